@@ -1,0 +1,61 @@
+// Every npm script comes through here, so that each works in a fresh clone and on an older Node.
+import { join } from "node:path";
+import { ensureNode, run, stop } from "../bin/node.js";
+import { ensureChromium } from "./chromium.js";
+import { build, generate, install, must, root, serverBundle } from "./setup.js";
+
+await ensureNode();
+const [name = "", ...args] = process.argv.slice(2);
+const tiller = join(root, "bin", "tiller.js");
+
+/** @type {Record<string, () => Promise<unknown>>} */
+const scripts = {
+  prepare: build,
+  build,
+  async start() {
+    await build();
+    process.exitCode = await run(process.execPath, [tiller, "serve", ...args]);
+  },
+  async dev() {
+    await generate();
+    // Next reloads the dashboard by itself. A change to the server rebuilds its bundle, which restarts it.
+    const bundler = await (await import("esbuild")).context({ ...serverBundle(), outdir: ".dev", splitting: false });
+    await bundler.rebuild();
+    await bundler.watch();
+    process.exitCode = await run(process.execPath, [
+      "--watch-path=.dev",
+      "--watch-preserve-output",
+      ".dev/cli.js",
+      "serve",
+      "--dev",
+      ...args,
+    ]);
+    await bundler.dispose();
+  },
+  async check() {
+    await generate();
+    await must("oxfmt", ["--check"]);
+    await must("oxlint", ["--type-aware", "--deny-warnings"]);
+    await must("tsc");
+  },
+  format: () => must("oxfmt"),
+  async test() {
+    await build();
+    const TILLER_CHROMIUM = await ensureChromium();
+    await must("vitest", ["run", "--project", "unit"]);
+    await must("playwright", ["test"], { TILLER_CHROMIUM });
+  },
+  async "test:integration"() {
+    await build();
+    await must("vitest", ["run", "--project", "integration", ...args]);
+  },
+  async bench() {
+    await build();
+    await must("tsx", ["bench/main.ts", ...args], { TILLER_CHROMIUM: await ensureChromium() });
+  },
+  migration: () => must("node", ["--no-warnings", "scripts/write-migration.js", ...args]),
+};
+
+const script = scripts[name] ?? stop(`There is no script "${name}".`);
+await install({ alreadyDone: name === "prepare" });
+await script();

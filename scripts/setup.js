@@ -1,0 +1,103 @@
+// The steps from a fresh clone to a built one. Each is skipped while what it was made from is unchanged.
+import { createHash } from "node:crypto";
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { delimiter, dirname, join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { run, stop } from "../bin/node.js";
+
+export const root = join(dirname(fileURLToPath(import.meta.url)), "..");
+
+/**
+ * Runs a program of the project's, or of the system's, and exits if it fails.
+ * @param {string} command
+ * @param {string[]} [args]
+ * @param {Record<string, string>} [variables]
+ */
+export async function must(command, args = [], variables = {}) {
+  const PATH = [join(root, "node_modules", ".bin"), process.env.PATH].join(delimiter);
+  const env = { ...process.env, PATH, NEXT_TELEMETRY_DISABLED: "1", CHECKPOINT_DISABLE: "1", ...variables };
+  const code = await run(command, args, { cwd: root, env, shell: process.platform === "win32" });
+  if (code !== 0) process.exit(code);
+}
+
+/**
+ * @param {string} path
+ * @returns {string[]}
+ */
+function filesUnder(path) {
+  if (!statSync(join(root, path)).isDirectory()) return [path];
+  const names = readdirSync(join(root, path)).filter((name) => !name.includes(".test."));
+  return names.toSorted().flatMap((name) => filesUnder(`${path}/${name}`));
+}
+
+/**
+ * @param {{ name: string, from: string[], into: string }} step
+ * @param {() => Promise<unknown>} make
+ */
+async function unlessFresh({ name, from, into }, make) {
+  const hash = createHash("sha256");
+  for (const file of from.flatMap(filesUnder)) hash.update(file).update(readFileSync(join(root, file)));
+  const digest = hash.digest("hex");
+  const stamp = join(root, "node_modules", ".cache", "tiller", name);
+  if (existsSync(join(root, into)) && existsSync(stamp) && readFileSync(stamp, "utf8") === digest) return;
+  rmSync(stamp, { force: true });
+  await make();
+  mkdirSync(dirname(stamp), { recursive: true });
+  writeFileSync(stamp, digest);
+}
+
+/** @param {{ alreadyDone?: boolean }} [options] npm has just installed, and is calling `prepare`. */
+export function install({ alreadyDone = false } = {}) {
+  return unlessFresh({ name: "install", from: ["package-lock.json"], into: "node_modules/next" }, async () => {
+    if (alreadyDone) return;
+    console.error("Installing dependencies…");
+    // Every add-on ships prebuilt, and Prisma's script would download an engine that Tiller does not use.
+    await must("npm", ["ci", "--ignore-scripts", "--include=dev", "--no-audit", "--no-fund", "--loglevel=error"]);
+  });
+}
+
+export function generate() {
+  return unlessFresh(
+    { name: "generate", from: ["prisma/schema.prisma", "package-lock.json"], into: "server/store/generated" },
+    () =>
+      // Generating never runs the schema engine. Naming any file as it stops the download.
+      must("prisma", ["generate", "--no-hints"], { PRISMA_SCHEMA_ENGINE_BINARY: process.execPath }),
+  );
+}
+
+/** @returns {import("esbuild").BuildOptions} */
+export function serverBundle() {
+  /** @type {{ dependencies: Record<string, string> }} */
+  const { dependencies } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
+  return {
+    absWorkingDir: root,
+    entryPoints: { cli: "server/cli/index.ts" },
+    outdir: "dist",
+    bundle: true,
+    splitting: true,
+    platform: "node",
+    format: "esm",
+    target: "node22",
+    // Prisma's SQLite adapter is bundled, since the override of its better-sqlite3 would not reach users.
+    external: Object.keys(dependencies),
+  };
+}
+
+export async function build() {
+  await generate();
+  await unlessFresh(
+    { name: "server", from: ["server", "scripts/setup.js", "package.json", "package-lock.json"], into: "dist/cli.js" },
+    async () => {
+      rmSync(join(root, "dist"), { recursive: true, force: true });
+      await (await import("esbuild")).build(serverBundle());
+    },
+  );
+  const from = ["app", "components", "public", "server/core", "next.config.ts", "package-lock.json"];
+  await unlessFresh({ name: "dashboard", from, into: ".next/BUILD_ID" }, async () => {
+    await must("next", ["build"]);
+    const links = join(root, ".next", "node_modules");
+    if (existsSync(links) && readdirSync(links).length > 0) {
+      stop(`The dashboard imports ${readdirSync(links).join(", ")} through links that a package cannot carry.`);
+    }
+  });
+}
