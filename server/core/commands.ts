@@ -1,0 +1,61 @@
+import type {
+  Answer,
+  Asked,
+  Author,
+  CallOutcome,
+  LimitName,
+  ReplyPart,
+  Timing,
+  ToolSpec,
+  Usage,
+  Wait,
+} from "./vocabulary";
+
+export type CallResult = { outcome: CallOutcome; output: string; announced?: number[] };
+
+/** What people, agents and rules ask of a task. */
+type Control =
+  | { type: "sendMessage"; id: string; text: string; when: Timing; author: Author }
+  | { type: "editMessage"; id: string; text?: string; when?: Timing }
+  | { type: "withdrawMessage"; id: string }
+  | { type: "answerQuestion"; id: string; answer: Answer; by: Author }
+  | { type: "escalateQuestion"; id: string }
+  | { type: "cancel"; by: Author; reason: string | null }
+  | { type: "pause"; by: Author }
+  | { type: "resume"; by: Author }
+  | { type: "wrapUp"; by: Author }
+  | { type: "continue"; id: string; text: string; author: Author };
+
+/** What the worker that has claimed a task reports. */
+export type Work =
+  | { type: "brief"; system: string; tools: ToolSpec[] }
+  | { type: "openStep" }
+  | { type: "recordReply"; parts: ReplyPart[]; usage: Usage; ordered: number[]; fault?: string }
+  | { type: "interruptReply"; text: string }
+  | { type: "retryRequest"; error: string; delaySeconds: number }
+  | { type: "startCall"; call: number }
+  | { type: "awaitTasks"; call: number; wait: Wait }
+  | { type: "ask"; question: Omit<Asked, "id"> }
+  | ({ type: "finishCall"; call: number } & CallResult)
+  | { type: "reportProgress"; text: string }
+  | { type: "fail"; error: string }
+  | { type: "release" };
+
+/** What the runner, a budget or another task of the run causes. */
+type Internal =
+  | { type: "claim" }
+  | { type: "recover"; cause: string }
+  | { type: "passTime" }
+  | { type: "warnOfLimit"; limit: LimitName }
+  | { type: "reachLimit"; limit: NonNullable<Asked["limit"]> }
+  | { type: "hold"; holderId: string }
+  | { type: "unhold" }
+  | { type: "noteChild"; childId: string; call: number | null }
+  | { type: "noteQuestion"; childId: string; questionId: string; notice: string }
+  | { type: "forgetQuestion"; questionId: string }
+  | { type: "noteOutcome"; childId: string; notice: string }
+  | { type: "noteDescendant"; taskId: string };
+
+export type Command = Control | Work | Internal;
+
+export type CommandOf<T extends Command["type"]> = Extract<Command, { type: T }>;

@@ -1,0 +1,47 @@
+import type { CallResult } from "@/server/core/commands";
+import type { Fact, TaskEvent } from "@/server/core/events";
+import { LIMITS } from "@/server/core/limits";
+import { reduce } from "@/server/core/reduce";
+import type { Refusal } from "@/server/core/refusal";
+import { statusOf, type TaskState } from "@/server/core/state";
+import { cutToBytes } from "@/server/core/text";
+import type { Instant } from "@/server/core/time";
+
+/** The events that one command has given so far, and the state after them. */
+export class Decision {
+  readonly events: TaskEvent[] = [];
+
+  constructor(
+    public task: TaskState,
+    readonly now: Instant,
+  ) {}
+
+  emit(fact: Fact): void {
+    const event = { seq: this.task.seq + 1, at: this.now, ...fact };
+    this.events.push(event);
+    this.task = reduce(this.task, event);
+  }
+
+  finishCall(call: number, result: CallResult): void {
+    const output = cutToBytes(result.output, LIMITS.resultBytesForModel);
+    this.emit({
+      type: "call.finished",
+      step: this.task.step,
+      call,
+      ...result,
+      output,
+      ...(output !== result.output && { cut: true }),
+    });
+  }
+}
+
+/** A rule either emits events or refuses. */
+export type Verdict = Refusal | void;
+
+export function refuseIfOver(task: TaskState): Refusal | undefined {
+  if (!task.outcome && !task.cancel) return undefined;
+  const status = statusOf(task);
+  const words =
+    status === "cancelling" ? "is being cancelled" : status === "cancelled" ? "was cancelled" : `has ${status}`;
+  return { error: { code: "task_finished", message: `The task ${words}.`, status } };
+}

@@ -1,0 +1,113 @@
+import type { Command } from "@/server/core/commands";
+import type { TaskEvent } from "@/server/core/events";
+import { accept, refuse, type Result } from "@/server/core/refusal";
+import type { TaskState } from "@/server/core/state";
+import type { Instant } from "@/server/core/time";
+import { Decision, refuseIfOver, type Verdict } from "./decision";
+import { claim, continueTask, fail, finishIfDone, recover, release, requestCancel, wrapUp } from "./lifecycle";
+import { editMessage, sendMessage, withdrawMessage } from "./mail";
+import { answerQuestion, ask, escalateQuestion, reachLimit } from "./questions";
+import { openStep, passTime, recordReply, retryRequest, wakeCalls } from "./steps";
+
+/** The events that a command gives, with the state after them, or the reason that it is refused. */
+export function decide(
+  task: TaskState,
+  command: Command,
+  now: Instant,
+): Result<{ task: TaskState; events: TaskEvent[] }> {
+  const decision = new Decision(task, now);
+  const refusal = rule(decision, command);
+  if (refusal) return refusal;
+  wakeCalls(decision);
+  finishIfDone(decision);
+  return accept(decision);
+}
+
+function rule(decision: Decision, command: Command): Verdict {
+  const { task } = decision;
+  const { step } = task;
+  const over = refuseIfOver(task);
+  const closedCall =
+    "call" in command && command.call !== null && !task.calls.some(({ index }) => index === command.call)
+      ? refuse("stale", "The call already has its result.")
+      : undefined;
+
+  switch (command.type) {
+    case "sendMessage":
+      return over ?? sendMessage(decision, command);
+    case "editMessage":
+      return editMessage(decision, command);
+    case "withdrawMessage":
+      return withdrawMessage(decision, command);
+    case "answerQuestion":
+      return answerQuestion(decision, command);
+    case "escalateQuestion":
+      return escalateQuestion(decision, command);
+    case "cancel":
+      return task.cancel && !task.outcome ? undefined : (over ?? requestCancel(decision, command));
+    case "pause":
+      return over ?? (task.pausedBy ? undefined : decision.emit({ type: "task.paused", by: command.by }));
+    case "resume":
+      return over ?? (task.pausedBy ? decision.emit({ type: "task.resumed", by: command.by }) : undefined);
+    case "wrapUp":
+      return over ?? wrapUp(decision, command);
+    case "continue":
+      return continueTask(decision, command);
+
+    case "brief":
+      return decision.emit({ type: "task.briefed", system: command.system, tools: command.tools });
+    case "openStep":
+      return openStep(decision);
+    case "recordReply":
+      return recordReply(decision, command);
+    case "interruptReply":
+      return decision.emit({ type: "reply.interrupted", step, text: command.text });
+    case "retryRequest":
+      return over ?? retryRequest(decision, command);
+    case "startCall":
+      return over ?? closedCall ?? decision.emit({ type: "call.started", step, call: command.call });
+    case "awaitTasks":
+      return (
+        over ?? closedCall ?? decision.emit({ type: "call.waiting", step, call: command.call, wait: command.wait })
+      );
+    case "ask":
+      return over ?? ask(decision, command.question);
+    case "finishCall": {
+      const { type: _type, call, ...result } = command;
+      return closedCall ?? decision.finishCall(call, result);
+    }
+    case "reportProgress":
+      return decision.emit({ type: "progress.reported", text: command.text });
+    case "fail":
+      return over ?? fail(decision, command.error);
+    case "release":
+      return release(decision);
+
+    case "claim":
+      return claim(decision);
+    case "recover":
+      return recover(decision, command);
+    case "passTime":
+      return passTime(decision);
+    case "warnOfLimit":
+      return decision.emit({ type: "limit.warned", limit: command.limit });
+    case "reachLimit":
+      return over ?? reachLimit(decision, command);
+    case "hold":
+      return decision.emit({ type: "task.held", holderId: command.holderId });
+    case "unhold":
+      return task.heldBy ? decision.emit({ type: "task.unheld" }) : undefined;
+    case "noteChild":
+      return decision.emit({ type: "child.started", childId: command.childId, call: command.call });
+    case "noteQuestion":
+      return decision.emit({ ...command, type: "child.asked" });
+    case "forgetQuestion":
+      if (!task.childQuestions.some(({ questionId }) => questionId === command.questionId)) return;
+      return decision.emit({ ...command, type: "child.question_closed" });
+    case "noteOutcome":
+      return decision.emit({ ...command, type: "child.finished" });
+    case "noteDescendant":
+      if (!task.calls.some(({ wait }) => wait?.taskIds.includes(command.taskId))) return;
+      return decision.emit({ ...command, type: "descendant.finished" });
+  }
+}

@@ -1,0 +1,84 @@
+import type { CommandOf } from "@/server/core/commands";
+import { LIMITS } from "@/server/core/limits";
+import { hasWork, wantsStep } from "@/server/core/readiness";
+import { refuse } from "@/server/core/refusal";
+import type { Decision, Verdict } from "./decision";
+import { closeMailbox, sendMessage } from "./mail";
+import { cancelQuestions } from "./questions";
+
+export function claim(decision: Decision): Verdict {
+  const { task } = decision;
+  if (task.claimed || !hasWork(task)) return refuse("stale", "The task needs no worker.");
+  decision.emit({ type: "task.claimed", epoch: task.epoch + 1 });
+}
+
+/** Takes a task back from a worker that ended without releasing it. */
+export function recover(decision: Decision, { cause }: CommandOf<"recover">): void {
+  if (!decision.task.claimed) return;
+  decision.emit({ type: "task.recovered" });
+  abandonStartedCalls(decision);
+  const { crashes, cancel } = decision.task;
+  if (crashes >= LIMITS.crashesInARow && !cancel) {
+    fail(decision, `The task crashed ${crashes} times in a row with no step completed. The last time: ${cause}`);
+  }
+}
+
+export function release(decision: Decision): void {
+  decision.emit({ type: "task.released" });
+  abandonStartedCalls(decision);
+}
+
+function abandonStartedCalls(decision: Decision): void {
+  const output =
+    "The outcome is unknown: Tiller stopped while this call ran. Check whether it took effect before you repeat it.";
+  for (const { index, stage } of decision.task.calls) {
+    if (stage === "started") decision.finishCall(index, { outcome: "unknown", output });
+  }
+}
+
+export function requestCancel(decision: Decision, { by, reason }: CommandOf<"cancel">): void {
+  decision.emit({ type: "cancel.requested", by, reason });
+  cancelQuestions(decision);
+}
+
+export function wrapUp(decision: Decision, { by }: CommandOf<"wrapUp">): void {
+  const earlier = decision.task.wrapUp;
+  if (earlier && (earlier.by.kind === "person" || by.kind !== "person")) return;
+  decision.emit({ type: "wrap_up.requested", by });
+  // A person's wrap-up buys the last step. An agent's cannot: that would raise a limit.
+  if (by.kind === "person") cancelQuestions(decision, "limit");
+}
+
+export function continueTask(decision: Decision, { id, text, author }: CommandOf<"continue">): Verdict {
+  if (!decision.task.outcome) return refuse("task_live", "The task is still live. Send it a message instead.");
+  decision.emit({ type: "task.continued", by: author });
+  return sendMessage(decision, { id, text, author, when: "next_step" });
+}
+
+export function fail(decision: Decision, error: string): void {
+  closeDown(decision, "failed");
+  decision.emit({ type: "task.failed", error });
+}
+
+/** Ends the task if nothing is left to wait for. The mailbox closes in the same write. */
+export function finishIfDone(decision: Decision): void {
+  const { task } = decision;
+  if (task.outcome) return;
+  if (task.cancel) {
+    // A worker first records what it has, and then lets go.
+    if (task.claimed) return;
+    closeDown(decision, "was cancelled");
+    decision.emit({ type: "task.cancelled" });
+  } else if (task.phase === "idle" && task.liveChildren.length === 0 && !wantsStep(task)) {
+    cancelQuestions(decision);
+    decision.emit({ type: "task.completed" });
+  }
+}
+
+function closeDown(decision: Decision, ending: string): void {
+  cancelQuestions(decision);
+  for (const { index } of decision.task.calls) {
+    decision.finishCall(index, { outcome: "stopped", output: `The task ${ending} before this call finished.` });
+  }
+  closeMailbox(decision, `The task ${ending} before the model replied to this message.`);
+}

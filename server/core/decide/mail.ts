@@ -1,0 +1,51 @@
+import type { CommandOf } from "@/server/core/commands";
+import { LIMITS } from "@/server/core/limits";
+import { refuse, type Refusal } from "@/server/core/refusal";
+import type { TaskState } from "@/server/core/state";
+import { count } from "@/server/core/text";
+import type { Decision, Verdict } from "./decision";
+
+export function sendMessage(
+  decision: Decision,
+  { id, text, when, author }: Omit<CommandOf<"sendMessage">, "type">,
+): Verdict {
+  if (decision.task.mail.filter((message) => !message.sent).length >= LIMITS.queuedMessages) {
+    return refuse(
+      "limit_reached",
+      `The task already has ${count(LIMITS.queuedMessages, "queued message")}, which is the limit.`,
+    );
+  }
+  decision.emit({ type: "message.queued", id, text, when, author });
+  if (when === "now") interrupt(decision);
+}
+
+export function editMessage(decision: Decision, { id, text, when }: CommandOf<"editMessage">): Verdict {
+  const refusal = refuseUnlessQueued(decision.task, id);
+  if (refusal) return refusal;
+  decision.emit({ type: "message.edited", id, text, when });
+  if (when === "now") interrupt(decision);
+}
+
+export function withdrawMessage(decision: Decision, { id }: CommandOf<"withdrawMessage">): Verdict {
+  return refuseUnlessQueued(decision.task, id) ?? decision.emit({ type: "message.withdrawn", id });
+}
+
+export function closeMailbox(decision: Decision, reason: string): void {
+  const ids = decision.task.mail.map((message) => message.id);
+  if (ids.length > 0) decision.emit({ type: "message.undelivered", ids, reason });
+}
+
+function refuseUnlessQueued(task: TaskState, id: string): Refusal | undefined {
+  if (task.mail.some((message) => message.id === id && !message.sent)) return undefined;
+  return refuse("already_sent", "The message is no longer queued, so it cannot be changed.");
+}
+
+/** Ends whatever stands between the task and its next step, but for its questions. */
+function interrupt(decision: Decision): void {
+  const { phase, calls, step } = decision.task;
+  if (phase === "backoff") decision.emit({ type: "request.due" });
+  if (phase === "request" || phase === "calls") decision.emit({ type: "step.interrupted" });
+  for (const { stage, index } of calls) {
+    if (stage === "waiting") decision.emit({ type: "call.woken", step, call: index, cause: "message" });
+  }
+}

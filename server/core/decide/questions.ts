@@ -1,0 +1,73 @@
+import { describeGauge } from "@/server/core/budget";
+import type { CommandOf } from "@/server/core/commands";
+import { refuse } from "@/server/core/refusal";
+import type { OpenQuestion } from "@/server/core/state";
+import type { Answer, Asked } from "@/server/core/vocabulary";
+import { defuse, describe } from "@/server/core/wording";
+import type { Decision, Verdict } from "./decision";
+
+export const questionClosed = refuse("question_closed", "The question is no longer open.");
+
+export function ask(decision: Decision, question: Omit<Asked, "id">): Verdict {
+  const { id, seq, calls } = decision.task;
+  if (calls.some((call) => call.index === question.call && call.interrupted))
+    return refuse("stale", "The call was interrupted.");
+  decision.emit({ type: "question.opened", question: { id: `${id}-q${seq + 1}`, ...question } });
+}
+
+export function reachLimit(decision: Decision, { limit }: CommandOf<"reachLimit">): void {
+  if (decision.task.questions.some(({ kind }) => kind === "limit")) return;
+  ask(decision, { kind: "limit", to: "people", call: null, limit, text: `Used ${describeGauge(limit)}.` });
+}
+
+export function answerQuestion(decision: Decision, { id, answer, by }: CommandOf<"answerQuestion">): Verdict {
+  const question = decision.task.questions.find((open) => open.id === id);
+  if (!question) return questionClosed;
+  if (question.to === "people" && by.kind !== "person")
+    return refuse("forbidden", "Only a person can answer this question.");
+  const fault = faultIn(answer, question);
+  if (fault) return refuse("invalid_input", fault);
+
+  decision.emit({ type: "question.answered", id, answer, by });
+  if (question.call === null || answer.decision === "allow") return;
+  const text = by.kind === "person" ? answer.text : answer.text && defuse(answer.text);
+  if (answer.decision === "deny") {
+    const output = `Not run: ${describe(by)} denied this call.${text ? ` Their reason: ${text}` : ""}`;
+    decision.finishCall(question.call, { outcome: "denied", output });
+  } else decision.finishCall(question.call, { outcome: "ok", output: `Answer from ${describe(by)}:\n${text}` });
+}
+
+function faultIn({ text, decision, limits }: Answer, { kind, limit }: OpenQuestion): string | null {
+  if (kind === "question") return text && !decision && !limits ? null : "A question is answered with text alone.";
+  if (!limit) return decision && !limits ? null : 'An approval is answered with a decision, "allow" or "deny".';
+  if (!limits || decision) return "A limit question is answered with limits.";
+  return (limits[limit.name] ?? 0) > limit.spent
+    ? null
+    : `Give a ${limit.name} above the ${limit.spent} that is already used.`;
+}
+
+export function escalateQuestion(decision: Decision, { id }: CommandOf<"escalateQuestion">): Verdict {
+  const question = decision.task.questions.find((open) => open.id === id);
+  if (!question) return questionClosed;
+  if (question.to === "parent") decision.emit({ type: "question.escalated", id });
+}
+
+export function expireQuestions(decision: Decision): void {
+  for (const { id, call, kind, expiresAt } of decision.task.questions) {
+    if (call === null || !expiresAt || expiresAt > decision.now) continue;
+    decision.emit({ type: "question.expired", id });
+    if (kind === "approval")
+      decision.finishCall(call, { outcome: "denied", output: "Not run: nobody approved this call in time." });
+    else
+      decision.finishCall(call, {
+        outcome: "error",
+        output: "Nobody answered in time. Use your own judgement, and say what you assumed.",
+      });
+  }
+}
+
+export function cancelQuestions(decision: Decision, only?: Asked["kind"]): void {
+  for (const { id, kind } of decision.task.questions) {
+    if (!only || kind === only) decision.emit({ type: "question.cancelled", id });
+  }
+}

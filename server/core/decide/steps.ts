@@ -1,0 +1,63 @@
+import type { CommandOf } from "@/server/core/commands";
+import { canOpenStep, dueMail } from "@/server/core/readiness";
+import { refuse } from "@/server/core/refusal";
+import type { OpenCall, TaskState } from "@/server/core/state";
+import { secondsAfter } from "@/server/core/time";
+import type { WakeCause } from "@/server/core/vocabulary";
+import type { Decision, Verdict } from "./decision";
+import { fail } from "./lifecycle";
+import { expireQuestions } from "./questions";
+
+export function openStep(decision: Decision): Verdict {
+  const { task } = decision;
+  if (!canOpenStep(task)) return refuse("stale", "The task has no step to take.");
+  const repeats = task.phase === "repeat";
+  decision.emit({
+    type: "step.opened",
+    step: repeats ? task.step : task.step + 1,
+    attempt: repeats ? task.attempt + 1 : 1,
+    messageIds: dueMail(task).map((message) => message.id),
+    notices: task.notices.map((notice) => notice.seq),
+    wrapUp: task.wrapUp?.told === false,
+  });
+}
+
+export function recordReply(decision: Decision, { parts, usage, ordered, fault }: CommandOf<"recordReply">): void {
+  const { step, mail, interrupted, wrapUp, cancel } = decision.task;
+  decision.emit({ type: "reply.recorded", step, parts, usage, ordered });
+  const ids = mail.filter((message) => message.sent).map((message) => message.id);
+  if (ids.length > 0) decision.emit({ type: "message.delivered", ids });
+
+  if (fault && !cancel) return fail(decision, fault);
+  // The reply may have ended between a `now` message and the abort that it asked for.
+  if (!interrupted && !wrapUp?.told) return;
+  const output = interrupted ? "Not run: a message interrupted this step." : "Not run: the task is wrapping up.";
+  for (const { index } of decision.task.calls) decision.finishCall(index, { outcome: "stopped", output });
+}
+
+export function retryRequest(decision: Decision, { error, delaySeconds }: CommandOf<"retryRequest">): void {
+  const { step, interrupted } = decision.task;
+  decision.emit({ type: "request.failed", step, error, retryAt: secondsAfter(decision.now, delaySeconds) });
+  if (interrupted) decision.emit({ type: "request.due" });
+}
+
+export function passTime(decision: Decision): void {
+  const { phase, retry } = decision.task;
+  if (phase === "backoff" && retry && retry.at <= decision.now) decision.emit({ type: "request.due" });
+  expireQuestions(decision);
+}
+
+export function wakeCalls(decision: Decision): void {
+  for (const call of decision.task.calls) {
+    const cause = wakeCause(decision.task, call, decision.now);
+    if (cause) decision.emit({ type: "call.woken", step: decision.task.step, call: call.index, cause });
+  }
+}
+
+function wakeCause(task: TaskState, { stage, wait }: OpenCall, now: string): WakeCause | null {
+  if (stage !== "waiting" || !wait) return null;
+  if (wait.taskIds.length === 0) return "finished";
+  if (wait.attentive && task.childQuestions.length > 0) return "question";
+  if (wait.attentive && dueMail(task).length > 0) return "message";
+  return wait.until && wait.until <= now ? "timeout" : null;
+}

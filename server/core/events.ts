@@ -1,0 +1,88 @@
+import { z } from "zod";
+import type { Instant } from "./time";
+import * as v from "./vocabulary";
+
+/** Stored with every event, so that a later format can tell which ones to upgrade. */
+export const EVENT_VERSION = 1;
+
+const event = <T extends string, S extends z.ZodRawShape>(type: T, shape: S) =>
+  z.object({ type: z.literal(type), ...shape });
+
+const step = z.number();
+/** A call's position in its reply. Providers reuse call ids, so those are never keys. */
+const call = z.number();
+const by = v.Author;
+
+export const Fact = z.discriminatedUnion("type", [
+  event("task.created", v.Assignment.shape),
+  event("task.briefed", { system: z.string(), tools: z.array(v.ToolSpec) }),
+  event("task.claimed", { epoch: z.number() }),
+  event("task.released", {}),
+  event("task.recovered", {}),
+  event("task.paused", { by }),
+  event("task.resumed", { by }),
+  event("task.held", { holderId: z.string() }),
+  event("task.unheld", {}),
+  event("task.continued", { by }),
+  event("task.completed", {}),
+  event("task.failed", { error: z.string() }),
+  event("task.cancelled", {}),
+  event("cancel.requested", { by, reason: z.string().nullable() }),
+  event("wrap_up.requested", { by }),
+  event("limit.warned", { limit: v.LimitName }),
+  event("progress.reported", { text: z.string() }),
+
+  event("step.opened", {
+    step,
+    attempt: z.number(),
+    messageIds: z.array(z.string()),
+    /** The sequence numbers of the `child.asked` and `child.finished` events that this request announces. */
+    notices: z.array(z.number()),
+    wrapUp: z.boolean(),
+  }),
+  event("step.interrupted", {}),
+  event("request.failed", { step, error: z.string(), retryAt: z.string() }),
+  event("request.due", {}),
+  event("reply.recorded", { step, parts: z.array(v.ReplyPart), usage: v.Usage, ordered: z.array(call) }),
+  event("reply.interrupted", { step, text: z.string() }),
+
+  event("call.started", { step, call }),
+  event("call.waiting", { step, call, wait: v.Wait }),
+  event("call.woken", { step, call, cause: v.WakeCause }),
+  event("call.finished", {
+    step,
+    call,
+    outcome: v.CallOutcome,
+    /** What the model reads. */
+    output: z.string(),
+    /** Set when `output` is cut, and the whole can be loaded on demand. */
+    cut: z.boolean().optional(),
+    /** The notices that `output` already tells. */
+    announced: z.array(z.number()).optional(),
+  }),
+
+  event("message.queued", { id: z.string(), text: z.string(), when: v.Timing, author: v.Author }),
+  event("message.edited", { id: z.string(), text: z.string().optional(), when: v.Timing.optional() }),
+  event("message.withdrawn", { id: z.string() }),
+  event("message.delivered", { ids: z.array(z.string()) }),
+  event("message.undelivered", { ids: z.array(z.string()), reason: z.string() }),
+
+  event("question.opened", { question: v.Asked }),
+  event("question.escalated", { id: z.string() }),
+  event("question.answered", { id: z.string(), answer: v.Answer, by }),
+  event("question.expired", { id: z.string() }),
+  event("question.cancelled", { id: z.string() }),
+
+  event("child.started", { childId: z.string(), call: call.nullable() }),
+  event("child.asked", { childId: z.string(), questionId: z.string(), notice: z.string() }),
+  event("child.question_closed", { questionId: z.string() }),
+  event("child.finished", { childId: z.string(), notice: z.string() }),
+  event("descendant.finished", { taskId: z.string() }),
+]);
+
+/** An event before it has its place in a log. */
+export type Fact = z.infer<typeof Fact>;
+
+export type TaskEvent = Fact & { seq: number; at: Instant };
+
+export type EventOf<T extends Fact["type"]> = Extract<TaskEvent, { type: T }>;

@@ -1,0 +1,88 @@
+import { z } from "zod";
+import { LIMITS } from "./limits";
+import { accept, refuse, type Result } from "./refusal";
+import { byteLength } from "./text";
+import { Answer, Limits, QuestionStatus, TaskStatus, Timing } from "./vocabulary";
+
+export const Id = z.string().regex(/^[\w-]{1,128}$/, "must be 1 to 128 letters, digits, _ or -");
+
+/** A prompt, message or answer. It is kept as it is written. */
+export const Text = z
+  .string()
+  .refine((text) => /\S/.test(text), "must not be blank")
+  .refine((text) => byteLength(text) <= LIMITS.textBytes, {
+    error: "is over the limit of 1 MiB",
+    params: { tooLarge: true },
+  });
+
+export const Name = z
+  .string()
+  .regex(/^[\p{L}\p{N}][\p{L}\p{N}_. -]{0,63}$/u, "must be up to 64 letters, digits, spaces, _, . or -");
+
+export const Priority = z.int().min(-100).max(100);
+
+export const NewTask = z.strictObject({
+  id: Id.optional(),
+  agent: z.string().max(200),
+  prompt: Text,
+  name: Name.optional(),
+  model: z.string().max(200).optional(),
+  workspace: z.string().max(4096).optional(),
+  limits: Limits.optional(),
+  priority: Priority.optional(),
+});
+export type NewTask = z.infer<typeof NewTask>;
+
+export const NewMessage = z.strictObject({ id: Id.optional(), text: Text, when: Timing.default("next_step") });
+export type NewMessage = z.infer<typeof NewMessage>;
+
+export const MessageEdit = z.strictObject({ text: Text.optional(), when: Timing.optional() });
+export type MessageEdit = z.infer<typeof MessageEdit>;
+
+export const Broadcast = NewMessage.extend({ taskIds: z.array(z.string().max(128)).min(1).max(1000) });
+export type Broadcast = z.infer<typeof Broadcast>;
+
+export const NewAnswer = z.strictObject({ ...Answer.shape, text: Text.optional() });
+
+export const Cancellation = z.strictObject({ reason: Text.optional() });
+
+export const Continuation = NewMessage.omit({ when: true });
+export type Continuation = z.infer<typeof Continuation>;
+
+export const Nothing = z.strictObject({});
+
+const position = z.coerce
+  .number()
+  .int()
+  .min(0)
+  .max(2 ** 31 - 1);
+
+export const PageQuery = z.object({ cursor: position.default(0) });
+
+export const TaskQuery = PageQuery.extend({ root: z.string().optional(), status: TaskStatus.optional() });
+export type TaskQuery = z.infer<typeof TaskQuery>;
+
+export const QuestionQuery = PageQuery.extend({ status: QuestionStatus.optional() });
+export type QuestionQuery = z.infer<typeof QuestionQuery>;
+
+export const EventQuery = PageQuery.extend({ after: position.default(0) });
+
+export const StretchQuery = z.object({ before: position.optional() });
+
+export const OverviewQuery = z.object({ runs: position.max(10_000).default(30), task: z.string().optional() });
+
+export const WaitQuery = z.object({ wait: z.coerce.number().min(0).max(3600).default(0) });
+
+export const describeIssue = (issue: z.core.$ZodIssue): string =>
+  issue.path.length > 0 ? `${z.core.toDotPath(issue.path)}: ${issue.message}` : issue.message;
+
+export function parse<T>(schema: z.ZodType<T>, input: unknown): Result<T> {
+  const parsed = schema.safeParse(input);
+  if (parsed.success) return accept(parsed.data);
+  const { issues } = parsed.error;
+  const tooLarge = issues.some((issue) => issue.code === "custom" && issue.params?.tooLarge);
+  return refuse(
+    tooLarge ? "too_large" : "invalid_input",
+    issues.slice(0, 5).map(describeIssue).join("; ").slice(0, 1000),
+  );
+}

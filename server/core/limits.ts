@@ -1,0 +1,20 @@
+const KIB = 1024;
+const MIB = 1024 * KIB;
+
+/** The fixed bounds of the product. `docs/limits.md` lists them for users. */
+export const LIMITS = {
+  textBytes: MIB,
+  bodyBytes: 8 * MIB,
+  queuedMessages: 1000,
+  depth: 5,
+  tasksInRun: 500,
+  concurrentTasks: 32,
+  steps: 500,
+  resultBytesForModel: 50 * KIB,
+  resultBytesStored: 10 * MIB,
+  requestsPerSecond: 1000,
+  failedSignInsPerMinute: 10,
+  crashesInARow: 5,
+  /** The longest wait or time limit, a year, which keeps every deadline a valid date. */
+  seconds: 365 * 24 * 3600,
+} as const;

@@ -1,0 +1,54 @@
+import type { TaskEvent } from "./events";
+import { cutToBytes } from "./text";
+import type { Message, Question, TaskSummary } from "./views";
+
+export type DraftKind = "text" | "reasoning";
+
+/** The reply to one request, as far as it has streamed. */
+export type Draft = { step: number; attempt: number } & Record<DraftKind, string>;
+
+/** Text that belongs at `offset` of a draft. Applying one twice changes nothing. */
+export type DraftPatch = { step: number; attempt: number } & Record<DraftKind, { offset: number; delta: string }>;
+
+export type TranscriptFrame = { taskId: string; events: TaskEvent[]; draft: DraftPatch | null };
+
+export type ServerFrames = {
+  /** Every task that changed in the last tick. */
+  tasks: (tasks: TaskSummary[]) => void;
+  /** News of one watched task. */
+  transcript: (frame: TranscriptFrame) => void;
+};
+
+export type ClientFrames = {
+  watch: (taskId: string) => void;
+  unwatch: (taskId: string) => void;
+};
+
+/** The recent runs, and every live one, whole. `more` says that older finished runs were left out. */
+export type Overview = { tasks: TaskSummary[]; more: boolean };
+
+/** A stretch of a task's log, with the messages and questions that it mentions or that are still open. */
+export type Stretch = { events: TaskEvent[]; messages: Message[]; questions: Question[] };
+
+export function applyPatch(draft: Draft | null, patch: DraftPatch): Draft {
+  const earlier = draft?.step === patch.step && draft.attempt === patch.attempt ? draft : null;
+  const splice = (kind: DraftKind): string => {
+    const [known, { offset, delta }] = [earlier?.[kind] ?? "", patch[kind]];
+    return offset > known.length || offset + delta.length <= known.length ? known : known.slice(0, offset) + delta;
+  };
+  return { step: patch.step, attempt: patch.attempt, text: splice("text"), reasoning: splice("reasoning") };
+}
+
+const SCREEN_OUTPUT_BYTES = 4096;
+
+/** An event without what a transcript loads on demand or never shows. */
+export function forScreen(event: TaskEvent): TaskEvent {
+  if (event.type === "task.briefed") return { ...event, system: "", tools: [] };
+  if (event.type === "reply.recorded")
+    return { ...event, parts: event.parts.map(({ providerData: _, ...part }) => part) };
+  if (event.type === "child.finished" || event.type === "child.asked")
+    return { ...event, notice: cutToBytes(event.notice, SCREEN_OUTPUT_BYTES) };
+  if (event.type !== "call.finished") return event;
+  const output = cutToBytes(event.output, SCREEN_OUTPUT_BYTES);
+  return output === event.output ? event : { ...event, output, cut: true };
+}

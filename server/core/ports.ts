@@ -1,0 +1,49 @@
+import type { Order } from "./assign";
+import type { Command, Work } from "./commands";
+import type { TaskEvent } from "./events";
+import type { DraftKind } from "./live";
+import type { Refusal, Result } from "./refusal";
+import type { TaskState } from "./state";
+import type { Instant } from "./time";
+import type { Message } from "./views";
+
+/** One transaction, as a task's own tools see it: the task, its parent and its descendants, and nothing else. */
+export interface Scope {
+  readonly now: Instant;
+  self(): TaskState;
+  parent(): Promise<TaskState | null>;
+  /** The descendant with this id or name. Any other task is as unknown as one that does not exist. */
+  find(reference: string): Promise<TaskState | null>;
+  liveDescendants(): Promise<TaskState[]>;
+  /** An id that depends on the task, its step and the key alone, so that a replay finds what it made before. */
+  deriveId(key: string): string;
+  spawn(id: string, call: number, order: Order): Promise<Result<TaskState>>;
+  /** Gives the state after the command. */
+  apply(task: TaskState, command: Command): Promise<Result<TaskState>>;
+  outcomeOf(task: TaskState): Promise<string>;
+  messagesOf(task: TaskState): Promise<Message[]>;
+  latestEvents(task: TaskState, count: number): Promise<TaskEvent[]>;
+}
+
+/** A driver's hold on the one task that it works on. Every write is refused once the claim is lost. */
+export interface TaskPort {
+  /** The latest committed state. */
+  readonly state: TaskState;
+  /** The events since the last call: at first, the whole log. */
+  takeEvents(): TaskEvent[];
+  /** Resolves at the task's next commit. */
+  changed(): Promise<void>;
+  /** Runs work under a signal that aborts when the open request, or else the given call, has to stop. */
+  guard<T>(call: number | undefined, work: (signal: AbortSignal) => Promise<T>): Promise<T>;
+  /** The server is stopping: the driver returns, and leaves unfinished work to the next start. */
+  readonly stopping: boolean;
+  /** Takes the due messages into a new request. False when the task has no step to take now. */
+  openStep(): Promise<boolean>;
+  record(work: Work): Promise<Refusal | undefined>;
+  transact<T>(work: (scope: Scope) => Promise<T>): Promise<T>;
+  /** Adds to the reply that is streaming. Nothing of it is stored. */
+  draft(kind: DraftKind, delta: string): void;
+}
+
+/** What does a task's work. It returns once the task is finished or has to wait. */
+export type Driver = (task: TaskPort) => Promise<void>;

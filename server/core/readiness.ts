@@ -1,0 +1,56 @@
+import type { OpenCall, TaskState } from "./state";
+import type { Instant } from "./time";
+
+/** The queued messages that the next request would carry. */
+export function dueMail(task: TaskState): TaskState["mail"] {
+  const queued = task.mail.filter((message) => !message.sent);
+  const prompt = queued.filter((message) => message.when !== "after_turn");
+  const wouldComplete = task.phase === "idle" && task.liveChildren.length + task.notices.length + prompt.length === 0;
+  return wouldComplete ? queued : prompt;
+}
+
+export function readyCalls(task: TaskState): OpenCall[] {
+  const firstOrdered = task.calls.find((call) => call.ordered);
+  return task.calls.filter(
+    (call) => call.stage === "ready" && (!call.ordered || call === firstOrdered || call.interrupted),
+  );
+}
+
+/** Whether the task has a reason for another step, whatever may hold it back. */
+export function wantsStep(task: TaskState): boolean {
+  if (task.phase === "boundary" || task.phase === "repeat") return true;
+  if (task.phase !== "idle") return false;
+  return task.notices.length > 0 || dueMail(task).length > 0 || task.wrapUp?.told === false;
+}
+
+export function canOpenStep(task: TaskState): boolean {
+  if (task.outcome || task.cancel || task.pausedBy || task.heldBy || task.questions.length > 0) return false;
+  if (task.wrapUp && task.liveChildren.length > 0) return false;
+  return wantsStep(task);
+}
+
+/** Whether a worker would find something to do. Every other task is parked, and costs nothing. */
+export const hasWork = (task: TaskState): boolean => readyCalls(task).length > 0 || canOpenStep(task);
+
+/** The earliest time at which the task changes with no outside cause. */
+export function deadlineOf(task: TaskState): Instant | null {
+  const deadlines = [
+    task.phase === "backoff" ? task.retry?.at : null,
+    ...task.questions.map((question) => question.expiresAt),
+    ...task.calls.map((call) => (call.stage === "waiting" ? call.wait?.until : null)),
+  ];
+  return deadlines.filter((at) => typeof at === "string").toSorted()[0] ?? null;
+}
+
+/** Whether the open request, or else the given call, has to be aborted. */
+export function mustStop(task: TaskState, call?: number): boolean {
+  if (task.cancel || task.outcome) return true;
+  if (call === undefined) return task.interrupted;
+  return task.calls.find(({ index }) => index === call)?.interrupted ?? false;
+}
+
+/** Whether a parent's model can answer this child, or is unable to take another step until the child ends. */
+export function canAnswer(parent: TaskState, childId: string): boolean {
+  if (parent.outcome || parent.cancel || parent.wrapUp) return false;
+  return !parent.calls.some(({ wait }) => wait && !wait.attentive && wait.taskIds.includes(childId));
+}

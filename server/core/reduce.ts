@@ -1,0 +1,249 @@
+import { Immer } from "immer";
+import type { EventOf, TaskEvent } from "./events";
+import { callsOf, textOf } from "./reply";
+import type { OpenCall, Phase, TaskState } from "./state";
+import { secondsBetween, type Instant } from "./time";
+import type { Outcome, Usage } from "./vocabulary";
+
+const { produce } = new Immer({ autoFreeze: false });
+
+/** The state after an event. It leaves the given state as it was. */
+export function reduce(state: TaskState, event: TaskEvent): TaskState {
+  return produce(state, (task) => {
+    apply(task, event);
+    task.seq = event.seq;
+    task.updatedAt = event.at;
+    keepClock(task, event.at);
+  });
+}
+
+function apply(task: TaskState, event: TaskEvent): void {
+  switch (event.type) {
+    case "task.created":
+    case "task.briefed":
+      break;
+    case "task.claimed":
+      task.epoch = event.epoch;
+      task.claimed = true;
+      break;
+    case "task.recovered":
+    case "task.released":
+      if (event.type === "task.recovered") task.crashes += 1;
+      task.claimed = false;
+      if (task.phase === "request") enter(task, "repeat", event.at);
+      break;
+    case "task.paused":
+      task.pausedBy = event.by;
+      break;
+    case "task.resumed":
+      task.pausedBy = null;
+      break;
+    case "task.held":
+      task.heldBy = event.holderId;
+      break;
+    case "task.unheld":
+      task.heldBy = null;
+      break;
+    case "task.continued":
+      Object.assign(task, {
+        outcome: null,
+        error: null,
+        cancel: null,
+        wrapUp: null,
+        heldBy: null,
+        retry: null,
+        crashes: 0,
+      });
+      task.continued = true;
+      if (event.by.kind === "person") task.pausedBy = null;
+      enter(task, "boundary", event.at);
+      break;
+    case "task.completed":
+      end(task, "completed", event.at);
+      break;
+    case "task.failed":
+      task.error = event.error;
+      end(task, "failed", event.at);
+      break;
+    case "task.cancelled":
+      end(task, "cancelled", event.at);
+      break;
+    case "cancel.requested":
+      task.cancel = { by: event.by, reason: event.reason };
+      break;
+    case "wrap_up.requested":
+      task.wrapUp = { by: event.by, told: task.wrapUp?.told ?? false };
+      task.heldBy = null;
+      break;
+    case "limit.warned":
+      task.warned.push(event.limit);
+      break;
+    case "progress.reported":
+      task.progress = event.text;
+      break;
+
+    case "step.opened":
+      openStep(task, event);
+      break;
+    case "step.interrupted":
+      if (task.phase === "request") task.interrupted = true;
+      for (const call of task.calls) if (call.stage === "ready" || call.stage === "started") call.interrupted = true;
+      break;
+    case "request.failed":
+      task.retry = { failures: (task.retry?.failures ?? 0) + 1, at: event.retryAt, error: event.error };
+      enter(task, "backoff", event.at);
+      break;
+    case "request.due":
+      enter(task, "repeat", event.at);
+      break;
+    case "reply.recorded":
+      recordReply(task, event);
+      break;
+    case "reply.interrupted":
+      task.lastText = event.text || task.lastText;
+      enter(task, "boundary", event.at);
+      break;
+
+    case "call.started":
+      updateCall(task, event.call, { stage: "started" });
+      break;
+    case "call.waiting":
+      updateCall(task, event.call, { stage: "waiting", wait: event.wait });
+      break;
+    case "call.woken":
+      updateCall(task, event.call, { stage: "ready", woken: event.cause });
+      break;
+    case "call.finished":
+      task.calls = task.calls.filter((call) => call.index !== event.call);
+      task.notices = task.notices.filter((notice) => !event.announced?.includes(notice.seq));
+      if (task.calls.length > 0) break;
+      // A step that a crash ended is no sign that the crashes are over.
+      if (task.claimed) task.crashes = 0;
+      enter(task, task.wrapUp?.told ? "idle" : "boundary", event.at);
+      break;
+
+    case "message.queued":
+      task.mail.push({ id: event.id, when: event.when, sent: false });
+      break;
+    case "message.edited":
+      for (const message of task.mail) if (message.id === event.id) message.when = event.when ?? message.when;
+      break;
+    case "message.withdrawn":
+      task.mail = task.mail.filter((message) => message.id !== event.id);
+      break;
+    case "message.delivered":
+    case "message.undelivered": {
+      const closed = new Set(event.ids);
+      task.mail = task.mail.filter((message) => !closed.has(message.id));
+      break;
+    }
+
+    case "question.opened":
+      task.questions.push({ ...event.question, at: event.at });
+      if (event.question.kind === "question") task.questionsAsked += 1;
+      updateCall(task, event.question.call, { stage: "asking" });
+      break;
+    case "question.escalated":
+      for (const question of task.questions) if (question.id === event.id) question.to = "people";
+      break;
+    case "question.answered":
+    case "question.expired":
+    case "question.cancelled":
+      if (event.type === "question.answered") takeAnswer(task, event);
+      task.questions = task.questions.filter((question) => question.id !== event.id);
+      break;
+
+    case "child.started":
+      task.liveChildren.push(event.childId);
+      break;
+    case "child.asked":
+      task.childQuestions.push({ childId: event.childId, questionId: event.questionId });
+      task.notices.push({ seq: event.seq, childId: event.childId, questionId: event.questionId });
+      break;
+    case "child.question_closed":
+      task.childQuestions = task.childQuestions.filter(({ questionId }) => questionId !== event.questionId);
+      task.notices = task.notices.filter(({ questionId }) => questionId !== event.questionId);
+      break;
+    case "child.finished":
+      task.liveChildren = task.liveChildren.filter((id) => id !== event.childId);
+      task.notices.push({ seq: event.seq, childId: event.childId, questionId: null });
+      stopWaitingFor(task, event.childId);
+      break;
+    case "descendant.finished":
+      stopWaitingFor(task, event.taskId);
+      break;
+  }
+}
+
+function enter(task: TaskState, phase: Phase, at: Instant): void {
+  task.phase = phase;
+  task.phaseSince = at;
+  task.interrupted = false;
+}
+
+function end(task: TaskState, outcome: Outcome, at: Instant): void {
+  task.outcome = outcome;
+  task.claimed = false;
+  enter(task, "idle", at);
+}
+
+function openStep(task: TaskState, event: EventOf<"step.opened">): void {
+  task.step = event.step;
+  task.attempt = event.attempt;
+  const taken = new Set(event.messageIds);
+  for (const message of task.mail) if (taken.has(message.id)) message.sent = true;
+  task.notices = [];
+  if (task.wrapUp && event.wrapUp) task.wrapUp.told = true;
+  enter(task, "request", event.at);
+}
+
+function recordReply(task: TaskState, event: EventOf<"reply.recorded">): void {
+  task.calls = callsOf(event.parts).map(({ tool }, index) => ({
+    index,
+    tool,
+    ordered: event.ordered.includes(index),
+    stage: "ready",
+  }));
+  const endsTurn = task.calls.length === 0;
+  const text = textOf(event.parts);
+  if (text || endsTurn) task.lastText = text;
+  if (endsTurn) task.crashes = 0;
+  task.retry = null;
+  task.contextTokens = event.usage.inputTokens + event.usage.outputTokens;
+  addUsage(task.usage, event.usage);
+  enter(task, endsTurn ? "idle" : "calls", event.at);
+}
+
+function addUsage(total: Usage, usage: Usage): void {
+  total.inputTokens += usage.inputTokens;
+  total.outputTokens += usage.outputTokens;
+  total.costUsd = total.costUsd === null || usage.costUsd === null ? null : total.costUsd + usage.costUsd;
+}
+
+function updateCall(task: TaskState, index: number | null, change: Partial<OpenCall>): void {
+  for (const call of task.calls) if (call.index === index) Object.assign(call, change);
+}
+
+function takeAnswer(task: TaskState, { id, answer }: EventOf<"question.answered">): void {
+  const call = task.questions.find((question) => question.id === id)?.call ?? null;
+  if (answer.decision === "allow") updateCall(task, call, { stage: "ready", approved: true });
+  const raised = answer.limits;
+  if (!raised) return;
+  Object.assign(task.limits, raised);
+  task.warned = task.warned.filter((name) => raised[name] === undefined);
+}
+
+function stopWaitingFor(task: TaskState, id: string): void {
+  for (const { wait } of task.calls) {
+    if (wait?.taskIds.includes(id))
+      wait.taskIds = wait.mode === "any" ? [] : wait.taskIds.filter((other) => other !== id);
+  }
+}
+
+function keepClock(task: TaskState, at: Instant): void {
+  const { clock } = task;
+  const runs = task.epoch > 0 && !task.outcome && !task.pausedBy && !task.heldBy && task.questions.length === 0;
+  if (runs) clock.runningSince ??= at;
+  else if (clock.runningSince)
+    task.clock = { seconds: clock.seconds + secondsBetween(clock.runningSince, at), runningSince: null };
+}

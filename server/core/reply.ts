@@ -1,0 +1,16 @@
+import type { CallPart, ReplyPart } from "./vocabulary";
+
+export const callsOf = (parts: ReplyPart[]): CallPart[] => parts.filter((part) => part.type === "call");
+
+export const textOf = (parts: ReplyPart[], type: "text" | "reasoning" = "text"): string =>
+  parts.flatMap((part) => (part.type !== "call" && part.type === type && part.text ? [part.text] : [])).join("\n\n");
+
+/** A call's arguments, or null if the model did not write a JSON object. */
+export function parseInput(input: string): Record<string, unknown> | null {
+  try {
+    const value: unknown = JSON.parse(input.trim() || "{}");
+    return typeof value === "object" && !Array.isArray(value) ? (value as Record<string, unknown> | null) : null;
+  } catch {
+    return null;
+  }
+}

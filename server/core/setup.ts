@@ -1,0 +1,17 @@
+/** What the server has to offer, for the first screen and for Settings. It holds no key. */
+export type Setup = {
+  configFile: string;
+  envFile: string;
+  defaultModel: string | null;
+  providers: { name: string; ready: boolean; source: string; keyVariable: string | null; models: string[] }[];
+  mcpServers: { name: string; source: string }[];
+  workspaces: {
+    path: string;
+    agents: { name: string; description: string; model: string | null; tools: string[]; source: string }[];
+  }[];
+};
+
+/** What the dashboard's server actions reach the running server through. Next bundles its own copy of every module. */
+export const RUNTIME = Symbol.for("tiller.runtime");
+
+export type Runtime = { api: (request: Request) => Promise<Response> };

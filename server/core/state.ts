@@ -1,0 +1,150 @@
+import type { EventOf } from "./events";
+import { headline } from "./text";
+import type { Instant } from "./time";
+import type {
+  Asked,
+  Assignment,
+  Author,
+  LimitName,
+  Outcome,
+  TaskStatus,
+  Timing,
+  Usage,
+  Wait,
+  WakeCause,
+} from "./vocabulary";
+
+/** A call of the current step that has no result yet. */
+export type OpenCall = {
+  index: number;
+  tool: string;
+  /** It changes the workspace, so it runs after earlier calls that do. */
+  ordered: boolean;
+  /** Only a call that is unsafe to repeat is recorded as `started`. */
+  stage: "ready" | "started" | "asking" | "waiting";
+  approved?: boolean;
+  interrupted?: boolean;
+  wait?: Wait;
+  woken?: WakeCause;
+};
+
+export type OpenQuestion = Asked & { at: Instant };
+
+/**
+ * Where a task is in its loop.
+ * - `boundary`: between steps, and due another.
+ * - `request`: a model request is open. `backoff` and `repeat` wait for, and are due, its next attempt.
+ * - `calls`: some of the reply's calls have no result yet.
+ * - `idle`: the model has ended its turn.
+ */
+export type Phase = "boundary" | "request" | "backoff" | "repeat" | "calls" | "idle";
+
+/** All that the rules need to know of a task. It holds open matters only, so it does not grow with the log. */
+export type TaskState = Omit<Assignment, "prompt" | "agent" | "by"> & {
+  id: string;
+  agent: string;
+  title: string;
+  seq: number;
+  createdAt: Instant;
+  updatedAt: Instant;
+
+  outcome: Outcome | null;
+  error: string | null;
+  continued: boolean;
+  /** The text of the latest reply: the result, once the task is completed. */
+  lastText: string;
+  progress: string | null;
+  cancel: { by: Author; reason: string | null } | null;
+  pausedBy: Author | null;
+  wrapUp: { by: Author; told: boolean } | null;
+
+  /** Counts the claims. A worker's writes are refused once it has moved on. */
+  epoch: number;
+  claimed: boolean;
+  crashes: number;
+
+  step: number;
+  attempt: number;
+  phase: Phase;
+  phaseSince: Instant;
+  /** A `now` message wants the open request aborted. */
+  interrupted: boolean;
+  retry: { failures: number; at: Instant; error: string } | null;
+  calls: OpenCall[];
+
+  /** Messages whose receipt is not final, in the order accepted. */
+  mail: { id: string; when: Timing; sent: boolean }[];
+  questions: OpenQuestion[];
+  questionsAsked: number;
+
+  liveChildren: string[];
+  /** Children's open questions that are put to this task. */
+  childQuestions: { childId: string; questionId: string }[];
+  /** Children's questions and outcomes that the model has not been told yet. */
+  notices: { seq: number; childId: string; questionId: string | null }[];
+
+  usage: Usage;
+  /** The size of the latest request and its reply. */
+  contextTokens: number;
+  warned: LimitName[];
+  /** The ancestor whose limit keeps this task from its next step. */
+  heldBy: string | null;
+  /** Time counted against `maxSeconds`. It stands while the task is paused or waits for an answer. */
+  clock: { seconds: number; runningSince: Instant | null };
+};
+
+export function initialState(id: string, created: EventOf<"task.created">): TaskState {
+  const { type: _type, by: _by, seq, at, prompt, agent, ...assignment } = created;
+  return {
+    ...assignment,
+    id,
+    agent: agent.name,
+    title: headline(prompt, 120),
+    seq,
+    createdAt: at,
+    updatedAt: at,
+    outcome: null,
+    error: null,
+    continued: false,
+    lastText: "",
+    progress: null,
+    cancel: null,
+    pausedBy: null,
+    wrapUp: null,
+    epoch: 0,
+    claimed: false,
+    crashes: 0,
+    step: 0,
+    attempt: 0,
+    phase: "boundary",
+    phaseSince: at,
+    interrupted: false,
+    retry: null,
+    calls: [],
+    mail: [],
+    questions: [],
+    questionsAsked: 0,
+    liveChildren: [],
+    childQuestions: [],
+    notices: [],
+    usage: { inputTokens: 0, outputTokens: 0, costUsd: assignment.priced ? 0 : null },
+    contextTokens: 0,
+    warned: [],
+    heldBy: null,
+    clock: { seconds: 0, runningSince: null },
+  };
+}
+
+export const parentOf = (task: TaskState): string | null => task.ancestors.at(-1) ?? null;
+
+export const rootOf = (task: TaskState): string => task.ancestors[0] ?? task.id;
+
+export const authorOf = (task: TaskState): Author => ({ kind: "agent", name: task.name ?? task.agent });
+
+export function statusOf(task: TaskState): TaskStatus {
+  if (task.outcome) return task.outcome;
+  if (task.cancel) return "cancelling";
+  if (task.questions.length > 0) return "waiting_for_answer";
+  if (task.pausedBy) return "paused";
+  return task.epoch === 0 ? "pending" : "running";
+}

@@ -1,0 +1,150 @@
+import { canOpenStep, readyCalls } from "./readiness";
+import { parentOf, rootOf, statusOf, type OpenQuestion, type TaskState } from "./state";
+import { count, headline } from "./text";
+import type { Instant } from "./time";
+import type { Answer, Author, Limits, MessageStatus, QuestionStatus, TaskStatus, Timing, Usage } from "./vocabulary";
+
+export type Message = {
+  id: string;
+  taskId: string;
+  text: string;
+  when: Timing;
+  status: MessageStatus;
+  step: number | null;
+  reason: string | null;
+  author: Author;
+  at: Instant;
+};
+
+export type Question = OpenQuestion & {
+  taskId: string;
+  status: QuestionStatus;
+  answer: Answer | null;
+  answeredBy: Author | null;
+};
+
+/** What a task is doing, in words, and since when. */
+export type Activity = {
+  kind: "working" | "waiting" | "needs_you" | "paused" | "completed" | "failed" | "cancelled";
+  text: string;
+  since: Instant;
+};
+
+/** A task without its long texts: what a list or a live frame carries. Of two, the higher `seq` is the newer. */
+export type TaskSummary = {
+  id: string;
+  parentId: string | null;
+  rootId: string;
+  ordinal: number;
+  seq: number;
+  agent: string;
+  name: string | null;
+  title: string;
+  model: string;
+  workspace: string;
+  status: TaskStatus;
+  activity: Activity;
+  step: number;
+  progress: string | null;
+  wrappingUp: boolean;
+  paused: boolean;
+  /** It has finished before, and was started again. */
+  continued: boolean;
+  usage: Usage;
+  limits: Limits;
+  contextTokens: number;
+  queuedMessages: number;
+  questions: OpenQuestion[];
+  createdAt: Instant;
+  updatedAt: Instant;
+};
+
+export type Task = TaskSummary & { prompt: string; result: string | null; error: string | null };
+
+export type Page<T> = { items: T[]; next: string | null };
+
+export function summaryOf(task: TaskState): TaskSummary {
+  const {
+    id,
+    ordinal,
+    seq,
+    agent,
+    name,
+    title,
+    model,
+    workspace,
+    step,
+    usage,
+    limits,
+    contextTokens,
+    questions,
+    createdAt,
+    updatedAt,
+  } = task;
+  return {
+    id,
+    parentId: parentOf(task),
+    rootId: rootOf(task),
+    ordinal,
+    seq,
+    agent,
+    name,
+    title,
+    model,
+    workspace,
+    status: statusOf(task),
+    activity: activityOf(task),
+    step,
+    progress: task.progress && headline(task.progress, 200),
+    wrappingUp: task.wrapUp !== null && !task.outcome,
+    paused: task.pausedBy !== null && !task.outcome,
+    continued: task.continued,
+    usage,
+    limits,
+    contextTokens,
+    queuedMessages: task.mail.filter((message) => !message.sent).length,
+    questions,
+    createdAt,
+    updatedAt,
+  };
+}
+
+export const taskView = (task: TaskState, prompt: string): Task => ({
+  ...summaryOf(task),
+  prompt,
+  result: task.outcome === "completed" ? task.lastText : null,
+  error: task.error,
+});
+
+export function activityOf(task: TaskState): Activity {
+  const is = (kind: Activity["kind"], text: string, since = task.phaseSince): Activity => ({ kind, text, since });
+  if (task.outcome === "completed") return is("completed", "Finished");
+  if (task.outcome === "failed") return is("failed", `Failed: ${headline(task.error ?? "", 200)}`);
+  if (task.outcome === "cancelled") return is("cancelled", "Cancelled");
+  if (task.cancel) return is("working", "Cancelling", task.updatedAt);
+
+  const question = task.questions.find(({ to }) => to === "people") ?? task.questions[0];
+  if (question?.to === "parent") return is("waiting", "Waiting on its parent’s answer", question.at);
+  if (question?.kind === "limit") return is("needs_you", "Stopped at its limit", question.at);
+  if (question)
+    return is(
+      "needs_you",
+      question.proposal ? `Needs approval for ${question.proposal.tool}` : "Asks you a question",
+      question.at,
+    );
+
+  const running = task.calls.filter((call) => call.stage === "ready" || call.stage === "started");
+  if (task.pausedBy) {
+    const busy = task.phase === "request" || running.length > 0;
+    return is("paused", busy ? `Pausing after step ${task.step}` : `Paused by ${task.pausedBy.name}`);
+  }
+  if (task.phase === "request") return is("working", task.wrapUp?.told ? "Wrapping up" : `Writing step ${task.step}`);
+  if (task.phase === "backoff") return is("waiting", `Will retry: ${headline(task.retry?.error ?? "", 200)}`);
+  if (task.heldBy) return is("waiting", "Held by a limit above it");
+  if (!task.claimed && (canOpenStep(task) || readyCalls(task).length > 0)) return is("waiting", "Waiting for its turn");
+  if (running[0])
+    return is("working", `Running ${running.length > 1 ? count(running.length, "tool") : running[0].tool}`);
+  if (!canOpenStep(task) && task.liveChildren.length > 0)
+    return is("waiting", `Waiting on ${count(task.liveChildren.length, "subagent")}`);
+  return is("working", `Starting step ${task.step + 1}`);
+}

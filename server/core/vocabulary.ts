@@ -1,0 +1,159 @@
+import { z } from "zod";
+import { LIMITS } from "./limits";
+
+export const Author = z.object({ kind: z.enum(["person", "agent", "rule"]), name: z.string() });
+export type Author = z.infer<typeof Author>;
+
+export const Timing = z.enum(["next_step", "now", "after_turn"]);
+export type Timing = z.infer<typeof Timing>;
+
+export const Outcome = z.enum(["completed", "failed", "cancelled"]);
+export type Outcome = z.infer<typeof Outcome>;
+
+export const TaskStatus = z.enum([
+  "pending",
+  "running",
+  "waiting_for_answer",
+  "paused",
+  "cancelling",
+  ...Outcome.options,
+]);
+export type TaskStatus = z.infer<typeof TaskStatus>;
+
+export const MessageStatus = z.enum(["queued", "sent", "delivered", "withdrawn", "undelivered", "unconfirmed"]);
+export type MessageStatus = z.infer<typeof MessageStatus>;
+
+export const QuestionStatus = z.enum(["open", "answered", "expired", "cancelled"]);
+export type QuestionStatus = z.infer<typeof QuestionStatus>;
+
+export const Seconds = z.number().positive().max(LIMITS.seconds);
+
+export const Limits = z.strictObject({
+  maxSteps: z.int().positive().optional(),
+  maxTokens: z.int().positive().optional(),
+  maxCostUsd: z.number().positive().optional(),
+  maxSeconds: Seconds.optional(),
+});
+export type Limits = z.infer<typeof Limits>;
+
+export const LimitName = Limits.keyof();
+export type LimitName = z.infer<typeof LimitName>;
+
+export const Usage = z.object({ inputTokens: z.number(), outputTokens: z.number(), costUsd: z.number().nullable() });
+export type Usage = z.infer<typeof Usage>;
+
+export const JsonObject = z.record(z.string(), z.json());
+export type JsonObject = z.infer<typeof JsonObject>;
+
+/** What a provider wants back with a part, such as the signature of its reasoning. */
+const providerData = z.record(z.string(), JsonObject).optional();
+
+const CallPart = z.object({
+  type: z.literal("call"),
+  id: z.string(),
+  tool: z.string(),
+  input: z.string(),
+  providerData,
+});
+export type CallPart = z.infer<typeof CallPart>;
+
+export const ReplyPart = z.union([
+  z.object({ type: z.enum(["text", "reasoning"]), text: z.string(), providerData }),
+  CallPart,
+]);
+export type ReplyPart = z.infer<typeof ReplyPart>;
+
+export const ToolSpec = z.object({
+  name: z.string(),
+  description: z.string(),
+  inputSchema: z.record(z.string(), z.unknown()),
+});
+export type ToolSpec = z.infer<typeof ToolSpec>;
+
+export const CallOutcome = z.enum(["ok", "error", "denied", "stopped", "unknown"]);
+export type CallOutcome = z.infer<typeof CallOutcome>;
+
+/** A call's wait for other tasks. An attentive wait also ends for a message or a child's question. */
+export const Wait = z.object({
+  taskIds: z.array(z.string()),
+  mode: z.enum(["all", "any"]),
+  attentive: z.boolean(),
+  until: z.string().nullable(),
+});
+export type Wait = z.infer<typeof Wait>;
+
+export const WakeCause = z.enum(["finished", "message", "question", "timeout"]);
+export type WakeCause = z.infer<typeof WakeCause>;
+
+/** What a person allows or denies: the exact input, command or change. */
+export const Proposal = z.object({
+  tool: z.string(),
+  format: z.enum(["json", "command", "diff"]),
+  detail: z.string(),
+});
+export type Proposal = z.infer<typeof Proposal>;
+
+export const Asked = z.object({
+  id: z.string(),
+  kind: z.enum(["question", "approval", "limit"]),
+  to: z.enum(["people", "parent"]),
+  text: z.string(),
+  /** The call that waits for the answer. A limit has none. */
+  call: z.number().nullable(),
+  choices: z.array(z.string()).optional(),
+  proposal: Proposal.optional(),
+  limit: z.object({ name: LimitName, value: z.number(), spent: z.number() }).optional(),
+  expiresAt: z.string().optional(),
+});
+export type Asked = z.infer<typeof Asked>;
+
+export const Answer = z.object({
+  text: z.string().optional(),
+  decision: z.enum(["allow", "deny"]).optional(),
+  limits: Limits.optional(),
+});
+export type Answer = z.infer<typeof Answer>;
+
+export const Agent = z.object({
+  name: z.string(),
+  description: z.string(),
+  instructions: z.string(),
+  /** `provider:model`. Null leaves the choice to the run. */
+  model: z.string().nullable(),
+  /** Names of workspace and MCP tools, in which `*` is a wildcard. */
+  tools: z.array(z.string()),
+  canDelegate: z.boolean(),
+  canAskQuestions: z.boolean(),
+  maxQuestions: z.number().nullable(),
+  askTimeoutSeconds: z.number().nullable(),
+  preferredMode: z.enum(["sync", "async"]).nullable(),
+  retry: z.object({
+    max: z.number(),
+    initialSeconds: z.number(),
+    maxSeconds: z.number(),
+    multiplier: z.number(),
+    jitter: z.boolean(),
+  }),
+  limits: Limits,
+});
+export type Agent = z.infer<typeof Agent>;
+
+/** Everything that is fixed when a task is created, so that later edits to an agent leave it alone. */
+export const Assignment = z.object({
+  /** From the root down to the parent. */
+  ancestors: z.array(z.string()),
+  /** How many tasks the run had before this one. */
+  ordinal: z.number(),
+  name: z.string().nullable(),
+  prompt: z.string(),
+  agent: Agent,
+  model: z.string(),
+  /** The model that a person picked for the run, which agents without one of their own inherit. */
+  runModel: z.string().nullable(),
+  priced: z.boolean(),
+  workspace: z.string(),
+  limits: Limits,
+  priority: z.number(),
+  by: Author,
+});
+export type Assignment = z.infer<typeof Assignment>;

@@ -1,0 +1,70 @@
+import { LIMITS } from "./limits";
+import { statusOf, type OpenQuestion, type TaskState } from "./state";
+import { cutToBytes } from "./text";
+import type { Message, Question } from "./views";
+import type { Author } from "./vocabulary";
+
+/** Opens every line that Tiller itself puts before a model. */
+export const FRAME = "[Tiller:";
+
+export const frame = (line: string): string => `${FRAME} ${line}]`;
+
+/** Text that an agent wrote, made unable to pass for a frame, and so for a person. */
+export const defuse = (text: string): string => text.replaceAll(/\[(?=\s{0,8}tiller\s{0,8}:)/gi, "[quoted ");
+
+export function describe(author: Author): string {
+  if (author.kind === "rule") return `the ${author.name} rule`;
+  return author.kind === "person" ? `${author.name} (a person)` : `the agent ${author.name}`;
+}
+
+export function framedMessage({ author, text }: Pick<Message, "author" | "text">): string {
+  return `${frame(`message from ${describe(author)}`)}\n${author.kind === "agent" ? defuse(text) : text}`;
+}
+
+export const WRAP_UP = frame(
+  "Wrap up now. No more tools will run. Write up what you have found and done, and what is left.",
+);
+
+export const CARRY_ON = frame("Carry on.");
+
+export const label = (task: TaskState): string => `${task.id} (${task.name ?? task.agent})`;
+
+export function questionNotice(child: TaskState, question: Pick<OpenQuestion, "id" | "text" | "choices">): string {
+  const choices = question.choices?.length ? `\nChoices: ${question.choices.join(" | ")}` : "";
+  const how = "Reply with answer_subagent, or end your turn to pass it to a person";
+  const body = cutToBytes(defuse(question.text + choices), LIMITS.resultBytesForModel / 2);
+  return `${frame(`subagent ${label(child)} asks question ${question.id}. ${how}`)}\n${body}`;
+}
+
+/** A finished task's outcome for its parent. What people said comes first, so that a cut never takes it. */
+export function outcomeNotice(child: TaskState, messages: Message[], questions: Question[]): string {
+  const told = messages
+    .filter(({ author, status }) => author.kind === "person" && status !== "withdrawn")
+    .map(
+      ({ author, status, text }) =>
+        `${frame(`${describe(author)} told it${status === "delivered" ? "" : ", but it never read this"}`)}\n${text}`,
+    );
+  const answered = questions.flatMap(({ answer, answeredBy, text }) =>
+    answeredBy?.kind === "person" && answer?.text
+      ? [
+          `${frame("it asked")}\n${defuse(cutToBytes(text, 1000))}\n${frame(`${describe(answeredBy)} ${answer.decision === "deny" ? "denied it" : "answered"}`)}\n${answer.text}`,
+        ]
+      : [],
+  );
+  const last = child.outcome === "completed" ? "its result" : "the last it wrote";
+  const sections = [
+    frame(`subagent ${label(child)} ${ending(child)}`),
+    defuse(child.error ?? child.cancel?.reason ?? ""),
+    ...told,
+    ...answered,
+    child.lastText && `${frame(last)}\n${defuse(child.lastText)}`,
+  ];
+  return cutToBytes(sections.filter(Boolean).join("\n"), LIMITS.resultBytesForModel - 1024);
+}
+
+function ending(task: TaskState): string {
+  if (task.cancel) return `was cancelled by ${describe(task.cancel.by)}`;
+  return task.wrapUp && task.outcome === "completed"
+    ? `wrapped up early, as ${describe(task.wrapUp.by)} asked`
+    : statusOf(task);
+}
