@@ -1,0 +1,168 @@
+-- CreateTable
+CREATE TABLE "Task" (
+    "position" INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT,
+    "id" TEXT NOT NULL,
+    "rootId" TEXT NOT NULL,
+    "path" TEXT NOT NULL,
+    "name" TEXT,
+    "seq" INTEGER NOT NULL,
+    "status" TEXT NOT NULL,
+    "live" BOOLEAN NOT NULL,
+    "active" BOOLEAN NOT NULL,
+    "deadline" TEXT,
+    "updatedAt" TEXT NOT NULL,
+    "tokens" REAL NOT NULL,
+    "costUsd" REAL,
+    "state" TEXT NOT NULL
+);
+
+-- CreateTable
+CREATE TABLE "Event" (
+    "taskId" TEXT NOT NULL,
+    "seq" INTEGER NOT NULL,
+    "version" INTEGER NOT NULL,
+    "data" TEXT NOT NULL,
+
+    PRIMARY KEY ("taskId", "seq"),
+    CONSTRAINT "Event_taskId_fkey" FOREIGN KEY ("taskId") REFERENCES "Task" ("id") ON DELETE CASCADE ON UPDATE CASCADE
+);
+
+-- CreateTable
+CREATE TABLE "Message" (
+    "taskId" TEXT NOT NULL,
+    "id" TEXT NOT NULL,
+    "seq" INTEGER NOT NULL,
+    "text" TEXT NOT NULL,
+    "when" TEXT NOT NULL,
+    "status" TEXT NOT NULL,
+    "step" INTEGER,
+    "reason" TEXT,
+    "author" TEXT NOT NULL,
+    "at" TEXT NOT NULL,
+
+    PRIMARY KEY ("taskId", "id"),
+    CONSTRAINT "Message_taskId_fkey" FOREIGN KEY ("taskId") REFERENCES "Task" ("id") ON DELETE CASCADE ON UPDATE CASCADE
+);
+
+-- CreateTable
+CREATE TABLE "Question" (
+    "position" INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT,
+    "id" TEXT NOT NULL,
+    "taskId" TEXT NOT NULL,
+    "status" TEXT NOT NULL,
+    "to" TEXT NOT NULL,
+    "asked" TEXT NOT NULL,
+    "answer" TEXT,
+    "answeredBy" TEXT,
+    CONSTRAINT "Question_taskId_fkey" FOREIGN KEY ("taskId") REFERENCES "Task" ("id") ON DELETE CASCADE ON UPDATE CASCADE
+);
+
+-- CreateTable
+CREATE TABLE "Output" (
+    "taskId" TEXT NOT NULL,
+    "seq" INTEGER NOT NULL,
+    "text" TEXT NOT NULL,
+
+    PRIMARY KEY ("taskId", "seq"),
+    CONSTRAINT "Output_taskId_fkey" FOREIGN KEY ("taskId") REFERENCES "Task" ("id") ON DELETE CASCADE ON UPDATE CASCADE
+);
+
+-- CreateTable
+CREATE TABLE "User" (
+    "id" TEXT NOT NULL PRIMARY KEY,
+    "name" TEXT NOT NULL,
+    "email" TEXT NOT NULL,
+    "emailVerified" BOOLEAN NOT NULL,
+    "image" TEXT,
+    "createdAt" DATETIME NOT NULL,
+    "updatedAt" DATETIME NOT NULL
+);
+
+-- CreateTable
+CREATE TABLE "Session" (
+    "id" TEXT NOT NULL PRIMARY KEY,
+    "token" TEXT NOT NULL,
+    "userId" TEXT NOT NULL,
+    "expiresAt" DATETIME NOT NULL,
+    "ipAddress" TEXT,
+    "userAgent" TEXT,
+    "createdAt" DATETIME NOT NULL,
+    "updatedAt" DATETIME NOT NULL,
+    CONSTRAINT "Session_userId_fkey" FOREIGN KEY ("userId") REFERENCES "User" ("id") ON DELETE CASCADE ON UPDATE CASCADE
+);
+
+-- CreateTable
+CREATE TABLE "Account" (
+    "id" TEXT NOT NULL PRIMARY KEY,
+    "accountId" TEXT NOT NULL,
+    "providerId" TEXT NOT NULL,
+    "userId" TEXT NOT NULL,
+    "accessToken" TEXT,
+    "refreshToken" TEXT,
+    "idToken" TEXT,
+    "accessTokenExpiresAt" DATETIME,
+    "refreshTokenExpiresAt" DATETIME,
+    "scope" TEXT,
+    "password" TEXT,
+    "createdAt" DATETIME NOT NULL,
+    "updatedAt" DATETIME NOT NULL,
+    CONSTRAINT "Account_userId_fkey" FOREIGN KEY ("userId") REFERENCES "User" ("id") ON DELETE CASCADE ON UPDATE CASCADE
+);
+
+-- CreateTable
+CREATE TABLE "Verification" (
+    "id" TEXT NOT NULL PRIMARY KEY,
+    "identifier" TEXT NOT NULL,
+    "value" TEXT NOT NULL,
+    "expiresAt" DATETIME NOT NULL,
+    "createdAt" DATETIME NOT NULL,
+    "updatedAt" DATETIME NOT NULL
+);
+
+-- CreateIndex
+CREATE UNIQUE INDEX "Task_id_key" ON "Task"("id");
+
+-- CreateIndex
+CREATE INDEX "Task_rootId_idx" ON "Task"("rootId");
+
+-- CreateIndex
+CREATE INDEX "Task_status_idx" ON "Task"("status");
+
+-- CreateIndex
+CREATE INDEX "Task_live_rootId_idx" ON "Task"("live", "rootId");
+
+-- CreateIndex
+CREATE INDEX "Task_active_idx" ON "Task"("active");
+
+-- CreateIndex
+CREATE INDEX "Task_deadline_idx" ON "Task"("deadline");
+
+-- CreateIndex
+CREATE INDEX "Task_path_updatedAt_idx" ON "Task"("path", "updatedAt");
+
+-- CreateIndex
+CREATE INDEX "Message_taskId_seq_idx" ON "Message"("taskId", "seq");
+
+-- CreateIndex
+CREATE UNIQUE INDEX "Question_id_key" ON "Question"("id");
+
+-- CreateIndex
+CREATE INDEX "Question_status_idx" ON "Question"("status");
+
+-- CreateIndex
+CREATE INDEX "Question_taskId_idx" ON "Question"("taskId");
+
+-- CreateIndex
+CREATE UNIQUE INDEX "User_email_key" ON "User"("email");
+
+-- CreateIndex
+CREATE UNIQUE INDEX "Session_token_key" ON "Session"("token");
+
+-- CreateIndex
+CREATE INDEX "Session_userId_idx" ON "Session"("userId");
+
+-- CreateIndex
+CREATE INDEX "Account_userId_idx" ON "Account"("userId");
+
+-- CreateIndex
+CREATE INDEX "Verification_identifier_idx" ON "Verification"("identifier");

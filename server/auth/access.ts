@@ -1,0 +1,107 @@
+import { hash, randomBytes, timingSafeEqual } from "node:crypto";
+import { isIP } from "node:net";
+import { RateLimiterMemory } from "rate-limiter-flexible";
+import { LIMITS } from "@/server/core/limits";
+import { accept, refuse, type Refusal, type Result } from "@/server/core/refusal";
+import type { Author } from "@/server/core/vocabulary";
+import { OWNER, type Sessions } from "./sessions";
+
+export type Caller = { person: Author; credential: string };
+
+const LINK_MS = 24 * 3600 * 1000;
+
+const digest = (token: string): Buffer => hash("sha256", token, "buffer");
+const linkId = (token: string): string => `sign-in-link:${digest(token).toString("hex")}`;
+
+/** Who may talk to this server. */
+export class Access {
+  private readonly requests = new RateLimiterMemory({ points: LIMITS.requestsPerSecond, duration: 1 });
+  private readonly signIns = new RateLimiterMemory({ points: LIMITS.failedSignInsPerMinute, duration: 60 });
+
+  constructor(
+    private readonly sessions: Sessions,
+    private readonly listenHost: string,
+    private readonly ownerToken: () => string | null,
+  ) {}
+
+  /** A page on another site can reach this server only under a name of its own, which this refuses. */
+  refuseHost(host: string | undefined): Refusal | undefined {
+    const name = URL.parse(`http://${host ?? ""}`)?.hostname.replaceAll(/^\[|\]$/g, "") ?? "";
+    if (name === "localhost" || name === this.listenHost.toLowerCase() || isIP(name)) return undefined;
+    return refuse(
+      "forbidden",
+      "This server does not answer to that host name. Use its address, or start it with that name as --host.",
+    );
+  }
+
+  /** Browsers send cookies with other sites' requests too, so one that `writes` must come from this very origin. */
+  async identify(headers: Headers, writes: boolean): Promise<Result<Caller>> {
+    const authorization = headers.get("authorization");
+    const bearer = authorization === null ? null : (/^Bearer +(\S+)$/i.exec(authorization)?.[1] ?? "");
+    const credential =
+      bearer === null
+        ? (await this.sessions.api.getSession({ headers }))?.session.id
+        : this.isOwnerToken(bearer) && "token";
+    if (!credential)
+      return refuse("unauthenticated", "Sign in, or send a valid token as “Authorization: Bearer TOKEN”.");
+    const refusal = refuseOrigin(headers, writes && bearer === null);
+    if (refusal) return refusal;
+    if ((await this.requests.penalty(credential)).consumedPoints > LIMITS.requestsPerSecond) {
+      return refuse("limit_reached", `One credential may make ${LIMITS.requestsPerSecond} requests a second.`);
+    }
+    return accept({ person: { kind: "person", name: OWNER.name }, credential });
+  }
+
+  /** A token that signs in once. */
+  async newLinkToken(): Promise<string> {
+    const token = randomBytes(24).toString("base64url");
+    const { internalAdapter } = await this.sessions.$context;
+    await internalAdapter.createVerificationValue({
+      identifier: linkId(token),
+      value: OWNER.email,
+      expiresAt: new Date(Date.now() + LINK_MS),
+    });
+    return token;
+  }
+
+  /** Gives the headers that set the session's cookie. */
+  async signIn(token: string, headers: Headers, address: string): Promise<Result<Headers>> {
+    const refusal = refuseOrigin(headers, false);
+    if (refusal) return refusal;
+    // Counted first and given back on success, so that guesses made at once all count.
+    if ((await this.signIns.penalty(address)).consumedPoints > LIMITS.failedSignInsPerMinute) {
+      return refuse(
+        "limit_reached",
+        `There have been ${LIMITS.failedSignInsPerMinute} failed sign-ins within a minute. Wait for the next.`,
+      );
+    }
+    if (!this.isOwnerToken(token) && !(await this.useLink(token))) {
+      return refuse(
+        "unauthenticated",
+        "That link or token is wrong, used or expired. Tiller prints a new link each time it starts.",
+      );
+    }
+    await this.signIns.reward(address);
+    return accept((await this.sessions.api.signInOwner({ returnHeaders: true })).headers);
+  }
+
+  async signOut(headers: Headers): Promise<Headers> {
+    return (await this.sessions.api.signOut({ headers, returnHeaders: true })).headers;
+  }
+
+  private async useLink(token: string): Promise<boolean> {
+    const link = await (await this.sessions.$context).internalAdapter.consumeVerificationValue(linkId(token));
+    return link !== null && link.expiresAt > new Date();
+  }
+
+  private isOwnerToken(token: string): boolean {
+    const expected = this.ownerToken();
+    return expected !== null && timingSafeEqual(digest(token), digest(expected));
+  }
+}
+
+function refuseOrigin(headers: Headers, required: boolean): Refusal | undefined {
+  const origin = headers.get("origin");
+  if (origin === null ? !required : origin === `http://${headers.get("host")}`) return undefined;
+  return refuse("forbidden", "The request's Origin is not this server.");
+}

@@ -1,0 +1,47 @@
+import { hash, randomBytes } from "node:crypto";
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { writeFileSync } from "atomically";
+import type { BetterAuthPlugin } from "better-auth";
+import { createAuthEndpoint } from "better-auth/api";
+import { setSessionCookie } from "better-auth/cookies";
+import { betterAuth } from "better-auth/minimal";
+import type { AuthTables } from "@/server/store/auth-tables";
+
+export const OWNER = { name: "Owner", email: "owner@tiller.invalid" };
+
+const SESSION_SECONDS = 90 * 24 * 3600;
+
+/** Starts a session for the one owner. The caller has checked the right to it. */
+const ownerSignIn = {
+  id: "owner-sign-in",
+  endpoints: {
+    signInOwner: createAuthEndpoint("/sign-in/owner", { method: "POST" }, async (request) => {
+      const { internalAdapter } = request.context;
+      const user =
+        (await internalAdapter.findUserByEmail(OWNER.email))?.user ??
+        (await internalAdapter.createUser({ ...OWNER }, { method: "token" }));
+      await setSessionCookie(request, { session: await internalAdapter.createSession(user.id), user });
+      return request.json({});
+    }),
+  },
+} satisfies BetterAuthPlugin;
+
+/** better-auth, used as a library: none of its own routes is served. */
+export function createSessions(database: AuthTables, dataFolder: string) {
+  const secretFile = join(dataFolder, "secret");
+  if (!existsSync(secretFile)) writeFileSync(secretFile, randomBytes(32).toString("hex"), { mode: 0o600 });
+  const secret = readFileSync(secretFile, "utf8");
+  return betterAuth({
+    database,
+    secret,
+    baseURL: "http://localhost",
+    telemetry: { enabled: false },
+    session: { expiresIn: SESSION_SECONDS, disableSessionRefresh: true },
+    // Browsers share cookies between ports, so each installation names its own.
+    advanced: { cookiePrefix: `tiller-${hash("sha256", secret).slice(0, 8)}`, useSecureCookies: false },
+    plugins: [ownerSignIn],
+  });
+}
+
+export type Sessions = ReturnType<typeof createSessions>;

@@ -1,0 +1,41 @@
+import { readFileSync } from "node:fs";
+import { LineCounter, parseDocument } from "yaml";
+import type { z } from "zod";
+import { describeIssue } from "@/server/core/inputs";
+import { errorText } from "@/server/core/refusal";
+
+/** A mistake in what the operator wrote. Its message is complete without a stack. */
+export class ConfigError extends Error {}
+
+export function readText(file: string): string {
+  try {
+    return new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(file));
+  } catch (cause) {
+    const why =
+      cause instanceof TypeError ? "is not UTF-8 text. Save it as UTF-8." : `cannot be read: ${errorText(cause)}`;
+    throw new ConfigError(`${file} ${why}`, { cause });
+  }
+}
+
+/** Parses and validates YAML, or JSON. Each mistake is named with its line and key. */
+export function parseYaml<T>(file: string, text: string, schema: z.ZodType<T>): T {
+  const lineCounter = new LineCounter();
+  const document = parseDocument(text, { lineCounter, merge: true });
+  const [syntax] = document.errors;
+  if (syntax) throw new ConfigError(`${file}: ${syntax.message}`);
+
+  // A key with nothing after it counts as left out.
+  const parsed = schema.safeParse(document.toJS({ reviver: (_, value) => value ?? undefined }) ?? {});
+  if (parsed.success) return parsed.data;
+
+  const lineOf = (path: PropertyKey[]): number => {
+    const offset = (document.getIn(path, true) as { range?: number[] } | undefined)?.range?.[0];
+    if (offset !== undefined) return lineCounter.linePos(offset).line;
+    return path.length > 0 ? lineOf(path.slice(0, -1)) : 1;
+  };
+  const lines = parsed.error.issues.map((issue) => {
+    const path = issue.code === "unrecognized_keys" ? [...issue.path, ...issue.keys.slice(0, 1)] : issue.path;
+    return `${file}, line ${lineOf(path)}: ${describeIssue(issue)}`;
+  });
+  throw new ConfigError(lines.join("\n"));
+}

@@ -1,0 +1,115 @@
+import { existsSync, realpathSync, statSync } from "node:fs";
+import { homedir } from "node:os";
+import { dirname, join, resolve } from "node:path";
+import { parse as parseDotenv } from "dotenv";
+import type { Agent } from "@/server/core/vocabulary";
+import { toAgent } from "./agent-spec";
+import { ConfigError, parseYaml, readText } from "./files";
+import { findProviders, isReady, locateModel, type Environment, type Provider } from "./providers";
+import { ConfigFile, type McpServerSpec, type Price } from "./schema";
+
+/** Where the configuration comes from. */
+export type Sources = { cwd: string; env: Environment; configFile?: string; workspace?: string };
+
+export type Config = {
+  /** The configuration file, whether or not it exists. */
+  file: string;
+  envFile: string;
+  ownerToken: string | null;
+  providers: Provider[];
+  defaultModel: string | null;
+  prices: Record<string, Price>;
+  /** Real paths. The first is the default. */
+  workspaces: string[];
+  maxConcurrentTasks: number;
+  mcpServers: Record<string, McpServerSpec>;
+  permissions: { allow: string[]; deny: string[] };
+  agents: Agent[];
+  /** Values that must never be stored, shown or sent to a model. */
+  secrets: string[];
+};
+
+const SHORTEST_TOKEN = 16;
+
+export function loadConfig(sources: Sources): Config {
+  const { cwd, configFile } = sources;
+  const usual = ["tiller.yaml", "tiller.yml"].find((name) => existsSync(join(cwd, name)));
+  const file = resolve(cwd, configFile ?? usual ?? "tiller.yaml");
+  const folder = dirname(file);
+  const spec = parseYaml(file, (configFile ?? usual) ? readText(file) : "", ConfigFile);
+
+  const envFile = join(folder, ".env");
+  const set = Object.entries(sources.env).filter(([, value]) => value);
+  // A Python virtual environment is often a folder of this name.
+  const saved = statSync(envFile, { throwIfNoEntry: false })?.isFile() ? parseDotenv(readText(envFile)) : {};
+  const env: Environment = { ...saved, ...Object.fromEntries(set) };
+
+  const ownerToken = env.TILLER_TOKEN?.trim() || null;
+  if (ownerToken && ownerToken.length < SHORTEST_TOKEN) {
+    throw new ConfigError(
+      `TILLER_TOKEN must have at least ${SHORTEST_TOKEN} characters. Make one with: openssl rand -hex 24`,
+    );
+  }
+  if (env.TILLER_DATABASE_URL)
+    throw new ConfigError("TILLER_DATABASE_URL is set, but this version stores its data in SQLite only. Unset it.");
+
+  const providers = findProviders(spec.providers, env);
+  const located = spec.default_model === undefined ? null : locateModel(providers, spec.default_model);
+  if (typeof located === "string") throw new ConfigError(`${file}: default_model: ${located}`);
+  const [suggested] = providers
+    .filter(isReady)
+    .flatMap(({ name, models }) => models.map((model) => `${name}:${model}`));
+
+  const expand = (key: string, values: Record<string, string>) =>
+    mapValues(values, (value) =>
+      value.replaceAll(/\$\{(\w+)\}/g, (_, name: string) => env[name] ?? fail(`${file}: ${key}: ${name} is not set`)),
+    );
+  const mcpServers = mapValues(spec.mcp_servers, (server, name) => ({
+    ...server,
+    env: expand(`mcp_servers.${name}.env`, server.env),
+    headers: expand(`mcp_servers.${name}.headers`, server.headers),
+  }));
+  const mcpSecrets = Object.values(mcpServers)
+    .flatMap((server) => Object.entries({ ...server.env, ...server.headers }))
+    .filter(([name]) => /key|token|secret|password|authorization/i.test(name))
+    .map(([, value]) => value.replace(/^(Bearer|Basic) /i, ""));
+
+  const main = sources.workspace
+    ? realFolder("--workspace", cwd, sources.workspace)
+    : realFolder(`${file}: workspace`, folder, spec.workspace);
+  return {
+    file,
+    envFile,
+    ownerToken,
+    providers,
+    defaultModel: spec.default_model ?? suggested ?? null,
+    prices: spec.prices,
+    workspaces: [...new Set([main, ...spec.workspaces.map((path) => realFolder(`${file}: workspaces`, folder, path))])],
+    maxConcurrentTasks: spec.max_concurrent_tasks,
+    mcpServers,
+    permissions: spec.permissions,
+    agents: spec.subagents.map(toAgent),
+    // A very short value, such as a local server's placeholder key, would mask ordinary words.
+    secrets: [ownerToken, ...providers.map(({ key }) => key), ...mcpSecrets]
+      .filter((secret) => secret !== null)
+      .filter(({ length }) => length >= 12),
+  };
+}
+
+export const maskSecrets = ({ secrets }: Config, text: string): string =>
+  secrets.reduce((masked, secret) => masked.replaceAll(secret, "[masked]"), text);
+
+function realFolder(key: string, base: string, path: string): string {
+  const full = resolve(base, path.replace(/^~(?=$|[\\/])/, homedir()));
+  return statSync(full, { throwIfNoEntry: false })?.isDirectory()
+    ? realpathSync.native(full)
+    : fail(`${key}: ${full} is not a folder`);
+}
+
+function fail(message: string): never {
+  throw new ConfigError(message);
+}
+
+function mapValues<A, B>(record: Record<string, A>, map: (value: A, key: string) => B): Record<string, B> {
+  return Object.fromEntries(Object.entries(record).map(([key, value]) => [key, map(value, key)]));
+}

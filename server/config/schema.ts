@@ -1,0 +1,74 @@
+import { z } from "zod";
+import { LIMITS } from "@/server/core/limits";
+import { Seconds } from "@/server/core/vocabulary";
+import { AgentSpec } from "./agent-spec";
+
+const HttpUrl = z.url({ protocol: /^https?$/, error: "must be an http or https address" });
+
+const scalar = z.union([z.string(), z.number(), z.boolean()]).transform(String);
+
+const Provider = z
+  .strictObject({
+    type: z.enum(["anthropic", "openai", "google", "openai-compatible"]),
+    base_url: HttpUrl.optional(),
+    api_key_env: z
+      .string()
+      .regex(/^[A-Za-z_]\w{0,63}$/, "must be the name of an environment variable, not the key itself")
+      .optional(),
+    models: z.array(z.string()).optional(),
+    reasoning: z.enum(["provider-default", "none", "low", "medium", "high"]).optional(),
+    silence_timeout_seconds: Seconds.max(86_400).default(300),
+  })
+  .refine((provider) => provider.type !== "openai-compatible" || provider.base_url, {
+    path: ["base_url"],
+    error: "is required for this type",
+  });
+export type ProviderSpec = z.output<typeof Provider>;
+
+const McpServer = z
+  .strictObject({
+    url: HttpUrl.optional(),
+    headers: z.record(z.string(), scalar).default({}),
+    command: z.string().min(1).optional(),
+    args: z.array(scalar).default([]),
+    env: z.record(z.string(), scalar).default({}),
+    timeout_seconds: Seconds.max(86_400).default(600),
+  })
+  .refine((server) => (server.url === undefined) !== (server.command === undefined), "needs either url or command");
+export type McpServerSpec = z.output<typeof McpServer>;
+
+/** Dollars for a million tokens. */
+const Price = z.strictObject({
+  input: z.number().min(0),
+  output: z.number().min(0),
+  cached_input: z.number().min(0).optional(),
+});
+export type Price = z.output<typeof Price>;
+
+const named = <T extends z.ZodType>(value: T) =>
+  z.record(z.string().regex(/^[A-Za-z0-9]+([_-][A-Za-z0-9]+)*$/), value, {
+    error: (issue) =>
+      issue.code === "invalid_key" ? "a name is letters and digits, with single _ or - between them" : undefined,
+  });
+
+const Subagents = z.array(AgentSpec).superRefine((agents, context) => {
+  for (const [index, { name }] of agents.entries()) {
+    if (agents.findIndex((other) => other.name === name) < index) {
+      context.addIssue({ code: "custom", path: [index, "name"], message: `"${name}" is defined twice` });
+    }
+  }
+});
+
+export const ConfigFile = z.strictObject({
+  providers: named(Provider).default({}),
+  default_model: z.string().optional(),
+  prices: z.record(z.string(), Price).default({}),
+  workspace: z.string().default("."),
+  workspaces: z.array(z.string()).default([]),
+  max_concurrent_tasks: z.int().min(1).default(LIMITS.concurrentTasks),
+  mcp_servers: named(McpServer).default({}),
+  permissions: z
+    .strictObject({ allow: z.array(z.string()).default([]), deny: z.array(z.string()).default([]) })
+    .prefault({}),
+  subagents: Subagents.default([]),
+});

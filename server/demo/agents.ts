@@ -1,0 +1,27 @@
+import { defineAgent } from "@/server/config/agent-spec";
+
+export const DEMO_MODEL = "demo:scripted";
+
+/** The scripted model plays the part that its instructions name. */
+const part = (name: string, description: string, tools?: string[]) =>
+  defineAgent({
+    name,
+    description,
+    instructions: `You play ${name}.`,
+    model: DEMO_MODEL,
+    tools,
+    can_delegate: name === "demo-lead",
+  });
+
+export const DEMO_AGENTS = [
+  part("demo-lead", "Leads the demo's audit"),
+  part("demo-auth", "Reviews sign-in code"),
+  part("demo-sql", "Reviews database queries"),
+  part("demo-deps", "Reviews dependencies", ["read_file", "write_file"]),
+];
+
+export const DEMO_ORDER = {
+  agent: "demo-lead",
+  name: "Demo audit",
+  prompt: "Audit this shop's code for security problems. Use one subagent each for sign-in, SQL and dependencies.",
+};

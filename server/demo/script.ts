@@ -1,0 +1,186 @@
+import { count, headline } from "@/server/core/text";
+import type { Scene } from "./scene";
+
+export type Line = { thought?: string; text: string; calls?: [tool: string, input: object][] };
+
+const FAULTS: [sign: string, finding: string][] = [
+  ['=== "admin"', "anyone who sets their cookie to `admin` is an administrator"],
+  ["md5(", "passwords are hashed with MD5, which is quick to crack"],
+  ["Math.random", "reset tokens come from `Math.random`, so they can be predicted"],
+  ["localStorage", "the token is kept in `localStorage`, where any script on the page can read it"],
+  ["jwt.decode", "`jwt.decode` never checks the signature, so a forged role is copied into a new token"],
+  ['"365d"', "a token lasts a year, so a stolen one does too"],
+];
+
+const AREAS = { legacy: "legacy/", web: "packages/web/", api: "packages/api/" };
+
+const messagesIn = (scene: Scene) => scene.passages.filter(({ heading }) => heading.startsWith("message from"));
+const resultOf = (scene: Scene, tool: string) =>
+  scene.calls.find((call) => call.tool === tool && !/^(Not run: (the|a)|Interrupted)/.test(call.result));
+const bullets = (lines: string[]) => lines.map((line) => `- ${line}`).join("\n");
+
+function lead(scene: Scene): Line {
+  if (!resultOf(scene, "list_files")) {
+    return {
+      text: "I am a scripted model, but the runner, the tools and the receipts are real. First, the layout.",
+      calls: [["list_files", { path: "." }]],
+    };
+  }
+  if (!resultOf(scene, "task")) {
+    const jobs = [
+      ["auth-review", "demo-auth", "Review everything that handles sign-in tokens."],
+      ["sql-review", "demo-sql", "Find queries that are open to injection."],
+      ["dep-scan", "demo-deps", "Check the dependencies, and write a note on them."],
+    ];
+    return {
+      text: "Three subagents will share the work. Open **auth-review** and tell it: `only look in packages/api`.",
+      calls: jobs.map(([name, subagent_type, description]) => [
+        "task",
+        { name, subagent_type, description, mode: "async" },
+      ]),
+    };
+  }
+  const steer = messagesIn(scene).findLast(({ fresh }) => fresh);
+  const outcomes = new Map<string, string[]>();
+  let current: string[] = [];
+  for (const { heading, body } of scene.passages) {
+    const [, name, ending] = /^subagent \S+ \((.+?)\) (?!asks)(.*)/.exec(heading) ?? [];
+    if (name) outcomes.set(name, (current = [`### ${name}`, ending === "completed" ? "" : `It ${ending}.`]));
+    else if (heading.includes("told it")) current.push(`You told it: “${headline(body, 200)}”`);
+    else if (heading === "its result") current.push(body);
+  }
+  if (steer && !outcomes.has("auth-review")) {
+    return {
+      text: "I will pass that on to auth-review.",
+      calls: [["send_message_to_subagent", { task_id: "auth-review", message: steer.body }]],
+    };
+  }
+  if (outcomes.size === 3 || isWrappingUp(scene))
+    return { text: ["## Audit", ...[...outcomes.values()].flat()].filter(Boolean).join("\n\n") };
+  if (scene.passages.some(({ fresh, heading }) => fresh && heading.includes(" asks question "))) {
+    return { text: "sql-review asks something that only a person can decide, so I leave it to you." };
+  }
+  return { text: `Waiting for ${count(3 - outcomes.size, "subagent")}.` };
+}
+
+/** The folders that the latest message leaves in scope: those it names, or all but those if it says to skip them. */
+function scopeOf(message: string): string[] {
+  const clauses = message.toLowerCase().split(/[.;!\n]|\bbut\b/);
+  const named = (skipping: boolean) =>
+    Object.entries(AREAS)
+      .filter(([word]) =>
+        clauses.some(
+          (clause) => clause.includes(word) && /\b(skip|ignore|not|don.t|except|removed)\b/.test(clause) === skipping,
+        ),
+      )
+      .map(([, folder]) => folder);
+  const [wanted, skipped] = [named(false), named(true)];
+  if (wanted.length > 0) return wanted;
+  return skipped.length > 0 ? Object.values(AREAS).filter((folder) => !skipped.includes(folder)) : [];
+}
+
+function auth(scene: Scene): Line {
+  const search = resultOf(scene, "grep");
+  if (!search)
+    return {
+      text: "I will find every file that touches a token, then read them one by one.",
+      calls: [["grep", { pattern: "token", ignore_case: true }]],
+    };
+
+  const read = scene.calls.filter(({ tool, ok }) => tool === "read_file" && ok);
+  const findingsIn = ({ path, result }: Scene["calls"][number]) =>
+    result
+      .split("\n")
+      .flatMap((line) =>
+        FAULTS.filter(([sign]) => line.includes(sign)).map(
+          ([, finding]) => `\`${path}:${Number.parseInt(line)}\`: ${finding}.`,
+        ),
+      );
+
+  const steer = messagesIn(scene).at(-1);
+  const asked = steer ? scopeOf(steer.body) : Object.values(AREAS);
+  const scope = asked.length > 0 ? asked : [AREAS.api];
+  const files = new Set(search.result.split("\n").map((line) => line.split(":")[0] ?? ""));
+  const next = scope
+    .flatMap((folder) => [...files].filter((file) => file.startsWith(folder)))
+    .find((file) => !read.some(({ path }) => path === file));
+
+  const how =
+    asked.length > 0
+      ? ""
+      : `As a script I know only folder names, so I take “${headline(steer?.body ?? "", 80)}” as a cue to hurry. `;
+  const turn = steer?.fresh
+    ? `**Changing course.** ${how}I will keep to \`${scope.join("` and `")}\`, and keep what I found in the ${count(read.length, "file")} so far. `
+    : "";
+  if (!next || isWrappingUp(scene)) {
+    return { text: `${turn}I read ${count(read.length, "file")}.\n\n${bullets(read.flatMap(findingsIn))}` };
+  }
+  const last = read.at(-1);
+  const [found] = last ? findingsIn(last) : [];
+  return {
+    thought:
+      "The questions are the same for each file: where the token comes from, who checks it, and what an attacker gains if nobody does.",
+    text: `${turn}${found ? `Found a problem at ${found}` : last ? `\`${last.path}\` handles its token safely.` : "There are tokens in three folders."} Next is \`${next}\`, where I will follow the token from the moment it arrives to the moment it is trusted.`,
+    calls: [
+      ...(found ? [["report_progress", { message: found.replaceAll("`", "") }] satisfies [string, object]] : []),
+      ["read_file", { path: next }],
+    ],
+  };
+}
+
+function sql(scene: Scene): Line {
+  const search = resultOf(scene, "grep");
+  if (!search)
+    return {
+      text: "I will look for queries that are built by joining strings.",
+      calls: [["grep", { pattern: 'db\\.query\\(.*" \\+' }]],
+    };
+  const places = search.result.split("\n").map((line) => line.split(":", 2).join(":"));
+  const answer = resultOf(scene, "ask_parent")?.result.split("\n").slice(1).join(" ");
+  if (answer === undefined && !isWrappingUp(scene)) {
+    const question = "reports.ts builds SQL from a string, but only staff can reach it. Should the audit include it?";
+    return {
+      text: `${count(places.length, "query joins", "queries join")} strings. One is a matter of policy.`,
+      calls: [["ask_parent", { question, choices: ["Include it", "Leave it out"] }]],
+    };
+  }
+  const kept = places.filter((place) => !(place.includes("reports") && /\b(out|no|skip)\b/i.test(answer ?? "")));
+  return {
+    text: `${answer ? `The answer was “${headline(answer, 80)}”. ` : ""}These are open to injection:\n\n${bullets(kept.map((place) => `\`${place}\``))}`,
+  };
+}
+
+function dependencies(scene: Scene): Line {
+  const manifest = resultOf(scene, "read_file");
+  if (!manifest) return { text: "I will start with the manifest.", calls: [["read_file", { path: "package.json" }]] };
+  const loose = [...manifest.result.matchAll(/"([\w-]+)": "(?:\*|latest)"/g)].map(
+    ([, name]) => `\`${name}\` accepts any version.`,
+  );
+  const written = resultOf(scene, "write_file");
+  if (written || isWrappingUp(scene))
+    return {
+      text: `${bullets(loose)}\n\n${written?.ok ? "The note is in `audit/dependencies.md`." : "I wrote no note."}`,
+    };
+  return {
+    text: `${count(loose.length, "dependency is", "dependencies are")} not pinned. Writing a note changes the workspace, so it needs your approval.`,
+    calls: [["write_file", { path: "audit/dependencies.md", content: `# Dependencies\n\n${bullets(loose)}\n` }]],
+  };
+}
+
+const isWrappingUp = (scene: Scene): boolean =>
+  scene.passages.some(({ heading, fresh }) => fresh && heading.startsWith("Wrap up"));
+
+const PARTS: Record<string, (scene: Scene) => Line> = {
+  "demo-lead": lead,
+  "demo-auth": auth,
+  "demo-sql": sql,
+  "demo-deps": dependencies,
+};
+
+export function nextLine(scene: Scene): Line {
+  const play = PARTS[scene.part];
+  if (!play) return { text: "This model is a script, and can play only the demo. Choose a real model for other work." };
+  const line = play(scene);
+  const heard = play === auth ? undefined : messagesIn(scene).findLast(({ fresh }) => fresh);
+  return heard ? { ...line, text: `I have read “${headline(heard.body, 120)}”.\n\n${line.text}` } : line;
+}

@@ -1,0 +1,130 @@
+import type { CallResult, Work } from "@/server/core/commands";
+import type { TaskPort } from "@/server/core/ports";
+import { readyCalls } from "@/server/core/readiness";
+import { errorText } from "@/server/core/refusal";
+import { parseInput } from "@/server/core/reply";
+import type { OpenCall } from "@/server/core/state";
+import { secondsAfter } from "@/server/core/time";
+import { ToolError, type Action, type ActionContext, type Move, type Settlement, type Tool } from "@/server/tools/tool";
+import { abortable } from "./abortable";
+import type { Job } from "./job";
+
+type Input = Record<string, unknown>;
+
+const NOT_RUN: CallResult = { outcome: "stopped", output: "Not run: the step was interrupted first." };
+
+/** Runs the step's calls side by side as each becomes ready. It returns when all have a result or are waiting. */
+export async function runCalls(job: Job): Promise<void> {
+  const { task } = job;
+  const running = new Map<number, Promise<void>>();
+  while (true) {
+    for (const call of isEnding(task) ? [] : readyCalls(task.state)) {
+      if (running.has(call.index)) continue;
+      const run = task.guard(call.index, (signal) => runCall(job, call, signal));
+      running.set(
+        call.index,
+        run.then(() => void running.delete(call.index)),
+      );
+    }
+    if (running.size === 0) return;
+    await Promise.race([task.changed(), ...running.values()]);
+  }
+}
+
+const isEnding = (task: TaskPort): boolean =>
+  task.stopping || task.state.cancel !== null || task.state.outcome !== null;
+
+async function runCall(job: Job, call: OpenCall, signal: AbortSignal): Promise<void> {
+  const { task } = job;
+  const finish = async (result: CallResult) => {
+    // At a shutdown, the release decides what becomes of a call that was cut short.
+    if (!(task.stopping && signal.aborted))
+      await task.record(toWork(call, { ...result, output: job.mask(result.output) }));
+  };
+
+  // A call that has waited still owes its result, such as the id of the child that it started.
+  if (signal.aborted && !call.woken) return finish(NOT_RUN);
+  const prepared = await prepare(job, call, signal).catch((error: unknown) =>
+    signal.aborted ? NOT_RUN : failure(error),
+  );
+  if ("outcome" in prepared) return finish(prepared);
+  const { tool, input } = prepared;
+  if (tool.effect === "run") return makeMove(job, call, tool, input);
+
+  const context = { workspace: task.state.workspace, signal };
+  if (tool.effect !== "reads") {
+    const hold = await approval(job, call, tool, input, context).catch(failure);
+    if (hold) return "outcome" in hold ? finish(hold) : void (await task.record(hold));
+    if (await task.record({ type: "startCall", call: call.index })) return;
+  }
+  const result = await tool.run(input, context).catch((error: unknown): CallResult => {
+    if (!signal.aborted) return failure(error);
+    return {
+      outcome: "stopped",
+      output: `Interrupted while it ran.${tool.effect === "reads" ? "" : " It may or may not have taken effect."}`,
+    };
+  });
+  await finish(typeof result === "string" ? { outcome: "ok", output: result } : result);
+}
+
+async function prepare(
+  { history, tools, task }: Job,
+  call: OpenCall,
+  signal: AbortSignal,
+): Promise<{ tool: Tool; input: Input }> {
+  const offered = history.add(task.takeEvents()).briefing?.tools.map(({ name }) => name) ?? [];
+  if (!offered.includes(call.tool))
+    throw new ToolError(`There is no tool ${call.tool}. Your tools are: ${offered.join(", ")}.`);
+  if (tools.permission(call.tool) === "deny") throw new ToolError(`The operator's rules deny ${call.tool}.`);
+  const input = parseInput(history.call(call.index)?.input ?? "");
+  if (!input) throw new ToolError("The arguments were not a JSON object. If they were cut off, send less at a time.");
+  const finding = tools.find(history.assignment, call.tool);
+  const tool = await (call.woken ? finding : abortable(finding, signal));
+  if (!tool) throw new ToolError(`${call.tool} is no longer available.`);
+  return { tool, input };
+}
+
+/** The question that has to be answered before the call may run, if any. */
+async function approval(
+  { history, tools, mask }: Job,
+  call: OpenCall,
+  tool: Tool & Action,
+  input: Input,
+  context: ActionContext,
+): Promise<Work | null> {
+  if (tools.permission(tool.name) === "allow") return null;
+  const shown = (await tool.propose?.(input, context)) ?? { format: "json", detail: JSON.stringify(input, null, 2) };
+  const proposal = { ...shown, tool: tool.name, detail: mask(shown.detail) };
+  // An approval covers what was shown. If the file has changed since, the new diff is asked about.
+  if (call.approved && history.approved(call.index)?.detail === proposal.detail) return null;
+  const timeout = history.assignment.agent.askTimeoutSeconds;
+  const expiresAt = timeout === null ? undefined : secondsAfter(new Date().toISOString(), timeout);
+  return {
+    type: "ask",
+    question: { kind: "approval", to: "people", call: call.index, text: `Allow ${tool.name}?`, proposal, expiresAt },
+  };
+}
+
+function makeMove({ task, history }: Job, call: OpenCall, move: Move, input: Input): Promise<void> {
+  return task.transact(async (scope) => {
+    const self = scope.self();
+    const current = self.calls.find(({ index }) => index === call.index);
+    if (self.cancel || !current) return;
+    const settlement: Settlement =
+      current.interrupted && !current.woken
+        ? NOT_RUN
+        : await move.act(input, { scope, call: current, agent: history.assignment.agent }).catch((error: unknown) => {
+            // Anything but a refusal is an outage, and must not commit half of the move.
+            if (error instanceof ToolError) return failure(error);
+            throw error;
+          });
+    await scope.apply(scope.self(), toWork(call, settlement));
+  });
+}
+
+function toWork(call: OpenCall, settlement: Settlement): Work {
+  if (typeof settlement === "string") return toWork(call, { outcome: "ok", output: settlement });
+  return "type" in settlement ? settlement : { type: "finishCall", call: call.index, ...settlement };
+}
+
+const failure = (error: unknown): CallResult => ({ outcome: "error", output: errorText(error) });

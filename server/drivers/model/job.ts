@@ -1,0 +1,12 @@
+import type { TaskPort } from "@/server/core/ports";
+import type { Toolbox } from "@/server/tools/toolbox";
+import type { History } from "./history";
+
+/** What the parts of the loop share while they work on one task. */
+export type Job = {
+  task: TaskPort;
+  history: History;
+  tools: Toolbox;
+  /** Hides configured keys in text from outside. */
+  mask: (text: string) => string;
+};

@@ -1,0 +1,31 @@
+import type { LanguageModelV4Usage } from "@ai-sdk/provider";
+import { calcPrice } from "@pydantic/genai-prices";
+import type { Config } from "@/server/config/load";
+import type { Provider } from "@/server/config/providers";
+
+export const NO_USAGE: LanguageModelV4Usage = {
+  inputTokens: { total: 0, noCache: 0, cacheRead: 0, cacheWrite: 0 },
+  outputTokens: { total: 0, text: 0, reasoning: 0 },
+};
+
+/** In dollars, by the operator's price or else the published one. Null where there is neither. */
+export function costOf({ prices }: Config, provider: Provider, id: string, usage: LanguageModelV4Usage): number | null {
+  const { cacheRead = 0, cacheWrite = 0 } = usage.inputTokens;
+  const input = Math.max(usage.inputTokens.total ?? 0, cacheRead + cacheWrite);
+  const output = usage.outputTokens.total ?? 0;
+
+  const own = prices[`${provider.name}:${id}`] ?? prices[`${provider.name}:*`];
+  if (own)
+    return ((input - cacheRead) * own.input + cacheRead * (own.cached_input ?? own.input) + output * own.output) / 1e6;
+
+  // A compatible server is priced by its address, so a local model that shares a hosted one's name is not charged for.
+  const vendor =
+    provider.type === "openai-compatible" ? { providerApiUrl: provider.baseUrl } : { providerId: provider.type };
+  const tokens = {
+    input_tokens: input,
+    cache_read_tokens: cacheRead,
+    cache_write_tokens: cacheWrite,
+    output_tokens: output,
+  };
+  return calcPrice(tokens, id, vendor)?.total_price ?? null;
+}

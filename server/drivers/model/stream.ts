@@ -1,0 +1,70 @@
+import type { LanguageModelV4FinishReason, LanguageModelV4StreamPart, LanguageModelV4Usage } from "@ai-sdk/provider";
+import type { DraftKind } from "@/server/core/live";
+import type { JsonObject, ReplyPart } from "@/server/core/vocabulary";
+import type { Model, Request } from "./model";
+
+type Ending = { usage: LanguageModelV4Usage; reason: LanguageModelV4FinishReason["unified"] };
+
+/** A reply as far as it came. Without an ending it is incomplete, and `error` says why. */
+export type Reply = { parts: ReplyPart[] } & (({ complete: true } & Ending) | { complete: false; error: unknown });
+
+/** Makes one request and reads its stream. It never throws. */
+export async function readReply(
+  model: Model,
+  request: Request,
+  onDelta: (kind: DraftKind, delta: string) => void,
+): Promise<Reply> {
+  const parts: ReplyPart[] = [];
+  const blocks = new Map<string, Extract<ReplyPart, { text: string }>>();
+
+  function grow(
+    type: DraftKind,
+    part: Extract<LanguageModelV4StreamPart, { type: `${DraftKind}-${string}`; id: string }>,
+  ): void {
+    const key = `${type} ${part.id}`;
+    let block = blocks.get(key);
+    if (!block) {
+      if (parts.some((earlier) => earlier.type === type && earlier.text)) onDelta(type, "\n\n");
+      parts.push((block = { type, text: "" }));
+      blocks.set(key, block);
+    }
+    // A signature arrives as the metadata of a delta or of the block's end.
+    if (part.providerMetadata) block.providerData = part.providerMetadata as Record<string, JsonObject>;
+    if ("delta" in part && part.delta) {
+      block.text += part.delta;
+      onDelta(type, part.delta);
+    }
+    if (part.type.endsWith("-end")) blocks.delete(key);
+  }
+
+  try {
+    let ending: Ending | undefined;
+    for await (const part of (await model.stream(request)).stream) {
+      if (part.type === "text-delta" || part.type === "text-start" || part.type === "text-end") grow("text", part);
+      else if (part.type === "reasoning-delta" || part.type === "reasoning-start" || part.type === "reasoning-end")
+        grow("reasoning", part);
+      else if (part.type === "error") throw part.error;
+      else if (part.type === "tool-call") {
+        const taken = parts.some((earlier) => earlier.type === "call" && earlier.id === part.toolCallId);
+        const id = taken ? `${part.toolCallId}_${parts.length}` : part.toolCallId;
+        // A name that no provider would take back must not spoil every later request.
+        const tool = part.toolName.replaceAll(/[^\w-]/g, "_").slice(0, 64) || "unnamed";
+        parts.push({
+          type: "call",
+          id,
+          tool,
+          input: part.input,
+          providerData: part.providerMetadata as Record<string, JsonObject> | undefined,
+        });
+      } else if (part.type === "finish") {
+        const { unified, raw } = part.finishReason;
+        if (unified === "error") throw new Error(`The reply ended with an error: ${raw ?? "no reason given"}`);
+        if (unified !== "other" || raw) ending = { usage: part.usage, reason: unified };
+      }
+    }
+    if (!ending) throw new Error("The stream ended before the reply did");
+    return { parts, complete: true, ...ending };
+  } catch (error) {
+    return { parts, complete: false, error };
+  }
+}

@@ -1,0 +1,46 @@
+import type { Draft, DraftKind, DraftPatch } from "@/server/core/live";
+
+type Entry = { draft: Draft; unsent: Record<DraftKind, string> };
+
+/** The replies that are streaming now. They live in memory only. */
+export class Drafts {
+  private readonly entries = new Map<string, Entry>();
+
+  /** Told of each task whose draft grows. */
+  onGrowth: (taskId: string) => void = () => {};
+
+  append(taskId: string, step: number, attempt: number, kind: DraftKind, delta: string): void {
+    let entry = this.entries.get(taskId);
+    if (entry?.draft.step !== step || entry.draft.attempt !== attempt) {
+      entry = { draft: { step, attempt, text: "", reasoning: "" }, unsent: { text: "", reasoning: "" } };
+      this.entries.set(taskId, entry);
+    }
+    entry.draft[kind] += delta;
+    entry.unsent[kind] += delta;
+    this.onGrowth(taskId);
+  }
+
+  drop(taskId: string): void {
+    this.entries.delete(taskId);
+  }
+
+  /** The whole draft, for someone who starts to watch. */
+  whole(taskId: string): DraftPatch | null {
+    const draft = this.entries.get(taskId)?.draft;
+    return draft ? patchOf(draft, draft) : null;
+  }
+
+  /** What the draft has gained since the last call. */
+  takeGrowth(taskId: string): DraftPatch | null {
+    const entry = this.entries.get(taskId);
+    if (!entry) return null;
+    const patch = patchOf(entry.draft, entry.unsent);
+    entry.unsent = { text: "", reasoning: "" };
+    return patch;
+  }
+}
+
+function patchOf(draft: Draft, tails: Record<DraftKind, string>): DraftPatch {
+  const tail = (kind: DraftKind) => ({ offset: draft[kind].length - tails[kind].length, delta: tails[kind] });
+  return { step: draft.step, attempt: draft.attempt, text: tail("text"), reasoning: tail("reasoning") };
+}

@@ -1,0 +1,128 @@
+import { once } from "node:events";
+import { mkdirSync, realpathSync, writeFileSync } from "node:fs";
+import { createServer, type RequestListener, type Server } from "node:http";
+import { isIPv6, type AddressInfo } from "node:net";
+import { join } from "node:path";
+import { getRequestListener } from "@hono/node-server";
+import { pino } from "pino";
+import { Access } from "@/server/auth/access";
+import { createSessions } from "@/server/auth/sessions";
+import type { Settings } from "@/server/config/settings";
+import { refuse } from "@/server/core/refusal";
+import { RUNTIME, type Runtime } from "@/server/core/setup";
+import { modelDriver } from "@/server/drivers/model/driver";
+import { Installation } from "@/server/installation";
+import { Bus } from "@/server/live/bus";
+import { Drafts } from "@/server/live/drafts";
+import { Deadlines } from "@/server/runner/deadlines";
+import { Scheduler } from "@/server/runner/scheduler";
+import { authTables } from "@/server/store/auth-tables";
+import { openSqlite } from "@/server/store/sqlite";
+import { Store } from "@/server/store/store";
+import { Ledger } from "@/server/tasks/ledger";
+import { TaskService } from "@/server/tasks/service";
+import { Toolbox } from "@/server/tools/toolbox";
+import { workspaceTools } from "@/server/tools/workspace";
+import { Fence } from "@/server/tools/workspace/fence";
+import { createApi } from "@/server/transport/api";
+import { sendRefusal } from "@/server/transport/http";
+import { createPages } from "@/server/transport/pages";
+import { setupRoutes } from "@/server/transport/setup-routes";
+import { attachSocket } from "@/server/transport/socket";
+import { taskRoutes } from "@/server/transport/task-routes";
+
+export type ServeOptions = {
+  /** The package's own folder. */
+  root: string;
+  data: string;
+  host: string;
+  port: number;
+  dev: boolean;
+};
+
+export type Running = { url: string; signInLink: string; stop: () => Promise<void> };
+
+/** Builds the server and starts it. Tasks carry on only once nothing else can fail the start. */
+export async function serve(settings: Settings, { root, data, host, port, dev }: ServeOptions): Promise<Running> {
+  const log = pino();
+  const dataFolder = makeDataFolder(data);
+  const database = openSqlite(dataFolder, join(root, "prisma/migrations/sqlite"));
+
+  const [bus, drafts] = [new Bus(), new Drafts()];
+  const installation = new Installation(settings, join(dataFolder, "demo"));
+  const ledger = new Ledger(new Store(database.db), bus);
+  const tasks = new TaskService(ledger, bus, installation);
+  const tools = new Toolbox(settings, workspaceTools(new Fence(dataFolder, settings.config.file)));
+  const driver = modelDriver({
+    tools,
+    catalog: installation,
+    openModel: (model) => installation.openModel(model),
+    mask: (text) => installation.mask(text),
+  });
+  const scheduler = new Scheduler(
+    { ledger, bus, drafts, catalog: installation },
+    driver,
+    settings.config.maxConcurrentTasks,
+    log,
+  );
+  const deadlines = new Deadlines(ledger, bus, log);
+  const access = new Access(
+    createSessions(authTables(database.db), dataFolder),
+    host,
+    () => settings.config.ownerToken,
+  );
+
+  let handle: RequestListener = (_, response) => sendRefusal(response, refuse("unavailable", "Tiller is starting."));
+  const server = createServer({ keepAliveTimeout: 65_000 }, (request, response) => {
+    response.setHeader("x-content-type-options", "nosniff").setHeader("referrer-policy", "same-origin");
+    const refusal = access.refuseHost(request.headers.host);
+    if (refusal) sendRefusal(response, refusal);
+    else handle(request, response);
+  });
+  const url = await listen(server, host, port);
+
+  const socket = attachSocket(server, { access, bus, drafts });
+  const api = createApi(
+    [...taskRoutes(tasks), ...setupRoutes({ installation, tasks, access, disconnect: socket.disconnect })],
+    access,
+    log,
+  );
+  Object.assign(globalThis, { [RUNTIME]: { api: async (request) => api.fetch(request) } satisfies Runtime });
+  const pages = await createPages(access, { root, dev, server });
+  const signInLink = `${url}/login#${await access.newLinkToken()}`;
+
+  await scheduler.start();
+  deadlines.start();
+  const handleApi = getRequestListener(api.fetch, { overrideGlobalObjects: false });
+  handle = (request, response) => {
+    (request.url?.startsWith("/api/") ? handleApi : pages.handle)(request, response).catch((error: unknown) => {
+      log.error({ err: error }, "A request failed");
+      response.destroy();
+    });
+  };
+
+  async function stop(): Promise<void> {
+    server.close();
+    socket.close();
+    await Promise.all([deadlines.stop(), scheduler.stop()]);
+    server.closeAllConnections();
+    await Promise.all([tools.close(), pages.close()]);
+    await database.close();
+  }
+  return { url, signInLink, stop };
+}
+
+function makeDataFolder(path: string): string {
+  const made = mkdirSync(path, { recursive: true, mode: 0o700 });
+  if (made) writeFileSync(join(path, ".gitignore"), "/*\n");
+  return realpathSync.native(path);
+}
+
+async function listen(server: Server, host: string, port: number): Promise<string> {
+  await once(server.listen(port, host), "listening").catch((cause: NodeJS.ErrnoException) => {
+    const why = cause.code === "EADDRINUSE" ? "it is in use. Choose another with --port" : cause.message;
+    throw new Error(`Cannot listen on port ${port} of ${host}: ${why}.`, { cause });
+  });
+  const name = ["0.0.0.0", "::"].includes(host) ? "localhost" : isIPv6(host) ? `[${host}]` : host;
+  return `http://${name}:${(server.address() as AddressInfo).port}`;
+}

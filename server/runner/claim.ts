@@ -1,0 +1,141 @@
+import type { Catalog } from "@/server/core/assign";
+import type { Work } from "@/server/core/commands";
+import type { TaskEvent } from "@/server/core/events";
+import type { DraftKind } from "@/server/core/live";
+import type { Scope, TaskPort } from "@/server/core/ports";
+import { mustStop } from "@/server/core/readiness";
+import type { Refusal } from "@/server/core/refusal";
+import { rootOf, type TaskState } from "@/server/core/state";
+import type { Bus } from "@/server/live/bus";
+import type { Drafts } from "@/server/live/drafts";
+import { enforceLimits } from "@/server/tasks/budgets";
+import type { Ledger } from "@/server/tasks/ledger";
+import { scopeOf } from "@/server/tasks/scope";
+import type { Transaction } from "@/server/tasks/transaction";
+
+export type Workshop = { ledger: Ledger; bus: Bus; drafts: Drafts; catalog: Catalog };
+
+/** Thrown at a worker that writes after its task has ended or gone to another worker. */
+export class ClaimLost extends Error {}
+
+/** One worker's hold on one task. */
+export class Claim implements TaskPort {
+  stopping = false;
+  private readonly epoch: number;
+  private readonly guards = new Map<AbortController, number | undefined>();
+  private nextChange = Promise.withResolvers<void>();
+  private readonly unsubscribe: () => void;
+
+  /** Claims a task that has work and no worker, and reads its log. */
+  static async take(id: string, workshop: Workshop): Promise<Claim | null> {
+    const { ledger } = workshop;
+    let claim: Claim | undefined;
+    try {
+      // The run is locked from the read of the log to the start of listening, so each event is heard once.
+      await ledger.onTask(id, async (tx) => {
+        claim?.dispose();
+        const claimed = await tx.apply(id, { type: "claim" });
+        claim = claimed.error ? undefined : new Claim(claimed.value, await ledger.store.events(id, 0), workshop);
+        return claimed;
+      });
+      return claim ?? null;
+    } catch (error) {
+      claim?.dispose();
+      throw error;
+    }
+  }
+
+  private constructor(
+    public state: TaskState,
+    private unread: TaskEvent[],
+    private readonly workshop: Workshop,
+  ) {
+    this.epoch = state.epoch;
+    this.unsubscribe = workshop.bus.subscribe(state.id, (task, events) => {
+      this.state = task;
+      this.unread = this.unread.concat(events);
+      if (task.phase !== "request") workshop.drafts.drop(task.id);
+      this.alert();
+    });
+  }
+
+  takeEvents(): TaskEvent[] {
+    return this.unread.splice(0);
+  }
+
+  changed(): Promise<void> {
+    return this.nextChange.promise;
+  }
+
+  async guard<T>(call: number | undefined, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+    const controller = new AbortController();
+    this.guards.set(controller, call);
+    if (this.mustStop(call)) controller.abort();
+    try {
+      return await work(controller.signal);
+    } finally {
+      this.guards.delete(controller);
+    }
+  }
+
+  openStep(): Promise<boolean> {
+    if (this.stopping || !this.holds(this.state)) return Promise.resolve(false);
+    return this.write(async (tx, task) => {
+      await enforceLimits(tx, task);
+      return !(await tx.apply(task.id, { type: "openStep" })).error;
+    });
+  }
+
+  record(work: Work): Promise<Refusal | undefined> {
+    return this.write(async (tx, { id }) => {
+      const applied = await tx.apply(id, work);
+      return applied.error && applied;
+    });
+  }
+
+  transact<T>(work: (scope: Scope) => Promise<T>): Promise<T> {
+    return this.write((tx, task) => work(scopeOf(tx, task, this.workshop.catalog)));
+  }
+
+  draft(kind: DraftKind, delta: string): void {
+    this.workshop.drafts.append(this.state.id, this.state.step, this.state.attempt, kind, delta);
+  }
+
+  /** Aborts whatever is in flight. */
+  stop(): void {
+    this.stopping = true;
+    this.alert();
+  }
+
+  async release(): Promise<void> {
+    if (this.holds(this.state)) await this.record({ type: "release" });
+  }
+
+  dispose(): void {
+    this.stop();
+    this.unsubscribe();
+    this.workshop.drafts.drop(this.state.id);
+  }
+
+  private holds(task: TaskState): boolean {
+    return task.claimed && task.epoch === this.epoch;
+  }
+
+  private mustStop(call: number | undefined): boolean {
+    return this.stopping || !this.holds(this.state) || mustStop(this.state, call);
+  }
+
+  private alert(): void {
+    for (const [controller, call] of this.guards) if (this.mustStop(call)) controller.abort();
+    this.nextChange.resolve();
+    this.nextChange = Promise.withResolvers();
+  }
+
+  private write<T>(work: (tx: Transaction, task: TaskState) => Promise<T>): Promise<T> {
+    return this.workshop.ledger.onRun(rootOf(this.state), async (tx) => {
+      const task = await tx.task(this.state.id);
+      if (!task || !this.holds(task)) throw new ClaimLost();
+      return work(tx, task);
+    });
+  }
+}

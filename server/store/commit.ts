@@ -1,0 +1,88 @@
+import { EVENT_VERSION, type TaskEvent } from "@/server/core/events";
+import { messageChange, newMessage, questionChange } from "@/server/core/projections";
+import { rootOf, type TaskState } from "@/server/core/state";
+import type { Prisma } from "./generated/client";
+import { encode, pathOf, taskColumns } from "./rows";
+import type { Db } from "./sqlite";
+
+/** A task's new events, and its state after them. */
+export type Change = {
+  task: TaskState;
+  events: TaskEvent[];
+  /** Whole tool results, by the sequence number of the event that holds their start. */
+  outputs?: Map<number, string>;
+};
+
+const CONFLICT = new Error("A task changed since it was read.");
+
+/** Stores changes to any number of tasks, all or none. False means that another writer came first. */
+export async function commit(db: Db, changes: Change[]): Promise<boolean> {
+  try {
+    await db.$transaction(async (tx) => {
+      for (const change of changes) await write(tx, change);
+    });
+    return true;
+  } catch (error) {
+    const idTaken = error instanceof Error && "code" in error && error.code === "P2002" && changes.some(isNew);
+    if (error === CONFLICT || idTaken) return false;
+    throw error;
+  }
+}
+
+const isNew = ({ task, events }: Change): boolean => task.seq === events.length;
+
+async function write(tx: Prisma.TransactionClient, change: Change): Promise<void> {
+  const { task, events, outputs } = change;
+  const { id, name, ancestors } = task;
+  if (isNew(change)) {
+    await tx.task.createMany({
+      data: { id, name, rootId: rootOf(task), path: pathOf(ancestors), ...taskColumns(task) },
+    });
+  } else {
+    const { count } = await tx.task.updateMany({
+      where: { id, seq: task.seq - events.length },
+      data: taskColumns(task),
+    });
+    if (count === 0) throw CONFLICT;
+  }
+  await tx.event.createMany({
+    data: events.map((event) => ({ taskId: id, seq: event.seq, version: EVENT_VERSION, data: encode(event) })),
+  });
+  for (const [seq, text] of outputs ?? [])
+    await tx.output.createMany({ data: { taskId: id, seq, text: encode(text) } });
+  for (const event of events) {
+    await projectMessages(tx, id, event);
+    await projectQuestion(tx, id, event);
+  }
+}
+
+async function projectMessages(tx: Prisma.TransactionClient, taskId: string, event: TaskEvent): Promise<void> {
+  if (event.type === "message.queued") {
+    const message = newMessage(taskId, event);
+    await tx.message.createMany({
+      data: { ...message, seq: event.seq, text: encode(message.text), author: encode(message.author) },
+    });
+  }
+  const changed = messageChange(event);
+  if (!changed) return;
+  const { text, ...columns } = changed.change;
+  const data = { ...columns, text: text && encode(text) };
+  // One statement takes fewer than 1,000 values.
+  for (let from = 0; from < changed.ids.length; from += 500) {
+    await tx.message.updateMany({ where: { taskId, id: { in: changed.ids.slice(from, from + 500) } }, data });
+  }
+}
+
+async function projectQuestion(tx: Prisma.TransactionClient, taskId: string, event: TaskEvent): Promise<void> {
+  if (event.type === "question.opened") {
+    const { question, at } = event;
+    await tx.question.createMany({
+      data: { id: question.id, taskId, to: question.to, status: "open", asked: encode({ ...question, at }) },
+    });
+  }
+  const changed = questionChange(event);
+  if (!changed) return;
+  const { answer, answeredBy, ...columns } = changed.change;
+  const data = { ...columns, answer: answer && encode(answer), answeredBy: answeredBy && encode(answeredBy) };
+  await tx.question.updateMany({ where: { id: changed.id }, data });
+}

@@ -1,0 +1,49 @@
+import type { TaskEvent } from "@/server/core/events";
+import { deadlineOf, hasWork } from "@/server/core/readiness";
+import { statusOf, type OpenQuestion, type TaskState } from "@/server/core/state";
+import type { Message, Question } from "@/server/core/views";
+import type * as Row from "./generated/client";
+
+// Rows hold only what this program wrote, so reading them casts instead of validating.
+
+export const encode = (value: unknown): string => JSON.stringify(value);
+
+export const pathOf = (ancestors: string[]): string => ancestors.map((id) => `${id}/`).join("");
+
+/** The columns that follow a task's state. */
+export const taskColumns = (task: TaskState) => ({
+  seq: task.seq,
+  status: statusOf(task),
+  live: task.outcome === null,
+  active: task.claimed || hasWork(task),
+  deadline: deadlineOf(task),
+  updatedAt: task.updatedAt,
+  tokens: task.usage.inputTokens + task.usage.outputTokens,
+  costUsd: task.usage.costUsd,
+  state: encode(task),
+});
+
+export const toState = (row: Pick<Row.Task, "state">): TaskState => JSON.parse(row.state) as TaskState;
+
+export const toEvent = (row: Pick<Row.Event, "data">): TaskEvent => JSON.parse(row.data) as TaskEvent;
+
+export const toMessage = (row: Row.Message): Message => ({
+  id: row.id,
+  taskId: row.taskId,
+  text: JSON.parse(row.text) as string,
+  when: row.when as Message["when"],
+  status: row.status as Message["status"],
+  step: row.step,
+  reason: row.reason,
+  author: JSON.parse(row.author) as Message["author"],
+  at: row.at,
+});
+
+export const toQuestion = (row: Row.Question): Question => ({
+  ...(JSON.parse(row.asked) as OpenQuestion),
+  taskId: row.taskId,
+  to: row.to as Question["to"],
+  status: row.status as Question["status"],
+  answer: JSON.parse(row.answer ?? "null") as Question["answer"],
+  answeredBy: JSON.parse(row.answeredBy ?? "null") as Question["answeredBy"],
+});

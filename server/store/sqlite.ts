@@ -1,0 +1,94 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { PrismaBetterSqlite3 } from "@prisma/adapter-better-sqlite3";
+import type { SqlDriverAdapter, Transaction } from "@prisma/driver-adapter-utils";
+import { Mutex } from "async-mutex";
+import Database from "better-sqlite3";
+import { PrismaClient } from "./generated/client";
+
+export type Db = PrismaClient;
+
+/** Opens the database in a data folder, creating and migrating it as needed. Only one process can have it. */
+export function openSqlite(dataFolder: string, migrationsFolder: string): { db: Db; close: () => Promise<void> } {
+  const lock = lockFolder(dataFolder);
+  const file = join(dataFolder, "tiller.db");
+  migrate(file, migrationsFolder);
+  const stock = new PrismaBetterSqlite3({ url: file });
+  const connect = async (): Promise<SqlDriverAdapter> => {
+    const connection = await stock.connect();
+    await connection.executeScript("PRAGMA synchronous = FULL");
+    return serialised(connection);
+  };
+  const db = new PrismaClient({
+    adapter: { provider: stock.provider, adapterName: stock.adapterName, connect },
+    transactionOptions: { maxWait: 60_000, timeout: 60_000 },
+  });
+  return { db, close: () => db.$disconnect().finally(() => lock.close()) };
+}
+
+/** The system releases SQLite's file lock however the process ends, so it is never stale. */
+function lockFolder(folder: string): Database.Database {
+  const lock = new Database(join(folder, "lock"), { timeout: 2000 });
+  try {
+    return lock.exec("BEGIN EXCLUSIVE");
+  } catch (cause) {
+    lock.close();
+    throw new Error(
+      `Another Tiller is using the data folder ${folder}. Stop it, or give this one its own with --data.`,
+      { cause },
+    );
+  }
+}
+
+function migrate(file: string, folder: string): void {
+  const db = new Database(file);
+  try {
+    db.pragma("journal_mode = WAL");
+    // Migrations rebuild tables, which would cascade to their child rows. Inside a transaction this switch does nothing.
+    db.pragma("foreign_keys = OFF");
+    const migrations = readdirSync(folder).toSorted();
+    const applied = Number(db.pragma("user_version", { simple: true }));
+    if (applied > migrations.length) throw new Error(`${file} was written by a newer Tiller. Upgrade to open it.`);
+    for (const [index, name] of migrations.entries()) {
+      if (index < applied) continue;
+      db.transaction(() => {
+        db.exec(readFileSync(join(folder, name), "utf8"));
+        if (db.prepare("PRAGMA foreign_key_check").get())
+          throw new Error(`Migration ${name} would break a reference in ${file}.`);
+        db.pragma(`user_version = ${index + 1}`);
+      })();
+    }
+  } finally {
+    db.close();
+  }
+}
+
+/**
+ * The stock adapter has one connection and locks only transactions. A lone statement would join
+ * whichever one is open, read its uncommitted rows, and vanish if it rolled back.
+ */
+function serialised(connection: SqlDriverAdapter): SqlDriverAdapter {
+  const mutex = new Mutex();
+  return {
+    provider: connection.provider,
+    adapterName: connection.adapterName,
+    queryRaw: (query) => mutex.runExclusive(() => connection.queryRaw(query)),
+    executeRaw: (query) => mutex.runExclusive(() => connection.executeRaw(query)),
+    executeScript: (script) => mutex.runExclusive(() => connection.executeScript(script)),
+    dispose: () => mutex.runExclusive(() => connection.dispose()),
+    async startTransaction(level): Promise<Transaction> {
+      const release = await mutex.acquire();
+      try {
+        const transaction = await connection.startTransaction(level);
+        const [commit, rollback] = [transaction.commit.bind(transaction), transaction.rollback.bind(transaction)];
+        return Object.assign(transaction, {
+          commit: () => commit().finally(release),
+          rollback: () => rollback().finally(release),
+        });
+      } catch (error) {
+        release();
+        throw error;
+      }
+    },
+  };
+}

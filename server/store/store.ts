@@ -1,0 +1,194 @@
+import type { EventOf, TaskEvent } from "@/server/core/events";
+import type { QuestionQuery, TaskQuery } from "@/server/core/inputs";
+import { rootOf, type TaskState } from "@/server/core/state";
+import type { Instant } from "@/server/core/time";
+import { taskView, type Message, type Page, type Question, type Task } from "@/server/core/views";
+import { commit, type Change } from "./commit";
+import type { Prisma } from "./generated/client";
+import { pathOf, toEvent, toMessage, toQuestion, toState } from "./rows";
+import type { Db } from "./sqlite";
+
+const PAGE = 100;
+const EVENT_PAGE = 1000;
+
+const stateOnly = { state: true } as const;
+const withPrompt = { position: true, state: true, events: { where: { seq: 1 }, select: { data: true } } } as const;
+
+function pageOf<Row, T>(rows: Row[], size: number, item: (row: Row) => T, cursor: (row: Row) => number): Page<T> {
+  const last = rows.length > size ? rows[size - 1] : undefined;
+  return { items: rows.slice(0, size).map(item), next: last ? String(cursor(last)) : null };
+}
+
+function toTask(row: Prisma.TaskGetPayload<{ select: typeof withPrompt }>): Task {
+  const [created] = row.events.map(toEvent);
+  return taskView(toState(row), created?.type === "task.created" ? created.prompt : "");
+}
+
+/** Matches by range, because a pattern would treat `_` as a wildcard and ignore case. `0` follows `/`. */
+function below(task: TaskState): Prisma.TaskWhereInput {
+  const prefix = pathOf([...task.ancestors, task.id]);
+  return { rootId: rootOf(task), path: { gte: prefix, lt: `${prefix.slice(0, -1)}0` } };
+}
+
+/** Every query of tasks, events, messages and questions. */
+export class Store {
+  constructor(private readonly db: Db) {}
+
+  commit(changes: Change[]): Promise<boolean> {
+    return commit(this.db, changes);
+  }
+
+  async state(id: string): Promise<TaskState | null> {
+    const row = await this.db.task.findFirst({ where: { id }, select: stateOnly });
+    return row && toState(row);
+  }
+
+  async task(id: string): Promise<Task | null> {
+    const row = await this.db.task.findFirst({ where: { id }, select: withPrompt });
+    return row && toTask(row);
+  }
+
+  async tasks({ root, status, cursor }: TaskQuery): Promise<Page<Task>> {
+    const where = { rootId: root, status, position: { gt: cursor } };
+    const rows = await this.db.task.findMany({
+      where,
+      select: withPrompt,
+      orderBy: { position: "asc" },
+      take: PAGE + 1,
+    });
+    return pageOf(rows, PAGE, toTask, (row) => row.position);
+  }
+
+  private async states(where: Prisma.TaskWhereInput): Promise<TaskState[]> {
+    const rows = await this.db.task.findMany({ where, select: stateOnly, orderBy: { position: "asc" } });
+    return rows.map(toState);
+  }
+
+  /** The tasks that had a worker, or wanted one, at the latest commit. */
+  activeTasks(): Promise<TaskState[]> {
+    return this.states({ active: true });
+  }
+
+  liveTasksIn(rootId: string): Promise<TaskState[]> {
+    return this.states({ rootId, live: true });
+  }
+
+  namedBelow(task: TaskState, name: string): Promise<TaskState[]> {
+    return this.states({ ...below(task), name });
+  }
+
+  runSize(rootId: string): Promise<number> {
+    return this.db.task.count({ where: { rootId } });
+  }
+
+  async usageBelow(task: TaskState): Promise<{ tokens: number; costUsd: number; priced: boolean }> {
+    const { _sum, _count } = await this.db.task.aggregate({
+      where: below(task),
+      _sum: { tokens: true, costUsd: true },
+      _count: { _all: true, costUsd: true },
+    });
+    return { tokens: _sum.tokens ?? 0, costUsd: _sum.costUsd ?? 0, priced: _count.costUsd === _count._all };
+  }
+
+  async liveRunIds(): Promise<string[]> {
+    const runs = await this.db.task.groupBy({ by: ["rootId"], where: { live: true } });
+    return runs.map((run) => run.rootId);
+  }
+
+  /** The runs whose roots finished last, newest first. */
+  async finishedRunIds(take: number): Promise<string[]> {
+    const orderBy = [{ updatedAt: "desc" }, { id: "desc" }] as const;
+    const roots = await this.db.task.findMany({
+      where: { path: "", live: false },
+      select: { id: true },
+      orderBy: [...orderBy],
+      take,
+    });
+    return roots.map((root) => root.id);
+  }
+
+  tasksOfRuns(rootIds: string[]): Promise<TaskState[]> {
+    return this.db.task
+      .findMany({ where: { rootId: { in: rootIds } }, select: stateOnly })
+      .then((rows) => rows.map(toState));
+  }
+
+  async earliestDeadlines(): Promise<{ id: string; deadline: Instant }[]> {
+    const select = { id: true, deadline: true };
+    const rows = await this.db.task.findMany({
+      where: { deadline: { not: null } },
+      select,
+      orderBy: { deadline: "asc" },
+      take: PAGE,
+    });
+    return rows.flatMap(({ id, deadline }) => (deadline ? [{ id, deadline }] : []));
+  }
+
+  async events(taskId: string, after: number, take?: number): Promise<TaskEvent[]> {
+    const where = { taskId, seq: { gt: after } };
+    return (await this.db.event.findMany({ where, select: { data: true }, orderBy: { seq: "asc" }, take })).map(
+      toEvent,
+    );
+  }
+
+  async eventPage(taskId: string, after: number): Promise<Page<TaskEvent>> {
+    const events = await this.events(taskId, after, EVENT_PAGE + 1);
+    return pageOf(
+      events,
+      EVENT_PAGE,
+      (event) => event,
+      (event) => event.seq,
+    );
+  }
+
+  async event<T extends TaskEvent["type"]>(taskId: string, seq: number, type: T): Promise<EventOf<T> | null> {
+    const [event] = await this.events(taskId, seq - 1, 1);
+    return event?.seq === seq && event.type === type ? (event as EventOf<T>) : null;
+  }
+
+  /** The whole result that a `call.finished` event holds, or holds the start of. */
+  async output(taskId: string, seq: number): Promise<string | null> {
+    const row = await this.db.output.findFirst({ where: { taskId, seq } });
+    return row ? (JSON.parse(row.text) as string) : ((await this.event(taskId, seq, "call.finished"))?.output ?? null);
+  }
+
+  /** A message, and the sequence number of the event that holds it as first sent. */
+  async message(taskId: string, id: string): Promise<{ message: Message; seq: number } | null> {
+    const row = await this.db.message.findFirst({ where: { taskId, id } });
+    return row && { message: toMessage(row), seq: row.seq };
+  }
+
+  async messagePage(taskId: string, cursor: number): Promise<Page<Message>> {
+    const rows = await this.db.message.findMany({
+      where: { taskId, seq: { gt: cursor } },
+      orderBy: { seq: "asc" },
+      take: PAGE + 1,
+    });
+    return pageOf(rows, PAGE, toMessage, (row) => row.seq);
+  }
+
+  async messagesOf(taskId: string, ids?: string[]): Promise<Message[]> {
+    const rows = await this.db.message.findMany({ where: { taskId, id: ids && { in: ids } } });
+    return rows.toSorted((a, b) => a.seq - b.seq).map(toMessage);
+  }
+
+  async question(id: string): Promise<Question | null> {
+    const row = await this.db.question.findFirst({ where: { id } });
+    return row && toQuestion(row);
+  }
+
+  async questionPage({ status, cursor }: QuestionQuery): Promise<Page<Question>> {
+    const rows = await this.db.question.findMany({
+      where: { status, position: { gt: cursor } },
+      orderBy: { position: "asc" },
+      take: PAGE + 1,
+    });
+    return pageOf(rows, PAGE, toQuestion, (row) => row.position);
+  }
+
+  async questionsOf(taskId: string, ids?: string[]): Promise<Question[]> {
+    return (
+      await this.db.question.findMany({ where: { taskId, id: ids && { in: ids } }, orderBy: { position: "asc" } })
+    ).map(toQuestion);
+  }
+}

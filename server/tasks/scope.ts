@@ -1,0 +1,59 @@
+import { assign, type Catalog } from "@/server/core/assign";
+import type { Scope } from "@/server/core/ports";
+import { accept, refuse } from "@/server/core/refusal";
+import { authorOf, parentOf, type TaskState } from "@/server/core/state";
+import { derivedId } from "./ids";
+import type { Transaction } from "./transaction";
+
+/** A transaction narrowed to what one task's tools may reach. */
+export function scopeOf(tx: Transaction, task: TaskState, catalog: Catalog): Scope {
+  const self = () => tx.current(task);
+
+  /** Its own children, the ones made in this transaction included, come before deeper tasks of the same name. */
+  async function named(name: string): Promise<TaskState[]> {
+    const staged = tx.changes
+      .map((change) => change.task)
+      .filter((other) => other.name === name && other.ancestors.includes(task.id));
+    const all = [...staged, ...(await tx.store.namedBelow(task, name)).map((other) => tx.current(other))];
+    return all.toSorted((a, b) => a.ancestors.length - b.ancestors.length);
+  }
+
+  return {
+    now: tx.now,
+    self,
+    parent: async () => (await tx.ancestorsOf(task)).at(-1) ?? null,
+    liveDescendants: () => tx.liveDescendants(task.id),
+    deriveId: (key) => derivedId(task.id, task.step, key),
+    apply: ({ id }, command) => tx.apply(id, command),
+    outcomeOf: (other) => tx.outcomeOf(other),
+    messagesOf: async ({ id }) => (await tx.exchangesOf(id)).messages,
+    latestEvents: ({ id, seq }, count) => tx.store.events(id, Math.max(0, seq - count)),
+
+    async find(reference) {
+      const found = await tx.task(reference);
+      return found?.ancestors.includes(task.id) ? found : ((await named(reference))[0] ?? null);
+    },
+
+    async spawn(id, call, order) {
+      const parent = self();
+      if (parent.wrapUp) return refuse("invalid_input", "This task is wrapping up, so it starts no more subagents.");
+      if (order.name && (await named(order.name)).some((other) => parentOf(other) === task.id)) {
+        return refuse(
+          "id_conflict",
+          `You already have a subagent named "${order.name}". Pick another name, or continue that one.`,
+        );
+      }
+      const ancestors = [...(await tx.ancestorsOf(parent)), parent];
+      const assigned = assign(catalog, order, {
+        by: authorOf(parent),
+        workspace: parent.workspace,
+        ancestors,
+        runSize: await tx.runSize(),
+      });
+      if (assigned.error) return assigned;
+      const child = tx.create(id, assigned.value);
+      await tx.apply(parent.id, { type: "noteChild", childId: id, call });
+      return parent.pausedBy ? tx.apply(id, { type: "pause", by: parent.pausedBy }) : accept(child);
+    },
+  };
+}

@@ -1,0 +1,213 @@
+import { isDeepStrictEqual } from "node:util";
+import { assign, type Catalog } from "@/server/core/assign";
+import type { Command } from "@/server/core/commands";
+import type { Broadcast, Continuation, MessageEdit, NewMessage, NewTask } from "@/server/core/inputs";
+import { isFinal, messageChange, newMessage } from "@/server/core/projections";
+import { accept, noSuchTask, refuse, type Refusal, type Result } from "@/server/core/refusal";
+import { type Message, type Question, type Task } from "@/server/core/views";
+import type { Answer, Author, Timing } from "@/server/core/vocabulary";
+import type { Bus } from "@/server/live/bus";
+import { refuseUnpriced } from "./budgets";
+import { newId } from "./ids";
+import type { Ledger } from "./ledger";
+import type { Transaction } from "./transaction";
+
+/** `repeated` says that the caller's id was known, and nothing was done. */
+export type Once<T> = Result<{ item: T; repeated: boolean }>;
+
+const idConflict = (id: string): Refusal => refuse("id_conflict", `The id ${id} was already used with other content.`);
+
+/** What people can do, whichever interface they come through. */
+export class TaskService {
+  constructor(
+    private readonly ledger: Ledger,
+    private readonly bus: Bus,
+    private readonly catalog: Catalog,
+  ) {}
+
+  get store() {
+    return this.ledger.store;
+  }
+
+  async task(id: string): Promise<Result<Task>> {
+    const task = await this.store.task(id);
+    return task ? accept(task) : noSuchTask(id);
+  }
+
+  /** Reads something of a task, or refuses if there is no such task. */
+  async about<T>(id: string, read: () => Promise<T>): Promise<Result<T>> {
+    return (await this.ledger.state(id)) ? accept(await read()) : noSuchTask(id);
+  }
+
+  async start(
+    by: Author,
+    { id = newId(), workspace = this.catalog.workspaces[0], ...order }: NewTask,
+  ): Promise<Once<Task>> {
+    const repeated = await this.ledger.onRun(id, async (tx): Promise<Result<boolean>> => {
+      const first = await this.store.event(id, 1, "task.created");
+      if (first) {
+        const { agent, prompt, name = null, model = null, limits, priority = 0 } = order;
+        const asked = [[], agent, prompt, name, model, workspace, { ...first.agent.limits, ...limits }, priority];
+        const known = [
+          first.ancestors,
+          first.agent.name,
+          first.prompt,
+          first.name,
+          first.runModel,
+          first.workspace,
+          first.limits,
+          first.priority,
+        ];
+        return isDeepStrictEqual(asked, known) ? accept(true) : idConflict(id);
+      }
+      if (workspace === undefined || !this.catalog.workspaces.includes(workspace)) {
+        return refuse(
+          "invalid_input",
+          `workspace: must be one of the configured folders: ${this.catalog.workspaces.join(", ")}`,
+        );
+      }
+      const assigned = assign(this.catalog, order, { by, workspace, ancestors: [], runSize: 0 });
+      if (assigned.error) return assigned;
+      tx.create(id, assigned.value);
+      return accept(false);
+    });
+    if (repeated.error) return repeated;
+    const task = await this.task(id);
+    return task.error ? task : accept({ item: task.value, repeated: repeated.value });
+  }
+
+  async control(
+    id: string,
+    command: Extract<Command, { type: "cancel" | "pause" | "resume" | "wrapUp" }>,
+  ): Promise<Result<Task>> {
+    const applied = await this.ledger.apply(id, command);
+    return applied.error ? applied : this.task(id);
+  }
+
+  /** Pauses or resumes every live task, and gives how many that changed. */
+  async controlAll(command: Extract<Command, { type: "pause" | "resume" }>): Promise<number> {
+    let changed = 0;
+    for (const rootId of await this.store.liveRunIds()) {
+      changed += await this.ledger.onRun(rootId, async (tx) => {
+        for (const id of [rootId, ...(await tx.liveDescendants(rootId)).map((task) => task.id)])
+          await tx.apply(id, command);
+        return tx.changes.length;
+      });
+    }
+    return changed;
+  }
+
+  async continue(author: Author, taskId: string, { id = newId(), text }: Continuation): Promise<Result<Task>> {
+    const sent = await this.sendOnce(taskId, { type: "continue", id, text, author }, "next_step");
+    return sent.error ? sent : this.task(taskId);
+  }
+
+  send(author: Author, taskId: string, { id = newId(), text, when }: NewMessage): Promise<Once<Message>> {
+    return this.sendOnce(taskId, { type: "sendMessage", id, text, when, author }, when);
+  }
+
+  broadcast(
+    author: Author,
+    { taskIds, ...message }: Broadcast,
+  ): Promise<({ taskId: string } & ({ message: Message } | Refusal))[]> {
+    const sendTo = async (taskId: string) => {
+      const sent = await this.send(author, taskId, message);
+      return { taskId, ...(sent.error ? sent : { message: sent.value.item }) };
+    };
+    return Promise.all([...new Set(taskIds)].map(sendTo));
+  }
+
+  edit(taskId: string, id: string, edit: MessageEdit): Promise<Result<Message>> {
+    return this.changeMessage(taskId, { type: "editMessage", id, ...edit });
+  }
+
+  withdraw(taskId: string, id: string): Promise<Result<Message>> {
+    return this.changeMessage(taskId, { type: "withdrawMessage", id });
+  }
+
+  /** The message once its receipt is final, or as it stands when the signal aborts. */
+  async receipt(message: Message, signal: AbortSignal): Promise<Message> {
+    let wake = () => {};
+    const unsubscribe = this.bus.subscribe(message.taskId, (_, events) => {
+      if (events.some((event) => messageChange(event)?.ids.includes(message.id))) wake();
+    });
+    signal.addEventListener("abort", () => wake(), { once: true });
+    try {
+      while (true) {
+        const changed = new Promise<void>((resolve) => (wake = resolve));
+        const latest = (await this.store.message(message.taskId, message.id))?.message ?? message;
+        if (isFinal(latest) || signal.aborted) return latest;
+        await changed;
+      }
+    } finally {
+      unsubscribe();
+    }
+  }
+
+  answer(by: Author, id: string, answer: Answer): Promise<Result<Question>> {
+    return this.changeQuestion(id, async (tx, taskId) => {
+      const task = await tx.task(taskId);
+      return (
+        (task && (await refuseUnpriced(tx, task, answer.limits))) ??
+        tx.apply(taskId, { type: "answerQuestion", id, answer, by })
+      );
+    });
+  }
+
+  /** Moves a question from a parent agent to people. */
+  takeOver(id: string): Promise<Result<Question>> {
+    return this.changeQuestion(id, (tx, taskId) => tx.apply(taskId, { type: "escalateQuestion", id }));
+  }
+
+  private async changeQuestion(
+    id: string,
+    change: (tx: Transaction, taskId: string) => Promise<Result<unknown>>,
+  ): Promise<Result<Question>> {
+    const question = await this.store.question(id);
+    if (!question) return refuse("not_found", `There is no question ${id}.`);
+    const changed = await this.ledger.onTask(question.taskId, (tx) => change(tx, question.taskId));
+    return changed.error ? changed : accept((await this.store.question(id)) ?? question);
+  }
+
+  private sendOnce(
+    taskId: string,
+    command: Extract<Command, { type: "sendMessage" | "continue" }>,
+    when: Timing,
+  ): Promise<Once<Message>> {
+    const { id, text, author } = command;
+    return this.ledger.onTask(taskId, async (tx): Promise<Once<Message>> => {
+      const known = await this.store.message(taskId, id);
+      if (known) {
+        // Compared with what was first sent, since the message may have been edited.
+        const first = await this.store.event(taskId, known.seq, "message.queued");
+        return first?.text === text && first.when === when
+          ? accept({ item: known.message, repeated: true })
+          : idConflict(id);
+      }
+      const applied = await tx.apply(taskId, command);
+      if (applied.error) return applied;
+      return accept({ item: newMessage(taskId, { id, text, when, author, at: tx.now }), repeated: false });
+    });
+  }
+
+  private changeMessage(
+    taskId: string,
+    command: Extract<Command, { type: "editMessage" | "withdrawMessage" }>,
+  ): Promise<Result<Message>> {
+    return this.ledger.onTask(taskId, async (tx) => {
+      const known = await this.store.message(taskId, command.id);
+      if (!known) return refuse("not_found", `The task has no message ${command.id}.`);
+      const { message } = known;
+      if (command.type === "editMessage" && command.text !== undefined && message.author.kind !== "person") {
+        return refuse(
+          "forbidden",
+          `These are the words of ${message.author.name}. Withdraw the message, and send your own.`,
+        );
+      }
+      const applied = await tx.apply(taskId, command);
+      if (applied.error) return applied;
+      const [event] = tx.changes[0]?.events ?? [];
+      return accept({ ...message, ...(event && messageChange(event)?.change) });
+    });
+  }
+}

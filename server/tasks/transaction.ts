@@ -1,0 +1,135 @@
+import type { Command } from "@/server/core/commands";
+import { consequencesOf, type Consequence } from "@/server/core/consequences";
+import { decide } from "@/server/core/decide";
+import type { TaskEvent } from "@/server/core/events";
+import { LIMITS } from "@/server/core/limits";
+import { project } from "@/server/core/projections";
+import { accept, noSuchTask, type Result } from "@/server/core/refusal";
+import { initialState, rootOf, type TaskState } from "@/server/core/state";
+import { cutToBytes } from "@/server/core/text";
+import type { Message, Question } from "@/server/core/views";
+import type { Assignment } from "@/server/core/vocabulary";
+import { outcomeNotice } from "@/server/core/wording";
+import type { Change } from "@/server/store/commit";
+import type { Store } from "@/server/store/store";
+
+/**
+ * Commands to the tasks of one run, which commit together. A cause and its consequences, such as
+ * a child's end and its parent's notice, can therefore never be parted by a crash.
+ */
+export class Transaction {
+  readonly now = new Date().toISOString();
+  private readonly staged = new Map<string, Change>();
+  private readonly read = new Map<string, TaskState>();
+  private liveAreRead = false;
+
+  constructor(
+    readonly rootId: string,
+    readonly store: Store,
+    private readonly load: (id: string) => Promise<TaskState | null>,
+  ) {}
+
+  get changes(): Change[] {
+    return [...this.staged.values()];
+  }
+
+  /** The task as this transaction has left it. A task of another run is not found. */
+  async task(id: string): Promise<TaskState | null> {
+    const task = this.read.get(id) ?? (await this.load(id));
+    if (!task || rootOf(task) !== this.rootId) return null;
+    this.read.set(id, task);
+    return task;
+  }
+
+  /** The latest state of a task that this transaction has already read. */
+  current(task: TaskState): TaskState {
+    return this.read.get(task.id) ?? task;
+  }
+
+  async ancestorsOf(task: TaskState): Promise<TaskState[]> {
+    const ancestors = await Promise.all(task.ancestors.map((id) => this.task(id)));
+    return ancestors.filter((ancestor) => ancestor !== null);
+  }
+
+  /** Parents come before their children. */
+  async liveDescendants(id: string): Promise<TaskState[]> {
+    if (!this.liveAreRead) {
+      for (const task of await this.store.liveTasksIn(this.rootId)) this.read.set(task.id, this.current(task));
+      this.liveAreRead = true;
+    }
+    return [...this.read.values()]
+      .filter((task) => !task.outcome && task.ancestors.includes(id))
+      .toSorted((a, b) => a.ordinal - b.ordinal);
+  }
+
+  async runSize(): Promise<number> {
+    return (await this.store.runSize(this.rootId)) + this.changes.filter(({ events }) => events[0]?.seq === 1).length;
+  }
+
+  create(id: string, assignment: Assignment): TaskState {
+    const created = { seq: 1, at: this.now, type: "task.created" as const, ...assignment };
+    const task = initialState(id, created);
+    this.stage(task, [created]);
+    return task;
+  }
+
+  /** Gives the task's state after the command and all that follows from it. */
+  async apply(id: string, command: Command): Promise<Result<TaskState>> {
+    const before = await this.task(id);
+    if (!before) return noSuchTask(id);
+    const decided = decide(before, command, this.now);
+    if (decided.error) return decided;
+    const { task, events } = decided.value;
+    const [first] = events;
+    if (!first) return accept(task);
+
+    const change = this.stage(task, events);
+    if (command.type === "finishCall" && first.type === "call.finished" && first.cut) {
+      (change.outputs ??= new Map()).set(first.seq, cutToBytes(command.output, LIMITS.resultBytesStored));
+    }
+    for (const consequence of consequencesOf(task, events)) await this.follow(task, consequence);
+    return accept(this.current(task));
+  }
+
+  /** A task's messages and questions, with this transaction's changes. */
+  async exchangesOf(id: string): Promise<{ messages: Message[]; questions: Question[] }> {
+    const [messages, questions] = await Promise.all([this.store.messagesOf(id), this.store.questionsOf(id)]);
+    const byId = {
+      messages: new Map(messages.map((m) => [m.id, m])),
+      questions: new Map(questions.map((q) => [q.id, q])),
+    };
+    for (const event of this.staged.get(id)?.events ?? []) project(id, byId, event);
+    return { messages: [...byId.messages.values()], questions: [...byId.questions.values()] };
+  }
+
+  async outcomeOf(task: TaskState): Promise<string> {
+    const { messages, questions } = await this.exchangesOf(task.id);
+    return outcomeNotice(task, messages, questions);
+  }
+
+  private stage(task: TaskState, events: TaskEvent[]): Change {
+    const earlier = this.staged.get(task.id);
+    const change = { ...earlier, task, events: [...(earlier?.events ?? []), ...events] };
+    this.staged.set(task.id, change);
+    this.read.set(task.id, task);
+    return change;
+  }
+
+  private async follow(cause: TaskState, consequence: Consequence): Promise<void> {
+    switch (consequence.to) {
+      case "task":
+        await this.apply(consequence.id, consequence.command);
+        break;
+      case "live descendants":
+        for (const { id } of await this.liveDescendants(cause.id)) await this.apply(id, consequence.command);
+        break;
+      case "parent, with the outcome":
+        await this.apply(consequence.id, {
+          type: "noteOutcome",
+          childId: cause.id,
+          notice: await this.outcomeOf(cause),
+        });
+        break;
+    }
+  }
+}

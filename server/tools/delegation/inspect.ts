@@ -1,0 +1,63 @@
+import { z } from "zod";
+import type { TaskEvent } from "@/server/core/events";
+import { callsOf, textOf } from "@/server/core/reply";
+import type { TaskState } from "@/server/core/state";
+import { count, dollars, headline } from "@/server/core/text";
+import type { Message } from "@/server/core/views";
+import { defuse, describe } from "@/server/core/wording";
+import { defineMove } from "@/server/tools/tool";
+import { Digest, statusLine } from "./digest";
+import { descendant, TaskReference } from "./targets";
+
+const RECENT_EVENTS = 100;
+const RECENT = 5;
+
+export const checkTask = defineMove({
+  name: "check_task",
+  description:
+    "Shows a subagent's state, spend, progress notes, latest steps and the receipts of its messages, or its outcome if it has finished.",
+  input: z.object({ task_id: TaskReference }),
+  async act({ task_id }, { scope }) {
+    const task = await descendant(scope, task_id);
+    const digest = await new Digest(scope).tell(task);
+    const events = task.outcome ? [] : await scope.latestEvents(task, RECENT_EVENTS);
+    const evidence = [
+      spend(task),
+      section(
+        "Progress notes",
+        events.flatMap((event) => (event.type === "progress.reported" ? [headline(event.text, 500)] : [])),
+      ),
+      section("Latest steps", events.flatMap(stepLine)),
+      section("Messages", (await scope.messagesOf(task)).map(receiptLine)),
+    ];
+    return digest.say(defuse(evidence.filter(Boolean).join("\n"))).result();
+  },
+});
+
+export const listActiveTasks = defineMove({
+  name: "list_active_tasks",
+  description: "Lists your live subagents, at any depth, with what each is doing.",
+  input: z.object({}),
+  act: async (_, { scope }) =>
+    (await scope.liveDescendants()).map(statusLine).join("\n") || "You have no live subagents.",
+});
+
+function spend({ step, usage }: TaskState): string {
+  const cost = usage.costUsd === null ? "cost unknown" : dollars(usage.costUsd);
+  return `Spent: ${count(step, "step")}, ${count(usage.inputTokens + usage.outputTokens, "token")}, ${cost}.`;
+}
+
+const section = (title: string, lines: string[]): string =>
+  lines.length > 0 ? [`${title}:`, ...lines.slice(-RECENT)].join("\n- ") : "";
+
+function stepLine(event: TaskEvent): string[] {
+  if (event.type !== "reply.recorded") return [];
+  const calls = callsOf(event.parts).map(({ tool, input }) => `${tool} ${headline(input, 120)}`);
+  return [
+    `Step ${event.step}: ${[headline(textOf(event.parts), 300), ...calls.slice(0, RECENT)].filter(Boolean).join(" | ")}`,
+  ];
+}
+
+function receiptLine({ author, status, step, text }: Message): string {
+  return `From ${describe(author)}, ${status}${status === "delivered" ? ` in step ${step}` : ""}: ${headline(text, 300)}`;
+}

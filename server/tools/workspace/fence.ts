@@ -1,0 +1,74 @@
+import { realpath } from "node:fs/promises";
+import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { ToolError } from "@/server/tools/tool";
+
+export function isInside(folder: string, path: string): boolean {
+  const way = relative(folder, path);
+  return way !== ".." && !way.startsWith(`..${sep}`) && !isAbsolute(way);
+}
+
+/** What the file tools may reach. */
+export class Fence {
+  /** @param dataFolder The real path of Tiller's data folder. */
+  constructor(
+    readonly dataFolder: string,
+    readonly configFile: string,
+  ) {}
+
+  /** Whether a real path inside the workspace is kept from agents. */
+  hides(workspace: string, path: string): boolean {
+    // The demo's sample is a workspace inside the data folder.
+    const inData =
+      isInside(this.dataFolder, path) && (workspace === this.dataFolder || !isInside(this.dataFolder, workspace));
+    return (
+      inData ||
+      relative(workspace, path)
+        .split(sep)
+        .some((part) => /^\.env/i.test(part))
+    );
+  }
+
+  /** The real path that an agent's path names, if the agent may read it. It need not exist. */
+  async readable(workspace: string, path: string): Promise<string> {
+    const named = resolve(workspace, path);
+    const real = await realPathOf(named);
+    if (!isInside(workspace, real)) throw new ToolError(`${path} is outside the workspace.`);
+    if (this.hides(workspace, real) || (isInside(workspace, named) && this.hides(workspace, named))) {
+      throw new ToolError(`${path} may hold keys or Tiller's own data, so agents cannot use it.`);
+    }
+    return real;
+  }
+
+  /** As `readable`, but also keeps agents from what would give them more power: settings, agent files and git's hooks. */
+  async writable(workspace: string, path: string): Promise<string> {
+    const real = await this.readable(workspace, path);
+    const parts = [real, resolve(workspace, path)].flatMap((each) => relative(workspace, each).split(sep));
+    const guarded = await Promise.all(this.guarded(workspace).map(realPathOf));
+    if (
+      parts.some((part) => /^(\.git|\.claude|tiller\.ya?ml)$/i.test(part)) ||
+      guarded.some((each) => isInside(each, real))
+    ) {
+      throw new ToolError(`${path} configures Tiller, its agents or git, so agents cannot change it.`);
+    }
+    return real;
+  }
+
+  /** What agents may read but not change. */
+  guarded(workspace: string): string[] {
+    return [
+      this.configFile,
+      ...["tiller.yaml", "tiller.yml", ".claude", ".claude/agents"].map((name) => join(workspace, name)),
+    ];
+  }
+}
+
+/** Follows the links in as much of a path as exists. */
+async function realPathOf(path: string): Promise<string> {
+  try {
+    return await realpath(path);
+  } catch (error) {
+    const { code } = error as NodeJS.ErrnoException;
+    if ((code !== "ENOENT" && code !== "ENOTDIR") || dirname(path) === path) throw error;
+    return join(await realPathOf(dirname(path)), basename(path));
+  }
+}

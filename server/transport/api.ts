@@ -1,0 +1,87 @@
+import { getConnInfo } from "@hono/node-server/conninfo";
+import { Hono, type Context } from "hono";
+import { bodyLimit } from "hono/body-limit";
+import type { Logger } from "pino";
+import { z } from "zod";
+import type { Access, Caller } from "@/server/auth/access";
+import { parse } from "@/server/core/inputs";
+import { LIMITS } from "@/server/core/limits";
+import { accept, errorText, refuse, type Result } from "@/server/core/refusal";
+import { STATUS } from "./http";
+import type { Reply, Route } from "./route";
+
+const Login = z.object({ token: z.string().trim() });
+
+function send(context: Context, reply: Reply): Response {
+  context.header("cache-control", "no-store");
+  if (reply.error) return context.json({ error: reply.error }, STATUS[reply.error.code]);
+  for (const cookie of reply.headers?.getSetCookie() ?? []) context.header("set-cookie", cookie, { append: true });
+  return context.json(reply.value, reply.status ?? 200);
+}
+
+async function readBody(context: Context): Promise<Result<unknown>> {
+  if (context.req.method === "GET") return accept({});
+  const bytes = await context.req.arrayBuffer();
+  try {
+    return accept(JSON.parse(new TextDecoder("utf-8", { fatal: true }).decode(bytes).trim() || "{}"));
+  } catch (error) {
+    return refuse("invalid_input", `The body is not JSON in UTF-8: ${errorText(error)}`);
+  }
+}
+
+const upTo = (maxSize: number, words: string) =>
+  bodyLimit({
+    maxSize,
+    onError: (context) => send(context, refuse("too_large", `The request's body is over the limit of ${words}.`)),
+  });
+
+/** The HTTP API. Only the health check and signing in come before the check of the caller. */
+export function createApi(routes: Route[], access: Access, log: Logger) {
+  const api = new Hono<{ Variables: { caller: Caller } }>().basePath("/api");
+
+  api.get("/health", (context) => send(context, accept({ status: "ok" })));
+  api.post("/login", upTo(4096, "4 KiB"), async (context) => {
+    const body = await readBody(context);
+    const login = body.error ? body : parse(Login, body.value);
+    if (login.error) return send(context, login);
+    const signedIn = await access.signIn(
+      login.value.token,
+      context.req.raw.headers,
+      getConnInfo(context).remote.address ?? "",
+    );
+    return send(context, signedIn.error ? signedIn : { value: {}, headers: signedIn.value });
+  });
+
+  api.use(async (context, next) => {
+    const caller = await access.identify(context.req.raw.headers, !["GET", "HEAD"].includes(context.req.method));
+    if (caller.error) return send(context, caller);
+    context.set("caller", caller.value);
+    return next();
+  });
+  const limited = upTo(LIMITS.bodyBytes, "8 MiB");
+  api.on(["POST", "PATCH", "DELETE"], "*", limited);
+  for (const { method, path, handle } of routes) {
+    api.on(method, path, async (context) => {
+      const body = await readBody(context);
+      if (body.error) return send(context, body);
+      const { req } = context;
+      const param = (name: string) => req.param(name) ?? "";
+      return send(
+        context,
+        await handle({ ...context.get("caller"), body: body.value, query: req.query(), param, request: req.raw }),
+      );
+    });
+  }
+
+  api.notFound((context) =>
+    send(context, refuse("not_found", `The API has no ${context.req.method} ${context.req.path}.`)),
+  );
+  api.onError((error, context) => {
+    log.error({ err: error, path: context.req.path }, "A request failed");
+    return send(
+      context,
+      refuse("unavailable", `The server could not do that: ${errorText(error).trim().split("\n").at(-1)}`),
+    );
+  });
+  return api;
+}

@@ -1,0 +1,48 @@
+import { randomBytes } from "node:crypto";
+import { Server, type IncomingMessage, type ServerResponse } from "node:http";
+import { fromNodeHeaders } from "better-auth/node";
+import type { Access } from "@/server/auth/access";
+import { sendRefusal } from "./http";
+
+const PUBLIC = /^\/(login|icon\.svg|_next\/static\/.*)$/;
+
+function contentPolicy(nonce: string, dev: boolean): string {
+  return [
+    "default-src 'none'",
+    `script-src 'self' 'nonce-${nonce}'${dev ? " 'unsafe-eval'" : ""}`,
+    `style-src 'self' ${dev ? "'unsafe-inline'" : `'nonce-${nonce}'`}`,
+    "style-src-attr 'unsafe-inline'",
+    ...["img-src", "font-src", "connect-src", "form-action"].map((directive) => `${directive} 'self'`),
+    "base-uri 'none'",
+    "frame-ancestors 'none'",
+  ].join("; ");
+}
+
+/** The dashboard. Nobody who is not signed in gets as far as Next, but for the sign-in page and static files. */
+export async function createPages(access: Access, options: { root: string; dev: boolean; server: Server }) {
+  const { root, dev, server } = options;
+  const next = (await import("next")).default;
+  // In production Next gets a server that never listens, or it would answer the socket's upgrades too.
+  const app = next({ dir: root, dev, quiet: !dev, httpServer: dev ? server : new Server() });
+  await app.prepare();
+  const render = app.getRequestHandler();
+
+  async function handle(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    const reads = request.method === "GET" || request.method === "HEAD";
+    if (!reads || !PUBLIC.test(URL.parse(request.url ?? "", "http://host")?.pathname ?? "")) {
+      const caller = await access.identify(fromNodeHeaders(request.headers), !reads);
+      if (caller.error?.code === "unauthenticated" && reads) {
+        return void response
+          .writeHead(302, { location: `/login?next=${encodeURIComponent(request.url ?? "/")}` })
+          .end();
+      }
+      if (caller.error) return sendRefusal(response, caller);
+    }
+    // Next takes the nonce for its own scripts from the request.
+    const policy = contentPolicy(randomBytes(16).toString("base64"), dev);
+    request.headers["content-security-policy"] = policy;
+    response.setHeader("content-security-policy", policy);
+    await render(request, response);
+  }
+  return { handle, close: () => app.close() };
+}

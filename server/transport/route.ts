@@ -1,0 +1,40 @@
+import type { z } from "zod";
+import type { Caller } from "@/server/auth/access";
+import { parse } from "@/server/core/inputs";
+import type { Result } from "@/server/core/refusal";
+
+type Call<Body, Query> = Caller & {
+  body: Body;
+  query: Query;
+  param: (name: string) => string;
+  request: Request;
+};
+
+/** A result, with what else the HTTP reply needs if it is not a plain 200. */
+export type Reply = Result<unknown> & { status?: 201 | 202; headers?: Headers };
+
+export type Route = {
+  method: "GET" | "POST" | "PATCH" | "DELETE";
+  path: string;
+  handle: (call: Call<unknown, unknown>) => Promise<Reply>;
+};
+
+/** One request of the API, for a signed-in caller. Its handler gets only input that passed the schemas. */
+export function route<Body = undefined, Query = undefined>(
+  request: `${Route["method"]} /${string}`,
+  schemas: { body?: z.ZodType<Body>; query?: z.ZodType<Query> },
+  handler: (call: Call<Body, Query>) => Reply | Promise<Reply>,
+): Route {
+  const [method, path] = request.split(" ") as [Route["method"], string];
+  return {
+    method,
+    path,
+    async handle(call) {
+      const body = schemas.body && parse(schemas.body, call.body);
+      if (body?.error) return body;
+      const query = schemas.query && parse(schemas.query, call.query);
+      if (query?.error) return query;
+      return handler({ ...call, body: body?.value as Body, query: query?.value as Query });
+    },
+  };
+}

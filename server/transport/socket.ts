@@ -1,0 +1,93 @@
+import type { Server as HttpServer, IncomingMessage } from "node:http";
+import { fromNodeHeaders } from "better-auth/node";
+import { Server } from "socket.io";
+import type { Access } from "@/server/auth/access";
+import type { TaskEvent } from "@/server/core/events";
+import { Id } from "@/server/core/inputs";
+import { forScreen, type ClientFrames, type ServerFrames } from "@/server/core/live";
+import type { TaskState } from "@/server/core/state";
+import { summaryOf } from "@/server/core/views";
+import type { Bus } from "@/server/live/bus";
+import type { Drafts } from "@/server/live/drafts";
+
+const TICK_MS = 40;
+const MOST_WATCHED = 16;
+
+const taskRoom = (id: string): string => `task:${id}`;
+const credentialRoom = (credential: string): string => `credential:${credential}`;
+
+/** Feeds browsers: each tick, one frame with every changed task, and one for each watched transcript that has news. */
+export function attachSocket(http: HttpServer, { access, bus, drafts }: { access: Access; bus: Bus; drafts: Drafts }) {
+  const credentials = new WeakMap<IncomingMessage, string>();
+  const io = new Server<ClientFrames, ServerFrames>(http, {
+    transports: ["websocket"],
+    serveClient: false,
+    destroyUpgrade: false,
+    maxHttpBufferSize: 4096,
+    // A page learns within this time that a silent connection is dead.
+    pingInterval: 5000,
+    pingTimeout: 10_000,
+    allowRequest(request, answer) {
+      if (access.refuseHost(request.headers.host)) return answer("forbidden", false);
+      access.identify(fromNodeHeaders(request.headers), true).then(
+        (caller) => {
+          if (!caller.error) credentials.set(request, caller.value.credential);
+          answer(caller.error?.code, !caller.error);
+        },
+        () => answer("unavailable", false),
+      );
+    },
+  });
+
+  const changed = new Map<string, TaskState>();
+  const news = new Map<string, TaskEvent[]>();
+  let tick: NodeJS.Timeout | undefined;
+
+  function flush(): void {
+    tick = undefined;
+    for (const [taskId, events] of news) {
+      io.to(taskRoom(taskId)).emit("transcript", {
+        taskId,
+        events: events.map(forScreen),
+        draft: drafts.takeGrowth(taskId),
+      });
+    }
+    if (changed.size > 0) io.emit("tasks", [...changed.values()].map(summaryOf));
+    news.clear();
+    changed.clear();
+  }
+
+  function addNews(taskId: string, events: TaskEvent[]): void {
+    if (!io.sockets.adapter.rooms.has(taskRoom(taskId))) return;
+    news.set(taskId, [...(news.get(taskId) ?? []), ...events]);
+    tick ??= setTimeout(flush, TICK_MS);
+  }
+
+  drafts.onGrowth = (taskId) => addNews(taskId, []);
+  bus.subscribe(null, (task, events) => {
+    if (io.sockets.sockets.size === 0) return;
+    changed.set(task.id, task);
+    addNews(task.id, events);
+    tick ??= setTimeout(flush, TICK_MS);
+  });
+
+  io.on("connection", (socket) => {
+    void socket.join(credentialRoom(credentials.get(socket.request) ?? ""));
+    socket.on("watch", (taskId) => {
+      if (!Id.safeParse(taskId).success || socket.rooms.size > MOST_WATCHED + 2) return;
+      void socket.join(taskRoom(taskId));
+      socket.emit("transcript", { taskId, events: [], draft: drafts.whole(taskId) });
+    });
+    socket.on("unwatch", (taskId) => {
+      if (Id.safeParse(taskId).success) void socket.leave(taskRoom(taskId));
+    });
+  });
+
+  return {
+    disconnect: (credential: string) => io.in(credentialRoom(credential)).disconnectSockets(true),
+    close(): void {
+      clearTimeout(tick);
+      io.engine.close();
+    },
+  };
+}
