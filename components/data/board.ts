@@ -1,0 +1,90 @@
+import type { TaskSummary } from "@/server/core/views";
+
+/** The tasks that the page knows: every live run, and the latest finished ones. */
+export type Board = { tasks: Map<string, TaskSummary>; more: boolean };
+
+export const isLive = ({ status }: TaskSummary): boolean =>
+  status !== "completed" && status !== "failed" && status !== "cancelled";
+
+export const nameOf = (task: TaskSummary): string => task.name ?? (task.parentId ? task.agent : task.title);
+
+/** Keeps the newer of each task, whatever order they arrive in. */
+export function withNews(tasks: Map<string, TaskSummary>, news: Iterable<TaskSummary>): Map<string, TaskSummary> {
+  const merged = new Map(tasks);
+  for (const task of news) if (task.seq > (merged.get(task.id)?.seq ?? 0)) merged.set(task.id, task);
+  return merged;
+}
+
+/** Drops the finished runs that a fresh load would leave out. */
+export function pruned(board: Board, runs: number, shownId: string | null): Board {
+  const all = [...board.tasks.values()];
+  const finished = all.filter((task) => !task.parentId && !isLive(task));
+  if (finished.length <= runs) return board;
+  const latest = finished.toSorted((a, b) => (a.updatedAt + a.id < b.updatedAt + b.id ? 1 : -1)).slice(0, runs);
+  const kept = new Set(
+    [...latest, ...all.filter((task) => isLive(task) || task.id === shownId)].map((task) => task.rootId),
+  );
+  return {
+    ...board,
+    more: true,
+    tasks: new Map(all.filter((task) => kept.has(task.rootId)).map((task) => [task.id, task])),
+  };
+}
+
+/** A task with its children, and the totals of its subtree. */
+export type Node = {
+  task: TaskSummary;
+  children: Node[];
+  /** Null if any price in the subtree is unknown. */
+  costUsd: number | null;
+  tokens: number;
+  /** Live tasks, this one included. */
+  live: number;
+  needYouBelow: number;
+};
+
+export type Forest = { roots: Node[]; nodes: Map<string, Node>; more: boolean };
+
+const forests = new WeakMap<Board, Forest>();
+
+/** The runs, newest first, and each one's tasks in the order started. */
+export function forestOf(board: Board): Forest {
+  const known = forests.get(board);
+  if (known) return known;
+  const byParent = Map.groupBy(board.tasks.values(), (task) => task.parentId);
+  const nodes = new Map<string, Node>();
+
+  function grow(task: TaskSummary): Node {
+    const children = (byParent.get(task.id) ?? []).toSorted((a, b) => a.ordinal - b.ordinal).map(grow);
+    const { costUsd, inputTokens, outputTokens } = task.usage;
+    const node = {
+      task,
+      children,
+      costUsd,
+      tokens: inputTokens + outputTokens,
+      live: Number(isLive(task)),
+      needYouBelow: 0,
+    };
+    for (const child of children) {
+      node.costUsd = node.costUsd === null || child.costUsd === null ? null : node.costUsd + child.costUsd;
+      node.tokens += child.tokens;
+      node.live += child.live;
+      node.needYouBelow += child.needYouBelow + Number(child.task.activity.kind === "needs_you");
+    }
+    nodes.set(task.id, node);
+    return node;
+  }
+
+  const roots = (byParent.get(null) ?? [])
+    .toSorted((a, b) => (a.createdAt + a.id < b.createdAt + b.id ? 1 : -1))
+    .map(grow);
+  const forest = { roots, nodes, more: board.more };
+  forests.set(board, forest);
+  return forest;
+}
+
+/** From the root down to the task itself. */
+export function lineageOf(board: Board, id: string | null): TaskSummary[] {
+  const task = id === null ? undefined : board.tasks.get(id);
+  return task ? [...lineageOf(board, task.parentId), task] : [];
+}

@@ -1,0 +1,37 @@
+"use client";
+
+import { QueryClientProvider } from "@tanstack/react-query";
+import { createContext, use, useEffect, useState, type ReactNode } from "react";
+import type { MessageEdit, NewMessage } from "@/server/core/inputs";
+import type { Result } from "@/server/core/refusal";
+import type { Answer } from "@/server/core/vocabulary";
+import { Live } from "./live";
+
+type Done = Promise<Result<unknown>>;
+
+/** The server actions, which the app passes in. */
+export type Actions = {
+  sendMessage: (taskId: string, message: NewMessage) => Done;
+  editMessage: (taskId: string, id: string, edit: MessageEdit) => Done;
+  withdrawMessage: (taskId: string, id: string) => Done;
+  continueTask: (taskId: string, message: Omit<NewMessage, "when">) => Done;
+  answerQuestion: (id: string, answer: Answer) => Done;
+};
+
+const DataContext = createContext<{ live: Live; actions: Actions } | null>(null);
+
+export function DataProvider({ actions, children }: { actions: Actions; children: ReactNode }) {
+  const [data] = useState(() => ({ live: new Live(), actions }));
+  useEffect(() => data.live.connect(), [data]);
+  return (
+    <DataContext value={data}>
+      <QueryClientProvider client={data.live.queries}>{children}</QueryClientProvider>
+    </DataContext>
+  );
+}
+
+export function useData() {
+  const data = use(DataContext);
+  if (!data) throw new Error("This component needs a DataProvider above it.");
+  return data;
+}

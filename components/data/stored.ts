@@ -1,0 +1,25 @@
+import { useState } from "react";
+import { Cell, useCell } from "./cell";
+
+function storedCell<T>(key: string, empty: T): Cell<T> {
+  const cell = new Cell((JSON.parse(localStorage.getItem(key) ?? "null") as T | null) ?? empty);
+  cell.subscribe(() => {
+    const text = JSON.stringify(cell.value);
+    try {
+      if (text === JSON.stringify(empty)) localStorage.removeItem(key);
+      else localStorage.setItem(key, text);
+    } catch {
+      // The browser's storage is full. The value is still on the page.
+    }
+  });
+  return cell;
+}
+
+/**
+ * State that outlasts a reload. A change is stored even after the component has gone, as when a send is
+ * acknowledged after a switch of task. The component must render only in the browser, and keep one name.
+ */
+export function useStored<T>(name: string, empty: T): [T, (update: (value: T) => T) => void] {
+  const [cell] = useState(() => storedCell(`tiller:${name}`, empty));
+  return [useCell(cell, (value) => value), (update) => cell.set(update(cell.value))];
+}

@@ -1,0 +1,46 @@
+import { useQuery } from "@tanstack/react-query";
+import { useEffect, useState } from "react";
+import type { TaskSummary } from "@/server/core/views";
+import { forestOf, lineageOf, nameOf, type Board, type Forest } from "./board";
+import { useCell } from "./cell";
+import type { Connection } from "./live";
+import { useData } from "./provider";
+
+/** Follows one part of the board. The component renders again only when that part's contents change. */
+export function useBoard<T>(select: (board: Board) => T): T | undefined {
+  return useQuery({ ...useData().live.board, select }).data;
+}
+
+export const useForest = (): Forest | undefined => useBoard(forestOf);
+
+export const useTask = (id: string): TaskSummary | undefined => useBoard((board) => board.tasks.get(id));
+
+export type Crumb = { id: string; name: string };
+
+export const useLineage = (id: string): Crumb[] =>
+  useBoard((board) => lineageOf(board, id).map((task) => ({ id: task.id, name: nameOf(task) }))) ?? [];
+
+/** The totals of a task and all under it. */
+export const useSubtree = (id: string) =>
+  useBoard((board) => {
+    const node = forestOf(board).nodes.get(id);
+    return node && { costUsd: node.costUsd, tokens: node.tokens, live: node.live };
+  });
+
+/** Makes sure that a task is on the board. True once the server has been asked, so that a missing task is known to be missing. */
+export function useShown(id: string): boolean {
+  const { live } = useData();
+  const [askedFor, setAskedFor] = useState<string | null>(null);
+  useEffect(() => {
+    void live.show(id).then(() => setAskedFor(id));
+    return () => void live.show(null);
+  }, [live, id]);
+  return askedFor === id;
+}
+
+export const useConnection = (): Connection => useCell(useData().live.connection, (connection) => connection);
+
+export function useOlderRuns(): () => void {
+  const { live } = useData();
+  return () => void live.showOlderRuns();
+}

@@ -1,0 +1,54 @@
+import { useMutation, useQuery } from "@tanstack/react-query";
+import { useEffect } from "react";
+import type { Draft, Stretch } from "@/server/core/live";
+import type { Message } from "@/server/core/views";
+import { useCell } from "./cell";
+import { get } from "./http";
+import { firstSeq, lastSeq, trimmed, withEarlier, type Log } from "./log";
+import { useData } from "./provider";
+import { useBoard } from "./tasks";
+
+/** A task's log, kept current. */
+export function useLog(taskId: string) {
+  const { live } = useData();
+  const options = live.log(taskId);
+  const { data: log, error, failureReason, isFetching, refetch } = useQuery(options);
+  useEffect(() => live.watch(taskId), [live, taskId]);
+
+  // The board hears of every commit, so a log that trails it has missed a frame, for whatever reason.
+  const known = useBoard((board) => board.tasks.get(taskId)?.seq) ?? 0;
+  useEffect(() => {
+    // The cache may be a frame ahead of what has been rendered.
+    if (!log || isFetching || error || lastSeq(live.queries.getQueryData(live.log(taskId).queryKey) ?? log) >= known)
+      return;
+    void refetch({ cancelRefetch: false });
+  }, [live, taskId, known, log, isFetching, error, refetch]);
+
+  const change = (update: (log: Log) => Log) =>
+    live.queries.setQueryData(options.queryKey, (cached) => cached && update(cached));
+  const earlier = useMutation({
+    mutationFn: (from: Log) => get<Stretch>(`/tasks/${taskId}/transcript?before=${firstSeq(from)}`),
+    onSuccess: (stretch) => void change((cached) => withEarlier(cached, stretch)),
+  });
+  return { log, error: error ?? failureReason, earlier, trim: () => void change(trimmed) };
+}
+
+const queuedIn = (log: Log): Message[] => [...log.messages.values()].filter(({ status }) => status === "queued");
+
+export const useQueuedMessages = (taskId: string): Message[] =>
+  useQuery({ ...useData().live.log(taskId), select: queuedIn }).data ?? [];
+
+/** The reply that is streaming for one attempt at a step. */
+export const useDraft = (taskId: string, step: number, attempt: number): Draft | undefined =>
+  useCell(useData().live.drafts, (drafts) => {
+    const draft = drafts.get(taskId);
+    return draft?.step === step && draft.attempt === attempt ? draft : undefined;
+  });
+
+export const useOutput = (taskId: string, seq: number, enabled: boolean) =>
+  useQuery({
+    queryKey: ["output", taskId, seq],
+    queryFn: async ({ signal }) => (await get<{ output: string }>(`/tasks/${taskId}/outputs/${seq}`, signal)).output,
+    enabled,
+    gcTime: 0,
+  });

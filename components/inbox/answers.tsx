@@ -1,0 +1,116 @@
+import { useState } from "react";
+import { useControl } from "@/components/data/commands";
+import { Button } from "@/components/ui/button";
+import { plain } from "@/components/ui/format";
+import { isEnter } from "@/components/ui/keys";
+import { ErrorNote } from "@/components/ui/notice";
+import { ProposalDetail } from "@/components/ui/proposal";
+import { amount, type Gauge } from "@/server/core/budget";
+import type { Answer, Proposal } from "@/server/core/vocabulary";
+
+export type AnswerProps = { typed: string; onType: (text: string) => void; onAnswer: (answer: Answer) => void };
+
+function TextBox({
+  label,
+  typed,
+  onType,
+  onEnter,
+}: Omit<AnswerProps, "onAnswer"> & { label: string; onEnter: () => void }) {
+  return (
+    <textarea
+      aria-label={label}
+      placeholder={`${label}…`}
+      rows={1}
+      value={typed}
+      onChange={(event) => onType(event.target.value)}
+      onKeyDown={(event) => {
+        if (!isEnter(event) || event.shiftKey) return;
+        event.preventDefault();
+        if (typed.trim()) onEnter();
+      }}
+      className="field field-sizing-content max-h-40 min-h-control resize-none content-center bg-card py-0.5 text-meta"
+    />
+  );
+}
+
+export function QuestionAnswers({ choices = [], onAnswer, ...box }: AnswerProps & { choices?: string[] }) {
+  const send = () => onAnswer({ text: box.typed });
+  return (
+    <>
+      {[...new Set(choices)].map((choice) => (
+        <button
+          key={choice}
+          type="button"
+          onClick={() => onAnswer({ text: choice })}
+          className="min-h-control rounded-md border border-edge px-2.5 py-1 text-left text-meta font-medium wrap-anywhere hover:bg-chip"
+        >
+          {plain(choice)}
+        </button>
+      ))}
+      <div className="flex items-end gap-1.5">
+        <TextBox label={choices.length > 0 ? "Write another answer" : "Write an answer"} onEnter={send} {...box} />
+        <Button look="tinted" disabled={!box.typed.trim()} onClick={send}>
+          Answer
+        </Button>
+      </div>
+    </>
+  );
+}
+
+export function ApprovalAnswers({ proposal, onAnswer, ...box }: AnswerProps & { proposal: Proposal }) {
+  const deny = () => onAnswer({ decision: "deny", text: box.typed.trim() || undefined });
+  return (
+    <>
+      <div className="overflow-hidden rounded-md border bg-side">
+        <code className="block truncate border-b px-3 py-1 text-code font-medium">{proposal.tool}</code>
+        <ProposalDetail proposal={proposal} />
+      </div>
+      <Button look="tinted" onClick={() => onAnswer({ decision: "allow" })}>
+        Allow once
+      </Button>
+      <div className="flex items-end gap-1.5">
+        <TextBox label="Reason for denying" onEnter={deny} {...box} />
+        <Button onClick={deny}>Deny</Button>
+      </div>
+    </>
+  );
+}
+
+export function LimitAnswers({
+  taskId,
+  limit,
+  onAnswer,
+}: Pick<AnswerProps, "onAnswer"> & { taskId: string; limit: Gauge }) {
+  const control = useControl(taskId);
+  const inCents = limit.name === "maxCostUsd";
+  const roundUp = (value: number) => (inCents ? Math.ceil(value * 100) / 100 : Math.ceil(value));
+  const [more, setMore] = useState(String(roundUp(limit.value / 2)));
+  const extra = roundUp(Number(more));
+  return (
+    <>
+      <div className="flex gap-1.5">
+        <input
+          aria-label="How much to add"
+          type="number"
+          min={0}
+          step="any"
+          value={more}
+          onChange={(event) => setMore(event.target.value)}
+          className="field min-h-control bg-card py-0 text-meta"
+        />
+        <Button
+          look="tinted"
+          disabled={!(extra > 0)}
+          onClick={() => onAnswer({ limits: { [limit.name]: roundUp(Math.max(limit.value, limit.spent) + extra) } })}
+        >
+          Add {extra > 0 && amount(limit.name, extra)}
+        </Button>
+      </div>
+      <div className="grid grid-cols-2 gap-1.5">
+        <Button onClick={() => control.mutate({ verb: "wrap-up" })}>Wrap up</Button>
+        <Button onClick={() => control.mutate({ verb: "cancel" })}>Cancel task</Button>
+      </div>
+      <ErrorNote error={control.error} />
+    </>
+  );
+}

@@ -1,0 +1,39 @@
+import { memo } from "react";
+import ReactMarkdown, { type Components } from "react-markdown";
+import remarkGfm from "remark-gfm";
+import { plain } from "@/components/ui/format";
+
+/** Parsing is slow on hostile text, so a longer one is shown as it is. */
+const LONGEST = 50_000;
+
+const plugins = [remarkGfm];
+
+const webOnly = (url: string): string => (/^https?:\/\//i.test(url) ? url : "");
+
+const components: Components = {
+  a: ({ href, children }) =>
+    href ? (
+      <a href={href} title={href} target="_blank" rel="noreferrer noopener">
+        {children}
+      </a>
+    ) : (
+      children
+    ),
+  // Loading an image would send its address, and whatever an agent put in it, to another host.
+  img: ({ alt }) => <span className="text-muted">[image{alt && `: ${alt}`}]</span>,
+};
+
+/** Untrusted Markdown: raw HTML stays text, images are not loaded, and only web addresses are links. */
+export const Markdown = memo(function Markdown({ text, streaming = false }: { text: string; streaming?: boolean }) {
+  return (
+    <div className="prose" aria-busy={streaming}>
+      {text.length > LONGEST ? (
+        <p className="whitespace-pre-wrap">{plain(text)}</p>
+      ) : (
+        <ReactMarkdown remarkPlugins={plugins} components={components} urlTransform={webOnly}>
+          {plain(text)}
+        </ReactMarkdown>
+      )}
+    </div>
+  );
+});

@@ -1,0 +1,94 @@
+import { CircleCheck, CircleMinus, Plug, RefreshCw } from "lucide-react";
+import { useState } from "react";
+import { useProviderCheck, useReloadSetup } from "@/components/data/setup";
+import { Button } from "@/components/ui/button";
+import { ErrorNote } from "@/components/ui/notice";
+import { Section } from "@/components/ui/section";
+import type { Setup } from "@/server/core/setup";
+import { count } from "@/server/core/text";
+
+const TITLES: Record<string, string> = {
+  anthropic: "Anthropic",
+  openai: "OpenAI",
+  google: "Google",
+  openrouter: "OpenRouter",
+  ollama: "Ollama",
+};
+
+const ROW = "grid min-h-9 grid-cols-[auto_5.5rem_minmax(0,1fr)_auto] items-center gap-x-2 border-b pr-1 pl-3";
+
+const Group = ({ children }: { children: string }) => (
+  <h3 className="border-b bg-side px-3 py-1.5 text-meta font-medium text-secondary">{children}</h3>
+);
+
+/** What the configuration, the environment and the PATH show. */
+export function Found({ setup }: { setup: Setup }) {
+  const reload = useReloadSetup();
+  const again = (
+    <Button look="quiet" className="-mr-2.5" disabled={reload.isPending} onClick={() => reload.mutate()}>
+      <RefreshCw /> Check again
+    </Button>
+  );
+  return (
+    <Section title="Found on this machine" action={again} className="flex flex-col">
+      <ErrorNote error={reload.error} className="border-b p-3" />
+      <Group>Model providers</Group>
+      {setup.providers.map((provider) => (
+        <ProviderRow key={provider.name} provider={provider} envFile={setup.envFile} />
+      ))}
+      <Group>MCP servers</Group>
+      {setup.mcpServers.map(({ name, source }) => (
+        <div key={name} className={ROW}>
+          <Plug className="text-muted" />
+          <span className="truncate font-medium">{name}</span>
+          <span className="truncate text-meta text-muted">{source}</span>
+        </div>
+      ))}
+      {setup.mcpServers.length === 0 && (
+        <p className="border-b px-3 py-2.5 text-meta text-muted">
+          None. Add them, or a local model server, in <code>tiller.yaml</code>.
+        </p>
+      )}
+      <p className="mt-auto px-3 py-2.5 text-meta text-muted">
+        Keys stay on this server and are never shown here. Tiller connects to a provider only when you test it or start
+        a task.
+      </p>
+    </Section>
+  );
+}
+
+function ProviderRow({ provider, envFile }: { provider: Setup["providers"][number]; envFile: string }) {
+  const { name, ready, source, keyVariable } = provider;
+  const check = useProviderCheck(name);
+  const [explaining, setExplaining] = useState(false);
+  const title = TITLES[name] ?? name;
+  return (
+    <div className={ROW}>
+      {ready ? <CircleCheck className="text-accent" /> : <CircleMinus className="text-muted" />}
+      <span className="truncate font-medium">{title}</span>
+      <span className="truncate text-meta text-muted">
+        {check.data ? `Connected, ${count(check.data.length, "model")}` : ready ? source : "No key found"}
+      </span>
+      {ready ? (
+        <Button look="link" aria-label={`Test ${title}`} disabled={check.isPending} onClick={() => check.mutate()}>
+          Test
+        </Button>
+      ) : (
+        <Button
+          look="link"
+          aria-label={`Add a key for ${title}`}
+          aria-expanded={explaining}
+          onClick={() => setExplaining(!explaining)}
+        >
+          Add a key
+        </Button>
+      )}
+      <ErrorNote error={check.error} className="col-span-full pr-2 pb-2" />
+      {explaining && !ready && (
+        <p className="col-span-full pr-2 pb-2 pl-5.5 text-meta wrap-anywhere text-secondary">
+          Put the line <code>{keyVariable}=your-key</code> in <code>{envFile}</code>, then choose “Check again”.
+        </p>
+      )}
+    </div>
+  );
+}

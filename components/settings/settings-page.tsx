@@ -1,0 +1,41 @@
+import { LogOut } from "lucide-react";
+import { useSignOut } from "@/components/data/commands";
+import { Button } from "@/components/ui/button";
+import { ErrorNote } from "@/components/ui/notice";
+import { Page } from "@/components/ui/page";
+import { Section } from "@/components/ui/section";
+import type { Setup } from "@/server/core/setup";
+import { Found } from "./found";
+
+export function SettingsPage({ setup }: { setup: Setup }) {
+  const signOut = useSignOut();
+  return (
+    <Page title="Settings" lead={`The configuration is ${setup.configFile}.`}>
+      <div className="flex flex-col gap-8">
+        <Found setup={setup} />
+        {setup.workspaces.map(({ path, agents }) => (
+          <Section key={path} title={`Agents in ${path}`} className="divide-y">
+            {agents.map(({ name, description, model, tools, source }) => (
+              <div key={name} className="px-3 py-2 wrap-anywhere">
+                <p className="flex items-baseline justify-between gap-3">
+                  <span className="font-medium">{name}</span>
+                  <span className="text-meta text-muted">{source}</span>
+                </p>
+                <p className="line-clamp-2 text-secondary">{description}</p>
+                <p className="text-meta text-muted">
+                  {[model ?? "The run’s model", tools.join(", ") || "no workspace tools"].join(" · ")}
+                </p>
+              </div>
+            ))}
+          </Section>
+        ))}
+        <div>
+          <Button size="form" onClick={() => signOut.mutate()}>
+            <LogOut /> Sign out
+          </Button>
+          <ErrorNote error={signOut.error} className="mt-2" />
+        </div>
+      </div>
+    </Page>
+  );
+}

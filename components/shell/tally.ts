@@ -1,0 +1,14 @@
+import { isLive, type Board } from "@/components/data/board";
+
+export type Tally = { tasks: number; live: number; working: number; paused: number; needYou: number };
+
+export function tallyOf(board: Board): Tally {
+  const live = [...board.tasks.values()].filter(isLive);
+  return {
+    tasks: board.tasks.size,
+    live: live.length,
+    working: live.filter((task) => task.activity.kind === "working").length,
+    paused: live.filter((task) => task.paused).length,
+    needYou: live.flatMap((task) => task.questions).filter((question) => question.to === "people").length,
+  };
+}

@@ -1,0 +1,105 @@
+import { clsx } from "clsx";
+import { Pause, Play, Plus, Radio, Settings, WifiOff } from "lucide-react";
+import { useControlAll } from "@/components/data/commands";
+import { useConnection } from "@/components/data/tasks";
+import { Button, buttonClass } from "@/components/ui/button";
+import { Link } from "@/components/ui/link";
+import { Logo } from "@/components/ui/logo";
+import { ErrorNote } from "@/components/ui/notice";
+import { StatusIcon } from "@/components/ui/status-icon";
+import { count } from "@/server/core/text";
+import type { Tally } from "./tally";
+
+function Figure({ kind, number, words }: { kind: "working" | "paused"; number: number; words: string }) {
+  if (number === 0) return null;
+  return (
+    <span className="flex items-center gap-1.5 whitespace-nowrap text-secondary max-md:hidden">
+      <StatusIcon kind={kind} />
+      <span>
+        <span className="font-semibold text-primary tabular-nums">{number}</span> {words}
+      </span>
+    </span>
+  );
+}
+
+export function TopBar({ tally }: { tally: Tally | undefined }) {
+  const connection = useConnection();
+  const all = useControlAll();
+  const { needYou = 0, working = 0, paused = 0, live = 0, tasks = 0 } = tally ?? {};
+  return (
+    <header className="flex h-12 shrink-0 items-center gap-4 border-b bg-side pr-3 pl-4 max-md:gap-2">
+      <Link href="/" className="shrink-0 lg:w-77">
+        <Logo />
+      </Link>
+      {needYou > 0 && (
+        <Link
+          href="/inbox"
+          className="flex h-7 items-center gap-1.5 rounded-md bg-amber-tint px-2.5 font-semibold whitespace-nowrap text-amber"
+        >
+          <StatusIcon kind="needs_you" />
+          {count(needYou, "needs", "need")} you
+        </Link>
+      )}
+      <Figure kind="working" number={working} words="working" />
+      <Figure kind="paused" number={paused} words="paused" />
+      <ErrorNote error={all.error} />
+      <div className="ml-auto flex items-center gap-1">
+        <output
+          aria-label="Connection"
+          className={clsx(
+            "flex items-center gap-1.5 border-r pr-3 text-meta",
+            connection === "offline" ? "text-red" : "text-secondary",
+          )}
+        >
+          {connection === "offline" ? (
+            <WifiOff />
+          ) : (
+            <Radio className={connection === "live" ? "text-accent" : "text-muted"} />
+          )}
+          {{ live: "Live", connecting: "Connecting", offline: "Offline" }[connection]}
+        </output>
+        <Link href="/settings" aria-label="Settings" className={buttonClass({ look: "quiet" })}>
+          <Settings />
+        </Link>
+        {paused > 0 && (
+          <Button
+            look="quiet"
+            className="max-md:hidden"
+            title={`Resumes ${count(paused, "task")}`}
+            onClick={() => all.mutate("resume")}
+          >
+            <Play /> Resume all
+          </Button>
+        )}
+        {live > paused && (
+          <Button
+            look="quiet"
+            className="max-md:hidden"
+            title={`Holds ${count(live - paused, "task")} before the next step`}
+            onClick={() => all.mutate("pause")}
+          >
+            <Pause /> Pause all
+          </Button>
+        )}
+        {tasks > 0 && (
+          <Link href="/new" className={buttonClass({ look: "primary", className: "ml-1 max-md:hidden" })}>
+            <Plus /> New task
+          </Link>
+        )}
+      </div>
+    </header>
+  );
+}
+
+export function OfflineBanner() {
+  if (useConnection() !== "offline") return null;
+  return (
+    <p
+      role="alert"
+      className="flex shrink-0 items-center justify-center gap-2 border-b bg-red-tint px-3 py-1.5 text-meta text-red"
+    >
+      <WifiOff />
+      Not connected, so this page may be out of date. It will catch up by itself, and what you type is kept.
+    </p>
+  );
+}

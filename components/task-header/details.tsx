@@ -1,0 +1,38 @@
+import { Fragment } from "react";
+import { plain } from "@/components/ui/format";
+import { amount } from "@/server/core/budget";
+import { count, dollars } from "@/server/core/text";
+import type { TaskSummary } from "@/server/core/views";
+import type { LimitName } from "@/server/core/vocabulary";
+
+export function Details({ task }: { task: TaskSummary }) {
+  const { inputTokens, outputTokens, costUsd } = task.usage;
+  const limits = Object.entries(task.limits).map(([name, value]) => amount(name as LimitName, value));
+  const facts = {
+    Id: task.id,
+    Agent: task.agent,
+    Model: task.model,
+    Workspace: task.workspace,
+    Started: new Date(task.createdAt).toLocaleString(),
+    State: task.activity.text,
+    "Latest progress": task.progress,
+    Steps: String(task.step),
+    "Its own tokens": `${count(inputTokens, "in", "in")}, ${count(outputTokens, "out", "out")}`,
+    "Its own cost":
+      costUsd === null ? "Unknown. Give the model a price under “prices” in tiller.yaml." : dollars(costUsd),
+    Limits: limits.join(", "),
+  };
+  return (
+    <dl className="grid grow grid-cols-[auto_minmax(0,1fr)] content-start gap-x-6 gap-y-2 overflow-y-auto p-5">
+      {Object.entries(facts).map(
+        ([name, value]) =>
+          value && (
+            <Fragment key={name}>
+              <dt className="text-muted">{name}</dt>
+              <dd className="wrap-anywhere">{plain(value)}</dd>
+            </Fragment>
+          ),
+      )}
+    </dl>
+  );
+}

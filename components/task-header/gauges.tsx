@@ -1,0 +1,35 @@
+import { useSubtree } from "@/components/data/tasks";
+import { compact, spend } from "@/components/ui/format";
+import { Meter } from "@/components/ui/meter";
+import { dollars } from "@/server/core/text";
+import type { TaskSummary } from "@/server/core/views";
+
+const Strong = ({ children }: { children: string }) => <span className="font-medium text-secondary">{children}</span>;
+
+/** How full the context is, and what the subtree has spent. */
+export function Gauges({ task }: { task: TaskSummary }) {
+  const { costUsd = null, tokens = 0 } = useSubtree(task.id) ?? {};
+  const { maxCostUsd, maxTokens } = task.limits;
+  return (
+    <div className="flex items-center gap-4 overflow-hidden text-meta whitespace-nowrap text-muted tabular-nums">
+      {task.contextTokens > 0 && (
+        <span className="max-md:hidden">
+          Context <Strong>{compact(task.contextTokens)}</Strong>
+        </span>
+      )}
+      {maxCostUsd ? (
+        <Meter label="Budget" value={costUsd ?? 0} max={maxCostUsd}>
+          <Strong>{dollars(costUsd ?? 0)}</Strong> of {dollars(maxCostUsd)}
+        </Meter>
+      ) : maxTokens ? (
+        <Meter label="Tokens" value={tokens} max={maxTokens}>
+          <Strong>{compact(tokens)}</Strong> of {compact(maxTokens)}
+        </Meter>
+      ) : (
+        <span>
+          Spent <Strong>{spend(costUsd, tokens)}</Strong>
+        </span>
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,184 @@
+import { clsx } from "clsx";
+import { ArrowRight, ChevronRight, CornerDownRight, Flag } from "lucide-react";
+import { useState } from "react";
+import { nameOf } from "@/components/data/board";
+import { useSubtree, useTask } from "@/components/data/tasks";
+import { useOutput } from "@/components/data/transcript";
+import { Age } from "@/components/ui/age";
+import { Button } from "@/components/ui/button";
+import { Code } from "@/components/ui/code";
+import { duration, plain, spend, who } from "@/components/ui/format";
+import { Link, taskPath } from "@/components/ui/link";
+import { ErrorNote } from "@/components/ui/notice";
+import { ProposalDetail } from "@/components/ui/proposal";
+import { statusColour, StatusIcon } from "@/components/ui/status-icon";
+import type { EventOf } from "@/server/core/events";
+import { parseInput } from "@/server/core/reply";
+import { count, headline } from "@/server/core/text";
+import { secondsBetween } from "@/server/core/time";
+import type { Question } from "@/server/core/views";
+import type { CallEntry } from "./entries";
+
+const ENDINGS = { error: "Error", denied: "Denied", stopped: "Stopped", unknown: "Outcome unknown" };
+
+export function CallView({ taskId, entry }: { taskId: string; entry: CallEntry }) {
+  const [open, setOpen] = useState(false);
+  const { part, result, question, children } = entry;
+  const input = parseInput(part.input);
+  if (children) return children.split(" ").map((id) => <ChildRow key={id} id={id} />);
+  if (question?.kind === "question") return <Exchange question={question} />;
+  if (part.tool === "report_progress" && typeof input?.message === "string" && (result?.outcome ?? "ok") === "ok") {
+    return (
+      <p className="flex gap-2 px-2 text-meta wrap-anywhere text-secondary">
+        <Flag className="mt-px text-muted" />
+        <span className="sr-only">Progress:</span>
+        {plain(input.message)}
+      </p>
+    );
+  }
+
+  const { pattern, ...rest } = input ?? {};
+  const shown =
+    "content" in rest || "old_string" in rest
+      ? [rest.path]
+      : [pattern && JSON.stringify(pattern), ...Object.values(rest)];
+  const gist = shown
+    .flat()
+    .filter((value) => typeof value === "string")
+    .join(" ");
+  return (
+    <div className="overflow-hidden rounded-md border bg-card">
+      <button
+        type="button"
+        aria-expanded={open}
+        onClick={() => setOpen(!open)}
+        className="flex h-control w-full items-center gap-2 px-2 hover:bg-chip"
+      >
+        <ChevronRight className={clsx("size-3! text-muted", open && "rotate-90")} />
+        <code className="max-w-1/2 shrink-0 truncate text-code font-medium">{part.tool}</code>
+        <code className="mr-auto truncate text-code text-muted">{plain(headline(gist, 200))}</code>
+        <CallState entry={entry} />
+      </button>
+      {open && (
+        <div className="divide-y border-t">
+          {question?.proposal ? (
+            <ProposalDetail proposal={question.proposal} />
+          ) : (
+            <Code className="text-muted">{input ? JSON.stringify(input, null, 2) : part.input}</Code>
+          )}
+          {result && <Output taskId={taskId} result={result} />}
+        </div>
+      )}
+    </div>
+  );
+}
+
+function CallState({ entry: { part, result, question, since, waiting } }: { entry: CallEntry }) {
+  const look = "flex shrink-0 items-center gap-1.5 text-meta";
+  if (!result) {
+    const kind = question?.status === "open" ? "needs_you" : waiting ? "waiting" : "working";
+    return (
+      <span className={clsx(look, statusColour(kind))}>
+        <StatusIcon kind={kind} />
+        <span>
+          {{ needs_you: "Needs approval", waiting: "Waiting", working: "Running" }[kind]}, <Age since={since} />
+        </span>
+      </span>
+    );
+  }
+  if (result.outcome !== "ok")
+    return (
+      <span className={clsx(look, result.outcome === "error" ? "text-red" : "text-secondary")}>
+        {ENDINGS[result.outcome]}
+      </span>
+    );
+  const seconds = secondsBetween(since, result.at);
+  const facts = [
+    question?.answeredBy && `${who(question.answeredBy)} allowed it`,
+    sizeOf(part.tool, result),
+    seconds < 10 ? `${seconds.toFixed(1)}s` : duration(seconds),
+  ];
+  return (
+    <span className={clsx(look, "text-muted tabular-nums")}>
+      {facts.filter(Boolean).join(" · ")}
+      <StatusIcon kind="completed" />
+    </span>
+  );
+}
+
+function sizeOf(tool: string, { output, cut }: EventOf<"call.finished">): string | null {
+  if (cut) return null;
+  if (tool === "grep") return count(output.match(/^.+?:\d+:/gm)?.length ?? 0, "match", "matches");
+  return tool === "read_file" ? count(output.match(/^\d+\t/gm)?.length ?? 0, "line") : null;
+}
+
+function Output({ taskId, result }: { taskId: string; result: EventOf<"call.finished"> }) {
+  const [wanted, setWanted] = useState(false);
+  const whole = useOutput(taskId, result.seq, wanted);
+  return (
+    <div className="bg-side">
+      <Code className="tab-4">{plain(whole.data ?? result.output) || "No output"}</Code>
+      {result.cut && whole.data === undefined && (
+        <Button
+          look="link"
+          size="small"
+          className="m-1"
+          disabled={whole.isFetching}
+          onClick={() => (wanted ? void whole.refetch() : setWanted(true))}
+        >
+          Show all of it
+        </Button>
+      )}
+      <ErrorNote error={whole.error ?? whole.failureReason} className="p-2" />
+    </div>
+  );
+}
+
+function ChildRow({ id }: { id: string }) {
+  const [task, subtree] = [useTask(id), useSubtree(id)];
+  if (!task || !subtree) return <div className="h-9 rounded-md border bg-card" />;
+  return (
+    <Link
+      href={taskPath(id)}
+      className="flex h-9 items-center gap-2 rounded-md border bg-card px-2 hover:bg-chip max-md:h-11"
+    >
+      <CornerDownRight className="text-muted" />
+      <span className="shrink-0 font-medium">{plain(nameOf(task))}</span>
+      <span className="min-w-0 flex-1 truncate text-muted">{plain(task.title)}</span>
+      <StatusIcon kind={task.activity.kind} />
+      <span className={clsx("max-w-2/5 truncate text-meta", statusColour(task.activity.kind))}>
+        {plain(task.activity.text)}
+      </span>
+      <span className="shrink-0 text-meta text-muted tabular-nums max-md:hidden">
+        {spend(subtree.costUsd, subtree.tokens)}
+      </span>
+      <ArrowRight className="text-muted" />
+    </Link>
+  );
+}
+
+function Exchange({ question }: { question: Question }) {
+  const { status, to, text, answer, answeredBy } = question;
+  const needsYou = status === "open" && to === "people";
+  const heading = {
+    open: needsYou ? "Asks you. Answer under “Needs you”" : "Asks its parent",
+    answered: "Asked",
+    expired: "Asked, and nobody answered in time",
+    cancelled: "Asked, and ended before an answer",
+  };
+  return (
+    <div className="rounded-lg border bg-card px-3 py-2 wrap-anywhere whitespace-pre-wrap">
+      <p className={clsx("flex items-center gap-1.5 text-meta font-medium", needsYou ? "text-amber" : "text-muted")}>
+        {status === "open" && <StatusIcon kind={needsYou ? "needs_you" : "waiting"} />}
+        {heading[status]}
+      </p>
+      <p className="mt-0.5 text-body">{plain(text)}</p>
+      {answeredBy && (
+        <p className="mt-2 border-t pt-2 text-body">
+          <span className="block text-meta font-medium text-accent">{who(answeredBy)} answered</span>
+          {plain(answer?.text ?? "")}
+        </p>
+      )}
+    </div>
+  );
+}

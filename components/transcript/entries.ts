@@ -1,0 +1,179 @@
+import type { Log } from "@/components/data/log";
+import { who } from "@/components/ui/format";
+import type { EventOf, TaskEvent } from "@/server/core/events";
+import { callsOf, textOf } from "@/server/core/reply";
+import type { Instant } from "@/server/core/time";
+import type { Message, Question } from "@/server/core/views";
+import type { CallPart, Usage } from "@/server/core/vocabulary";
+
+export type CallEntry = {
+  kind: "call";
+  part: CallPart;
+  since: Instant;
+  result?: EventOf<"call.finished">;
+  question?: Question;
+  waiting?: boolean;
+  /** The ids of the subagents that it started, joined by spaces so that equal entries compare equal. */
+  children?: string;
+};
+
+export type StepEntry = { kind: "step"; step: number; at: Instant; usage?: Usage; writing: boolean };
+
+export type ReplyEntry = {
+  kind: "reply";
+  step: number;
+  attempt: number;
+  text: string;
+  reasoning: string;
+  streaming: boolean;
+};
+
+export type Entry = { key: string } & (
+  | { kind: "prompt"; event: EventOf<"task.created"> }
+  | StepEntry
+  | { kind: "message"; message: Message }
+  | { kind: "notice"; event: EventOf<"child.asked" | "child.finished"> }
+  | ReplyEntry
+  | CallEntry
+  | { kind: "note"; tone: "plain" | "done" | "failure"; text: string; at: Instant }
+);
+
+/** A log as people read it: each message stands where the model read it, and each result with its call. */
+export function entriesOf(log: Log): Entry[] {
+  const entries: Entry[] = [];
+  const notices = new Map<number, EventOf<"child.asked" | "child.finished">>();
+  const placed = new Set<string>();
+  let step: StepEntry | undefined;
+  let reply: ReplyEntry | undefined;
+  let calls: CallEntry[] = [];
+
+  function add<T extends Entry>(entry: T): T {
+    entries.push(entry);
+    return entry;
+  }
+  function place(ids: string[]): void {
+    for (const id of ids) {
+      const message = log.messages.get(id);
+      if (message && !placed.has(id)) add({ key: `message ${id}`, kind: "message", message });
+      placed.add(id);
+    }
+  }
+  function endReply(text = "", reasoning = ""): void {
+    if (step) step.writing = false;
+    if (reply?.streaming) Object.assign(reply, { text, reasoning, streaming: false });
+  }
+  const updateCall = (index: number | null, change: Partial<CallEntry>) =>
+    Object.assign(calls[index ?? -1] ?? {}, change);
+
+  for (const event of log.events) {
+    const key = String(event.seq);
+    // oxlint-disable-next-line typescript/switch-exhaustiveness-check -- the rest are notes, or not shown
+    switch (event.type) {
+      case "task.created":
+        add({ key, kind: "prompt", event });
+        break;
+      case "step.opened":
+        if (step?.step === event.step) step.writing = true;
+        else step = add({ key, kind: "step", step: event.step, at: event.at, writing: true });
+        for (const notice of event.notices.flatMap((seq) => notices.get(seq) ?? []))
+          add({ key: `notice ${notice.seq}`, kind: "notice", event: notice });
+        place(event.messageIds);
+        reply = add({
+          key: `reply ${key}`,
+          kind: "reply",
+          step: event.step,
+          attempt: event.attempt,
+          text: "",
+          reasoning: "",
+          streaming: true,
+        });
+        break;
+      case "reply.recorded":
+        endReply(textOf(event.parts), textOf(event.parts, "reasoning"));
+        if (step) step.usage = event.usage;
+        calls = callsOf(event.parts).map((part, index) =>
+          add({ key: `call ${key} ${index}`, kind: "call", part, since: event.at }),
+        );
+        break;
+      case "reply.interrupted":
+        endReply(event.text);
+        break;
+      case "request.failed":
+      case "task.released":
+      case "task.recovered":
+      case "task.failed":
+        endReply();
+        break;
+      case "call.started":
+        updateCall(event.call, { since: event.at });
+        break;
+      case "call.waiting":
+        updateCall(event.call, { waiting: true });
+        break;
+      case "call.finished":
+        updateCall(event.call, { result: event });
+        break;
+      case "question.opened":
+        updateCall(event.question.call, { question: log.questions.get(event.question.id) });
+        break;
+      case "child.started":
+        updateCall(event.call, { children: `${calls[event.call ?? -1]?.children ?? ""} ${event.childId}`.trim() });
+        break;
+      case "child.asked":
+      case "child.finished":
+        notices.set(event.seq, event);
+        break;
+      case "message.withdrawn":
+        place([event.id]);
+        break;
+      case "message.undelivered":
+        place(event.ids);
+        break;
+    }
+    const text = noteOf(event);
+    const tone =
+      event.type === "task.failed" || event.type === "request.failed"
+        ? "failure"
+        : event.type === "task.completed"
+          ? "done"
+          : "plain";
+    if (text) add({ key: `note ${key}`, kind: "note", tone, text, at: event.at });
+  }
+  return entries;
+}
+
+function noteOf(event: TaskEvent): string | null {
+  // oxlint-disable-next-line typescript/switch-exhaustiveness-check -- the rest have entries of their own, or none
+  switch (event.type) {
+    case "task.completed":
+      return "Finished";
+    case "task.failed":
+      return `Failed. ${event.error}`;
+    case "task.cancelled":
+      return "Cancelled. What it had done is kept.";
+    case "task.recovered":
+      return "Picked up again after a crash";
+    case "task.paused":
+      return `${who(event.by)} paused it`;
+    case "task.resumed":
+      return `${who(event.by)} resumed it`;
+    case "task.continued":
+      return `${who(event.by)} continued it`;
+    case "task.held":
+      return "Held, because a task above it reached a limit";
+    case "cancel.requested":
+      return `${who(event.by)} stopped it${event.reason ? `: ${event.reason}` : ""}`;
+    case "wrap_up.requested":
+      return `${who(event.by)} asked it to wrap up`;
+    case "reply.interrupted":
+      return "The reply was interrupted here";
+    case "request.failed":
+      return `${event.error} Retrying after ${Math.ceil((Date.parse(event.retryAt) - Date.parse(event.at)) / 1000)}s.`;
+    case "question.opened":
+      return event.question.kind === "limit" ? `Stopped at its limit. ${event.question.text}` : null;
+    case "question.answered":
+      return event.answer.limits ? `${who(event.by)} raised the limit` : null;
+    default:
+      return null;
+  }
+}

@@ -1,0 +1,96 @@
+import { clsx } from "clsx";
+import { Check, ChevronRight, CircleX, Info } from "lucide-react";
+import { memo } from "react";
+import { nameOf } from "@/components/data/board";
+import { useTask } from "@/components/data/tasks";
+import { Age } from "@/components/ui/age";
+import { Code } from "@/components/ui/code";
+import { clockTime, plain, spend } from "@/components/ui/format";
+import type { EventOf } from "@/server/core/events";
+import { CallView } from "./call";
+import type { Entry, StepEntry } from "./entries";
+import { Bubble, MessageView } from "./message";
+import { ReplyView } from "./reply";
+
+type Props = { taskId: string; entry: Entry };
+
+/** Entries are rebuilt at each event, from parts that keep their identity. */
+function same(before: Props, after: Props): boolean {
+  const known: Record<string, unknown> = before.entry;
+  return Object.entries(after.entry).every(([name, value]) => known[name] === value);
+}
+
+export const EntryView = memo(function EntryView({ taskId, entry }: Props) {
+  switch (entry.kind) {
+    case "prompt":
+      return (
+        <Bubble
+          author={entry.event.by}
+          at={entry.event.at}
+          text={entry.event.prompt}
+          tinted={false}
+          aside={<span className="text-muted">Prompt</span>}
+        />
+      );
+    case "step":
+      return <StepHeading entry={entry} />;
+    case "message":
+      return <MessageView message={entry.message} />;
+    case "notice":
+      return <ChildNotice event={entry.event} />;
+    case "reply":
+      return <ReplyView taskId={taskId} entry={entry} />;
+    case "call":
+      return <CallView taskId={taskId} entry={entry} />;
+    case "note": {
+      const Icon = { plain: Info, done: Check, failure: CircleX }[entry.tone];
+      return (
+        <p
+          className={clsx(
+            "flex gap-2 rounded-md px-2",
+            entry.tone === "failure" ? "bg-red-tint py-2 text-red" : "text-meta text-muted",
+          )}
+        >
+          <Icon className={entry.tone === "failure" ? "mt-0.75" : "mt-px"} />
+          <span className="mr-auto wrap-anywhere">{plain(entry.text)}</span>
+          <time dateTime={entry.at} className="text-meta tabular-nums">
+            {clockTime(entry.at)}
+          </time>
+        </p>
+      );
+    }
+  }
+}, same);
+
+function StepHeading({ entry: { step, at, usage, writing } }: { entry: StepEntry }) {
+  return (
+    <div className="mt-2 flex items-center gap-2 text-meta text-muted">
+      <h2 className="font-medium text-secondary">Step {step}</h2>
+      <span className="grow border-t" />
+      {writing ? (
+        <span className="text-accent">
+          Writing, <Age since={at} />
+        </span>
+      ) : (
+        <span className="tabular-nums">
+          {clockTime(at)}
+          {usage && ` · ${spend(usage.costUsd, usage.inputTokens + usage.outputTokens)}`}
+        </span>
+      )}
+    </div>
+  );
+}
+
+function ChildNotice({ event }: { event: EventOf<"child.asked" | "child.finished"> }) {
+  const child = useTask(event.childId);
+  return (
+    <details className="group overflow-hidden rounded-md border">
+      <summary className="flex h-control items-center gap-2 px-2 text-meta text-secondary hover:bg-chip">
+        <ChevronRight className="size-3! text-muted group-open:rotate-90" />
+        Was told {event.type === "child.asked" ? "a question from" : "the outcome of"}{" "}
+        {child ? plain(nameOf(child)) : "a subagent"}
+      </summary>
+      <Code className="border-t">{plain(event.notice)}</Code>
+    </details>
+  );
+}

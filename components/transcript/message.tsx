@@ -1,0 +1,65 @@
+import { clsx } from "clsx";
+import { Check, CheckCheck, CircleX, Undo2 } from "lucide-react";
+import type { ReactNode } from "react";
+import { clockTime, plain, who } from "@/components/ui/format";
+import type { Message } from "@/server/core/views";
+import type { Author } from "@/server/core/vocabulary";
+
+type BubbleProps = {
+  author: Author;
+  at: string;
+  text: string;
+  tinted: boolean;
+  aside: ReactNode;
+  children?: ReactNode;
+};
+
+export function Bubble({ author, at, text, tinted, aside, children }: BubbleProps) {
+  return (
+    <div className={clsx("rounded-lg px-3 py-2", tinted ? "bg-accent-tint" : "bg-chip")}>
+      <div className="flex items-center gap-2 text-meta">
+        <span className="truncate font-semibold">{who(author)}</span>
+        <time dateTime={at} className="mr-auto text-muted">
+          {clockTime(at)}
+        </time>
+        {aside}
+      </div>
+      <p className="mt-0.5 max-h-96 overflow-y-auto text-body wrap-anywhere whitespace-pre-wrap">{plain(text)}</p>
+      {children}
+    </div>
+  );
+}
+
+function Receipt({ message: { status, step } }: { message: Message }) {
+  const [icon, words, colour] =
+    status === "delivered"
+      ? [<CheckCheck key="icon" />, `Delivered in step ${step}`, "text-accent"]
+      : status === "undelivered"
+        ? [<CircleX key="icon" />, "Not delivered", "text-red"]
+        : [<Check key="icon" />, `Sent in step ${step}, no reply yet`, "text-secondary"];
+  return (
+    <output className={clsx("flex shrink-0 items-center gap-1 font-medium", colour)}>
+      {icon}
+      {words}
+    </output>
+  );
+}
+
+export function MessageView({ message }: { message: Message }) {
+  const { author, at, text, status, reason } = message;
+  if (status === "withdrawn") {
+    return (
+      <p className="flex items-center gap-2 px-2 text-meta text-muted">
+        <Undo2 />
+        <span className="font-medium text-secondary">{who(author)}</span>
+        <s className="mr-auto truncate">{plain(text.slice(0, 300))}</s>
+        <span className="shrink-0">Withdrawn, never read</span>
+      </p>
+    );
+  }
+  return (
+    <Bubble author={author} at={at} text={text} tinted={status !== "undelivered"} aside={<Receipt message={message} />}>
+      {reason && <p className="mt-1 text-meta text-red">{reason}</p>}
+    </Bubble>
+  );
+}

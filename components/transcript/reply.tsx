@@ -1,0 +1,32 @@
+import { ChevronRight } from "lucide-react";
+import { useDeferredValue } from "react";
+import { useDraft } from "@/components/data/transcript";
+import { Markdown } from "@/components/markdown/markdown";
+import { plain } from "@/components/ui/format";
+import type { ReplyEntry } from "./entries";
+
+/** One component shows the draft and then the stored reply, so that a selection in it survives the change. */
+export function ReplyView({ taskId, entry }: { taskId: string; entry: ReplyEntry }) {
+  const draft = useDraft(taskId, entry.streaming ? entry.step : 0, entry.attempt);
+  const { text, reasoning } = useDeferredValue(draft ?? entry);
+  const thinking = entry.streaming && !text;
+  return (
+    <>
+      {reasoning.trim() && (
+        <details className="group text-meta text-muted">
+          <summary className="flex items-center gap-1.5 hover:text-primary">
+            <ChevronRight className="size-3! group-open:rotate-90" />
+            <span className="font-medium">{thinking ? "Thinking" : "Reasoning"}</span>
+            <span className="truncate group-open:hidden">
+              {plain(thinking ? reasoning.slice(-90) : reasoning.slice(0, 200))}
+            </span>
+          </summary>
+          <p className="mt-1.5 ml-1.5 border-l pl-3 text-ui wrap-anywhere whitespace-pre-wrap text-secondary">
+            {plain(reasoning.trim())}
+          </p>
+        </details>
+      )}
+      {text.trim() && <Markdown text={text} streaming={entry.streaming} />}
+    </>
+  );
+}

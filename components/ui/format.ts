@@ -1,0 +1,32 @@
+import stripAnsi from "strip-ansi";
+import { dollars } from "@/server/core/text";
+import type { Author } from "@/server/core/vocabulary";
+
+export function duration(seconds: number): string {
+  if (seconds < 60) return `${Math.max(0, Math.floor(seconds))}s`;
+  if (seconds < 3600) return `${Math.floor(seconds / 60)}m`;
+  return seconds < 86_400 ? `${Math.floor(seconds / 3600)}h` : `${Math.floor(seconds / 86_400)}d`;
+}
+
+const timeFormat = new Intl.DateTimeFormat(undefined, { hour: "2-digit", minute: "2-digit", hourCycle: "h23" });
+const compactFormat = new Intl.NumberFormat("en-US", { notation: "compact" });
+
+export const clockTime = (at: string): string => timeFormat.format(new Date(at));
+
+export const compact = (number: number): string => compactFormat.format(number).replace("K", "k");
+
+/** The cost, or where the price is unknown, the tokens. */
+export const spend = (costUsd: number | null, tokens: number): string =>
+  costUsd === null ? `${compact(tokens)} tok` : dollars(costUsd);
+
+export const who = ({ kind, name }: Author): string =>
+  kind === "person" ? "You" : kind === "rule" ? `The ${name} rule` : name;
+
+/** Text from an agent or a tool, without terminal escapes. */
+export const plain = (text: string): string => stripAnsi(text);
+
+/** Spells out what would not be seen, or would reorder the text around it. */
+export const withInvisiblesShown = (text: string): string =>
+  text.replaceAll(/(?![\n\t ])(?!\r\n)[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}\u2800]/gu, (character) => {
+    return `⟨U+${character.codePointAt(0)?.toString(16).toUpperCase().padStart(4, "0")}⟩`;
+  });

@@ -1,0 +1,19 @@
+import type { KeyboardEvent } from "react";
+
+/** The modifier's name on this machine. Only for components that render in the browser alone. */
+export const modKey = (): string => (/Mac|iP/.test(navigator.userAgent) ? "⌘" : "Ctrl ");
+
+export const hasMod = (event: { metaKey: boolean; ctrlKey: boolean }): boolean => event.metaKey || event.ctrlKey;
+
+/** Enter, but not the one that ends an input method's composition, which Safari marks only by its key code. */
+// oxlint-disable-next-line typescript/no-deprecated
+export const isEnter = (event: KeyboardEvent): boolean =>
+  event.key === "Enter" && !event.nativeEvent.isComposing && event.keyCode !== 229;
+
+export function Hint({ children }: { children: string }) {
+  return (
+    <kbd aria-hidden className="font-sans text-badge font-normal max-md:hidden">
+      {children}
+    </kbd>
+  );
+}

@@ -1,0 +1,18 @@
+import { Ban, Check, CircleDashed, CirclePause, CircleX, Diamond, LoaderCircle } from "lucide-react";
+import type { Activity } from "@/server/core/views";
+
+const ICONS = {
+  working: <LoaderCircle className="text-accent motion-safe:animate-[spin_1.6s_linear_infinite]" strokeWidth={2.5} />,
+  waiting: <CircleDashed className="text-secondary" />,
+  needs_you: <Diamond className="fill-current p-px text-amber-mark" />,
+  paused: <CirclePause className="text-secondary" />,
+  completed: <Check className="text-muted" />,
+  failed: <CircleX className="text-red" />,
+  cancelled: <Ban className="text-muted" />,
+};
+
+/** Always shown beside words that say the same. */
+export const StatusIcon = ({ kind }: { kind: Activity["kind"] }) => ICONS[kind];
+
+export const statusColour = (kind: Activity["kind"]): string =>
+  kind === "needs_you" ? "text-amber" : kind === "failed" ? "text-red" : "text-muted";
