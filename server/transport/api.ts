@@ -1,14 +1,17 @@
 import { getConnInfo } from "@hono/node-server/conninfo";
+import { getStreamAsArrayBuffer, MaxBufferError } from "get-stream";
 import { Hono, type Context } from "hono";
-import { bodyLimit } from "hono/body-limit";
 import type { Logger } from "pino";
 import { z } from "zod";
 import type { Access, Caller } from "@/server/auth/access";
 import { parse } from "@/server/core/inputs";
 import { LIMITS } from "@/server/core/limits";
 import { accept, errorText, refuse, type Result } from "@/server/core/refusal";
+import { count } from "@/server/core/text";
 import { STATUS } from "./http";
 import type { Reply, Route } from "./route";
+
+const LOGIN_BYTES = 4096;
 
 const Login = z.object({ token: z.string().trim() });
 
@@ -19,29 +22,26 @@ function send(context: Context, reply: Reply): Response {
   return context.json(reply.value, reply.status ?? 200);
 }
 
-async function readBody(context: Context): Promise<Result<unknown>> {
-  if (context.req.method === "GET") return accept({});
-  const bytes = await context.req.arrayBuffer();
+async function readBody({ req }: Context, maxBuffer: number): Promise<Result<unknown>> {
+  if (req.method === "GET" || !req.raw.body) return accept({});
+  const tooLarge = refuse("too_large", `The request's body is over the limit of ${count(maxBuffer, "byte")}.`);
+  if (Number(req.header("content-length")) > maxBuffer) return tooLarge;
   try {
+    const bytes = await getStreamAsArrayBuffer(req.raw.body, { maxBuffer });
     return accept(JSON.parse(new TextDecoder("utf-8", { fatal: true }).decode(bytes).trim() || "{}"));
   } catch (error) {
+    if (error instanceof MaxBufferError) return tooLarge;
     return refuse("invalid_input", `The body is not JSON in UTF-8: ${errorText(error)}`);
   }
 }
-
-const upTo = (maxSize: number, words: string) =>
-  bodyLimit({
-    maxSize,
-    onError: (context) => send(context, refuse("too_large", `The request's body is over the limit of ${words}.`)),
-  });
 
 /** The HTTP API. Only the health check and signing in come before the check of the caller. */
 export function createApi(routes: Route[], access: Access, log: Logger) {
   const api = new Hono<{ Variables: { caller: Caller } }>().basePath("/api");
 
   api.get("/health", (context) => send(context, accept({ status: "ok" })));
-  api.post("/login", upTo(4096, "4 KiB"), async (context) => {
-    const body = await readBody(context);
+  api.post("/login", async (context) => {
+    const body = await readBody(context, LOGIN_BYTES);
     const login = body.error ? body : parse(Login, body.value);
     if (login.error) return send(context, login);
     const signedIn = await access.signIn(
@@ -58,11 +58,9 @@ export function createApi(routes: Route[], access: Access, log: Logger) {
     context.set("caller", caller.value);
     return next();
   });
-  const limited = upTo(LIMITS.bodyBytes, "8 MiB");
-  api.on(["POST", "PATCH", "DELETE"], "*", limited);
   for (const { method, path, handle } of routes) {
     api.on(method, path, async (context) => {
-      const body = await readBody(context);
+      const body = await readBody(context, LIMITS.bodyBytes);
       if (body.error) return send(context, body);
       const { req } = context;
       const param = (name: string) => req.param(name) ?? "";
