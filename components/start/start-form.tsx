@@ -7,6 +7,7 @@ import { Button } from "@/components/ui/button";
 import { hasMod, Hint, isEnter, modKey } from "@/components/ui/keys";
 import { navigate, taskPath } from "@/components/ui/link";
 import { ErrorNote } from "@/components/ui/notice";
+import { Select } from "@/components/ui/select";
 import type { Setup } from "@/server/core/setup";
 
 function Field({ label, wide, children }: { label: string; wide?: boolean; children: (id: string) => ReactNode }) {
@@ -70,11 +71,11 @@ export function StartForm({ setup }: { setup: Setup }) {
     >
       <Field label="Agent">
         {(id) => (
-          <select id={id} className="field" {...bind("agent", agent?.name)}>
+          <Select id={id} {...bind("agent", agent?.name)}>
             {workspace?.agents.map(({ name }) => (
               <option key={name}>{name}</option>
             ))}
-          </select>
+          </Select>
         )}
       </Field>
       <Field label="Model">
@@ -82,9 +83,8 @@ export function StartForm({ setup }: { setup: Setup }) {
           typesModel ? (
             <input id={id} className="field" placeholder="provider:model" spellCheck={false} {...bind("model")} />
           ) : (
-            <select
+            <Select
               id={id}
-              className="field"
               value={model}
               onChange={(event) =>
                 event.target.value === "other" ? setOtherModel(true) : bind("model").onChange(event)
@@ -95,7 +95,7 @@ export function StartForm({ setup }: { setup: Setup }) {
                 (name) => name && (name !== usualModel || name === model) && <option key={name}>{name}</option>,
               )}
               <option value="other">Another model…</option>
-            </select>
+            </Select>
           )
         }
       </Field>
@@ -114,11 +114,11 @@ export function StartForm({ setup }: { setup: Setup }) {
       </Field>
       <Field label="Working folder">
         {(id) => (
-          <select id={id} className="field truncate" title={workspace?.path} {...bind("workspace", workspace?.path)}>
+          <Select id={id} title={workspace?.path} {...bind("workspace", workspace?.path)}>
             {setup.workspaces.map(({ path }) => (
               <option key={path}>{path}</option>
             ))}
-          </select>
+          </Select>
         )}
       </Field>
       <Field label="Budget in $, including subagents">

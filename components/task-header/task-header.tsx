@@ -40,7 +40,7 @@ export function TaskHeader({ task }: { task: TaskSummary }) {
         <StatusIcon kind={kind} />
         {task.status === "cancelling" ? "Cancelling" : STATES[kind]}
       </output>
-      <span className="min-w-0 flex-1 truncate text-meta text-muted max-md:hidden">{task.model}</span>
+      <span className="min-w-28 flex-1 truncate text-meta text-muted max-md:hidden">{task.model}</span>
       {isLive(task) && task.status !== "cancelling" && <Controls task={task} />}
     </div>
   );

@@ -46,6 +46,8 @@ export function CallView({ taskId, entry }: { taskId: string; entry: CallEntry }
     .flat()
     .filter((value) => typeof value === "string")
     .join(" ");
+  const gistIsAll =
+    input !== null && Object.keys(input).length === 1 && gist.length > 0 && gist.length < 50 && result !== undefined;
   return (
     <div className="overflow-hidden rounded-md border bg-card">
       <button
@@ -64,7 +66,7 @@ export function CallView({ taskId, entry }: { taskId: string; entry: CallEntry }
           {question?.proposal ? (
             <ProposalDetail proposal={question.proposal} />
           ) : (
-            <Code className="text-muted">{input ? JSON.stringify(input, null, 2) : part.input}</Code>
+            !gistIsAll && <Code className="text-muted">{input ? JSON.stringify(input, null, 2) : part.input}</Code>
           )}
           {result && <Output taskId={taskId} result={result} />}
         </div>

@@ -59,7 +59,7 @@ export async function readReply(
       } else if (part.type === "finish") {
         const { unified, raw } = part.finishReason;
         if (unified === "error") throw new Error(`The reply ended with an error: ${raw ?? "no reason given"}`);
-        if (unified !== "other" || raw) ending = { usage: part.usage, reason: unified };
+        if (unified !== "interrupted") ending = { usage: part.usage, reason: unified };
       }
     }
     if (!ending) throw new Error("The stream ended before the reply did");

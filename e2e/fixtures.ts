@@ -1,0 +1,79 @@
+import { test as base, type Page } from "@playwright/test";
+import { TOKEN } from "@/test/support/process";
+import { Rig, type Actor, type RigOptions } from "@/test/support/rig";
+
+export { expect } from "@playwright/test";
+
+/** The dashboard as a person sees it. */
+export class Dashboard {
+  constructor(
+    readonly page: Page,
+    private readonly rig: Rig,
+  ) {}
+
+  get runs() {
+    return this.page.getByRole("navigation", { name: "Runs" });
+  }
+
+  get inbox() {
+    return this.page.getByRole("region", { name: "Needs you" });
+  }
+
+  get transcript() {
+    return this.page.getByRole("region", { name: "Transcript" });
+  }
+
+  get pending() {
+    return this.page.getByRole("region", { name: "Pending messages" });
+  }
+
+  get composer() {
+    return this.page.getByRole("textbox", { name: /^Message/ });
+  }
+
+  get connection() {
+    return this.page.getByRole("status", { name: "Connection" });
+  }
+
+  button(name: string | RegExp) {
+    return this.page.getByRole("button", { name, exact: true });
+  }
+
+  row(task: Actor) {
+    return this.runs.getByRole("link", { name: new RegExp(`^\\[?${task.key}\\b`) });
+  }
+
+  /** Signs in, and opens a task or a path. */
+  async open(target: Actor | string = "/"): Promise<void> {
+    const { url } = this.rig.server;
+    await this.page.request.post(`${url}/api/login`, { data: { token: TOKEN } });
+    await this.page.goto(url + (typeof target === "string" ? target : await target.path()));
+    await this.connection.filter({ hasText: "Live" }).waitFor();
+  }
+
+  async say(text: string, keys = "Enter"): Promise<void> {
+    await this.composer.fill(text);
+    await this.composer.press(keys);
+  }
+}
+
+export const test = base.extend<{ setup: RigOptions; rig: Rig; app: Dashboard; secondApp: Dashboard }>({
+  setup: [{}, { option: true }],
+  async rig({ setup }, provide) {
+    const rig = await new Rig(setup).open();
+    await provide(rig);
+    await rig.close();
+  },
+  async app({ page, rig }, provide) {
+    const faults: string[] = [];
+    page.on("pageerror", (error) => faults.push(error.message));
+    page.on("console", (message) => /Content Security Policy/i.test(message.text()) && faults.push(message.text()));
+    await provide(new Dashboard(page, rig));
+    base.expect(faults).toEqual([]);
+  },
+  async secondApp({ browser, rig }, provide) {
+    const context = await browser.newContext();
+    await provide(new Dashboard(await context.newPage(), rig));
+    await context.close();
+  },
+});

@@ -1,0 +1,90 @@
+import { cpSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { expect, onTestFinished, test } from "vitest";
+import { defineAgent } from "@/server/config/agent-spec";
+import { reduce } from "@/server/core/reduce";
+import { initialState } from "@/server/core/state";
+import { Bus } from "@/server/live/bus";
+import { Ledger } from "@/server/tasks/ledger";
+import { openSqlite } from "./sqlite";
+import { Store } from "./store";
+
+const by = { kind: "person", name: "Owner" } as const;
+
+async function openWithTask() {
+  const folder = mkdtempSync(join(tmpdir(), "tiller-store-"));
+  const migrations = join(folder, "migrations");
+  cpSync(join(import.meta.dirname, "../../prisma/migrations/sqlite"), migrations, { recursive: true });
+  const database = openSqlite(folder, migrations);
+  onTestFinished(() => database.close().then(() => rmSync(folder, { recursive: true })));
+  const store = new Store(database.db);
+  const ledger = new Ledger(store, new Bus());
+  const assignment = {
+    ancestors: [],
+    ordinal: 0,
+    name: null,
+    prompt: "Go.",
+    model: "a:b",
+    runModel: null,
+    priced: true,
+    workspace: folder,
+    limits: {},
+    priority: 0,
+  };
+  await ledger.onRun("t", async (tx) => tx.create("t", { ...assignment, by, agent: defineAgent({ name: "a" }) }));
+  return { ...database, folder, migrations, store, ledger };
+}
+
+const send = (id: string) => ({ type: "sendMessage", id, text: id, when: "next_step", author: by }) as const;
+
+test("two writers that do not know of each other lose nothing, and the log replays to the stored state", async () => {
+  const { store, ledger } = await openWithTask();
+  const other = new Ledger(store, new Bus());
+  await Promise.all(
+    Array.from({ length: 40 }, (_, index) => (index % 2 ? ledger : other).apply("t", send(`m${index}`))),
+  );
+
+  const [created, ...events] = await store.events("t", 0);
+  expect(events.map(({ seq }) => seq)).toEqual(Array.from({ length: 40 }, (_, index) => index + 2));
+  expect(await store.messagesOf("t")).toHaveLength(40);
+  expect(created?.type === "task.created" && events.reduce(reduce, initialState("t", created))).toEqual(
+    await store.state("t"),
+  );
+});
+
+test("a lone write does not vanish with another caller's rollback", async () => {
+  const { db } = await openWithTask();
+  let lone: Promise<unknown> | undefined;
+  const failing = db.$transaction(async (tx) => {
+    lone = db.task.updateMany({ data: { name: "kept" } }).then();
+    for (let turn = 0; turn < 5; turn += 1) await tx.task.count();
+    throw new Error("Roll back");
+  });
+  await expect(failing).rejects.toThrow("Roll back");
+  await lone;
+  expect(await db.task.count({ where: { name: "kept" } })).toBe(1);
+});
+
+test("commits are flushed to the disk", async () => {
+  const { db } = await openWithTask();
+  expect([await db.$queryRaw`PRAGMA synchronous`, await db.$queryRaw`PRAGMA journal_mode`]).toEqual([
+    [{ synchronous: 2n }],
+    [{ journal_mode: "wal" }],
+  ]);
+});
+
+test("a migration that rebuilds a table keeps its child rows, and an older program then refuses the file", async () => {
+  const { folder, migrations, close } = await openWithTask();
+  await close();
+  const rebuild = join(migrations, "9999_rebuild.sql");
+  writeFileSync(
+    rebuild,
+    "CREATE TABLE Copy AS SELECT * FROM Task; DROP TABLE Task; ALTER TABLE Copy RENAME TO Task; CREATE UNIQUE INDEX ById ON Task(id);",
+  );
+  const migrated = openSqlite(folder, migrations);
+  expect(await migrated.db.event.count()).toBe(1);
+  await migrated.close();
+  rmSync(rebuild);
+  expect(() => openSqlite(folder, migrations)).toThrow("written by a newer Tiller");
+});

@@ -1,0 +1,166 @@
+import { hash } from "node:crypto";
+import type { IncomingHttpHeaders, IncomingMessage, ServerResponse } from "node:http";
+import { json } from "node:stream/consumers";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Gate } from "./gate";
+import { listen } from "./http";
+import { anthropic } from "./wire/anthropic";
+import { chat } from "./wire/chat";
+import { checkOrder, ensure, type Item, type Received } from "./wire/format";
+import { gemini } from "./wire/gemini";
+import { responses } from "./wire/responses";
+
+/** A tool's name and its input. A string is sent as it is, so that it can be malformed. */
+export type ScriptedCall = [name: string, input?: object | string];
+
+export type Reply = {
+  text?: string | string[];
+  reasoning?: string;
+  calls?: ScriptedCall[];
+  tokens?: number;
+  truncated?: boolean;
+  /** Holds the stream after its first text. */
+  hold?: Gate;
+  /** Milliseconds between chunks. */
+  pace?: number;
+  /** Ends the stream after its first text, by closing the socket or as if it were complete. */
+  drop?: "socket" | "quietly";
+  refuse?: { status: number; message?: string; headers?: Record<string, string> };
+};
+
+export type Turn = Reply | ((request: Request) => Reply | Promise<Reply>);
+
+/** A list gives the nth request its nth reply, and "Done." after that. */
+export type Script = Turn[] | Extract<Turn, (request: Request) => unknown>;
+
+export class Request {
+  aborted = false;
+  readonly at = performance.now();
+  readonly system: string;
+  readonly tools: string[];
+  readonly items: Item[];
+
+  constructor(
+    received: Received,
+    readonly number: number,
+    readonly body: Record<string, unknown>,
+    readonly headers: IncomingHttpHeaders,
+  ) {
+    ({ system: this.system, tools: this.tools, items: this.items } = received);
+  }
+
+  texts(kind: Item["kind"]): string[] {
+    return this.items.flatMap((item) => (item.kind === kind && "text" in item ? [item.text] : []));
+  }
+
+  get userText(): string {
+    return this.texts("user").join("\n");
+  }
+
+  get results(): string[] {
+    return this.texts("result");
+  }
+
+  /** How often the model can read a text, outside its own replies. */
+  count(text: string): number {
+    return [this.userText, ...this.results].join("\n").split(text).length - 1;
+  }
+}
+
+/**
+ * A model over HTTP in four wire formats. A task picks its script by a `[key]` in its first message.
+ * It refuses what real providers refuse, and a signature is valid only after the history that it was given for.
+ */
+export class ScriptedModel {
+  readonly faults: string[] = [];
+  listings = 0;
+  private readonly scripts = new Map<string, Script>();
+  private readonly log = new Map<string, Request[]>();
+  private readonly signatures = new Map<string, { length: number; digest: string }>();
+  readonly server = listen((request, response) => this.serve(request, response));
+
+  script(key: string, script: Script): void {
+    this.scripts.set(key, script);
+  }
+
+  requests(key: string): Request[] {
+    return this.log.get(key) ?? [];
+  }
+
+  private async serve(incoming: IncomingMessage, response: ServerResponse): Promise<unknown> {
+    const send = (status: number, body: object, headers = {}) =>
+      response.writeHead(status, { "content-type": "application/json", ...headers }).end(JSON.stringify(body));
+    const refuse = ({ status, message = "Scripted refusal", headers }: NonNullable<Reply["refuse"]>) =>
+      send(status, { type: "error", error: { type: "error", message, code: status, status: "ERROR" } }, headers);
+    const format = [chat, anthropic, responses, gemini].find(({ path }) => path.test(incoming.url ?? ""));
+    if (!format) {
+      this.listings += 1;
+      return send(200, { data: [{ id: "scripted" }, { id: "listed" }] });
+    }
+
+    const body = (await json(incoming)) as Record<string, unknown>;
+    let request: Request;
+    let script: Script;
+    try {
+      [request, script] = this.admit(format.read(body as never), body, incoming.headers);
+    } catch (error) {
+      this.faults.push(String(error));
+      return refuse({ status: 400, message: String(error) });
+    }
+    response.on("close", () => (request.aborted = !response.writableFinished));
+    const turn = (Array.isArray(script) ? script[request.number - 1] : script) ?? { text: "Done." };
+    const reply = typeof turn === "function" ? await turn(request) : turn;
+    if (reply.refuse) return refuse(reply.refuse);
+
+    const signature = `signature${this.signatures.size}`;
+    const { length } = request.items;
+    this.signatures.set(signature, { length, digest: format === chat ? "" : digest(request, length) });
+    const { opening, rest } = format.write({
+      signature,
+      reasoning: reply.reasoning,
+      chunks: [reply.text ?? "Working."].flat(),
+      // Some servers number their calls from zero in every reply.
+      calls: (reply.calls ?? []).map(([name, input = {}], index) => ({
+        id: format === chat ? `call_${index}` : `${signature}_${index}`,
+        name,
+        json: typeof input === "string" ? input : JSON.stringify(input),
+      })),
+      inputTokens: (reply.tokens ?? 12) - 2,
+      outputTokens: 2,
+      truncated: reply.truncated ?? false,
+    });
+    const write = (events: object[]) =>
+      new Promise((done) => response.write(events.map((event) => `data: ${JSON.stringify(event)}\n\n`).join(""), done));
+    response.writeHead(200, { "content-type": "text/event-stream" });
+    await write(opening);
+    await reply.hold?.pass();
+    if (reply.drop) return reply.drop === "socket" ? response.destroy() : response.end();
+    for (const events of reply.pace ? rest.map((event) => [event]) : [rest]) {
+      if (reply.pace) await sleep(reply.pace);
+      if (!request.aborted) await write(events);
+    }
+    return response.end();
+  }
+
+  private admit(received: Received, body: Record<string, unknown>, headers: IncomingHttpHeaders): [Request, Script] {
+    checkOrder(received.items);
+    const [first] = received.items;
+    const key = (first?.kind === "user" && /\[([\w-]+)\]/.exec(first.text)?.[1]) || "";
+    const script = this.scripts.get(key);
+    ensure(script, `no script for [${key}]`);
+    for (const item of received.items) {
+      if (!("signature" in item) || item.signature === undefined) continue;
+      const signed = this.signatures.get(item.signature);
+      ensure(
+        signed && signed.digest === digest(received, signed.length),
+        "a signature that does not fit the history before it",
+      );
+    }
+    const request = new Request(received, this.requests(key).length + 1, body, headers);
+    this.log.set(key, [...this.requests(key), request]);
+    return [request, script];
+  }
+}
+
+const digest = ({ system, tools, items }: Received, length: number): string =>
+  hash("sha256", JSON.stringify([system, tools, items.slice(0, length)]));

@@ -1,0 +1,60 @@
+import { spawn, type ChildProcess } from "node:child_process";
+import { once } from "node:events";
+import { resolve } from "node:path";
+import { until } from "./gate";
+
+export const ROOT = resolve(import.meta.dirname, "../..");
+
+export const TOKEN = "dummy-token-for-tests-0123456789";
+
+/** The built server as a process of its own. It inherits no key and no setting from this machine. */
+export class ServerProcess {
+  output = "";
+  url = "";
+  link = "";
+  child: ChildProcess | undefined;
+
+  constructor(
+    readonly folder: string,
+    private readonly env: Record<string, string> = {},
+    private readonly bin = resolve(ROOT, "bin/tiller.js"),
+  ) {}
+
+  /** A restart keeps the port. Rejects with the output if the server exits instead. */
+  async start(...flags: string[]): Promise<void> {
+    const env = {
+      PATH: process.env.PATH,
+      HOME: this.folder,
+      TILLER_TOKEN: TOKEN,
+      ...this.env,
+    } as unknown as NodeJS.ProcessEnv;
+    const args = [this.bin, "serve", "--port", URL.parse(this.url)?.port ?? "0", ...flags];
+    const child = (this.child = spawn(process.execPath, args, {
+      cwd: this.folder,
+      env,
+      stdio: ["ignore", "pipe", "pipe"],
+    }));
+    this.output = "";
+    let closed = false;
+    child.on("close", () => (closed = true));
+    for (const stream of [child.stdout, child.stderr]) stream.on("data", (data) => (this.output += String(data)));
+    this.link = await until(
+      "the sign-in link",
+      () => {
+        if (closed) throw new Error(`The server exited with ${child.exitCode}: ${this.output}`);
+        return /http:\S+\/login#[\w-]+(?=\s)/.exec(this.output)?.[0];
+      },
+      60,
+    );
+    this.url = new URL(this.link).origin;
+  }
+
+  /** Gives the exit code. */
+  async stop(signal: NodeJS.Signals = "SIGKILL"): Promise<number | null> {
+    const { child } = this;
+    if (!child || child.exitCode !== null || child.signalCode !== null) return child?.exitCode ?? null;
+    child.kill(signal);
+    await once(child, "exit");
+    return child.exitCode;
+  }
+}

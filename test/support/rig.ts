@@ -1,0 +1,230 @@
+import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { io, type Socket } from "socket.io-client";
+import type { TaskEvent } from "@/server/core/events";
+import { applyPatch, type ClientFrames, type Draft, type ServerFrames } from "@/server/core/live";
+import type { Refusal } from "@/server/core/refusal";
+import type { Message, Page, Question, Task } from "@/server/core/views";
+import type { Answer, TaskStatus, Timing } from "@/server/core/vocabulary";
+import { until } from "./gate";
+import { ScriptedModel, type Request, type Script, type ScriptedCall } from "./model";
+import { ServerProcess, TOKEN } from "./process";
+import { Lab } from "./tools";
+
+export type RigOptions = {
+  /** Keys of `tiller.yaml` that replace the usual ones. */
+  config?: (modelUrl: string) => Record<string, unknown>;
+  agents?: object[];
+  files?: Record<string, string>;
+  env?: Record<string, string>;
+};
+
+export const ask = (question: string, choices?: string[]): ScriptedCall => ["ask_parent", { question, choices }];
+
+/** A call that needs nothing and changes nothing. */
+export const idle: ScriptedCall = ["list_active_tasks"];
+
+/** A real server on a real database in a scratch folder, with a scripted model and an MCP server. */
+export class Rig {
+  readonly folder = realpathSync(mkdtempSync(join(tmpdir(), "tiller-test-")));
+  readonly model = new ScriptedModel();
+  readonly lab = new Lab();
+  readonly server: ServerProcess;
+  private keys = 0;
+
+  constructor(private readonly options: RigOptions = {}) {
+    this.server = new ServerProcess(this.folder, options.env);
+  }
+
+  async open(): Promise<this> {
+    const [model, lab] = await Promise.all([this.model.server, this.lab.server]);
+    const config = {
+      providers: { test: { type: "openai-compatible", base_url: `${model.url}/v1` } },
+      default_model: "test:scripted",
+      prices: { "test:scripted": { input: 1000, output: 1000 } },
+      mcp_servers: { lab: { url: lab.url } },
+      permissions: { allow: ["lab__work"] },
+      subagents: [
+        { name: "worker", description: "Does the work", tools: ["*"], retry_initial_delay: 0.01 },
+        ...(this.options.agents ?? []),
+      ],
+      ...this.options.config?.(model.url),
+    };
+    for (const [path, text] of Object.entries({ "tiller.yaml": JSON.stringify(config), ...this.options.files }))
+      this.write(path, text);
+    await this.server.start();
+    return this;
+  }
+
+  /** Throws if the model refused any request. */
+  async close(): Promise<void> {
+    await this.server.stop("SIGTERM");
+    for (const server of await Promise.all([this.model.server, this.lab.server])) server.close();
+    rmSync(this.folder, { recursive: true, force: true });
+    if (this.model.faults.length > 0) throw new Error(`The model refused a request: ${this.model.faults.join("; ")}`);
+  }
+
+  async restart(signal?: NodeJS.Signals): Promise<void> {
+    await this.server.stop(signal);
+    await this.server.start();
+  }
+
+  write(path: string, content: string | Uint8Array): void {
+    mkdirSync(dirname(join(this.folder, path)), { recursive: true });
+    writeFileSync(join(this.folder, path), content);
+  }
+
+  async api(method: string, path: string, body?: unknown): Promise<{ status: number; body: Partial<Refusal> }> {
+    const headers = { authorization: `Bearer ${TOKEN}` };
+    const response = await fetch(`${this.server.url}/api${path}`, {
+      method,
+      headers,
+      body: body === undefined ? body : JSON.stringify(body),
+    });
+    return { status: response.status, body: (await response.json()) as Partial<Refusal> };
+  }
+
+  async ok<T>(method: string, path: string, body?: unknown): Promise<T> {
+    const reply = await this.api(method, path, body);
+    if (reply.status >= 300) throw new Error(`${method} ${path} gave ${reply.status}: ${JSON.stringify(reply.body)}`);
+    return reply.body as T;
+  }
+
+  /** The status and code of a request that is expected to be refused. */
+  async refusal(method: string, path: string, body?: unknown): Promise<string> {
+    const reply = await this.api(method, path, body);
+    return `${reply.status} ${reply.body.error?.code}`;
+  }
+
+  async list<T>(path: string, cursor = "0"): Promise<T[]> {
+    const page = await this.ok<Page<T>>("GET", `${path}${path.includes("?") ? "&" : "?"}cursor=${cursor}`);
+    return page.next ? [...page.items, ...(await this.list<T>(path, page.next))] : page.items;
+  }
+
+  /** Resolves once the server has read this much of a task's streaming reply. */
+  async watchDraft(actor: Actor, text: string): Promise<void> {
+    const socket: Socket<ServerFrames, ClientFrames> = io(this.server.url, {
+      transports: ["websocket"],
+      extraHeaders: { authorization: `Bearer ${TOKEN}` },
+      forceNew: true,
+    });
+    let draft: Draft | null = null;
+    socket.on("transcript", (frame) => (draft = frame.draft ? applyPatch(draft, frame.draft) : draft));
+    socket.emit("watch", await actor.id());
+    await until(`the draft "${text}"`, () => draft?.text.includes(text)).finally(() => socket.close());
+  }
+
+  /** A task to be, with its script. A parent starts it with `spawn()`. */
+  plan(script: Script = []): Actor {
+    const key = `task${(this.keys += 1)}`;
+    this.model.script(key, script);
+    return new Actor(this, key);
+  }
+
+  async start(script: Script = [], fields: object = {}): Promise<Actor> {
+    const actor = this.plan(script);
+    await this.ok("POST", "/tasks", { agent: "worker", prompt: actor.prompt, ...fields });
+    await actor.id();
+    return actor;
+  }
+}
+
+/** One scripted task, as a test drives it. */
+export class Actor {
+  readonly prompt: string;
+  private knownId: string | undefined;
+
+  constructor(
+    private readonly rig: Rig,
+    readonly key: string,
+  ) {
+    this.prompt = `[${key}] Do the work.`;
+  }
+
+  spawn(mode: string, fields: object = {}): ScriptedCall {
+    return ["task", { description: this.prompt, subagent_type: "worker", name: this.key, mode, ...fields }];
+  }
+
+  async id(): Promise<string> {
+    const find = async () =>
+      (await this.rig.list<Task>("/tasks")).find(({ prompt }) => prompt.startsWith(this.prompt))?.id;
+    return (this.knownId ??= await until(`${this.key} to exist`, find));
+  }
+
+  async path(rest = ""): Promise<string> {
+    return `/tasks/${await this.id()}${rest}`;
+  }
+
+  get requests(): Request[] {
+    return this.rig.model.requests(this.key);
+  }
+
+  request(number: number): Promise<Request> {
+    return until(`request ${number} of ${this.key}`, () => this.requests[number - 1]);
+  }
+
+  async task(): Promise<Task> {
+    return this.rig.ok("GET", await this.path());
+  }
+
+  async reach(status: TaskStatus): Promise<Task> {
+    let task: Task | undefined;
+    return until(status, async () => (task = await this.task()).status === status && task).catch((cause: unknown) => {
+      throw new Error(`${this.key} is ${task?.status} (${task?.activity.text}), not ${status}.`, { cause });
+    });
+  }
+
+  /** Resolves once the task is parked, with the activity that it shows. */
+  rest(activity: RegExp): Promise<Task> {
+    return until(`${this.key} to show ${activity}`, async () => {
+      const [task, events] = [await this.task(), await this.events()];
+      return (
+        activity.test(task.activity.text) &&
+        events.findLast(({ type }) => /^task\.(claimed|released)/.test(type))?.type !== "task.claimed" &&
+        task
+      );
+    });
+  }
+
+  /** The last request, once the task has completed. */
+  async last(): Promise<Request> {
+    await this.reach("completed");
+    return this.request(this.requests.length);
+  }
+
+  async send(text: string, when?: Timing): Promise<Message> {
+    return this.rig.ok("POST", await this.path("/messages"), { text, when });
+  }
+
+  async control(verb: string, body: object = {}): Promise<Task> {
+    return this.rig.ok("POST", await this.path(`/${verb}`), body);
+  }
+
+  async messages(): Promise<Message[]> {
+    return this.rig.list(await this.path("/messages"));
+  }
+
+  async receipts(): Promise<string[]> {
+    return (await this.messages()).map(({ status, step }) => (step ? `${status} in ${step}` : status));
+  }
+
+  async events(): Promise<TaskEvent[]> {
+    return this.rig.list(await this.path("/events"));
+  }
+
+  async questions(): Promise<Question[]> {
+    const id = await this.id();
+    return (await this.rig.list<Question>("/questions")).filter(({ taskId }) => taskId === id);
+  }
+
+  question(to?: Question["to"]): Promise<Question> {
+    return until(`a question from ${this.key}`, async () =>
+      (await this.questions()).find((each) => each.status === "open" && (!to || each.to === to)),
+    );
+  }
+
+  async answer(answer: Answer): Promise<Question> {
+    return this.rig.ok("POST", `/questions/${(await this.question()).id}/answer`, answer);
+  }
+}

@@ -1,0 +1,81 @@
+import { ensure, halves, type Format, type Item } from "./format";
+
+type Block =
+  | { type: "text"; text: string }
+  | { type: "thinking"; thinking: string; signature: string }
+  | { type: "tool_use"; id: string; name: string; input: unknown }
+  | { type: "tool_result"; tool_use_id: string; content: string };
+
+type Body = {
+  system: { text: string }[];
+  tools?: { name: string }[];
+  messages: { role: "user" | "assistant"; content: Block[] }[];
+};
+
+function toItem(role: "user" | "assistant", block: Block): Item {
+  if (block.type === "text") return { kind: role, text: block.text };
+  if (block.type === "thinking") return { kind: "reasoning", text: block.thinking, signature: block.signature };
+  if (block.type === "tool_use") return { kind: "call", id: block.id, name: block.name, input: block.input };
+  return { kind: "result", id: block.tool_use_id, text: block.content };
+}
+
+const block = (index: number, content_block: object, deltas: object[]) => [
+  { type: "content_block_start", index, content_block },
+  ...deltas.map((delta) => ({ type: "content_block_delta", index, delta })),
+  { type: "content_block_stop", index },
+];
+
+export const anthropic: Format = {
+  path: /\/messages$/,
+  read({ system, tools = [], messages }: Body) {
+    for (const { content } of messages) {
+      ensure(content.length > 0, "an empty message");
+      ensure(
+        content.every(({ type }, index) => type !== "thinking" || index === 0),
+        "thinking that does not come first",
+      );
+    }
+    return {
+      system: system.map(({ text }) => text).join(""),
+      tools: tools.map(({ name }) => name),
+      items: messages.flatMap(({ role, content }) => content.map((each) => toItem(role, each))),
+    };
+  },
+  write({ reasoning, signature, chunks, calls, inputTokens, outputTokens, truncated }) {
+    const thinking = [
+      { type: "thinking_delta", thinking: reasoning },
+      { type: "signature_delta", signature },
+    ];
+    const text = block(
+      1,
+      { type: "text", text: "" },
+      chunks.map((each) => ({ type: "text_delta", text: each })),
+    );
+    return {
+      opening: [
+        {
+          type: "message_start",
+          message: { id: "reply", model: "scripted", role: "assistant", usage: { input_tokens: inputTokens } },
+        },
+        ...(reasoning ? block(0, { type: "thinking", thinking: "" }, thinking) : []),
+        ...text.slice(0, 2),
+      ],
+      rest: [
+        ...text.slice(2),
+        ...calls.flatMap(({ id, name, json }, index) =>
+          block(
+            index + 2,
+            { type: "tool_use", id, name, input: {} },
+            halves(json).map((partial_json) => ({ type: "input_json_delta", partial_json })),
+          ),
+        ),
+        {
+          type: "message_delta",
+          delta: { stop_reason: truncated ? "max_tokens" : calls.length > 0 ? "tool_use" : "end_turn" },
+          usage: { output_tokens: outputTokens },
+        },
+        { type: "message_stop" },
+      ],
+    };
+  },
+};

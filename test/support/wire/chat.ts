@@ -1,0 +1,61 @@
+import { halves, type Format, type Item } from "./format";
+
+type Body = {
+  tools?: { function: { name: string } }[];
+  messages: {
+    role: "system" | "user" | "assistant" | "tool";
+    content: string | null;
+    reasoning_content?: string;
+    tool_call_id: string;
+    tool_calls?: { id: string; function: { name: string; arguments: string } }[];
+  }[];
+};
+
+const chunk = (delta: object, finish_reason?: string) => ({
+  id: "reply",
+  created: 1,
+  model: "scripted",
+  choices: [{ index: 0, delta, finish_reason }],
+});
+
+/** OpenAI's Chat Completions, which compatible servers speak. */
+export const chat: Format = {
+  path: /\/chat\/completions$/,
+  read: ({ messages, tools = [] }: Body) => ({
+    system: messages.find(({ role }) => role === "system")?.content ?? "",
+    tools: tools.map((tool) => tool.function.name),
+    items: messages.flatMap(({ role, content, tool_call_id, tool_calls = [], reasoning_content }): Item[] => {
+      if (role === "system") return [];
+      if (role === "tool") return [{ kind: "result", id: tool_call_id, text: content ?? "" }];
+      return [
+        ...(reasoning_content ? [{ kind: "reasoning" as const, text: reasoning_content }] : []),
+        ...(content || tool_calls.length === 0 ? [{ kind: role, text: content ?? "" }] : []),
+        ...tool_calls.map(({ id, function: call }) => ({
+          kind: "call" as const,
+          id,
+          name: call.name,
+          input: JSON.parse(call.arguments) as unknown,
+        })),
+      ];
+    }),
+  }),
+  write: ({ reasoning, chunks, calls, inputTokens, outputTokens, truncated }) => ({
+    opening: [chunk({ role: "assistant", reasoning_content: reasoning }), chunk({ content: chunks[0] })],
+    rest: [
+      ...chunks.slice(1).map((content) => chunk({ content })),
+      ...calls.flatMap(({ id, name, json }, index) =>
+        halves(json).map((part, half) =>
+          chunk({
+            tool_calls: [
+              { index, ...(half === 0 && { id }), function: { ...(half === 0 && { name }), arguments: part } },
+            ],
+          }),
+        ),
+      ),
+      {
+        ...chunk({}, truncated ? "length" : calls.length > 0 ? "tool_calls" : "stop"),
+        usage: { prompt_tokens: inputTokens, completion_tokens: outputTokens },
+      },
+    ],
+  }),
+};

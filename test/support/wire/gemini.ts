@@ -1,0 +1,60 @@
+import { ensure, type Format, type Item } from "./format";
+
+type Part = {
+  text?: string;
+  thought?: boolean;
+  thoughtSignature?: string;
+  functionCall?: { name: string; args: unknown };
+  functionResponse?: { name: string; response: { content: string } };
+};
+
+type Body = {
+  systemInstruction: { parts: { text: string }[] };
+  tools?: { functionDeclarations: { name: string }[] }[];
+  contents: { role: "user" | "model"; parts: Part[] }[];
+};
+
+/** Gemini pairs a result with its call by name and order. */
+function toItem(
+  role: "user" | "model",
+  { text = "", thought, thoughtSignature: signature, functionCall, functionResponse }: Part,
+): Item {
+  if (functionCall)
+    return { kind: "call", id: functionCall.name, name: functionCall.name, input: functionCall.args, signature };
+  if (functionResponse) return { kind: "result", id: functionResponse.name, text: functionResponse.response.content };
+  return thought ? { kind: "reasoning", text } : { kind: role === "user" ? "user" : "assistant", text };
+}
+
+const candidate = (parts: Part[], finishReason?: string) => ({
+  candidates: [{ content: { role: "model", parts }, finishReason }],
+});
+
+export const gemini: Format = {
+  path: /:streamGenerateContent/,
+  read({ systemInstruction, tools = [], contents }: Body) {
+    for (const { parts } of contents) {
+      const first = parts.find((part) => part.functionCall);
+      ensure(
+        parts.length > 0 && (!first || first.thoughtSignature),
+        "an empty turn, or a first call without its thought signature",
+      );
+    }
+    return {
+      system: systemInstruction.parts.map(({ text }) => text).join(""),
+      tools: tools.flatMap((tool) => tool.functionDeclarations.map(({ name }) => name)),
+      items: contents.flatMap(({ role, parts }) => parts.map((part) => toItem(role, part))),
+    };
+  },
+  write({ reasoning, signature, chunks, calls, inputTokens, outputTokens, truncated }) {
+    const texts = chunks.map((text) => candidate([{ text }]));
+    const parts = calls.map(({ name, json }, index) => ({
+      functionCall: { name, args: JSON.parse(json) as unknown },
+      ...(index === 0 && { thoughtSignature: signature }),
+    }));
+    const usageMetadata = { promptTokenCount: inputTokens, candidatesTokenCount: outputTokens };
+    return {
+      opening: [...(reasoning ? [candidate([{ text: reasoning, thought: true }])] : []), ...texts.slice(0, 1)],
+      rest: [...texts.slice(1), { ...candidate(parts, truncated ? "MAX_TOKENS" : "STOP"), usageMetadata }],
+    };
+  },
+};

@@ -1,0 +1,79 @@
+import { ensure, type Format, type Item } from "./format";
+
+type Input =
+  | { type?: "message"; role: "system" | "developer" | "user" | "assistant"; content: string | { text: string }[] }
+  | { type: "reasoning"; encrypted_content: string; summary: { text: string }[] }
+  | { type: "function_call"; call_id: string; name: string; arguments: string }
+  | { type: "function_call_output"; call_id: string; output: string }
+  | { type: "item_reference" };
+
+type Body = { store?: boolean; tools?: { name: string }[]; input: Input[] };
+
+const joined = (content: string | { text: string }[]) =>
+  typeof content === "string" ? content : content.map(({ text }) => text).join("");
+
+const added = (output_index: number, item: object) => ({ type: "response.output_item.added", output_index, item });
+const done = (output_index: number, item: object) => ({ type: "response.output_item.done", output_index, item });
+
+/** OpenAI's Responses API. */
+export const responses: Format = {
+  path: /\/responses$/,
+  read({ store, tools = [], input }: Body) {
+    ensure(store === false, "a conversation that the provider is asked to store");
+    let system = "";
+    const items = input.flatMap((item): Item[] => {
+      ensure(item.type !== "item_reference", "a reference to an item that was never stored");
+      if (item.type === "reasoning")
+        return [{ kind: "reasoning", text: joined(item.summary), signature: item.encrypted_content }];
+      if (item.type === "function_call")
+        return [{ kind: "call", id: item.call_id, name: item.name, input: JSON.parse(item.arguments) as unknown }];
+      if (item.type === "function_call_output") return [{ kind: "result", id: item.call_id, text: item.output }];
+      if (item.role === "user" || item.role === "assistant") return [{ kind: item.role, text: joined(item.content) }];
+      system += joined(item.content);
+      return [];
+    });
+    return { system, tools: tools.map(({ name }) => name), items };
+  },
+  write({ reasoning, signature, chunks, calls, inputTokens, outputTokens, truncated }) {
+    const thought = { type: "reasoning", id: `rs_${signature}` };
+    const summary = { item_id: thought.id, output_index: 0, summary_index: 0 };
+    const thinking = [
+      added(0, thought),
+      { type: "response.reasoning_summary_part.added", ...summary },
+      { type: "response.reasoning_summary_text.delta", ...summary, delta: reasoning },
+      { type: "response.reasoning_summary_part.done", ...summary },
+      done(0, { ...thought, encrypted_content: signature }),
+    ];
+    const message = { type: "message", id: `msg_${signature}` };
+    const deltas = chunks.map((delta) => ({
+      type: "response.output_text.delta",
+      item_id: message.id,
+      output_index: 1,
+      delta,
+    }));
+    const response = {
+      usage: { input_tokens: inputTokens, output_tokens: outputTokens },
+      incomplete_details: truncated ? { reason: "max_output_tokens" } : null,
+    };
+    return {
+      opening: [
+        { type: "response.created", response: { id: "reply", created_at: 1, model: "scripted" } },
+        ...(reasoning ? thinking : []),
+        added(1, message),
+        ...deltas.slice(0, 1),
+      ],
+      rest: [
+        ...deltas.slice(1),
+        done(1, message),
+        ...calls.flatMap(({ id, name, json }, index) => {
+          const call = { type: "function_call", id: `fc_${id}`, call_id: id, name };
+          return [
+            added(index + 2, { ...call, arguments: "" }),
+            done(index + 2, { ...call, arguments: json, status: "completed" }),
+          ];
+        }),
+        { type: truncated ? "response.incomplete" : "response.completed", response },
+      ],
+    };
+  },
+};
