@@ -1,7 +1,7 @@
 // Every npm script comes through here, so that each works in a fresh clone and on an older Node.
 import { join } from "node:path";
 import { ensureNode, run, stop } from "../bin/node.js";
-import { ensureChromium } from "./chromium.js";
+import { ensureChromium, ensurePrograms } from "./programs.js";
 import { build, generate, install, must, root, serverBundle } from "./setup.js";
 
 await ensureNode();
@@ -47,6 +47,7 @@ const scripts = {
   },
   async "test:integration"() {
     await build();
+    await ensurePrograms(process.platform === "linux" ? { bwrap: "bubblewrap", socat: "socat", curl: "curl" } : {});
     await must("vitest", ["run", "--project", "integration", ...args]);
   },
   async bench() {

@@ -71,7 +71,7 @@ export function serverBundle() {
   const { dependencies } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
   return {
     absWorkingDir: root,
-    entryPoints: { cli: "server/cli/index.ts" },
+    entryPoints: { cli: "server/cli/index.ts", "shell-host": "server/tools/shell/host.ts" },
     outdir: "dist",
     bundle: true,
     splitting: true,

@@ -1,5 +1,3 @@
-import { basename } from "node:path";
-import { BUILT_IN_AGENTS } from "@/server/config/built-in-agents";
 import { maskSecrets } from "@/server/config/load";
 import { isReady, locateModel } from "@/server/config/providers";
 import type { Settings } from "@/server/config/settings";
@@ -10,7 +8,7 @@ import type { Agent } from "@/server/core/vocabulary";
 import { DEMO_AGENTS, DEMO_MODEL } from "@/server/demo/agents";
 import { demoModel } from "@/server/demo/model";
 import type { Model } from "@/server/drivers/model/model";
-import { costOf, NO_USAGE } from "@/server/drivers/model/prices";
+import { contextWindowOf, costOf, NO_USAGE } from "@/server/drivers/model/prices";
 import { listModels, providerModel } from "@/server/drivers/model/providers";
 
 /** The agents, models and folders of this server: the operator's, and the demo's. */
@@ -25,22 +23,25 @@ export class Installation implements Catalog {
   }
 
   get workspaces(): string[] {
+    this.settings.refresh();
     return [...this.settings.config.workspaces, this.demoFolder];
   }
 
   agents(workspace: string): Agent[] {
-    return workspace === this.demoFolder ? DEMO_AGENTS : this.settings.agents();
+    return workspace === this.demoFolder
+      ? DEMO_AGENTS
+      : this.settings.roster(workspace).entries.map(({ agent }) => agent);
   }
 
-  faultInModel(model: string): string | null {
-    const located = model === DEMO_MODEL ? null : this.locate(model);
-    return typeof located === "string" ? located : null;
-  }
-
-  isPriced(model: string): boolean {
-    if (model === DEMO_MODEL) return true;
+  model(model: string): ReturnType<Catalog["model"]> {
+    if (model === DEMO_MODEL) return accept({ priced: true, contextWindow: null });
     const located = this.locate(model);
-    return typeof located !== "string" && costOf(this.settings.config, located.provider, located.id, NO_USAGE) !== null;
+    if (typeof located === "string") return refuse("invalid_input", located);
+    const { provider, id } = located;
+    return accept({
+      priced: costOf(this.settings.config, provider, id, NO_USAGE) !== null,
+      contextWindow: contextWindowOf(provider, id),
+    });
   }
 
   async openModel(model: string): Promise<Model> {
@@ -55,7 +56,10 @@ export class Installation implements Catalog {
   }
 
   describe(): Setup {
-    const { file, envFile, defaultModel, providers, mcpServers, workspaces } = this.settings.config;
+    this.settings.refresh();
+    const { file, envFile, defaultModel, providers, mcpServers, workspaces, permissions } = this.settings.config;
+    const rosters = workspaces.map((path) => ({ path, ...this.settings.roster(path) }));
+    const problems = [this.settings.problem ?? [], ...rosters.map((roster) => roster.problems)].flat();
     return {
       configFile: file,
       envFile,
@@ -68,29 +72,25 @@ export class Installation implements Catalog {
         name,
         source: command ?? URL.parse(url ?? "")?.host ?? "",
       })),
-      workspaces: workspaces.map((path) => ({
+      permissions,
+      problems: [...new Map(problems.map((problem) => [problem.file + problem.text, problem])).values()],
+      workspaces: rosters.map(({ path, entries }) => ({
         path,
-        agents: this.agents(path).map((agent) => {
-          const { name, description, model, tools } = agent;
-          return {
-            name,
-            description,
-            model,
-            tools,
-            source: BUILT_IN_AGENTS.includes(agent) ? "Built-in" : basename(file),
-          };
-        }),
+        agents: entries.map(({ agent: { name, description, model, tools }, source }) => ({
+          name,
+          description,
+          model,
+          tools,
+          source,
+        })),
       })),
     };
   }
 
-  reload(): Result<Setup> {
-    try {
-      this.settings.reload();
-      return accept(this.describe());
-    } catch (error) {
-      return refuse("invalid_input", errorText(error));
-    }
+  /** Looks at the files and the PATH again. */
+  reload(): Setup {
+    this.settings.refresh({ force: true });
+    return this.describe();
   }
 
   /** Connects to a provider, which nothing but this and a task does. */

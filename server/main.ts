@@ -11,6 +11,7 @@ import type { Settings } from "@/server/config/settings";
 import { refuse } from "@/server/core/refusal";
 import { RUNTIME, type Runtime } from "@/server/core/setup";
 import { modelDriver } from "@/server/drivers/model/driver";
+import { Worktrees } from "@/server/drivers/worktrees";
 import { Installation } from "@/server/installation";
 import { Bus } from "@/server/live/bus";
 import { Drafts } from "@/server/live/drafts";
@@ -21,6 +22,7 @@ import { openSqlite } from "@/server/store/sqlite";
 import { Store } from "@/server/store/store";
 import { Ledger } from "@/server/tasks/ledger";
 import { TaskService } from "@/server/tasks/service";
+import { Shell } from "@/server/tools/shell/shell";
 import { Toolbox } from "@/server/tools/toolbox";
 import { workspaceTools } from "@/server/tools/workspace";
 import { Fence } from "@/server/tools/workspace/fence";
@@ -52,7 +54,12 @@ export async function serve(settings: Settings, { root, data, host, port, dev }:
   const installation = new Installation(settings, join(dataFolder, "demo"));
   const ledger = new Ledger(new Store(database.db), bus);
   const tasks = new TaskService(ledger, bus, installation);
-  const tools = new Toolbox(settings, workspaceTools(new Fence(dataFolder, settings.config.file)));
+  const fence = new Fence(dataFolder, settings);
+  const shell = new Shell(join(import.meta.dirname, "shell-host.js"), fence, settings);
+  const tools = new Toolbox(settings, [...workspaceTools(fence), shell.tool], (workspace) =>
+    ledger.store.rules(workspace),
+  );
+  const worktrees = new Worktrees(fence.worktrees, settings.config.childEnv);
   const driver = modelDriver({
     tools,
     catalog: installation,
@@ -61,7 +68,7 @@ export async function serve(settings: Settings, { root, data, host, port, dev }:
   });
   const scheduler = new Scheduler(
     { ledger, bus, drafts, catalog: installation },
-    driver,
+    worktrees.around(driver),
     settings.config.maxConcurrentTasks,
     log,
   );
@@ -83,7 +90,16 @@ export async function serve(settings: Settings, { root, data, host, port, dev }:
 
   const socket = attachSocket(server, { access, bus, drafts });
   const api = createApi(
-    [...taskRoutes(tasks), ...setupRoutes({ installation, tasks, access, disconnect: socket.disconnect })],
+    [
+      ...taskRoutes(tasks),
+      ...setupRoutes({
+        installation,
+        tasks,
+        access,
+        sandboxFault: () => shell.unavailableBecause(),
+        disconnect: socket.disconnect,
+      }),
+    ],
     access,
     log,
   );
@@ -106,7 +122,7 @@ export async function serve(settings: Settings, { root, data, host, port, dev }:
     socket.close();
     await Promise.all([deadlines.stop(), scheduler.stop()]);
     server.closeAllConnections();
-    await Promise.all([tools.close(), pages.close()]);
+    await Promise.all([tools.close(), shell.close(), pages.close()]);
     await database.close();
   }
   return { url, signInLink, stop };

@@ -6,6 +6,14 @@ const READ_TOOLS = ["read_file", "list_files", "grep"];
 
 const delay = z.number().min(0).max(3600);
 
+/** Keys of subagents-pydantic-ai that configure its Python objects. They are accepted, and listed as ignored. */
+export const IGNORED_KEYS = ["context_files", "extra", "agent_kwargs", "on_failure", "contain_errors"] as const;
+
+const ignored = Object.fromEntries(IGNORED_KEYS.map((key) => [key, z.unknown().optional()])) as Record<
+  (typeof IGNORED_KEYS)[number],
+  z.ZodOptional<z.ZodUnknown>
+>;
+
 /** An agent as `tiller.yaml` writes it. */
 export const AgentSpec = z.strictObject({
   name: Name,
@@ -13,11 +21,15 @@ export const AgentSpec = z.strictObject({
   instructions: z.string().default(""),
   model: z.string().optional(),
   tools: z.array(z.string()).default(READ_TOOLS),
+  disallowed_tools: z.array(z.string()).default([]),
+  isolation: z.literal("worktree").optional(),
   can_delegate: z.boolean().default(true),
   can_ask_questions: z.boolean().default(true),
   max_questions: z.int().min(0).optional(),
   ask_timeout_seconds: Seconds.optional(),
   preferred_mode: z.enum(["sync", "async", "auto"]).default("auto"),
+  typical_complexity: z.enum(["simple", "moderate", "complex"]).optional(),
+  typically_needs_context: z.boolean().default(false),
   max_retries: z.int().min(0).max(100).default(3),
   retry_initial_delay: delay.default(1),
   retry_max_delay: delay.default(30),
@@ -27,6 +39,7 @@ export const AgentSpec = z.strictObject({
   max_tokens: z.int().positive().optional(),
   max_cost_usd: z.number().positive().optional(),
   max_seconds: Seconds.optional(),
+  ...ignored,
 });
 
 export function toAgent(spec: z.output<typeof AgentSpec>): Agent {
@@ -42,11 +55,14 @@ export function toAgent(spec: z.output<typeof AgentSpec>): Agent {
     instructions: spec.instructions,
     model: spec.model ?? null,
     tools: spec.tools,
+    withoutTools: spec.disallowed_tools,
+    isolated: spec.isolation === "worktree",
     canDelegate: spec.can_delegate,
     canAskQuestions: spec.can_ask_questions,
     maxQuestions: spec.max_questions ?? null,
     askTimeoutSeconds: spec.ask_timeout_seconds ?? null,
     preferredMode: spec.preferred_mode === "auto" ? null : spec.preferred_mode,
+    typically: { simple: spec.typical_complexity === "simple", needsContext: spec.typically_needs_context },
     retry: {
       max: spec.max_retries,
       initialSeconds: spec.retry_initial_delay,

@@ -1,9 +1,9 @@
-import { existsSync, realpathSync, statSync } from "node:fs";
+import { existsSync, readdirSync, realpathSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { parse as parseDotenv } from "dotenv";
-import type { Agent } from "@/server/core/vocabulary";
-import { toAgent } from "./agent-spec";
+import type { z } from "zod";
+import type { AgentSpec } from "./agent-spec";
 import { ConfigError, parseYaml, readText } from "./files";
 import { findProviders, isReady, locateModel, type Environment, type Provider } from "./providers";
 import { ConfigFile, type McpServerSpec, type Price } from "./schema";
@@ -24,19 +24,27 @@ export type Config = {
   maxConcurrentTasks: number;
   mcpServers: Record<string, McpServerSpec>;
   permissions: { allow: string[]; deny: string[] };
-  agents: Agent[];
+  sandbox: { domains: string[]; read: string[] };
+  agents: z.output<typeof AgentSpec>[];
+  agentFiles: string[];
+  /** All that commands get of the server's environment. */
+  childEnv: Record<string, string>;
   /** Values that must never be stored, shown or sent to a model. */
   secrets: string[];
 };
+
+const CHILD_VARIABLES = /^(PATH|HOME|USER|LOGNAME|SHELL|LANG|LC_\w+|TZ)$/;
 
 const SHORTEST_TOKEN = 16;
 
 export function loadConfig(sources: Sources): Config {
   const { cwd, configFile } = sources;
-  const usual = ["tiller.yaml", "tiller.yml"].find((name) => existsSync(join(cwd, name)));
-  const file = resolve(cwd, configFile ?? usual ?? "tiller.yaml");
+  const file = resolve(cwd, configFile ?? "tiller.yaml");
   const folder = dirname(file);
-  const spec = parseYaml(file, (configFile ?? usual) ? readText(file) : "", ConfigFile);
+  const exists = configFile !== undefined || existsSync(file);
+  const misnamed = exists ? undefined : readdirSync(cwd).find((name) => /^tiller\.ya?ml(\.txt)?$/i.test(name));
+  if (misnamed) throw new ConfigError(`Rename ${misnamed} to tiller.yaml, or pass it with --config.`);
+  const spec = parseYaml(file, exists ? readText(file) : "", ConfigFile);
 
   const envFile = join(folder, ".env");
   const set = Object.entries(sources.env).filter(([, value]) => value);
@@ -88,7 +96,10 @@ export function loadConfig(sources: Sources): Config {
     maxConcurrentTasks: spec.max_concurrent_tasks,
     mcpServers,
     permissions: spec.permissions,
-    agents: spec.subagents.map(toAgent),
+    sandbox: { domains: spec.sandbox.allowed_domains, read: spec.sandbox.read.map((path) => fullPath(folder, path)) },
+    agents: spec.subagents,
+    agentFiles: spec.agent_files.map((path) => fullPath(folder, path)),
+    childEnv: Object.fromEntries(set.filter(([name]) => CHILD_VARIABLES.test(name))) as Record<string, string>,
     // A very short value, such as a local server's placeholder key, would mask ordinary words.
     secrets: [ownerToken, ...providers.map(({ key }) => key), ...mcpSecrets]
       .filter((secret) => secret !== null)
@@ -99,8 +110,10 @@ export function loadConfig(sources: Sources): Config {
 export const maskSecrets = ({ secrets }: Config, text: string): string =>
   secrets.reduce((masked, secret) => masked.replaceAll(secret, "[masked]"), text);
 
+const fullPath = (base: string, path: string): string => resolve(base, path.replace(/^~(?=$|[\\/])/, homedir()));
+
 function realFolder(key: string, base: string, path: string): string {
-  const full = resolve(base, path.replace(/^~(?=$|[\\/])/, homedir()));
+  const full = fullPath(base, path);
   return statSync(full, { throwIfNoEntry: false })?.isDirectory()
     ? realpathSync.native(full)
     : fail(`${key}: ${full} is not a folder`);

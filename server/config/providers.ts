@@ -15,6 +15,7 @@ export type Provider = {
   /** Suggestions. Any model that the provider serves can be named. */
   models: string[];
   reasoning: NonNullable<ProviderSpec["reasoning"]>;
+  contextWindow: number | null;
   silenceSeconds: number;
 };
 
@@ -83,6 +84,7 @@ function resolve(name: string, spec: ProviderSpec, env: Environment): Provider {
     source: keyVariable ? `${keyVariable} is ${key ? "set" : "not set"}` : (URL.parse(baseUrl)?.host ?? ""),
     models: spec.models ?? hosted?.models ?? [],
     reasoning: spec.reasoning ?? (hosted ? "medium" : "provider-default"),
+    contextWindow: spec.context_window ?? null,
     silenceSeconds: spec.silence_timeout_seconds,
   };
 }

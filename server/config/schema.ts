@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { LIMITS } from "@/server/core/limits";
+import { parseRule, TOOLS_WITH_SUBJECTS } from "@/server/core/permissions";
 import { Seconds } from "@/server/core/vocabulary";
 import { AgentSpec } from "./agent-spec";
 
@@ -17,6 +18,7 @@ const Provider = z
       .optional(),
     models: z.array(z.string()).optional(),
     reasoning: z.enum(["provider-default", "none", "low", "medium", "high"]).optional(),
+    context_window: z.int().min(1000).optional(),
     silence_timeout_seconds: Seconds.max(86_400).default(300),
   })
   .refine((provider) => provider.type !== "openai-compatible" || provider.base_url, {
@@ -59,7 +61,15 @@ const Subagents = z.array(AgentSpec).superRefine((agents, context) => {
   }
 });
 
-export const ConfigFile = z.strictObject({
+const Rule = z.string().refine(
+  (rule) => {
+    const { tool, subject } = parseRule(rule);
+    return subject === undefined ? /^[\w*-]+$/.test(tool) : TOOLS_WITH_SUBJECTS.includes(tool);
+  },
+  `must be a tool's name, or one of ${TOOLS_WITH_SUBJECTS.join(", ")} with a pattern in brackets`,
+);
+
+const Keys = z.strictObject({
   providers: named(Provider).default({}),
   default_model: z.string().optional(),
   prices: z.record(z.string(), Price).default({}),
@@ -67,8 +77,18 @@ export const ConfigFile = z.strictObject({
   workspaces: z.array(z.string()).default([]),
   max_concurrent_tasks: z.int().min(1).default(LIMITS.concurrentTasks),
   mcp_servers: named(McpServer).default({}),
-  permissions: z
-    .strictObject({ allow: z.array(z.string()).default([]), deny: z.array(z.string()).default([]) })
+  permissions: z.strictObject({ allow: z.array(Rule).default([]), deny: z.array(Rule).default([]) }).prefault({}),
+  sandbox: z
+    .strictObject({
+      allowed_domains: z
+        .array(z.string().regex(/^(\*\.)?[\w.-]+(:\d+)?$/, "must be a host name, such as example.com or *.example.com"))
+        .default([]),
+      read: z.array(z.string()).default([]),
+    })
     .prefault({}),
   subagents: Subagents.default([]),
+  agent_files: z.array(z.string()).default([]),
 });
+
+/** A bare list is a subagents-pydantic-ai spec file. */
+export const ConfigFile = z.preprocess((file) => (Array.isArray(file) ? { subagents: file } : file), Keys);

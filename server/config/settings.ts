@@ -1,23 +1,57 @@
-import type { Agent } from "@/server/core/vocabulary";
-import { BUILT_IN_AGENTS } from "./built-in-agents";
+import { statSync } from "node:fs";
+import { errorText } from "@/server/core/refusal";
+import type { Problem } from "@/server/core/setup";
 import { loadConfig, type Config, type Sources } from "./load";
+import { claudeFilesIn, readRoster, type Roster } from "./roster";
 
-/** The configuration in force. */
+/** Differs whenever one of the files does. */
+function versionOf(files: string[]): string {
+  const stats = files.map((file) => statSync(file, { throwIfNoEntry: false }));
+  return JSON.stringify(stats.map((each, index) => [files[index], each?.ctimeMs, each?.size]));
+}
+
+/** The configuration in force. An edit applies from the next time that a task starts or someone looks. */
 export class Settings {
   config: Config;
+  /** Why the latest edit is not in force, if it is not. */
+  problem: Problem | null = null;
+  private version: string;
+  private readonly rosters = new Map<string, { version: string; roster: Roster }>();
 
   constructor(private readonly sources: Sources) {
     this.config = loadConfig(sources);
+    this.version = this.currentVersion();
   }
 
-  /** Reads the files again. A mistake throws, and leaves the configuration as it was. */
-  reload(): void {
-    this.config = loadConfig(this.sources);
+  /** Reads the files again if they have changed. A mistake leaves the configuration as it was. */
+  refresh({ force = false } = {}): void {
+    const version = this.currentVersion();
+    if (version === this.version && !force) return;
+    this.version = version;
+    try {
+      this.config = loadConfig(this.sources);
+      this.problem = null;
+      this.rosters.clear();
+    } catch (error) {
+      this.problem = {
+        file: this.config.file,
+        text: `${errorText(error)}\nThe last good configuration is still in force.`,
+        broken: true,
+      };
+    }
   }
 
-  /** The operator's agents, then the built-in ones that they do not replace. */
-  agents(): Agent[] {
-    const own = this.config.agents;
-    return [...own, ...BUILT_IN_AGENTS.filter(({ name }) => !own.some((agent) => agent.name === name))];
+  roster(workspace: string): Roster {
+    this.refresh();
+    const version = versionOf([...this.config.agentFiles, ...claudeFilesIn(workspace)]);
+    const known = this.rosters.get(workspace);
+    if (known?.version === version) return known.roster;
+    const roster = readRoster(this.config, workspace);
+    this.rosters.set(workspace, { version, roster });
+    return roster;
+  }
+
+  private currentVersion(): string {
+    return versionOf([this.config.file, this.config.envFile]);
   }
 }

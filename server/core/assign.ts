@@ -1,7 +1,7 @@
 import { LIMITS } from "./limits";
 import { accept, refuse, type Result } from "./refusal";
-import type { TaskState } from "./state";
-import type { Agent, Assignment, Author, Limits } from "./vocabulary";
+import { folderOf, type TaskState } from "./state";
+import type { Agent, Assignment, Author, JsonObject, LimitName, Limits } from "./vocabulary";
 
 /** What the operator has made available. */
 export interface Catalog {
@@ -9,9 +9,8 @@ export interface Catalog {
   /** The folders that a task may work in. The first is the default. */
   readonly workspaces: string[];
   agents(workspace: string): Agent[];
-  /** Why a model cannot be used, or null if it can. */
-  faultInModel(model: string): string | null;
-  isPriced(model: string): boolean;
+  /** What is known of a model, or why it cannot be used. */
+  model(model: string): Result<Pick<Assignment, "priced" | "contextWindow">>;
 }
 
 /** A request for a new task. */
@@ -22,6 +21,9 @@ export type Order = {
   model?: string;
   limits?: Limits;
   priority?: number;
+  isolation?: "worktree";
+  context?: string;
+  outputSchema?: JsonObject;
 };
 
 /** Where the new task goes: the top of a run of its own, or under the last of its ancestors. */
@@ -51,11 +53,12 @@ export function assign(
       "invalid_input",
       "No model is set up. Put a provider's key in .env, or set default_model in tiller.yaml.",
     );
-  const fault = catalog.faultInModel(model);
-  if (fault) return refuse("invalid_input", fault);
+  const known = catalog.model(model);
+  if (known.error) return known;
+  const { priced, contextWindow } = known.value;
 
-  const limits = { ...agent.limits, ...order.limits };
-  const priced = catalog.isPriced(model);
+  const limits =
+    by.kind === "person" ? { ...agent.limits, ...order.limits } : lowered(agent.limits, order.limits ?? {});
   const costIsLimited = [limits, ...ancestors.map((task) => task.limits)].some(
     ({ maxCostUsd }) => maxCostUsd !== undefined,
   );
@@ -70,11 +73,26 @@ export function assign(
     model,
     runModel,
     priced,
+    contextWindow,
     workspace,
+    folder: parent ? folderOf(parent) : workspace,
+    isolated: order.isolation === "worktree" || agent.isolated,
+    context: order.context ?? null,
+    outputSchema: order.outputSchema ?? null,
     limits,
     priority: order.priority ?? parent?.priority ?? 0,
     by,
   });
+}
+
+/** An agent may tighten its child's limits, and never loosen them. */
+function lowered(usual: Limits, asked: Limits): Limits {
+  const ceilings = { maxSteps: LIMITS.steps, ...usual };
+  const entries = (Object.keys(asked) as LimitName[]).flatMap((name) => {
+    const value = asked[name];
+    return value === undefined ? [] : [[name, Math.min(value, ceilings[name] ?? value)] as const];
+  });
+  return { ...usual, ...Object.fromEntries(entries) };
 }
 
 function findAgent(catalog: Catalog, workspace: string, name: string): Result<Agent> {

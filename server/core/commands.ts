@@ -1,4 +1,7 @@
 import type {
+  Agent,
+  Checked,
+  Worktree,
   Answer,
   Asked,
   Author,
@@ -11,7 +14,13 @@ import type {
   Wait,
 } from "./vocabulary";
 
-export type CallResult = { outcome: CallOutcome; output: string; announced?: number[] };
+export type CallResult = {
+  outcome: CallOutcome;
+  output: string;
+  announced?: number[];
+  /** For people, when `output` is the tool's own excerpt of it. */
+  whole?: string;
+};
 
 /** What people, agents and rules ask of a task. */
 type Control =
@@ -30,7 +39,12 @@ type Control =
 export type Work =
   | { type: "brief"; system: string; tools: ToolSpec[] }
   | { type: "openStep" }
-  | { type: "recordReply"; parts: ReplyPart[]; usage: Usage; ordered: number[]; fault?: string }
+  | { type: "recordReply"; parts: ReplyPart[]; usage: Usage; ordered: number[]; checked?: Checked; fault?: string }
+  | { type: "startCompaction" }
+  | { type: "compact"; summary: string; usage: Usage }
+  | { type: "createAgent"; agent: Agent }
+  | { type: "openWorktree"; worktree: Worktree }
+  | { type: "closeWorktree"; kept: boolean; note: string }
   | { type: "interruptReply"; text: string }
   | { type: "retryRequest"; error: string; delaySeconds: number }
   | { type: "startCall"; call: number }

@@ -1,5 +1,6 @@
 import type { Command } from "./commands";
 import type { TaskEvent } from "./events";
+import { canAnswer } from "./readiness";
 import { parentOf, type TaskState } from "./state";
 import { questionNotice } from "./wording";
 
@@ -72,7 +73,7 @@ function unansweredQuestions(task: TaskState): Consequence[] {
   const seen = (id: string): boolean =>
     task.phase === "idle" && !task.notices.some(({ questionId }) => questionId === id);
   return task.childQuestions
-    .filter(({ questionId }) => task.wrapUp !== null || seen(questionId))
+    .filter(({ childId, questionId }) => !canAnswer(task, childId) || seen(questionId))
     .map(({ childId, questionId }) => ({
       to: "task",
       id: childId,

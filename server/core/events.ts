@@ -27,10 +27,14 @@ export const Fact = z.discriminatedUnion("type", [
   event("task.completed", {}),
   event("task.failed", { error: z.string() }),
   event("task.cancelled", {}),
-  event("cancel.requested", { by, reason: z.string().nullable() }),
+  /** With `failure`, the task ends as failed once its worktree is put away. */
+  event("cancel.requested", { by, reason: z.string().nullable(), failure: z.boolean().optional() }),
   event("wrap_up.requested", { by }),
   event("limit.warned", { limit: v.LimitName }),
   event("progress.reported", { text: z.string() }),
+  event("agent.created", { agent: v.Agent }),
+  event("worktree.opened", { worktree: v.Worktree }),
+  event("worktree.closed", { kept: z.boolean(), note: z.string() }),
 
   event("step.opened", {
     step,
@@ -43,7 +47,17 @@ export const Fact = z.discriminatedUnion("type", [
   event("step.interrupted", {}),
   event("request.failed", { step, error: z.string(), retryAt: z.string() }),
   event("request.due", {}),
-  event("reply.recorded", { step, parts: z.array(v.ReplyPart), usage: v.Usage, ordered: z.array(call) }),
+  event("reply.recorded", {
+    step,
+    parts: z.array(v.ReplyPart),
+    usage: v.Usage,
+    ordered: z.array(call),
+    checked: v.Checked.optional(),
+  }),
+  event("result.rejected", { fault: z.string() }),
+  event("compaction.started", {}),
+  /** The summary stands for every reply so far, and for what came before each. */
+  event("history.compacted", { summary: z.string(), usage: v.Usage }),
   event("reply.interrupted", { step, text: z.string() }),
 
   event("call.started", { step, call }),

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { LIMITS } from "./limits";
 import { accept, refuse, type Result } from "./refusal";
 import { byteLength } from "./text";
-import { Answer, Limits, QuestionStatus, TaskStatus, Timing } from "./vocabulary";
+import { Answer, JsonObject, Limits, QuestionStatus, TaskStatus, Timing } from "./vocabulary";
 
 export const Id = z.string().regex(/^[\w-]{1,128}$/, "must be 1 to 128 letters, digits, _ or -");
 
@@ -19,7 +19,7 @@ export const Name = z
   .string()
   .regex(/^[\p{L}\p{N}][\p{L}\p{N}_. -]{0,63}$/u, "must be up to 64 letters, digits, spaces, _, . or -");
 
-export const Priority = z.int().min(-100).max(100);
+const Priority = z.int().min(-100).max(100);
 
 export const NewTask = z.strictObject({
   id: Id.optional(),
@@ -30,6 +30,8 @@ export const NewTask = z.strictObject({
   workspace: z.string().max(4096).optional(),
   limits: Limits.optional(),
   priority: Priority.optional(),
+  isolation: z.literal("worktree").optional(),
+  outputSchema: JsonObject.optional(),
 });
 export type NewTask = z.infer<typeof NewTask>;
 

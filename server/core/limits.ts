@@ -15,6 +15,10 @@ export const LIMITS = {
   requestsPerSecond: 1000,
   failedSignInsPerMinute: 10,
   crashesInARow: 5,
+  /** How often a result that does not fit its schema is sent back. */
+  corrections: 2,
+  outputSchemaBytes: 64 * KIB,
+  createdAgents: 50,
   /** The longest wait or time limit, a year, which keeps every deadline a valid date. */
   seconds: 365 * 24 * 3600,
 } as const;

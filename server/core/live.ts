@@ -10,7 +10,15 @@ export type Draft = { step: number; attempt: number } & Record<DraftKind, string
 /** Text that belongs at `offset` of a draft. Applying one twice changes nothing. */
 export type DraftPatch = { step: number; attempt: number } & Record<DraftKind, { offset: number; delta: string }>;
 
-export type TranscriptFrame = { taskId: string; events: TaskEvent[]; draft: DraftPatch | null };
+/** The end of what a running command has printed. Commands run in order, so a task has one at most. */
+export type LiveOutput = { step: number; call: number; tail: string };
+
+export type TranscriptFrame = {
+  taskId: string;
+  events: TaskEvent[];
+  draft: DraftPatch | null;
+  output: LiveOutput | null;
+};
 
 export type ServerFrames = {
   /** Every task that changed in the last tick. */
@@ -43,6 +51,7 @@ const SCREEN_OUTPUT_BYTES = 4096;
 
 /** An event without what a transcript loads on demand or never shows. */
 export function forScreen(event: TaskEvent): TaskEvent {
+  if (event.type === "task.created") return { ...event, context: null };
   if (event.type === "task.briefed") return { ...event, system: "", tools: [] };
   if (event.type === "reply.recorded")
     return { ...event, parts: event.parts.map(({ providerData: _, ...part }) => part) };

@@ -6,6 +6,7 @@ import type { Refusal, Result } from "./refusal";
 import type { TaskState } from "./state";
 import type { Instant } from "./time";
 import type { Message } from "./views";
+import type { Agent } from "./vocabulary";
 
 /** One transaction, as a task's own tools see it: the task, its parent and its descendants, and nothing else. */
 export interface Scope {
@@ -17,6 +18,10 @@ export interface Scope {
   liveDescendants(): Promise<TaskState[]>;
   /** An id that depends on the task, its step and the key alone, so that a replay finds what it made before. */
   deriveId(key: string): string;
+  /** Why these orders could not all be carried out, if they could not. It starts nothing. */
+  vet(orders: Order[]): Promise<Refusal | undefined>;
+  /** An agent that this task has made, or else one that the operator has defined. */
+  agent(name: string): Promise<Agent | undefined>;
   spawn(id: string, call: number, order: Order): Promise<Result<TaskState>>;
   /** Gives the state after the command. */
   apply(task: TaskState, command: Command): Promise<Result<TaskState>>;
@@ -43,6 +48,8 @@ export interface TaskPort {
   transact<T>(work: (scope: Scope) => Promise<T>): Promise<T>;
   /** Adds to the reply that is streaming. Nothing of it is stored. */
   draft(kind: DraftKind, delta: string): void;
+  /** Shows the end of what a running call has printed. */
+  showOutput(call: number, tail: string): void;
 }
 
 /** What does a task's work. It returns once the task is finished or has to wait. */

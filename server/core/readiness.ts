@@ -29,8 +29,17 @@ export function canOpenStep(task: TaskState): boolean {
   return wantsStep(task);
 }
 
+/** Whether the model has ended its turn with nothing left to hear. */
+export const isDone = (task: TaskState): boolean =>
+  task.phase === "idle" && task.liveChildren.length === 0 && !wantsStep(task);
+
+/** Whether only its worktree keeps the task from ending. Its children work there too, so they end first. */
+export const mustCloseWorktree = (task: TaskState): boolean =>
+  task.worktree?.open === true && task.liveChildren.length === 0 && (task.cancel !== null || isDone(task));
+
 /** Whether a worker would find something to do. Every other task is parked, and costs nothing. */
-export const hasWork = (task: TaskState): boolean => readyCalls(task).length > 0 || canOpenStep(task);
+export const hasWork = (task: TaskState): boolean =>
+  (!task.cancel && readyCalls(task).length > 0) || canOpenStep(task) || mustCloseWorktree(task);
 
 /** The earliest time at which the task changes with no outside cause. */
 export function deadlineOf(task: TaskState): Instant | null {

@@ -55,6 +55,7 @@ function apply(task: TaskState, event: TaskEvent): void {
         crashes: 0,
       });
       task.continued = true;
+      task.rejections = 0;
       if (event.by.kind === "person") task.pausedBy = null;
       enter(task, "boundary", event.at);
       break;
@@ -69,7 +70,7 @@ function apply(task: TaskState, event: TaskEvent): void {
       end(task, "cancelled", event.at);
       break;
     case "cancel.requested":
-      task.cancel = { by: event.by, reason: event.reason };
+      task.cancel = { by: event.by, reason: event.reason, failure: event.failure };
       break;
     case "wrap_up.requested":
       task.wrapUp = { by: event.by, told: task.wrapUp?.told ?? false };
@@ -80,6 +81,15 @@ function apply(task: TaskState, event: TaskEvent): void {
       break;
     case "progress.reported":
       task.progress = event.text;
+      break;
+    case "agent.created":
+      task.agents.push({ name: event.agent.name, seq: event.seq });
+      break;
+    case "worktree.opened":
+      task.worktree = { ...event.worktree, open: true, kept: false, note: "" };
+      break;
+    case "worktree.closed":
+      task.worktree &&= { ...task.worktree, open: false, kept: event.kept, note: event.note };
       break;
 
     case "step.opened":
@@ -98,6 +108,18 @@ function apply(task: TaskState, event: TaskEvent): void {
       break;
     case "reply.recorded":
       recordReply(task, event);
+      break;
+    case "result.rejected":
+      task.rejections += 1;
+      enter(task, "boundary", event.at);
+      break;
+    case "compaction.started":
+      task.compacting = true;
+      break;
+    case "history.compacted":
+      task.compacting = false;
+      task.contextTokens = 0;
+      addUsage(task.usage, event.usage);
       break;
     case "reply.interrupted":
       task.lastText = event.text || task.lastText;
@@ -179,6 +201,7 @@ function enter(task: TaskState, phase: Phase, at: Instant): void {
   task.phase = phase;
   task.phaseSince = at;
   task.interrupted = false;
+  task.compacting = false;
 }
 
 function end(task: TaskState, outcome: Outcome, at: Instant): void {
@@ -206,7 +229,9 @@ function recordReply(task: TaskState, event: EventOf<"reply.recorded">): void {
   }));
   const endsTurn = task.calls.length === 0;
   const text = textOf(event.parts);
-  if (text || endsTurn) task.lastText = text;
+  const { checked } = event;
+  if (text || endsTurn) task.lastText = checked?.valid ? checked.text : text;
+  task.misfit = checked?.valid === false ? checked.text : null;
   if (endsTurn) task.crashes = 0;
   task.retry = null;
   task.contextTokens = event.usage.inputTokens + event.usage.outputTokens;

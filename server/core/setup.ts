@@ -1,9 +1,14 @@
+export type Problem = { file: string; text: string; broken: boolean };
+
 /** What the server has to offer, for the first screen and for Settings. It holds no key. */
 export type Setup = {
   configFile: string;
   envFile: string;
   defaultModel: string | null;
   providers: { name: string; ready: boolean; source: string; keyVariable: string | null; models: string[] }[];
+  /** Files that could not be loaded, and fields that have no effect. */
+  problems: Problem[];
+  permissions: { allow: string[]; deny: string[] };
   mcpServers: { name: string; source: string }[];
   workspaces: {
     path: string;

@@ -12,6 +12,7 @@ import type {
   Usage,
   Wait,
   WakeCause,
+  Worktree,
 } from "./vocabulary";
 
 /** A call of the current step that has no result yet. */
@@ -40,7 +41,7 @@ export type OpenQuestion = Asked & { at: Instant };
 export type Phase = "boundary" | "request" | "backoff" | "repeat" | "calls" | "idle";
 
 /** All that the rules need to know of a task. It holds open matters only, so it does not grow with the log. */
-export type TaskState = Omit<Assignment, "prompt" | "agent" | "by"> & {
+export type TaskState = Omit<Assignment, "prompt" | "agent" | "by" | "context" | "outputSchema"> & {
   id: string;
   agent: string;
   title: string;
@@ -53,8 +54,14 @@ export type TaskState = Omit<Assignment, "prompt" | "agent" | "by"> & {
   continued: boolean;
   /** The text of the latest reply: the result, once the task is completed. */
   lastText: string;
+  /** Why the latest reply does not fit the output schema, and how many before it were sent back. */
+  misfit: string | null;
+  rejections: number;
   progress: string | null;
-  cancel: { by: Author; reason: string | null } | null;
+  worktree: (Worktree & { open: boolean; kept: boolean; note: string }) | null;
+  /** The agents that it has made, each with the event that holds it. */
+  agents: { name: string; seq: number }[];
+  cancel: { by: Author; reason: string | null; failure?: boolean } | null;
   pausedBy: Author | null;
   wrapUp: { by: Author; told: boolean } | null;
 
@@ -69,6 +76,7 @@ export type TaskState = Omit<Assignment, "prompt" | "agent" | "by"> & {
   phaseSince: Instant;
   /** A `now` message wants the open request aborted. */
   interrupted: boolean;
+  compacting: boolean;
   retry: { failures: number; at: Instant; error: string } | null;
   calls: OpenCall[];
 
@@ -94,7 +102,17 @@ export type TaskState = Omit<Assignment, "prompt" | "agent" | "by"> & {
 };
 
 export function initialState(id: string, created: EventOf<"task.created">): TaskState {
-  const { type: _type, by: _by, seq, at, prompt, agent, ...assignment } = created;
+  const {
+    type: _type,
+    by: _by,
+    context: _context,
+    outputSchema: _schema,
+    seq,
+    at,
+    prompt,
+    agent,
+    ...assignment
+  } = created;
   return {
     ...assignment,
     id,
@@ -107,7 +125,11 @@ export function initialState(id: string, created: EventOf<"task.created">): Task
     error: null,
     continued: false,
     lastText: "",
+    misfit: null,
+    rejections: 0,
     progress: null,
+    worktree: null,
+    agents: [],
     cancel: null,
     pausedBy: null,
     wrapUp: null,
@@ -119,6 +141,7 @@ export function initialState(id: string, created: EventOf<"task.created">): Task
     phase: "boundary",
     phaseSince: at,
     interrupted: false,
+    compacting: false,
     retry: null,
     calls: [],
     mail: [],
@@ -138,6 +161,9 @@ export function initialState(id: string, created: EventOf<"task.created">): Task
 export const parentOf = (task: TaskState): string | null => task.ancestors.at(-1) ?? null;
 
 export const rootOf = (task: TaskState): string => task.ancestors[0] ?? task.id;
+
+/** Where the task's tools work. */
+export const folderOf = (task: TaskState): string => task.worktree?.folder ?? task.folder;
 
 export const authorOf = (task: TaskState): Author => ({ kind: "agent", name: task.name ?? task.agent });
 

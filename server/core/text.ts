@@ -26,3 +26,10 @@ export const count = (number: number, one: string, many = `${one}s`): string =>
   `${number.toLocaleString("en-US")} ${number === 1 ? one : many}`;
 
 export const dollars = (amount: number): string => `$${amount.toFixed(amount > 0 && amount < 0.01 ? 4 : 2)}`;
+
+/** The start and the end of a text that is over `length`, with the cut between them marked. */
+export function cutMiddle(text: string, length: number): string {
+  if (text.length <= length) return text;
+  const start = Math.floor(length / 3);
+  return `${text.slice(0, start)}\n[Cut here: ${count(text.length - length, "character")} left out.]\n${text.slice(start - length)}`.toWellFormed();
+}

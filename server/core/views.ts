@@ -1,4 +1,4 @@
-import { canOpenStep, readyCalls } from "./readiness";
+import { canOpenStep, mustCloseWorktree, readyCalls } from "./readiness";
 import { parentOf, rootOf, statusOf, type OpenQuestion, type TaskState } from "./state";
 import { count, headline } from "./text";
 import type { Instant } from "./time";
@@ -53,6 +53,10 @@ export type TaskSummary = {
   usage: Usage;
   limits: Limits;
   contextTokens: number;
+  contextWindow: number | null;
+  priority: number;
+  /** The git branch that holds its changes, if it works in a worktree. */
+  branch: string | null;
   queuedMessages: number;
   questions: OpenQuestion[];
   createdAt: Instant;
@@ -102,6 +106,9 @@ export function summaryOf(task: TaskState): TaskSummary {
     usage,
     limits,
     contextTokens,
+    contextWindow: task.contextWindow,
+    priority: task.priority,
+    branch: task.worktree?.open || task.worktree?.kept ? task.worktree.branch : null,
     queuedMessages: task.mail.filter((message) => !message.sent).length,
     questions,
     createdAt,
@@ -138,6 +145,8 @@ export function activityOf(task: TaskState): Activity {
     const busy = task.phase === "request" || running.length > 0;
     return is("paused", busy ? `Pausing after step ${task.step}` : `Paused by ${task.pausedBy.name}`);
   }
+  if (task.compacting) return is("working", "Compacting its context");
+  if (mustCloseWorktree(task)) return is("working", "Saving its branch");
   if (task.phase === "request") return is("working", task.wrapUp?.told ? "Wrapping up" : `Writing step ${task.step}`);
   if (task.phase === "backoff") return is("waiting", `Will retry: ${headline(task.retry?.error ?? "", 200)}`);
   if (task.heldBy) return is("waiting", "Held by a limit above it");

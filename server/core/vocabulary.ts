@@ -90,6 +90,10 @@ export const Proposal = z.object({
   tool: z.string(),
   format: z.enum(["json", "command", "diff"]),
   detail: z.string(),
+  /** The command or path that rules are matched against. */
+  subject: z.string().optional(),
+  /** A command that would run with all of the server's own rights. No rule can allow it. */
+  unsandboxed: z.boolean().optional(),
 });
 export type Proposal = z.infer<typeof Proposal>;
 
@@ -111,6 +115,8 @@ export const Answer = z.object({
   text: z.string().optional(),
   decision: z.enum(["allow", "deny"]).optional(),
   limits: Limits.optional(),
+  /** With `allow`: a rule that allows later calls too. */
+  rule: z.string().max(10_000).optional(),
 });
 export type Answer = z.infer<typeof Answer>;
 
@@ -122,11 +128,16 @@ export const Agent = z.object({
   model: z.string().nullable(),
   /** Names of workspace and MCP tools, in which `*` is a wildcard. */
   tools: z.array(z.string()),
+  /** Tools that it does not get, whatever `tools` says. */
+  withoutTools: z.array(z.string()),
+  isolated: z.boolean(),
   canDelegate: z.boolean(),
   canAskQuestions: z.boolean(),
   maxQuestions: z.number().nullable(),
   askTimeoutSeconds: z.number().nullable(),
   preferredMode: z.enum(["sync", "async"]).nullable(),
+  /** What `auto` mode assumes of its jobs, unless the call says otherwise. */
+  typically: z.object({ simple: z.boolean(), needsContext: z.boolean() }),
   retry: z.object({
     max: z.number(),
     initialSeconds: z.number(),
@@ -137,6 +148,19 @@ export const Agent = z.object({
   limits: Limits,
 });
 export type Agent = z.infer<typeof Agent>;
+
+export const Worktree = z.object({
+  /** The task's folder inside the worktree. */
+  folder: z.string(),
+  branch: z.string(),
+  /** The commit that the branch began at. */
+  base: z.string(),
+});
+export type Worktree = z.infer<typeof Worktree>;
+
+/** A reply measured against the task's output schema: its JSON, or what is wrong with it. */
+export const Checked = z.object({ valid: z.boolean(), text: z.string() });
+export type Checked = z.infer<typeof Checked>;
 
 /** Everything that is fixed when a task is created, so that later edits to an agent leave it alone. */
 export const Assignment = z.object({
@@ -151,7 +175,16 @@ export const Assignment = z.object({
   /** The model that a person picked for the run, which agents without one of their own inherit. */
   runModel: z.string().nullable(),
   priced: z.boolean(),
+  contextWindow: z.number().nullable(),
+  /** The configured folder whose agents and rules apply. */
   workspace: z.string(),
+  /** Where its parent works: the workspace, or a worktree of it. */
+  folder: z.string(),
+  /** It works in a git worktree of its own, made from that folder. */
+  isolated: z.boolean(),
+  /** The end of its parent's conversation. */
+  context: z.string().nullable(),
+  outputSchema: JsonObject.nullable(),
   limits: Limits,
   priority: z.number(),
   by: Author,

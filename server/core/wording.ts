@@ -36,6 +36,15 @@ export function questionNotice(child: TaskState, question: Pick<OpenQuestion, "i
   return `${frame(`subagent ${label(child)} asks question ${question.id}. ${how}`)}\n${body}`;
 }
 
+/** Each answer that a person put in words, after its question. */
+export function peoplesAnswers(questions: Question[], asker: "it" | "you"): string[] {
+  return questions.flatMap(({ answer, answeredBy, text }) => {
+    if (answeredBy?.kind !== "person" || !answer?.text) return [];
+    const reply = frame(`${describe(answeredBy)} ${answer.decision === "deny" ? "denied it" : "answered"}`);
+    return [frame(`${asker} asked`), defuse(cutToBytes(text, 1000)), reply, answer.text].join("\n");
+  });
+}
+
 /** A finished task's outcome for its parent. What people said comes first, so that a cut never takes it. */
 export function outcomeNotice(child: TaskState, messages: Message[], questions: Question[]): string {
   const told = messages
@@ -44,26 +53,20 @@ export function outcomeNotice(child: TaskState, messages: Message[], questions: 
       ({ author, status, text }) =>
         `${frame(`${describe(author)} told it${status === "delivered" ? "" : ", but it never read this"}`)}\n${text}`,
     );
-  const answered = questions.flatMap(({ answer, answeredBy, text }) =>
-    answeredBy?.kind === "person" && answer?.text
-      ? [
-          `${frame("it asked")}\n${defuse(cutToBytes(text, 1000))}\n${frame(`${describe(answeredBy)} ${answer.decision === "deny" ? "denied it" : "answered"}`)}\n${answer.text}`,
-        ]
-      : [],
-  );
   const last = child.outcome === "completed" ? "its result" : "the last it wrote";
   const sections = [
     frame(`subagent ${label(child)} ${ending(child)}`),
     defuse(child.error ?? child.cancel?.reason ?? ""),
+    child.worktree && frame(child.worktree.note),
     ...told,
-    ...answered,
+    ...peoplesAnswers(questions, "it"),
     child.lastText && `${frame(last)}\n${defuse(child.lastText)}`,
   ];
   return cutToBytes(sections.filter(Boolean).join("\n"), LIMITS.resultBytesForModel - 1024);
 }
 
 function ending(task: TaskState): string {
-  if (task.cancel) return `was cancelled by ${describe(task.cancel.by)}`;
+  if (task.cancel && !task.cancel.failure) return `was cancelled by ${describe(task.cancel.by)}`;
   return task.wrapUp && task.outcome === "completed"
     ? `wrapped up early, as ${describe(task.wrapUp.by)} asked`
     : statusOf(task);

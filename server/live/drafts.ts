@@ -1,10 +1,13 @@
-import type { Draft, DraftKind, DraftPatch } from "@/server/core/live";
+import type { Draft, DraftKind, DraftPatch, LiveOutput } from "@/server/core/live";
+import type { TaskState } from "@/server/core/state";
 
 type Entry = { draft: Draft; unsent: Record<DraftKind, string> };
 
 /** The replies that are streaming now. They live in memory only. */
 export class Drafts {
   private readonly entries = new Map<string, Entry>();
+
+  private readonly outputs = new Map<string, LiveOutput>();
 
   /** Told of each task whose draft grows. */
   onGrowth: (taskId: string) => void = () => {};
@@ -20,8 +23,19 @@ export class Drafts {
     this.onGrowth(taskId);
   }
 
-  drop(taskId: string): void {
-    this.entries.delete(taskId);
+  showOutput(taskId: string, output: LiveOutput): void {
+    this.outputs.set(taskId, output);
+    this.onGrowth(taskId);
+  }
+
+  output(taskId: string): LiveOutput | null {
+    return this.outputs.get(taskId) ?? null;
+  }
+
+  /** Forgets what the log now holds, or never will. */
+  prune({ id, phase, claimed }: TaskState): void {
+    if (!claimed || phase !== "request") this.entries.delete(id);
+    if (!claimed || phase !== "calls") this.outputs.delete(id);
   }
 
   /** The whole draft, for someone who starts to watch. */

@@ -54,7 +54,7 @@ export class Claim implements TaskPort {
     this.unsubscribe = workshop.bus.subscribe(state.id, (task, events) => {
       this.state = task;
       this.unread = this.unread.concat(events);
-      if (task.phase !== "request") workshop.drafts.drop(task.id);
+      workshop.drafts.prune(task);
       this.alert();
     });
   }
@@ -101,6 +101,10 @@ export class Claim implements TaskPort {
     this.workshop.drafts.append(this.state.id, this.state.step, this.state.attempt, kind, delta);
   }
 
+  showOutput(call: number, tail: string): void {
+    this.workshop.drafts.showOutput(this.state.id, { step: this.state.step, call, tail });
+  }
+
   /** Aborts whatever is in flight. */
   stop(): void {
     this.stopping = true;
@@ -114,7 +118,7 @@ export class Claim implements TaskPort {
   dispose(): void {
     this.stop();
     this.unsubscribe();
-    this.workshop.drafts.drop(this.state.id);
+    this.workshop.drafts.prune({ ...this.state, claimed: false });
   }
 
   private holds(task: TaskState): boolean {

@@ -53,6 +53,12 @@ async function write(tx: Prisma.TransactionClient, change: Change): Promise<void
   for (const event of events) {
     await projectMessages(tx, id, event);
     await projectQuestion(tx, id, event);
+    if (event.type === "question.answered" && event.answer.rule !== undefined) {
+      const { answer, by, at } = event;
+      await tx.rule.createMany({
+        data: { id: event.id, rule: encode(answer.rule), workspace: task.workspace, by: by.name, at },
+      });
+    }
   }
 }
 

@@ -29,6 +29,11 @@ async function openWithTask() {
     runModel: null,
     priced: true,
     workspace: folder,
+    folder,
+    contextWindow: null,
+    isolated: false,
+    context: null,
+    outputSchema: null,
     limits: {},
     priority: 0,
   };

@@ -1,5 +1,6 @@
 import type { EventOf, TaskEvent } from "@/server/core/events";
 import type { QuestionQuery, TaskQuery } from "@/server/core/inputs";
+import type { SavedRule } from "@/server/core/permissions";
 import { rootOf, type TaskState } from "@/server/core/state";
 import type { Instant } from "@/server/core/time";
 import { taskView, type Message, type Page, type Question, type Task } from "@/server/core/views";
@@ -190,5 +191,14 @@ export class Store {
     return (
       await this.db.question.findMany({ where: { taskId, id: ids && { in: ids } }, orderBy: { position: "asc" } })
     ).map(toQuestion);
+  }
+
+  async rules(workspace?: string): Promise<SavedRule[]> {
+    const rows = await this.db.rule.findMany({ where: { workspace }, orderBy: { at: "asc" } });
+    return rows.map((row) => ({ ...row, rule: JSON.parse(row.rule) as string }));
+  }
+
+  async deleteRule(id: string): Promise<boolean> {
+    return (await this.db.rule.deleteMany({ where: { id } })).count > 0;
   }
 }

@@ -1,7 +1,8 @@
-import { assign, type Catalog } from "@/server/core/assign";
+import { assign, type Catalog, type Order } from "@/server/core/assign";
 import type { Scope } from "@/server/core/ports";
-import { accept, refuse } from "@/server/core/refusal";
+import { accept, refuse, type Result } from "@/server/core/refusal";
 import { authorOf, parentOf, type TaskState } from "@/server/core/state";
+import type { Assignment } from "@/server/core/vocabulary";
 import { derivedId } from "./ids";
 import type { Transaction } from "./transaction";
 
@@ -16,6 +17,19 @@ export function scopeOf(tx: Transaction, task: TaskState, catalog: Catalog): Sco
       .filter((other) => other.name === name && other.ancestors.includes(task.id));
     const all = [...staged, ...(await tx.store.namedBelow(task, name)).map((other) => tx.current(other))];
     return all.toSorted((a, b) => a.ancestors.length - b.ancestors.length);
+  }
+
+  async function assignment(order: Order, runSize: number): Promise<Result<Assignment>> {
+    const parent = self();
+    if (parent.wrapUp) return refuse("invalid_input", "This task is wrapping up, so it starts no more subagents.");
+    if (order.name && (await named(order.name)).some((other) => parentOf(other) === task.id)) {
+      return refuse(
+        "id_conflict",
+        `You already have a subagent named "${order.name}". Pick another name, or continue that one.`,
+      );
+    }
+    const ancestors = [...(await tx.ancestorsOf(parent)), parent];
+    return assign(catalog, order, { by: authorOf(parent), workspace: parent.workspace, ancestors, runSize });
   }
 
   return {
@@ -34,26 +48,30 @@ export function scopeOf(tx: Transaction, task: TaskState, catalog: Catalog): Sco
       return found?.ancestors.includes(task.id) ? found : ((await named(reference))[0] ?? null);
     },
 
-    async spawn(id, call, order) {
-      const parent = self();
-      if (parent.wrapUp) return refuse("invalid_input", "This task is wrapping up, so it starts no more subagents.");
-      if (order.name && (await named(order.name)).some((other) => parentOf(other) === task.id)) {
-        return refuse(
-          "id_conflict",
-          `You already have a subagent named "${order.name}". Pick another name, or continue that one.`,
-        );
+    async agent(name) {
+      const made = self().agents.find((agent) => agent.name === name);
+      if (!made) return catalog.agents(task.workspace).find((agent) => agent.name === name);
+      return (await tx.store.event(task.id, made.seq, "agent.created"))?.agent;
+    },
+
+    async vet(orders) {
+      const names = orders.flatMap(({ name }) => name ?? []);
+      if (new Set(names).size < names.length) return refuse("id_conflict", "Each subagent needs a name of its own.");
+      const runSize = await tx.runSize();
+      for (const [index, order] of orders.entries()) {
+        const assigned = await assignment(order, runSize + index);
+        if (assigned.error) return assigned;
       }
-      const ancestors = [...(await tx.ancestorsOf(parent)), parent];
-      const assigned = assign(catalog, order, {
-        by: authorOf(parent),
-        workspace: parent.workspace,
-        ancestors,
-        runSize: await tx.runSize(),
-      });
+      return undefined;
+    },
+
+    async spawn(id, call, order) {
+      const assigned = await assignment(order, await tx.runSize());
       if (assigned.error) return assigned;
       const child = tx.create(id, assigned.value);
-      await tx.apply(parent.id, { type: "noteChild", childId: id, call });
-      return parent.pausedBy ? tx.apply(id, { type: "pause", by: parent.pausedBy }) : accept(child);
+      await tx.apply(task.id, { type: "noteChild", childId: id, call });
+      const { pausedBy } = self();
+      return pausedBy ? tx.apply(id, { type: "pause", by: pausedBy }) : accept(child);
     },
   };
 }

@@ -46,19 +46,15 @@ export class TaskService {
     const repeated = await this.ledger.onRun(id, async (tx): Promise<Result<boolean>> => {
       const first = await this.store.event(id, 1, "task.created");
       if (first) {
-        const { agent, prompt, name = null, model = null, limits, priority = 0 } = order;
-        const asked = [[], agent, prompt, name, model, workspace, { ...first.agent.limits, ...limits }, priority];
-        const known = [
-          first.ancestors,
-          first.agent.name,
-          first.prompt,
-          first.name,
-          first.runModel,
-          first.workspace,
-          first.limits,
-          first.priority,
-        ];
-        return isDeepStrictEqual(asked, known) ? accept(true) : idConflict(id);
+        // The order is the same if, with the agent and the model that it got then, it would make the same task.
+        const then = {
+          defaultModel: first.model,
+          workspaces: [],
+          agents: () => [first.agent],
+          model: () => accept(first),
+        };
+        const again = assign(then, order, { by: first.by, workspace: workspace ?? "", ancestors: [], runSize: 0 });
+        return !again.error && isDeepStrictEqual({ ...first, ...again.value }, first) ? accept(true) : idConflict(id);
       }
       if (workspace === undefined || !this.catalog.workspaces.includes(workspace)) {
         return refuse(
@@ -117,6 +113,11 @@ export class TaskService {
     return Promise.all([...new Set(taskIds)].map(sendTo));
   }
 
+  async message(taskId: string, id: string): Promise<Result<Message>> {
+    const known = await this.store.message(taskId, id);
+    return known ? accept(known.message) : refuse("not_found", `The task has no message ${id}.`);
+  }
+
   edit(taskId: string, id: string, edit: MessageEdit): Promise<Result<Message>> {
     return this.changeMessage(taskId, { type: "editMessage", id, ...edit });
   }
@@ -152,6 +153,10 @@ export class TaskService {
         tx.apply(taskId, { type: "answerQuestion", id, answer, by })
       );
     });
+  }
+
+  async revokeRule(id: string): Promise<Result<object>> {
+    return (await this.store.deleteRule(id)) ? accept({}) : refuse("not_found", `There is no rule ${id}.`);
   }
 
   /** Moves a question from a parent agent to people. */
@@ -195,9 +200,9 @@ export class TaskService {
     command: Extract<Command, { type: "editMessage" | "withdrawMessage" }>,
   ): Promise<Result<Message>> {
     return this.ledger.onTask(taskId, async (tx) => {
-      const known = await this.store.message(taskId, command.id);
-      if (!known) return refuse("not_found", `The task has no message ${command.id}.`);
-      const { message } = known;
+      const known = await this.message(taskId, command.id);
+      if (known.error) return known;
+      const message = known.value;
       if (command.type === "editMessage" && command.text !== undefined && message.author.kind !== "person") {
         return refuse(
           "forbidden",

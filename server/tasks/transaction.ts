@@ -85,7 +85,10 @@ export class Transaction {
 
     const change = this.stage(task, events);
     if (command.type === "finishCall" && first.type === "call.finished" && first.cut) {
-      (change.outputs ??= new Map()).set(first.seq, cutToBytes(command.output, LIMITS.resultBytesStored));
+      (change.outputs ??= new Map()).set(
+        first.seq,
+        cutToBytes(command.whole ?? command.output, LIMITS.resultBytesStored),
+      );
     }
     for (const consequence of consequencesOf(task, events)) await this.follow(task, consequence);
     return accept(this.current(task));

@@ -9,7 +9,12 @@ import type { Agent, Proposal, ToolSpec } from "@/server/core/vocabulary";
 /** A refusal or failure whose message is meant for the model. It becomes the call's result. */
 export class ToolError extends Error {}
 
-export type ActionContext = { workspace: string; signal: AbortSignal };
+export type ActionContext = {
+  /** The real path of the folder that the task works in. */
+  workspace: string;
+  signal: AbortSignal;
+  showOutput: (tail: string) => void;
+};
 
 /** A tool that reaches outside Tiller. */
 export type Action<Input = Record<string, unknown>> = {
@@ -19,12 +24,22 @@ export type Action<Input = Record<string, unknown>> = {
    * - `external`: may do anything, so it needs approval.
    */
   effect: "reads" | "writes" | "external";
+  /** What rules are matched against. */
+  assess?: (input: Input, context: ActionContext) => Promise<Pick<Proposal, "subject" | "unsandboxed">>;
   /** What an approval shows. By default, the input. */
-  propose?: (input: Input, context: ActionContext) => Promise<Omit<Proposal, "tool">>;
+  propose?: (input: Input, context: ActionContext) => Promise<Pick<Proposal, "format" | "detail">>;
   run: (input: Input, context: ActionContext) => Promise<string | CallResult>;
 };
 
-export type MoveContext = { scope: Scope; call: OpenCall; agent: Agent };
+export type MoveContext = {
+  scope: Scope;
+  call: OpenCall;
+  agent: Agent;
+  /** The names of the tools that the task was offered. */
+  offered: string[];
+  /** The end of the task's conversation, as text. */
+  recentContext: () => string;
+};
 
 /** How a move leaves its call: with a result, or waiting for an answer or for other tasks. */
 export type Settlement = string | CallResult | Extract<Work, { type: "ask" | "awaitTasks" }>;
@@ -39,10 +54,11 @@ export type Tool = ToolSpec & (Action | Move);
 
 type Definition<Input> = { name: string; description: string; input: z.ZodType<Input> };
 
-export function defineAction<Input>({ input, propose, run, ...rest }: Definition<Input> & Action<Input>): Tool {
+export function defineAction<Input>({ input, assess, propose, run, ...rest }: Definition<Input> & Action<Input>): Tool {
   return {
     ...rest,
     inputSchema: jsonSchemaOf(input),
+    assess: assess && (async (raw, context) => assess(checked(input, raw), context)),
     propose: propose && (async (raw, context) => propose(checked(input, raw), context)),
     run: async (raw, context) => run(checked(input, raw), context),
   };
@@ -75,9 +91,15 @@ function jsonSchemaOf(schema: z.ZodType): ToolSpec["inputSchema"] {
   return json;
 }
 
-/** Models write null for a parameter that they leave out. */
+/** Models write null for a parameter that they leave out, also in the items of a list. */
+function withoutNulls(input: object): object {
+  const inList = (item: unknown) => (typeof item === "object" && item !== null ? withoutNulls(item) : item);
+  const given = Object.entries(input).filter(([, value]) => value !== null);
+  return Object.fromEntries(given.map(([name, value]) => [name, Array.isArray(value) ? value.map(inList) : value]));
+}
+
 function checked<Input>(schema: z.ZodType<Input>, raw: Record<string, unknown>): Input {
-  const parsed = parse(schema, Object.fromEntries(Object.entries(raw).filter(([, value]) => value !== null)));
+  const parsed = parse(schema, withoutNulls(raw));
   if (parsed.error) throw new ToolError(`Invalid arguments. ${parsed.error.message}`);
   return parsed.value;
 }

@@ -1,10 +1,10 @@
 import { dirname } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type { Settings } from "@/server/config/settings";
+import { allows, denies, fitsAny, type SavedRule } from "@/server/core/permissions";
 import type { Assignment, ToolSpec } from "@/server/core/vocabulary";
 import { delegationTools } from "./delegation";
 import { McpServer } from "./mcp";
-import { fitsAny } from "./patterns";
 import type { Tool } from "./tool";
 
 /** Every tool that the server has, and the rules on who gets which. */
@@ -14,11 +14,12 @@ export class Toolbox {
   constructor(
     private readonly settings: Settings,
     private readonly actions: Tool[],
+    private readonly savedRules: (workspace: string) => Promise<SavedRule[]>,
   ) {}
 
   /** The tools that a new task is offered. It throws if an MCP server that the agent names is not available. */
   async offer(assignment: Assignment): Promise<ToolSpec[]> {
-    const { tools: wanted } = assignment.agent;
+    const { tools: wanted, withoutTools } = assignment.agent;
     const mayWant = (server: string) =>
       wanted.some((pattern) => {
         const [start = ""] = pattern.split("*");
@@ -31,7 +32,7 @@ export class Toolbox {
     );
     const picked = [...this.actions, ...remote.flat()].filter(({ name }) => fitsAny(wanted, name));
     return [...picked, ...delegationTools(assignment)]
-      .filter(({ name }) => this.permission(name) !== "deny")
+      .filter(({ name }) => !this.isDenied(name) && !fitsAny(withoutTools, name))
       .map(({ name, description, inputSchema }) => ({ name, description, inputSchema }));
   }
 
@@ -46,10 +47,14 @@ export class Toolbox {
     return this.actions.some((tool) => tool.name === name && tool.effect === "writes");
   }
 
-  permission(name: string): "allow" | "deny" | "ask" {
-    const { allow, deny } = this.settings.config.permissions;
-    if (fitsAny(deny, name)) return "deny";
-    return fitsAny(allow, name) ? "allow" : "ask";
+  isDenied(tool: string, subject?: string): boolean {
+    return this.settings.config.permissions.deny.some((rule) => denies(rule, tool, subject));
+  }
+
+  /** Whether a rule lets a call run without an approval. */
+  async isAllowed(workspace: string, tool: string, subject?: string): Promise<boolean> {
+    if (this.settings.config.permissions.allow.some((rule) => allows(rule, tool, subject))) return true;
+    return (await this.savedRules(workspace)).some(({ rule }) => allows(rule, tool, subject));
   }
 
   async close(): Promise<void> {

@@ -12,14 +12,16 @@ type Parts = {
   installation: Installation;
   tasks: TaskService;
   access: Access;
+  sandboxFault: () => Promise<string | null>;
   disconnect: (credential: string) => void;
 };
 
-export function setupRoutes({ installation, tasks, access, disconnect }: Parts): Route[] {
+export function setupRoutes({ installation, tasks, access, sandboxFault, disconnect }: Parts): Route[] {
   const nothing = { body: Nothing };
   return [
     route("GET /setup", {}, () => accept(installation.describe())),
-    route("POST /setup/reload", nothing, () => installation.reload()),
+    route("POST /setup/reload", nothing, () => accept(installation.reload())),
+    route("GET /sandbox", {}, async () => accept({ unavailableBecause: await sandboxFault() })),
     route("POST /providers/:name/check", nothing, ({ param }) => installation.modelsOf(param("name"))),
     route("POST /demo", nothing, async ({ person }) => {
       await laySample(installation.demoFolder);

@@ -50,6 +50,7 @@ export function attachSocket(http: HttpServer, { access, bus, drafts }: { access
         taskId,
         events: events.map(forScreen),
         draft: drafts.takeGrowth(taskId),
+        output: drafts.output(taskId),
       });
     }
     if (changed.size > 0) io.emit("tasks", [...changed.values()].map(summaryOf));
@@ -76,7 +77,7 @@ export function attachSocket(http: HttpServer, { access, bus, drafts }: { access
     socket.on("watch", (taskId) => {
       if (!Id.safeParse(taskId).success || socket.rooms.size > MOST_WATCHED + 2) return;
       void socket.join(taskRoom(taskId));
-      socket.emit("transcript", { taskId, events: [], draft: drafts.whole(taskId) });
+      socket.emit("transcript", { taskId, events: [], draft: drafts.whole(taskId), output: drafts.output(taskId) });
     });
     socket.on("unwatch", (taskId) => {
       if (Id.safeParse(taskId).success) void socket.leave(taskRoom(taskId));

@@ -3,6 +3,7 @@ import * as input from "@/server/core/inputs";
 import { accept, refuse } from "@/server/core/refusal";
 import { readOverview, readStretch } from "@/server/tasks/screens";
 import type { Once, TaskService } from "@/server/tasks/service";
+import { faultInSchema } from "@/server/tools/output-schema";
 import { route, type Reply, type Route } from "./route";
 
 export const firstTime = (status: 201 | 202, once: Once<unknown>): Reply =>
@@ -15,9 +16,12 @@ export function taskRoutes(tasks: TaskService): Route[] {
     route("GET /overview", { query: input.OverviewQuery }, async ({ query }) =>
       accept(await readOverview(store, query.runs, query.task)),
     ),
-    route("POST /tasks", { body: input.NewTask }, async ({ person, body }) =>
-      firstTime(201, await tasks.start(person, body)),
-    ),
+    route("POST /tasks", { body: input.NewTask }, async ({ person, body }) => {
+      const fault = body.outputSchema && faultInSchema(body.outputSchema);
+      return fault
+        ? refuse("invalid_input", `outputSchema: ${fault}`)
+        : firstTime(201, await tasks.start(person, body));
+    }),
     route("GET /tasks", { query: input.TaskQuery }, async ({ query }) => accept(await store.tasks(query))),
     route("GET /tasks/:id", {}, ({ param }) => tasks.task(param("id"))),
     route("GET /tasks/:id/events", { query: input.EventQuery }, ({ param, query }) =>
@@ -45,6 +49,7 @@ export function taskRoutes(tasks: TaskService): Route[] {
     route("GET /tasks/:id/messages", { query: input.PageQuery }, ({ param, query }) =>
       tasks.about(param("id"), () => store.messagePage(param("id"), query.cursor)),
     ),
+    route("GET /tasks/:id/messages/:message", {}, ({ param }) => tasks.message(param("id"), param("message"))),
     route("PATCH /tasks/:id/messages/:message", { body: input.MessageEdit }, ({ param, body }) =>
       tasks.edit(param("id"), param("message"), body),
     ),
@@ -60,6 +65,9 @@ export function taskRoutes(tasks: TaskService): Route[] {
       tasks.answer(person, param("id"), body),
     ),
     route("POST /questions/:id/take-over", nothing, ({ param }) => tasks.takeOver(param("id"))),
+
+    route("GET /rules", {}, async () => accept({ items: await store.rules(), next: null })),
+    route("DELETE /rules/:id", {}, ({ param }) => tasks.revokeRule(param("id"))),
 
     route("POST /tasks/:id/cancel", { body: input.Cancellation }, ({ person, param, body }) =>
       tasks.control(param("id"), { type: "cancel", by: person, reason: body.reason ?? null }),

@@ -68,6 +68,15 @@ CREATE TABLE "Output" (
 );
 
 -- CreateTable
+CREATE TABLE "Rule" (
+    "id" TEXT NOT NULL PRIMARY KEY,
+    "rule" TEXT NOT NULL,
+    "workspace" TEXT NOT NULL,
+    "by" TEXT NOT NULL,
+    "at" TEXT NOT NULL
+);
+
+-- CreateTable
 CREATE TABLE "User" (
     "id" TEXT NOT NULL PRIMARY KEY,
     "name" TEXT NOT NULL,
@@ -151,6 +160,9 @@ CREATE INDEX "Question_status_idx" ON "Question"("status");
 
 -- CreateIndex
 CREATE INDEX "Question_taskId_idx" ON "Question"("taskId");
+
+-- CreateIndex
+CREATE INDEX "Rule_workspace_idx" ON "Rule"("workspace");
 
 -- CreateIndex
 CREATE UNIQUE INDEX "User_email_key" ON "User"("email");

@@ -22,7 +22,7 @@ export class Decision {
     this.task = reduce(this.task, event);
   }
 
-  finishCall(call: number, result: CallResult): void {
+  finishCall(call: number, { whole, ...result }: CallResult): void {
     const output = cutToBytes(result.output, LIMITS.resultBytesForModel);
     this.emit({
       type: "call.finished",
@@ -30,7 +30,7 @@ export class Decision {
       call,
       ...result,
       output,
-      ...(output !== result.output && { cut: true }),
+      ...(output !== (whole ?? result.output) && { cut: true }),
     });
   }
 }

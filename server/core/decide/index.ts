@@ -60,6 +60,16 @@ function rule(decision: Decision, command: Command): Verdict {
       return openStep(decision);
     case "recordReply":
       return recordReply(decision, command);
+    case "startCompaction":
+      return decision.emit({ type: "compaction.started" });
+    case "compact":
+      return decision.emit({ ...command, type: "history.compacted" });
+    case "createAgent":
+      return decision.emit({ ...command, type: "agent.created" });
+    case "openWorktree":
+      return decision.emit({ ...command, type: "worktree.opened" });
+    case "closeWorktree":
+      return decision.emit({ ...command, type: "worktree.closed" });
     case "interruptReply":
       return decision.emit({ type: "reply.interrupted", step, text: command.text });
     case "retryRequest":

@@ -1,6 +1,6 @@
 import type { CommandOf } from "@/server/core/commands";
 import { LIMITS } from "@/server/core/limits";
-import { hasWork, wantsStep } from "@/server/core/readiness";
+import { hasWork, isDone } from "@/server/core/readiness";
 import { refuse } from "@/server/core/refusal";
 import type { Decision, Verdict } from "./decision";
 import { closeMailbox, sendMessage } from "./mail";
@@ -56,23 +56,36 @@ export function continueTask(decision: Decision, { id, text, author }: CommandOf
 }
 
 export function fail(decision: Decision, error: string): void {
+  if (decision.task.worktree?.open) {
+    decision.emit({ type: "cancel.requested", by: { kind: "rule", name: "failure" }, reason: error, failure: true });
+    return cancelQuestions(decision);
+  }
   closeDown(decision, "failed");
   decision.emit({ type: "task.failed", error });
 }
 
 /** Ends the task if nothing is left to wait for. The mailbox closes in the same write. */
 export function finishIfDone(decision: Decision): void {
+  if (!decision.task.outcome && !decision.task.cancel && isDone(decision.task)) rejectMisfit(decision);
   const { task } = decision;
-  if (task.outcome) return;
+  if (task.outcome || task.worktree?.open) return;
   if (task.cancel) {
     // A worker first records what it has, and then lets go.
     if (task.claimed) return;
+    if (task.cancel.failure) return fail(decision, task.cancel.reason ?? "");
     closeDown(decision, "was cancelled");
     decision.emit({ type: "task.cancelled" });
-  } else if (task.phase === "idle" && task.liveChildren.length === 0 && !wantsStep(task)) {
+  } else if (isDone(task)) {
     cancelQuestions(decision);
     decision.emit({ type: "task.completed" });
   }
+}
+
+function rejectMisfit(decision: Decision): void {
+  const { misfit, rejections } = decision.task;
+  if (misfit === null) return;
+  if (rejections < LIMITS.corrections) decision.emit({ type: "result.rejected", fault: misfit });
+  else fail(decision, `The result did not fit the output schema in ${rejections + 1} tries. ${misfit}`);
 }
 
 function closeDown(decision: Decision, ending: string): void {

@@ -1,5 +1,6 @@
 import { describeGauge } from "@/server/core/budget";
 import type { CommandOf } from "@/server/core/commands";
+import { allows } from "@/server/core/permissions";
 import { refuse } from "@/server/core/refusal";
 import type { OpenQuestion } from "@/server/core/state";
 import type { Answer, Asked } from "@/server/core/vocabulary";
@@ -37,7 +38,13 @@ export function answerQuestion(decision: Decision, { id, answer, by }: CommandOf
   } else decision.finishCall(question.call, { outcome: "ok", output: `Answer from ${describe(by)}:\n${text}` });
 }
 
-function faultIn({ text, decision, limits }: Answer, { kind, limit }: OpenQuestion): string | null {
+function faultIn({ text, decision, limits, rule }: Answer, { kind, limit, proposal }: OpenQuestion): string | null {
+  if (rule !== undefined) {
+    if (!proposal || decision !== "allow") return 'A rule goes with the decision "allow".';
+    if (proposal.unsandboxed) return "No rule can allow an unsandboxed command.";
+    if (!allows(rule, proposal.tool, proposal.subject))
+      return "That rule does not cover this call. A wildcard never covers a chained command.";
+  }
   if (kind === "question") return text && !decision && !limits ? null : "A question is answered with text alone.";
   if (!limit) return decision && !limits ? null : 'An approval is answered with a decision, "allow" or "deny".';
   if (!limits || decision) return "A limit question is answered with limits.";

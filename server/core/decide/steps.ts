@@ -22,9 +22,12 @@ export function openStep(decision: Decision): Verdict {
   });
 }
 
-export function recordReply(decision: Decision, { parts, usage, ordered, fault }: CommandOf<"recordReply">): void {
+export function recordReply(
+  decision: Decision,
+  { parts, usage, ordered, checked, fault }: CommandOf<"recordReply">,
+): void {
   const { step, mail, interrupted, wrapUp, cancel } = decision.task;
-  decision.emit({ type: "reply.recorded", step, parts, usage, ordered });
+  decision.emit({ type: "reply.recorded", step, parts, usage, ordered, checked });
   const ids = mail.filter((message) => message.sent).map((message) => message.id);
   if (ids.length > 0) decision.emit({ type: "message.delivered", ids });
 

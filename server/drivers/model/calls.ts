@@ -3,10 +3,10 @@ import type { TaskPort } from "@/server/core/ports";
 import { readyCalls } from "@/server/core/readiness";
 import { errorText } from "@/server/core/refusal";
 import { parseInput } from "@/server/core/reply";
-import type { OpenCall } from "@/server/core/state";
-import { secondsAfter } from "@/server/core/time";
-import { ToolError, type Action, type ActionContext, type Move, type Settlement, type Tool } from "@/server/tools/tool";
+import { folderOf, type OpenCall } from "@/server/core/state";
+import { ToolError, type Move, type Settlement, type Tool } from "@/server/tools/tool";
 import { abortable } from "./abortable";
+import { approval } from "./approval";
 import type { Job } from "./job";
 
 type Input = Record<string, unknown>;
@@ -39,7 +39,9 @@ async function runCall(job: Job, call: OpenCall, signal: AbortSignal): Promise<v
   const finish = async (result: CallResult) => {
     // At a shutdown, the release decides what becomes of a call that was cut short.
     if (!(task.stopping && signal.aborted))
-      await task.record(toWork(call, { ...result, output: job.mask(result.output) }));
+      await task.record(
+        toWork(call, { ...result, output: job.mask(result.output), whole: result.whole && job.mask(result.whole) }),
+      );
   };
 
   // A call that has waited still owes its result, such as the id of the child that it started.
@@ -51,7 +53,11 @@ async function runCall(job: Job, call: OpenCall, signal: AbortSignal): Promise<v
   const { tool, input } = prepared;
   if (tool.effect === "run") return makeMove(job, call, tool, input);
 
-  const context = { workspace: task.state.workspace, signal };
+  const context = {
+    workspace: folderOf(task.state),
+    signal,
+    showOutput: (tail: string) => task.showOutput(call.index, job.mask(tail)),
+  };
   if (tool.effect !== "reads") {
     const hold = await approval(job, call, tool, input, context).catch(failure);
     if (hold) return "outcome" in hold ? finish(hold) : void (await task.record(hold));
@@ -72,37 +78,16 @@ async function prepare(
   call: OpenCall,
   signal: AbortSignal,
 ): Promise<{ tool: Tool; input: Input }> {
-  const offered = history.add(task.takeEvents()).briefing?.tools.map(({ name }) => name) ?? [];
+  const offered = history.add(task.takeEvents()).offered;
   if (!offered.includes(call.tool))
     throw new ToolError(`There is no tool ${call.tool}. Your tools are: ${offered.join(", ")}.`);
-  if (tools.permission(call.tool) === "deny") throw new ToolError(`The operator's rules deny ${call.tool}.`);
+  if (tools.isDenied(call.tool)) throw new ToolError(`The operator's rules deny ${call.tool}.`);
   const input = parseInput(history.call(call.index)?.input ?? "");
   if (!input) throw new ToolError("The arguments were not a JSON object. If they were cut off, send less at a time.");
   const finding = tools.find(history.assignment, call.tool);
   const tool = await (call.woken ? finding : abortable(finding, signal));
   if (!tool) throw new ToolError(`${call.tool} is no longer available.`);
   return { tool, input };
-}
-
-/** The question that has to be answered before the call may run, if any. */
-async function approval(
-  { history, tools, mask }: Job,
-  call: OpenCall,
-  tool: Tool & Action,
-  input: Input,
-  context: ActionContext,
-): Promise<Work | null> {
-  if (tools.permission(tool.name) === "allow") return null;
-  const shown = (await tool.propose?.(input, context)) ?? { format: "json", detail: JSON.stringify(input, null, 2) };
-  const proposal = { ...shown, tool: tool.name, detail: mask(shown.detail) };
-  // An approval covers what was shown. If the file has changed since, the new diff is asked about.
-  if (call.approved && history.approved(call.index)?.detail === proposal.detail) return null;
-  const timeout = history.assignment.agent.askTimeoutSeconds;
-  const expiresAt = timeout === null ? undefined : secondsAfter(new Date().toISOString(), timeout);
-  return {
-    type: "ask",
-    question: { kind: "approval", to: "people", call: call.index, text: `Allow ${tool.name}?`, proposal, expiresAt },
-  };
 }
 
 function makeMove({ task, history }: Job, call: OpenCall, move: Move, input: Input): Promise<void> {
@@ -113,11 +98,19 @@ function makeMove({ task, history }: Job, call: OpenCall, move: Move, input: Inp
     const settlement: Settlement =
       current.interrupted && !current.woken
         ? NOT_RUN
-        : await move.act(input, { scope, call: current, agent: history.assignment.agent }).catch((error: unknown) => {
-            // Anything but a refusal is an outage, and must not commit half of the move.
-            if (error instanceof ToolError) return failure(error);
-            throw error;
-          });
+        : await move
+            .act(input, {
+              scope,
+              call: current,
+              agent: history.assignment.agent,
+              offered: history.offered,
+              recentContext: () => history.recent(),
+            })
+            .catch((error: unknown) => {
+              // Anything but a refusal is an outage, and must not commit half of the move.
+              if (error instanceof ToolError) return failure(error);
+              throw error;
+            });
     await scope.apply(scope.self(), toWork(call, settlement));
   });
 }

@@ -1,6 +1,7 @@
 import type { Catalog } from "@/server/core/assign";
 import type { Driver } from "@/server/core/ports";
 import { errorText } from "@/server/core/refusal";
+import { folderOf } from "@/server/core/state";
 import { abortable } from "./abortable";
 import { systemPrompt } from "./briefing";
 import { runCalls } from "./calls";
@@ -43,7 +44,7 @@ function getReady({ task, history, tools, mask }: Job, { catalog, openModel }: E
     if (offered)
       await task.record({
         type: "brief",
-        system: systemPrompt(assignment, catalog.agents(assignment.workspace)),
+        system: systemPrompt(assignment, folderOf(task.state), catalog.agents(assignment.workspace)),
         tools: offered,
       });
     return model;

@@ -5,8 +5,14 @@ export type Fault = {
   status: number | undefined;
   message: string;
   retryable: boolean;
+  /** The request was too long for the model. */
+  overflow: boolean;
   retryAfterSeconds: number | null;
 };
+
+/** How Anthropic, OpenAI, Google, vLLM and llama.cpp say it. */
+const OVERFLOW =
+  /prompt is too long|context (length|window|size|limit)|exceeds the maximum number of tokens|maximum model length/i;
 
 const LONGEST_RETRY_AFTER = 3600;
 
@@ -25,9 +31,11 @@ export function faultOf(error: unknown): Fault {
   const status = [thrown.statusCode, thrown.code].find(
     (code): code is number => typeof code === "number" && code >= 400,
   );
+  const message = headline(status ? messageOf(thrown) : droppedBecause(thrown), 600).replace(/\.$/, "");
   return {
     status,
-    message: headline(status ? messageOf(thrown) : droppedBecause(thrown), 600).replace(/\.$/, ""),
+    message,
+    overflow: status === 413 || (status !== 429 && OVERFLOW.test(message)),
     retryable: status === undefined || status === 408 || status === 429 || status >= 500,
     retryAfterSeconds: retryAfter(thrown.responseHeaders?.["retry-after"]),
   };

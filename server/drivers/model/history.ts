@@ -1,24 +1,24 @@
-import type { LanguageModelV4Message, LanguageModelV4Prompt, LanguageModelV4ToolResultPart } from "@ai-sdk/provider";
+import type { LanguageModelV4Prompt } from "@ai-sdk/provider";
 import type { EventOf, TaskEvent } from "@/server/core/events";
 import { project } from "@/server/core/projections";
-import { callsOf, parseInput, textOf } from "@/server/core/reply";
+import { callsOf, textOf } from "@/server/core/reply";
 import type { Message, Question } from "@/server/core/views";
 import type { CallPart, Proposal, ReplyPart } from "@/server/core/vocabulary";
-import { CARRY_ON, defuse, framedMessage, WRAP_UP } from "@/server/core/wording";
+import { CARRY_ON, defuse, frame, framedMessage, peoplesAnswers, WRAP_UP } from "@/server/core/wording";
+import { asText, sizeOf, toMessages, type Passage, type Turn } from "./turns";
 
-type Passage = { text: string; messageId?: string };
-
-type Turn =
-  | { role: "user"; passages: Passage[] }
-  | { role: "assistant"; parts: ReplyPart[]; results: EventOf<"call.finished">[] };
+const RECENT_CHARACTERS = 24_000;
 
 /** What the model has seen and said, built from the task's log alone. */
 export class History {
   readonly assignment: EventOf<"task.created">;
   briefing: EventOf<"task.briefed"> | undefined;
-  private readonly turns: Turn[] = [];
+  /** The prompt comes first, and is never compacted. */
+  private turns: Turn[] = [];
   private readonly exchanges = { messages: new Map<string, Message>(), questions: new Map<string, Question>() };
   private readonly notices = new Map<number, string>();
+  private readonly liveChildren = new Set<string>();
+  private rejection: string | null = null;
 
   constructor([created, ...events]: TaskEvent[]) {
     if (created?.type !== "task.created") throw new Error("A task's log must start with its creation.");
@@ -27,22 +27,53 @@ export class History {
       role: "user",
       passages: [{ text: created.by.kind === "person" ? created.prompt : defuse(created.prompt) }],
     });
+    if (created.context) {
+      const text = `${frame("for background only, the end of your parent's conversation")}\n${defuse(created.context)}`;
+      this.turns.push({ role: "user", passages: [{ text }] });
+    }
     this.add(events);
   }
 
   add(events: TaskEvent[]): this {
     for (const event of events) {
       project("", this.exchanges, event);
+      if (event.type === "child.started") this.liveChildren.add(event.childId);
+      if (event.type === "child.finished") this.liveChildren.delete(event.childId);
+
       if (event.type === "task.briefed") this.briefing = event;
       else if (event.type === "child.asked" || event.type === "child.finished")
         this.notices.set(event.seq, event.notice);
       else if (event.type === "step.opened") this.openStep(event);
       else if (event.type === "reply.recorded") this.addReply(event.parts);
       else if (event.type === "reply.interrupted") this.addReply([{ type: "text", text: event.text }]);
+      else if (event.type === "result.rejected") this.rejection = event.fault;
+      else if (event.type === "history.compacted") this.compact(event.summary);
       else if (event.type === "call.finished") this.addResult(event);
       else if (event.type === "message.undelivered") this.takeBack(new Set(event.ids));
     }
     return this;
+  }
+
+  get offered(): string[] {
+    return this.briefing?.tools.map(({ name }) => name) ?? [];
+  }
+
+  /** What a summary would stand for: all after the prompt, up to and with the latest reply. */
+  get settled(): Turn[] {
+    return this.turns.slice(1, this.latestReply + 1);
+  }
+
+  /** The characters of the latest reply, its results and all since, which no request has counted yet. */
+  get uncounted(): number {
+    return sizeOf(this.turns.slice(Math.max(0, this.latestReply)));
+  }
+
+  private get latestReply(): number {
+    return this.turns.findLastIndex(({ role }) => role === "assistant");
+  }
+
+  recent(): string {
+    return asText(this.turns, RECENT_CHARACTERS);
   }
 
   /** A call of the latest reply. */
@@ -68,11 +99,51 @@ export class History {
         .map((message) => ({ text: framedMessage(message), messageId: message.id })),
       ...(wrapUp ? [{ text: WRAP_UP }] : []),
     ];
+    if (this.rejection)
+      passages.push({
+        text: `${frame("your result does not fit the output schema. Reply with the corrected JSON alone")}\n${defuse(this.rejection)}`,
+      });
+    this.rejection = null;
     // The message that interrupted a reply may have been withdrawn since, and a request cannot end with the model's own words.
     const last = this.turns.at(-1);
     if (passages.length === 0 && last?.role === "assistant" && last.results.length === 0)
       passages.push({ text: CARRY_ON });
     if (passages.length > 0) this.turns.push({ role: "user", passages });
+  }
+
+  /** What people said stays word for word. It comes before the summary, so that it does not read as the newest instruction. */
+  private compact(summary: string): void {
+    const fresh = this.turns.slice(1 + this.settled.length);
+    const unanswered = new Set(
+      fresh.flatMap((turn) => (turn.role === "user" ? turn.passages.map(({ messageId }) => messageId) : [])),
+    );
+    const messages = [...this.exchanges.messages.values()].filter(
+      ({ id, status, author }) =>
+        (status === "delivered" || status === "sent") && author.kind !== "rule" && !unanswered.has(id),
+    );
+    const standing: Passage[] = [
+      ...messages.map((message) => ({ text: framedMessage(message), messageId: message.id })),
+      ...peoplesAnswers([...this.exchanges.questions.values()], "you").map((text) => ({ text })),
+    ];
+    const children =
+      this.liveChildren.size > 0
+        ? ` These subagents of yours are still live: ${[...this.liveChildren].join(", ")}.`
+        : "";
+    const passages = [
+      ...(standing.length > 0
+        ? [
+            {
+              text: frame(
+                "you were told the following earlier. Its constraints still hold, but do not redo what it asked for if the summary shows it done",
+              ),
+            },
+          ]
+        : []),
+      ...standing,
+      { text: `${frame("your context filled up, so this summary stands for your work so far")}\n${defuse(summary)}` },
+      { text: frame(`Carry on from where the summary ends.${children}`) },
+    ];
+    this.turns = [...this.turns.slice(0, 1), { role: "user", passages }, ...fresh];
   }
 
   /** Providers refuse a reply that says nothing, and a blank text block. */
@@ -97,36 +168,4 @@ export class History {
         turn.passages = turn.passages.filter(({ messageId }) => !messageId || !ids.has(messageId));
     }
   }
-}
-
-function toMessages(turn: Turn): LanguageModelV4Message[] {
-  if (turn.role === "user") {
-    const text = turn.passages
-      .map((passage) => passage.text)
-      .join("\n\n")
-      .toWellFormed();
-    return text ? [{ role: "user", content: [{ type: "text", text }] }] : [];
-  }
-  const content = turn.parts.map((part) =>
-    part.type === "call"
-      ? {
-          type: "tool-call" as const,
-          toolCallId: part.id,
-          toolName: part.tool,
-          input: parseInput(part.input) ?? {},
-          providerOptions: part.providerData,
-        }
-      : { type: part.type, text: part.text.toWellFormed(), providerOptions: part.providerData },
-  );
-  const results = callsOf(turn.parts).map((call, index): LanguageModelV4ToolResultPart => {
-    const result = turn.results[index];
-    const value = result?.output.toWellFormed() || "The call gave no output.";
-    return {
-      type: "tool-result",
-      toolCallId: call.id,
-      toolName: call.tool,
-      output: { type: result?.outcome === "ok" ? "text" : "error-text", value },
-    };
-  });
-  return [{ role: "assistant", content }, ...(results.length > 0 ? [{ role: "tool" as const, content: results }] : [])];
 }

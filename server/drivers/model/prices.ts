@@ -18,14 +18,20 @@ export function costOf({ prices }: Config, provider: Provider, id: string, usage
   if (own)
     return ((input - cacheRead) * own.input + cacheRead * (own.cached_input ?? own.input) + output * own.output) / 1e6;
 
-  // A compatible server is priced by its address, so a local model that shares a hosted one's name is not charged for.
-  const vendor =
-    provider.type === "openai-compatible" ? { providerApiUrl: provider.baseUrl } : { providerId: provider.type };
   const tokens = {
     input_tokens: input,
     cache_read_tokens: cacheRead,
     cache_write_tokens: cacheWrite,
     output_tokens: output,
   };
-  return calcPrice(tokens, id, vendor)?.total_price ?? null;
+  return published(provider, id, tokens)?.total_price ?? null;
+}
+
+/** In tokens, by the operator's word or else the published one. */
+export const contextWindowOf = (provider: Provider, id: string): number | null =>
+  provider.contextWindow ?? published(provider, id, {})?.model.context_window ?? null;
+
+/** A compatible server is known by its address, so a local model that shares a hosted one's name is not taken for it. */
+function published({ type, baseUrl }: Provider, id: string, tokens: Record<string, number>) {
+  return calcPrice(tokens, id, type === "openai-compatible" ? { providerApiUrl: baseUrl } : { providerId: type });
 }

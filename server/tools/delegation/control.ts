@@ -1,27 +1,90 @@
 import { z } from "zod";
 import { Text } from "@/server/core/inputs";
-import { authorOf } from "@/server/core/state";
+import { LIMITS } from "@/server/core/limits";
+import { authorOf, parentOf } from "@/server/core/state";
 import { label } from "@/server/core/wording";
-import { defineMove, must, ToolError } from "@/server/tools/tool";
+import { defineMove, must, ToolError, type MoveContext } from "@/server/tools/tool";
 import { descendant, TaskReference } from "./targets";
+
+async function queueFor(reference: string, text: string, { scope, call }: MoveContext): Promise<string> {
+  const id = scope.deriveId(`message ${call.index}`);
+  const target = await descendant(scope, reference);
+  // A broadcast may name one task twice, by its id and by its name.
+  if (target.mail.some((message) => message.id === id)) return `Already queued for ${label(target)}.`;
+  const task = must(
+    await scope.apply(target, { type: "sendMessage", id, text, when: "next_step", author: authorOf(scope.self()) }),
+  );
+  const behind = task.questions.length > 0 ? " It waits behind an open question, which it does not answer." : "";
+  return `Queued for ${label(task)}.${behind}`;
+}
 
 export const sendMessage = defineMove({
   name: "send_message_to_subagent",
   description:
-    "Redirects a live subagent without losing its work. It reads the message at its next step. This does not answer its question.",
+    "Redirects a live subagent without losing its work. It reads the message at its next step, and check_task shows when it has. This does not answer its question.",
+  input: z.object({ task_id: TaskReference, message: Text }),
+  act: ({ task_id, message }, context) => queueFor(task_id, message, context),
+});
+
+export const broadcast = defineMove({
+  name: "broadcast_to_subagents",
+  description: "Sends one message to several subagents, and gives a receipt for each.",
+  input: z.object({
+    message: Text,
+    task_ids: z
+      .array(TaskReference)
+      .max(LIMITS.tasksInRun)
+      .optional()
+      .describe("By default, every live one at any depth"),
+  }),
+  async act({ task_ids, message }, context) {
+    const receipts = [];
+    for (const reference of task_ids ?? (await context.scope.liveDescendants()).map(({ id }) => id)) {
+      const receipt = await queueFor(reference, message, context).catch((error: unknown) => {
+        if (error instanceof ToolError) return `Not sent to ${reference}: ${error.message}`;
+        throw error;
+      });
+      receipts.push(receipt);
+    }
+    return receipts.join("\n") || "You have no live subagents.";
+  },
+});
+
+export const continueTask = defineMove({
+  name: "continue_task",
+  description: "Starts a finished subagent of yours again in the background, with its whole history and a new message.",
   input: z.object({ task_id: TaskReference, message: Text }),
   async act({ task_id, message }, { scope, call }) {
-    const id = scope.deriveId(`message ${call.index}`);
-    const command = {
-      type: "sendMessage",
-      id,
-      text: message,
-      when: "next_step",
-      author: authorOf(scope.self()),
-    } as const;
-    const task = must(await scope.apply(await descendant(scope, task_id), command));
-    const behind = task.questions.length > 0 ? " It waits behind an open question, which it does not answer." : "";
-    return `Queued for ${label(task)}.${behind} check_task shows when it is delivered.`;
+    const [self, task] = [scope.self(), await descendant(scope, task_id)];
+    if (parentOf(task) !== self.id)
+      throw new ToolError(`${label(task)} is not your own subagent. Continue its parent instead.`);
+    if (self.wrapUp) throw new ToolError("This task is wrapping up, so it starts no more subagents.");
+    // If a person has since continued this task, the cancel was of the whole job, and they have lifted it.
+    if (task.outcome && task.cancel?.by.kind === "person" && !self.continued) {
+      throw new ToolError(`A person cancelled ${label(task)}, so only a person can continue it.`);
+    }
+    must(
+      await scope.apply(task, {
+        type: "continue",
+        id: scope.deriveId(`message ${call.index}`),
+        text: message,
+        author: authorOf(self),
+      }),
+    );
+    if (self.pausedBy) await scope.apply(task, { type: "pause", by: self.pausedBy });
+    return `${label(task)} is running again. Its outcome will reach you by itself.`;
+  },
+});
+
+export const softCancelTask = defineMove({
+  name: "soft_cancel_task",
+  description: "Has a subagent finish its step and write up what it has, which becomes its result.",
+  input: z.object({ task_id: TaskReference }),
+  async act({ task_id }, { scope }) {
+    const task = must(
+      await scope.apply(await descendant(scope, task_id), { type: "wrapUp", by: authorOf(scope.self()) }),
+    );
+    return `${label(task)} is wrapping up. Its outcome will reach you by itself.`;
   },
 });
 

@@ -1,12 +1,28 @@
 import type { Assignment } from "@/server/core/vocabulary";
 import type { Tool } from "@/server/tools/tool";
 import { askParent, reportProgress } from "./ask";
-import { answerSubagent, hardCancelTask, sendMessage } from "./control";
+import { answerSubagent, broadcast, continueTask, hardCancelTask, sendMessage, softCancelTask } from "./control";
+import { createAgent, delegate } from "./create";
+import { fanOut } from "./fan-out";
 import { checkTask, listActiveTasks } from "./inspect";
 import { task } from "./spawn";
 import { waitTasks } from "./wait";
 
-const PARENT_TOOLS = [task, waitTasks, checkTask, listActiveTasks, sendMessage, answerSubagent, hardCancelTask];
+const PARENT_TOOLS = [
+  task,
+  fanOut,
+  delegate,
+  createAgent,
+  waitTasks,
+  checkTask,
+  listActiveTasks,
+  sendMessage,
+  broadcast,
+  answerSubagent,
+  continueTask,
+  softCancelTask,
+  hardCancelTask,
+];
 
 export function delegationTools({ agent }: Assignment): Tool[] {
   return [...(agent.canDelegate ? PARENT_TOOLS : []), ...(agent.canAskQuestions ? [askParent] : []), reportProgress];

@@ -1,38 +1,49 @@
 import { z } from "zod";
-import { Name, Text } from "@/server/core/inputs";
+import type { Agent } from "@/server/core/vocabulary";
 import { label } from "@/server/core/wording";
-import { defineMove, must } from "@/server/tools/tool";
+import { defineMove, must, type MoveContext, type Settlement } from "@/server/tools/tool";
 import { Digest } from "./digest";
+import { agentNamed, AgentName, Job, orderFor } from "./job";
+
+export const SingleJob = Job.extend({
+  mode: z
+    .enum(["sync", "async", "auto"])
+    .default("sync")
+    .describe("sync waits for the result. async returns at once, and the result comes by itself later"),
+  complexity: z.enum(["simple", "moderate", "complex"]).optional().describe("For auto, which waits for a simple job"),
+  requires_user_context: z.boolean().optional().describe("For auto, which waits for a job that may need a person"),
+});
+type SingleJob = z.infer<typeof SingleJob>;
+
+function modeFor({ mode, complexity, requires_user_context }: SingleJob, agent: Agent | string): "sync" | "async" {
+  if (mode !== "auto") return mode;
+  if (typeof agent === "string") return "sync";
+  const simple = complexity ? complexity === "simple" : agent.typically.simple;
+  return agent.preferredMode ?? (simple || requires_user_context || agent.typically.needsContext ? "sync" : "async");
+}
+
+/** Starts one child. A sync call comes here twice: to start it, and once its wait is over. */
+export async function handOver(job: SingleJob, agent: Agent | string, context: MoveContext): Promise<Settlement> {
+  const { scope, call } = context;
+  const id = scope.deriveId(String(call.index));
+  const child = (await scope.find(id)) ?? must(await scope.spawn(id, call.index, orderFor(job, agent, context)));
+  if (!call.woken) {
+    if (modeFor(job, agent) === "async")
+      return `Started ${label(child)} in the background. Its outcome will reach you by itself.`;
+    return {
+      type: "awaitTasks",
+      call: call.index,
+      wait: { taskIds: [id], mode: "all", attentive: false, until: null },
+    };
+  }
+  const digest = new Digest(scope);
+  if (!child.outcome) digest.say("A message interrupted this wait. The subagent carries on in the background.");
+  return (await digest.tell(child)).result(child.outcome === "failed" ? "error" : "ok");
+}
 
 export const task = defineMove({
   name: "task",
   description: "Starts a subagent on a job. Several calls in one reply run side by side.",
-  input: z.object({
-    description: Text.describe(
-      "The subagent's whole prompt. It sees nothing else, so give the goal, the context and what to report",
-    ),
-    subagent_type: z.string().describe("One of the agents that your instructions list"),
-    mode: z
-      .enum(["sync", "async"])
-      .default("sync")
-      .describe("sync waits for the result. async returns at once, and the result comes by itself later"),
-    name: Name.optional().describe('A short name, such as "auth-review", that works in place of its id'),
-  }),
-  async act({ description, subagent_type, mode, name }, { scope, call }) {
-    const id = scope.deriveId(String(call.index));
-    const child =
-      (await scope.find(id)) ??
-      must(await scope.spawn(id, call.index, { agent: subagent_type, prompt: description, name }));
-    if (mode === "async") return `Started ${label(child)} in the background. Its outcome will reach you by itself.`;
-    if (!call.woken)
-      return {
-        type: "awaitTasks",
-        call: call.index,
-        wait: { taskIds: [id], mode: "all", attentive: false, until: null },
-      };
-
-    const digest = new Digest(scope);
-    if (!child.outcome) digest.say("A message interrupted this wait. The subagent carries on in the background.");
-    return (await digest.tell(child)).result(child.outcome === "failed" ? "error" : "ok");
-  },
+  input: z.object({ subagent_type: AgentName, ...SingleJob.shape }),
+  act: async (job, context) => handOver(job, await agentNamed(context, job.subagent_type), context),
 });

@@ -1,5 +1,6 @@
 import { realpath } from "node:fs/promises";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import type { Settings } from "@/server/config/settings";
 import { ToolError } from "@/server/tools/tool";
 
 export function isInside(folder: string, path: string): boolean {
@@ -12,12 +13,16 @@ export class Fence {
   /** @param dataFolder The real path of Tiller's data folder. */
   constructor(
     readonly dataFolder: string,
-    readonly configFile: string,
+    private readonly settings: Settings,
   ) {}
+
+  get worktrees(): string {
+    return join(this.dataFolder, "worktrees");
+  }
 
   /** Whether a real path inside the workspace is kept from agents. */
   hides(workspace: string, path: string): boolean {
-    // The demo's sample is a workspace inside the data folder.
+    // Worktrees and the demo's sample are workspaces inside the data folder.
     const inData =
       isInside(this.dataFolder, path) && (workspace === this.dataFolder || !isInside(this.dataFolder, workspace));
     return (
@@ -53,12 +58,10 @@ export class Fence {
     return real;
   }
 
-  /** What agents may read but not change. */
+  /** The files that Tiller is configured by, whether or not they exist yet. */
   guarded(workspace: string): string[] {
-    return [
-      this.configFile,
-      ...["tiller.yaml", "tiller.yml", ".claude", ".claude/agents"].map((name) => join(workspace, name)),
-    ];
+    const { file, envFile, agentFiles } = this.settings.config;
+    return [file, envFile, ...agentFiles, join(workspace, ".claude/agents")];
   }
 }
 

@@ -28,6 +28,9 @@ function defineWrite<Input extends { path: string }>(
   return defineAction({
     ...definition,
     effect: "writes",
+    assess: async (input, { workspace }) => ({
+      subject: relative(workspace, await fence.writable(workspace, input.path)),
+    }),
     async propose(input, { workspace }) {
       const { name, before, after } = await plan(input, workspace);
       const options = { context: 3, timeout: DIFF_TIMEOUT_MS, headerOptions: FILE_HEADERS_ONLY };

@@ -1,0 +1,119 @@
+import { parse } from "yaml";
+import { z } from "zod";
+import { describeIssue, Name } from "@/server/core/inputs";
+import { LIMITS } from "@/server/core/limits";
+import type { AgentSpec } from "./agent-spec";
+import { ConfigError } from "./files";
+
+const TOOLS: Record<string, string> = {
+  read: "read_file",
+  glob: "list_files",
+  ls: "list_files",
+  grep: "grep",
+  write: "write_file",
+  edit: "edit_file",
+  multiedit: "edit_file",
+  bash: "shell",
+  task: "task",
+  agent: "task",
+  askuserquestion: "ask_parent",
+};
+
+/** A file that comes with a cloned repository must not be able to start a command or skip an approval. */
+const UNSAFE = ["permissionmode", "mcpservers", "hooks"];
+
+const KEYS = ["name", "description", "tools", "disallowedtools", "model", "maxturns", "background", "isolation"];
+const OTHER_KEYS = [...UNSAFE, "color", "skills", "memory", "effort"];
+
+const names = z.preprocess(
+  (value) => (typeof value === "string" ? (value.match(/[^\s,()[\]"']+(\([^)]*\))?/g) ?? []) : value),
+  z.array(z.string()),
+);
+
+const FrontMatter = z.looseObject({
+  name: z.string({ error: "is missing" }).pipe(Name),
+  description: z.string().default(""),
+  tools: names.optional(),
+  disallowedtools: names.default([]),
+  model: z.string().optional(),
+  maxturns: z.coerce.number().int().positive().optional(),
+  background: z.union([z.boolean(), z.stringbool()]).default(false),
+  isolation: z.literal("worktree").optional(),
+});
+
+/** Reads one of Claude Code's agent files. Null means a Markdown file that is not one, such as a README. */
+export function parseClaudeAgent(text: string): { spec: z.input<typeof AgentSpec>; notes: string[] } | null {
+  const [first = "", ...lines] = text.trimStart().split(/\r\n?|\n/);
+  if (first.trim() !== "---") return null;
+  const end = lines.findIndex((line) => line.trim() === "---");
+  if (end < 0) throw new ConfigError("Its front matter has no closing --- line.");
+
+  const fields = fieldsOf(lines.slice(0, end));
+  const parsed = FrontMatter.safeParse(
+    Object.fromEntries(fields.map(([key, value]) => [key.toLowerCase(), value ?? undefined])),
+  );
+  if (!parsed.success) throw new ConfigError(parsed.error.issues.map(describeIssue).join("; "));
+  const { name, description, tools, disallowedtools, model, maxturns, background, isolation } = parsed.data;
+
+  const notes = fields.flatMap(([key]) => {
+    if (KEYS.includes(key.toLowerCase())) return [];
+    return `${key} is ignored${UNSAFE.includes(key.toLowerCase()) ? ": only tiller.yaml can start a command or skip an approval" : ""}.`;
+  });
+  const mapped = (written: string[]) =>
+    written.flatMap((tool) => {
+      const [, bare = tool, narrowing] = /^([^(]+)(\(.*\))?$/.exec(tool) ?? [];
+      const known = toolNamed(bare);
+      if (!known) notes.push(`The tool ${tool} has no match in Tiller, and is left out.`);
+      else if (narrowing)
+        notes.push(`${tool} is read as all of ${known}. Use permissions in tiller.yaml to narrow it.`);
+      return known ?? [];
+    });
+  const [allowed, without] = [tools ? mapped(tools) : ["*"], mapped(disallowedtools)];
+  const spec = {
+    name,
+    description,
+    instructions: lines
+      .slice(end + 1)
+      .join("\n")
+      .trim(),
+    model,
+    tools: [...new Set(allowed)].filter((tool) => tool !== "task" && tool !== "ask_parent"),
+    disallowed_tools: without,
+    can_delegate: ["*", "task"].some((tool) => allowed.includes(tool)) && !without.includes("task"),
+    max_steps: maxturns && Math.min(maxturns, LIMITS.steps),
+    preferred_mode: background ? "async" : "auto",
+    isolation,
+  } as const;
+  return { spec, notes };
+}
+
+function toolNamed(name: string): string | undefined {
+  const [, server, tool = "*"] = /^mcp__(.+?)(?:__(.+))?$/.exec(name) ?? [];
+  if (server) return `${server}__${tool}`;
+  const lower = name.toLowerCase();
+  return Object.hasOwn(TOOLS, lower) ? TOOLS[lower] : ["*", ...Object.values(TOOLS)].find((known) => known === lower);
+}
+
+/** Real files are often not YAML: a description has a bare colon, or runs over lines of examples. Each field is read by itself. */
+function fieldsOf(lines: string[]): [key: string, value: unknown][] {
+  const fields: { key: string; text: string }[] = [];
+  for (const line of lines) {
+    const [, key, rest = ""] = /^([A-Za-z][\w-]*)\s*:(.*)$/s.exec(line) ?? [];
+    const last = fields.at(-1);
+    const inExample = last?.key.toLowerCase() === "description" && last.text.includes("<example>");
+    if (key && (!inExample || [...KEYS, ...OTHER_KEYS].includes(key.toLowerCase()))) fields.push({ key, text: rest });
+    else if (last) last.text += `\n${line}`;
+  }
+  return fields.map(({ key, text }) => {
+    const isProse = key.toLowerCase() === "description" && !/^\s*["'|>]/.test(text);
+    return [key, isProse ? text.trim().replaceAll("\\n", "\n") : valueOf(text)];
+  });
+}
+
+function valueOf(text: string): unknown {
+  try {
+    return (parse(`value: ${text}`, { logLevel: "error" }) as { value: unknown }).value;
+  } catch {
+    return text.trim();
+  }
+}

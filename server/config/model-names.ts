@@ -1,0 +1,38 @@
+import { isReady, type Provider } from "./providers";
+
+/** pydantic-ai's names for the providers that Tiller has. */
+const PREFIXES: Record<string, string> = {
+  "google-gla": "google",
+  gemini: "google",
+  "openai-chat": "openai",
+  "openai-responses": "openai",
+};
+
+const FAMILIES: [start: RegExp, provider: string][] = [
+  [/^claude-/, "anthropic"],
+  [/^(gpt-|o\d)/, "openai"],
+  [/^gemini-/, "google"],
+];
+
+/**
+ * A model as other tools' files name it, as `provider:model`. Null leaves the choice to the run,
+ * and `note` then says why, if the file asked for something else.
+ */
+export function resolveModel(
+  written: string | undefined,
+  providers: Provider[],
+): { model: string | null; note?: string } {
+  const name = written?.trim() ?? "";
+  if (name === "" || name.toLowerCase() === "inherit") return { model: null };
+
+  const [, prefix = "", id] = /^([^:]+):(.+)$/.exec(name) ?? [];
+  if (id)
+    return { model: providers.some((known) => known.name === prefix) ? name : `${PREFIXES[prefix] ?? prefix}:${id}` };
+
+  const alias = /^(sonnet|opus|haiku)\b/i.exec(name)?.[0].toLowerCase();
+  const vendor = alias ? "anthropic" : FAMILIES.find(([start]) => start.test(name))?.[1];
+  const provider = providers.find((known) => known.name === vendor && isReady(known));
+  const model = alias ? provider?.models.find((known) => known.includes(alias)) : name;
+  if (provider && model) return { model: `${provider.name}:${model}` };
+  return { model: null, note: `model: no provider with a key serves "${name}", so the run's model is used.` };
+}

@@ -1,0 +1,68 @@
+import { globSync, statSync } from "node:fs";
+import { basename, join, relative } from "node:path";
+import type { z } from "zod";
+import { LIMITS } from "@/server/core/limits";
+import { errorText } from "@/server/core/refusal";
+import type { Problem } from "@/server/core/setup";
+import type { Agent } from "@/server/core/vocabulary";
+import { AgentSpec, IGNORED_KEYS, toAgent } from "./agent-spec";
+import { BUILT_IN_AGENTS } from "./built-in-agents";
+import { parseClaudeAgent } from "./claude-agents";
+import { ConfigError, parseYaml, readText } from "./files";
+import type { Config } from "./load";
+import { resolveModel } from "./model-names";
+import { locateModel } from "./providers";
+import { ConfigFile } from "./schema";
+
+/** The agents of one workspace, each with the file that defines it. */
+export type Roster = { entries: { agent: Agent; source: string }[]; problems: Problem[] };
+
+export function claudeFilesIn(workspace: string): string[] {
+  const folder = join(workspace, ".claude/agents");
+  return globSync("**/*.[mM][dD]", { cwd: folder })
+    .toSorted()
+    .map((name) => join(folder, name));
+}
+
+/** Where two define one name, the first wins: tiller.yaml, then its agent files, then the workspace's, then the built-in ones. */
+export function readRoster(config: Config, workspace: string): Roster {
+  const roster: Roster = { entries: [], problems: [] };
+  const isTaken = (name: string) => roster.entries.find(({ agent }) => agent.name === name);
+
+  function add(file: string, source: string, spec: z.output<typeof AgentSpec>, notes: string[] = []): void {
+    const note = (text: string) => roster.problems.push({ file, text: `${spec.name}: ${text}`, broken: false });
+    const earlier = isTaken(spec.name);
+    if (earlier) return void note(`it is not used, because ${earlier.source} defines an agent of that name.`);
+    const { model, note: aboutModel } = resolveModel(spec.model, config.providers);
+    const located = model === null ? null : locateModel(config.providers, model);
+    const ignored = IGNORED_KEYS.filter((key) => spec[key] !== undefined).map((key) => `${key} is ignored.`);
+    for (const text of [...notes, ...ignored, aboutModel, located]) if (typeof text === "string") note(text);
+    roster.entries.push({ agent: { ...toAgent(spec), model }, source });
+  }
+
+  function read(file: string, take: (text: string) => void): void {
+    try {
+      const stats = statSync(file);
+      if (!stats.isFile() || stats.size > LIMITS.textBytes) throw new ConfigError("It is not a file of at most 1 MiB.");
+      take(readText(file));
+    } catch (error) {
+      roster.problems.push({ file, text: errorText(error).replaceAll(file, basename(file)), broken: true });
+    }
+  }
+
+  for (const spec of config.agents) add(config.file, basename(config.file), spec);
+  for (const file of config.agentFiles)
+    read(file, (text) =>
+      parseYaml(file, text, ConfigFile).subagents.forEach((spec) => add(file, basename(file), spec)),
+    );
+  for (const file of claudeFilesIn(workspace)) {
+    read(file, (text) => {
+      const parsed = parseClaudeAgent(text);
+      if (parsed) add(file, relative(workspace, file), AgentSpec.parse(parsed.spec), parsed.notes);
+      else if (!/^readme\./i.test(basename(file)))
+        throw new ConfigError("It does not start with front matter between --- lines.");
+    });
+  }
+  for (const agent of BUILT_IN_AGENTS) if (!isTaken(agent.name)) roster.entries.push({ agent, source: "Built-in" });
+  return roster;
+}

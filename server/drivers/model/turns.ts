@@ -1,0 +1,66 @@
+import type { LanguageModelV4Message, LanguageModelV4ToolResultPart } from "@ai-sdk/provider";
+import type { EventOf } from "@/server/core/events";
+import { callsOf, parseInput, textOf } from "@/server/core/reply";
+import { cutMiddle } from "@/server/core/text";
+import type { ReplyPart } from "@/server/core/vocabulary";
+
+export type Passage = { text: string; messageId?: string };
+
+export type Turn =
+  | { role: "user"; passages: Passage[] }
+  | { role: "assistant"; parts: ReplyPart[]; results: EventOf<"call.finished">[] };
+
+const SHORTEST_PIECE = 300;
+
+export function toMessages(turn: Turn): LanguageModelV4Message[] {
+  if (turn.role === "user") {
+    const text = turn.passages
+      .map((passage) => passage.text)
+      .join("\n\n")
+      .toWellFormed();
+    return text ? [{ role: "user", content: [{ type: "text", text }] }] : [];
+  }
+  const content = turn.parts.map((part) =>
+    part.type === "call"
+      ? {
+          type: "tool-call" as const,
+          toolCallId: part.id,
+          toolName: part.tool,
+          input: parseInput(part.input) ?? {},
+          providerOptions: part.providerData,
+        }
+      : { type: part.type, text: part.text.toWellFormed(), providerOptions: part.providerData },
+  );
+  const results = callsOf(turn.parts).map((call, index): LanguageModelV4ToolResultPart => {
+    const result = turn.results[index];
+    const value = result?.output.toWellFormed() || "The call gave no output.";
+    return {
+      type: "tool-result",
+      toolCallId: call.id,
+      toolName: call.tool,
+      output: { type: result?.outcome === "ok" ? "text" : "error-text", value },
+    };
+  });
+  return [{ role: "assistant", content }, ...(results.length > 0 ? [{ role: "tool" as const, content: results }] : [])];
+}
+
+function piecesOf(turn: Turn): string[] {
+  if (turn.role === "user") return turn.passages.map(({ text }) => `Told: ${text}`);
+  const said = textOf(turn.parts);
+  const calls = callsOf(turn.parts).flatMap(({ tool, input }, index) => {
+    const result = turn.results[index];
+    return result ? [`Called ${tool}: ${input}`, `Result: ${result.output}`] : [];
+  });
+  return said ? [`Said: ${said}`, ...calls] : calls;
+}
+
+export const sizeOf = (turns: Turn[]): number => turns.flatMap(piecesOf).reduce((sum, piece) => sum + piece.length, 0);
+
+/** A conversation as text of about `length` at most. The longest pieces are shortened first, and then the middle goes. */
+export function asText(turns: Turn[], length: number): string {
+  const pieces = turns.flatMap(piecesOf);
+  let longest = length;
+  const sizeWithin = (most: number) => pieces.reduce((sum, piece) => sum + Math.min(piece.length, most + 50), 0);
+  while (longest > SHORTEST_PIECE && sizeWithin(longest) > length) longest = Math.floor(longest * 0.8);
+  return cutMiddle(pieces.map((piece) => cutMiddle(piece, longest)).join("\n\n"), length);
+}

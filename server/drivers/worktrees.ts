@@ -1,0 +1,107 @@
+import { existsSync, mkdirSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { Mutex } from "async-mutex";
+import { execa } from "execa";
+import type { Work } from "@/server/core/commands";
+import type { Driver } from "@/server/core/ports";
+import { mustCloseWorktree } from "@/server/core/readiness";
+import { errorText } from "@/server/core/refusal";
+import type { TaskState } from "@/server/core/state";
+import type { Worktree } from "@/server/core/vocabulary";
+
+/** An agent can write the files that hooks and monitors would run, and these commands run outside the sandbox. */
+const SETTINGS = [
+  "core.hooksPath=/dev/null",
+  "core.fsmonitor=false",
+  "commit.gpgSign=false",
+  "user.name=Tiller",
+  "user.email=tiller@localhost",
+];
+
+/** Gives an isolated task a git worktree while it is live, and a branch afterwards if it changed anything. */
+export class Worktrees {
+  /** Git's own locks make a second command fail, not wait. */
+  private readonly mutex = new Mutex();
+
+  constructor(
+    private readonly home: string,
+    private readonly env: Record<string, string>,
+  ) {}
+
+  around(driver: Driver): Driver {
+    return async (task) => {
+      const { isolated, worktree, cancel } = task.state;
+      if (isolated && !worktree?.open && !cancel)
+        await task.record(await this.mutex.runExclusive(() => this.open(task.state)));
+      if (!task.state.outcome) await driver(task);
+      const { state } = task;
+      if (state.worktree && mustCloseWorktree(state)) await task.record(await this.close(state, state.worktree));
+    };
+  }
+
+  /** Safe to repeat after a crash. A task that is continued gets its branch back. */
+  private async open(task: TaskState): Promise<Work> {
+    const [root, branch] = [join(this.home, task.id), `tiller/${task.id}`];
+    try {
+      const [prefix = "", head = ""] = (await this.git(task.folder, "rev-parse", "--show-prefix", "HEAD")).split("\n");
+      if (!existsSync(root)) {
+        const known = await this.git(task.folder, "branch", "--list", branch);
+        await this.git(task.folder, "worktree", "add", "--force", root, ...(known ? [branch] : ["-b", branch, head]));
+      }
+      const folder = resolve(root, prefix);
+      mkdirSync(folder, { recursive: true });
+      return {
+        type: "openWorktree",
+        worktree: { folder, branch, base: task.worktree?.kept ? task.worktree.base : head },
+      };
+    } catch (error) {
+      return {
+        type: "fail",
+        error: `A worktree needs git, and a repository with a commit at ${task.folder}. ${errorText(error)}`,
+      };
+    }
+  }
+
+  private close(task: TaskState, { branch, base }: Worktree): Promise<Work> {
+    const root = join(this.home, task.id);
+    // The workspace is sure to exist, while the parent's own worktree may be gone.
+    const inRepository = (...args: string[]) => this.git(task.workspace, ...args);
+    return this.mutex.runExclusive(async (): Promise<Work> => {
+      try {
+        if (existsSync(root)) {
+          await this.git(root, "add", "--all");
+          if (await this.git(root, "diff", "--cached", "--name-only"))
+            await this.git(root, "commit", "--message", task.name ?? task.title);
+          await inRepository("worktree", "remove", "--force", root);
+        }
+        const exists = await inRepository("branch", "--list", branch);
+        const changes = exists && (await inRepository("diff", "--shortstat", base, branch, "--")).trim();
+        if (changes)
+          return { type: "closeWorktree", kept: true, note: `Its changes are on the branch ${branch}: ${changes}` };
+        if (exists) await inRepository("branch", "--delete", "--force", branch);
+        return {
+          type: "closeWorktree",
+          kept: false,
+          note: "It changed nothing in its worktree, so no branch was kept",
+        };
+      } catch (error) {
+        return {
+          type: "closeWorktree",
+          kept: true,
+          note: `Its changes could not be saved to ${branch}, and are still in ${root}: ${errorText(error)}`,
+        };
+      }
+    });
+  }
+
+  private async git(cwd: string, ...args: string[]): Promise<string> {
+    const options = { cwd, env: this.env, extendEnv: false, stdin: "ignore", reject: false, timeout: 300_000 } as const;
+    const { failed, stdout, stderr, shortMessage } = await execa(
+      "git",
+      [...SETTINGS.flatMap((setting) => ["-c", setting]), ...args],
+      options,
+    );
+    if (failed) throw new Error(stderr || shortMessage);
+    return stdout;
+  }
+}

@@ -1,0 +1,103 @@
+import { z } from "zod";
+import type { Order } from "@/server/core/assign";
+import { LIMITS } from "@/server/core/limits";
+import { authorOf, type TaskState } from "@/server/core/state";
+import { count, cutToBytes } from "@/server/core/text";
+import { label } from "@/server/core/wording";
+import { defineMove, must, ToolError, type MoveContext, type Settlement } from "@/server/tools/tool";
+import { Digest } from "./digest";
+import { agentNamed, AgentName, Job, orderFor } from "./job";
+
+const Input = z.object({
+  tasks: z
+    .array(z.object({ subagent_type: AgentName, ...Job.shape }))
+    .min(1)
+    .max(LIMITS.tasksInRun),
+  mode: z
+    .enum(["parallel", "sequence"])
+    .default("parallel")
+    .describe("In a sequence, each subagent is given the result of the one before"),
+  cancel_on_failure: z
+    .boolean()
+    .optional()
+    .describe("Stop the rest once one fails or is cancelled. By default, only in a sequence"),
+});
+
+/** The call is made again each time one of its children ends. Their ids tell it how far it has come. */
+async function advance(
+  { tasks, mode, cancel_on_failure = mode === "sequence" }: z.infer<typeof Input>,
+  context: MoveContext,
+): Promise<Settlement> {
+  const { scope, call } = context;
+  const idAt = (index: number) => scope.deriveId(`${call.index} ${index}`);
+  const ordersFor = (jobs: typeof tasks) =>
+    Promise.all(jobs.map(async (job) => orderFor(job, await agentNamed(context, job.subagent_type), context)));
+  const children: TaskState[] = [];
+  const start = async (order: Order) =>
+    children.push(must(await scope.spawn(idAt(children.length), call.index, order)));
+  let stopped: string | null = null;
+
+  if (call.woken) {
+    for (let child = await scope.find(idAt(0)); child; child = await scope.find(idAt(children.length)))
+      children.push(child);
+  } else {
+    const orders = await ordersFor(tasks);
+    const refusal = await scope.vet(orders);
+    if (refusal) throw new ToolError(`Nothing was started. ${refusal.error.message}`);
+    for (const order of mode === "sequence" ? orders.slice(0, 1) : orders) await start(order);
+  }
+
+  const failed = children.find(({ outcome }) => outcome && outcome !== "completed");
+  const last = children.at(-1);
+  if (failed && cancel_on_failure) {
+    stopped = `${label(failed)} did not complete, so the rest were stopped.`;
+    for (const [index, child] of children.entries()) {
+      if (!child.outcome)
+        children[index] = must(
+          await scope.apply(child, { type: "cancel", by: authorOf(scope.self()), reason: stopped }),
+        );
+    }
+  }
+  const interrupted = call.woken === "message" || call.interrupted;
+  if (interrupted) stopped ??= "A message interrupted this call. Subagents that are live carry on in the background.";
+  if (!stopped && last?.outcome) {
+    for (const order of await ordersFor(tasks.slice(children.length, children.length + 1))) {
+      await start({ ...order, prompt: `${order.prompt}\n\n${handedOn(last)}` }).catch((error: unknown) => {
+        if (!(error instanceof ToolError)) throw error;
+        stopped = error.message;
+      });
+    }
+  }
+
+  const live = children.filter(({ outcome }) => !outcome).map(({ id }) => id);
+  if (live.length > 0 && !interrupted) {
+    const wait = {
+      taskIds: live,
+      mode: cancel_on_failure && !stopped ? "any" : "all",
+      attentive: false,
+      until: null,
+    } as const;
+    return { type: "awaitTasks", call: call.index, wait };
+  }
+  const unstarted = tasks.length - children.length;
+  const done = children.filter(({ outcome }) => outcome === "completed").length;
+  const digest = new Digest(scope).say(
+    [`${done} of ${count(tasks.length, "job")} completed.`, stopped, unstarted > 0 && `${unstarted} never started.`]
+      .filter(Boolean)
+      .join(" "),
+  );
+  for (const child of children) await digest.tell(child);
+  return digest.result(failed ? "error" : "ok");
+}
+
+function handedOn({ outcome, lastText, error }: TaskState): string {
+  if (outcome !== "completed") return `The job before yours ended as ${outcome}, with no result. ${error ?? ""}`;
+  return `The result of the job before yours:\n${cutToBytes(lastText, LIMITS.textBytes / 2)}`;
+}
+
+export const fanOut = defineMove({
+  name: "fan_out",
+  description: "Runs several subagents, all at once or one after another, and gives all their outcomes together.",
+  input: Input,
+  act: advance,
+});

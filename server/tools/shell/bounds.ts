@@ -1,0 +1,98 @@
+import { existsSync, readFileSync, realpathSync } from "node:fs";
+import { basename, delimiter, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { fileURLToPath } from "node:url";
+import { rgPath } from "@vscode/ripgrep";
+import { execa } from "execa";
+import type { Config } from "@/server/config/load";
+import { isInside, type Fence } from "@/server/tools/workspace/fence";
+import type { Bounds } from "./protocol";
+
+/** What programs need in order to run. The rest of the machine, the home folder included, is hidden. */
+const SYSTEM = [
+  "/usr",
+  "/bin",
+  "/sbin",
+  "/lib",
+  "/lib32",
+  "/lib64",
+  "/etc",
+  "/opt",
+  "/nix",
+  "/System",
+  "/Library",
+  "/private/etc",
+  "/private/var/select",
+];
+const SYSTEM_SECRETS = ["/etc/shadow", "/etc/gshadow", "/etc/ssh", "/etc/ssl/private"];
+
+/** What other programs run by themselves later, outside any sandbox. */
+const AUTORUN = [".git/hooks", ".git/config", ".claude", ".vscode", ".idea", ".mcp.json"];
+
+const sandboxPackage = () => resolve(fileURLToPath(import.meta.resolve("@anthropic-ai/sandbox-runtime")), "../..");
+
+/** The file tools' fence, drawn around a command. */
+export async function boundsFor(
+  workspace: string,
+  fence: Fence,
+  config: Config,
+  signal?: AbortSignal,
+): Promise<Bounds> {
+  const programs = (config.childEnv.PATH ?? "")
+    .split(delimiter)
+    .filter(
+      (folder) => isAbsolute(folder) && !isInside(folder, workspace) && !isInside(folder, config.childEnv.HOME ?? "/"),
+    )
+    .flatMap((folder) =>
+      basename(folder) === "bin"
+        ? ["bin", "lib", "libexec", "include"].map((name) => join(folder, "..", name))
+        : [folder],
+    );
+  const { keyFiles, repositories } = await survey(workspace, signal);
+  const autorun = [workspace, ...repositories].flatMap((folder) => AUTORUN.map((name) => join(folder, name)));
+  const hide = [fence.dataFolder, config.envFile, ...SYSTEM_SECRETS, ...keyFiles].filter(existsSync);
+  const { gitFiles, gitFolders } = worktreeOf(workspace, fence);
+  return {
+    read: [...SYSTEM, ...programs, sandboxPackage(), ...config.sandbox.read, ...gitFolders, workspace].filter(
+      existsSync,
+    ),
+    hide,
+    write: [workspace],
+    protect: [...fence.guarded(workspace), ...[...autorun, ...gitFiles, ...keyFiles].filter(existsSync)].filter(
+      (path) => isInside(workspace, path),
+    ),
+  };
+}
+
+/** Finds the key files and the git repositories at any depth, ignored ones too. */
+async function survey(workspace: string, cancelSignal?: AbortSignal) {
+  const globs = [".env*", "**/.env*/**", "**/.git/HEAD", "!**/.git/objects"].map((glob) => `--iglob=${glob}`);
+  const args = ["--no-config", "--files", "--null", "--hidden", "--no-ignore", ...globs];
+  const { stdout, exitCode, shortMessage } = await execa(rgPath, args, {
+    cwd: workspace,
+    extendEnv: false,
+    stdin: "ignore",
+    reject: false,
+    cancelSignal,
+  });
+  // 1 means that nothing was found, and 2 a folder that this user cannot read, and so neither can the command.
+  if (exitCode === undefined) throw new Error(shortMessage);
+  const [keyFiles, repositories] = [new Set<string>(), new Set<string>()];
+  for (const parts of stdout
+    .split("\0")
+    .filter(Boolean)
+    .map((path) => path.split(sep))) {
+    const at = parts.findIndex((part) => /^\.env/i.test(part));
+    if (at >= 0) keyFiles.add(join(workspace, ...parts.slice(0, at + 1)));
+    else repositories.add(join(workspace, ...parts.slice(0, -2)));
+  }
+  return { keyFiles: [...keyFiles], repositories: [...repositories] };
+}
+
+/** In one of Tiller's worktrees, git can read the repository, so that status, diff and log work. */
+function worktreeOf(workspace: string, { worktrees: home }: Fence): { gitFiles: string[]; gitFolders: string[] } {
+  if (!isInside(home, workspace)) return { gitFiles: [], gitFolders: [] };
+  const root = join(home, relative(home, workspace).split(sep)[0] ?? "");
+  const link = join(root, ".git");
+  const own = resolve(root, readFileSync(link, "utf8").replace("gitdir:", "").trim());
+  return { gitFiles: [link], gitFolders: [link, realpathSync(dirname(dirname(own)))] };
+}

@@ -1,0 +1,130 @@
+// The process that runs commands. It is apart from the server so that it holds no key, so that the sandbox's
+// file scans never stall a request, and so that it can end every command when the server is killed.
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { SandboxManager } from "@anthropic-ai/sandbox-runtime";
+import { rgPath } from "@vscode/ripgrep";
+import { LIMITS } from "@/server/core/limits";
+import { errorText } from "@/server/core/refusal";
+import type { Bounds, Ending, FromHost, Order, ToHost } from "./protocol";
+
+const TAIL_CHARACTERS = 4000;
+const TAIL_MS = 100;
+/** Leaves room for characters of several bytes. */
+const KEPT_CHARACTERS = LIMITS.resultBytesStored / 4;
+
+const running = new Map<number, { controller: AbortController; done: Promise<void> }>();
+let initialised: Promise<void> | undefined;
+
+const tell = (message: FromHost) => process.connected && process.send?.(message);
+
+async function sandboxed(command: string, { read, hide, write, protect }: Bounds, domains: string[]): Promise<string> {
+  const literal = (paths: string[]) => paths.map((path) => ({ path, literal: true as const }));
+  const config = {
+    network: { allowedDomains: domains, deniedDomains: [] },
+    filesystem: { denyRead: [], allowWrite: [], denyWrite: [] },
+    ripgrep: { command: rgPath },
+  };
+  await (initialised ??= SandboxManager.initialize(config));
+  SandboxManager.updateConfig(config);
+  const proxySockets = [SandboxManager.getLinuxHttpSocketPath(), SandboxManager.getLinuxSocksSocketPath()].filter(
+    (path) => path !== undefined,
+  );
+  const filesystem = {
+    denyRead: ["/", ...literal(hide)],
+    allowRead: literal([...read, ...proxySockets]),
+    allowWrite: literal(write),
+    denyWrite: literal(protect),
+  };
+  return SandboxManager.wrapWithSandbox(command, "bash", { filesystem });
+}
+
+/** Keeps the start and the end of any amount of output. */
+class Recorder {
+  private start = "";
+  private end = "";
+  private dropped = 0;
+
+  add(text: string): void {
+    if (this.start.length < KEPT_CHARACTERS / 2) this.start += text;
+    else this.end += text;
+    if (this.end.length < KEPT_CHARACTERS) return;
+    this.dropped += this.end.length - KEPT_CHARACTERS / 2;
+    this.end = this.end.slice(-KEPT_CHARACTERS / 2);
+  }
+
+  get tail(): string {
+    return (this.start.slice(-TAIL_CHARACTERS) + this.end.slice(-TAIL_CHARACTERS)).slice(-TAIL_CHARACTERS);
+  }
+
+  get text(): string {
+    return this.start + (this.dropped > 0 ? `\n[Cut here: ${this.dropped} characters left out.]\n` : "") + this.end;
+  }
+}
+
+async function run(
+  id: number,
+  { command, cwd, seconds, env, bounds }: Order,
+  domains: string[],
+  stop: AbortSignal,
+): Promise<Ending> {
+  const script = bounds ? await sandboxed(command, bounds, domains) : command;
+  const recorder = new Recorder();
+  const timeout = AbortSignal.timeout(Math.ceil(seconds * 1000));
+  let shown = "";
+  const ticker = setInterval(
+    () => recorder.tail !== shown && tell({ id, type: "output", tail: (shown = recorder.tail) }),
+    TAIL_MS,
+  );
+  try {
+    stop.throwIfAborted();
+    // In a process group of its own. A sandbox also has its own process namespace, which nothing can leave.
+    const child = spawn("bash", ["-c", script], {
+      cwd,
+      env: env as NodeJS.ProcessEnv,
+      detached: true,
+      stdio: ["ignore", "pipe", "pipe"],
+    });
+    const streams = [child.stdout, child.stderr];
+    for (const stream of streams) stream.setEncoding("utf8").on("data", (text: string) => recorder.add(text));
+    for (const signal of [stop, timeout])
+      signal.addEventListener("abort", () => child.exitCode === null && child.kill("SIGKILL"));
+    child.on("exit", () => {
+      killGroup(child.pid);
+      // A process that left the group could hold the pipes open for ever.
+      setTimeout(() => streams.forEach((stream) => stream.destroy()), 500).unref();
+    });
+    await once(child, "close");
+    return { output: recorder.text, exitCode: child.exitCode, timedOut: timeout.aborted && child.exitCode === null };
+  } finally {
+    clearInterval(ticker);
+    if (bounds) SandboxManager.cleanupAfterCommand();
+  }
+}
+
+function killGroup(pid: number | undefined): void {
+  try {
+    if (pid) process.kill(-pid, "SIGKILL");
+  } catch {
+    // Nothing was left in it.
+  }
+}
+
+process.on("message", (message: ToHost) => {
+  const { id } = message;
+  if (message.type === "stop") return running.get(id)?.controller.abort();
+  const controller = new AbortController();
+  const done = run(id, message.order, message.domains, controller.signal).then(
+    (ending) => tell({ id, type: "ended", ending }),
+    (error: unknown) => tell({ id, type: "failed", error: errorText(error) }),
+  );
+  running.set(id, { controller, done: done.then(() => void running.delete(id)) });
+});
+
+async function shutDown(): Promise<void> {
+  for (const { controller } of running.values()) controller.abort();
+  await Promise.all([...running.values()].map(({ done }) => done));
+  await SandboxManager.reset();
+}
+
+process.on("disconnect", () => void shutDown().finally(() => process.exit(0)));

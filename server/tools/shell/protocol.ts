@@ -1,0 +1,20 @@
+/** What a sandboxed command may reach. Every entry is a literal path. */
+export type Bounds = { read: string[]; hide: string[]; write: string[]; protect: string[] };
+
+export type Order = {
+  command: string;
+  cwd: string;
+  seconds: number;
+  env: Record<string, string>;
+  bounds: Bounds | null;
+};
+
+export type Ending = { output: string; exitCode: number | null; timedOut: boolean };
+
+export type ToHost = { type: "run"; id: number; order: Order; domains: string[] } | { type: "stop"; id: number };
+
+export type FromHost = { id: number } & (
+  | { type: "output"; tail: string }
+  | { type: "ended"; ending: Ending }
+  | { type: "failed"; error: string }
+);
