@@ -25,6 +25,18 @@ export const useControl = (taskId: string) =>
       post(`/tasks/${taskId}/${verb}`, body),
   });
 
+/** Acts on several tasks. One that has ended meanwhile, as under a cancelled parent, needs nothing. */
+export const useControlMany = () =>
+  useMutation({
+    async mutationFn({ verb, ids, ...body }: { verb: "cancel" | "pause" | "resume"; ids: string[]; reason?: string }) {
+      const settled = await Promise.allSettled(ids.map((id) => post(`/tasks/${id}/${verb}`, body)));
+      const failed = settled.find(
+        (each) => each.status === "rejected" && (each.reason as ApiError).code !== "task_finished",
+      );
+      if (failed?.status === "rejected") throw failed.reason;
+    },
+  });
+
 export const useControlAll = () => useMutation({ mutationFn: (verb: "pause" | "resume") => post(`/${verb}`) });
 
 export const useTakeOver = (questionId: string) =>
@@ -37,7 +49,9 @@ export const useStartDemo = () => useMutation({ mutationFn: () => post<Task>("/d
 export type BroadcastItem = { taskId: string } & ({ message: Message; error?: undefined } | Refusal);
 
 export const useBroadcast = () =>
-  useMutation({ mutationFn: (broadcast: Broadcast) => post<{ items: BroadcastItem[] }>("/broadcasts", broadcast) });
+  useMutation({
+    mutationFn: (broadcast: Broadcast) => post<{ items: BroadcastItem[] }>("/broadcasts", broadcast),
+  });
 
 export const useSignOut = () =>
   useMutation({ mutationFn: () => post("/logout"), onSuccess: () => location.assign("/login") });

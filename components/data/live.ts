@@ -5,6 +5,7 @@ import {
   applyPatch,
   type ClientFrames,
   type Draft,
+  type LiveOutput,
   type Overview,
   type ServerFrames,
   type Stretch,
@@ -36,6 +37,8 @@ export class Live {
   });
   readonly connection = new Cell<Connection>("connecting");
   readonly drafts = new Cell(new Map<string, Draft>());
+
+  readonly outputs = new Cell(new Map<string, LiveOutput>());
 
   private socket: Socket<ServerFrames, ClientFrames> | undefined;
   private connections = 0;
@@ -105,6 +108,7 @@ export class Live {
       if (left > 0) return void this.watchers.set(taskId, left);
       this.watchers.delete(taskId);
       this.drafts.value.delete(taskId);
+      this.outputs.value.delete(taskId);
       if (this.socket?.connected) this.socket.emit("unwatch", taskId);
     };
   }
@@ -146,7 +150,8 @@ export class Live {
     if (news.some((task) => !board.tasks.has(task.id) && task.continued)) void this.reloadBoard();
   }
 
-  private hearTranscript({ taskId, events, draft }: TranscriptFrame): void {
+  private hearTranscript({ taskId, events, draft, output }: TranscriptFrame): void {
+    if (output) this.outputs.set(new Map(this.outputs.value).set(taskId, output));
     if (draft)
       this.drafts.set(new Map(this.drafts.value).set(taskId, applyPatch(this.drafts.value.get(taskId) ?? null, draft)));
     if (events.length === 0) return;

@@ -1,6 +1,8 @@
 import { skipToken, useMutation, useQueries, useQuery, useQueryClient } from "@tanstack/react-query";
+import type { SavedRule } from "@/server/core/permissions";
 import type { Setup } from "@/server/core/setup";
-import { get, post } from "./http";
+import type { Page } from "@/server/core/views";
+import { get, post, request } from "./http";
 
 export const useSetup = () =>
   useQuery({ queryKey: ["setup"], queryFn: ({ signal }) => get<Setup>("/setup", signal), staleTime: 0 });
@@ -32,3 +34,24 @@ export function useModels({ providers, defaultModel }: Setup): string[] {
   );
   return [...new Set([...(defaultModel ? [defaultModel] : []), ...models])];
 }
+
+export const useRules = () =>
+  useQuery({
+    queryKey: ["rules"],
+    queryFn: async ({ signal }) => (await get<Page<SavedRule>>("/rules", signal)).items,
+    staleTime: 0,
+  });
+
+export function useRevokeRule() {
+  const queries = useQueryClient();
+  return useMutation({
+    mutationFn: (id: string) => request("DELETE", `/rules/${id}`),
+    onSettled: () => queries.invalidateQueries({ queryKey: ["rules"] }),
+  });
+}
+
+export const useSandbox = () =>
+  useQuery({
+    queryKey: ["sandbox"],
+    queryFn: ({ signal }) => get<{ unavailableBecause: string | null }>("/sandbox", signal),
+  });

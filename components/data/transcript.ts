@@ -1,6 +1,7 @@
-import { useMutation, useQuery } from "@tanstack/react-query";
+import { useMutation, useQueries, useQuery } from "@tanstack/react-query";
 import { useEffect } from "react";
 import type { Draft, Stretch } from "@/server/core/live";
+import { isFinal } from "@/server/core/projections";
 import type { Message } from "@/server/core/views";
 import { useCell } from "./cell";
 import { get } from "./http";
@@ -45,6 +46,13 @@ export const useDraft = (taskId: string, step: number, attempt: number): Draft |
     return draft?.step === step && draft.attempt === attempt ? draft : undefined;
   });
 
+/** The end of what a running call has printed. */
+export const useLiveOutput = (taskId: string, step: number, call: number): string | undefined =>
+  useCell(useData().live.outputs, (outputs) => {
+    const output = outputs.get(taskId);
+    return output?.step === step && output.call === call ? output.tail : undefined;
+  });
+
 export const useOutput = (taskId: string, seq: number, enabled: boolean) =>
   useQuery({
     queryKey: ["output", taskId, seq],
@@ -52,3 +60,25 @@ export const useOutput = (taskId: string, seq: number, enabled: boolean) =>
     enabled,
     gcTime: 0,
   });
+
+/** The present receipts of messages to any tasks. Each is fetched again when its task changes, until it is final. */
+export function useReceipts(sent: Message[]): Message[] {
+  const { queries } = useData().live;
+  const seqs = useBoard((board) => sent.map(({ taskId }) => board.tasks.get(taskId)?.seq));
+  const fetched = useQueries({
+    queries: sent.map(({ taskId, id }, index) => ({
+      queryKey: ["message", taskId, id, seqs?.[index]],
+      async queryFn() {
+        const known = queries.getQueryData<Message>(["message", taskId, id]);
+        const message = known && isFinal(known) ? known : await get<Message>(`/tasks/${taskId}/messages/${id}`);
+        queries.setQueryData(["message", taskId, id], message);
+        return message;
+      },
+      gcTime: 0,
+    })),
+  });
+  return sent.map(
+    (message, index) =>
+      fetched[index]?.data ?? queries.getQueryData<Message>(["message", message.taskId, message.id]) ?? message,
+  );
+}

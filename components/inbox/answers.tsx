@@ -6,6 +6,7 @@ import { isEnter } from "@/components/ui/keys";
 import { ErrorNote } from "@/components/ui/notice";
 import { ProposalDetail } from "@/components/ui/proposal";
 import { amount, type Gauge } from "@/server/core/budget";
+import { exactRule } from "@/server/core/permissions";
 import type { Answer, Proposal } from "@/server/core/vocabulary";
 
 export type AnswerProps = { typed: string; onType: (text: string) => void; onAnswer: (answer: Answer) => void };
@@ -58,16 +59,53 @@ export function QuestionAnswers({ choices = [], onAnswer, ...box }: AnswerProps 
 }
 
 export function ApprovalAnswers({ proposal, onAnswer, ...box }: AnswerProps & { proposal: Proposal }) {
+  const [rule, setRule] = useState<string | null>(null);
   const deny = () => onAnswer({ decision: "deny", text: box.typed.trim() || undefined });
   return (
     <>
       <div className="overflow-hidden rounded-md border bg-side">
-        <code className="block truncate border-b px-3 py-1 text-code font-medium">{proposal.tool}</code>
+        <p className="flex items-center justify-between gap-2 border-b px-3 py-1 text-meta text-muted">
+          <code className="text-code font-medium wrap-anywhere text-primary">{proposal.tool}</code>
+          {proposal.format === "command" && !proposal.unsandboxed && "Sandboxed"}
+        </p>
         <ProposalDetail proposal={proposal} />
       </div>
-      <Button look="tinted" onClick={() => onAnswer({ decision: "allow" })}>
-        Allow once
-      </Button>
+      {proposal.unsandboxed && (
+        <p className="rounded-md bg-amber-tint px-2 py-1.5 text-meta text-amber">
+          <strong className="font-semibold">Unsandboxed.</strong> It can do all that you can on this machine. Settings
+          says why.
+        </p>
+      )}
+      <div className="flex gap-1.5 *:flex-1">
+        <Button look="tinted" onClick={() => onAnswer({ decision: "allow" })}>
+          Allow once
+        </Button>
+        {!proposal.unsandboxed && (
+          <Button
+            aria-expanded={rule !== null}
+            onClick={() => setRule(rule === null ? exactRule(proposal.tool, proposal.subject) : null)}
+          >
+            Always allow…
+          </Button>
+        )}
+      </div>
+      {rule !== null && (
+        <div className="flex flex-col gap-1.5 rounded-md border p-2">
+          <textarea
+            aria-label="Rule"
+            rows={1}
+            spellCheck={false}
+            value={rule}
+            onChange={(event) => setRule(event.target.value)}
+            className="field field-sizing-content max-h-40 resize-none font-mono text-code"
+          />
+          <p className="text-meta text-muted">
+            A * stands for anything, but never for a chained command. The rule holds in this workspace until you revoke
+            it in Settings.
+          </p>
+          <Button onClick={() => onAnswer({ decision: "allow", rule })}>Allow, and keep this rule</Button>
+        </div>
+      )}
       <div className="flex items-end gap-1.5">
         <TextBox label="Reason for denying" onEnter={deny} {...box} />
         <Button onClick={deny}>Deny</Button>

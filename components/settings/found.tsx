@@ -2,6 +2,7 @@ import { CircleCheck, CircleMinus, Plug, RefreshCw } from "lucide-react";
 import { useState } from "react";
 import { useProviderCheck, useReloadSetup } from "@/components/data/setup";
 import { Button } from "@/components/ui/button";
+import { Link } from "@/components/ui/link";
 import { ErrorNote } from "@/components/ui/notice";
 import { Section } from "@/components/ui/section";
 import type { Setup } from "@/server/core/setup";
@@ -24,6 +25,7 @@ const Group = ({ children }: { children: string }) => (
 /** What the configuration, the environment and the PATH show. */
 export function Found({ setup }: { setup: Setup }) {
   const reload = useReloadSetup();
+  const broken = setup.problems.filter((problem) => problem.broken).length;
   const again = (
     <Button look="quiet" className="-mr-2.5" disabled={reload.isPending} onClick={() => reload.mutate()}>
       <RefreshCw /> Check again
@@ -32,6 +34,11 @@ export function Found({ setup }: { setup: Setup }) {
   return (
     <Section title="Found on this machine" action={again} className="flex flex-col">
       <ErrorNote error={reload.error} className="border-b p-3" />
+      {broken > 0 && (
+        <Link href="/settings" className="border-b bg-red-tint px-3 py-2 text-meta text-red underline">
+          {count(broken, "file")} could not be loaded. Settings says why.
+        </Link>
+      )}
       <Group>Model providers</Group>
       {setup.providers.map((provider) => (
         <ProviderRow key={provider.name} provider={provider} envFile={setup.envFile} />

@@ -6,13 +6,17 @@ import { Page } from "@/components/ui/page";
 import { Section } from "@/components/ui/section";
 import type { Setup } from "@/server/core/setup";
 import { Found } from "./found";
+import { Problems } from "./problems";
+import { Rules } from "./rules";
 
 export function SettingsPage({ setup }: { setup: Setup }) {
   const signOut = useSignOut();
   return (
     <Page title="Settings" lead={`The configuration is ${setup.configFile}.`}>
       <div className="flex flex-col gap-8">
+        <Problems problems={setup.problems} />
         <Found setup={setup} />
+        <Rules permissions={setup.permissions} />
         {setup.workspaces.map(({ path, agents }) => (
           <Section key={path} title={`Agents in ${path}`} className="divide-y">
             {agents.map(({ name, description, model, tools, source }) => (

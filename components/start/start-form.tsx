@@ -1,32 +1,43 @@
-import { useId, useRef, useState, type ReactNode } from "react";
+import { ChevronRight } from "lucide-react";
+import { useRef, useState } from "react";
 import { useStartTask } from "@/components/data/commands";
 import { newRequestId } from "@/components/data/http";
 import { useModels } from "@/components/data/setup";
 import { useStored } from "@/components/data/stored";
 import { Button } from "@/components/ui/button";
+import { Field } from "@/components/ui/field";
 import { hasMod, Hint, isEnter, modKey } from "@/components/ui/keys";
 import { navigate, taskPath } from "@/components/ui/link";
 import { ErrorNote } from "@/components/ui/notice";
 import { Select } from "@/components/ui/select";
+import { parseInput } from "@/server/core/reply";
 import type { Setup } from "@/server/core/setup";
+import type { JsonObject } from "@/server/core/vocabulary";
 
-function Field({ label, wide, children }: { label: string; wide?: boolean; children: (id: string) => ReactNode }) {
-  const id = useId();
-  return (
-    <div className={wide ? "col-span-full" : "min-w-0"}>
-      <label htmlFor={id} className="mb-1.5 block text-meta font-medium text-secondary">
-        {label}
-      </label>
-      {children(id)}
-    </div>
-  );
-}
+const EMPTY = {
+  prompt: "",
+  agent: "",
+  workspace: "",
+  model: "",
+  maxCostUsd: "",
+  maxSteps: "",
+  maxTokens: "",
+  maxSeconds: "",
+  priority: "",
+  isolation: "",
+  schema: "",
+};
+
+const COUNTS = { maxSteps: "Most steps", maxTokens: "Most tokens, including subagents", maxSeconds: "Most seconds" };
+
+const numberIn = (text: string): number | undefined => (text ? Number(text) : undefined);
 
 export function StartForm({ setup }: { setup: Setup }) {
   const start = useStartTask();
   const models = useModels(setup);
-  const [form, setForm] = useStored("new-task", { prompt: "", agent: "", workspace: "", model: "", budget: "" });
+  const [form, setForm] = useStored("new-task", EMPTY);
   const [otherModel, setOtherModel] = useState(false);
+  const [fault, setFault] = useState<Error | null>(null);
   const attempt = useRef({ id: "", body: "" });
   const bind = (name: keyof typeof form, value = form[name]) => ({
     value,
@@ -40,13 +51,23 @@ export function StartForm({ setup }: { setup: Setup }) {
   const model = typesModel ? form.model.trim() : form.model || (usualModel ? "" : (models[0] ?? ""));
 
   function submit(): void {
-    const limits = form.budget ? { maxCostUsd: Number(form.budget) } : undefined;
+    const outputSchema = form.schema.trim() ? (parseInput(form.schema) as JsonObject | null) : undefined;
+    setFault(outputSchema === null ? new Error("The output schema is not a JSON object.") : null);
+    if (outputSchema === null) return;
     const order = {
       agent: agent?.name ?? "",
       prompt: form.prompt,
       workspace: workspace?.path,
       model: model || undefined,
-      limits,
+      limits: {
+        maxCostUsd: numberIn(form.maxCostUsd),
+        maxSteps: numberIn(form.maxSteps),
+        maxTokens: numberIn(form.maxTokens),
+        maxSeconds: numberIn(form.maxSeconds),
+      },
+      priority: numberIn(form.priority),
+      isolation: form.isolation ? ("worktree" as const) : undefined,
+      outputSchema,
     };
     const body = JSON.stringify(order);
     if (attempt.current.body !== body) attempt.current = { id: newRequestId(), body };
@@ -54,7 +75,13 @@ export function StartForm({ setup }: { setup: Setup }) {
       { id: attempt.current.id, ...order },
       {
         onSuccess(task) {
-          setForm((before) => ({ ...before, prompt: "" }));
+          setForm(({ agent: kept, workspace: folder, model: chosen, maxCostUsd }) => ({
+            ...EMPTY,
+            agent: kept,
+            workspace: folder,
+            model: chosen,
+            maxCostUsd,
+          }));
           navigate(taskPath(task.id));
         },
       },
@@ -130,11 +157,60 @@ export function StartForm({ setup }: { setup: Setup }) {
             step={0.01}
             placeholder="No limit"
             className="field"
-            {...bind("budget")}
+            {...bind("maxCostUsd")}
           />
         )}
       </Field>
-      <ErrorNote error={start.error} className="col-span-full" />
+      <details className="group col-span-full -my-1">
+        <summary className="flex w-fit items-center gap-1 text-meta font-medium text-secondary">
+          <ChevronRight className="size-3! group-open:rotate-90" /> More options
+        </summary>
+        <div className="mt-3 grid gap-x-3 gap-y-4 @md:grid-cols-2">
+          {Object.entries(COUNTS).map(([name, label]) => (
+            <Field key={name} label={label}>
+              {(id) => (
+                <input
+                  id={id}
+                  type="number"
+                  min={1}
+                  placeholder="The agent’s default"
+                  className="field"
+                  {...bind(name as keyof typeof COUNTS)}
+                />
+              )}
+            </Field>
+          ))}
+          <Field label="Priority while it waits for its turn">
+            {(id) => (
+              <Select id={id} {...bind("priority")}>
+                <option value="10">High</option>
+                <option value="">Normal</option>
+                <option value="-10">Low</option>
+              </Select>
+            )}
+          </Field>
+          <Field label="Where it makes changes" wide>
+            {(id) => (
+              <Select id={id} {...bind("isolation")}>
+                <option value="">In the working folder</option>
+                <option value="worktree">In a git worktree, on a branch of its own</option>
+              </Select>
+            )}
+          </Field>
+          <Field label="JSON Schema for its result" wide>
+            {(id) => (
+              <textarea
+                id={id}
+                spellCheck={false}
+                placeholder="None"
+                className="field block font-mono text-code"
+                {...bind("schema")}
+              />
+            )}
+          </Field>
+        </div>
+      </details>
+      <ErrorNote error={fault ?? start.error} className="col-span-full" />
       <div className="col-span-full flex items-center justify-between gap-4">
         <p className="text-meta text-muted">
           For another folder, start Tiller with <code>--workspace DIR</code>.

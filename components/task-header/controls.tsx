@@ -4,7 +4,7 @@ import { nameOf } from "@/components/data/board";
 import { useControl } from "@/components/data/commands";
 import { useSubtree } from "@/components/data/tasks";
 import { Button } from "@/components/ui/button";
-import { Dialog } from "@/components/ui/dialog";
+import { CancelDialog } from "@/components/ui/cancel-dialog";
 import { ErrorNote } from "@/components/ui/notice";
 import { count } from "@/server/core/text";
 import type { TaskSummary } from "@/server/core/views";
@@ -14,7 +14,6 @@ export function Controls({ task }: { task: TaskSummary }) {
   const control = useControl(task.id);
   const affected = useSubtree(task.id)?.live ?? 1;
   const [confirming, setConfirming] = useState(false);
-  const [reason, setReason] = useState("");
   const reach = affected > 1 ? `this task and the ${count(affected - 1, "live task")} under it` : "this task";
   const tally = affected > 1 && <span className="font-normal text-muted">{affected}</span>;
 
@@ -37,38 +36,13 @@ export function Controls({ task }: { task: TaskSummary }) {
         <X /> Cancel {tally}
       </Button>
       {confirming && (
-        <Dialog title={`Cancel ${nameOf(task)}?`} onClose={() => setConfirming(false)}>
-          <form
-            className="flex flex-col gap-3"
-            onSubmit={(event) => {
-              event.preventDefault();
-              control.mutate(
-                { verb: "cancel", reason: reason.trim() || undefined },
-                { onSuccess: () => setConfirming(false) },
-              );
-            }}
-          >
-            <p className="text-secondary">
-              This stops {reach} at once. The work so far is kept, and you can continue it later.
-            </p>
-            <input
-              aria-label="Reason"
-              placeholder={task.parentId ? "Why? Its parent is told (optional)" : "Why? (optional)"}
-              value={reason}
-              onChange={(event) => setReason(event.target.value)}
-              className="field"
-            />
-            <ErrorNote error={control.error} />
-            <div className="flex justify-end gap-2">
-              <Button size="form" onClick={() => setConfirming(false)}>
-                Keep it running
-              </Button>
-              <Button size="form" look="primary" type="submit">
-                Cancel {count(affected, "task")}
-              </Button>
-            </div>
-          </form>
-        </Dialog>
+        <CancelDialog
+          title={`Cancel ${nameOf(task)}?`}
+          tasks={affected}
+          error={control.error}
+          onCancel={(reason) => control.mutate({ verb: "cancel", reason }, { onSuccess: () => setConfirming(false) })}
+          onClose={() => setConfirming(false)}
+        />
       )}
     </div>
   );

@@ -13,6 +13,8 @@ export function Details({ task }: { task: TaskSummary }) {
     Agent: task.agent,
     Model: task.model,
     Workspace: task.workspace,
+    Branch: task.branch,
+    Priority: task.priority === 0 ? null : String(task.priority),
     Started: new Date(task.createdAt).toLocaleString(),
     State: task.activity.text,
     "Latest progress": task.progress,

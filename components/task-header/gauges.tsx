@@ -12,9 +12,11 @@ export function Gauges({ task }: { task: TaskSummary }) {
   const { maxCostUsd, maxTokens } = task.limits;
   return (
     <div className="flex items-center gap-4 overflow-hidden text-meta whitespace-nowrap text-muted tabular-nums">
-      {task.contextTokens > 0 && (
+      {task.contextTokens > 0 && task.contextWindow && (
         <span className="max-md:hidden">
-          Context <Strong>{compact(task.contextTokens)}</Strong>
+          <Meter label="Context" value={task.contextTokens} max={task.contextWindow}>
+            <Strong>{compact(task.contextTokens)}</Strong> of {compact(task.contextWindow)}
+          </Meter>
         </span>
       )}
       {maxCostUsd ? (

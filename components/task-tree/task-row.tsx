@@ -1,7 +1,7 @@
 import { clsx } from "clsx";
 import { Check, ChevronDown, ChevronRight, Diamond, MessageSquare } from "lucide-react";
 import { memo, type ReactNode } from "react";
-import { nameOf, type Node } from "@/components/data/board";
+import { isLive, nameOf, type Node } from "@/components/data/board";
 import { Age } from "@/components/ui/age";
 import { plain, spend } from "@/components/ui/format";
 import { Link, taskPath } from "@/components/ui/link";
@@ -24,9 +24,18 @@ function Indent({ depth, children }: { depth: number; children: ReactNode }) {
 const Chevron = ({ open }: { open: boolean }) =>
   open ? <ChevronDown className="size-3!" /> : <ChevronRight className="size-3!" />;
 
-type Props = { node: Node; depth: number; open: boolean; current: boolean; onToggle: Toggle };
+type Props = {
+  node: Node;
+  depth: number;
+  open: boolean;
+  current: boolean;
+  onToggle: Toggle;
+  /** Set while tasks are being selected. */
+  selected: boolean | undefined;
+  onSelect: Toggle;
+};
 
-export const TaskRow = memo(function TaskRow({ node, depth, open, current, onToggle }: Props) {
+export const TaskRow = memo(function TaskRow({ node, depth, open, current, onToggle, selected, onSelect }: Props) {
   const { task, needYouBelow } = node;
   const { activity } = task;
   const name = plain(nameOf(task));
@@ -37,6 +46,18 @@ export const TaskRow = memo(function TaskRow({ node, depth, open, current, onTog
         current ? "bg-accent-tint before:absolute before:inset-y-0 before:w-0.5 before:bg-accent" : "hover:bg-chip",
       )}
     >
+      {selected !== undefined && (
+        <label className="flex w-7 shrink-0 justify-end pt-2">
+          <input
+            type="checkbox"
+            aria-label={`Select ${name}`}
+            disabled={!isLive(task)}
+            checked={selected}
+            onChange={() => onSelect(task.id, !selected)}
+            className="size-3.5 accent-accent-solid"
+          />
+        </label>
+      )}
       <Indent depth={depth}>
         {node.children.length > 0 && (
           <button

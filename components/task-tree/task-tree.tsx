@@ -1,8 +1,10 @@
+import { ListChecks } from "lucide-react";
 import { useCallback, useState } from "react";
 import { useForest, useLineage, useOlderRuns } from "@/components/data/tasks";
 import { Button } from "@/components/ui/button";
 import { Notice, Skeleton } from "@/components/ui/notice";
 import { rowsOf } from "./rows";
+import { SelectionBar } from "./selection-bar";
 import { FinishedRow, TaskRow } from "./task-row";
 
 export function TaskTree({ currentId }: { currentId: string | null }) {
@@ -15,11 +17,23 @@ export function TaskTree({ currentId }: { currentId: string | null }) {
     [],
   );
 
+  const [selection, setSelection] = useState<Set<string> | null>(null);
+  const select = useCallback(
+    (id: string, selected: boolean) =>
+      setSelection((before) => new Set([...(before ?? []), id].filter((each) => selected || each !== id))),
+    [setSelection],
+  );
+
   return (
     <>
       <div className="flex h-11 shrink-0 items-center gap-2 border-b px-4">
         <h2 className="font-semibold">Runs</h2>
         <span className="text-muted">{forest && `${forest.roots.length}${forest.more ? "+" : ""}`}</span>
+        {(selection || forest?.roots.some((root) => root.live > 0)) && (
+          <Button look="quiet" className="-mr-2 ml-auto" onClick={() => setSelection(selection ? null : new Set())}>
+            <ListChecks /> {selection ? "Done" : "Select"}
+          </Button>
+        )}
       </div>
       <div className="grow overflow-y-auto">
         {!forest && <Skeleton label="Loading runs" />}
@@ -37,6 +51,8 @@ export function TaskTree({ currentId }: { currentId: string | null }) {
                   open={row.open}
                   current={row.node.task.id === currentId}
                   onToggle={toggle}
+                  selected={selection?.has(row.node.task.id)}
+                  onSelect={select}
                 />
               ) : (
                 <FinishedRow
@@ -56,6 +72,9 @@ export function TaskTree({ currentId }: { currentId: string | null }) {
           </Button>
         )}
       </div>
+      {selection && forest && (
+        <SelectionBar nodes={[...forest.nodes.values()]} selection={selection} onChange={setSelection} />
+      )}
     </>
   );
 }

@@ -3,7 +3,7 @@ import { ArrowRight, ChevronRight, CornerDownRight, Flag } from "lucide-react";
 import { useState } from "react";
 import { nameOf } from "@/components/data/board";
 import { useSubtree, useTask } from "@/components/data/tasks";
-import { useOutput } from "@/components/data/transcript";
+import { useLiveOutput, useOutput } from "@/components/data/transcript";
 import { Age } from "@/components/ui/age";
 import { Button } from "@/components/ui/button";
 import { Code } from "@/components/ui/code";
@@ -25,6 +25,7 @@ export function CallView({ taskId, entry }: { taskId: string; entry: CallEntry }
   const [open, setOpen] = useState(false);
   const { part, result, question, children } = entry;
   const input = parseInput(part.input);
+  const printing = useLiveOutput(taskId, result ? 0 : entry.step, entry.index);
   if (children) return children.split(" ").map((id) => <ChildRow key={id} id={id} />);
   if (question?.kind === "question") return <Exchange question={question} />;
   if (part.tool === "report_progress" && typeof input?.message === "string" && (result?.outcome ?? "ok") === "ok") {
@@ -61,6 +62,7 @@ export function CallView({ taskId, entry }: { taskId: string; entry: CallEntry }
         <code className="mr-auto truncate text-code text-muted">{plain(headline(gist, 200))}</code>
         <CallState entry={entry} />
       </button>
+      {printing && <Code className="border-t">{plain(printing).trimEnd().split("\n").slice(-12).join("\n")}</Code>}
       {open && (
         <div className="divide-y border-t">
           {question?.proposal ? (

@@ -9,6 +9,8 @@ import type { CallPart, Usage } from "@/server/core/vocabulary";
 export type CallEntry = {
   kind: "call";
   part: CallPart;
+  step: number;
+  index: number;
   since: Instant;
   result?: EventOf<"call.finished">;
   question?: Question;
@@ -32,7 +34,7 @@ export type Entry = { key: string } & (
   | { kind: "prompt"; event: EventOf<"task.created"> }
   | StepEntry
   | { kind: "message"; message: Message }
-  | { kind: "notice"; event: EventOf<"child.asked" | "child.finished"> }
+  | { kind: "notice"; event: EventOf<"child.asked" | "child.finished" | "history.compacted"> }
   | ReplyEntry
   | CallEntry
   | { kind: "note"; tone: "plain" | "done" | "failure"; text: string; at: Instant }
@@ -92,7 +94,7 @@ export function entriesOf(log: Log): Entry[] {
         endReply(textOf(event.parts), textOf(event.parts, "reasoning"));
         if (step) step.usage = event.usage;
         calls = callsOf(event.parts).map((part, index) =>
-          add({ key: `call ${key} ${index}`, kind: "call", part, since: event.at }),
+          add({ key: `call ${key} ${index}`, kind: "call", part, step: event.step, index, since: event.at }),
         );
         break;
       case "reply.interrupted":
@@ -122,6 +124,10 @@ export function entriesOf(log: Log): Entry[] {
       case "child.asked":
       case "child.finished":
         notices.set(event.seq, event);
+        break;
+      case "history.compacted":
+        // The reply that it made room for comes after it.
+        entries.splice(-1, 0, { key, kind: "notice", event });
         break;
       case "message.withdrawn":
         place([event.id]);
@@ -162,9 +168,15 @@ function noteOf(event: TaskEvent): string | null {
     case "task.held":
       return "Held, because a task above it reached a limit";
     case "cancel.requested":
-      return `${who(event.by)} stopped it${event.reason ? `: ${event.reason}` : ""}`;
+      return event.failure ? null : `${who(event.by)} stopped it${event.reason ? `: ${event.reason}` : ""}`;
     case "wrap_up.requested":
       return `${who(event.by)} asked it to wrap up`;
+    case "worktree.opened":
+      return `Working in its own git worktree, on the branch ${event.worktree.branch}`;
+    case "worktree.closed":
+      return event.note;
+    case "result.rejected":
+      return `The result did not fit its schema, and was sent back: ${event.fault}`;
     case "reply.interrupted":
       return "The reply was interrupted here";
     case "request.failed":
@@ -172,6 +184,8 @@ function noteOf(event: TaskEvent): string | null {
     case "question.opened":
       return event.question.kind === "limit" ? `Stopped at its limit. ${event.question.text}` : null;
     case "question.answered":
+      if (event.answer.rule)
+        return `${who(event.by)} added the rule ${event.answer.rule}. It can be revoked in Settings.`;
       return event.answer.limits ? `${who(event.by)} raised the limit` : null;
     default:
       return null;

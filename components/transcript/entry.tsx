@@ -37,7 +37,11 @@ export const EntryView = memo(function EntryView({ taskId, entry }: Props) {
     case "message":
       return <MessageView message={entry.message} />;
     case "notice":
-      return <ChildNotice event={entry.event} />;
+      return entry.event.type === "history.compacted" ? (
+        <Folded title="Its context filled up, and was replaced by this summary" text={entry.event.summary} />
+      ) : (
+        <ChildNotice event={entry.event} />
+      );
     case "reply":
       return <ReplyView taskId={taskId} entry={entry} />;
     case "call":
@@ -83,14 +87,18 @@ function StepHeading({ entry: { step, at, usage, writing } }: { entry: StepEntry
 
 function ChildNotice({ event }: { event: EventOf<"child.asked" | "child.finished"> }) {
   const child = useTask(event.childId);
+  const what = event.type === "child.asked" ? "a question from" : "the outcome of";
+  return <Folded title={`Was told ${what} ${child ? nameOf(child) : "a subagent"}`} text={event.notice} />;
+}
+
+function Folded({ title, text }: { title: string; text: string }) {
   return (
     <details className="group overflow-hidden rounded-md border">
-      <summary className="flex h-control items-center gap-2 px-2 text-meta text-secondary hover:bg-chip">
+      <summary className="flex min-h-control items-center gap-2 px-2 text-meta text-secondary hover:bg-chip">
         <ChevronRight className="size-3! text-muted group-open:rotate-90" />
-        Was told {event.type === "child.asked" ? "a question from" : "the outcome of"}{" "}
-        {child ? plain(nameOf(child)) : "a subagent"}
+        {title}
       </summary>
-      <Code className="border-t">{plain(event.notice)}</Code>
+      <Code className="border-t">{plain(text)}</Code>
     </details>
   );
 }

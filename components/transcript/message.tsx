@@ -1,7 +1,8 @@
 import { clsx } from "clsx";
-import { Check, CheckCheck, CircleX, Undo2 } from "lucide-react";
+import { Undo2 } from "lucide-react";
 import type { ReactNode } from "react";
 import { clockTime, plain, who } from "@/components/ui/format";
+import { Receipt } from "@/components/ui/receipt";
 import type { Message } from "@/server/core/views";
 import type { Author } from "@/server/core/vocabulary";
 
@@ -27,21 +28,6 @@ export function Bubble({ author, at, text, tinted, aside, children }: BubbleProp
       <p className="mt-0.5 max-h-96 overflow-y-auto text-body wrap-anywhere whitespace-pre-wrap">{plain(text)}</p>
       {children}
     </div>
-  );
-}
-
-function Receipt({ message: { status, step } }: { message: Message }) {
-  const [icon, words, colour] =
-    status === "delivered"
-      ? [<CheckCheck key="icon" />, `Delivered in step ${step}`, "text-accent"]
-      : status === "undelivered"
-        ? [<CircleX key="icon" />, "Not delivered", "text-red"]
-        : [<Check key="icon" />, `Sent in step ${step}, no reply yet`, "text-secondary"];
-  return (
-    <output className={clsx("flex shrink-0 items-center gap-1 font-medium", colour)}>
-      {icon}
-      {words}
-    </output>
   );
 }
 
