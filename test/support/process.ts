@@ -1,4 +1,4 @@
-import { spawn, type ChildProcess } from "node:child_process";
+import { spawn, spawnSync, type ChildProcess } from "node:child_process";
 import { once } from "node:events";
 import { resolve } from "node:path";
 import { until } from "./gate";
@@ -58,3 +58,7 @@ export class ServerProcess {
     return child.exitCode;
   }
 }
+
+/** A process that has ended, but that its parent has not collected, is not running. */
+export const isRunning = (pid: number): boolean =>
+  /^\s*[^Z\s]/.test(spawnSync("ps", ["-o", "stat=", "-p", String(pid)], { encoding: "utf8" }).stdout);

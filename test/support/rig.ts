@@ -102,7 +102,7 @@ export class Rig {
     return page.next ? [...page.items, ...(await this.list<T>(path, page.next))] : page.items;
   }
 
-  /** Resolves once the server has read this much of a task's streaming reply. */
+  /** Resolves once the server has read this much of a task's streaming reply, or of its command's output. */
   async watchDraft(actor: Actor, text: string): Promise<void> {
     const socket: Socket<ServerFrames, ClientFrames> = io(this.server.url, {
       transports: ["websocket"],
@@ -110,9 +110,13 @@ export class Rig {
       forceNew: true,
     });
     let draft: Draft | null = null;
-    socket.on("transcript", (frame) => (draft = frame.draft ? applyPatch(draft, frame.draft) : draft));
+    let output = "";
+    socket.on("transcript", (frame) => {
+      draft = frame.draft ? applyPatch(draft, frame.draft) : draft;
+      output = frame.output?.tail ?? output;
+    });
     socket.emit("watch", await actor.id());
-    await until(`the draft "${text}"`, () => draft?.text.includes(text)).finally(() => socket.close());
+    await until(`the draft "${text}"`, () => `${draft?.text}${output}`.includes(text)).finally(() => socket.close());
   }
 
   /** A task to be, with its script. A parent starts it with `spawn()`. */

@@ -1,0 +1,120 @@
+import { execFileSync } from "node:child_process";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { beforeAll, expect, test } from "vitest";
+import { until } from "@/test/support/gate";
+import type { ScriptedCall } from "@/test/support/model";
+import { ownRig, resultsOf, sharedRig } from "@/test/support/use-rig";
+
+const rig = sharedRig({
+  config: () => ({ workspaces: ["inner"], sandbox: { read: ["toolchain"] }, permissions: { allow: ["shell"] } }),
+  files: {
+    ".env": "A=top-secret",
+    "inner/deep/.env.local": "B=top-secret",
+    "inner/a.txt": "visible",
+    "private.txt": "top-secret",
+    "toolchain/cc": "a tool",
+  },
+});
+
+const shell = (command: string, timeout?: number): ScriptedCall => ["shell", { command, timeout }];
+const inner = () => ({ workspace: join(rig.folder, "inner") });
+const run = async (command: string, fields = {}) => (await resultsOf(rig, [shell(command)], fields))[0] ?? "";
+const processes = () =>
+  execFileSync("ps", ["-eo", "stat=,args="], { encoding: "utf8" })
+    .split("\n")
+    .filter((line) => !line.startsWith("Z"));
+
+beforeAll(async () => expect(await rig.ok("GET", "/sandbox")).toEqual({ unavailableBecause: null }));
+
+test("a command writes in the workspace, and nowhere else", async () => {
+  await run("echo made > made.txt; echo x > ../escaped.txt; echo x >> ../private.txt", inner());
+  expect(readFileSync(join(rig.folder, "inner/made.txt"), "utf8")).toBe("made\n");
+  expect([existsSync(join(rig.folder, "escaped.txt")), readFileSync(join(rig.folder, "private.txt"), "utf8")]).toEqual([
+    false,
+    "top-secret",
+  ]);
+});
+
+test("a command cannot read what the file tools may not, but for the folders that the operator adds", async () => {
+  const output = await run(
+    "cat a.txt deep/.env.local ../.env ../private.txt ../toolchain/cc; ls ../.tiller; cat /proc/*/environ",
+    inner(),
+  );
+  expect(output).toMatch(/visible[^]*a tool/);
+  expect(output).not.toMatch(/top-secret|tiller\.db|TILLER_TOKEN/);
+  expect(await run("cat .env inner/deep/.env.local; ls .tiller; mv .env moved; cat moved")).not.toMatch(
+    /top-secret|tiller\.db/,
+  );
+});
+
+test("a command cannot change Tiller's configuration or agent files, and leaves no trace of the sandbox", async () => {
+  const [config, listing] = [readFileSync(join(rig.folder, "tiller.yaml"), "utf8"), readdirSync(rig.folder)];
+  await run(
+    "echo x > tiller.yaml; rm -f tiller.yaml; echo x >> .env; mkdir -p .claude/agents; echo x > .claude/agents/a.md",
+  );
+  expect([
+    readFileSync(join(rig.folder, "tiller.yaml"), "utf8"),
+    readFileSync(join(rig.folder, ".env"), "utf8"),
+    readdirSync(rig.folder),
+  ]).toEqual([config, "A=top-secret", listing]);
+});
+
+test("a command has no network, unless the configuration names the host", async () => {
+  const { url } = await rig.model.server;
+  const fetchModels = (base: string) =>
+    shell(`curl -sS -m 10 --noproxy '' ${base}/models; curl -sS -m 10 --noproxy '*' ${base}/models`);
+  await resultsOf(rig, [fetchModels(url)]);
+  expect(rig.model.listings).toBe(0);
+
+  const open = await ownRig({
+    config: (own) => ({ sandbox: { allowed_domains: [new URL(own).host] }, permissions: { allow: ["shell"] } }),
+  });
+  expect(await resultsOf(open, [fetchModels((await open.model.server).url)])).toEqual([
+    expect.stringContaining("scripted"),
+  ]);
+});
+
+test("output streams while the command runs, and a cancel ends even a process that left its group", async () => {
+  const task = await rig.start([{ calls: [shell("setsid sleep 6001 & echo Building; sleep 6002")] }]);
+  await rig.watchDraft(task, "Building");
+  await until("both processes", () => processes().filter((line) => /^\S+\s+sleep 600[12]/.test(line)).length === 2);
+  await task.control("cancel");
+  await task.reach("cancelled");
+  expect(await task.events()).toContainEqual(
+    expect.objectContaining({ type: "call.finished", output: "Interrupted while it ran.\nBuilding" }),
+  );
+  await expect.poll(() => processes().filter((line) => /sleep 600[12]/.test(line)), { timeout: 10_000 }).toEqual([]);
+});
+
+test("a command times out, and a flood of output keeps its start and its end", async () => {
+  const [slow, flood] = await resultsOf(rig, [
+    shell("echo begun; sleep 600", 2),
+    shell("echo first; yes | head -c 50000000; echo last"),
+  ]);
+  expect(slow).toBe("Timed out after 2 s.\nbegun");
+  expect(flood).toMatch(/^Exit code 0\.\nfirst\n[y\n]+\[Cut here: .*\][y\n]+last$/);
+});
+
+test("a rule for one command does not cover another chained to it", async () => {
+  const asking = await ownRig();
+  const task = await asking.start([
+    { calls: [shell("echo one"), shell("echo two"), shell("echo three; touch chained")] },
+  ]);
+  await task.answer({ decision: "allow", rule: "shell(echo *)" });
+  expect((await task.answer({ decision: "deny" })).proposal?.detail).toBe("echo three; touch chained");
+  expect((await task.last()).results.slice(0, 2)).toEqual(["Exit code 0.\none", "Exit code 0.\ntwo"]);
+});
+
+test("git works in a workspace and in a worktree, but its hooks cannot be changed", async () => {
+  const repo = await ownRig({ config: () => ({ permissions: { allow: ["shell"] } }), files: { "a.txt": "one\n" } });
+  execFileSync("git", ["init", "--quiet"], { cwd: repo.folder });
+  const commit =
+    "git add -A && git -c user.name=Test -c user.email=test@localhost commit -qm Start && git ls-files; echo x > .git/hooks/pre-commit";
+  expect(await resultsOf(repo, [shell(commit)])).toEqual([
+    expect.stringMatching(/^Exit code 1\.\n(.*Read-only file system\n)?a\.txt(\n.*Read-only file system)?$/),
+  ]);
+  expect(await resultsOf(repo, [shell("echo two > a.txt; git status --short")], { isolation: "worktree" })).toEqual([
+    "Exit code 0.\n M a.txt",
+  ]);
+});
