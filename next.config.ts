@@ -3,6 +3,7 @@ import type { NextConfig } from "next";
 export default {
   poweredByHeader: false,
   devIndicators: false,
+  allowedDevOrigins: ["127.0.0.1"],
   images: { unoptimized: true },
   // `npm run check` checks the types of the whole project.
   typescript: { ignoreBuildErrors: true },

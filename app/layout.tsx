@@ -2,7 +2,7 @@ import type { Metadata, Viewport } from "next";
 import type { ReactNode } from "react";
 import "./globals.css";
 
-export const metadata: Metadata = { icons: "/icon.svg" };
+export const metadata: Metadata = { icons: { icon: "/icon.svg", apple: "/icon-192.png" }, manifest: "/manifest.json" };
 
 export const viewport: Viewport = { interactiveWidget: "resizes-content" };
 

@@ -73,6 +73,7 @@ export class Installation implements Catalog {
         source: command ?? URL.parse(url ?? "")?.host ?? "",
       })),
       permissions,
+      webhooks: this.settings.config.webhooks.map(({ url }) => new URL(url).host),
       problems: [...new Map(problems.map((problem) => [problem.file + problem.text, problem])).values()],
       workspaces: rosters.map(({ path, entries }) => ({
         path,

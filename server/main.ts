@@ -15,11 +15,16 @@ import { Worktrees } from "@/server/drivers/worktrees";
 import { Installation } from "@/server/installation";
 import { Bus } from "@/server/live/bus";
 import { Drafts } from "@/server/live/drafts";
+import { Notifier } from "@/server/notify/notifier";
+import { Push } from "@/server/notify/push";
+import { Search } from "@/server/reports/search";
 import { Deadlines } from "@/server/runner/deadlines";
 import { Scheduler } from "@/server/runner/scheduler";
 import { authTables } from "@/server/store/auth-tables";
 import { openSqlite } from "@/server/store/sqlite";
 import { Store } from "@/server/store/store";
+import { Subscriptions } from "@/server/store/subscriptions";
+import { Words } from "@/server/store/words";
 import { Ledger } from "@/server/tasks/ledger";
 import { TaskService } from "@/server/tasks/service";
 import { Shell } from "@/server/tools/shell/shell";
@@ -29,6 +34,7 @@ import { Fence } from "@/server/tools/workspace/fence";
 import { createApi } from "@/server/transport/api";
 import { sendRefusal } from "@/server/transport/http";
 import { createPages } from "@/server/transport/pages";
+import { reportRoutes } from "@/server/transport/report-routes";
 import { setupRoutes } from "@/server/transport/setup-routes";
 import { attachSocket } from "@/server/transport/socket";
 import { taskRoutes } from "@/server/transport/task-routes";
@@ -73,11 +79,7 @@ export async function serve(settings: Settings, { root, data, host, port, dev }:
     log,
   );
   const deadlines = new Deadlines(ledger, bus, log);
-  const access = new Access(
-    createSessions(authTables(database.db), dataFolder),
-    host,
-    () => settings.config.ownerToken,
-  );
+  const access = new Access(createSessions(authTables(database.db), dataFolder), host, () => settings.config);
 
   let handle: RequestListener = (_, response) => sendRefusal(response, refuse("unavailable", "Tiller is starting."));
   const server = createServer({ keepAliveTimeout: 65_000 }, (request, response) => {
@@ -89,20 +91,24 @@ export async function serve(settings: Settings, { root, data, host, port, dev }:
   const url = await listen(server, host, port);
 
   const socket = attachSocket(server, { access, bus, drafts });
-  const api = createApi(
-    [
-      ...taskRoutes(tasks),
-      ...setupRoutes({
-        installation,
-        tasks,
-        access,
-        sandboxFault: () => shell.unavailableBecause(),
-        disconnect: socket.disconnect,
-      }),
-    ],
-    access,
-    log,
-  );
+  const push = new Push(new Subscriptions(database.db), dataFolder, settings);
+  const notifier = new Notifier({ bus, push, settings, log, url });
+  const search = new Search(new Words(database.db), ledger.store, bus, log);
+  const routes = [
+    ...taskRoutes(tasks),
+    ...reportRoutes(ledger.store, search),
+    ...setupRoutes({
+      installation,
+      tasks,
+      access,
+      push,
+      notifier,
+      checkMcpServer: (name) => tools.check(name),
+      sandboxFault: () => shell.unavailableBecause(),
+      disconnect: socket.disconnect,
+    }),
+  ];
+  const api = createApi(routes, access, log);
   Object.assign(globalThis, { [RUNTIME]: { api: async (request) => api.fetch(request) } satisfies Runtime });
   const pages = await createPages(access, { root, dev, server });
   const signInLink = `${url}/login#${await access.newLinkToken()}`;
@@ -122,7 +128,7 @@ export async function serve(settings: Settings, { root, data, host, port, dev }:
     socket.close();
     await Promise.all([deadlines.stop(), scheduler.stop()]);
     server.closeAllConnections();
-    await Promise.all([tools.close(), shell.close(), pages.close()]);
+    await Promise.all([tools.close(), search.close(), notifier.close(), shell.close(), pages.close()]);
     await database.close();
   }
   return { url, signInLink, stop };

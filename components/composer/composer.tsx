@@ -1,13 +1,13 @@
+import { clsx } from "clsx";
 import { useRef, type KeyboardEvent } from "react";
-import { isLive, nameOf } from "@/components/data/board";
+import { isLive } from "@/components/data/board";
 import { useQueuedMessages } from "@/components/data/transcript";
 import { Button } from "@/components/ui/button";
 import { plain } from "@/components/ui/format";
-import { hasMod, Hint, isEnter, modKey } from "@/components/ui/keys";
-import { ErrorNote } from "@/components/ui/notice";
-import type { Message, TaskSummary } from "@/server/core/views";
+import { Hint } from "@/components/ui/keys";
+import { nameOf, type Message, type TaskSummary } from "@/server/core/views";
+import { CHIP, MessageBox } from "./message-box";
 import { Pending } from "./pending";
-import { TIMINGS } from "./timings";
 import { useComposer } from "./use-composer";
 
 export function Composer({ task }: { task: TaskSummary }) {
@@ -24,9 +24,7 @@ export function Composer({ task }: { task: TaskSummary }) {
 
   function onKeyDown(event: KeyboardEvent): void {
     const last = queued.findLast(({ author }) => author.kind === "person");
-    if (isEnter(event) && (hasMod(event) || !event.shiftKey))
-      composer.submit(hasMod(event) ? (event.shiftKey ? "now" : "after_turn") : "next_step");
-    else if (event.key === "ArrowUp" && composer.text === "" && last) edit(last);
+    if (event.key === "ArrowUp" && composer.text === "" && last) edit(last);
     else if (event.key === "Escape" && (composer.editing || composer.editCameLate)) composer.stopEditing();
     else return;
     event.preventDefault();
@@ -38,51 +36,30 @@ export function Composer({ task }: { task: TaskSummary }) {
       ? "A message waits behind its open question, and does not answer it."
       : null;
   return (
-    <div className="mx-auto w-full max-w-240 shrink-0 px-5 pb-4 max-md:px-2 max-md:pb-2">
-      <Pending task={task} messages={queued} onEdit={edit} />
-      <div className="rounded-lg border border-field bg-card p-2 focus-within:border-accent">
-        <p className="flex items-center gap-2 px-1 text-meta text-muted">
-          <span className="shrink-0">{composer.editing ? "Editing a message to" : "To"}</span>
-          <span className="max-w-1/2 shrink-0 truncate rounded-sm bg-chip px-1.5 py-0.5 font-medium text-primary">
-            {name}
-          </span>
-          <span className="ml-auto truncate">{aside}</span>
-        </p>
-        <textarea
-          ref={box}
-          aria-label={`Message ${name}`}
-          placeholder={
-            live ? "Redirect it. It keeps its work." : "It has ended. Write to continue it, with its whole history."
-          }
-          rows={1}
-          value={composer.text}
-          onChange={(event) => composer.setText(event.target.value)}
-          onKeyDown={onKeyDown}
-          className="my-1.5 block field-sizing-content max-h-[30vh] w-full resize-none px-1 text-body outline-none"
-        />
-        <ErrorNote error={composer.error} className="px-1 pb-1" />
-        <div className="flex justify-end gap-1">
-          {composer.editing && (
-            <Button look="quiet" onClick={composer.stopEditing}>
-              Discard the edit <Hint>Esc</Hint>
-            </Button>
-          )}
-          {live &&
-            !composer.editing &&
-            (["now", "after_turn"] as const).map((timing) => (
-              <Button key={timing} look="quiet" title={TIMINGS[timing].help} onClick={() => composer.submit(timing)}>
-                {TIMINGS[timing].label} <Hint>{`${modKey()}${timing === "now" ? "⇧" : ""}↵`}</Hint>
-              </Button>
-            ))}
-          <Button
-            look="primary"
-            title={live ? TIMINGS.next_step.help : undefined}
-            onClick={() => composer.submit("next_step")}
-          >
-            {composer.editing ? "Save" : live ? TIMINGS.next_step.label : "Continue"} <Hint>↵</Hint>
+    <MessageBox
+      ref={box}
+      label={`Message ${name}`}
+      placeholder={
+        live ? "Redirect it. It keeps its work." : "It has ended. Write to continue it, with its whole history."
+      }
+      text={composer.text}
+      error={composer.error}
+      only={composer.editing ? "Save" : live ? undefined : "Continue"}
+      onChange={composer.setText}
+      onSend={composer.submit}
+      onKeyDown={onKeyDown}
+      above={<Pending task={task} messages={queued} onEdit={edit} />}
+      actions={
+        composer.editing && (
+          <Button look="quiet" onClick={composer.stopEditing}>
+            Discard the edit <Hint>Esc</Hint>
           </Button>
-        </div>
-      </div>
-    </div>
+        )
+      }
+    >
+      <span className="shrink-0">{composer.editing ? "Editing a message to" : "To"}</span>
+      <span className={clsx(CHIP, "max-w-1/2 shrink-0 truncate")}>{name}</span>
+      <span className="min-w-0 flex-1 truncate text-right">{aside}</span>
+    </MessageBox>
   );
 }

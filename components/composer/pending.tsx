@@ -32,7 +32,7 @@ export function Pending({ task, messages, onEdit }: Props) {
         <span className="mr-auto">{messages.length}</span>↑ to edit your last message
       </div>
       <ErrorNote error={action.error} className="px-3 py-1" />
-      <ul className="max-h-[25vh] overflow-y-auto">
+      <ul className="max-h-[22cqh] overflow-y-auto">
         {messages.map((message) => (
           <li
             key={message.id}

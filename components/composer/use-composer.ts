@@ -59,7 +59,7 @@ export function useComposer(task: TaskSummary, queued: Message[]) {
     editCameLate: typed.editing !== undefined && !editing && !action.isPending,
     error: action.error,
     submit,
-    setText(text: string): void {
+    setText: (text: string): void => {
       if (action.error) action.reset();
       setTyped((now) => ({ ...now, text }));
     },

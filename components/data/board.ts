@@ -1,12 +1,15 @@
 import type { TaskSummary } from "@/server/core/views";
 
 /** The tasks that the page knows: every live run, and the latest finished ones. */
-export type Board = { tasks: Map<string, TaskSummary>; more: boolean };
+export type Board = {
+  tasks: Map<string, TaskSummary>;
+  more: boolean;
+  /** There are runs on the other side of the archive. */
+  others: boolean;
+};
 
 export const isLive = ({ status }: TaskSummary): boolean =>
   status !== "completed" && status !== "failed" && status !== "cancelled";
-
-export const nameOf = (task: TaskSummary): string => task.name ?? (task.parentId ? task.agent : task.title);
 
 /** Keeps the newer of each task, whatever order they arrive in. */
 export function withNews(tasks: Map<string, TaskSummary>, news: Iterable<TaskSummary>): Map<string, TaskSummary> {
@@ -15,20 +18,19 @@ export function withNews(tasks: Map<string, TaskSummary>, news: Iterable<TaskSum
   return merged;
 }
 
+/** Which finished runs the page has asked for. */
+export type Wanted = { runs: number; archived: boolean; shown: Set<string> };
+
 /** Drops the finished runs that a fresh load would leave out. */
-export function pruned(board: Board, runs: number, shownId: string | null): Board {
+export function pruned(board: Board, { runs, archived, shown }: Wanted): Board {
   const all = [...board.tasks.values()];
-  const finished = all.filter((task) => !task.parentId && !isLive(task));
-  if (finished.length <= runs) return board;
+  const finished = all.filter((task) => !task.parentId && !isLive(task) && task.archived === archived);
   const latest = finished.toSorted((a, b) => (a.updatedAt + a.id < b.updatedAt + b.id ? 1 : -1)).slice(0, runs);
   const kept = new Set(
-    [...latest, ...all.filter((task) => isLive(task) || task.id === shownId)].map((task) => task.rootId),
+    [...latest, ...all.filter((task) => isLive(task) || shown.has(task.id))].map((task) => task.rootId),
   );
-  return {
-    ...board,
-    more: true,
-    tasks: new Map(all.filter((task) => kept.has(task.rootId)).map((task) => [task.id, task])),
-  };
+  const tasks = new Map(all.filter((task) => kept.has(task.rootId)).map((task) => [task.id, task]));
+  return { tasks, more: board.more || finished.length > runs, others: board.others || tasks.size < all.length };
 }
 
 /** A task with its children, and the totals of its subtree. */
@@ -88,3 +90,6 @@ export function lineageOf(board: Board, id: string | null): TaskSummary[] {
   const task = id === null ? undefined : board.tasks.get(id);
   return task ? [...lineageOf(board, task.parentId), task] : [];
 }
+
+/** A task and all under it, each parent before its children. */
+export const flatten = (node: Node): Node[] => [node, ...node.children.flatMap(flatten)];

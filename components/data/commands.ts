@@ -2,7 +2,8 @@ import { useMutation } from "@tanstack/react-query";
 import type { Broadcast, NewTask } from "@/server/core/inputs";
 import type { Refusal, Result } from "@/server/core/refusal";
 import type { Message, Task } from "@/server/core/views";
-import { ApiError, post, unreachable } from "./http";
+import { ApiError, post, request, unreachable } from "./http";
+import { turnPushOff } from "./notifications";
 import { useData, type Actions } from "./provider";
 
 /** Runs one of the server actions. A refusal, or a server that is away, becomes the mutation's error. */
@@ -21,8 +22,13 @@ export function useAction() {
 
 export const useControl = (taskId: string) =>
   useMutation({
-    mutationFn: ({ verb, ...body }: { verb: "cancel" | "pause" | "resume" | "wrap-up"; reason?: string }) =>
-      post(`/tasks/${taskId}/${verb}`, body),
+    mutationFn: ({
+      verb,
+      ...body
+    }: {
+      verb: "cancel" | "pause" | "resume" | "wrap-up" | "archive" | "unarchive";
+      reason?: string;
+    }) => post(`/tasks/${taskId}/${verb}`, body),
   });
 
 /** Acts on several tasks. One that has ended meanwhile, as under a cancelled parent, needs nothing. */
@@ -36,6 +42,9 @@ export const useControlMany = () =>
       if (failed?.status === "rejected") throw failed.reason;
     },
   });
+
+export const useDeleteRun = (rootId: string) =>
+  useMutation({ mutationFn: () => request("DELETE", `/tasks/${rootId}`) });
 
 export const useControlAll = () => useMutation({ mutationFn: (verb: "pause" | "resume") => post(`/${verb}`) });
 
@@ -54,7 +63,10 @@ export const useBroadcast = () =>
   });
 
 export const useSignOut = () =>
-  useMutation({ mutationFn: () => post("/logout"), onSuccess: () => location.assign("/login") });
+  useMutation({
+    mutationFn: () => turnPushOff().then(() => post("/logout")),
+    onSuccess: () => location.assign("/login"),
+  });
 
 export const signIn = (token: string): Promise<unknown> => post("/login", { token });
 

@@ -1,5 +1,6 @@
 import { QueryClient, queryOptions } from "@tanstack/react-query";
 import { io, type Socket } from "socket.io-client";
+import type { Log } from "@/server/core/entries";
 import type { TaskEvent } from "@/server/core/events";
 import {
   applyPatch,
@@ -9,13 +10,15 @@ import {
   type Overview,
   type ServerFrames,
   type Stretch,
+  type TasksFrame,
   type TranscriptFrame,
 } from "@/server/core/live";
+import type { Instant } from "@/server/core/time";
 import type { TaskSummary } from "@/server/core/views";
-import { isLive, pruned, withNews, type Board } from "./board";
+import { isLive, pruned, withNews, type Board, type Wanted } from "./board";
 import { Cell } from "./cell";
 import { ApiError, get } from "./http";
-import { extended, withLatest, type Log } from "./log";
+import { extended, logOf, trimmed, withLatest } from "./log";
 
 const RUNS_A_PAGE = 30;
 
@@ -40,10 +43,13 @@ export class Live {
 
   readonly outputs = new Cell(new Map<string, LiveOutput>());
 
+  /** When each task last streamed anything, which no event records. */
+  readonly heard = new Cell<Record<string, Instant>>({});
+
   private socket: Socket<ServerFrames, ClientFrames> | undefined;
   private connections = 0;
-  private runs = RUNS_A_PAGE;
-  private shownId: string | null = null;
+  private lastFrame: number | null = null;
+  private readonly wanted: Wanted = { runs: RUNS_A_PAGE, archived: false, shown: new Set() };
   private readonly watchers = new Map<string, number>();
   /** Frames heard during each fetch in flight, whose answer may be older than they are. */
   private readonly overheard = new Set<{ tasks: Map<string, TaskSummary>; events: Map<string, TaskEvent[]> }>();
@@ -52,10 +58,11 @@ export class Live {
     queryKey: ["board"],
     queryFn: async ({ signal }): Promise<Board> => {
       const connection = this.socket?.connected ? this.connections : null;
-      const query = new URLSearchParams({ runs: String(this.runs), ...(this.shownId && { task: this.shownId }) });
-      const [{ tasks, more }, heard] = await this.listeningWhile(get<Overview>(`/overview?${query}`, signal));
+      const { runs, archived, shown } = this.wanted;
+      const query = `runs=${runs}&archived=${archived}&tasks=${[...shown].join()}`;
+      const [{ tasks, ...rest }, heard] = await this.listeningWhile(get<Overview>(`/overview?${query}`, signal));
       if (connection === this.connections && this.socket?.connected) this.connection.set("live");
-      return { tasks: withNews(heard.tasks, tasks), more };
+      return { tasks: withNews(heard.tasks, tasks), ...rest };
     },
   });
 
@@ -67,7 +74,7 @@ export class Live {
           get<Stretch>(`/tasks/${encodeURIComponent(taskId)}/transcript`, signal),
         );
         return extended(
-          withLatest(this.queries.getQueryData<Log>(queryKey), taskId, stretch),
+          withLatest(this.queries.getQueryData<Log>(queryKey), logOf(taskId, stretch)),
           heard.events.get(taskId) ?? [],
         );
       },
@@ -84,6 +91,7 @@ export class Live {
     this.socket = socket;
     socket.on("connect", () => {
       this.connections += 1;
+      this.lastFrame = null;
       for (const taskId of this.watchers.keys()) socket.emit("watch", taskId);
       void this.reloadBoard();
       void this.queries.invalidateQueries({ queryKey: ["setup"] });
@@ -94,7 +102,7 @@ export class Live {
       get("/setup").catch(() => {});
     };
     socket.on("disconnect", lost).on("connect_error", lost);
-    socket.on("tasks", (tasks) => this.hearTasks(tasks));
+    socket.on("tasks", (frame) => this.hearTasks(frame));
     socket.on("transcript", (frame) => this.hearTranscript(frame));
     return () => void socket.off().disconnect();
   }
@@ -113,15 +121,26 @@ export class Live {
     };
   }
 
-  /** Keeps a task's run on the board, however old it is. */
-  async show(taskId: string | null): Promise<void> {
-    this.shownId = taskId;
-    if (taskId && !this.queries.getQueryData(this.board.queryKey)?.tasks.has(taskId)) await this.reloadBoard();
+  /** Keeps a task's run on the board, however old it is, until it is hidden again. */
+  async show(taskId: string): Promise<void> {
+    this.wanted.shown.add(taskId);
+    if (!this.queries.getQueryData(this.board.queryKey)?.tasks.has(taskId)) await this.reloadBoard();
   }
 
-  showOlderRuns(): Promise<void> {
-    this.runs += RUNS_A_PAGE;
-    return this.reloadBoard();
+  hide(taskId: string): void {
+    this.wanted.shown.delete(taskId);
+    this.queries.setQueryData(this.board.queryKey, (board) => board && pruned(board, this.wanted));
+  }
+
+  showOlderRuns(): void {
+    this.wanted.runs += RUNS_A_PAGE;
+    void this.reloadBoard();
+  }
+
+  showArchived(archived: boolean): void {
+    if (archived === this.wanted.archived) return;
+    this.wanted.archived = archived;
+    void this.reloadBoard();
   }
 
   private async reloadBoard(): Promise<void> {
@@ -140,22 +159,35 @@ export class Live {
     }
   }
 
-  private hearTasks(news: TaskSummary[]): void {
-    for (const heard of this.overheard) heard.tasks = withNews(heard.tasks, news);
+  private hearTasks({ number, tasks: news, heard }: TasksFrame): void {
+    const missed = this.lastFrame !== null && number > this.lastFrame + 1;
+    this.lastFrame = Math.max(number, this.lastFrame ?? 0);
+    if (heard) this.heard.set(heard);
+    for (const during of this.overheard) during.tasks = withNews(during.tasks, news);
+
     const board = this.queries.getQueryData(this.board.queryKey);
-    if (!board) return;
-    const next = { ...board, tasks: withNews(board.tasks, news) };
-    this.queries.setQueryData(this.board.queryKey, news.every(isLive) ? next : pruned(next, this.runs, this.shownId));
-    // A task from an old run has been continued, and the rest of that run is not here.
-    if (news.some((task) => !board.tasks.has(task.id) && task.continued)) void this.reloadBoard();
+    // These bring a run into the list, or take one out, and the page does not have what should then be there.
+    const reshuffled = news.some((task) =>
+      board?.tasks.has(task.id) ? board.tasks.get(task.id)?.archived !== task.archived : task.revived,
+    );
+    if (board && news.length > 0) {
+      const next = { ...board, tasks: withNews(board.tasks, news) };
+      this.queries.setQueryData(this.board.queryKey, news.every(isLive) ? next : pruned(next, this.wanted));
+    }
+    if (missed || reshuffled) void this.reloadBoard();
   }
 
   private hearTranscript({ taskId, events, draft, output }: TranscriptFrame): void {
     if (output) this.outputs.set(new Map(this.outputs.value).set(taskId, output));
-    if (draft)
-      this.drafts.set(new Map(this.drafts.value).set(taskId, applyPatch(this.drafts.value.get(taskId) ?? null, draft)));
+    if (draft) {
+      const patched = applyPatch(this.drafts.value.get(taskId) ?? null, draft);
+      this.drafts.set(new Map(this.drafts.value).set(taskId, patched));
+      // A patch was missed. Watching again brings the whole draft.
+      if (draft.text.offset > patched.text.length || draft.reasoning.offset > patched.reasoning.length)
+        this.socket?.emit("watch", taskId);
+    }
     if (events.length === 0) return;
     for (const heard of this.overheard) heard.events.set(taskId, [...(heard.events.get(taskId) ?? []), ...events]);
-    this.queries.setQueryData(this.log(taskId).queryKey, (log) => log && extended(log, events));
+    this.queries.setQueryData(this.log(taskId).queryKey, (log) => log && trimmed(extended(log, events)));
   }
 }

@@ -1,15 +1,7 @@
+import type { Log } from "@/server/core/entries";
 import type { TaskEvent } from "@/server/core/events";
-import type { Stretch } from "@/server/core/live";
+import { beginsStep, type Stretch } from "@/server/core/live";
 import { project } from "@/server/core/projections";
-import type { Message, Question } from "@/server/core/views";
-
-/** The end of a task's log, without gaps. */
-export type Log = {
-  taskId: string;
-  events: TaskEvent[];
-  messages: Map<string, Message>;
-  questions: Map<string, Question>;
-};
 
 export const lastSeq = (log: Log): number => log.events.at(-1)?.seq ?? 0;
 
@@ -32,30 +24,34 @@ export function extended(log: Log, events: TaskEvent[]): Log {
   return next;
 }
 
-/** Takes in the latest stretch. What the page has is kept if the two meet. */
-export function withLatest(log: Log | undefined, taskId: string, { events, messages, questions }: Stretch): Log {
-  if (log && (events[0]?.seq ?? 0) <= lastSeq(log) + 1) return extended(log, events);
-  return { taskId, events, messages: new Map(byId(messages)), questions: new Map(byId(questions)) };
-}
+export const logOf = (taskId: string, { events, messages, questions }: Stretch): Log => ({
+  taskId,
+  events,
+  messages: new Map(byId(messages)),
+  questions: new Map(byId(questions)),
+});
 
-export function withEarlier(log: Log, { events, messages, questions }: Stretch): Log {
-  if (events.at(-1)?.seq !== firstSeq(log) - 1) return log;
+/** Takes in the latest stretch. What the page has is kept if the two meet. */
+export const withLatest = (log: Log | undefined, latest: Log): Log =>
+  log && firstSeq(latest) <= lastSeq(log) + 1 ? extended(log, latest.events) : latest;
+
+/** Two parts of one log as one, or null if there is a gap between them. */
+export function joined(earlier: Log, later: Log): Log | null {
+  if (firstSeq(later) > lastSeq(earlier) + 1) return null;
   return {
-    ...log,
-    events: [...events, ...log.events],
-    messages: new Map([...byId(messages), ...log.messages]),
-    questions: new Map([...byId(questions), ...log.questions]),
+    ...later,
+    events: [...earlier.events.filter(({ seq }) => seq < firstSeq(later)), ...later.events],
+    messages: new Map([...earlier.messages, ...later.messages]),
+    questions: new Map([...earlier.questions, ...later.questions]),
   };
 }
 
-const MOST_EVENTS = 600;
+const MOST_EVENTS = 400;
 
 /** Forgets the oldest steps of a long log, which can be loaded again. */
 export function trimmed(log: Log): Log {
   if (log.events.length <= MOST_EVENTS) return log;
   const from = log.events.length - MOST_EVENTS / 2;
-  const start = log.events.findIndex(
-    (event, index) => index >= from && event.type === "step.opened" && event.attempt === 1,
-  );
+  const start = log.events.findIndex((event, index) => index >= from && beginsStep(event));
   return start < 0 ? log : { ...log, events: log.events.slice(start) };
 }

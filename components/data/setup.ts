@@ -1,6 +1,6 @@
 import { skipToken, useMutation, useQueries, useQuery, useQueryClient } from "@tanstack/react-query";
 import type { SavedRule } from "@/server/core/permissions";
-import type { Setup } from "@/server/core/setup";
+import type { ApiToken, Setup } from "@/server/core/setup";
 import type { Page } from "@/server/core/views";
 import { get, post, request } from "./http";
 
@@ -35,20 +35,33 @@ export function useModels({ providers, defaultModel }: Setup): string[] {
   return [...new Set([...(defaultModel ? [defaultModel] : []), ...models])];
 }
 
-export const useRules = () =>
-  useQuery({
-    queryKey: ["rules"],
-    queryFn: async ({ signal }) => (await get<Page<SavedRule>>("/rules", signal)).items,
+/** A list in Settings whose items can be revoked. */
+function useRevocable<T>(name: "rules" | "tokens") {
+  const list = useQuery({
+    queryKey: [name],
+    queryFn: async ({ signal }) => (await get<Page<T>>(`/${name}`, signal)).items,
     staleTime: 0,
   });
-
-export function useRevokeRule() {
-  const queries = useQueryClient();
-  return useMutation({
-    mutationFn: (id: string) => request("DELETE", `/rules/${id}`),
-    onSettled: () => queries.invalidateQueries({ queryKey: ["rules"] }),
+  const revoke = useMutation({
+    mutationFn: (id: string) => request("DELETE", `/${name}/${id}`),
+    onSettled: () => list.refetch(),
   });
+  return { list, revoke };
 }
+
+export const useRules = () => useRevocable<SavedRule>("rules");
+
+export function useTokens() {
+  const tokens = useRevocable<ApiToken>("tokens");
+  const create = useMutation({
+    mutationFn: (name: string) => post<{ id: string; token: string }>("/tokens", { name }),
+    onSuccess: () => tokens.list.refetch(),
+  });
+  return { ...tokens, create };
+}
+
+export const useMcpCheck = (name: string) =>
+  useMutation({ mutationFn: async () => (await post<{ tools: string[] }>(`/mcp-servers/${name}/check`)).tools });
 
 export const useSandbox = () =>
   useQuery({

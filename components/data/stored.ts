@@ -1,7 +1,10 @@
-import { useState } from "react";
 import { Cell, useCell } from "./cell";
 
+const cells = new Map<string, Cell<never>>();
+
 function storedCell<T>(key: string, empty: T): Cell<T> {
+  const known = cells.get(key) as Cell<T> | undefined;
+  if (known) return known;
   const cell = new Cell((JSON.parse(localStorage.getItem(key) ?? "null") as T | null) ?? empty);
   cell.subscribe(() => {
     const text = JSON.stringify(cell.value);
@@ -12,14 +15,15 @@ function storedCell<T>(key: string, empty: T): Cell<T> {
       // The browser's storage is full. The value is still on the page.
     }
   });
+  cells.set(key, cell as Cell<never>);
   return cell;
 }
 
 /**
  * State that outlasts a reload. A change is stored even after the component has gone, as when a send is
- * acknowledged after a switch of task. The component must render only in the browser, and keep one name.
+ * acknowledged after a switch of task. The component must render only in the browser.
  */
 export function useStored<T>(name: string, empty: T): [T, (update: (value: T) => T) => void] {
-  const [cell] = useState(() => storedCell(`tiller:${name}`, empty));
+  const cell = storedCell(`tiller:${name}`, empty);
   return [useCell(cell, (value) => value), (update) => cell.set(update(cell.value))];
 }

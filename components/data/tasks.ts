@@ -1,7 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { useEffect, useState } from "react";
-import type { TaskSummary } from "@/server/core/views";
-import { forestOf, lineageOf, nameOf, type Board, type Forest } from "./board";
+import { nameOf, type TaskSummary } from "@/server/core/views";
+import { forestOf, lineageOf, type Board, type Forest } from "./board";
 import { useCell } from "./cell";
 import type { Connection } from "./live";
 import { useData } from "./provider";
@@ -33,14 +33,18 @@ export function useShown(id: string): boolean {
   const [askedFor, setAskedFor] = useState<string | null>(null);
   useEffect(() => {
     void live.show(id).then(() => setAskedFor(id));
-    return () => void live.show(null);
+    return () => live.hide(id);
   }, [live, id]);
   return askedFor === id;
 }
 
 export const useConnection = (): Connection => useCell(useData().live.connection, (connection) => connection);
 
-export function useOlderRuns(): () => void {
+export function useRunList(): { showOlder: () => void; showArchived: (archived: boolean) => void } {
   const { live } = useData();
-  return () => void live.showOlderRuns();
+  return { showOlder: () => live.showOlderRuns(), showArchived: (archived) => live.showArchived(archived) };
 }
+
+/** When a task last committed or streamed anything. */
+export const useLastHeard = ({ id, updatedAt }: TaskSummary): string =>
+  useCell(useData().live.heard, (heard) => [updatedAt, heard[id] ?? ""].toSorted()[1] ?? updatedAt);

@@ -1,19 +1,19 @@
-import { useMutation, useQueries, useQuery } from "@tanstack/react-query";
+import { useQueries, useQuery } from "@tanstack/react-query";
 import { useEffect } from "react";
-import type { Draft, Stretch } from "@/server/core/live";
+import type { Log } from "@/server/core/entries";
+import type { Draft } from "@/server/core/live";
 import { isFinal } from "@/server/core/projections";
 import type { Message } from "@/server/core/views";
 import { useCell } from "./cell";
 import { get } from "./http";
-import { firstSeq, lastSeq, trimmed, withEarlier, type Log } from "./log";
+import { lastSeq } from "./log";
 import { useData } from "./provider";
 import { useBoard } from "./tasks";
 
 /** A task's log, kept current. */
 export function useLog(taskId: string) {
   const { live } = useData();
-  const options = live.log(taskId);
-  const { data: log, error, failureReason, isFetching, refetch } = useQuery(options);
+  const { data: log, error, failureReason, isFetching, refetch } = useQuery(live.log(taskId));
   useEffect(() => live.watch(taskId), [live, taskId]);
 
   // The board hears of every commit, so a log that trails it has missed a frame, for whatever reason.
@@ -25,13 +25,7 @@ export function useLog(taskId: string) {
     void refetch({ cancelRefetch: false });
   }, [live, taskId, known, log, isFetching, error, refetch]);
 
-  const change = (update: (log: Log) => Log) =>
-    live.queries.setQueryData(options.queryKey, (cached) => cached && update(cached));
-  const earlier = useMutation({
-    mutationFn: (from: Log) => get<Stretch>(`/tasks/${taskId}/transcript?before=${firstSeq(from)}`),
-    onSuccess: (stretch) => void change((cached) => withEarlier(cached, stretch)),
-  });
-  return { log, error: error ?? failureReason, earlier, trim: () => void change(trimmed) };
+  return { log, error: error ?? failureReason };
 }
 
 const queuedIn = (log: Log): Message[] => [...log.messages.values()].filter(({ status }) => status === "queued");

@@ -38,13 +38,20 @@ export function QuestionAnswers({ choices = [], onAnswer, ...box }: AnswerProps 
   const send = () => onAnswer({ text: box.typed });
   return (
     <>
-      {[...new Set(choices)].map((choice) => (
+      {[...new Set(choices)].map((choice, index) => (
         <button
           key={choice}
           type="button"
           onClick={() => onAnswer({ text: choice })}
-          className="min-h-control rounded-md border border-edge px-2.5 py-1 text-left text-meta font-medium wrap-anywhere hover:bg-chip"
+          data-choice={index + 1}
+          className="flex min-h-control items-center gap-2 rounded-md border border-edge px-1.5 py-1 text-left text-meta font-medium wrap-anywhere hover:bg-chip max-md:px-3"
         >
+          <span
+            aria-hidden
+            className="w-4.5 shrink-0 rounded-sm bg-chip py-px text-center text-badge text-secondary max-md:hidden"
+          >
+            {index + 1}
+          </span>
           {plain(choice)}
         </button>
       ))}

@@ -8,6 +8,7 @@ import { Age } from "@/components/ui/age";
 import { Button } from "@/components/ui/button";
 import { Crumbs } from "@/components/ui/crumbs";
 import { plain } from "@/components/ui/format";
+import { taskPath } from "@/components/ui/link";
 import { ErrorNote } from "@/components/ui/notice";
 import { StatusIcon } from "@/components/ui/status-icon";
 import type { Answer } from "@/server/core/vocabulary";
@@ -56,6 +57,8 @@ export function Card({ item, typed, onType }: Props) {
   return (
     <article
       aria-label={title}
+      tabIndex={-1}
+      data-card={taskPath(taskId)}
       ref={(card) => void (card && setHeight(card.offsetHeight))}
       className={clsx(FRAME, "bg-card")}
     >

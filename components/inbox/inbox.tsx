@@ -1,10 +1,11 @@
-import { useState } from "react";
+import { memo, useState } from "react";
 import { useStored } from "@/components/data/stored";
+import { Key } from "@/components/ui/keys";
 import { Notice, Skeleton } from "@/components/ui/notice";
 import { Card, ParentCard } from "./card";
 import { useItems } from "./use-items";
 
-export function Inbox() {
+export const Inbox = memo(function Inbox() {
   const [hovered, setHovered] = useState(false);
   const [typed, setTyped] = useStored<Record<string, string>>("answers", {});
   const items = useItems(hovered, typed);
@@ -43,6 +44,9 @@ export function Inbox() {
           <Notice title="Nothing needs you">Questions and approvals from every run arrive here.</Notice>
         )}
       </div>
+      <p className="flex shrink-0 items-center gap-1.5 px-4 py-2.5 text-meta text-muted *:not-first:ml-2 max-md:hidden">
+        <Key>N</Key> Next item <Key>O</Key> Open its task <Key>?</Key> All keys
+      </p>
     </>
   );
-}
+});

@@ -1,7 +1,8 @@
-import { memo } from "react";
+import { memo, type PropsWithChildren } from "react";
 import ReactMarkdown, { type Components } from "react-markdown";
 import remarkGfm from "remark-gfm";
 import { plain } from "@/components/ui/format";
+import { Highlighted } from "./highlighted";
 
 /** Parsing is slow on hostile text, so a longer one is shown as it is. */
 const LONGEST = 50_000;
@@ -19,6 +20,24 @@ const components: Components = {
     ) : (
       children
     ),
+  code: ({ className, children }) => (
+    <code>
+      {typeof children === "string" && className ? (
+        <Highlighted language={className.replace("language-", "")} text={children} />
+      ) : (
+        children
+      )}
+    </code>
+  ),
+  pre: ({ children }) => <pre tabIndex={0}>{children}</pre>,
+  // The page has headings of its own, and an agent's all rank below them.
+  ...Object.fromEntries(
+    ["h1", "h2", "h3", "h4", "h5", "h6"].map((tag) => [
+      tag,
+      ({ children }: PropsWithChildren) => <h3 data-level={tag}>{children}</h3>,
+    ]),
+  ),
+  input: ({ checked }) => (checked ? "☑" : "☐"),
   // Loading an image would send its address, and whatever an agent put in it, to another host.
   img: ({ alt }) => <span className="text-muted">[image{alt && `: ${alt}`}]</span>,
 };

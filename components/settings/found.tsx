@@ -1,6 +1,6 @@
 import { CircleCheck, CircleMinus, Plug, RefreshCw } from "lucide-react";
 import { useState } from "react";
-import { useProviderCheck, useReloadSetup } from "@/components/data/setup";
+import { useMcpCheck, useProviderCheck, useReloadSetup } from "@/components/data/setup";
 import { Button } from "@/components/ui/button";
 import { Link } from "@/components/ui/link";
 import { ErrorNote } from "@/components/ui/notice";
@@ -44,12 +44,8 @@ export function Found({ setup }: { setup: Setup }) {
         <ProviderRow key={provider.name} provider={provider} envFile={setup.envFile} />
       ))}
       <Group>MCP servers</Group>
-      {setup.mcpServers.map(({ name, source }) => (
-        <div key={name} className={ROW}>
-          <Plug className="text-muted" />
-          <span className="truncate font-medium">{name}</span>
-          <span className="truncate text-meta text-muted">{source}</span>
-        </div>
+      {setup.mcpServers.map((server) => (
+        <McpRow key={server.name} {...server} />
       ))}
       {setup.mcpServers.length === 0 && (
         <p className="border-b px-3 py-2.5 text-meta text-muted">
@@ -96,6 +92,23 @@ function ProviderRow({ provider, envFile }: { provider: Setup["providers"][numbe
           Put the line <code>{keyVariable}=your-key</code> in <code>{envFile}</code>, then choose “Check again”.
         </p>
       )}
+    </div>
+  );
+}
+
+function McpRow({ name, source }: Setup["mcpServers"][number]) {
+  const check = useMcpCheck(name);
+  return (
+    <div className={ROW}>
+      <Plug className="text-muted" />
+      <span className="truncate font-medium">{name}</span>
+      <span title={check.data?.join(", ")} className="truncate text-meta text-muted">
+        {check.data ? `Connected, ${count(check.data.length, "tool")}` : source}
+      </span>
+      <Button look="link" aria-label={`Test ${name}`} disabled={check.isPending} onClick={() => check.mutate()}>
+        Test
+      </Button>
+      <ErrorNote error={check.error} className="col-span-full pr-2 pb-2" />
     </div>
   );
 }

@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import { useRevokeRule, useRules, useSandbox } from "@/components/data/setup";
+import { useRules, useSandbox } from "@/components/data/setup";
 import { Button } from "@/components/ui/button";
 import { withInvisiblesShown } from "@/components/ui/format";
 import { ErrorNote } from "@/components/ui/notice";
@@ -30,7 +30,7 @@ function Row({
 }
 
 export function Rules({ permissions }: { permissions: Setup["permissions"] }) {
-  const [rules, revoke, sandbox] = [useRules(), useRevokeRule(), useSandbox()];
+  const [{ list: rules, revoke }, sandbox] = [useRules(), useSandbox()];
   const fault = sandbox.data?.unavailableBecause;
   return (
     <Section title="Approval rules" className="divide-y">

@@ -6,8 +6,10 @@ import { Page } from "@/components/ui/page";
 import { Section } from "@/components/ui/section";
 import type { Setup } from "@/server/core/setup";
 import { Found } from "./found";
+import { Notifications } from "./notifications";
 import { Problems } from "./problems";
 import { Rules } from "./rules";
+import { Tokens } from "./tokens";
 
 export function SettingsPage({ setup }: { setup: Setup }) {
   const signOut = useSignOut();
@@ -17,6 +19,8 @@ export function SettingsPage({ setup }: { setup: Setup }) {
         <Problems problems={setup.problems} />
         <Found setup={setup} />
         <Rules permissions={setup.permissions} />
+        <Notifications webhooks={setup.webhooks} />
+        <Tokens />
         {setup.workspaces.map(({ path, agents }) => (
           <Section key={path} title={`Agents in ${path}`} className="divide-y">
             {agents.map(({ name, description, model, tools, source }) => (

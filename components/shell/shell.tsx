@@ -4,119 +4,113 @@ import { clsx } from "clsx";
 import { Inbox as InboxIcon, ListTree, Plus } from "lucide-react";
 import { usePathname } from "next/navigation";
 import { useSyncExternalStore } from "react";
-import { useSetup } from "@/components/data/setup";
+import { BroadcastComposer } from "@/components/composer/broadcast";
 import { useBoard } from "@/components/data/tasks";
+import { useSelection } from "@/components/data/view";
 import { Inbox } from "@/components/inbox/inbox";
-import { Found } from "@/components/settings/found";
-import { SettingsPage } from "@/components/settings/settings-page";
-import { StartPage } from "@/components/start/start-page";
 import { TaskTree } from "@/components/task-tree/task-tree";
 import { Link } from "@/components/ui/link";
-import { Notice, Skeleton } from "@/components/ui/notice";
-import { tallyOf } from "./tally";
-import { TaskPane } from "./task-pane";
+import { Skeleton } from "@/components/ui/notice";
+import { Centre } from "./centre";
 import { OfflineBanner, TopBar } from "./top-bar";
 
 const PHONE_TABS = [
   { href: "/inbox", label: "Needs you", Icon: InboxIcon },
-  { href: "/", label: "Runs", Icon: ListTree },
+  { href: "/runs", label: "Runs", Icon: ListTree },
   { href: "/new", label: "New task", Icon: Plus },
 ];
 
 const never = () => () => {};
 
-/** The three panes. On a narrow screen, the address picks which of them shows. */
+/** All of the dashboard depends on this browser's storage and socket, so the server sends only its outline. */
 export function Shell() {
-  const path = usePathname();
-  const tally = useBoard(tallyOf);
   const inBrowser = useSyncExternalStore(
     never,
     () => true,
     () => false,
   );
-  const taskId = /^\/tasks\/([\w-]+)$/.exec(path)?.[1] ?? null;
-  const firstRun = tally?.tasks === 0 && !taskId;
+  return inBrowser ? (
+    <Panes />
+  ) : (
+    <main className="h-dvh border-t-48 border-side">
+      <Skeleton label="Loading" />
+    </main>
+  );
+}
 
-  const needYou = tally?.needYou ?? 0;
+/** Three panes. On a narrow screen the address picks one, and the first is the inbox. */
+function Panes() {
+  const path = usePathname();
+  const selection = useSelection();
+  const taskId = /^\/tasks\/([\w-]+)$/.exec(path)?.[1] ?? null;
+  const firstRun = useBoard((board) => board.tasks.size === 0 && !board.others);
+  const alone = firstRun && !taskId;
+  const phone = alone ? "main" : path === "/runs" ? "runs" : path === "/" || path === "/inbox" ? "inbox" : "main";
 
   return (
     <div className="flex h-dvh flex-col">
-      <title>{needYou > 0 ? `(${needYou}) Tiller` : "Tiller"}</title>
-      <TopBar tally={tally} />
+      <TopBar />
       <OfflineBanner />
-      <div className="flex min-h-0 grow">
-        {!firstRun && (
+      <div className="flex min-h-0 grow max-md:flex-col">
+        {!alone && (
           <nav
             aria-label="Runs"
             className={clsx(
-              "flex w-80 shrink-0 flex-col bg-side max-md:w-full md:border-r",
-              path !== "/" && "max-md:hidden",
+              "flex min-h-0 flex-col bg-side max-md:grow md:w-80 md:shrink-0 md:border-r",
+              phone !== "runs" && "max-md:hidden",
             )}
           >
             <TaskTree currentId={taskId} />
           </nav>
         )}
         <main
+          tabIndex={-1}
           className={clsx(
-            "flex min-w-0 grow flex-col",
-            !firstRun && { "max-md:hidden": path === "/", "max-wide:hidden": path === "/inbox" },
+            "@container flex min-w-0 flex-col outline-none md:grow",
+            phone === "main" && "min-h-0 grow",
+            phone === "inbox" && "max-md:hidden",
+            !alone && path === "/inbox" && "max-wide:hidden",
           )}
         >
-          {taskId && inBrowser ? (
-            <TaskPane key={taskId} id={taskId} />
-          ) : tally ? (
-            <SetupPages path={path} firstRun={firstRun} />
-          ) : (
-            <Skeleton label="Loading" />
-          )}
+          <div className={clsx("flex min-h-0 grow flex-col", phone !== "main" && "max-md:hidden")}>
+            <Centre path={path} taskId={taskId} firstRun={firstRun} />
+          </div>
+          {selection.size > 0 && <BroadcastComposer taskIds={[...selection]} />}
         </main>
-        {!firstRun && (
+        {!alone && (
           <section
             aria-label="Needs you"
             className={clsx(
-              "flex min-w-0 flex-col bg-side max-wide:grow wide:w-86 wide:shrink-0 wide:border-l",
-              path !== "/inbox" && "max-wide:hidden",
+              "flex min-h-0 min-w-0 flex-col bg-side max-wide:grow wide:w-86 wide:shrink-0 wide:border-l",
+              phone !== "inbox" && "max-md:hidden",
+              path !== "/inbox" && "md:max-wide:hidden",
             )}
           >
-            {inBrowser && <Inbox />}
+            <Inbox />
           </section>
         )}
       </div>
-      {!firstRun && (
+      {!alone && !taskId && (
         <nav aria-label="Sections" className="grid shrink-0 grid-cols-3 border-t bg-side md:hidden">
-          {PHONE_TABS.map(({ href, label, Icon }) => (
-            <Link
-              key={href}
-              href={href}
-              className={clsx(
-                "flex h-14 flex-col items-center justify-center gap-0.5 text-badge font-medium",
-                path === href ? "text-accent" : "text-muted",
-              )}
-            >
-              <Icon className="size-5!" />
-              {label}
-            </Link>
-          ))}
+          {PHONE_TABS.map(({ href, label, Icon }) => {
+            const current = href === (path === "/" ? "/inbox" : path);
+            return (
+              <Link
+                key={href}
+                href={href}
+                aria-current={current}
+                className={clsx(
+                  "flex h-14 flex-col items-center justify-center gap-0.5 text-badge font-medium",
+                  current ? "text-accent" : "text-muted",
+                )}
+              >
+                <Icon className="size-5!" />
+                {label}
+              </Link>
+            );
+          })}
         </nav>
       )}
     </div>
-  );
-}
-
-function SetupPages({ path, firstRun }: { path: string; firstRun: boolean }) {
-  const { data: setup, error, failureReason } = useSetup();
-  const fault = error ?? failureReason;
-  if (!["/", "/new", "/inbox", "/settings"].includes(path))
-    return <Notice title="There is no such page">Check the address.</Notice>;
-  if (!setup)
-    return fault ? (
-      <Notice title="The settings could not be loaded">{fault.message}</Notice>
-    ) : (
-      <Skeleton label="Loading" />
-    );
-  return path === "/settings" ? (
-    <SettingsPage setup={setup} />
-  ) : (
-    <StartPage setup={setup} firstRun={firstRun} found={<Found setup={setup} />} />
   );
 }

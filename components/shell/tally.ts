@@ -1,10 +1,15 @@
 import { isLive, type Board } from "@/components/data/board";
 
-export type Tally = { tasks: number; live: number; working: number; paused: number; needYou: number };
+export type Tally = { tasks: number; live: number; working: number; paused: number; needYou: number; costUsd: number };
 
 export function tallyOf(board: Board): Tally {
   const live = [...board.tasks.values()].filter(isLive);
+  const liveRuns = new Set(live.map((task) => task.rootId));
   return {
+    costUsd: [...board.tasks.values()].reduce(
+      (sum, task) => sum + ((liveRuns.has(task.rootId) && task.usage.costUsd) || 0),
+      0,
+    ),
     tasks: board.tasks.size,
     live: live.length,
     working: live.filter((task) => task.activity.kind === "working").length,

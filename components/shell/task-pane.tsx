@@ -1,49 +1,74 @@
 import { clsx } from "clsx";
-import { memo, useState } from "react";
+import { Activity, memo, useEffect, useEffectEvent } from "react";
 import { Composer } from "@/components/composer/composer";
 import { useShown, useTask } from "@/components/data/tasks";
+import { usePins, useSelection } from "@/components/data/view";
 import { Details } from "@/components/task-header/details";
 import { Gauges } from "@/components/task-header/gauges";
 import { TaskHeader } from "@/components/task-header/task-header";
+import { Timeline } from "@/components/timeline/timeline";
 import { Transcript } from "@/components/transcript/transcript";
+import { Link, taskPath } from "@/components/ui/link";
 import { Notice, Skeleton } from "@/components/ui/notice";
+import { nameOf } from "@/server/core/views";
 
-const TABS = ["Transcript", "Details"] as const;
+const TABS = ["transcript", "timeline", "details"];
 
-export const TaskPane = memo(function TaskPane({ id }: { id: string }) {
+type Props = {
+  id: string;
+  /** Null for a pinned task, which shows its transcript alone. */
+  tab: string | null;
+  step: number | null;
+};
+
+export const TaskPane = memo(function TaskPane({ id, tab, step }: Props) {
   const task = useTask(id);
-  const asked = useShown(id);
-  const [tab, setTab] = useState<(typeof TABS)[number]>("Transcript");
+  const missing = useShown(id) && !task;
+  const broadcasting = useSelection().size > 0;
+  const { pins, togglePin } = usePins();
+  const unpin = useEffectEvent(() => pins.includes(id) && togglePin(id));
+  useEffect(() => void (missing && unpin()), [missing]);
   if (!task)
-    return asked ? (
+    return missing ? (
       <Notice title="There is no such task">Check the address, or pick a task from the runs.</Notice>
     ) : (
       <Skeleton label="Loading the task" />
     );
 
+  const at = Math.max(0, TABS.indexOf(tab ?? ""));
   return (
-    <>
+    <div
+      data-pane
+      tabIndex={-1}
+      className="[container-type:size] flex min-h-0 min-w-0 grow flex-col bg-centre outline-none"
+    >
       <TaskHeader task={task} />
-      <div className="flex h-9 shrink-0 items-stretch gap-4 border-b px-5 max-md:px-3">
-        {TABS.map((name) => (
-          <button
-            key={name}
-            type="button"
-            aria-pressed={name === tab}
-            onClick={() => setTab(name)}
-            className={clsx(
-              "-mb-px border-b-2 font-medium",
-              name === tab ? "border-primary" : "border-transparent text-muted hover:text-primary",
-            )}
-          >
-            {name}
-          </button>
-        ))}
-        <span className="grow" />
-        <Gauges task={task} />
-      </div>
-      {tab === "Transcript" ? <Transcript taskId={id} /> : <Details task={task} />}
-      <Composer task={task} />
-    </>
+      {tab !== null && (
+        <div className="flex h-9 shrink-0 items-stretch gap-4 border-b px-5 @max-xl:px-3">
+          {TABS.map((name, index) => (
+            <Link
+              key={name}
+              href={taskPath(id) + (index > 0 ? `?tab=${name}` : "")}
+              aria-current={index === at}
+              data-command={index === (at + 1) % TABS.length ? "next-tab" : undefined}
+              className={clsx(
+                "-mb-px flex items-center border-b-2 font-medium",
+                index === at ? "border-primary" : "border-transparent text-muted hover:text-primary",
+              )}
+            >
+              {name.charAt(0).toUpperCase() + name.slice(1)}
+            </Link>
+          ))}
+          <span className="grow" />
+          <Gauges task={task} />
+        </div>
+      )}
+      <Activity mode={at === 0 ? "visible" : "hidden"}>
+        <Transcript taskId={id} name={nameOf(task)} step={step} />
+      </Activity>
+      {at === 1 && <Timeline task={task} />}
+      {at === 2 && <Details task={task} />}
+      {!broadcasting && <Composer task={task} />}
+    </div>
   );
 });

@@ -1,14 +1,15 @@
 import { clsx } from "clsx";
 import { Pause, Play, Plus, Radio, Settings, WifiOff } from "lucide-react";
 import { useControlAll } from "@/components/data/commands";
-import { useConnection } from "@/components/data/tasks";
+import { useBoard, useConnection } from "@/components/data/tasks";
+import { Keyboard } from "@/components/palette/keyboard";
 import { Button, buttonClass } from "@/components/ui/button";
 import { Link } from "@/components/ui/link";
 import { Logo } from "@/components/ui/logo";
 import { ErrorNote } from "@/components/ui/notice";
 import { StatusIcon } from "@/components/ui/status-icon";
-import { count } from "@/server/core/text";
-import type { Tally } from "./tally";
+import { count, dollars } from "@/server/core/text";
+import { tallyOf } from "./tally";
 
 function Figure({ kind, number, words }: { kind: "working" | "paused"; number: number; words: string }) {
   if (number === 0) return null;
@@ -22,15 +23,20 @@ function Figure({ kind, number, words }: { kind: "working" | "paused"; number: n
   );
 }
 
-export function TopBar({ tally }: { tally: Tally | undefined }) {
+export function TopBar() {
+  const tally = useBoard(tallyOf);
   const connection = useConnection();
   const all = useControlAll();
-  const { needYou = 0, working = 0, paused = 0, live = 0, tasks = 0 } = tally ?? {};
+  const { needYou = 0, working = 0, paused = 0, live = 0, tasks = 0, costUsd = 0 } = tally ?? {};
   return (
     <header className="flex h-12 shrink-0 items-center gap-4 border-b bg-side pr-3 pl-4 max-md:gap-2">
-      <Link href="/" className="shrink-0 lg:w-77">
-        <Logo />
-      </Link>
+      <title>{needYou > 0 ? `(${needYou}) Tiller` : "Tiller"}</title>
+      <div className="flex shrink-0 items-center gap-4 max-md:gap-0 lg:mr-4 lg:w-73">
+        <Link href="/" aria-label="Tiller" className="max-md:[&>span]:text-[0px]">
+          <Logo />
+        </Link>
+        <Keyboard />
+      </div>
       {needYou > 0 && (
         <Link
           href="/inbox"
@@ -42,6 +48,11 @@ export function TopBar({ tally }: { tally: Tally | undefined }) {
       )}
       <Figure kind="working" number={working} words="working" />
       <Figure kind="paused" number={paused} words="paused" />
+      {costUsd > 0 && (
+        <span className="border-l pl-4 whitespace-nowrap text-secondary max-wide:hidden">
+          <span className="font-semibold text-primary tabular-nums">{dollars(costUsd)}</span> in live runs
+        </span>
+      )}
       <ErrorNote error={all.error} />
       <div className="ml-auto flex items-center gap-1">
         <output
@@ -66,6 +77,7 @@ export function TopBar({ tally }: { tally: Tally | undefined }) {
             look="quiet"
             className="max-md:hidden"
             title={`Resumes ${count(paused, "task")}`}
+            data-command="resume-all"
             onClick={() => all.mutate("resume")}
           >
             <Play /> Resume all
@@ -76,6 +88,7 @@ export function TopBar({ tally }: { tally: Tally | undefined }) {
             look="quiet"
             className="max-md:hidden"
             title={`Holds ${count(live - paused, "task")} before the next step`}
+            data-command="pause-all"
             onClick={() => all.mutate("pause")}
           >
             <Pause /> Pause all

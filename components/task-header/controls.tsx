@@ -1,13 +1,12 @@
 import { Flag, Pause, Play, X } from "lucide-react";
 import { useState } from "react";
-import { nameOf } from "@/components/data/board";
 import { useControl } from "@/components/data/commands";
 import { useSubtree } from "@/components/data/tasks";
 import { Button } from "@/components/ui/button";
 import { CancelDialog } from "@/components/ui/cancel-dialog";
 import { ErrorNote } from "@/components/ui/notice";
 import { count } from "@/server/core/text";
-import type { TaskSummary } from "@/server/core/views";
+import { nameOf, type TaskSummary } from "@/server/core/views";
 
 /** Pause, wrap up and cancel. Each acts on the task and every live one under it. */
 export function Controls({ task }: { task: TaskSummary }) {
@@ -18,21 +17,34 @@ export function Controls({ task }: { task: TaskSummary }) {
   const tally = affected > 1 && <span className="font-normal text-muted">{affected}</span>;
 
   return (
-    <div className="flex shrink-0 items-center gap-1.5 max-md:grid max-md:w-full max-md:grid-cols-3">
-      <ErrorNote error={confirming ? null : control.error} className="max-w-64 max-md:col-span-3" />
+    <div className="flex shrink-0 items-center gap-1.5 @max-xl:order-last @max-xl:grid @max-xl:w-full @max-xl:grid-cols-3">
+      <ErrorNote error={confirming ? null : control.error} className="max-w-64 @max-xl:col-span-3" />
       {task.paused ? (
-        <Button look="tinted" title={`Resumes ${reach}`} onClick={() => control.mutate({ verb: "resume" })}>
+        <Button
+          data-command="resume"
+          look="tinted"
+          title={`Resumes ${reach}`}
+          onClick={() => control.mutate({ verb: "resume" })}
+        >
           <Play /> Resume
         </Button>
       ) : (
-        <Button title={`Holds ${reach} before the next step`} onClick={() => control.mutate({ verb: "pause" })}>
-          <Pause /> Pause
+        <Button
+          data-command="pause"
+          title={`Holds ${reach} before the next step`}
+          onClick={() => control.mutate({ verb: "pause" })}
+        >
+          <Pause /> Pause {tally}
         </Button>
       )}
-      <Button title={`Has ${reach} write up the work so far`} onClick={() => control.mutate({ verb: "wrap-up" })}>
-        <Flag /> {task.wrappingUp ? "Wrapping up" : "Wrap up"}
+      <Button
+        data-command="wrap-up"
+        title={`Has ${reach} write up the work so far`}
+        onClick={() => control.mutate({ verb: "wrap-up" })}
+      >
+        <Flag /> {task.wrappingUp ? "Wrapping up" : "Wrap up"} {tally}
       </Button>
-      <Button title={`Stops ${reach} at once`} onClick={() => setConfirming(true)}>
+      <Button data-command="cancel" title={`Stops ${reach} at once`} onClick={() => setConfirming(true)}>
         <X /> Cancel {tally}
       </Button>
       {confirming && (

@@ -13,7 +13,7 @@ export function Gauges({ task }: { task: TaskSummary }) {
   return (
     <div className="flex items-center gap-4 overflow-hidden text-meta whitespace-nowrap text-muted tabular-nums">
       {task.contextTokens > 0 && task.contextWindow && (
-        <span className="max-md:hidden">
+        <span className="@max-2xl:hidden">
           <Meter label="Context" value={task.contextTokens} max={task.contextWindow}>
             <Strong>{compact(task.contextTokens)}</Strong> of {compact(task.contextWindow)}
           </Meter>

@@ -1,12 +1,15 @@
 import { clsx } from "clsx";
-import { ChevronRight } from "lucide-react";
-import { isLive, nameOf } from "@/components/data/board";
+import { ChevronLeft, ChevronRight } from "lucide-react";
+import { isLive } from "@/components/data/board";
 import { useLineage } from "@/components/data/tasks";
+import { buttonClass } from "@/components/ui/button";
 import { Crumbs } from "@/components/ui/crumbs";
 import { plain } from "@/components/ui/format";
+import { Link } from "@/components/ui/link";
 import { statusColour, StatusIcon } from "@/components/ui/status-icon";
-import type { TaskSummary } from "@/server/core/views";
+import { nameOf, type TaskSummary } from "@/server/core/views";
 import { Controls } from "./controls";
+import { TaskMenu } from "./task-menu";
 
 const STATES = {
   working: "Working",
@@ -22,15 +25,24 @@ export function TaskHeader({ task }: { task: TaskSummary }) {
   const ancestors = useLineage(task.id).slice(0, -1);
   const { kind, text } = task.activity;
   return (
-    <div className="flex min-h-11 shrink-0 items-center gap-x-3 gap-y-2 border-b px-5 max-md:flex-wrap max-md:px-3 max-md:py-2">
-      <div className="flex min-w-0 items-center gap-1 max-md:flex-1">
+    <div className="flex min-h-11 shrink-0 items-center gap-x-3 gap-y-1 border-b pr-3 pl-5 @max-xl:flex-wrap @max-xl:py-1.5 @max-xl:pl-3">
+      <Link
+        href="/runs"
+        aria-label="Back to the runs"
+        className={buttonClass({ look: "quiet", className: "-mx-2 md:hidden" })}
+      >
+        <ChevronLeft className="size-4!" />
+      </Link>
+      <div className="flex min-w-0 items-center gap-1 max-md:flex-col-reverse max-md:items-stretch max-md:gap-0 @max-xl:flex-1">
         {ancestors.length > 0 && (
           <>
-            <Crumbs tasks={ancestors} className="shrink-3" />
-            <ChevronRight className="size-3! text-muted" />
+            <Crumbs tasks={ancestors} className="shrink-3 max-md:text-meta" />
+            <ChevronRight className="size-3! text-muted max-md:hidden" />
           </>
         )}
-        <h1 className="truncate text-body font-semibold">{plain(nameOf(task))}</h1>
+        <h1 title={task.title} className="truncate text-body font-semibold">
+          {plain(nameOf(task))}
+        </h1>
       </div>
       <output
         aria-label="Status"
@@ -40,8 +52,11 @@ export function TaskHeader({ task }: { task: TaskSummary }) {
         <StatusIcon kind={kind} />
         {task.status === "cancelling" ? "Cancelling" : STATES[kind]}
       </output>
-      <span className="min-w-28 flex-1 truncate text-meta text-muted max-md:hidden">{task.model}</span>
+      <span title={task.model} className="min-w-24 flex-1 truncate text-meta text-muted @max-xl:hidden">
+        {task.model}
+      </span>
       {isLive(task) && task.status !== "cancelling" && <Controls task={task} />}
+      <TaskMenu task={task} />
     </div>
   );
 }

@@ -1,33 +1,57 @@
-import type { Node } from "@/components/data/board";
+import { flatten, isLive, type Node } from "@/components/data/board";
+import type { TaskSummary } from "@/server/core/views";
 
 export type Row =
   | { kind: "task"; node: Node; depth: number; open: boolean }
   | { kind: "finished"; key: string; nodes: Node[]; depth: number; open: boolean };
 
-/** Fewer finished children than this stay in sight. */
-const FOLD_FROM = 3;
+export const FILTERS = {
+  "All states": null,
+  "Needs you": (task) => task.activity.kind === "needs_you",
+  Live: isLive,
+  Working: (task) => task.activity.kind === "working",
+  Paused: (task) => task.paused,
+  Failed: (task) => task.status === "failed",
+  Finished: (task) => !isLive(task),
+  Archived: null,
+} satisfies Record<string, ((task: TaskSummary) => boolean) | null>;
 
-/**
- * The visible rows of one subtree. `toggled` holds what the person opened or closed. Otherwise a
- * row is open while there is live work under it, or it leads to the task on screen.
- */
-export function rowsOf(node: Node, toggled: Map<string, boolean>, onScreen: Set<string>, depth = 0): Row[] {
+export type Filter = keyof typeof FILTERS;
+
+export type TreeView = {
+  filter: Filter;
+  /** What the person has opened or closed. */
+  toggled: Map<string, boolean>;
+  collapsed: boolean;
+  /** The task on screen, and its ancestors. */
+  onScreen: Set<string>;
+};
+
+/** A single finished child stays in sight, since its count would take a row too. */
+const FOLD_FROM = 2;
+
+/** The visible rows of a subtree. By default a row is open while there is live work under it, or it leads to the task on screen. */
+export function rowsOf(node: Node, view: TreeView, depth = 0): Row[] {
+  const { toggled, collapsed, onScreen } = view;
+  const matches = FILTERS[view.filter];
+  if (matches && !flatten(node).some(({ task }) => matches(task))) return [];
+
   const { id } = node.task;
-  const open = toggled.get(id) ?? (node.live > 0 || onScreen.has(id));
-  const rows: Row[] = [{ kind: "task", node, depth, open }];
-  if (!open) return rows;
+  const open = toggled.get(id) ?? (!collapsed && (node.live > 0 || onScreen.has(id) || matches !== null));
+  const row: Row = { kind: "task", node, depth, open };
+  if (!open) return [row];
 
-  const below = (child: Node) => rowsOf(child, toggled, onScreen, depth + 1);
+  const below = (child: Node) => rowsOf(child, view, depth + 1);
   const finished = node.children.filter(
     (child) => child.live === 0 && child.task.status !== "failed" && !onScreen.has(child.task.id),
   );
-  if (finished.length < FOLD_FROM || node.live === 0) return [...rows, ...node.children.flatMap(below)];
+  if (matches || finished.length < FOLD_FROM || node.live === 0) return [row, ...node.children.flatMap(below)];
 
   const folded = new Set(finished);
   const key = `${id} finished`;
   const fold: Row = { kind: "finished", key, nodes: finished, depth: depth + 1, open: toggled.get(key) ?? false };
   return [
-    ...rows,
+    row,
     ...node.children.filter((child) => !folded.has(child)).flatMap(below),
     fold,
     ...(fold.open ? finished.flatMap(below) : []),

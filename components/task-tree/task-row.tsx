@@ -1,12 +1,15 @@
 import { clsx } from "clsx";
 import { Check, ChevronDown, ChevronRight, Diamond, MessageSquare } from "lucide-react";
 import { memo, type ReactNode } from "react";
-import { isLive, nameOf, type Node } from "@/components/data/board";
-import { Age } from "@/components/ui/age";
-import { plain, spend } from "@/components/ui/format";
+import { isLive, type Node } from "@/components/data/board";
+import { useLastHeard } from "@/components/data/tasks";
+import { select } from "@/components/data/view";
+import { Age, useElapsed } from "@/components/ui/age";
+import { duration, plain, spend } from "@/components/ui/format";
 import { Link, taskPath } from "@/components/ui/link";
 import { statusColour, StatusIcon } from "@/components/ui/status-icon";
 import { count } from "@/server/core/text";
+import { nameOf } from "@/server/core/views";
 
 type Toggle = (key: string, open: boolean) => void;
 
@@ -24,60 +27,66 @@ function Indent({ depth, children }: { depth: number; children: ReactNode }) {
 const Chevron = ({ open }: { open: boolean }) =>
   open ? <ChevronDown className="size-3!" /> : <ChevronRight className="size-3!" />;
 
-type Props = {
-  node: Node;
-  depth: number;
-  open: boolean;
-  current: boolean;
-  onToggle: Toggle;
-  /** Set while tasks are being selected. */
-  selected: boolean | undefined;
-  onSelect: Toggle;
-};
+type Props = { node: Node; depth: number; open: boolean; current: boolean; selected: boolean; onToggle: Toggle };
 
-export const TaskRow = memo(function TaskRow({ node, depth, open, current, onToggle, selected, onSelect }: Props) {
+const QUIET_SECONDS = 60;
+
+export const TaskRow = memo(function TaskRow({ node, depth, open, current, selected, onToggle }: Props) {
   const { task, needYouBelow } = node;
   const { activity } = task;
   const name = plain(nameOf(task));
+  const quiet = useElapsed(useLastHeard(task), (seconds) =>
+    activity.kind === "working" && seconds >= QUIET_SECONDS ? duration(seconds) : null,
+  );
   return (
     <li
       className={clsx(
-        "relative flex h-11 max-md:h-14",
-        current ? "bg-accent-tint before:absolute before:inset-y-0 before:w-0.5 before:bg-accent" : "hover:bg-chip",
+        "group relative flex h-11 [content-visibility:auto] max-md:h-14",
+        current || selected ? "bg-accent-tint" : "hover:bg-chip",
+        current && "before:absolute before:inset-y-0 before:w-0.5 before:bg-accent",
       )}
     >
-      {selected !== undefined && (
-        <label className="flex w-7 shrink-0 justify-end pt-2">
-          <input
-            type="checkbox"
-            aria-label={`Select ${name}`}
-            disabled={!isLive(task)}
-            checked={selected}
-            onChange={() => onSelect(task.id, !selected)}
-            className="size-3.5 accent-accent-solid"
-          />
-        </label>
-      )}
       <Indent depth={depth}>
         {node.children.length > 0 && (
           <button
             type="button"
             aria-label={`Subagents of ${name}`}
             aria-expanded={open}
+            tabIndex={-1}
+            data-command={current ? "fold" : undefined}
             onClick={() => onToggle(task.id, !open)}
-            className="-ml-2 flex w-6 shrink-0 justify-end pt-2 pr-0.5 text-muted hover:text-primary"
+            className="-ml-2 flex w-6 shrink-0 justify-end pt-2 pr-0.5 text-muted hover:text-primary max-md:pt-3"
           >
             <Chevron open={open} />
           </button>
         )}
       </Indent>
+      {/* The box takes the icon's place under the pointer, and on a touch screen a tap there selects. */}
+      <span className="relative flex w-5.5 shrink-0 pt-1.75 pl-0.5 max-md:pt-2.75">
+        <span className={clsx(selected ? "invisible" : isLive(task) && "group-hover:invisible")}>
+          <StatusIcon kind={quiet ? "quiet" : activity.kind} />
+        </span>
+        {(isLive(task) || selected) && (
+          <label className="absolute inset-0 flex pt-1.75 pl-0.5 max-md:pt-2.75">
+            <input
+              type="checkbox"
+              aria-label={`Select ${name}`}
+              tabIndex={-1}
+              data-command={current ? "select" : undefined}
+              checked={selected}
+              onChange={() => select(task.id, !selected)}
+              className="size-3.5 cursor-pointer accent-accent-solid opacity-0 group-hover:opacity-100 checked:opacity-100"
+            />
+          </label>
+        )}
+      </span>
       <Link
         href={taskPath(task.id)}
         aria-current={current ? "page" : undefined}
-        title={task.title}
-        className="grid min-w-0 grow grid-cols-[auto_minmax(0,1fr)] content-center items-center gap-x-1.5 pr-3 pl-0.5"
+        data-row
+        title={task.progress ?? task.title}
+        className="flex min-w-0 grow flex-col justify-center pr-3"
       >
-        <StatusIcon kind={activity.kind} />
         <span className="flex items-center gap-2">
           <span className={clsx("mr-auto truncate", depth === 0 ? "font-semibold" : "font-medium")}>{name}</span>
           {needYouBelow > 0 && (
@@ -89,7 +98,7 @@ export const TaskRow = memo(function TaskRow({ node, depth, open, current, onTog
           {task.queuedMessages > 0 && (
             <span
               title={count(task.queuedMessages, "queued message")}
-              className="flex items-center gap-0.5 text-meta text-secondary"
+              className="flex items-center gap-1 text-meta text-secondary"
             >
               <MessageSquare className="size-3!" />
               {task.queuedMessages}
@@ -98,8 +107,11 @@ export const TaskRow = memo(function TaskRow({ node, depth, open, current, onTog
           )}
           <span className="shrink-0 text-meta text-secondary tabular-nums">{spend(node.costUsd, node.tokens)}</span>
         </span>
-        <span className={clsx("col-start-2 flex justify-between gap-2 text-meta", statusColour(activity.kind))}>
-          <span className="truncate">{plain(activity.text)}</span>
+        <span className={clsx("flex justify-between gap-2 text-meta", statusColour(activity.kind))}>
+          <span className="truncate">
+            {quiet && <span className="font-medium text-secondary">Quiet for {quiet} · </span>}
+            {plain(activity.text)}
+          </span>
           <Age since={activity.since} />
         </span>
       </Link>

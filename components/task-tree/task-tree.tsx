@@ -1,48 +1,90 @@
-import { ListChecks } from "lucide-react";
-import { useCallback, useState } from "react";
-import { useForest, useLineage, useOlderRuns } from "@/components/data/tasks";
-import { Button } from "@/components/ui/button";
+import { ChevronsDownUp, ChevronsUpDown, Columns2, ListFilter } from "lucide-react";
+import { memo, useCallback, useState } from "react";
+import { isLive } from "@/components/data/board";
+import { useForest, useLineage, useRunList } from "@/components/data/tasks";
+import { usePins, useSelection } from "@/components/data/view";
+import { Button, buttonClass } from "@/components/ui/button";
+import { Link } from "@/components/ui/link";
 import { Notice, Skeleton } from "@/components/ui/notice";
-import { rowsOf } from "./rows";
+import { FILTERS, rowsOf, type Filter } from "./rows";
 import { SelectionBar } from "./selection-bar";
 import { FinishedRow, TaskRow } from "./task-row";
 
-export function TaskTree({ currentId }: { currentId: string | null }) {
+export const TaskTree = memo(function TaskTree({ currentId }: { currentId: string | null }) {
   const forest = useForest();
-  const showOlder = useOlderRuns();
+  const { showOlder, showArchived } = useRunList();
+  const selection = useSelection();
+  const { pins } = usePins();
   const onScreen = new Set(useLineage(currentId ?? "").map(({ id }) => id));
-  const [toggled, setToggled] = useState(new Map<string, boolean>());
+  const [filter, setFilter] = useState<Filter>("All states");
+  const [folds, setFolds] = useState({ collapsed: false, toggled: new Map<string, boolean>() });
   const toggle = useCallback(
-    (key: string, open: boolean) => setToggled((before) => new Map(before).set(key, open)),
-    [],
+    (key: string, open: boolean) =>
+      setFolds((before) => ({ ...before, toggled: new Map(before.toggled).set(key, open) })),
+    [setFolds],
   );
 
-  const [selection, setSelection] = useState<Set<string> | null>(null);
-  const select = useCallback(
-    (id: string, selected: boolean) =>
-      setSelection((before) => new Set([...(before ?? []), id].filter((each) => selected || each !== id))),
-    [setSelection],
-  );
+  const roots =
+    forest?.roots.filter(({ task, live }) => (task.archived && live === 0) === (filter === "Archived")) ?? [];
+  const runs = roots
+    .map((root) => ({ id: root.task.id, rows: rowsOf(root, { ...folds, filter, onScreen }) }))
+    .filter(({ rows }) => rows.length > 0);
+  const matches = FILTERS[filter] ?? isLive;
 
   return (
     <>
-      <div className="flex h-11 shrink-0 items-center gap-2 border-b px-4">
+      <div className="flex h-11 shrink-0 items-center border-b pr-2 pl-4">
         <h2 className="font-semibold">Runs</h2>
-        <span className="text-muted">{forest && `${forest.roots.length}${forest.more ? "+" : ""}`}</span>
-        {(selection || forest?.roots.some((root) => root.live > 0)) && (
-          <Button look="quiet" className="-mr-2 ml-auto" onClick={() => setSelection(selection ? null : new Set())}>
-            <ListChecks /> {selection ? "Done" : "Select"}
-          </Button>
+        <span className="mr-auto ml-2 text-muted">{forest && `${runs.length}${forest.more ? "+" : ""}`}</span>
+        {pins.length > 0 && (
+          <Link
+            href="/pinned"
+            data-command="pinned"
+            aria-label={`${pins.length} pinned`}
+            title="Pinned tasks, side by side"
+            className={buttonClass({ look: "quiet" })}
+          >
+            <Columns2 /> {pins.length}
+          </Link>
         )}
+        <span className="relative flex items-center text-secondary">
+          <ListFilter className="pointer-events-none absolute left-2" />
+          <select
+            aria-label="Filter"
+            data-command="filter"
+            value={filter}
+            onChange={({ target }) => {
+              setFilter(target.value as Filter);
+              showArchived(target.value === "Archived");
+            }}
+            className="field-sizing-content h-control cursor-pointer appearance-none rounded-md bg-side pr-2 pl-7 text-meta font-medium hover:bg-chip"
+          >
+            {Object.keys(FILTERS).map((name) => (
+              <option key={name}>{name}</option>
+            ))}
+          </select>
+        </span>
+        <Button
+          look="quiet"
+          aria-label={folds.collapsed ? "Expand all" : "Collapse all"}
+          className="px-1.5!"
+          onClick={() => setFolds({ collapsed: !folds.collapsed, toggled: new Map() })}
+        >
+          {folds.collapsed ? <ChevronsUpDown /> : <ChevronsDownUp />}
+        </Button>
       </div>
-      <div className="grow overflow-y-auto">
+      <div className="relative grow overflow-y-auto">
         {!forest && <Skeleton label="Loading runs" />}
-        {forest?.roots.length === 0 && (
-          <Notice title="No runs yet">Each task that you start appears here, with its subagents.</Notice>
+        {forest && runs.length === 0 && (
+          <Notice title={filter === "All states" ? "No runs" : "Nothing matches"}>
+            {filter === "All states"
+              ? "Each task that you start appears here, with its subagents."
+              : `No task here is under “${filter}”.`}
+          </Notice>
         )}
-        {forest?.roots.map((root) => (
-          <ul key={root.task.id} className="border-b py-1 last:border-0">
-            {rowsOf(root, toggled, onScreen).map((row) =>
+        {runs.map(({ id, rows }) => (
+          <ul key={id} className="border-b py-1 last:border-0">
+            {rows.map((row) =>
               row.kind === "task" ? (
                 <TaskRow
                   key={row.node.task.id}
@@ -50,9 +92,8 @@ export function TaskTree({ currentId }: { currentId: string | null }) {
                   depth={row.depth}
                   open={row.open}
                   current={row.node.task.id === currentId}
+                  selected={selection.has(row.node.task.id)}
                   onToggle={toggle}
-                  selected={selection?.has(row.node.task.id)}
-                  onSelect={select}
                 />
               ) : (
                 <FinishedRow
@@ -72,9 +113,12 @@ export function TaskTree({ currentId }: { currentId: string | null }) {
           </Button>
         )}
       </div>
-      {selection && forest && (
-        <SelectionBar nodes={[...forest.nodes.values()]} selection={selection} onChange={setSelection} />
+      {selection.size > 0 && forest && (
+        <SelectionBar
+          listed={[...forest.nodes.values()].flatMap(({ task }) => (isLive(task) && matches(task) ? task.id : []))}
+          selected={[...selection].flatMap((id) => forest.nodes.get(id) ?? [])}
+        />
       )}
     </>
   );
-}
+});

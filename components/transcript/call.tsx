@@ -1,23 +1,21 @@
 import { clsx } from "clsx";
 import { ArrowRight, ChevronRight, CornerDownRight, Flag } from "lucide-react";
 import { useState } from "react";
-import { nameOf } from "@/components/data/board";
 import { useSubtree, useTask } from "@/components/data/tasks";
-import { useLiveOutput, useOutput } from "@/components/data/transcript";
+import { useLiveOutput } from "@/components/data/transcript";
 import { Age } from "@/components/ui/age";
-import { Button } from "@/components/ui/button";
-import { Code } from "@/components/ui/code";
+import { Code, Diff } from "@/components/ui/code";
 import { duration, plain, spend, who } from "@/components/ui/format";
 import { Link, taskPath } from "@/components/ui/link";
-import { ErrorNote } from "@/components/ui/notice";
 import { ProposalDetail } from "@/components/ui/proposal";
 import { statusColour, StatusIcon } from "@/components/ui/status-icon";
+import type { CallEntry } from "@/server/core/entries";
 import type { EventOf } from "@/server/core/events";
 import { parseInput } from "@/server/core/reply";
 import { count, headline } from "@/server/core/text";
 import { secondsBetween } from "@/server/core/time";
-import type { Question } from "@/server/core/views";
-import type { CallEntry } from "./entries";
+import { nameOf, type Question } from "@/server/core/views";
+import { changeIn, Output } from "./output";
 
 const ENDINGS = { error: "Error", denied: "Denied", stopped: "Stopped", unknown: "Outcome unknown" };
 
@@ -47,6 +45,7 @@ export function CallView({ taskId, entry }: { taskId: string; entry: CallEntry }
     .flat()
     .filter((value) => typeof value === "string")
     .join(" ");
+  const change = open ? changeIn(part.tool, input ?? {}) : null;
   const gistIsAll =
     input !== null && Object.keys(input).length === 1 && gist.length > 0 && gist.length < 50 && result !== undefined;
   return (
@@ -67,10 +66,18 @@ export function CallView({ taskId, entry }: { taskId: string; entry: CallEntry }
         <div className="divide-y border-t">
           {question?.proposal ? (
             <ProposalDetail proposal={question.proposal} />
+          ) : change ? (
+            <Diff>{plain(change)}</Diff>
           ) : (
             !gistIsAll && <Code className="text-muted">{input ? JSON.stringify(input, null, 2) : part.input}</Code>
           )}
-          {result && <Output taskId={taskId} result={result} />}
+          {result && (
+            <Output
+              taskId={taskId}
+              result={result}
+              path={part.tool === "read_file" ? String(input?.path) : undefined}
+            />
+          )}
         </div>
       )}
     </div>
@@ -100,7 +107,7 @@ function CallState({ entry: { part, result, question, since, waiting } }: { entr
   const facts = [
     question?.answeredBy && `${who(question.answeredBy)} allowed it`,
     sizeOf(part.tool, result),
-    seconds < 10 ? `${seconds.toFixed(1)}s` : duration(seconds),
+    seconds < 0.05 ? null : seconds < 10 ? `${seconds.toFixed(1)}s` : duration(seconds),
   ];
   return (
     <span className={clsx(look, "text-muted tabular-nums")}>
@@ -114,28 +121,6 @@ function sizeOf(tool: string, { output, cut }: EventOf<"call.finished">): string
   if (cut) return null;
   if (tool === "grep") return count(output.match(/^.+?:\d+:/gm)?.length ?? 0, "match", "matches");
   return tool === "read_file" ? count(output.match(/^\d+\t/gm)?.length ?? 0, "line") : null;
-}
-
-function Output({ taskId, result }: { taskId: string; result: EventOf<"call.finished"> }) {
-  const [wanted, setWanted] = useState(false);
-  const whole = useOutput(taskId, result.seq, wanted);
-  return (
-    <div className="bg-side">
-      <Code className="tab-4">{plain(whole.data ?? result.output) || "No output"}</Code>
-      {result.cut && whole.data === undefined && (
-        <Button
-          look="link"
-          size="small"
-          className="m-1"
-          disabled={whole.isFetching}
-          onClick={() => (wanted ? void whole.refetch() : setWanted(true))}
-        >
-          Show all of it
-        </Button>
-      )}
-      <ErrorNote error={whole.error ?? whole.failureReason} className="p-2" />
-    </div>
-  );
 }
 
 function ChildRow({ id }: { id: string }) {

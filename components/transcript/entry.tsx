@@ -1,14 +1,15 @@
 import { clsx } from "clsx";
 import { Check, ChevronRight, CircleX, Info } from "lucide-react";
 import { memo } from "react";
-import { nameOf } from "@/components/data/board";
 import { useTask } from "@/components/data/tasks";
 import { Age } from "@/components/ui/age";
 import { Code } from "@/components/ui/code";
 import { clockTime, plain, spend } from "@/components/ui/format";
+import { Link, taskPath } from "@/components/ui/link";
+import type { Entry, StepEntry } from "@/server/core/entries";
 import type { EventOf } from "@/server/core/events";
+import { nameOf } from "@/server/core/views";
 import { CallView } from "./call";
-import type { Entry, StepEntry } from "./entries";
 import { Bubble, MessageView } from "./message";
 import { ReplyView } from "./reply";
 
@@ -33,7 +34,7 @@ export const EntryView = memo(function EntryView({ taskId, entry }: Props) {
         />
       );
     case "step":
-      return <StepHeading entry={entry} />;
+      return <StepHeading taskId={taskId} entry={entry} />;
     case "message":
       return <MessageView message={entry.message} />;
     case "notice":
@@ -66,10 +67,14 @@ export const EntryView = memo(function EntryView({ taskId, entry }: Props) {
   }
 }, same);
 
-function StepHeading({ entry: { step, at, usage, writing } }: { entry: StepEntry }) {
+function StepHeading({ taskId, entry: { step, at, usage, writing } }: { taskId: string; entry: StepEntry }) {
   return (
-    <div className="mt-2 flex items-center gap-2 text-meta text-muted">
-      <h2 className="font-medium text-secondary">Step {step}</h2>
+    <div data-step={step} className="mt-2 flex items-center gap-2 text-meta text-muted">
+      <h2 className="font-medium text-secondary">
+        <Link href={taskPath(taskId, step)} tabIndex={-1} title="A link to this step" className="hover:underline">
+          Step {step}
+        </Link>
+      </h2>
       <span className="grow border-t" />
       {writing ? (
         <span className="text-accent">

@@ -1,10 +1,11 @@
 import { clsx } from "clsx";
 import { Undo2 } from "lucide-react";
-import type { ReactNode } from "react";
+import { useState, type ReactNode } from "react";
 import { clockTime, plain, who } from "@/components/ui/format";
 import { Receipt } from "@/components/ui/receipt";
 import type { Message } from "@/server/core/views";
 import type { Author } from "@/server/core/vocabulary";
+import { RequestDialog } from "./request-dialog";
 
 type BubbleProps = {
   author: Author;
@@ -44,8 +45,33 @@ export function MessageView({ message }: { message: Message }) {
     );
   }
   return (
-    <Bubble author={author} at={at} text={text} tinted={status !== "undelivered"} aside={<Receipt message={message} />}>
+    <Bubble
+      author={author}
+      at={at}
+      text={text}
+      tinted={status !== "undelivered"}
+      aside={<ReceiptLink message={message} />}
+    >
       {reason && <p className="mt-1 text-meta text-red">{reason}</p>}
     </Bubble>
+  );
+}
+
+/** The receipt is a claim, and the request is its proof. */
+function ReceiptLink({ message }: { message: Message }) {
+  const [open, setOpen] = useState(false);
+  if (message.step === null) return <Receipt message={message} />;
+  return (
+    <>
+      <button
+        type="button"
+        title="Show the request that carried it"
+        className="hover:underline"
+        onClick={() => setOpen(true)}
+      >
+        <Receipt message={message} />
+      </button>
+      {open && <RequestDialog taskId={message.taskId} step={message.step} onClose={() => setOpen(false)} />}
+    </>
   );
 }

@@ -1,17 +1,19 @@
 import { ChevronRight } from "lucide-react";
-import { useDeferredValue } from "react";
+import { useDeferredValue, useRef } from "react";
 import { useDraft } from "@/components/data/transcript";
 import { Markdown } from "@/components/markdown/markdown";
 import { plain } from "@/components/ui/format";
-import type { ReplyEntry } from "./entries";
+import type { ReplyEntry } from "@/server/core/entries";
+import { useStillWhileSelected } from "./selection";
 
 /** One component shows the draft and then the stored reply, so that a selection in it survives the change. */
 export function ReplyView({ taskId, entry }: { taskId: string; entry: ReplyEntry }) {
   const draft = useDraft(taskId, entry.streaming ? entry.step : 0, entry.attempt);
-  const { text, reasoning } = useDeferredValue(draft ?? entry);
+  const element = useRef<HTMLDivElement>(null);
+  const { text, reasoning } = useDeferredValue(useStillWhileSelected(element, draft ?? entry, entry.streaming));
   const thinking = entry.streaming && !text;
   return (
-    <>
+    <div ref={element} className="flex flex-col gap-2 empty:hidden">
       {reasoning.trim() && (
         <details className="group text-meta text-muted">
           <summary className="flex items-center gap-1.5 hover:text-primary">
@@ -27,6 +29,6 @@ export function ReplyView({ taskId, entry }: { taskId: string; entry: ReplyEntry
         </details>
       )}
       {text.trim() && <Markdown text={text} streaming={entry.streaming} />}
-    </>
+    </div>
   );
 }

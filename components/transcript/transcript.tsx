@@ -1,26 +1,59 @@
 import { ArrowDown } from "lucide-react";
-import { useEffect, useEffectEvent, useMemo } from "react";
+import { memo, useEffect, useEffectEvent, useMemo, useRef } from "react";
 import { firstSeq, lastSeq } from "@/components/data/log";
-import { useLog } from "@/components/data/transcript";
+import { useReading, type Direction } from "@/components/data/reading";
 import { Button } from "@/components/ui/button";
+import { who } from "@/components/ui/format";
 import { ErrorNote, Notice, Skeleton } from "@/components/ui/notice";
-import { entriesOf } from "./entries";
+import { entriesOf } from "@/server/core/entries";
 import { EntryView } from "./entry";
+import { useSelectionIn } from "./selection";
 import { useFollow } from "./use-follow";
 
-export function Transcript({ taskId }: { taskId: string }) {
-  const { log, error, earlier, trim } = useLog(taskId);
-  const entries = useMemo(() => (log ? entriesOf(log) : []), [log]);
-  const { scroller, content, following, jumpToEnd } = useFollow();
+export const Transcript = memo(function Transcript({
+  taskId,
+  name,
+  step,
+}: {
+  taskId: string;
+  name: string;
+  step: number | null;
+}) {
+  const { scroller, content, following, follow, keepingPlace } = useFollow();
+  const selected = useSelectionIn(content);
+  const { log, error, detached, load, letGo } = useReading(taskId, following && !selected);
+  const entries = useMemo(() => (log ? entriesOf(log, who) : []), [log]);
 
-  const seq = log && lastSeq(log);
-  const trimUnread = useEffectEvent(() => following && getSelection()?.isCollapsed !== false && trim());
-  useEffect(() => void (seq && trimUnread()), [seq]);
+  function go(direction: Direction): void {
+    if (direction !== "later") follow(false);
+    const around = (change: () => void) => {
+      if (typeof direction === "string") return keepingPlace(change);
+      follow(false);
+      change();
+      content.current?.querySelector(`[data-step="${direction.step}"]`)?.scrollIntoView();
+    };
+    load.mutate({ direction, around });
+  }
 
+  const loaded = log !== undefined;
+  const goToStep = useEffectEvent((target: number) => go({ step: target }));
+  useEffect(() => void (step && loaded && goToStep(step)), [step, loaded]);
+
+  const more = { busy: load.isPending, byItself: !following && !load.error };
   return (
     <div className="relative flex min-h-0 grow">
-      <section ref={scroller} aria-label="Transcript" tabIndex={0} className="relative grow overflow-y-auto">
-        <div ref={content} className="mx-auto flex max-w-240 flex-col gap-2 px-5 py-3 max-md:px-3">
+      <section
+        ref={scroller}
+        aria-label={`Transcript of ${name}`}
+        data-command="transcript"
+        tabIndex={0}
+        className="relative grow scroll-pt-2 overflow-y-auto"
+      >
+        <div
+          ref={content}
+          data-detached={detached || undefined}
+          className="mx-auto flex max-w-240 flex-col gap-2 px-5 py-3 @max-xl:px-3"
+        >
           {!log &&
             (error ? (
               <Notice title="The transcript could not be loaded">{error.message}</Notice>
@@ -28,27 +61,61 @@ export function Transcript({ taskId }: { taskId: string }) {
               <Skeleton label="Loading the transcript" />
             ))}
           {log && firstSeq(log) > 1 && (
-            <Button
-              look="quiet"
-              className="[overflow-anchor:none]"
-              disabled={earlier.isPending}
-              onClick={() => earlier.mutate(log)}
-            >
-              Show earlier steps
-            </Button>
+            <More key={`before ${firstSeq(log)}`} label="Show earlier steps" onLoad={() => go("earlier")} {...more} />
           )}
-          <ErrorNote error={earlier.error} />
           {entries.map((entry) => (
             <EntryView key={entry.key} taskId={taskId} entry={entry} />
           ))}
+          {log && detached && (
+            <More key={`after ${lastSeq(log)}`} label="Show later steps" onLoad={() => go("later")} {...more} />
+          )}
         </div>
       </section>
+      <ErrorNote
+        error={load.error}
+        className="absolute top-2 left-1/2 -translate-x-1/2 rounded-md bg-red-tint px-2 py-1"
+      />
       {!following && (
-        <Button className="absolute bottom-2 left-1/2 -translate-x-1/2" onClick={jumpToEnd}>
+        <Button
+          className="absolute bottom-2 left-1/2 -translate-x-1/2"
+          onClick={() => {
+            follow(true);
+            letGo();
+            load.reset();
+            follow(true);
+          }}
+        >
           <ArrowDown />
           Latest
         </Button>
       )}
     </div>
+  );
+});
+
+/** The edge of what is loaded. It loads more when the reader scrolls to it. */
+function More({
+  label,
+  busy,
+  byItself,
+  onLoad,
+}: {
+  label: string;
+  busy: boolean;
+  byItself: boolean;
+  onLoad: () => void;
+}) {
+  const button = useRef<HTMLButtonElement>(null);
+  const reached = useEffectEvent(onLoad);
+  useEffect(() => {
+    if (!button.current || busy || !byItself) return undefined;
+    const observer = new IntersectionObserver((seen) => seen.at(-1)?.isIntersecting && reached());
+    observer.observe(button.current);
+    return () => observer.disconnect();
+  }, [busy, byItself]);
+  return (
+    <Button ref={button} look="quiet" className="[overflow-anchor:none]" disabled={busy} onClick={onLoad}>
+      {label}
+    </Button>
   );
 }

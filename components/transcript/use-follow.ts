@@ -4,25 +4,30 @@ const NEAR_BOTTOM_PX = 32;
 
 /** Keeps a scroller at its end as its content grows, for as long as the reader leaves it there. */
 export function useFollow() {
-  const scroller = useRef<HTMLDivElement>(null);
+  const scroller = useRef<HTMLElement>(null);
   const content = useRef<HTMLDivElement>(null);
+  const place = useRef({ follows: true, top: 0 });
   const [following, setFollowing] = useState(true);
 
+  // It runs again when a hidden transcript comes back, and puts the reader where they were.
   useLayoutEffect(() => {
-    const [outer, inner] = [scroller.current, content.current];
+    const [outer, inner, at] = [scroller.current, content.current, place.current];
     if (!outer || !inner) return undefined;
-    let follows = true;
-    let lastTop = 0;
+    if (!at.follows) outer.scrollTop = at.top;
     const onScroll = () => {
-      const atEnd = outer.scrollHeight - outer.scrollTop - outer.clientHeight < NEAR_BOTTOM_PX;
+      if (outer.clientHeight === 0) return;
+      // The end of a part that does not reach the latest step is no place to follow from.
+      const atEnd =
+        outer.scrollHeight - outer.scrollTop - outer.clientHeight < NEAR_BOTTOM_PX && !inner.dataset.detached;
       // Growth can move the end away before this event arrives. Only a move upwards is the reader's.
-      if (atEnd || outer.scrollTop < lastTop) setFollowing((follows = atEnd));
-      lastTop = outer.scrollTop;
+      if (atEnd || outer.scrollTop < at.top) setFollowing((at.follows = atEnd));
+      at.top = outer.scrollTop;
     };
     const observer = new ResizeObserver(() => {
       onScroll();
-      if (follows) outer.scrollTop = outer.scrollHeight;
-      lastTop = outer.scrollTop;
+      if (!at.follows) return;
+      outer.scrollTop = outer.scrollHeight;
+      at.top = outer.scrollTop;
     });
     observer.observe(inner);
     observer.observe(outer);
@@ -33,6 +38,18 @@ export function useFollow() {
     };
   }, []);
 
-  const jumpToEnd = () => scroller.current?.scrollTo({ top: scroller.current.scrollHeight });
-  return { scroller, content, following, jumpToEnd };
+  function follow(follows: boolean): void {
+    setFollowing((place.current.follows = follows));
+    if (follows) scroller.current?.scrollTo({ top: scroller.current.scrollHeight });
+  }
+
+  /** Makes a change to the content above, and leaves what is on screen where it is. */
+  function keepingPlace(change: () => void): void {
+    const anchor = content.current?.querySelector("[data-step]");
+    const before = anchor?.getBoundingClientRect().top ?? 0;
+    change();
+    scroller.current?.scrollBy({ top: (anchor?.getBoundingClientRect().top ?? 0) - before });
+  }
+
+  return { scroller, content, following, follow, keepingPlace };
 }

@@ -12,7 +12,7 @@ function subscribe(listener: () => void): () => void {
 }
 
 /** Follows something that depends on the seconds since a time. One timer serves the whole page. */
-export function useElapsed<T extends string | boolean>(since: string, read: (seconds: number) => T): T {
+export function useElapsed<T extends string | number | null>(since: string, read: (seconds: number) => T): T {
   const snapshot = () => read((Date.now() - Date.parse(since)) / 1000);
   return useSyncExternalStore(subscribe, snapshot, snapshot);
 }

@@ -1,9 +1,10 @@
 import { clsx } from "clsx";
+import type { ReactNode } from "react";
 
 const MOST_DIFF_LINES = 2000;
 
 /** Preformatted text that scrolls within a bounded height. */
-export function Code({ children, className }: { children: string; className?: string }) {
+export function Code({ children, className }: { children: ReactNode; className?: string }) {
   return (
     <pre
       tabIndex={0}

@@ -1,14 +1,28 @@
+import { clsx } from "clsx";
 import { useEffect, useId, useRef, type ReactNode } from "react";
 
 /** A modal that is open while it is rendered. */
-export function Dialog({ title, onClose, children }: { title: string; onClose: () => void; children: ReactNode }) {
+export function Dialog({
+  title,
+  bare,
+  wide,
+  onClose,
+  children,
+}: {
+  title: string;
+  /** Its title is for screen readers alone, and it has no padding. */
+  bare?: boolean;
+  wide?: boolean;
+  onClose: () => void;
+  children: ReactNode;
+}) {
   const dialog = useRef<HTMLDialogElement>(null);
   const titleId = useId();
   useEffect(() => {
     const opener = document.activeElement;
     dialog.current?.showModal();
     return () => {
-      if (opener instanceof HTMLElement) opener.focus();
+      if (opener instanceof HTMLElement && document.activeElement === document.body) opener.focus();
     };
   }, []);
   return (
@@ -17,9 +31,13 @@ export function Dialog({ title, onClose, children }: { title: string; onClose: (
       aria-labelledby={titleId}
       closedby="any"
       onClose={onClose}
-      className="mx-auto mt-[12vh] max-h-[76vh] w-[min(32rem,calc(100vw-1.5rem))] max-w-none rounded-lg border border-edge bg-card p-4 text-ui text-primary backdrop:bg-scrim"
+      className={clsx(
+        "mx-auto mt-[10vh] max-h-[80vh] max-w-[calc(100vw-1.5rem)] rounded-lg border border-edge bg-card text-ui text-primary backdrop:bg-scrim",
+        wide ? "w-180" : "w-lg",
+        !bare && "p-4",
+      )}
     >
-      <h2 id={titleId} className="mb-2 text-body font-semibold wrap-anywhere">
+      <h2 id={titleId} className={bare ? "sr-only" : "mb-2 text-body font-semibold wrap-anywhere"}>
         {title}
       </h2>
       {children}

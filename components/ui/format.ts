@@ -8,6 +8,10 @@ export function duration(seconds: number): string {
   return seconds < 86_400 ? `${Math.floor(seconds / 3600)}h` : `${Math.floor(seconds / 86_400)}d`;
 }
 
+/** To the second, as in 3m 36s. */
+export const exactDuration = (seconds: number): string =>
+  seconds < 60 || seconds >= 3600 ? duration(seconds) : `${duration(seconds)} ${duration(seconds % 60)}`;
+
 const timeFormat = new Intl.DateTimeFormat(undefined, { hour: "2-digit", minute: "2-digit", hourCycle: "h23" });
 const compactFormat = new Intl.NumberFormat("en-US", { notation: "compact" });
 

@@ -17,3 +17,11 @@ export function Hint({ children }: { children: string }) {
     </kbd>
   );
 }
+
+export function Key({ children }: { children: string }) {
+  return (
+    <kbd className="inline-block min-w-4.5 shrink-0 rounded-sm border border-edge px-1 text-center font-sans text-badge font-medium text-secondary">
+      {children}
+    </kbd>
+  );
+}

@@ -3,7 +3,7 @@ import type { ComponentProps } from "react";
 /** Next follows the History API, so this changes the page with no request. */
 export const navigate = (path: string): void => history.pushState(null, "", path);
 
-export const taskPath = (id: string): string => `/tasks/${id}`;
+export const taskPath = (id: string, step?: number | null): string => `/tasks/${id}${step ? `?step=${step}` : ""}`;
 
 export function Link({ href, children, ...props }: ComponentProps<"a"> & { href: string }) {
   return (

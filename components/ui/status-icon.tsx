@@ -1,10 +1,11 @@
-import { Ban, Check, CircleDashed, CirclePause, CircleX, Diamond, LoaderCircle } from "lucide-react";
+import { Ban, Check, CircleDashed, CircleEllipsis, CirclePause, CircleX, Diamond, LoaderCircle } from "lucide-react";
 import type { Activity } from "@/server/core/views";
 
 const ICONS = {
   working: <LoaderCircle className="text-accent motion-safe:animate-[spin_1.6s_linear_infinite]" strokeWidth={2.5} />,
   waiting: <CircleDashed className="text-secondary" />,
   needs_you: <Diamond className="fill-current p-px text-amber-mark" />,
+  quiet: <CircleEllipsis className="text-secondary" />,
   paused: <CirclePause className="text-secondary" />,
   completed: <Check className="text-muted" />,
   failed: <CircleX className="text-red" />,
@@ -12,7 +13,7 @@ const ICONS = {
 };
 
 /** Always shown beside words that say the same. */
-export const StatusIcon = ({ kind }: { kind: Activity["kind"] }) => ICONS[kind];
+export const StatusIcon = ({ kind }: { kind: keyof typeof ICONS }) => ICONS[kind];
 
 export const statusColour = (kind: Activity["kind"]): string =>
   kind === "needs_you" ? "text-amber" : kind === "failed" ? "text-red" : "text-muted";

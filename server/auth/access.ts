@@ -5,6 +5,7 @@ import { LIMITS } from "@/server/core/limits";
 import { accept, refuse, type Refusal, type Result } from "@/server/core/refusal";
 import type { Author } from "@/server/core/vocabulary";
 import { OWNER, type Sessions } from "./sessions";
+import { Tokens } from "./tokens";
 
 export type Caller = { person: Author; credential: string };
 
@@ -15,22 +16,26 @@ const linkId = (token: string): string => `sign-in-link:${digest(token).toString
 
 /** Who may talk to this server. */
 export class Access {
+  readonly tokens: Tokens;
   private readonly requests = new RateLimiterMemory({ points: LIMITS.requestsPerSecond, duration: 1 });
   private readonly signIns = new RateLimiterMemory({ points: LIMITS.failedSignInsPerMinute, duration: 60 });
 
   constructor(
     private readonly sessions: Sessions,
     private readonly listenHost: string,
-    private readonly ownerToken: () => string | null,
-  ) {}
+    private readonly config: () => { ownerToken: string | null; publicUrl: URL | null },
+  ) {
+    this.tokens = new Tokens(sessions);
+  }
 
   /** A page on another site can reach this server only under a name of its own, which this refuses. */
   refuseHost(host: string | undefined): Refusal | undefined {
     const name = URL.parse(`http://${host ?? ""}`)?.hostname.replaceAll(/^\[|\]$/g, "") ?? "";
-    if (name === "localhost" || name === this.listenHost.toLowerCase() || isIP(name)) return undefined;
+    if (["localhost", this.listenHost.toLowerCase(), this.config().publicUrl?.hostname].includes(name) || isIP(name))
+      return undefined;
     return refuse(
       "forbidden",
-      "This server does not answer to that host name. Use its address, or start it with that name as --host.",
+      "This server does not answer to that host name. Use its address, or set public_url in tiller.yaml.",
     );
   }
 
@@ -41,10 +46,12 @@ export class Access {
     const credential =
       bearer === null
         ? (await this.sessions.api.getSession({ headers }))?.session.id
-        : this.isOwnerToken(bearer) && "token";
+        : this.isOwnerToken(bearer)
+          ? "token"
+          : await this.tokens.credentialFor(bearer);
     if (!credential)
       return refuse("unauthenticated", "Sign in, or send a valid token as “Authorization: Bearer TOKEN”.");
-    const refusal = refuseOrigin(headers, writes && bearer === null);
+    const refusal = this.refuseOrigin(headers, writes && bearer === null);
     if (refusal) return refusal;
     if ((await this.requests.penalty(credential)).consumedPoints > LIMITS.requestsPerSecond) {
       return refuse("limit_reached", `One credential may make ${LIMITS.requestsPerSecond} requests a second.`);
@@ -66,7 +73,7 @@ export class Access {
 
   /** Gives the headers that set the session's cookie. */
   async signIn(token: string, headers: Headers, address: string): Promise<Result<Headers>> {
-    const refusal = refuseOrigin(headers, false);
+    const refusal = this.refuseOrigin(headers, false);
     if (refusal) return refusal;
     // Counted first and given back on success, so that guesses made at once all count.
     if ((await this.signIns.penalty(address)).consumedPoints > LIMITS.failedSignInsPerMinute) {
@@ -95,13 +102,16 @@ export class Access {
   }
 
   private isOwnerToken(token: string): boolean {
-    const expected = this.ownerToken();
+    const expected = this.config().ownerToken;
     return expected !== null && timingSafeEqual(digest(token), digest(expected));
   }
-}
 
-function refuseOrigin(headers: Headers, required: boolean): Refusal | undefined {
-  const origin = headers.get("origin");
-  if (origin === null ? !required : origin === `http://${headers.get("host")}`) return undefined;
-  return refuse("forbidden", "The request's Origin is not this server.");
+  private refuseOrigin(headers: Headers, required: boolean): Refusal | undefined {
+    const origin = headers.get("origin");
+    if (
+      origin === null ? !required : [`http://${headers.get("host")}`, this.config().publicUrl?.origin].includes(origin)
+    )
+      return undefined;
+    return refuse("forbidden", "The request's Origin is not this server.");
+  }
 }

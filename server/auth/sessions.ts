@@ -1,8 +1,9 @@
 import { hash, randomBytes } from "node:crypto";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { apiKey } from "@better-auth/api-key";
 import { writeFileSync } from "atomically";
-import type { BetterAuthPlugin } from "better-auth";
+import type { AuthContext, BetterAuthPlugin } from "better-auth";
 import { createAuthEndpoint } from "better-auth/api";
 import { setSessionCookie } from "better-auth/cookies";
 import { betterAuth } from "better-auth/minimal";
@@ -12,15 +13,19 @@ export const OWNER = { name: "Owner", email: "owner@tiller.invalid" };
 
 const SESSION_SECONDS = 90 * 24 * 3600;
 
+export const TOKEN_PREFIX = "tiller_";
+
+export async function ownerOf(users: AuthContext["internalAdapter"]) {
+  return (await users.findUserByEmail(OWNER.email))?.user ?? users.createUser({ ...OWNER }, { method: "token" });
+}
+
 /** Starts a session for the one owner. The caller has checked the right to it. */
 const ownerSignIn = {
   id: "owner-sign-in",
   endpoints: {
     signInOwner: createAuthEndpoint("/sign-in/owner", { method: "POST" }, async (request) => {
       const { internalAdapter } = request.context;
-      const user =
-        (await internalAdapter.findUserByEmail(OWNER.email))?.user ??
-        (await internalAdapter.createUser({ ...OWNER }, { method: "token" }));
+      const user = await ownerOf(internalAdapter);
       await setSessionCookie(request, { session: await internalAdapter.createSession(user.id), user });
       return request.json({});
     }),
@@ -40,7 +45,16 @@ export function createSessions(database: AuthTables, dataFolder: string) {
     session: { expiresIn: SESSION_SECONDS, disableSessionRefresh: true },
     // Browsers share cookies between ports, so each installation names its own.
     advanced: { cookiePrefix: `tiller-${hash("sha256", secret).slice(0, 8)}`, useSecureCookies: false },
-    plugins: [ownerSignIn],
+    // Access has its own limit on requests, and a wrong token is no fault of the server's.
+    logger: { disabled: true },
+    plugins: [
+      ownerSignIn,
+      apiKey({
+        defaultPrefix: TOKEN_PREFIX,
+        rateLimit: { enabled: false },
+        startingCharactersConfig: { charactersLength: 11 },
+      }),
+    ],
   });
 }
 

@@ -23,6 +23,7 @@ test.each([
   "tools:\n  - Read\n  - Edit",
   "tools:\n- Read\n- Edit",
   'tools: "Read Edit"',
+  "allowed-tools: Read, Edit",
 ])("tools as people write them: %j", (line) => {
   expect(specOf(line)).toMatchObject({ tools: ["read_file", "edit_file"], can_delegate: false });
 });
@@ -33,6 +34,7 @@ test("no list means every tool, less those that are disallowed", () => {
     disallowed_tools: ["shell", "task", "db__*"],
     can_delegate: false,
   });
+  expect(specOf("tools: All tools")).toMatchObject({ tools: ["*"] });
   expect(specOf("tools: []")).toMatchObject({ tools: [], can_delegate: false });
 });
 

@@ -25,8 +25,18 @@ const UNSAFE = ["permissionmode", "mcpservers", "hooks"];
 const KEYS = ["name", "description", "tools", "disallowedtools", "model", "maxturns", "background", "isolation"];
 const OTHER_KEYS = [...UNSAFE, "color", "skills", "memory", "effort"];
 
+/** Skills and commands spell the two lists as `allowed-tools` and `disallowed-tools`, and people copy that. */
+const canonical = (key: string): string =>
+  key
+    .toLowerCase()
+    .replaceAll(/[-_]/g, "")
+    .replace(/^allowedtools$/, "tools");
+
 const names = z.preprocess(
-  (value) => (typeof value === "string" ? (value.match(/[^\s,()[\]"']+(\([^)]*\))?/g) ?? []) : value),
+  (value) =>
+    typeof value === "string"
+      ? (value.replace(/^all( tools)?$/i, "*").match(/[^\s,()[\]"']+(\([^)]*\))?/g) ?? [])
+      : value,
   z.array(z.string()),
 );
 
@@ -50,14 +60,14 @@ export function parseClaudeAgent(text: string): { spec: z.input<typeof AgentSpec
 
   const fields = fieldsOf(lines.slice(0, end));
   const parsed = FrontMatter.safeParse(
-    Object.fromEntries(fields.map(([key, value]) => [key.toLowerCase(), value ?? undefined])),
+    Object.fromEntries(fields.map(([key, value]) => [canonical(key), value ?? undefined])),
   );
   if (!parsed.success) throw new ConfigError(parsed.error.issues.map(describeIssue).join("; "));
   const { name, description, tools, disallowedtools, model, maxturns, background, isolation } = parsed.data;
 
   const notes = fields.flatMap(([key]) => {
-    if (KEYS.includes(key.toLowerCase())) return [];
-    return `${key} is ignored${UNSAFE.includes(key.toLowerCase()) ? ": only tiller.yaml can start a command or skip an approval" : ""}.`;
+    if (KEYS.includes(canonical(key))) return [];
+    return `${key} is ignored${UNSAFE.includes(canonical(key)) ? ": only tiller.yaml can start a command or skip an approval" : ""}.`;
   });
   const mapped = (written: string[]) =>
     written.flatMap((tool) => {
@@ -101,7 +111,7 @@ function fieldsOf(lines: string[]): [key: string, value: unknown][] {
     const [, key, rest = ""] = /^([A-Za-z][\w-]*)\s*:(.*)$/s.exec(line) ?? [];
     const last = fields.at(-1);
     const inExample = last?.key.toLowerCase() === "description" && last.text.includes("<example>");
-    if (key && (!inExample || [...KEYS, ...OTHER_KEYS].includes(key.toLowerCase()))) fields.push({ key, text: rest });
+    if (key && (!inExample || [...KEYS, ...OTHER_KEYS].includes(canonical(key)))) fields.push({ key, text: rest });
     else if (last) last.text += `\n${line}`;
   }
   return fields.map(({ key, text }) => {

@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { LineCounter, parseDocument } from "yaml";
+import { isPair, isSeq, LineCounter, parseDocument, visit } from "yaml";
 import type { z } from "zod";
 import { describeIssue } from "@/server/core/inputs";
 import { errorText } from "@/server/core/refusal";
@@ -24,6 +24,19 @@ export function parseYaml<T>(file: string, text: string, schema: z.ZodType<T>): 
   const [syntax] = document.errors;
   if (syntax) throw new ConfigError(`${file}: ${syntax.message}`);
 
+  visit(document, {
+    Alias(_, { source, range }) {
+      if (text.includes(`&${source}`)) return;
+      throw new ConfigError(`${file}, line ${lineCounter.linePos(range?.[0] ?? 0).line}: put *${source} in quotes.`);
+    },
+    // What is passed to another program stays as it is written, so that 0123 does not become 123.
+    Scalar(key, node, path) {
+      const passedOn = path.some(
+        (above) => isPair(above) && ["args", "env", "headers", "secret"].includes(String(above.key)),
+      );
+      if (passedOn && key !== "key" && node.value !== null && typeof node.value !== "string") node.value = node.source;
+    },
+  });
   // A key with nothing after it counts as left out.
   const parsed = schema.safeParse(document.toJS({ reviver: (_, value) => value ?? undefined }) ?? {});
   if (parsed.success) return parsed.data;
@@ -35,7 +48,8 @@ export function parseYaml<T>(file: string, text: string, schema: z.ZodType<T>): 
   };
   const lines = parsed.error.issues.map((issue) => {
     const path = issue.code === "unrecognized_keys" ? [...issue.path, ...issue.keys.slice(0, 1)] : issue.path;
-    return `${file}, line ${lineOf(path)}: ${describeIssue(issue)}`;
+    // A file that is a bare list stands for the one key that holds such a list.
+    return `${file}, line ${lineOf(isSeq(document.contents) ? path.slice(1) : path)}: ${describeIssue(issue)}`;
   });
   throw new ConfigError(lines.join("\n"));
 }

@@ -59,9 +59,21 @@ test.each([
   ["mcp_servers:\n  a__b: { command: x }", /single _ or -/],
   ["mcp_servers:\n  a: { command: x, env: { A: '${ABSENT}' } }", /mcp_servers\.a\.env: ABSENT is not set/],
   ["default_model: nobody:model", /default_model: There is no provider "nobody"/],
+  ["permissions: { deny: [Bash] }", /deny\[0\]: there is no tool "Bash"/],
+  ['permissions: { deny: ["shell(git push:*)"] }', /without the colon: shell\(git push\*\)/],
+  ['permissions: { deny: ["write_file(./src/**/*.ts)"] }', /One \* covers any depth/],
+  ["permissions:\n  allow:\n    - *__search", /line 3: put \*__search in quotes/],
+  ["- name: a\n- name: b\n  preferred_mode: soon", /line 3: subagents\[1\]\.preferred_mode/],
   ["workspace: absent", /workspace: .*absent is not a folder/],
   ["subagents:\n\t- name: a", /Tabs .* at line 2/],
   [Buffer.from("\uFEFFworkspace: .", "utf16le"), /tiller\.yaml is not UTF-8/],
 ])("a mistake names its place: %j", (text, message) => {
   expect(() => load({ "tiller.yaml": text })).toThrow(message);
+});
+
+test("what is passed to an MCP server stays as it is written", () => {
+  const { mcpServers } = load({
+    "tiller.yaml": "mcp_servers:\n  a: { command: x, args: [1.10, true], env: { PIN: 0123 } }",
+  });
+  expect(mcpServers.a).toMatchObject({ args: ["1.10", "true"], env: { PIN: "0123" } });
 });

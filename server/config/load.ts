@@ -6,7 +6,7 @@ import type { z } from "zod";
 import type { AgentSpec } from "./agent-spec";
 import { ConfigError, parseYaml, readText } from "./files";
 import { findProviders, isReady, locateModel, type Environment, type Provider } from "./providers";
-import { ConfigFile, type McpServerSpec, type Price } from "./schema";
+import { ConfigFile, type McpServerSpec, type Price, type Webhook } from "./schema";
 
 /** Where the configuration comes from. */
 export type Sources = { cwd: string; env: Environment; configFile?: string; workspace?: string };
@@ -24,9 +24,12 @@ export type Config = {
   maxConcurrentTasks: number;
   mcpServers: Record<string, McpServerSpec>;
   permissions: { allow: string[]; deny: string[] };
-  sandbox: { domains: string[]; read: string[] };
+  sandbox: { domains: string[]; unixSockets: boolean; read: string[] };
   agents: z.output<typeof AgentSpec>[];
   agentFiles: string[];
+  publicUrl: URL | null;
+  webhooks: Webhook[];
+  pushOrigins: string[];
   /** All that commands get of the server's environment. */
   childEnv: Record<string, string>;
   /** Values that must never be stored, shown or sent to a model. */
@@ -77,6 +80,12 @@ export function loadConfig(sources: Sources): Config {
     env: expand(`mcp_servers.${name}.env`, server.env),
     headers: expand(`mcp_servers.${name}.headers`, server.headers),
   }));
+  const webhooks = spec.webhooks.map(({ format, ...values }, index) => {
+    const { url = "", secret = "" } = expand(`webhooks[${index}]`, values);
+    return /^https?:$/.test(URL.parse(url)?.protocol ?? "")
+      ? { format, url, secret }
+      : fail(`${file}: webhooks[${index}].url: must be an http or https address`);
+  });
   const mcpSecrets = Object.values(mcpServers)
     .flatMap((server) => Object.entries({ ...server.env, ...server.headers }))
     .filter(([name]) => /key|token|secret|password|authorization/i.test(name))
@@ -96,12 +105,24 @@ export function loadConfig(sources: Sources): Config {
     maxConcurrentTasks: spec.max_concurrent_tasks,
     mcpServers,
     permissions: spec.permissions,
-    sandbox: { domains: spec.sandbox.allowed_domains, read: spec.sandbox.read.map((path) => fullPath(folder, path)) },
+    sandbox: {
+      domains: spec.sandbox.allowed_domains,
+      unixSockets: spec.sandbox.unix_sockets,
+      read: spec.sandbox.read.map((path) => fullPath(folder, path)),
+    },
+    publicUrl: URL.parse(spec.public_url ?? ""),
+    webhooks,
+    pushOrigins: spec.push_origins.map((url) => new URL(url).origin),
     agents: spec.subagents,
     agentFiles: spec.agent_files.map((path) => fullPath(folder, path)),
     childEnv: Object.fromEntries(set.filter(([name]) => CHILD_VARIABLES.test(name))) as Record<string, string>,
     // A very short value, such as a local server's placeholder key, would mask ordinary words.
-    secrets: [ownerToken, ...providers.map(({ key }) => key), ...mcpSecrets]
+    secrets: [
+      ownerToken,
+      ...providers.map(({ key }) => key),
+      ...mcpSecrets,
+      ...webhooks.flatMap(({ url, secret }) => [url, secret]),
+    ]
       .filter((secret) => secret !== null)
       .filter(({ length }) => length >= 12),
   };

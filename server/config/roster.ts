@@ -2,6 +2,7 @@ import { globSync, statSync } from "node:fs";
 import { basename, join, relative } from "node:path";
 import type { z } from "zod";
 import { LIMITS } from "@/server/core/limits";
+import { BUILT_IN_TOOLS, fits } from "@/server/core/permissions";
 import { errorText } from "@/server/core/refusal";
 import type { Problem } from "@/server/core/setup";
 import type { Agent } from "@/server/core/vocabulary";
@@ -36,7 +37,12 @@ export function readRoster(config: Config, workspace: string): Roster {
     const { model, note: aboutModel } = resolveModel(spec.model, config.providers);
     const located = model === null ? null : locateModel(config.providers, model);
     const ignored = IGNORED_KEYS.filter((key) => spec[key] !== undefined).map((key) => `${key} is ignored.`);
-    for (const text of [...notes, ...ignored, aboutModel, located]) if (typeof text === "string") note(text);
+    const unknown = [...spec.tools, ...spec.disallowed_tools]
+      .filter((pattern) => !pattern.startsWith("*") && !BUILT_IN_TOOLS.some((tool) => fits(pattern, tool)))
+      .filter((pattern) => !Object.keys(config.mcpServers).some((server) => fits(pattern.split("__")[0] ?? "", server)))
+      .map((pattern) => `no tool or MCP server matches "${pattern}".`);
+    for (const text of [...notes, ...unknown, ...ignored, aboutModel, located])
+      if (typeof text === "string") note(text);
     roster.entries.push({ agent: { ...toAgent(spec), model }, source });
   }
 

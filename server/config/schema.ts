@@ -1,12 +1,10 @@
 import { z } from "zod";
 import { LIMITS } from "@/server/core/limits";
-import { parseRule, TOOLS_WITH_SUBJECTS } from "@/server/core/permissions";
+import { faultInRule } from "@/server/core/permissions";
 import { Seconds } from "@/server/core/vocabulary";
 import { AgentSpec } from "./agent-spec";
 
 const HttpUrl = z.url({ protocol: /^https?$/, error: "must be an http or https address" });
-
-const scalar = z.union([z.string(), z.number(), z.boolean()]).transform(String);
 
 const Provider = z
   .strictObject({
@@ -30,10 +28,10 @@ export type ProviderSpec = z.output<typeof Provider>;
 const McpServer = z
   .strictObject({
     url: HttpUrl.optional(),
-    headers: z.record(z.string(), scalar).default({}),
+    headers: z.record(z.string(), z.string()).default({}),
     command: z.string().min(1).optional(),
-    args: z.array(scalar).default([]),
-    env: z.record(z.string(), scalar).default({}),
+    args: z.array(z.string()).default([]),
+    env: z.record(z.string(), z.string()).default({}),
     timeout_seconds: Seconds.max(86_400).default(600),
   })
   .refine((server) => (server.url === undefined) !== (server.command === undefined), "needs either url or command");
@@ -61,13 +59,17 @@ const Subagents = z.array(AgentSpec).superRefine((agents, context) => {
   }
 });
 
-const Rule = z.string().refine(
-  (rule) => {
-    const { tool, subject } = parseRule(rule);
-    return subject === undefined ? /^[\w*-]+$/.test(tool) : TOOLS_WITH_SUBJECTS.includes(tool);
-  },
-  `must be a tool's name, or one of ${TOOLS_WITH_SUBJECTS.join(", ")} with a pattern in brackets`,
-);
+const Rule = z.string().superRefine((rule, context) => {
+  const message = faultInRule(rule);
+  if (message) context.addIssue({ code: "custom", message });
+});
+
+const Webhook = z.strictObject({
+  url: z.string(),
+  secret: z.string().min(1),
+  format: z.enum(["json", "ntfy"]).default("json"),
+});
+export type Webhook = z.output<typeof Webhook>;
 
 const Keys = z.strictObject({
   providers: named(Provider).default({}),
@@ -84,8 +86,12 @@ const Keys = z.strictObject({
         .array(z.string().regex(/^(\*\.)?[\w.-]+(:\d+)?$/, "must be a host name, such as example.com or *.example.com"))
         .default([]),
       read: z.array(z.string()).default([]),
+      unix_sockets: z.boolean().default(false),
     })
     .prefault({}),
+  public_url: HttpUrl.optional(),
+  webhooks: z.array(Webhook).default([]),
+  push_origins: z.array(HttpUrl).default([]),
   subagents: Subagents.default([]),
   agent_files: z.array(z.string()).default([]),
 });

@@ -7,6 +7,7 @@ import type {
   Author,
   CallOutcome,
   LimitName,
+  Limits,
   ReplyPart,
   Timing,
   ToolSpec,
@@ -32,8 +33,9 @@ type Control =
   | { type: "cancel"; by: Author; reason: string | null }
   | { type: "pause"; by: Author }
   | { type: "resume"; by: Author }
+  | { type: "archive"; archived: boolean }
   | { type: "wrapUp"; by: Author }
-  | { type: "continue"; id: string; text: string; author: Author };
+  | { type: "continue"; id: string; text: string; author: Author; limits?: Limits };
 
 /** What the worker that has claimed a task reports. */
 export type Work =

@@ -1,3 +1,4 @@
+import { hasBudget } from "./budget";
 import type { Command } from "./commands";
 import type { TaskEvent } from "./events";
 import { canAnswer } from "./readiness";
@@ -31,15 +32,13 @@ function ofEvent(task: TaskState, event: TaskEvent): Consequence[] {
   switch (event.type) {
     case "cancel.requested":
       return below({ type: "cancel", by: event.by, reason: event.reason });
-    case "task.paused":
-      return below({ type: "pause", by: event.by });
-    case "task.resumed":
-      return below({ type: "resume", by: event.by });
     case "wrap_up.requested":
       return below({ type: "wrapUp", by: event.by });
     case "task.continued":
       return above({ type: "noteChild", childId: task.id, call: null });
     case "task.completed":
+      // A descendant that a person has continued can outlive it.
+      return [...(hasBudget(task.limits) ? below({ type: "unhold" }) : []), ...finished()];
     case "task.cancelled":
       return finished();
     case "task.failed":

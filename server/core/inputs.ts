@@ -17,7 +17,7 @@ export const Text = z
 
 export const Name = z
   .string()
-  .regex(/^[\p{L}\p{N}][\p{L}\p{N}_. -]{0,63}$/u, "must be up to 64 letters, digits, spaces, _, . or -");
+  .regex(/^[\p{L}\p{N}][\p{L}\p{M}\p{N}_. -]{0,63}$/u, "must be up to 64 letters, digits, spaces, _, . or -");
 
 const Priority = z.int().min(-100).max(100);
 
@@ -69,9 +69,36 @@ export type QuestionQuery = z.infer<typeof QuestionQuery>;
 
 export const EventQuery = PageQuery.extend({ after: position.default(0) });
 
-export const StretchQuery = z.object({ before: position.optional() });
+export const StretchQuery = z.object({
+  before: position.optional(),
+  from: position.optional(),
+  step: position.optional(),
+});
+export type StretchQuery = z.infer<typeof StretchQuery>;
 
-export const OverviewQuery = z.object({ runs: position.max(10_000).default(30), task: z.string().optional() });
+export const OverviewQuery = z.object({
+  runs: position.max(10_000).default(30),
+  tasks: z
+    .string()
+    .default("")
+    .transform((ids) => ids.split(",").filter(Boolean).slice(0, 20)),
+  archived: z.stringbool().default(false),
+});
+export type OverviewQuery = z.infer<typeof OverviewQuery>;
+
+export const SearchQuery = z.object({ q: z.string().trim().min(1).max(200) });
+
+export const ExportQuery = z.object({ format: z.enum(["markdown", "json"]).default("json") });
+
+export const NewToken = z.strictObject({ name: z.string().trim().min(1).max(32) });
+
+const base64url = (length: number) =>
+  z.string().regex(new RegExp(`^[\\w-]{${length}}=*$`), "is not a key of the right size");
+
+export const PushAddress = z.object({ endpoint: z.url().max(2000) });
+
+export const PushSubscription = PushAddress.extend({ keys: z.object({ p256dh: base64url(87), auth: base64url(22) }) });
+export type PushSubscription = z.infer<typeof PushSubscription>;
 
 export const WaitQuery = z.object({ wait: z.coerce.number().min(0).max(3600).default(0) });
 

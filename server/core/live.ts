@@ -1,5 +1,6 @@
-import type { TaskEvent } from "./events";
+import type { EventOf, TaskEvent } from "./events";
 import { cutToBytes } from "./text";
+import type { Instant } from "./time";
 import type { Message, Question, TaskSummary } from "./views";
 
 export type DraftKind = "text" | "reasoning";
@@ -20,9 +21,16 @@ export type TranscriptFrame = {
   output: LiveOutput | null;
 };
 
+/** Every task that changed in the last tick. Frames are numbered, and a page that misses one loads afresh. */
+export type TasksFrame = {
+  number: number;
+  tasks: TaskSummary[];
+  /** In every few seconds' frame: when each task last streamed anything. */
+  heard?: Record<string, Instant>;
+};
+
 export type ServerFrames = {
-  /** Every task that changed in the last tick. */
-  tasks: (tasks: TaskSummary[]) => void;
+  tasks: (frame: TasksFrame) => void;
   /** News of one watched task. */
   transcript: (frame: TranscriptFrame) => void;
 };
@@ -32,13 +40,17 @@ export type ClientFrames = {
   unwatch: (taskId: string) => void;
 };
 
-/** The recent runs, and every live one, whole. `more` says that older finished runs were left out. */
-export type Overview = { tasks: TaskSummary[]; more: boolean };
+/** The recent runs, and every live one, whole. `more` says that older finished runs were left out, and `others` that some are on the other side of the archive. */
+export type Overview = { tasks: TaskSummary[]; more: boolean; others: boolean };
 
 /** A stretch of a task's log, with the messages and questions that it mentions or that are still open. */
 export type Stretch = { events: TaskEvent[]; messages: Message[]; questions: Question[] };
 
+export const beginsStep = (event: TaskEvent): event is EventOf<"step.opened"> =>
+  event.type === "step.opened" && event.attempt === 1;
+
 export function applyPatch(draft: Draft | null, patch: DraftPatch): Draft {
+  if (draft && (draft.step - patch.step || draft.attempt - patch.attempt) > 0) return draft;
   const earlier = draft?.step === patch.step && draft.attempt === patch.attempt ? draft : null;
   const splice = (kind: DraftKind): string => {
     const [known, { offset, delta }] = [earlier?.[kind] ?? "", patch[kind]];

@@ -6,7 +6,29 @@ import type { Instant } from "./time";
 export type SavedRule = { id: string; rule: string; workspace: string; by: string; at: Instant };
 
 /** The tools whose calls have a subject: a command, or a path. */
-export const TOOLS_WITH_SUBJECTS = ["shell", "write_file", "edit_file"];
+const TOOLS_WITH_SUBJECTS = ["shell", "write_file", "edit_file"];
+
+export const BUILT_IN_TOOLS = [
+  "read_file",
+  "list_files",
+  "grep",
+  ...TOOLS_WITH_SUBJECTS,
+  "task",
+  "fan_out",
+  "delegate",
+  "create_agent",
+  "wait_tasks",
+  "check_task",
+  "list_active_tasks",
+  "send_message_to_subagent",
+  "broadcast_to_subagents",
+  "answer_subagent",
+  "continue_task",
+  "soft_cancel_task",
+  "hard_cancel_task",
+  "ask_parent",
+  "report_progress",
+];
 
 /** What can start another command, redirect, or run inside an argument. Quotes are not trusted to disarm it. */
 const CHAINING = /[;&|<>$`(){}\\\n\r]/;
@@ -28,9 +50,24 @@ export function fits(pattern: string, text: string): boolean {
 
 export const fitsAny = (patterns: string[], text: string): boolean => patterns.some((pattern) => fits(pattern, text));
 
-export function parseRule(rule: string): { tool: string; subject?: string } {
+function parseRule(rule: string): { tool: string; subject?: string } {
   const [, tool = rule, subject] = /^([^(]*)\((.*)\)$/s.exec(rule) ?? [];
   return { tool, subject };
+}
+
+/** Why a rule could never match as its writer means it to. A denial that does nothing must not load in silence. */
+export function faultInRule(rule: string): string | null {
+  const { tool, subject } = parseRule(rule);
+  const named =
+    /^[\w*-]+$/.test(tool) && !tool.startsWith("mcp__") && (/\*|__/.test(tool) || BUILT_IN_TOOLS.includes(tool));
+  if (!named) return `there is no tool "${tool}". Name one as Tiller does, such as shell, edit_file or SERVER__TOOL`;
+  if (subject === undefined) return null;
+  if (!TOOLS_WITH_SUBJECTS.includes(tool)) return `only ${TOOLS_WITH_SUBJECTS.join(", ")} take a pattern in brackets`;
+  if (tool === "shell")
+    return subject.endsWith(":*") ? `write it without the colon: shell(${subject.slice(0, -2)}*)` : null;
+  return /^(\.{0,2}|~)\/|\*\*\//.test(subject)
+    ? "write the path from the workspace, with no ./ before it. One * covers any depth, as in src/*.ts"
+    : null;
 }
 
 /** The rule that covers this call and no other subject. */

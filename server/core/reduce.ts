@@ -54,10 +54,17 @@ function apply(task: TaskState, event: TaskEvent): void {
         retry: null,
         crashes: 0,
       });
-      task.continued = true;
+      task.revived = true;
+      task.archived = false;
       task.rejections = 0;
-      if (event.by.kind === "person") task.pausedBy = null;
+      task.pausedBy = null;
+      if (event.by.kind === "person") task.continuedByPersonAt = event.at;
+      Object.assign(task.limits, event.limits);
       enter(task, "boundary", event.at);
+      break;
+    case "run.archived":
+      task.archived = event.archived;
+      task.revived = true;
       break;
     case "task.completed":
       end(task, "completed", event.at);
@@ -230,7 +237,7 @@ function recordReply(task: TaskState, event: EventOf<"reply.recorded">): void {
   const endsTurn = task.calls.length === 0;
   const text = textOf(event.parts);
   const { checked } = event;
-  if (text || endsTurn) task.lastText = checked?.valid ? checked.text : text;
+  if (text || endsTurn || task.wrapUp?.told) task.lastText = checked?.valid ? checked.text : text;
   task.misfit = checked?.valid === false ? checked.text : null;
   if (endsTurn) task.crashes = 0;
   task.retry = null;
@@ -267,7 +274,9 @@ function stopWaitingFor(task: TaskState, id: string): void {
 
 function keepClock(task: TaskState, at: Instant): void {
   const { clock } = task;
-  const runs = task.epoch > 0 && !task.outcome && !task.pausedBy && !task.heldBy && task.questions.length === 0;
+  // Its children work on while it waits for an answer, but not while it is at a limit.
+  const waits = task.questions.some(({ kind }) => kind === "limit" || task.liveChildren.length === 0);
+  const runs = task.epoch > 0 && !task.outcome && !task.pausedBy && !task.heldBy && !waits;
   if (runs) clock.runningSince ??= at;
   else if (clock.runningSince)
     task.clock = { seconds: clock.seconds + secondsBetween(clock.runningSince, at), runningSince: null };

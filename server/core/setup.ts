@@ -9,6 +9,8 @@ export type Setup = {
   /** Files that could not be loaded, and fields that have no effect. */
   problems: Problem[];
   permissions: { allow: string[]; deny: string[] };
+  /** The host of each, since the rest of its address may be a secret. */
+  webhooks: string[];
   mcpServers: { name: string; source: string }[];
   workspaces: {
     path: string;
@@ -20,3 +22,8 @@ export type Setup = {
 export const RUNTIME = Symbol.for("tiller.runtime");
 
 export type Runtime = { api: (request: Request) => Promise<Response> };
+
+export type ApiToken = { id: string; name: string; start: string; createdAt: string; usedAt: string | null };
+
+/** How one notification went, to a webhook's or a push service's host. */
+export type Delivery = { to: string; error: string | null };

@@ -51,7 +51,9 @@ export type TaskState = Omit<Assignment, "prompt" | "agent" | "by" | "context" |
 
   outcome: Outcome | null;
   error: string | null;
-  continued: boolean;
+  revived: boolean;
+  continuedByPersonAt: Instant | null;
+  archived: boolean;
   /** The text of the latest reply: the result, once the task is completed. */
   lastText: string;
   /** Why the latest reply does not fit the output schema, and how many before it were sent back. */
@@ -97,7 +99,7 @@ export type TaskState = Omit<Assignment, "prompt" | "agent" | "by" | "context" |
   warned: LimitName[];
   /** The ancestor whose limit keeps this task from its next step. */
   heldBy: string | null;
-  /** Time counted against `maxSeconds`. It stands while the task is paused or waits for an answer. */
+  /** Time counted against `maxSeconds`. It stands while the task is paused, or waits for an answer with no child at work. */
   clock: { seconds: number; runningSince: Instant | null };
 };
 
@@ -123,7 +125,9 @@ export function initialState(id: string, created: EventOf<"task.created">): Task
     updatedAt: at,
     outcome: null,
     error: null,
-    continued: false,
+    revived: false,
+    continuedByPersonAt: null,
+    archived: false,
     lastText: "",
     misfit: null,
     rejections: 0,

@@ -48,8 +48,9 @@ export type TaskSummary = {
   progress: string | null;
   wrappingUp: boolean;
   paused: boolean;
-  /** It has finished before, and was started again. */
-  continued: boolean;
+  /** It has changed since it first ended, so a page may hear of it without having its run. */
+  revived: boolean;
+  archived: boolean;
   usage: Usage;
   limits: Limits;
   contextTokens: number;
@@ -102,7 +103,8 @@ export function summaryOf(task: TaskState): TaskSummary {
     progress: task.progress && headline(task.progress, 200),
     wrappingUp: task.wrapUp !== null && !task.outcome,
     paused: task.pausedBy !== null && !task.outcome,
-    continued: task.continued,
+    revived: task.revived,
+    archived: task.archived,
     usage,
     limits,
     contextTokens,
@@ -157,3 +159,6 @@ export function activityOf(task: TaskState): Activity {
     return is("waiting", `Waiting on ${count(task.liveChildren.length, "subagent")}`);
   return is("working", `Starting step ${task.step + 1}`);
 }
+
+/** What people call a task. */
+export const nameOf = (task: TaskSummary): string => task.name ?? (task.parentId ? task.agent : task.title);

@@ -1,6 +1,6 @@
 import { LIMITS } from "./limits";
 import { statusOf, type OpenQuestion, type TaskState } from "./state";
-import { cutToBytes } from "./text";
+import { byteLength, cutToBytes } from "./text";
 import type { Message, Question } from "./views";
 import type { Author } from "./vocabulary";
 
@@ -45,7 +45,7 @@ export function peoplesAnswers(questions: Question[], asker: "it" | "you"): stri
   });
 }
 
-/** A finished task's outcome for its parent. What people said comes first, so that a cut never takes it. */
+/** A finished task's outcome for its parent. If it is too long, what people said and the result each keep half the room. */
 export function outcomeNotice(child: TaskState, messages: Message[], questions: Question[]): string {
   const told = messages
     .filter(({ author, status }) => author.kind === "person" && status !== "withdrawn")
@@ -54,15 +54,21 @@ export function outcomeNotice(child: TaskState, messages: Message[], questions: 
         `${frame(`${describe(author)} told it${status === "delivered" ? "" : ", but it never read this"}`)}\n${text}`,
     );
   const last = child.outcome === "completed" ? "its result" : "the last it wrote";
-  const sections = [
+  const room = LIMITS.resultBytesForModel - 2048;
+  const result = child.lastText
+    ? `${frame(last)}\n${defuse(child.lastText)}`
+    : child.outcome === "completed"
+      ? frame("it wrote no result")
+      : "";
+  const story = [
     frame(`subagent ${label(child)} ${ending(child)}`),
-    defuse(child.error ?? child.cancel?.reason ?? ""),
     child.worktree && frame(child.worktree.note),
+    defuse(child.error ?? child.cancel?.reason ?? ""),
     ...told,
     ...peoplesAnswers(questions, "it"),
-    child.lastText && `${frame(last)}\n${defuse(child.lastText)}`,
   ];
-  return cutToBytes(sections.filter(Boolean).join("\n"), LIMITS.resultBytesForModel - 1024);
+  const start = cutToBytes(story.filter(Boolean).join("\n"), Math.max(room / 2, room - byteLength(result)));
+  return `${start}\n${cutToBytes(result, room + 100 - byteLength(start))}`.trimEnd();
 }
 
 function ending(task: TaskState): string {

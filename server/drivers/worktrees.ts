@@ -44,7 +44,7 @@ export class Worktrees {
     const [root, branch] = [join(this.home, task.id), `tiller/${task.id}`];
     try {
       const [prefix = "", head = ""] = (await this.git(task.folder, "rev-parse", "--show-prefix", "HEAD")).split("\n");
-      if (!existsSync(root)) {
+      if (!existsSync(join(root, ".git"))) {
         const known = await this.git(task.folder, "branch", "--list", branch);
         await this.git(task.folder, "worktree", "add", "--force", root, ...(known ? [branch] : ["-b", branch, head]));
       }
@@ -68,10 +68,13 @@ export class Worktrees {
     const inRepository = (...args: string[]) => this.git(task.workspace, ...args);
     return this.mutex.runExclusive(async (): Promise<Work> => {
       try {
-        if (existsSync(root)) {
+        if (existsSync(join(root, ".git"))) {
           await this.git(root, "add", "--all");
-          if (await this.git(root, "diff", "--cached", "--name-only"))
-            await this.git(root, "commit", "--message", task.name ?? task.title);
+          const staged = await this.git(root, "diff", "--cached", "--raw");
+          if (staged) await this.git(root, "commit", "--message", task.name ?? task.title);
+          const nested = /^:\d+ 160000 /m.test(await this.git(root, "diff", "--raw", base, "HEAD"));
+          if (nested)
+            throw new Error("It made a repository inside this one, and a branch cannot hold that one's files.");
           await inRepository("worktree", "remove", "--force", root);
         }
         const exists = await inRepository("branch", "--list", branch);
@@ -95,7 +98,9 @@ export class Worktrees {
   }
 
   private async git(cwd: string, ...args: string[]): Promise<string> {
-    const options = { cwd, env: this.env, extendEnv: false, stdin: "ignore", reject: false, timeout: 300_000 } as const;
+    // The data folder is often inside the repository, which git must never take for a worktree that has gone.
+    const env = { ...this.env, GIT_CEILING_DIRECTORIES: this.home };
+    const options = { cwd, env, extendEnv: false, stdin: "ignore", reject: false, timeout: 300_000 } as const;
     const { failed, stdout, stderr, shortMessage } = await execa(
       "git",
       [...SETTINGS.flatMap((setting) => ["-c", setting]), ...args],

@@ -9,6 +9,9 @@ const EVERY_TASK = Symbol("every task");
 export class Bus {
   private readonly listeners = new Map<string | symbol, Set<Listener>>();
 
+  /** Told that a run has been deleted. */
+  onDeletion: () => void = () => {};
+
   publish(task: TaskState, events: TaskEvent[]): void {
     for (const topic of [task.id, EVERY_TASK]) {
       for (const listener of this.listeners.get(topic) ?? []) listener(task, events);

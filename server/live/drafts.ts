@@ -1,5 +1,6 @@
 import type { Draft, DraftKind, DraftPatch, LiveOutput } from "@/server/core/live";
 import type { TaskState } from "@/server/core/state";
+import type { Instant } from "@/server/core/time";
 
 type Entry = { draft: Draft; unsent: Record<DraftKind, string> };
 
@@ -8,6 +9,9 @@ export class Drafts {
   private readonly entries = new Map<string, Entry>();
 
   private readonly outputs = new Map<string, LiveOutput>();
+
+  /** When each task last streamed anything, in milliseconds. */
+  private readonly lastHeard = new Map<string, number>();
 
   /** Told of each task whose draft grows. */
   onGrowth: (taskId: string) => void = () => {};
@@ -20,11 +24,13 @@ export class Drafts {
     }
     entry.draft[kind] += delta;
     entry.unsent[kind] += delta;
+    this.lastHeard.set(taskId, Date.now());
     this.onGrowth(taskId);
   }
 
   showOutput(taskId: string, output: LiveOutput): void {
     this.outputs.set(taskId, output);
+    this.lastHeard.set(taskId, Date.now());
     this.onGrowth(taskId);
   }
 
@@ -32,8 +38,13 @@ export class Drafts {
     return this.outputs.get(taskId) ?? null;
   }
 
+  heard(): Record<string, Instant> {
+    return Object.fromEntries([...this.lastHeard].map(([id, at]) => [id, new Date(at).toISOString()]));
+  }
+
   /** Forgets what the log now holds, or never will. */
   prune({ id, phase, claimed }: TaskState): void {
+    if (!claimed) this.lastHeard.delete(id);
     if (!claimed || phase !== "request") this.entries.delete(id);
     if (!claimed || phase !== "calls") this.outputs.delete(id);
   }

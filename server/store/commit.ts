@@ -1,4 +1,5 @@
 import { EVENT_VERSION, type TaskEvent } from "@/server/core/events";
+import { beginsStep } from "@/server/core/live";
 import { messageChange, newMessage, questionChange } from "@/server/core/projections";
 import { rootOf, type TaskState } from "@/server/core/state";
 import type { Prisma } from "./generated/client";
@@ -46,7 +47,13 @@ async function write(tx: Prisma.TransactionClient, change: Change): Promise<void
     if (count === 0) throw CONFLICT;
   }
   await tx.event.createMany({
-    data: events.map((event) => ({ taskId: id, seq: event.seq, version: EVENT_VERSION, data: encode(event) })),
+    data: events.map((event) => ({
+      taskId: id,
+      seq: event.seq,
+      version: EVENT_VERSION,
+      step: beginsStep(event) ? event.step : null,
+      data: encode(event),
+    })),
   });
   for (const [seq, text] of outputs ?? [])
     await tx.output.createMany({ data: { taskId: id, seq, text: encode(text) } });
@@ -56,7 +63,13 @@ async function write(tx: Prisma.TransactionClient, change: Change): Promise<void
     if (event.type === "question.answered" && event.answer.rule !== undefined) {
       const { answer, by, at } = event;
       await tx.rule.createMany({
-        data: { id: event.id, rule: encode(answer.rule), workspace: task.workspace, by: by.name, at },
+        data: {
+          id: `${event.id}-${Date.parse(at)}`,
+          rule: encode(answer.rule),
+          workspace: task.workspace,
+          by: by.name,
+          at,
+        },
       });
     }
   }

@@ -16,6 +16,8 @@ export const taskColumns = (task: TaskState) => ({
   status: statusOf(task),
   live: task.outcome === null,
   active: task.claimed || hasWork(task),
+  archived: task.archived,
+  unindexed: true,
   deadline: deadlineOf(task),
   updatedAt: task.updatedAt,
   tokens: task.usage.inputTokens + task.usage.outputTokens,

@@ -8,6 +8,7 @@ import { commit, type Change } from "./commit";
 import type { Prisma } from "./generated/client";
 import { pathOf, toEvent, toMessage, toQuestion, toState } from "./rows";
 import type { Db } from "./sqlite";
+import { forgetWords } from "./words";
 
 const PAGE = 100;
 const EVENT_PAGE = 1000;
@@ -74,6 +75,28 @@ export class Store {
     return this.states({ rootId, live: true });
   }
 
+  /** A task and all under it, in the order made. */
+  subtree(task: TaskState): Promise<TaskState[]> {
+    return this.states({ OR: [{ id: task.id }, below(task)] });
+  }
+
+  /** Gives the ids of the tasks that were deleted. */
+  deleteRun(rootId: string): Promise<string[]> {
+    return this.db.$transaction(async (tx) => {
+      const tasks = await tx.task.findMany({ where: { rootId }, select: { id: true } });
+      await forgetWords(tx, rootId);
+      await tx.task.deleteMany({ where: { rootId } });
+      return tasks.map(({ id }) => id);
+    });
+  }
+
+  async seqOfStep(taskId: string, step: number): Promise<number | null> {
+    return (
+      (await this.db.event.findFirst({ where: { taskId, step }, select: { seq: true }, orderBy: { seq: "asc" } }))
+        ?.seq ?? null
+    );
+  }
+
   namedBelow(task: TaskState, name: string): Promise<TaskState[]> {
     return this.states({ ...below(task), name });
   }
@@ -97,10 +120,10 @@ export class Store {
   }
 
   /** The runs whose roots finished last, newest first. */
-  async finishedRunIds(take: number): Promise<string[]> {
+  async finishedRunIds(take: number, archived: boolean): Promise<string[]> {
     const orderBy = [{ updatedAt: "desc" }, { id: "desc" }] as const;
     const roots = await this.db.task.findMany({
-      where: { path: "", live: false },
+      where: { path: "", live: false, archived },
       select: { id: true },
       orderBy: [...orderBy],
       take,

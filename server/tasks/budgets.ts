@@ -14,6 +14,9 @@ export async function enforceLimits(tx: Transaction, task: TaskState): Promise<v
 
   for (const holder of [...(await tx.ancestorsOf(task)), task]) {
     const budgeted = hasBudget(holder.limits) && !holder.outcome;
+    if (budgeted && holder.limits.maxCostUsd !== undefined && task.usage.costUsd === null) {
+      return void (await tx.apply(task.id, { type: "fail", error: unpriced(task.model) }));
+    }
     const gauges = budgeted ? budgetGauges(holder, await tx.store.usageBelow(holder), tx.now) : [];
     const steps = holder === task ? [stepGauge(task)] : [];
     const limit = [...gauges, ...steps].find(({ spent, value }) => spent >= value);

@@ -43,6 +43,12 @@ export class Ledger {
     }
   }
 
+  /** Only inside that run's transaction. */
+  async deleteRun(rootId: string): Promise<void> {
+    for (const id of await this.store.deleteRun(rootId)) this.recent.delete(id);
+    this.bus.onDeletion();
+  }
+
   private async commit<T>(rootId: string, work: (tx: Transaction) => Promise<T>): Promise<T> {
     while (true) {
       const tx = new Transaction(rootId, this.store, (id) => this.state(id));

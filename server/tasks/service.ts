@@ -8,6 +8,7 @@ import { type Message, type Question, type Task } from "@/server/core/views";
 import type { Answer, Author, Timing } from "@/server/core/vocabulary";
 import type { Bus } from "@/server/live/bus";
 import { refuseUnpriced } from "./budgets";
+import { continueTask } from "./continuation";
 import { newId } from "./ids";
 import type { Ledger } from "./ledger";
 import type { Transaction } from "./transaction";
@@ -16,6 +17,14 @@ import type { Transaction } from "./transaction";
 export type Once<T> = Result<{ item: T; repeated: boolean }>;
 
 const idConflict = (id: string): Refusal => refuse("id_conflict", `The id ${id} was already used with other content.`);
+
+/** Reaches each live descendant, also when the task itself is already as asked. Gives the task's own reply. */
+async function applyToSubtree(tx: Transaction, id: string, command: Command): Promise<Result<unknown>> {
+  const applied = await tx.apply(id, command);
+  const below = await tx.liveDescendants(id);
+  for (const task of below) await tx.apply(task.id, command);
+  return below.length > 0 ? accept(null) : applied;
+}
 
 /** What people can do, whichever interface they come through. */
 export class TaskService {
@@ -76,8 +85,26 @@ export class TaskService {
     id: string,
     command: Extract<Command, { type: "cancel" | "pause" | "resume" | "wrapUp" }>,
   ): Promise<Result<Task>> {
-    const applied = await this.ledger.apply(id, command);
+    const applied = await this.ledger.onTask(id, (tx) => applyToSubtree(tx, id, command));
     return applied.error ? applied : this.task(id);
+  }
+
+  async archive(id: string, archived: boolean): Promise<Result<Task>> {
+    const applied = await this.onEndedRun(id, (tx) => tx.apply(id, { type: "archive", archived }));
+    return applied.error ? applied : this.task(id);
+  }
+
+  delete(id: string): Promise<Result<object>> {
+    return this.onEndedRun(id, () => this.ledger.deleteRun(id).then(() => accept({})));
+  }
+
+  private onEndedRun<T>(id: string, work: (tx: Transaction) => Promise<Result<T>>): Promise<Result<T>> {
+    return this.ledger.onTask(id, async (tx) => {
+      if (tx.rootId !== id) return refuse("invalid_input", `This acts on a whole run. Its root is ${tx.rootId}.`);
+      return (await this.store.liveTasksIn(id)).length > 0
+        ? refuse("task_live", "The run still has live tasks. Cancel them first.")
+        : work(tx);
+    });
   }
 
   /** Pauses or resumes every live task, and gives how many that changed. */
@@ -85,8 +112,7 @@ export class TaskService {
     let changed = 0;
     for (const rootId of await this.store.liveRunIds()) {
       changed += await this.ledger.onRun(rootId, async (tx) => {
-        for (const id of [rootId, ...(await tx.liveDescendants(rootId)).map((task) => task.id)])
-          await tx.apply(id, command);
+        await applyToSubtree(tx, rootId, command);
         return tx.changes.length;
       });
     }
@@ -189,7 +215,9 @@ export class TaskService {
           ? accept({ item: known.message, repeated: true })
           : idConflict(id);
       }
-      const applied = await tx.apply(taskId, command);
+      const applied = await (command.type === "continue"
+        ? continueTask(tx, taskId, command)
+        : tx.apply(taskId, command));
       if (applied.error) return applied;
       return accept({ item: newMessage(taskId, { id, text, when, author, at: tx.now }), repeated: false });
     });

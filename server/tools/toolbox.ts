@@ -1,7 +1,9 @@
 import { dirname } from "node:path";
 import { isDeepStrictEqual } from "node:util";
+import { maskSecrets } from "@/server/config/load";
 import type { Settings } from "@/server/config/settings";
 import { allows, denies, fitsAny, type SavedRule } from "@/server/core/permissions";
+import { accept, errorText, refuse, type Result } from "@/server/core/refusal";
 import type { Assignment, ToolSpec } from "@/server/core/vocabulary";
 import { delegationTools } from "./delegation";
 import { McpServer } from "./mcp";
@@ -41,6 +43,16 @@ export class Toolbox {
     const tools =
       remoteName === undefined ? [...this.actions, ...delegationTools(assignment)] : await this.toolsOf(server);
     return tools.find((tool) => tool.name === name);
+  }
+
+  /** Connects to an MCP server, and names its tools. */
+  async check(name: string): Promise<Result<{ tools: string[] }>> {
+    if (!Object.hasOwn(this.settings.config.mcpServers, name))
+      return refuse("not_found", `There is no MCP server "${name}".`);
+    return this.toolsOf(name).then(
+      (tools) => accept({ tools: tools.map((tool) => tool.name) }),
+      (error: unknown) => refuse("unavailable", maskSecrets(this.settings.config, errorText(error))),
+    );
   }
 
   changesWorkspace(name: string): boolean {

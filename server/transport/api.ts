@@ -1,3 +1,4 @@
+import { Readable } from "node:stream";
 import { getConnInfo } from "@hono/node-server/conninfo";
 import { getStreamAsArrayBuffer, MaxBufferError } from "get-stream";
 import { Hono, type Context } from "hono";
@@ -19,6 +20,14 @@ function send(context: Context, reply: Reply): Response {
   context.header("cache-control", "no-store");
   if (reply.error) return context.json({ error: reply.error }, STATUS[reply.error.code]);
   for (const cookie of reply.headers?.getSetCookie() ?? []) context.header("set-cookie", cookie, { append: true });
+  if (reply.file) {
+    const { name, type, text } = reply.file;
+    const headers = {
+      "content-type": `${type}; charset=utf-8`,
+      "content-disposition": `attachment; filename="${name}"`,
+    };
+    return context.body(Readable.toWeb(Readable.from(text, { objectMode: false })) as ReadableStream, 200, headers);
+  }
   return context.json(reply.value, reply.status ?? 200);
 }
 

@@ -4,7 +4,7 @@ import { fromNodeHeaders } from "better-auth/node";
 import type { Access } from "@/server/auth/access";
 import { sendRefusal } from "./http";
 
-const PUBLIC = /^\/(login|icon\.svg|_next\/static\/.*)$/;
+const PUBLIC = /^\/(login|icon[\w-]*\.(svg|png)|manifest\.json|notifications\.js|_next\/static\/.*)$/;
 
 function contentPolicy(nonce: string, dev: boolean): string {
   return [
@@ -12,7 +12,9 @@ function contentPolicy(nonce: string, dev: boolean): string {
     `script-src 'self' 'nonce-${nonce}'${dev ? " 'unsafe-eval'" : ""}`,
     `style-src 'self' ${dev ? "'unsafe-inline'" : `'nonce-${nonce}'`}`,
     "style-src-attr 'unsafe-inline'",
-    ...["img-src", "font-src", "connect-src", "form-action"].map((directive) => `${directive} 'self'`),
+    ...["img-src", "font-src", "connect-src", "manifest-src", "worker-src", "form-action"].map(
+      (directive) => `${directive} 'self'`,
+    ),
     "base-uri 'none'",
     "frame-ancestors 'none'",
   ].join("; ");

@@ -11,7 +11,12 @@ type Call<Body, Query> = Caller & {
 };
 
 /** A result, with what else the HTTP reply needs if it is not a plain 200. */
-export type Reply = Result<unknown> & { status?: 201 | 202; headers?: Headers };
+export type Reply = Result<unknown> & {
+  status?: 201 | 202;
+  headers?: Headers;
+  /** Sent as a download, in place of the value. */
+  file?: { name: string; type: string; text: AsyncIterable<string> };
+};
 
 export type Route = {
   method: "GET" | "POST" | "PATCH" | "DELETE";
@@ -38,3 +43,6 @@ export function route<Body = undefined, Query = undefined>(
     },
   };
 }
+
+/** A step or sequence number in a path. Anything else gives 0, which nothing has. */
+export const numberIn = (segment: string): number => (/^\d{1,9}$/.test(segment) ? Number(segment) : 0);

@@ -4,13 +4,14 @@ import { Server } from "socket.io";
 import type { Access } from "@/server/auth/access";
 import type { TaskEvent } from "@/server/core/events";
 import { Id } from "@/server/core/inputs";
-import { forScreen, type ClientFrames, type ServerFrames } from "@/server/core/live";
+import { forScreen, type ClientFrames, type ServerFrames, type TasksFrame } from "@/server/core/live";
 import type { TaskState } from "@/server/core/state";
 import { summaryOf } from "@/server/core/views";
 import type { Bus } from "@/server/live/bus";
 import type { Drafts } from "@/server/live/drafts";
 
 const TICK_MS = 40;
+const PULSE_MS = 3000;
 const MOST_WATCHED = 16;
 
 const taskRoom = (id: string): string => `task:${id}`;
@@ -43,7 +44,10 @@ export function attachSocket(http: HttpServer, { access, bus, drafts }: { access
   const news = new Map<string, TaskEvent[]>();
   let tick: NodeJS.Timeout | undefined;
 
-  function flush(): void {
+  let frames = 0;
+
+  function flush(heard?: TasksFrame["heard"]): void {
+    clearTimeout(tick);
     tick = undefined;
     for (const [taskId, events] of news) {
       io.to(taskRoom(taskId)).emit("transcript", {
@@ -53,7 +57,8 @@ export function attachSocket(http: HttpServer, { access, bus, drafts }: { access
         output: drafts.output(taskId),
       });
     }
-    if (changed.size > 0) io.emit("tasks", [...changed.values()].map(summaryOf));
+    if (changed.size > 0 || heard)
+      io.emit("tasks", { number: (frames += 1), tasks: [...changed.values()].map(summaryOf), heard });
     news.clear();
     changed.clear();
   }
@@ -64,6 +69,21 @@ export function attachSocket(http: HttpServer, { access, bus, drafts }: { access
     tick ??= setTimeout(flush, TICK_MS);
   }
 
+  /** A frame even when nothing has changed, from which a page can tell that it has missed one. */
+  function pulse(): void {
+    if (io.sockets.sockets.size === 0) return;
+    const heard = drafts.heard();
+    for (const taskId of Object.keys(heard)) addNews(taskId, []);
+    flush(heard);
+  }
+  const pulses = setInterval(pulse, PULSE_MS);
+
+  // No frame can say that a task is gone, so this skips a number, and every page loads afresh.
+  bus.onDeletion = () => {
+    frames += 1;
+    changed.clear();
+    pulse();
+  };
   drafts.onGrowth = (taskId) => addNews(taskId, []);
   bus.subscribe(null, (task, events) => {
     if (io.sockets.sockets.size === 0) return;
@@ -74,6 +94,7 @@ export function attachSocket(http: HttpServer, { access, bus, drafts }: { access
 
   io.on("connection", (socket) => {
     void socket.join(credentialRoom(credentials.get(socket.request) ?? ""));
+    socket.emit("tasks", { number: frames, tasks: [], heard: drafts.heard() });
     socket.on("watch", (taskId) => {
       if (!Id.safeParse(taskId).success || socket.rooms.size > MOST_WATCHED + 2) return;
       void socket.join(taskRoom(taskId));
@@ -88,6 +109,7 @@ export function attachSocket(http: HttpServer, { access, bus, drafts }: { access
     disconnect: (credential: string) => io.in(credentialRoom(credential)).disconnectSockets(true),
     close(): void {
       clearTimeout(tick);
+      clearInterval(pulses);
       io.engine.close();
     },
   };

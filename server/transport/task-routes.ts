@@ -1,10 +1,8 @@
-import { z } from "zod";
 import * as input from "@/server/core/inputs";
 import { accept, refuse } from "@/server/core/refusal";
-import { readOverview, readStretch } from "@/server/tasks/screens";
 import type { Once, TaskService } from "@/server/tasks/service";
 import { faultInSchema } from "@/server/tools/output-schema";
-import { route, type Reply, type Route } from "./route";
+import { numberIn, route, type Reply, type Route } from "./route";
 
 export const firstTime = (status: 201 | 202, once: Once<unknown>): Reply =>
   once.error ? once : { value: once.value.item, ...(!once.value.repeated && { status }) };
@@ -13,9 +11,6 @@ export function taskRoutes(tasks: TaskService): Route[] {
   const { store } = tasks;
   const nothing = { body: input.Nothing };
   return [
-    route("GET /overview", { query: input.OverviewQuery }, async ({ query }) =>
-      accept(await readOverview(store, query.runs, query.task)),
-    ),
     route("POST /tasks", { body: input.NewTask }, async ({ person, body }) => {
       const fault = body.outputSchema && faultInSchema(body.outputSchema);
       return fault
@@ -27,12 +22,8 @@ export function taskRoutes(tasks: TaskService): Route[] {
     route("GET /tasks/:id/events", { query: input.EventQuery }, ({ param, query }) =>
       tasks.about(param("id"), () => store.eventPage(param("id"), Math.max(query.after, query.cursor))),
     ),
-    route("GET /tasks/:id/transcript", { query: input.StretchQuery }, ({ param, query }) =>
-      readStretch(store, param("id"), query.before),
-    ),
     route("GET /tasks/:id/outputs/:seq", {}, async ({ param }) => {
-      const seq = z.int32().safeParse(Number(param("seq"))).data;
-      const output = seq ? await store.output(param("id"), seq) : null;
+      const output = await store.output(param("id"), numberIn(param("seq")));
       return output === null ? refuse("not_found", "That event is not a tool's result.") : accept({ output });
     }),
 
@@ -84,6 +75,9 @@ export function taskRoutes(tasks: TaskService): Route[] {
     route("POST /tasks/:id/continue", { body: input.Continuation }, ({ person, param, body }) =>
       tasks.continue(person, param("id"), body),
     ),
+    route("POST /tasks/:id/archive", nothing, ({ param }) => tasks.archive(param("id"), true)),
+    route("POST /tasks/:id/unarchive", nothing, ({ param }) => tasks.archive(param("id"), false)),
+    route("DELETE /tasks/:id", {}, ({ param }) => tasks.delete(param("id"))),
     route("POST /pause", nothing, async ({ person }) =>
       accept({ tasks: await tasks.controlAll({ type: "pause", by: person }) }),
     ),

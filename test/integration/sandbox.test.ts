@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
 import { until } from "@/test/support/gate";
@@ -117,4 +117,37 @@ test("git works in a workspace and in a worktree, but its hooks cannot be change
   expect(await resultsOf(repo, [shell("echo two > a.txt; git status --short")], { isolation: "worktree" })).toEqual([
     "Exit code 0.\n M a.txt",
   ]);
+});
+
+test("git in a command has the user's name and ignores, and is not tripped by what the sandbox covers", async () => {
+  const repo = await ownRig({
+    config: () => ({ workspace: "code", permissions: { allow: ["shell"] } }),
+    files: {
+      ".gitconfig": "[user]\nname = Test\nemail = test@localhost\n",
+      ".config/git/ignore": "*.private\n",
+      "code/notes.private": "",
+      "code/.env.example": "KEY=",
+      "code/.claude/settings.json": "{}",
+      "code/vars": "top-secret",
+      "code/.gitignore": "vars\n",
+    },
+  });
+  const cwd = join(repo.folder, "code");
+  symlinkSync("vars", join(cwd, ".env"));
+  for (const args of [
+    ["init", "--quiet"],
+    ["add", ".env.example"],
+  ])
+    execFileSync("git", args, { cwd });
+  const [result] = await resultsOf(repo, [
+    shell("cat .env 2>/dev/null; git add -A && git commit -qm Start && git ls-files > /dev/stderr"),
+  ]);
+  expect(result).toBe("Exit code 0.\n.claude/settings.json\n.env.example\n.gitignore");
+
+  const isolated = await repo.start(
+    [{ calls: [shell("git init -q inner && cd inner && echo kept > n.txt && git add . && git commit -qm Inner")] }],
+    { isolation: "worktree" },
+  );
+  const { id } = await isolated.reach("completed");
+  expect(readFileSync(join(repo.folder, ".tiller/worktrees", id, "inner/n.txt"), "utf8")).toBe("kept\n");
 });

@@ -128,3 +128,33 @@ test("ten failed sign-ins in a minute stop the next", async () => {
   );
   expect([tries.filter((code) => code === 401).length, tries.filter((code) => code === 429).length]).toEqual([10, 2]);
 });
+
+test("an API token works until it is revoked, which closes its sockets, and it cannot make another", async () => {
+  const { id, token } = await rig.ok<{ id: string; token: string }>("POST", "/tokens", { name: "CI" });
+  const headers = { authorization: `Bearer ${token}` };
+  const { socket, admitted } = connect(headers);
+  expect([
+    await status("GET", "/api/tasks", headers),
+    await admitted,
+    await status("POST", "/api/tokens", headers, '{"name":"Spare"}'),
+  ]).toEqual([200, true, 403]);
+  expect(await rig.list("/tokens")).toEqual([
+    { id, name: "CI", start: token.slice(0, 11), createdAt: expect.any(String), usedAt: expect.any(String) },
+  ]);
+
+  const closed = new Promise((resolve) => socket.on("disconnect", resolve));
+  await rig.ok("DELETE", `/tokens/${id}`);
+  await closed;
+  expect(await status("GET", "/api/tasks", headers)).toBe(401);
+});
+
+test("the public address is accepted as a host and as an origin", async () => {
+  const { server } = await ownRig({ config: () => ({ public_url: "https://tiller.example" }) });
+  const headers = { ...bearer, host: "tiller.example" };
+  expect(await status("POST", "/api/resume", { ...headers, origin: "https://tiller.example" }, "", server.url)).toBe(
+    200,
+  );
+  expect(await status("POST", "/api/resume", { ...headers, origin: "https://other.example" }, "", server.url)).toBe(
+    403,
+  );
+});

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { Gate } from "@/test/support/gate";
 import type { Reply, Request } from "@/test/support/model";
 import { ask, idle } from "@/test/support/rig";
 import { sharedRig } from "@/test/support/use-rig";
@@ -77,4 +78,20 @@ test("a prompt that can never fit fails the task, after one try at most", async 
   );
   expect((await task.reach("failed")).error).toContain("Use a model with a larger context");
   expect(task.requests).toHaveLength(4);
+});
+
+test("a message whose reply was interrupted is still new after a compaction", async () => {
+  const tool = rig.lab.gate();
+  const task = await rig.start([
+    { calls: [tool.call] },
+    { text: "Starting", hold: new Gate() },
+    tooLong,
+    { text: "The summary." },
+  ]);
+  await tool.reached;
+  await task.send("First request.");
+  tool.open();
+  await rig.watchDraft(task, "Starting");
+  await task.send("Second request.", "now");
+  expect((await task.last()).userText).toMatch(/The summary\.[^]*First request\.[^]*Second request\./);
 });

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { Gate } from "@/test/support/gate";
 import type { Reply } from "@/test/support/model";
-import { ask, idle } from "@/test/support/rig";
+import { ask, idle, type Actor } from "@/test/support/rig";
 import { resultsOf, sharedRig } from "@/test/support/use-rig";
 
 const rig = sharedRig({
@@ -103,12 +103,15 @@ test("a parent wraps up its child, and later continues it", async () => {
   ]);
 });
 
-test("a parent cannot undo a person's cancel", async () => {
+test("a parent cannot undo a person's cancel, even one that was itself continued earlier", async () => {
   const child = rig.plan([{ calls: [ask("Go on?")] }]);
   const parent = await rig.start([
+    {},
     { calls: [child.spawn("sync")] },
     { calls: [["continue_task", { task_id: child.key, message: "Again." }]] },
   ]);
+  await parent.reach("completed");
+  await parent.control("continue", { text: "Delegate it." });
   await child.question();
   await child.control("cancel");
   expect((await parent.last()).results[1]).toContain("only a person can continue it");
@@ -222,4 +225,61 @@ test("a question can time out and is rationed, and a timeout never approves", as
     [/Nobody answered in time/, /may ask 1 question/, /nobody approved/].map((line) => expect.stringMatching(line)),
   );
   expect([deploy.arrivals, (await task.questions()).map(({ status }) => status)]).toEqual([0, ["expired", "expired"]]);
+});
+
+test("pause and resume reach every task below, whatever state the top is in, and a pause ends with its task", async () => {
+  const [tool, hold] = [rig.lab.gate(), new Gate()];
+  const [slow, quick] = [rig.plan([{ calls: [tool.call] }]), rig.plan([{ hold }])];
+  const parent = await rig.start([
+    { calls: [slow.spawn("async"), quick.spawn("sync")] },
+    { calls: [["continue_task", { task_id: quick.key, message: "More." }]] },
+  ]);
+  await Promise.all([tool.reached, hold.reached]);
+  const statusAfter = async (...moves: [Actor, string][]) => {
+    for (const [task, verb] of moves) await task.control(verb);
+    return (await slow.task()).status;
+  };
+  expect(await statusAfter([slow, "pause"], [parent, "resume"])).toBe("running");
+  expect(await statusAfter([parent, "pause"], [slow, "resume"], [parent, "pause"])).toBe("paused");
+  hold.open();
+  tool.open();
+  await quick.reach("completed");
+  await parent.control("resume");
+  await parent.reach("completed");
+  expect(quick.requests).toHaveLength(2);
+});
+
+test("a wrap-up that writes nothing does not pass off earlier words as its result", async () => {
+  const tool = rig.lab.gate();
+  const task = await rig.start([
+    { text: "Let me look.", calls: [tool.call] },
+    { text: "", calls: [idle] },
+  ]);
+  await tool.reached;
+  await task.control("wrap-up");
+  tool.open();
+  expect((await task.reach("completed")).result).toBe("");
+});
+
+test("a budget holds with a server that reports no usage", async () => {
+  const task = await rig.start(() => ({ calls: [idle], tokens: 2 }), { limits: { maxCostUsd: 0.5 } });
+  expect([(await task.question()).kind, task.requests.length]).toEqual(["limit", 1]);
+});
+
+test("a time limit runs on while a parent waits for an answer and its child works", async () => {
+  const child = rig.plan(() => ({ text: ["a", "b"], pace: 20, calls: [idle] }));
+  const parent = await rig.start([{ calls: [child.spawn("async"), ask("Still there?")] }], {
+    limits: { maxSeconds: 0.3 },
+  });
+  await child.rest(/Held by a limit/);
+  expect((await parent.questions()).map(({ kind }) => kind)).toEqual(["question", "limit"]);
+});
+
+test("a child that is continued after its root has ended keeps to what was left of the root's budget", async () => {
+  const child = rig.plan([{ tokens: 100 }, ...busy(20)]);
+  await (
+    await rig.start([{ calls: [child.spawn("sync")], tokens: 100 }, { tokens: 100 }], { limits: { maxTokens: 500 } })
+  ).reach("completed");
+  await child.control("continue", { text: "More." });
+  expect((await child.question()).text).toBe("Used 300 tokens of a limit of 300 tokens.");
 });

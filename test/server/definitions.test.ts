@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { BUILT_IN_TOOLS } from "@/server/core/permissions";
 import type { Setup } from "@/server/core/setup";
 import { ask } from "@/test/support/rig";
 import { sharedRig } from "@/test/support/use-rig";
@@ -21,7 +22,7 @@ const rig = sharedRig({
     ".claude/agents/broken.md": "---\ndescription: It has no name\n---\n",
     ".claude/agents/README.md": "# Our agents",
     "team.yaml":
-      "subagents:\n  - name: researcher\n    model: google-gla:gemini-3-pro\n    max_questions: 3\n    context_files: [notes.md]\n    extra: { team: a }\n",
+      "subagents:\n  - name: researcher\n    model: google-gla:gemini-3-pro\n    max_questions: 3\n    tools: [Bash]\n    context_files: [notes.md]\n    extra: { team: a }\n",
   },
 });
 
@@ -50,6 +51,7 @@ test("a broken file, and each field that has no effect, is listed with its cause
   for (const cause of [
     "context_files is ignored",
     "extra is ignored",
+    'matches "Bash"',
     "permissionMode is ignored",
     "mcpServers is ignored",
     "WebFetch has no match",
@@ -76,4 +78,9 @@ test("a mistake made in tiller.yaml while it runs is shown, and the last good co
     text: expect.stringContaining("line 1: max_concurrent_tasks"),
   });
   await (await rig.start()).reach("completed");
+});
+
+test("the names that rules may use are those of the tools that exist", async () => {
+  const { tools } = await (await rig.start()).last();
+  expect(tools.filter((name) => !name.includes("__")).toSorted()).toEqual(BUILT_IN_TOOLS.toSorted());
 });

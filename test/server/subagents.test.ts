@@ -249,3 +249,19 @@ test("a run goes five levels below its root, and no deeper", async () => {
   await rig.ok("POST", "/tasks", { agent: "worker", prompt: chain[0]?.prompt });
   expect((await chain[5]?.last())?.results).toEqual(["A run goes at most 5 levels below its root."]);
 });
+
+test("a long message from a person leaves room for the child's result", async () => {
+  const child = slowChild("The result.");
+  const parent = await rig.start([{ calls: [child.spawn("sync")] }]);
+  await child.gate.reached;
+  await child.send(`Here is the log. ${"x".repeat(60_000)}`);
+  child.gate.open();
+  expect((await parent.last()).results[0]).toMatch(/Here is the log\.[^]*The result\.$/);
+});
+
+test("many long outcomes at once cannot overflow the parent", async () => {
+  const leaf = rig.plan(() => ({ text: `${"x".repeat(20_000)}<end>` }));
+  const tasks = Array.from({ length: 12 }, () => ({ description: leaf.prompt, subagent_type: "worker" }));
+  const last = await (await rig.start([{ calls: [["fan_out", { tasks }]] }])).last();
+  expect([last.count("<end>"), last.userText.length < 66_000, last.count("check_task gives")]).toEqual([12, true, 1]);
+});

@@ -43,6 +43,9 @@ test("an isolated child's changes, and its own children's, end up on its branch 
     git("status", "--porcelain"),
   ]).toEqual(["changed", "from the helper", ""]);
   expect(readdirSync(join(rig.folder, ".tiller/worktrees"))).toEqual([]);
+  expect(await rig.refusal("POST", await helper.path("/continue"), { text: "Write where no worktree is." })).toBe(
+    "400 invalid_input",
+  );
 });
 
 test("a child that changes nothing leaves no branch", async () => {

@@ -9,7 +9,10 @@ CREATE TABLE "Task" (
     "status" TEXT NOT NULL,
     "live" BOOLEAN NOT NULL,
     "active" BOOLEAN NOT NULL,
+    "archived" BOOLEAN NOT NULL,
     "deadline" TEXT,
+    "indexed" INTEGER NOT NULL DEFAULT 0,
+    "unindexed" BOOLEAN NOT NULL,
     "updatedAt" TEXT NOT NULL,
     "tokens" REAL NOT NULL,
     "costUsd" REAL,
@@ -21,6 +24,7 @@ CREATE TABLE "Event" (
     "taskId" TEXT NOT NULL,
     "seq" INTEGER NOT NULL,
     "version" INTEGER NOT NULL,
+    "step" INTEGER,
     "data" TEXT NOT NULL,
 
     PRIMARY KEY ("taskId", "seq"),
@@ -65,6 +69,21 @@ CREATE TABLE "Output" (
 
     PRIMARY KEY ("taskId", "seq"),
     CONSTRAINT "Output_taskId_fkey" FOREIGN KEY ("taskId") REFERENCES "Task" ("id") ON DELETE CASCADE ON UPDATE CASCADE
+);
+
+-- CreateTable
+CREATE TABLE "Passage" (
+    "id" INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT,
+    "taskId" TEXT NOT NULL,
+    "seq" INTEGER NOT NULL,
+    CONSTRAINT "Passage_taskId_fkey" FOREIGN KEY ("taskId") REFERENCES "Task" ("id") ON DELETE CASCADE ON UPDATE CASCADE
+);
+
+-- CreateTable
+CREATE TABLE "PushSubscription" (
+    "endpoint" TEXT NOT NULL PRIMARY KEY,
+    "p256dh" TEXT NOT NULL,
+    "auth" TEXT NOT NULL
 );
 
 -- CreateTable
@@ -128,6 +147,32 @@ CREATE TABLE "Verification" (
     "updatedAt" DATETIME NOT NULL
 );
 
+-- CreateTable
+CREATE TABLE "Apikey" (
+    "id" TEXT NOT NULL PRIMARY KEY,
+    "configId" TEXT NOT NULL,
+    "name" TEXT,
+    "start" TEXT,
+    "referenceId" TEXT NOT NULL,
+    "prefix" TEXT,
+    "key" TEXT NOT NULL,
+    "refillInterval" INTEGER,
+    "refillAmount" INTEGER,
+    "lastRefillAt" DATETIME,
+    "enabled" BOOLEAN,
+    "rateLimitEnabled" BOOLEAN,
+    "rateLimitTimeWindow" INTEGER,
+    "rateLimitMax" INTEGER,
+    "requestCount" INTEGER,
+    "remaining" INTEGER,
+    "lastRequest" DATETIME,
+    "expiresAt" DATETIME,
+    "createdAt" DATETIME NOT NULL,
+    "updatedAt" DATETIME NOT NULL,
+    "permissions" TEXT,
+    "metadata" TEXT
+);
+
 -- CreateIndex
 CREATE UNIQUE INDEX "Task_id_key" ON "Task"("id");
 
@@ -147,7 +192,10 @@ CREATE INDEX "Task_active_idx" ON "Task"("active");
 CREATE INDEX "Task_deadline_idx" ON "Task"("deadline");
 
 -- CreateIndex
-CREATE INDEX "Task_path_updatedAt_idx" ON "Task"("path", "updatedAt");
+CREATE INDEX "Task_path_live_archived_updatedAt_idx" ON "Task"("path", "live", "archived", "updatedAt");
+
+-- CreateIndex
+CREATE INDEX "Task_unindexed_idx" ON "Task"("unindexed");
 
 -- CreateIndex
 CREATE INDEX "Message_taskId_seq_idx" ON "Message"("taskId", "seq");
@@ -160,6 +208,9 @@ CREATE INDEX "Question_status_idx" ON "Question"("status");
 
 -- CreateIndex
 CREATE INDEX "Question_taskId_idx" ON "Question"("taskId");
+
+-- CreateIndex
+CREATE INDEX "Passage_taskId_idx" ON "Passage"("taskId");
 
 -- CreateIndex
 CREATE INDEX "Rule_workspace_idx" ON "Rule"("workspace");
@@ -178,3 +229,6 @@ CREATE INDEX "Account_userId_idx" ON "Account"("userId");
 
 -- CreateIndex
 CREATE INDEX "Verification_identifier_idx" ON "Verification"("identifier");
+
+-- CreateIndex
+CREATE UNIQUE INDEX "Apikey_key_key" ON "Apikey"("key");

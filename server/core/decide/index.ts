@@ -51,6 +51,8 @@ function rule(decision: Decision, command: Command): Verdict {
       return over ?? (task.pausedBy ? decision.emit({ type: "task.resumed", by: command.by }) : undefined);
     case "wrapUp":
       return over ?? wrapUp(decision, command);
+    case "archive":
+      return task.archived === command.archived ? undefined : decision.emit({ ...command, type: "run.archived" });
     case "continue":
       return continueTask(decision, command);
 

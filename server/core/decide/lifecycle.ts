@@ -49,9 +49,9 @@ export function wrapUp(decision: Decision, { by }: CommandOf<"wrapUp">): void {
   if (by.kind === "person") cancelQuestions(decision, "limit");
 }
 
-export function continueTask(decision: Decision, { id, text, author }: CommandOf<"continue">): Verdict {
+export function continueTask(decision: Decision, { id, text, author, limits }: CommandOf<"continue">): Verdict {
   if (!decision.task.outcome) return refuse("task_live", "The task is still live. Send it a message instead.");
-  decision.emit({ type: "task.continued", by: author });
+  decision.emit({ type: "task.continued", by: author, limits });
   return sendMessage(decision, { id, text, author, when: "next_step" });
 }
 

@@ -5,9 +5,10 @@ import { callsOf, textOf } from "@/server/core/reply";
 import type { Message, Question } from "@/server/core/views";
 import type { CallPart, Proposal, ReplyPart } from "@/server/core/vocabulary";
 import { CARRY_ON, defuse, frame, framedMessage, peoplesAnswers, WRAP_UP } from "@/server/core/wording";
-import { asText, sizeOf, toMessages, type Passage, type Turn } from "./turns";
+import { asText, CHARACTERS_A_TOKEN, fitted, sizeOf, toMessages, type Passage, type Turn } from "./turns";
 
 const RECENT_CHARACTERS = 24_000;
+const NOTICE_CHARACTERS = 64_000;
 
 /** What the model has seen and said, built from the task's log alone. */
 export class History {
@@ -93,7 +94,7 @@ export class History {
 
   private openStep({ notices, messageIds, wrapUp }: EventOf<"step.opened">): void {
     const passages: Passage[] = [
-      ...notices.map((seq) => ({ text: this.notices.get(seq) ?? "" })),
+      ...this.announce(notices),
       ...messageIds
         .flatMap((id) => this.exchanges.messages.get(id) ?? [])
         .map((message) => ({ text: framedMessage(message), messageId: message.id })),
@@ -111,16 +112,29 @@ export class History {
     if (passages.length > 0) this.turns.push({ role: "user", passages });
   }
 
+  /** A step's notices are its newest content, which no compaction can shrink, so they share a bounded room. */
+  private announce(notices: number[]): Passage[] {
+    const whole = notices.map((seq) => this.notices.get(seq) ?? "");
+    const { contextWindow } = this.assignment;
+    const told = fitted(
+      whole,
+      contextWindow ? Math.floor((contextWindow * CHARACTERS_A_TOKEN) / 4) : NOTICE_CHARACTERS,
+    );
+    if (told.some((text, index) => text !== whole[index]))
+      told.push(frame("Some of these are cut. check_task gives a subagent's whole outcome"));
+    return told.map((text) => ({ text }));
+  }
+
   /** What people said stays word for word. It comes before the summary, so that it does not read as the newest instruction. */
   private compact(summary: string): void {
     const fresh = this.turns.slice(1 + this.settled.length);
-    const unanswered = new Set(
-      fresh.flatMap((turn) => (turn.role === "user" ? turn.passages.map(({ messageId }) => messageId) : [])),
-    );
     const messages = [...this.exchanges.messages.values()].filter(
-      ({ id, status, author }) =>
-        (status === "delivered" || status === "sent") && author.kind !== "rule" && !unanswered.has(id),
+      ({ status, author }) => status === "delivered" && author.kind !== "rule",
     );
+    // The reply to these was interrupted, so they are still new.
+    const unanswered = this.settled
+      .flatMap((turn) => (turn.role === "user" ? turn.passages : []))
+      .filter(({ messageId = "" }) => this.exchanges.messages.get(messageId)?.status === "sent");
     const standing: Passage[] = [
       ...messages.map((message) => ({ text: framedMessage(message), messageId: message.id })),
       ...peoplesAnswers([...this.exchanges.questions.values()], "you").map((text) => ({ text })),
@@ -142,6 +156,7 @@ export class History {
       ...standing,
       { text: `${frame("your context filled up, so this summary stands for your work so far")}\n${defuse(summary)}` },
       { text: frame(`Carry on from where the summary ends.${children}`) },
+      ...unanswered,
     ];
     this.turns = [...this.turns.slice(0, 1), { role: "user", passages }, ...fresh];
   }

@@ -2,6 +2,7 @@ import type { LanguageModelV4FinishReason, LanguageModelV4StreamPart, LanguageMo
 import type { DraftKind } from "@/server/core/live";
 import type { JsonObject, ReplyPart } from "@/server/core/vocabulary";
 import type { Model, Request } from "./model";
+import { CHARACTERS_A_TOKEN } from "./turns";
 
 type Ending = { usage: LanguageModelV4Usage; reason: LanguageModelV4FinishReason["unified"] };
 
@@ -43,6 +44,8 @@ export async function readReply(
       if (part.type === "text-delta" || part.type === "text-start" || part.type === "text-end") grow("text", part);
       else if (part.type === "reasoning-delta" || part.type === "reasoning-start" || part.type === "reasoning-end")
         grow("reasoning", part);
+      // A long call is not shown as it streams, but it is a sign of life.
+      else if (part.type === "tool-input-delta") onDelta("text", "");
       else if (part.type === "error") throw part.error;
       else if (part.type === "tool-call") {
         const taken = parts.some((earlier) => earlier.type === "call" && earlier.id === part.toolCallId);
@@ -63,8 +66,22 @@ export async function readReply(
       }
     }
     if (!ending) throw new Error("The stream ended before the reply did");
-    return { parts, complete: true, ...ending };
+    return {
+      parts,
+      complete: true,
+      ...ending,
+      usage: ending.usage.inputTokens.total ? ending.usage : estimated(request, parts),
+    };
   } catch (error) {
     return { parts, complete: false, error };
   }
+}
+
+/** For a server that reports no usage. Counting nothing would let every budget lapse. */
+function estimated({ prompt, tools }: Request, parts: ReplyPart[]): LanguageModelV4Usage {
+  const tokensIn = (value: unknown) => Math.ceil(JSON.stringify(value).length / CHARACTERS_A_TOKEN);
+  return {
+    inputTokens: { total: tokensIn([prompt, tools]), noCache: undefined, cacheRead: undefined, cacheWrite: undefined },
+    outputTokens: { total: tokensIn(parts), text: undefined, reasoning: undefined },
+  };
 }

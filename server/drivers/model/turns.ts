@@ -10,6 +10,9 @@ export type Turn =
   | { role: "user"; passages: Passage[] }
   | { role: "assistant"; parts: ReplyPart[]; results: EventOf<"call.finished">[] };
 
+/** On the low side, as for code, so that estimates err towards room. */
+export const CHARACTERS_A_TOKEN = 3;
+
 const SHORTEST_PIECE = 300;
 
 export function toMessages(turn: Turn): LanguageModelV4Message[] {
@@ -56,11 +59,14 @@ function piecesOf(turn: Turn): string[] {
 
 export const sizeOf = (turns: Turn[]): number => turns.flatMap(piecesOf).reduce((sum, piece) => sum + piece.length, 0);
 
-/** A conversation as text of about `length` at most. The longest pieces are shortened first, and then the middle goes. */
-export function asText(turns: Turn[], length: number): string {
-  const pieces = turns.flatMap(piecesOf);
+/** Shortens the longest pieces until all fit in about `length`, or until none is worth shortening. */
+export function fitted(pieces: string[], length: number): string[] {
   let longest = length;
   const sizeWithin = (most: number) => pieces.reduce((sum, piece) => sum + Math.min(piece.length, most + 50), 0);
   while (longest > SHORTEST_PIECE && sizeWithin(longest) > length) longest = Math.floor(longest * 0.8);
-  return cutMiddle(pieces.map((piece) => cutMiddle(piece, longest)).join("\n\n"), length);
+  return pieces.map((piece) => cutMiddle(piece, longest));
 }
+
+/** A conversation as text of about `length` at most. If shortening its pieces is not enough, the middle goes. */
+export const asText = (turns: Turn[], length: number): string =>
+  cutMiddle(fitted(turns.flatMap(piecesOf), length).join("\n\n"), length);

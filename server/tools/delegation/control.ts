@@ -60,7 +60,7 @@ export const continueTask = defineMove({
       throw new ToolError(`${label(task)} is not your own subagent. Continue its parent instead.`);
     if (self.wrapUp) throw new ToolError("This task is wrapping up, so it starts no more subagents.");
     // If a person has since continued this task, the cancel was of the whole job, and they have lifted it.
-    if (task.outcome && task.cancel?.by.kind === "person" && !self.continued) {
+    if (task.outcome && task.cancel?.by.kind === "person" && (self.continuedByPersonAt ?? "") < task.phaseSince) {
       throw new ToolError(`A person cancelled ${label(task)}, so only a person can continue it.`);
     }
     must(

@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, realpathSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, realpathSync } from "node:fs";
 import { basename, delimiter, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { fileURLToPath } from "node:url";
 import { rgPath } from "@vscode/ripgrep";
@@ -26,7 +26,10 @@ const SYSTEM = [
 const SYSTEM_SECRETS = ["/etc/shadow", "/etc/gshadow", "/etc/ssh", "/etc/ssl/private"];
 
 /** What other programs run by themselves later, outside any sandbox. */
-const AUTORUN = [".git/hooks", ".git/config", ".claude", ".vscode", ".idea", ".mcp.json"];
+const AUTORUN = [".git/hooks", ".git/config", ".husky", ".githooks", ".claude", ".vscode", ".idea", ".mcp.json"];
+
+/** These are committed, so a command could read them from git, which fails on a tracked file that is hidden. */
+const TEMPLATE = /\.(example|sample|template|dist)$/i;
 
 const sandboxPackage = () => resolve(fileURLToPath(import.meta.resolve("@anthropic-ai/sandbox-runtime")), "../..");
 
@@ -65,7 +68,9 @@ export async function boundsFor(
 
 /** Finds the key files and the git repositories at any depth, ignored ones too. */
 async function survey(workspace: string, cancelSignal?: AbortSignal) {
-  const globs = [".env*", "**/.env*/**", "**/.git/HEAD", "!**/.git/objects"].map((glob) => `--iglob=${glob}`);
+  const globs = [".env*", "**/.env*/**", "**/.git/HEAD", "!**/.git/objects", "!node_modules"].map(
+    (glob) => `--iglob=${glob}`,
+  );
   const args = ["--no-config", "--files", "--null", "--hidden", "--no-ignore", ...globs];
   const { stdout, exitCode, shortMessage } = await execa(rgPath, args, {
     cwd: workspace,
@@ -85,7 +90,12 @@ async function survey(workspace: string, cancelSignal?: AbortSignal) {
     if (at >= 0) keyFiles.add(join(workspace, ...parts.slice(0, at + 1)));
     else repositories.add(join(workspace, ...parts.slice(0, -2)));
   }
-  return { keyFiles: [...keyFiles], repositories: [...repositories] };
+  // ripgrep lists no links, and a key file is often one.
+  for (const name of readdirSync(workspace)) if (/^\.env/i.test(name)) keyFiles.add(join(workspace, name));
+  const hidden = [...keyFiles]
+    .filter((path) => !TEMPLATE.test(path) && existsSync(path))
+    .map((path) => realpathSync(path));
+  return { keyFiles: hidden, repositories: [...repositories] };
 }
 
 /** In one of Tiller's worktrees, git can read the repository, so that status, diff and log work. */

@@ -6,7 +6,7 @@ import { SandboxManager } from "@anthropic-ai/sandbox-runtime";
 import { rgPath } from "@vscode/ripgrep";
 import { LIMITS } from "@/server/core/limits";
 import { errorText } from "@/server/core/refusal";
-import type { Bounds, Ending, FromHost, Order, ToHost } from "./protocol";
+import type { Bounds, Ending, FromHost, Network, Order, ToHost } from "./protocol";
 
 const TAIL_CHARACTERS = 4000;
 const TAIL_MS = 100;
@@ -18,10 +18,10 @@ let initialised: Promise<void> | undefined;
 
 const tell = (message: FromHost) => process.connected && process.send?.(message);
 
-async function sandboxed(command: string, { read, hide, write, protect }: Bounds, domains: string[]): Promise<string> {
+async function sandboxed(command: string, { read, hide, write, protect }: Bounds, network: Network): Promise<string> {
   const literal = (paths: string[]) => paths.map((path) => ({ path, literal: true as const }));
   const config = {
-    network: { allowedDomains: domains, deniedDomains: [] },
+    network: { allowedDomains: network.domains, deniedDomains: [], allowAllUnixSockets: network.unixSockets },
     filesystem: { denyRead: [], allowWrite: [], denyWrite: [] },
     ripgrep: { command: rgPath },
   };
@@ -36,7 +36,8 @@ async function sandboxed(command: string, { read, hide, write, protect }: Bounds
     allowWrite: literal(write),
     denyWrite: literal(protect),
   };
-  return SandboxManager.wrapWithSandbox(command, "bash", { filesystem });
+  // Node's own pipes are sockets, which a command cannot open as /dev/stderr.
+  return `set -o pipefail; (${await SandboxManager.wrapWithSandbox(command, "bash", { filesystem })}) 2>&1 | cat`;
 }
 
 /** Keeps the start and the end of any amount of output. */
@@ -65,10 +66,10 @@ class Recorder {
 async function run(
   id: number,
   { command, cwd, seconds, env, bounds }: Order,
-  domains: string[],
+  network: Network,
   stop: AbortSignal,
 ): Promise<Ending> {
-  const script = bounds ? await sandboxed(command, bounds, domains) : command;
+  const script = bounds ? await sandboxed(command, bounds, network) : command;
   const recorder = new Recorder();
   const timeout = AbortSignal.timeout(Math.ceil(seconds * 1000));
   let shown = "";
@@ -114,7 +115,7 @@ process.on("message", (message: ToHost) => {
   const { id } = message;
   if (message.type === "stop") return running.get(id)?.controller.abort();
   const controller = new AbortController();
-  const done = run(id, message.order, message.domains, controller.signal).then(
+  const done = run(id, message.order, message.network, controller.signal).then(
     (ending) => tell({ id, type: "ended", ending }),
     (error: unknown) => tell({ id, type: "failed", error: errorText(error) }),
   );

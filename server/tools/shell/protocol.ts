@@ -1,6 +1,8 @@
 /** What a sandboxed command may reach. Every entry is a literal path. */
 export type Bounds = { read: string[]; hide: string[]; write: string[]; protect: string[] };
 
+export type Network = { domains: string[]; unixSockets: boolean };
+
 export type Order = {
   command: string;
   cwd: string;
@@ -11,7 +13,7 @@ export type Order = {
 
 export type Ending = { output: string; exitCode: number | null; timedOut: boolean };
 
-export type ToHost = { type: "run"; id: number; order: Order; domains: string[] } | { type: "stop"; id: number };
+export type ToHost = { type: "run"; id: number; order: Order; network: Network } | { type: "stop"; id: number };
 
 export type FromHost = { id: number } & (
   | { type: "output"; tail: string }

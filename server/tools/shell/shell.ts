@@ -1,6 +1,6 @@
 import { fork, type ChildProcess } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import { z } from "zod";
@@ -12,7 +12,8 @@ import { byteLength, cutMiddle, headline } from "@/server/core/text";
 import { defineAction, type ActionContext, type Tool } from "@/server/tools/tool";
 import type { Fence } from "@/server/tools/workspace/fence";
 import { boundsFor } from "./bounds";
-import type { Bounds, Ending, FromHost, ToHost } from "./protocol";
+import { gitSettings } from "./git-settings";
+import type { Ending, FromHost, ToHost } from "./protocol";
 
 /** Runs commands, in a sandbox wherever this machine can make one. */
 export class Shell {
@@ -78,6 +79,9 @@ export class Shell {
   ): Promise<Ending> {
     const { config } = this.settings;
     const bounds = sandboxed ? await boundsFor(workspace, this.fence, config, signal) : null;
+    const settings = this.scratch("settings");
+    const git = bounds && (await gitSettings(settings, config.childEnv));
+    bounds?.read.push(settings);
     signal.throwIfAborted();
     const id = (this.lastId += 1);
     const ended = Promise.withResolvers<Ending>();
@@ -88,30 +92,17 @@ export class Shell {
     });
     const stop = () => this.send({ type: "stop", id });
     signal.addEventListener("abort", stop);
-    const env = { ...config.childEnv, NO_COLOR: "1", GIT_PAGER: "cat", ...(bounds && this.gitSettings(bounds)) };
+    const env = { ...config.childEnv, NO_COLOR: "1", GIT_PAGER: "cat", ...git };
     this.send({
       type: "run",
       id,
       order: { command, cwd: workspace, seconds, env, bounds },
-      domains: config.sandbox.domains,
+      network: config.sandbox,
     });
     return ended.promise.finally(() => {
       this.listeners.delete(id);
       signal.removeEventListener("abort", stop);
     });
-  }
-
-  /** The sandbox covers what it hides with device files, and `git add` fails on those unless it ignores them. */
-  private gitSettings(bounds: Bounds): Record<string, string> {
-    const folder = this.scratch("settings");
-    const excludes = join(folder, "excludes");
-    if (!existsSync(excludes)) {
-      // The folder shows inside the workspace when the data folder is there, so it ignores itself.
-      writeFileSync(join(folder, ".gitignore"), "*\n");
-      writeFileSync(excludes, ".env*\ntiller.yaml\n");
-    }
-    bounds.read.push(folder);
-    return { GIT_CONFIG_COUNT: "1", GIT_CONFIG_KEY_0: "core.excludesFile", GIT_CONFIG_VALUE_0: excludes };
   }
 
   private send(message: ToHost): void {

@@ -1,10 +1,16 @@
-import type { Log } from "@/components/data/log";
-import { who } from "@/components/ui/format";
-import type { EventOf, TaskEvent } from "@/server/core/events";
-import { callsOf, textOf } from "@/server/core/reply";
-import type { Instant } from "@/server/core/time";
-import type { Message, Question } from "@/server/core/views";
-import type { CallPart, Usage } from "@/server/core/vocabulary";
+import type { EventOf, TaskEvent } from "./events";
+import { callsOf, textOf } from "./reply";
+import type { Instant } from "./time";
+import type { Message, Question } from "./views";
+import type { Author, CallPart, Usage } from "./vocabulary";
+
+/** A part of a task's log, without gaps, and the messages and questions that it mentions. */
+export type Log = {
+  taskId: string;
+  events: TaskEvent[];
+  messages: Map<string, Message>;
+  questions: Map<string, Question>;
+};
 
 export type CallEntry = {
   kind: "call";
@@ -41,7 +47,7 @@ export type Entry = { key: string } & (
 );
 
 /** A log as people read it: each message stands where the model read it, and each result with its call. */
-export function entriesOf(log: Log): Entry[] {
+export function entriesOf(log: Log, who: (author: Author) => string): Entry[] {
   const entries: Entry[] = [];
   const notices = new Map<number, EventOf<"child.asked" | "child.finished">>();
   const placed = new Set<string>();
@@ -136,7 +142,7 @@ export function entriesOf(log: Log): Entry[] {
         place(event.ids);
         break;
     }
-    const text = noteOf(event);
+    const text = noteOf(event, who);
     const tone =
       event.type === "task.failed" || event.type === "request.failed"
         ? "failure"
@@ -148,7 +154,7 @@ export function entriesOf(log: Log): Entry[] {
   return entries;
 }
 
-function noteOf(event: TaskEvent): string | null {
+function noteOf(event: TaskEvent, who: (author: Author) => string): string | null {
   // oxlint-disable-next-line typescript/switch-exhaustiveness-check -- the rest have entries of their own, or none
   switch (event.type) {
     case "task.completed":

@@ -1,0 +1,78 @@
+import type { KeyboardEvent, ReactNode, Ref } from "react";
+import { Button } from "@/components/ui/button";
+import { hasMod, Hint, isEnter, modKey } from "@/components/ui/keys";
+import { ErrorNote } from "@/components/ui/notice";
+import type { Timing } from "@/server/core/vocabulary";
+import { TIMINGS } from "./timings";
+
+export const CHIP = "rounded-sm bg-chip px-1.5 py-0.5 font-medium text-primary";
+
+type Props = {
+  ref?: Ref<HTMLTextAreaElement>;
+  label: string;
+  placeholder: string;
+  text: string;
+  error: Error | null;
+  /** The name of the one button, where there is no timing to choose. */
+  only?: string;
+  above: ReactNode;
+  actions?: ReactNode;
+  /** The line that names the recipients. */
+  children: ReactNode;
+  onChange: (text: string) => void;
+  onSend: (when: Timing) => void;
+  onKeyDown?: (event: KeyboardEvent) => void;
+};
+
+export function MessageBox({
+  ref,
+  label,
+  placeholder,
+  text,
+  error,
+  only,
+  above,
+  actions,
+  children,
+  onChange,
+  onSend,
+  onKeyDown,
+}: Props) {
+  function sendOnEnter(event: KeyboardEvent): void {
+    if (!isEnter(event) || (event.shiftKey && !hasMod(event))) return onKeyDown?.(event);
+    event.preventDefault();
+    onSend(hasMod(event) ? (event.shiftKey ? "now" : "after_turn") : "next_step");
+  }
+  return (
+    <div className="mx-auto w-full max-w-240 shrink-0 px-5 pb-4 @max-xl:px-2 @max-xl:pb-2">
+      {above}
+      <div className="rounded-lg border border-field bg-card p-2 focus-within:border-accent">
+        <div className="flex flex-wrap items-center gap-1.5 px-1 text-meta text-muted">{children}</div>
+        <textarea
+          ref={ref}
+          aria-label={label}
+          data-command="write"
+          placeholder={placeholder}
+          rows={1}
+          value={text}
+          onChange={(event) => onChange(event.target.value)}
+          onKeyDown={sendOnEnter}
+          className="my-1.5 block field-sizing-content max-h-[30vh] w-full resize-none px-1 text-body outline-none"
+        />
+        <ErrorNote error={error} className="px-1 pb-1" />
+        <div className="flex justify-end gap-1 @max-xl:[&_kbd]:hidden">
+          {actions}
+          {!only &&
+            (["now", "after_turn"] as const).map((timing) => (
+              <Button key={timing} look="quiet" title={TIMINGS[timing].help} onClick={() => onSend(timing)}>
+                {TIMINGS[timing].label} <Hint>{`${modKey()}${timing === "now" ? "⇧" : ""}↵`}</Hint>
+              </Button>
+            ))}
+          <Button look="primary" title={only ? undefined : TIMINGS.next_step.help} onClick={() => onSend("next_step")}>
+            {only ?? TIMINGS.next_step.label} <Hint>↵</Hint>
+          </Button>
+        </div>
+      </div>
+    </div>
+  );
+}

@@ -1,0 +1,45 @@
+import { useMutation } from "@tanstack/react-query";
+import { useMemo, useState } from "react";
+import { flushSync } from "react-dom";
+import type { Log } from "@/server/core/entries";
+import { beginsStep, type Stretch } from "@/server/core/live";
+import { get } from "./http";
+import { firstSeq, joined, lastSeq, logOf } from "./log";
+import { useLog } from "./transcript";
+
+export type Direction = "earlier" | "later" | { step: number };
+
+/**
+ * The part of a log that is on screen. The live end forgets its oldest steps, so someone who reads further
+ * up holds a part of their own, which joins the live end wherever the two meet.
+ */
+export function useReading(taskId: string, following: boolean) {
+  const { log: live, error } = useLog(taskId);
+  const [held, setHeld] = useState<Log | null>(null);
+  const whole = useMemo(() => (held && live ? joined(held, live) : live), [held, live]);
+  const log = whole ?? held ?? undefined;
+  const detached = held !== null && !whole;
+
+  if (whole && following && held) setHeld(null);
+  if (whole && !following && (!held || lastSeq(whole) > lastSeq(held))) setHeld(whole);
+
+  const load = useMutation({
+    /** `around` wraps the change to the page, so that it can keep the reader's place. */
+    async mutationFn({ direction, around }: { direction: Direction; around: (change: () => void) => void }) {
+      if (!log) return;
+      const jump = typeof direction === "object";
+      if (jump && log.events.some((event) => beginsStep(event) && event.step === direction.step))
+        return around(() => {});
+      const query = jump
+        ? `step=${direction.step}`
+        : direction === "earlier"
+          ? `before=${firstSeq(log)}`
+          : `from=${lastSeq(log) + 1}`;
+      const part = logOf(taskId, await get<Stretch>(`/tasks/${taskId}/transcript?${query}`));
+      const add = (before: Log | null) =>
+        (direction === "earlier" ? joined(part, before ?? log) : joined(before ?? log, part)) ?? before;
+      around(() => flushSync(() => setHeld(jump ? part : add)));
+    },
+  });
+  return { log, error, detached, load, letGo: () => flushSync(() => setHeld(null)) };
+}

@@ -1,0 +1,38 @@
+import { keepPreviousData, useQuery } from "@tanstack/react-query";
+import type { Lane, SearchHit, SentRequest } from "@/server/core/reports";
+import type { Page } from "@/server/core/views";
+import { get } from "./http";
+import { useBoard } from "./tasks";
+
+const TIMELINE_REFRESH_MS = 700;
+
+export function useTimeline(rootId: string) {
+  const commits = useBoard(({ tasks }) =>
+    [...tasks.values()].reduce((sum, task) => sum + (task.rootId === rootId ? task.seq : 0), 0),
+  );
+  return useQuery({
+    queryKey: ["timeline", rootId],
+    queryFn: async ({ signal }) => ({
+      ...(await get<{ lanes: Lane[] }>(`/tasks/${rootId}/timeline`, signal)),
+      commits,
+    }),
+    refetchInterval: ({ state }) => state.data?.commits !== commits && TIMELINE_REFRESH_MS,
+    gcTime: 0,
+  });
+}
+
+export const useSearch = (query: string) =>
+  useQuery({
+    queryKey: ["search", query],
+    queryFn: async ({ signal }) =>
+      query ? (await get<Page<SearchHit>>(`/search?q=${encodeURIComponent(query)}`, signal)).items : [],
+    placeholderData: keepPreviousData,
+    gcTime: 0,
+  });
+
+export const useSentRequest = (taskId: string, step: number) =>
+  useQuery({
+    queryKey: ["request", taskId, step],
+    queryFn: ({ signal }) => get<SentRequest>(`/tasks/${taskId}/requests/${step}`, signal),
+    gcTime: 0,
+  });

@@ -1,0 +1,126 @@
+import { Command as List } from "cmdk";
+import { Search } from "lucide-react";
+import { useEffect, useState } from "react";
+import { lineageOf } from "@/components/data/board";
+import { useSearch } from "@/components/data/reports";
+import { useBoard } from "@/components/data/tasks";
+import { Dialog } from "@/components/ui/dialog";
+import { plain } from "@/components/ui/format";
+import { Key } from "@/components/ui/keys";
+import { navigate, taskPath } from "@/components/ui/link";
+import { ErrorNote } from "@/components/ui/notice";
+import { StatusIcon } from "@/components/ui/status-icon";
+import { nameOf } from "@/server/core/views";
+import { COMMANDS, isAvailable, keyName, run } from "./commands";
+
+const SEARCH_DELAY_MS = 120;
+const MOST_TASKS = 8;
+
+const ITEM =
+  "flex min-h-field cursor-pointer items-center gap-2 rounded-md px-2 py-1 data-[selected=true]:bg-accent-tint";
+const GROUP =
+  "[&_[cmdk-group-heading]]:px-2 [&_[cmdk-group-heading]]:py-1.5 [&_[cmdk-group-heading]]:text-meta [&_[cmdk-group-heading]]:text-muted";
+
+/** `onPick` closes the palette, and then does what was picked. */
+export function Palette({ onPick }: { onPick: (action?: () => void) => void }) {
+  const [typed, setTyped] = useState("");
+  const [settled, setSettled] = useState("");
+  const query = typed.trim();
+  useEffect(() => {
+    const timer = setTimeout(() => setSettled(query.length > 1 ? query : ""), SEARCH_DELAY_MS);
+    return () => clearTimeout(timer);
+  }, [query]);
+
+  const words = query.toLowerCase().split(/\s+/);
+  const fits = (text: string) => words.every((word) => text.toLowerCase().includes(word));
+  const [available] = useState(() =>
+    Object.values(COMMANDS)
+      .flat()
+      .filter((command) => command.does !== "palette" && isAvailable(command)),
+  );
+  const commands = available.filter(({ name }) => fits(name));
+  const tasks = useBoard((board) =>
+    [...board.tasks.values()]
+      .filter((task) => query && fits(nameOf(task)))
+      .toSorted((a, b) => (a.createdAt < b.createdAt ? 1 : -1))
+      .slice(0, MOST_TASKS)
+      .map((task) => ({
+        id: task.id,
+        activity: task.activity,
+        path: lineageOf(board, task.id).map(nameOf).join(" › "),
+      })),
+  );
+  const search = useSearch(settled);
+
+  return (
+    <Dialog bare wide title="Search, or run a command" onClose={() => onPick()}>
+      <List label="Search, or run a command" shouldFilter={false} loop>
+        <div className="flex items-center gap-2 border-b px-3">
+          <Search className="text-muted" />
+          <List.Input
+            value={typed}
+            onValueChange={setTyped}
+            maxLength={200}
+            placeholder="Search tasks and transcripts, or run a command"
+            className="h-11 w-full text-body outline-none"
+          />
+        </div>
+        <ErrorNote error={search.error ?? search.failureReason} className="p-3" />
+        <List.List className="max-h-[60vh] overflow-y-auto p-1">
+          <List.Empty className="p-4 text-center text-muted">
+            {search.isFetching || (query.length > 1 && query !== settled) ? "Searching…" : "Nothing found"}
+          </List.Empty>
+          {tasks && tasks.length > 0 && (
+            <List.Group heading="Tasks" className={GROUP}>
+              {tasks.map(({ id, activity, path }) => (
+                <List.Item key={id} value={id} onSelect={() => onPick(() => navigate(taskPath(id)))} className={ITEM}>
+                  <StatusIcon kind={activity.kind} />
+                  <span className="mr-auto truncate">{plain(path)}</span>
+                  <span className="max-w-2/5 truncate text-meta text-secondary">{plain(activity.text)}</span>
+                </List.Item>
+              ))}
+            </List.Group>
+          )}
+          {commands.length > 0 && (
+            <List.Group heading="Commands" className={GROUP}>
+              {commands.map((command) => (
+                <List.Item
+                  key={command.name}
+                  value={command.name}
+                  onSelect={() => onPick(() => run(command))}
+                  className={ITEM}
+                >
+                  <span className="mr-auto">{command.name}</span>
+                  {command.key && <Key>{keyName(command.key)}</Key>}
+                </List.Item>
+              ))}
+            </List.Group>
+          )}
+          {query && search.data && search.data.length > 0 && (
+            <List.Group heading="In transcripts" className={GROUP}>
+              {search.data.map(({ taskId, seq, step, path, excerpt: [before, match, after] }) => (
+                <List.Item
+                  key={`${taskId} ${seq}`}
+                  value={`${taskId} ${seq}`}
+                  onSelect={() => onPick(() => navigate(taskPath(taskId, step)))}
+                  className={ITEM}
+                >
+                  <span className="min-w-0 *:block *:truncate">
+                    <span>
+                      {plain(before)}
+                      <mark className="bg-transparent font-semibold text-accent">{plain(match)}</mark>
+                      {plain(after)}
+                    </span>
+                    <span className="text-meta text-secondary">
+                      {plain(path.join(" › "))} · step {step}
+                    </span>
+                  </span>
+                </List.Item>
+              ))}
+            </List.Group>
+          )}
+        </List.List>
+      </List>
+    </Dialog>
+  );
+}

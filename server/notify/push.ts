@@ -1,0 +1,72 @@
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { writeFileSync } from "atomically";
+import { generateRequestDetails, generateVAPIDKeys, type VapidKeys } from "web-push";
+import type { Settings } from "@/server/config/settings";
+import type { PushSubscription } from "@/server/core/inputs";
+import { accept, refuse, type Result } from "@/server/core/refusal";
+import type { Subscriptions } from "@/server/store/subscriptions";
+import type { Alert, Letter } from "./alerts";
+
+/** The push services of Chrome, Firefox, Safari and Edge. A request must not be able to aim the server anywhere else. */
+const PUSH_SERVICES =
+  /^https:\/\/(fcm\.googleapis\.com|[\w.-]+\.(push\.services\.mozilla\.com|push\.apple\.com|notify\.windows\.com))$/;
+
+const DAY_SECONDS = 24 * 3600;
+
+/** Web Push to the browsers that have asked for it. */
+export class Push {
+  private readonly keys: VapidKeys;
+
+  constructor(
+    private readonly subscriptions: Subscriptions,
+    dataFolder: string,
+    private readonly settings: Settings,
+  ) {
+    const file = join(dataFolder, "push-keys");
+    if (!existsSync(file)) writeFileSync(file, JSON.stringify(generateVAPIDKeys()), { mode: 0o600 });
+    this.keys = JSON.parse(readFileSync(file, "utf8")) as VapidKeys;
+  }
+
+  get publicKey(): string {
+    return this.keys.publicKey;
+  }
+
+  async subscribe(subscription: PushSubscription): Promise<Result<object>> {
+    const { origin } = new URL(subscription.endpoint);
+    if (!PUSH_SERVICES.test(origin) && !this.settings.config.pushOrigins.includes(origin)) {
+      return refuse("invalid_input", `${origin} is not a known push service. Add it to push_origins in tiller.yaml.`);
+    }
+    await this.subscriptions.save(subscription);
+    return accept({});
+  }
+
+  async unsubscribe(endpoint: string): Promise<Result<object>> {
+    await this.subscriptions.remove(endpoint);
+    return accept({});
+  }
+
+  /** For each browser, its address and the way to write to it. */
+  async letters(alert: Alert, path: string): Promise<{ url: string; write: () => Letter }[]> {
+    const { publicUrl } = this.settings.config;
+    // Apple's service refuses a contact address on localhost.
+    const subject = publicUrl?.protocol === "https:" ? publicUrl.origin : "mailto:tiller@example.com";
+    const options = { vapidDetails: { subject, ...this.keys }, TTL: DAY_SECONDS, urgency: "high" as const };
+    return (await this.subscriptions.all()).map((subscription) => ({
+      url: subscription.endpoint,
+      write: () => {
+        const { endpoint, headers, body } = generateRequestDetails(
+          subscription,
+          JSON.stringify({ ...alert, path }),
+          options,
+        );
+        return {
+          url: endpoint,
+          headers,
+          body: new Uint8Array(body),
+          onGone: () => this.subscriptions.remove(endpoint),
+        };
+      },
+    }));
+  }
+}

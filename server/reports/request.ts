@@ -1,0 +1,34 @@
+import { accept, refuse, type Result } from "@/server/core/refusal";
+import type { SentRequest } from "@/server/core/reports";
+import { cutMiddle } from "@/server/core/text";
+import { History } from "@/server/drivers/model/history";
+import type { Store } from "@/server/store/store";
+
+const PART_CHARACTERS = 4000;
+const LATEST_PARTS = 200;
+
+/** Rebuilds a step's last request with the code that built it, from the log as it stood. */
+export async function readRequest(store: Store, taskId: string, step: number): Promise<Result<SentRequest>> {
+  const [start, next] = [await store.seqOfStep(taskId, step), await store.seqOfStep(taskId, step + 1)];
+  if (start === null) return refuse("not_found", `The task has no step ${step}.`);
+  const events = await store.events(taskId, 0, next === null ? undefined : next - 1);
+  const sent = events.findLastIndex(({ type }) => type === "step.opened" || type === "history.compacted");
+  const history = new History(events.slice(0, sent + 1));
+
+  const prompt = history.prompt();
+  const added = prompt.findLastIndex(({ role }) => role !== "user");
+  const parts = prompt.flatMap(({ role, content }, index) => {
+    const shown = (text: string) => (index > added ? text : cutMiddle(text, PART_CHARACTERS));
+    if (typeof content === "string") return [{ role, text: content }];
+    return content.flatMap((part): SentRequest["parts"] => {
+      if (part.type === "text" || part.type === "reasoning")
+        return [{ role: part.type === "text" ? role : part.type, text: shown(part.text) }];
+      if (part.type === "tool-call")
+        return [{ role: `call to ${part.toolName}`, text: shown(JSON.stringify(part.input)) }];
+      const value = part.type === "tool-result" && "value" in part.output ? part.output.value : null;
+      return typeof value === "string" ? [{ role: "result", text: shown(value) }] : [];
+    });
+  });
+  const omitted = parts.splice(2, Math.max(0, parts.length - 2 - LATEST_PARTS)).length;
+  return accept({ tools: history.offered, omitted, parts });
+}

@@ -1,0 +1,64 @@
+import type { TaskEvent } from "@/server/core/events";
+import type { OverviewQuery, StretchQuery } from "@/server/core/inputs";
+import { beginsStep, forScreen, type Overview, type Stretch } from "@/server/core/live";
+import { messageChange, questionChange } from "@/server/core/projections";
+import { accept, refuse, type Result } from "@/server/core/refusal";
+import { rootOf, type TaskState } from "@/server/core/state";
+import { summaryOf } from "@/server/core/views";
+import type { Store } from "@/server/store/store";
+
+// What the dashboard loads. Neither read grows with the number of finished tasks or the length of a log.
+
+const STRETCH_EVENTS = 150;
+
+export async function readOverview(store: Store, { runs, tasks, archived }: OverviewQuery): Promise<Overview> {
+  // In this order, a run that finishes between the two queries is still in one of them.
+  const live = await store.liveRunIds();
+  const finished = await store.finishedRunIds(runs + 1, archived);
+  const shown = (await Promise.all(tasks.map((id) => store.state(id)))).flatMap((task) => (task ? rootOf(task) : []));
+  const rootIds = new Set([...live, ...finished.slice(0, runs), ...shown]);
+  return {
+    tasks: (await store.tasksOfRuns([...rootIds])).map(summaryOf),
+    more: finished.length > runs,
+    others: (await store.finishedRunIds(1, !archived)).length > 0,
+  };
+}
+
+/** Whole steps: from a step or a sequence number on, before a sequence number, or else the latest. */
+export async function readStretch(store: Store, task: TaskState, query: StretchQuery): Promise<Result<Stretch>> {
+  const { id } = task;
+  const from = query.step === undefined ? query.from : query.step <= 1 ? 1 : await store.seqOfStep(id, query.step);
+  if (from === null) return refuse("not_found", `The task has no step ${query.step}.`);
+  const events = await (from === undefined
+    ? readBack(store, id, Math.min(query.before ?? Infinity, task.seq + 1))
+    : readOn(store, id, from));
+
+  const messageIds = new Set([
+    ...task.mail.map((message) => message.id),
+    ...events.flatMap((event) => messageChange(event)?.ids ?? []),
+  ]);
+  const questionIds = new Set([
+    ...task.questions.map((question) => question.id),
+    ...events.flatMap((event) => questionChange(event)?.id ?? []),
+  ]);
+  const [messages, questions] = await Promise.all([
+    store.messagesOf(id, [...messageIds]),
+    store.questionsOf(id, [...questionIds]),
+  ]);
+  return accept({ events: events.map(forScreen), messages, questions });
+}
+
+async function readBack(store: Store, id: string, before: number): Promise<TaskEvent[]> {
+  const after = Math.max(0, before - 1 - STRETCH_EVENTS);
+  const events = await store.events(id, after, Math.max(0, before - 1 - after));
+  const start = after === 0 ? 0 : events.findIndex(beginsStep);
+  return start < 0 ? [...(await readBack(store, id, after + 1)), ...events] : events.slice(start);
+}
+
+async function readOn(store: Store, id: string, from: number): Promise<TaskEvent[]> {
+  const events = await store.events(id, from - 1, STRETCH_EVENTS);
+  const end = events.length < STRETCH_EVENTS ? events.length : events.findLastIndex(beginsStep);
+  return end > 0 || events.length === 0
+    ? events.slice(0, end)
+    : [...events, ...(await readOn(store, id, from + STRETCH_EVENTS))];
+}

@@ -1,0 +1,110 @@
+import { setImmediate as breathe } from "node:timers/promises";
+import { Mutex } from "async-mutex";
+import type { Logger } from "pino";
+import type { TaskEvent } from "@/server/core/events";
+import { callsOf, parseInput, textOf } from "@/server/core/reply";
+import type { SearchHit } from "@/server/core/reports";
+import { rootOf } from "@/server/core/state";
+import { nameOf, summaryOf } from "@/server/core/views";
+import type { Bus } from "@/server/live/bus";
+import type { Store } from "@/server/store/store";
+import type { Words } from "@/server/store/words";
+
+const HITS = 30;
+const BATCH_EVENTS = 200;
+const INDEX_DELAY_MS = 15_000;
+
+const stringsIn = (value: unknown): string[] =>
+  typeof value === "string"
+    ? [value]
+    : typeof value === "object" && value !== null
+      ? Object.values(value).flatMap(stringsIn)
+      : [];
+
+function wordsOf(event: TaskEvent): string {
+  if (event.type === "task.created") return `${event.name ?? ""}\n${event.prompt}`;
+  if (event.type === "call.finished") return event.output;
+  if (event.type === "task.failed") return event.error;
+  if (event.type === "message.queued" || event.type === "message.edited" || event.type === "reply.interrupted")
+    return event.text ?? "";
+  if (event.type !== "reply.recorded") return "";
+  const calls = callsOf(event.parts).flatMap(({ tool, input }) => [tool, ...stringsIn(parseInput(input))]);
+  return [textOf(event.parts), textOf(event.parts, "reasoning"), ...calls].join("\n");
+}
+
+function excerptOf(text: string, [term = ""]: string[]): SearchHit["excerpt"] {
+  const match = new RegExp(term.replaceAll(/[^\p{L}\p{N}]+/gu, "[^\\p{L}\\p{N}]{0,9}"), "iu").exec(text);
+  const [from, to] = match ? [match.index, match.index + match[0].length] : [0, 0];
+  const flat = (part: string) => part.replaceAll(/\s+/g, " ").toWellFormed();
+  return [
+    (from > 30 ? "…" : "") + flat(text.slice(Math.max(0, from - 30), from)),
+    flat(text.slice(from, to)),
+    flat(text.slice(to, to + 120)),
+  ];
+}
+
+/** Search over all transcripts. Indexing is kept out of each commit: it follows in batches, and catches up before a search. */
+export class Search {
+  private readonly indexing = new Mutex();
+  private timer: NodeJS.Timeout | undefined;
+  private closed = false;
+
+  constructor(
+    private readonly words: Words,
+    private readonly store: Store,
+    bus: Bus,
+    log: Logger,
+  ) {
+    const later = () => {
+      this.timer ??= setTimeout(() => {
+        this.timer = undefined;
+        this.catchUp().catch((error: unknown) => log.error({ err: error }, "The search index could not be updated"));
+      }, INDEX_DELAY_MS);
+    };
+    bus.subscribe(null, later);
+    later();
+  }
+
+  async find(query: string): Promise<SearchHit[]> {
+    await this.catchUp();
+    const terms = query.split(/\s+/).filter((term) => /[\p{L}\p{N}]/u.test(term));
+    const found = terms.length > 0 ? await this.words.find(terms, HITS) : [];
+    const hits = await Promise.all(found.map(({ taskId, seq }) => this.describe(taskId, seq, terms)));
+    return hits.filter((hit) => hit !== null);
+  }
+
+  close(): Promise<void> {
+    this.closed = true;
+    clearTimeout(this.timer);
+    return this.indexing.waitForUnlock();
+  }
+
+  private async describe(taskId: string, seq: number, terms: string[]): Promise<SearchHit | null> {
+    const [task, [event]] = await Promise.all([this.store.state(taskId), this.store.events(taskId, seq - 1, 1)]);
+    if (!task || !event) return null;
+    let step = "step" in event ? event.step : seq === 1 ? 1 : task.step;
+    if (event.type === "message.queued" || event.type === "message.edited") {
+      const message = (await this.store.message(taskId, event.id))?.message;
+      if (!message || message.text !== event.text) return null;
+      step = message.step ?? step;
+    }
+    const root = task.ancestors.length > 0 ? await this.store.state(rootOf(task)) : null;
+    const path = [...(root ? [root] : []), task].map((each) => nameOf(summaryOf(each)));
+    return { taskId, path, seq, step, excerpt: excerptOf(wordsOf(event), terms) };
+  }
+
+  private catchUp(): Promise<void> {
+    return this.indexing.runExclusive(async () => {
+      for (const task of this.closed ? [] : await this.words.unindexed()) {
+        for (let from = task.indexed, read = BATCH_EVENTS; read === BATCH_EVENTS && !this.closed; from += read) {
+          const events = await this.store.events(task.id, from, BATCH_EVENTS);
+          read = events.length;
+          const passages = events.map((event) => ({ seq: event.seq, text: wordsOf(event) })).filter(({ text }) => text);
+          await this.words.add(task.id, from, from + read, passages);
+          // The database answers without yielding, so a long catch-up would hold up every request.
+          await breathe();
+        }
+      }
+    });
+  }
+}
