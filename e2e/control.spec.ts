@@ -47,25 +47,23 @@ test("a budget set on the form stops the task, and the inbox raises it", async (
 
 test("a broadcast tallies its receipts, and a selection can be paused and cancelled", async ({ page, app, rig }) => {
   const [early, late] = [rig.lab.gate(), rig.lab.gate()];
-  const children = [early, late].map((gate) => rig.plan([{ calls: [gate.call] }, { calls: [late.call] }]));
+  const children = [early, late].map((gate) => rig.plan([{ calls: [gate.call] }]));
   const parent = await rig.start([{ calls: children.map((child) => child.spawn("sync")) }]);
   await Promise.all([early.reached, late.reached, app.open(parent)]);
-  await app.button("Select").click();
   for (const { key } of children) await page.getByRole("checkbox", { name: `Select ${key}` }).check();
-  await app.button("Message 2").click();
-  await page.getByRole("textbox", { name: "Broadcast" }).fill("Auth is frozen.");
-  await page.keyboard.press("Enter");
-  await expect(page.getByRole("dialog")).toContainText("Delivered to 0 of 2");
+  await expect(app.composer).toHaveAccessibleName("Message 2 selected tasks");
+  await app.say("Auth is frozen.");
+  const tally = page.getByRole("region", { name: "Broadcast" });
+  await expect(tally).toContainText("0 delivered, 2 waiting");
   early.open();
-  await expect(page.getByRole("dialog")).toContainText(/Delivered to 1 of 2.*Delivered in step 2.*Queued/);
-  await app.button("Close").click();
+  await expect(tally).toContainText(/1 delivered, 1 waiting.*Delivered in step 2.*Queued.*waiting on lab__work/);
 
-  await app.button("Select all 3").click();
-  await app.runs.getByRole("button", { name: "Pause 3" }).click();
+  await app.button("Select all 2").click();
+  await app.runs.getByRole("button", { name: "Pause 2" }).click();
   await parent.reach("paused");
-  await app.runs.getByRole("button", { name: "Cancel 3" }).click();
-  await app.button("Cancel 3 tasks").click();
-  await Promise.all([parent, ...children].map((task) => task.reach("cancelled")));
+  await app.runs.getByRole("button", { name: "Cancel 2" }).click();
+  await app.button("Cancel 2 tasks").click();
+  await Promise.all([parent, ...children.slice(1)].map((task) => task.reach("cancelled")));
 });
 
 test("an approval shows the diff, and its rule appears in Settings until it is revoked", async ({ page, app, rig }) => {

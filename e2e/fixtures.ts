@@ -48,7 +48,7 @@ export class Dashboard {
     const { url } = this.rig.server;
     await this.page.request.post(`${url}/api/login`, { data: { token: TOKEN } });
     await this.page.goto(url + (typeof target === "string" ? target : await target.path()));
-    await this.connection.filter({ hasText: "Live" }).waitFor();
+    await this.page.getByLabel("Connection").filter({ hasText: "Live" }).waitFor({ state: "attached" });
   }
 
   async say(text: string, keys = "Enter"): Promise<void> {

@@ -53,7 +53,7 @@ test("frames that are dropped, repeated or reordered leave no trace", async ({ p
   await page.routeWebSocket(/socket\.io/, (socket) => {
     socket.connectToServer().onMessage((message) => {
       const frame = String(message);
-      const turn = frame.startsWith("42") && !frame.includes("Asks you") ? (frames += 1) % 5 : 0;
+      const turn = frame.startsWith("42") ? (frames += 1) % 5 : 0;
       if (turn === 1) return;
       if (turn === 2) return void (late = frame);
       socket.send(frame);
@@ -84,7 +84,7 @@ test("an agent's output stays text", async ({ page, app, rig }) => {
   await app.open(task);
   await expect(app.transcript).toContainText('<script>document.title = "taken"</script>');
   await expect(app.transcript).toContainText("[image: chart] run docs red");
-  await expect(app.transcript.getByRole("link")).toHaveText(["docs"]);
+  await expect(app.transcript.getByRole("link")).toHaveText(["Step 1", "docs"]);
   await expect(app.inbox).toContainText(/lab__deploy.*safe⟨U\+202E⟩gnp\.exe/s);
   await expect(page).toHaveTitle("(1) Tiller");
   expect(rig.model.listings).toBe(0);
@@ -97,4 +97,45 @@ test("a failure shows its reason, and an unknown task says so", async ({ page, a
   await expect(app.row(task)).toContainText("Failed");
   await app.open("/tasks/unknown");
   await expect(page.getByText("There is no such task")).toBeVisible();
+});
+
+test("a page that goes offline mid-sentence catches up, draft and all", async ({ page, app, secondApp, rig }) => {
+  let online = true;
+  let cut = async () => {};
+  await page.routeWebSocket(/socket\.io/, (socket) => {
+    cut = () => socket.close();
+    return online ? void socket.connectToServer() : socket.close();
+  });
+  const [first, second] = [new Gate(), new Gate()];
+  const task = await rig.start([
+    { text: ["Before the gap, ", "during it."], hold: first, calls: [idle] },
+    { text: "Still writing", hold: second },
+  ]);
+  await app.open(task);
+  await expect(app.transcript).toContainText("Before the gap,");
+  online = false;
+  await cut();
+  await expect(app.connection).toHaveText("Offline");
+  first.open();
+  await second.reached;
+  await rig.start([{ calls: [ask("Did you miss me?")] }]);
+  online = true;
+  await expect(app.transcript).toContainText(/Before the gap, during it\..*Still writing/);
+  await secondApp.open(task);
+  await expectSame(app, secondApp);
+});
+
+test("when the very last frames are lost, the page finds out by itself", async ({ page, app, rig }) => {
+  await page.routeWebSocket(/socket\.io/, (socket) => {
+    socket
+      .connectToServer()
+      .onMessage((frame) => /task\.completed|"completed"/.test(String(frame)) || socket.send(frame));
+  });
+  const hold = new Gate();
+  const task = await rig.start([{ hold }]);
+  await app.open(task);
+  await expect(app.transcript).toContainText("Working.");
+  hold.open();
+  await expect(app.row(task)).toContainText("Finished");
+  await expect(app.transcript).toContainText("Finished");
 });

@@ -1,3 +1,4 @@
+import { clsx } from "clsx";
 import type { KeyboardEvent, ReactNode, Ref } from "react";
 import { Button } from "@/components/ui/button";
 import { hasMod, Hint, isEnter, modKey } from "@/components/ui/keys";
@@ -60,7 +61,7 @@ export function MessageBox({
           className="my-1.5 block field-sizing-content max-h-[30vh] w-full resize-none px-1 text-body outline-none"
         />
         <ErrorNote error={error} className="px-1 pb-1" />
-        <div className="flex justify-end gap-1 @max-xl:[&_kbd]:hidden">
+        <div className={clsx("flex justify-end gap-1 @max-xl:[&_kbd]:hidden", !text && "@max-xl:hidden")}>
           {actions}
           {!only &&
             (["now", "after_turn"] as const).map((timing) => (

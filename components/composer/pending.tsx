@@ -1,8 +1,9 @@
-import { Clock, Pencil } from "lucide-react";
+import { Clock } from "lucide-react";
 import { useAction } from "@/components/data/commands";
 import { Age } from "@/components/ui/age";
 import { Button } from "@/components/ui/button";
 import { plain, who } from "@/components/ui/format";
+import { Menu, MENU_ITEM } from "@/components/ui/menu";
 import { ErrorNote } from "@/components/ui/notice";
 import type { Message, TaskSummary } from "@/server/core/views";
 import { TIMINGS, waitsOn } from "./timings";
@@ -25,53 +26,64 @@ export function Pending({ task, messages, onEdit }: Props) {
       return answered;
     });
 
+  function choicesFor(message: Message): { name: string; look: "quiet" | "plain"; act: () => void }[] {
+    const own = message.author.kind === "person";
+    const sendNow = () => action.mutate((actions) => actions.editMessage(task.id, message.id, { when: "now" }));
+    return [
+      ...(own ? [{ name: "Edit", look: "quiet" as const, act: () => onEdit(message) }] : []),
+      {
+        name: "Withdraw",
+        look: "quiet",
+        act: () => action.mutate((actions) => actions.withdrawMessage(task.id, message.id)),
+      },
+      ...(own && question
+        ? [{ name: "Use as answer", look: "plain" as const, act: () => answerWith(message, question.id) }]
+        : []),
+      ...(task.questions.length === 0 && message.when !== "now"
+        ? [{ name: "Send now", look: "plain" as const, act: sendNow }]
+        : []),
+    ];
+  }
+
   return (
     <section aria-label="Pending messages" className="mx-2 rounded-t-lg border border-b-0 bg-side text-meta">
-      <div className="flex h-7 items-center gap-1.5 px-3 text-muted max-md:hidden">
+      <div className="flex h-7 items-center gap-1.5 px-3 text-muted @max-xl:hidden">
         <h2 className="font-medium text-secondary">Pending</h2>
         <span className="mr-auto">{messages.length}</span>↑ to edit your last message
       </div>
       <ErrorNote error={action.error} className="px-3 py-1" />
       <ul className="max-h-[22cqh] overflow-y-auto">
         {messages.map((message) => (
-          <li
-            key={message.id}
-            className="flex flex-wrap items-center justify-end gap-x-1 border-t px-3 py-1.5 max-md:first:border-0"
-          >
-            <Clock className="mt-0.75 mr-1 self-start text-muted" />
-            <div className="min-w-48 flex-1">
-              <p className="line-clamp-2 text-ui wrap-anywhere">{plain(message.text.slice(0, 1000))}</p>
+          <li key={message.id} className="flex items-center gap-2 border-t py-1.5 pr-2 pl-3 @max-xl:first:border-0">
+            <Clock className="mt-0.75 self-start text-muted" />
+            <div className="min-w-0 flex-1">
+              <p className="line-clamp-2 text-ui wrap-anywhere @max-xl:line-clamp-1">
+                {plain(message.text.slice(0, 1000))}
+              </p>
               <p className="text-muted">
-                <span className="font-medium text-secondary">{TIMINGS[message.when].label}</span> ·{" "}
-                {who(message.author)} · Queued, {waitsOn(task, message.when)}, <Age since={message.at} />
+                <span className="@max-xl:hidden">
+                  <span className="font-medium text-secondary">{TIMINGS[message.when].label}</span> ·{" "}
+                  {who(message.author)} ·{" "}
+                </span>
+                Queued, {waitsOn(task, message.when)}, <Age since={message.at} />
               </p>
             </div>
-            {message.author.kind === "person" && (
-              <Button look="quiet" size="small" aria-label="Edit" onClick={() => onEdit(message)}>
-                <Pencil />
-              </Button>
-            )}
-            <Button
-              look="quiet"
-              size="small"
-              onClick={() => action.mutate((actions) => actions.withdrawMessage(task.id, message.id))}
-            >
-              Withdraw
-            </Button>
-            {question && message.author.kind === "person" && (
-              <Button size="small" onClick={() => answerWith(message, question.id)}>
-                Use as answer
-              </Button>
-            )}
-            {task.questions.length === 0 && message.when !== "now" && (
-              <Button
-                size="small"
-                title={TIMINGS.now.help}
-                onClick={() => action.mutate((actions) => actions.editMessage(task.id, message.id, { when: "now" }))}
-              >
-                Send now
-              </Button>
-            )}
+            <div className="flex gap-1 @max-xl:hidden">
+              {choicesFor(message).map(({ name, look, act }) => (
+                <Button key={name} look={look} size="small" onClick={act}>
+                  {name}
+                </Button>
+              ))}
+            </div>
+            <div className="@xl:hidden">
+              <Menu label="Change this message">
+                {choicesFor(message).map(({ name, act }) => (
+                  <button key={name} type="button" className={MENU_ITEM} onClick={act}>
+                    {name}
+                  </button>
+                ))}
+              </Menu>
+            </div>
           </li>
         ))}
       </ul>

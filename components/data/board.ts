@@ -3,6 +3,8 @@ import type { TaskSummary } from "@/server/core/views";
 /** The tasks that the page knows: every live run, and the latest finished ones. */
 export type Board = {
   tasks: Map<string, TaskSummary>;
+  /** Tasks that were asked for by id, and do not exist. */
+  missing: string[];
   more: boolean;
   /** There are runs on the other side of the archive. */
   others: boolean;
@@ -30,7 +32,12 @@ export function pruned(board: Board, { runs, archived, shown }: Wanted): Board {
     [...latest, ...all.filter((task) => isLive(task) || shown.has(task.id))].map((task) => task.rootId),
   );
   const tasks = new Map(all.filter((task) => kept.has(task.rootId)).map((task) => [task.id, task]));
-  return { tasks, more: board.more || finished.length > runs, others: board.others || tasks.size < all.length };
+  return {
+    ...board,
+    tasks,
+    more: board.more || finished.length > runs,
+    others: board.others || tasks.size < all.length,
+  };
 }
 
 /** A task with its children, and the totals of its subtree. */

@@ -59,10 +59,12 @@ export class Live {
     queryFn: async ({ signal }): Promise<Board> => {
       const connection = this.socket?.connected ? this.connections : null;
       const { runs, archived, shown } = this.wanted;
-      const query = `runs=${runs}&archived=${archived}&tasks=${[...shown].join()}`;
+      const asked = [...shown];
+      const query = `runs=${runs}&archived=${archived}&tasks=${asked.join()}`;
       const [{ tasks, ...rest }, heard] = await this.listeningWhile(get<Overview>(`/overview?${query}`, signal));
       if (connection === this.connections && this.socket?.connected) this.connection.set("live");
-      return { tasks: withNews(heard.tasks, tasks), ...rest };
+      const known = withNews(heard.tasks, tasks);
+      return { tasks: known, missing: asked.filter((id) => !known.has(id)), ...rest };
     },
   });
 
@@ -122,9 +124,9 @@ export class Live {
   }
 
   /** Keeps a task's run on the board, however old it is, until it is hidden again. */
-  async show(taskId: string): Promise<void> {
+  show(taskId: string): void {
     this.wanted.shown.add(taskId);
-    if (!this.queries.getQueryData(this.board.queryKey)?.tasks.has(taskId)) await this.reloadBoard();
+    if (!this.queries.getQueryData(this.board.queryKey)?.tasks.has(taskId)) void this.reloadBoard();
   }
 
   hide(taskId: string): void {

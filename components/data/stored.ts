@@ -1,3 +1,4 @@
+import { useReducer } from "react";
 import { Cell, useCell } from "./cell";
 
 const cells = new Map<string, Cell<never>>();
@@ -25,5 +26,11 @@ function storedCell<T>(key: string, empty: T): Cell<T> {
  */
 export function useStored<T>(name: string, empty: T): [T, (update: (value: T) => T) => void] {
   const cell = storedCell(`tiller:${name}`, empty);
-  return [useCell(cell, (value) => value), (update) => cell.set(update(cell.value))];
+  // The cell's subscription starts some time after mounting, and a key typed before then must still show.
+  const [, render] = useReducer((count: number) => count + 1, 0);
+  const change = (update: (value: T) => T) => {
+    cell.set(update(cell.value));
+    render();
+  };
+  return [useCell(cell, (value) => value), change];
 }

@@ -1,5 +1,5 @@
 import { useQuery } from "@tanstack/react-query";
-import { useEffect, useState } from "react";
+import { useEffect } from "react";
 import { nameOf, type TaskSummary } from "@/server/core/views";
 import { forestOf, lineageOf, type Board, type Forest } from "./board";
 import { useCell } from "./cell";
@@ -27,15 +27,14 @@ export const useSubtree = (id: string) =>
     return node && { costUsd: node.costUsd, tokens: node.tokens, live: node.live };
   });
 
-/** Makes sure that a task is on the board. True once the server has been asked, so that a missing task is known to be missing. */
-export function useShown(id: string): boolean {
+/** Makes sure that a task is on the board. True once the server has said that there is no such task. */
+export function useMissing(id: string): boolean {
   const { live } = useData();
-  const [askedFor, setAskedFor] = useState<string | null>(null);
   useEffect(() => {
-    void live.show(id).then(() => setAskedFor(id));
+    live.show(id);
     return () => live.hide(id);
   }, [live, id]);
-  return askedFor === id;
+  return useBoard((board) => board.missing.includes(id) && !board.tasks.has(id)) ?? false;
 }
 
 export const useConnection = (): Connection => useCell(useData().live.connection, (connection) => connection);

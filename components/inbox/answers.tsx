@@ -1,7 +1,7 @@
 import { useState } from "react";
 import { useControl } from "@/components/data/commands";
 import { Button } from "@/components/ui/button";
-import { plain } from "@/components/ui/format";
+import { plain, withInvisiblesShown } from "@/components/ui/format";
 import { isEnter } from "@/components/ui/keys";
 import { ErrorNote } from "@/components/ui/notice";
 import { ProposalDetail } from "@/components/ui/proposal";
@@ -29,7 +29,7 @@ function TextBox({
         event.preventDefault();
         if (typed.trim()) onEnter();
       }}
-      className="field field-sizing-content max-h-40 min-h-control resize-none content-center bg-card py-0.5 text-meta"
+      className="field field-sizing-content max-h-40 min-h-control resize-none content-center bg-card py-0.5 md:text-meta"
     />
   );
 }
@@ -72,7 +72,12 @@ export function ApprovalAnswers({ proposal, onAnswer, ...box }: AnswerProps & { 
     <>
       <div className="overflow-hidden rounded-md border bg-side">
         <p className="flex items-center justify-between gap-2 border-b px-3 py-1 text-meta text-muted">
-          <code className="text-code font-medium wrap-anywhere text-primary">{proposal.tool}</code>
+          <code className="text-code font-medium wrap-anywhere text-primary">
+            {proposal.tool}{" "}
+            <span className="font-normal text-secondary">
+              {proposal.format === "diff" && withInvisiblesShown(proposal.subject ?? "")}
+            </span>
+          </code>
           {proposal.format === "command" && !proposal.unsandboxed && "Sandboxed"}
         </p>
         <ProposalDetail proposal={proposal} />
@@ -141,7 +146,7 @@ export function LimitAnswers({
           step="any"
           value={more}
           onChange={(event) => setMore(event.target.value)}
-          className="field min-h-control bg-card py-0 text-meta"
+          className="field min-h-control bg-card py-0 md:text-meta"
         />
         <Button
           look="tinted"

@@ -51,12 +51,11 @@ export function Keyboard() {
       <button
         type="button"
         data-command="palette"
-        aria-label="Search, or run a command"
         onClick={() => setOpen("palette")}
         className="flex h-control min-w-0 items-center gap-2 rounded-md px-2 text-meta text-muted hover:text-primary lg:grow lg:border lg:border-edge lg:bg-centre"
       >
         <Search className="max-md:size-4.5!" />
-        <span className="flex grow items-center justify-between gap-1 whitespace-nowrap max-lg:hidden">
+        <span className="flex grow items-center justify-between gap-1 whitespace-nowrap max-lg:sr-only">
           Search or run… <Hint>{`${modKey()}K`}</Hint>
         </span>
       </button>

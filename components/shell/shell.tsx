@@ -49,9 +49,12 @@ function Panes() {
 
   return (
     <div className="flex h-dvh flex-col">
-      <TopBar />
+      <TopBar className={taskId ? "max-md:hidden" : undefined} />
       <OfflineBanner />
-      <div className="flex min-h-0 grow max-md:flex-col">
+      <main tabIndex={-1} className="peer flex min-h-0 grow outline-none max-md:flex-col">
+        {phone !== "main" && (
+          <h1 className={clsx("sr-only", path === "/inbox" ? "wide:hidden" : "md:hidden")}>Tiller</h1>
+        )}
         {!alone && (
           <nav
             aria-label="Runs"
@@ -63,10 +66,9 @@ function Panes() {
             <TaskTree currentId={taskId} />
           </nav>
         )}
-        <main
-          tabIndex={-1}
+        <div
           className={clsx(
-            "@container flex min-w-0 flex-col outline-none md:grow",
+            "@container flex min-w-0 flex-col md:grow",
             phone === "main" && "min-h-0 grow",
             phone === "inbox" && "max-md:hidden",
             !alone && path === "/inbox" && "max-wide:hidden",
@@ -76,7 +78,7 @@ function Panes() {
             <Centre path={path} taskId={taskId} firstRun={firstRun} />
           </div>
           {selection.size > 0 && <BroadcastComposer taskIds={[...selection]} />}
-        </main>
+        </div>
         {!alone && (
           <section
             aria-label="Needs you"
@@ -89,9 +91,15 @@ function Panes() {
             <Inbox />
           </section>
         )}
-      </div>
-      {!alone && !taskId && (
-        <nav aria-label="Sections" className="grid shrink-0 grid-cols-3 border-t bg-side md:hidden">
+      </main>
+      {!alone && (
+        <nav
+          aria-label="Sections"
+          className={clsx(
+            "grid shrink-0 grid-cols-3 border-t bg-side md:hidden",
+            taskId && "peer-has-data-pane:hidden",
+          )}
+        >
           {PHONE_TABS.map(({ href, label, Icon }) => {
             const current = href === (path === "/" ? "/inbox" : path);
             return (

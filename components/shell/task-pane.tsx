@@ -1,7 +1,7 @@
 import { clsx } from "clsx";
 import { Activity, memo, useEffect, useEffectEvent } from "react";
 import { Composer } from "@/components/composer/composer";
-import { useShown, useTask } from "@/components/data/tasks";
+import { useMissing, useTask } from "@/components/data/tasks";
 import { usePins, useSelection } from "@/components/data/view";
 import { Details } from "@/components/task-header/details";
 import { Gauges } from "@/components/task-header/gauges";
@@ -11,6 +11,7 @@ import { Transcript } from "@/components/transcript/transcript";
 import { Link, taskPath } from "@/components/ui/link";
 import { Notice, Skeleton } from "@/components/ui/notice";
 import { nameOf } from "@/server/core/views";
+import { NeedYou } from "./top-bar";
 
 const TABS = ["transcript", "timeline", "details"];
 
@@ -23,7 +24,7 @@ type Props = {
 
 export const TaskPane = memo(function TaskPane({ id, tab, step }: Props) {
   const task = useTask(id);
-  const missing = useShown(id) && !task;
+  const missing = useMissing(id);
   const broadcasting = useSelection().size > 0;
   const { pins, togglePin } = usePins();
   const unpin = useEffectEvent(() => pins.includes(id) && togglePin(id));
@@ -42,7 +43,9 @@ export const TaskPane = memo(function TaskPane({ id, tab, step }: Props) {
       tabIndex={-1}
       className="[container-type:size] flex min-h-0 min-w-0 grow flex-col bg-centre outline-none"
     >
-      <TaskHeader task={task} />
+      <TaskHeader task={task}>
+        <NeedYou />
+      </TaskHeader>
       {tab !== null && (
         <div className="flex h-9 shrink-0 items-stretch gap-4 border-b px-5 @max-xl:px-3">
           {TABS.map((name, index) => (

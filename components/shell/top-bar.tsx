@@ -23,29 +23,39 @@ function Figure({ kind, number, words }: { kind: "working" | "paused"; number: n
   );
 }
 
-export function TopBar() {
+export function NeedYou() {
+  const needYou = useBoard(tallyOf)?.needYou ?? 0;
+  if (needYou === 0) return null;
+  return (
+    <Link
+      href="/inbox"
+      className="flex h-7 items-center gap-1.5 rounded-md bg-amber-tint px-2.5 font-semibold whitespace-nowrap text-amber max-md:text-meta"
+    >
+      <StatusIcon kind="needs_you" />
+      {count(needYou, "needs", "need")} you
+    </Link>
+  );
+}
+
+export function TopBar({ className }: { className?: string }) {
   const tally = useBoard(tallyOf);
   const connection = useConnection();
   const all = useControlAll();
   const { needYou = 0, working = 0, paused = 0, live = 0, tasks = 0, costUsd = 0 } = tally ?? {};
   return (
-    <header className="flex h-12 shrink-0 items-center gap-4 border-b bg-side pr-3 pl-4 max-md:gap-2">
+    <header
+      className={clsx("flex h-12 shrink-0 items-center gap-4 border-b bg-side pr-3 pl-4 max-md:gap-2", className)}
+    >
       <title>{needYou > 0 ? `(${needYou}) Tiller` : "Tiller"}</title>
       <div className="flex shrink-0 items-center gap-4 max-md:gap-0 lg:mr-4 lg:w-73">
-        <Link href="/" aria-label="Tiller" className="max-md:[&>span]:text-[0px]">
+        <Link href="/" aria-label="Tiller">
           <Logo />
         </Link>
         <Keyboard />
       </div>
-      {needYou > 0 && (
-        <Link
-          href="/inbox"
-          className="flex h-7 items-center gap-1.5 rounded-md bg-amber-tint px-2.5 font-semibold whitespace-nowrap text-amber"
-        >
-          <StatusIcon kind="needs_you" />
-          {count(needYou, "needs", "need")} you
-        </Link>
-      )}
+      <span className="empty:hidden max-md:hidden">
+        <NeedYou />
+      </span>
       <Figure kind="working" number={working} words="working" />
       <Figure kind="paused" number={paused} words="paused" />
       {costUsd > 0 && (

@@ -8,17 +8,20 @@ import { ErrorNote } from "@/components/ui/notice";
 import { count } from "@/server/core/text";
 import { nameOf, type TaskSummary } from "@/server/core/views";
 
+/** In a narrow pane on a wide screen, the icon stands alone. */
+const Word = ({ children }: { children: string }) => <span className="md:@max-xl:sr-only">{children}</span>;
+
 /** Pause, wrap up and cancel. Each acts on the task and every live one under it. */
 export function Controls({ task }: { task: TaskSummary }) {
   const control = useControl(task.id);
   const affected = useSubtree(task.id)?.live ?? 1;
   const [confirming, setConfirming] = useState(false);
   const reach = affected > 1 ? `this task and the ${count(affected - 1, "live task")} under it` : "this task";
-  const tally = affected > 1 && <span className="font-normal text-muted">{affected}</span>;
+  const tally = affected > 1 && <span className="font-normal text-muted md:@max-xl:sr-only">{affected}</span>;
 
   return (
-    <div className="flex shrink-0 items-center gap-1.5 @max-xl:order-last @max-xl:grid @max-xl:w-full @max-xl:grid-cols-3">
-      <ErrorNote error={confirming ? null : control.error} className="max-w-64 @max-xl:col-span-3" />
+    <div className="flex shrink-0 items-center gap-1.5 max-md:order-last max-md:grid max-md:w-full max-md:grid-cols-3">
+      <ErrorNote error={confirming ? null : control.error} className="max-w-64 max-md:col-span-3" />
       {task.paused ? (
         <Button
           data-command="resume"
@@ -26,7 +29,7 @@ export function Controls({ task }: { task: TaskSummary }) {
           title={`Resumes ${reach}`}
           onClick={() => control.mutate({ verb: "resume" })}
         >
-          <Play /> Resume
+          <Play /> <Word>Resume</Word>
         </Button>
       ) : (
         <Button
@@ -34,7 +37,7 @@ export function Controls({ task }: { task: TaskSummary }) {
           title={`Holds ${reach} before the next step`}
           onClick={() => control.mutate({ verb: "pause" })}
         >
-          <Pause /> Pause {tally}
+          <Pause /> <Word>Pause</Word> {tally}
         </Button>
       )}
       <Button
@@ -42,10 +45,10 @@ export function Controls({ task }: { task: TaskSummary }) {
         title={`Has ${reach} write up the work so far`}
         onClick={() => control.mutate({ verb: "wrap-up" })}
       >
-        <Flag /> {task.wrappingUp ? "Wrapping up" : "Wrap up"} {tally}
+        <Flag /> <Word>{task.wrappingUp ? "Wrapping up" : "Wrap up"}</Word> {tally}
       </Button>
       <Button data-command="cancel" title={`Stops ${reach} at once`} onClick={() => setConfirming(true)}>
-        <X /> Cancel {tally}
+        <X /> <Word>Cancel</Word> {tally}
       </Button>
       {confirming && (
         <CancelDialog

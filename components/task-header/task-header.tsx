@@ -1,5 +1,6 @@
 import { clsx } from "clsx";
 import { ChevronLeft, ChevronRight } from "lucide-react";
+import type { ReactNode } from "react";
 import { isLive } from "@/components/data/board";
 import { useLineage } from "@/components/data/tasks";
 import { buttonClass } from "@/components/ui/button";
@@ -21,11 +22,12 @@ const STATES = {
   cancelled: "Cancelled",
 };
 
-export function TaskHeader({ task }: { task: TaskSummary }) {
+/** `children` show on a phone, where this header takes the place of the top bar. */
+export function TaskHeader({ task, children }: { task: TaskSummary; children: ReactNode }) {
   const ancestors = useLineage(task.id).slice(0, -1);
   const { kind, text } = task.activity;
   return (
-    <div className="flex min-h-11 shrink-0 items-center gap-x-3 gap-y-1 border-b pr-3 pl-5 @max-xl:flex-wrap @max-xl:py-1.5 @max-xl:pl-3">
+    <div className="flex min-h-11 shrink-0 items-center gap-x-3 gap-y-1 border-b pr-3 pl-5 max-md:flex-wrap @max-xl:py-1.5 @max-xl:pl-3">
       <Link
         href="/runs"
         aria-label="Back to the runs"
@@ -36,8 +38,8 @@ export function TaskHeader({ task }: { task: TaskSummary }) {
       <div className="flex min-w-0 items-center gap-1 max-md:flex-col-reverse max-md:items-stretch max-md:gap-0 @max-xl:flex-1">
         {ancestors.length > 0 && (
           <>
-            <Crumbs tasks={ancestors} className="shrink-3 max-md:text-meta" />
-            <ChevronRight className="size-3! text-muted max-md:hidden" />
+            <Crumbs tasks={ancestors} className="shrink-3 max-md:text-meta md:@max-xl:hidden" />
+            <ChevronRight className="size-3! text-muted @max-xl:hidden" />
           </>
         )}
         <h1 title={task.title} className="truncate text-body font-semibold">
@@ -50,11 +52,12 @@ export function TaskHeader({ task }: { task: TaskSummary }) {
         className={clsx("flex shrink-0 items-center gap-1.5 text-meta", statusColour(kind))}
       >
         <StatusIcon kind={kind} />
-        {task.status === "cancelling" ? "Cancelling" : STATES[kind]}
+        <span className="md:@max-xl:sr-only">{task.status === "cancelling" ? "Cancelling" : STATES[kind]}</span>
       </output>
       <span title={task.model} className="min-w-24 flex-1 truncate text-meta text-muted @max-xl:hidden">
         {task.model}
       </span>
+      <span className="empty:hidden md:hidden">{children}</span>
       {isLive(task) && task.status !== "cancelling" && <Controls task={task} />}
       <TaskMenu task={task} />
     </div>

@@ -29,6 +29,8 @@ const Chevron = ({ open }: { open: boolean }) =>
 
 type Props = { node: Node; depth: number; open: boolean; current: boolean; selected: boolean; onToggle: Toggle };
 
+const reveal = (row: HTMLElement | null) => row?.scrollIntoView({ block: "nearest" });
+
 const QUIET_SECONDS = 60;
 
 export const TaskRow = memo(function TaskRow({ node, depth, open, current, selected, onToggle }: Props) {
@@ -40,8 +42,9 @@ export const TaskRow = memo(function TaskRow({ node, depth, open, current, selec
   );
   return (
     <li
+      ref={current ? reveal : undefined}
       className={clsx(
-        "group relative flex h-11 [content-visibility:auto] max-md:h-14",
+        "group relative flex h-11 -outline-offset-2 outline-accent [content-visibility:auto] has-focus-visible:outline-2 max-md:h-14",
         current || selected ? "bg-accent-tint" : "hover:bg-chip",
         current && "before:absolute before:inset-y-0 before:w-0.5 before:bg-accent",
       )}
@@ -85,7 +88,7 @@ export const TaskRow = memo(function TaskRow({ node, depth, open, current, selec
         aria-current={current ? "page" : undefined}
         data-row
         title={task.progress ?? task.title}
-        className="flex min-w-0 grow flex-col justify-center pr-3"
+        className="flex min-w-0 grow flex-col justify-center pr-3 outline-none"
       >
         <span className="flex items-center gap-2">
           <span className={clsx("mr-auto truncate", depth === 0 ? "font-semibold" : "font-medium")}>{name}</span>

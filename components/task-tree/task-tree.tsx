@@ -57,7 +57,7 @@ export const TaskTree = memo(function TaskTree({ currentId }: { currentId: strin
               setFilter(target.value as Filter);
               showArchived(target.value === "Archived");
             }}
-            className="field-sizing-content h-control cursor-pointer appearance-none rounded-md bg-side pr-2 pl-7 text-meta font-medium hover:bg-chip"
+            className="field-sizing-content h-control cursor-pointer appearance-none rounded-md bg-side pr-2 pl-7 text-meta font-medium hover:bg-chip max-md:h-10"
           >
             {Object.keys(FILTERS).map((name) => (
               <option key={name}>{name}</option>

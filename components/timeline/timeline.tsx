@@ -40,7 +40,10 @@ export function Timeline({ task }: { task: TaskSummary }) {
   for (const node of nodes) depths.set(node.task.id, (depths.get(node.task.parentId) ?? 0) + 1);
 
   return (
-    <section aria-label="Timeline" className="flex min-h-0 grow flex-col [--columns:8.5rem_minmax(0,1fr)]">
+    <section
+      aria-label="Timeline"
+      className="flex min-h-0 grow flex-col overflow-x-hidden [--columns:8.5rem_minmax(0,1fr)]"
+    >
       <div className="flex flex-wrap items-center gap-x-4 gap-y-1 px-5 pt-3 pb-2 text-meta text-secondary @max-xl:px-3">
         {Object.values(SPANS).map(({ words, look }) => (
           <span key={words} className="flex items-center gap-1.5">
@@ -78,14 +81,14 @@ export function Timeline({ task }: { task: TaskSummary }) {
           <span className="absolute -right-2 font-semibold text-primary">{run.live > 0 ? "Now" : "End"}</span>
         </div>
       </div>
-      <div className="grow overflow-x-hidden overflow-y-auto px-5 pb-3 @max-xl:px-3">
+      <div className="min-h-32 grow overflow-x-hidden overflow-y-auto px-5 pb-3 @max-xl:shrink-0 @max-xl:px-3">
         <div className="relative isolate min-h-full">
-          <div className="pointer-events-none absolute inset-y-0 right-0 left-34 z-1 border-r border-field">
+          <div className="pointer-events-none absolute inset-y-0 right-0 left-34 border-r border-field">
             {scale.ticks.map(({ at }) => (
               <span key={at} style={{ left: `${scale.x(at)}%` }} className="absolute inset-y-0 border-l" />
             ))}
           </div>
-          <ul className="pt-1">
+          <ul className="relative pt-1">
             {nodes.map(({ task: each }) => (
               <LaneView
                 key={each.id}

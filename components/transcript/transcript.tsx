@@ -109,7 +109,10 @@ function More({
   const reached = useEffectEvent(onLoad);
   useEffect(() => {
     if (!button.current || busy || !byItself) return undefined;
-    const observer = new IntersectionObserver((seen) => seen.at(-1)?.isIntersecting && reached());
+    const observer = new IntersectionObserver((seen) => seen.at(-1)?.isIntersecting && reached(), {
+      root: button.current.closest("section"),
+      rootMargin: "300px",
+    });
     observer.observe(button.current);
     return () => observer.disconnect();
   }, [busy, byItself]);

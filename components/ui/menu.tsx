@@ -5,7 +5,7 @@ import { Button } from "./button";
 export const MENU_ITEM =
   "flex h-control w-full items-center gap-2 rounded-md px-2 text-left text-meta font-medium whitespace-nowrap hover:bg-chip disabled:opacity-50";
 
-/** A button that opens a list of actions under its right edge. */
+/** A button that opens a list of actions at its right edge. */
 export function Menu({ label, children }: { label: string; children: ReactNode }) {
   const id = useId();
   const list = useRef<HTMLDivElement>(null);
@@ -17,8 +17,10 @@ export function Menu({ label, children }: { label: string; children: ReactNode }
         popoverTarget={id}
         className="-ml-1.5 px-1.5!"
         onClick={({ currentTarget }) => {
-          const { bottom, right } = currentTarget.getBoundingClientRect();
-          list.current?.style.setProperty("inset", `${bottom + 4}px ${innerWidth - right}px auto auto`);
+          const { top, bottom, right } = currentTarget.getBoundingClientRect();
+          const [above, below] =
+            bottom > innerHeight / 2 ? ["auto", `${innerHeight - top + 4}px`] : [`${bottom + 4}px`, "auto"];
+          list.current?.style.setProperty("inset", `${above} ${innerWidth - right}px ${below} auto`);
         }}
       >
         <Ellipsis />

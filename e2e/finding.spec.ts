@@ -1,0 +1,100 @@
+import { readFileSync } from "node:fs";
+import { Gate } from "@/test/support/gate";
+import { ask, idle } from "@/test/support/rig";
+import { expect, test } from "./fixtures";
+
+const filler = Array.from({ length: 15 }, () => ({ calls: [idle] }));
+
+test("the timeline has a lane a task and the spend, follows the run, and a click goes to the step", async ({
+  page,
+  app,
+  rig,
+}) => {
+  const child = rig.plan([{ text: "The first look.", calls: [ask("Go on?")], tokens: 200 }, ...filler]);
+  const root = await rig.start([{ calls: [child.spawn("sync")], tokens: 100 }], { limits: { maxCostUsd: 5 } });
+  await child.question();
+  await child.send("Be brief.");
+  await app.open(await root.path("?tab=timeline"));
+  const lane = page.getByRole("region", { name: "Timeline" }).getByRole("listitem", { name: child.key });
+  await expect(lane.getByRole("link", { name: /Step 1: waiting on a person/ })).toBeAttached();
+  await expect(lane.getByRole("link", { name: "Queued: Be brief." })).toBeVisible();
+  await expect(page.getByRole("region", { name: "Spend" })).toContainText("$0.30$4.70 left");
+
+  await child.answer({ text: "Yes." });
+  await root.reach("completed");
+  await expect(lane.getByRole("link", { name: "Message: Be brief." })).toBeVisible();
+  await lane.getByRole("link", { name: "Question or approval: Go on?" }).click();
+  await expect(app.transcript.getByText("The first look.")).toBeInViewport();
+});
+
+test("the palette finds words in any transcript and goes to their step, and runs commands", async ({
+  page,
+  app,
+  rig,
+}) => {
+  const old = await rig.start([
+    { calls: [idle] },
+    { text: "The culprit is the marmoset cache.", calls: [idle] },
+    ...filler,
+  ]);
+  const live = await rig.start([{ hold: new Gate() }]);
+  await old.reach("completed");
+  await app.open(live);
+  await app.composer.press("ControlOrMeta+k");
+  await page.keyboard.type("pause");
+  await page.getByRole("option", { name: /^Pause ⇧/ }).click();
+  await live.reach("paused");
+
+  await page.keyboard.press("ControlOrMeta+k");
+  await page.keyboard.type("marmos");
+  await expect(page.getByRole("option", { name: /marmos.*step 2/, selected: true })).toBeVisible();
+  await page.keyboard.press("Enter");
+  await expect(app.transcript.getByText("marmoset cache")).toBeInViewport();
+});
+
+test("a run is steered, answered and cancelled by keyboard alone", async ({ page, app, rig }) => {
+  const [streaming, asking] = [
+    rig.plan([{ hold: new Gate() }, { hold: new Gate() }]),
+    rig.plan([{ calls: [ask("Which?", ["Red", "Blue"])] }]),
+  ];
+  const root = await rig.start([{ calls: [streaming.spawn("sync"), asking.spawn("sync")] }]);
+  await app.open();
+  await expect(app.inbox).toContainText("Which?");
+  const { keyboard } = page;
+  await keyboard.press("?");
+  await expect(page.getByRole("dialog", { name: "Keys" })).toContainText("Next task");
+  await keyboard.press("Escape");
+
+  for (const task of [root, streaming]) {
+    await keyboard.press("j");
+    await expect(app.composer).toHaveAccessibleName(new RegExp(task.key));
+  }
+  await keyboard.press("m");
+  await keyboard.type("just keys");
+  await keyboard.press("ControlOrMeta+Shift+Enter");
+  expect((await streaming.request(2)).count("just keys")).toBe(1);
+
+  for (const key of ["Escape", "n", "2"]) await keyboard.press(key);
+  expect((await asking.last()).results[0]).toContain("Blue");
+  await keyboard.press("Shift+X");
+  await keyboard.type("Enough.");
+  await keyboard.press("Enter");
+  expect((await root.last()).count("Enough.")).toBe(1);
+});
+
+test("a run is exported as Markdown and as JSON", async ({ page, app, rig }) => {
+  const task = await rig.start([{ text: "The **conclusion**." }]);
+  await task.reach("completed");
+  await app.open(task);
+  for (const [format, content] of [
+    ["Markdown", "## Step 1\n\nThe **conclusion**."],
+    ["JSON", '"result":"The **conclusion**."'],
+  ]) {
+    await app.button("More actions").click();
+    const [download] = await Promise.all([
+      page.waitForEvent("download"),
+      page.getByRole("link", { name: `Export the run as ${format}` }).click(),
+    ]);
+    expect(readFileSync(await download.path(), "utf8")).toContain(content);
+  }
+});
