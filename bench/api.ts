@@ -45,6 +45,7 @@ export async function benchApi(bed: Bed, { short, long }: Transcripts): Promise<
     "Load the tree": get("/overview"),
     "Search for a common word": get("/search?q=step"),
   };
+  await repeat(50, get("/health"));
   const rows: [string, number][] = [];
   for (const [name, work] of Object.entries(others)) rows.push([name, median(await repeat(15, () => timed(work)))]);
   await rig.ok("POST", `/tasks/${id}/cancel`);

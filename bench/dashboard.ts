@@ -34,7 +34,10 @@ async function typingLatency(page: Page): Promise<number> {
     );
     return list;
   });
-  await box.pressSequentially("Only look in the api package. ".repeat(8), { delay: 57 });
+  // The gaps vary, so that keys fall at every point of a frame.
+  await repeat(400, (index) =>
+    page.keyboard.press(index % 6 === 5 ? "Space" : "a").then(() => sleep(30 + ((index * 7) % 34))),
+  );
   return percentile(await latencies.jsonValue(), 0.95);
 }
 

@@ -44,11 +44,11 @@ export class Installation implements Catalog {
     });
   }
 
-  async openModel(model: string): Promise<Model> {
+  async openModel(model: string, isWatched: () => boolean): Promise<Model> {
     if (model === DEMO_MODEL) return demoModel;
     const located = this.locate(model);
     if (typeof located === "string") throw new Error(located);
-    return providerModel(this.settings.config, located.provider, located.id);
+    return providerModel(this.settings.config, located.provider, located.id, isWatched);
   }
 
   mask(text: string): string {

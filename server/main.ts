@@ -69,7 +69,7 @@ export async function serve(settings: Settings, { root, data, host, port, dev }:
   const driver = modelDriver({
     tools,
     catalog: installation,
-    openModel: (model) => installation.openModel(model),
+    openModel: (model, isWatched) => installation.openModel(model, isWatched),
     mask: (text) => installation.mask(text),
   });
   const scheduler = new Scheduler(

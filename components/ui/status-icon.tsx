@@ -1,8 +1,9 @@
 import { Ban, Check, CircleDashed, CircleEllipsis, CirclePause, CircleX, Diamond, LoaderCircle } from "lucide-react";
 import type { Activity } from "@/server/core/views";
 
+// Nothing spins: fifty spinners are noise, and keep the browser drawing frames that typing then waits behind.
 const ICONS = {
-  working: <LoaderCircle className="text-accent motion-safe:animate-[spin_1.6s_linear_infinite]" strokeWidth={2.5} />,
+  working: <LoaderCircle className="text-accent" strokeWidth={2.5} />,
   waiting: <CircleDashed className="text-secondary" />,
   needs_you: <Diamond className="fill-current p-px text-amber-mark" />,
   quiet: <CircleEllipsis className="text-secondary" />,

@@ -46,6 +46,8 @@ export interface TaskPort {
   openStep(): Promise<boolean>;
   record(work: Work): Promise<Refusal | undefined>;
   transact<T>(work: (scope: Scope) => Promise<T>): Promise<T>;
+  /** Someone has its transcript on their screen. */
+  readonly watched: boolean;
   /** Adds to the reply that is streaming. Nothing of it is stored. */
   draft(kind: DraftKind, delta: string): void;
   /** Shows the end of what a running call has printed. */

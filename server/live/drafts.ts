@@ -16,6 +16,8 @@ export class Drafts {
   /** Told of each task whose draft grows. */
   onGrowth: (taskId: string) => void = () => {};
 
+  isWatched: (taskId: string) => boolean = () => false;
+
   append(taskId: string, step: number, attempt: number, kind: DraftKind, delta: string): void {
     let entry = this.entries.get(taskId);
     if (entry?.draft.step !== step || entry.draft.attempt !== attempt) {

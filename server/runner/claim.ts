@@ -97,6 +97,10 @@ export class Claim implements TaskPort {
     return this.write((tx, task) => work(scopeOf(tx, task, this.workshop.catalog)));
   }
 
+  get watched(): boolean {
+    return this.workshop.drafts.isWatched(this.state.id);
+  }
+
   draft(kind: DraftKind, delta: string): void {
     this.workshop.drafts.append(this.state.id, this.state.step, this.state.attempt, kind, delta);
   }

@@ -14,6 +14,8 @@ export type Change = {
   outputs?: Map<number, string>;
 };
 
+const FEW = 3;
+
 const CONFLICT = new Error("A task changed since it was read.");
 
 /** Stores changes to any number of tasks, all or none. False means that another writer came first. */
@@ -46,15 +48,16 @@ async function write(tx: Prisma.TransactionClient, change: Change): Promise<void
     });
     if (count === 0) throw CONFLICT;
   }
-  await tx.event.createMany({
-    data: events.map((event) => ({
-      taskId: id,
-      seq: event.seq,
-      version: EVENT_VERSION,
-      step: beginsStep(event) ? event.step : null,
-      data: encode(event),
-    })),
-  });
+  // Prisma keeps the plan of a `create`, and compiles each `createMany` afresh, which costs more than a few inserts.
+  const rows = events.map((event) => ({
+    taskId: id,
+    seq: event.seq,
+    version: EVENT_VERSION,
+    step: beginsStep(event) ? event.step : null,
+    data: encode(event),
+  }));
+  if (rows.length > FEW) await tx.event.createMany({ data: rows });
+  else for (const data of rows) await tx.event.create({ data, select: { seq: true } });
   for (const [seq, text] of outputs ?? [])
     await tx.output.createMany({ data: { taskId: id, seq, text: encode(text) } });
   for (const event of events) {

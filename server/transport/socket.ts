@@ -64,7 +64,7 @@ export function attachSocket(http: HttpServer, { access, bus, drafts }: { access
   }
 
   function addNews(taskId: string, events: TaskEvent[]): void {
-    if (!io.sockets.adapter.rooms.has(taskRoom(taskId))) return;
+    if (!drafts.isWatched(taskId)) return;
     news.set(taskId, [...(news.get(taskId) ?? []), ...events]);
     tick ??= setTimeout(flush, TICK_MS);
   }
@@ -84,6 +84,7 @@ export function attachSocket(http: HttpServer, { access, bus, drafts }: { access
     changed.clear();
     pulse();
   };
+  drafts.isWatched = (taskId) => io.sockets.adapter.rooms.has(taskRoom(taskId));
   drafts.onGrowth = (taskId) => addNews(taskId, []);
   bus.subscribe(null, (task, events) => {
     if (io.sockets.sockets.size === 0) return;

@@ -1,9 +1,10 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, test } from "vitest";
-import { Gate } from "@/test/support/gate";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { Gate, until } from "@/test/support/gate";
+import { listen } from "@/test/support/http";
 import { ask, idle } from "@/test/support/rig";
-import { sharedRig } from "@/test/support/use-rig";
+import { ownRig, sharedRig } from "@/test/support/use-rig";
 
 const KEY = "dummy-provider-key-0123456789";
 
@@ -145,6 +146,42 @@ test("Retry-After is honoured, the wait shows, and a message sent meanwhile join
   const last = await task.last();
   expect([last.count("First."), last.count("Second.")]).toEqual([1, 1]);
   expect(await task.receipts()).toEqual(["delivered in 2", "delivered in 2"]);
+});
+
+test("text that is still held in a batch is kept when its stream is cancelled", async () => {
+  const sent = new Gate();
+  const server = await listen(async (_, response) => {
+    for (const content of ["First, ", "second."]) {
+      await new Promise((done) =>
+        response.write(`data: ${JSON.stringify({ choices: [{ delta: { content } }] })}\n\n`, done),
+      );
+      await sent.pass();
+    }
+  });
+  onTestFinished(() => server.close());
+  const own = await ownRig({
+    config: () => ({ providers: { test: { type: "openai-compatible", base_url: server.url } } }),
+  });
+  const task = await own.start();
+  await own.watchDraft(task, "First, ");
+  sent.open();
+  await until("the second chunk", () => sent.arrivals === 2);
+  await task.control("cancel");
+  await task.reach("cancelled");
+  expect(await task.events()).toContainEqual(
+    expect.objectContaining({ type: "reply.interrupted", text: "First, second." }),
+  );
+});
+
+test("a provider that is down fails the task with its address", async () => {
+  const gone = await listen(async () => {});
+  gone.close();
+  const own = await ownRig({
+    config: () => ({ providers: { test: { type: "openai-compatible", base_url: gone.url } } }),
+  });
+  expect((await (await own.start()).reach("failed")).error).toMatch(
+    new RegExp(`ECONNREFUSED.*Tried 4 times\\. Check that ${gone.url} is up`),
+  );
 });
 
 test("a stream that goes silent is tried again", async () => {

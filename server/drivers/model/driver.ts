@@ -13,7 +13,7 @@ import { request } from "./request";
 type Equipment = Pick<Job, "tools" | "mask"> & {
   catalog: Catalog;
   /** Rejects, with a reason for people, if the model cannot be used. */
-  openModel: (model: string) => Promise<Model>;
+  openModel: (model: string, isWatched: () => boolean) => Promise<Model>;
 };
 
 /** The built-in loop: a model, called one step at a time, and its tools. */
@@ -36,7 +36,10 @@ export function modelDriver(equipment: Equipment): Driver {
 function getReady({ task, history, tools, mask }: Job, { catalog, openModel }: Equipment): Promise<Model | null> {
   const { assignment } = history;
   return task.guard(undefined, async (signal) => {
-    const opening = Promise.all([openModel(assignment.model), history.briefing ? null : tools.offer(assignment)]);
+    const opening = Promise.all([
+      openModel(assignment.model, () => task.watched),
+      history.briefing ? null : tools.offer(assignment),
+    ]);
     const ready = await abortable(opening, signal).catch(errorText);
     if (signal.aborted) return null;
     if (typeof ready === "string") return task.record({ type: "fail", error: mask(ready) }).then(() => null);

@@ -53,7 +53,11 @@ function droppedBecause(thrown: Thrown): string {
   if (thrown.code === "UND_ERR_BODY_TIMEOUT" || thrown.code === "UND_ERR_HEADERS_TIMEOUT")
     return "The provider went silent";
   if (thrown.code === "UND_ERR_SOCKET") return "The connection dropped";
-  return (thrown.cause && droppedBecause(thrown.cause)) || (typeof thrown.message === "string" ? thrown.message : "");
+  return (
+    (thrown.cause && droppedBecause(thrown.cause)) ||
+    [thrown.message, thrown.code].find((text): text is string => typeof text === "string" && text !== "") ||
+    ""
+  );
 }
 
 function retryAfter(header: string | undefined): number | null {

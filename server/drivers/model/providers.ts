@@ -1,27 +1,21 @@
 import type { LanguageModelV4, LanguageModelV4Prompt, SharedV4ProviderOptions } from "@ai-sdk/provider";
-import { Agent, fetch } from "undici";
 import { z } from "zod";
 import type { Config } from "@/server/config/load";
 import type { Provider } from "@/server/config/providers";
+import { batchingFetch } from "./batching-fetch";
 import type { Model, Request } from "./model";
 import { costOf } from "./prices";
 
-const dispatcher = new Agent();
-
-/** A fetch that gives up on a provider which has sent nothing for its silence timeout. */
-function fetchFor({ silenceSeconds }: Provider): typeof globalThis.fetch {
-  const timeout = Math.ceil(silenceSeconds * 1000);
-  const timed = dispatcher.compose(
-    (dispatch) => (options, handler) =>
-      dispatch({ ...options, headersTimeout: timeout, bodyTimeout: timeout }, handler),
-  );
-  return ((input: string, init: object) =>
-    fetch(input, { ...init, dispatcher: timed })) as unknown as typeof globalThis.fetch;
-}
+/** A reply that is on someone's screen is read in short ticks, and any other in long ones. */
+const TICK_MS = { watched: 25, unwatched: 400 };
 
 /** Each vendor's package loads on first use. Every setting is passed, so that none is read from the environment. */
-async function connect(provider: Provider, id: string): Promise<LanguageModelV4> {
-  const settings = { baseURL: provider.baseUrl, apiKey: provider.key ?? "", fetch: fetchFor(provider) };
+async function connect(provider: Provider, id: string, isWatched: () => boolean): Promise<LanguageModelV4> {
+  const fetch = batchingFetch({
+    tickMs: () => TICK_MS[isWatched() ? "watched" : "unwatched"],
+    silenceMs: Math.ceil(provider.silenceSeconds * 1000),
+  });
+  const settings = { baseURL: provider.baseUrl, apiKey: provider.key ?? "", fetch };
   switch (provider.type) {
     case "anthropic":
       return (await import("@ai-sdk/anthropic")).createAnthropic(settings)(id);
@@ -38,8 +32,13 @@ async function connect(provider: Provider, id: string): Promise<LanguageModelV4>
   }
 }
 
-export async function providerModel(config: Config, provider: Provider, id: string): Promise<Model> {
-  const model = await connect(provider, id);
+export async function providerModel(
+  config: Config,
+  provider: Provider,
+  id: string,
+  isWatched: () => boolean,
+): Promise<Model> {
+  const model = await connect(provider, id, isWatched);
   const providerOptions = optionsFor(provider);
   const alternates = /(mi|mini|code|dev|magi|pi)[sx]tral/i.test(id);
 
@@ -103,12 +102,14 @@ export async function listModels(provider: Provider): Promise<string[]> {
     google: { "x-goog-api-key": key },
     openai: bearer,
     "openai-compatible": bearer,
-  }[provider.type];
-  const response = await fetch(`${provider.baseUrl}/models`, { headers, signal: AbortSignal.timeout(10_000) }).catch(
-    (cause: unknown) => {
-      throw new Error(`${provider.name} did not answer. ${advice(provider, "", undefined)}`, { cause });
-    },
-  );
+  }[provider.type] as Record<string, string>;
+  const response = await fetch(`${provider.baseUrl}/models`, {
+    headers,
+    redirect: "error",
+    signal: AbortSignal.timeout(10_000),
+  }).catch((cause: unknown) => {
+    throw new Error(`${provider.name} did not answer. ${advice(provider, "", undefined)}`, { cause });
+  });
   const listed = ModelList.safeParse(await response.json().catch(() => null));
   if (listed.success) return listed.data;
   const next =

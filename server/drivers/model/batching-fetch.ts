@@ -1,0 +1,63 @@
+import type { Readable } from "node:stream";
+import { Agent, request, type Dispatcher } from "undici";
+
+const dispatcher = new Agent();
+
+export type Pacing = {
+  /** How long arriving bytes may be held back, asked anew for each batch. */
+  tickMs: () => number;
+  /** How long the provider may send nothing. */
+  silenceMs: number;
+};
+
+/**
+ * A fetch for the providers' packages that hands over all the bytes of a tick as one chunk. Each chunk
+ * crosses several web streams, which costs far more than parsing it. The start and the end are never held.
+ */
+export function batchingFetch({ tickMs, silenceMs }: Pacing): typeof fetch {
+  return async (url, init = {}) => {
+    const { statusCode, headers, body } = await request(url as string, {
+      dispatcher,
+      method: init.method as Dispatcher.HttpMethod,
+      headers: init.headers as Record<string, string>,
+      body: init.body as string,
+      signal: init.signal,
+      headersTimeout: silenceMs,
+      bodyTimeout: silenceMs,
+    });
+    return new Response(batched(body, tickMs), { status: statusCode, headers: headers as Record<string, string> });
+  };
+}
+
+function batched(body: Readable, tickMs: () => number): ReadableStream<Uint8Array> {
+  let held: Buffer[] = [];
+  let tick: NodeJS.Timeout | undefined;
+  let open = true;
+  return new ReadableStream({
+    start(controller) {
+      const flush = () => {
+        if (open && held.length > 0) controller.enqueue(Buffer.concat(held));
+        clearTimeout(tick);
+        tick = open && held.length > 0 ? setTimeout(flush, tickMs()) : undefined;
+        held = [];
+      };
+      const finish = (how: () => void) => {
+        flush();
+        clearTimeout(tick);
+        if (open) how();
+        open = false;
+      };
+      body.on("data", (bytes: Buffer) => {
+        held.push(bytes);
+        if (!tick) flush();
+      });
+      body.on("end", () => finish(() => controller.close()));
+      // An error discards what a stream has queued, so the reader first gets a turn to take the last text.
+      body.on("error", (error) => finish(() => setImmediate(() => controller.error(error))));
+    },
+    cancel() {
+      open = false;
+      body.destroy();
+    },
+  });
+}
