@@ -6,6 +6,24 @@ import { expect, test } from "./fixtures";
 test.describe("on a phone", () => {
   test.use({ viewport: { width: 390, height: 844 }, hasTouch: true, isMobile: true });
 
+  test("a double tap does not approve the next card", async ({ page, app, rig }) => {
+    const [first, second] = [rig.lab.deploy(), rig.lab.deploy()];
+    for (const { call } of [first, second]) await (await rig.start([{ calls: [call] }])).question();
+    await app.open();
+    const { x = 0, y = 0 } = (await app.button("Allow once").first().boundingBox()) ?? {};
+    await page.clock.install();
+    await page.clock.pauseAt(Date.now() + 1000);
+    await page.touchscreen.tap(x + 20, y + 20);
+    await first.reached;
+    await expect(() =>
+      page.clock.runFor(10).then(() => expect(app.inbox).toContainText("Answered", { timeout: 50 })),
+    ).toPass();
+    await page.touchscreen.tap(x + 20, y + 20);
+    await page.clock.resume();
+    await expect(app.inbox.getByRole("article")).toHaveCount(1);
+    expect([(await rig.list("/questions?status=open")).length, second.arrivals]).toEqual([1, 0]);
+  });
+
   test("it opens on the inbox, and a task can be answered, steered and paused, with nothing wider than the screen", async ({
     page,
     app,

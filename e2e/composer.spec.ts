@@ -37,9 +37,9 @@ test("a send whose answer was lost arrives once when it is tried again", async (
   await page.route("**/tasks/*", (route) => route.fetch().then(() => route.abort()), { times: 1 });
   await app.say("Only once.");
   await expect(page.getByText("Tiller cannot be reached")).toBeVisible();
-  await app.composer.press("Enter");
+  await app.composer.press("ControlOrMeta+Enter");
   await expect(app.composer).toBeEmpty();
-  expect(await task.messages()).toHaveLength(1);
+  expect(await task.messages()).toMatchObject([{ text: "Only once.", when: "after_turn" }]);
 });
 
 test("Shift+Enter, and the Enter that ends a composition, send nothing", async ({ app, rig }) => {

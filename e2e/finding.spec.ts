@@ -42,7 +42,8 @@ test("the palette finds words in any transcript and goes to their step, and runs
   await app.open(live);
   await app.composer.press("ControlOrMeta+k");
   await page.keyboard.type("pause");
-  await page.getByRole("option", { name: /^Pause ⇧/ }).click();
+  await expect(page.getByRole("option", { selected: true })).toHaveText("Pause⇧ P");
+  await page.keyboard.press("Enter");
   await live.reach("paused");
 
   await page.keyboard.press("ControlOrMeta+k");

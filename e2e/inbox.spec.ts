@@ -74,3 +74,32 @@ test("a question put to a parent shows apart, and can be taken over", async ({ p
   await page.keyboard.press("Enter");
   expect((await child.last()).results[0]).toContain("Yes, both.");
 });
+
+test("when a question closes mid-sentence, the rest is typed into the same box, and outlasts a reload", async ({
+  page,
+  app,
+  rig,
+}) => {
+  const [asking, bystander] = [await rig.start([{ calls: [ask("Which?")] }]), await rig.start([{ hold: new Gate() }])];
+  await app.open(bystander);
+  await app.inbox.getByLabel("Write an answer").focus();
+  await asking.answer({ text: "From elsewhere." });
+  await expect(app.inbox).toContainText("This closed");
+  await page.keyboard.type("Postgres, and mind the index");
+  await page.reload();
+  await expect(app.inbox.getByRole("textbox")).toHaveValue("Postgres, and mind the index");
+  expect((await bystander.task()).status).toBe("running");
+});
+
+test("two tabs keep each other's typed answers", async ({ page, app, rig }) => {
+  for (const text of ["First?", "Second?"]) await (await rig.start([{ calls: [ask(text)] }])).question();
+  await app.open();
+  const other = await page.context().newPage();
+  await other.goto(page.url());
+  await expect(other.getByLabel("Write an answer")).toHaveCount(2);
+  await page.getByLabel("Write an answer").first().fill("From one tab.");
+  await expect(other.getByLabel("Write an answer").first()).toHaveValue("From one tab.");
+  await other.getByLabel("Write an answer").last().fill("From the other.");
+  await page.reload();
+  await expect(page.getByLabel("Write an answer").first()).toHaveValue("From one tab.");
+});

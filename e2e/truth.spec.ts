@@ -1,3 +1,5 @@
+import { join } from "node:path";
+import Database from "better-sqlite3";
 import { Gate } from "@/test/support/gate";
 import { ask, idle } from "@/test/support/rig";
 import { expect, test, type Dashboard } from "./fixtures";
@@ -138,4 +140,34 @@ test("when the very last frames are lost, the page finds out by itself", async (
   hold.open();
   await expect(app.row(task)).toContainText("Finished");
   await expect(app.transcript).toContainText("Finished");
+});
+
+test("when nothing can be stored the page says why, keeps the text, and clears once it can", async ({
+  page,
+  app,
+  rig,
+}) => {
+  const task = await rig.start([{ hold: new Gate() }]);
+  await app.open(task);
+  await expect(app.transcript).toContainText("Working.");
+  const other = new Database(join(rig.folder, ".tiller/tiller.db")).exec("BEGIN IMMEDIATE");
+  await app.say("Held back.");
+  const banner = page.getByText("The last change was not stored");
+  await expect(banner).toContainText("Another program has locked the database.");
+  await expect(app.composer).toHaveValue("Held back.");
+  other.close();
+  await app.composer.press("Enter");
+  await expect(app.pending).toContainText("Held back.");
+  await expect(banner).toBeHidden();
+});
+
+test("unusual text is shown as text, and leaves the layout alone", async ({ page, app, rig }) => {
+  const odd = `nul\0 half\uD83D \u2028 \u202Eright to left \u001B[31m${"wide".repeat(2000)}<end>`;
+  const task = await rig.start([{ text: odd, calls: [ask(odd)] }]);
+  await app.open(task);
+  await task.send(odd);
+  await expect(app.inbox).toContainText("wide<end>");
+  await expect(app.pending).toContainText("right to left wide");
+  for (const pane of [app.transcript, page.locator("html")])
+    expect(await pane.evaluate((each) => each.scrollWidth - each.clientWidth)).toBe(0);
 });

@@ -47,12 +47,22 @@ const scripts = {
   },
   async "test:integration"() {
     await build();
-    await ensurePrograms(process.platform === "linux" ? { bwrap: "bubblewrap", socat: "socat", curl: "curl" } : {});
+    await ensurePrograms(
+      process.platform === "linux" ? { bwrap: "bubblewrap", socat: "socat", curl: "curl", prlimit: "util-linux" } : {},
+    );
     await must("vitest", ["run", "--project", "integration", ...args]);
   },
   async bench() {
     await build();
     await must("tsx", ["bench/main.ts", ...args], { TILLER_CHROMIUM: await ensureChromium() });
+  },
+  async soak() {
+    await build();
+    await must("tsx", ["test/long/soak.ts", ...args]);
+  },
+  async mutants() {
+    await build();
+    await must("tsx", ["test/long/mutants.ts"], { TILLER_CHROMIUM: await ensureChromium() });
   },
   migration: () => must("node", ["--no-warnings", "scripts/write-migration.js", ...args]),
 };

@@ -26,6 +26,7 @@ import { Store } from "@/server/store/store";
 import { Subscriptions } from "@/server/store/subscriptions";
 import { Words } from "@/server/store/words";
 import { Ledger } from "@/server/tasks/ledger";
+import { startRetention } from "@/server/tasks/retention";
 import { TaskService } from "@/server/tasks/service";
 import { Shell } from "@/server/tools/shell/shell";
 import { Toolbox } from "@/server/tools/toolbox";
@@ -34,10 +35,7 @@ import { Fence } from "@/server/tools/workspace/fence";
 import { createApi } from "@/server/transport/api";
 import { sendRefusal } from "@/server/transport/http";
 import { createPages } from "@/server/transport/pages";
-import { reportRoutes } from "@/server/transport/report-routes";
-import { setupRoutes } from "@/server/transport/setup-routes";
 import { attachSocket } from "@/server/transport/socket";
-import { taskRoutes } from "@/server/transport/task-routes";
 
 export type ServeOptions = {
   /** The package's own folder. */
@@ -94,27 +92,25 @@ export async function serve(settings: Settings, { root, data, host, port, dev }:
   const push = new Push(new Subscriptions(database.db), dataFolder, settings);
   const notifier = new Notifier({ bus, push, settings, log, url });
   const search = new Search(new Words(database.db), ledger.store, bus, log);
-  const routes = [
-    ...taskRoutes(tasks),
-    ...reportRoutes(ledger.store, search),
-    ...setupRoutes({
-      installation,
-      tasks,
-      access,
-      push,
-      notifier,
-      checkMcpServer: (name) => tools.check(name),
-      sandboxFault: () => shell.unavailableBecause(),
-      disconnect: socket.disconnect,
-    }),
-  ];
-  const api = createApi(routes, access, log);
+  const parts = {
+    installation,
+    tasks,
+    search,
+    access,
+    push,
+    notifier,
+    checkMcpServer: (name: string) => tools.check(name),
+    sandboxFault: () => shell.unavailableBecause(),
+    disconnect: socket.disconnect,
+  };
+  const api = createApi(parts, log);
   Object.assign(globalThis, { [RUNTIME]: { api: async (request) => api.fetch(request) } satisfies Runtime });
   const pages = await createPages(access, { root, dev, server });
   const signInLink = `${url}/login#${await access.newLinkToken()}`;
 
   await scheduler.start();
   deadlines.start();
+  const stopRetention = startRetention(ledger, () => settings.config.retentionDays, log);
   const handleApi = getRequestListener(api.fetch, { overrideGlobalObjects: false });
   handle = (request, response) => {
     (request.url?.startsWith("/api/") ? handleApi : pages.handle)(request, response).catch((error: unknown) => {
@@ -126,7 +122,7 @@ export async function serve(settings: Settings, { root, data, host, port, dev }:
   async function stop(): Promise<void> {
     server.close();
     socket.close();
-    await Promise.all([deadlines.stop(), scheduler.stop()]);
+    await Promise.all([deadlines.stop(), stopRetention(), scheduler.stop()]);
     server.closeAllConnections();
     await Promise.all([tools.close(), search.close(), notifier.close(), shell.close(), pages.close()]);
     await database.close();

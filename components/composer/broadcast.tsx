@@ -1,9 +1,7 @@
 import { clsx } from "clsx";
 import { Megaphone, X } from "lucide-react";
-import { useRef, useState } from "react";
+import { useState } from "react";
 import { useAction, useBroadcast, type BroadcastItem } from "@/components/data/commands";
-import { newRequestId } from "@/components/data/http";
-import { useStored } from "@/components/data/stored";
 import { useBoard } from "@/components/data/tasks";
 import { useReceipts } from "@/components/data/transcript";
 import { select, setSelection } from "@/components/data/view";
@@ -12,14 +10,17 @@ import { plain } from "@/components/ui/format";
 import { Link, taskPath } from "@/components/ui/link";
 import { ErrorNote } from "@/components/ui/notice";
 import { Receipt } from "@/components/ui/receipt";
-import type { NewMessage } from "@/server/core/inputs";
 import { count } from "@/server/core/text";
 import { nameOf, type Message } from "@/server/core/views";
 import type { Timing } from "@/server/core/vocabulary";
 import { CHIP, MessageBox } from "./message-box";
 import { waitsOn } from "./timings";
+import { useOutbox } from "./use-outbox";
 
 const MOST_CHIPS = 5;
+
+/** A conflict means that an earlier try arrived, with another timing. */
+const isAccepted = ({ error }: BroadcastItem): boolean => !error || error.code === "id_conflict";
 
 const useNames = (ids: string[]) =>
   useBoard(({ tasks }) =>
@@ -30,19 +31,16 @@ const useNames = (ids: string[]) =>
 export function BroadcastComposer({ taskIds }: { taskIds: string[] }) {
   const names = useNames(taskIds);
   const broadcast = useBroadcast();
-  const [text, setText] = useStored("broadcast", "");
+  const { text, setText, begin, settle } = useOutbox("broadcast");
   const [sent, setSent] = useState<{ text: string; items: BroadcastItem[] }>();
-  const attempt = useRef<Required<NewMessage> | null>(null);
 
   function send(when: Timing): void {
     if (!text.trim() || broadcast.isPending) return;
-    if (attempt.current?.text !== text) attempt.current = { id: newRequestId(), text, when };
     const onSuccess = ({ items }: { items: BroadcastItem[] }) => {
-      attempt.current = null;
       setSent({ text, items });
-      if (items.some((item) => !item.error)) setText((now) => (now.startsWith(text) ? now.slice(text.length) : now));
+      settle(items.some(isAccepted) ? text : null);
     };
-    broadcast.mutate({ ...attempt.current, taskIds }, { onSuccess });
+    broadcast.mutate({ id: begin(), text, when, taskIds }, { onSuccess });
   }
 
   return (
@@ -52,7 +50,7 @@ export function BroadcastComposer({ taskIds }: { taskIds: string[] }) {
       text={text}
       error={broadcast.error}
       above={sent && <Tally {...sent} />}
-      onChange={(typed) => setText(() => typed)}
+      onChange={setText}
       onSend={send}
     >
       To {count(taskIds.length, "task")}
@@ -62,13 +60,13 @@ export function BroadcastComposer({ taskIds }: { taskIds: string[] }) {
           type="button"
           aria-label={`Leave out ${names[index]}`}
           onClick={() => select(id, false)}
-          className={clsx(CHIP, "flex max-w-32 items-center gap-1 @max-xl:hidden")}
+          className={clsx(CHIP, "flex max-w-32 items-center gap-1")}
         >
           <span className="truncate">{names[index]}</span>
           <X className="size-3! text-muted" />
         </button>
       ))}
-      {taskIds.length > MOST_CHIPS && <span className="@max-xl:hidden">and {taskIds.length - MOST_CHIPS} more</span>}
+      {taskIds.length > MOST_CHIPS && <span>and {taskIds.length - MOST_CHIPS} more</span>}
       <Button look="quiet" size="small" className="-mr-1 ml-auto" onClick={() => setSelection([])}>
         Clear selection
       </Button>
@@ -101,7 +99,13 @@ function Tally({ text, items }: { text: string; items: BroadcastItem[] }) {
               <Link href={taskPath(taskId)} className="w-28 shrink-0 truncate font-medium hover:underline">
                 {names[index]}
               </Link>
-              {message ? <Progress message={message} /> : <span className="text-red">{error?.message}</span>}
+              {message ? (
+                <Progress message={message} />
+              ) : (
+                <span className="text-red">
+                  {error?.code === "id_conflict" ? "It already has this, from your earlier try." : error?.message}
+                </span>
+              )}
             </li>
           );
         })}

@@ -25,7 +25,7 @@ export function Composer({ task }: { task: TaskSummary }) {
   function onKeyDown(event: KeyboardEvent): void {
     const last = queued.findLast(({ author }) => author.kind === "person");
     if (event.key === "ArrowUp" && composer.text === "" && last) edit(last);
-    else if (event.key === "Escape" && (composer.editing || composer.editCameLate)) composer.stopEditing();
+    else if (event.key === "Escape" && composer.editing) composer.stopEditing();
     else return;
     event.preventDefault();
   }
@@ -48,7 +48,14 @@ export function Composer({ task }: { task: TaskSummary }) {
       onChange={composer.setText}
       onSend={composer.submit}
       onKeyDown={onKeyDown}
-      above={<Pending task={task} messages={queued} onEdit={edit} />}
+      above={
+        <Pending
+          task={task}
+          messages={queued}
+          onEdit={composer.editing ? undefined : edit}
+          onReturn={(text) => composer.setText([text, composer.text].filter(Boolean).join("\n"))}
+        />
+      }
       actions={
         composer.editing && (
           <Button look="quiet" onClick={composer.stopEditing}>

@@ -1,7 +1,7 @@
 import { clsx } from "clsx";
 import type { KeyboardEvent, ReactNode, Ref } from "react";
 import { Button } from "@/components/ui/button";
-import { hasMod, Hint, isEnter, modKey } from "@/components/ui/keys";
+import { hasMod, Hint, modKey, sendsOnEnter } from "@/components/ui/keys";
 import { ErrorNote } from "@/components/ui/notice";
 import type { Timing } from "@/server/core/vocabulary";
 import { TIMINGS } from "./timings";
@@ -40,7 +40,7 @@ export function MessageBox({
   onKeyDown,
 }: Props) {
   function sendOnEnter(event: KeyboardEvent): void {
-    if (!isEnter(event) || (event.shiftKey && !hasMod(event))) return onKeyDown?.(event);
+    if (!sendsOnEnter(event)) return onKeyDown?.(event);
     event.preventDefault();
     onSend(hasMod(event) ? (event.shiftKey ? "now" : "after_turn") : "next_step");
   }

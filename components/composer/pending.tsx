@@ -5,13 +5,20 @@ import { Button } from "@/components/ui/button";
 import { plain, who } from "@/components/ui/format";
 import { Menu, MENU_ITEM } from "@/components/ui/menu";
 import { ErrorNote } from "@/components/ui/notice";
+import { refuse } from "@/server/core/refusal";
 import type { Message, TaskSummary } from "@/server/core/views";
 import { TIMINGS, waitsOn } from "./timings";
 
-type Props = { task: TaskSummary; messages: Message[]; onEdit: (message: Message) => void };
+type Props = {
+  task: TaskSummary;
+  messages: Message[];
+  onEdit?: (message: Message) => void;
+  /** Puts a message's text back in the composer. */
+  onReturn: (text: string) => void;
+};
 
 /** The messages that are stored and not yet in a request. */
-export function Pending({ task, messages, onEdit }: Props) {
+export function Pending({ task, messages, onEdit, onReturn }: Props) {
   const action = useAction();
   const question = task.questions.find(({ kind }) => kind === "question");
   if (messages.length === 0) return <ErrorNote error={action.error} className="mb-1.5" />;
@@ -21,8 +28,10 @@ export function Pending({ task, messages, onEdit }: Props) {
     action.mutate(async (actions) => {
       const withdrawn = await actions.withdrawMessage(task.id, message.id);
       if (withdrawn.error) return withdrawn;
-      const answered = await actions.answerQuestion(questionId, { text: message.text });
-      if (answered.error) await actions.sendMessage(task.id, { text: message.text, when: message.when });
+      const answered = await actions
+        .answerQuestion(questionId, { text: message.text })
+        .catch(() => refuse("unavailable", "Tiller cannot be reached. Your text is back in the box."));
+      if (answered.error) onReturn(message.text);
       return answered;
     });
 
@@ -30,7 +39,7 @@ export function Pending({ task, messages, onEdit }: Props) {
     const own = message.author.kind === "person";
     const sendNow = () => action.mutate((actions) => actions.editMessage(task.id, message.id, { when: "now" }));
     return [
-      ...(own ? [{ name: "Edit", look: "quiet" as const, act: () => onEdit(message) }] : []),
+      ...(own && onEdit ? [{ name: "Edit", look: "quiet" as const, act: () => onEdit(message) }] : []),
       {
         name: "Withdraw",
         look: "quiet",

@@ -1,70 +1,69 @@
 import { useRef } from "react";
 import { isLive } from "@/components/data/board";
 import { useAction } from "@/components/data/commands";
-import { newRequestId } from "@/components/data/http";
+import type { Actions } from "@/components/data/provider";
 import { useStored } from "@/components/data/stored";
 import { LIMITS } from "@/server/core/limits";
-import { refuse } from "@/server/core/refusal";
+import { accept, refuse } from "@/server/core/refusal";
 import { byteLength } from "@/server/core/text";
 import type { Message, TaskSummary } from "@/server/core/views";
 import type { Timing } from "@/server/core/vocabulary";
+import { useOutbox } from "./use-outbox";
 
-type Typed = {
-  text: string;
-  /** A send that has not been acknowledged. Sending the same text again repeats it, so that it arrives once. */
-  attempt?: { id: string; text: string; when: Timing };
-  /** The queued message that the text replaces, and the text that was in the box before. */
-  editing?: { id: string; before: string };
-};
+/** The queued message that the text replaces, and the text that was in the box before. */
+type Edit = { id: string; before: string };
 
-/** What a person has typed for one task. It leaves the box only once the server has stored it. */
+/** What a person has typed for one task, and what sending it means. */
 export function useComposer(task: TaskSummary, queued: Message[]) {
-  const [typed, setTyped] = useStored<Typed>(`composer:${task.id}`, { text: "" });
+  const outbox = useOutbox(`composer:${task.id}`);
+  const [edit, setEdit] = useStored<Edit | null>(`edit:${task.id}`, null);
   const action = useAction();
   const sending = useRef(false);
-  const editing = queued.some(({ id }) => id === typed.editing?.id) ? typed.editing : undefined;
+  const { text } = outbox;
+  const editing = queued.some(({ id }) => id === edit?.id) ? edit : null;
 
-  function submit(timing: Timing): void {
-    const { text } = typed;
+  async function send(actions: Actions, id: string, when: Timing) {
+    if (byteLength(text) > LIMITS.textBytes) return refuse("too_large", "The message is over the limit of 1 MiB.");
+    if (editing)
+      return actions.editMessage(task.id, editing.id, { text, when: when === "next_step" ? undefined : when });
+    const sent = await (isLive(task)
+      ? actions.sendMessage(task.id, { id, text, when })
+      : actions.continueTask(task.id, { id, text }));
+    if (sent.error?.code !== "id_conflict") return sent;
+    // An earlier try arrived, with another timing. If it is still queued, it takes this one.
+    return accept(await actions.editMessage(task.id, id, { when }));
+  }
+
+  function submit(when: Timing): void {
     if (!text.trim() || sending.current) return;
-    const attempt = typed.attempt?.text === text ? typed.attempt : { id: newRequestId(), text, when: timing };
-    setTyped((now) => ({ ...now, attempt }));
+    const id = outbox.begin();
     sending.current = true;
     action.mutate(async (actions) => {
-      try {
-        if (byteLength(text) > LIMITS.textBytes) return refuse("too_large", "The message is over the limit of 1 MiB.");
-        const result = await (editing
-          ? actions.editMessage(task.id, editing.id, { text, when: timing === "next_step" ? undefined : timing })
-          : isLive(task)
-            ? actions.sendMessage(task.id, attempt)
-            : actions.continueTask(task.id, { id: attempt.id, text }));
-        // Whatever was typed while the server answered stays.
-        if (result.error)
-          setTyped((now) => ({ ...now, attempt: result.error.code === "unavailable" ? attempt : undefined }));
-        else
-          setTyped((now) => ({
-            text: (now.editing?.before ?? "") + (now.text.startsWith(text) ? now.text.slice(text.length) : now.text),
-          }));
-        return result;
-      } finally {
-        sending.current = false;
-      }
+      const result = await send(actions, id, when).finally(() => (sending.current = false));
+      if (result.error?.code !== "unavailable") outbox.settle(result.error ? null : text, edit?.before);
+      if (!result.error) setEdit(() => null);
+      return result;
     });
   }
 
   return {
-    text: typed.text,
-    editing: editing !== undefined,
+    text,
+    editing: editing !== null,
     /** The message under edit left the queue first. */
-    editCameLate: typed.editing !== undefined && !editing && !action.isPending,
+    editCameLate: edit !== null && !editing && !action.isPending,
     error: action.error,
     submit,
-    setText: (text: string): void => {
+    setText: (typed: string): void => {
       if (action.error) action.reset();
-      setTyped((now) => ({ ...now, text }));
+      outbox.setText(typed);
     },
-    startEditing: ({ id, text }: Message) =>
-      setTyped((now) => ({ text, editing: { id, before: now.editing?.before ?? now.text } })),
-    stopEditing: () => setTyped((now) => (now.editing ? { text: now.editing.before } : now)),
+    startEditing: (message: Message): void => {
+      setEdit(() => ({ id: message.id, before: text }));
+      outbox.setText(message.text);
+    },
+    stopEditing: (): void => {
+      if (editing) outbox.setText(editing.before);
+      setEdit(() => null);
+    },
   };
 }

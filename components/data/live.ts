@@ -39,6 +39,7 @@ export class Live {
     },
   });
   readonly connection = new Cell<Connection>("connecting");
+  readonly outage = new Cell<string | null>(null);
   readonly drafts = new Cell(new Map<string, Draft>());
 
   readonly outputs = new Cell(new Map<string, LiveOutput>());
@@ -161,9 +162,10 @@ export class Live {
     }
   }
 
-  private hearTasks({ number, tasks: news, heard }: TasksFrame): void {
+  private hearTasks({ number, tasks: news, heard, outage }: TasksFrame): void {
     const missed = this.lastFrame !== null && number > this.lastFrame + 1;
     this.lastFrame = Math.max(number, this.lastFrame ?? 0);
+    this.outage.set(outage);
     if (heard) this.heard.set(heard);
     for (const during of this.overheard) during.tasks = withNews(during.tasks, news);
 

@@ -6,7 +6,10 @@ const cells = new Map<string, Cell<never>>();
 function storedCell<T>(key: string, empty: T): Cell<T> {
   const known = cells.get(key) as Cell<T> | undefined;
   if (known) return known;
-  const cell = new Cell((JSON.parse(localStorage.getItem(key) ?? "null") as T | null) ?? empty);
+  const read = () => (JSON.parse(localStorage.getItem(key) ?? "null") as T | null) ?? empty;
+  const cell = new Cell(read());
+  // Another tab has changed it. Without this, the next change here would erase that one.
+  addEventListener("storage", (event) => event.key === key && cell.set(read()));
   cell.subscribe(() => {
     const text = JSON.stringify(cell.value);
     try {

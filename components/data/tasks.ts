@@ -44,6 +44,8 @@ export function useRunList(): { showOlder: () => void; showArchived: (archived: 
   return { showOlder: () => live.showOlderRuns(), showArchived: (archived) => live.showArchived(archived) };
 }
 
-/** When a task last committed or streamed anything. */
-export const useLastHeard = ({ id, updatedAt }: TaskSummary): string =>
-  useCell(useData().live.heard, (heard) => [updatedAt, heard[id] ?? ""].toSorted()[1] ?? updatedAt);
+/** When a task began its current action, or last streamed anything. */
+export const useLastHeard = ({ id, activity: { since } }: TaskSummary): string =>
+  useCell(useData().live.heard, (heard) => [since, heard[id] ?? ""].toSorted()[1] ?? since);
+
+export const useOutage = (): string | null => useCell(useData().live.outage, (outage) => outage);

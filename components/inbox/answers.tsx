@@ -1,73 +1,39 @@
 import { useState } from "react";
 import { useControl } from "@/components/data/commands";
+import { useSubtree } from "@/components/data/tasks";
 import { Button } from "@/components/ui/button";
+import { CancelDialog } from "@/components/ui/cancel-dialog";
 import { plain, withInvisiblesShown } from "@/components/ui/format";
-import { isEnter } from "@/components/ui/keys";
 import { ErrorNote } from "@/components/ui/notice";
 import { ProposalDetail } from "@/components/ui/proposal";
 import { amount, type Gauge } from "@/server/core/budget";
 import { exactRule } from "@/server/core/permissions";
 import type { Answer, Proposal } from "@/server/core/vocabulary";
 
-export type AnswerProps = { typed: string; onType: (text: string) => void; onAnswer: (answer: Answer) => void };
+type AnswerProps = { onAnswer: (answer: Answer) => void };
 
-function TextBox({
-  label,
-  typed,
-  onType,
-  onEnter,
-}: Omit<AnswerProps, "onAnswer"> & { label: string; onEnter: () => void }) {
-  return (
-    <textarea
-      aria-label={label}
-      placeholder={`${label}…`}
-      rows={1}
-      value={typed}
-      onChange={(event) => onType(event.target.value)}
-      onKeyDown={(event) => {
-        if (!isEnter(event) || event.shiftKey) return;
-        event.preventDefault();
-        if (typed.trim()) onEnter();
-      }}
-      className="field field-sizing-content max-h-40 min-h-control resize-none content-center bg-card py-0.5 md:text-meta"
-    />
-  );
+export function Choices({ choices, onAnswer }: AnswerProps & { choices: string[] }) {
+  return [...new Set(choices)].map((choice, index) => (
+    <button
+      key={choice}
+      type="button"
+      data-choice={index + 1}
+      onClick={() => onAnswer({ text: choice })}
+      className="flex min-h-control items-center gap-2 rounded-md border border-edge px-1.5 py-1 text-left text-meta font-medium wrap-anywhere hover:bg-chip max-md:px-3"
+    >
+      <span
+        aria-hidden
+        className="w-4.5 shrink-0 rounded-sm bg-chip py-px text-center text-badge text-secondary max-md:hidden"
+      >
+        {index + 1}
+      </span>
+      {plain(choice)}
+    </button>
+  ));
 }
 
-export function QuestionAnswers({ choices = [], onAnswer, ...box }: AnswerProps & { choices?: string[] }) {
-  const send = () => onAnswer({ text: box.typed });
-  return (
-    <>
-      {[...new Set(choices)].map((choice, index) => (
-        <button
-          key={choice}
-          type="button"
-          onClick={() => onAnswer({ text: choice })}
-          data-choice={index + 1}
-          className="flex min-h-control items-center gap-2 rounded-md border border-edge px-1.5 py-1 text-left text-meta font-medium wrap-anywhere hover:bg-chip max-md:px-3"
-        >
-          <span
-            aria-hidden
-            className="w-4.5 shrink-0 rounded-sm bg-chip py-px text-center text-badge text-secondary max-md:hidden"
-          >
-            {index + 1}
-          </span>
-          {plain(choice)}
-        </button>
-      ))}
-      <div className="flex items-end gap-1.5">
-        <TextBox label={choices.length > 0 ? "Write another answer" : "Write an answer"} onEnter={send} {...box} />
-        <Button look="tinted" disabled={!box.typed.trim()} onClick={send}>
-          Answer
-        </Button>
-      </div>
-    </>
-  );
-}
-
-export function ApprovalAnswers({ proposal, onAnswer, ...box }: AnswerProps & { proposal: Proposal }) {
+export function ApprovalAnswers({ proposal, onAnswer }: AnswerProps & { proposal: Proposal }) {
   const [rule, setRule] = useState<string | null>(null);
-  const deny = () => onAnswer({ decision: "deny", text: box.typed.trim() || undefined });
   return (
     <>
       <div className="overflow-hidden rounded-md border bg-side">
@@ -118,20 +84,14 @@ export function ApprovalAnswers({ proposal, onAnswer, ...box }: AnswerProps & { 
           <Button onClick={() => onAnswer({ decision: "allow", rule })}>Allow, and keep this rule</Button>
         </div>
       )}
-      <div className="flex items-end gap-1.5">
-        <TextBox label="Reason for denying" onEnter={deny} {...box} />
-        <Button onClick={deny}>Deny</Button>
-      </div>
     </>
   );
 }
 
-export function LimitAnswers({
-  taskId,
-  limit,
-  onAnswer,
-}: Pick<AnswerProps, "onAnswer"> & { taskId: string; limit: Gauge }) {
+export function LimitAnswers({ taskId, limit, onAnswer }: AnswerProps & { taskId: string; limit: Gauge }) {
   const control = useControl(taskId);
+  const affected = useSubtree(taskId)?.live ?? 1;
+  const [cancelling, setCancelling] = useState(false);
   const inCents = limit.name === "maxCostUsd";
   const roundUp = (value: number) => (inCents ? Math.ceil(value * 100) / 100 : Math.ceil(value));
   const [more, setMore] = useState(String(roundUp(limit.value / 2)));
@@ -158,8 +118,17 @@ export function LimitAnswers({
       </div>
       <div className="grid grid-cols-2 gap-1.5">
         <Button onClick={() => control.mutate({ verb: "wrap-up" })}>Wrap up</Button>
-        <Button onClick={() => control.mutate({ verb: "cancel" })}>Cancel task</Button>
+        <Button onClick={() => setCancelling(true)}>Cancel…</Button>
       </div>
+      {cancelling && (
+        <CancelDialog
+          title="Cancel this task?"
+          tasks={affected}
+          error={control.error}
+          onCancel={(reason) => control.mutate({ verb: "cancel", reason })}
+          onClose={() => setCancelling(false)}
+        />
+      )}
       <ErrorNote error={control.error} />
     </>
   );

@@ -8,12 +8,14 @@ import { Age } from "@/components/ui/age";
 import { Button } from "@/components/ui/button";
 import { Crumbs } from "@/components/ui/crumbs";
 import { plain } from "@/components/ui/format";
+import { sendsOnEnter } from "@/components/ui/keys";
 import { taskPath } from "@/components/ui/link";
 import { ErrorNote } from "@/components/ui/notice";
 import { StatusIcon } from "@/components/ui/status-icon";
 import type { Answer } from "@/server/core/vocabulary";
-import { ApprovalAnswers, LimitAnswers, QuestionAnswers } from "./answers";
+import { ApprovalAnswers, Choices, LimitAnswers } from "./answers";
 import type { Item } from "./use-items";
+import { useSteady } from "./use-steady";
 
 const KINDS = {
   question: { title: "Question", Icon: MessageCircleQuestion },
@@ -21,111 +23,139 @@ const KINDS = {
   limit: { title: "Limit reached", Icon: Gauge },
 };
 
-type Props = { item: Item; typed: string; onType: (text: string) => void };
+type Props = { item: Item; typed: string; onType: (text: string) => void; onTyping: (typing: boolean) => void };
 
-const FRAME = "flex shrink-0 flex-col gap-1.5 rounded-lg border p-3";
-
-function Asking({ item }: { item: Item }) {
-  return <p className="max-h-60 overflow-y-auto wrap-anywhere whitespace-pre-wrap">{plain(item.question.text)}</p>;
-}
-
-export function Card({ item, typed, onType }: Props) {
-  const { question, taskId, open } = item;
-  const lineage = useLineage(taskId);
-  const action = useAction();
-  const [height, setHeight] = useState<number>();
+/** A card keeps its text box when its question closes, so that the rest of a sentence still lands in it. */
+export function Card({ item: { question, taskId, open }, typed, onType, onTyping }: Props) {
+  const [task, lineage, action] = [useTask(taskId), useLineage(taskId), useAction()];
+  const { card, height, dropStrayClick } = useSteady(open);
+  const [focused, setFocused] = useState(false);
   const { title, Icon } = KINDS[question.kind];
+  const mine = open && question.to === "people";
+  const late = !open && (typed !== "" || focused);
+  const live = task !== undefined && isLive(task);
 
-  if (!open && typed && !action.isPending) return <LateCard item={item} typed={typed} onType={onType} />;
-  // It keeps its height until the pointer leaves, so that the next card does not slide under it.
-  if (!open) {
-    return (
-      <div style={{ height }} className={clsx(FRAME, "flex-row items-center justify-center border-dashed text-muted")}>
-        <Check />
-        {action.isIdle || action.isError ? "No longer open" : "Answered"}
-      </div>
-    );
+  function focus(now: boolean): void {
+    setFocused(now);
+    onTyping(now);
   }
+  function clear(): void {
+    onType("");
+    focus(false);
+  }
+  const perform = (request: Parameters<typeof action.mutate>[0], sendsText: boolean) =>
+    action.isPending ||
+    action.mutateAsync(request).then(
+      () => sendsText && clear(),
+      () => {},
+    );
+  const answer = (body: Answer) =>
+    void perform((actions) => actions.answerQuestion(question.id, body), body.text === typed);
 
-  const onAnswer = (answer: Answer) =>
-    action.mutate(async (actions) => {
-      const result = await actions.answerQuestion(question.id, answer);
-      if (!result.error) onType("");
-      return result;
-    });
-  const box = { typed, onType, onAnswer };
+  const box = late
+    ? {
+        label: "Your unsent answer",
+        button: live ? "Send as a message" : "Continue with it",
+        send: () =>
+          void perform(
+            (actions) =>
+              live
+                ? actions.sendMessage(taskId, { text: typed, when: "next_step" })
+                : actions.continueTask(taskId, { text: typed }),
+            true,
+          ),
+      }
+    : question.kind === "approval"
+      ? {
+          label: "Reason for denying",
+          button: "Deny",
+          send: () => answer({ decision: "deny", text: typed.trim() ? typed : undefined }),
+        }
+      : {
+          label: question.choices?.length ? "Write another answer" : "Write an answer",
+          button: "Answer",
+          send: () => answer({ text: typed }),
+        };
+  const denies = box.button === "Deny";
+
   return (
     <article
-      aria-label={title}
+      ref={card}
+      aria-label={mine ? title : open ? "Question for a parent agent" : "Closed question"}
+      aria-busy={action.isPending}
       tabIndex={-1}
-      data-card={taskPath(taskId)}
-      ref={(card) => void (card && setHeight(card.offsetHeight))}
-      className={clsx(FRAME, "bg-card")}
+      data-card={open || late ? taskPath(taskId) : undefined}
+      style={{ minHeight: open ? undefined : height }}
+      onClickCapture={dropStrayClick}
+      className={clsx(
+        "flex shrink-0 flex-col gap-1.5 rounded-lg border p-3",
+        mine || late ? "bg-card" : "border-dashed border-edge",
+      )}
     >
-      <div className="flex items-center gap-1.5 text-meta">
-        <Icon className="text-amber" />
-        <h3 className="mr-auto font-medium text-amber">{title}</h3>
-        <span className="text-muted">
-          waiting <Age since={question.at} />
-        </span>
-      </div>
-      <Crumbs tasks={lineage} className="text-meta *:last:font-medium *:last:text-secondary" />
-      {!question.proposal && <Asking item={item} />}
-      <fieldset aria-label="Your answer" disabled={action.isPending} className="mt-0.5 flex min-w-0 flex-col gap-1.5">
-        {question.proposal && <ApprovalAnswers proposal={question.proposal} {...box} />}
-        {question.limit && <LimitAnswers taskId={taskId} limit={question.limit} onAnswer={onAnswer} />}
-        {question.kind === "question" && <QuestionAnswers choices={question.choices} {...box} />}
-      </fieldset>
+      {mine && (
+        <div className="flex items-center gap-1.5 text-meta">
+          <Icon className="text-amber" />
+          <h3 className="mr-auto font-medium text-amber">{title}</h3>
+          <span className="text-muted">
+            waiting <Age since={question.at} />
+          </span>
+        </div>
+      )}
+      {late && <h3 className="text-meta font-medium text-secondary">This closed, and what you typed was not sent</h3>}
+      {open || late ? (
+        <Crumbs tasks={lineage} className="text-meta *:last:font-medium *:last:text-secondary" />
+      ) : (
+        <p className="m-auto flex items-center gap-1.5 text-muted">
+          <Check /> {action.isIdle || action.isError ? "No longer open" : "Answered"}
+        </p>
+      )}
+      {(open || late) && question.kind !== "approval" && (
+        <p className="max-h-60 overflow-y-auto wrap-anywhere whitespace-pre-wrap">{plain(question.text)}</p>
+      )}
+      {open && !mine && <TakeOver id={question.id} since={question.at} />}
+      {mine && question.choices && <Choices choices={question.choices} onAnswer={answer} />}
+      {mine && question.proposal && <ApprovalAnswers proposal={question.proposal} onAnswer={answer} />}
+      {mine && question.limit && <LimitAnswers taskId={taskId} limit={question.limit} onAnswer={answer} />}
+      {(mine || late) && !question.limit && (
+        <div className={clsx("mt-auto flex items-end gap-1.5", late && "flex-wrap *:grow")}>
+          <textarea
+            aria-label={box.label}
+            placeholder={`${box.label}…`}
+            rows={1}
+            value={typed}
+            onChange={(event) => onType(event.target.value)}
+            onFocus={() => focus(true)}
+            onBlur={() => focus(false)}
+            onKeyDown={(event) => {
+              if (!sendsOnEnter(event)) return;
+              event.preventDefault();
+              if (typed.trim() && !late) box.send();
+            }}
+            className="field field-sizing-content max-h-40 min-h-control resize-none content-center bg-card py-0.5 md:text-meta"
+          />
+          <Button look={denies ? "plain" : "tinted"} disabled={!denies && !typed.trim()} onClick={box.send}>
+            {box.button}
+          </Button>
+          {late && <Button onClick={clear}>Discard</Button>}
+        </div>
+      )}
       <ErrorNote error={action.error} />
     </article>
   );
 }
 
-/** The question closed while a person was writing their answer. */
-function LateCard({ item, typed, onType }: Props) {
-  const task = useTask(item.taskId);
-  const lineage = useLineage(item.taskId);
-  const action = useAction();
-  const send = () =>
-    action.mutate(async (actions) => {
-      const result = await (task && isLive(task)
-        ? actions.sendMessage(item.taskId, { text: typed, when: "next_step" })
-        : actions.continueTask(item.taskId, { text: typed }));
-      if (!result.error) onType("");
-      return result;
-    });
+function TakeOver({ id, since }: { id: string; since: string }) {
+  const takeOver = useTakeOver(id);
   return (
-    <article aria-label="Closed question" className={clsx(FRAME, "bg-card")}>
-      <h3 className="text-meta font-medium text-secondary">This closed before your answer was sent</h3>
-      <Crumbs tasks={lineage} className="text-meta" />
-      <p className="rounded-md bg-chip px-2 py-1 wrap-anywhere whitespace-pre-wrap">{typed}</p>
-      <div className="grid grid-cols-2 gap-1.5">
-        <Button look="tinted" disabled={action.isPending} onClick={send}>
-          {task && isLive(task) ? "Send as a message" : "Continue with it"}
-        </Button>
-        <Button onClick={() => onType("")}>Discard</Button>
-      </div>
-      <ErrorNote error={action.error} />
-    </article>
-  );
-}
-
-export function ParentCard({ item }: { item: Item }) {
-  const lineage = useLineage(item.taskId);
-  const takeOver = useTakeOver(item.question.id);
-  return (
-    <article aria-label="Question for a parent agent" className={clsx(FRAME, "border-dashed border-edge")}>
-      <div className="flex justify-between gap-2 text-meta text-muted">
-        <Crumbs tasks={lineage} className="*:last:font-medium *:last:text-secondary" />
-        <Age since={item.question.at} />
-      </div>
-      <Asking item={item} />
+    <>
       <div className="flex items-center gap-1.5 text-meta text-muted">
         <StatusIcon kind="waiting" />
-        <span className="mr-auto">Waiting on its parent</span>
+        <span className="mr-auto">
+          Waiting on its parent, <Age since={since} />
+        </span>
         <Button onClick={() => takeOver.mutate()}>Take over</Button>
       </div>
       <ErrorNote error={takeOver.error} />
-    </article>
+    </>
   );
 }

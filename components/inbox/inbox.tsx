@@ -1,17 +1,24 @@
-import { memo, useState } from "react";
-import { useStored } from "@/components/data/stored";
+import { Fragment, memo, useEffect, useState } from "react";
 import { Key } from "@/components/ui/keys";
 import { Notice, Skeleton } from "@/components/ui/notice";
-import { Card, ParentCard } from "./card";
+import { Card } from "./card";
 import { useItems } from "./use-items";
+
+/** A finger does not hover, so the list holds still for this long after each touch. */
+const TOUCH_HOLD_MS = 1500;
 
 export const Inbox = memo(function Inbox() {
   const [hovered, setHovered] = useState(false);
-  const [typed, setTyped] = useStored<Record<string, string>>("answers", {});
-  const items = useItems(hovered, typed);
-  const waiting = items?.mine.filter((item) => item.open).length ?? 0;
-  const type = (id: string, text: string) =>
-    setTyped(({ [id]: _, ...others }) => (text ? { ...others, [id]: text } : others));
+  const [typing, setTyping] = useState(false);
+  const [touches, setTouches] = useState(0);
+  useEffect(() => {
+    const timer = touches > 0 ? setTimeout(() => setTouches(0), TOUCH_HOLD_MS) : undefined;
+    return () => clearTimeout(timer);
+  }, [touches]);
+
+  const { items, typedIn, type } = useItems(hovered || typing || touches > 0);
+  const waiting = items?.filter(({ open, question }) => open && question.to === "people").length ?? 0;
+  const apart = items?.filter(({ question }) => question.to === "parent") ?? [];
 
   return (
     <>
@@ -23,24 +30,24 @@ export const Inbox = memo(function Inbox() {
         {waiting > 1 && <span className="ml-auto text-meta text-muted">Oldest first</span>}
       </div>
       <div
-        className="flex grow flex-col gap-2 overflow-y-auto p-3"
+        className="relative flex grow flex-col gap-2 overflow-y-auto p-3"
         onPointerMove={(event) => setHovered(event.pointerType === "mouse")}
         onPointerLeave={() => setHovered(false)}
+        onPointerDown={(event) => event.pointerType !== "mouse" && setTouches(touches + 1)}
       >
         {!items && <Skeleton label="Loading questions" />}
-        {items?.mine.map((item) => {
-          const { id } = item.question;
-          return <Card key={id} item={item} typed={typed[id] ?? ""} onType={(text) => type(id, text)} />;
-        })}
-        {items && items.parents.length > 0 && (
-          <h3 className="mt-2 px-1 text-meta font-medium text-secondary">
-            Asked of a parent agent <span className="font-normal text-muted">{items.parents.length}</span>
-          </h3>
-        )}
-        {items?.parents.map((item) => (
-          <ParentCard key={item.question.id} item={item} />
+        {items?.map((item) => (
+          <Fragment key={item.question.id}>
+            {item === apart[0] && (
+              <h3 className="mt-2 px-1 text-meta font-medium text-secondary">
+                Asked of a parent agent{" "}
+                <span className="font-normal text-muted">{apart.filter(({ open }) => open).length}</span>
+              </h3>
+            )}
+            <Card item={item} typed={typedIn(item)} onType={(text) => type(item, text)} onTyping={setTyping} />
+          </Fragment>
         ))}
-        {items && items.mine.length + items.parents.length === 0 && (
+        {items?.length === 0 && (
           <Notice title="Nothing needs you">Questions and approvals from every run arrive here.</Notice>
         )}
       </div>

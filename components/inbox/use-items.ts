@@ -1,39 +1,38 @@
 import { useState } from "react";
 import type { Board } from "@/components/data/board";
+import { useStored } from "@/components/data/stored";
 import { useBoard } from "@/components/data/tasks";
 import type { OpenQuestion } from "@/server/core/state";
 
 export type Item = { question: OpenQuestion; taskId: string; open: boolean };
 
-const oldestFirst = ({ question: a }: Item, { question: b }: Item): number => (a.at + a.id < b.at + b.id ? -1 : 1);
+/** Questions for people come before those for parent agents, and each kind oldest first. */
+const rank = ({ question: { to, at, id } }: Item): string => `${to === "people" ? 0 : 1} ${at} ${id}`;
 
 const openItems = ({ tasks }: Board): Item[] =>
-  [...tasks.values()]
-    .flatMap((task) => task.questions.map((question) => ({ question, taskId: task.id, open: true })))
-    .toSorted(oldestFirst);
+  [...tasks.values()].flatMap((task) => task.questions.map((question) => ({ question, taskId: task.id, open: true })));
 
 /**
- * The inbox's cards, oldest first. While the pointer is over it, none moves or goes, and new ones
- * join at the end. A closed one also stays for as long as it holds typed text.
+ * The inbox's cards, and what is typed in each. While the list is `held`, no card moves or goes, and
+ * new ones join at the end. A closed one also stays, across reloads, for as long as it holds text.
  */
-export function useItems(
-  hovered: boolean,
-  typed: Record<string, string>,
-): { mine: Item[]; parents: Item[] } | undefined {
+export function useItems(held: boolean) {
   const open = useBoard(openItems);
+  const [typed, setTyped] = useStored<Record<string, { text: string; item: Item }>>("answers", {});
   const [shown, setShown] = useState<Item[]>([]);
-  if (!open) return undefined;
 
-  const current = new Map(
-    open.filter(({ question }) => question.to === "people").map((item) => [item.question.id, item]),
-  );
-  const earlier = shown
-    .map((item) => current.get(item.question.id) ?? { ...item, open: false })
-    .filter((item) => item.open || hovered || typed[item.question.id]);
-  const known = new Set(earlier.map(({ question }) => question.id));
-  const all = [...earlier, ...[...current.values()].filter(({ question }) => !known.has(question.id))];
-  const mine = hovered ? all : all.toSorted(oldestFirst);
-  if (mine.length !== shown.length || mine.some((item, index) => item.question.id !== shown[index]?.question.id))
-    setShown(mine);
-  return { mine, parents: open.filter(({ question }) => question.to === "parent") };
+  const kept = [...(held ? shown : []), ...Object.values(typed).map(({ item }) => item)].map((item) => ({
+    ...item,
+    open: false,
+  }));
+  // A map keeps the place of a key's first entry, and the value of its last.
+  const all = [...new Map([...kept, ...(open ?? [])].map((item) => [item.question.id, item])).values()];
+  const items = held && shown.length > 0 ? all : all.toSorted((a, b) => (rank(a) < rank(b) ? -1 : 1));
+  if (open && items.map(rank).join() !== shown.map(rank).join()) setShown(items);
+
+  const type = ({ question: { proposal: _detail, ...question }, taskId }: Item, text: string) =>
+    setTyped(({ [question.id]: _earlier, ...others }) =>
+      text ? { ...others, [question.id]: { text, item: { question, taskId, open: false } } } : others,
+    );
+  return { items: open && items, typedIn: (item: Item) => typed[item.question.id]?.text ?? "", type };
 }

@@ -31,7 +31,15 @@ function moveInRuns(by: 1 | -1): void {
 
 function nextCard(): void {
   const cards = visible("[data-card]");
-  if (cards.length === 0 && document.querySelector("[data-card]")) navigate("/inbox");
+  if (cards.length === 0 && document.querySelector("[data-card]")) {
+    // On a narrow screen the inbox is a page of its own.
+    navigate("/inbox");
+    new ResizeObserver(([first], observer) => {
+      if (!(first?.target instanceof HTMLElement) || !first.target.checkVisibility()) return;
+      first.target.focus();
+      observer.disconnect();
+    }).observe(document.querySelector("[data-card]") ?? document.body);
+  }
   cards[(cards.findIndex((card) => card.contains(document.activeElement)) + 1) % cards.length]?.focus();
 }
 
@@ -78,7 +86,7 @@ export const COMMANDS: Record<string, Command[]> = {
 
 export const isAvailable = ({ does }: Command): boolean => typeof does !== "string" || controlFor(does) !== undefined;
 
-export function run({ does }: Command): void {
+export function run({ does }: Pick<Command, "does">): void {
   if (typeof does !== "string") return does();
   const control = controlFor(does);
   if (control?.matches("textarea, select, section")) control.focus();

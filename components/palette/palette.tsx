@@ -38,7 +38,10 @@ export function Palette({ onPick }: { onPick: (action?: () => void) => void }) {
       .flat()
       .filter((command) => command.does !== "palette" && isAvailable(command)),
   );
-  const commands = available.filter(({ name }) => fits(name));
+  // The shortest match is the closest, so "pause" means this task before it means everything.
+  const commands = available
+    .filter(({ name }) => fits(name))
+    .toSorted((a, b) => (query ? a.name.length - b.name.length : 0));
   const tasks = useBoard((board) =>
     [...board.tasks.values()]
       .filter((task) => query && fits(nameOf(task)))

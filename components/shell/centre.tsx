@@ -78,6 +78,6 @@ function SetupPages({ path, firstRun }: { path: string; firstRun: boolean | unde
   return path === "/settings" ? (
     <SettingsPage setup={setup} />
   ) : (
-    <StartPage setup={setup} firstRun={firstRun} found={<Found setup={setup} />} />
+    <StartPage focusPrompt={path === "/new"} setup={setup} firstRun={firstRun} found={<Found setup={setup} />} />
   );
 }

@@ -8,11 +8,12 @@ import { BroadcastComposer } from "@/components/composer/broadcast";
 import { useBoard } from "@/components/data/tasks";
 import { useSelection } from "@/components/data/view";
 import { Inbox } from "@/components/inbox/inbox";
+import { run } from "@/components/palette/commands";
 import { TaskTree } from "@/components/task-tree/task-tree";
 import { Link } from "@/components/ui/link";
 import { Skeleton } from "@/components/ui/notice";
 import { Centre } from "./centre";
-import { OfflineBanner, TopBar } from "./top-bar";
+import { TroubleBanner, TopBar } from "./top-bar";
 
 const PHONE_TABS = [
   { href: "/inbox", label: "Needs you", Icon: InboxIcon },
@@ -49,8 +50,19 @@ function Panes() {
 
   return (
     <div className="flex h-dvh flex-col">
+      {taskId && (
+        <nav aria-label="Skip">
+          <button
+            type="button"
+            className="sr-only z-10 bg-card focus:not-sr-only focus:absolute focus:p-2"
+            onClick={() => run({ does: "write" })}
+          >
+            Skip to the composer
+          </button>
+        </nav>
+      )}
       <TopBar className={taskId ? "max-md:hidden" : undefined} />
-      <OfflineBanner />
+      <TroubleBanner />
       <main tabIndex={-1} className="peer flex min-h-0 grow outline-none max-md:flex-col">
         {phone !== "main" && (
           <h1 className={clsx("sr-only", path === "/inbox" ? "wide:hidden" : "md:hidden")}>Tiller</h1>

@@ -41,7 +41,10 @@ export const TaskPane = memo(function TaskPane({ id, tab, step }: Props) {
     <div
       data-pane
       tabIndex={-1}
-      className="[container-type:size] flex min-h-0 min-w-0 grow flex-col bg-centre outline-none"
+      className={clsx(
+        "[container-type:size] flex min-h-0 min-w-0 grow flex-col bg-centre",
+        tab === null ? "-outline-offset-1 outline-accent focus-within:outline" : "outline-none",
+      )}
     >
       <TaskHeader task={task}>
         <NeedYou />

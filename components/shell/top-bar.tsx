@@ -1,7 +1,7 @@
 import { clsx } from "clsx";
-import { Pause, Play, Plus, Radio, Settings, WifiOff } from "lucide-react";
+import { DatabaseZap, Pause, Play, Plus, Radio, Settings, WifiOff } from "lucide-react";
 import { useControlAll } from "@/components/data/commands";
-import { useBoard, useConnection } from "@/components/data/tasks";
+import { useBoard, useConnection, useOutage } from "@/components/data/tasks";
 import { Keyboard } from "@/components/palette/keyboard";
 import { Button, buttonClass } from "@/components/ui/button";
 import { Link } from "@/components/ui/link";
@@ -85,23 +85,21 @@ export function TopBar({ className }: { className?: string }) {
         {paused > 0 && (
           <Button
             look="quiet"
-            className="max-md:hidden"
             title={`Resumes ${count(paused, "task")}`}
             data-command="resume-all"
             onClick={() => all.mutate("resume")}
           >
-            <Play /> Resume all
+            <Play /> <span className="max-lg:sr-only">Resume all</span>
           </Button>
         )}
         {live > paused && (
           <Button
             look="quiet"
-            className="max-md:hidden"
             title={`Holds ${count(live - paused, "task")} before the next step`}
             data-command="pause-all"
             onClick={() => all.mutate("pause")}
           >
-            <Pause /> Pause all
+            <Pause /> <span className="max-lg:sr-only">Pause all</span>
           </Button>
         )}
         {tasks > 0 && (
@@ -114,15 +112,18 @@ export function TopBar({ className }: { className?: string }) {
   );
 }
 
-export function OfflineBanner() {
-  if (useConnection() !== "offline") return null;
+export function TroubleBanner() {
+  const [offline, outage] = [useConnection() === "offline", useOutage()];
+  if (!offline && !outage) return null;
   return (
     <p
       role="alert"
       className="flex shrink-0 items-center justify-center gap-2 border-b bg-red-tint px-3 py-1.5 text-meta text-red"
     >
-      <WifiOff />
-      Not connected, so this page may be out of date. It will catch up by itself, and what you type is kept.
+      {offline ? <WifiOff /> : <DatabaseZap />}
+      {offline
+        ? "Not connected, so this page may be out of date. It will catch up by itself, and what you type is kept."
+        : `${outage} The last change was not stored. Tasks wait, and carry on once it can be.`}
     </p>
   );
 }

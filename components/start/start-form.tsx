@@ -32,7 +32,9 @@ const COUNTS = { maxSteps: "Most steps", maxTokens: "Most tokens, including suba
 
 const numberIn = (text: string): number | undefined => (text ? Number(text) : undefined);
 
-export function StartForm({ setup }: { setup: Setup }) {
+const focusOnArrival = (box: HTMLElement | null) => box?.focus();
+
+export function StartForm({ setup, focusPrompt }: { setup: Setup; focusPrompt: boolean }) {
   const start = useStartTask();
   const models = useModels(setup);
   const [form, setForm] = useStored("new-task", EMPTY);
@@ -132,6 +134,7 @@ export function StartForm({ setup }: { setup: Setup }) {
           <textarea
             id={id}
             required
+            ref={focusPrompt ? focusOnArrival : undefined}
             placeholder="Audit this repo for security problems. Use one subagent each for auth, dependencies and SQL."
             className="field block field-sizing-content max-h-80 min-h-24 py-2 text-body"
             onKeyDown={(event) => isEnter(event) && hasMod(event) && event.currentTarget.form?.requestSubmit()}

@@ -6,7 +6,17 @@ import { Demo } from "./demo";
 import { ScriptExample } from "./script-example";
 import { StartForm } from "./start-form";
 
-export function StartPage({ setup, firstRun, found }: { setup: Setup; firstRun: boolean; found: ReactNode }) {
+export function StartPage({
+  setup,
+  firstRun,
+  focusPrompt,
+  found,
+}: {
+  setup: Setup;
+  focusPrompt: boolean;
+  firstRun: boolean;
+  found: ReactNode;
+}) {
   return (
     <Page
       title={firstRun ? "No tasks yet" : "New task"}
@@ -14,7 +24,7 @@ export function StartPage({ setup, firstRun, found }: { setup: Setup; firstRun: 
     >
       <div className="grid gap-8 @4xl:grid-cols-[600fr_424fr]">
         <Section title="Start a task">
-          <StartForm setup={setup} />
+          <StartForm setup={setup} focusPrompt={focusPrompt} />
         </Section>
         {found}
         <Demo />

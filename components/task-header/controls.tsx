@@ -1,4 +1,4 @@
-import { Flag, Pause, Play, X } from "lucide-react";
+import { Flag, Pause, Play, Square } from "lucide-react";
 import { useState } from "react";
 import { useControl } from "@/components/data/commands";
 import { useSubtree } from "@/components/data/tasks";
@@ -48,7 +48,7 @@ export function Controls({ task }: { task: TaskSummary }) {
         <Flag /> <Word>{task.wrappingUp ? "Wrapping up" : "Wrap up"}</Word> {tally}
       </Button>
       <Button data-command="cancel" title={`Stops ${reach} at once`} onClick={() => setConfirming(true)}>
-        <X /> <Word>Cancel</Word> {tally}
+        <Square /> <Word>Cancel</Word> {tally}
       </Button>
       {confirming && (
         <CancelDialog

@@ -36,9 +36,10 @@ export function TaskHeader({ task, children }: { task: TaskSummary; children: Re
         <ChevronLeft className="size-4!" />
       </Link>
       <div className="flex min-w-0 items-center gap-1 max-md:flex-col-reverse max-md:items-stretch max-md:gap-0 @max-xl:flex-1">
+        {ancestors.length === 0 && <span className="truncate text-meta text-muted md:hidden">{plain(text)}</span>}
         {ancestors.length > 0 && (
           <>
-            <Crumbs tasks={ancestors} className="shrink-3 max-md:text-meta md:@max-xl:hidden" />
+            <Crumbs tasks={ancestors} className="shrink-100 max-md:text-meta md:@max-xl:hidden" />
             <ChevronRight className="size-3! text-muted @max-xl:hidden" />
           </>
         )}
@@ -52,9 +53,9 @@ export function TaskHeader({ task, children }: { task: TaskSummary; children: Re
         className={clsx("flex shrink-0 items-center gap-1.5 text-meta", statusColour(kind))}
       >
         <StatusIcon kind={kind} />
-        <span className="md:@max-xl:sr-only">{task.status === "cancelling" ? "Cancelling" : STATES[kind]}</span>
+        <span className="@max-xl:sr-only">{task.status === "cancelling" ? "Cancelling" : STATES[kind]}</span>
       </output>
-      <span title={task.model} className="min-w-24 flex-1 truncate text-meta text-muted @max-xl:hidden">
+      <span title={task.model} className="min-w-0 flex-1 basis-0 truncate text-meta text-muted @max-xl:hidden">
         {task.model}
       </span>
       <span className="empty:hidden md:hidden">{children}</span>

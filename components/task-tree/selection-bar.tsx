@@ -1,4 +1,4 @@
-import { Pause, Play, X } from "lucide-react";
+import { Pause, Play, Square } from "lucide-react";
 import { useState } from "react";
 import { flatten, isLive, type Node } from "@/components/data/board";
 import { useControlMany } from "@/components/data/commands";
@@ -27,7 +27,7 @@ export function SelectionBar({ listed, selected }: { listed: string[]; selected:
         {paused ? <Play /> : <Pause />} {paused ? "Resume" : "Pause"} {affected.length}
       </Button>
       <Button disabled={affected.length === 0} onClick={() => setCancelling(true)}>
-        <X /> Cancel {affected.length}
+        <Square /> Cancel {affected.length}
       </Button>
       <ErrorNote error={control.error} className="w-full" />
       {cancelling && (

@@ -24,12 +24,22 @@ export function Spend({ run, lanes, scale }: { run: Node; lanes: Lane[]; scale: 
     <section aria-label="Spend" className="grid h-36 shrink-0 grid-cols-(--columns) border-t px-5 py-5 @max-xl:px-3">
       <div className="tabular-nums">
         <h2 className="text-meta font-medium text-secondary">{inDollars ? "Total spend" : "Total tokens"}</h2>
-        <p className="text-title font-semibold">{format(total)}</p>
+        <p className="text-[20px]/7 font-semibold">{format(total)}</p>
         <p className="text-meta text-muted">
           {budget === undefined ? "No budget" : `${format(Math.max(0, budget - total))} left`}
         </p>
       </div>
       <div className="relative mt-2 border-b">
+        {[0, top / 2, top].map((value) => (
+          <span key={value} style={{ top: `${y(value)}%` }} className="absolute w-full border-t">
+            <span className="absolute right-full mr-1.5 -translate-y-1/2 text-badge text-muted tabular-nums">
+              {format(value).replace(/\.00$/, "")}
+            </span>
+          </span>
+        ))}
+        {scale.ticks.map(({ at }) => (
+          <span key={at} style={{ left: `${scale.x(at)}%` }} className="absolute inset-y-0 border-l" />
+        ))}
         <svg
           aria-hidden
           viewBox="0 0 100 100"
@@ -53,6 +63,13 @@ export function Spend({ run, lanes, scale }: { run: Node; lanes: Lane[]; scale: 
             Run budget, {format(budget)}
           </p>
         )}
+        <span
+          aria-hidden
+          style={{ top: `${y(sum)}%` }}
+          className="absolute right-1.5 -translate-y-full text-badge font-medium text-accent tabular-nums"
+        >
+          {format(sum)}
+        </span>
         <span
           style={{ top: `${y(sum)}%` }}
           className="absolute right-0 size-1.5 translate-x-1/2 -translate-y-1/2 rounded-full bg-accent"

@@ -150,7 +150,7 @@ function Exchange({ question }: { question: Question }) {
   const { status, to, text, answer, answeredBy } = question;
   const needsYou = status === "open" && to === "people";
   const heading = {
-    open: needsYou ? "Asks you. Answer under “Needs you”" : "Asks its parent",
+    open: needsYou ? "Asks you." : "Asks its parent",
     answered: "Asked",
     expired: "Asked, and nobody answered in time",
     cancelled: "Asked, and ended before an answer",
@@ -160,6 +160,12 @@ function Exchange({ question }: { question: Question }) {
       <p className={clsx("flex items-center gap-1.5 text-meta font-medium", needsYou ? "text-amber" : "text-muted")}>
         {status === "open" && <StatusIcon kind={needsYou ? "needs_you" : "waiting"} />}
         {heading[status]}
+        {needsYou && (
+          <Link href="/inbox" className="underline wide:hidden">
+            Answer it
+          </Link>
+        )}
+        {needsYou && <span className="max-wide:hidden">Answer under “Needs you”</span>}
       </p>
       <p className="mt-0.5 text-body">{plain(text)}</p>
       {answeredBy && (

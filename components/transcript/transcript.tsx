@@ -4,6 +4,7 @@ import { firstSeq, lastSeq } from "@/components/data/log";
 import { useReading, type Direction } from "@/components/data/reading";
 import { Button } from "@/components/ui/button";
 import { who } from "@/components/ui/format";
+import { taskPath, useArrivals } from "@/components/ui/link";
 import { ErrorNote, Notice, Skeleton } from "@/components/ui/notice";
 import { entriesOf } from "@/server/core/entries";
 import { EntryView } from "./entry";
@@ -37,7 +38,13 @@ export const Transcript = memo(function Transcript({
 
   const loaded = log !== undefined;
   const goToStep = useEffectEvent((target: number) => go({ step: target }));
-  useEffect(() => void (step && loaded && goToStep(step)), [step, loaded]);
+  const visit = `${step} ${useArrivals(taskPath(taskId, step))}`;
+  const lastVisit = useRef("");
+  useEffect(() => {
+    if (!step || !loaded || lastVisit.current === visit) return;
+    lastVisit.current = visit;
+    goToStep(step);
+  }, [step, loaded, visit]);
 
   const more = { busy: load.isPending, byItself: !following && !load.error };
   return (

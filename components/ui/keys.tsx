@@ -10,6 +10,10 @@ export const hasMod = (event: { metaKey: boolean; ctrlKey: boolean }): boolean =
 export const isEnter = (event: KeyboardEvent): boolean =>
   event.key === "Enter" && !event.nativeEvent.isComposing && event.keyCode !== 229;
 
+/** A plain Enter sends, except on a touch screen, whose keyboard has no other way to start a line. */
+export const sendsOnEnter = (event: KeyboardEvent): boolean =>
+  isEnter(event) && (hasMod(event) || (!event.shiftKey && !matchMedia("(pointer: coarse)").matches));
+
 export function Hint({ children }: { children: string }) {
   return (
     <kbd aria-hidden className="font-sans text-badge font-normal max-md:hidden">

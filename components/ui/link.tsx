@@ -1,7 +1,22 @@
-import type { ComponentProps } from "react";
+import { useSyncExternalStore, type ComponentProps } from "react";
+
+const arrivals = new Map<string, number>();
+const navigation = new EventTarget();
 
 /** Next follows the History API, so this changes the page with no request. */
-export const navigate = (path: string): void => history.pushState(null, "", path);
+export function navigate(path: string): void {
+  if (path !== location.pathname + location.search) history.pushState(null, "", path);
+  arrivals.set(path, (arrivals.get(path) ?? 0) + 1);
+  navigation.dispatchEvent(new Event("arrival"));
+}
+
+function subscribe(listener: () => void): () => void {
+  navigation.addEventListener("arrival", listener);
+  return () => navigation.removeEventListener("arrival", listener);
+}
+
+/** How often a link to this address has been followed. Back and Forward do not count. */
+export const useArrivals = (path: string): number => useSyncExternalStore(subscribe, () => arrivals.get(path) ?? 0);
 
 export const taskPath = (id: string, step?: number | null): string => `/tasks/${id}${step ? `?step=${step}` : ""}`;
 

@@ -30,6 +30,8 @@ Tiller ${manifest.version} is running at ${url}
 
 The link works once. Ctrl-C stops the server, and tasks carry on at the next start.`);
 
+  // A limit on file size then fails a write, as a full disk does, instead of killing the server.
+  process.on("SIGXFSZ", () => {});
   let stopping: Promise<void> | undefined;
   for (const signal of ["SIGINT", "SIGTERM"])
     process.on(signal, () => void (stopping ??= stop().then(() => process.exit(0), exitWith)));
@@ -40,16 +42,29 @@ function exitWith(error: unknown): never {
   process.exit(1);
 }
 
+const dataOption = new Option("--data <folder>", "where tasks are stored").default(".tiller");
 const program = new Command("tiller").description(manifest.description).version(manifest.version);
 program
   .command("serve", { isDefault: true })
   .description("Run the dashboard, the API and the agents")
   .option("--port <number>", "the port to listen on", toPort, 4747)
   .option("--host <address>", "the address to listen on", "127.0.0.1")
-  .option("--data <folder>", "where tasks are stored", ".tiller")
+  .addOption(dataOption)
   .option("--config <file>", "the configuration (default: tiller.yaml, if there is one)")
   .option("--workspace <folder>", "the folder that agents work in (default: the configuration's, or this one)")
   .addOption(new Option("--dev").hideHelp())
   .action(runServer);
+
+program
+  .command("backup")
+  .description(
+    "Copy the data to a new folder, even while the server runs. To restore it, serve with --data set to that folder",
+  )
+  .argument("<destination>", "a folder that is new or empty")
+  .addOption(dataOption)
+  .action(async (destination: string, { data }: Pick<Flags, "data">) => {
+    (await import("@/server/store/backup")).backUp(resolve(data), resolve(destination));
+    console.log(`Backed up to ${resolve(destination)}`);
+  });
 
 await program.parseAsync().catch(exitWith);

@@ -27,6 +27,7 @@ export type Config = {
   sandbox: { domains: string[]; unixSockets: boolean; read: string[] };
   agents: z.output<typeof AgentSpec>[];
   agentFiles: string[];
+  retentionDays: number | null;
   publicUrl: URL | null;
   webhooks: Webhook[];
   pushOrigins: string[];
@@ -110,6 +111,7 @@ export function loadConfig(sources: Sources): Config {
       unixSockets: spec.sandbox.unix_sockets,
       read: spec.sandbox.read.map((path) => fullPath(folder, path)),
     },
+    retentionDays: spec.retention_days ?? null,
     publicUrl: URL.parse(spec.public_url ?? ""),
     webhooks,
     pushOrigins: spec.push_origins.map((url) => new URL(url).origin),
@@ -132,6 +134,20 @@ export const maskSecrets = ({ secrets }: Config, text: string): string =>
   secrets.reduce((masked, secret) => masked.replaceAll(secret, "[masked]"), text);
 
 const fullPath = (base: string, path: string): string => resolve(base, path.replace(/^~(?=$|[\\/])/, homedir()));
+
+const SHORTEST_FRAGMENT = 4;
+
+/** For a window on running output, whose two ends can each cut through a secret. */
+export function maskWindow(config: Config, window: string): string {
+  let text = maskSecrets(config, window);
+  for (const secret of config.secrets) {
+    for (let length = secret.length - 1; length >= SHORTEST_FRAGMENT; length -= 1) {
+      if (text.startsWith(secret.slice(-length))) text = `[masked]${text.slice(length)}`;
+      if (text.endsWith(secret.slice(0, length))) text = `${text.slice(0, -length)}[masked]`;
+    }
+  }
+  return text;
+}
 
 function realFolder(key: string, base: string, path: string): string {
   const full = fullPath(base, path);

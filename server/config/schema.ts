@@ -89,6 +89,7 @@ const Keys = z.strictObject({
       unix_sockets: z.boolean().default(false),
     })
     .prefault({}),
+  retention_days: z.number().positive().max(36_500).optional(),
   public_url: HttpUrl.optional(),
   webhooks: z.array(Webhook).default([]),
   push_origins: z.array(HttpUrl).default([]),

@@ -41,7 +41,13 @@ export type NewMessage = z.infer<typeof NewMessage>;
 export const MessageEdit = z.strictObject({ text: Text.optional(), when: Timing.optional() });
 export type MessageEdit = z.infer<typeof MessageEdit>;
 
-export const Broadcast = NewMessage.extend({ taskIds: z.array(z.string().max(128)).min(1).max(1000) });
+export const Broadcast = NewMessage.extend({ taskIds: z.array(z.string().max(128)).min(1).max(1000) }).refine(
+  ({ text, taskIds }) => byteLength(text) * taskIds.length <= LIMITS.broadcastBytes,
+  {
+    error: "The text, times its recipients, is over the limit of 32 MiB",
+    params: { tooLarge: true },
+  },
+);
 export type Broadcast = z.infer<typeof Broadcast>;
 
 export const NewAnswer = z.strictObject({ ...Answer.shape, text: Text.optional() });

@@ -6,6 +6,14 @@ export const LIMITS = {
   textBytes: MIB,
   bodyBytes: 8 * MIB,
   queuedMessages: 1000,
+  queuedBytes: 16 * MIB,
+  /** The text of a broadcast, times its recipients. */
+  broadcastBytes: 32 * MIB,
+  /** A list ends its page once its items pass this size. */
+  pageBytes: 4 * MIB,
+  /** A provider's whole response, framing included. */
+  responseBytes: 64 * MIB,
+  callsAtOnce: 64,
   depth: 5,
   tasksInRun: 500,
   concurrentTasks: 32,

@@ -27,6 +27,8 @@ export type TasksFrame = {
   tasks: TaskSummary[];
   /** In every few seconds' frame: when each task last streamed anything. */
   heard?: Record<string, Instant>;
+  /** Why the server cannot store anything, if it cannot. */
+  outage: string | null;
 };
 
 export type ServerFrames = {

@@ -1,7 +1,8 @@
-import { Immer } from "immer";
+import { current, Immer } from "immer";
 import type { EventOf, TaskEvent } from "./events";
 import { callsOf, textOf } from "./reply";
 import type { OpenCall, Phase, TaskState } from "./state";
+import { byteLength } from "./text";
 import { secondsBetween, type Instant } from "./time";
 import type { Outcome, Usage } from "./vocabulary";
 
@@ -152,10 +153,14 @@ function apply(task: TaskState, event: TaskEvent): void {
       break;
 
     case "message.queued":
-      task.mail.push({ id: event.id, when: event.when, sent: false });
+      task.mail.push({ id: event.id, when: event.when, sent: false, bytes: byteLength(event.text) });
       break;
     case "message.edited":
-      for (const message of task.mail) if (message.id === event.id) message.when = event.when ?? message.when;
+      task.mail = current(task.mail).map((message) =>
+        message.id === event.id
+          ? { ...message, when: event.when ?? message.when, bytes: event.text ? byteLength(event.text) : message.bytes }
+          : message,
+      );
       break;
     case "message.withdrawn":
       task.mail = task.mail.filter((message) => message.id !== event.id);

@@ -83,7 +83,7 @@ export type TaskState = Omit<Assignment, "prompt" | "agent" | "by" | "context" |
   calls: OpenCall[];
 
   /** Messages whose receipt is not final, in the order accepted. */
-  mail: { id: string; when: Timing; sent: boolean }[];
+  mail: { id: string; when: Timing; sent: boolean; bytes: number }[];
   questions: OpenQuestion[];
   questionsAsked: number;
 

@@ -6,7 +6,7 @@ import type { Work } from "@/server/core/commands";
 import type { Driver } from "@/server/core/ports";
 import { mustCloseWorktree } from "@/server/core/readiness";
 import { errorText } from "@/server/core/refusal";
-import type { TaskState } from "@/server/core/state";
+import { folderOf, type TaskState } from "@/server/core/state";
 import type { Worktree } from "@/server/core/vocabulary";
 
 /** An agent can write the files that hooks and monitors would run, and these commands run outside the sandbox. */
@@ -33,6 +33,9 @@ export class Worktrees {
       const { isolated, worktree, cancel } = task.state;
       if (isolated && !worktree?.open && !cancel)
         await task.record(await this.mutex.runExclusive(() => this.open(task.state)));
+      const folder = folderOf(task.state);
+      if (!task.state.outcome && !existsSync(folder))
+        await task.record({ type: "fail", error: `Its folder, ${folder}, no longer exists.` });
       if (!task.state.outcome) await driver(task);
       const { state } = task;
       if (state.worktree && mustCloseWorktree(state)) await task.record(await this.close(state, state.worktree));

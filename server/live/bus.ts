@@ -9,6 +9,9 @@ const EVERY_TASK = Symbol("every task");
 export class Bus {
   private readonly listeners = new Map<string | symbol, Set<Listener>>();
 
+  /** Why the latest commit could not be stored, if it could not. */
+  outage: string | null = null;
+
   /** Told that a run has been deleted. */
   onDeletion: () => void = () => {};
 

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { writeFileSync } from "atomically";
 import { generateRequestDetails, generateVAPIDKeys, type VapidKeys } from "web-push";
+import writeFileAtomic from "write-file-atomic";
 import type { Settings } from "@/server/config/settings";
 import type { PushSubscription } from "@/server/core/inputs";
 import { accept, refuse, type Result } from "@/server/core/refusal";
@@ -24,7 +24,7 @@ export class Push {
     private readonly settings: Settings,
   ) {
     const file = join(dataFolder, "push-keys");
-    if (!existsSync(file)) writeFileSync(file, JSON.stringify(generateVAPIDKeys()), { mode: 0o600 });
+    if (!existsSync(file)) writeFileAtomic.sync(file, JSON.stringify(generateVAPIDKeys()), { mode: 0o600 });
     this.keys = JSON.parse(readFileSync(file, "utf8")) as VapidKeys;
   }
 

@@ -1,3 +1,4 @@
+import pRetry from "p-retry";
 import type { Catalog } from "@/server/core/assign";
 import type { Work } from "@/server/core/commands";
 import type { TaskEvent } from "@/server/core/events";
@@ -8,6 +9,7 @@ import type { Refusal } from "@/server/core/refusal";
 import { rootOf, type TaskState } from "@/server/core/state";
 import type { Bus } from "@/server/live/bus";
 import type { Drafts } from "@/server/live/drafts";
+import { Outage } from "@/server/store/outage";
 import { enforceLimits } from "@/server/tasks/budgets";
 import type { Ledger } from "@/server/tasks/ledger";
 import { scopeOf } from "@/server/tasks/scope";
@@ -139,11 +141,19 @@ export class Claim implements TaskPort {
     this.nextChange = Promise.withResolvers();
   }
 
+  /** Waits out an outage, so that a reply or a result that is already paid for is not thrown away. */
   private write<T>(work: (tx: Transaction, task: TaskState) => Promise<T>): Promise<T> {
-    return this.workshop.ledger.onRun(rootOf(this.state), async (tx) => {
-      const task = await tx.task(this.state.id);
-      if (!task || !this.holds(task)) throw new ClaimLost();
-      return work(tx, task);
+    const attempt = () =>
+      this.workshop.ledger.onRun(rootOf(this.state), async (tx) => {
+        const task = await tx.task(this.state.id);
+        if (!task || !this.holds(task)) throw new ClaimLost();
+        return work(tx, task);
+      });
+    return pRetry(attempt, {
+      retries: Infinity,
+      factor: 1,
+      minTimeout: 500,
+      shouldRetry: ({ error }) => error instanceof Outage && !this.stopping,
     });
   }
 }

@@ -3,7 +3,8 @@ import { beginsStep } from "@/server/core/live";
 import { messageChange, newMessage, questionChange } from "@/server/core/projections";
 import { rootOf, type TaskState } from "@/server/core/state";
 import type { Prisma } from "./generated/client";
-import { encode, pathOf, taskColumns } from "./rows";
+import { outageIn } from "./outage";
+import { encode, pathOf, sized, taskColumns } from "./rows";
 import type { Db } from "./sqlite";
 
 /** A task's new events, and its state after them. */
@@ -28,7 +29,7 @@ export async function commit(db: Db, changes: Change[]): Promise<boolean> {
   } catch (error) {
     const idTaken = error instanceof Error && "code" in error && error.code === "P2002" && changes.some(isNew);
     if (error === CONFLICT || idTaken) return false;
-    throw error;
+    throw outageIn(error) ?? error;
   }
 }
 
@@ -54,7 +55,7 @@ async function write(tx: Prisma.TransactionClient, change: Change): Promise<void
     seq: event.seq,
     version: EVENT_VERSION,
     step: beginsStep(event) ? event.step : null,
-    data: encode(event),
+    ...sized("data", event),
   }));
   if (rows.length > FEW) await tx.event.createMany({ data: rows });
   else for (const data of rows) await tx.event.create({ data, select: { seq: true } });
@@ -82,13 +83,13 @@ async function projectMessages(tx: Prisma.TransactionClient, taskId: string, eve
   if (event.type === "message.queued") {
     const message = newMessage(taskId, event);
     await tx.message.createMany({
-      data: { ...message, seq: event.seq, text: encode(message.text), author: encode(message.author) },
+      data: { ...message, seq: event.seq, ...sized("text", message.text), author: encode(message.author) },
     });
   }
   const changed = messageChange(event);
   if (!changed) return;
   const { text, ...columns } = changed.change;
-  const data = { ...columns, text: text && encode(text) };
+  const data = { ...columns, ...(text && sized("text", text)) };
   // One statement takes fewer than 1,000 values.
   for (let from = 0; from < changed.ids.length; from += 500) {
     await tx.message.updateMany({ where: { taskId, id: { in: changed.ids.slice(from, from + 500) } }, data });
@@ -99,12 +100,17 @@ async function projectQuestion(tx: Prisma.TransactionClient, taskId: string, eve
   if (event.type === "question.opened") {
     const { question, at } = event;
     await tx.question.createMany({
-      data: { id: question.id, taskId, to: question.to, status: "open", asked: encode({ ...question, at }) },
+      data: { id: question.id, taskId, to: question.to, status: "open", ...sized("asked", { ...question, at }) },
     });
   }
   const changed = questionChange(event);
   if (!changed) return;
   const { answer, answeredBy, ...columns } = changed.change;
-  const data = { ...columns, answer: answer && encode(answer), answeredBy: answeredBy && encode(answeredBy) };
+  const data = {
+    ...columns,
+    answer: answer && encode(answer),
+    size: { increment: answer?.text?.length ?? 0 },
+    answeredBy: answeredBy && encode(answeredBy),
+  };
   await tx.question.updateMany({ where: { id: changed.id }, data });
 }

@@ -8,6 +8,12 @@ import type * as Row from "./generated/client";
 
 export const encode = (value: unknown): string => JSON.stringify(value);
 
+/** A value's column, and the row's `size`. */
+export function sized<Column extends string>(column: Column, value: unknown) {
+  const text = encode(value);
+  return { ...({ [column]: text } as Record<Column, string>), size: text.length };
+}
+
 export const pathOf = (ancestors: string[]): string => ancestors.map((id) => `${id}/`).join("");
 
 /** The columns that follow a task's state. */
@@ -22,7 +28,7 @@ export const taskColumns = (task: TaskState) => ({
   updatedAt: task.updatedAt,
   tokens: task.usage.inputTokens + task.usage.outputTokens,
   costUsd: task.usage.costUsd,
-  state: encode(task),
+  ...sized("state", task),
 });
 
 export const toState = (row: Pick<Row.Task, "state">): TaskState => JSON.parse(row.state) as TaskState;

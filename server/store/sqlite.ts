@@ -1,19 +1,29 @@
-import { readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { PrismaBetterSqlite3 } from "@prisma/adapter-better-sqlite3";
 import type { SqlDriverAdapter, Transaction } from "@prisma/driver-adapter-utils";
 import { Mutex } from "async-mutex";
 import Database from "better-sqlite3";
+import { errorText } from "@/server/core/refusal";
 import { PrismaClient } from "./generated/client";
 
 export type Db = PrismaClient;
 
+export const DATABASE_FILE = "tiller.db";
+
+/** SQLite waits for a lock on the server's only thread, so the waiting is left to its callers. */
+const BUSY_WAIT_MS = 2;
+
 /** Opens the database in a data folder, creating and migrating it as needed. Only one process can have it. */
 export function openSqlite(dataFolder: string, migrationsFolder: string): { db: Db; close: () => Promise<void> } {
+  const file = join(dataFolder, DATABASE_FILE);
+  const migrations = readdirSync(migrationsFolder)
+    .toSorted()
+    .map((name) => join(migrationsFolder, name));
+  refuseIfNewer(file, migrations.length);
   const lock = lockFolder(dataFolder);
-  const file = join(dataFolder, "tiller.db");
-  migrate(file, migrationsFolder);
-  const stock = new PrismaBetterSqlite3({ url: file });
+  migrate(file, migrations);
+  const stock = new PrismaBetterSqlite3({ url: file, timeout: BUSY_WAIT_MS });
   const connect = async (): Promise<SqlDriverAdapter> => {
     const connection = await stock.connect();
     await connection.executeScript("PRAGMA synchronous = FULL");
@@ -40,19 +50,32 @@ function lockFolder(folder: string): Database.Database {
   }
 }
 
-function migrate(file: string, folder: string): void {
+const versionOf = (db: Database.Database): number => Number(db.pragma("user_version", { simple: true }));
+
+/** Only reads, since even opening a database for writing can change its file. */
+function refuseIfNewer(file: string, known: number): void {
+  if (!existsSync(file)) return;
+  const db = new Database(file, { readonly: true });
+  try {
+    if (versionOf(db) > known) throw new Error("It was written by a newer Tiller. Upgrade to open it.");
+  } catch (cause) {
+    throw new Error(`${file} cannot be opened, and is left as it is. ${errorText(cause)}`, { cause });
+  } finally {
+    db.close();
+  }
+}
+
+function migrate(file: string, migrations: string[]): void {
   const db = new Database(file);
   try {
     db.pragma("journal_mode = WAL");
     // Migrations rebuild tables, which would cascade to their child rows. Inside a transaction this switch does nothing.
     db.pragma("foreign_keys = OFF");
-    const migrations = readdirSync(folder).toSorted();
-    const applied = Number(db.pragma("user_version", { simple: true }));
-    if (applied > migrations.length) throw new Error(`${file} was written by a newer Tiller. Upgrade to open it.`);
+    const applied = versionOf(db);
     for (const [index, name] of migrations.entries()) {
       if (index < applied) continue;
       db.transaction(() => {
-        db.exec(readFileSync(join(folder, name), "utf8"));
+        db.exec(readFileSync(name, "utf8"));
         if (db.prepare("PRAGMA foreign_key_check").get())
           throw new Error(`Migration ${name} would break a reference in ${file}.`);
         db.pragma(`user_version = ${index + 1}`);

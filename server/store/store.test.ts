@@ -1,4 +1,4 @@
-import { cpSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
@@ -91,5 +91,7 @@ test("a migration that rebuilds a table keeps its child rows, and an older progr
   expect(await migrated.db.event.count()).toBe(1);
   await migrated.close();
   rmSync(rebuild);
+  const before = readFileSync(join(folder, "tiller.db"));
   expect(() => openSqlite(folder, migrations)).toThrow("written by a newer Tiller");
+  expect(readFileSync(join(folder, "tiller.db")).equals(before)).toBe(true);
 });

@@ -1,5 +1,6 @@
 import type { EventOf, TaskEvent } from "@/server/core/events";
 import type { QuestionQuery, TaskQuery } from "@/server/core/inputs";
+import { LIMITS } from "@/server/core/limits";
 import type { SavedRule } from "@/server/core/permissions";
 import { rootOf, type TaskState } from "@/server/core/state";
 import type { Instant } from "@/server/core/time";
@@ -13,12 +14,23 @@ import { forgetWords } from "./words";
 const PAGE = 100;
 const EVENT_PAGE = 1000;
 
+const seqAndSize = { seq: true, size: true } as const;
+const bySeq = ({ seq, size }: { seq: number; size: number }) => ({ cursor: seq, size });
 const stateOnly = { state: true } as const;
-const withPrompt = { position: true, state: true, events: { where: { seq: 1 }, select: { data: true } } } as const;
+const withPrompt = { state: true, events: { where: { seq: 1 }, select: { data: true } } } as const;
 
-function pageOf<Row, T>(rows: Row[], size: number, item: (row: Row) => T, cursor: (row: Row) => number): Page<T> {
-  const last = rows.length > size ? rows[size - 1] : undefined;
-  return { items: rows.slice(0, size).map(item), next: last ? String(cursor(last)) : null };
+/** A page ends at `most` items, or sooner if they are large. The sizes are read first, so that the rest is never loaded. */
+async function pageOf<T>(
+  ahead: { cursor: number; size: number }[],
+  most: number,
+  read: (take: number) => Promise<T[]>,
+): Promise<Page<T>> {
+  let size = 0;
+  const fitting = ahead.slice(0, most).filter((row) => (size += row.size) - row.size < LIMITS.pageBytes);
+  return {
+    items: await read(fitting.length),
+    next: fitting.length < ahead.length ? String(fitting.at(-1)?.cursor) : null,
+  };
 }
 
 function toTask(row: Prisma.TaskGetPayload<{ select: typeof withPrompt }>): Task {
@@ -52,13 +64,15 @@ export class Store {
 
   async tasks({ root, status, cursor }: TaskQuery): Promise<Page<Task>> {
     const where = { rootId: root, status, position: { gt: cursor } };
-    const rows = await this.db.task.findMany({
-      where,
-      select: withPrompt,
-      orderBy: { position: "asc" },
-      take: PAGE + 1,
-    });
-    return pageOf(rows, PAGE, toTask, (row) => row.position);
+    const orderBy = { position: "asc" } as const;
+    const select = { position: true, size: true, events: { where: { seq: 1 }, select: { size: true } } };
+    const rows = await this.db.task.findMany({ where, select, orderBy, take: PAGE + 1 });
+    const ahead = rows.map(({ position, size, events }) => ({ cursor: position, size: size + (events[0]?.size ?? 0) }));
+    // By position, since a task may have left the filter between the two reads, and the next must not take its place.
+    const upTo = (take: number) => ({ ...where, position: { gt: cursor, lte: ahead[take - 1]?.cursor ?? 0 } });
+    return pageOf(ahead, PAGE, async (take) =>
+      (await this.db.task.findMany({ where: upTo(take), select: withPrompt, orderBy })).map(toTask),
+    );
   }
 
   private async states(where: Prisma.TaskWhereInput): Promise<TaskState[]> {
@@ -131,6 +145,15 @@ export class Store {
     return roots.map((root) => root.id);
   }
 
+  /** The roots that had ended by a time, and are not archived. */
+  async rootsEndedBy(time: Instant): Promise<string[]> {
+    const roots = await this.db.task.findMany({
+      where: { path: "", live: false, archived: false, updatedAt: { lt: time } },
+      select: { id: true },
+    });
+    return roots.map((root) => root.id);
+  }
+
   tasksOfRuns(rootIds: string[]): Promise<TaskState[]> {
     return this.db.task
       .findMany({ where: { rootId: { in: rootIds } }, select: stateOnly })
@@ -156,13 +179,13 @@ export class Store {
   }
 
   async eventPage(taskId: string, after: number): Promise<Page<TaskEvent>> {
-    const events = await this.events(taskId, after, EVENT_PAGE + 1);
-    return pageOf(
-      events,
-      EVENT_PAGE,
-      (event) => event,
-      (event) => event.seq,
-    );
+    const ahead = await this.db.event.findMany({
+      where: { taskId, seq: { gt: after } },
+      select: seqAndSize,
+      orderBy: { seq: "asc" },
+      take: EVENT_PAGE + 1,
+    });
+    return pageOf(ahead.map(bySeq), EVENT_PAGE, (take) => this.events(taskId, after, take));
   }
 
   async event<T extends TaskEvent["type"]>(taskId: string, seq: number, type: T): Promise<EventOf<T> | null> {
@@ -183,12 +206,11 @@ export class Store {
   }
 
   async messagePage(taskId: string, cursor: number): Promise<Page<Message>> {
-    const rows = await this.db.message.findMany({
-      where: { taskId, seq: { gt: cursor } },
-      orderBy: { seq: "asc" },
-      take: PAGE + 1,
-    });
-    return pageOf(rows, PAGE, toMessage, (row) => row.seq);
+    const query = { where: { taskId, seq: { gt: cursor } }, orderBy: { seq: "asc" } } as const;
+    const ahead = await this.db.message.findMany({ ...query, select: seqAndSize, take: PAGE + 1 });
+    return pageOf(ahead.map(bySeq), PAGE, async (take) =>
+      (await this.db.message.findMany({ ...query, take })).map(toMessage),
+    );
   }
 
   async messagesOf(taskId: string, ids?: string[]): Promise<Message[]> {
@@ -202,12 +224,17 @@ export class Store {
   }
 
   async questionPage({ status, cursor }: QuestionQuery): Promise<Page<Question>> {
+    const within = (lte?: number) =>
+      ({ where: { status, position: { gt: cursor, lte } }, orderBy: { position: "asc" } }) as const;
     const rows = await this.db.question.findMany({
-      where: { status, position: { gt: cursor } },
-      orderBy: { position: "asc" },
+      ...within(),
+      select: { position: true, size: true },
       take: PAGE + 1,
     });
-    return pageOf(rows, PAGE, toQuestion, (row) => row.position);
+    const ahead = rows.map(({ position, size }) => ({ cursor: position, size }));
+    return pageOf(ahead, PAGE, async (take) =>
+      (await this.db.question.findMany(within(ahead[take - 1]?.cursor ?? 0))).map(toQuestion),
+    );
   }
 
   async questionsOf(taskId: string, ids?: string[]): Promise<Question[]> {

@@ -1,11 +1,21 @@
+import { channel } from "node:diagnostics_channel";
 import { Mutex } from "async-mutex";
 import { LRUCache } from "lru-cache";
+import pRetry from "p-retry";
 import type { Command } from "@/server/core/commands";
 import { noSuchTask, type Result } from "@/server/core/refusal";
 import { rootOf, type TaskState } from "@/server/core/state";
 import type { Bus } from "@/server/live/bus";
+import type { Change } from "@/server/store/commit";
+import { Outage } from "@/server/store/outage";
 import type { Store } from "@/server/store/store";
 import { Transaction } from "./transaction";
+
+/** Either side of every commit. Nothing listens but the crash tests, which kill the process there. */
+const FAULT_POINTS = { before: channel("tiller:before-commit"), after: channel("tiller:after-commit") };
+
+/** Outlasts a passing lock, of about half a second. Once an outage is known, writes fail at once. */
+const BRIEFLY = { retries: 5, minTimeout: 20 };
 
 /** The one write path: decide, commit, publish. */
 export class Ledger {
@@ -49,12 +59,28 @@ export class Ledger {
     this.bus.onDeletion();
   }
 
+  private async write(changes: Change[]): Promise<boolean> {
+    FAULT_POINTS.before.publish(changes);
+    try {
+      const committed = await pRetry(() => this.store.commit(changes), {
+        ...BRIEFLY,
+        shouldRetry: ({ error }) => error instanceof Outage && this.bus.outage === null,
+      });
+      this.bus.outage = null;
+      if (committed) FAULT_POINTS.after.publish(changes);
+      return committed;
+    } catch (error) {
+      if (error instanceof Outage) this.bus.outage = error.message;
+      throw error;
+    }
+  }
+
   private async commit<T>(rootId: string, work: (tx: Transaction) => Promise<T>): Promise<T> {
     while (true) {
       const tx = new Transaction(rootId, this.store, (id) => this.state(id));
       const result = await work(tx);
       const { changes } = tx;
-      if (changes.length === 0 || (await this.store.commit(changes))) {
+      if (changes.length === 0 || (await this.write(changes))) {
         for (const { task } of changes) this.recent.set(task.id, task);
         for (const { task, events } of changes) this.bus.publish(task, events);
         return result;

@@ -4,13 +4,17 @@ import { getStreamAsArrayBuffer, MaxBufferError } from "get-stream";
 import { Hono, type Context } from "hono";
 import type { Logger } from "pino";
 import { z } from "zod";
-import type { Access, Caller } from "@/server/auth/access";
+import type { Caller } from "@/server/auth/access";
 import { parse } from "@/server/core/inputs";
 import { LIMITS } from "@/server/core/limits";
 import { accept, errorText, refuse, type Result } from "@/server/core/refusal";
 import { count } from "@/server/core/text";
+import type { Search } from "@/server/reports/search";
 import { STATUS } from "./http";
-import type { Reply, Route } from "./route";
+import { reportRoutes } from "./report-routes";
+import type { Reply } from "./route";
+import { setupRoutes, type Parts } from "./setup-routes";
+import { taskRoutes } from "./task-routes";
 
 const LOGIN_BYTES = 4096;
 
@@ -45,7 +49,9 @@ async function readBody({ req }: Context, maxBuffer: number): Promise<Result<unk
 }
 
 /** The HTTP API. Only the health check and signing in come before the check of the caller. */
-export function createApi(routes: Route[], access: Access, log: Logger) {
+export function createApi(parts: Parts & { search: Search }, log: Logger) {
+  const { access, tasks, search } = parts;
+  const routes = [...taskRoutes(tasks), ...reportRoutes(tasks.store, search), ...setupRoutes(parts)];
   const api = new Hono<{ Variables: { caller: Caller } }>().basePath("/api");
 
   api.get("/health", (context) => send(context, accept({ status: "ok" })));

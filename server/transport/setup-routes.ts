@@ -10,7 +10,7 @@ import type { TaskService } from "@/server/tasks/service";
 import { route, type Route } from "./route";
 import { firstTime } from "./task-routes";
 
-type Parts = {
+export type Parts = {
   installation: Installation;
   tasks: TaskService;
   access: Access;

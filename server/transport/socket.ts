@@ -58,7 +58,12 @@ export function attachSocket(http: HttpServer, { access, bus, drafts }: { access
       });
     }
     if (changed.size > 0 || heard)
-      io.emit("tasks", { number: (frames += 1), tasks: [...changed.values()].map(summaryOf), heard });
+      io.emit("tasks", {
+        number: (frames += 1),
+        tasks: [...changed.values()].map(summaryOf),
+        heard,
+        outage: bus.outage,
+      });
     news.clear();
     changed.clear();
   }
@@ -95,7 +100,7 @@ export function attachSocket(http: HttpServer, { access, bus, drafts }: { access
 
   io.on("connection", (socket) => {
     void socket.join(credentialRoom(credentials.get(socket.request) ?? ""));
-    socket.emit("tasks", { number: frames, tasks: [], heard: drafts.heard() });
+    socket.emit("tasks", { number: frames, tasks: [], heard: drafts.heard(), outage: bus.outage });
     socket.on("watch", (taskId) => {
       if (!Id.safeParse(taskId).success || socket.rooms.size > MOST_WATCHED + 2) return;
       void socket.join(taskRoom(taskId));

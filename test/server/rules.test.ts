@@ -64,11 +64,21 @@ test("without a sandbox every command needs its own approval, whatever the rules
   ]);
 });
 
-test.each(["cancel", "crash"])("an unsandboxed command's processes end on a %s", async (how) => {
+test.each(["cancel", "SIGKILL", "SIGTERM"] as const)("an unsandboxed command's processes end on a %s", async (how) => {
   const file = join(rig.folder, `${how}.pid`);
   const task = await rig.start([{ calls: [["shell", { command: `sleep 600 & echo $! > ${file}; wait` }]] }]);
   await task.answer({ decision: "allow" });
   const pid = await until("the process", () => existsSync(file) && Number(readFileSync(file, "utf8")));
-  await (how === "cancel" ? task.control("cancel") : rig.restart());
+  await (how === "cancel" ? task.control("cancel") : rig.restart(how));
   await expect.poll(() => isRunning(pid), { timeout: 10_000 }).toBe(false);
+});
+
+test("a key that a command prints is masked in the stream and in the store, also while it is half printed", async () => {
+  rig.write("leak.txt", "dummy-openai-key-0123456789");
+  const command = "head -c 15 leak.txt; until [ -e go ]; do sleep 0.05; done; tail -c +16 leak.txt";
+  const task = await rig.start([{ calls: [["shell", { command }]] }]);
+  await task.answer({ decision: "allow" });
+  await rig.watchDraft(task, "[masked]");
+  rig.write("go", "");
+  expect((await task.last()).results).toEqual(["Exit code 0.\n[masked]"]);
 });

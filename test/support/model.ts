@@ -25,6 +25,8 @@ export type Reply = {
   pace?: number;
   /** Ends the stream after its first text, by closing the socket or as if it were complete. */
   drop?: "socket" | "quietly";
+  /** Writes the whole response itself. */
+  raw?: (response: ServerResponse) => unknown;
   refuse?: { status: number; message?: string; headers?: Record<string, string> };
 };
 
@@ -74,6 +76,8 @@ export class Request {
 export class ScriptedModel {
   readonly faults: string[] = [];
   listings = 0;
+  /** Keeps only each task's latest request, for a long run. */
+  forgetful = false;
   private readonly scripts = new Map<string, Script>();
   private readonly log = new Map<string, Request[]>();
   private readonly signatures = new Map<string, { length: number; digest: string }>();
@@ -110,6 +114,7 @@ export class ScriptedModel {
     response.on("close", () => (request.aborted = !response.writableFinished));
     const turn = (Array.isArray(script) ? script[request.number - 1] : script) ?? { text: "Done." };
     const reply = typeof turn === "function" ? await turn(request) : turn;
+    if (reply.raw) return reply.raw(response);
     if (reply.refuse) return refuse(reply.refuse);
 
     const signature = `signature${this.signatures.size}`;
@@ -156,8 +161,8 @@ export class ScriptedModel {
         "a signature that does not fit the history before it",
       );
     }
-    const request = new Request(received, this.requests(key).length + 1, body, headers);
-    this.log.set(key, [...this.requests(key), request]);
+    const request = new Request(received, (this.requests(key).at(-1)?.number ?? 0) + 1, body, headers);
+    this.log.set(key, [...(this.forgetful ? [] : this.requests(key)), request]);
     return [request, script];
   }
 }

@@ -1,6 +1,7 @@
 import { spawn, spawnSync, type ChildProcess } from "node:child_process";
 import { once } from "node:events";
 import { resolve } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { until } from "./gate";
 
 export const ROOT = resolve(import.meta.dirname, "../..");
@@ -13,6 +14,7 @@ export class ServerProcess {
   url = "";
   link = "";
   child: ChildProcess | undefined;
+  private reviving: Promise<void> | undefined;
 
   constructor(
     readonly folder: string,
@@ -47,6 +49,13 @@ export class ServerProcess {
       60,
     );
     this.url = new URL(this.link).origin;
+  }
+
+  /** Starts the server again if it has died. Callers at the same time share one start. */
+  async revive(): Promise<void> {
+    if (this.child?.exitCode !== null || this.child.signalCode !== null)
+      this.reviving ??= this.start().finally(() => (this.reviving = undefined));
+    await (this.reviving ?? sleep(10));
   }
 
   /** Gives the exit code. */

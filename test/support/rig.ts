@@ -32,6 +32,7 @@ export class Rig {
   readonly lab = new Lab();
   readonly server: ServerProcess;
   private keys = 0;
+  private supervised = false;
 
   constructor(private readonly options: RigOptions = {}) {
     this.server = new ServerProcess(this.folder, options.env);
@@ -57,11 +58,19 @@ export class Rig {
     return this;
   }
 
-  /** Throws if the model refused any request. */
+  /** Makes a request that cannot carry an id. After a crash, its repeat may find that the first took effect. */
+  async once(method: string, path: string, body?: unknown): Promise<void> {
+    const { status, body: reply } = await this.api(method, path, body);
+    if (status >= 300 && status !== 409) throw new Error(`${method} ${path} gave ${status}: ${JSON.stringify(reply)}`);
+  }
+
+  /** Throws if the server died, or the model refused any request. */
   async close(): Promise<void> {
+    const died = !this.supervised && (this.server.child?.exitCode ?? this.server.child?.signalCode);
     await this.server.stop("SIGTERM");
     for (const server of await Promise.all([this.model.server, this.lab.server])) server.close();
     rmSync(this.folder, { recursive: true, force: true });
+    if (died) throw new Error(`The server died with ${died}: ${this.server.output}`);
     if (this.model.faults.length > 0) throw new Error(`The model refused a request: ${this.model.faults.join("; ")}`);
   }
 
@@ -75,14 +84,27 @@ export class Rig {
     writeFileSync(join(this.folder, path), content);
   }
 
-  async api(method: string, path: string, body?: unknown): Promise<{ status: number; body: Partial<Refusal> }> {
+  /** From now on a server that dies is started again, and a request that it dropped is repeated. */
+  supervise(): void {
+    this.supervised = true;
+  }
+
+  private async fetch(path: string, init: RequestInit): Promise<{ status: number; body: Partial<Refusal> }> {
+    for (let tries = 1; ; tries += 1) {
+      try {
+        const response = await fetch(`${this.server.url}/api${path}`, init);
+        const reply = { status: response.status, body: (await response.json()) as Partial<Refusal> };
+        if (!this.supervised || reply.status !== 503) return reply;
+      } catch (error) {
+        if (!this.supervised || tries > 1000) throw error;
+      }
+      await this.server.revive();
+    }
+  }
+
+  api(method: string, path: string, body?: unknown): Promise<{ status: number; body: Partial<Refusal> }> {
     const headers = { authorization: `Bearer ${TOKEN}` };
-    const response = await fetch(`${this.server.url}/api${path}`, {
-      method,
-      headers,
-      body: body === undefined ? body : JSON.stringify(body),
-    });
-    return { status: response.status, body: (await response.json()) as Partial<Refusal> };
+    return this.fetch(path, { method, headers, body: body === undefined ? body : JSON.stringify(body) });
   }
 
   async ok<T>(method: string, path: string, body?: unknown): Promise<T> {

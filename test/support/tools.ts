@@ -32,6 +32,10 @@ export class Lab {
     return gate;
   }
 
+  arrivalsAt(name: string): number {
+    return this.gates.get(name)?.gate.arrivals ?? 0;
+  }
+
   /** A call that needs approval, and then runs straight through. */
   deploy(): Gate & { call: ScriptedCall } {
     const gate = this.gate("Deployed.", "deploy");

@@ -16,7 +16,8 @@ CREATE TABLE "Task" (
     "updatedAt" TEXT NOT NULL,
     "tokens" REAL NOT NULL,
     "costUsd" REAL,
-    "state" TEXT NOT NULL
+    "state" TEXT NOT NULL,
+    "size" INTEGER NOT NULL
 );
 
 -- CreateTable
@@ -26,6 +27,7 @@ CREATE TABLE "Event" (
     "version" INTEGER NOT NULL,
     "step" INTEGER,
     "data" TEXT NOT NULL,
+    "size" INTEGER NOT NULL,
 
     PRIMARY KEY ("taskId", "seq"),
     CONSTRAINT "Event_taskId_fkey" FOREIGN KEY ("taskId") REFERENCES "Task" ("id") ON DELETE CASCADE ON UPDATE CASCADE
@@ -37,6 +39,7 @@ CREATE TABLE "Message" (
     "id" TEXT NOT NULL,
     "seq" INTEGER NOT NULL,
     "text" TEXT NOT NULL,
+    "size" INTEGER NOT NULL,
     "when" TEXT NOT NULL,
     "status" TEXT NOT NULL,
     "step" INTEGER,
@@ -56,6 +59,7 @@ CREATE TABLE "Question" (
     "status" TEXT NOT NULL,
     "to" TEXT NOT NULL,
     "asked" TEXT NOT NULL,
+    "size" INTEGER NOT NULL,
     "answer" TEXT,
     "answeredBy" TEXT,
     CONSTRAINT "Question_taskId_fkey" FOREIGN KEY ("taskId") REFERENCES "Task" ("id") ON DELETE CASCADE ON UPDATE CASCADE

@@ -2,7 +2,7 @@ import type { CommandOf } from "@/server/core/commands";
 import { LIMITS } from "@/server/core/limits";
 import { refuse, type Refusal } from "@/server/core/refusal";
 import type { TaskState } from "@/server/core/state";
-import { count } from "@/server/core/text";
+import { byteLength, count } from "@/server/core/text";
 import type { Decision, Verdict } from "./decision";
 
 export function sendMessage(
@@ -15,12 +15,15 @@ export function sendMessage(
       `The task already has ${count(LIMITS.queuedMessages, "queued message")}, which is the limit.`,
     );
   }
+  const full = refuseIfFull(decision.task, id, text);
+  if (full) return full;
   decision.emit({ type: "message.queued", id, text, when, author });
   if (when === "now") interrupt(decision);
 }
 
 export function editMessage(decision: Decision, { id, text, when }: CommandOf<"editMessage">): Verdict {
-  const refusal = refuseUnlessQueued(decision.task, id);
+  const refusal =
+    refuseUnlessQueued(decision.task, id) ?? (text === undefined ? undefined : refuseIfFull(decision.task, id, text));
   if (refusal) return refusal;
   decision.emit({ type: "message.edited", id, text, when });
   if (when === "now") interrupt(decision);
@@ -33,6 +36,12 @@ export function withdrawMessage(decision: Decision, { id }: CommandOf<"withdrawM
 export function closeMailbox(decision: Decision, reason: string): void {
   const ids = decision.task.mail.map((message) => message.id);
   if (ids.length > 0) decision.emit({ type: "message.undelivered", ids, reason });
+}
+
+function refuseIfFull(task: TaskState, id: string, text: string): Refusal | undefined {
+  const others = task.mail.reduce((sum, message) => sum + (message.sent || message.id === id ? 0 : message.bytes), 0);
+  if (others + byteLength(text) <= LIMITS.queuedBytes) return undefined;
+  return refuse("limit_reached", "The task's queued messages would be over the limit of 16 MiB in all.");
 }
 
 function refuseUnlessQueued(task: TaskState, id: string): Refusal | undefined {

@@ -1,5 +1,6 @@
 import type { Readable } from "node:stream";
-import { Agent, request, type Dispatcher } from "undici";
+import { Agent, request } from "undici";
+import { LIMITS } from "@/server/core/limits";
 
 const dispatcher = new Agent();
 
@@ -18,7 +19,7 @@ export function batchingFetch({ tickMs, silenceMs }: Pacing): typeof fetch {
   return async (url, init = {}) => {
     const { statusCode, headers, body } = await request(url as string, {
       dispatcher,
-      method: init.method as Dispatcher.HttpMethod,
+      method: init.method,
       headers: init.headers as Record<string, string>,
       body: init.body as string,
       signal: init.signal,
@@ -33,6 +34,7 @@ function batched(body: Readable, tickMs: () => number): ReadableStream<Uint8Arra
   let held: Buffer[] = [];
   let tick: NodeJS.Timeout | undefined;
   let open = true;
+  let received = 0;
   return new ReadableStream({
     start(controller) {
       const flush = () => {
@@ -48,6 +50,8 @@ function batched(body: Readable, tickMs: () => number): ReadableStream<Uint8Arra
         open = false;
       };
       body.on("data", (bytes: Buffer) => {
+        if ((received += bytes.length) > LIMITS.responseBytes)
+          body.destroy(new Error("Its response is over the limit of 64 MiB"));
         held.push(bytes);
         if (!tick) flush();
       });

@@ -1,4 +1,5 @@
 import type { CallResult, Work } from "@/server/core/commands";
+import { LIMITS } from "@/server/core/limits";
 import type { TaskPort } from "@/server/core/ports";
 import { readyCalls } from "@/server/core/readiness";
 import { errorText } from "@/server/core/refusal";
@@ -19,7 +20,7 @@ export async function runCalls(job: Job): Promise<void> {
   const running = new Map<number, Promise<void>>();
   while (true) {
     for (const call of isEnding(task) ? [] : readyCalls(task.state)) {
-      if (running.has(call.index)) continue;
+      if (running.has(call.index) || running.size >= LIMITS.callsAtOnce) continue;
       const run = task.guard(call.index, (signal) => runCall(job, call, signal));
       running.set(
         call.index,
@@ -56,7 +57,7 @@ async function runCall(job: Job, call: OpenCall, signal: AbortSignal): Promise<v
   const context = {
     workspace: folderOf(task.state),
     signal,
-    showOutput: (tail: string) => task.showOutput(call.index, job.mask(tail)),
+    showOutput: (tail: string) => task.showOutput(call.index, tail),
   };
   if (tool.effect !== "reads") {
     const hold = await approval(job, call, tool, input, context).catch(failure);

@@ -18,6 +18,7 @@ const LONGEST_RETRY_AFTER = 3600;
 
 /** The fields that the AI SDK's errors, and the errors inside a stream, may have. */
 type Thrown = {
+  name?: unknown;
   message?: unknown;
   statusCode?: unknown;
   code?: unknown;
@@ -29,7 +30,7 @@ type Thrown = {
 export function faultOf(error: unknown): Fault {
   const thrown: Thrown = typeof error === "object" && error ? error : { message: String(error) };
   const status = [thrown.statusCode, thrown.code].find(
-    (code): code is number => typeof code === "number" && code >= 400,
+    (code): code is number => typeof code === "number" && code >= 300,
   );
   const message = headline(status ? messageOf(thrown) : droppedBecause(thrown), 600).replace(/\.$/, "");
   return {
@@ -52,6 +53,7 @@ function messageOf({ message, responseBody = "" }: Thrown): string {
 function droppedBecause(thrown: Thrown): string {
   if (thrown.code === "UND_ERR_BODY_TIMEOUT" || thrown.code === "UND_ERR_HEADERS_TIMEOUT")
     return "The provider went silent";
+  if (thrown.name === "AI_TypeValidationError") return "What it sent is not in this provider type's format";
   if (thrown.code === "UND_ERR_SOCKET") return "The connection dropped";
   return (
     (thrown.cause && droppedBecause(thrown.cause)) ||

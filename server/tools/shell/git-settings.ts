@@ -1,7 +1,7 @@
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
-import { writeFile } from "atomically";
 import { execa } from "execa";
+import writeFileAtomic from "write-file-atomic";
 
 /** The sandbox covers these with device files, and `git add` fails on those unless it ignores them. */
 const COVERED = [".env*", "tiller.yaml", ".claude/agents"];
@@ -14,9 +14,9 @@ export async function gitSettings(folder: string, env: Record<string, string>): 
   const ignores = await readFile(ownExcludes || join(env.HOME ?? "/", ".config/git/ignore"), "utf8").catch(() => "");
 
   const excludes = join(folder, "excludes");
-  await writeFile(excludes, [ignores, ...COVERED].join("\n"), { fsync: false });
+  await writeFileAtomic(excludes, [ignores, ...COVERED].join("\n"), { fsync: false });
   // The folder shows inside the workspace when the data folder is there, so it ignores itself.
-  await writeFile(join(folder, ".gitignore"), "*\n", { fsync: false });
+  await writeFileAtomic(join(folder, ".gitignore"), "*\n", { fsync: false });
 
   const settings = Object.entries({ "core.excludesFile": excludes, "user.name": name, "user.email": email }).filter(
     ([, value]) => value,

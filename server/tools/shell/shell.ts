@@ -4,6 +4,7 @@ import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import { z } from "zod";
+import { maskSecrets, maskWindow } from "@/server/config/load";
 import type { Settings } from "@/server/config/settings";
 import type { CallResult } from "@/server/core/commands";
 import { LIMITS } from "@/server/core/limits";
@@ -86,8 +87,12 @@ export class Shell {
     const id = (this.lastId += 1);
     const ended = Promise.withResolvers<Ending>();
     this.listeners.set(id, (message) => {
-      if (message.type === "output") showOutput(message.tail);
-      else if (message.type === "ended") ended.resolve(message.ending);
+      if (message.type === "output") showOutput(maskWindow(config, stripVTControlCharacters(message.tail)));
+      else if (message.type === "ended")
+        ended.resolve({
+          ...message.ending,
+          output: maskSecrets(config, stripVTControlCharacters(message.ending.output)),
+        });
       else ended.reject(new Error(message.error));
     });
     const stop = () => this.send({ type: "stop", id });
@@ -147,7 +152,7 @@ function resultOf({ output, exitCode, timedOut }: Ending, seconds: number, signa
       : exitCode === null
         ? "Killed by a signal."
         : `Exit code ${exitCode}.`;
-  const whole = `${status}\n${stripVTControlCharacters(output)}`.trimEnd();
+  const whole = `${status}\n${output}`.trimEnd();
   let length = LIMITS.resultBytesForModel - 100;
   while (byteLength(cutMiddle(whole, length)) > LIMITS.resultBytesForModel) length = Math.floor(length * 0.8);
   return { outcome: stopped ? "stopped" : exitCode === 0 ? "ok" : "error", output: cutMiddle(whole, length), whole };

@@ -1,7 +1,8 @@
 import { isUtf8 } from "node:buffer";
-import { relative } from "node:path";
-import { writeFile } from "atomically";
+import { mkdir } from "node:fs/promises";
+import { dirname, relative } from "node:path";
 import { createTwoFilesPatch, FILE_HEADERS_ONLY } from "diff";
+import writeFileAtomic from "write-file-atomic";
 import { z } from "zod";
 import { count } from "@/server/core/text";
 import { defineAction, ToolError, type Tool } from "@/server/tools/tool";
@@ -49,7 +50,9 @@ function defineWrite<Input extends { path: string }>(
     },
     async run(input, { workspace }) {
       const { real, name, before, after } = await plan(input, workspace);
-      await writeFile(real, after);
+      await mkdir(dirname(real), { recursive: true });
+      // Renamed into place, so a crash leaves no half file, and a dangling link is replaced instead of followed.
+      await writeFileAtomic(real, after);
       return `${before === null ? "Created" : "Changed"} ${name}, which has ${count(after.trimEnd().split("\n").length, "line")}.`;
     },
   });

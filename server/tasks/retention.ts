@@ -1,0 +1,40 @@
+import { setImmediate as breathe } from "node:timers/promises";
+import type { Logger } from "pino";
+import { secondsAfter } from "@/server/core/time";
+import type { Ledger } from "./ledger";
+
+const SWEEP_MS = 3600 * 1000;
+
+/** Deletes the runs that ended longer ago than the operator keeps them, at the start and then hourly. Returns the way to stop. */
+export function startRetention(ledger: Ledger, days: () => number | null, log: Logger): () => Promise<void> {
+  let stopped = false;
+
+  async function sweep(): Promise<void> {
+    const kept = days();
+    if (kept === null) return;
+    const cutoff = secondsAfter(new Date().toISOString(), -kept * 24 * 3600);
+    for (const rootId of await ledger.store.rootsEndedBy(cutoff)) {
+      if (stopped) return;
+      await ledger.onRun(rootId, async () => {
+        // Any task of the run may have been continued since its root ended.
+        const tasks = await ledger.store.tasksOfRuns([rootId]);
+        if (tasks.every((task) => task.outcome && !task.archived && task.updatedAt < cutoff))
+          await ledger.deleteRun(rootId);
+      });
+      await breathe();
+    }
+  }
+
+  let sweeping = Promise.resolve();
+  const again = () =>
+    void (sweeping = sweeping
+      .then(sweep)
+      .catch((error: unknown) => log.error({ err: error }, "Old runs could not be deleted")));
+  const timer = setInterval(again, SWEEP_MS);
+  again();
+  return () => {
+    stopped = true;
+    clearInterval(timer);
+    return sweeping;
+  };
+}

@@ -1,0 +1,72 @@
+import { execFileSync } from "node:child_process";
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { Fact } from "@/server/core/events";
+import { audit } from "@/test/support/audit";
+import { ROOT } from "@/test/support/process";
+import { STORIES } from "@/test/support/stories";
+import { sharedRig } from "@/test/support/use-rig";
+
+const rig = sharedRig({
+  env: { NODE_OPTIONS: `--import=${JSON.stringify(join(ROOT, "test/support/fault-points.js"))}` },
+  agents: [{ name: "impatient", ask_timeout_seconds: 0.01, retry_initial_delay: 0.01 }],
+});
+
+const commits = () =>
+  readFileSync(join(rig.folder, "commits"), "utf8")
+    .trim()
+    .split("\n")
+    .map((line) => line.split(" "));
+
+async function play(name: string): Promise<void> {
+  // The server may die while a story waits on the model alone, so it is watched.
+  const watcher = setInterval(() => void rig.server.revive(), 50);
+  try {
+    await audit(rig, (await (await STORIES[name]?.(rig))?.id()) ?? "");
+  } finally {
+    clearInterval(watcher);
+    await rig.server.revive();
+  }
+}
+
+test("killed just before, and just after, each kind of commit, every story still ends as it should", async () => {
+  rig.supervise();
+  for (const args of [
+    ["init", "--quiet"],
+    [
+      "-c",
+      "user.name=Test",
+      "-c",
+      "user.email=test@localhost",
+      "commit",
+      "--quiet",
+      "--allow-empty",
+      "--message",
+      "Start",
+    ],
+  ]) {
+    execFileSync("git", args, { cwd: rig.folder });
+  }
+
+  const storyWith = new Map<string, string>();
+  for (const name of Object.keys(STORIES)) {
+    await play(name);
+    for (const [first = ""] of commits()) if (!storyWith.has(first)) storyWith.set(first, name);
+  }
+
+  for (const [first, name] of storyWith) {
+    for (const point of [`before ${first}`, `after ${first}`]) {
+      rig.write("armed", point);
+      await play(name).catch((cause: unknown) =>
+        Promise.reject(new Error(`The story "${name}" went wrong when killed ${point}.`, { cause })),
+      );
+      expect(existsSync(join(rig.folder, "armed")), `the server was killed ${point}`).toBe(false);
+    }
+  }
+  // A new kind of event needs a story that makes it.
+  expect([...new Set(commits().flat())].toSorted()).toEqual(
+    Fact.options.map(({ shape }) => shape.type.value).toSorted(),
+  );
+  console.log(`Killed at ${storyWith.size * 2} points.`);
+});

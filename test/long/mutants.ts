@@ -1,0 +1,116 @@
+// npm run mutants: plants one fault at a time in the server's build, and expects the named tests to fail.
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { build } from "esbuild";
+import { execa } from "execa";
+import { root, serverBundle } from "@/scripts/setup.js";
+
+type Mutant = { promise: string; fault: string; file: string; from: string; to: string; tests: string };
+
+const MUTANTS: Mutant[] = [
+  {
+    promise: "Receipt",
+    fault: "a message is called delivered once it is sent",
+    file: "core/projections.ts",
+    from: 'status: "sent"',
+    to: 'status: "delivered"',
+    tests: "test/server/messages",
+  },
+  {
+    promise: "Placement",
+    fault: "a step's messages are put in reverse",
+    file: "core/decide/steps.ts",
+    from: "dueMail(task).map((message) => message.id)",
+    to: "dueMail(task).map((message) => message.id).reverse()",
+    tests: "test/server/properties",
+  },
+  {
+    promise: "No unread mail",
+    fault: "a task completes with a message queued",
+    file: "core/readiness.ts",
+    from: " || dueMail(task).length > 0",
+    to: "",
+    tests: "test/server/properties",
+  },
+  {
+    promise: "Steering is not answering",
+    fault: "an urgent message closes a question",
+    file: "core/decide/mail.ts",
+    from: 'if (stage === "waiting")',
+    to: 'if (stage === "asking") decision.finishCall(index, { outcome: "ok", output: "See the message." });\nif (stage === "waiting")',
+    tests: "test/server/messages",
+  },
+  {
+    promise: "A crash loses nothing",
+    fault: "a started call is run again",
+    file: "drivers/model/calls.ts",
+    from: 'if (await task.record({ type: "startCall", call: call.index })) return;',
+    to: "",
+    tests: "test/server/recovery",
+  },
+  {
+    promise: "Stop means stop",
+    fault: "a cancel leaves the children running",
+    file: "core/consequences.ts",
+    from: 'return below({ type: "cancel", by: event.by, reason: event.reason });',
+    to: "return [];",
+    tests: "test/server/subagents",
+  },
+  {
+    promise: "Runs are isolated",
+    fault: "a tool reaches a sibling",
+    file: "tasks/scope.ts",
+    from: "found?.ancestors.includes(task.id) ?",
+    to: "found ?",
+    tests: "test/server/subagents",
+  },
+  {
+    promise: "The parent is informed",
+    fault: "an outcome is announced twice",
+    file: "core/reduce.ts",
+    from: "!event.announced?.includes(notice.seq)",
+    to: "notice",
+    tests: "test/server/properties",
+  },
+  {
+    promise: "The screen is true",
+    fault: "a lost last frame goes unnoticed",
+    file: "transport/socket.ts",
+    from: "setInterval(pulse, PULSE_MS)",
+    to: "undefined",
+    tests: "e2e/truth",
+  },
+];
+
+async function isCaught({ file, from, to, tests }: Mutant): Promise<boolean> {
+  const path = join(root, "server", file);
+  const source = readFileSync(path, "utf8");
+  if (!source.includes(from)) throw new Error(`${file} no longer holds: ${from}`);
+  const contents = source.replace(from, to);
+  await build({
+    ...serverBundle(),
+    plugins: [
+      {
+        name: "mutant",
+        setup: (bundler) =>
+          bundler.onLoad({ filter: /\.ts$/ }, (loaded) => (loaded.path === path ? { contents, loader: "ts" } : null)),
+      },
+    ],
+  });
+  const [command = "", ...args] = tests.startsWith("e2e")
+    ? ["playwright", "test", "-x"]
+    : ["vitest", "run", "--project", "unit", "--bail", "1"];
+  const { failed, all } = await execa(command, [...args, tests], { cwd: root, reject: false, all: true });
+  // A server that does not start would fail any test.
+  return failed && /\b1 failed/.test(all) && !all.includes("The server exited");
+}
+
+const results = [];
+try {
+  for (const mutant of MUTANTS)
+    results.push({ promise: mutant.promise, fault: mutant.fault, tests: mutant.tests, caught: await isCaught(mutant) });
+} finally {
+  await build(serverBundle());
+}
+console.table(results);
+process.exitCode = results.every(({ caught }) => caught) ? 0 : 1;

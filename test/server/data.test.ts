@@ -1,0 +1,98 @@
+import { copyFileSync, mkdirSync, readFileSync, renameSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { execa } from "execa";
+import { expect, test } from "vitest";
+import type { Question, Task } from "@/server/core/views";
+import { until } from "@/test/support/gate";
+import { ROOT } from "@/test/support/process";
+import { ask, idle, type Rig } from "@/test/support/rig";
+import { ownRig } from "@/test/support/use-rig";
+
+const tiller = (rig: Rig, ...args: string[]) =>
+  execa(process.execPath, [join(ROOT, "bin/tiller.js"), ...args], { cwd: rig.folder, extendEnv: false, reject: false });
+
+async function replaceData(rig: Rig, fill: (folder: string) => void): Promise<void> {
+  await rig.server.stop();
+  const folder = join(rig.folder, ".tiller");
+  rmSync(folder, { recursive: true });
+  fill(folder);
+  await rig.server.start();
+}
+
+test("a backup taken under load restores to a server that carries on, with its tokens and search", async () => {
+  const rig = await ownRig();
+  let ending = false;
+  const busy = await rig.start(() => (ending ? {} : { calls: [idle], pace: 5 }));
+  const asking = await rig.start([{ text: "About the wombat.", calls: [ask("Go?")] }]);
+  await asking.question();
+  await asking.send("Queued before the backup.");
+  const { token } = await rig.ok<{ token: string }>("POST", "/tokens", { name: "Kept" });
+  expect(await rig.list("/search?q=wombat")).toHaveLength(1);
+
+  expect((await tiller(rig, "backup", "copy")).exitCode).toBe(0);
+  expect(await tiller(rig, "backup", "copy")).toMatchObject({
+    exitCode: 1,
+    stderr: expect.stringContaining("is not empty"),
+  });
+  expect(await tiller(rig, "backup", "--data", "absent", "other")).toMatchObject({
+    exitCode: 1,
+    stderr: expect.stringContaining("no database"),
+  });
+  await asking.send("Sent after the backup.");
+  await replaceData(rig, (folder) => renameSync(join(rig.folder, "copy"), folder));
+
+  ending = true;
+  await asking.answer({ text: "Go." });
+  const last = await asking.last();
+  expect([last.count("Queued before the backup."), last.count("Sent after the backup.")]).toEqual([1, 0]);
+  await busy.reach("completed");
+  expect(await rig.list("/search?q=wombat")).toHaveLength(1);
+  expect((await fetch(`${rig.server.url}/api/tasks`, { headers: { authorization: `Bearer ${token}` } })).status).toBe(
+    200,
+  );
+});
+
+test("nothing is deleted by default, and retention deletes only old runs that have ended and are not archived", async () => {
+  const rig = await ownRig();
+  const child = rig.plan([{}, { calls: [ask("Again?")] }]);
+  const [old, archived, live, continued] = [
+    await rig.start(),
+    await rig.start(),
+    await rig.start([{ calls: [ask("Go?")] }]),
+    await rig.start([{ calls: [child.spawn("sync")] }]),
+  ];
+  for (const task of [old, archived, continued]) await task.reach("completed");
+  await archived.control("archive");
+  await child.control("continue", { text: "More." });
+  await Promise.all([child.question(), live.question()]);
+  const ids = async () => (await rig.list<Task>("/tasks")).map(({ id }) => id);
+  const all = await ids();
+
+  for (const days of [undefined, 1, 1e-9]) {
+    expect(await ids()).toEqual(all);
+    rig.write("tiller.yaml", JSON.stringify({ retention_days: days }));
+    await rig.restart("SIGTERM");
+  }
+  await until("the sweep", async () => (await ids()).length < all.length);
+  await rig.restart("SIGTERM");
+  expect(await ids()).toEqual(all.slice(1));
+});
+
+test("a database of format 1 opens whole, and its live task carries on", async () => {
+  const rig = await ownRig();
+  const fixture = (name: string) => join(ROOT, "test/fixtures", name);
+  await replaceData(rig, (folder) => {
+    mkdirSync(folder);
+    copyFileSync(fixture("format-1.db"), join(folder, "tiller.db"));
+  });
+
+  // Every reply of the API on the day that the format was fixed. Fields may be added, but none may change.
+  const replies = JSON.parse(readFileSync(fixture("format-1.json"), "utf8")) as Record<string, object>;
+  for (const [path, reply] of Object.entries(replies)) expect(await rig.ok("GET", path), path).toMatchObject(reply);
+
+  rig.model.script("waiting", [{ text: "Carried on." }]);
+  const [question] = await rig.list<Question>("/questions?status=open");
+  await rig.ok("POST", `/questions/${question?.id}/answer`, { text: "Yes." });
+  await until("its end", async () => (await rig.ok<Task>("GET", "/tasks/waiting")).result === "Carried on.");
+  expect(rig.model.requests("waiting")[0]?.count("Queued in format 1.")).toBe(1);
+});

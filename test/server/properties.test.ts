@@ -1,0 +1,18 @@
+import * as fc from "fast-check";
+import { expect, test } from "vitest";
+import { RandomRun, scenarios } from "@/test/support/random-runs";
+import { sharedRig } from "@/test/support/use-rig";
+
+const numRuns = Number(process.env.PROPERTY_RUNS ?? 30);
+const seed = Number(process.env.PROPERTY_SEED ?? 1);
+
+const rig = sharedRig();
+
+// Runs race, so a failure may not repeat, and shrinking it would mislead.
+test("the promises hold through random runs", { timeout: numRuns * 10_000 }, async () => {
+  await fc.assert(
+    fc.asyncProperty(fc.noBias(scenarios), (scenario) => new RandomRun(rig).play(scenario)),
+    { numRuns, seed, endOnFailure: true },
+  );
+  expect(rig.server.output).not.toContain('"level":50');
+});

@@ -1,0 +1,187 @@
+import assert from "node:assert/strict";
+import * as fc from "fast-check";
+import type { Message, Question, Task } from "@/server/core/views";
+import { audit } from "./audit";
+import { Gate, until } from "./gate";
+import type { Reply, ScriptedCall } from "./model";
+import { ask, idle, type Actor, type Rig } from "./rig";
+
+type Act = "idle" | "tool" | "deploy" | "ask" | "malformed" | { child: Plan; mode: "sync" | "async" | "waited" };
+type Plan = { acts: Act[]; fault: "overloaded" | "dropped" | "refused" | null }[];
+
+function plans(depth: number): fc.Arbitrary<Plan> {
+  const simple = fc.constantFrom<Act>("idle", "tool", "deploy", "ask", "malformed");
+  const act =
+    depth === 0
+      ? simple
+      : fc.oneof(simple, fc.record({ child: plans(depth - 1), mode: fc.constantFrom("sync", "async", "waited") }));
+  const fault = fc.constantFrom(
+    ...Array<null>(14).fill(null),
+    "overloaded",
+    "overloaded",
+    "dropped",
+    "dropped",
+    "refused",
+  );
+  return fc.array(fc.record({ acts: fc.array(act, { maxLength: 3 }), fault }), { minLength: 1, maxLength: depth + 1 });
+}
+
+/** How often each move is made. */
+const MOVES = {
+  advance: 24,
+  send: 12,
+  answer: 6,
+  edit: 3,
+  withdraw: 3,
+  pause: 2,
+  resume: 3,
+  "wrap-up": 1,
+  cancel: 1,
+  restart: 1,
+};
+type Move = { kind: keyof typeof MOVES; pick: number };
+
+const kinds = Object.entries(MOVES).flatMap(([kind, weight]) => Array<Move["kind"]>(weight).fill(kind as Move["kind"]));
+
+export const scenarios = fc.record({
+  plan: plans(2),
+  limits: fc.constantFrom({}, {}, { maxSteps: 2 }, { maxTokens: 60 }),
+  moves: fc.array(fc.record({ kind: fc.constantFrom(...kinds), pick: fc.nat(999) }), {
+    minLength: 20,
+    maxLength: 60,
+    size: "max",
+  }),
+});
+
+const choose = <T>(items: T[], pick: number): T | undefined => items[pick % items.length];
+
+/** Plays one random run against the real server, beside a model of what it has acknowledged. */
+export class RandomRun {
+  private rootId = "";
+  private texts = 0;
+  /** Every reply and every slow tool waits at one of these until a move opens it. */
+  private readonly gates: Gate[] = [];
+  private readonly opened = new Set<Gate>();
+  private readonly unsafeCalls: Gate[] = [];
+  private readonly acknowledged: { taskId: string; id: string; text: string; withdrawn: boolean }[] = [];
+  private readonly denied = new Set<string>();
+
+  constructor(private readonly rig: Rig) {}
+
+  async play({ plan, limits, moves }: { plan: Plan; limits: object; moves: Move[] }): Promise<void> {
+    const root = this.cast(plan);
+    this.rootId = (await this.rig.ok<Task>("POST", "/tasks", { agent: "worker", prompt: root.prompt, limits })).id;
+    for (const move of moves) await this.make(move);
+    await until("the run to end", () => this.pushToEnd(), 30);
+
+    await audit(this.rig, this.rootId);
+    assert.ok(
+      this.unsafeCalls.every(({ arrivals }) => arrivals <= 1),
+      "no unsafe tool runs twice",
+    );
+    for (const name of this.denied) assert.equal(this.rig.lab.arrivalsAt(name), 0, "a denied call never runs");
+    for (const { taskId, id, text, withdrawn } of this.acknowledged) {
+      const stored = await this.rig.ok<Message>("GET", `/tasks/${taskId}/messages/${id}`);
+      assert.deepEqual(
+        [stored.text, stored.status === "withdrawn"],
+        [text, withdrawn],
+        "what was acknowledged is what is stored",
+      );
+    }
+  }
+
+  private cast(plan: Plan): Actor {
+    const turns = plan.map(({ acts, fault }) => ({ fault, calls: acts.flatMap((act) => this.callsFor(act)) }));
+    return this.rig.plan((request): Reply => {
+      const turn = turns[request.texts("assistant").length];
+      const fault = turn?.fault;
+      if (turn) turn.fault = null;
+      if (fault === "overloaded" || fault === "refused") return { refuse: { status: fault === "refused" ? 400 : 529 } };
+      const hold = new Gate();
+      this.gates.push(hold);
+      return { calls: turn?.calls, hold, drop: fault === "dropped" ? "socket" : undefined };
+    });
+  }
+
+  private callsFor(act: Act): ScriptedCall[] {
+    if (act === "idle") return [idle];
+    if (act === "ask") return [ask("Which?")];
+    if (act === "malformed") return [["grep", "{"]];
+    if (typeof act === "string") {
+      const gate = this.rig.lab.gate("Done.", act === "tool" ? "work" : "deploy");
+      this.gates.push(gate);
+      this.unsafeCalls.push(gate);
+      return [gate.call];
+    }
+    const child = this.cast(act.child);
+    const waiting: ScriptedCall[] = act.mode === "waited" ? [["wait_tasks", { task_ids: [child.key] }]] : [];
+    return [child.spawn(act.mode === "sync" ? "sync" : "async"), ...waiting];
+  }
+
+  private async look() {
+    const tasks = await this.rig.list<Task>(`/tasks?root=${this.rootId}`);
+    const live = tasks.filter(({ status }) => !["completed", "failed", "cancelled"].includes(status));
+    return {
+      tasks,
+      live,
+      questions: live.flatMap((task) => task.questions),
+      waiting: this.gates.filter((gate) => gate.arrivals > 0 && !this.opened.has(gate)),
+    };
+  }
+
+  /** A move does not wait for the server to come to rest, so it races with what the earlier ones set off. */
+  private async make({ kind, pick }: Move): Promise<void> {
+    const { tasks, live, questions, waiting } = await this.look();
+    const task = choose(pick % 10 === 0 ? tasks : live, pick);
+    const message = choose(this.acknowledged.slice(-4), pick);
+    const text = `<message ${(this.texts += 1)}>`;
+    const when = choose(["next_step", "next_step", "now", "after_turn"], Math.floor(pick / 10));
+
+    if (kind === "advance") this.open(choose(waiting, pick));
+    else if (kind === "answer") await this.answer(choose(questions, pick), pick);
+    else if (kind === "restart") await (task && this.rig.restart(pick % 3 === 0 ? "SIGTERM" : "SIGKILL"));
+    else if (kind === "edit" || kind === "withdraw") {
+      if (!message) return;
+      const path = `/tasks/${message.taskId}/messages/${message.id}`;
+      const { status } = await (kind === "edit"
+        ? this.rig.api("PATCH", path, { text, when })
+        : this.rig.api("DELETE", path));
+      assert.ok(status === 200 || status === 409);
+      if (status === 200) Object.assign(message, kind === "edit" ? { text } : { withdrawn: true });
+    } else if (task && kind === "send") {
+      const id = `m${this.texts}`;
+      const { status } = await this.rig.api("POST", `/tasks/${task.id}/messages`, { id, text, when });
+      assert.ok(status === 202 || status === 409);
+      if (status === 202) this.acknowledged.push({ taskId: task.id, id, text, withdrawn: false });
+    } else if (task) await this.rig.once("POST", `/tasks/${task.id}/${kind}`);
+  }
+
+  private open(gate: Gate | undefined): void {
+    if (gate) this.opened.add(gate);
+    gate?.open();
+  }
+
+  private async answer(question: Pick<Question, "id" | "limit" | "proposal"> | undefined, pick: number): Promise<void> {
+    if (!question) return;
+    const { id, limit, proposal } = question;
+    const decision = pick % 3 === 0 ? "deny" : "allow";
+    const answer = limit
+      ? { limits: { [limit.name]: limit.spent * 2 } }
+      : proposal
+        ? { decision }
+        : { text: "That one." };
+    const { status } = await this.rig.api("POST", `/questions/${id}/answer`, answer);
+    assert.ok(status === 200 || status === 409);
+    if (status === 200 && proposal && decision === "deny")
+      this.denied.add((JSON.parse(proposal.detail) as { gate: string }).gate);
+  }
+
+  /** Does all that a person could, so that a task which is still live afterwards is stuck. */
+  private async pushToEnd(): Promise<boolean> {
+    const { live, questions, waiting } = await this.look();
+    for (const gate of waiting) this.open(gate);
+    for (const question of questions) await this.answer(question, 1);
+    for (const { id } of live.filter(({ paused }) => paused)) await this.rig.once("POST", `/tasks/${id}/resume`);
+    return live.length === 0;
+  }
+}

@@ -1,0 +1,126 @@
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import type { Answer } from "@/server/core/vocabulary";
+import { Gate, until } from "./gate";
+import type { Reply, Request, Script } from "./model";
+import { ask, idle, type Actor, type Rig } from "./rig";
+
+// Between them these make every kind of commit. Each must end the same way wherever the server is killed in it,
+// so they wait only at questions, which outlast a crash, and pick replies by the history and not by a count.
+
+const byHistory =
+  (...replies: Reply[]): Script =>
+  (request) =>
+    replies[request.texts("assistant").length] ?? { text: "Done." };
+
+async function start(rig: Rig, script: Script, fields: object = {}): Promise<Actor> {
+  const actor = rig.plan(script);
+  await rig.ok("POST", "/tasks", { id: actor.key, agent: "worker", prompt: actor.prompt, ...fields });
+  return actor;
+}
+
+const answer = async (rig: Rig, task: Actor, body: Answer) =>
+  rig.once("POST", `/questions/${(await task.question("people")).id}/answer`, body);
+
+export const STORIES: Record<string, (rig: Rig) => Promise<Actor>> = {
+  async steering(rig) {
+    const deploy = rig.lab.deploy();
+    const task = await start(rig, byHistory({ calls: [ask("Go?")] }, { calls: [deploy.call] }));
+    await task.question();
+    const path = await task.path("/messages");
+    for (const id of ["a", "b", "c"]) await rig.ok("POST", path, { id, text: `<${id}>` });
+    await rig.once("PATCH", `${path}/a`, { text: "<edited>" });
+    await rig.once("DELETE", `${path}/b`);
+    await task.control("pause");
+    await answer(rig, task, { text: "Go." });
+    await task.control("resume");
+    await answer(rig, task, { decision: "allow" });
+    await task.reach("completed");
+    assert.deepEqual(await task.receipts(), ["delivered in 2", "withdrawn", "delivered in 2"]);
+    const [, result] = (await task.last()).results;
+    assert.ok(
+      result === "Deployed." ? deploy.arrivals === 1 : deploy.arrivals <= 1 && result?.includes("outcome is unknown"),
+    );
+    await rig.ok("POST", await task.path("/archive"));
+    return task;
+  },
+
+  async delegation(rig) {
+    const grandchild = rig.plan(byHistory({ calls: [["report_progress", { message: "Started." }], ask("Which?")] }));
+    const child = rig.plan(
+      byHistory(
+        { calls: [["create_agent", { name: "made", instructions: "Work." }]] },
+        { calls: [grandchild.spawn("async", { subagent_type: "made" })] },
+      ),
+    );
+    const root = await start(rig, async (request) => {
+      const turn = request.texts("assistant").length;
+      if (turn === 1) await grandchild.request(1);
+      return (
+        [
+          { calls: [child.spawn("async")] },
+          { calls: [["wait_tasks", { task_ids: [grandchild.key] }]] } satisfies Reply,
+        ][turn] ?? {}
+      );
+    });
+    await until("the root's wait", async () => (await root.events()).some(({ type }) => type === "call.waiting"));
+    await answer(rig, grandchild, { text: "That." });
+    await root.reach("completed");
+    return root;
+  },
+
+  async stopping(rig) {
+    const task = await start(rig, (request) =>
+      request.count("Wrap up") ? { text: "Notes." } : { text: "Writing", hold: new Gate() },
+    );
+    await until("a request", async () => (await task.task()).step > 0 && task.requests.length > 0);
+    await rig.ok("POST", await task.path("/messages"), { id: "now", text: "<now>", when: "now" });
+    await until("the message", async () => (await task.receipts())[0]?.startsWith("sent"));
+    await rig.once("POST", await task.path("/cancel"));
+    await task.reach("cancelled");
+    await rig.ok("POST", await task.path("/continue"), { id: "again", text: "<again>" });
+    await task.control("wrap-up");
+    await rig.api("POST", await task.path("/messages"), { id: "last", text: "<last>", when: "now" });
+    assert.equal((await task.reach("completed")).result, "Notes.");
+    return task;
+  },
+
+  async limits(rig) {
+    const child = rig.plan(byHistory({ calls: [idle], tokens: 70 }, { calls: [idle], tokens: 70 }));
+    const root = await start(rig, byHistory({ calls: [child.spawn("sync")] }), { limits: { maxTokens: 100 } });
+    await answer(rig, root, { limits: { maxTokens: 1000 } });
+    await root.reach("completed");
+    assert.deepEqual(await child.receipts(), ["delivered in 2"]);
+    return root;
+  },
+
+  async trouble(rig) {
+    let overloaded = false;
+    const reply = (request: Request): Reply => {
+      if (request.tools.length === 0) return { text: "The summary." };
+      if (request.count("The summary.")) return { refuse: { status: 401 } };
+      if (request.results.length > 0) return { refuse: { status: 400, message: "prompt is too long" } };
+      overloaded = !overloaded;
+      return overloaded ? { refuse: { status: 529 } } : { calls: [ask("Anyone?")] };
+    };
+    const task = await start(rig, reply, { agent: "impatient" });
+    assert.match((await task.reach("failed")).error ?? "", /answered 401/);
+    return task;
+  },
+
+  async worktree(rig) {
+    const script = byHistory(
+      { calls: [["write_file", { path: "made.txt", content: "made" }]] },
+      { text: "Not JSON." },
+      { text: "{}" },
+    );
+    const task = await start(rig, script, { isolation: "worktree", outputSchema: { type: "object" } });
+    await answer(rig, task, { decision: "allow" });
+    const { branch, result } = await task.reach("completed");
+    assert.equal(result, "{}");
+    if (branch)
+      assert.equal(execFileSync("git", ["show", `${branch}:made.txt`], { cwd: rig.folder, encoding: "utf8" }), "made");
+    else assert.match((await task.last()).results[0] ?? "", /outcome is unknown/);
+    return task;
+  },
+};
