@@ -3,8 +3,9 @@ import { benchApi } from "./api";
 import { Bed } from "./bed";
 import { benchDashboard } from "./dashboard";
 import { benchRunner } from "./runner";
+import { benchScale } from "./scale";
 
-const PARTS = ["runner", "api", "dashboard"];
+const PARTS = ["scale", "runner", "api", "dashboard"];
 
 const asked = process.argv.slice(2);
 const unknown = asked.find((part) => !PARTS.includes(part));
@@ -12,6 +13,7 @@ if (unknown) throw new Error(`There is no part "${unknown}". The parts are: ${PA
 const wants = (part: string) => asked.length === 0 || asked.includes(part);
 
 console.log(`Node ${process.versions.node} on ${cpus().length} cores of ${cpus()[0]?.model}`);
+if (wants("scale")) await benchScale();
 const bed = await Bed.open();
 try {
   if (wants("runner")) await benchRunner(bed);

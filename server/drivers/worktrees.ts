@@ -1,4 +1,5 @@
 import { existsSync, mkdirSync } from "node:fs";
+import { rm } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { Mutex } from "async-mutex";
 import { execa } from "execa";
@@ -30,13 +31,16 @@ export class Worktrees {
 
   around(driver: Driver): Driver {
     return async (task) => {
-      const { isolated, worktree, cancel } = task.state;
-      if (isolated && !worktree?.open && !cancel)
-        await task.record(await this.mutex.runExclusive(() => this.open(task.state)));
-      const folder = folderOf(task.state);
-      if (!task.state.outcome && !existsSync(folder))
-        await task.record({ type: "fail", error: `Its folder, ${folder}, no longer exists.` });
-      if (!task.state.outcome) await driver(task);
+      if (!task.state.cancel && !mustCloseWorktree(task.state)) {
+        const { isolated, worktree, phase } = task.state;
+        // A crash may have come between putting it away, at the end of a turn, and recording that.
+        const absent = !worktree?.open || (phase === "idle" && !existsSync(join(this.home, task.state.id, ".git")));
+        if (isolated && absent) await task.record(await this.mutex.runExclusive(() => this.open(task.state)));
+        const folder = folderOf(task.state);
+        if (!task.state.outcome && !existsSync(folder))
+          await task.record({ type: "fail", error: `Its folder, ${folder}, no longer exists.` });
+        if (!task.state.outcome) await driver(task);
+      }
       const { state } = task;
       if (state.worktree && mustCloseWorktree(state)) await task.record(await this.close(state, state.worktree));
     };
@@ -47,15 +51,25 @@ export class Worktrees {
     const [root, branch] = [join(this.home, task.id), `tiller/${task.id}`];
     try {
       const [prefix = "", head = ""] = (await this.git(task.folder, "rev-parse", "--show-prefix", "HEAD")).split("\n");
-      if (!existsSync(join(root, ".git"))) {
+      // Only work that could not be saved is worth keeping. Anything else here is a checkout that a crash cut short.
+      if (!task.worktree?.note.includes(root) || !existsSync(join(root, ".git"))) {
+        await rm(root, { recursive: true, force: true });
         const known = await this.git(task.folder, "branch", "--list", branch);
-        await this.git(task.folder, "worktree", "add", "--force", root, ...(known ? [branch] : ["-b", branch, head]));
+        await this.git(
+          task.folder,
+          "worktree",
+          "add",
+          "--force",
+          "--force",
+          root,
+          ...(known ? [branch] : ["-b", branch, head]),
+        );
       }
       const folder = resolve(root, prefix);
       mkdirSync(folder, { recursive: true });
       return {
         type: "openWorktree",
-        worktree: { folder, branch, base: task.worktree?.kept ? task.worktree.base : head },
+        worktree: { folder, branch, base: task.worktree?.kept || task.worktree?.open ? task.worktree.base : head },
       };
     } catch (error) {
       return {
@@ -78,8 +92,12 @@ export class Worktrees {
           const nested = /^:\d+ 160000 /m.test(await this.git(root, "diff", "--raw", base, "HEAD"));
           if (nested)
             throw new Error("It made a repository inside this one, and a branch cannot hold that one's files.");
-          await inRepository("worktree", "remove", "--force", root);
+          // First, so that a half-removed folder is never taken for a worktree whose files were deleted.
+          await rm(join(root, ".git"));
         }
+        await rm(root, { recursive: true, force: true });
+        if ((await inRepository("worktree", "list", "--porcelain")).includes(root))
+          await inRepository("worktree", "remove", "--force", root);
         const exists = await inRepository("branch", "--list", branch);
         const changes = exists && (await inRepository("diff", "--shortstat", base, branch, "--")).trim();
         if (changes)

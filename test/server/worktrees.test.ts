@@ -42,7 +42,10 @@ test("an isolated child's changes, and its own children's, end up on its branch 
     git("show", `${branch}:app/helper.txt`),
     git("status", "--porcelain"),
   ]).toEqual(["changed", "from the helper", ""]);
-  expect(readdirSync(join(rig.folder, ".tiller/worktrees"))).toEqual([]);
+  expect([readdirSync(join(rig.folder, ".tiller/worktrees")), git("worktree", "list").split("\n").length]).toEqual([
+    [],
+    1,
+  ]);
   expect(await rig.refusal("POST", await helper.path("/continue"), { text: "Write where no worktree is." })).toBe(
     "400 invalid_input",
   );

@@ -187,7 +187,7 @@ export class Actor {
   }
 
   request(number: number): Promise<Request> {
-    return until(`request ${number} of ${this.key}`, () => this.requests[number - 1]);
+    return until(`request ${number} of ${this.key}`, () => this.requests.find((request) => request.number === number));
   }
 
   async task(): Promise<Task> {

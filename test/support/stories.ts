@@ -79,7 +79,7 @@ export const STORIES: Record<string, (rig: Rig) => Promise<Actor>> = {
     await rig.once("POST", await task.path("/cancel"));
     await task.reach("cancelled");
     await rig.ok("POST", await task.path("/continue"), { id: "again", text: "<again>" });
-    await task.control("wrap-up");
+    await rig.once("POST", await task.path("/wrap-up"));
     await rig.api("POST", await task.path("/messages"), { id: "last", text: "<last>", when: "now" });
     assert.equal((await task.reach("completed")).result, "Notes.");
     return task;
