@@ -3,7 +3,7 @@
 import { headers } from "next/headers";
 import type { MessageEdit, NewMessage } from "@/server/core/inputs";
 import type { Refusal, Result } from "@/server/core/refusal";
-import { RUNTIME, type Runtime } from "@/server/core/setup";
+import { RUNTIME, type Runtime } from "@/server/core/runtime";
 import type { Message, Question, Task } from "@/server/core/views";
 import type { Answer } from "@/server/core/vocabulary";
 

@@ -42,7 +42,7 @@ test("the palette finds words in any transcript and goes to their step, and runs
   await app.open(live);
   await app.composer.press("ControlOrMeta+k");
   await page.keyboard.type("pause");
-  await expect(page.getByRole("option", { selected: true })).toHaveText("Pause⇧ P");
+  await expect(page.getByRole("dialog").getByRole("option", { selected: true })).toHaveText("Pause⇧ P");
   await page.keyboard.press("Enter");
   await live.reach("paused");
 

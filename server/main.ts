@@ -9,7 +9,7 @@ import { Access } from "@/server/auth/access";
 import { createSessions } from "@/server/auth/sessions";
 import type { Settings } from "@/server/config/settings";
 import { refuse } from "@/server/core/refusal";
-import { RUNTIME, type Runtime } from "@/server/core/setup";
+import { RUNTIME, type Runtime } from "@/server/core/runtime";
 import { modelDriver } from "@/server/drivers/model/driver";
 import { Worktrees } from "@/server/drivers/worktrees";
 import { Installation } from "@/server/installation";

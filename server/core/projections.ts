@@ -27,7 +27,7 @@ export function messageChange(event: TaskEvent): { ids: string[]; change: Messag
   return { ids: event.messageIds, change: { status: "sent", step: event.step } };
 }
 
-export function newQuestion(taskId: string, { question, at }: EventOf<"question.opened">): Question {
+function newQuestion(taskId: string, { question, at }: EventOf<"question.opened">): Question {
   return { ...question, at, taskId, status: "open", answer: null, answeredBy: null };
 }
 

@@ -17,7 +17,7 @@ export function readyCalls(task: TaskState): OpenCall[] {
 }
 
 /** Whether the task has a reason for another step, whatever may hold it back. */
-export function wantsStep(task: TaskState): boolean {
+function wantsStep(task: TaskState): boolean {
   if (task.phase === "boundary" || task.phase === "repeat") return true;
   if (task.phase !== "idle") return false;
   return task.notices.length > 0 || dueMail(task).length > 0 || task.wrapUp?.told === false;

@@ -18,11 +18,6 @@ export type Setup = {
   }[];
 };
 
-/** What the dashboard's server actions reach the running server through. Next bundles its own copy of every module. */
-export const RUNTIME = Symbol.for("tiller.runtime");
-
-export type Runtime = { api: (request: Request) => Promise<Response> };
-
 export type ApiToken = { id: string; name: string; start: string; createdAt: string; usedAt: string | null };
 
 /** How one notification went, to a webhook's or a push service's host. */

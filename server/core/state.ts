@@ -51,6 +51,7 @@ export type TaskState = Omit<Assignment, "prompt" | "agent" | "by" | "context" |
 
   outcome: Outcome | null;
   error: string | null;
+  /** It has changed since it first ended, so a page may hear of it without having its run. */
   revived: boolean;
   continuedByPersonAt: Instant | null;
   archived: boolean;

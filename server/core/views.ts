@@ -2,7 +2,7 @@ import { canOpenStep, mustCloseWorktree, readyCalls } from "./readiness";
 import { parentOf, rootOf, statusOf, type OpenQuestion, type TaskState } from "./state";
 import { count, headline } from "./text";
 import type { Instant } from "./time";
-import type { Answer, Author, Limits, MessageStatus, QuestionStatus, TaskStatus, Timing, Usage } from "./vocabulary";
+import type { Answer, Author, MessageStatus, QuestionStatus, TaskStatus, Timing } from "./vocabulary";
 
 export type Message = {
   id: string;
@@ -30,38 +30,41 @@ export type Activity = {
   since: Instant;
 };
 
+/** The fields of a task's state that a summary carries as they are. */
+const COPIED = [
+  "id",
+  "ordinal",
+  "seq",
+  "agent",
+  "name",
+  "title",
+  "model",
+  "workspace",
+  "step",
+  "revived",
+  "archived",
+  "usage",
+  "limits",
+  "contextTokens",
+  "contextWindow",
+  "priority",
+  "questions",
+  "createdAt",
+  "updatedAt",
+] as const;
+
 /** A task without its long texts: what a list or a live frame carries. Of two, the higher `seq` is the newer. */
-export type TaskSummary = {
-  id: string;
+export type TaskSummary = Pick<TaskState, (typeof COPIED)[number]> & {
   parentId: string | null;
   rootId: string;
-  ordinal: number;
-  seq: number;
-  agent: string;
-  name: string | null;
-  title: string;
-  model: string;
-  workspace: string;
   status: TaskStatus;
   activity: Activity;
-  step: number;
   progress: string | null;
   wrappingUp: boolean;
   paused: boolean;
-  /** It has changed since it first ended, so a page may hear of it without having its run. */
-  revived: boolean;
-  archived: boolean;
-  usage: Usage;
-  limits: Limits;
-  contextTokens: number;
-  contextWindow: number | null;
-  priority: number;
   /** The git branch that holds its changes, if it works in a worktree. */
   branch: string | null;
   queuedMessages: number;
-  questions: OpenQuestion[];
-  createdAt: Instant;
-  updatedAt: Instant;
 };
 
 export type Task = TaskSummary & { prompt: string; result: string | null; error: string | null };
@@ -69,52 +72,17 @@ export type Task = TaskSummary & { prompt: string; result: string | null; error:
 export type Page<T> = { items: T[]; next: string | null };
 
 export function summaryOf(task: TaskState): TaskSummary {
-  const {
-    id,
-    ordinal,
-    seq,
-    agent,
-    name,
-    title,
-    model,
-    workspace,
-    step,
-    usage,
-    limits,
-    contextTokens,
-    questions,
-    createdAt,
-    updatedAt,
-  } = task;
   return {
-    id,
+    ...(Object.fromEntries(COPIED.map((field) => [field, task[field]])) as Pick<TaskState, (typeof COPIED)[number]>),
     parentId: parentOf(task),
     rootId: rootOf(task),
-    ordinal,
-    seq,
-    agent,
-    name,
-    title,
-    model,
-    workspace,
     status: statusOf(task),
     activity: activityOf(task),
-    step,
     progress: task.progress && headline(task.progress, 200),
     wrappingUp: task.wrapUp !== null && !task.outcome,
     paused: task.pausedBy !== null && !task.outcome,
-    revived: task.revived,
-    archived: task.archived,
-    usage,
-    limits,
-    contextTokens,
-    contextWindow: task.contextWindow,
-    priority: task.priority,
     branch: task.worktree?.open || task.worktree?.kept ? task.worktree.branch : null,
     queuedMessages: task.mail.filter((message) => !message.sent).length,
-    questions,
-    createdAt,
-    updatedAt,
   };
 }
 

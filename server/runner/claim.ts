@@ -23,7 +23,6 @@ export class ClaimLost extends Error {}
 /** One worker's hold on one task. */
 export class Claim implements TaskPort {
   stopping = false;
-  private readonly epoch: number;
   private readonly guards = new Map<AbortController, number | undefined>();
   private nextChange = Promise.withResolvers<void>();
   private readonly unsubscribe: () => void;
@@ -31,28 +30,22 @@ export class Claim implements TaskPort {
   /** Claims a task that has work and no worker, and reads its log. */
   static async take(id: string, workshop: Workshop): Promise<Claim | null> {
     const { ledger } = workshop;
-    let claim: Claim | undefined;
-    try {
-      // The run is locked from the read of the log to the start of listening, so each event is heard once.
-      await ledger.onTask(id, async (tx) => {
-        claim?.dispose();
-        const claimed = await tx.apply(id, { type: "claim" });
-        claim = claimed.error ? undefined : new Claim(claimed.value, await ledger.store.events(id, 0), workshop);
-        return claimed;
-      });
-      return claim ?? null;
-    } catch (error) {
-      claim?.dispose();
-      throw error;
-    }
+    // Committed first, so that a crash while the log is read counts against the task.
+    const claimed = await ledger.apply(id, { type: "claim" });
+    if (claimed.error) return null;
+    // The run is locked from the read of the log to the start of listening, so each event is heard once.
+    return ledger.onRun(rootOf(claimed.value), async (tx) => {
+      const [state, events] = [await tx.task(id), await ledger.store.events(id, 0)];
+      return state && new Claim(claimed.value.epoch, state, events, workshop);
+    });
   }
 
   private constructor(
+    private readonly epoch: number,
     public state: TaskState,
     private unread: TaskEvent[],
     private readonly workshop: Workshop,
   ) {
-    this.epoch = state.epoch;
     this.unsubscribe = workshop.bus.subscribe(state.id, (task, events) => {
       this.state = task;
       this.unread = this.unread.concat(events);

@@ -7,7 +7,7 @@ import type { Answer, Asked } from "@/server/core/vocabulary";
 import { defuse, describe } from "@/server/core/wording";
 import type { Decision, Verdict } from "./decision";
 
-export const questionClosed = refuse("question_closed", "The question is no longer open.");
+const questionClosed = refuse("question_closed", "The question is no longer open.");
 
 export function ask(decision: Decision, question: Omit<Asked, "id">): Verdict {
   const { id, seq, calls } = decision.task;
