@@ -71,7 +71,7 @@ export async function benchScale(): Promise<void> {
     const [, usual, large] = await turns().finally(() => rig.close());
     rows.push([
       name,
-      `${size.toLocaleString("en-US")}`,
+      size.toLocaleString("en-US"),
       usual.cpu,
       large.cpu,
       large.cpu / usual.cpu,
