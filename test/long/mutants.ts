@@ -1,5 +1,5 @@
-// npm run mutants: plants one fault at a time in the server's build, and expects the named tests to fail.
-import { readFileSync } from "node:fs";
+// npm run mutants -- [PROMISE]: plants one fault at a time in the server's build, and expects the named tests to fail.
+import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { build } from "esbuild";
 import { execa } from "execa";
@@ -34,7 +34,7 @@ const MUTANTS: Mutant[] = [
   },
   {
     promise: "Steering is not answering",
-    fault: "an urgent message closes a question",
+    fault: "an urgent message stands as the answer to a question",
     file: "core/decide/mail.ts",
     from: 'if (stage === "waiting")',
     to: 'if (stage === "asking") decision.finishCall(index, { outcome: "ok", output: "See the message." });\nif (stage === "waiting")',
@@ -50,7 +50,7 @@ const MUTANTS: Mutant[] = [
   },
   {
     promise: "Stop means stop",
-    fault: "a cancel leaves the children running",
+    fault: "a parent's cancel leaves the grandchildren running",
     file: "core/consequences.ts",
     from: 'return below({ type: "cancel", by: event.by, reason: event.reason });',
     to: "return [];",
@@ -102,14 +102,17 @@ async function isCaught({ file, from, to, tests }: Mutant): Promise<boolean> {
     : ["vitest", "run", "--project", "unit", "--bail", "1"];
   const { failed, all } = await execa(command, [...args, tests], { cwd: root, reject: false, all: true });
   // A server that does not start would fail any test.
-  return failed && /\b1 failed/.test(all) && !all.includes("The server exited");
+  const caught = failed && /\b\d+ failed/.test(all) && !all.includes("The server exited");
+  if (!caught) console.log(all);
+  return caught;
 }
 
 const results = [];
 try {
-  for (const mutant of MUTANTS)
+  for (const mutant of MUTANTS.filter(({ promise }) => promise.includes(process.argv[2] ?? "")))
     results.push({ promise: mutant.promise, fault: mutant.fault, tests: mutant.tests, caught: await isCaught(mutant) });
 } finally {
+  rmSync(join(root, "dist"), { recursive: true });
   await build(serverBundle());
 }
 console.table(results);

@@ -74,6 +74,7 @@ test("now leaves a question open, and waits behind it", async () => {
   await task.question();
   await task.send("Hurry.", "now");
   expect((await task.rest(/Asks you/)).queuedMessages).toBe(1);
+  expect((await task.events()).map(({ type }) => type)).not.toContain("call.finished");
   await task.answer({ text: "That one." });
   const last = await task.last();
   expect([last.results[0], last.count("Hurry.")]).toEqual([expect.stringContaining("That one."), 1]);

@@ -212,12 +212,14 @@ test("cancel stops a subtree, keeps its work, and tells the parent who and why",
   expect(await rig.refusal("POST", await child.path("/cancel"))).toBe("409 task_finished");
 });
 
-test("a parent cancels its child", async () => {
-  const child = slowChild("Never.");
+test("a parent cancels its child, and all under it", async () => {
+  const grandchild = slowChild("Never.");
+  const child = rig.plan([{ calls: [grandchild.spawn("sync")] }]);
   const parent = await rig.start([
     { calls: [child.spawn("async")] },
-    () => child.gate.reached.then(() => ({ calls: [["hard_cancel_task", { task_id: child.key }]] })),
+    () => grandchild.gate.reached.then(() => ({ calls: [["hard_cancel_task", { task_id: child.key }]] })),
   ]);
+  await grandchild.reach("cancelled");
   expect((await parent.last()).userText).toContain("was cancelled by the agent worker");
   expect(child.requests).toHaveLength(1);
 });
