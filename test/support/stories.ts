@@ -85,6 +85,14 @@ export const STORIES: Record<string, (rig: Rig) => Promise<Actor>> = {
     return task;
   },
 
+  async abandoned(rig) {
+    const task = await start(rig, byHistory({ calls: [ask("Go on?")] }));
+    await task.question();
+    await rig.once("POST", await task.path("/cancel"));
+    await task.reach("cancelled");
+    return task;
+  },
+
   async limits(rig) {
     const child = rig.plan(byHistory({ calls: [idle], tokens: 70 }, { calls: [idle], tokens: 70 }));
     const root = await start(rig, byHistory({ calls: [child.spawn("sync")] }), { limits: { maxTokens: 100 } });
