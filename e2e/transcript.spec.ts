@@ -105,6 +105,16 @@ test("text that is selected while it streams stays selected", async ({ page, app
   await expect(app.transcript).toContainText("Keep this and the rest.");
 });
 
+test("it keeps following a fast task as it forgets the oldest steps", async ({ app, rig }) => {
+  const start = new Gate();
+  const task = await rig.start([{ hold: start, calls: [idle] }, ...steps(2, 480)]);
+  await app.open(task);
+  await expect(app.transcript).toContainText("Step 1");
+  start.open();
+  await expect(finding(app, 480)).toBeInViewport({ timeout: 45_000 });
+  expect(await app.transcript.locator("[data-step]").count()).toBeLessThan(150);
+});
+
 test("a link opens an early step of a long log, and history loads both ways without moving the page", async ({
   page,
   app,

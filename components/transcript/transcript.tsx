@@ -1,3 +1,4 @@
+import { clsx } from "clsx";
 import { ArrowDown } from "lucide-react";
 import { memo, useEffect, useEffectEvent, useMemo, useRef } from "react";
 import { firstSeq, lastSeq } from "@/components/data/log";
@@ -54,7 +55,7 @@ export const Transcript = memo(function Transcript({
         aria-label={`Transcript of ${name}`}
         data-command="transcript"
         tabIndex={0}
-        className="relative grow scroll-pt-2 overflow-y-auto"
+        className={clsx("relative grow scroll-pt-2 overflow-y-auto", following && "[overflow-anchor:none]")}
       >
         <div
           ref={content}

@@ -6,7 +6,7 @@ const NEAR_BOTTOM_PX = 32;
 export function useFollow() {
   const scroller = useRef<HTMLElement>(null);
   const content = useRef<HTMLDivElement>(null);
-  const place = useRef({ follows: true, top: 0 });
+  const place = useRef({ follows: true, top: 0, height: 0 });
   const [following, setFollowing] = useState(true);
 
   // It runs again when a hidden transcript comes back, and puts the reader where they were.
@@ -19,9 +19,11 @@ export function useFollow() {
       // The end of a part that does not reach the latest step is no place to follow from.
       const atEnd =
         outer.scrollHeight - outer.scrollTop - outer.clientHeight < NEAR_BOTTOM_PX && !inner.dataset.detached;
-      // Growth can move the end away before this event arrives. Only a move upwards is the reader's.
-      if (atEnd || outer.scrollTop < at.top) setFollowing((at.follows = atEnd));
+      // Growth can move the end away before this event arrives, and dropping old steps moves the view upwards.
+      const readerWentUp = outer.scrollTop < at.top && outer.scrollHeight >= at.height;
+      if (atEnd || readerWentUp) setFollowing((at.follows = atEnd));
       at.top = outer.scrollTop;
+      at.height = outer.scrollHeight;
     };
     const observer = new ResizeObserver(() => {
       onScroll();
