@@ -14,7 +14,7 @@ test.describe("with no configuration", () => {
     await app.button("Run the demo").click();
     await expect(page.getByText("demo:scripted")).toBeVisible();
     await app.runs.getByRole("link", { name: /^auth-review/ }).click();
-    await expect(app.transcript).toContainText("Step 2");
+    await expect(page.getByRole("region", { name: "Transcript of auth-review" })).toContainText("Step 2");
     await app.say("only look in packages/api");
 
     const note = join(rig.folder, ".tiller/demo/audit/dependencies.md");
