@@ -107,9 +107,12 @@ async function isCaught({ file, from, to, tests }: Mutant): Promise<boolean> {
   return caught;
 }
 
+const chosen = MUTANTS.filter(({ promise }) => promise.includes(process.argv[2] ?? ""));
+if (chosen.length === 0) throw new Error(`The promises are: ${MUTANTS.map(({ promise }) => promise).join("; ")}.`);
+
 const results = [];
 try {
-  for (const mutant of MUTANTS.filter(({ promise }) => promise.includes(process.argv[2] ?? "")))
+  for (const mutant of chosen)
     results.push({ promise: mutant.promise, fault: mutant.fault, tests: mutant.tests, caught: await isCaught(mutant) });
 } finally {
   rmSync(join(root, "dist"), { recursive: true });
