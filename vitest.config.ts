@@ -11,6 +11,7 @@ export default defineConfig({
     projects: [
       project("unit", ["{server,components,test/server}/**/*.test.ts"], 60),
       project("integration", ["test/integration/*.test.ts"], 600),
+      project("agents", ["test/agents/*.test.ts"], 120),
     ],
   },
 });

@@ -1,6 +1,7 @@
 // Every npm script comes through here, so that each works in a fresh clone and on an older Node.
 import { join } from "node:path";
 import { ensureNode, run, stop } from "../bin/node.js";
+import { ensureAgents, loopbackOnly } from "./agents.js";
 import { ensureChromium, ensurePrograms } from "./programs.js";
 import { build, generate, install, must, root, serverBundle } from "./setup.js";
 
@@ -50,7 +51,12 @@ const scripts = {
     await ensurePrograms(
       process.platform === "linux" ? { bwrap: "bubblewrap", socat: "socat", curl: "curl", prlimit: "util-linux" } : {},
     );
-    await must("vitest", ["run", "--project", "integration", ...args]);
+    // A filter may match files of only one of the two projects.
+    const filters = args.length > 0 ? ["--passWithNoTests", ...args] : [];
+    await must("vitest", ["run", "--project", "integration", ...filters]);
+    const isolated = await loopbackOnly();
+    await ensureAgents();
+    await must("unshare", [...isolated, "vitest", "run", "--project", "agents", ...filters]);
   },
   async bench() {
     await build();

@@ -1,0 +1,72 @@
+import { spawnSync } from "node:child_process";
+// Other people's agents, which the tests run for real. They are no dependencies of Tiller's, so they live in a cache.
+import { hash } from "node:crypto";
+import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { homedir } from "node:os";
+import { join } from "node:path";
+import { stop } from "../bin/node.js";
+import { ensurePrograms } from "./programs.js";
+import { must } from "./setup.js";
+
+const pins = {
+  npm: {
+    "@agentclientprotocol/claude-agent-acp": "0.117.1",
+    "@agentclientprotocol/codex-acp": "2.14.1",
+    "@google/gemini-cli": "0.72.0",
+    "@openai/codex": "0.177.4",
+    "opencode-ai": "1.19.5",
+  },
+  pypi: ["gptme==0.35.1", "gptme-acp==0.35.1"],
+};
+
+const cache = join(
+  process.env.XDG_CACHE_HOME || join(homedir(), ".cache"),
+  "tiller",
+  `agents-${hash("sha256", JSON.stringify(pins)).slice(0, 12)}`,
+);
+
+/** The folders that hold the agents' commands, once they are installed. */
+export const agentBins = { npm: join(cache, "npm", "node_modules", ".bin"), pypi: join(cache, "pypi", "bin") };
+
+/**
+ * The mark is written last, so an install that was interrupted starts again from nothing.
+ * @param {keyof typeof pins} registry
+ * @param {(folder: string) => Promise<void>} install
+ */
+async function unlessInstalled(registry, install) {
+  const folder = join(cache, registry);
+  const mark = join(folder, "installed");
+  if (existsSync(mark)) return;
+  console.error(`Installing the agents that the tests run in ${folder}…`);
+  rmSync(folder, { recursive: true, force: true });
+  mkdirSync(folder, { recursive: true });
+  await install(folder);
+  writeFileSync(mark, "");
+}
+
+export async function ensureAgents() {
+  await Promise.all([
+    unlessInstalled("npm", async (folder) => {
+      writeFileSync(join(folder, "package.json"), JSON.stringify({ private: true, dependencies: pins.npm }));
+      const flags = ["--prefix", folder, "--no-audit", "--no-fund", "--loglevel=error"];
+      // Only opencode needs its script. The others' would download add-ons from outside the registry.
+      await must("npm", ["install", "--ignore-scripts", ...flags]);
+      await must("npm", ["rebuild", "opencode-ai", "--ignore-scripts=false", ...flags]);
+    }),
+    unlessInstalled("pypi", async (folder) => {
+      await ensurePrograms({ python3: "python3-venv" });
+      await must("python3", ["-m", "venv", folder]);
+      await must(join(agentBins.pypi, "pip"), ["install", "--quiet", ...pins.pypi]);
+    }),
+  ]);
+}
+
+/** The arguments of `unshare` that run the command after them with no network but loopback. */
+export async function loopbackOnly() {
+  const needs = "The real agents run only in a network namespace of their own";
+  if (process.platform !== "linux") stop(`${needs}, which needs Linux.`);
+  await ensurePrograms({ unshare: "util-linux", ip: "iproute2" });
+  const args = [process.getuid?.() === 0 ? "-n" : "-rn", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"];
+  const { status, stderr } = spawnSync("unshare", [...args, "true"], { encoding: "utf8" });
+  return status === 0 ? args : stop(`${needs}, and this system does not allow one: ${stderr.trim()}`);
+}
