@@ -70,12 +70,8 @@ export async function serve(settings: Settings, { root, data, host, port, dev }:
     openModel: (model, isWatched) => installation.openModel(model, isWatched),
     mask: (text) => installation.mask(text),
   });
-  const scheduler = new Scheduler(
-    { ledger, bus, drafts, catalog: installation },
-    worktrees.around(driver),
-    settings.config.maxConcurrentTasks,
-    log,
-  );
+  const workshop = { ledger, bus, drafts, catalog: installation };
+  const scheduler = new Scheduler(workshop, worktrees.around(driver), settings.config.maxConcurrentTasks, log);
   const deadlines = new Deadlines(ledger, bus, log);
   const access = new Access(createSessions(authTables(database.db), dataFolder), host, () => settings.config);
 

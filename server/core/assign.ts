@@ -1,7 +1,8 @@
 import { LIMITS } from "./limits";
-import { accept, refuse, type Result } from "./refusal";
+import type { GuestOrder } from "./ports";
+import { accept, refuse, type Refusal, type Result } from "./refusal";
 import { folderOf, type TaskState } from "./state";
-import type { Agent, Assignment, Author, JsonObject, LimitName, Limits } from "./vocabulary";
+import type { Agent, Assignment, Author, External, JsonObject, LimitName, Limits } from "./vocabulary";
 
 /** What the operator has made available. */
 export interface Catalog {
@@ -32,14 +33,42 @@ export type Placement = { by: Author; workspace: string; ancestors: TaskState[];
 export const unpriced = (model: string): string =>
   `The price of ${model} is unknown, so a cost limit could not be kept. Set it under "prices" in tiller.yaml, or limit tokens instead.`;
 
-export function assign(
-  catalog: Catalog,
-  order: Order,
-  { by, workspace, ancestors, runSize }: Placement,
-): Result<Assignment> {
+/** An ACP agent says what it can do once it runs. Any of them takes a message as its next prompt. */
+const UNMET: External = {
+  driver: "acp",
+  can: { steer: "turn", confirm: true, interrupt: false, pause: false, resume: true },
+  session: {},
+};
+
+function refuseIfFull({ ancestors, runSize }: Pick<Placement, "ancestors" | "runSize">): Refusal | undefined {
   if (ancestors.length > LIMITS.depth)
     return refuse("limit_reached", `A run goes at most ${LIMITS.depth} levels below its root.`);
   if (runSize >= LIMITS.tasksInRun) return refuse("limit_reached", `A run has at most ${LIMITS.tasksInRun} tasks.`);
+  return undefined;
+}
+
+type ModelChoice = Pick<Assignment, "model" | "priced" | "contextWindow">;
+
+function chooseModel(catalog: Catalog, agent: Agent, order: Order, parent?: TaskState): Result<ModelChoice> {
+  if (agent.acp) {
+    return order.model
+      ? refuse("invalid_input", `model: ${agent.name} picks its model in its own settings.`)
+      : accept({ model: agent.name, priced: false, contextWindow: null });
+  }
+  const model = order.model ?? agent.model ?? parent?.runModel ?? catalog.defaultModel ?? parent?.model;
+  if (!model)
+    return refuse(
+      "invalid_input",
+      "No model is set up. Put a provider's key in .env, or set default_model in tiller.yaml.",
+    );
+  const known = catalog.model(model);
+  return known.error ? known : accept({ model, priced: known.value.priced, contextWindow: known.value.contextWindow });
+}
+
+export function assign(catalog: Catalog, order: Order, placement: Placement): Result<Assignment> {
+  const { by, workspace, ancestors, runSize } = placement;
+  const full = refuseIfFull(placement);
+  if (full) return full;
 
   const found = typeof order.agent === "string" ? findAgent(catalog, workspace, order.agent) : accept(order.agent);
   if (found.error) return found;
@@ -47,22 +76,22 @@ export function assign(
 
   const parent = ancestors.at(-1);
   const runModel = parent ? parent.runModel : (order.model ?? null);
-  const model = order.model ?? agent.model ?? runModel ?? catalog.defaultModel ?? parent?.model;
-  if (!model)
-    return refuse(
-      "invalid_input",
-      "No model is set up. Put a provider's key in .env, or set default_model in tiller.yaml.",
-    );
-  const known = catalog.model(model);
-  if (known.error) return known;
-  const { priced, contextWindow } = known.value;
+  const chosen = chooseModel(catalog, agent, order, parent);
+  if (chosen.error) return chosen;
+  const { model, priced, contextWindow } = chosen.value;
 
   const limits =
     by.kind === "person" ? { ...agent.limits, ...order.limits } : lowered(agent.limits, order.limits ?? {});
   const costIsLimited = [limits, ...ancestors.map((task) => task.limits)].some(
     ({ maxCostUsd }) => maxCostUsd !== undefined,
   );
-  if (costIsLimited && !priced) return refuse("invalid_input", unpriced(model));
+  if (costIsLimited && !priced)
+    return refuse(
+      "invalid_input",
+      agent.acp
+        ? `${agent.name} may not report its cost, so a cost limit could not be kept. Limit its steps or time instead.`
+        : unpriced(model),
+    );
 
   return accept({
     ancestors: ancestors.map((task) => task.id),
@@ -82,7 +111,56 @@ export function assign(
     limits,
     priority: order.priority ?? parent?.priority ?? 0,
     by,
+    ...(agent.acp && { external: UNMET }),
   });
+}
+
+/** A task that something else has started. Tiller gives it no instructions, tools or limits. */
+export function assignGuest(
+  order: GuestOrder,
+  placement: Pick<Placement, "ancestors" | "runSize">,
+): Result<Assignment> {
+  const { driver, can, session = {}, prompt, workspace, by } = order;
+  const agent: Agent = {
+    name: order.agent,
+    description: "",
+    instructions: "",
+    model: null,
+    tools: [],
+    withoutTools: [],
+    isolated: false,
+    canDelegate: false,
+    canAskQuestions: true,
+    maxQuestions: null,
+    askTimeoutSeconds: null,
+    preferredMode: null,
+    typically: { simple: false, needsContext: false },
+    retry: { max: 0, initialSeconds: 0, maxSeconds: 0, multiplier: 1, jitter: false },
+    limits: {},
+  };
+  return (
+    refuseIfFull(placement) ??
+    accept({
+      ancestors: placement.ancestors.map((task) => task.id),
+      ordinal: placement.runSize,
+      name: order.name ?? null,
+      prompt,
+      agent,
+      model: order.model ?? order.agent,
+      runModel: null,
+      priced: false,
+      contextWindow: null,
+      workspace,
+      folder: workspace,
+      isolated: false,
+      context: null,
+      outputSchema: null,
+      limits: {},
+      priority: 0,
+      by,
+      external: { driver, can, session },
+    })
+  );
 }
 
 /** An agent may tighten its child's limits, and never loosen them. */

@@ -1,3 +1,4 @@
+import type { Observation } from "./observations";
 import type {
   Agent,
   Checked,
@@ -55,11 +56,14 @@ export type Work =
   | ({ type: "finishCall"; call: number } & CallResult)
   | { type: "reportProgress"; text: string }
   | { type: "fail"; error: string }
-  | { type: "release" };
+  | { type: "release" }
+  | { type: "handOver" }
+  | Observation;
 
 /** What the runner, a budget or another task of the run causes. */
 type Internal =
   | { type: "claim" }
+  | { type: "reopen"; by: Author }
   | { type: "recover"; cause: string }
   | { type: "passTime" }
   | { type: "warnOfLimit"; limit: LimitName }

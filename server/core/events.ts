@@ -37,6 +37,12 @@ export const Fact = z.discriminatedUnion("type", [
   event("worktree.opened", { worktree: v.Worktree }),
   event("worktree.closed", { kept: z.boolean(), note: z.string() }),
 
+  event("agent.linked", v.Link.shape),
+  event("input.observed", { text: z.string() }),
+  event("usage.reported", { usage: v.Usage, context: v.ContextSize.optional() }),
+  event("plan.reported", { entries: v.Plan }),
+  event("turn.ended", { rests: z.boolean(), checked: v.Checked.optional() }),
+
   event("step.opened", {
     step,
     attempt: z.number(),
@@ -62,6 +68,15 @@ export const Fact = z.discriminatedUnion("type", [
   event("reply.interrupted", { step, text: z.string() }),
 
   event("call.started", { step, call }),
+  /** An external agent's call. A later one with the same `call` says more of it. */
+  event("call.observed", {
+    step,
+    call,
+    ref: z.string(),
+    tool: z.string(),
+    input: z.string(),
+    diff: z.string().optional(),
+  }),
   event("call.waiting", { step, call, wait: v.Wait }),
   event("call.woken", { step, call, cause: v.WakeCause }),
   event("call.finished", {
@@ -79,6 +94,9 @@ export const Fact = z.discriminatedUnion("type", [
   event("message.queued", { id: z.string(), text: z.string(), when: v.Timing, author: v.Author }),
   event("message.edited", { id: z.string(), text: z.string().optional(), when: v.Timing.optional() }),
   event("message.withdrawn", { id: z.string() }),
+  /** An external agent has them, and is not yet known to have put them in a request. */
+  event("message.handed", { ids: z.array(z.string()) }),
+  event("message.unconfirmed", { ids: z.array(z.string()), reason: z.string() }),
   event("message.delivered", { ids: z.array(z.string()) }),
   event("message.undelivered", { ids: z.array(z.string()), reason: z.string() }),
 

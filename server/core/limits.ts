@@ -14,6 +14,8 @@ export const LIMITS = {
   /** A provider's whole response, framing included. */
   responseBytes: 64 * MIB,
   callsAtOnce: 64,
+  /** The calls of an external agent that may be without a result. */
+  observedCalls: 256,
   depth: 5,
   tasksInRun: 500,
   concurrentTasks: 32,

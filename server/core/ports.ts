@@ -6,7 +6,7 @@ import type { Refusal, Result } from "./refusal";
 import type { TaskState } from "./state";
 import type { Instant } from "./time";
 import type { Message } from "./views";
-import type { Agent } from "./vocabulary";
+import type { Abilities, Agent, Author, DriverName, External, JsonObject } from "./vocabulary";
 
 /** One transaction, as a task's own tools see it: the task, its parent and its descendants, and nothing else. */
 export interface Scope {
@@ -44,7 +44,12 @@ export interface TaskPort {
   readonly stopping: boolean;
   /** Takes the due messages into a new request. False when the task has no step to take now. */
   openStep(): Promise<boolean>;
-  record(work: Work): Promise<Refusal | undefined>;
+  /** One commit. It gives the first refusal, and still records the rest. It throws once the task has ended. */
+  record(...work: Work[]): Promise<Refusal | undefined>;
+  /** For an external agent: marks the due messages as handed over, and gives them. */
+  takeMail(): Promise<Message[]>;
+  /** The messages with these ids, or else all, in the order accepted. */
+  messages(ids?: string[]): Promise<Message[]>;
   transact<T>(work: (scope: Scope) => Promise<T>): Promise<T>;
   /** Someone has its transcript on their screen. */
   readonly watched: boolean;
@@ -56,3 +61,37 @@ export interface TaskPort {
 
 /** What does a task's work. It returns once the task is finished or has to wait. */
 export type Driver = (task: TaskPort) => Promise<void>;
+
+/** Thrown at a driver that writes after its task has ended or gone to another worker. */
+export class ClaimLost extends Error {}
+
+export type GuestOrder = {
+  driver: External["driver"];
+  can: Abilities;
+  session?: JsonObject;
+  parentId?: string;
+  /** The `ref` of the parent's open call that started it. */
+  parentCall?: string;
+  agent: string;
+  name?: string;
+  prompt: string;
+  model?: string;
+  workspace: string;
+  by: Author;
+};
+
+/**
+ * A hold on a task that something else runs. Once cancelled, the task is `cancelling` until the driver records
+ * `stopped`. `dispose` only stops listening, and leaves the task as it is.
+ */
+export type Guest = Omit<TaskPort, "openStep" | "takeEvents"> & { dispose(): void };
+
+/** How a driver brings in the tasks that Tiller did not start. */
+export interface Outside {
+  state(id: string): Promise<TaskState | null>;
+  /** One driver's live tasks, such as those that an earlier process left. */
+  live(driver: DriverName): Promise<TaskState[]>;
+  /** Creates the task, or makes it live again if it has ended, and holds it. */
+  adopt(id: string, order: GuestOrder): Promise<Result<Guest>>;
+  hold(id: string): Promise<Result<Guest>>;
+}

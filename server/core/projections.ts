@@ -21,6 +21,9 @@ export function messageChange(event: TaskEvent): { ids: string[]; change: Messag
   }
   if (event.type === "message.withdrawn") return { ids: [event.id], change: { status: "withdrawn" } };
   if (event.type === "message.delivered") return { ids: event.ids, change: { status: "delivered" } };
+  if (event.type === "message.handed") return { ids: event.ids, change: { status: "sent" } };
+  if (event.type === "message.unconfirmed")
+    return { ids: event.ids, change: { status: "unconfirmed", reason: event.reason } };
   if (event.type === "message.undelivered")
     return { ids: event.ids, change: { status: "undelivered", reason: event.reason } };
   if (event.type !== "step.opened" || event.messageIds.length === 0) return null;

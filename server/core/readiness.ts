@@ -1,4 +1,4 @@
-import type { OpenCall, TaskState } from "./state";
+import { isGuest, type OpenCall, type TaskState } from "./state";
 import type { Instant } from "./time";
 
 /** The queued messages that the next request would carry. */
@@ -6,7 +6,7 @@ export function dueMail(task: TaskState): TaskState["mail"] {
   const queued = task.mail.filter((message) => !message.sent);
   const prompt = queued.filter((message) => message.when !== "after_turn");
   const wouldComplete = task.phase === "idle" && task.liveChildren.length + task.notices.length + prompt.length === 0;
-  return wouldComplete ? queued : prompt;
+  return wouldComplete || task.phase === "resting" ? queued : prompt;
 }
 
 export function readyCalls(task: TaskState): OpenCall[] {
@@ -25,13 +25,13 @@ function wantsStep(task: TaskState): boolean {
 
 export function canOpenStep(task: TaskState): boolean {
   if (task.outcome || task.cancel || task.pausedBy || task.heldBy || task.questions.length > 0) return false;
-  if (task.wrapUp && task.liveChildren.length > 0) return false;
+  if (task.wrapUp && task.liveChildren.length > 0 && !task.external) return false;
   return wantsStep(task);
 }
 
 /** Whether the model has ended its turn with nothing left to hear. */
 export const isDone = (task: TaskState): boolean =>
-  task.phase === "idle" && task.liveChildren.length === 0 && !wantsStep(task);
+  task.phase === "idle" && task.liveChildren.length + task.mail.length === 0 && !wantsStep(task);
 
 /** Whether only its worktree keeps the task from ending. Its children work there too, so they end first. */
 export const mustCloseWorktree = (task: TaskState): boolean =>
@@ -39,7 +39,11 @@ export const mustCloseWorktree = (task: TaskState): boolean =>
 
 /** Whether a worker would find something to do. Every other task is parked, and costs nothing. */
 export const hasWork = (task: TaskState): boolean =>
-  (!task.cancel && readyCalls(task).length > 0) || canOpenStep(task) || mustCloseWorktree(task);
+  !isGuest(task) && ((!task.cancel && readyCalls(task).length > 0) || canOpenStep(task) || mustCloseWorktree(task));
+
+/** Whether an agent's process is kept only to wait for someone. It does not count as working then. */
+export const isOnHold = (task: TaskState): boolean =>
+  task.external !== undefined && task.claimed && (task.questions.length > 0 || task.heldBy !== null);
 
 /** The earliest time at which the task changes with no outside cause. */
 export function deadlineOf(task: TaskState): Instant | null {
@@ -60,6 +64,6 @@ export function mustStop(task: TaskState, call?: number): boolean {
 
 /** Whether a parent's model can answer this child, or is unable to take another step until the child ends. */
 export function canAnswer(parent: TaskState, childId: string): boolean {
-  if (parent.outcome || parent.cancel || parent.wrapUp) return false;
+  if (parent.outcome || parent.cancel || parent.wrapUp || parent.external) return false;
   return !parent.calls.some(({ wait }) => wait && !wait.attentive && wait.taskIds.includes(childId));
 }

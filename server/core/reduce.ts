@@ -1,10 +1,11 @@
 import { current, Immer } from "immer";
 import type { EventOf, TaskEvent } from "./events";
+import { applyExternal } from "./reduce-external";
 import { callsOf, textOf } from "./reply";
-import type { OpenCall, Phase, TaskState } from "./state";
+import { addUsage, enter, type OpenCall, type TaskState } from "./state";
 import { byteLength } from "./text";
 import { secondsBetween, type Instant } from "./time";
-import type { Outcome, Usage } from "./vocabulary";
+import type { Outcome } from "./vocabulary";
 
 const { produce } = new Immer({ autoFreeze: false });
 
@@ -22,6 +23,8 @@ function apply(task: TaskState, event: TaskEvent): void {
   switch (event.type) {
     case "task.created":
     case "task.briefed":
+    case "plan.reported":
+    case "input.observed":
       break;
     case "task.claimed":
       task.epoch = event.epoch;
@@ -32,6 +35,7 @@ function apply(task: TaskState, event: TaskEvent): void {
       if (event.type === "task.recovered") task.crashes += 1;
       task.claimed = false;
       if (task.phase === "request") enter(task, "repeat", event.at);
+      else if (task.phase === "calls" && task.calls.length === 0) enter(task, "boundary", event.at);
       break;
     case "task.paused":
       task.pausedBy = event.by;
@@ -81,7 +85,7 @@ function apply(task: TaskState, event: TaskEvent): void {
       task.cancel = { by: event.by, reason: event.reason, failure: event.failure };
       break;
     case "wrap_up.requested":
-      task.wrapUp = { by: event.by, told: task.wrapUp?.told ?? false };
+      task.wrapUp = { by: event.by, told: task.wrapUp?.told ?? task.external !== undefined };
       task.heldBy = null;
       break;
     case "limit.warned":
@@ -100,6 +104,14 @@ function apply(task: TaskState, event: TaskEvent): void {
       task.worktree &&= { ...task.worktree, open: false, kept: event.kept, note: event.note };
       break;
 
+    case "agent.linked":
+    case "usage.reported":
+    case "turn.ended":
+    case "call.observed":
+    case "message.handed":
+      applyExternal(task, event);
+      break;
+
     case "step.opened":
       openStep(task, event);
       break;
@@ -115,7 +127,8 @@ function apply(task: TaskState, event: TaskEvent): void {
       enter(task, "repeat", event.at);
       break;
     case "reply.recorded":
-      recordReply(task, event);
+      if (task.external) applyExternal(task, event);
+      else recordReply(task, event);
       break;
     case "result.rejected":
       task.rejections += 1;
@@ -146,10 +159,10 @@ function apply(task: TaskState, event: TaskEvent): void {
     case "call.finished":
       task.calls = task.calls.filter((call) => call.index !== event.call);
       task.notices = task.notices.filter((notice) => !event.announced?.includes(notice.seq));
-      if (task.calls.length > 0) break;
+      if (task.calls.length > 0 || task.phase !== "calls") break;
       // A step that a crash ended is no sign that the crashes are over.
       if (task.claimed) task.crashes = 0;
-      enter(task, task.wrapUp?.told ? "idle" : "boundary", event.at);
+      enter(task, task.wrapUp?.told && !task.external ? "idle" : "boundary", event.at);
       break;
 
     case "message.queued":
@@ -166,6 +179,7 @@ function apply(task: TaskState, event: TaskEvent): void {
       task.mail = task.mail.filter((message) => message.id !== event.id);
       break;
     case "message.delivered":
+    case "message.unconfirmed":
     case "message.undelivered": {
       const closed = new Set(event.ids);
       task.mail = task.mail.filter((message) => !closed.has(message.id));
@@ -200,20 +214,14 @@ function apply(task: TaskState, event: TaskEvent): void {
       break;
     case "child.finished":
       task.liveChildren = task.liveChildren.filter((id) => id !== event.childId);
-      task.notices.push({ seq: event.seq, childId: event.childId, questionId: null });
+      // An external agent hears from its own subagents by itself.
+      if (!task.external) task.notices.push({ seq: event.seq, childId: event.childId, questionId: null });
       stopWaitingFor(task, event.childId);
       break;
     case "descendant.finished":
       stopWaitingFor(task, event.taskId);
       break;
   }
-}
-
-function enter(task: TaskState, phase: Phase, at: Instant): void {
-  task.phase = phase;
-  task.phaseSince = at;
-  task.interrupted = false;
-  task.compacting = false;
 }
 
 function end(task: TaskState, outcome: Outcome, at: Instant): void {
@@ -226,7 +234,11 @@ function openStep(task: TaskState, event: EventOf<"step.opened">): void {
   task.step = event.step;
   task.attempt = event.attempt;
   const taken = new Set(event.messageIds);
-  for (const message of task.mail) if (taken.has(message.id)) message.sent = true;
+  for (const message of task.mail) {
+    if (!taken.has(message.id)) continue;
+    message.sent = true;
+    delete message.handed;
+  }
   task.notices = [];
   if (task.wrapUp && event.wrapUp) task.wrapUp.told = true;
   enter(task, "request", event.at);
@@ -251,19 +263,14 @@ function recordReply(task: TaskState, event: EventOf<"reply.recorded">): void {
   enter(task, endsTurn ? "idle" : "calls", event.at);
 }
 
-function addUsage(total: Usage, usage: Usage): void {
-  total.inputTokens += usage.inputTokens;
-  total.outputTokens += usage.outputTokens;
-  total.costUsd = total.costUsd === null || usage.costUsd === null ? null : total.costUsd + usage.costUsd;
-}
-
 function updateCall(task: TaskState, index: number | null, change: Partial<OpenCall>): void {
   for (const call of task.calls) if (call.index === index) Object.assign(call, change);
 }
 
 function takeAnswer(task: TaskState, { id, answer }: EventOf<"question.answered">): void {
   const call = task.questions.find((question) => question.id === id)?.call ?? null;
-  if (answer.decision === "allow") updateCall(task, call, { stage: "ready", approved: true });
+  if (answer.decision === "allow")
+    updateCall(task, call, { stage: task.external ? "started" : "ready", approved: true });
   const raised = answer.limits;
   if (!raised) return;
   Object.assign(task.limits, raised);

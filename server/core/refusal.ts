@@ -10,6 +10,7 @@ export type RefusalCode =
   | "task_live"
   | "already_sent"
   | "question_closed"
+  | "unsupported"
   | "stale"
   | "too_large"
   | "limit_reached"

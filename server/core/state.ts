@@ -2,6 +2,7 @@ import type { EventOf } from "./events";
 import { headline } from "./text";
 import type { Instant } from "./time";
 import type {
+  Abilities,
   Asked,
   Assignment,
   Author,
@@ -19,6 +20,8 @@ import type {
 export type OpenCall = {
   index: number;
   tool: string;
+  /** An external agent's own id for it. */
+  ref?: string;
   /** It changes the workspace, so it runs after earlier calls that do. */
   ordered: boolean;
   /** Only a call that is unsafe to repeat is recorded as `started`. */
@@ -37,8 +40,9 @@ export type OpenQuestion = Asked & { at: Instant };
  * - `request`: a model request is open. `backoff` and `repeat` wait for, and are due, its next attempt.
  * - `calls`: some of the reply's calls have no result yet.
  * - `idle`: the model has ended its turn.
+ * - `resting`: an external agent has ended its turn, and stays for more.
  */
-export type Phase = "boundary" | "request" | "backoff" | "repeat" | "calls" | "idle";
+export type Phase = "boundary" | "request" | "backoff" | "repeat" | "calls" | "idle" | "resting";
 
 /** All that the rules need to know of a task. It holds open matters only, so it does not grow with the log. */
 export type TaskState = Omit<Assignment, "prompt" | "agent" | "by" | "context" | "outputSchema"> & {
@@ -83,8 +87,8 @@ export type TaskState = Omit<Assignment, "prompt" | "agent" | "by" | "context" |
   retry: { failures: number; at: Instant; error: string } | null;
   calls: OpenCall[];
 
-  /** Messages whose receipt is not final, in the order accepted. */
-  mail: { id: string; when: Timing; sent: boolean; bytes: number }[];
+  /** Messages whose receipt is not final, in the order accepted. One that is `handed` is sent, and in no request yet. */
+  mail: { id: string; when: Timing; sent: boolean; handed?: boolean; bytes: number }[];
   questions: OpenQuestion[];
   questionsAsked: number;
 
@@ -163,6 +167,19 @@ export function initialState(id: string, created: EventOf<"task.created">): Task
   };
 }
 
+export const NO_USAGE: Usage = { inputTokens: 0, outputTokens: 0, costUsd: null };
+
+const BUILT_IN: Abilities = { steer: "step", confirm: true, interrupt: true, pause: true, resume: true };
+
+export const abilitiesOf = (task: TaskState): Abilities => task.external?.can ?? BUILT_IN;
+
+/** Something other than Tiller started it, so no worker ever takes it. */
+export const isGuest = ({ external }: TaskState): boolean => external !== undefined && external.driver !== "acp";
+
+/** Its agent runs on when this server stops. */
+export const outlivesServer = ({ external }: TaskState): boolean =>
+  external?.driver === "gptme" || external?.driver === "attached";
+
 export const parentOf = (task: TaskState): string | null => task.ancestors.at(-1) ?? null;
 
 export const rootOf = (task: TaskState): string => task.ancestors[0] ?? task.id;
@@ -178,4 +195,17 @@ export function statusOf(task: TaskState): TaskStatus {
   if (task.questions.length > 0) return "waiting_for_answer";
   if (task.pausedBy) return "paused";
   return task.epoch === 0 ? "pending" : "running";
+}
+
+export function enter(task: TaskState, phase: Phase, at: Instant): void {
+  task.phase = phase;
+  task.phaseSince = at;
+  task.interrupted = false;
+  task.compacting = false;
+}
+
+export function addUsage(total: Usage, usage: Usage): void {
+  total.inputTokens += usage.inputTokens;
+  total.outputTokens += usage.outputTokens;
+  total.costUsd = total.costUsd === null || usage.costUsd === null ? null : total.costUsd + usage.costUsd;
 }

@@ -1,8 +1,17 @@
 import { canOpenStep, mustCloseWorktree, readyCalls } from "./readiness";
-import { parentOf, rootOf, statusOf, type OpenQuestion, type TaskState } from "./state";
+import { abilitiesOf, parentOf, rootOf, statusOf, type OpenQuestion, type TaskState } from "./state";
 import { count, headline } from "./text";
 import type { Instant } from "./time";
-import type { Answer, Author, MessageStatus, QuestionStatus, TaskStatus, Timing } from "./vocabulary";
+import type {
+  Abilities,
+  Answer,
+  Author,
+  DriverName,
+  MessageStatus,
+  QuestionStatus,
+  TaskStatus,
+  Timing,
+} from "./vocabulary";
 
 export type Message = {
   id: string;
@@ -65,6 +74,8 @@ export type TaskSummary = Pick<TaskState, (typeof COPIED)[number]> & {
   /** The git branch that holds its changes, if it works in a worktree. */
   branch: string | null;
   queuedMessages: number;
+  driver: DriverName;
+  can: Abilities;
 };
 
 export type Task = TaskSummary & { prompt: string; result: string | null; error: string | null };
@@ -83,6 +94,8 @@ export function summaryOf(task: TaskState): TaskSummary {
     paused: task.pausedBy !== null && !task.outcome,
     branch: task.worktree?.open || task.worktree?.kept ? task.worktree.branch : null,
     queuedMessages: task.mail.filter((message) => !message.sent).length,
+    driver: task.external?.driver ?? "model",
+    can: abilitiesOf(task),
   };
 }
 
@@ -123,8 +136,10 @@ export function activityOf(task: TaskState): Activity {
   if (!task.claimed && (canOpenStep(task) || readyCalls(task).length > 0)) return is("waiting", "Waiting for its turn");
   if (running[0])
     return is("working", `Running ${running.length > 1 ? count(running.length, "tool") : running[0].tool}`);
+  if (task.phase === "resting") return is("waiting", "Waiting to be told more");
   if (!canOpenStep(task) && task.liveChildren.length > 0)
     return is("waiting", `Waiting on ${count(task.liveChildren.length, "subagent")}`);
+  if (task.external && task.step > 0) return is("working", "Thinking");
   return is("working", `Starting step ${task.step + 1}`);
 }
 

@@ -94,6 +94,8 @@ export const Proposal = z.object({
   subject: z.string().optional(),
   /** A command that would run with all of the server's own rights. No rule can allow it. */
   unsandboxed: z.boolean().optional(),
+  /** Set when an external agent asks. `always` is its own words for allowing such calls from now on. */
+  external: z.object({ always: z.string().nullable() }).optional(),
 });
 export type Proposal = z.infer<typeof Proposal>;
 
@@ -117,6 +119,8 @@ export const Answer = z.object({
   limits: Limits.optional(),
   /** With `allow`: a rule that allows later calls too. */
   rule: z.string().max(10_000).optional(),
+  /** With `allow`: has an external agent remember the decision, where it offers to. */
+  always: z.boolean().optional(),
 });
 export type Answer = z.infer<typeof Answer>;
 
@@ -146,8 +150,41 @@ export const Agent = z.object({
     jitter: z.boolean(),
   }),
   limits: Limits,
+  /** It is a program that speaks ACP. Its command stays in the configuration, and is never stored. */
+  acp: z.boolean().optional(),
 });
 export type Agent = z.infer<typeof Agent>;
+
+/** `acp-subagent` is a subagent that an ACP agent has started itself. */
+export const DriverName = z.enum(["model", "acp", "acp-subagent", "gptme", "attached"]);
+export type DriverName = z.infer<typeof DriverName>;
+
+/** What a task's driver can do. Anything else is refused, and the screen does not offer it. */
+export const Abilities = z.object({
+  /** When a message reaches the model: at its next step, at its next approval, after its turn, or never. */
+  steer: z.enum(["step", "approval", "turn"]).nullable(),
+  /** It gives evidence of every message. Without this, one that is sent during a turn ends `unconfirmed`. */
+  confirm: z.boolean(),
+  /** A `now` message aborts the work in flight. Without this, it goes as `next_step`. */
+  interrupt: z.boolean(),
+  pause: z.boolean(),
+  /** Tiller can start it again with its history: after a restart, or to continue it. */
+  resume: z.boolean(),
+});
+export type Abilities = z.infer<typeof Abilities>;
+
+/** An agent with a loop of its own. */
+export const External = z.object({ driver: DriverName.exclude(["model"]), can: Abilities, session: JsonObject });
+export type External = z.infer<typeof External>;
+
+export const Link = z.object({ can: Abilities, session: JsonObject, model: z.string().max(200) }).partial();
+
+export const ContextSize = z.object({ used: z.number().min(0), size: z.number().positive().nullable() });
+
+export const Plan = z
+  .array(z.object({ text: z.string().max(4000), status: z.enum(["pending", "in_progress", "completed", "cancelled"]) }))
+  .max(200);
+export type Plan = z.infer<typeof Plan>;
 
 export const Worktree = z.object({
   /** The task's folder inside the worktree. */
@@ -188,5 +225,6 @@ export const Assignment = z.object({
   limits: Limits,
   priority: z.number(),
   by: Author,
+  external: External.optional(),
 });
 export type Assignment = z.infer<typeof Assignment>;

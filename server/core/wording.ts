@@ -25,6 +25,9 @@ export const WRAP_UP = frame(
   "Wrap up now. No more tools will run. Write up what you have found and done, and what is left.",
 );
 
+export const WRAP_UP_EXTERNAL =
+  "Wrap up now. Run no more tools. Write up what you have found and done, and what is left.";
+
 export const CARRY_ON = frame("Carry on.");
 
 export const label = (task: TaskState): string => `${task.id} (${task.name ?? task.agent})`;
@@ -45,14 +48,16 @@ export function peoplesAnswers(questions: Question[], asker: "it" | "you"): stri
   });
 }
 
+const UNREAD: Partial<Record<Message["status"], string>> = {
+  undelivered: ", but it never read this",
+  unconfirmed: ", and it may not have read this",
+};
+
 /** A finished task's outcome for its parent. If it is too long, what people said and the result each keep half the room. */
 export function outcomeNotice(child: TaskState, messages: Message[], questions: Question[]): string {
   const told = messages
     .filter(({ author, status }) => author.kind === "person" && status !== "withdrawn")
-    .map(
-      ({ author, status, text }) =>
-        `${frame(`${describe(author)} told it${status === "delivered" ? "" : ", but it never read this"}`)}\n${text}`,
-    );
+    .map(({ author, status, text }) => `${frame(`${describe(author)} told it${UNREAD[status] ?? ""}`)}\n${text}`);
   const last = child.outcome === "completed" ? "its result" : "the last it wrote";
   const room = LIMITS.resultBytesForModel - 2048;
   const result = child.lastText

@@ -3,10 +3,11 @@ import type { Catalog } from "@/server/core/assign";
 import type { Work } from "@/server/core/commands";
 import type { TaskEvent } from "@/server/core/events";
 import type { DraftKind } from "@/server/core/live";
-import type { Scope, TaskPort } from "@/server/core/ports";
-import { mustStop } from "@/server/core/readiness";
+import { ClaimLost, type Scope, type TaskPort } from "@/server/core/ports";
+import { dueMail, mustStop } from "@/server/core/readiness";
 import type { Refusal } from "@/server/core/refusal";
 import { rootOf, type TaskState } from "@/server/core/state";
+import type { Message } from "@/server/core/views";
 import type { Bus } from "@/server/live/bus";
 import type { Drafts } from "@/server/live/drafts";
 import { Outage } from "@/server/store/outage";
@@ -16,9 +17,6 @@ import { scopeOf } from "@/server/tasks/scope";
 import type { Transaction } from "@/server/tasks/transaction";
 
 export type Workshop = { ledger: Ledger; bus: Bus; drafts: Drafts; catalog: Catalog };
-
-/** Thrown at a worker that writes after its task has ended or gone to another worker. */
-export class ClaimLost extends Error {}
 
 /** One worker's hold on one task. */
 export class Claim implements TaskPort {
@@ -40,22 +38,27 @@ export class Claim implements TaskPort {
     });
   }
 
+  /** Only inside the run's transaction. A guest's driver does not follow the log. */
+  static ofGuest(task: TaskState, workshop: Workshop): Claim {
+    return new Claim(task.epoch, task, null, workshop);
+  }
+
   private constructor(
     private readonly epoch: number,
     public state: TaskState,
-    private unread: TaskEvent[],
+    private unread: TaskEvent[] | null,
     private readonly workshop: Workshop,
   ) {
     this.unsubscribe = workshop.bus.subscribe(state.id, (task, events) => {
       this.state = task;
-      this.unread = this.unread.concat(events);
+      this.unread &&= this.unread.concat(events);
       workshop.drafts.prune(task);
       this.alert();
     });
   }
 
   takeEvents(): TaskEvent[] {
-    return this.unread.splice(0);
+    return this.unread?.splice(0) ?? [];
   }
 
   changed(): Promise<void> {
@@ -81,11 +84,29 @@ export class Claim implements TaskPort {
     });
   }
 
-  record(work: Work): Promise<Refusal | undefined> {
-    return this.write(async (tx, { id }) => {
-      const applied = await tx.apply(id, work);
-      return applied.error && applied;
+  record(...work: Work[]): Promise<Refusal | undefined> {
+    return this.write(async (tx, task) => {
+      let refusal: Refusal | undefined;
+      for (const each of work) {
+        const applied = await tx.apply(task.id, each);
+        if (applied.error) refusal ??= applied;
+        // An ACP agent takes its next step unasked, so its limits are looked at as each one ends.
+        else if (each.type === "result" && task.external?.driver === "acp") await enforceLimits(tx, applied.value);
+      }
+      return refusal;
     });
+  }
+
+  async takeMail(): Promise<Message[]> {
+    const ids = await this.write(async (tx, task) => {
+      const refused = (await tx.apply(task.id, { type: "handOver" })).error;
+      return refused ? [] : dueMail(task).map(({ id }) => id);
+    });
+    return ids.length > 0 ? this.messages(ids) : [];
+  }
+
+  messages(ids?: string[]): Promise<Message[]> {
+    return this.workshop.ledger.store.messagesOf(this.state.id, ids);
   }
 
   transact<T>(work: (scope: Scope) => Promise<T>): Promise<T> {

@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import PQueue from "p-queue";
 import type { Logger } from "pino";
-import type { Driver } from "@/server/core/ports";
-import { hasWork } from "@/server/core/readiness";
+import { ClaimLost, type Driver } from "@/server/core/ports";
+import { hasWork, isOnHold } from "@/server/core/readiness";
 import { errorText } from "@/server/core/refusal";
-import type { TaskState } from "@/server/core/state";
-import { Claim, ClaimLost, type Workshop } from "./claim";
+import { outlivesServer, type TaskState } from "@/server/core/state";
+import { Claim, type Workshop } from "./claim";
 
 const RECOVERY_DELAY_MS = 1000;
 
@@ -15,12 +15,13 @@ export class Scheduler {
   /** The tasks that are queued or being worked on. */
   private readonly taken = new Set<string>();
   private readonly claims = new Set<Claim>();
+  private readonly onHold = new Set<string>();
   private readonly stopped = new AbortController();
 
   constructor(
     private readonly workshop: Workshop,
     private readonly driver: Driver,
-    concurrency: number,
+    private readonly concurrency: number,
     private readonly log: Logger,
   ) {
     this.queue = new PQueue({ concurrency });
@@ -31,6 +32,7 @@ export class Scheduler {
     const { ledger, bus } = this.workshop;
     bus.subscribe(null, (task) => this.consider(task));
     for (const task of await ledger.store.activeTasks()) {
+      if (outlivesServer(task)) continue;
       if (task.claimed) await ledger.apply(task.id, { type: "recover", cause: "the server stopped without warning." });
       else this.consider(task);
     }
@@ -45,6 +47,11 @@ export class Scheduler {
   }
 
   private consider(task: TaskState): void {
+    if (isOnHold(task) && this.taken.has(task.id)) this.onHold.add(task.id);
+    else this.onHold.delete(task.id);
+    const slots = this.concurrency + this.onHold.size;
+    if (this.queue.concurrency !== slots) this.queue.concurrency = slots;
+
     if (this.stopped.signal.aborted || task.claimed || this.taken.has(task.id) || !hasWork(task)) return;
     this.taken.add(task.id);
     // At equal priority, a task that has begun goes before one that has not.

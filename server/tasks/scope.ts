@@ -71,7 +71,8 @@ export function scopeOf(tx: Transaction, task: TaskState, catalog: Catalog): Sco
       const child = tx.create(id, assigned.value);
       await tx.apply(task.id, { type: "noteChild", childId: id, call });
       const { pausedBy } = self();
-      return pausedBy ? tx.apply(id, { type: "pause", by: pausedBy }) : accept(child);
+      if (pausedBy) await tx.apply(id, { type: "pause", by: pausedBy });
+      return accept(tx.current(child));
     },
   };
 }

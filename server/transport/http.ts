@@ -11,6 +11,7 @@ export const STATUS = {
   task_live: 409,
   already_sent: 409,
   question_closed: 409,
+  unsupported: 409,
   stale: 409,
   too_large: 413,
   limit_reached: 429,

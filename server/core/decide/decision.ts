@@ -2,7 +2,7 @@ import type { CallResult } from "@/server/core/commands";
 import type { Fact, TaskEvent } from "@/server/core/events";
 import { LIMITS } from "@/server/core/limits";
 import { reduce } from "@/server/core/reduce";
-import type { Refusal } from "@/server/core/refusal";
+import { refuse, type Refusal } from "@/server/core/refusal";
 import { statusOf, type TaskState } from "@/server/core/state";
 import { cutToBytes } from "@/server/core/text";
 import type { Instant } from "@/server/core/time";
@@ -45,3 +45,6 @@ export function refuseIfOver(task: TaskState): Refusal | undefined {
     status === "cancelling" ? "is being cancelled" : status === "cancelled" ? "was cancelled" : `has ${status}`;
   return { error: { code: "task_finished", message: `The task ${words}.`, status } };
 }
+
+export const unsupported = (task: TaskState, what: string): Refusal =>
+  refuse("unsupported", `${task.name ?? task.agent} runs outside Tiller, and ${what}.`);

@@ -4,7 +4,19 @@ import { accept, refuse, type Result } from "@/server/core/refusal";
 import type { TaskState } from "@/server/core/state";
 import type { Instant } from "@/server/core/time";
 import { Decision, refuseIfOver, type Verdict } from "./decision";
-import { claim, continueTask, fail, finishIfDone, recover, release, requestCancel, wrapUp } from "./lifecycle";
+import { handOver, observe } from "./external";
+import {
+  claim,
+  continueTask,
+  fail,
+  finishIfDone,
+  pause,
+  recover,
+  release,
+  reopen,
+  requestCancel,
+  wrapUp,
+} from "./lifecycle";
 import { editMessage, sendMessage, withdrawMessage } from "./mail";
 import { answerQuestion, ask, escalateQuestion, reachLimit } from "./questions";
 import { openStep, passTime, recordReply, retryRequest, wakeCalls } from "./steps";
@@ -46,7 +58,7 @@ function rule(decision: Decision, command: Command): Verdict {
     case "cancel":
       return task.cancel && !task.outcome ? undefined : (over ?? requestCancel(decision, command));
     case "pause":
-      return over ?? (task.pausedBy ? undefined : decision.emit({ type: "task.paused", by: command.by }));
+      return over ?? pause(decision, command);
     case "resume":
       return over ?? (task.pausedBy ? decision.emit({ type: "task.resumed", by: command.by }) : undefined);
     case "wrapUp":
@@ -95,6 +107,27 @@ function rule(decision: Decision, command: Command): Verdict {
     case "release":
       return release(decision);
 
+    case "handOver":
+      return over ?? handOver(decision);
+    case "step":
+    case "reply":
+    case "cutOff":
+    case "call":
+    case "result":
+    case "usage":
+    case "plan":
+    case "progress":
+    case "input":
+    case "unconfirmed":
+    case "undelivered":
+    case "rest":
+    case "end":
+    case "stopped":
+    case "link":
+      return observe(decision, command);
+
+    case "reopen":
+      return reopen(decision, command);
     case "claim":
       return claim(decision);
     case "recover":

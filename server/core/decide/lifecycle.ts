@@ -2,14 +2,22 @@ import type { CommandOf } from "@/server/core/commands";
 import { LIMITS } from "@/server/core/limits";
 import { hasWork, isDone } from "@/server/core/readiness";
 import { refuse } from "@/server/core/refusal";
-import type { Decision, Verdict } from "./decision";
+import { abilitiesOf, isGuest } from "@/server/core/state";
+import { WRAP_UP_EXTERNAL } from "@/server/core/wording";
+import { unsupported, type Decision, type Verdict } from "./decision";
 import { closeMailbox, sendMessage } from "./mail";
-import { cancelQuestions } from "./questions";
+import { cancelQuestions, closeCall } from "./questions";
 
 export function claim(decision: Decision): Verdict {
   const { task } = decision;
   if (task.claimed || !hasWork(task)) return refuse("stale", "The task needs no worker.");
   decision.emit({ type: "task.claimed", epoch: task.epoch + 1 });
+}
+
+/** Gives a guest to its driver: at first, or when its agent has taken it up again after it ended. */
+export function reopen(decision: Decision, { by }: CommandOf<"reopen">): void {
+  if (decision.task.outcome) decision.emit({ type: "task.continued", by });
+  if (!decision.task.claimed) decision.emit({ type: "task.claimed", epoch: decision.task.epoch + 1 });
 }
 
 /** Takes a task back from a worker that ended without releasing it. */
@@ -18,7 +26,9 @@ export function recover(decision: Decision, { cause }: CommandOf<"recover">): vo
   decision.emit({ type: "task.recovered" });
   abandonStartedCalls(decision);
   const { crashes, cancel } = decision.task;
-  if (crashes >= LIMITS.crashesInARow && !cancel) {
+  if (cancel) return;
+  if (isGuest(decision.task)) fail(decision, `It ended with the agent that ran it: ${cause}`);
+  else if (crashes >= LIMITS.crashesInARow) {
     fail(decision, `The task crashed ${crashes} times in a row with no step completed. The last time: ${cause}`);
   }
 }
@@ -29,21 +39,37 @@ export function release(decision: Decision): void {
 }
 
 function abandonStartedCalls(decision: Decision): void {
+  const { calls, external, cancel } = decision.task;
+  if (external && cancel) return;
   const output =
     "The outcome is unknown: Tiller stopped while this call ran. Check whether it took effect before you repeat it.";
-  for (const { index, stage } of decision.task.calls) {
+  for (const { index, stage } of calls) {
     if (stage === "started") decision.finishCall(index, { outcome: "unknown", output });
+    // The process that asked has gone, so no answer could reach it.
+    else if (external) closeCall(decision, index, { outcome: "stopped", output: "Not run: Tiller stopped first." });
   }
 }
 
-export function requestCancel(decision: Decision, { by, reason }: CommandOf<"cancel">): void {
+export function requestCancel(decision: Decision, { by, reason }: Omit<CommandOf<"cancel">, "type">): void {
   decision.emit({ type: "cancel.requested", by, reason });
   cancelQuestions(decision);
 }
 
-export function wrapUp(decision: Decision, { by }: CommandOf<"wrapUp">): void {
-  const earlier = decision.task.wrapUp;
+export function pause(decision: Decision, { by }: CommandOf<"pause">): Verdict {
+  const { task } = decision;
+  if (!abilitiesOf(task).pause) return unsupported(task, "cannot be held between its steps");
+  if (!task.pausedBy) decision.emit({ type: "task.paused", by });
+}
+
+export function wrapUp(decision: Decision, { by }: CommandOf<"wrapUp">): Verdict {
+  const { wrapUp: earlier, external, seq } = decision.task;
   if (earlier && (earlier.by.kind === "person" || by.kind !== "person")) return;
+  if (external && !earlier) {
+    // Tiller cannot take its tools away, so it is asked, in a message that has a receipt like any other.
+    const author = { kind: "rule", name: "wrap-up" } as const;
+    const refusal = sendMessage(decision, { id: `wrap-up-${seq}`, text: WRAP_UP_EXTERNAL, when: "next_step", author });
+    if (refusal) return refusal;
+  }
   decision.emit({ type: "wrap_up.requested", by });
   // A person's wrap-up buys the last step. An agent's cannot: that would raise a limit.
   if (by.kind === "person") cancelQuestions(decision, "limit");
@@ -51,6 +77,7 @@ export function wrapUp(decision: Decision, { by }: CommandOf<"wrapUp">): void {
 
 export function continueTask(decision: Decision, { id, text, author, limits }: CommandOf<"continue">): Verdict {
   if (!decision.task.outcome) return refuse("task_live", "The task is still live. Send it a message instead.");
+  if (!abilitiesOf(decision.task).resume) return unsupported(decision.task, "cannot be started again from here");
   decision.emit({ type: "task.continued", by: author, limits });
   return sendMessage(decision, { id, text, author, when: "next_step" });
 }

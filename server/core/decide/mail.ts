@@ -1,14 +1,15 @@
 import type { CommandOf } from "@/server/core/commands";
 import { LIMITS } from "@/server/core/limits";
 import { refuse, type Refusal } from "@/server/core/refusal";
-import type { TaskState } from "@/server/core/state";
+import { abilitiesOf, type TaskState } from "@/server/core/state";
 import { byteLength, count } from "@/server/core/text";
-import type { Decision, Verdict } from "./decision";
+import { unsupported, type Decision, type Verdict } from "./decision";
 
 export function sendMessage(
   decision: Decision,
   { id, text, when, author }: Omit<CommandOf<"sendMessage">, "type">,
 ): Verdict {
+  if (!abilitiesOf(decision.task).steer) return unsupported(decision.task, "takes no messages");
   if (decision.task.mail.filter((message) => !message.sent).length >= LIMITS.queuedMessages) {
     return refuse(
       "limit_reached",
@@ -33,6 +34,12 @@ export function withdrawMessage(decision: Decision, { id }: CommandOf<"withdrawM
   return refuseUnlessQueued(decision.task, id) ?? decision.emit({ type: "message.withdrawn", id });
 }
 
+/** A whole reply is the evidence for the messages that its request carried. */
+export function deliverMail(decision: Decision): void {
+  const ids = decision.task.mail.filter(({ sent, handed }) => sent && !handed).map(({ id }) => id);
+  if (ids.length > 0) decision.emit({ type: "message.delivered", ids });
+}
+
 export function closeMailbox(decision: Decision, reason: string): void {
   const ids = decision.task.mail.map((message) => message.id);
   if (ids.length > 0) decision.emit({ type: "message.undelivered", ids, reason });
@@ -51,7 +58,9 @@ function refuseUnlessQueued(task: TaskState, id: string): Refusal | undefined {
 
 /** Ends whatever stands between the task and its next step, but for its questions. */
 function interrupt(decision: Decision): void {
-  const { phase, calls, step } = decision.task;
+  const { phase, calls, step, external } = decision.task;
+  // An external agent's driver sees the timing in the mail, and interrupts if it can.
+  if (external) return;
   if (phase === "backoff") decision.emit({ type: "request.due" });
   if (phase === "request" || phase === "calls") decision.emit({ type: "step.interrupted" });
   for (const { stage, index } of calls) {

@@ -1,11 +1,12 @@
 import { describeGauge } from "@/server/core/budget";
-import type { CommandOf } from "@/server/core/commands";
+import type { CallResult, CommandOf } from "@/server/core/commands";
 import { allows } from "@/server/core/permissions";
 import { refuse } from "@/server/core/refusal";
 import type { OpenQuestion } from "@/server/core/state";
 import type { Answer, Asked } from "@/server/core/vocabulary";
 import { defuse, describe } from "@/server/core/wording";
 import type { Decision, Verdict } from "./decision";
+import { sendMessage } from "./mail";
 
 const questionClosed = refuse("question_closed", "The question is no longer open.");
 
@@ -35,10 +36,18 @@ export function answerQuestion(decision: Decision, { id, answer, by }: CommandOf
   if (answer.decision === "deny") {
     const output = `Not run: ${describe(by)} denied this call.${text ? ` Their reason: ${text}` : ""}`;
     decision.finishCall(question.call, { outcome: "denied", output });
+    // An external agent hears only the decision, so the reason follows as a message, if it takes any.
+    if (text && decision.task.external)
+      sendMessage(decision, { id: `reason-${decision.task.seq}`, text, when: "next_step", author: by });
   } else decision.finishCall(question.call, { outcome: "ok", output: `Answer from ${describe(by)}:\n${text}` });
 }
 
-function faultIn({ text, decision, limits, rule }: Answer, { kind, limit, proposal }: OpenQuestion): string | null {
+function faultIn(
+  { text, decision, limits, rule, always }: Answer,
+  { kind, limit, proposal }: OpenQuestion,
+): string | null {
+  if (always && !(decision === "allow" && proposal?.external?.always))
+    return '"always" goes with the decision "allow", where the agent offers it.';
   if (rule !== undefined) {
     if (!proposal || decision !== "allow") return 'A rule goes with the decision "allow".';
     if (proposal.unsandboxed) return "No rule can allow an unsandboxed command.";
@@ -77,4 +86,11 @@ export function cancelQuestions(decision: Decision, only?: Asked["kind"]): void 
   for (const { id, kind } of decision.task.questions) {
     if (!only || kind === only) decision.emit({ type: "question.cancelled", id });
   }
+}
+
+/** Gives a call its result, whether or not it has had its answer. */
+export function closeCall(decision: Decision, call: number, result: CallResult): void {
+  const asked = decision.task.questions.filter((question) => question.call === call);
+  decision.finishCall(call, result);
+  for (const { id } of asked) decision.emit({ type: "question.cancelled", id });
 }

@@ -6,6 +6,7 @@ import { secondsAfter } from "@/server/core/time";
 import type { WakeCause } from "@/server/core/vocabulary";
 import type { Decision, Verdict } from "./decision";
 import { fail } from "./lifecycle";
+import { deliverMail } from "./mail";
 import { expireQuestions } from "./questions";
 
 export function openStep(decision: Decision): Verdict {
@@ -26,10 +27,9 @@ export function recordReply(
   decision: Decision,
   { parts, usage, ordered, checked, fault }: CommandOf<"recordReply">,
 ): void {
-  const { step, mail, interrupted, wrapUp, cancel } = decision.task;
+  const { step, interrupted, wrapUp, cancel } = decision.task;
   decision.emit({ type: "reply.recorded", step, parts, usage, ordered, checked });
-  const ids = mail.filter((message) => message.sent).map((message) => message.id);
-  if (ids.length > 0) decision.emit({ type: "message.delivered", ids });
+  deliverMail(decision);
 
   if (fault && !cancel) return fail(decision, fault);
   // The reply may have ended between a `now` message and the abort that it asked for.

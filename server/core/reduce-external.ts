@@ -1,0 +1,48 @@
+import type { EventOf } from "./events";
+import { textOf } from "./reply";
+import { addUsage, enter, type TaskState } from "./state";
+
+type ExternalEvent = EventOf<
+  "agent.linked" | "usage.reported" | "turn.ended" | "call.observed" | "message.handed" | "reply.recorded"
+>;
+
+/** The part of `reduce` for agents with a loop of their own. */
+export function applyExternal(task: TaskState, event: ExternalEvent): void {
+  const { external } = task;
+  if (!external) return;
+  switch (event.type) {
+    case "agent.linked":
+      task.external = { ...external, can: event.can ?? external.can, session: event.session ?? external.session };
+      task.model = event.model ?? task.model;
+      break;
+    case "usage.reported": {
+      // Tokens and cost come in separate reports, and the cost is known from the first that has one.
+      const [known, added] = [task.usage.costUsd, event.usage.costUsd];
+      addUsage(task.usage, event.usage);
+      task.usage.costUsd = added === null ? known : (known ?? 0) + added;
+      task.contextTokens = event.context?.used ?? task.contextTokens;
+      task.contextWindow = event.context?.size ?? task.contextWindow;
+      break;
+    }
+    case "reply.recorded":
+      task.lastText = textOf(event.parts) || task.lastText;
+      enter(task, "calls", event.at);
+      break;
+    case "call.observed": {
+      const known = task.calls.find(({ index }) => index === event.call);
+      if (known) known.tool = event.tool;
+      else task.calls.push({ index: event.call, ref: event.ref, tool: event.tool, ordered: false, stage: "started" });
+      break;
+    }
+    case "message.handed":
+      for (const message of task.mail)
+        if (event.ids.includes(message.id)) Object.assign(message, { sent: true, handed: true });
+      break;
+    case "turn.ended":
+      if (event.checked?.valid) task.lastText = event.checked.text;
+      task.misfit = event.checked?.valid === false ? event.checked.text : null;
+      task.crashes = 0;
+      enter(task, event.rests ? "resting" : "idle", event.at);
+      break;
+  }
+}

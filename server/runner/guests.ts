@@ -1,0 +1,54 @@
+import { assignGuest } from "@/server/core/assign";
+import type { Guest, GuestOrder, Outside } from "@/server/core/ports";
+import { accept, noSuchTask, refuse, type Result } from "@/server/core/refusal";
+import { rootOf, type TaskState } from "@/server/core/state";
+import type { DriverName } from "@/server/core/vocabulary";
+import type { Transaction } from "@/server/tasks/transaction";
+import { Claim, type Workshop } from "./claim";
+
+/** The tasks that something other than Tiller has started. They take no worker, and their drivers hold them. */
+export class Guests implements Outside {
+  constructor(private readonly workshop: Workshop) {}
+
+  state(id: string): Promise<TaskState | null> {
+    return this.workshop.ledger.state(id);
+  }
+
+  async live(driver: DriverName): Promise<TaskState[]> {
+    return (await this.workshop.ledger.store.activeTasks()).filter(({ external }) => external?.driver === driver);
+  }
+
+  async adopt(id: string, order: GuestOrder): Promise<Result<Guest>> {
+    const relative = (await this.state(id)) ?? (order.parentId ? await this.state(order.parentId) : null);
+    if (order.parentId && !relative) return noSuchTask(order.parentId);
+    const taken = await this.workshop.ledger.onRun(relative ? rootOf(relative) : id, async (tx) => {
+      const task = await tx.task(id);
+      if (!task) return this.create(tx, id, order);
+      if (task.external?.driver !== order.driver) return refuse("id_conflict", `The id ${id} is another task's.`);
+      return task.outcome ? tx.apply(id, { type: "reopen", by: order.by }) : accept(task);
+    });
+    return taken.error ? taken : this.hold(id);
+  }
+
+  hold(id: string): Promise<Result<Guest>> {
+    return this.workshop.ledger.onTask(id, async (tx) => {
+      const task = await tx.task(id);
+      return task ? accept(Claim.ofGuest(task, this.workshop)) : noSuchTask(id);
+    });
+  }
+
+  private async create(tx: Transaction, id: string, order: GuestOrder): Promise<Result<TaskState>> {
+    const parent = order.parentId ? await tx.task(order.parentId) : null;
+    const ancestors = parent ? [...(await tx.ancestorsOf(parent)), parent] : [];
+    const assigned = assignGuest(order, { ancestors, runSize: parent ? await tx.runSize() : 0 });
+    if (assigned.error) return assigned;
+    tx.create(id, assigned.value);
+    const claimed = await tx.apply(id, { type: "reopen", by: order.by });
+    if (!parent) return claimed;
+    const call = parent.calls.find(({ ref }) => ref !== undefined && ref === order.parentCall)?.index ?? null;
+    await tx.apply(parent.id, { type: "noteChild", childId: id, call });
+    if (parent.pausedBy) await tx.apply(id, { type: "pause", by: parent.pausedBy });
+    if (parent.cancel && !parent.outcome) await tx.apply(id, { type: "cancel", ...parent.cancel });
+    return claimed;
+  }
+}
