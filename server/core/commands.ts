@@ -57,7 +57,7 @@ export type Work =
   | { type: "reportProgress"; text: string }
   | { type: "fail"; error: string }
   | { type: "release" }
-  | { type: "handOver" }
+  | { type: "handOver"; early?: boolean }
   | Observation;
 
 /** What the runner, a budget or another task of the run causes. */

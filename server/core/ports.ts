@@ -46,8 +46,8 @@ export interface TaskPort {
   openStep(): Promise<boolean>;
   /** One commit. It gives the first refusal, and still records the rest. It throws once the task has ended. */
   record(...work: Work[]): Promise<Refusal | undefined>;
-  /** For an external agent: marks the due messages as handed over, and gives them. */
-  takeMail(): Promise<Message[]>;
+  /** For an external agent: marks the due messages as handed over, and gives them. `early` takes all that are queued. */
+  takeMail(options?: { early: boolean }): Promise<Message[]>;
   /** The messages with these ids, or else all, in the order accepted. */
   messages(ids?: string[]): Promise<Message[]>;
   transact<T>(work: (scope: Scope) => Promise<T>): Promise<T>;

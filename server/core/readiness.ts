@@ -1,12 +1,12 @@
 import { isGuest, type OpenCall, type TaskState } from "./state";
 import type { Instant } from "./time";
 
-/** The queued messages that the next request would carry. */
-export function dueMail(task: TaskState): TaskState["mail"] {
+/** The queued messages that the next request would carry. `early` adds those held for after the turn. */
+export function dueMail(task: TaskState, early = false): TaskState["mail"] {
   const queued = task.mail.filter((message) => !message.sent);
   const prompt = queued.filter((message) => message.when !== "after_turn");
   const wouldComplete = task.phase === "idle" && task.liveChildren.length + task.notices.length + prompt.length === 0;
-  return wouldComplete || task.phase === "resting" ? queued : prompt;
+  return early || wouldComplete || task.phase === "resting" ? queued : prompt;
 }
 
 export function readyCalls(task: TaskState): OpenCall[] {

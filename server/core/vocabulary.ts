@@ -170,6 +170,8 @@ export const Abilities = z.object({
   pause: z.boolean(),
   /** Tiller can start it again with its history: after a restart, or to continue it. */
   resume: z.boolean(),
+  /** False where nothing can stop it from here. */
+  stop: z.boolean().optional(),
 });
 export type Abilities = z.infer<typeof Abilities>;
 

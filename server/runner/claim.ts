@@ -97,10 +97,10 @@ export class Claim implements TaskPort {
     });
   }
 
-  async takeMail(): Promise<Message[]> {
+  async takeMail({ early } = { early: false }): Promise<Message[]> {
     const ids = await this.write(async (tx, task) => {
-      const refused = (await tx.apply(task.id, { type: "handOver" })).error;
-      return refused ? [] : dueMail(task).map(({ id }) => id);
+      const refused = (await tx.apply(task.id, { type: "handOver", early })).error;
+      return refused ? [] : dueMail(task, early).map(({ id }) => id);
     });
     return ids.length > 0 ? this.messages(ids) : [];
   }

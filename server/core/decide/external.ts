@@ -1,3 +1,4 @@
+import type { CommandOf } from "@/server/core/commands";
 import { LIMITS } from "@/server/core/limits";
 import type { Observation, ObservationOf } from "@/server/core/observations";
 import { dueMail } from "@/server/core/readiness";
@@ -56,8 +57,8 @@ export function observe(decision: Decision, seen: Observation): Verdict {
 }
 
 /** Marks the due messages as given to the agent, after which they cannot be edited or withdrawn. */
-export function handOver(decision: Decision): void {
-  const ids = dueMail(decision.task).map(({ id }) => id);
+export function handOver(decision: Decision, { early }: CommandOf<"handOver">): void {
+  const ids = dueMail(decision.task, early).map(({ id }) => id);
   if (ids.length > 0) decision.emit({ type: "message.handed", ids });
 }
 

@@ -6,6 +6,7 @@ import type { Instant } from "@/server/core/time";
 import { Decision, refuseIfOver, type Verdict } from "./decision";
 import { handOver, observe } from "./external";
 import {
+  cancelTask,
   claim,
   continueTask,
   fail,
@@ -14,7 +15,6 @@ import {
   recover,
   release,
   reopen,
-  requestCancel,
   wrapUp,
 } from "./lifecycle";
 import { editMessage, sendMessage, withdrawMessage } from "./mail";
@@ -56,7 +56,7 @@ function rule(decision: Decision, command: Command): Verdict {
     case "escalateQuestion":
       return escalateQuestion(decision, command);
     case "cancel":
-      return task.cancel && !task.outcome ? undefined : (over ?? requestCancel(decision, command));
+      return task.cancel && !task.outcome ? undefined : (over ?? cancelTask(decision, command));
     case "pause":
       return over ?? pause(decision, command);
     case "resume":
@@ -108,7 +108,7 @@ function rule(decision: Decision, command: Command): Verdict {
       return release(decision);
 
     case "handOver":
-      return over ?? handOver(decision);
+      return over ?? handOver(decision, command);
     case "step":
     case "reply":
     case "cutOff":

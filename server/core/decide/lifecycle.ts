@@ -55,6 +55,11 @@ export function requestCancel(decision: Decision, { by, reason }: Omit<CommandOf
   cancelQuestions(decision);
 }
 
+export function cancelTask(decision: Decision, command: CommandOf<"cancel">): Verdict {
+  if (abilitiesOf(decision.task).stop === false) return unsupported(decision.task, "cannot be stopped from here");
+  requestCancel(decision, command);
+}
+
 export function pause(decision: Decision, { by }: CommandOf<"pause">): Verdict {
   const { task } = decision;
   if (!abilitiesOf(task).pause) return unsupported(task, "cannot be held between its steps");
