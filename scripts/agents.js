@@ -16,7 +16,8 @@ const pins = {
     "@openai/codex": "0.177.4",
     "opencode-ai": "1.19.5",
   },
-  pypi: ["gptme==0.35.1", "gptme-acp==0.35.1"],
+  // gptme-acp imports names that version 1 of the protocol's library no longer has.
+  pypi: ["gptme==0.35.1", "gptme-acp==0.35.1", "agent-client-protocol==0.12.1"],
 };
 
 const cache = join(

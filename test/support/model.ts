@@ -35,6 +35,9 @@ export type Turn = Reply | ((request: Request) => Reply | Promise<Reply>);
 /** A list gives the nth request its nth reply, and "Done." after that. */
 export type Script = Turn[] | Extract<Turn, (request: Request) => unknown>;
 
+/** Whether a request is no step of the agent's work, but one for a title or the like. */
+export type IsAside = (received: Received) => boolean;
+
 export class Request {
   aborted = false;
   readonly at = performance.now();
@@ -81,6 +84,7 @@ export class ScriptedModel {
   private readonly scripts = new Map<string, Script>();
   private readonly log = new Map<string, Request[]>();
   private readonly signatures = new Map<string, { length: number; digest: string }>();
+  private readonly guests: IsAside[] = [];
   readonly server = listen((request, response) => this.serve(request, response));
 
   script(key: string, script: Script): void {
@@ -91,12 +95,24 @@ export class ScriptedModel {
     return this.log.get(key) ?? [];
   }
 
+  /**
+   * The base address for someone else's agent. Its key may follow context of its own, and it may rewrite its history.
+   * Its side requests get a word in reply, and are not counted.
+   */
+  async guestUrl(isAside: IsAside = ({ tools }) => tools.length === 0): Promise<string> {
+    const number = this.guests.push(isAside) - 1;
+    return `${(await this.server).url}/guests/${number}`;
+  }
+
   private async serve(incoming: IncomingMessage, response: ServerResponse): Promise<unknown> {
     const send = (status: number, body: object, headers = {}) =>
       response.writeHead(status, { "content-type": "application/json", ...headers }).end(JSON.stringify(body));
     const refuse = ({ status, message = "Scripted refusal", headers }: NonNullable<Reply["refuse"]>) =>
       send(status, { type: "error", error: { type: "error", message, code: status, status: "ERROR" } }, headers);
-    const format = [chat, anthropic, responses, gemini].find(({ path }) => path.test(incoming.url ?? ""));
+    const { pathname } = new URL(incoming.url ?? "", "http://model");
+    const isAside = this.guests[Number(/^\/guests\/(\d+)/.exec(pathname)?.[1])];
+    if (/count_?tokens$/i.test(pathname)) return send(200, { input_tokens: 10, totalTokens: 10 });
+    const format = [chat, anthropic, responses, gemini].find(({ path }) => path.test(pathname));
     if (!format) {
       this.listings += 1;
       return send(200, { data: [{ id: "scripted" }, { id: "listed" }] });
@@ -106,7 +122,10 @@ export class ScriptedModel {
     let request: Request;
     let script: Script;
     try {
-      [request, script] = this.admit(format.read(body as never), body, incoming.headers);
+      const received = format.read(body as never);
+      [request, script] = isAside?.(received)
+        ? [new Request(received, 1, body, incoming.headers), [{ text: "Aside" }]]
+        : this.admit(received, body, incoming.headers, Boolean(isAside));
     } catch (error) {
       this.faults.push(String(error));
       return refuse({ status: 400, message: String(error) });
@@ -116,6 +135,9 @@ export class ScriptedModel {
     const reply = typeof turn === "function" ? await turn(request) : turn;
     if (reply.raw) return reply.raw(response);
     if (reply.refuse) return refuse(reply.refuse);
+
+    if (isAside && format.whole && !body.stream && !pathname.includes(":stream"))
+      return send(200, format.whole([reply.text ?? "Working."].flat().join("")));
 
     const signature = `signature${this.signatures.size}`;
     const { length } = request.items;
@@ -134,8 +156,7 @@ export class ScriptedModel {
       outputTokens: 2,
       truncated: reply.truncated ?? false,
     });
-    const write = (events: object[]) =>
-      new Promise((done) => response.write(events.map((event) => `data: ${JSON.stringify(event)}\n\n`).join(""), done));
+    const write = (events: object[]) => new Promise((done) => response.write(events.map(frame).join(""), done));
     response.writeHead(200, { "content-type": "text/event-stream" });
     await write(opening);
     await reply.hold?.pass();
@@ -147,13 +168,19 @@ export class ScriptedModel {
     return response.end();
   }
 
-  private admit(received: Received, body: Record<string, unknown>, headers: IncomingHttpHeaders): [Request, Script] {
+  private admit(
+    received: Received,
+    body: Record<string, unknown>,
+    headers: IncomingHttpHeaders,
+    guest: boolean,
+  ): [Request, Script] {
     checkOrder(received.items);
     const [first] = received.items;
-    const key = (first?.kind === "user" && /\[([\w-]+)\]/.exec(first.text)?.[1]) || "";
+    const key =
+      (guest ? received.items.flatMap(keysIn).find((each) => this.scripts.has(each)) : first && keysIn(first)[0]) ?? "";
     const script = this.scripts.get(key);
     ensure(script, `no script for [${key}]`);
-    for (const item of received.items) {
+    for (const item of guest ? [] : received.items) {
       if (!("signature" in item) || item.signature === undefined) continue;
       const signed = this.signatures.get(item.signature);
       ensure(
@@ -166,6 +193,11 @@ export class ScriptedModel {
     return [request, script];
   }
 }
+
+const keysIn = (item: Item): string[] => (item.kind === "user" && item.text.match(/(?<=\[)[\w-]+(?=\])/g)) || [];
+
+const frame = (event: { type?: string }): string =>
+  `${event.type ? `event: ${event.type}\n` : ""}data: ${JSON.stringify(event)}\n\n`;
 
 const digest = ({ system, tools, items }: Received, length: number): string =>
   hash("sha256", JSON.stringify([system, tools, items.slice(0, length)]));

@@ -1,22 +1,22 @@
-import { ensure, halves, type Format, type Item } from "./format";
+import { ensure, halves, joined, type Content, type Format, type Item } from "./format";
 
 type Block =
   | { type: "text"; text: string }
   | { type: "thinking"; thinking: string; signature: string }
   | { type: "tool_use"; id: string; name: string; input: unknown }
-  | { type: "tool_result"; tool_use_id: string; content: string };
+  | { type: "tool_result"; tool_use_id: string; content?: Content };
 
 type Body = {
-  system: { text: string }[];
+  system?: Content;
   tools?: { name: string }[];
-  messages: { role: "user" | "assistant"; content: Block[] }[];
+  messages: { role: "user" | "assistant" | "system"; content: string | Block[] }[];
 };
 
 function toItem(role: "user" | "assistant", block: Block): Item {
   if (block.type === "text") return { kind: role, text: block.text };
   if (block.type === "thinking") return { kind: "reasoning", text: block.thinking, signature: block.signature };
   if (block.type === "tool_use") return { kind: "call", id: block.id, name: block.name, input: block.input };
-  return { kind: "result", id: block.tool_use_id, text: block.content };
+  return { kind: "result", id: block.tool_use_id, text: joined(block.content ?? "") };
 }
 
 const block = (index: number, content_block: object, deltas: object[]) => [
@@ -25,9 +25,16 @@ const block = (index: number, content_block: object, deltas: object[]) => [
   { type: "content_block_stop", index },
 ];
 
+const message = { type: "message", model: "scripted", role: "assistant", content: [] };
+
 export const anthropic: Format = {
   path: /\/messages$/,
-  read({ system, tools = [], messages }: Body) {
+  read({ system = "", tools = [], messages: all }: Body) {
+    const messages = all.flatMap(({ role, content }) =>
+      role === "system"
+        ? []
+        : { role, content: typeof content === "string" ? [{ type: "text", text: content }] : content },
+    );
     for (const { content } of messages) {
       ensure(content.length > 0, "an empty message");
       ensure(
@@ -36,7 +43,7 @@ export const anthropic: Format = {
       );
     }
     return {
-      system: system.map(({ text }) => text).join(""),
+      system: joined(system),
       tools: tools.map(({ name }) => name),
       items: messages.flatMap(({ role, content }) => content.map((each) => toItem(role, each))),
     };
@@ -55,7 +62,7 @@ export const anthropic: Format = {
       opening: [
         {
           type: "message_start",
-          message: { id: "reply", model: "scripted", role: "assistant", usage: { input_tokens: inputTokens } },
+          message: { ...message, id: `msg_${signature}`, usage: { input_tokens: inputTokens, output_tokens: 0 } },
         },
         ...(reasoning ? block(0, { type: "thinking", thinking: "" }, thinking) : []),
         ...text.slice(0, 2),

@@ -1,10 +1,10 @@
-import { halves, type Format, type Item } from "./format";
+import { halves, joined, type Content, type Format, type Item } from "./format";
 
 type Body = {
   tools?: { function: { name: string } }[];
   messages: {
     role: "system" | "user" | "assistant" | "tool";
-    content: string | null;
+    content: Content | null;
     reasoning_content?: string;
     tool_call_id: string;
     tool_calls?: { id: string; function: { name: string; arguments: string } }[];
@@ -22,14 +22,18 @@ const chunk = (delta: object, finish_reason?: string) => ({
 export const chat: Format = {
   path: /\/chat\/completions$/,
   read: ({ messages, tools = [] }: Body) => ({
-    system: messages.find(({ role }) => role === "system")?.content ?? "",
+    system: joined(messages.find(({ role }) => role === "system")?.content ?? ""),
     tools: tools.map((tool) => tool.function.name),
-    items: messages.flatMap(({ role, content, tool_call_id, tool_calls = [], reasoning_content }): Item[] => {
-      if (role === "system") return [];
-      if (role === "tool") return [{ kind: "result", id: tool_call_id, text: content ?? "" }];
+    items: messages.flatMap(({ role, content, tool_call_id, tool_calls = [], reasoning_content }, index): Item[] => {
+      // gptme gives the results of its code blocks as system messages.
+      if (role === "system")
+        return messages.slice(0, index).some((each) => each.role === "assistant")
+          ? [{ kind: "user", text: joined(content ?? "") }]
+          : [];
+      if (role === "tool") return [{ kind: "result", id: tool_call_id, text: joined(content ?? "") }];
       return [
         ...(reasoning_content ? [{ kind: "reasoning" as const, text: reasoning_content }] : []),
-        ...(content || tool_calls.length === 0 ? [{ kind: role, text: content ?? "" }] : []),
+        ...(content || tool_calls.length === 0 ? [{ kind: role, text: joined(content ?? "") }] : []),
         ...tool_calls.map(({ id, function: call }) => ({
           kind: "call" as const,
           id,
@@ -54,8 +58,16 @@ export const chat: Format = {
       ),
       {
         ...chunk({}, truncated ? "length" : calls.length > 0 ? "tool_calls" : "stop"),
-        usage: { prompt_tokens: inputTokens, completion_tokens: outputTokens },
+        usage: {
+          prompt_tokens: inputTokens,
+          completion_tokens: outputTokens,
+          total_tokens: inputTokens + outputTokens,
+        },
       },
     ],
+  }),
+  whole: (content) => ({
+    ...chunk({}),
+    choices: [{ index: 0, message: { role: "assistant", content }, finish_reason: "stop" }],
   }),
 };

@@ -25,11 +25,18 @@ export type Format = {
   read(body: never): Received;
   /** The events up to the reply's first text, and those after it. */
   write(answer: Answer): { opening: object[]; rest: object[] };
+  /** A reply of plain text to a request that is not streamed. */
+  whole?(text: string): object;
 };
 
 export function ensure(condition: unknown, fault: string): asserts condition {
   if (!condition) throw new Error(fault);
 }
+
+export type Content = string | { text?: string }[];
+
+export const joined = (content: Content): string =>
+  typeof content === "string" ? content : content.map(({ text }) => text ?? "").join("");
 
 export const halves = (text: string): string[] => [text.slice(0, text.length / 2), text.slice(text.length / 2)];
 

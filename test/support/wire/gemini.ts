@@ -1,15 +1,15 @@
-import { ensure, type Format, type Item } from "./format";
+import { ensure, joined, type Format, type Item } from "./format";
 
 type Part = {
   text?: string;
   thought?: boolean;
   thoughtSignature?: string;
   functionCall?: { name: string; args: unknown };
-  functionResponse?: { name: string; response: { content: string } };
+  functionResponse?: { name: string; response: { content?: string; output?: string; error?: string } };
 };
 
 type Body = {
-  systemInstruction: { parts: { text: string }[] };
+  systemInstruction?: { parts: { text: string }[] };
   tools?: { functionDeclarations: { name: string }[] }[];
   contents: { role: "user" | "model"; parts: Part[] }[];
 };
@@ -21,7 +21,10 @@ function toItem(
 ): Item {
   if (functionCall)
     return { kind: "call", id: functionCall.name, name: functionCall.name, input: functionCall.args, signature };
-  if (functionResponse) return { kind: "result", id: functionResponse.name, text: functionResponse.response.content };
+  if (functionResponse) {
+    const { content, output, error } = functionResponse.response;
+    return { kind: "result", id: functionResponse.name, text: content ?? output ?? error ?? "" };
+  }
   return thought ? { kind: "reasoning", text } : { kind: role === "user" ? "user" : "assistant", text };
 }
 
@@ -30,7 +33,7 @@ const candidate = (parts: Part[], finishReason?: string) => ({
 });
 
 export const gemini: Format = {
-  path: /:streamGenerateContent/,
+  path: /:(streamG|g)enerateContent/,
   read({ systemInstruction, tools = [], contents }: Body) {
     for (const { parts } of contents) {
       const first = parts.find((part) => part.functionCall);
@@ -40,7 +43,7 @@ export const gemini: Format = {
       );
     }
     return {
-      system: systemInstruction.parts.map(({ text }) => text).join(""),
+      system: joined(systemInstruction?.parts ?? ""),
       tools: tools.flatMap((tool) => tool.functionDeclarations.map(({ name }) => name)),
       items: contents.flatMap(({ role, parts }) => parts.map((part) => toItem(role, part))),
     };
@@ -57,4 +60,5 @@ export const gemini: Format = {
       rest: [...texts.slice(1), { ...candidate(parts, truncated ? "MAX_TOKENS" : "STOP"), usageMetadata }],
     };
   },
+  whole: (text) => candidate([{ text }], "STOP"),
 };

@@ -1,16 +1,14 @@
-import { ensure, type Format, type Item } from "./format";
+import { ensure, joined, type Content, type Format, type Item } from "./format";
 
 type Input =
-  | { type?: "message"; role: "system" | "developer" | "user" | "assistant"; content: string | { text: string }[] }
+  | { type?: "message"; role: "system" | "developer" | "user" | "assistant"; content: Content }
   | { type: "reasoning"; encrypted_content: string; summary: { text: string }[] }
   | { type: "function_call"; call_id: string; name: string; arguments: string }
-  | { type: "function_call_output"; call_id: string; output: string }
-  | { type: "item_reference" };
+  | { type: "function_call_output"; call_id: string; output: Content }
+  | { type: "item_reference" }
+  | { type: "additional_tools" };
 
 type Body = { store?: boolean; tools?: { name: string }[]; input: Input[] };
-
-const joined = (content: string | { text: string }[]) =>
-  typeof content === "string" ? content : content.map(({ text }) => text).join("");
 
 const added = (output_index: number, item: object) => ({ type: "response.output_item.added", output_index, item });
 const done = (output_index: number, item: object) => ({ type: "response.output_item.done", output_index, item });
@@ -27,7 +25,9 @@ export const responses: Format = {
         return [{ kind: "reasoning", text: joined(item.summary), signature: item.encrypted_content }];
       if (item.type === "function_call")
         return [{ kind: "call", id: item.call_id, name: item.name, input: JSON.parse(item.arguments) as unknown }];
-      if (item.type === "function_call_output") return [{ kind: "result", id: item.call_id, text: item.output }];
+      if (item.type === "function_call_output")
+        return [{ kind: "result", id: item.call_id, text: joined(item.output) }];
+      if (item.type === "additional_tools") return [];
       if (item.role === "user" || item.role === "assistant") return [{ kind: item.role, text: joined(item.content) }];
       system += joined(item.content);
       return [];
@@ -38,13 +38,13 @@ export const responses: Format = {
     const thought = { type: "reasoning", id: `rs_${signature}` };
     const summary = { item_id: thought.id, output_index: 0, summary_index: 0 };
     const thinking = [
-      added(0, thought),
+      added(0, { ...thought, summary: [] }),
       { type: "response.reasoning_summary_part.added", ...summary },
       { type: "response.reasoning_summary_text.delta", ...summary, delta: reasoning },
       { type: "response.reasoning_summary_part.done", ...summary },
-      done(0, { ...thought, encrypted_content: signature }),
+      done(0, { ...thought, encrypted_content: signature, summary: [{ type: "summary_text", text: reasoning }] }),
     ];
-    const message = { type: "message", id: `msg_${signature}` };
+    const message = { type: "message", id: `msg_${signature}`, role: "assistant", content: [] };
     const deltas = chunks.map((delta) => ({
       type: "response.output_text.delta",
       item_id: message.id,
@@ -52,7 +52,8 @@ export const responses: Format = {
       delta,
     }));
     const response = {
-      usage: { input_tokens: inputTokens, output_tokens: outputTokens },
+      id: `resp_${signature}`,
+      usage: { input_tokens: inputTokens, output_tokens: outputTokens, total_tokens: inputTokens + outputTokens },
       incomplete_details: truncated ? { reason: "max_output_tokens" } : null,
     };
     return {
@@ -64,9 +65,10 @@ export const responses: Format = {
       ],
       rest: [
         ...deltas.slice(1),
-        done(1, message),
+        done(1, { ...message, content: [{ type: "output_text", text: chunks.join(""), annotations: [] }] }),
         ...calls.flatMap(({ id, name, json }, index) => {
-          const call = { type: "function_call", id: `fc_${id}`, call_id: id, name };
+          const [tool, namespace] = name.split(".").toReversed();
+          const call = { type: "function_call", id: `fc_${id}`, call_id: id, name: tool, namespace };
           return [
             added(index + 2, { ...call, arguments: "" }),
             done(index + 2, { ...call, arguments: json, status: "completed" }),

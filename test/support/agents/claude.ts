@@ -1,0 +1,27 @@
+import { join } from "node:path";
+import { call, options, type RealAgent } from "./agent";
+
+export const claude: RealAgent = {
+  preset: "claude-code",
+  command: "claude-agent-acp",
+  keyVariable: "ANTHROPIC_API_KEY",
+  setUp: (home, modelUrl) => ({
+    ANTHROPIC_BASE_URL: modelUrl,
+    CLAUDE_CONFIG_DIR: join(home, ".claude"),
+    CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
+    CLAUDE_CODE_ENABLE_TODO_TOOLS: "1",
+    DISABLE_TELEMETRY: "1",
+    DISABLE_AUTOUPDATER: "1",
+    DISABLE_ERROR_REPORTING: "1",
+  }),
+  shell: (command) => call("Bash", { command }),
+  write: (file_path, line) => call("Write", { file_path, content: `${line}\n` }),
+  plan: (step) => call("TaskCreate", { subject: step, description: step }),
+  ask: (question, choices) =>
+    call("AskUserQuestion", {
+      questions: [{ question, header: "Pick", options: options(choices), multiSelect: false }],
+    }),
+  delegate: (prompt) => [
+    call("Agent", { description: "Look around", prompt, subagent_type: "general-purpose", run_in_background: false }),
+  ],
+};

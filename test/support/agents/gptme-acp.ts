@@ -1,0 +1,14 @@
+import type { RealAgent } from "./agent";
+
+const block = (heading: string, body: string) => ({ text: `Working.\n\n\`\`\`${heading}\n${body}\n\`\`\`\n` });
+
+/** Over ACP, gptme takes its calls from code blocks, and is given their results as user text. */
+export const gptmeAcp: RealAgent = {
+  preset: "gptme",
+  command: "gptme-acp",
+  keyVariable: "OPENAI_API_KEY",
+  isAside: ({ system }) => !system.includes("You are gptme"),
+  setUp: (_home, modelUrl) => ({ MODEL: "local/scripted", OPENAI_BASE_URL: `${modelUrl}/v1` }),
+  shell: (command) => block("shell", command),
+  write: (path, line) => block(`save ${path}`, line),
+};
