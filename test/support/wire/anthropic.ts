@@ -33,7 +33,7 @@ export const anthropic: Format = {
     const messages = all.flatMap(({ role, content }) =>
       role === "system"
         ? []
-        : { role, content: typeof content === "string" ? [{ type: "text", text: content }] : content },
+        : { role, content: typeof content === "string" ? [{ type: "text" as const, text: content }] : content },
     );
     for (const { content } of messages) {
       ensure(content.length > 0, "an empty message");

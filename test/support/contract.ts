@@ -1,0 +1,300 @@
+import { expect, test } from "vitest";
+import type { Abilities } from "@/server/core/vocabulary";
+import { Gate, until } from "./gate";
+import type { Reply, Request, Script } from "./model";
+import { isRunning } from "./process";
+import type { Actor, Rig } from "./rig";
+
+/** A reply with one call, which waits at the gate and then gives its output. */
+export type GatedCall = Gate & { reply: Reply };
+
+/** One kind of task, as the contract drives it. The tests of a member that is left out are not registered. */
+export type Subject = {
+  /** The server that the tests share. One of them kills and restarts it. */
+  rig: Rig;
+  can: Abilities;
+  start(script: Script): Promise<Actor>;
+  gated(output: string): GatedCall;
+  /** A call that needs approval. */
+  guarded?(output: string): GatedCall;
+  /** Even a `gated` call needs approval, which the tests give. */
+  alwaysAsks?: boolean;
+  /** Its calls reach the log only as text. */
+  hidesCalls?: boolean;
+  /** What it did in a turn is lost if that turn is cut short. */
+  savesWholeTurns?: boolean;
+  ask?(question: string, choices: string[]): Reply;
+  /** Resolves once the agent itself has the messages sent so far, if it takes them while it works. */
+  received?(task: Actor): Promise<void>;
+  /** The agent's processes and its commands', while a call waits at its gate. */
+  processes?(task: Actor): number[] | Promise<number[]>;
+};
+
+/** Registers what every driver must do, for the abilities that it declares. */
+export function contract(subject: Subject): void {
+  work(subject);
+  if (subject.can.steer) messages(subject);
+  questions(subject);
+  control(subject);
+}
+
+/** Resolves once the task's call waits at its gate. */
+export async function arrive({ alwaysAsks }: Subject, task: Actor, call: Gate): Promise<void> {
+  if (alwaysAsks) await task.answer({ decision: "allow" });
+  await until("the call to start", () => call.arrivals > 0);
+}
+
+async function steer(subject: Subject, task: Actor, ...texts: string[]): Promise<void> {
+  for (const text of texts) await task.send(text);
+  await subject.received?.(task);
+}
+
+const statuses = async (task: Actor): Promise<string[]> => (await task.messages()).map(({ status }) => status);
+
+const allText = (request: Request): string => request.items.map((item) => ("text" in item ? item.text : "")).join("\n");
+
+/** The final receipt of a message that was sent while the agent worked, and that it read. */
+const read = ({ can }: Subject): string => (can.confirm ? "delivered" : "unconfirmed");
+
+const ended = (pids: number[]) => until(`the end of ${pids.join(", ")}`, () => !pids.some(isRunning));
+
+function work(subject: Subject): void {
+  test("its text and calls reach the log, its last reply is the result, and it declares what it can do", async () => {
+    const call = subject.gated("Found three.");
+    const task = await subject.start([{ ...call.reply, reasoning: "Let me see." }, { text: ["All ", "done."] }]);
+    await arrive(subject, task, call);
+    expect(await task.task()).toMatchObject({ status: "running", can: subject.can });
+    call.open();
+    expect((await task.last()).count("Found three.")).toBe(1);
+    expect([(await task.task()).result, task.requests.length, call.arrivals]).toEqual(["All done.", 2, 1]);
+
+    const events = await task.events();
+    const replies = JSON.stringify(events.flatMap((event) => (event.type === "reply.recorded" ? event.parts : [])));
+    expect(replies.match(/Working\.|All done\./g)).toEqual(["Working.", "All done."]);
+    if (subject.hidesCalls) expect(JSON.stringify(events)).toContain("Found three.");
+    else
+      expect(events.filter(({ type }) => type === "call.finished")).toMatchObject([
+        { outcome: "ok", output: expect.stringContaining("Found three.") },
+      ]);
+  });
+}
+
+function messages(subject: Subject): void {
+  const { can } = subject;
+  const route = { step: "in the very next request", approval: "at the next approval", turn: "when the turn ends" };
+
+  test(`a message sent during a call is read ${route[can.steer ?? "turn"]}, once, with the work so far`, async () => {
+    const [call, hold] = [subject.gated("Found three."), new Gate()];
+    const next = can.steer === "approval" ? subject.guarded?.("Never.") : undefined;
+    const before = can.steer === "step" ? [] : [next?.reply ?? { text: "First answer." }];
+    const task = await subject.start([call.reply, ...before, { text: ["Steered", "."], hold }]);
+    await arrive(subject, task, call);
+    await steer(subject, task, "Only packages/api.");
+    expect(await statuses(task)).toEqual([expect.stringMatching(/^(queued|sent)$/)]);
+    call.open();
+    await until("the request with the message", () => hold.arrivals);
+    expect(await statuses(task)).not.toContain("delivered");
+    hold.open();
+
+    const last = await task.last();
+    expect(task.requests.map((each) => each.count("Only packages/api."))).toEqual([0, ...before.map(() => 0), 1]);
+    expect(allText(last)).toMatch(/Do the work\..*Working\..*Found three\..*message from Owner.*Only packages\/api\./s);
+    expect([call.arrivals, next?.arrivals ?? 0, (await task.task()).result]).toEqual([1, 0, "Steered."]);
+    expect(await statuses(task)).toEqual([read(subject)]);
+  });
+
+  test("a message during the last reply earns another step", async () => {
+    const hold = new Gate();
+    const task = await subject.start([{ text: ["Dra", "ft."], hold }, { text: "Final." }]);
+    await until("the reply", () => hold.arrivals, 60);
+    await steer(subject, task, "Add a summary.");
+    hold.open();
+    const last = await task.last();
+    expect([last.number, last.count("Add a summary."), (await task.task()).result]).toEqual([2, 1, "Final."]);
+    expect(allText(last)).toMatch(/Draft\..*Add a summary\./s);
+    expect(await statuses(task)).toEqual([read(subject)]);
+    expect(await subject.rig.refusal("POST", await task.path("/messages"), { text: "Late." })).toBe(
+      "409 task_finished",
+    );
+  });
+
+  test("several messages are each read once, in the order accepted", async () => {
+    const call = subject.gated("Found three.");
+    const task = await subject.start([call.reply]);
+    await arrive(subject, task, call);
+    const texts = ["<one>", "<two>", "<three>"];
+    await steer(subject, task, ...texts);
+    call.open();
+    expect(allText(await task.last()).match(/<(one|two|three)>/g)).toEqual(texts);
+    expect(await statuses(task)).toEqual(texts.map(() => read(subject)));
+  });
+
+  test("a message for after the turn waits for the answer", async () => {
+    const call = subject.gated("Found three.");
+    const task = await subject.start([call.reply, { text: "First answer." }]);
+    await arrive(subject, task, call);
+    await task.send("Then write notes.", "after_turn");
+    call.open();
+    await task.reach("completed");
+    expect(task.requests.map((each) => each.count("Then write notes."))).toEqual([0, 0, 1]);
+  });
+
+  test(can.interrupt ? "now cuts a call short, and keeps the work before it" : "now leaves a call alone", async () => {
+    const [first, second] = [subject.gated("Found three."), subject.gated("Found four.")];
+    const task = await subject.start([first.reply, second.reply]);
+    await arrive(subject, task, first);
+    first.open();
+    await arrive(subject, task, second);
+    await task.send("Enough.", "now");
+    if (!can.interrupt) {
+      await subject.received?.(task);
+      second.open();
+    }
+    const last = await task.last();
+    const counts = ["Found three.", "Found four.", "Enough."].map((text) => last.count(text));
+    expect(counts).toEqual([1, can.interrupt ? 0 : 1, 1]);
+    expect(await statuses(task)).toEqual([expect.stringMatching(`^(delivered|${read(subject)})$`)]);
+  });
+}
+
+function questions(subject: Subject): void {
+  const guarded = subject.guarded?.bind(subject);
+  const ask = subject.ask?.bind(subject);
+
+  if (guarded) {
+    test("a call waits for approval, and a message sent meanwhile does not answer for it", async () => {
+      const call = guarded("Deployed.");
+      call.open();
+      const task = await subject.start([call.reply]);
+      expect(await task.question()).toMatchObject({ kind: "approval", to: "people" });
+      if (subject.can.steer) await task.send("Mind the cache.");
+      expect([(await task.task()).status, call.arrivals]).toEqual(["waiting_for_answer", 0]);
+      await task.answer({ decision: "allow" });
+      const last = await task.last();
+      expect([call.arrivals, last.count("Deployed.")]).toEqual([1, 1]);
+      expect(last.count("Mind the cache.")).toBe(subject.can.steer ? 1 : 0);
+    });
+
+    test.for(["Not on a Friday.", undefined])("a denied call never runs, and the agent goes on (%s)", async (text) => {
+      const call = guarded("Deployed.");
+      call.open();
+      const task = await subject.start([call.reply]);
+      await task.answer({ decision: "deny", text });
+      const last = await task.last();
+      expect([call.arrivals, (await task.task()).result]).toEqual([0, "Done."]);
+      expect(last.count("Not on a Friday.")).toBe(text && subject.can.steer ? 1 : 0);
+      expect((await task.events()).filter(({ type }) => type === "call.finished")).toMatchObject([
+        { outcome: "denied" },
+      ]);
+    });
+
+    test("cancel closes an open approval, and its call never runs", async () => {
+      const call = guarded("Deployed.");
+      const task = await subject.start([call.reply]);
+      await task.question();
+      await task.control("cancel");
+      await task.reach("cancelled");
+      expect([call.arrivals, await task.questions()]).toMatchObject([0, [{ status: "cancelled" }]]);
+    });
+  }
+
+  if (ask)
+    test.for(["Blue", "Something greener"])("its question reaches people, and it reads the answer %s", async (text) => {
+      const task = await subject.start([ask("Which colour?", ["Red", "Blue"])]);
+      expect(await task.question()).toMatchObject({
+        kind: "question",
+        text: expect.stringContaining("Which colour?"),
+        choices: expect.arrayContaining(["Red", "Blue"]),
+      });
+      await task.answer({ text });
+      expect((await task.last()).results).toEqual([expect.stringContaining(text)]);
+    });
+}
+
+function control(subject: Subject): void {
+  const { rig, can } = subject;
+  const refusal = async (task: Actor, verb: string, body = {}) =>
+    rig.refusal("POST", await task.path(`/${verb}`), body);
+
+  if (can.pause)
+    test("pause holds it at the next step, and resuming adds nothing", async () => {
+      const call = subject.gated("Found three.");
+      const task = await subject.start([call.reply]);
+      await arrive(subject, task, call);
+      await task.control("pause");
+      call.open();
+      await until("the pause", async () => (await task.task()).activity.text.startsWith("Paused by"));
+      expect(task.requests).toHaveLength(1);
+      await task.control("resume");
+      expect((await task.last()).texts("user")).toEqual((await task.request(1)).texts("user"));
+    });
+
+  if (can.stop !== false)
+    test("cancel ends the agent and its commands, and a message that it never read is not delivered", async () => {
+      const call = subject.gated("Found three.");
+      const task = await subject.start([call.reply]);
+      await arrive(subject, task, call);
+      const pids = await subject.processes?.(task);
+      if (can.steer) await steer(subject, task, "Too late.");
+      await task.control("cancel");
+      await task.reach("cancelled");
+      if (pids) {
+        expect(pids.length).toBeGreaterThan(1);
+        await ended(pids);
+      }
+      call.open();
+      expect(task.requests).toHaveLength(1);
+      if (can.steer) expect(await statuses(task)).toEqual([expect.stringMatching(/^(undelivered|unconfirmed)$/)]);
+    });
+
+  test("after kill -9 it carries on, or fails with a reason, and no call runs twice", async () => {
+    const [first, second] = [subject.gated("Found three."), subject.gated("Found four.")];
+    const task = await subject.start([first.reply, second.reply]);
+    await arrive(subject, task, first);
+    first.open();
+    await arrive(subject, task, second);
+    const pids = (await subject.processes?.(task)) ?? [];
+    if (can.steer) await task.send("Then write notes.", "after_turn");
+    await rig.restart();
+    if (can.resume) await ended(pids);
+    second.open();
+
+    const over = async () => ["completed", "failed"].includes((await task.task()).status);
+    await until("the task's end", over, 60);
+    const { status, error } = await task.task();
+    expect([first.arrivals, second.arrivals]).toEqual([1, 1]);
+    if (status === "failed" && !can.resume) return expect(error).toMatch(/\w+ \w+/);
+    const last = await task.last();
+    expect([last.count(task.prompt), last.count("Then write notes.")]).toEqual([1, can.steer ? 1 : 0]);
+    expect(last.count("Found three.")).toBe(subject.savesWholeTurns ? 0 : 1);
+  });
+
+  if (can.resume)
+    test("a task that has ended can be continued, with its history", async () => {
+      const task = await subject.start([{ text: "First answer." }, { text: "Second answer." }]);
+      await task.reach("completed");
+      await task.control("continue", { text: "One more thing." });
+      const last = await task.last();
+      expect(allText(last).match(/Do the work|First answer|One more thing/g)).toEqual([
+        "Do the work",
+        "First answer",
+        "One more thing",
+      ]);
+      expect([(await task.task()).result, await statuses(task)]).toEqual(["Second answer.", ["delivered"]]);
+      expect(JSON.stringify(await task.events()).match(/First answer/g)).toHaveLength(1);
+    });
+
+  const lacking = { messages: !can.steer, pause: !can.pause, cancel: can.stop === false, continue: !can.resume };
+  const verbs = Object.entries(lacking).flatMap(([verb, lacks]) => (lacks ? verb : []));
+  if (verbs.length > 0)
+    test(`what it does not declare is refused: ${verbs.join(", ")}`, async () => {
+      const hold = new Gate();
+      const task = await subject.start([{ text: ["Do", "ne."], hold }]);
+      await until("the reply", () => hold.arrivals, 60);
+      for (const verb of verbs.filter((each) => each !== "continue"))
+        expect(await refusal(task, verb, verb === "messages" ? { text: "Hello." } : {})).toBe("409 unsupported");
+      hold.open();
+      await task.reach("completed");
+      if (lacking.continue) expect(await refusal(task, "continue", { text: "Again." })).toBe("409 unsupported");
+    });
+}
