@@ -10,6 +10,7 @@ import { createSessions } from "@/server/auth/sessions";
 import type { Settings } from "@/server/config/settings";
 import { refuse } from "@/server/core/refusal";
 import { RUNTIME, type Runtime } from "@/server/core/runtime";
+import { GptmeWatcher } from "@/server/drivers/gptme/watcher";
 import { modelDriver } from "@/server/drivers/model/driver";
 import { Worktrees } from "@/server/drivers/worktrees";
 import { Installation } from "@/server/installation";
@@ -19,6 +20,7 @@ import { Notifier } from "@/server/notify/notifier";
 import { Push } from "@/server/notify/push";
 import { Search } from "@/server/reports/search";
 import { Deadlines } from "@/server/runner/deadlines";
+import { Guests } from "@/server/runner/guests";
 import { Scheduler } from "@/server/runner/scheduler";
 import { authTables } from "@/server/store/auth-tables";
 import { openSqlite } from "@/server/store/sqlite";
@@ -72,6 +74,13 @@ export async function serve(settings: Settings, { root, data, host, port, dev }:
   });
   const workshop = { ledger, bus, drafts, catalog: installation };
   const scheduler = new Scheduler(workshop, worktrees.around(driver), settings.config.maxConcurrentTasks, log);
+  const outside = new Guests(workshop);
+  const gptme = new GptmeWatcher({
+    outside,
+    logs: () => settings.config.gptmeLogs,
+    mask: (text) => installation.mask(text),
+    log,
+  });
   const deadlines = new Deadlines(ledger, bus, log);
   const access = new Access(createSessions(authTables(database.db), dataFolder), host, () => settings.config);
 
@@ -105,6 +114,7 @@ export async function serve(settings: Settings, { root, data, host, port, dev }:
   const signInLink = `${url}/login#${await access.newLinkToken()}`;
 
   await scheduler.start();
+  await gptme.start();
   deadlines.start();
   const stopRetention = startRetention(ledger, () => settings.config.retentionDays, log);
   const handleApi = getRequestListener(api.fetch, { overrideGlobalObjects: false });
@@ -118,7 +128,7 @@ export async function serve(settings: Settings, { root, data, host, port, dev }:
   async function stop(): Promise<void> {
     server.close();
     socket.close();
-    await Promise.all([deadlines.stop(), stopRetention(), scheduler.stop()]);
+    await Promise.all([deadlines.stop(), stopRetention(), scheduler.stop(), gptme.stop()]);
     server.closeAllConnections();
     await Promise.all([tools.close(), search.close(), notifier.close(), shell.close(), pages.close()]);
     await database.close();

@@ -27,6 +27,8 @@ export type Config = {
   sandbox: { domains: string[]; unixSockets: boolean; read: string[] };
   agents: z.output<typeof AgentSpec>[];
   agentFiles: string[];
+  /** It need not exist yet. */
+  gptmeLogs: string | null;
   retentionDays: number | null;
   publicUrl: URL | null;
   webhooks: Webhook[];
@@ -117,6 +119,7 @@ export function loadConfig(sources: Sources): Config {
     pushOrigins: spec.push_origins.map((url) => new URL(url).origin),
     agents: spec.subagents,
     agentFiles: spec.agent_files.map((path) => fullPath(folder, path)),
+    gptmeLogs: spec.gptme ? fullPath(folder, spec.gptme.logs) : null,
     childEnv: Object.fromEntries(set.filter(([name]) => CHILD_VARIABLES.test(name))) as Record<string, string>,
     // A very short value, such as a local server's placeholder key, would mask ordinary words.
     secrets: [

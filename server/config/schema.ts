@@ -95,6 +95,7 @@ const Keys = z.strictObject({
   push_origins: z.array(HttpUrl).default([]),
   subagents: Subagents.default([]),
   agent_files: z.array(z.string()).default([]),
+  gptme: z.strictObject({ logs: z.string().min(1) }).optional(),
 });
 
 /** A bare list is a subagents-pydantic-ai spec file. */

@@ -1,0 +1,32 @@
+import { closeSync, openSync } from "node:fs";
+import { createRequire } from "node:module";
+import { constants } from "node:os";
+import type Koffi from "koffi";
+
+const [SHARED, EXCLUSIVE, WITHOUT_WAITING] = [1, 2, 4];
+
+let native: { flock(descriptor: number, operation: number): number; errno(): number } | undefined;
+
+/** gptme locks with flock(2), which Node lacks, and which no other kind of lock excludes. It loads on first use. */
+function load() {
+  const koffi = createRequire(import.meta.url)("koffi") as typeof Koffi;
+  return { flock: koffi.load(null).func("int flock(int, int)"), errno: () => koffi.errno() };
+}
+
+/** The work is synchronous, so gptme never waits on anything else of Tiller's. */
+function attempt<T>(descriptor: number, kind: number, work: () => T): { value: T } | null {
+  try {
+    native ??= load();
+    if (native.flock(descriptor, kind | WITHOUT_WAITING) === 0) return { value: work() };
+    const errno = native.errno();
+    if (errno === constants.errno.EWOULDBLOCK) return null;
+    throw new Error(`flock failed with errno ${errno}.`);
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+/** Does the work under the file's lock. Null, with nothing done, while another process holds it. */
+export const underLock = <T>(file: string, work: () => T) => attempt(openSync(file, "a"), EXCLUSIVE, work);
+
+export const isLocked = (file: string): boolean => attempt(openSync(file, "r"), SHARED, () => {}) === null;

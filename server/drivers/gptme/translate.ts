@@ -1,0 +1,124 @@
+import { LIMITS } from "@/server/core/limits";
+import type { Observation } from "@/server/core/observations";
+import { callsOf, parseInput, textOf } from "@/server/core/reply";
+import { cutToBytes, headline } from "@/server/core/text";
+import type { Message } from "@/server/core/views";
+import type { CallOutcome, CallPart } from "@/server/core/vocabulary";
+import { framedMessage } from "@/server/core/wording";
+import type { Logged } from "./log";
+import { partsOf } from "./reply";
+
+/** How the conversation would have ended if nothing more were logged. */
+export type Ending = "finished" | "stopped" | "unfinished";
+
+export type Context = {
+  ending: Ending;
+  /** The refs of the calls that have no result yet. */
+  calls: string[];
+  /** The messages that gptme has been given, and has not logged. */
+  awaited: Message[];
+  tools: string[];
+  mask(text: string): string;
+};
+
+/** Starts the ref of a fenced call. gptme gives such a call no id, so its result is the next to be logged. */
+const FENCED = "#";
+
+const HALTED =
+  /^(Interrupted by user$|Execution declined by user$|Subagent cancellation requested by orchestrator|Subagent '.*' received cancel signal)/;
+const GAVE_UP = /^(LLM request failed:|Stopped: reached max steps limit)/;
+
+/** Turns a stretch of gptme's log into observations. */
+export class Translation {
+  readonly seen: Observation[] = [];
+  ending: Ending;
+  private calls: string[];
+  private awaited: Message[];
+
+  constructor(
+    messages: Logged[],
+    private readonly context: Context,
+  ) {
+    ({ ending: this.ending, calls: this.calls, awaited: this.awaited } = context);
+    for (const message of messages) {
+      const text = context.mask(message.content);
+      if (message.role === "assistant") this.replied(text, message);
+      else if (message.role === "user") this.prompted(text, message);
+      else if (!message.hide) this.informed(text, message);
+    }
+  }
+
+  private prompted(text: string, { content, hide }: Logged): void {
+    // gptme strips a message, and may append the files that it names.
+    const framed = this.awaited.map((message) => ({ message, start: stripped(framedMessage(message)) }));
+    const { message } =
+      framed.find(({ start }) => stripped(content) === start) ??
+      framed.find(({ start }) => content.startsWith(`${start}\n`)) ??
+      {};
+    if (!message && hide) return;
+    this.awaited = this.awaited.filter((each) => each !== message);
+    // One request carries all that was said since the last.
+    const last = this.seen.at(-1);
+    const read = last?.type === "step" ? (this.seen.pop(), last.read ?? []) : null;
+    if (!message) this.seen.push({ type: "input", text });
+    if (!message && !read && text.startsWith("/")) return;
+    this.closeCalls();
+    this.seen.push({ type: "step", read: [...(read ?? []), ...(message ? [message.id] : [])] });
+    this.ending = "unfinished";
+  }
+
+  private replied(text: string, { metadata: { usage, cost }, digest }: Logged): void {
+    this.closeCalls();
+    const parts = partsOf(text, this.context.tools);
+    const calls = callsOf(parts);
+    const last = calls.find(({ tool }) => tool === "complete" || tool === "clarify");
+    const words = [textOf(parts), last && bodyOf(last)].filter(Boolean).join("\n\n");
+    this.seen.push({ type: "reply", text: clipped(words), reasoning: clipped(textOf(parts, "reasoning")) });
+    if (usage) {
+      const inputTokens = usage.input_tokens + usage.cache_read_tokens + usage.cache_creation_tokens;
+      this.seen.push({
+        type: "usage",
+        usage: { inputTokens, outputTokens: usage.output_tokens, costUsd: cost ?? null },
+        context: { used: inputTokens + usage.output_tokens, size: null },
+      });
+    }
+    for (const [index, call] of calls.entries()) {
+      const ref = call.id || `${FENCED}${digest}-${index}`;
+      this.calls = [...this.calls, ref];
+      this.seen.push({ type: "call", ref, tool: call.tool, input: call.input });
+      if (call.tool === "progress") this.seen.push({ type: "progress", text: headline(bodyOf(call), 1000) });
+    }
+    if (calls.length === 0) this.seen.push({ type: "rest" });
+    this.ending = last || calls.length === 0 ? "finished" : "unfinished";
+  }
+
+  private informed(text: string, { call_id }: Logged): void {
+    const ref = this.calls.find((each) => (call_id ? each === call_id : each.startsWith(FENCED)));
+    this.calls = this.calls.filter((each) => each !== ref);
+    this.seen.push(ref ? { type: "result", ref, outcome: outcomeOf(text), output: text } : { type: "input", text });
+    if (!HALTED.test(text) && !GAVE_UP.test(text)) return;
+    this.ending = HALTED.test(text) ? "stopped" : "unfinished";
+    this.seen.push({ type: "cutOff", text: "" }, { type: "rest" });
+    this.calls = [];
+  }
+
+  private closeCalls(): void {
+    for (const ref of this.calls)
+      this.seen.push({ type: "result", ref, outcome: "unknown", output: "gptme logged no result for this call." });
+    this.calls = [];
+  }
+}
+
+const clipped = (text: string): string => cutToBytes(text, LIMITS.textBytes);
+
+// oxlint-disable-next-line no-control-regex -- Python counts these as white space
+const stripped = (text: string): string => text.replaceAll(/[\x1c-\x1f\x85]/g, " ").trimEnd();
+
+const bodyOf = ({ input }: CallPart): string =>
+  Object.values(parseInput(input) ?? {}).findLast((value) => typeof value === "string") ?? "";
+
+function outcomeOf(text: string): CallOutcome {
+  if (text === "Execution declined by user") return "denied";
+  if (HALTED.test(text)) return "stopped";
+  return text.startsWith("Error") ? "error" : "ok";
+}
