@@ -23,6 +23,8 @@ export type Subject = {
   hidesCalls?: boolean;
   /** What it did in a turn is lost if that turn is cut short. */
   savesWholeTurns?: boolean;
+  /** A cancel takes effect only once the running call has ended. */
+  stopsBetweenSteps?: boolean;
   ask?(question: string, choices: string[]): Reply;
   /** Resolves once the agent itself has the messages sent so far, if it takes them while it works. */
   received?(task: Actor): Promise<void>;
@@ -237,6 +239,10 @@ function control(subject: Subject): void {
       const pids = await subject.processes?.(task);
       if (can.steer) await steer(subject, task, "Too late.");
       await task.control("cancel");
+      if (subject.stopsBetweenSteps) {
+        await subject.received?.(task);
+        call.open();
+      }
       await task.reach("cancelled");
       if (pids) {
         expect(pids.length).toBeGreaterThan(1);

@@ -136,13 +136,10 @@ export class ScriptedModel {
     if (reply.raw) return reply.raw(response);
     if (reply.refuse) return refuse(reply.refuse);
 
-    if (isAside && format.whole && !body.stream && !pathname.includes(":stream"))
-      return send(200, format.whole([reply.text ?? "Working."].flat().join("")));
-
     const signature = `signature${this.signatures.size}`;
     const { length } = request.items;
     this.signatures.set(signature, { length, digest: format === chat ? "" : digest(request, length) });
-    const { opening, rest } = format.write({
+    const answer = {
       signature,
       reasoning: reply.reasoning,
       chunks: [reply.text ?? "Working."].flat(),
@@ -155,7 +152,12 @@ export class ScriptedModel {
       inputTokens: (reply.tokens ?? 12) - 2,
       outputTokens: 2,
       truncated: reply.truncated ?? false,
-    });
+    };
+    if (isAside && format.whole && !body.stream && !pathname.includes(":stream")) {
+      await reply.hold?.pass();
+      return send(200, format.whole(answer.chunks.join(""), answer.calls));
+    }
+    const { opening, rest } = format.write(answer);
     const write = (events: object[]) => new Promise((done) => response.write(events.map(frame).join(""), done));
     response.writeHead(200, { "content-type": "text/event-stream" });
     await write(opening);

@@ -66,8 +66,16 @@ export const chat: Format = {
       },
     ],
   }),
-  whole: (content) => ({
-    ...chunk({}),
-    choices: [{ index: 0, message: { role: "assistant", content }, finish_reason: "stop" }],
-  }),
+  whole(content, calls) {
+    const tool_calls = calls.map(({ id, name, json }) => ({
+      id,
+      type: "function",
+      function: { name, arguments: json },
+    }));
+    const finish_reason = calls.length > 0 ? "tool_calls" : "stop";
+    return {
+      ...chunk({}),
+      choices: [{ index: 0, message: { role: "assistant", content, tool_calls }, finish_reason }],
+    };
+  },
 };

@@ -25,8 +25,8 @@ export type Format = {
   read(body: never): Received;
   /** The events up to the reply's first text, and those after it. */
   write(answer: Answer): { opening: object[]; rest: object[] };
-  /** A reply of plain text to a request that is not streamed. */
-  whole?(text: string): object;
+  /** The reply to a request that is not streamed. */
+  whole?(text: string, calls: Call[]): object;
 };
 
 export function ensure(condition: unknown, fault: string): asserts condition {
