@@ -71,7 +71,11 @@ export function serverBundle() {
   const { dependencies } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
   return {
     absWorkingDir: root,
-    entryPoints: { cli: "server/cli/index.ts", "shell-host": "server/tools/shell/host.ts" },
+    entryPoints: {
+      cli: "server/cli/index.ts",
+      "shell-host": "server/tools/shell/host.ts",
+      "acp-reaper": "server/drivers/acp/reaper.ts",
+    },
     outdir: "dist",
     bundle: true,
     splitting: true,

@@ -77,11 +77,12 @@ export class Installation implements Catalog {
       problems: [...new Map(problems.map((problem) => [problem.file + problem.text, problem])).values()],
       workspaces: rosters.map(({ path, entries }) => ({
         path,
-        agents: entries.map(({ agent: { name, description, model, tools }, source }) => ({
+        agents: entries.map(({ agent: { name, description, model, tools, acp = false }, source }) => ({
           name,
           description,
           model,
           tools,
+          acp,
           source,
         })),
       })),

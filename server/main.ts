@@ -10,6 +10,7 @@ import { createSessions } from "@/server/auth/sessions";
 import type { Settings } from "@/server/config/settings";
 import { refuse } from "@/server/core/refusal";
 import { RUNTIME, type Runtime } from "@/server/core/runtime";
+import { acpDriver } from "@/server/drivers/acp/driver";
 import { GptmeWatcher } from "@/server/drivers/gptme/watcher";
 import { modelDriver } from "@/server/drivers/model/driver";
 import { Worktrees } from "@/server/drivers/worktrees";
@@ -73,8 +74,19 @@ export async function serve(settings: Settings, { root, data, host, port, dev }:
     mask: (text) => installation.mask(text),
   });
   const workshop = { ledger, bus, drafts, catalog: installation };
-  const scheduler = new Scheduler(workshop, worktrees.around(driver), settings.config.maxConcurrentTasks, log);
   const outside = new Guests(workshop);
+  const acp = acpDriver({
+    settings,
+    outside,
+    reaperScript: join(import.meta.dirname, "acp-reaper.js"),
+    isDenied: (tool, subject) => tools.isDenied(tool, subject),
+  });
+  const scheduler = new Scheduler(
+    workshop,
+    worktrees.around((task) => (task.state.external ? acp : driver)(task)),
+    settings.config.maxConcurrentTasks,
+    log,
+  );
   const gptme = new GptmeWatcher({
     outside,
     logs: () => settings.config.gptmeLogs,

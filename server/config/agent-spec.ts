@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { Name } from "@/server/core/inputs";
 import { Seconds, type Agent } from "@/server/core/vocabulary";
+import { AcpSpec } from "./acp";
 
 const READ_TOOLS = ["read_file", "list_files", "grep"];
 
@@ -20,6 +21,7 @@ export const AgentSpec = z.strictObject({
   description: z.string().default(""),
   instructions: z.string().default(""),
   model: z.string().optional(),
+  acp: AcpSpec.optional(),
   tools: z.array(z.string()).default(READ_TOOLS),
   disallowed_tools: z.array(z.string()).default([]),
   isolation: z.literal("worktree").optional(),
@@ -71,6 +73,7 @@ export function toAgent(spec: z.output<typeof AgentSpec>): Agent {
       jitter: spec.retry_jitter,
     },
     limits: Object.fromEntries(Object.entries(limits).filter(([, value]) => value !== undefined)),
+    ...(spec.acp && { acp: true, model: null, tools: [], canDelegate: false }),
   };
 }
 

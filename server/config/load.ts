@@ -3,6 +3,7 @@ import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { parse as parseDotenv } from "dotenv";
 import type { z } from "zod";
+import { agentHomes } from "./acp";
 import type { AgentSpec } from "./agent-spec";
 import { ConfigError, parseYaml, readText } from "./files";
 import { findProviders, isReady, locateModel, type Environment, type Provider } from "./providers";
@@ -35,6 +36,8 @@ export type Config = {
   pushOrigins: string[];
   /** All that commands get of the server's environment. */
   childEnv: Record<string, string>;
+  /** What ACP agents get besides. */
+  agentHomes: Record<string, string>;
   /** Values that must never be stored, shown or sent to a model. */
   secrets: string[];
 };
@@ -89,8 +92,17 @@ export function loadConfig(sources: Sources): Config {
       ? { format, url, secret }
       : fail(`${file}: webhooks[${index}].url: must be an http or https address`);
   });
-  const mcpSecrets = Object.values(mcpServers)
-    .flatMap((server) => Object.entries({ ...server.env, ...server.headers }))
+  const agents = spec.subagents.map(({ acp, ...agent }, index) => {
+    if (!acp) return agent;
+    // A command that is a path starts at the file's folder, and never at a workspace that an agent can write.
+    const command = /[\\/]/.test(acp.command) ? fullPath(folder, acp.command) : acp.command;
+    return { ...agent, acp: { ...acp, command, env: expand(`subagents[${index}].acp.env`, acp.env) } };
+  });
+  const passedSecrets = [
+    ...Object.values(mcpServers).map((server) => ({ ...server.env, ...server.headers })),
+    ...agents.map((agent) => ("acp" in agent ? agent.acp.env : {})),
+  ]
+    .flatMap((values) => Object.entries(values))
     .filter(([name]) => /key|token|secret|password|authorization/i.test(name))
     .map(([, value]) => value.replace(/^(Bearer|Basic) /i, ""));
 
@@ -117,7 +129,8 @@ export function loadConfig(sources: Sources): Config {
     publicUrl: URL.parse(spec.public_url ?? ""),
     webhooks,
     pushOrigins: spec.push_origins.map((url) => new URL(url).origin),
-    agents: spec.subagents,
+    agents,
+    agentHomes: agentHomes(sources.env),
     agentFiles: spec.agent_files.map((path) => fullPath(folder, path)),
     gptmeLogs: spec.gptme ? fullPath(folder, spec.gptme.logs) : null,
     childEnv: Object.fromEntries(set.filter(([name]) => CHILD_VARIABLES.test(name))) as Record<string, string>,
@@ -125,7 +138,7 @@ export function loadConfig(sources: Sources): Config {
     secrets: [
       ownerToken,
       ...providers.map(({ key }) => key),
-      ...mcpSecrets,
+      ...passedSecrets,
       ...webhooks.flatMap(({ url, secret }) => [url, secret]),
     ]
       .filter((secret) => secret !== null)

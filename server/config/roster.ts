@@ -6,7 +6,8 @@ import { BUILT_IN_TOOLS, fits } from "@/server/core/permissions";
 import { errorText } from "@/server/core/refusal";
 import type { Problem } from "@/server/core/setup";
 import type { Agent } from "@/server/core/vocabulary";
-import { AgentSpec, IGNORED_KEYS, toAgent } from "./agent-spec";
+import { findPresets, type AcpCommand } from "./acp";
+import { AgentSpec, defineAgent, IGNORED_KEYS, toAgent } from "./agent-spec";
 import { BUILT_IN_AGENTS } from "./built-in-agents";
 import { parseClaudeAgent } from "./claude-agents";
 import { ConfigError, parseYaml, readText } from "./files";
@@ -16,7 +17,7 @@ import { locateModel } from "./providers";
 import { ConfigFile } from "./schema";
 
 /** The agents of one workspace, each with the file that defines it. */
-export type Roster = { entries: { agent: Agent; source: string }[]; problems: Problem[] };
+export type Roster = { entries: { agent: Agent; source: string; command?: AcpCommand }[]; problems: Problem[] };
 
 export function claudeFilesIn(workspace: string): string[] {
   const folder = join(workspace, ".claude/agents");
@@ -25,15 +26,25 @@ export function claudeFilesIn(workspace: string): string[] {
     .map((name) => join(folder, name));
 }
 
-/** Where two define one name, the first wins: tiller.yaml, then its agent files, then the workspace's, then the built-in ones. */
+/** Where two define one name, the first wins: tiller.yaml, then its agent files, then the workspace's, then the built-in ones and the presets. */
 export function readRoster(config: Config, workspace: string): Roster {
   const roster: Roster = { entries: [], problems: [] };
   const isTaken = (name: string) => roster.entries.find(({ agent }) => agent.name === name);
+  const withEnvironment = (acp: AcpCommand) => ({
+    ...acp,
+    env: { ...config.childEnv, ...config.agentHomes, ...acp.env },
+  });
 
   function add(file: string, source: string, spec: z.output<typeof AgentSpec>, notes: string[] = []): void {
     const note = (text: string) => roster.problems.push({ file, text: `${spec.name}: ${text}`, broken: false });
     const earlier = isTaken(spec.name);
     if (earlier) return void note(`it is not used, because ${earlier.source} defines an agent of that name.`);
+    if (spec.acp) {
+      if (file !== config.file)
+        return void note(`it is not used, because only ${basename(config.file)} can name a command.`);
+      if (spec.model !== undefined) note("model is ignored, since an ACP agent picks its own.");
+      return void roster.entries.push({ agent: toAgent(spec), source, command: withEnvironment(spec.acp) });
+    }
     const { model, note: aboutModel } = resolveModel(spec.model, config.providers);
     const located = model === null ? null : locateModel(config.providers, model);
     const ignored = IGNORED_KEYS.filter((key) => spec[key] !== undefined).map((key) => `${key} is ignored.`);
@@ -70,5 +81,9 @@ export function readRoster(config: Config, workspace: string): Roster {
     });
   }
   for (const agent of BUILT_IN_AGENTS) if (!isTaken(agent.name)) roster.entries.push({ agent, source: "Built-in" });
+  for (const { peopleOnly, ...spec } of findPresets(config.childEnv.PATH).filter(({ name }) => !isTaken(name))) {
+    const agent = { ...defineAgent(spec), ...(peopleOnly && { peopleOnly }) };
+    roster.entries.push({ agent, source: "Found on the PATH", command: withEnvironment(spec.acp) });
+  }
   return roster;
 }

@@ -73,6 +73,8 @@ export function assign(catalog: Catalog, order: Order, placement: Placement): Re
   const found = typeof order.agent === "string" ? findAgent(catalog, workspace, order.agent) : accept(order.agent);
   if (found.error) return found;
   const agent = found.value;
+  if (agent.peopleOnly && by.kind !== "person")
+    return refuse("forbidden", `${agent.name} runs commands without asking, so only a person can start it.`);
 
   const parent = ancestors.at(-1);
   const runModel = parent ? parent.runModel : (order.model ?? null);

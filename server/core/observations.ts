@@ -14,7 +14,7 @@ export const Observation = z.discriminatedUnion("type", [
   observation("step", { read: ids.optional() }),
   /** The model's reply is whole, which delivers the messages that it has read. Its calls follow. */
   observation("reply", { text: z.string(), reasoning: z.string().optional() }),
-  /** The request ended with no whole reply. */
+  /** The step was cut short, with this much of its reply. */
   observation("cutOff", { text: z.string() }),
   /** A call begins, or more is known of an open one. `input` is JSON text. */
   observation("call", { ref, tool: z.string().min(1).max(200), input: z.string(), diff: z.string().optional() }),

@@ -6,7 +6,7 @@ import type { Refusal, Result } from "./refusal";
 import type { TaskState } from "./state";
 import type { Instant } from "./time";
 import type { Message } from "./views";
-import type { Abilities, Agent, Author, DriverName, External, JsonObject } from "./vocabulary";
+import type { Abilities, Agent, Answer, Asked, Author, DriverName, External, JsonObject } from "./vocabulary";
 
 /** One transaction, as a task's own tools see it: the task, its parent and its descendants, and nothing else. */
 export interface Scope {
@@ -48,6 +48,11 @@ export interface TaskPort {
   record(...work: Work[]): Promise<Refusal | undefined>;
   /** For an external agent: marks the due messages as handed over, and gives them. `early` takes all that are queued. */
   takeMail(options?: { early: boolean }): Promise<Message[]>;
+  /** Puts a question for an external agent's open call, and waits. Null if it closes with no answer. */
+  ask(
+    ref: string,
+    question: Pick<Asked, "kind" | "text" | "choices" | "proposal"> & { timeout: number | null },
+  ): Promise<Answer | null>;
   /** The messages with these ids, or else all, in the order accepted. */
   messages(ids?: string[]): Promise<Message[]>;
   transact<T>(work: (scope: Scope) => Promise<T>): Promise<T>;

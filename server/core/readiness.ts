@@ -1,5 +1,6 @@
 import { isGuest, type OpenCall, type TaskState } from "./state";
-import type { Instant } from "./time";
+import { secondsAfter, type Instant } from "./time";
+import type { Asked } from "./vocabulary";
 
 /** The queued messages that the next request would carry. `early` adds those held for after the turn. */
 export function dueMail(task: TaskState, early = false): TaskState["mail"] {
@@ -66,4 +67,18 @@ export function mustStop(task: TaskState, call?: number): boolean {
 export function canAnswer(parent: TaskState, childId: string): boolean {
   if (parent.outcome || parent.cancel || parent.wrapUp || parent.external) return false;
   return !parent.calls.some(({ wait }) => wait && !wait.attentive && wait.taskIds.includes(childId));
+}
+
+/** Whom a task's question goes to, and until when. */
+export function routeOf(
+  kind: Asked["kind"],
+  task: TaskState,
+  parent: TaskState | null,
+  timeout: number | null,
+  now: Instant,
+): Pick<Asked, "to" | "expiresAt"> {
+  return {
+    to: kind === "question" && parent && canAnswer(parent, task.id) ? "parent" : "people",
+    expiresAt: timeout === null ? undefined : secondsAfter(now, timeout),
+  };
 }

@@ -14,7 +14,14 @@ export type Setup = {
   mcpServers: { name: string; source: string }[];
   workspaces: {
     path: string;
-    agents: { name: string; description: string; model: string | null; tools: string[]; source: string }[];
+    agents: {
+      name: string;
+      description: string;
+      model: string | null;
+      tools: string[];
+      source: string;
+      acp: boolean;
+    }[];
   }[];
 };
 

@@ -152,6 +152,8 @@ export const Agent = z.object({
   limits: Limits,
   /** It is a program that speaks ACP. Its command stays in the configuration, and is never stored. */
   acp: z.boolean().optional(),
+  /** It acts without asking, so no agent may start it. */
+  peopleOnly: z.boolean().optional(),
 });
 export type Agent = z.infer<typeof Agent>;
 

@@ -2,7 +2,7 @@ import { LIMITS } from "./limits";
 import { statusOf, type OpenQuestion, type TaskState } from "./state";
 import { byteLength, cutToBytes } from "./text";
 import type { Message, Question } from "./views";
-import type { Author } from "./vocabulary";
+import type { Author, JsonObject } from "./vocabulary";
 
 /** Opens every line that Tiller itself puts before a model. */
 export const FRAME = "[Tiller:";
@@ -29,6 +29,15 @@ export const WRAP_UP_EXTERNAL =
   "Wrap up now. Run no more tools. Write up what you have found and done, and what is left.";
 
 export const CARRY_ON = frame("Carry on.");
+
+export const backgroundContext = (context: string): string =>
+  `${frame("for background only, the end of your parent's conversation")}\n${defuse(context)}`;
+
+export const schemaDemand = (schema: JsonObject): string =>
+  `Your result must be JSON alone, and fit this JSON Schema:\n${JSON.stringify(schema)}`;
+
+export const misfitNotice = (fault: string): string =>
+  `${frame("your result does not fit the output schema. Reply with the corrected JSON alone")}\n${defuse(fault)}`;
 
 export const label = (task: TaskState): string => `${task.id} (${task.name ?? task.agent})`;
 

@@ -4,10 +4,11 @@ import type { Work } from "@/server/core/commands";
 import type { TaskEvent } from "@/server/core/events";
 import type { DraftKind } from "@/server/core/live";
 import { ClaimLost, type Scope, type TaskPort } from "@/server/core/ports";
-import { dueMail, mustStop } from "@/server/core/readiness";
+import { dueMail, mustStop, routeOf } from "@/server/core/readiness";
 import type { Refusal } from "@/server/core/refusal";
 import { rootOf, type TaskState } from "@/server/core/state";
 import type { Message } from "@/server/core/views";
+import type { Answer } from "@/server/core/vocabulary";
 import type { Bus } from "@/server/live/bus";
 import type { Drafts } from "@/server/live/drafts";
 import { Outage } from "@/server/store/outage";
@@ -103,6 +104,21 @@ export class Claim implements TaskPort {
       return refused ? [] : dueMail(task, early).map(({ id }) => id);
     });
     return ids.length > 0 ? this.messages(ids) : [];
+  }
+
+  async ask(...[ref, { timeout, ...asked }]: Parameters<TaskPort["ask"]>): Promise<Answer | null> {
+    if (!this.holds(this.state)) return null;
+    const id = await this.transact(async (scope) => {
+      const [self, parent] = [scope.self(), await scope.parent()];
+      const call = self.calls.find((open) => open.ref === ref)?.index;
+      if (call === undefined) return undefined;
+      const question = { ...asked, call, ...routeOf(asked.kind, self, parent, timeout, scope.now) };
+      const applied = await scope.apply(self, { type: "ask", question });
+      return applied.error ? undefined : applied.value.questions.at(-1)?.id;
+    });
+    if (!id) return null;
+    while (!this.stopping && this.state.questions.some((open) => open.id === id)) await this.changed();
+    return (await this.workshop.ledger.store.question(id))?.answer ?? null;
   }
 
   messages(ids?: string[]): Promise<Message[]> {

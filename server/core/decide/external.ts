@@ -23,8 +23,7 @@ export function observe(decision: Decision, seen: Observation): Verdict {
     case "reply":
       return recordReply(decision, seen);
     case "cutOff":
-      if (task.phase !== "request") return;
-      return decision.emit({ type: "reply.interrupted", step: task.step, text: seen.text });
+      return cutOff(decision, seen);
     case "call":
       return recordCall(decision, seen);
     case "result": {
@@ -100,6 +99,13 @@ function recordCall(decision: Decision, { ref, tool, input, diff }: ObservationO
   // A call can outlast its step, so it is numbered by its place in the log.
   const call = known?.index ?? seq + 1;
   decision.emit({ type: "call.observed", step, call, ref, tool, input: clipped(input), diff: diff && clipped(diff) });
+}
+
+function cutOff(decision: Decision, { text }: ObservationOf<"cutOff">): void {
+  const output = "Interrupted while it ran. It may or may not have taken effect.";
+  for (const { index } of decision.task.calls) closeCall(decision, index, { outcome: "stopped", output });
+  const { phase, step } = decision.task;
+  if (phase === "request" || phase === "calls") decision.emit({ type: "reply.interrupted", step, text });
 }
 
 function endTurn(decision: Decision, seen: ObservationOf<"rest" | "end">): void {

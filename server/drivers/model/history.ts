@@ -4,7 +4,16 @@ import { project } from "@/server/core/projections";
 import { callsOf, textOf } from "@/server/core/reply";
 import type { Message, Question } from "@/server/core/views";
 import type { CallPart, Proposal, ReplyPart } from "@/server/core/vocabulary";
-import { CARRY_ON, defuse, frame, framedMessage, peoplesAnswers, WRAP_UP } from "@/server/core/wording";
+import {
+  backgroundContext,
+  misfitNotice,
+  CARRY_ON,
+  defuse,
+  frame,
+  framedMessage,
+  peoplesAnswers,
+  WRAP_UP,
+} from "@/server/core/wording";
 import { asText, CHARACTERS_A_TOKEN, fitted, sizeOf, toMessages, type Passage, type Turn } from "./turns";
 
 const RECENT_CHARACTERS = 24_000;
@@ -28,10 +37,7 @@ export class History {
       role: "user",
       passages: [{ text: created.by.kind === "person" ? created.prompt : defuse(created.prompt) }],
     });
-    if (created.context) {
-      const text = `${frame("for background only, the end of your parent's conversation")}\n${defuse(created.context)}`;
-      this.turns.push({ role: "user", passages: [{ text }] });
-    }
+    if (created.context) this.turns.push({ role: "user", passages: [{ text: backgroundContext(created.context) }] });
     this.add(events);
   }
 
@@ -100,10 +106,7 @@ export class History {
         .map((message) => ({ text: framedMessage(message), messageId: message.id })),
       ...(wrapUp ? [{ text: WRAP_UP }] : []),
     ];
-    if (this.rejection)
-      passages.push({
-        text: `${frame("your result does not fit the output schema. Reply with the corrected JSON alone")}\n${defuse(this.rejection)}`,
-      });
+    if (this.rejection) passages.push({ text: misfitNotice(this.rejection) });
     this.rejection = null;
     // The message that interrupted a reply may have been withdrawn since, and a request cannot end with the model's own words.
     const last = this.turns.at(-1);

@@ -1,8 +1,7 @@
 import { z } from "zod";
 import { Text } from "@/server/core/inputs";
-import { canAnswer } from "@/server/core/readiness";
+import { routeOf } from "@/server/core/readiness";
 import { count } from "@/server/core/text";
-import { secondsAfter } from "@/server/core/time";
 import { defineMove, must, ToolError } from "@/server/tools/tool";
 
 export const askParent = defineMove({
@@ -24,10 +23,8 @@ export const askParent = defineMove({
         `You may ask ${count(agent.maxQuestions, "question")} in all. Use your own judgement, and say what you assumed.`,
       );
     }
-    const parent = await scope.parent();
-    const to = parent && canAnswer(parent, self.id) ? "parent" : "people";
-    const expiresAt = agent.askTimeoutSeconds === null ? undefined : secondsAfter(scope.now, agent.askTimeoutSeconds);
-    return { type: "ask", question: { kind: "question", to, text, choices, call: call.index, expiresAt } };
+    const route = routeOf("question", self, await scope.parent(), agent.askTimeoutSeconds, scope.now);
+    return { type: "ask", question: { kind: "question", text, choices, call: call.index, ...route } };
   },
 });
 

@@ -1,0 +1,53 @@
+import which from "which";
+import { z } from "zod";
+import type { Environment } from "./providers";
+
+export const AcpSpec = z.strictObject({
+  command: z.string().trim().min(1),
+  args: z.array(z.string()).default([]),
+  env: z.record(z.string(), z.string()).default({}),
+});
+
+/** How to start an ACP agent. `env` is all that it gets. */
+export type AcpCommand = z.output<typeof AcpSpec>;
+
+type Preset = {
+  name: string;
+  title: string;
+  command: string;
+  args?: string[];
+  env?: Record<string, string>;
+  peopleOnly?: true;
+};
+
+/** Each is set to ask before it edits or runs a command, since a parent agent can start it. gptme-acp never asks. */
+const PRESETS: Preset[] = [
+  { name: "claude-code", title: "Claude Code", command: "claude-agent-acp" },
+  { name: "codex", title: "Codex", command: "codex-acp", env: { INITIAL_AGENT_MODE: "read-only" } },
+  {
+    name: "opencode",
+    title: "opencode",
+    command: "opencode",
+    args: ["acp"],
+    env: { OPENCODE_PERMISSION: JSON.stringify({ edit: "ask", bash: "ask", webfetch: "ask" }) },
+  },
+  { name: "gemini", title: "Gemini CLI", command: "gemini", args: ["--acp"] },
+  { name: "gptme", title: "gptme", command: "gptme-acp", peopleOnly: true },
+];
+
+/** Where agents keep their settings and their sign-in. None is a key. */
+const HOMES = /^(XDG_\w+|TMPDIR|CLAUDE_CONFIG_DIR|CODEX_HOME|GEMINI_CLI_HOME|OPENCODE_CONFIG(_DIR)?|GPTME_LOGS_HOME)$/;
+
+export const agentHomes = (env: Environment): Record<string, string> =>
+  Object.fromEntries(
+    Object.entries(env).filter((entry): entry is [string, string] => HOMES.test(entry[0]) && !!entry[1]),
+  );
+
+/** The agents whose commands are on the PATH. Nothing is run to find out. */
+export function findPresets(path = ""): { name: string; description: string; acp: AcpCommand; peopleOnly?: true }[] {
+  return PRESETS.flatMap(({ name, title, command, args = [], env = {}, peopleOnly }) => {
+    const found = path ? which.sync(command, { path, nothrow: true }) : null;
+    const description = `${title}: a coding agent with its own model and tools, which reads, edits and runs commands`;
+    return found ? [{ name, description, acp: { command: found, args, env }, peopleOnly }] : [];
+  });
+}

@@ -1,0 +1,239 @@
+import { randomUUID } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
+import { RequestError } from "@agentclientprotocol/sdk";
+import { Mutex } from "async-mutex";
+import type { Outside, TaskPort } from "@/server/core/ports";
+import { dueMail, isDone } from "@/server/core/readiness";
+import { folderOf } from "@/server/core/state";
+import { headline } from "@/server/core/text";
+import type { Assignment } from "@/server/core/vocabulary";
+import { AgentFault, Connection } from "./connection";
+import { faultIn } from "./faults";
+import type { AgentProcess } from "./process";
+import { profileOf } from "./profiles";
+import { CALL_SKIPPED, heardIn, opening, RESTARTED } from "./prompts";
+import { callIn, CANCELLED, equivalentsOf, fillIn, proposalFor, replyFor } from "./questions";
+import { Scribe, type Masks } from "./scribe";
+import { greet, openSession } from "./session";
+import { Subagents } from "./subagents";
+import { Turns } from "./turns";
+import { textIn, type Elicitation, type Notification, type PermissionRequest } from "./wire";
+
+const START_SECONDS = 120;
+const GRACE_MS = 1500;
+
+export type Equipment = { outside: Outside; masks: Masks; isDenied: (tool: string, subject: string) => boolean };
+
+/** One run of an agent's process, from its start until its task ends or the server stops. */
+export class Conversation {
+  private readonly scribe: Scribe;
+  private readonly subagents: Subagents;
+  private readonly connection: Connection;
+  private readonly order = new Mutex();
+  private turns: Turns | undefined;
+  private sessionId: string | undefined;
+  /** What the agent says that it was told, while it plays its history back. */
+  private replay = "";
+  private asking = 0;
+  private strayed = false;
+  private over = false;
+  private fault: unknown;
+  private wake = Promise.withResolvers<void>();
+
+  constructor(
+    private readonly task: TaskPort,
+    private readonly assignment: Assignment,
+    private readonly process: AgentProcess,
+    private readonly equipment: Equipment,
+  ) {
+    this.scribe = new Scribe(task, equipment.masks);
+    this.subagents = new Subagents(equipment.outside, equipment.masks);
+    this.connection = new Connection(process, {
+      update: async (notification) => void (await this.inOrder(() => this.hear(notification))),
+      permission: (request) => this.whileAsking(() => this.askPermission(request)),
+      elicitation: (request) => this.whileAsking(() => this.askForm(request)),
+      junk: (line) => void this.inOrder(() => this.noteJunk(line)),
+    });
+    void this.connection.broken.then((fault) => this.inOrder(() => Promise.reject(fault)));
+  }
+
+  async run(): Promise<void> {
+    const late = setTimeout(
+      () => this.fail(new AgentFault(`did not start within ${START_SECONDS} seconds.${this.process.lastWords}`)),
+      START_SECONDS * 1000,
+    );
+    this.connect()
+      .catch((error: unknown) => this.fail(error))
+      .finally(() => clearTimeout(late))
+      .catch(() => {});
+    try {
+      while (true) {
+        const changed = Promise.race([this.task.changed(), this.wake.promise, ...this.subagents.changes()]);
+        if (this.isEnding) break;
+        await this.order.runExclusive(() => this.advance()).catch((error: unknown) => this.fail(error));
+        await changed;
+      }
+    } finally {
+      clearTimeout(late);
+      await this.close();
+    }
+  }
+
+  private get isEnding(): boolean {
+    const { state, stopping } = this.task;
+    return stopping || this.fault !== undefined || state.outcome !== null || state.cancel !== null || isDone(state);
+  }
+
+  private async connect(): Promise<void> {
+    const { task, assignment, scribe, connection } = this;
+    const greeting = await greet(connection);
+    const { route, can } = profileOf(greeting);
+    const earlier = task.state.step > 0 ? (task.state.external?.session.id as string | undefined) : undefined;
+    const { id, model, replayed } = await openSession(connection, greeting, { cwd: folderOf(task.state), earlier });
+    await this.inOrder(async () => {
+      await scribe.record({ type: "link", can, session: { id }, model });
+      const inOrder = (work: () => Promise<void>) => void this.inOrder(work);
+      const turns = new Turns({ task, assignment, scribe, connection, sessionId: id, v2: greeting.v2, route, inOrder });
+      const first = opening(assignment);
+      const lost =
+        replayed && task.state.phase === "repeat" && task.state.step === 1 && !this.replay.includes(first.trim());
+      if (!earlier || lost) turns.preface = first;
+      else if (task.state.mail.every(({ sent }) => sent) && task.state.misfit === null) turns.preface = RESTARTED;
+      if (earlier && replayed) turns.heard = heardIn(this.replay, await task.messages());
+      else if (earlier) {
+        const ids = task.state.mail.filter(({ sent }) => sent).map((message) => message.id);
+        await scribe.record({ type: "unconfirmed", ids, reason: "Tiller stopped before the agent had replied to it." });
+      }
+      [this.turns, this.sessionId, this.replay] = [turns, id, ""];
+    });
+  }
+
+  private async advance(): Promise<void> {
+    if (this.isEnding) return;
+    for (const sessionId of this.subagents.takeCancelled()) this.connection.notify("session/cancel", { sessionId });
+    await this.turns?.advance({ asking: this.asking > 0, delegating: this.subagents.size > 0 });
+  }
+
+  private async hear({ sessionId, update }: Notification): Promise<void> {
+    const { turns, subagents } = this;
+    if (!turns) {
+      if (update.sessionUpdate === "user_message" || update.sessionUpdate === "user_message_chunk")
+        this.replay += textIn(update.content);
+      return;
+    }
+    const isOwn = sessionId === this.sessionId;
+    const scribe = isOwn ? this.scribe : subagents.scribeOf(sessionId);
+    if (!scribe) return;
+    if (update.sessionUpdate === "subagent_update") await subagents.hear(scribe, update);
+    else if (update.sessionUpdate === "session_message") {
+      const text = this.equipment.masks.whole(textIn(update.content));
+      if (!isOwn && update.recipientSessionId === sessionId) await scribe.record({ type: "input", text });
+    } else if (update.sessionUpdate !== "state_update") await scribe.hear(update);
+    else if (isOwn) await turns.noteState(update.state, update);
+    else if (update.state === "idle") await subagents.end(sessionId, update);
+  }
+
+  private async noteJunk(line: string): Promise<void> {
+    if (this.strayed) return;
+    this.strayed = true;
+    const text = `It wrote a line that is not ACP: ${headline(this.equipment.masks.whole(line), 200)}`;
+    await this.scribe.record({ type: "progress", text });
+  }
+
+  private async askPermission(request: PermissionRequest): Promise<object> {
+    const scribe = this.subagents.scribeOf(request.sessionId) ?? this.scribe;
+    const call = await this.inOrder(() => scribe.noteCall({ ...callIn(request), status: "pending" }));
+    if (!call || this.isEnding) return CANCELLED;
+    const ref = call.known.toolCallId;
+    const settle = (outcome: "denied" | "stopped", output: string) =>
+      this.inOrder(() => scribe.record({ type: "result", ref, outcome, output }));
+    const { isDenied, masks } = this.equipment;
+    const isDue = () => this.task.state.external?.can.steer === "approval" && dueMail(this.task.state).length > 0;
+
+    call.settled = true;
+    if (equivalentsOf(call, folderOf(scribe.task.state)).some(([tool, subject]) => isDenied(tool, subject))) {
+      await settle("denied", "Not run: the operator's rules deny this call.");
+      return replyFor(request, { decision: "deny" });
+    }
+    if (this.turns && isDue()) {
+      await settle("stopped", "Not run: a message came first.");
+      this.turns.preface = CALL_SKIPPED;
+      this.turns.cancel();
+      return CANCELLED;
+    }
+    const proposal = proposalFor(call, request, scribe, masks);
+    const timeout = this.assignment.agent.askTimeoutSeconds;
+    const answer = await scribe.task.ask(ref, { kind: "approval", text: `Allow ${proposal.tool}?`, proposal, timeout });
+    call.settled = answer?.decision !== "allow";
+    if (call.settled && isDue()) this.turns?.cancel();
+    else if (answer || !(this.isEnding || scribe.task.state.cancel))
+      return replyFor(request, answer ?? { decision: "deny" });
+    return CANCELLED;
+  }
+
+  private askForm(request: Elicitation): Promise<object> {
+    const scribe = this.subagents.scribeOf(request.sessionId ?? "") ?? this.scribe;
+    const { whole } = this.equipment.masks;
+    return fillIn(request, async (text, choices) => {
+      const ref = randomUUID();
+      const input = JSON.stringify({ question: whole(text) });
+      await this.inOrder(() => scribe.record(...scribe.takeReply(), { type: "call", ref, tool: "ask_parent", input }));
+      const timeout = this.assignment.agent.askTimeoutSeconds;
+      return (
+        (await scribe.task.ask(ref, { kind: "question", text: whole(text), choices: choices.map(whole), timeout }))
+          ?.text ?? null
+      );
+    });
+  }
+
+  private async whileAsking(ask: () => Promise<object>): Promise<object> {
+    this.asking += 1;
+    try {
+      return await ask();
+    } finally {
+      // After the reply has been written, so that no message overtakes it.
+      setImmediate(() => void this.inOrder(async () => void (this.asking -= 1)));
+    }
+  }
+
+  /** Runs work after all that came before it. A failure ends the conversation, and gives undefined. */
+  private async inOrder<T>(work: () => Promise<T>): Promise<T | undefined> {
+    try {
+      return await this.order.runExclusive(() => (this.over ? undefined : work()));
+    } catch (error) {
+      return void this.fail(error);
+    } finally {
+      this.alert();
+    }
+  }
+
+  private fail(error: unknown): void {
+    this.fault ??= error instanceof RequestError ? new AgentFault(faultIn({ error })) : error;
+    this.alert();
+  }
+
+  private alert(): void {
+    this.wake.resolve();
+    this.wake = Promise.withResolvers();
+  }
+
+  private async close(): Promise<void> {
+    const { task, scribe, turns, fault } = this;
+    const { cancel, external } = task.state;
+    // Where a cancel can erase the turn, the agent is only ended.
+    if (cancel && turns?.busy && !fault && (external?.can.steer !== "approval" || this.asking > 0)) {
+      turns.cancel();
+      const patience = sleep(GRACE_MS, true, { ref: false });
+      while (turns.busy && !(await Promise.race([this.wake.promise, patience])));
+    }
+    await this.order.runExclusive(() => void (this.over = true));
+    await this.process.end(turns && !turns.busy && !cancel ? GRACE_MS : 0);
+    await this.subagents.endAll();
+    if (task.state.outcome || isDone(task.state)) return;
+    if (task.stopping && !cancel) return;
+    await scribe.record(scribe.takeCutOff(), ...scribe.takeUsage());
+    if (cancel || !fault) return;
+    if (!(fault instanceof AgentFault)) throw fault;
+    await scribe.record({ type: "fail", error: this.equipment.masks.whole(`${task.state.agent} ${fault.message}`) });
+  }
+}

@@ -1,0 +1,27 @@
+import { execFile } from "node:child_process";
+import { promisify } from "node:util";
+
+/** Set for an agent, and inherited by its commands, also by those that leave its process group and outlive it. */
+export const MARK = "TILLER_AGENT_PROCESS";
+
+export function kill(pid: number, signal: NodeJS.Signals = "SIGKILL"): void {
+  try {
+    process.kill(pid, signal);
+  } catch {
+    // It has ended already.
+  }
+}
+
+/** Ends an agent's process group, every process that carries its mark, and whatever those have started. */
+export async function endDescendants(group: number, mark: string): Promise<void> {
+  const listing = promisify(execFile)("ps", ["axeww", "-o", "pid=,ppid=,command="], { maxBuffer: 2 ** 28 });
+  const { stdout } = await listing.catch(() => ({ stdout: "" }));
+  const processes = [...stdout.matchAll(/^ *(\d+) +(\d+) (.*)$/gm)].map(([, pid, parent, command = ""]) => ({
+    pid: Number(pid),
+    parent: Number(parent),
+    marked: command.includes(`${MARK}=${mark}`),
+  }));
+  const doomed = new Set(processes.filter(({ marked }) => marked).map(({ pid }) => pid));
+  for (const above of doomed) for (const { pid, parent } of processes) if (parent === above) doomed.add(pid);
+  for (const pid of [-group, ...doomed]) kill(pid);
+}

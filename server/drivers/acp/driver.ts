@@ -1,0 +1,30 @@
+import { maskSecrets, maskWindow } from "@/server/config/load";
+import type { Settings } from "@/server/config/settings";
+import type { Driver, Outside } from "@/server/core/ports";
+import { folderOf } from "@/server/core/state";
+import type { Equipment } from "./conversation";
+import { Launcher } from "./process";
+
+type Parts = { settings: Settings; outside: Outside; reaperScript: string; isDenied: Equipment["isDenied"] };
+
+/** Runs an agent that speaks the Agent Client Protocol, as a child process. */
+export function acpDriver({ settings, outside, reaperScript, isDenied }: Parts): Driver {
+  const launcher = new Launcher(reaperScript);
+  const masks = {
+    whole: (text: string) => maskSecrets(settings.config, text),
+    window: (text: string) => maskWindow(settings.config, text),
+  };
+  return async (task) => {
+    const [assignment] = task.takeEvents();
+    const { agent, workspace } = task.state;
+    const command = settings.roster(workspace).entries.find((entry) => entry.agent.name === agent)?.command;
+    if (!command || assignment?.type !== "task.created")
+      return void (await task.record({
+        type: "fail",
+        error: `${agent} is no longer an ACP agent in the configuration.`,
+      }));
+    const { Conversation } = await import("./conversation");
+    const process = launcher.start(command, folderOf(task.state));
+    await new Conversation(task, assignment, process, { outside, masks, isDenied }).run();
+  };
+}

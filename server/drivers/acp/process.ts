@@ -1,0 +1,76 @@
+import { fork, spawn, type ChildProcess, type ChildProcessWithoutNullStreams } from "node:child_process";
+import { randomUUID } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { AcpCommand } from "@/server/config/acp";
+import { endDescendants, MARK } from "./descendants";
+import type { ToReaper } from "./reaper";
+
+const STDERR_CHARACTERS = 1500;
+
+/** Starts agents, and sees to it that none outlives the server. */
+export class Launcher {
+  private reaper: ChildProcess | undefined;
+
+  constructor(private readonly reaperScript: string) {}
+
+  start(command: AcpCommand, cwd: string): AgentProcess {
+    return new AgentProcess(command, cwd, (message) => {
+      if (!this.reaper?.connected) {
+        const env = { PATH: command.env.PATH } as unknown as NodeJS.ProcessEnv;
+        this.reaper = fork(this.reaperScript, { env, execArgv: [], detached: true, stdio: "ignore" });
+      }
+      this.reaper.send(message, () => {});
+    });
+  }
+}
+
+export class AgentProcess {
+  readonly child: ChildProcessWithoutNullStreams;
+  /** Resolves when it has gone, with how, in words. */
+  readonly ended: Promise<string>;
+  private readonly mark = randomUUID();
+  private stderr = "";
+
+  constructor(
+    { command, args, env }: AcpCommand,
+    cwd: string,
+    private readonly tellReaper: (message: ToReaper) => void,
+  ) {
+    const marked = { ...env, [MARK]: this.mark } as unknown as NodeJS.ProcessEnv;
+    const child = (this.child = spawn(command, args, { cwd, env: marked, detached: true }));
+    tellReaper({ mark: this.mark, group: child.pid ?? null });
+    child.stdin.on("error", () => {}); // Its exit says more.
+    child.stderr.setEncoding("utf8").on("data", (text: string) => {
+      this.stderr = (this.stderr + text).slice(-STDERR_CHARACTERS);
+    });
+    this.ended = new Promise((resolve) => {
+      child.on("error", (error: NodeJS.ErrnoException) =>
+        resolve(
+          error.code === "ENOENT"
+            ? `could not be started: the command ${command} was not found. Install it, or give its full path in tiller.yaml.`
+            : `could not be started: ${error.message}.`,
+        ),
+      );
+      const exited = () => {
+        const how = child.signalCode ? `was killed by ${child.signalCode}` : `exited with code ${child.exitCode}`;
+        resolve(`${how} before it had finished.${this.lastWords}`);
+      };
+      // A command that it left behind can hold its pipes open.
+      child.on("close", exited).on("exit", () => setTimeout(exited, 500).unref());
+    });
+  }
+
+  get lastWords(): string {
+    return this.stderr.trim() && ` Its last errors:\n${this.stderr.trim()}`;
+  }
+
+  /** Gives it a while to save its session, then ends it and all that it has started. */
+  async end(graceMs: number): Promise<void> {
+    const { pid, stdin } = this.child;
+    if (!pid) return;
+    stdin.end();
+    await Promise.race([this.ended, sleep(graceMs, null, { ref: false })]);
+    await endDescendants(pid, this.mark);
+    this.tellReaper({ mark: this.mark, group: null });
+  }
+}

@@ -1,0 +1,174 @@
+import type { Work } from "@/server/core/commands";
+import { LIMITS } from "@/server/core/limits";
+import type { DraftKind } from "@/server/core/live";
+import type { Observation } from "@/server/core/observations";
+import type { Guest } from "@/server/core/ports";
+import { NO_USAGE } from "@/server/core/state";
+import { Call } from "./calls";
+import { modelIn, textIn, type Stop, type ToolCall, type Update } from "./wire";
+
+export type Port = Omit<Guest, "dispose">;
+
+/** `window` also hides a secret that either end of the text cuts through. */
+export type Masks = { whole: (text: string) => string; window: (text: string) => string };
+
+const LOOK_BACK = 200;
+
+/** Writes what one ACP session does into its task's log. */
+export class Scribe {
+  private reply = { text: "", reasoning: "" };
+  /** The ids of the agent's messages that make up the reply. */
+  private readonly parts = new Set<string>();
+  private muted = false;
+  private readonly calls = new Map<string, Call>();
+  private context: { used: number; size: number | null } | undefined;
+  /** The session's cost as the agent last gave it, and how much of that the log lacks. */
+  private cost: { total: number; unrecorded: number | null };
+  private plan = "";
+
+  constructor(
+    readonly task: Port,
+    private readonly masks: Masks,
+  ) {
+    this.cost = { total: task.state.usage.costUsd ?? 0, unrecorded: null };
+  }
+
+  get lastText(): string {
+    return this.reply.text || this.task.state.lastText;
+  }
+
+  async hear(update: Update): Promise<void> {
+    // oxlint-disable-next-line typescript/switch-exhaustiveness-check -- the rest concern the conversation
+    switch (update.sessionUpdate) {
+      case "agent_message":
+      case "agent_thought":
+      case "agent_message_chunk":
+      case "agent_thought_chunk": {
+        const kind = update.sessionUpdate.startsWith("agent_message") ? "text" : "reasoning";
+        const part = `${kind} ${update.messageId}`;
+        const isNew = !this.parts.has(part);
+        if (!isNew && !update.sessionUpdate.endsWith("_chunk")) return;
+        this.parts.add(part);
+        return this.write(kind, (isNew && this.reply[kind] ? "\n\n" : "") + textIn(update.content));
+      }
+      case "tool_call":
+        // Some agents use an id again.
+        if (this.calls.get(update.toolCallId)?.settled) this.calls.delete(update.toolCallId);
+        return void (await this.noteCall(update));
+      case "tool_call_update":
+        // A late word on a call that has ended is no new call.
+        if (this.calls.has(update.toolCallId) || (update.title && update.status !== undefined) || update.kind)
+          await this.noteCall(update);
+        return;
+      case "tool_call_content_chunk": {
+        const { toolCallId, content = [] } = this.calls.get(update.toolCallId)?.known ?? {};
+        if (toolCallId) await this.noteCall({ toolCallId, content: [...content, update.content] });
+        return;
+      }
+      case "terminal_update":
+        return update.output && this.print(update.terminalId, update.output.data, true);
+      case "terminal_output_chunk":
+        return this.print(update.terminalId, update.data, false);
+      case "plan":
+      case "plan_update": {
+        const entries = ("plan" in update ? update.plan : update).entries
+          .slice(0, 200)
+          .map(({ content, status }) => ({ text: this.masks.whole(content).slice(0, 4000), status }));
+        if (this.plan === (this.plan = JSON.stringify(entries))) return;
+        return this.record(...this.takeReply(), { type: "plan", entries });
+      }
+      case "usage_update": {
+        if (update.used !== undefined) this.context = { used: update.used, size: update.size || null };
+        if (!update.cost) return;
+        const [{ amount }, { total, unrecorded }] = [update.cost, this.cost];
+        // An agent that was started again may count from nothing.
+        this.cost = { total: amount, unrecorded: (unrecorded ?? 0) + amount - (amount < total ? 0 : total) };
+        return;
+      }
+      case "config_option_update": {
+        const model = modelIn(update.configOptions);
+        if (model && model !== this.task.state.model) await this.record({ type: "link", model });
+      }
+    }
+  }
+
+  async noteCall(update: ToolCall): Promise<Call> {
+    const known = this.calls.get(update.toolCallId);
+    const call = known ?? new Call(update);
+    call.merge(update);
+    this.calls.set(update.toolCallId, call);
+    const { whole } = this.masks;
+    const news = call
+      .news()
+      .map((seen) => ({ ...seen, input: whole(seen.input), diff: seen.diff && whole(seen.diff) }));
+    const { outcome } = call;
+    await this.record(
+      ...(known ? [] : this.takeReply()),
+      ...news,
+      ...(outcome
+        ? [
+            ...this.takeUsage(),
+            { type: "result", ref: update.toolCallId, outcome, output: whole(call.output) } as const,
+          ]
+        : []),
+    );
+    if (outcome) this.calls.delete(update.toolCallId);
+    else if (call.known.status === "in_progress") this.show(call);
+    return call;
+  }
+
+  /** The reply so far, now that something shows it to be whole. */
+  takeReply(): Observation[] {
+    const { text, reasoning } = this.takeText();
+    return text || reasoning ? [{ type: "reply", text, reasoning }] : [];
+  }
+
+  takeCutOff(): Observation {
+    this.calls.clear();
+    return { type: "cutOff", text: this.takeText().text };
+  }
+
+  takeUsage({ usage }: Stop = {}): Observation[] {
+    const { context, cost } = this;
+    if (!usage && !context && cost.unrecorded === null) return [];
+    [this.context, this.cost] = [undefined, { ...cost, unrecorded: null }];
+    const { inputTokens = 0, outputTokens = 0, cachedReadTokens = 0, cachedWriteTokens = 0 } = usage ?? {};
+    const spent = { ...NO_USAGE, inputTokens: inputTokens + cachedReadTokens + cachedWriteTokens, outputTokens };
+    return [{ type: "usage", usage: { ...spent, costUsd: cost.unrecorded }, context }];
+  }
+
+  async record(...work: Work[]): Promise<void> {
+    if (work.length > 0 && !this.task.state.outcome) await this.task.record(...work);
+  }
+
+  private takeText(): Record<DraftKind, string> {
+    const { text, reasoning } = this.reply;
+    this.reply = { text: "", reasoning: "" };
+    this.parts.clear();
+    this.muted = false;
+    return { text: this.masks.whole(text), reasoning: this.masks.whole(reasoning) };
+  }
+
+  private async write(kind: DraftKind, delta: string): Promise<void> {
+    if (!delta || this.reply[kind].length > LIMITS.resultBytesStored) return;
+    if (this.task.state.phase !== "request") await this.record({ type: "step" });
+    const window = this.reply[kind].slice(-LOOK_BACK) + delta;
+    this.reply[kind] += delta;
+    // An agent can read keys, and one may be split over chunks. The stored reply has the rest, masked.
+    this.muted ||= this.masks.window(window) !== window;
+    if (!this.muted) this.task.draft(kind, delta);
+  }
+
+  private print(terminalId: string, base64: string, replaces: boolean): void {
+    for (const call of this.calls.values()) {
+      if (!call.known.content?.some((content) => content.terminalId === terminalId)) continue;
+      call.print(base64, replaces);
+      this.show(call);
+    }
+  }
+
+  private show(call: Call): void {
+    const open = this.task.state.calls.find(({ ref }) => ref === call.known.toolCallId);
+    if (open) this.task.showOutput(open.index, this.masks.window(call.tail));
+  }
+}

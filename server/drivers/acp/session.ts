@@ -1,0 +1,34 @@
+import manifest from "@/package.json" with { type: "json" };
+import { AgentFault, type Connection } from "./connection";
+import { Greeting, modelIn, Opened } from "./wire";
+
+/** Offers version 2, with the fields of both, since an agent answers in the latest that it has. */
+export async function greet(connection: Connection): Promise<Greeting> {
+  const [info, elicitation] = [{ name: "tiller", version: manifest.version }, { form: {} }];
+  const reply = await connection.request("initialize", {
+    protocolVersion: 2,
+    info,
+    capabilities: { elicitation },
+    clientInfo: info,
+    clientCapabilities: { elicitation, subagents: {} },
+  });
+  const { data } = Greeting.safeParse(reply);
+  if (!data) throw new AgentFault("gave a greeting that is not ACP's.");
+  return data;
+}
+
+/** Starts a session, or takes up an earlier one. `replayed` says that the agent has played its history back. */
+export async function openSession(
+  connection: Connection,
+  { v2, loads, resumes }: Greeting,
+  { cwd, earlier }: { cwd: string; earlier: string | undefined },
+): Promise<{ id: string; model: string | undefined; replayed: boolean }> {
+  if (earlier && !loads && !resumes)
+    throw new AgentFault("cannot resume a session, and its process has ended. Start a new task.");
+  const method = earlier ? (loads ? "session/load" : "session/resume") : "session/new";
+  const resumed = earlier && { sessionId: earlier, ...(v2 && { replayFrom: { type: "start" } }) };
+  const opened = Opened.parse(await connection.request(method, { cwd, mcpServers: [], ...resumed }));
+  const id = earlier ?? opened.sessionId;
+  if (!id) throw new AgentFault("started a session that has no id.");
+  return { id, model: modelIn(opened.configOptions) ?? opened.models?.currentModelId, replayed: loads || v2 };
+}

@@ -1,0 +1,152 @@
+import { RequestError } from "@agentclientprotocol/sdk";
+import type { TaskPort } from "@/server/core/ports";
+import { dueMail } from "@/server/core/readiness";
+import type { Assignment } from "@/server/core/vocabulary";
+import { CARRY_ON, misfitNotice } from "@/server/core/wording";
+import { checkResult } from "@/server/tools/output-schema";
+import { AgentFault, type Connection } from "./connection";
+import { faultIn } from "./faults";
+import type { Route } from "./profiles";
+import { joined } from "./prompts";
+import type { Scribe } from "./scribe";
+import { Stop } from "./wire";
+
+const NO_EVIDENCE = "This agent does not say when it has read a message.";
+
+type Setting = {
+  task: TaskPort;
+  assignment: Assignment;
+  scribe: Scribe;
+  connection: Connection;
+  sessionId: string;
+  v2: boolean;
+  route: Route;
+  /** Runs work in turn with all else that the agent's output causes. */
+  inOrder: (work: () => Promise<void>) => void;
+};
+
+/** Gives one session its prompts and messages, each by the best route that the agent has. */
+export class Turns {
+  /** What the next prompt begins with, and the messages that a resumed agent has already. */
+  preface = "";
+  heard = new Set<string>();
+  /** The requests that have no reply yet. */
+  private pending = 0;
+  /** A version 2 agent says so itself. */
+  private running = false;
+  private open = false;
+  private cancelling = false;
+  private stop: Stop = {};
+
+  constructor(private readonly setting: Setting) {}
+
+  get busy(): boolean {
+    return this.pending > 0 || this.running;
+  }
+
+  async noteState(state: string, stop: Stop): Promise<void> {
+    this.running = state !== "idle";
+    if (!this.running) await this.noteStop(stop);
+  }
+
+  /** Ends the turn early. The next begins with whatever is due then. */
+  cancel(): void {
+    if (!this.cancelling) this.setting.connection.notify("session/cancel", { sessionId: this.setting.sessionId });
+    this.cancelling = true;
+  }
+
+  /** Does what is due. `asking` says that a request of the agent's is open, and `delegating` that it has subagents. */
+  async advance({ asking, delegating }: { asking: boolean; delegating: boolean }): Promise<void> {
+    const { task, route } = this.setting;
+    if (!this.busy && !delegating) return this.nextTurn();
+    // Claude Code keeps a message that it gets during a permission request until its final answer.
+    if (asking || this.cancelling) return;
+    const { state } = task;
+    const due = dueMail(state);
+    const atLimit = state.heldBy !== null || state.questions.some(({ kind }) => kind === "limit");
+    const interrupts = state.external?.can.interrupt && !delegating;
+    if (interrupts && (atLimit || due.some(({ when }) => when === "now"))) return this.cancel();
+    if (atLimit || due.length === 0 || (this.busy && (route === "approval" || route === "turn"))) return;
+
+    const messages = await task.takeMail();
+    const [ids, text] = [messages.map(({ id }) => id), joined(messages)];
+    if (ids.length === 0) return;
+    if (!this.busy || route === "insert") return this.prompt(text, ids);
+    if (route === "steering") return this.steer(text, ids);
+    await task.record({ type: "unconfirmed", ids, reason: NO_EVIDENCE });
+    return this.prompt(text, []);
+  }
+
+  private async nextTurn(): Promise<void> {
+    const { task, scribe } = this.setting;
+    if (this.open) await this.closeTurn();
+    if (task.state.outcome || task.state.cancel) return;
+    const { misfit, rejections, phase } = task.state;
+    const opened = await task.openStep();
+    // A message that an agent was given and did not take goes into this prompt.
+    const leftOver = task.state.mail.filter(({ handed }) => handed).map(({ id }) => id);
+    if (!opened && (leftOver.length === 0 || task.state.questions.length > 0 || task.state.heldBy)) return;
+    if (leftOver.length > 0) await scribe.record({ type: "step", read: leftOver });
+
+    const ids = task.state.mail.filter(({ id, sent }) => sent && !this.heard.has(id)).map(({ id }) => id);
+    const rejection = misfit !== null && rejections > 0 && phase === "boundary" ? misfitNotice(misfit) : "";
+    const text = [this.preface, rejection, joined(await task.messages(ids))].filter(Boolean).join("\n\n");
+    [this.preface, this.heard] = ["", new Set()];
+    await this.prompt(text || CARRY_ON, []);
+  }
+
+  private async closeTurn(): Promise<void> {
+    const { scribe, assignment } = this.setting;
+    const [fault, interrupted] = [faultIn(this.stop), this.cancelling];
+    [this.open, this.cancelling, this.stop] = [false, false, {}];
+    if (interrupted) return scribe.record(scribe.takeCutOff());
+    if (fault) throw new AgentFault(fault);
+    const checked = assignment.outputSchema ? checkResult(assignment.outputSchema, scribe.lastText) : undefined;
+    await scribe.record(...scribe.takeReply(), { type: "end", checked });
+  }
+
+  /** `read` are messages that no step has yet. */
+  private async prompt(text: string, read: string[]): Promise<void> {
+    const { scribe, v2 } = this.setting;
+    const place = () =>
+      scribe.record(...(read.length > 0 ? [...scribe.takeReply(), { type: "step", read } as const] : []));
+    if (!v2) await place();
+    this.open = true;
+    this.send("session/prompt", text, {}, async (reply) => {
+      // A cancel turns away the prompts that are not yet in the history. Their messages stay for the next one.
+      if (reply instanceof RequestError) this.stop = this.cancelling ? this.stop : { error: reply };
+      else if (!v2) await this.noteStop(Stop.catch({}).parse(reply));
+      else {
+        this.running = true;
+        await place();
+      }
+    });
+  }
+
+  private steer(text: string, ids: string[]): void {
+    const options = { _meta: { steering: { idleBehavior: "promptRequired" } } };
+    this.send("_session/steering", text, options, async (reply) => {
+      if (reply instanceof RequestError || JSON.stringify(reply ?? null).match(/"(promptRequired|failed)"/)) return;
+      await this.setting.scribe.record({ type: "unconfirmed", ids, reason: NO_EVIDENCE });
+    });
+  }
+
+  private send(method: string, text: string, options: object, onReply: (reply: unknown) => Promise<void>): void {
+    const { connection, sessionId, inOrder } = this.setting;
+    const settle = (reply: unknown) =>
+      inOrder(async () => {
+        if (reply instanceof AgentFault) throw reply;
+        this.pending -= 1;
+        await onReply(reply);
+      });
+    this.pending += 1;
+    connection.request(method, { sessionId, prompt: [{ type: "text", text }], ...options }).then(settle, settle);
+  }
+
+  private async noteStop(stop: Stop): Promise<void> {
+    const { scribe } = this.setting;
+    if (!faultIn(this.stop)) this.stop = stop;
+    // Prompts that ran side by side each report the one turn.
+    if (this.setting.v2 || this.pending === 0) await scribe.record(...scribe.takeUsage(stop));
+  }
+}

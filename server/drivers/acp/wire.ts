@@ -1,0 +1,153 @@
+import { z } from "zod";
+
+// What Tiller reads of ACP. Versions 1 and 2 are read as one, and a field in a shape that it does not know is left out.
+
+const maybe = <T extends z.ZodType>(schema: T) => schema.optional().catch(undefined);
+const text = maybe(z.string());
+const number = maybe(z.number().min(0));
+const present = maybe(z.object({}));
+
+const Block = z.object({ type: z.string(), text, uri: text });
+const Blocks = maybe(z.union([Block.transform((block) => [block]), z.array(Block)]));
+
+export const textIn = (blocks: z.infer<typeof Blocks>): string =>
+  (blocks ?? []).map((block) => block.text ?? `[${block.uri ?? block.type}]`).join("");
+
+const CallContent = z.object({
+  type: z.string(),
+  content: Blocks,
+  terminalId: text,
+  path: text,
+  oldText: text,
+  newText: text,
+  patch: maybe(z.object({ text: z.string() })),
+});
+
+export const ToolCall = z.object({
+  toolCallId: z.string().min(1).max(500),
+  name: text,
+  title: text,
+  kind: text,
+  status: text,
+  content: maybe(z.array(CallContent)),
+  locations: maybe(z.array(z.object({ path: z.string() }))),
+  rawInput: z.unknown().optional(),
+  rawOutput: z.unknown().optional(),
+});
+export type ToolCall = z.infer<typeof ToolCall>;
+
+/** How a turn ended: the reply to a prompt in version 1, and the idle state in version 2. */
+export const Stop = z.object({
+  stopReason: text,
+  error: maybe(z.object({ code: maybe(z.number()), message: z.string(), data: z.unknown().optional() })),
+  usage: maybe(
+    z.object({ inputTokens: number, outputTokens: number, cachedReadTokens: number, cachedWriteTokens: number }),
+  ),
+});
+export type Stop = z.infer<typeof Stop>;
+
+const State = Stop.extend({ state: z.string() });
+
+const Entries = z.array(
+  z.object({
+    content: z.string(),
+    status: z.enum(["pending", "in_progress", "completed", "cancelled"]).catch("pending"),
+  }),
+);
+
+const Options = maybe(z.array(z.object({ id: text, configId: text, currentValue: z.unknown().optional() })));
+
+export const modelIn = (options: z.infer<typeof Options>): string | undefined =>
+  z
+    .string()
+    .max(200)
+    .safeParse(options?.find(({ id, configId }) => (id ?? configId) === "model")?.currentValue).data;
+
+const kind = <const K extends string[]>(...kinds: K) => ({ sessionUpdate: z.literal(kinds) });
+
+const Update = z.discriminatedUnion("sessionUpdate", [
+  z.object({ ...kind("agent_message_chunk", "agent_thought_chunk"), content: Blocks, messageId: text }),
+  z.object({ ...kind("agent_message", "agent_thought"), content: Blocks, messageId: text }),
+  z.object({ ...kind("user_message", "user_message_chunk"), content: Blocks }),
+  z.object({ ...kind("session_message"), content: Blocks, recipientSessionId: text }),
+  ToolCall.extend(kind("tool_call", "tool_call_update")),
+  z.object({ ...kind("tool_call_content_chunk"), toolCallId: z.string(), content: CallContent }),
+  z.object({ ...kind("terminal_update"), terminalId: z.string(), output: maybe(z.object({ data: z.string() })) }),
+  z.object({ ...kind("terminal_output_chunk"), terminalId: z.string(), data: z.string() }),
+  z.object({ ...kind("plan"), entries: Entries }),
+  z.object({ ...kind("plan_update"), plan: z.object({ entries: Entries }) }),
+  z.object({
+    ...kind("usage_update"),
+    used: number,
+    size: number,
+    cost: maybe(z.object({ amount: z.number().min(0), currency: z.literal("USD") })),
+  }),
+  z.object({ ...kind("config_option_update"), configOptions: Options }),
+  State.extend(kind("state_update")),
+  z.object({ ...kind("subagent_update"), sessionId: z.string(), title: text, description: text, state: maybe(State) }),
+]);
+export type Update = z.infer<typeof Update>;
+
+export const Notification = z.object({ sessionId: z.string(), update: Update });
+export type Notification = z.infer<typeof Notification>;
+
+export const PermissionRequest = z.object({
+  sessionId: z.string(),
+  title: text,
+  toolCall: maybe(ToolCall),
+  subject: maybe(z.object({ toolCall: maybe(ToolCall), toolCallId: text, command: text })),
+  options: z.array(z.object({ optionId: z.string(), name: z.string(), kind: z.string() })),
+});
+export type PermissionRequest = z.infer<typeof PermissionRequest>;
+
+const Choices = {
+  enum: maybe(z.array(z.string())),
+  oneOf: maybe(z.array(z.object({ const: z.string(), title: text }))),
+  anyOf: maybe(z.array(z.object({ const: z.string(), title: text }))),
+};
+
+const FormField = z.object({ type: text, title: text, description: text, ...Choices, items: maybe(z.object(Choices)) });
+export type FormField = z.infer<typeof FormField>;
+
+export const Elicitation = z.object({
+  sessionId: text,
+  message: z.string(),
+  requestedSchema: maybe(
+    z.object({ properties: z.record(z.string(), FormField), required: maybe(z.array(z.string())) }),
+  ),
+});
+export type Elicitation = z.infer<typeof Elicitation>;
+
+const Meta = maybe(z.object({ steering: maybe(z.object({ supported: maybe(z.boolean()) })) }));
+const Info = maybe(z.object({ name: z.string() }));
+
+export const Greeting = z
+  .object({
+    protocolVersion: z.number(),
+    info: Info,
+    agentInfo: Info,
+    _meta: Meta,
+    agentCapabilities: maybe(
+      z.object({
+        loadSession: maybe(z.boolean()),
+        sessionCapabilities: maybe(z.object({ resume: present })),
+        _meta: Meta,
+      }),
+    ),
+  })
+  .transform(({ protocolVersion, info, agentInfo, _meta, agentCapabilities: can }) => {
+    // Some version 1 agents echo whichever version they are offered.
+    const v2 = protocolVersion === 2 && info !== undefined && can === undefined;
+    return {
+      v2,
+      name: (info ?? agentInfo)?.name ?? "",
+      steering: (_meta?.steering ?? can?._meta?.steering)?.supported === true,
+      loads: can?.loadSession === true,
+      resumes: v2 || can?.sessionCapabilities?.resume !== undefined,
+    };
+  });
+export type Greeting = z.infer<typeof Greeting>;
+
+export const Opened = z
+  .object({ sessionId: text, configOptions: Options, models: maybe(z.object({ currentModelId: z.string().max(200) })) })
+  .catch({});
