@@ -39,8 +39,6 @@ describe("the log", () => {
       "error: Error: [masked]",
       "input: Typed at its prompt",
       "text: 42",
-      'complete: {"content":"42"}',
-      "ok: Task complete.",
     ]);
     expect(await folder.actor.events()).toContainEqual(
       expect.objectContaining({ type: "progress.reported", text: "Half" }),

@@ -67,7 +67,10 @@ export class Folder {
 
   /** Gives its answer, and exits. */
   complete(answer = "Done."): void {
-    this.append(line("assistant", block("complete", answer)), line("system", "Task complete."));
+    this.append(
+      line("assistant", block("complete", answer)),
+      line("system", "Task complete. Autonomous session finished."),
+    );
     this.close();
     this.die();
   }

@@ -24,6 +24,9 @@ export type Context = {
 /** Starts the ref of a fenced call. gptme gives such a call no id, so its result is the next to be logged. */
 const FENCED = "#";
 
+/** The result of `complete`. That call is shown as the answer that it carries. */
+const COMPLETED = "Task complete. Autonomous session finished.";
+
 const HALTED =
   /^(Interrupted by user$|Execution declined by user$|Subagent cancellation requested by orchestrator|Subagent '.*' received cancel signal)/;
 const GAVE_UP = /^(LLM request failed:|Stopped: reached max steps limit)/;
@@ -44,7 +47,7 @@ export class Translation {
       const text = context.mask(message.content);
       if (message.role === "assistant") this.replied(text, message);
       else if (message.role === "user") this.prompted(text, message);
-      else if (!message.hide) this.informed(text, message);
+      else if (!message.hide && text !== COMPLETED) this.informed(text, message);
     }
   }
 
@@ -82,7 +85,7 @@ export class Translation {
         context: { used: inputTokens + usage.output_tokens, size: null },
       });
     }
-    for (const [index, call] of calls.entries()) {
+    for (const [index, call] of calls.filter(({ tool }) => tool !== "complete").entries()) {
       const ref = call.id || `${FENCED}${digest}-${index}`;
       this.calls = [...this.calls, ref];
       this.seen.push({ type: "call", ref, tool: call.tool, input: call.input });
