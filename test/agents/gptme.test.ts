@@ -164,7 +164,7 @@ test("a killed gptme fails its task, and once resumed it does not read the messa
 
 test("a long conversation shows each step once, though gptme compacts its event log", async () => {
   const steps = Array.from({ length: 30 }, (_, index) => `Step ${index}`);
-  const task = plan(steps.map((text) => ({ text, calls: [["shell", { command: `echo ${text}` }]] })));
+  const task = plan(steps.map((text) => ({ text, calls: [["ipython", { code: "1" }]] })));
   await once(await gptme(task, task.prompt), "exit");
   await task.reach("completed");
   expect(readFileSync(join(rig.folder, "logs", task.key, "events.jsonl"), "utf8")).toMatch(/^.*"type": "checkpoint"/);
