@@ -8,7 +8,7 @@ import { gptmeAcp } from "@/test/support/agents/gptme-acp";
 import { installed } from "@/test/support/agents/installed";
 import { contract, type GatedCall } from "@/test/support/contract";
 import { Gate, until } from "@/test/support/gate";
-import { WATCHING } from "@/test/support/gptme-folder";
+import { block, promptsIn, WATCHING } from "@/test/support/gptme-folder";
 import { listen } from "@/test/support/http";
 import type { Reply, Script } from "@/test/support/model";
 import type { Actor } from "@/test/support/rig";
@@ -57,17 +57,24 @@ function plan(script: Script): Actor {
   return actor;
 }
 
-/** Runs gptme as a person would, with nothing of this machine's. */
-async function gptme(actor: Actor, ...args: string[]): Promise<ChildProcess> {
-  const home = join(rig.folder, `home-${actor.key}`);
+/** All that gptme gets: nothing of this machine's. */
+async function environment(home: string): Promise<Record<string, string>> {
   mkdirSync(home, { recursive: true });
-  const env = {
+  return {
     PATH: "/usr/bin:/bin",
     HOME: home,
     GPTME_LOGS_HOME: join(rig.folder, "logs"),
+    // Otherwise it tries to download a tokenizer for each message that it counts.
+    GPTME_TIKTOKEN_TIMEOUT: "0",
     [gptmeAcp.keyVariable]: "dummy-key",
     ...gptmeAcp.setUp(home, await rig.model.guestUrl(gptmeAcp.isAside)),
-  } as unknown as NodeJS.ProcessEnv;
+  };
+}
+
+/** Runs gptme as a person would. */
+async function gptme(actor: Actor, ...args: string[]): Promise<ChildProcess> {
+  const home = join(rig.folder, `home-${actor.key}`);
+  const env = (await environment(home)) as NodeJS.ProcessEnv;
   const flags = ["--non-interactive", "--name", actor.key];
   const child = spawn(installed("gptme"), [...flags, ...args], { cwd: home, env, stdio: "ignore" });
   const exit = once(child, "exit");
@@ -78,11 +85,13 @@ async function gptme(actor: Actor, ...args: string[]): Promise<ChildProcess> {
   return child;
 }
 
+const delegation = ({ key, prompt }: Actor, options = ""): string =>
+  `subagent("${key}", "${prompt}"${options})\nsubagent_wait("${key}", timeout=100)`;
+
 /** Starts a conversation that starts a subagent, and waits for it. */
 async function family(script: Script, options = ""): Promise<{ parent: Actor; child: Actor }> {
   const child = plan(script);
-  const code = `subagent("${child.key}", "${child.prompt}"${options})\nsubagent_wait("${child.key}", timeout=100)`;
-  const parent = plan([{ calls: [["ipython", { code }]] }]);
+  const parent = plan([{ calls: [["ipython", { code: delegation(child, options) }]] }]);
   await gptme(parent, "--tools", "+subagent", parent.prompt);
   await until("the subagent's first request", () => child.requests.length, 90);
   return { parent, child };
@@ -170,4 +179,16 @@ test("a long conversation shows each step once, though gptme compacts its event 
   expect(readFileSync(join(rig.folder, "logs", task.key, "events.jsonl"), "utf8")).toMatch(/^.*"type": "checkpoint"/);
   const replies = (await task.events()).flatMap((event) => (event.type === "reply.recorded" ? event.parts : []));
   expect(replies).toEqual([...steps, "Done."].map((text) => ({ type: "text", text })));
+});
+
+test("a task that Tiller runs over ACP is not shown twice, and its subagent, for which gptme records no parent, stands alone", async () => {
+  const env = { ...(await environment(join(rig.folder, "home-acp"))), TOOL_ALLOWLIST: "ipython,subagent" };
+  const subagents = [{ name: "over-acp", acp: { command: installed("gptme-acp"), env } }];
+  rig.write("tiller.yaml", JSON.stringify({ ...WATCHING.config?.(""), subagents }));
+  const child = plan([{ text: block("complete", "Found."), calls: [] }]);
+  const parent = await rig.start([{ text: block("ipython", delegation(child)) }], { agent: "over-acp" });
+  await until("the subagent's first request", () => child.requests.length, 90);
+  expect(await child.reach("completed")).toMatchObject({ parentId: null, result: "Found." });
+  await parent.reach("completed");
+  expect((await promptsIn(rig)).filter((prompt) => prompt.includes(parent.prompt))).toHaveLength(1);
 });

@@ -4,7 +4,6 @@ import type { Logger } from "pino";
 import { LIMITS } from "@/server/core/limits";
 import type { Guest, GuestOrder, Outside } from "@/server/core/ports";
 import { errorText } from "@/server/core/refusal";
-import type { TaskState } from "@/server/core/state";
 import { cutToBytes, headline } from "@/server/core/text";
 import { abilitiesFrom, type Conversation, type Facts } from "./conversation";
 import { bookmarkOf, Follower, type Bookmark } from "./follower";
@@ -83,7 +82,7 @@ export class GptmeWatcher {
     if (openedAt === undefined || this.followed.has(taskId) || below.includes(name)) return;
     const facts = conversation.facts();
     if (facts.parent) await this.consider(facts.parent, [...below, name]);
-    const [known, parent] = [await outside.state(taskId), await this.taskOf(facts.parent)];
+    const [known, parent] = [await outside.state(taskId), facts.parent && (await outside.state(facts.parent.taskId))];
     if (known) {
       const unread = await readAfter(conversation.log, bookmarkOf(known).cursor);
       if (!unread.some(({ role }) => role !== "system")) return;
@@ -96,16 +95,6 @@ export class GptmeWatcher {
     if (adopted.error?.code === "limit_reached") adopted = await outside.adopt(taskId, order);
     if (adopted.error) throw new Error(adopted.error.message);
     this.follow(adopted.value);
-  }
-
-  /** A conversation that gptme serves over ACP has its session's id for a name. */
-  private async taskOf(conversation: Conversation | null): Promise<TaskState | undefined> {
-    if (!conversation) return undefined;
-    const { outside } = this.needs;
-    return (
-      (await outside.state(conversation.taskId)) ??
-      (await outside.live("acp")).find(({ external }) => external?.session.id === conversation.name)
-    );
   }
 
   /** Null until the conversation has a prompt. */
