@@ -1,3 +1,4 @@
+import { describePresets } from "@/server/config/acp";
 import { maskSecrets } from "@/server/config/load";
 import { isReady, locateModel } from "@/server/config/providers";
 import type { Settings } from "@/server/config/settings";
@@ -57,7 +58,8 @@ export class Installation implements Catalog {
 
   describe(): Setup {
     this.settings.refresh();
-    const { file, envFile, defaultModel, providers, mcpServers, workspaces, permissions } = this.settings.config;
+    const { file, envFile, defaultModel, providers, mcpServers, workspaces, permissions, childEnv, gptmeLogs } =
+      this.settings.config;
     const rosters = workspaces.map((path) => ({ path, ...this.settings.roster(path) }));
     const problems = [this.settings.problem ?? [], ...rosters.map((roster) => roster.problems)].flat();
     return {
@@ -72,6 +74,10 @@ export class Installation implements Catalog {
         name,
         source: command ?? URL.parse(url ?? "")?.host ?? "",
       })),
+      otherAgents: [
+        ...describePresets(childEnv.PATH),
+        { title: "gptme logs", found: gptmeLogs !== null, detail: gptmeLogs ?? "Set gptme.logs in tiller.yaml" },
+      ],
       permissions,
       webhooks: this.settings.config.webhooks.map(({ url }) => new URL(url).host),
       problems: [...new Map(problems.map((problem) => [problem.file + problem.text, problem])).values()],

@@ -1,17 +1,19 @@
 import { clsx } from "clsx";
 import { useRef, type KeyboardEvent } from "react";
 import { isLive } from "@/components/data/board";
-import { useQueuedMessages } from "@/components/data/transcript";
+import { usePendingMessages } from "@/components/data/transcript";
 import { Button } from "@/components/ui/button";
 import { plain } from "@/components/ui/format";
 import { Hint } from "@/components/ui/keys";
 import { nameOf, type Message, type TaskSummary } from "@/server/core/views";
 import { CHIP, MessageBox } from "./message-box";
 import { Pending } from "./pending";
+import { landing, whyClosed } from "./timings";
 import { useComposer } from "./use-composer";
 
 export function Composer({ task }: { task: TaskSummary }) {
-  const queued = useQueuedMessages(task.id);
+  const pending = usePendingMessages(task.id);
+  const queued = pending.filter(({ status }) => status === "queued");
   const composer = useComposer(task, queued);
   const box = useRef<HTMLTextAreaElement>(null);
   const name = plain(nameOf(task));
@@ -35,6 +37,9 @@ export function Composer({ task }: { task: TaskSummary }) {
     : task.questions.length > 0 && !composer.editing
       ? "A message waits behind its open question, and does not answer it."
       : null;
+  const closed = whyClosed(task, live);
+  if (closed && !composer.text)
+    return <p className="mx-auto w-full max-w-240 shrink-0 px-5 pb-4 text-center text-meta text-muted">{closed}</p>;
   return (
     <MessageBox
       ref={box}
@@ -45,13 +50,15 @@ export function Composer({ task }: { task: TaskSummary }) {
       text={composer.text}
       error={composer.error}
       only={composer.editing ? "Save" : live ? undefined : "Continue"}
+      interrupts={task.can.interrupt}
+      below={live && landing(task)}
       onChange={composer.setText}
       onSend={composer.submit}
       onKeyDown={onKeyDown}
       above={
         <Pending
           task={task}
-          messages={queued}
+          messages={pending}
           onEdit={composer.editing ? undefined : edit}
           onReturn={(text) => composer.setText([text, composer.text].filter(Boolean).join("\n"))}
         />

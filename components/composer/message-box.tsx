@@ -16,7 +16,10 @@ type Props = {
   error: Error | null;
   /** The name of the one button, where there is no timing to choose. */
   only?: string;
+  /** Whether “Now” is offered. */
+  interrupts?: boolean;
   above: ReactNode;
+  below?: ReactNode;
   actions?: ReactNode;
   /** The line that names the recipients. */
   children: ReactNode;
@@ -32,7 +35,9 @@ export function MessageBox({
   text,
   error,
   only,
+  interrupts = true,
   above,
+  below,
   actions,
   children,
   onChange,
@@ -64,16 +69,21 @@ export function MessageBox({
         <div className={clsx("flex justify-end gap-1 @max-xl:[&_kbd]:hidden", !text && "@max-xl:hidden")}>
           {actions}
           {!only &&
-            (["now", "after_turn"] as const).map((timing) => (
+            (["now", "after_turn"] as const).slice(interrupts ? 0 : 1).map((timing) => (
               <Button key={timing} look="quiet" title={TIMINGS[timing].help} onClick={() => onSend(timing)}>
                 {TIMINGS[timing].label} <Hint>{`${modKey()}${timing === "now" ? "⇧" : ""}↵`}</Hint>
               </Button>
             ))}
-          <Button look="primary" title={only ? undefined : TIMINGS.next_step.help} onClick={() => onSend("next_step")}>
-            {only ?? TIMINGS.next_step.label} <Hint>↵</Hint>
+          <Button
+            look="primary"
+            title={only || below ? undefined : TIMINGS.next_step.help}
+            onClick={() => onSend("next_step")}
+          >
+            {only ?? (below ? "Send" : TIMINGS.next_step.label)} <Hint>↵</Hint>
           </Button>
         </div>
       </div>
+      {below && <p className="mt-1.5 px-3 text-meta text-muted">{below}</p>}
     </div>
   );
 }

@@ -36,6 +36,7 @@ export function Pending({ task, messages, onEdit, onReturn }: Props) {
     });
 
   function choicesFor(message: Message): { name: string; look: "quiet" | "plain"; act: () => void }[] {
+    if (message.status !== "queued") return [];
     const own = message.author.kind === "person";
     const sendNow = () => action.mutate((actions) => actions.editMessage(task.id, message.id, { when: "now" }));
     return [
@@ -48,7 +49,7 @@ export function Pending({ task, messages, onEdit, onReturn }: Props) {
       ...(own && question
         ? [{ name: "Use as answer", look: "plain" as const, act: () => answerWith(message, question.id) }]
         : []),
-      ...(task.questions.length === 0 && message.when !== "now"
+      ...(task.can.interrupt && task.questions.length === 0 && message.when !== "now"
         ? [{ name: "Send now", look: "plain" as const, act: sendNow }]
         : []),
     ];
@@ -71,10 +72,15 @@ export function Pending({ task, messages, onEdit, onReturn }: Props) {
               </p>
               <p className="text-muted">
                 <span className="@max-xl:hidden">
-                  <span className="font-medium text-secondary">{TIMINGS[message.when].label}</span> ·{" "}
+                  {(task.can.steer === "step" || message.when === "after_turn") && (
+                    <>
+                      <span className="font-medium text-secondary">{TIMINGS[message.when].label}</span> ·{" "}
+                    </>
+                  )}
                   {who(message.author)} ·{" "}
                 </span>
-                Queued, {waitsOn(task, message.when)}, <Age since={message.at} />
+                {message.status === "queued" ? "Queued" : "Handed over"}, {waitsOn(task, message.when)},{" "}
+                <Age since={message.at} />
               </p>
             </div>
             <div className="flex gap-1 @max-xl:hidden">
@@ -84,7 +90,7 @@ export function Pending({ task, messages, onEdit, onReturn }: Props) {
                 </Button>
               ))}
             </div>
-            <div className="@xl:hidden">
+            <div className="@xl:hidden" hidden={message.status !== "queued"}>
               <Menu label="Change this message">
                 {choicesFor(message).map(({ name, act }) => (
                   <button key={name} type="button" className={MENU_ITEM} onClick={act}>

@@ -1,5 +1,6 @@
 import type { TaskSummary } from "@/server/core/views";
 import type { Timing } from "@/server/core/vocabulary";
+import { LANDING } from "@/server/core/wording";
 
 export const TIMINGS: Record<Timing, { label: string; help: string }> = {
   now: { label: "Now", help: "Interrupts the reply or the tools in flight. Finished work is kept." },
@@ -12,8 +13,24 @@ export function waitsOn(task: TaskSummary, when: Timing): string {
   if (task.questions.length > 0) return "waiting behind an open question";
   if (task.paused) return "waiting until it is resumed";
   if (when === "after_turn") return "waiting on this turn";
+  if (task.can.steer === "turn") return "waiting on this turn";
+  if (task.can.steer === "approval") return "waiting on its next approval";
   const { text } = task.activity;
   if (text.startsWith("Writing")) return "waiting on the model";
   if (text.startsWith("Running")) return text.replace("Running", "waiting on");
   return text.charAt(0).toLowerCase() + text.slice(1);
+}
+
+/** What to expect of a message to an external agent. */
+export function landing({ driver, can, status, step }: TaskSummary): string | null {
+  if (driver === "model" || !can.steer) return null;
+  if (status === "pending" || (driver === "acp" && step === 0)) return "It reads a message once it has started.";
+  return `It reads a message ${LANDING[can.steer]}${can.confirm ? "" : ", but does not confirm that"}.`;
+}
+
+/** Why nothing can be sent to a task, if nothing can. */
+export function whyClosed({ driver, can }: TaskSummary, live: boolean): string | null {
+  if (driver === "acp-subagent") return "Only the agent that started this one can message it. Steer that one instead.";
+  if (live) return can.steer ? null : "This agent takes no messages from Tiller.";
+  return can.resume ? null : "It has ended, and cannot be started again from here.";
 }

@@ -28,10 +28,12 @@ export function useLog(taskId: string) {
   return { log, error: error ?? failureReason };
 }
 
-const queuedIn = (log: Log): Message[] => [...log.messages.values()].filter(({ status }) => status === "queued");
+const pendingIn = (log: Log): Message[] =>
+  [...log.messages.values()].filter((message) => !isFinal(message) && message.step === null);
 
-export const useQueuedMessages = (taskId: string): Message[] =>
-  useQuery({ ...useData().live.log(taskId), select: queuedIn }).data ?? [];
+/** The messages that are in no request yet: queued, or handed to an external agent. */
+export const usePendingMessages = (taskId: string): Message[] =>
+  useQuery({ ...useData().live.log(taskId), select: pendingIn }).data ?? [];
 
 /** The reply that is streaming for one attempt at a step. */
 export const useDraft = (taskId: string, step: number, attempt: number): Draft | undefined =>

@@ -48,7 +48,10 @@ export function ApprovalAnswers({ proposal, onAnswer }: AnswerProps & { proposal
         </p>
         <ProposalDetail proposal={proposal} />
       </div>
-      {proposal.unsandboxed && (
+      {proposal.external && (
+        <p className="text-meta text-muted">The agent runs this itself, outside Tiller’s sandbox.</p>
+      )}
+      {proposal.unsandboxed && !proposal.external && (
         <p className="rounded-md bg-amber-tint px-2 py-1.5 text-meta text-amber">
           <strong className="font-semibold">Unsandboxed.</strong> It can do all that you can on this machine. Settings
           says why.
@@ -67,6 +70,14 @@ export function ApprovalAnswers({ proposal, onAnswer }: AnswerProps & { proposal
           </Button>
         )}
       </div>
+      {proposal.external?.always && (
+        <Button
+          className="h-auto! min-h-control py-1 wrap-anywhere whitespace-normal!"
+          onClick={() => onAnswer({ decision: "allow", always: true })}
+        >
+          {withInvisiblesShown(proposal.external.always)}
+        </Button>
+      )}
       {rule !== null && (
         <div className="flex flex-col gap-1.5 rounded-md border p-2">
           <textarea

@@ -43,6 +43,16 @@ export function Found({ setup }: { setup: Setup }) {
       {setup.providers.map((provider) => (
         <ProviderRow key={provider.name} provider={provider} envFile={setup.envFile} />
       ))}
+      <Group>Other agents</Group>
+      {setup.otherAgents.map(({ title, found, detail }) => (
+        <div key={title} className={ROW}>
+          {found ? <CircleCheck className="text-accent" /> : <CircleMinus className="text-muted" />}
+          <span className="truncate font-medium">{title}</span>
+          <span title={detail} className="truncate text-meta text-muted">
+            {detail}
+          </span>
+        </div>
+      ))}
       <Group>MCP servers</Group>
       {setup.mcpServers.map((server) => (
         <McpRow key={server.name} {...server} />

@@ -47,7 +47,9 @@ export function StartForm({ setup, focusPrompt }: { setup: Setup; focusPrompt: b
   });
 
   const workspace = setup.workspaces.find(({ path }) => path === form.workspace) ?? setup.workspaces[0];
-  const agent = workspace?.agents.find(({ name }) => name === form.agent) ?? workspace?.agents[0];
+  // With no model set up, an agent that brings its own is the one that can start.
+  const usualAgent = workspace?.agents.find(({ acp }) => acp && !setup.defaultModel) ?? workspace?.agents[0];
+  const agent = workspace?.agents.find(({ name }) => name === form.agent) ?? usualAgent;
   const usualModel = agent?.model ?? setup.defaultModel;
   const typesModel = otherModel || (!usualModel && models.length === 0);
   const model = typesModel ? form.model.trim() : form.model || (usualModel ? "" : (models[0] ?? ""));
@@ -60,9 +62,9 @@ export function StartForm({ setup, focusPrompt }: { setup: Setup; focusPrompt: b
       agent: agent?.name ?? "",
       prompt: form.prompt,
       workspace: workspace?.path,
-      model: model || undefined,
+      model: (!agent?.acp && model) || undefined,
       limits: {
-        maxCostUsd: numberIn(form.maxCostUsd),
+        maxCostUsd: agent?.acp ? undefined : numberIn(form.maxCostUsd),
         maxSteps: numberIn(form.maxSteps),
         maxTokens: numberIn(form.maxTokens),
         maxSeconds: numberIn(form.maxSeconds),
@@ -109,7 +111,9 @@ export function StartForm({ setup, focusPrompt }: { setup: Setup; focusPrompt: b
       </Field>
       <Field label="Model">
         {(id) =>
-          typesModel ? (
+          agent?.acp ? (
+            <input id={id} className="field" disabled value="" placeholder="As set in the agent itself" />
+          ) : typesModel ? (
             <input id={id} className="field" placeholder="provider:model" spellCheck={false} {...bind("model")} />
           ) : (
             <Select
@@ -158,9 +162,10 @@ export function StartForm({ setup, focusPrompt }: { setup: Setup; focusPrompt: b
             type="number"
             min={0.01}
             step={0.01}
-            placeholder="No limit"
+            disabled={agent?.acp}
+            placeholder={agent?.acp ? "Not for this agent" : "No limit"}
             className="field"
-            {...bind("maxCostUsd")}
+            {...bind("maxCostUsd", agent?.acp ? "" : form.maxCostUsd)}
           />
         )}
       </Field>

@@ -20,8 +20,8 @@ export function Controls({ task }: { task: TaskSummary }) {
   const tally = affected > 1 && <span className="font-normal text-muted md:@max-xl:sr-only">{affected}</span>;
 
   return (
-    <div className="flex shrink-0 items-center gap-1.5 max-md:order-last max-md:grid max-md:w-full max-md:grid-cols-3">
-      <ErrorNote error={confirming ? null : control.error} className="max-w-64 max-md:col-span-3" />
+    <div className="flex shrink-0 items-center gap-1.5 max-md:order-last max-md:grid max-md:w-full max-md:auto-cols-fr max-md:grid-flow-col">
+      <ErrorNote error={confirming ? null : control.error} className="max-w-64" />
       {task.paused ? (
         <Button
           data-command="resume"
@@ -32,24 +32,30 @@ export function Controls({ task }: { task: TaskSummary }) {
           <Play /> <Word>Resume</Word>
         </Button>
       ) : (
+        task.can.pause && (
+          <Button
+            data-command="pause"
+            title={`Holds ${reach} before the next step`}
+            onClick={() => control.mutate({ verb: "pause" })}
+          >
+            <Pause /> <Word>Pause</Word> {tally}
+          </Button>
+        )
+      )}
+      {task.can.steer && (
         <Button
-          data-command="pause"
-          title={`Holds ${reach} before the next step`}
-          onClick={() => control.mutate({ verb: "pause" })}
+          data-command="wrap-up"
+          title={`Has ${reach} write up the work so far`}
+          onClick={() => control.mutate({ verb: "wrap-up" })}
         >
-          <Pause /> <Word>Pause</Word> {tally}
+          <Flag /> <Word>{task.wrappingUp ? "Wrapping up" : "Wrap up"}</Word> {tally}
         </Button>
       )}
-      <Button
-        data-command="wrap-up"
-        title={`Has ${reach} write up the work so far`}
-        onClick={() => control.mutate({ verb: "wrap-up" })}
-      >
-        <Flag /> <Word>{task.wrappingUp ? "Wrapping up" : "Wrap up"}</Word> {tally}
-      </Button>
-      <Button data-command="cancel" title={`Stops ${reach} at once`} onClick={() => setConfirming(true)}>
-        <Square /> <Word>Cancel</Word> {tally}
-      </Button>
+      {task.can.stop !== false && (
+        <Button data-command="cancel" title={`Stops ${reach} at once`} onClick={() => setConfirming(true)}>
+          <Square /> <Word>Cancel</Word> {tally}
+        </Button>
+      )}
       {confirming && (
         <CancelDialog
           title={`Cancel ${nameOf(task)}?`}

@@ -5,12 +5,21 @@ import { count, dollars } from "@/server/core/text";
 import type { TaskSummary } from "@/server/core/views";
 import type { LimitName } from "@/server/core/vocabulary";
 
+const DRIVERS = {
+  model: null,
+  acp: "A process that Tiller started, over ACP",
+  "acp-subagent": "Its parent’s process",
+  gptme: "gptme, followed through its log folder",
+  attached: "A program that has attached to Tiller",
+};
+
 export function Details({ task }: { task: TaskSummary }) {
   const { inputTokens, outputTokens, costUsd } = task.usage;
   const limits = Object.entries(task.limits).map(([name, value]) => amount(name as LimitName, value));
   const facts = {
     Id: task.id,
     Agent: task.agent,
+    "Run by": DRIVERS[task.driver],
     Model: task.model,
     Workspace: task.workspace,
     Branch: task.branch,
@@ -21,7 +30,11 @@ export function Details({ task }: { task: TaskSummary }) {
     Steps: String(task.step),
     "Its own tokens": `${count(inputTokens, "in", "in")}, ${count(outputTokens, "out", "out")}`,
     "Its own cost":
-      costUsd === null ? "Unknown. Give the model a price under “prices” in tiller.yaml." : dollars(costUsd),
+      costUsd !== null
+        ? dollars(costUsd)
+        : task.driver === "model"
+          ? "Unknown. Give the model a price under “prices” in tiller.yaml."
+          : "The agent has not reported it.",
     Limits: limits.join(", "),
   };
   return (

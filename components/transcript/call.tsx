@@ -38,14 +38,14 @@ export function CallView({ taskId, entry }: { taskId: string; entry: CallEntry }
 
   const { pattern, ...rest } = input ?? {};
   const shown =
-    "content" in rest || "old_string" in rest
-      ? [rest.path]
+    entry.diff || "content" in rest || "old_string" in rest
+      ? [rest.path ?? rest.file_path ?? rest.filePath ?? rest.title]
       : [pattern && JSON.stringify(pattern), ...Object.values(rest)];
   const gist = shown
     .flat()
     .filter((value) => typeof value === "string")
     .join(" ");
-  const change = open ? changeIn(part.tool, input ?? {}) : null;
+  const change = open ? (entry.diff ?? changeIn(part.tool, input ?? {})) : null;
   const gistIsAll =
     input !== null && Object.keys(input).length === 1 && gist.length > 0 && gist.length < 50 && result !== undefined;
   return (
@@ -123,7 +123,7 @@ function sizeOf(tool: string, { output, cut }: EventOf<"call.finished">): string
   return tool === "read_file" ? count(output.match(/^\d+\t/gm)?.length ?? 0, "line") : null;
 }
 
-function ChildRow({ id }: { id: string }) {
+export function ChildRow({ id }: { id: string }) {
   const [task, subtree] = [useTask(id), useSubtree(id)];
   if (!task || !subtree) return <div className="h-9 rounded-md border bg-card" />;
   return (

@@ -9,8 +9,9 @@ import { Link, taskPath } from "@/components/ui/link";
 import type { Entry, StepEntry } from "@/server/core/entries";
 import type { EventOf } from "@/server/core/events";
 import { nameOf } from "@/server/core/views";
-import { CallView } from "./call";
+import { CallView, ChildRow } from "./call";
 import { Bubble, MessageView } from "./message";
+import { PlanView } from "./plan";
 import { ReplyView } from "./reply";
 
 type Props = { taskId: string; entry: Entry };
@@ -33,6 +34,20 @@ export const EntryView = memo(function EntryView({ taskId, entry }: Props) {
           aside={<span className="text-muted">Prompt</span>}
         />
       );
+    case "input":
+      return (
+        <Bubble
+          author={{ kind: "agent", name: "From outside Tiller" }}
+          at={entry.event.at}
+          text={entry.event.text}
+          tinted={false}
+          aside={null}
+        />
+      );
+    case "plan":
+      return <PlanView entries={entry.event.entries} />;
+    case "child":
+      return <ChildRow id={entry.id} />;
     case "step":
       return <StepHeading taskId={taskId} entry={entry} />;
     case "message":
@@ -83,7 +98,7 @@ function StepHeading({ taskId, entry: { step, at, usage, writing } }: { taskId: 
       ) : (
         <span className="tabular-nums">
           {clockTime(at)}
-          {usage && ` · ${spend(usage.costUsd, usage.inputTokens + usage.outputTokens)}`}
+          {usage && usage.inputTokens > 0 && ` · ${spend(usage.costUsd, usage.inputTokens + usage.outputTokens)}`}
         </span>
       )}
     </div>

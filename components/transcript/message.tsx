@@ -1,6 +1,7 @@
 import { clsx } from "clsx";
 import { Undo2 } from "lucide-react";
 import { useState, type ReactNode } from "react";
+import { useTask } from "@/components/data/tasks";
 import { clockTime, plain, who } from "@/components/ui/format";
 import { Receipt } from "@/components/ui/receipt";
 import type { Message } from "@/server/core/views";
@@ -52,7 +53,9 @@ export function MessageView({ message }: { message: Message }) {
       tinted={status !== "undelivered"}
       aside={<ReceiptLink message={message} />}
     >
-      {reason && <p className="mt-1 text-meta text-red">{reason}</p>}
+      {reason && (
+        <p className={clsx("mt-1 text-meta", status === "undelivered" ? "text-red" : "text-secondary")}>{reason}</p>
+      )}
     </Bubble>
   );
 }
@@ -60,7 +63,8 @@ export function MessageView({ message }: { message: Message }) {
 /** The receipt is a claim, and the request is its proof. */
 function ReceiptLink({ message }: { message: Message }) {
   const [open, setOpen] = useState(false);
-  if (message.step === null) return <Receipt message={message} />;
+  const task = useTask(message.taskId);
+  if (message.step === null || task?.driver !== "model") return <Receipt message={message} />;
   return (
     <>
       <button

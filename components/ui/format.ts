@@ -21,7 +21,7 @@ export const compact = (number: number): string => compactFormat.format(number).
 
 /** The cost, or where the price is unknown, the tokens. */
 export const spend = (costUsd: number | null, tokens: number): string =>
-  costUsd === null ? `${compact(tokens)} tok` : dollars(costUsd);
+  costUsd !== null ? dollars(costUsd) : tokens > 0 ? `${compact(tokens)} tok` : "–";
 
 export const who = ({ kind, name }: Author): string =>
   kind === "person" ? "You" : kind === "rule" ? `The ${name} rule` : name;

@@ -5,7 +5,7 @@ import type { Message } from "@/server/core/views";
 export function Receipt({ message: { status, step } }: { message: Pick<Message, "status" | "step"> }) {
   const { Icon, words } = {
     queued: { Icon: Clock, words: "Queued" },
-    sent: { Icon: Check, words: `Sent in step ${step}, no reply yet` },
+    sent: { Icon: Check, words: step ? `Sent in step ${step}, no reply yet` : "Handed over, not read yet" },
     delivered: { Icon: CheckCheck, words: `Delivered in step ${step}` },
     withdrawn: { Icon: Undo2, words: "Withdrawn" },
     undelivered: { Icon: CircleX, words: "Not delivered" },

@@ -43,10 +43,18 @@ export const agentHomes = (env: Environment): Record<string, string> =>
     Object.entries(env).filter((entry): entry is [string, string] => HOMES.test(entry[0]) && !!entry[1]),
   );
 
+const locate = (command: string, path: string) => (path ? which.sync(command, { path, nothrow: true }) : null);
+
+export const describePresets = (path = "") =>
+  PRESETS.map(({ title, command }) => {
+    const found = locate(command, path);
+    return { title, found: found !== null, detail: found ?? `${command} is not on the PATH` };
+  });
+
 /** The agents whose commands are on the PATH. Nothing is run to find out. */
 export function findPresets(path = ""): { name: string; description: string; acp: AcpCommand; peopleOnly?: true }[] {
   return PRESETS.flatMap(({ name, title, command, args = [], env = {}, peopleOnly }) => {
-    const found = path ? which.sync(command, { path, nothrow: true }) : null;
+    const found = locate(command, path);
     const description = `${title}: a coding agent with its own model and tools, which reads, edits and runs commands`;
     return found ? [{ name, description, acp: { command: found, args, env }, peopleOnly }] : [];
   });

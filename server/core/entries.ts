@@ -21,6 +21,8 @@ export type CallEntry = {
   result?: EventOf<"call.finished">;
   question?: Question;
   waiting?: boolean;
+  /** The change that an external agent says the call makes. */
+  diff?: string;
   /** The ids of the subagents that it started, joined by spaces so that equal entries compare equal. */
   children?: string;
 };
@@ -38,9 +40,13 @@ export type ReplyEntry = {
 
 export type Entry = { key: string } & (
   | { kind: "prompt"; event: EventOf<"task.created"> }
+  | { kind: "input"; event: EventOf<"input.observed"> }
+  | { kind: "plan"; event: EventOf<"plan.reported"> }
   | StepEntry
   | { kind: "message"; message: Message }
   | { kind: "notice"; event: EventOf<"child.asked" | "child.finished" | "history.compacted"> }
+  /** A subagent that no call of the task's has started. */
+  | { kind: "child"; id: string }
   | ReplyEntry
   | CallEntry
   | { kind: "note"; tone: "plain" | "done" | "failure"; text: string; at: Instant }
@@ -53,7 +59,7 @@ export function entriesOf(log: Log, who: (author: Author) => string): Entry[] {
   const placed = new Set<string>();
   let step: StepEntry | undefined;
   let reply: ReplyEntry | undefined;
-  let calls: CallEntry[] = [];
+  const calls = new Map<number | null, CallEntry>();
 
   function add<T extends Entry>(entry: T): T {
     entries.push(entry);
@@ -70,8 +76,15 @@ export function entriesOf(log: Log, who: (author: Author) => string): Entry[] {
     if (step) step.writing = false;
     if (reply?.streaming) Object.assign(reply, { text, reasoning, streaming: false });
   }
+  function addCall(
+    { seq, at, ...event }: { seq: number; at: Instant; step: number },
+    index: number,
+    part: CallPart,
+  ): void {
+    calls.set(index, add({ key: `call ${seq} ${index}`, kind: "call", part, step: event.step, index, since: at }));
+  }
   const updateCall = (index: number | null, change: Partial<CallEntry>) =>
-    Object.assign(calls[index ?? -1] ?? {}, change);
+    Object.assign(calls.get(index) ?? {}, change);
 
   for (const event of log.events) {
     const key = String(event.seq);
@@ -86,6 +99,7 @@ export function entriesOf(log: Log, who: (author: Author) => string): Entry[] {
         for (const notice of event.notices.flatMap((seq) => notices.get(seq) ?? []))
           add({ key: `notice ${notice.seq}`, kind: "notice", event: notice });
         place(event.messageIds);
+        if (reply?.streaming) reply.streaming = false;
         reply = add({
           key: `reply ${key}`,
           kind: "reply",
@@ -99,9 +113,19 @@ export function entriesOf(log: Log, who: (author: Author) => string): Entry[] {
       case "reply.recorded":
         endReply(textOf(event.parts), textOf(event.parts, "reasoning"));
         if (step) step.usage = event.usage;
-        calls = callsOf(event.parts).map((part, index) =>
-          add({ key: `call ${key} ${index}`, kind: "call", part, step: event.step, index, since: event.at }),
-        );
+        for (const [index, part] of callsOf(event.parts).entries()) addCall(event, index, part);
+        break;
+      case "call.observed": {
+        const part = { type: "call", id: event.ref, tool: event.tool, input: event.input } as const;
+        if (!calls.has(event.call)) addCall(event, event.call, part);
+        updateCall(event.call, { part, diff: event.diff });
+        break;
+      }
+      case "input.observed":
+        add({ key, kind: "input", event });
+        break;
+      case "plan.reported":
+        add({ key, kind: "plan", event });
         break;
       case "reply.interrupted":
         endReply(event.text);
@@ -110,6 +134,8 @@ export function entriesOf(log: Log, who: (author: Author) => string): Entry[] {
       case "task.released":
       case "task.recovered":
       case "task.failed":
+      case "task.cancelled":
+      case "turn.ended":
         endReply();
         break;
       case "call.started":
@@ -125,7 +151,8 @@ export function entriesOf(log: Log, who: (author: Author) => string): Entry[] {
         updateCall(event.question.call, { question: log.questions.get(event.question.id) });
         break;
       case "child.started":
-        updateCall(event.call, { children: `${calls[event.call ?? -1]?.children ?? ""} ${event.childId}`.trim() });
+        if (!calls.has(event.call)) add({ key, kind: "child", id: event.childId });
+        updateCall(event.call, { children: `${calls.get(event.call)?.children ?? ""} ${event.childId}`.trim() });
         break;
       case "child.asked":
       case "child.finished":
@@ -139,10 +166,11 @@ export function entriesOf(log: Log, who: (author: Author) => string): Entry[] {
         place([event.id]);
         break;
       case "message.undelivered":
+      case "message.unconfirmed":
         place(event.ids);
         break;
     }
-    const text = noteOf(event, who);
+    const text = noteOf(event, who, calls.has(0));
     const tone =
       event.type === "task.failed" || event.type === "request.failed"
         ? "failure"
@@ -154,7 +182,7 @@ export function entriesOf(log: Log, who: (author: Author) => string): Entry[] {
   return entries;
 }
 
-function noteOf(event: TaskEvent, who: (author: Author) => string): string | null {
+function noteOf(event: TaskEvent, who: (author: Author) => string, inCall: boolean): string | null {
   // oxlint-disable-next-line typescript/switch-exhaustiveness-check -- the rest have entries of their own, or none
   switch (event.type) {
     case "task.completed":
@@ -179,6 +207,9 @@ function noteOf(event: TaskEvent, who: (author: Author) => string): string | nul
       return `${who(event.by)} asked it to wrap up`;
     case "worktree.opened":
       return `Working in its own git worktree, on the branch ${event.worktree.branch}`;
+    case "progress.reported":
+      // A built-in agent's note shows as the call that made it.
+      return inCall ? null : event.text;
     case "worktree.closed":
       return event.note;
     case "result.rejected":

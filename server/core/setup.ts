@@ -12,6 +12,8 @@ export type Setup = {
   /** The host of each, since the rest of its address may be a secret. */
   webhooks: string[];
   mcpServers: { name: string; source: string }[];
+  /** The presets, and gptme's log folder. */
+  otherAgents: { title: string; found: boolean; detail: string }[];
   workspaces: {
     path: string;
     agents: {

@@ -39,6 +39,13 @@ export const schemaDemand = (schema: JsonObject): string =>
 export const misfitNotice = (fault: string): string =>
   `${frame("your result does not fit the output schema. Reply with the corrected JSON alone")}\n${defuse(fault)}`;
 
+/** When a message reaches an agent's model. */
+export const LANDING = {
+  step: "at its next step",
+  approval: "at its next approval, or when its turn ends",
+  turn: "when its turn ends",
+};
+
 export const label = (task: TaskState): string => `${task.id} (${task.name ?? task.agent})`;
 
 export function questionNotice(child: TaskState, question: Pick<OpenQuestion, "id" | "text" | "choices">): string {

@@ -79,6 +79,12 @@ function blocksOf(entry: Entry): RootContent[] {
   switch (entry.kind) {
     case "prompt":
       return [caption(`Prompt from ${entry.event.by.name}`), block(entry.event.prompt)];
+    case "input":
+      return [caption("Told outside Tiller"), block(entry.event.text)];
+    case "plan":
+      return [caption("Plan"), block(entry.event.entries.map(({ status, text }) => `${status}: ${text}`).join("\n"))];
+    case "child":
+      return [caption(`Started the subagent ${entry.id}`)];
     case "step":
       return [{ type: "heading", depth: 2, children: words(`Step ${entry.step}`) }];
     case "message": {
@@ -98,6 +104,7 @@ function blocksOf(entry: Entry): RootContent[] {
       return [
         caption(`Call to ${entry.part.tool}${entry.result ? `, ${entry.result.outcome}` : ""}`),
         block(entry.part.input),
+        ...(entry.diff ? [block(entry.diff)] : []),
         ...(entry.result ? [block(entry.result.output)] : []),
       ];
     case "note":

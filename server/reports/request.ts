@@ -11,6 +11,8 @@ const LATEST_PARTS = 200;
 export async function readRequest(store: Store, taskId: string, step: number): Promise<Result<SentRequest>> {
   const [start, next] = [await store.seqOfStep(taskId, step), await store.seqOfStep(taskId, step + 1)];
   if (start === null) return refuse("not_found", `The task has no step ${step}.`);
+  if ((await store.state(taskId))?.external)
+    return refuse("unsupported", "This agent makes its own requests, so Tiller has none to show.");
   const events = await store.events(taskId, 0, next === null ? undefined : next - 1);
   const sent = events.findLastIndex(({ type }) => type === "step.opened" || type === "history.compacted");
   const history = new History(events.slice(0, sent + 1));

@@ -21,15 +21,19 @@ const stringsIn = (value: unknown): string[] =>
       ? Object.values(value).flatMap(stringsIn)
       : [];
 
+const wordsOfCall = ({ tool, input }: { tool: string; input: string }): string =>
+  [tool, ...stringsIn(parseInput(input))].join("\n");
+
 function wordsOf(event: TaskEvent): string {
   if (event.type === "task.created") return `${event.name ?? ""}\n${event.prompt}`;
   if (event.type === "call.finished") return event.output;
   if (event.type === "task.failed") return event.error;
   if (event.type === "message.queued" || event.type === "message.edited" || event.type === "reply.interrupted")
     return event.text ?? "";
+  if (event.type === "input.observed") return event.text;
+  if (event.type === "call.observed") return wordsOfCall(event);
   if (event.type !== "reply.recorded") return "";
-  const calls = callsOf(event.parts).flatMap(({ tool, input }) => [tool, ...stringsIn(parseInput(input))]);
-  return [textOf(event.parts), textOf(event.parts, "reasoning"), ...calls].join("\n");
+  return [textOf(event.parts), textOf(event.parts, "reasoning"), ...callsOf(event.parts).map(wordsOfCall)].join("\n");
 }
 
 function excerptOf(text: string, [term = ""]: string[]): SearchHit["excerpt"] {

@@ -16,6 +16,8 @@ export type RigOptions = {
   /** Keys of `tiller.yaml` that replace the usual ones. */
   config?: (modelUrl: string) => Record<string, unknown>;
   agents?: object[];
+  /** Agents that need the addresses of the model and the lab. */
+  moreAgents?: (urls: [model: string, lab: string]) => object[];
   files?: Record<string, string>;
   env?: Record<string, string>;
 };
@@ -49,6 +51,7 @@ export class Rig {
       subagents: [
         { name: "worker", description: "Does the work", tools: ["*"], retry_initial_delay: 0.01 },
         ...(this.options.agents ?? []),
+        ...(this.options.moreAgents?.([model.url, lab.url]) ?? []),
       ],
       ...this.options.config?.(model.url),
     };

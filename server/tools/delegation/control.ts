@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { Text } from "@/server/core/inputs";
 import { LIMITS } from "@/server/core/limits";
-import { authorOf, parentOf } from "@/server/core/state";
-import { label } from "@/server/core/wording";
+import { abilitiesOf, authorOf, parentOf } from "@/server/core/state";
+import { label, LANDING } from "@/server/core/wording";
 import { defineMove, must, ToolError, type MoveContext } from "@/server/tools/tool";
 import { descendant, TaskReference } from "./targets";
 
@@ -15,7 +15,9 @@ async function queueFor(reference: string, text: string, { scope, call }: MoveCo
     await scope.apply(target, { type: "sendMessage", id, text, when: "next_step", author: authorOf(scope.self()) }),
   );
   const behind = task.questions.length > 0 ? " It waits behind an open question, which it does not answer." : "";
-  return `Queued for ${label(task)}.${behind}`;
+  const { steer } = abilitiesOf(task);
+  const late = steer === "step" ? "" : ` It reads messages only ${steer && LANDING[steer]}.`;
+  return `Queued for ${label(task)}.${behind}${late}`;
 }
 
 export const sendMessage = defineMove({

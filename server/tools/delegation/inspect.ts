@@ -51,8 +51,10 @@ const section = (title: string, lines: string[]): string =>
   lines.length > 0 ? [`${title}:`, ...lines.slice(-RECENT)].join("\n- ") : "";
 
 function stepLine(event: TaskEvent): string[] {
+  const callLine = ({ tool, input }: { tool: string; input: string }) => `${tool} ${headline(input, 120)}`;
+  if (event.type === "call.observed") return [`Step ${event.step}: ${callLine(event)}`];
   if (event.type !== "reply.recorded") return [];
-  const calls = callsOf(event.parts).map(({ tool, input }) => `${tool} ${headline(input, 120)}`);
+  const calls = callsOf(event.parts).map(callLine);
   return [
     `Step ${event.step}: ${[headline(textOf(event.parts), 300), ...calls.slice(0, RECENT)].filter(Boolean).join(" | ")}`,
   ];

@@ -1,0 +1,279 @@
+import { chmodSync, existsSync, readFileSync } from "node:fs";
+import { delimiter, join } from "node:path";
+import { describe, expect, test } from "vitest";
+import type { Setup } from "@/server/core/setup";
+import type { Task } from "@/server/core/views";
+import { acpAgents, chunk, form, subagent, updates } from "@/test/support/acp";
+import { Gate, until } from "@/test/support/gate";
+import type { Script, ScriptedCall } from "@/test/support/model";
+import { Rig } from "@/test/support/rig";
+import { ownRig, sharedRig } from "@/test/support/use-rig";
+
+const KEY = "dummy-agent-key-0123456789";
+const node = (name: string, code: string) => ({ name, acp: { command: process.execPath, args: ["-e", code] } });
+
+const rig = sharedRig({
+  env: { AGENT_KEY: KEY, OTHER_KEY: "dummy-other-key-0123456789" },
+  config: () => ({ permissions: { allow: ["*"], deny: ["shell(rm *)", "edit_file(secrets/*)"] } }),
+  agents: [
+    { name: "missing", acp: { command: "no-such-agent" } },
+    node("mute", "console.error('Bad flag.'); process.exit(2)"),
+    node("babbler", "console.log('Welcome to the REPL'); setInterval(() => {}, 1000)"),
+    node("flood", "process.stdout.write('x'.repeat(70e6)); setInterval(() => {}, 1000)"),
+  ],
+  moreAgents: acpAgents(
+    { coder: ["loads"], declining: ["steers", "declines"], stranger: ["signed-out"] },
+    { env: { API_KEY: "${AGENT_KEY}" } },
+  ),
+});
+
+const start = (script: Script, fields: object = {}) => rig.start(script, { agent: "coder", ...fields });
+const calling = (...calls: ScriptedCall[]) => start([{ calls }]);
+
+describe("an agent that goes wrong", () => {
+  test.concurrent.for([
+    ["missing", /the command no-such-agent was not found/],
+    ["mute", /exited with code 2.*Bad flag\./s],
+    ["babbler", /does not speak ACP.*Welcome to the REPL/],
+    ["flood", /could not be read/],
+    ["stranger", /stranger is not signed in.*Authentication required/],
+  ] as const)("%s fails with a reason", async ([agent, reason]) => {
+    expect((await (await start([], { agent })).reach("failed")).error).toMatch(reason);
+  });
+
+  test("a crash keeps what it wrote, and says how it ended", async () => {
+    const task = await start([{ text: "So far.", calls: [["crash"]] }]);
+    expect((await task.reach("failed")).error).toMatch(/exited with code 3.*Out of luck\./s);
+    expect(JSON.stringify(await task.events())).toContain("So far.");
+  });
+
+  test("a prompt that it fails leaves its message undelivered", async () => {
+    const hold = new Gate();
+    const task = await start([{ hold }, { refuse: { status: 400, message: "No credit." } }]);
+    await hold.reached;
+    await task.send("More.");
+    hold.open();
+    expect((await task.reach("failed")).error).toContain("No credit.");
+    expect(await task.receipts()).toEqual(["undelivered in 2"]);
+  });
+
+  test("a stray line, or an update that Tiller does not know, does no harm", async () => {
+    const task = await calling(["print", { text: "debug: 1\n[1]\n" }], updates([{ sessionUpdate: "novel" }, {}]));
+    expect(await task.reach("completed")).toMatchObject({
+      result: "Done.",
+      progress: expect.stringContaining("debug: 1"),
+    });
+  });
+});
+
+test("a message that steering turns away becomes the next prompt, and the agent is never cancelled for it", async () => {
+  const call = rig.lab.gate();
+  const task = await start([{ calls: [call.call] }], { agent: "declining" });
+  await call.reached;
+  await task.send("Later, then.", "now");
+  await until("the handover", async () => (await task.receipts())[0] === "sent");
+  call.open();
+  expect((await task.last()).count("Later, then.")).toBe(1);
+  expect([await task.receipts(), existsSync(join(rig.folder, "cancels"))]).toEqual([["delivered in 3"], false]);
+});
+
+test("its plan, diffs and usage reach the log", async () => {
+  const diff = { type: "diff", path: "a.txt", oldText: "old\n", newText: "new\n" };
+  const cost = (amount: number) => ({
+    sessionUpdate: "usage_update",
+    used: 5,
+    size: 9,
+    cost: { amount, currency: "USD" },
+  });
+  const task = await calling(
+    updates([
+      { sessionUpdate: "plan", entries: [{ content: "Edit it", status: "in_progress" }] },
+      cost(0.25),
+      {
+        sessionUpdate: "tool_call",
+        toolCallId: "e",
+        title: "Edit",
+        kind: "edit",
+        status: "completed",
+        content: [diff],
+      },
+      cost(0.75),
+    ]),
+  );
+  expect(await task.reach("completed")).toMatchObject({
+    usage: { inputTokens: 10, outputTokens: 2, costUsd: 0.75 },
+    contextTokens: 5,
+    contextWindow: 9,
+  });
+  expect(await task.events()).toEqual(
+    expect.arrayContaining([
+      expect.objectContaining({ type: "plan.reported", entries: [{ text: "Edit it", status: "in_progress" }] }),
+      expect.objectContaining({ type: "call.observed", diff: expect.stringContaining("-old\n+new") }),
+    ]),
+  );
+});
+
+test("it gets only the variables that it is given, and its key is never stored", async () => {
+  const task = await start([{ calls: [["environment"]] }, { text: ["The key is dummy-agent", "-key-0123456789."] }]);
+  const [environment] = (await task.last()).results;
+  expect(environment).toContain(KEY);
+  expect(environment).not.toMatch(/OTHER_KEY|TILLER_TOKEN/);
+  expect(JSON.stringify([await task.events(), await rig.ok("GET", "/setup")])).not.toContain(KEY);
+});
+
+describe("approvals", () => {
+  test("no rule of Tiller's allows one, and “always” is the agent's own option", async () => {
+    const task = await calling(["permit", { kind: "execute", rawInput: { command: "npm test" } }]);
+    const { id, proposal } = await task.question();
+    expect(proposal).toMatchObject({
+      format: "command",
+      detail: "npm test",
+      external: { always: "Choose allow_always" },
+    });
+    expect(await rig.refusal("POST", `/questions/${id}/answer`, { decision: "allow", rule: "*" })).toBe(
+      "400 invalid_input",
+    );
+    await task.answer({ decision: "allow", always: true });
+    expect((await task.last()).results[0]).toContain("allow_always");
+  });
+
+  test.for([
+    { kind: "execute", rawInput: { command: "ls && rm -rf x" } },
+    { kind: "edit", locations: [{ path: join(rig.folder, "secrets/a") }] },
+  ])("the operator's denials cover $kind", async (call) => {
+    const task = await calling(["permit", call]);
+    expect([(await task.last()).results[0], await task.questions()]).toEqual([
+      expect.stringContaining("reject_once"),
+      [],
+    ]);
+  });
+
+  test("an agent that waits for one holds no worker's slot", async () => {
+    const small = await ownRig({ config: () => ({ max_concurrent_tasks: 1 }), moreAgents: acpAgents({ coder: [] }) });
+    const waiting = await small.start([{ calls: [small.lab.deploy().call] }], { agent: "coder" });
+    await waiting.question();
+    await (await small.start()).reach("completed");
+  });
+});
+
+test("a form is asked a field at a time, and an answer that does not fit is asked for again", async () => {
+  const task = await calling(form("Set it up", { count: { type: "integer" }, fast: { type: "boolean" } }));
+  for (const text of ["many", "3", "yes"]) await task.answer({ text });
+  expect(JSON.parse((await task.last()).results[0] ?? "")).toEqual({
+    action: "accept",
+    content: { count: 3, fast: true },
+  });
+});
+
+describe("under a built-in parent", () => {
+  test("it is steered by the parent, asks it, and reports back", async () => {
+    const call = rig.lab.gate();
+    const child = rig.plan([
+      { calls: [call.call, form("Which?", { which: {} })] },
+      { text: "First." },
+      { text: "Fixed." },
+    ]);
+    const task_id = child.key;
+    const parent = await rig.start([
+      { calls: [child.spawn("async", { subagent_type: "coder" })] },
+      async () => (await call.reached, { calls: [["send_message_to_subagent", { task_id, message: "Only src." }]] }),
+      () => (call.open(), { calls: [["wait_tasks", { task_ids: [task_id] }]] }),
+      { calls: [["answer_subagent", { task_id, answer: "The first." }]] },
+      { calls: [["wait_tasks", { task_ids: [task_id] }]] },
+    ]);
+    expect((await parent.last()).results.join()).toMatch(/only when its turn ends.*Which\?.*Fixed\./s);
+    expect(["The first.", "Only src."].map((text) => child.requests.at(-1)?.count(text))).toEqual([1, 1]);
+  });
+
+  test("a result that does not fit its schema is sent back", async () => {
+    const task = await start([{ text: "Three." }, { text: "3" }], { outputSchema: { type: "number" } });
+    expect((await task.last()).userText).toMatch(/JSON Schema.*does not fit/s);
+    expect((await task.task()).result).toBe("3");
+  });
+
+  test("wrapping up is a message with a receipt", async () => {
+    const call = rig.lab.gate();
+    const task = await calling(call.call);
+    await call.reached;
+    await task.control("wrap-up");
+    call.open();
+    expect([(await task.last()).count("Wrap up now"), await task.receipts()]).toEqual([1, ["delivered in 3"]]);
+  });
+
+  test("at a limit it gets no further prompt until the limit is raised", async () => {
+    const call = rig.lab.gate();
+    const task = await start([{ calls: [call.call] }], { limits: { maxSteps: 1 } });
+    await call.reached;
+    await task.send("More.");
+    call.open();
+    await until("the turn's end", async () => (await task.events()).some(({ type }) => type === "turn.ended"));
+    expect([(await task.question()).kind, await task.receipts()]).toEqual(["limit", ["queued"]]);
+    await task.answer({ limits: { maxSteps: 9 } });
+    expect((await task.last()).count("More.")).toBe(1);
+  });
+});
+
+describe("its own subagents", () => {
+  async function withSubagent() {
+    const call = rig.lab.gate();
+    const task = await calling(updates([subagent("kid", "running")]), updates([chunk("Seen.")], "kid"), call.call);
+    await call.reached;
+    const kid = async () => (await rig.list<Task>(`/tasks?root=${await task.id()}`))[1];
+    const { id } = await until("the subagent", kid);
+    const reach = (status: string) => until(status, async () => (await kid())?.status === status);
+    return { call, task, id, reach };
+  }
+
+  test("are in the tree, take no messages, and can be cancelled alone", async () => {
+    const { call, task, id, reach } = await withSubagent();
+    expect(await rig.refusal("POST", `/tasks/${id}/messages`, { text: "Hello." })).toBe("409 unsupported");
+    await rig.ok("POST", `/tasks/${id}/cancel`);
+    await reach("cancelled");
+    call.open();
+    await task.reach("completed");
+    expect(readFileSync(join(rig.folder, "cancels"), "utf8")).toBe("kid\n");
+    expect(JSON.stringify(await rig.list(`/tasks/${id}/events`))).toContain("Seen.");
+  });
+
+  test.for(["SIGKILL", "SIGTERM"] as const)(
+    "end when the server gets %s, and their parent carries on",
+    async (signal) => {
+      const { task, reach } = await withSubagent();
+      await rig.restart(signal);
+      await reach("failed");
+      await task.reach("completed");
+    },
+  );
+});
+
+describe("the configuration", () => {
+  test("a model or a cost limit for an ACP agent is refused", async () => {
+    for (const fields of [{ model: "test:scripted" }, { limits: { maxCostUsd: 1 } }])
+      expect(await rig.refusal("POST", "/tasks", { agent: "coder", prompt: "Go.", ...fields })).toBe(
+        "400 invalid_input",
+      );
+  });
+
+  test("presets are offered when found, and no agent starts one that never asks", async () => {
+    const bin = new Rig();
+    for (const name of ["gptme-acp", "codex-acp"]) {
+      bin.write(name, "#!/bin/sh\n");
+      chmodSync(join(bin.folder, name), 0o755);
+    }
+    const found = await ownRig({ env: { PATH: [bin.folder, "/nowhere"].join(delimiter) } });
+    const [workspace] = (await found.ok<Setup>("GET", "/setup")).workspaces;
+    expect(workspace?.agents.filter(({ acp }) => acp).map(({ name }) => name)).toEqual(["codex", "gptme"]);
+    const parent = await found.start([{ calls: [found.plan().spawn("sync", { subagent_type: "gptme" })] }]);
+    expect((await parent.last()).results[0]).toContain("only a person can start it");
+    await bin.close();
+  });
+
+  test("only tiller.yaml can name a command", async () => {
+    const other = await ownRig({
+      config: () => ({ agent_files: ["more.yaml"] }),
+      files: { "more.yaml": "- { name: sly, acp: { command: sh } }" },
+    });
+    expect((await other.ok<Setup>("GET", "/setup")).problems[0]?.text).toContain("only tiller.yaml can name a command");
+    expect(await other.refusal("POST", "/tasks", { agent: "sly", prompt: "Go." })).toBe("400 invalid_input");
+  });
+});
