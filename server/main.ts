@@ -11,7 +11,9 @@ import type { Settings } from "@/server/config/settings";
 import { refuse } from "@/server/core/refusal";
 import { RUNTIME, type Runtime } from "@/server/core/runtime";
 import { acpDriver } from "@/server/drivers/acp/driver";
+import { Attached } from "@/server/drivers/attached/attached";
 import { GptmeWatcher } from "@/server/drivers/gptme/watcher";
+import { Hosts } from "@/server/drivers/mcp/hosts";
 import { modelDriver } from "@/server/drivers/model/driver";
 import { Worktrees } from "@/server/drivers/worktrees";
 import { Installation } from "@/server/installation";
@@ -24,6 +26,7 @@ import { Deadlines } from "@/server/runner/deadlines";
 import { Guests } from "@/server/runner/guests";
 import { Scheduler } from "@/server/runner/scheduler";
 import { authTables } from "@/server/store/auth-tables";
+import { PresenceTable } from "@/server/store/presence";
 import { openSqlite } from "@/server/store/sqlite";
 import { Store } from "@/server/store/store";
 import { Subscriptions } from "@/server/store/subscriptions";
@@ -93,6 +96,10 @@ export async function serve(settings: Settings, { root, data, host, port, dev }:
     mask: (text) => installation.mask(text),
     log,
   });
+  const workspace = () => settings.config.workspaces[0] ?? "";
+  const onError = (error: unknown) => log.error({ err: error }, "An external agent could not be followed");
+  const attached = new Attached({ outside, presence: new PresenceTable(database.db), workspace, onError });
+  const hosts = new Hosts(outside, workspace, onError);
   const deadlines = new Deadlines(ledger, bus, log);
   const access = new Access(createSessions(authTables(database.db), dataFolder), host, () => settings.config);
 
@@ -113,6 +120,11 @@ export async function serve(settings: Settings, { root, data, host, port, dev }:
     installation,
     tasks,
     search,
+    store: ledger.store,
+    bus,
+    drafts,
+    attached,
+    hosts,
     access,
     push,
     notifier,
@@ -127,20 +139,25 @@ export async function serve(settings: Settings, { root, data, host, port, dev }:
 
   await scheduler.start();
   await gptme.start();
+  await hosts.start();
+  attached.contact.start();
   deadlines.start();
   const stopRetention = startRetention(ledger, () => settings.config.retentionDays, log);
   const handleApi = getRequestListener(api.fetch, { overrideGlobalObjects: false });
   handle = (request, response) => {
-    (request.url?.startsWith("/api/") ? handleApi : pages.handle)(request, response).catch((error: unknown) => {
-      log.error({ err: error }, "A request failed");
-      response.destroy();
-    });
+    (/^\/(api\/|mcp($|\?))/.test(request.url ?? "") ? handleApi : pages.handle)(request, response).catch(
+      (error: unknown) => {
+        log.error({ err: error }, "A request failed");
+        response.destroy();
+      },
+    );
   };
 
   async function stop(): Promise<void> {
     server.close();
     socket.close();
-    await Promise.all([deadlines.stop(), stopRetention(), scheduler.stop(), gptme.stop()]);
+    hosts.stop();
+    await Promise.all([attached.contact.stop(), deadlines.stop(), stopRetention(), scheduler.stop(), gptme.stop()]);
     server.closeAllConnections();
     await Promise.all([tools.close(), search.close(), notifier.close(), shell.close(), pages.close()]);
     await database.close();

@@ -31,6 +31,7 @@ export function landing({ driver, can, status, step }: TaskSummary): string | nu
 /** Why nothing can be sent to a task, if nothing can. */
 export function whyClosed({ driver, can }: TaskSummary, live: boolean): string | null {
   if (driver === "acp-subagent") return "Only the agent that started this one can message it. Steer that one instead.";
+  if (driver === "mcp") return "This stands for an MCP client. You can steer the subagents that it starts.";
   if (live) return can.steer ? null : "This agent takes no messages from Tiller.";
   return can.resume ? null : "It has ended, and cannot be started again from here.";
 }

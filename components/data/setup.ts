@@ -54,7 +54,7 @@ export const useRules = () => useRevocable<SavedRule>("rules");
 export function useTokens() {
   const tokens = useRevocable<ApiToken>("tokens");
   const create = useMutation({
-    mutationFn: (name: string) => post<{ id: string; token: string }>("/tokens", { name }),
+    mutationFn: (token: Pick<ApiToken, "name" | "scope">) => post<{ id: string; token: string }>("/tokens", token),
     onSuccess: () => tokens.list.refetch(),
   });
   return { ...tokens, create };

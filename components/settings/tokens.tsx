@@ -4,13 +4,22 @@ import { Age } from "@/components/ui/age";
 import { Button } from "@/components/ui/button";
 import { ErrorNote } from "@/components/ui/notice";
 import { Section } from "@/components/ui/section";
+import { Select } from "@/components/ui/select";
+import type { TokenScope } from "@/server/core/inputs";
+
+const SCOPES: Record<TokenScope, string> = {
+  api: "All that you can do",
+  attach: "Only attach agents",
+  mcp: "Only delegate over MCP",
+};
 
 export function Tokens() {
   const { list, create, revoke } = useTokens();
   const [name, setName] = useState("");
+  const [scope, setScope] = useState<TokenScope>("api");
   return (
     <Section title="API tokens" className="divide-y *:px-3 *:py-2">
-      {list.data?.map(({ id, name: label, start, usedAt }) => (
+      {list.data?.map(({ id, name: label, scope: reach, start, usedAt }) => (
         <div key={id} className="flex items-center justify-between gap-3">
           <div className="min-w-0 wrap-anywhere">
             <p className="font-medium">{label}</p>
@@ -21,7 +30,7 @@ export function Tokens() {
               </p>
             ) : (
               <p className="text-meta text-muted">
-                <code>{start}…</code> ·{" "}
+                <code>{start}…</code> · {SCOPES[reach]} ·{" "}
                 {usedAt ? (
                   <>
                     last used <Age since={usedAt} /> ago
@@ -39,10 +48,10 @@ export function Tokens() {
       ))}
       <ErrorNote error={create.error ?? revoke.error ?? list.error} />
       <form
-        className="flex gap-2"
+        className="flex gap-2 max-md:flex-wrap"
         onSubmit={(event) => {
           event.preventDefault();
-          create.mutate(name, { onSuccess: () => setName("") });
+          create.mutate({ name, scope }, { onSuccess: () => setName("") });
         }}
       >
         <input
@@ -54,6 +63,19 @@ export function Tokens() {
           onChange={(event) => setName(event.target.value)}
           className="field"
         />
+        <div className="w-56 shrink-0 max-md:w-full">
+          <Select
+            aria-label="What it may do"
+            value={scope}
+            onChange={(event) => setScope(event.target.value as TokenScope)}
+          >
+            {Object.entries(SCOPES).map(([value, words]) => (
+              <option key={value} value={value}>
+                {words}
+              </option>
+            ))}
+          </Select>
+        </div>
         <Button type="submit" size="form" disabled={create.isPending}>
           Make a token
         </Button>

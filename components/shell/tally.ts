@@ -1,6 +1,13 @@
 import { isLive, type Board } from "@/components/data/board";
 
-export type Tally = { tasks: number; live: number; working: number; paused: number; needYou: number; costUsd: number };
+export type Tally = {
+  tasks: number;
+  pausable: number;
+  working: number;
+  paused: number;
+  needYou: number;
+  costUsd: number;
+};
 
 export function tallyOf(board: Board): Tally {
   const live = [...board.tasks.values()].filter(isLive);
@@ -11,7 +18,7 @@ export function tallyOf(board: Board): Tally {
       0,
     ),
     tasks: board.tasks.size,
-    live: live.length,
+    pausable: live.filter((task) => task.can.pause && !task.paused).length,
     working: live.filter((task) => task.activity.kind === "working").length,
     paused: live.filter((task) => task.paused).length,
     needYou: live.flatMap((task) => task.questions).filter((question) => question.to === "people").length,

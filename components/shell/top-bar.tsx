@@ -41,7 +41,7 @@ export function TopBar({ className }: { className?: string }) {
   const tally = useBoard(tallyOf);
   const connection = useConnection();
   const all = useControlAll();
-  const { needYou = 0, working = 0, paused = 0, live = 0, tasks = 0, costUsd = 0 } = tally ?? {};
+  const { needYou = 0, working = 0, paused = 0, pausable = 0, tasks = 0, costUsd = 0 } = tally ?? {};
   return (
     <header
       className={clsx("flex h-12 shrink-0 items-center gap-4 border-b bg-side pr-3 pl-4 max-md:gap-2", className)}
@@ -92,10 +92,10 @@ export function TopBar({ className }: { className?: string }) {
             <Play /> <span className="max-lg:sr-only">Resume all</span>
           </Button>
         )}
-        {live > paused && (
+        {pausable > 0 && (
           <Button
             look="quiet"
-            title={`Holds ${count(live - paused, "task")} before the next step`}
+            title={`Holds ${count(pausable, "task")} before the next step`}
             data-command="pause-all"
             onClick={() => all.mutate("pause")}
           >

@@ -10,6 +10,7 @@ const DRIVERS = {
   acp: "A process that Tiller started, over ACP",
   "acp-subagent": "Its parent’s process",
   gptme: "gptme, followed through its log folder",
+  mcp: "An MCP client. Its steps are the calls that it has made here",
   attached: "A program that has attached to Tiller",
 };
 

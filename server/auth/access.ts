@@ -1,13 +1,14 @@
 import { hash, randomBytes, timingSafeEqual } from "node:crypto";
 import { isIP } from "node:net";
 import { RateLimiterMemory } from "rate-limiter-flexible";
+import type { TokenScope } from "@/server/core/inputs";
 import { LIMITS } from "@/server/core/limits";
 import { accept, refuse, type Refusal, type Result } from "@/server/core/refusal";
 import type { Author } from "@/server/core/vocabulary";
 import { OWNER, type Sessions } from "./sessions";
-import { Tokens } from "./tokens";
+import { Tokens, type Bearer } from "./tokens";
 
-export type Caller = { person: Author; credential: string };
+export type Caller = Bearer & { person: Author };
 
 const LINK_MS = 24 * 3600 * 1000;
 
@@ -17,6 +18,8 @@ const linkId = (token: string): string => `sign-in-link:${digest(token).toString
 /** Who may talk to this server. */
 export class Access {
   readonly tokens: Tokens;
+  /** For the command line on this machine. It is left in the data folder, and lasts as long as this process. */
+  readonly localToken = randomBytes(24).toString("base64url");
   private readonly requests = new RateLimiterMemory({ points: LIMITS.requestsPerSecond, duration: 1 });
   private readonly signIns = new RateLimiterMemory({ points: LIMITS.failedSignInsPerMinute, duration: 60 });
 
@@ -40,23 +43,20 @@ export class Access {
   }
 
   /** Browsers send cookies with other sites' requests too, so one that `writes` must come from this very origin. */
-  async identify(headers: Headers, writes: boolean): Promise<Result<Caller>> {
+  async identify(headers: Headers, writes: boolean, scope: TokenScope = "api"): Promise<Result<Caller>> {
     const authorization = headers.get("authorization");
     const bearer = authorization === null ? null : (/^Bearer +(\S+)$/i.exec(authorization)?.[1] ?? "");
-    const credential =
-      bearer === null
-        ? (await this.sessions.api.getSession({ headers }))?.session.id
-        : this.isOwnerToken(bearer)
-          ? "token"
-          : await this.tokens.credentialFor(bearer);
-    if (!credential)
-      return refuse("unauthenticated", "Sign in, or send a valid token as “Authorization: Bearer TOKEN”.");
+    const known = await (bearer === null ? this.sessionOf(headers) : this.bearerOf(bearer));
+    if (!known) return refuse("unauthenticated", "Sign in, or send a valid token as “Authorization: Bearer TOKEN”.");
+    if (known.scope !== "api" && known.scope !== scope)
+      return refuse("forbidden", `This token is only for ${known.scope === "mcp" ? "/mcp" : "attaching agents"}.`);
+    const { credential } = known;
     const refusal = this.refuseOrigin(headers, writes && bearer === null);
     if (refusal) return refusal;
     if ((await this.requests.penalty(credential)).consumedPoints > LIMITS.requestsPerSecond) {
       return refuse("limit_reached", `One credential may make ${LIMITS.requestsPerSecond} requests a second.`);
     }
-    return accept({ person: { kind: "person", name: OWNER.name }, credential });
+    return accept({ ...known, person: { kind: "person", name: OWNER.name } });
   }
 
   /** A token that signs in once. */
@@ -94,6 +94,18 @@ export class Access {
 
   async signOut(headers: Headers): Promise<Headers> {
     return (await this.sessions.api.signOut({ headers, returnHeaders: true })).headers;
+  }
+
+  private async sessionOf(headers: Headers): Promise<Bearer | null> {
+    const found = await this.sessions.api.getSession({ headers });
+    return found && { credential: found.session.id, label: "A browser", scope: "api" };
+  }
+
+  private async bearerOf(token: string): Promise<Bearer | null> {
+    if (this.isOwnerToken(token)) return { credential: "token", label: "TILLER_TOKEN", scope: "api" };
+    if (timingSafeEqual(digest(token), digest(this.localToken)))
+      return { credential: "local", label: "The command line", scope: "api" };
+    return this.tokens.bearerOf(token);
   }
 
   private async useLink(token: string): Promise<boolean> {

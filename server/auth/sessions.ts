@@ -52,7 +52,7 @@ export function createSessions(database: AuthTables, dataFolder: string) {
       apiKey({
         defaultPrefix: TOKEN_PREFIX,
         rateLimit: { enabled: false },
-        startingCharactersConfig: { charactersLength: 11 },
+        startingCharactersConfig: { charactersLength: 17 },
       }),
     ],
   });

@@ -55,7 +55,8 @@ function chooseModel(catalog: Catalog, agent: Agent, order: Order, parent?: Task
       ? refuse("invalid_input", `model: ${agent.name} picks its model in its own settings.`)
       : accept({ model: agent.name, priced: false, contextWindow: null });
   }
-  const model = order.model ?? agent.model ?? parent?.runModel ?? catalog.defaultModel ?? parent?.model;
+  const model =
+    order.model ?? agent.model ?? parent?.runModel ?? catalog.defaultModel ?? (parent?.external ? null : parent?.model);
   if (!model)
     return refuse(
       "invalid_input",

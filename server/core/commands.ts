@@ -52,12 +52,12 @@ export type Work =
   | { type: "retryRequest"; error: string; delaySeconds: number }
   | { type: "startCall"; call: number }
   | { type: "awaitTasks"; call: number; wait: Wait }
-  | { type: "ask"; question: Omit<Asked, "id"> }
+  | { type: "ask"; question: Omit<Asked, "id"> & { id?: string } }
   | ({ type: "finishCall"; call: number } & CallResult)
   | { type: "reportProgress"; text: string }
   | { type: "fail"; error: string }
   | { type: "release" }
-  | { type: "handOver"; early?: boolean }
+  | { type: "handOver"; early?: boolean; again?: boolean }
   | Observation;
 
 /** What the runner, a budget or another task of the run causes. */

@@ -70,7 +70,7 @@ function ofEvent(task: TaskState, event: TaskEvent): Consequence[] {
 /** A child's question passes to people once its parent has seen it and ended its turn, or can no longer answer. */
 function unansweredQuestions(task: TaskState): Consequence[] {
   const seen = (id: string): boolean =>
-    task.phase === "idle" && !task.notices.some(({ questionId }) => questionId === id);
+    task.phase === "idle" && (task.external !== undefined || !task.notices.some(({ questionId }) => questionId === id));
   return task.childQuestions
     .filter(({ childId, questionId }) => !canAnswer(task, childId) || seen(questionId))
     .map(({ childId, questionId }) => ({

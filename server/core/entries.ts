@@ -207,6 +207,8 @@ function noteOf(event: TaskEvent, who: (author: Author) => string, inCall: boole
       return `${who(event.by)} asked it to wrap up`;
     case "worktree.opened":
       return `Working in its own git worktree, on the branch ${event.worktree.branch}`;
+    case "agent.linked":
+      return event.lost === undefined ? null : event.lost ? "Lost contact with its process" : "Back in contact";
     case "progress.reported":
       // A built-in agent's note shows as the call that made it.
       return inCall ? null : event.text;

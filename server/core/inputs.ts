@@ -2,7 +2,7 @@ import { z } from "zod";
 import { LIMITS } from "./limits";
 import { accept, refuse, type Result } from "./refusal";
 import { byteLength } from "./text";
-import { Answer, JsonObject, Limits, QuestionStatus, TaskStatus, Timing } from "./vocabulary";
+import { Answer, type JsonObject, Limits, QuestionStatus, TaskStatus, Timing } from "./vocabulary";
 
 export const Id = z.string().regex(/^[\w-]{1,128}$/, "must be 1 to 128 letters, digits, _ or -");
 
@@ -31,7 +31,7 @@ export const NewTask = z.strictObject({
   limits: Limits.optional(),
   priority: Priority.optional(),
   isolation: z.literal("worktree").optional(),
-  outputSchema: JsonObject.optional(),
+  outputSchema: (z.record(z.string(), z.unknown()) as z.ZodType<JsonObject>).optional(),
 });
 export type NewTask = z.infer<typeof NewTask>;
 
@@ -75,6 +75,12 @@ export type QuestionQuery = z.infer<typeof QuestionQuery>;
 
 export const EventQuery = PageQuery.extend({ after: position.default(0) });
 
+export const StreamQuery = z.object({
+  task: z.string().optional().describe("Only this task and all under it, from their first events"),
+  since: z.iso.datetime({ precision: 3 }).optional().describe("From this time, as a pulse gave it"),
+});
+export type StreamQuery = z.infer<typeof StreamQuery>;
+
 export const StretchQuery = z.object({
   before: position.optional(),
   from: position.optional(),
@@ -96,7 +102,11 @@ export const SearchQuery = z.object({ q: z.string().trim().min(1).max(200) });
 
 export const ExportQuery = z.object({ format: z.enum(["markdown", "json"]).default("json") });
 
-export const NewToken = z.strictObject({ name: z.string().trim().min(1).max(32) });
+/** `api` can do all that its maker can. The others reach only the attach protocol, or only MCP. */
+export const TokenScope = z.enum(["api", "attach", "mcp"]);
+export type TokenScope = z.infer<typeof TokenScope>;
+
+export const NewToken = z.strictObject({ name: z.string().trim().min(1).max(32), scope: TokenScope.default("api") });
 
 const base64url = (length: number) =>
   z.string().regex(new RegExp(`^[\\w-]{${length}}=*$`), "is not a key of the right size");

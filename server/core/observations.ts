@@ -19,6 +19,8 @@ export const Observation = z.discriminatedUnion("type", [
   /** A call begins, or more is known of an open one. `input` is JSON text. */
   observation("call", { ref, tool: z.string().min(1).max(200), input: z.string(), diff: z.string().optional() }),
   observation("result", { ref, outcome: v.CallOutcome, output: z.string() }),
+  /** The question of that call was answered outside Tiller, by the agent that is named. */
+  observation("answered", { ref, text: z.string(), by: z.string().min(1).max(200) }),
   /** Spent since the last report. */
   observation("usage", { usage: v.Usage, context: v.ContextSize.optional() }),
   observation("plan", { entries: v.Plan }),

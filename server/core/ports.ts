@@ -5,7 +5,7 @@ import type { DraftKind } from "./live";
 import type { Refusal, Result } from "./refusal";
 import type { TaskState } from "./state";
 import type { Instant } from "./time";
-import type { Message } from "./views";
+import type { Message, Question } from "./views";
 import type { Abilities, Agent, Answer, Asked, Author, DriverName, External, JsonObject } from "./vocabulary";
 
 /** One transaction, as a task's own tools see it: the task, its parent and its descendants, and nothing else. */
@@ -53,6 +53,7 @@ export interface TaskPort {
     ref: string,
     question: Pick<Asked, "kind" | "text" | "choices" | "proposal"> & { timeout: number | null },
   ): Promise<Answer | null>;
+  question(id: string): Promise<Question | null>;
   /** The messages with these ids, or else all, in the order accepted. */
   messages(ids?: string[]): Promise<Message[]>;
   transact<T>(work: (scope: Scope) => Promise<T>): Promise<T>;
@@ -94,6 +95,7 @@ export type Guest = Omit<TaskPort, "openStep" | "takeEvents"> & { dispose(): voi
 /** How a driver brings in the tasks that Tiller did not start. */
 export interface Outside {
   state(id: string): Promise<TaskState | null>;
+  runSize(rootId: string): Promise<number>;
   /** One driver's live tasks, such as those that an earlier process left. */
   live(driver: DriverName): Promise<TaskState[]>;
   /** Creates the task, or makes it live again if it has ended, and holds it. */

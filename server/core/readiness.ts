@@ -65,7 +65,8 @@ export function mustStop(task: TaskState, call?: number): boolean {
 
 /** Whether a parent's model can answer this child, or is unable to take another step until the child ends. */
 export function canAnswer(parent: TaskState, childId: string): boolean {
-  if (parent.outcome || parent.cancel || parent.wrapUp || parent.external) return false;
+  if (parent.outcome || parent.cancel || parent.wrapUp) return false;
+  if (parent.external && parent.external.driver !== "mcp") return false;
   return !parent.calls.some(({ wait }) => wait && !wait.attentive && wait.taskIds.includes(childId));
 }
 

@@ -13,6 +13,7 @@ export function applyExternal(task: TaskState, event: ExternalEvent): void {
   switch (event.type) {
     case "agent.linked":
       task.external = { ...external, can: event.can ?? external.can, session: event.session ?? external.session };
+      if (event.lost !== undefined) task.external.lost = event.lost;
       task.model = event.model ?? task.model;
       break;
     case "usage.reported": {

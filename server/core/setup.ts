@@ -1,3 +1,5 @@
+import type { TokenScope } from "./inputs";
+
 export type Problem = { file: string; text: string; broken: boolean };
 
 /** What the server has to offer, for the first screen and for Settings. It holds no key. */
@@ -27,7 +29,14 @@ export type Setup = {
   }[];
 };
 
-export type ApiToken = { id: string; name: string; start: string; createdAt: string; usedAt: string | null };
+export type ApiToken = {
+  id: string;
+  name: string;
+  scope: TokenScope;
+  start: string;
+  createdAt: string;
+  usedAt: string | null;
+};
 
 /** How one notification went, to a webhook's or a push service's host. */
 export type Delivery = { to: string; error: string | null };

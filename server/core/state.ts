@@ -178,7 +178,7 @@ export const isGuest = ({ external }: TaskState): boolean => external !== undefi
 
 /** Its agent runs on when this server stops. */
 export const outlivesServer = ({ external }: TaskState): boolean =>
-  external?.driver === "gptme" || external?.driver === "attached";
+  external !== undefined && !external.driver.startsWith("acp");
 
 export const parentOf = (task: TaskState): string | null => task.ancestors.at(-1) ?? null;
 

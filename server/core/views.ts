@@ -111,6 +111,7 @@ export function activityOf(task: TaskState): Activity {
   if (task.outcome === "completed") return is("completed", "Finished");
   if (task.outcome === "failed") return is("failed", `Failed: ${headline(task.error ?? "", 200)}`);
   if (task.outcome === "cancelled") return is("cancelled", "Cancelled");
+  if (task.external?.lost) return is("waiting", "Lost contact with its process", task.updatedAt);
   if (task.cancel) return is("working", "Cancelling", task.updatedAt);
 
   const question = task.questions.find(({ to }) => to === "people") ?? task.questions[0];
@@ -136,7 +137,7 @@ export function activityOf(task: TaskState): Activity {
   if (!task.claimed && (canOpenStep(task) || readyCalls(task).length > 0)) return is("waiting", "Waiting for its turn");
   if (running[0])
     return is("working", `Running ${running.length > 1 ? count(running.length, "tool") : running[0].tool}`);
-  if (task.phase === "resting") return is("waiting", "Waiting to be told more");
+  if (task.phase === "resting" && task.liveChildren.length === 0) return is("waiting", "Waiting to be told more");
   if (!canOpenStep(task) && task.liveChildren.length > 0)
     return is("waiting", `Waiting on ${count(task.liveChildren.length, "subagent")}`);
   if (task.external && task.step > 0) return is("working", "Thinking");

@@ -39,7 +39,9 @@ export type Limits = z.infer<typeof Limits>;
 export const LimitName = Limits.keyof();
 export type LimitName = z.infer<typeof LimitName>;
 
-export const Usage = z.object({ inputTokens: z.number(), outputTokens: z.number(), costUsd: z.number().nullable() });
+const spent = z.number().min(0).max(1e12);
+
+export const Usage = z.object({ inputTokens: spent, outputTokens: spent, costUsd: spent.nullable() });
 export type Usage = z.infer<typeof Usage>;
 
 export const JsonObject = z.record(z.string(), z.json());
@@ -157,8 +159,8 @@ export const Agent = z.object({
 });
 export type Agent = z.infer<typeof Agent>;
 
-/** `acp-subagent` is a subagent that an ACP agent has started itself. */
-export const DriverName = z.enum(["model", "acp", "acp-subagent", "gptme", "attached"]);
+/** `acp-subagent` is a subagent that an ACP agent has started itself, and `mcp` stands for an MCP client. */
+export const DriverName = z.enum(["model", "acp", "acp-subagent", "gptme", "attached", "mcp"]);
 export type DriverName = z.infer<typeof DriverName>;
 
 /** What a task's driver can do. Anything else is refused, and the screen does not offer it. */
@@ -178,10 +180,18 @@ export const Abilities = z.object({
 export type Abilities = z.infer<typeof Abilities>;
 
 /** An agent with a loop of its own. */
-export const External = z.object({ driver: DriverName.exclude(["model"]), can: Abilities, session: JsonObject });
+export const External = z.object({
+  driver: DriverName.exclude(["model"]),
+  can: Abilities,
+  session: JsonObject,
+  /** Its process has gone silent. */
+  lost: z.boolean().optional(),
+});
 export type External = z.infer<typeof External>;
 
-export const Link = z.object({ can: Abilities, session: JsonObject, model: z.string().max(200) }).partial();
+export const Link = z
+  .object({ can: Abilities, session: JsonObject, model: z.string().max(200), lost: z.boolean() })
+  .partial();
 
 export const ContextSize = z.object({ used: z.number().min(0), size: z.number().positive().nullable() });
 

@@ -1,8 +1,8 @@
 import { LIMITS } from "./limits";
 import { statusOf, type OpenQuestion, type TaskState } from "./state";
-import { byteLength, cutToBytes } from "./text";
+import { byteLength, cutToBytes, headline } from "./text";
 import type { Message, Question } from "./views";
-import type { Author, JsonObject } from "./vocabulary";
+import type { Agent, Author, JsonObject } from "./vocabulary";
 
 /** Opens every line that Tiller itself puts before a model. */
 export const FRAME = "[Tiller:";
@@ -45,6 +45,14 @@ export const LANDING = {
   approval: "at its next approval, or when its turn ends",
   turn: "when its turn ends",
 };
+
+export const rosterText = (agents: Agent[]): string =>
+  [
+    "The agents that you can delegate to:",
+    ...agents
+      .filter(({ peopleOnly }) => !peopleOnly)
+      .map(({ name, description }) => `- ${name}: ${headline(description, 600)}`),
+  ].join("\n");
 
 export const label = (task: TaskState): string => `${task.id} (${task.name ?? task.agent})`;
 

@@ -1,3 +1,4 @@
+import { EventEmitter } from "node:events";
 import type { Draft, DraftKind, DraftPatch, LiveOutput } from "@/server/core/live";
 import type { TaskState } from "@/server/core/state";
 import type { Instant } from "@/server/core/time";
@@ -16,7 +17,19 @@ export class Drafts {
   /** Told of each task whose draft grows. */
   onGrowth: (taskId: string) => void = () => {};
 
-  isWatched: (taskId: string) => boolean = () => false;
+  isOnScreen: (taskId: string) => boolean = () => false;
+
+  private readonly followers = new EventEmitter().setMaxListeners(0);
+
+  /** Tells of each growth of one task's draft. Returns the way to stop. */
+  follow(taskId: string, listener: () => void): () => void {
+    this.followers.on(`task ${taskId}`, listener);
+    return () => void this.followers.off(`task ${taskId}`, listener);
+  }
+
+  isWatched(taskId: string): boolean {
+    return this.isOnScreen(taskId) || this.followers.listenerCount(`task ${taskId}`) > 0;
+  }
 
   append(taskId: string, step: number, attempt: number, kind: DraftKind, delta: string): void {
     let entry = this.entries.get(taskId);
@@ -28,6 +41,7 @@ export class Drafts {
     entry.unsent[kind] += delta;
     this.lastHeard.set(taskId, Date.now());
     this.onGrowth(taskId);
+    this.followers.emit(`task ${taskId}`);
   }
 
   showOutput(taskId: string, output: LiveOutput): void {

@@ -7,7 +7,7 @@ import { ClaimLost, type Scope, type TaskPort } from "@/server/core/ports";
 import { dueMail, mustStop, routeOf } from "@/server/core/readiness";
 import type { Refusal } from "@/server/core/refusal";
 import { rootOf, type TaskState } from "@/server/core/state";
-import type { Message } from "@/server/core/views";
+import type { Message, Question } from "@/server/core/views";
 import type { Answer } from "@/server/core/vocabulary";
 import type { Bus } from "@/server/live/bus";
 import type { Drafts } from "@/server/live/drafts";
@@ -118,7 +118,11 @@ export class Claim implements TaskPort {
     });
     if (!id) return null;
     while (!this.stopping && this.state.questions.some((open) => open.id === id)) await this.changed();
-    return (await this.workshop.ledger.store.question(id))?.answer ?? null;
+    return (await this.question(id))?.answer ?? null;
+  }
+
+  question(id: string): Promise<Question | null> {
+    return this.workshop.ledger.store.question(id);
   }
 
   messages(ids?: string[]): Promise<Message[]> {

@@ -14,6 +14,10 @@ export class Guests implements Outside {
     return this.workshop.ledger.state(id);
   }
 
+  runSize(rootId: string): Promise<number> {
+    return this.workshop.ledger.store.runSize(rootId);
+  }
+
   async live(driver: DriverName): Promise<TaskState[]> {
     return (await this.workshop.ledger.store.activeTasks()).filter(({ external }) => external?.driver === driver);
   }

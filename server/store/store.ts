@@ -85,6 +85,10 @@ export class Store {
     return this.states({ active: true });
   }
 
+  changedSince(time: Instant): Promise<TaskState[]> {
+    return this.states({ updatedAt: { gte: time } });
+  }
+
   liveTasksIn(rootId: string): Promise<TaskState[]> {
     return this.states({ rootId, live: true });
   }

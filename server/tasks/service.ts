@@ -171,6 +171,11 @@ export class TaskService {
     }
   }
 
+  async question(id: string): Promise<Result<Question>> {
+    const question = await this.store.question(id);
+    return question ? accept(question) : refuse("not_found", `There is no question ${id}.`);
+  }
+
   answer(by: Author, id: string, answer: Answer): Promise<Result<Question>> {
     return this.changeQuestion(id, async (tx, taskId) => {
       const task = await tx.task(taskId);
@@ -194,10 +199,11 @@ export class TaskService {
     id: string,
     change: (tx: Transaction, taskId: string) => Promise<Result<unknown>>,
   ): Promise<Result<Question>> {
-    const question = await this.store.question(id);
-    if (!question) return refuse("not_found", `There is no question ${id}.`);
-    const changed = await this.ledger.onTask(question.taskId, (tx) => change(tx, question.taskId));
-    return changed.error ? changed : accept((await this.store.question(id)) ?? question);
+    const question = await this.question(id);
+    if (question.error) return question;
+    const { taskId } = question.value;
+    const changed = await this.ledger.onTask(taskId, (tx) => change(tx, taskId));
+    return changed.error ? changed : this.question(id);
   }
 
   private sendOnce(

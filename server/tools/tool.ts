@@ -64,13 +64,31 @@ export function defineAction<Input>({ input, assess, propose, run, ...rest }: De
   };
 }
 
-export function defineMove<Input>({ input, act, ...rest }: Definition<Input> & Omit<Move<Input>, "effect">): Tool {
+export function defineMove<Input>({
+  input,
+  act,
+  ...rest
+}: Definition<Input> & Omit<Move<Input>, "effect">): ToolSpec & Move {
   return {
     ...rest,
     effect: "run",
     inputSchema: jsonSchemaOf(input),
     act: async (raw, context) => act(checked(input, raw), context),
   };
+}
+
+/** Makes a move, and gives what to record of its call. Anything but a refusal is an outage, which must not commit half of it. */
+export async function settle(
+  move: Move,
+  input: Record<string, unknown>,
+  context: MoveContext,
+): Promise<Extract<Work, { type: "ask" | "awaitTasks" | "finishCall" }>> {
+  const settlement = await move.act(input, context).catch((error: unknown): CallResult => {
+    if (error instanceof ToolError) return { outcome: "error", output: error.message };
+    throw error;
+  });
+  const result = typeof settlement === "string" ? ({ outcome: "ok", output: settlement } as const) : settlement;
+  return "type" in result ? result : { type: "finishCall", call: context.call.index, ...result };
 }
 
 /** The value of a result. A refusal becomes the call's result. */

@@ -1,6 +1,6 @@
 import type { z } from "zod";
 import type { Caller } from "@/server/auth/access";
-import { parse } from "@/server/core/inputs";
+import { parse, type TokenScope } from "@/server/core/inputs";
 import type { Result } from "@/server/core/refusal";
 
 type Call<Body, Query> = Caller & {
@@ -8,6 +8,8 @@ type Call<Body, Query> = Caller & {
   query: Query;
   param: (name: string) => string;
   request: Request;
+  /** Gives a signal that aborts when the caller leaves, or their credential ends. */
+  whileHere: () => AbortSignal;
 };
 
 /** A result, with what else the HTTP reply needs if it is not a plain 200. */
@@ -16,9 +18,24 @@ export type Reply = Result<unknown> & {
   headers?: Headers;
   /** Sent as a download, in place of the value. */
   file?: { name: string; type: string; text: AsyncIterable<string> };
+  /** Sent as server-sent events, in place of the value. */
+  frames?: () => AsyncIterable<object>;
 };
 
-export type Route = {
+type Description<Body = unknown, Query = unknown> = {
+  body?: z.ZodType<Body>;
+  query?: z.ZodType<Query>;
+  /** The narrower token that may call it too. */
+  scope?: TokenScope;
+  /** Makes it part of the public API. */
+  doc?: [operationId: string, summary: string, reply: z.ZodType];
+  /** Its status when the id in its body is new. */
+  created?: 201 | 202;
+  /** The media type of its reply, if that is not JSON. */
+  type?: string;
+};
+
+export type Route = Description & {
   method: "GET" | "POST" | "PATCH" | "DELETE";
   path: string;
   handle: (call: Call<unknown, unknown>) => Promise<Reply>;
@@ -27,11 +44,12 @@ export type Route = {
 /** One request of the API, for a signed-in caller. Its handler gets only input that passed the schemas. */
 export function route<Body = undefined, Query = undefined>(
   request: `${Route["method"]} /${string}`,
-  schemas: { body?: z.ZodType<Body>; query?: z.ZodType<Query> },
+  schemas: Description<Body, Query>,
   handler: (call: Call<Body, Query>) => Reply | Promise<Reply>,
 ): Route {
   const [method, path] = request.split(" ") as [Route["method"], string];
   return {
+    ...schemas,
     method,
     path,
     async handle(call) {

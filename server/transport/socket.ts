@@ -69,7 +69,7 @@ export function attachSocket(http: HttpServer, { access, bus, drafts }: { access
   }
 
   function addNews(taskId: string, events: TaskEvent[]): void {
-    if (!drafts.isWatched(taskId)) return;
+    if (!drafts.isOnScreen(taskId)) return;
     news.set(taskId, [...(news.get(taskId) ?? []), ...events]);
     tick ??= setTimeout(flush, TICK_MS);
   }
@@ -89,7 +89,7 @@ export function attachSocket(http: HttpServer, { access, bus, drafts }: { access
     changed.clear();
     pulse();
   };
-  drafts.isWatched = (taskId) => io.sockets.adapter.rooms.has(taskRoom(taskId));
+  drafts.isOnScreen = (taskId) => io.sockets.adapter.rooms.has(taskRoom(taskId));
   drafts.onGrowth = (taskId) => addNews(taskId, []);
   bus.subscribe(null, (task, events) => {
     if (io.sockets.sockets.size === 0) return;

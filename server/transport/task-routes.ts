@@ -1,8 +1,16 @@
+import { z } from "zod";
 import * as input from "@/server/core/inputs";
 import { accept, refuse } from "@/server/core/refusal";
+import { Event, Failure, listOf, Message, Question, Task } from "@/server/core/shapes";
 import type { Once, TaskService } from "@/server/tasks/service";
 import { faultInSchema } from "@/server/tools/output-schema";
 import { numberIn, route, type Reply, type Route } from "./route";
+
+const Receipts = z.object({
+  items: z.array(z.object({ taskId: z.string(), message: Message.optional(), error: Failure.shape.error.optional() })),
+});
+const Rule = z.object({ id: z.string(), rule: z.string(), workspace: z.string(), by: z.string(), at: z.string() });
+const Changed = z.object({ tasks: z.int().describe("How many it changed") });
 
 export const firstTime = (status: 201 | 202, once: Once<unknown>): Reply =>
   once.error ? once : { value: once.value.item, ...(!once.value.repeated && { status }) };
@@ -11,25 +19,40 @@ export function taskRoutes(tasks: TaskService): Route[] {
   const { store } = tasks;
   const nothing = { body: input.Nothing };
   return [
-    route("POST /tasks", { body: input.NewTask }, async ({ person, body }) => {
-      const fault = body.outputSchema && faultInSchema(body.outputSchema);
-      return fault
-        ? refuse("invalid_input", `outputSchema: ${fault}`)
-        : firstTime(201, await tasks.start(person, body));
-    }),
-    route("GET /tasks", { query: input.TaskQuery }, async ({ query }) => accept(await store.tasks(query))),
-    route("GET /tasks/:id", {}, ({ param }) => tasks.task(param("id"))),
-    route("GET /tasks/:id/events", { query: input.EventQuery }, ({ param, query }) =>
-      tasks.about(param("id"), () => store.eventPage(param("id"), Math.max(query.after, query.cursor))),
+    route(
+      "POST /tasks",
+      { doc: ["startTask", "Start a task", Task], created: 201, body: input.NewTask },
+      async ({ person, body }) => {
+        const fault = body.outputSchema && faultInSchema(body.outputSchema);
+        return fault
+          ? refuse("invalid_input", `outputSchema: ${fault}`)
+          : firstTime(201, await tasks.start(person, body));
+      },
     ),
-    route("GET /tasks/:id/outputs/:seq", {}, async ({ param }) => {
-      const output = await store.output(param("id"), numberIn(param("seq")));
-      return output === null ? refuse("not_found", "That event is not a tool's result.") : accept({ output });
-    }),
+    route(
+      "GET /tasks",
+      { doc: ["listTasks", "List tasks, oldest first", listOf(Task)], query: input.TaskQuery },
+      async ({ query }) => accept(await store.tasks(query)),
+    ),
+    route("GET /tasks/:id", { doc: ["getTask", "Get a task", Task] }, ({ param }) => tasks.task(param("id"))),
+    route(
+      "GET /tasks/:id/events",
+      { doc: ["listEvents", "List a task's events", listOf(Event)], query: input.EventQuery },
+      ({ param, query }) =>
+        tasks.about(param("id"), () => store.eventPage(param("id"), Math.max(query.after, query.cursor))),
+    ),
+    route(
+      "GET /tasks/:id/outputs/:seq",
+      { doc: ["getOutput", "Get the whole result of a call", z.object({ output: z.string() })] },
+      async ({ param }) => {
+        const output = await store.output(param("id"), numberIn(param("seq")));
+        return output === null ? refuse("not_found", "That event is not a tool's result.") : accept({ output });
+      },
+    ),
 
     route(
       "POST /tasks/:id/messages",
-      { body: input.NewMessage, query: input.WaitQuery },
+      { doc: ["sendMessage", "Steer a task", Message], created: 202, body: input.NewMessage, query: input.WaitQuery },
       async ({ person, param, body, query, request }) => {
         const sent = await tasks.send(person, param("id"), body);
         if (sent.error || query.wait === 0) return firstTime(202, sent);
@@ -37,51 +60,104 @@ export function taskRoutes(tasks: TaskService): Route[] {
         return firstTime(202, accept({ ...sent.value, item: await tasks.receipt(sent.value.item, signal) }));
       },
     ),
-    route("GET /tasks/:id/messages", { query: input.PageQuery }, ({ param, query }) =>
-      tasks.about(param("id"), () => store.messagePage(param("id"), query.cursor)),
+    route(
+      "GET /tasks/:id/messages",
+      {
+        doc: ["listMessages", "List a task's messages, in the order accepted", listOf(Message)],
+        query: input.PageQuery,
+      },
+      ({ param, query }) => tasks.about(param("id"), () => store.messagePage(param("id"), query.cursor)),
     ),
-    route("GET /tasks/:id/messages/:message", {}, ({ param }) => tasks.message(param("id"), param("message"))),
-    route("PATCH /tasks/:id/messages/:message", { body: input.MessageEdit }, ({ param, body }) =>
-      tasks.edit(param("id"), param("message"), body),
+    route(
+      "GET /tasks/:id/messages/:message",
+      { doc: ["getMessage", "Get a message and its receipt", Message] },
+      ({ param }) => tasks.message(param("id"), param("message")),
     ),
-    route("DELETE /tasks/:id/messages/:message", {}, ({ param }) => tasks.withdraw(param("id"), param("message"))),
-    route("POST /broadcasts", { body: input.Broadcast }, async ({ person, body }) =>
-      accept({ items: await tasks.broadcast(person, body) }),
+    route(
+      "PATCH /tasks/:id/messages/:message",
+      { doc: ["editMessage", "Edit a queued message", Message], body: input.MessageEdit },
+      ({ param, body }) => tasks.edit(param("id"), param("message"), body),
+    ),
+    route(
+      "DELETE /tasks/:id/messages/:message",
+      { doc: ["withdrawMessage", "Withdraw a queued message", Message] },
+      ({ param }) => tasks.withdraw(param("id"), param("message")),
+    ),
+    route(
+      "POST /broadcasts",
+      { doc: ["broadcast", "Send one message to several tasks", Receipts], body: input.Broadcast },
+      async ({ person, body }) => accept({ items: await tasks.broadcast(person, body) }),
     ),
 
-    route("GET /questions", { query: input.QuestionQuery }, async ({ query }) =>
-      accept(await store.questionPage(query)),
+    route(
+      "GET /questions",
+      { doc: ["listQuestions", "List questions, oldest first", listOf(Question)], query: input.QuestionQuery },
+      async ({ query }) => accept(await store.questionPage(query)),
     ),
-    route("POST /questions/:id/answer", { body: input.NewAnswer }, ({ person, param, body }) =>
-      tasks.answer(person, param("id"), body),
+    route("GET /questions/:id", { doc: ["getQuestion", "Get a question", Question] }, ({ param }) =>
+      tasks.question(param("id")),
     ),
-    route("POST /questions/:id/take-over", nothing, ({ param }) => tasks.takeOver(param("id"))),
+    route(
+      "POST /questions/:id/answer",
+      { doc: ["answerQuestion", "Answer a question, an approval or a limit", Question], body: input.NewAnswer },
+      ({ person, param, body }) => tasks.answer(person, param("id"), body),
+    ),
+    route(
+      "POST /questions/:id/take-over",
+      { ...nothing, doc: ["takeOverQuestion", "Move a question from a parent agent to people", Question] },
+      ({ param }) => tasks.takeOver(param("id")),
+    ),
 
-    route("GET /rules", {}, async () => accept({ items: await store.rules(), next: null })),
-    route("DELETE /rules/:id", {}, ({ param }) => tasks.revokeRule(param("id"))),
+    route("GET /rules", { doc: ["listRules", "List the rules made from approvals", listOf(Rule)] }, async () =>
+      accept({ items: await store.rules(), next: null }),
+    ),
+    route("DELETE /rules/:id", { doc: ["revokeRule", "Revoke a rule", input.Nothing] }, ({ param }) =>
+      tasks.revokeRule(param("id")),
+    ),
 
-    route("POST /tasks/:id/cancel", { body: input.Cancellation }, ({ person, param, body }) =>
-      tasks.control(param("id"), { type: "cancel", by: person, reason: body.reason ?? null }),
+    route(
+      "POST /tasks/:id/cancel",
+      { doc: ["cancelTask", "Cancel a task and all under it", Task], body: input.Cancellation },
+      ({ person, param, body }) =>
+        tasks.control(param("id"), { type: "cancel", by: person, reason: body.reason ?? null }),
     ),
-    route("POST /tasks/:id/pause", nothing, ({ person, param }) =>
-      tasks.control(param("id"), { type: "pause", by: person }),
+    route(
+      "POST /tasks/:id/pause",
+      { ...nothing, doc: ["pauseTask", "Hold a task and all under it at their next step", Task] },
+      ({ person, param }) => tasks.control(param("id"), { type: "pause", by: person }),
     ),
-    route("POST /tasks/:id/resume", nothing, ({ person, param }) =>
-      tasks.control(param("id"), { type: "resume", by: person }),
+    route(
+      "POST /tasks/:id/resume",
+      { ...nothing, doc: ["resumeTask", "Resume a task and all under it", Task] },
+      ({ person, param }) => tasks.control(param("id"), { type: "resume", by: person }),
     ),
-    route("POST /tasks/:id/wrap-up", nothing, ({ person, param }) =>
-      tasks.control(param("id"), { type: "wrapUp", by: person }),
+    route(
+      "POST /tasks/:id/wrap-up",
+      { ...nothing, doc: ["wrapUpTask", "Have a task write up what it has", Task] },
+      ({ person, param }) => tasks.control(param("id"), { type: "wrapUp", by: person }),
     ),
-    route("POST /tasks/:id/continue", { body: input.Continuation }, ({ person, param, body }) =>
-      tasks.continue(person, param("id"), body),
+    route(
+      "POST /tasks/:id/continue",
+      { doc: ["continueTask", "Run a finished task again, with its history", Task], body: input.Continuation },
+      ({ person, param, body }) => tasks.continue(person, param("id"), body),
     ),
-    route("POST /tasks/:id/archive", nothing, ({ param }) => tasks.archive(param("id"), true)),
-    route("POST /tasks/:id/unarchive", nothing, ({ param }) => tasks.archive(param("id"), false)),
-    route("DELETE /tasks/:id", {}, ({ param }) => tasks.delete(param("id"))),
-    route("POST /pause", nothing, async ({ person }) =>
+    route(
+      "POST /tasks/:id/archive",
+      { ...nothing, doc: ["archiveRun", "Archive a run that has ended", Task] },
+      ({ param }) => tasks.archive(param("id"), true),
+    ),
+    route(
+      "POST /tasks/:id/unarchive",
+      { ...nothing, doc: ["unarchiveRun", "Restore a run from the archive", Task] },
+      ({ param }) => tasks.archive(param("id"), false),
+    ),
+    route("DELETE /tasks/:id", { doc: ["deleteRun", "Delete a run that has ended", input.Nothing] }, ({ param }) =>
+      tasks.delete(param("id")),
+    ),
+    route("POST /pause", { ...nothing, doc: ["pauseAll", "Pause every live task", Changed] }, async ({ person }) =>
       accept({ tasks: await tasks.controlAll({ type: "pause", by: person }) }),
     ),
-    route("POST /resume", nothing, async ({ person }) =>
+    route("POST /resume", { ...nothing, doc: ["resumeAll", "Resume every paused task", Changed] }, async ({ person }) =>
       accept({ tasks: await tasks.controlAll({ type: "resume", by: person }) }),
     ),
   ];

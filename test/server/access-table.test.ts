@@ -12,8 +12,17 @@ import { sharedRig } from "@/test/support/use-rig";
 
 /** Who may make each request. Something that is not listed here fails the first test. */
 const ROUTES = {
-  anyone: ["GET /health", "POST /login"],
+  anyone: ["GET /health", "GET /openapi.json", "POST /login"],
+  attach: [
+    "POST /attach/tasks",
+    "POST /attach/tasks/:id/reports",
+    "GET /attach/tasks/:id",
+    "POST /attach/tasks/:id/questions",
+  ],
+  mcp: ["ALL /mcp"],
   owner: [
+    "GET /questions/:id",
+    "GET /stream",
     ...["/overview", "/search", "/setup", "/sandbox", "/push", "/questions", "/rules", "/tokens", "/tasks"].map(
       (path) => `GET ${path}`,
     ),
@@ -110,7 +119,8 @@ beforeAll(async () => {
 
 const statusOf = async (route: string, headers: Headers, id: string) => {
   const [method = "", path = ""] = route.split(" ");
-  return (await send(method, `/api${path.replaceAll(/:\w+/g, id)}`, headers)).statusCode;
+  if (method === "ALL") return (await send("POST", path, headers)).statusCode;
+  return (await send(method, `/api${path.replaceAll(/:\w+/g, id)}?task=${id}`, headers)).statusCode;
 };
 const act = async (name: string, headers: Headers) =>
   (
@@ -131,9 +141,9 @@ async function isHeard(extraHeaders: Headers): Promise<boolean> {
 
 test("every route and every server action has a rule", () => {
   const anything: never = new Proxy({}, { get: () => anything }) as never;
-  const served = createApi(anything, anything)
-    .routes.filter(({ path }) => path !== "/api/*")
-    .map(({ method, path }) => `${method} ${path.slice(4)}`);
+  const served = createApi(anything, anything).routes.map(
+    ({ method, path }) => `${method} ${path.replace(/^\/api/, "")}`,
+  );
   expect(served.toSorted()).toEqual(Object.values(ROUTES).flat().toSorted());
   expect([...actionIds.keys()].toSorted()).toEqual(ACTIONS.owner);
 });
@@ -142,12 +152,21 @@ test.each(Object.entries(STRANGERS))(
   "a caller with %s is refused everywhere, and changes nothing",
   async (_, stranger) => {
     const [headers, before] = [await stranger.headers(), await task.events()];
-    for (const route of ROUTES.owner)
+    for (const route of [...ROUTES.owner, ...ROUTES.attach, ...ROUTES.mcp])
       expect(await statusOf(route, headers, await task.id()), route).toBe(stranger.status);
     for (const action of ACTIONS.owner) expect(await act(action, headers), action).toBe(stranger.status);
     expect([await isHeard(headers), await task.events()]).toEqual([false, before]);
   },
 );
+
+test.each(["attach", "mcp"] as const)("a token for %s gets through there, and nowhere else", async (scope) => {
+  const { token } = await rig.ok<{ token: string }>("POST", "/tokens", { name: "Narrow", scope });
+  const [headers, before, id] = [{ authorization: `Bearer ${token}` }, await task.events(), await task.id()];
+  for (const route of [...ROUTES.owner, ...ROUTES.attach, ...ROUTES.mcp])
+    expect((await statusOf(route, headers, id)) === 403, route).toBe(!ROUTES[scope].includes(route));
+  for (const action of ACTIONS.owner) expect(await act(action, headers), action).toBe(403);
+  expect([await isHeard(headers), await task.events()]).toEqual([false, before]);
+});
 
 test("the same requests get through for the owner, so the refusals above are the guard's", async () => {
   const headers = await signIn();

@@ -30,6 +30,8 @@ export function observe(decision: Decision, seen: Observation): Verdict {
       const call = task.calls.find(({ ref }) => ref === seen.ref);
       return call && closeCall(decision, call.index, { outcome: seen.outcome, output: seen.output });
     }
+    case "answered":
+      return noteAnswer(decision, seen);
     case "usage":
       return decision.emit({ ...seen, type: "usage.reported" });
     case "plan":
@@ -55,9 +57,11 @@ export function observe(decision: Decision, seen: Observation): Verdict {
   }
 }
 
-/** Marks the due messages as given to the agent, after which they cannot be edited or withdrawn. */
-export function handOver(decision: Decision, { early }: CommandOf<"handOver">): void {
-  const ids = dueMail(decision.task, early).map(({ id }) => id);
+/** Marks the due messages as given to the agent, after which they cannot be edited or withdrawn.
+ * `again` is for a new process, which has read none of those that the last one was given. */
+export function handOver(decision: Decision, { early, again }: CommandOf<"handOver">): void {
+  const { task } = decision;
+  const ids = (again ? task.mail.filter(({ sent }) => sent) : dueMail(task, early)).map(({ id }) => id);
   if (ids.length > 0) decision.emit({ type: "message.handed", ids });
 }
 
@@ -99,6 +103,15 @@ function recordCall(decision: Decision, { ref, tool, input, diff }: ObservationO
   // A call can outlast its step, so it is numbered by its place in the log.
   const call = known?.index ?? seq + 1;
   decision.emit({ type: "call.observed", step, call, ref, tool, input: clipped(input), diff: diff && clipped(diff) });
+}
+
+function noteAnswer(decision: Decision, { ref, text, by }: ObservationOf<"answered">): void {
+  const call = decision.task.calls.find((open) => open.ref === ref)?.index;
+  const question = decision.task.questions.find((open) => open.call === call && open.kind === "question");
+  if (!question || call === undefined) return;
+  const answer = { text: clipped(text) };
+  decision.emit({ type: "question.answered", id: question.id, answer, by: { kind: "agent", name: by } });
+  decision.finishCall(call, { outcome: "ok", output: answer.text });
 }
 
 function cutOff(decision: Decision, { text }: ObservationOf<"cutOff">): void {

@@ -114,6 +114,7 @@ function rule(decision: Decision, command: Command): Verdict {
     case "cutOff":
     case "call":
     case "result":
+    case "answered":
     case "usage":
     case "plan":
     case "progress":

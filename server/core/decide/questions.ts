@@ -1,5 +1,6 @@
 import { describeGauge } from "@/server/core/budget";
 import type { CallResult, CommandOf } from "@/server/core/commands";
+import { LIMITS } from "@/server/core/limits";
 import { allows } from "@/server/core/permissions";
 import { refuse } from "@/server/core/refusal";
 import type { OpenQuestion } from "@/server/core/state";
@@ -10,10 +11,12 @@ import { sendMessage } from "./mail";
 
 const questionClosed = refuse("question_closed", "The question is no longer open.");
 
-export function ask(decision: Decision, question: Omit<Asked, "id">): Verdict {
+export function ask(decision: Decision, question: CommandOf<"ask">["question"]): Verdict {
   const { id, seq, calls } = decision.task;
   if (calls.some((call) => call.index === question.call && call.interrupted))
     return refuse("stale", "The call was interrupted.");
+  if (decision.task.questions.length >= LIMITS.observedCalls)
+    return refuse("limit_reached", `A task may have ${LIMITS.observedCalls} open questions.`);
   decision.emit({ type: "question.opened", question: { id: `${id}-q${seq + 1}`, ...question } });
 }
 

@@ -5,7 +5,7 @@ import { readyCalls } from "@/server/core/readiness";
 import { errorText } from "@/server/core/refusal";
 import { parseInput } from "@/server/core/reply";
 import { folderOf, type OpenCall } from "@/server/core/state";
-import { ToolError, type Move, type Settlement, type Tool } from "@/server/tools/tool";
+import { settle, ToolError, type Move, type Tool } from "@/server/tools/tool";
 import { abortable } from "./abortable";
 import { approval } from "./approval";
 import type { Job } from "./job";
@@ -41,7 +41,7 @@ async function runCall(job: Job, call: OpenCall, signal: AbortSignal): Promise<v
     // At a shutdown, the release decides what becomes of a call that was cut short.
     if (!(task.stopping && signal.aborted))
       await task.record(
-        toWork(call, { ...result, output: job.mask(result.output), whole: result.whole && job.mask(result.whole) }),
+        finishing(call, { ...result, output: job.mask(result.output), whole: result.whole && job.mask(result.whole) }),
       );
   };
 
@@ -96,29 +96,13 @@ function makeMove({ task, history }: Job, call: OpenCall, move: Move, input: Inp
     const self = scope.self();
     const current = self.calls.find(({ index }) => index === call.index);
     if (self.cancel || !current) return;
-    const settlement: Settlement =
-      current.interrupted && !current.woken
-        ? NOT_RUN
-        : await move
-            .act(input, {
-              scope,
-              call: current,
-              agent: history.assignment.agent,
-              offered: history.offered,
-              recentContext: () => history.recent(),
-            })
-            .catch((error: unknown) => {
-              // Anything but a refusal is an outage, and must not commit half of the move.
-              if (error instanceof ToolError) return failure(error);
-              throw error;
-            });
-    await scope.apply(scope.self(), toWork(call, settlement));
+    const { assignment, offered } = history;
+    const context = { scope, call: current, agent: assignment.agent, offered, recentContext: () => history.recent() };
+    const work = current.interrupted && !current.woken ? finishing(call, NOT_RUN) : await settle(move, input, context);
+    await scope.apply(scope.self(), work);
   });
 }
 
-function toWork(call: OpenCall, settlement: Settlement): Work {
-  if (typeof settlement === "string") return toWork(call, { outcome: "ok", output: settlement });
-  return "type" in settlement ? settlement : { type: "finishCall", call: call.index, ...settlement };
-}
+const finishing = (call: OpenCall, result: CallResult): Work => ({ type: "finishCall", call: call.index, ...result });
 
 const failure = (error: unknown): CallResult => ({ outcome: "error", output: errorText(error) });

@@ -35,7 +35,7 @@ function make(
     name,
     description,
     instructions: defuse(definition.instructions),
-    model: scope.self().model,
+    model: scope.self().external ? null : scope.self().model,
     tools: own.filter((tool) => fitsAny(wanted, tool)),
     isolated: false,
     preferredMode: null,

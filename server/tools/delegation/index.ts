@@ -8,7 +8,7 @@ import { checkTask, listActiveTasks } from "./inspect";
 import { task } from "./spawn";
 import { waitTasks } from "./wait";
 
-const PARENT_TOOLS = [
+export const PARENT_TOOLS = [
   task,
   fanOut,
   delegate,

@@ -1,0 +1,138 @@
+import { hash } from "node:crypto";
+import type { Batch, Mail, NewQuestion, Registration, Standing, WatchQuery } from "@/server/core/attach";
+import type { Guest, Outside } from "@/server/core/ports";
+import { accept, noSuchTask, refuse, type Result } from "@/server/core/refusal";
+import { authorOf, type TaskState } from "@/server/core/state";
+import type { Question } from "@/server/core/views";
+import { framedMessage } from "@/server/core/wording";
+import { Holds } from "@/server/drivers/holds";
+import { until } from "@/server/drivers/waiting";
+import { Contact, type Presence } from "./contact";
+import { ABILITIES, applyBatch, sessionOf, standingOf, type Session } from "./reports";
+
+type Parts = { outside: Outside; presence: Presence; workspace: () => string; onError: (error: unknown) => void };
+
+/** Agents that run in a program of their own, and report over HTTP. A credential reaches only the tasks that it registered. */
+export class Attached {
+  readonly contact: Contact;
+  private readonly holds: Holds;
+
+  constructor(private readonly parts: Parts) {
+    this.holds = new Holds(parts.outside);
+    this.contact = new Contact(parts.outside, this.holds, parts.presence, parts.onError);
+  }
+
+  async register(owner: string, { id, stream, ...order }: Registration): Promise<Result<Standing>> {
+    const { outside } = this.parts;
+    const known = await outside.state(id);
+    if (known && sessionOf(known)?.owner !== owner) return refuse("id_conflict", `The id ${id} is another task's.`);
+    // A cancel stands, also for a process that starts afterwards.
+    if (known && (sessionOf(known)?.stream === stream || (known.outcome && known.cancel?.by.kind === "person")))
+      return accept(standingOf(known));
+    const parent = order.parentId === undefined ? null : await this.own(owner, order.parentId);
+    if (parent?.error) return parent;
+
+    const session: Session = { owner, stream, batch: 0 };
+    const adopted = await this.holds.adopt(id, {
+      ...order,
+      driver: "attached",
+      can: ABILITIES,
+      session,
+      workspace: this.parts.workspace(),
+      by: parent ? authorOf(parent.value) : { kind: "agent", name: order.agent },
+    });
+    if (adopted.error) return adopted;
+    const task = adopted.value;
+    if (sessionOf(task.state)?.owner !== owner) return refuse("id_conflict", `The id ${id} is another task's.`);
+    if (known) {
+      const link = { type: "link", session, can: ABILITIES, lost: false } as const;
+      await task.record({ type: "cutOff", text: "" }, { type: "handOver", again: true }, link);
+    }
+    await this.contact.expect(id, 0);
+    return accept(standingOf(task.state));
+  }
+
+  async report(owner: string, id: string, batch: Batch): Promise<Result<Mail>> {
+    const held = await this.hold(owner, id, batch.stream);
+    if (held.error) return held;
+    const task = held.value;
+    await applyBatch(task, batch);
+    const { state } = task;
+    const ids =
+      batch.next && !state.pausedBy && !state.cancel
+        ? state.mail.flatMap((message) => (message.sent ? message.id : []))
+        : [];
+    const messages = ids.length > 0 ? await task.messages(ids) : [];
+    return accept({
+      ...standingOf(state),
+      messages: messages.map(({ author, text, ...message }) => ({
+        id: message.id,
+        author,
+        text,
+        content: framedMessage({ author, text }),
+      })),
+    });
+  }
+
+  /** Gives the task's standing once it is not as the agent believes, or the time is up. It is the agent's heartbeat. */
+  async watch(
+    owner: string,
+    id: string,
+    { wait, paused, cancelled }: WatchQuery,
+    gone: AbortSignal,
+  ): Promise<Result<Standing>> {
+    const held = await this.hold(owner, id);
+    if (held.error) return held;
+    const task = held.value;
+    if (!task.state.outcome) await this.contact.expect(id, wait);
+    const isNews = (standing: Standing) =>
+      standing.finished || standing.paused !== paused || (standing.cancelled !== null) !== cancelled;
+    await until(task, () => isNews(standingOf(task.state)), gone, wait);
+    if (gone.aborted && !task.state.outcome) await this.contact.doubt(id);
+    return accept(standingOf(task.state));
+  }
+
+  /** Puts a question once, however often it is sent, and gives it when it closes or the time is up. */
+  async ask(
+    owner: string,
+    taskId: string,
+    asked: NewQuestion,
+    wait: number,
+    gone: AbortSignal,
+  ): Promise<Result<Question>> {
+    const held = await this.hold(owner, taskId);
+    if (held.error) return held;
+    const task = held.value;
+    const id = `${taskId.slice(0, 100)}-q${hash("sha256", `${taskId} ${asked.id}`).slice(0, 12)}`;
+    const { text, choices, ref = asked.id } = asked;
+    const isOpen = (state: TaskState) => state.questions.some((question) => question.id === id);
+    if (!task.state.outcome) {
+      const refusal = await task.transact(async (scope) => {
+        if (await task.question(id)) return undefined;
+        const callOf = () => scope.self().calls.find((call) => call.ref === ref)?.index;
+        const input = JSON.stringify({ question: text });
+        if (callOf() === undefined && !scope.self().cancel)
+          await scope.apply(scope.self(), { type: "call", ref, tool: "ask_parent", input });
+        const question = { id, kind: "question", to: "people", text, choices, call: callOf() ?? null } as const;
+        return scope.apply(scope.self(), { type: "ask", question });
+      });
+      if (refusal?.error) return refusal;
+    }
+    await until(task, () => !isOpen(task.state), gone, wait);
+    const question = await task.question(id);
+    return question ? accept(question) : refuse("task_finished", "The task has ended.");
+  }
+
+  private async own(owner: string, id: string): Promise<Result<TaskState>> {
+    const task = await this.parts.outside.state(id);
+    return task && sessionOf(task)?.owner === owner ? accept(task) : noSuchTask(id);
+  }
+
+  private async hold(owner: string, id: string, stream?: string): Promise<Result<Guest>> {
+    const own = await this.own(owner, id);
+    if (own.error) return own;
+    if (stream && sessionOf(own.value)?.stream !== stream)
+      return refuse("stale", "Another process has registered this task since.");
+    return own.value.external?.lost ? this.contact.regain(own.value) : this.holds.get(id);
+  }
+}

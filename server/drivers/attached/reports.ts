@@ -1,0 +1,77 @@
+import type { Batch, Report, Standing } from "@/server/core/attach";
+import type { Work } from "@/server/core/commands";
+import type { Guest, Scope } from "@/server/core/ports";
+import type { TaskState } from "@/server/core/state";
+import type { Abilities } from "@/server/core/vocabulary";
+
+export const ABILITIES: Abilities = { steer: "step", confirm: true, interrupt: false, pause: true, resume: false };
+
+/** `batch` is the last one stored from that stream. It commits with the batch's own events. */
+export type Session = { owner: string; stream: string; batch: number };
+
+export const sessionOf = ({ external }: TaskState): Session | null =>
+  external?.driver === "attached" ? (external.session as Session) : null;
+
+export const standingOf = ({ pausedBy, cancel, outcome, external }: TaskState): Standing => ({
+  paused: pausedBy !== null && !outcome && !cancel,
+  cancelled: cancel && { by: cancel.by, reason: cancel.reason },
+  finished: outcome !== null || external?.can.steer === null,
+});
+
+type Delta = Extract<Report, { delta: string }>;
+
+const isDelta = (report: Report): report is Delta => "delta" in report;
+
+const ending = (result: string | undefined): Work => ({
+  type: "end",
+  checked: result === undefined ? undefined : { valid: true, text: result },
+});
+
+/** Its children may keep the task live, but nothing reads its mail now. */
+const GONE: Work = { type: "link", can: { ...ABILITIES, steer: null, pause: false } };
+
+function workFor(report: Exclude<Report, Delta>, task: TaskState): Work[] {
+  if (report.type !== "done" && report.type !== "failed") return [report];
+  if (task.cancel) return [{ type: "stopped" }];
+  if (report.type === "failed") return [{ type: "fail", error: report.error }];
+  const ids = task.mail.map(({ id }) => id);
+  return [
+    { type: "undelivered", ids, reason: "The agent finished without reading this message." },
+    GONE,
+    ending(report.result),
+  ];
+}
+
+/** Stores a batch, unless it has been, and hands over the mail that is due, all in one commit. */
+export async function applyBatch(task: Guest, batch: Batch): Promise<void> {
+  const { reports, number, next } = batch;
+  const isNew = (state: TaskState) => number > (sessionOf(state)?.batch ?? 0);
+  const durable = reports.filter((report) => !isDelta(report));
+  const deltas = isNew(task.state)
+    ? reports.slice(reports.findLastIndex((report) => !isDelta(report)) + 1).filter(isDelta)
+    : [];
+  const opens = deltas.length > 0 && task.state.phase !== "request";
+
+  if (!task.state.outcome && (durable.length > 0 || next || opens)) {
+    await task.transact(async (scope) => {
+      const [self, session] = [scope.self(), sessionOf(scope.self())];
+      if (session?.stream !== batch.stream) return;
+      if (isNew(self) && durable.length > 0) {
+        await scope.apply(self, { type: "link", session: { ...session, batch: number } });
+        for (const report of durable) for (const work of workFor(report, scope.self())) await scope.apply(self, work);
+      }
+      if (deltas.length > 0) await scope.apply(self, { type: "step" });
+      if (next === "finish") await finish(scope, batch.result);
+      else if (next && !scope.self().pausedBy) await scope.apply(self, { type: "handOver" });
+    });
+  }
+  if (task.state.phase === "request") for (const { type, delta } of deltas) task.draft(type, delta);
+}
+
+async function finish(scope: Scope, result: string | undefined): Promise<void> {
+  const self = scope.self();
+  await scope.apply(self, self.cancel ? { type: "stopped" } : ending(result));
+  const { mail, pausedBy, external } = scope.self();
+  if (mail.length > 0 ? !pausedBy : external?.can.steer)
+    await scope.apply(self, mail.length > 0 ? { type: "handOver", early: true } : GONE);
+}

@@ -1,0 +1,139 @@
+import { hash, randomUUID } from "node:crypto";
+import { defineAgent } from "@/server/config/agent-spec";
+import type { CallResult } from "@/server/core/commands";
+import { LIMITS } from "@/server/core/limits";
+import { ClaimLost, type Guest, type Outside } from "@/server/core/ports";
+import type { Result } from "@/server/core/refusal";
+import type { OpenCall } from "@/server/core/state";
+import { Holds } from "@/server/drivers/holds";
+import { until } from "@/server/drivers/waiting";
+import { PARENT_TOOLS } from "@/server/tools/delegation";
+import { settle, type Move } from "@/server/tools/tool";
+
+export type Client = { credential: string; name: string };
+
+/** A client that is silent for this long has ended its turn, so its subagents' questions pass to people. */
+const TURN_SECONDS = 120;
+
+const HOST = { steer: null, confirm: false, interrupt: false, pause: false, resume: false };
+
+/** What an agent that the client defines starts from: the read-only workspace tools. */
+const MAKER = defineAgent({ name: "mcp" });
+
+const CANCELLED: CallResult = { outcome: "stopped", output: "A person cancelled this work in Tiller." };
+
+/**
+ * Runs the delegation tools for MCP clients. A task stands for each token, as the parent of what it starts,
+ * so a client gets the isolation that every parent has, and people see its calls.
+ */
+export class Hosts {
+  readonly tools = PARENT_TOOLS;
+  private readonly holds: Holds;
+  private readonly minded = new WeakSet<Guest>();
+  private readonly stopped = new AbortController();
+
+  constructor(
+    private readonly outside: Outside,
+    private readonly workspace: () => string,
+    private readonly onError: (error: unknown) => void,
+  ) {
+    this.holds = new Holds(outside);
+  }
+
+  async start(): Promise<void> {
+    for (const { id } of await this.outside.live("mcp")) {
+      const held = await this.holds.get(id);
+      if (!held.error) this.mind(held.value);
+    }
+  }
+
+  stop(): void {
+    this.stopped.abort();
+  }
+
+  async call(
+    client: Client,
+    tool: Move & { name: string },
+    input: Record<string, unknown>,
+    gone: AbortSignal,
+  ): Promise<CallResult> {
+    const held = await this.hostOf(client);
+    if (held.error) return { outcome: "error", output: held.error.message };
+    const host = held.value;
+    const ref = randomUUID();
+    const find = (calls: OpenCall[]) => calls.find((call) => call.ref === ref);
+    let opened = false;
+    try {
+      while (true) {
+        const result = await host.transact(async (scope) => {
+          if (!opened)
+            await scope.apply(scope.self(), { type: "call", ref, tool: tool.name, input: JSON.stringify(input) });
+          const call = find(scope.self().calls);
+          if (!call || scope.self().cancel) return CANCELLED;
+          const work = await settle(tool, input, {
+            scope,
+            call,
+            agent: MAKER,
+            offered: MAKER.tools,
+            recentContext: () => "",
+          });
+          await scope.apply(scope.self(), work);
+          if (work.type !== "finishCall") return null;
+          const { calls, liveChildren } = scope.self();
+          if (calls.length === 0) await scope.apply(scope.self(), { type: liveChildren.length > 0 ? "rest" : "end" });
+          return work;
+        });
+        opened = true;
+        this.mind(host);
+        if (result) return result;
+        await until(host, () => find(host.state.calls)?.stage !== "waiting", gone);
+        if (!gone.aborted) continue;
+        const left = { outcome: "stopped", output: "The client stopped waiting. The subagents carry on." } as const;
+        await host.record({ type: "result", ref, ...left });
+        return left;
+      }
+    } catch (error) {
+      if (!(error instanceof ClaimLost)) throw error;
+      // The host may have completed between being found and being written to.
+      return opened ? CANCELLED : this.call(client, tool, input, gone);
+    }
+  }
+
+  /** A run has a bounded size, so a token gets a new one once its own has ended more than half full. */
+  private async hostOf({ credential, name }: Client): Promise<Result<Guest>> {
+    const live = (await this.outside.live("mcp")).find(({ external }) => external?.session.owner === credential);
+    let id = live?.id;
+    for (let generation = 0; !id; generation += 1) {
+      const next = hash("sha256", `mcp ${credential} ${generation}`).slice(0, 16);
+      if ((await this.outside.runSize(next)) < LIMITS.tasksInRun / 2) id = next;
+    }
+    return this.holds.adopt(id, {
+      driver: "mcp",
+      can: HOST,
+      session: { owner: credential },
+      agent: "MCP client",
+      name: `${name}, over MCP`,
+      prompt: `The calls that were made over MCP with the token “${name}”.`,
+      workspace: this.workspace(),
+      by: { kind: "agent", name },
+    });
+  }
+
+  /** Nothing runs for a host, so this ends it: at once if it is cancelled, and otherwise once its client is silent. */
+  private mind(host: Guest): void {
+    if (this.minded.has(host)) return;
+    this.minded.add(host);
+    const { signal } = this.stopped;
+    const follow = async () => {
+      while (!host.state.outcome && !signal.aborted) {
+        const { seq, cancel, phase, calls } = host.state;
+        if (cancel) return host.record({ type: "stopped" });
+        await until(host, () => host.state.seq !== seq, signal, phase === "idle" ? undefined : TURN_SECONDS);
+        // A call that waits has a client behind it, or else did until a restart, and is closed once it is woken.
+        const waits = calls.some(({ stage }) => stage === "waiting");
+        if (host.state.seq === seq && !waits && !signal.aborted) await host.record({ type: "end" });
+      }
+    };
+    follow().catch((error: unknown) => error instanceof ClaimLost || this.onError(error));
+  }
+}

@@ -1,0 +1,86 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { StreamQuery } from "@/server/core/inputs";
+import type { StreamFrame } from "@/server/core/shapes";
+import type { TaskState } from "@/server/core/state";
+import { secondsAfter, type Instant } from "@/server/core/time";
+import { summaryOf } from "@/server/core/views";
+import type { Bus } from "@/server/live/bus";
+import type { Drafts } from "@/server/live/drafts";
+import type { Store } from "@/server/store/store";
+
+const TICK_MS = 20;
+const PULSE_MS = 10_000;
+/** An event is stamped before its commit, so one may come with a time that has just passed. */
+const MARGIN_SECONDS = 10;
+
+type Sources = { store: Store; bus: Bus; drafts: Drafts };
+
+/** A task with events that are still to be sent: those after a number, and not before a time. */
+type Behind = { task: TaskState; after: number; since?: Instant };
+
+/**
+ * The events of one task and all under it, or of every task. It only notes which tasks have changed, and reads their
+ * events as the client takes them, so a slow client costs no memory and misses nothing.
+ */
+export async function* streamOf(
+  { store, bus, drafts }: Sources,
+  top: TaskState | null,
+  { since }: StreamQuery,
+  gone: AbortSignal,
+): AsyncGenerator<StreamFrame> {
+  const behind = new Map<string, Behind>();
+  let wake = Promise.withResolvers<void>();
+  const rouse = () => wake.resolve();
+  const pulses = setInterval(rouse, PULSE_MS);
+  const stops = [
+    bus.subscribe(null, (task, events) => {
+      if (top && task.id !== top.id && !task.ancestors.includes(top.id)) return;
+      behind.set(task.id, { after: task.seq - events.length, ...behind.get(task.id), task });
+      rouse();
+    }),
+    top ? drafts.follow(top.id, rouse) : () => {},
+    () => clearInterval(pulses),
+  ];
+  const stop = () => [...stops, rouse].forEach((each) => each());
+  gone.addEventListener("abort", stop);
+
+  try {
+    for (const task of top ? await store.subtree(top) : since ? await store.changedSince(since) : [])
+      if (task.updatedAt >= (since ?? "")) behind.set(task.id, { task, ...behind.get(task.id), after: 0, since });
+    let [pulsedAt, drafted] = [0, { key: "", length: 0 }];
+    while (!gone.aborted) {
+      wake = Promise.withResolvers();
+      const [began, round] = [new Date(), [...behind.values()]];
+      behind.clear();
+      for (const task of round) yield* catchUp(store, task);
+
+      const draft = top && !behind.has(top.id) && drafts.whole(top.id);
+      if (draft) {
+        const { step, attempt, text } = draft;
+        const key = `${step} ${attempt}`;
+        const offset = key === drafted.key ? drafted.length : 0;
+        drafted = { key, length: text.delta.length };
+        if (drafted.length > offset)
+          yield { type: "draft", taskId: top.id, step, attempt, offset, text: text.delta.slice(offset) };
+      }
+      if (began.getTime() - pulsedAt >= PULSE_MS / 2) {
+        pulsedAt = began.getTime();
+        yield { type: "pulse", since: secondsAfter(began.toISOString(), -MARGIN_SECONDS) };
+      }
+      await wake.promise;
+      await sleep(TICK_MS);
+    }
+  } finally {
+    stop();
+  }
+}
+
+async function* catchUp(store: Store, { task, after, since = "" }: Behind): AsyncGenerator<StreamFrame> {
+  for (let seq = after; seq < task.seq;) {
+    const page = (await store.eventPage(task.id, seq)).items.filter((event) => event.seq <= task.seq);
+    const events = page.filter(({ at }) => at >= since);
+    if (events.length > 0) yield { type: "events", task: summaryOf(task), events };
+    // An empty page means that the run has been deleted.
+    seq = page.at(-1)?.seq ?? task.seq;
+  }
+}

@@ -1,0 +1,19 @@
+import type { Instant } from "@/server/core/time";
+import type { Db } from "./sqlite";
+
+/** By when each attached agent should next be heard from. */
+export class PresenceTable {
+  constructor(private readonly db: Db) {}
+
+  async expect(taskId: string, by: Instant): Promise<void> {
+    await this.db.presence.upsert({ where: { taskId }, create: { taskId, by }, update: { by } });
+  }
+
+  async survey(now: Instant): Promise<{ watched: number; overdue: { taskId: string; by: Instant }[] }> {
+    const rows = await this.db.presence.findMany({ include: { task: { select: { live: true } } } });
+    const [overdue, live] = [rows.filter(({ by }) => by < now), rows.filter(({ task }) => task.live)];
+    if (overdue.some(({ task }) => !task.live))
+      await this.db.presence.deleteMany({ where: { by: { lt: now }, task: { live: false } } });
+    return { watched: live.length, overdue: overdue.filter(({ task }) => task.live) };
+  }
+}
