@@ -37,7 +37,8 @@ export function scopeOf(tx: Transaction, task: TaskState, catalog: Catalog): Sco
     self,
     parent: async () => (await tx.ancestorsOf(task)).at(-1) ?? null,
     liveDescendants: () => tx.liveDescendants(task.id),
-    deriveId: (key) => derivedId(task.id, task.step, key),
+    // An external agent's calls outlast their steps, and have numbers that no other step uses.
+    deriveId: (key) => derivedId(task.id, task.external ? 0 : task.step, key),
     apply: ({ id }, command) => tx.apply(id, command),
     outcomeOf: (other) => tx.outcomeOf(other),
     messagesOf: async ({ id }) => (await tx.exchangesOf(id)).messages,

@@ -32,6 +32,7 @@ export async function audit(rig: Rig, rootId: string): Promise<void> {
       "no question outlives its task",
     );
     checkReplay(rig, task.id, events, messages, asked);
+    if (task.driver !== "model") continue;
     checkMessages(events, messages, requests);
     if (task.status !== "completed" || events.some(({ type }) => type === "history.compacted")) continue;
     for (const child of tasks.filter(({ parentId }) => parentId === task.id)) {

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import type { Answer } from "@/server/core/vocabulary";
+import { BareAgent } from "./attached";
 import { Gate, until } from "./gate";
 import type { Reply, Request, Script } from "./model";
 import { ask, idle, type Actor, type Rig } from "./rig";
@@ -43,6 +44,25 @@ export const STORIES: Record<string, (rig: Rig) => Promise<Actor>> = {
     );
     await rig.ok("POST", await task.path("/archive"));
     return task;
+  },
+
+  async attachment(rig) {
+    const agent = await new BareAgent(rig).register();
+    const path = await agent.task.path("/messages");
+    for (const id of ["a", "b"]) await rig.ok("POST", path, { id, text: `<${id}>` });
+    await agent.report([], "step");
+    await agent.report([
+      { type: "input", text: "Typed." },
+      { type: "step", read: ["a"] },
+      { type: "unconfirmed", ids: ["b"], reason: "Unknown." },
+      { type: "plan", entries: [] },
+      { type: "call", ref: "c", tool: "look", input: "{}" },
+      { type: "usage", usage: { inputTokens: 7, outputTokens: 1, costUsd: null } },
+    ]);
+    await agent.report([], "finish");
+    assert.equal((await agent.task.reach("completed")).usage.inputTokens, 7);
+    assert.deepEqual(await agent.task.receipts(), ["delivered in 1", "unconfirmed"]);
+    return agent.task;
   },
 
   async delegation(rig) {
