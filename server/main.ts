@@ -81,6 +81,7 @@ export async function serve(settings: Settings, { root, data, host, port, dev }:
   const acp = acpDriver({
     settings,
     outside,
+    data: dataFolder,
     reaperScript: join(import.meta.dirname, "acp-reaper.js"),
     isDenied: (tool, subject) => tools.isDenied(tool, subject),
   });

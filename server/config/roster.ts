@@ -6,7 +6,7 @@ import { BUILT_IN_TOOLS, fits } from "@/server/core/permissions";
 import { errorText } from "@/server/core/refusal";
 import type { Problem } from "@/server/core/setup";
 import type { Agent } from "@/server/core/vocabulary";
-import { findPresets, type AcpCommand } from "./acp";
+import { findPresets, presetEnv, type AcpCommand } from "./acp";
 import { AgentSpec, defineAgent, IGNORED_KEYS, toAgent } from "./agent-spec";
 import { BUILT_IN_AGENTS } from "./built-in-agents";
 import { parseClaudeAgent } from "./claude-agents";
@@ -32,7 +32,7 @@ export function readRoster(config: Config, workspace: string): Roster {
   const isTaken = (name: string) => roster.entries.find(({ agent }) => agent.name === name);
   const withEnvironment = (acp: AcpCommand) => ({
     ...acp,
-    env: { ...config.childEnv, ...config.agentHomes, ...acp.env },
+    env: { ...config.childEnv, ...config.agentHomes, ...presetEnv(acp.command), ...acp.env },
   });
 
   function add(file: string, source: string, spec: z.output<typeof AgentSpec>, notes: string[] = []): void {

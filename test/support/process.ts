@@ -68,6 +68,15 @@ export class ServerProcess {
   }
 }
 
+/** Every process below this one, with its command line. */
+export function descendantsOf(pid: number): { pid: number; command: string }[] {
+  const { stdout } = spawnSync("ps", ["-o", "pid=,args=", "--ppid", String(pid)], { encoding: "utf8" });
+  return [...stdout.matchAll(/(\d+) (.*)/g)].flatMap(([, child, command = ""]) => [
+    { pid: Number(child), command },
+    ...descendantsOf(Number(child)),
+  ]);
+}
+
 /** A process that has ended, but that its parent has not collected, is not running. */
 export const isRunning = (pid: number): boolean =>
   /^\s*[^Z\s]/.test(spawnSync("ps", ["-o", "stat=", "-p", String(pid)], { encoding: "utf8" }).stdout);

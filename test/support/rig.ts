@@ -162,7 +162,8 @@ export class Rig {
 /** One scripted task, as a test drives it. */
 export class Actor {
   readonly prompt: string;
-  private knownId: string | undefined;
+  /** Set by hand for a task whose prompt does not carry its key. */
+  knownId: string | undefined;
 
   constructor(
     private readonly rig: Rig,

@@ -18,6 +18,8 @@ const isFilled = (value: unknown): value is Record<string, unknown> =>
 export class Call {
   /** What the log last got of it. */
   private told = "";
+  /** Some agents put the result in the place of the diff. */
+  private earlierDiff: string | undefined;
   private printed: Buffer[] = [];
   private printedBytes = 0;
   /** Tiller has given it a result of its own, such as a denial. */
@@ -27,7 +29,9 @@ export class Call {
 
   merge(update: ToolCall): void {
     const given = Object.entries(update).filter(([, value]) => value !== undefined && value !== null);
+    const { diff } = this;
     this.known = { ...this.known, ...Object.fromEntries(given) };
+    this.earlierDiff = diff;
   }
 
   print(base64: string, replaces: boolean): void {
@@ -64,7 +68,7 @@ export class Call {
     });
     // The screen leaves out a diff's first two lines, so each of several files is named again.
     const named = patches.length > 1 ? ["--- \n+++ \n", ...patches] : patches;
-    return named.join("") || undefined;
+    return named.join("") || this.earlierDiff;
   }
 
   get outcome(): "ok" | "error" | "stopped" | undefined {

@@ -10,8 +10,8 @@ import type { Assignment } from "@/server/core/vocabulary";
 import { AgentFault, Connection } from "./connection";
 import { faultIn } from "./faults";
 import type { AgentProcess } from "./process";
-import { profileOf } from "./profiles";
-import { CALL_SKIPPED, heardIn, opening, RESTARTED } from "./prompts";
+import { profileOf, type Habits } from "./profiles";
+import { CALL_DENIED, CALL_SKIPPED, heardIn, opening, RESTARTED } from "./prompts";
 import { callIn, CANCELLED, equivalentsOf, fillIn, proposalFor, replyFor } from "./questions";
 import { Scribe, type Masks } from "./scribe";
 import { greet, openSession } from "./session";
@@ -22,7 +22,12 @@ import { textIn, type Elicitation, type Notification, type PermissionRequest } f
 const START_SECONDS = 120;
 const GRACE_MS = 1500;
 
-export type Equipment = { outside: Outside; masks: Masks; isDenied: (tool: string, subject: string) => boolean };
+export type Equipment = {
+  outside: Outside;
+  masks: Masks;
+  mode: string | undefined;
+  isDenied: (tool: string, subject: string) => boolean;
+};
 
 /** One run of an agent's process, from its start until its task ends or the server stops. */
 export class Conversation {
@@ -31,6 +36,7 @@ export class Conversation {
   private readonly connection: Connection;
   private readonly order = new Mutex();
   private turns: Turns | undefined;
+  private habits: Habits = {};
   private sessionId: string | undefined;
   /** What the agent says that it was told, while it plays its history back. */
   private replay = "";
@@ -87,9 +93,14 @@ export class Conversation {
   private async connect(): Promise<void> {
     const { task, assignment, scribe, connection } = this;
     const greeting = await greet(connection);
-    const { route, can } = profileOf(greeting);
+    const { route, can, habits } = profileOf(greeting);
     const earlier = task.state.step > 0 ? (task.state.external?.session.id as string | undefined) : undefined;
-    const { id, model, replayed } = await openSession(connection, greeting, { cwd: folderOf(task.state), earlier });
+    const { id, model, replayed } = await openSession(connection, greeting, {
+      cwd: folderOf(task.state),
+      earlier,
+      mode: this.equipment.mode ?? habits.askingMode,
+    });
+    this.habits = habits;
     await this.inOrder(async () => {
       await scribe.record({ type: "link", can, session: { id }, model });
       const inOrder = (work: () => Promise<void>) => void this.inOrder(work);
@@ -114,7 +125,7 @@ export class Conversation {
     await this.turns?.advance({ asking: this.asking > 0, delegating: this.subagents.size > 0 });
   }
 
-  private async hear({ sessionId, update }: Notification): Promise<void> {
+  private async hear({ sessionId, update, _meta }: Notification): Promise<void> {
     const { turns, subagents } = this;
     if (!turns) {
       if (update.sessionUpdate === "user_message" || update.sessionUpdate === "user_message_chunk")
@@ -124,10 +135,14 @@ export class Conversation {
     const isOwn = sessionId === this.sessionId;
     const scribe = isOwn ? this.scribe : subagents.scribeOf(sessionId);
     if (!scribe) return;
-    if (update.sessionUpdate === "subagent_update") await subagents.hear(scribe, update);
+    if (_meta?.source === "gptme" && update.sessionUpdate === "agent_message_chunk")
+      scribe.noteAside(textIn(update.content));
+    else if (update.sessionUpdate === "subagent_update") await subagents.hear(scribe, update);
     else if (update.sessionUpdate === "session_message") {
       const text = this.equipment.masks.whole(textIn(update.content));
-      if (!isOwn && update.recipientSessionId === sessionId) await scribe.record({ type: "input", text });
+      const { recipientSessionId: to } = update;
+      if (to && to !== sessionId) subagents.noteJob(to, text);
+      else if (to && !isOwn && text) await scribe.record({ type: "input", text });
     } else if (update.sessionUpdate !== "state_update") await scribe.hear(update);
     else if (isOwn) await turns.noteState(update.state, update);
     else if (update.state === "idle") await subagents.end(sessionId, update);
@@ -149,25 +164,28 @@ export class Conversation {
       this.inOrder(() => scribe.record({ type: "result", ref, outcome, output }));
     const { isDenied, masks } = this.equipment;
     const isDue = () => this.task.state.external?.can.steer === "approval" && dueMail(this.task.state).length > 0;
+    const deny = () => {
+      if (this.habits.denialEndsTurn && request.sessionId === this.sessionId) this.turns?.expectStop(CALL_DENIED);
+      return replyFor(request, { decision: "deny" });
+    };
 
     call.settled = true;
     if (equivalentsOf(call, folderOf(scribe.task.state)).some(([tool, subject]) => isDenied(tool, subject))) {
       await settle("denied", "Not run: the operator's rules deny this call.");
-      return replyFor(request, { decision: "deny" });
+      return deny();
     }
     if (this.turns && isDue()) {
       await settle("stopped", "Not run: a message came first.");
-      this.turns.preface = CALL_SKIPPED;
-      this.turns.cancel();
+      this.turns.cancel(CALL_SKIPPED);
       return CANCELLED;
     }
     const proposal = proposalFor(call, request, scribe, masks);
     const timeout = this.assignment.agent.askTimeoutSeconds;
     const answer = await scribe.task.ask(ref, { kind: "approval", text: `Allow ${proposal.tool}?`, proposal, timeout });
     call.settled = answer?.decision !== "allow";
-    if (call.settled && isDue()) this.turns?.cancel();
-    else if (answer || !(this.isEnding || scribe.task.state.cancel))
-      return replyFor(request, answer ?? { decision: "deny" });
+    if (answer && !call.settled) return replyFor(request, answer);
+    if (isDue()) this.turns?.cancel(CALL_DENIED);
+    else if (answer || !(this.isEnding || scribe.task.state.cancel)) return deny();
     return CANCELLED;
   }
 

@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import { maskSecrets, maskWindow } from "@/server/config/load";
 import type { Settings } from "@/server/config/settings";
 import type { Driver, Outside } from "@/server/core/ports";
@@ -5,10 +6,16 @@ import { folderOf } from "@/server/core/state";
 import type { Equipment } from "./conversation";
 import { Launcher } from "./process";
 
-type Parts = { settings: Settings; outside: Outside; reaperScript: string; isDenied: Equipment["isDenied"] };
+type Parts = {
+  settings: Settings;
+  outside: Outside;
+  data: string;
+  reaperScript: string;
+  isDenied: Equipment["isDenied"];
+};
 
 /** Runs an agent that speaks the Agent Client Protocol, as a child process. */
-export function acpDriver({ settings, outside, reaperScript, isDenied }: Parts): Driver {
+export function acpDriver({ settings, outside, data, reaperScript, isDenied }: Parts): Driver {
   const launcher = new Launcher(reaperScript);
   const masks = {
     whole: (text: string) => maskSecrets(settings.config, text),
@@ -24,7 +31,10 @@ export function acpDriver({ settings, outside, reaperScript, isDenied }: Parts):
         error: `${agent} is no longer an ACP agent in the configuration.`,
       }));
     const { Conversation } = await import("./conversation");
-    const process = launcher.start(command, folderOf(task.state));
-    await new Conversation(task, assignment, process, { outside, masks, isDenied }).run();
+    // gptme keeps one session for each workspace, so without logs of its own a task would take up another's history.
+    const isGptme = [command.command, ...command.args].some((word) => word.endsWith("gptme-acp"));
+    const env = { ...command.env, ...(isGptme && { GPTME_LOGS_HOME: join(data, "gptme", task.state.id) }) };
+    const process = launcher.start({ ...command, env }, folderOf(task.state));
+    await new Conversation(task, assignment, process, { outside, masks, isDenied, mode: command.mode }).run();
   };
 }

@@ -19,22 +19,33 @@ type Profile = {
   v2?: Route;
   /** A cancelled turn keeps its history, and leaves no command running. */
   interrupts?: true;
+  /** The mode in which it asks before it edits, where it does not start in one. */
+  askingMode?: string;
+  /** Its only way to turn a call down also ends its turn. */
+  denialEndsTurn?: true;
 };
 
 // An agent is listed only for what it has been seen to do. A second prompt kills Gemini's running tool, and a cancel
 // just after a tool's result erases its turn, so neither is tried on an agent that is not known.
 const PROFILES: Profile[] = [
-  { name: /claude-(agent|code)-acp$/, v2: "insert", interrupts: true },
-  { name: /codex-acp$/, v2: "insert" },
+  { name: /claude-(agent|code)-acp$/, v2: "insert", interrupts: true, askingMode: "default" },
+  { name: /codex-acp$/, v2: "insert", askingMode: "read-only", denialEndsTurn: true },
   { name: /^opencode$/i, v1: "second prompt", interrupts: true },
   { name: /^gemini-cli$/, v1: "approval" },
 ];
 
-export function profileOf({ name, v2, steering, loads, resumes }: Greeting): { route: Route; can: Abilities } {
+export type Habits = Pick<Profile, "askingMode" | "denialEndsTurn">;
+
+export function profileOf({ name, v2, steering, loads, resumes }: Greeting): {
+  route: Route;
+  can: Abilities;
+  habits: Habits;
+} {
   const profile = PROFILES.find((known) => known.name.test(name));
   const route = profile?.[v2 ? "v2" : "v1"] ?? (steering ? "steering" : "turn");
   return {
     route,
+    habits: profile ?? {},
     can: {
       steer: route === "approval" || route === "turn" ? route : "step",
       confirm: route !== "second prompt" && route !== "steering",

@@ -20,6 +20,8 @@ export const RESTARTED = frame(
   "Tiller was restarted. Check whether a call that had no result took effect, and carry on.",
 );
 
+export const CALL_DENIED = frame("your last call was denied. Do not repeat it. Carry on without it");
+
 export const CALL_SKIPPED = frame(
   "your last call was not run, so that you could read this first. Repeat it if it still applies",
 );

@@ -25,6 +25,7 @@ export class Scribe {
   /** The session's cost as the agent last gave it, and how much of that the log lacks. */
   private cost: { total: number; unrecorded: number | null };
   private plan = "";
+  private asides: string[] = [];
 
   constructor(
     readonly task: Port,
@@ -115,6 +116,22 @@ export class Scribe {
     if (outcome) this.calls.delete(update.toolCallId);
     else if (call.known.status === "in_progress") this.show(call);
     return call;
+  }
+
+  /** Text that is not the model's. gptme sends its tools' output and its errors so, once its turn is over. */
+  noteAside(text: string): void {
+    if (!text.startsWith("ℹ️") && this.asides.length < LIMITS.observedCalls) this.asides.push(this.masks.whole(text));
+  }
+
+  get lastAside(): string | undefined {
+    return this.asides.at(-1);
+  }
+
+  takeAsides(): Observation[] {
+    return this.asides.splice(0).flatMap((output): Observation[] => [
+      { type: "call", ref: "aside", tool: "output", input: "{}" },
+      { type: "result", ref: "aside", outcome: "ok", output },
+    ]);
   }
 
   /** The reply so far, now that something shows it to be whole. */

@@ -21,7 +21,7 @@ export async function greet(connection: Connection): Promise<Greeting> {
 export async function openSession(
   connection: Connection,
   { v2, loads, resumes }: Greeting,
-  { cwd, earlier }: { cwd: string; earlier: string | undefined },
+  { cwd, earlier, mode }: { cwd: string; earlier: string | undefined; mode: string | undefined },
 ): Promise<{ id: string; model: string | undefined; replayed: boolean }> {
   if (earlier && !loads && !resumes)
     throw new AgentFault("cannot resume a session, and its process has ended. Start a new task.");
@@ -30,5 +30,9 @@ export async function openSession(
   const opened = Opened.parse(await connection.request(method, { cwd, mcpServers: [], ...resumed }));
   const id = earlier ?? opened.sessionId;
   if (!id) throw new AgentFault("started a session that has no id.");
+  // A resumed session starts in the agent's own default again.
+  if (mode && opened.configOptions)
+    await connection.request("session/set_config_option", { sessionId: id, configId: "mode", type: "id", value: mode });
+  else if (mode) await connection.request("session/set_mode", { sessionId: id, modeId: mode });
   return { id, model: modelIn(opened.configOptions) ?? opened.models?.currentModelId, replayed: loads || v2 };
 }

@@ -1,7 +1,8 @@
 import { hash } from "node:crypto";
+import { LIMITS } from "@/server/core/limits";
 import type { Guest, Outside } from "@/server/core/ports";
 import { authorOf, folderOf } from "@/server/core/state";
-import { headline } from "@/server/core/text";
+import { cutToBytes, headline } from "@/server/core/text";
 import { faultIn } from "./faults";
 import { Scribe, type Masks } from "./scribe";
 import type { Stop, Update } from "./wire";
@@ -13,6 +14,7 @@ const WATCH_ONLY = { steer: null, confirm: false, interrupt: false, pause: false
 /** The subagents that an agent has started itself, by session. They can be watched and cancelled. */
 export class Subagents {
   private readonly live = new Map<string, { guest: Guest; scribe: Scribe; cancelled: boolean }>();
+  private readonly jobs = new Map<string, string>();
 
   constructor(
     private readonly outside: Outside,
@@ -31,6 +33,11 @@ export class Subagents {
     return [...this.live.values()].map(({ guest }) => guest.changed());
   }
 
+  /** What a subagent was told before it began. It stands in for a missing title. */
+  noteJob(sessionId: string, text: string): void {
+    if (text && !this.live.has(sessionId)) this.jobs.set(sessionId, cutToBytes(text, LIMITS.textBytes));
+  }
+
   /** The sessions that someone has cancelled since the last call. */
   takeCancelled(): string[] {
     const cancelled = [...this.live].filter(([, child]) => child.guest.state.cancel && !child.cancelled);
@@ -41,15 +48,20 @@ export class Subagents {
   async hear(parent: Scribe, { sessionId, title, description, state }: Announcement): Promise<void> {
     if (state?.state === "idle") return this.end(sessionId, state);
     if (this.live.has(sessionId) || (state && state.state !== "running")) return;
-    await parent.record(...parent.takeReply());
     const above = parent.task.state;
-    const adopted = await this.outside.adopt(hash("sha256", `${above.id} ${sessionId}`).slice(0, 16), {
+    const id = hash("sha256", `${above.id} ${sessionId}`).slice(0, 16);
+    // Codex describes a subagent before it has given it its job, and again after it has ended.
+    if (!state && (!title || (await this.outside.state(id)))) return;
+    const job = this.jobs.get(sessionId);
+    this.jobs.delete(sessionId);
+    await parent.record(...parent.takeReply());
+    const adopted = await this.outside.adopt(id, {
       driver: "acp-subagent",
       can: WATCH_ONLY,
       parentId: above.id,
       agent: above.agent,
       name: title && headline(this.masks.whole(title), 64),
-      prompt: this.masks.whole([title, description].filter(Boolean).join("\n")) || "A subagent",
+      prompt: this.masks.whole([title, description].filter(Boolean).join("\n")) || job || "A subagent",
       workspace: folderOf(above),
       by: authorOf(above),
     });

@@ -49,10 +49,15 @@ export class Turns {
     if (!this.running) await this.noteStop(stop);
   }
 
-  /** Ends the turn early. The next begins with whatever is due then. */
-  cancel(): void {
+  /** Ends the turn early. The next begins with the preface, and whatever is due then. */
+  cancel(preface = this.preface): void {
     if (!this.cancelling) this.setting.connection.notify("session/cancel", { sessionId: this.setting.sessionId });
-    this.cancelling = true;
+    this.expectStop(preface);
+  }
+
+  /** The turn is about to end early, and its work is not done. */
+  expectStop(preface: string): void {
+    [this.cancelling, this.preface] = [true, preface];
   }
 
   /** Does what is due. `asking` says that a request of the agent's is open, and `delegating` that it has subagents. */
@@ -97,12 +102,17 @@ export class Turns {
 
   private async closeTurn(): Promise<void> {
     const { scribe, assignment } = this.setting;
-    const [fault, interrupted] = [faultIn(this.stop), this.cancelling];
+    const [stop, interrupted] = [this.stop, this.cancelling];
     [this.open, this.cancelling, this.stop] = [false, false, {}];
     if (interrupted) return scribe.record(scribe.takeCutOff());
+    // Nobody has asked it to stop. gptme ends so after an error.
+    const fault =
+      stop.stopReason === "cancelled"
+        ? faultIn({ error: { message: scribe.lastAside ?? "It cancelled its own turn." } })
+        : faultIn(stop);
     if (fault) throw new AgentFault(fault);
     const checked = assignment.outputSchema ? checkResult(assignment.outputSchema, scribe.lastText) : undefined;
-    await scribe.record(...scribe.takeReply(), { type: "end", checked });
+    await scribe.record(...scribe.takeReply(), ...scribe.takeAsides(), { type: "end", checked });
   }
 
   /** `read` are messages that no step has yet. */

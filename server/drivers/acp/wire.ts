@@ -88,7 +88,11 @@ const Update = z.discriminatedUnion("sessionUpdate", [
 ]);
 export type Update = z.infer<typeof Update>;
 
-export const Notification = z.object({ sessionId: z.string(), update: Update });
+export const Notification = z.object({
+  sessionId: z.string(),
+  update: Update,
+  _meta: maybe(z.object({ source: text })),
+});
 export type Notification = z.infer<typeof Notification>;
 
 export const PermissionRequest = z.object({

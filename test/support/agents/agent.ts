@@ -1,30 +1,40 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import type { Abilities } from "@/server/core/vocabulary";
+import type { Subject } from "../contract";
 import type { IsAside, Reply, Turn } from "../model";
 
 /** One real agent: how to point it at the scripted model, and how that model uses the agent's own tools. */
-export type RealAgent = {
+export type RealAgent = Pick<Subject, "hidesCalls" | "savesWholeTurns" | "ask"> & {
   /** Tiller's name for it. */
   preset: string;
   command: string;
+  can: Abilities;
+  neverAsks?: boolean;
+  reportsCost?: boolean;
+  hidesReasoning?: boolean;
   isAside?: IsAside;
-  /** Writes its settings in a scratch home folder, and gives its environment, apart from its key. */
-  setUp(home: string, modelUrl: string): Record<string, string>;
-  keyVariable: string;
+  /** Writes its settings in a scratch home folder, and gives its environment. None of it concerns approvals. */
+  setUp(home: string, modelUrl: string, signedIn: boolean): Record<string, string>;
+  /** Its task's error when it is not signed in. */
+  signedOut: RegExp;
+  /** The requests of a turn whose tokens it reports. */
+  counts: "all" | "last" | "none";
   /** A reply that runs a command, and that the agent asks about first. */
   shell(command: string): Reply;
   /** A reply that makes a new file of one line. */
   write(path: string, line: string): Reply;
-  plan?(step: string): Reply;
-  ask?(question: string, choices: string[]): Reply;
+  plan?: (step: string) => Reply;
   /** The replies that start a subagent of its own and wait for it. */
-  delegate?(prompt: string): Turn[];
+  delegate?: (prompt: string) => Turn[];
 };
 
 export function writeSettings(home: string, path: string, content: string): void {
   mkdirSync(dirname(join(home, path)), { recursive: true });
   writeFileSync(join(home, path), content);
 }
+
+export const KEY = "dummy-key";
 
 export const call = (name: string, input: object): Reply => ({ calls: [[name, input]] });
 

@@ -1,12 +1,16 @@
 import { join } from "node:path";
-import { call, options, type RealAgent } from "./agent";
+import { call, KEY, options, type RealAgent } from "./agent";
 
 export const claude: RealAgent = {
   preset: "claude-code",
   command: "claude-agent-acp",
-  keyVariable: "ANTHROPIC_API_KEY",
-  setUp: (home, modelUrl) => ({
+  can: { steer: "step", confirm: true, interrupt: true, pause: false, resume: true },
+  signedOut: /is not signed in/,
+  reportsCost: true,
+  counts: "all",
+  setUp: (home, modelUrl, signedIn) => ({
     ANTHROPIC_BASE_URL: modelUrl,
+    ...(signedIn && { ANTHROPIC_API_KEY: KEY }),
     CLAUDE_CONFIG_DIR: join(home, ".claude"),
     CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
     CLAUDE_CODE_ENABLE_TODO_TOOLS: "1",

@@ -1,7 +1,7 @@
 import { join } from "node:path";
-import { call, options, writeSettings, type RealAgent } from "./agent";
+import { call, KEY, options, writeSettings, type RealAgent } from "./agent";
 
-const settings = (modelUrl: string) => `
+const settings = (modelUrl: string, signedIn: boolean) => `
 model = "scripted"
 model_provider = "scripted"
 check_for_update_on_startup = false
@@ -16,16 +16,18 @@ tools.update_plan.enabled = true
 name = "Scripted"
 base_url = "${modelUrl}/v1"
 wire_api = "responses"
-env_key = "SCRIPTED_KEY"
+${signedIn ? 'env_key = "SCRIPTED_KEY"' : "requires_openai_auth = true"}
 `;
 
 export const codex: RealAgent = {
   preset: "codex",
   command: "codex-acp",
-  keyVariable: "SCRIPTED_KEY",
-  setUp(home, modelUrl) {
-    writeSettings(home, ".codex/config.toml", settings(modelUrl));
-    return { CODEX_HOME: join(home, ".codex") };
+  can: { steer: "step", confirm: true, interrupt: false, pause: false, resume: true },
+  signedOut: /is not signed in/,
+  counts: "all",
+  setUp(home, modelUrl, signedIn) {
+    writeSettings(home, ".codex/config.toml", settings(modelUrl, signedIn));
+    return { CODEX_HOME: join(home, ".codex"), SCRIPTED_KEY: KEY };
   },
   // Codex asks only about a command that is to run outside its sandbox.
   shell: (cmd) =>

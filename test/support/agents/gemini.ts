@@ -1,10 +1,12 @@
-import { call, writeSettings, type RealAgent } from "./agent";
+import { call, KEY, writeSettings, type RealAgent } from "./agent";
 
 export const gemini: RealAgent = {
   preset: "gemini",
   command: "gemini",
-  keyVariable: "GEMINI_API_KEY",
-  setUp(home, modelUrl) {
+  can: { steer: "approval", confirm: true, interrupt: false, pause: false, resume: true },
+  signedOut: /is not signed in/,
+  counts: "all",
+  setUp(home, modelUrl, signedIn) {
     const settings = {
       general: { enableAutoUpdate: false, enableAutoUpdateNotification: false },
       privacy: { usageStatisticsEnabled: false },
@@ -13,7 +15,12 @@ export const gemini: RealAgent = {
       model: { name: "gemini-2.5-pro" },
     };
     writeSettings(home, ".gemini/settings.json", JSON.stringify(settings));
-    return { GOOGLE_GEMINI_BASE_URL: modelUrl, GEMINI_CLI_NO_RELAUNCH: "true", GEMINI_CLI_TRUST_WORKSPACE: "true" };
+    return {
+      ...(signedIn && { GEMINI_API_KEY: KEY }),
+      GOOGLE_GEMINI_BASE_URL: modelUrl,
+      GEMINI_CLI_NO_RELAUNCH: "true",
+      GEMINI_CLI_TRUST_WORKSPACE: "true",
+    };
   },
   shell: (command) => call("run_shell_command", { command }),
   write: (file_path, line) => call("write_file", { file_path, content: `${line}\n` }),

@@ -1,4 +1,4 @@
-import type { RealAgent } from "./agent";
+import { KEY, type RealAgent } from "./agent";
 
 const block = (heading: string, body: string) => ({ text: `Working.\n\n\`\`\`${heading}\n${body}\n\`\`\`\n` });
 
@@ -6,9 +6,18 @@ const block = (heading: string, body: string) => ({ text: `Working.\n\n\`\`\`${h
 export const gptmeAcp: RealAgent = {
   preset: "gptme",
   command: "gptme-acp",
-  keyVariable: "OPENAI_API_KEY",
+  can: { steer: "turn", confirm: true, interrupt: false, pause: false, resume: true },
+  neverAsks: true,
+  hidesCalls: true,
+  savesWholeTurns: true,
+  signedOut: /No provider configured/,
+  hidesReasoning: true,
+  counts: "none",
   isAside: ({ system }) => !system.includes("You are gptme"),
-  setUp: (_home, modelUrl) => ({ MODEL: "local/scripted", OPENAI_BASE_URL: `${modelUrl}/v1` }),
+  setUp: (_home, modelUrl, signedIn) => ({
+    ...(signedIn && { MODEL: "local/scripted", OPENAI_API_KEY: KEY }),
+    OPENAI_BASE_URL: `${modelUrl}/v1`,
+  }),
   shell: (command) => block("shell", command),
   write: (path, line) => block(`save ${path}`, line),
 };

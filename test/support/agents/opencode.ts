@@ -1,10 +1,12 @@
-import { call, writeSettings, type RealAgent } from "./agent";
+import { call, KEY, writeSettings, type RealAgent } from "./agent";
 
 export const opencode: RealAgent = {
   preset: "opencode",
   command: "opencode",
-  keyVariable: "SCRIPTED_KEY",
-  setUp(home, modelUrl) {
+  can: { steer: "step", confirm: false, interrupt: true, pause: false, resume: true },
+  signedOut: /reported an error.*No key/,
+  counts: "last",
+  setUp(home, modelUrl, signedIn) {
     const scripted = {
       npm: "@ai-sdk/openai-compatible",
       env: ["SCRIPTED_KEY"],
@@ -20,6 +22,7 @@ export const opencode: RealAgent = {
     };
     writeSettings(home, ".config/opencode/opencode.json", JSON.stringify(settings));
     return {
+      ...(signedIn && { SCRIPTED_KEY: KEY }),
       OPENCODE_PURE: "1",
       OPENCODE_DISABLE_AUTOUPDATE: "1",
       OPENCODE_DISABLE_MODELS_FETCH: "1",

@@ -1,0 +1,4 @@
+import { gemini } from "@/test/support/agents/gemini";
+import { realAgentTests } from "@/test/support/agents/suite";
+
+realAgentTests(gemini);

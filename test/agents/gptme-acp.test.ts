@@ -1,0 +1,4 @@
+import { gptmeAcp } from "@/test/support/agents/gptme-acp";
+import { realAgentTests } from "@/test/support/agents/suite";
+
+realAgentTests(gptmeAcp);
