@@ -64,10 +64,7 @@ async function environment(home: string): Promise<Record<string, string>> {
     PATH: "/usr/bin:/bin",
     HOME: home,
     GPTME_LOGS_HOME: join(rig.folder, "logs"),
-    // Otherwise it tries to download a tokenizer for each message that it counts.
-    GPTME_TIKTOKEN_TIMEOUT: "0",
-    [gptmeAcp.keyVariable]: "dummy-key",
-    ...gptmeAcp.setUp(home, await rig.model.guestUrl(gptmeAcp.isAside)),
+    ...gptmeAcp.setUp(home, await rig.model.guestUrl(gptmeAcp.isAside), true),
   };
 }
 

@@ -19,10 +19,8 @@ export type Subject = {
   guarded?(output: string): GatedCall;
   /** Even a `gated` call needs approval, which the tests give. */
   alwaysAsks?: boolean;
-  /** Its calls reach the log only as text. */
+  /** Its calls reach the log only as text, in one reply with the rest of their turn. */
   hidesCalls?: boolean;
-  /** What it did in a turn is lost if that turn is cut short. */
-  savesWholeTurns?: boolean;
   /** A cancel takes effect only once the running call has ended. */
   stopsBetweenSteps?: boolean;
   ask?(question: string, choices: string[]): Reply;
@@ -68,7 +66,8 @@ function work(subject: Subject): void {
     expect(await task.task()).toMatchObject({ status: "running", can: subject.can });
     call.open();
     expect((await task.last()).count("Found three.")).toBe(1);
-    expect([(await task.task()).result, task.requests.length, call.arrivals]).toEqual(["All done.", 2, 1]);
+    expect([task.requests.length, call.arrivals]).toEqual([2, 1]);
+    expect((await task.task()).result).toMatch(subject.hidesCalls ? /All done\.$/ : /^All done\.$/);
 
     const events = await task.events();
     const replies = JSON.stringify(events.flatMap((event) => (event.type === "reply.recorded" ? event.parts : [])));
@@ -92,7 +91,9 @@ function messages(subject: Subject): void {
     const task = await subject.start([call.reply, ...before, { text: ["Steered", "."], hold }]);
     await arrive(subject, task, call);
     await steer(subject, task, "Only packages/api.");
-    expect(await statuses(task)).toEqual([expect.stringMatching(/^(queued|sent)$/)]);
+    expect(await statuses(task)).toEqual([
+      expect.stringMatching(can.confirm ? /^(queued|sent)$/ : /^(queued|sent|unconfirmed)$/),
+    ]);
     call.open();
     await until("the request with the message", () => hold.arrivals);
     expect(await statuses(task)).not.toContain("delivered");
@@ -147,15 +148,16 @@ function messages(subject: Subject): void {
     await arrive(subject, task, first);
     first.open();
     await arrive(subject, task, second);
+    await steer(subject, task, "Nearly enough.");
     await task.send("Enough.", "now");
     if (!can.interrupt) {
       await subject.received?.(task);
       second.open();
     }
     const last = await task.last();
-    const counts = ["Found three.", "Found four.", "Enough."].map((text) => last.count(text));
-    expect(counts).toEqual([1, can.interrupt ? 0 : 1, 1]);
-    expect(await statuses(task)).toEqual([expect.stringMatching(`^(delivered|${read(subject)})$`)]);
+    const counts = ["Found three.", "Found four.", "Nearly enough.", "Enough."].map((text) => last.count(text));
+    expect(counts).toEqual([1, can.interrupt ? 0 : 1, 1, 1]);
+    expect(await statuses(task)).toEqual([read(subject), expect.stringMatching(`^(delivered|${read(subject)})$`)]);
   });
 }
 
@@ -260,7 +262,11 @@ function control(subject: Subject): void {
     first.open();
     await arrive(subject, task, second);
     const pids = (await subject.processes?.(task)) ?? [];
-    if (can.steer) await task.send("Then write notes.", "after_turn");
+    const texts = can.steer ? ["Only packages/api.", "Then write notes."] : [];
+    if (can.steer) {
+      await steer(subject, task, "Only packages/api.");
+      await task.send("Then write notes.", "after_turn");
+    }
     await rig.restart();
     if (can.resume) await ended(pids);
     second.open();
@@ -271,8 +277,7 @@ function control(subject: Subject): void {
     expect([first.arrivals, second.arrivals]).toEqual([1, 1]);
     if (status === "failed" && !can.resume) return expect(error).toMatch(/\w+ \w+/);
     const last = await task.last();
-    expect([last.count(task.prompt), last.count("Then write notes.")]).toEqual([1, can.steer ? 1 : 0]);
-    expect(last.count("Found three.")).toBe(subject.savesWholeTurns ? 0 : 1);
+    for (const text of [task.prompt, "Found three.", ...texts]) expect(last.count(text), text).toBe(1);
   });
 
   if (can.resume)
@@ -288,6 +293,23 @@ function control(subject: Subject): void {
       ]);
       expect([(await task.task()).result, await statuses(task)]).toEqual(["Second answer.", ["delivered"]]);
       expect(JSON.stringify(await task.events()).match(/First answer/g)).toHaveLength(1);
+    });
+
+  if (can.resume)
+    test("continued after a cancel, it has its finished work, and no message that was undelivered", async () => {
+      const [first, second] = [subject.gated("Found three."), subject.gated("Found four.")];
+      const task = await subject.start([first.reply, second.reply]);
+      await arrive(subject, task, first);
+      first.open();
+      await arrive(subject, task, second);
+      await steer(subject, task, "Too late.");
+      await task.control("cancel");
+      await task.reach("cancelled");
+      await task.control("continue", { text: "One more thing." });
+      const last = await task.last();
+      for (const text of [task.prompt, "Found three.", "One more thing."]) expect(last.count(text), text).toBe(1);
+      const [late] = await statuses(task);
+      expect(late === "unconfirmed" || `${late} ${last.count("Too late.")}`).toBeOneOf([true, "undelivered 0"]);
     });
 
   const lacking = { messages: !can.steer, pause: !can.pause, cancel: can.stop === false, continue: !can.resume };

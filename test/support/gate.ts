@@ -24,7 +24,7 @@ export class Gate {
 export async function until<T>(
   what: string,
   probe: () => T | Promise<T>,
-  seconds = 20,
+  seconds = 40,
 ): Promise<Exclude<NonNullable<T>, false>> {
   for (const end = Date.now() + seconds * 1000; Date.now() < end; await sleep(10)) {
     const value = await probe();

@@ -142,7 +142,7 @@ export class Conversation {
       const text = this.equipment.masks.whole(textIn(update.content));
       const { recipientSessionId: to } = update;
       if (to && to !== sessionId) subagents.noteJob(to, text);
-      else if (to && !isOwn && text) await scribe.record({ type: "input", text });
+      else if (to && !isOwn && text && text !== scribe.task.state.prompt) await scribe.record({ type: "input", text });
     } else if (update.sessionUpdate !== "state_update") await scribe.hear(update);
     else if (isOwn) await turns.noteState(update.state, update);
     else if (update.state === "idle") await subagents.end(sessionId, update);
@@ -163,7 +163,8 @@ export class Conversation {
     const settle = (outcome: "denied" | "stopped", output: string) =>
       this.inOrder(() => scribe.record({ type: "result", ref, outcome, output }));
     const { isDenied, masks } = this.equipment;
-    const isDue = () => this.task.state.external?.can.steer === "approval" && dueMail(this.task.state).length > 0;
+    // A cancel makes Gemini forget the results of the earlier calls in the same reply.
+    const isDue = () => this.task.state.external?.can.steer === "approval" && !scribe.hasUnreadResult && dueMail(this.task.state).length > 0;
     const deny = () => {
       if (this.habits.denialEndsTurn && request.sessionId === this.sessionId) this.turns?.expectStop(CALL_DENIED);
       return replyFor(request, { decision: "deny" });

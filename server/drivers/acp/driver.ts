@@ -1,3 +1,4 @@
+import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { maskSecrets, maskWindow } from "@/server/config/load";
 import type { Settings } from "@/server/config/settings";
@@ -33,8 +34,10 @@ export function acpDriver({ settings, outside, data, reaperScript, isDenied }: P
     const { Conversation } = await import("./conversation");
     // gptme keeps one session for each workspace, so without logs of its own a task would take up another's history.
     const isGptme = [command.command, ...command.args].some((word) => word.endsWith("gptme-acp"));
-    const env = { ...command.env, ...(isGptme && { GPTME_LOGS_HOME: join(data, "gptme", task.state.id) }) };
+    const logs = join(data, "gptme", task.state.id);
+    const env = { ...command.env, ...(isGptme && { GPTME_LOGS_HOME: logs }) };
     const process = launcher.start({ ...command, env }, folderOf(task.state));
     await new Conversation(task, assignment, process, { outside, masks, isDenied, mode: command.mode }).run();
+    if (isGptme && !task.state.external?.can.resume) await rm(logs, { recursive: true, force: true });
   };
 }

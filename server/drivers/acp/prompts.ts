@@ -20,6 +20,8 @@ export const RESTARTED = frame(
   "Tiller was restarted. Check whether a call that had no result took effect, and carry on.",
 );
 
+export const SUBAGENTS_ENDED = frame("your subagents have ended. Carry on, and give your whole answer");
+
 export const CALL_DENIED = frame("your last call was denied. Do not repeat it. Carry on without it");
 
 export const CALL_SKIPPED = frame(

@@ -26,6 +26,8 @@ export class Scribe {
   private cost: { total: number; unrecorded: number | null };
   private plan = "";
   private asides: string[] = [];
+  /** A call has ended, and nothing shows that the model has been given its result. */
+  hasUnreadResult = false;
 
   constructor(
     readonly task: Port,
@@ -49,6 +51,8 @@ export class Scribe {
         const part = `${kind} ${update.messageId}`;
         const isNew = !this.parts.has(part);
         if (!isNew && !update.sessionUpdate.endsWith("_chunk")) return;
+        // No call comes between the replies of an agent that reads a message just as it finishes.
+        if (isNew && this.reply.text) await this.record(...this.takeReply());
         this.parts.add(part);
         return this.write(kind, (isNew && this.reply[kind] ? "\n\n" : "") + textIn(update.content));
       }
@@ -113,6 +117,7 @@ export class Scribe {
           ]
         : []),
     );
+    this.hasUnreadResult ||= outcome !== undefined;
     if (outcome) this.calls.delete(update.toolCallId);
     else if (call.known.status === "in_progress") this.show(call);
     return call;
@@ -142,6 +147,7 @@ export class Scribe {
 
   takeCutOff(): Observation {
     this.calls.clear();
+    this.hasUnreadResult = false;
     return { type: "cutOff", text: this.takeText().text };
   }
 
@@ -168,6 +174,7 @@ export class Scribe {
 
   private async write(kind: DraftKind, delta: string): Promise<void> {
     if (!delta || this.reply[kind].length > LIMITS.resultBytesStored) return;
+    this.hasUnreadResult = false;
     if (this.task.state.phase !== "request") await this.record({ type: "step" });
     const window = this.reply[kind].slice(-LOOK_BACK) + delta;
     this.reply[kind] += delta;

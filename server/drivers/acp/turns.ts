@@ -7,11 +7,13 @@ import { checkResult } from "@/server/tools/output-schema";
 import { AgentFault, type Connection } from "./connection";
 import { faultIn } from "./faults";
 import type { Route } from "./profiles";
-import { joined } from "./prompts";
+import { joined, SUBAGENTS_ENDED } from "./prompts";
 import type { Scribe } from "./scribe";
 import { Stop } from "./wire";
 
 const NO_EVIDENCE = "This agent does not say when it has read a message.";
+
+const WAKE_MS = 3000;
 
 type Setting = {
   task: TaskPort;
@@ -36,6 +38,8 @@ export class Turns {
   private running = false;
   private open = false;
   private cancelling = false;
+  /** It went idle before its subagents ended, and has not worked since. */
+  private dozing = false;
   private stop: Stop = {};
 
   constructor(private readonly setting: Setting) {}
@@ -46,7 +50,8 @@ export class Turns {
 
   async noteState(state: string, stop: Stop): Promise<void> {
     this.running = state !== "idle";
-    if (!this.running) await this.noteStop(stop);
+    if (this.running) this.dozing = false;
+    else await this.noteStop(stop);
   }
 
   /** Ends the turn early. The next begins with the preface, and whatever is due then. */
@@ -63,7 +68,8 @@ export class Turns {
   /** Does what is due. `asking` says that a request of the agent's is open, and `delegating` that it has subagents. */
   async advance({ asking, delegating }: { asking: boolean; delegating: boolean }): Promise<void> {
     const { task, route } = this.setting;
-    if (!this.busy && !delegating) return this.nextTurn();
+    if (!this.busy && !delegating) return this.dozing ? this.rouse() : this.nextTurn();
+    this.dozing ||= !this.busy && !this.cancelling && !faultIn(this.stop);
     // Claude Code keeps a message that it gets during a permission request until its final answer.
     if (asking || this.cancelling) return;
     const { state } = task;
@@ -80,6 +86,16 @@ export class Turns {
     if (route === "steering") return this.steer(text, ids);
     await task.record({ type: "unconfirmed", ids, reason: NO_EVIDENCE });
     return this.prompt(text, []);
+  }
+
+  /** Claude Code wakes by itself to read what its subagents found. Codex has to be prompted. */
+  private rouse(): void {
+    this.pending += 1;
+    const check = async () => {
+      this.pending -= 1;
+      if (this.dozing) await this.prompt(SUBAGENTS_ENDED, []);
+    };
+    setTimeout(() => this.setting.inOrder(check), WAKE_MS).unref();
   }
 
   private async nextTurn(): Promise<void> {
@@ -121,7 +137,7 @@ export class Turns {
     const place = () =>
       scribe.record(...(read.length > 0 ? [...scribe.takeReply(), { type: "step", read } as const] : []));
     if (!v2) await place();
-    this.open = true;
+    [this.open, this.dozing] = [true, false];
     this.send("session/prompt", text, {}, async (reply) => {
       // A cancel turns away the prompts that are not yet in the history. Their messages stay for the next one.
       if (reply instanceof RequestError) this.stop = this.cancelling ? this.stop : { error: reply };

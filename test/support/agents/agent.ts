@@ -5,7 +5,7 @@ import type { Subject } from "../contract";
 import type { IsAside, Reply, Turn } from "../model";
 
 /** One real agent: how to point it at the scripted model, and how that model uses the agent's own tools. */
-export type RealAgent = Pick<Subject, "hidesCalls" | "savesWholeTurns" | "ask"> & {
+export type RealAgent = Pick<Subject, "hidesCalls" | "ask"> & {
   /** Tiller's name for it. */
   preset: string;
   command: string;
@@ -25,8 +25,8 @@ export type RealAgent = Pick<Subject, "hidesCalls" | "savesWholeTurns" | "ask"> 
   /** A reply that makes a new file of one line. */
   write(path: string, line: string): Reply;
   plan?: (step: string) => Reply;
-  /** The replies that start a subagent of its own and wait for it. */
-  delegate?: (prompt: string) => Turn[];
+  /** The replies that start a subagent of its own, and wait for it unless it is to work in the background. */
+  delegate?: (prompt: string, background: boolean) => Turn[];
 };
 
 export function writeSettings(home: string, path: string, content: string): void {

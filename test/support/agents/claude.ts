@@ -25,7 +25,7 @@ export const claude: RealAgent = {
     call("AskUserQuestion", {
       questions: [{ question, header: "Pick", options: options(choices), multiSelect: false }],
     }),
-  delegate: (prompt) => [
-    call("Agent", { description: "Look around", prompt, subagent_type: "general-purpose", run_in_background: false }),
+  delegate: (prompt, run_in_background) => [
+    call("Agent", { description: "Look around", prompt, subagent_type: "general-purpose", run_in_background }),
   ],
 };

@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import type { Reply, Request } from "../model";
 import { call, KEY, options, writeSettings, type RealAgent } from "./agent";
 
 const settings = (modelUrl: string, signedIn: boolean) => `
@@ -18,6 +19,12 @@ base_url = "${modelUrl}/v1"
 wire_api = "responses"
 ${signedIn ? 'env_key = "SCRIPTED_KEY"' : "requires_openai_auth = true"}
 `;
+
+/** A cancelled subagent does not end the wait, so it is the shortest that Codex allows. */
+function wait({ results }: Request): Reply {
+  const { agent_id } = JSON.parse(results.at(-1) ?? "") as { agent_id: string };
+  return call("multi_agent_v1.wait_agent", { targets: [agent_id], timeout_ms: 10_000 });
+}
 
 export const codex: RealAgent = {
   preset: "codex",
@@ -47,11 +54,5 @@ export const codex: RealAgent = {
     call("message_user.request_user_input", {
       questions: [{ id: "pick", header: "Pick", question, options: options(choices) }],
     }),
-  delegate: (message) => [
-    call("multi_agent_v1.spawn_agent", { message }),
-    ({ results }) =>
-      call("multi_agent_v1.wait_agent", {
-        targets: [(JSON.parse(results.at(-1) ?? "") as { agent_id: string }).agent_id],
-      }),
-  ],
+  delegate: (message, background) => [call("multi_agent_v1.spawn_agent", { message }), ...(background ? [] : [wait])],
 };

@@ -51,6 +51,34 @@ export function realAgentTests(agent: RealAgent): void {
     );
   });
 
+  if (agent.reportsCost)
+    test("its cost goes on growing when it is continued", async () => {
+      const task = await subject.start([{ tokens: 1002 }, { tokens: 1002 }]);
+      const first = (await task.reach("completed")).usage.costUsd ?? 0;
+      await task.control("continue", { text: "Again." });
+      expect(((await task.reach("completed")).usage.costUsd ?? 0) / first).toBeCloseTo(2);
+    });
+
+  if (!agent.hidesCalls)
+    test("a message during one of two calls in a reply loses no result", async () => {
+      const [first, second] = [subject.gated("Found three."), subject.gated("Found four.")];
+      second.open();
+      const task = await subject.start([{ calls: [first, second].flatMap(({ reply }) => reply.calls ?? []) }]);
+      const allowUntil = (what: string, done: () => unknown) =>
+        until(what, async () => {
+          for (const { id, status } of await task.questions())
+            if (status === "open") await rig.once("POST", `/questions/${id}/answer`, { decision: "allow" });
+          return done();
+        });
+      await allowUntil("the first call", () => first.arrivals);
+      await task.send("Only packages/api.");
+      first.open();
+      await allowUntil("its end", async () => (await task.task()).status === "completed");
+      const last = await task.last();
+      const counts = ["Found three.", "Found four.", "Only packages/api."].map((text) => last.count(text));
+      expect(counts).toEqual([1, second.arrivals, 1]);
+    });
+
   const { plan, delegate } = agent;
   if (plan)
     test("its plan reaches the log", async () => {
@@ -62,10 +90,10 @@ export function realAgentTests(agent: RealAgent): void {
     });
 
   if (delegate) {
-    async function startWithChild() {
+    async function startWithChild(background = false) {
       const call = subject.gated("Found three.");
       const child = rig.plan([call.reply, { text: "The child's notes." }]);
-      const parent = await subject.start(delegate?.(child.prompt) ?? []);
+      const parent = await subject.start(delegate?.(child.prompt, background) ?? []);
       const id = await parent.id();
       const find = async () => (await rig.list<Task>(`/tasks?root=${id}`)).find(({ parentId }) => parentId === id);
       child.knownId = (await until("its subagent", find)).id;
@@ -82,6 +110,14 @@ export function realAgentTests(agent: RealAgent): void {
       expect([log.includes(child.prompt), log.includes("Found three.")]).toEqual([true, true]);
       expect((await parent.last()).results.at(-1)).toContain("The child's notes.");
       expect((await parent.task()).result).toBe("Done.");
+    });
+
+    test("it waits for its own subagent in the background, and reads what that found", async () => {
+      const { call, child, parent } = await startWithChild(true);
+      await rig.watchDraft(parent, "Done.");
+      call.open();
+      await child.reach("completed");
+      expect((await parent.last()).count("The child's notes.")).toBe(1);
     });
 
     test("its own subagent can be cancelled, and it carries on", async () => {
