@@ -262,7 +262,6 @@ function control(subject: Subject): void {
     first.open();
     await arrive(subject, task, second);
     const pids = (await subject.processes?.(task)) ?? [];
-    const texts = can.steer ? ["Only packages/api.", "Then write notes."] : [];
     if (can.steer) {
       await steer(subject, task, "Only packages/api.");
       await task.send("Then write notes.", "after_turn");
@@ -277,7 +276,10 @@ function control(subject: Subject): void {
     expect([first.arrivals, second.arrivals]).toEqual([1, 1]);
     if (status === "failed" && !can.resume) return expect(error).toMatch(/\w+ \w+/);
     const last = await task.last();
-    for (const text of [task.prompt, "Found three.", ...texts]) expect(last.count(text), text).toBe(1);
+    expect([last.count(task.prompt), last.count("Found three.")]).toEqual([1, 1]);
+    const receipts = (await task.messages()).map((message) => `${message.status} ${last.count(message.text)}`);
+    const truthful = expect.stringMatching(can.confirm ? /^delivered 1$/ : /^(delivered 1|unconfirmed [01])$/);
+    expect(receipts).toEqual(can.steer ? [truthful, expect.stringMatching(/^(delivered|unconfirmed) 1$/)] : []);
   });
 
   if (can.resume)

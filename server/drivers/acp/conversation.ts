@@ -139,10 +139,8 @@ export class Conversation {
       scribe.noteAside(textIn(update.content));
     else if (update.sessionUpdate === "subagent_update") await subagents.hear(scribe, update);
     else if (update.sessionUpdate === "session_message") {
-      const text = this.equipment.masks.whole(textIn(update.content));
-      const { recipientSessionId: to } = update;
-      if (to && to !== sessionId) subagents.noteJob(to, text);
-      else if (to && !isOwn && text && text !== scribe.task.state.prompt) await scribe.record({ type: "input", text });
+      const [to, text] = [update.recipientSessionId, textIn(update.content)];
+      if (to && text) await subagents.hearMessage(scribe, sessionId, to, text);
     } else if (update.sessionUpdate !== "state_update") await scribe.hear(update);
     else if (isOwn) await turns.noteState(update.state, update);
     else if (update.state === "idle") await subagents.end(sessionId, update);
@@ -164,7 +162,10 @@ export class Conversation {
       this.inOrder(() => scribe.record({ type: "result", ref, outcome, output }));
     const { isDenied, masks } = this.equipment;
     // A cancel makes Gemini forget the results of the earlier calls in the same reply.
-    const isDue = () => this.task.state.external?.can.steer === "approval" && !scribe.hasUnreadResult && dueMail(this.task.state).length > 0;
+    const isDue = () =>
+      this.task.state.external?.can.steer === "approval" &&
+      !scribe.hasUnreadResult &&
+      dueMail(this.task.state).length > 0;
     const deny = () => {
       if (this.habits.denialEndsTurn && request.sessionId === this.sessionId) this.turns?.expectStop(CALL_DENIED);
       return replyFor(request, { decision: "deny" });

@@ -11,10 +11,12 @@ type Announcement = Extract<Update, { sessionUpdate: "subagent_update" }>;
 
 const WATCH_ONLY = { steer: null, confirm: false, interrupt: false, pause: false, resume: false };
 
+const idOf = (parent: Scribe, sessionId: string): string => hash("sha256", `${parent.task.state.id} ${sessionId}`).slice(0, 16);
+
 /** The subagents that an agent has started itself, by session. They can be watched and cancelled. */
 export class Subagents {
-  private readonly live = new Map<string, { guest: Guest; scribe: Scribe; cancelled: boolean }>();
-  private readonly jobs = new Map<string, string>();
+  private readonly live = new Map<string, { guest: Guest; scribe: Scribe; job: string; cancelled: boolean }>();
+  private readonly announced = new Set<string>();
 
   constructor(
     private readonly outside: Outside,
@@ -33,11 +35,6 @@ export class Subagents {
     return [...this.live.values()].map(({ guest }) => guest.changed());
   }
 
-  /** What a subagent was told before it began. It stands in for a missing title. */
-  noteJob(sessionId: string, text: string): void {
-    if (text && !this.live.has(sessionId)) this.jobs.set(sessionId, cutToBytes(text, LIMITS.textBytes));
-  }
-
   /** The sessions that someone has cancelled since the last call. */
   takeCancelled(): string[] {
     const cancelled = [...this.live].filter(([, child]) => child.guest.state.cancel && !child.cancelled);
@@ -48,26 +45,36 @@ export class Subagents {
   async hear(parent: Scribe, { sessionId, title, description, state }: Announcement): Promise<void> {
     if (state?.state === "idle") return this.end(sessionId, state);
     if (this.live.has(sessionId) || (state && state.state !== "running")) return;
+    // Codex announces a subagent before its job, with no title, and describes it again after it has ended.
+    if (!state && (await this.outside.state(idOf(parent, sessionId)))) return;
+    if (!state && !title) return void this.announced.add(sessionId);
+    await this.adopt(parent, sessionId, title, [title, description].filter(Boolean).join("\n"));
+  }
+
+  /** A message shows in both sessions: `within` is the one that reports it. */
+  async hearMessage(scribe: Scribe, within: string, to: string, text: string): Promise<void> {
+    if (this.announced.has(to)) return this.adopt(scribe, to, undefined, text);
+    const child = within === to ? this.live.get(to) : undefined;
+    if (child && text !== child.job) await scribe.record({ type: "input", text: this.masks.whole(text) });
+  }
+
+  private async adopt(parent: Scribe, sessionId: string, title: string | undefined, job: string): Promise<void> {
+    this.announced.delete(sessionId);
     const above = parent.task.state;
-    const id = hash("sha256", `${above.id} ${sessionId}`).slice(0, 16);
-    // Codex describes a subagent before it has given it its job, and again after it has ended.
-    if (!state && (!title || (await this.outside.state(id)))) return;
-    const job = this.jobs.get(sessionId);
-    this.jobs.delete(sessionId);
     await parent.record(...parent.takeReply());
-    const adopted = await this.outside.adopt(id, {
+    const adopted = await this.outside.adopt(idOf(parent, sessionId), {
       driver: "acp-subagent",
       can: WATCH_ONLY,
       parentId: above.id,
       agent: above.agent,
       name: title && headline(this.masks.whole(title), 64),
-      prompt: this.masks.whole([title, description].filter(Boolean).join("\n")) || job || "A subagent",
+      prompt: cutToBytes(this.masks.whole(job), LIMITS.textBytes) || "A subagent",
       workspace: folderOf(above),
       by: authorOf(above),
     });
     // Past the limits of a run it goes unlisted, and its approvals are asked as its parent's.
     if (adopted.error) return;
-    this.live.set(sessionId, { guest: adopted.value, scribe: new Scribe(adopted.value, this.masks), cancelled: false });
+    this.live.set(sessionId, { guest: adopted.value, scribe: new Scribe(adopted.value, this.masks), job, cancelled: false });
   }
 
   async end(sessionId: string, stop: Stop): Promise<void> {
