@@ -8,7 +8,6 @@ import { gptmeAcp } from "@/test/support/agents/gptme-acp";
 import { installed } from "@/test/support/agents/installed";
 import { contract, type GatedCall } from "@/test/support/contract";
 import { Gate, until } from "@/test/support/gate";
-import { block, promptsIn, WATCHING } from "@/test/support/gptme-folder";
 import { listen } from "@/test/support/http";
 import type { Reply, Script } from "@/test/support/model";
 import type { Actor } from "@/test/support/rig";
@@ -178,14 +177,13 @@ test("a long conversation shows each step once, though gptme compacts its event 
   expect(replies).toEqual([...steps, "Done."].map((text) => ({ type: "text", text })));
 });
 
-test("a task that Tiller runs over ACP is not shown twice, and its subagent, for which gptme records no parent, stands alone", async () => {
-  const env = { ...(await environment(join(rig.folder, "home-acp"))), TOOL_ALLOWLIST: "ipython,subagent" };
+test("tasks that Tiller runs over ACP are not shown twice, and share no history though they share a folder", async () => {
+  const env = await environment(join(rig.folder, "home-acp"));
   const subagents = [{ name: "over-acp", acp: { command: installed("gptme-acp"), env } }];
   rig.write("tiller.yaml", JSON.stringify({ ...WATCHING.config?.(""), subagents }));
-  const child = plan([{ text: block("complete", "Found."), calls: [] }]);
-  const parent = await rig.start([{ text: block("ipython", delegation(child)) }], { agent: "over-acp" });
-  await until("the subagent's first request", () => child.requests.length, 90);
-  expect(await child.reach("completed")).toMatchObject({ parentId: null, result: "Found." });
-  await parent.reach("completed");
-  expect((await promptsIn(rig)).filter((prompt) => prompt.includes(parent.prompt))).toHaveLength(1);
+  const first = await rig.start([], { agent: "over-acp" });
+  await first.reach("completed");
+  const second = await rig.start([], { agent: "over-acp" });
+  expect((await second.last()).count(first.prompt)).toBe(0);
+  expect((await promptsIn(rig)).filter((prompt) => prompt.includes(first.prompt))).toHaveLength(1);
 });

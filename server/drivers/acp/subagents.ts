@@ -11,7 +11,8 @@ type Announcement = Extract<Update, { sessionUpdate: "subagent_update" }>;
 
 const WATCH_ONLY = { steer: null, confirm: false, interrupt: false, pause: false, resume: false };
 
-const idOf = (parent: Scribe, sessionId: string): string => hash("sha256", `${parent.task.state.id} ${sessionId}`).slice(0, 16);
+const idOf = (parent: Scribe, sessionId: string): string =>
+  hash("sha256", `${parent.task.state.id} ${sessionId}`).slice(0, 16);
 
 /** The subagents that an agent has started itself, by session. They can be watched and cancelled. */
 export class Subagents {
@@ -74,7 +75,12 @@ export class Subagents {
     });
     // Past the limits of a run it goes unlisted, and its approvals are asked as its parent's.
     if (adopted.error) return;
-    this.live.set(sessionId, { guest: adopted.value, scribe: new Scribe(adopted.value, this.masks), job, cancelled: false });
+    this.live.set(sessionId, {
+      guest: adopted.value,
+      scribe: new Scribe(adopted.value, this.masks),
+      job,
+      cancelled: false,
+    });
   }
 
   async end(sessionId: string, stop: Stop): Promise<void> {

@@ -13,6 +13,8 @@ export type RealAgent = Pick<Subject, "hidesCalls" | "ask"> & {
   neverAsks?: boolean;
   reportsCost?: boolean;
   hidesReasoning?: boolean;
+  /** What tiller.yaml gives it, so that it edits without asking. */
+  editing?: { mode: string; args?: string[] };
   isAside?: IsAside;
   /** Writes its settings in a scratch home folder, and gives its environment. None of it concerns approvals. */
   setUp(home: string, modelUrl: string, signedIn: boolean): Record<string, string>;

@@ -7,6 +7,7 @@ export const claude: RealAgent = {
   can: { steer: "step", confirm: true, interrupt: true, pause: false, resume: true },
   signedOut: /is not signed in/,
   reportsCost: true,
+  editing: { mode: "acceptEdits" },
   counts: "all",
   setUp: (home, modelUrl, signedIn) => ({
     ANTHROPIC_BASE_URL: modelUrl,

@@ -5,6 +5,7 @@ export const gemini: RealAgent = {
   command: "gemini",
   can: { steer: "approval", confirm: true, interrupt: false, pause: false, resume: true },
   signedOut: /is not signed in/,
+  editing: { mode: "autoEdit", args: ["--acp"] },
   counts: "all",
   setUp(home, modelUrl, signedIn) {
     const settings = {

@@ -47,7 +47,12 @@ export function realSubject(agent: RealAgent): Subject & { setUp(signedIn: boole
     return () => server.close();
   });
   afterAll(() => rmSync(home, { recursive: true, force: true }));
-  const rig = sharedRig({ env: { PATH: [bin, process.env.PATH].join(delimiter) } });
+  const rig = sharedRig({
+    env: { PATH: [bin, process.env.PATH].join(delimiter) },
+    agents: [
+      { name: "trusted", acp: { command: agent.command, args: agent.editing?.args, mode: agent.editing?.mode } },
+    ],
+  });
   // An agent that a failed test left running would fail the tests that count processes.
   afterEach(async () => {
     for (const { id } of await rig.list<Task>("/tasks")) await rig.once("POST", `/tasks/${id}/cancel`, {});

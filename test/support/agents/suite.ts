@@ -32,6 +32,14 @@ export function realAgentTests(agent: RealAgent): void {
       }
     });
 
+  if (agent.editing)
+    test("in a mode that the operator has chosen, it edits without asking", async () => {
+      const path = join(rig.folder, "trusted.txt");
+      const task = await rig.start([agent.write(path, "hello")], { agent: "trusted" });
+      await task.reach("completed");
+      expect([readFileSync(path, "utf8"), await task.questions()]).toEqual(["hello\n", []]);
+    });
+
   test("its reasoning and its usage are recorded, as far as it reports them", async () => {
     const call = subject.gated("Found three.");
     call.open();
