@@ -8,6 +8,7 @@ import { gptmeAcp } from "@/test/support/agents/gptme-acp";
 import { installed } from "@/test/support/agents/installed";
 import { contract, type GatedCall } from "@/test/support/contract";
 import { Gate, until } from "@/test/support/gate";
+import { promptsIn, WATCHING } from "@/test/support/gptme-folder";
 import { listen } from "@/test/support/http";
 import type { Reply, Script } from "@/test/support/model";
 import type { Actor } from "@/test/support/rig";
