@@ -1,9 +1,12 @@
 import { defineConfig } from "vitest/config";
 
-const project = (name: string, include: string[], seconds: number) => ({
+const project = (name: string, include: string[], seconds: number, more: object = {}) => ({
   resolve: { alias: { "@": import.meta.dirname } },
-  test: { name, include, testTimeout: seconds * 1000, hookTimeout: seconds * 1000 },
+  test: { name, include, testTimeout: seconds * 1000, hookTimeout: seconds * 1000, ...more },
 });
+
+const ON_POSTGRES =
+  "properties messages control delegation subagents limits reports stream unusual-text mcp-server".split(" ");
 
 export default defineConfig({
   test: {
@@ -11,6 +14,10 @@ export default defineConfig({
     projects: [
       project("unit", ["{server,components,test/server}/**/*.test.ts"], 60),
       project("integration", ["test/integration/*.test.ts"], 600),
+      // The store suite, the property test, and the tests of races and of each kind of query, again on PostgreSQL.
+      project("postgres", ["server/store/*.test.ts", `test/server/{${ON_POSTGRES.join()}}.test.ts`], 120, {
+        globalSetup: "test/support/postgres.ts",
+      }),
       project("agents", ["test/agents/*.test.ts"], 120),
     ],
   },

@@ -1,5 +1,5 @@
 // The programs other than Node that the tests need.
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { stop } from "../bin/node.js";
 import { must } from "./setup.js";
 
@@ -34,4 +34,12 @@ export async function ensureChromium() {
     ? ensurePrograms({ chromium: "chromium" })
     : must("playwright", ["install", "--no-shell", "chromium"]));
   return (await onPath("chromium")) ?? chromium.executablePath();
+}
+
+/** Debian keeps the server's programs off the PATH. */
+export async function ensurePostgres() {
+  const home = "/usr/lib/postgresql";
+  const versions = existsSync(home) ? readdirSync(home) : [];
+  if (!versions.some((version) => existsSync(`${home}/${version}/bin/initdb`)))
+    await ensurePrograms({ initdb: "postgresql" });
 }

@@ -2,7 +2,7 @@
 import { join } from "node:path";
 import { ensureNode, run, stop } from "../bin/node.js";
 import { ensureAgents, loopbackOnly } from "./agents.js";
-import { ensureChromium, ensurePrograms } from "./programs.js";
+import { ensureChromium, ensurePostgres, ensurePrograms } from "./programs.js";
 import { build, generate, install, must, root, serverBundle } from "./setup.js";
 
 await ensureNode();
@@ -51,9 +51,10 @@ const scripts = {
     await ensurePrograms(
       process.platform === "linux" ? { bwrap: "bubblewrap", socat: "socat", curl: "curl", prlimit: "util-linux" } : {},
     );
-    // A filter may match files of only one of the two projects.
+    // A filter may match files of only one project.
     const filters = args.length > 0 ? ["--passWithNoTests", ...args] : [];
-    await must("vitest", ["run", "--project", "integration", ...filters]);
+    await ensurePostgres();
+    for (const project of ["integration", "postgres"]) await must("vitest", ["run", "--project", project, ...filters]);
     const isolated = await loopbackOnly();
     await ensureAgents();
     await must("unshare", [...isolated, "vitest", "run", "--project", "agents", ...filters]);

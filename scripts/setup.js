@@ -4,6 +4,7 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, wri
 import { delimiter, dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { run, stop } from "../bin/node.js";
+import { PROVIDERS, SCHEMA, schemaFor } from "./schemas.js";
 
 export const root = join(dirname(fileURLToPath(import.meta.url)), "..");
 
@@ -57,12 +58,20 @@ export function install({ alreadyDone = false } = {}) {
 }
 
 export function generate() {
-  return unlessFresh(
-    { name: "generate", from: ["prisma/schema.prisma", "package-lock.json"], into: "server/store/generated" },
-    () =>
+  const step = { name: "generate", from: [SCHEMA, "package-lock.json"], into: "server/store/generated/postgresql" };
+  return unlessFresh(step, async () => {
+    rmSync(join(root, "server/store/generated"), { recursive: true, force: true });
+    // Beside the schema, since the place of the client is relative to it.
+    const file = join(root, "prisma", ".generating.prisma");
+    for (const provider of PROVIDERS) {
+      writeFileSync(file, schemaFor(readFileSync(join(root, SCHEMA), "utf8"), provider));
       // Generating never runs the schema engine. Naming any file as it stops the download.
-      must("prisma", ["generate", "--no-hints"], { PRISMA_SCHEMA_ENGINE_BINARY: process.execPath }),
-  );
+      await must("prisma", ["generate", "--no-hints", "--schema", file], {
+        PRISMA_SCHEMA_ENGINE_BINARY: process.execPath,
+      });
+    }
+    rmSync(file);
+  });
 }
 
 /** @returns {import("esbuild").BuildOptions} */

@@ -1,46 +1,28 @@
+import { randomBytes } from "node:crypto";
 import { once } from "node:events";
-import { mkdirSync, realpathSync, writeFileSync } from "node:fs";
-import { createServer, type RequestListener, type Server } from "node:http";
+import { createServer, type IncomingMessage, type Server, type ServerResponse } from "node:http";
 import { isIPv6, type AddressInfo } from "node:net";
 import { join } from "node:path";
 import { getRequestListener } from "@hono/node-server";
-import { pino } from "pino";
+import { pino, type Logger } from "pino";
 import { Access } from "@/server/auth/access";
 import { createSessions } from "@/server/auth/sessions";
 import type { Settings } from "@/server/config/settings";
 import { refuse } from "@/server/core/refusal";
 import { RUNTIME, type Runtime } from "@/server/core/runtime";
-import { acpDriver } from "@/server/drivers/acp/driver";
-import { Attached } from "@/server/drivers/attached/attached";
-import { GptmeWatcher } from "@/server/drivers/gptme/watcher";
-import { Hosts } from "@/server/drivers/mcp/hosts";
-import { modelDriver } from "@/server/drivers/model/driver";
-import { Worktrees } from "@/server/drivers/worktrees";
-import { Installation } from "@/server/installation";
-import { Bus } from "@/server/live/bus";
-import { Drafts } from "@/server/live/drafts";
+import { buildEngine } from "@/server/engine";
 import { Notifier } from "@/server/notify/notifier";
 import { Push } from "@/server/notify/push";
 import { Search } from "@/server/reports/search";
-import { Deadlines } from "@/server/runner/deadlines";
-import { Guests } from "@/server/runner/guests";
-import { Scheduler } from "@/server/runner/scheduler";
 import { authTables } from "@/server/store/auth-tables";
-import { PresenceTable } from "@/server/store/presence";
-import { openSqlite } from "@/server/store/sqlite";
-import { Store } from "@/server/store/store";
+import type { Database } from "@/server/store/database";
+import { lockFolder, makeDataFolder } from "@/server/store/folder";
 import { Subscriptions } from "@/server/store/subscriptions";
 import { Words } from "@/server/store/words";
-import { Ledger } from "@/server/tasks/ledger";
-import { startRetention } from "@/server/tasks/retention";
-import { TaskService } from "@/server/tasks/service";
-import { Shell } from "@/server/tools/shell/shell";
-import { Toolbox } from "@/server/tools/toolbox";
-import { workspaceTools } from "@/server/tools/workspace";
-import { Fence } from "@/server/tools/workspace/fence";
-import { createApi } from "@/server/transport/api";
+import { createApi, type ApiParts } from "@/server/transport/api";
 import { sendRefusal } from "@/server/transport/http";
 import { createPages } from "@/server/transport/pages";
+import { asWorker, serveMetrics } from "@/server/transport/probes";
 import { attachSocket } from "@/server/transport/socket";
 
 export type ServeOptions = {
@@ -52,124 +34,84 @@ export type ServeOptions = {
   dev: boolean;
 };
 
-export type Running = { url: string; signInLink: string; stop: () => Promise<void> };
+/** A server that only runs tasks has no sign-in link. */
+export type Running = { url: string; signInLink: string | null; stop: () => Promise<void> };
+
+type Handler = (request: IncomingMessage, response: ServerResponse) => Promise<unknown>;
 
 /** Builds the server and starts it. Tasks carry on only once nothing else can fail the start. */
 export async function serve(settings: Settings, { root, data, host, port, dev }: ServeOptions): Promise<Running> {
   const log = pino();
+  const { databaseUrl, role, metricsToken } = settings.config;
   const dataFolder = makeDataFolder(data);
-  const database = openSqlite(dataFolder, join(root, "prisma/migrations/sqlite"));
+  const unlock = lockFolder(dataFolder);
+  const database = await openDatabase(databaseUrl, dataFolder, join(root, "prisma/migrations"));
+  const engine = await buildEngine(settings, database, dataFolder, log);
+  const { bus, store } = engine.parts;
+  const secret = await database.key("secret", () => randomBytes(32).toString("hex"));
+  const access = new Access(createSessions(authTables(database), secret), host, () => settings.config);
 
-  const [bus, drafts] = [new Bus(), new Drafts()];
-  const installation = new Installation(settings, join(dataFolder, "demo"));
-  const ledger = new Ledger(new Store(database.db), bus);
-  const tasks = new TaskService(ledger, bus, installation);
-  const fence = new Fence(dataFolder, settings);
-  const shell = new Shell(join(import.meta.dirname, "shell-host.js"), fence, settings);
-  const tools = new Toolbox(settings, [...workspaceTools(fence), shell.tool], (workspace) =>
-    ledger.store.rules(workspace),
-  );
-  const worktrees = new Worktrees(fence.worktrees, settings.config.childEnv);
-  const driver = modelDriver({
-    tools,
-    catalog: installation,
-    openModel: (model, isWatched) => installation.openModel(model, isWatched),
-    mask: (text) => installation.mask(text),
-  });
-  const workshop = { ledger, bus, drafts, catalog: installation };
-  const outside = new Guests(workshop);
-  const acp = acpDriver({
-    settings,
-    outside,
-    data: dataFolder,
-    reaperScript: join(import.meta.dirname, "acp-reaper.js"),
-    isDenied: (tool, subject) => tools.isDenied(tool, subject),
-  });
-  const scheduler = new Scheduler(
-    workshop,
-    worktrees.around((task) => (task.state.external ? acp : driver)(task)),
-    settings.config.maxConcurrentTasks,
-    log,
-  );
-  const gptme = new GptmeWatcher({
-    outside,
-    logs: () => settings.config.gptmeLogs,
-    mask: (text) => installation.mask(text),
-    log,
-  });
-  const workspace = () => settings.config.workspaces[0] ?? "";
-  const onError = (error: unknown) => log.error({ err: error }, "An external agent could not be followed");
-  const attached = new Attached({ outside, presence: new PresenceTable(database.db), workspace, onError });
-  const hosts = new Hosts(outside, workspace, onError);
-  const deadlines = new Deadlines(ledger, bus, log);
-  const access = new Access(createSessions(authTables(database.db), dataFolder), host, () => settings.config);
-
-  let handle: RequestListener = (_, response) => sendRefusal(response, refuse("unavailable", "Tiller is starting."));
+  let handle: Handler = async (_, response) => sendRefusal(response, refuse("unavailable", "Tiller is starting."));
   const server = createServer({ keepAliveTimeout: 65_000 }, (request, response) => {
     response.setHeader("x-content-type-options", "nosniff").setHeader("referrer-policy", "same-origin");
     const refusal = access.refuseHost(request.headers.host);
-    if (refusal) sendRefusal(response, refusal);
-    else handle(request, response);
+    if (refusal) return sendRefusal(response, refusal);
+    handle(request, response).catch((error: unknown) => {
+      log.error({ err: error }, "A request failed");
+      response.destroy();
+    });
   });
   const url = await listen(server, host, port);
 
-  const socket = attachSocket(server, { access, bus, drafts });
-  const push = new Push(new Subscriptions(database.db), dataFolder, settings);
+  const push = new Push(new Subscriptions(database.db), await database.key("push-keys", Push.newKeys), settings);
   const notifier = new Notifier({ bus, push, settings, log, url });
-  const search = new Search(new Words(database.db), ledger.store, bus, log);
-  const parts = {
-    installation,
-    tasks,
-    search,
-    store: ledger.store,
-    bus,
-    drafts,
-    attached,
-    hosts,
-    access,
-    push,
-    notifier,
-    checkMcpServer: (name: string) => tools.check(name),
-    sandboxFault: () => shell.unavailableBecause(),
-    disconnect: socket.disconnect,
-  };
-  const api = createApi(parts, log);
-  Object.assign(globalThis, { [RUNTIME]: { api: async (request) => api.fetch(request) } satisfies Runtime });
-  const pages = await createPages(access, { root, dev, server });
-  const signInLink = `${url}/login#${await access.newLinkToken()}`;
+  const search = new Search(new Words(database), store, bus, log);
+  const metrics = metricsToken
+    ? { token: metricsToken, registry: (await import("@/server/reports/metrics")).createMetrics(store, bus, log) }
+    : null;
+  const parts = { ...engine.parts, search, access, push, notifier };
+  const web = role === "worker" ? null : await serveWeb(parts, { root, dev, server }, log);
+  const signInLink = web && `${url}/login#${await access.newLinkToken()}`;
 
-  await scheduler.start();
-  await gptme.start();
-  await hosts.start();
-  attached.contact.start();
-  deadlines.start();
-  const stopRetention = startRetention(ledger, () => settings.config.retentionDays, log);
-  const handleApi = getRequestListener(api.fetch, { overrideGlobalObjects: false });
-  handle = (request, response) => {
-    (/^\/(api\/|mcp($|\?))/.test(request.url ?? "") ? handleApi : pages.handle)(request, response).catch(
-      (error: unknown) => {
-        log.error({ err: error }, "A request failed");
-        response.destroy();
-      },
-    );
-  };
+  await engine.start();
+  handle = (request, response) =>
+    request.url === "/metrics"
+      ? serveMetrics(request, response, metrics)
+      : (web?.handle ?? asWorker)(request, response);
+  if (databaseUrl) log.info({ url, role, host: engine.parts.host }, "Tiller has joined the servers of its database");
 
   async function stop(): Promise<void> {
     server.close();
-    socket.close();
-    hosts.stop();
-    await Promise.all([attached.contact.stop(), deadlines.stop(), stopRetention(), scheduler.stop(), gptme.stop()]);
+    web?.disconnect();
+    await engine.stop();
     server.closeAllConnections();
-    await Promise.all([tools.close(), search.close(), notifier.close(), shell.close(), pages.close()]);
+    await Promise.all([search.close(), notifier.close(), web?.close()]);
     await database.close();
+    unlock();
   }
   return { url, signInLink, stop };
 }
 
-function makeDataFolder(path: string): string {
-  const made = mkdirSync(path, { recursive: true, mode: 0o700 });
-  if (made) writeFileSync(join(path, ".gitignore"), "/*\n");
-  return realpathSync.native(path);
+async function openDatabase(url: string | null, dataFolder: string, migrations: string): Promise<Database> {
+  return url
+    ? (await import("@/server/store/postgres")).openPostgres(url, join(migrations, "postgresql"))
+    : (await import("@/server/store/sqlite")).openSqlite(dataFolder, join(migrations, "sqlite"));
+}
+
+/** The socket, the API and the dashboard. */
+async function serveWeb(
+  parts: Omit<ApiParts, "disconnect">,
+  options: { root: string; dev: boolean; server: Server },
+  log: Logger,
+) {
+  const socket = attachSocket(options.server, parts);
+  const api = createApi({ ...parts, disconnect: socket.disconnect }, log);
+  Object.assign(globalThis, { [RUNTIME]: { api: async (request) => api.fetch(request) } satisfies Runtime });
+  const pages = await createPages(parts.access, options);
+  const handleApi = getRequestListener(api.fetch, { overrideGlobalObjects: false });
+  const handle: Handler = (request, response) =>
+    (/^\/(api\/|mcp($|\?))/.test(request.url ?? "") ? handleApi : pages.handle)(request, response);
+  return { handle, disconnect: () => socket.close(), close: pages.close };
 }
 
 async function listen(server: Server, host: string, port: number): Promise<string> {

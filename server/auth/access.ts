@@ -1,10 +1,11 @@
-import { hash, randomBytes, timingSafeEqual } from "node:crypto";
+import { randomBytes } from "node:crypto";
 import { isIP } from "node:net";
 import { RateLimiterMemory } from "rate-limiter-flexible";
 import type { TokenScope } from "@/server/core/inputs";
 import { LIMITS } from "@/server/core/limits";
 import { accept, refuse, type Refusal, type Result } from "@/server/core/refusal";
 import type { Author } from "@/server/core/vocabulary";
+import { bearerIn, digest, isSameToken } from "./secrets";
 import { OWNER, type Sessions } from "./sessions";
 import { Tokens, type Bearer } from "./tokens";
 
@@ -12,7 +13,6 @@ export type Caller = Bearer & { person: Author };
 
 const LINK_MS = 24 * 3600 * 1000;
 
-const digest = (token: string): Buffer => hash("sha256", token, "buffer");
 const linkId = (token: string): string => `sign-in-link:${digest(token).toString("hex")}`;
 
 /** Who may talk to this server. */
@@ -44,8 +44,7 @@ export class Access {
 
   /** Browsers send cookies with other sites' requests too, so one that `writes` must come from this very origin. */
   async identify(headers: Headers, writes: boolean, scope: TokenScope = "api"): Promise<Result<Caller>> {
-    const authorization = headers.get("authorization");
-    const bearer = authorization === null ? null : (/^Bearer +(\S+)$/i.exec(authorization)?.[1] ?? "");
+    const bearer = bearerIn(headers.get("authorization"));
     const known = await (bearer === null ? this.sessionOf(headers) : this.bearerOf(bearer));
     if (!known) return refuse("unauthenticated", "Sign in, or send a valid token as “Authorization: Bearer TOKEN”.");
     if (known.scope !== "api" && known.scope !== scope)
@@ -103,8 +102,7 @@ export class Access {
 
   private async bearerOf(token: string): Promise<Bearer | null> {
     if (this.isOwnerToken(token)) return { credential: "token", label: "TILLER_TOKEN", scope: "api" };
-    if (timingSafeEqual(digest(token), digest(this.localToken)))
-      return { credential: "local", label: "The command line", scope: "api" };
+    if (isSameToken(token, this.localToken)) return { credential: "local", label: "The command line", scope: "api" };
     return this.tokens.bearerOf(token);
   }
 
@@ -114,8 +112,7 @@ export class Access {
   }
 
   private isOwnerToken(token: string): boolean {
-    const expected = this.config().ownerToken;
-    return expected !== null && timingSafeEqual(digest(token), digest(expected));
+    return isSameToken(token, this.config().ownerToken);
   }
 
   private refuseOrigin(headers: Headers, required: boolean): Refusal | undefined {

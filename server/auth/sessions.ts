@@ -1,12 +1,9 @@
-import { hash, randomBytes } from "node:crypto";
-import { existsSync, readFileSync } from "node:fs";
-import { join } from "node:path";
+import { hash } from "node:crypto";
 import { apiKey } from "@better-auth/api-key";
 import type { AuthContext, BetterAuthPlugin } from "better-auth";
 import { createAuthEndpoint } from "better-auth/api";
 import { setSessionCookie } from "better-auth/cookies";
 import { betterAuth } from "better-auth/minimal";
-import writeFileAtomic from "write-file-atomic";
 import type { AuthTables } from "@/server/store/auth-tables";
 
 export const OWNER = { name: "Owner", email: "owner@tiller.invalid" };
@@ -33,10 +30,7 @@ const ownerSignIn = {
 } satisfies BetterAuthPlugin;
 
 /** better-auth, used as a library: none of its own routes is served. */
-export function createSessions(database: AuthTables, dataFolder: string) {
-  const secretFile = join(dataFolder, "secret");
-  if (!existsSync(secretFile)) writeFileAtomic.sync(secretFile, randomBytes(32).toString("hex"), { mode: 0o600 });
-  const secret = readFileSync(secretFile, "utf8");
+export function createSessions(database: AuthTables, secret: string) {
   return betterAuth({
     database,
     secret,

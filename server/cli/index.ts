@@ -24,7 +24,7 @@ async function runServer({ port, host, data, config, workspace, dev }: Flags): P
   console.log(`
 Tiller ${manifest.version} is running at ${url}
 
-  Sign in    ${styleText("bold", signInLink)}
+  Sign in    ${signInLink ? styleText("bold", signInLink) : "on a server that serves the web"}
   Workspace  ${workspaces[0]}
   Model      ${defaultModel ?? "none yet: the demo needs no key"}
 

@@ -8,15 +8,15 @@ import type { AgentSpec } from "./agent-spec";
 import { ConfigError, parseYaml, readText } from "./files";
 import { findProviders, isReady, locateModel, type Environment, type Provider } from "./providers";
 import { ConfigFile, type McpServerSpec, type Price, type Webhook } from "./schema";
+import { readServerSettings, type ServerSettings } from "./server";
 
 /** Where the configuration comes from. */
 export type Sources = { cwd: string; env: Environment; configFile?: string; workspace?: string };
 
-export type Config = {
+export type Config = ServerSettings & {
   /** The configuration file, whether or not it exists. */
   file: string;
   envFile: string;
-  ownerToken: string | null;
   providers: Provider[];
   defaultModel: string | null;
   prices: Record<string, Price>;
@@ -44,8 +44,6 @@ export type Config = {
 
 const CHILD_VARIABLES = /^(PATH|HOME|USER|LOGNAME|SHELL|LANG|LC_\w+|TZ)$/;
 
-const SHORTEST_TOKEN = 16;
-
 export function loadConfig(sources: Sources): Config {
   const { cwd, configFile } = sources;
   const file = resolve(cwd, configFile ?? "tiller.yaml");
@@ -61,14 +59,7 @@ export function loadConfig(sources: Sources): Config {
   const saved = statSync(envFile, { throwIfNoEntry: false })?.isFile() ? parseDotenv(readText(envFile)) : {};
   const env: Environment = { ...saved, ...Object.fromEntries(set) };
 
-  const ownerToken = env.TILLER_TOKEN?.trim() || null;
-  if (ownerToken && ownerToken.length < SHORTEST_TOKEN) {
-    throw new ConfigError(
-      `TILLER_TOKEN must have at least ${SHORTEST_TOKEN} characters. Make one with: openssl rand -hex 24`,
-    );
-  }
-  if (env.TILLER_DATABASE_URL)
-    throw new ConfigError("TILLER_DATABASE_URL is set, but this version stores its data in SQLite only. Unset it.");
+  const own = readServerSettings(env);
 
   const providers = findProviders(spec.providers, env);
   const located = spec.default_model === undefined ? null : locateModel(providers, spec.default_model);
@@ -110,9 +101,9 @@ export function loadConfig(sources: Sources): Config {
     ? realFolder("--workspace", cwd, sources.workspace)
     : realFolder(`${file}: workspace`, folder, spec.workspace);
   return {
+    ...own,
     file,
     envFile,
-    ownerToken,
     providers,
     defaultModel: spec.default_model ?? suggested ?? null,
     prices: spec.prices,
@@ -136,7 +127,9 @@ export function loadConfig(sources: Sources): Config {
     childEnv: Object.fromEntries(set.filter(([name]) => CHILD_VARIABLES.test(name))) as Record<string, string>,
     // A very short value, such as a local server's placeholder key, would mask ordinary words.
     secrets: [
-      ownerToken,
+      own.ownerToken,
+      own.metricsToken,
+      own.databaseUrl,
       ...providers.map(({ key }) => key),
       ...passedSecrets,
       ...webhooks.flatMap(({ url, secret }) => [url, secret]),

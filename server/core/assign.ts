@@ -25,6 +25,7 @@ export type Order = {
   isolation?: "worktree";
   context?: string;
   outputSchema?: JsonObject;
+  host?: string;
 };
 
 /** Where the new task goes: the top of a run of its own, or under the last of its ancestors. */
@@ -83,6 +84,8 @@ export function assign(catalog: Catalog, order: Order, placement: Placement): Re
   if (chosen.error) return chosen;
   const { model, priced, contextWindow } = chosen.value;
 
+  // A child works in its parent's folder.
+  const host = order.host ?? parent?.host;
   const limits =
     by.kind === "person" ? { ...agent.limits, ...order.limits } : lowered(agent.limits, order.limits ?? {});
   const costIsLimited = [limits, ...ancestors.map((task) => task.limits)].some(
@@ -115,13 +118,14 @@ export function assign(catalog: Catalog, order: Order, placement: Placement): Re
     priority: order.priority ?? parent?.priority ?? 0,
     by,
     ...(agent.acp && { external: UNMET }),
+    ...(host && { host }),
   });
 }
 
 /** A task that something else has started. Tiller gives it no instructions, tools or limits. */
 export function assignGuest(
   order: GuestOrder,
-  placement: Pick<Placement, "ancestors" | "runSize">,
+  placement: Pick<Placement, "ancestors" | "runSize"> & Pick<Order, "host">,
 ): Result<Assignment> {
   const { driver, can, session = {}, prompt, workspace, by } = order;
   const agent: Agent = {
@@ -162,6 +166,7 @@ export function assignGuest(
       priority: 0,
       by,
       external: { driver, can, session },
+      ...(placement.host && { host: placement.host }),
     })
   );
 }

@@ -62,7 +62,8 @@ export type Work =
 
 /** What the runner, a budget or another task of the run causes. */
 type Internal =
-  | { type: "claim" }
+  | { type: "claim"; host: string }
+  | { type: "noteHost"; gone: boolean }
   | { type: "reopen"; by: Author }
   | { type: "recover"; cause: string }
   | { type: "passTime" }

@@ -207,6 +207,8 @@ function noteOf(event: TaskEvent, who: (author: Author) => string, inCall: boole
       return `${who(event.by)} asked it to wrap up`;
     case "worktree.opened":
       return `Working in its own git worktree, on the branch ${event.worktree.branch}`;
+    case "host.noted":
+      return event.gone ? "Its host is gone, and it can run nowhere else" : "Its host is back";
     case "agent.linked":
       return event.lost === undefined ? null : event.lost ? "Lost contact with its process" : "Back in contact";
     case "progress.reported":

@@ -16,7 +16,8 @@ const by = v.Author;
 export const Fact = z.discriminatedUnion("type", [
   event("task.created", v.Assignment.shape),
   event("task.briefed", { system: z.string(), tools: z.array(v.ToolSpec) }),
-  event("task.claimed", { epoch: z.number() }),
+  event("task.claimed", { epoch: z.number(), host: z.string().optional() }),
+  event("host.noted", { gone: z.boolean() }),
   event("task.released", {}),
   event("task.recovered", {}),
   event("task.paused", { by }),

@@ -75,3 +75,13 @@ export function forScreen(event: TaskEvent): TaskEvent {
   const output = cutToBytes(event.output, SCREEN_OUTPUT_BYTES);
   return output === event.output ? event : { ...event, output, cut: true };
 }
+
+/** What a draft has gained since an earlier copy of it. */
+export function patchFrom(earlier: Draft | null, draft: Draft): DraftPatch {
+  const same = earlier?.step === draft.step && earlier.attempt === draft.attempt;
+  const tail = (kind: DraftKind) => {
+    const offset = same ? earlier[kind].length : 0;
+    return { offset, delta: draft[kind].slice(offset) };
+  };
+  return { step: draft.step, attempt: draft.attempt, text: tail("text"), reasoning: tail("reasoning") };
+}

@@ -29,6 +29,11 @@ function apply(task: TaskState, event: TaskEvent): void {
     case "task.claimed":
       task.epoch = event.epoch;
       task.claimed = true;
+      if (event.host) task.host = event.host;
+      delete task.hostGone;
+      break;
+    case "host.noted":
+      task.hostGone = event.gone;
       break;
     case "task.recovered":
     case "task.released":

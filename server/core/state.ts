@@ -76,6 +76,7 @@ export type TaskState = Omit<Assignment, "prompt" | "agent" | "by" | "context" |
   epoch: number;
   claimed: boolean;
   crashes: number;
+  hostGone?: boolean;
 
   step: number;
   attempt: number;

@@ -111,6 +111,7 @@ export function activityOf(task: TaskState): Activity {
   if (task.outcome === "completed") return is("completed", "Finished");
   if (task.outcome === "failed") return is("failed", `Failed: ${headline(task.error ?? "", 200)}`);
   if (task.outcome === "cancelled") return is("cancelled", "Cancelled");
+  if (task.hostGone) return is("waiting", `Waiting for its host, ${task.host}, which is gone`, task.updatedAt);
   if (task.external?.lost) return is("waiting", "Lost contact with its process", task.updatedAt);
   if (task.cancel) return is("working", "Cancelling", task.updatedAt);
 

@@ -240,5 +240,7 @@ export const Assignment = z.object({
   priority: z.number(),
   by: Author,
   external: External.optional(),
+  /** The one host that it can run on, where it needs something that only that host has. */
+  host: z.string().optional(),
 });
 export type Assignment = z.infer<typeof Assignment>;

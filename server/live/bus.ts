@@ -1,33 +1,96 @@
+import { EventEmitter } from "node:events";
+import { LRUCache } from "lru-cache";
 import type { TaskEvent } from "@/server/core/events";
 import type { TaskState } from "@/server/core/state";
 
 export type Listener = (task: TaskState, events: TaskEvent[]) => void;
 
-const EVERY_TASK = Symbol("every task");
+/** News for every server that is in no task's log. Another server may miss one. */
+export type Announcements = {
+  /** These tasks have been deleted. */
+  deleted: string[];
+};
 
-/** Tells this process of each commit, in order, straight after it. */
+/** Tells this process of each commit, in order: at once for its own, and as it learns of them for other servers'. */
 export class Bus {
-  private readonly listeners = new Map<string | symbol, Set<Listener>>();
+  private readonly byTask = new Map<string, { listeners: Set<Listener>; seq: number | undefined }>();
+  private readonly ofAll = new Set<Listener>();
+  private readonly ofOwn = new Set<Listener>();
+  private readonly published = new LRUCache<string, number>({ max: 20_000 });
+  private readonly announcements = new EventEmitter();
 
   /** Why the latest commit could not be stored, if it could not. */
   outage: string | null = null;
 
-  /** Told that a run has been deleted. */
-  onDeletion: () => void = () => {};
+  /** Carries an announcement to the other servers, where there can be any. */
+  relay: (topic: keyof Announcements, payload: unknown) => void = () => {};
 
-  publish(task: TaskState, events: TaskEvent[]): void {
-    for (const topic of [task.id, EVERY_TASK]) {
-      for (const listener of this.listeners.get(topic) ?? []) listener(task, events);
-    }
+  constructor() {
+    this.on("deleted", (ids) => ids.forEach((id) => this.published.delete(id)));
   }
 
-  /** Listens to one task, or with null to all. Returns the way to stop. */
-  subscribe(taskId: string | null, listener: Listener): () => void {
-    const topic = taskId ?? EVERY_TASK;
-    const listeners = this.listeners.get(topic) ?? new Set();
-    this.listeners.set(topic, listeners.add(listener));
+  publishOwn(task: TaskState, events: TaskEvent[]): void {
+    this.publish(task, events);
+    for (const listener of this.ofOwn) listener(task, events);
+  }
+
+  publish(task: TaskState, events: TaskEvent[]): void {
+    const topic = this.byTask.get(task.id);
+    if (topic) topic.seq = task.seq;
+    if (this.ofAll.size > 0) this.published.set(task.id, task.seq);
+    for (const listener of topic?.listeners ?? []) listener(task, events);
+    for (const listener of this.ofAll) listener(task, events);
+  }
+
+  /** Listens to one task, which the listener may know up to `seq`. Like the next two, it returns the way to stop. */
+  subscribe(taskId: string, listener: Listener, seq?: number): () => void {
+    const topic = this.byTask.get(taskId) ?? { listeners: new Set(), seq };
+    topic.seq ??= seq;
+    this.byTask.set(taskId, topic);
+    topic.listeners.add(listener);
     return () => {
-      if (listeners.delete(listener) && listeners.size === 0) this.listeners.delete(topic);
+      if (topic.listeners.delete(listener) && topic.listeners.size === 0) this.byTask.delete(taskId);
     };
+  }
+
+  /** Listens to every task on every server. That has this server read what the others commit. */
+  subscribeToAll(listener: Listener): () => void {
+    this.ofAll.add(listener);
+    return () => {
+      if (this.ofAll.delete(listener) && this.ofAll.size === 0) this.published.clear();
+    };
+  }
+
+  /** Listens to this process's commits alone, for what must be done once. */
+  subscribeToOwn(listener: Listener): () => void {
+    this.ofOwn.add(listener);
+    return () => void this.ofOwn.delete(listener);
+  }
+
+  /** Whether anything here listens to this task, or with no task, to any. */
+  isHeeded(taskId?: string): boolean {
+    return this.ofAll.size > 0 || (taskId === undefined ? this.byTask.size > 0 : this.isFollowed(taskId));
+  }
+
+  isFollowed(taskId: string): boolean {
+    return this.byTask.has(taskId);
+  }
+
+  publishedUpTo(taskId: string): number | undefined {
+    return this.byTask.get(taskId)?.seq ?? this.published.get(taskId);
+  }
+
+  announce<T extends keyof Announcements>(topic: T, payload: Announcements[T]): void {
+    this.hear(topic, payload);
+    this.relay(topic, payload);
+  }
+
+  /** Tells this process alone of an announcement. */
+  hear(topic: keyof Announcements, payload: unknown): void {
+    this.announcements.emit(topic, payload);
+  }
+
+  on<T extends keyof Announcements>(topic: T, listener: (payload: Announcements[T]) => void): void {
+    this.announcements.on(topic, listener);
   }
 }

@@ -1,87 +1,108 @@
-import { EventEmitter } from "node:events";
-import type { Draft, DraftKind, DraftPatch, LiveOutput } from "@/server/core/live";
+import { LRUCache } from "lru-cache";
+import {
+  applyPatch,
+  patchFrom,
+  type Draft,
+  type DraftKind,
+  type DraftPatch,
+  type LiveOutput,
+} from "@/server/core/live";
 import type { TaskState } from "@/server/core/state";
 import type { Instant } from "@/server/core/time";
 
-type Entry = { draft: Draft; unsent: Record<DraftKind, string> };
+/** On this server, or on another. */
+type Place = "here" | "elsewhere";
 
-/** The replies that are streaming now. They live in memory only. */
+/** The replies that are streaming now, and the output of running commands. They live in memory only. */
 export class Drafts {
-  private readonly entries = new Map<string, Entry>();
-
+  private readonly drafts = new Map<string, Draft>();
   private readonly outputs = new Map<string, LiveOutput>();
-
   /** When each task last streamed anything, in milliseconds. */
   private readonly lastHeard = new Map<string, number>();
+  private readonly elsewhere = new LRUCache<string, Instant>({ max: 10_000, ttl: 60_000 });
+  /** Each listener, with where its watcher is. */
+  private readonly followers = new Map<string, Map<() => void, Place>>();
 
-  /** Told of each task whose draft grows. */
-  onGrowth: (taskId: string) => void = () => {};
+  /** Told of each task that gains a follower on this server. */
+  onFollowed: (taskId: string) => void = () => {};
 
-  isOnScreen: (taskId: string) => boolean = () => false;
+  /** Tells of each growth of one task's draft or output. Returns the way to stop. */
+  follow(taskId: string, listener: () => void, place: Place = "here"): () => void {
+    const listeners = this.followers.get(taskId) ?? new Map<() => void, Place>();
+    this.followers.set(taskId, listeners.set(listener, place));
+    if (place === "here") this.onFollowed(taskId);
+    return () => {
+      if (listeners.delete(listener) && listeners.size === 0) this.followers.delete(taskId);
+    };
+  }
 
-  private readonly followers = new EventEmitter().setMaxListeners(0);
+  /** The tasks that are followed on this server. */
+  get followed(): string[] {
+    return [...this.followers].flatMap(([id, listeners]) => ([...listeners.values()].includes("here") ? id : []));
+  }
 
-  /** Tells of each growth of one task's draft. Returns the way to stop. */
-  follow(taskId: string, listener: () => void): () => void {
-    this.followers.on(`task ${taskId}`, listener);
-    return () => void this.followers.off(`task ${taskId}`, listener);
+  has(taskId: string): boolean {
+    return this.drafts.has(taskId) || this.outputs.has(taskId);
   }
 
   isWatched(taskId: string): boolean {
-    return this.isOnScreen(taskId) || this.followers.listenerCount(`task ${taskId}`) > 0;
+    return this.followers.has(taskId);
   }
 
   append(taskId: string, step: number, attempt: number, kind: DraftKind, delta: string): void {
-    let entry = this.entries.get(taskId);
-    if (entry?.draft.step !== step || entry.draft.attempt !== attempt) {
-      entry = { draft: { step, attempt, text: "", reasoning: "" }, unsent: { text: "", reasoning: "" } };
-      this.entries.set(taskId, entry);
-    }
-    entry.draft[kind] += delta;
-    entry.unsent[kind] += delta;
-    this.lastHeard.set(taskId, Date.now());
-    this.onGrowth(taskId);
-    this.followers.emit(`task ${taskId}`);
+    let draft = this.drafts.get(taskId);
+    if (draft?.step !== step || draft.attempt !== attempt)
+      this.drafts.set(taskId, (draft = { step, attempt, text: "", reasoning: "" }));
+    draft[kind] += delta;
+    this.grew(taskId);
+  }
+
+  /** Adds to a draft that streams on another server. False if a patch before it is missing. */
+  patch(taskId: string, patch: DraftPatch): boolean {
+    const draft = applyPatch(this.drafts.get(taskId) ?? null, patch);
+    this.drafts.set(taskId, draft);
+    this.grew(taskId);
+    return patch.text.offset <= draft.text.length && patch.reasoning.offset <= draft.reasoning.length;
   }
 
   showOutput(taskId: string, output: LiveOutput): void {
     this.outputs.set(taskId, output);
-    this.lastHeard.set(taskId, Date.now());
-    this.onGrowth(taskId);
+    this.grew(taskId);
   }
 
   output(taskId: string): LiveOutput | null {
     return this.outputs.get(taskId) ?? null;
   }
 
-  heard(): Record<string, Instant> {
-    return Object.fromEntries([...this.lastHeard].map(([id, at]) => [id, new Date(at).toISOString()]));
+  heard(only?: "here"): Record<string, Instant> {
+    const own = [...this.lastHeard].map(([id, at]) => [id, new Date(at).toISOString()] as const);
+    return Object.fromEntries([...(only ? [] : this.elsewhere), ...own]);
+  }
+
+  heardElsewhere(heard: Record<string, Instant>): void {
+    for (const [id, at] of Object.entries(heard)) this.elsewhere.set(id, at);
   }
 
   /** Forgets what the log now holds, or never will. */
-  prune({ id, phase, claimed }: TaskState): void {
+  prune({ id, phase, claimed }: Pick<TaskState, "id" | "phase" | "claimed">): void {
     if (!claimed) this.lastHeard.delete(id);
-    if (!claimed || phase !== "request") this.entries.delete(id);
+    if (!claimed || phase !== "request") this.drafts.delete(id);
     if (!claimed || phase !== "calls") this.outputs.delete(id);
   }
 
-  /** The whole draft, for someone who starts to watch. */
-  whole(taskId: string): DraftPatch | null {
-    const draft = this.entries.get(taskId)?.draft;
-    return draft ? patchOf(draft, draft) : null;
+  /** Gives a function that gives what the task's draft has gained since it was last called: at first, all of it. */
+  reader(taskId: string): () => DraftPatch | null {
+    let read: Draft | null = null;
+    return () => {
+      const draft = this.drafts.get(taskId);
+      const patch = draft ? patchFrom(read, draft) : null;
+      read = draft ? { ...draft } : null;
+      return patch;
+    };
   }
 
-  /** What the draft has gained since the last call. */
-  takeGrowth(taskId: string): DraftPatch | null {
-    const entry = this.entries.get(taskId);
-    if (!entry) return null;
-    const patch = patchOf(entry.draft, entry.unsent);
-    entry.unsent = { text: "", reasoning: "" };
-    return patch;
+  private grew(taskId: string): void {
+    this.lastHeard.set(taskId, Date.now());
+    for (const listener of this.followers.get(taskId)?.keys() ?? []) listener();
   }
-}
-
-function patchOf(draft: Draft, tails: Record<DraftKind, string>): DraftPatch {
-  const tail = (kind: DraftKind) => ({ offset: draft[kind].length - tails[kind].length, delta: tails[kind] });
-  return { step: draft.step, attempt: draft.attempt, text: tail("text"), reasoning: tail("reasoning") };
 }

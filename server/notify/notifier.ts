@@ -20,7 +20,7 @@ export class Notifier {
 
   constructor(private readonly parts: { bus: Bus; push: Push; settings: Settings; log: Logger; url: string }) {
     const { bus, log } = parts;
-    bus.subscribe(null, (task, events) => {
+    bus.subscribeToOwn((task, events) => {
       for (const alert of events.flatMap((event) => alertFor(task, event) ?? [])) {
         if (this.queue.size >= MOST_WAITING)
           return log.warn({ taskId: task.id }, "A notification was dropped, since too many are waiting");

@@ -1,7 +1,4 @@
-import { existsSync, readFileSync } from "node:fs";
-import { join } from "node:path";
 import { generateRequestDetails, generateVAPIDKeys, type VapidKeys } from "web-push";
-import writeFileAtomic from "write-file-atomic";
 import type { Settings } from "@/server/config/settings";
 import type { PushSubscription } from "@/server/core/inputs";
 import { accept, refuse, type Result } from "@/server/core/refusal";
@@ -18,14 +15,14 @@ const DAY_SECONDS = 24 * 3600;
 export class Push {
   private readonly keys: VapidKeys;
 
+  static readonly newKeys = (): string => JSON.stringify(generateVAPIDKeys());
+
   constructor(
     private readonly subscriptions: Subscriptions,
-    dataFolder: string,
+    keys: string,
     private readonly settings: Settings,
   ) {
-    const file = join(dataFolder, "push-keys");
-    if (!existsSync(file)) writeFileAtomic.sync(file, JSON.stringify(generateVAPIDKeys()), { mode: 0o600 });
-    this.keys = JSON.parse(readFileSync(file, "utf8")) as VapidKeys;
+    this.keys = JSON.parse(keys) as VapidKeys;
   }
 
   get publicKey(): string {

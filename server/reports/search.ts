@@ -65,7 +65,7 @@ export class Search {
         this.catchUp().catch((error: unknown) => log.error({ err: error }, "The search index could not be updated"));
       }, INDEX_DELAY_MS);
     };
-    bus.subscribe(null, later);
+    bus.subscribeToOwn(later);
     later();
   }
 

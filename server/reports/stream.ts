@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { LRUCache } from "lru-cache";
 import type { StreamQuery } from "@/server/core/inputs";
 import type { StreamFrame } from "@/server/core/shapes";
 import type { TaskState } from "@/server/core/state";
@@ -33,7 +34,7 @@ export async function* streamOf(
   const rouse = () => wake.resolve();
   const pulses = setInterval(rouse, PULSE_MS);
   const stops = [
-    bus.subscribe(null, (task, events) => {
+    bus.subscribeToAll((task, events) => {
       if (top && task.id !== top.id && !task.ancestors.includes(top.id)) return;
       behind.set(task.id, { after: task.seq - events.length, ...behind.get(task.id), task });
       rouse();
@@ -47,21 +48,25 @@ export async function* streamOf(
   try {
     for (const task of top ? await store.subtree(top) : since ? await store.changedSince(since) : [])
       if (task.updatedAt >= (since ?? "")) behind.set(task.id, { task, ...behind.get(task.id), after: 0, since });
-    let [pulsedAt, drafted] = [0, { key: "", length: 0 }];
+    const readDraft = top && drafts.reader(top.id);
+    // Another server's commit can be heard of after it has been read.
+    const sent = new LRUCache<string, number>({ max: 10_000 });
+    let pulsedAt = 0;
     while (!gone.aborted) {
       wake = Promise.withResolvers();
       const [began, round] = [new Date(), [...behind.values()]];
       behind.clear();
-      for (const task of round) yield* catchUp(store, task);
+      for (const { task, after, ...rest } of round) {
+        const key = `${task.id} ${task.createdAt}`;
+        const known = Math.max(after, sent.get(key) ?? 0);
+        yield* catchUp(store, { task, after: known, ...rest });
+        sent.set(key, Math.max(known, task.seq));
+      }
 
-      const draft = top && !behind.has(top.id) && drafts.whole(top.id);
-      if (draft) {
+      const draft = top && !behind.has(top.id) && readDraft?.();
+      if (draft && draft.text.delta) {
         const { step, attempt, text } = draft;
-        const key = `${step} ${attempt}`;
-        const offset = key === drafted.key ? drafted.length : 0;
-        drafted = { key, length: text.delta.length };
-        if (drafted.length > offset)
-          yield { type: "draft", taskId: top.id, step, attempt, offset, text: text.delta.slice(offset) };
+        yield { type: "draft", taskId: top.id, step, attempt, offset: text.offset, text: text.delta };
       }
       if (began.getTime() - pulsedAt >= PULSE_MS / 2) {
         pulsedAt = began.getTime();

@@ -6,22 +6,23 @@ import type { DraftKind } from "@/server/core/live";
 import { ClaimLost, type Scope, type TaskPort } from "@/server/core/ports";
 import { dueMail, mustStop, routeOf } from "@/server/core/readiness";
 import type { Refusal } from "@/server/core/refusal";
-import { rootOf, type TaskState } from "@/server/core/state";
+import { isGuest, rootOf, type TaskState } from "@/server/core/state";
 import type { Message, Question } from "@/server/core/views";
 import type { Answer } from "@/server/core/vocabulary";
 import type { Bus } from "@/server/live/bus";
 import type { Drafts } from "@/server/live/drafts";
 import { Outage } from "@/server/store/outage";
 import { enforceLimits } from "@/server/tasks/budgets";
-import type { Ledger } from "@/server/tasks/ledger";
+import type { Ledger, Tries } from "@/server/tasks/ledger";
 import { scopeOf } from "@/server/tasks/scope";
 import type { Transaction } from "@/server/tasks/transaction";
 
-export type Workshop = { ledger: Ledger; bus: Bus; drafts: Drafts; catalog: Catalog };
+export type Workshop = { ledger: Ledger; bus: Bus; drafts: Drafts; catalog: Catalog; host: string };
 
 /** One worker's hold on one task. */
 export class Claim implements TaskPort {
   stopping = false;
+  private draining = false;
   private readonly guards = new Map<AbortController, number | undefined>();
   private nextChange = Promise.withResolvers<void>();
   private readonly unsubscribe: () => void;
@@ -30,16 +31,17 @@ export class Claim implements TaskPort {
   static async take(id: string, workshop: Workshop): Promise<Claim | null> {
     const { ledger } = workshop;
     // Committed first, so that a crash while the log is read counts against the task.
-    const claimed = await ledger.apply(id, { type: "claim" });
+    const claimed = await ledger.apply(id, { type: "claim", host: workshop.host });
     if (claimed.error) return null;
-    // The run is locked from the read of the log to the start of listening, so each event is heard once.
-    return ledger.onRun(rootOf(claimed.value), async (tx) => {
-      const [state, events] = [await tx.task(id), await ledger.store.events(id, 0)];
-      return state && new Claim(claimed.value.epoch, state, events, workshop);
-    });
+    const { epoch } = claimed.value;
+    return ledger.observe(
+      id,
+      rootOf(claimed.value),
+      async (state) => new Claim(epoch, state, await ledger.store.events(id, 0, state.seq), workshop),
+    );
   }
 
-  /** Only inside the run's transaction. A guest's driver does not follow the log. */
+  /** Only while the task is observed. A guest's driver does not follow the log. */
   static ofGuest(task: TaskState, workshop: Workshop): Claim {
     return new Claim(task.epoch, task, null, workshop);
   }
@@ -50,12 +52,16 @@ export class Claim implements TaskPort {
     private unread: TaskEvent[] | null,
     private readonly workshop: Workshop,
   ) {
-    this.unsubscribe = workshop.bus.subscribe(state.id, (task, events) => {
-      this.state = task;
-      this.unread &&= this.unread.concat(events);
-      workshop.drafts.prune(task);
-      this.alert();
-    });
+    this.unsubscribe = workshop.bus.subscribe(
+      state.id,
+      (task, events) => {
+        this.state = task;
+        this.unread &&= this.unread.concat(events);
+        workshop.drafts.prune(task);
+        this.alert();
+      },
+      state.seq,
+    );
   }
 
   takeEvents(): TaskEvent[] {
@@ -78,7 +84,7 @@ export class Claim implements TaskPort {
   }
 
   openStep(): Promise<boolean> {
-    if (this.stopping || !this.holds(this.state)) return Promise.resolve(false);
+    if (this.stopping || this.draining || !this.holds(this.state)) return Promise.resolve(false);
     return this.write(async (tx, task) => {
       await enforceLimits(tx, task);
       return !(await tx.apply(task.id, { type: "openStep" })).error;
@@ -145,6 +151,12 @@ export class Claim implements TaskPort {
     this.workshop.drafts.showOutput(this.state.id, { step: this.state.step, call, tail });
   }
 
+  /** Opens no more steps. An agent's process has no step boundary to wait for, and resumes on this host. */
+  drain(): void {
+    this.draining = true;
+    if (this.state.external) this.stop();
+  }
+
   /** Aborts whatever is in flight. */
   stop(): void {
     this.stopping = true;
@@ -162,7 +174,7 @@ export class Claim implements TaskPort {
   }
 
   private holds(task: TaskState): boolean {
-    return task.claimed && task.epoch === this.epoch;
+    return task.claimed && (task.epoch === this.epoch || isGuest(task));
   }
 
   private mustStop(call: number | undefined): boolean {
@@ -177,12 +189,17 @@ export class Claim implements TaskPort {
 
   /** Waits out an outage, so that a reply or a result that is already paid for is not thrown away. */
   private write<T>(work: (tx: Transaction, task: TaskState) => Promise<T>): Promise<T> {
+    const tries: Tries<T> = {};
     const attempt = () =>
-      this.workshop.ledger.onRun(rootOf(this.state), async (tx) => {
-        const task = await tx.task(this.state.id);
-        if (!task || !this.holds(task)) throw new ClaimLost();
-        return work(tx, task);
-      });
+      this.workshop.ledger.onRun(
+        rootOf(this.state),
+        async (tx) => {
+          const task = await tx.task(this.state.id);
+          if (!task || !this.holds(task)) throw new ClaimLost();
+          return work(tx, task);
+        },
+        tries,
+      );
     return pRetry(attempt, {
       retries: Infinity,
       factor: 1,

@@ -20,7 +20,11 @@ export class Deadlines {
   ) {}
 
   start(): void {
-    this.bus.subscribe(null, (task) => this.expect(deadlineOf(task)));
+    this.bus.subscribeToOwn((task) => this.expect(deadlineOf(task)));
+  }
+
+  /** Looks for the deadlines that this process has not heard of. */
+  check(): void {
     this.setTimer(Date.now());
   }
 

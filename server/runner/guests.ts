@@ -19,7 +19,12 @@ export class Guests implements Outside {
   }
 
   async live(driver: DriverName): Promise<TaskState[]> {
-    return (await this.workshop.ledger.store.activeTasks()).filter(({ external }) => external?.driver === driver);
+    const {
+      ledger: { store },
+      host,
+    } = this.workshop;
+    const isHere = (task: TaskState) => !store.isShared || (task.host ?? host) === host;
+    return (await store.activeTasks()).filter((task) => task.external?.driver === driver && isHere(task));
   }
 
   async adopt(id: string, order: GuestOrder): Promise<Result<Guest>> {
@@ -34,17 +39,19 @@ export class Guests implements Outside {
     return taken.error ? taken : this.hold(id);
   }
 
-  hold(id: string): Promise<Result<Guest>> {
-    return this.workshop.ledger.onTask(id, async (tx) => {
-      const task = await tx.task(id);
-      return task ? accept(Claim.ofGuest(task, this.workshop)) : noSuchTask(id);
-    });
+  async hold(id: string): Promise<Result<Guest>> {
+    const known = await this.state(id);
+    const guest =
+      known && (await this.workshop.ledger.observe(id, rootOf(known), (task) => Claim.ofGuest(task, this.workshop)));
+    return guest ? accept(guest) : noSuchTask(id);
   }
 
   private async create(tx: Transaction, id: string, order: GuestOrder): Promise<Result<TaskState>> {
     const parent = order.parentId ? await tx.task(order.parentId) : null;
     const ancestors = parent ? [...(await tx.ancestorsOf(parent)), parent] : [];
-    const assigned = assignGuest(order, { ancestors, runSize: parent ? await tx.runSize() : 0 });
+    // Those that come over HTTP can come to any server.
+    const host = order.driver === "attached" || order.driver === "mcp" ? undefined : this.workshop.host;
+    const assigned = assignGuest(order, { ancestors, runSize: parent ? await tx.runSize() : 0, host });
     if (assigned.error) return assigned;
     tx.create(id, assigned.value);
     const claimed = await tx.apply(id, { type: "reopen", by: order.by });

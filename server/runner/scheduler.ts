@@ -1,80 +1,81 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import PQueue from "p-queue";
 import type { Logger } from "pino";
 import { ClaimLost, type Driver } from "@/server/core/ports";
 import { hasWork, isOnHold } from "@/server/core/readiness";
 import { errorText } from "@/server/core/refusal";
-import { outlivesServer, type TaskState } from "@/server/core/state";
+import { isGuest, outlivesServer, type TaskState } from "@/server/core/state";
 import { Claim, type Workshop } from "./claim";
+import type { Dispatcher } from "./dispatcher";
 
 const RECOVERY_DELAY_MS = 1000;
 
-/** Gives each task that has work a worker, up to a number at once. */
+const CRASH = "its server stopped without warning.";
+
+/** Offers each task that has work to the dispatcher, and works on those that it is given. */
 export class Scheduler {
-  private readonly queue: PQueue;
-  /** The tasks that are queued or being worked on. */
-  private readonly taken = new Set<string>();
   private readonly claims = new Set<Claim>();
   private readonly onHold = new Set<string>();
+  /** Why a worker of this process let go of a task without releasing it. */
+  private readonly faults = new Map<string, string>();
   private readonly stopped = new AbortController();
+  private readonly concurrency: number;
 
   constructor(
     private readonly workshop: Workshop,
     private readonly driver: Driver,
-    private readonly concurrency: number,
+    private readonly dispatcher: Dispatcher,
     private readonly log: Logger,
   ) {
-    this.queue = new PQueue({ concurrency });
+    this.concurrency = dispatcher.slots;
   }
 
-  /** Takes back what the last process left, and carries on with it. */
+  /** Takes back what the last process here left, and carries on with it. */
   async start(): Promise<void> {
-    const { ledger, bus } = this.workshop;
-    bus.subscribe(null, (task) => this.consider(task));
+    const { ledger, bus, host } = this.workshop;
+    bus.subscribeToOwn((task) => this.consider(task));
     for (const task of await ledger.store.activeTasks()) {
-      if (outlivesServer(task)) continue;
-      if (task.claimed) await ledger.apply(task.id, { type: "recover", cause: "the server stopped without warning." });
-      else this.consider(task);
+      // Another server's claim stands until the dispatcher finds that server dead.
+      const wasHere = !ledger.store.isShared || task.host === host;
+      if (!task.claimed) this.consider(task);
+      else if (wasHere && !outlivesServer(task)) await ledger.apply(task.id, { type: "recover", cause: CRASH });
     }
+    await this.dispatcher.start({ serve: (id) => this.serve(id), served: (id) => this.reconsider(id) });
   }
 
-  /** Aborts the work in flight and releases its tasks, which the next start picks up. */
-  async stop(): Promise<void> {
+  /** Lets each task finish its step for up to the given time, then aborts what is left. All are released. */
+  async stop(graceMs: number): Promise<void> {
     this.stopped.abort();
-    this.queue.clear();
+    const served = this.dispatcher.stop();
+    for (const claim of this.claims) claim.drain();
+    await Promise.race([served, sleep(graceMs, null, { ref: false })]);
     for (const claim of this.claims) claim.stop();
-    await this.queue.onIdle();
+    await served;
   }
 
   private consider(task: TaskState): void {
-    if (isOnHold(task) && this.taken.has(task.id)) this.onHold.add(task.id);
-    else this.onHold.delete(task.id);
-    const slots = this.concurrency + this.onHold.size;
-    if (this.queue.concurrency !== slots) this.queue.concurrency = slots;
-
-    if (this.stopped.signal.aborted || task.claimed || this.taken.has(task.id) || !hasWork(task)) return;
-    this.taken.add(task.id);
-    // At equal priority, a task that has begun goes before one that has not.
-    void this.queue.add(() => this.serve(task.id), { priority: task.priority * 2 + (task.epoch > 0 ? 1 : 0) });
+    if (!task.claimed && hasWork(task)) this.dispatcher.offer(task);
   }
 
-  /** Never rejects. After a fault, such as a full disk, it keeps trying to put the task back in order. */
+  private async reconsider(id: string): Promise<void> {
+    // If this cannot be read, the database is shared, and the dispatcher's own sweep finds the task.
+    const task = await this.workshop.ledger.state(id).catch(() => null);
+    if (task?.claimed && this.faults.has(id)) this.dispatcher.offer(task);
+    else if (task) this.consider(task);
+  }
+
   private async serve(id: string): Promise<void> {
     const { ledger } = this.workshop;
-    let fault: unknown;
-    while (!this.stopped.signal.aborted) {
-      try {
-        if (fault) await ledger.apply(id, { type: "recover", cause: errorText(fault) });
-        else await this.work(id);
-        // A commit that gave the task new work while it was taken has found no room in the queue.
-        this.taken.delete(id);
-        const task = await ledger.state(id);
-        return task ? this.consider(task) : undefined;
-      } catch (error) {
-        fault = error;
-        this.log.error({ err: error, taskId: id }, "A worker failed");
-        await sleep(RECOVERY_DELAY_MS, null, { signal: this.stopped.signal }).catch(() => {});
-      }
+    try {
+      const task = await ledger.state(id);
+      if (!task || isGuest(task)) return;
+      // The dispatcher has given the task to this worker, so whichever one claimed it has gone.
+      if (task.claimed) await ledger.apply(id, { type: "recover", cause: this.faults.get(id) ?? CRASH });
+      this.faults.delete(id);
+      await this.work(id);
+    } catch (error) {
+      this.faults.set(id, errorText(error));
+      this.log.error({ err: error, taskId: id }, "A worker failed");
+      await sleep(RECOVERY_DELAY_MS, null, { signal: this.stopped.signal }).catch(() => {});
     }
   }
 
@@ -83,14 +84,24 @@ export class Scheduler {
     if (!claim) return;
     this.claims.add(claim);
     if (this.stopped.signal.aborted) claim.stop();
+    const unsubscribe =
+      claim.state.external && this.workshop.bus.subscribe(id, (task) => this.noteHold(id, isOnHold(task)));
     try {
       await this.driver(claim);
       await claim.release();
     } catch (error) {
       if (!(error instanceof ClaimLost)) throw error;
     } finally {
+      unsubscribe?.();
+      this.noteHold(id, false);
       this.claims.delete(claim);
       claim.dispose();
     }
+  }
+
+  private noteHold(id: string, held: boolean): void {
+    if (held === this.onHold.has(id)) return;
+    this.onHold[held ? "add" : "delete"](id);
+    this.dispatcher.slots = this.concurrency + this.onHold.size;
   }
 }

@@ -1,6 +1,6 @@
 import { prismaAdapter } from "better-auth/adapters/prisma";
-import type { Db } from "./sqlite";
+import type { Database } from "./database";
 
-export const authTables = (db: Db) => prismaAdapter(db, { provider: "sqlite" });
+export const authTables = ({ db, provider }: Database) => prismaAdapter(db, { provider });
 
 export type AuthTables = ReturnType<typeof authTables>;

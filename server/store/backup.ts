@@ -11,10 +11,8 @@ import {
 } from "node:fs";
 import { join } from "node:path";
 import Database from "better-sqlite3";
+import { KEY_NAMES } from "./database";
 import { DATABASE_FILE } from "./sqlite";
-
-/** What keeps sessions and push subscriptions valid. */
-const KEY_FILES = ["secret", "push-keys"];
 
 /** Copies a data folder's database as it was at one moment, while a server may be writing it. The copy is a data folder too. */
 export function backUp(dataFolder: string, destination: string): void {
@@ -31,7 +29,7 @@ export function backUp(dataFolder: string, destination: string): void {
     const descriptor = openSync(partial, "r+");
     fsyncSync(descriptor);
     closeSync(descriptor);
-    for (const name of KEY_FILES)
+    for (const name of [...KEY_NAMES, "host"])
       if (existsSync(join(dataFolder, name))) copyFileSync(join(dataFolder, name), join(destination, name));
     renameSync(partial, join(destination, DATABASE_FILE));
   } finally {

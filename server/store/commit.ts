@@ -2,10 +2,10 @@ import { EVENT_VERSION, type TaskEvent } from "@/server/core/events";
 import { beginsStep } from "@/server/core/live";
 import { messageChange, newMessage, questionChange } from "@/server/core/projections";
 import { rootOf, type TaskState } from "@/server/core/state";
-import type { Prisma } from "./generated/client";
+import type { Database } from "./database";
+import type { Prisma } from "./generated/sqlite/client";
 import { outageIn } from "./outage";
-import { encode, pathOf, sized, taskColumns } from "./rows";
-import type { Db } from "./sqlite";
+import { encode, pathOf, plain, sized, taskColumns } from "./rows";
 
 /** A task's new events, and its state after them. */
 export type Change = {
@@ -19,16 +19,23 @@ const FEW = 3;
 
 const CONFLICT = new Error("A task changed since it was read.");
 
-/** Stores changes to any number of tasks, all or none. False means that another writer came first. */
-export async function commit(db: Db, changes: Change[]): Promise<boolean> {
+/** Decides on changes to the tasks of one run, and stores all or none. Null means that another writer came first. */
+export async function transact<T extends { changes: Change[] }>(
+  database: Database,
+  rootId: string,
+  decide: () => Promise<T>,
+): Promise<T | null> {
+  async function writeAll(tx: Prisma.TransactionClient, { changes }: T): Promise<void> {
+    for (const change of changes) {
+      await write(tx, change).catch((error: unknown) => {
+        throw isNew(change) && error instanceof Error && "code" in error && error.code === "P2002" ? CONFLICT : error;
+      });
+    }
+  }
   try {
-    await db.$transaction(async (tx) => {
-      for (const change of changes) await write(tx, change);
-    });
-    return true;
+    return await database.inRun(rootId, decide, writeAll, ({ changes }) => changes.length > 0);
   } catch (error) {
-    const idTaken = error instanceof Error && "code" in error && error.code === "P2002" && changes.some(isNew);
-    if (error === CONFLICT || idTaken) return false;
+    if (error === CONFLICT) return null;
     throw outageIn(error) ?? error;
   }
 }
@@ -40,7 +47,7 @@ async function write(tx: Prisma.TransactionClient, change: Change): Promise<void
   const { id, name, ancestors } = task;
   if (isNew(change)) {
     await tx.task.createMany({
-      data: { id, name, rootId: rootOf(task), path: pathOf(ancestors), ...taskColumns(task) },
+      data: { id, name: name && plain(name), rootId: rootOf(task), path: pathOf(ancestors), ...taskColumns(task) },
     });
   } else {
     const { count } = await tx.task.updateMany({
@@ -88,8 +95,8 @@ async function projectMessages(tx: Prisma.TransactionClient, taskId: string, eve
   }
   const changed = messageChange(event);
   if (!changed) return;
-  const { text, ...columns } = changed.change;
-  const data = { ...columns, ...(text && sized("text", text)) };
+  const { text, reason, ...columns } = changed.change;
+  const data = { ...columns, reason: reason && plain(reason), ...(text && sized("text", text)) };
   // One statement takes fewer than 1,000 values.
   for (let from = 0; from < changed.ids.length; from += 500) {
     await tx.message.updateMany({ where: { taskId, id: { in: changed.ids.slice(from, from + 500) } }, data });

@@ -1,5 +1,5 @@
 import type { Instant } from "@/server/core/time";
-import type { Db } from "./sqlite";
+import type { Db } from "./database";
 
 /** By when each attached agent should next be heard from. */
 export class PresenceTable {

@@ -2,11 +2,14 @@ import type { TaskEvent } from "@/server/core/events";
 import { deadlineOf, hasWork } from "@/server/core/readiness";
 import { statusOf, type OpenQuestion, type TaskState } from "@/server/core/state";
 import type { Message, Question } from "@/server/core/views";
-import type * as Row from "./generated/client";
+import type * as Row from "./generated/sqlite/client";
 
 // Rows hold only what this program wrote, so reading them casts instead of validating.
 
 export const encode = (value: unknown): string => JSON.stringify(value);
+
+/** For a column that is not JSON-encoded. PostgreSQL refuses NUL. */
+export const plain = (text: string): string => text.toWellFormed().replaceAll("\0", "");
 
 /** A value's column, and the row's `size`. */
 export function sized<Column extends string>(column: Column, value: unknown) {
@@ -23,6 +26,8 @@ export const taskColumns = (task: TaskState) => ({
   live: task.outcome === null,
   active: task.claimed || hasWork(task),
   archived: task.archived,
+  host: (!task.outcome && task.host) || null,
+  hostGone: task.hostGone ?? false,
   unindexed: true,
   deadline: deadlineOf(task),
   updatedAt: task.updatedAt,

@@ -1,27 +1,24 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { PrismaBetterSqlite3 } from "@prisma/adapter-better-sqlite3";
 import type { SqlDriverAdapter, Transaction } from "@prisma/driver-adapter-utils";
 import { Mutex } from "async-mutex";
-import Database from "better-sqlite3";
+import Sqlite from "better-sqlite3";
 import { errorText } from "@/server/core/refusal";
-import { PrismaClient } from "./generated/client";
-
-export type Db = PrismaClient;
+import { migrationsIn, TRANSACTION_OPTIONS, type Database, type Db, type TextIndex } from "./database";
+import { keptIn } from "./folder";
+import { PrismaClient } from "./generated/sqlite/client";
 
 export const DATABASE_FILE = "tiller.db";
 
 /** SQLite waits for a lock on the server's only thread, so the waiting is left to its callers. */
 const BUSY_WAIT_MS = 2;
 
-/** Opens the database in a data folder, creating and migrating it as needed. Only one process can have it. */
-export function openSqlite(dataFolder: string, migrationsFolder: string): { db: Db; close: () => Promise<void> } {
+/** Opens the database in a data folder, creating and migrating it as needed. The caller has locked the folder. */
+export function openSqlite(dataFolder: string, migrationsFolder: string): Database {
   const file = join(dataFolder, DATABASE_FILE);
-  const migrations = readdirSync(migrationsFolder)
-    .toSorted()
-    .map((name) => join(migrationsFolder, name));
+  const migrations = migrationsIn(migrationsFolder);
   refuseIfNewer(file, migrations.length);
-  const lock = lockFolder(dataFolder);
   migrate(file, migrations);
   const stock = new PrismaBetterSqlite3({ url: file, timeout: BUSY_WAIT_MS });
   const connect = async (): Promise<SqlDriverAdapter> => {
@@ -31,31 +28,45 @@ export function openSqlite(dataFolder: string, migrationsFolder: string): { db: 
   };
   const db = new PrismaClient({
     adapter: { provider: stock.provider, adapterName: stock.adapterName, connect },
-    transactionOptions: { maxWait: 60_000, timeout: 60_000 },
+    transactionOptions: TRANSACTION_OPTIONS,
   });
-  return { db, close: () => db.$disconnect().finally(() => lock.close()) };
+  return {
+    provider: "sqlite",
+    db,
+    text: textIndex(db),
+    async inRun(_, decide, write, writes) {
+      const decided = await decide();
+      if (writes(decided)) await db.$transaction((tx) => write(tx, decided));
+      return decided;
+    },
+    key: async (name, make) => keptIn(dataFolder, name, make),
+    close: () => db.$disconnect(),
+  };
 }
 
-/** The system releases SQLite's file lock however the process ends, so it is never stale. */
-function lockFolder(folder: string): Database.Database {
-  const lock = new Database(join(folder, "lock"), { timeout: 2000 });
-  try {
-    return lock.exec("BEGIN EXCLUSIVE");
-  } catch (cause) {
-    lock.close();
-    throw new Error(
-      `Another Tiller is using the data folder ${folder}. Stop it, or give this one its own with --data.`,
-      { cause },
-    );
-  }
+function textIndex(db: Db): TextIndex {
+  return {
+    add: (tx, passages) =>
+      tx.$executeRaw`INSERT INTO Words (rowid, text) SELECT value ->> 0, value ->> 1 FROM json_each(${JSON.stringify(passages)})`,
+    forget: (tx, rootId) =>
+      tx.$executeRaw`DELETE FROM Words WHERE rowid IN (SELECT Passage.id FROM Passage JOIN Task ON Task.id = taskId WHERE rootId = ${rootId})`,
+    async find(terms, take) {
+      // Quoted, a term is never query syntax.
+      const query = terms.map((term) => `"${term.replaceAll('"', '""')}"*`).join(" ");
+      const rows = await db.$queryRaw<
+        { id: bigint }[]
+      >`SELECT rowid AS id FROM Words WHERE Words MATCH ${query} ORDER BY rowid DESC LIMIT ${take}`;
+      return rows.map(({ id }) => Number(id));
+    },
+  };
 }
 
-const versionOf = (db: Database.Database): number => Number(db.pragma("user_version", { simple: true }));
+const versionOf = (db: Sqlite.Database): number => Number(db.pragma("user_version", { simple: true }));
 
 /** Only reads, since even opening a database for writing can change its file. */
 function refuseIfNewer(file: string, known: number): void {
   if (!existsSync(file)) return;
-  const db = new Database(file, { readonly: true });
+  const db = new Sqlite(file, { readonly: true });
   try {
     if (versionOf(db) > known) throw new Error("It was written by a newer Tiller. Upgrade to open it.");
   } catch (cause) {
@@ -66,7 +77,7 @@ function refuseIfNewer(file: string, known: number): void {
 }
 
 function migrate(file: string, migrations: string[]): void {
-  const db = new Database(file);
+  const db = new Sqlite(file);
   try {
     db.pragma("journal_mode = WAL");
     // Migrations rebuild tables, which would cascade to their child rows. Inside a transaction this switch does nothing.

@@ -7,6 +7,8 @@ import { reduce } from "@/server/core/reduce";
 import { initialState } from "@/server/core/state";
 import { Bus } from "@/server/live/bus";
 import { Ledger } from "@/server/tasks/ledger";
+import { newDatabase, TEST_POSTGRES } from "@/test/support/postgres";
+import { openPostgres } from "./postgres";
 import { openSqlite } from "./sqlite";
 import { Store } from "./store";
 
@@ -16,9 +18,14 @@ async function openWithTask() {
   const folder = mkdtempSync(join(tmpdir(), "tiller-store-"));
   const migrations = join(folder, "migrations");
   cpSync(join(import.meta.dirname, "../../prisma/migrations/sqlite"), migrations, { recursive: true });
-  const database = openSqlite(folder, migrations);
+  const database = TEST_POSTGRES
+    ? await openPostgres(
+        await newDatabase(TEST_POSTGRES),
+        join(import.meta.dirname, "../../prisma/migrations/postgresql"),
+      )
+    : openSqlite(folder, migrations);
   onTestFinished(() => database.close().then(() => rmSync(folder, { recursive: true })));
-  const store = new Store(database.db);
+  const store = new Store(database);
   const ledger = new Ledger(store, new Bus());
   const assignment = {
     ancestors: [],
@@ -38,7 +45,7 @@ async function openWithTask() {
     priority: 0,
   };
   await ledger.onRun("t", async (tx) => tx.create("t", { ...assignment, by, agent: defineAgent({ name: "a" }) }));
-  return { ...database, folder, migrations, store, ledger };
+  return { ...database, database, folder, migrations, store, ledger };
 }
 
 const send = (id: string) => ({ type: "sendMessage", id, text: id, when: "next_step", author: by }) as const;
@@ -71,27 +78,44 @@ test("a lone write does not vanish with another caller's rollback", async () => 
   expect(await db.task.count({ where: { name: "kept" } })).toBe(1);
 });
 
+test("a commit whose outcome was lost with its connection is not made twice", async ({ skip }) => {
+  skip(!TEST_POSTGRES, "SQLite has no connection to lose");
+  const { database, store, ledger } = await openWithTask();
+  const inRun = database.inRun.bind(database);
+  database.inRun = async (...args) => {
+    database.inRun = inRun;
+    await inRun(...args);
+    throw new Error("Connection terminated unexpectedly");
+  };
+  expect((await ledger.apply("t", { type: "reportProgress", text: "Once." })).error).toBeUndefined();
+  expect((await store.events("t", 1)).map(({ type }) => type)).toEqual(["progress.reported"]);
+});
+
 test("commits are flushed to the disk", async () => {
   const { db } = await openWithTask();
+  if (TEST_POSTGRES) return expect(await db.$queryRaw`SHOW synchronous_commit`).toEqual([{ synchronous_commit: "on" }]);
   expect([await db.$queryRaw`PRAGMA synchronous`, await db.$queryRaw`PRAGMA journal_mode`]).toEqual([
     [{ synchronous: 2n }],
     [{ journal_mode: "wal" }],
   ]);
 });
 
-test("a migration that rebuilds a table keeps its child rows, and an older program then refuses the file", async () => {
-  const { folder, migrations, close } = await openWithTask();
-  await close();
-  const rebuild = join(migrations, "9999_rebuild.sql");
-  writeFileSync(
-    rebuild,
-    "CREATE TABLE Copy AS SELECT * FROM Task; DROP TABLE Task; ALTER TABLE Copy RENAME TO Task; CREATE UNIQUE INDEX ById ON Task(id);",
-  );
-  const migrated = openSqlite(folder, migrations);
-  expect(await migrated.db.event.count()).toBe(1);
-  await migrated.close();
-  rmSync(rebuild);
-  const before = readFileSync(join(folder, "tiller.db"));
-  expect(() => openSqlite(folder, migrations)).toThrow("written by a newer Tiller");
-  expect(readFileSync(join(folder, "tiller.db")).equals(before)).toBe(true);
-});
+test.skipIf(TEST_POSTGRES)(
+  "a migration that rebuilds a table keeps its child rows, and an older program then refuses the file",
+  async () => {
+    const { folder, migrations, close } = await openWithTask();
+    await close();
+    const rebuild = join(migrations, "9999_rebuild.sql");
+    writeFileSync(
+      rebuild,
+      "CREATE TABLE Copy AS SELECT * FROM Task; DROP TABLE Task; ALTER TABLE Copy RENAME TO Task; CREATE UNIQUE INDEX ById ON Task(id);",
+    );
+    const migrated = openSqlite(folder, migrations);
+    expect(await migrated.db.event.count()).toBe(1);
+    await migrated.close();
+    rmSync(rebuild);
+    const before = readFileSync(join(folder, "tiller.db"));
+    expect(() => openSqlite(folder, migrations)).toThrow("written by a newer Tiller");
+    expect(readFileSync(join(folder, "tiller.db")).equals(before)).toBe(true);
+  },
+);

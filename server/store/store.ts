@@ -5,11 +5,10 @@ import type { SavedRule } from "@/server/core/permissions";
 import { rootOf, type TaskState } from "@/server/core/state";
 import type { Instant } from "@/server/core/time";
 import { taskView, type Message, type Page, type Question, type Task } from "@/server/core/views";
-import { commit, type Change } from "./commit";
-import type { Prisma } from "./generated/client";
-import { pathOf, toEvent, toMessage, toQuestion, toState } from "./rows";
-import type { Db } from "./sqlite";
-import { forgetWords } from "./words";
+import { transact, type Change } from "./commit";
+import type { Database, Db } from "./database";
+import type { Prisma } from "./generated/sqlite/client";
+import { encode, pathOf, toEvent, toMessage, toQuestion, toState } from "./rows";
 
 const PAGE = 100;
 const EVENT_PAGE = 1000;
@@ -46,10 +45,24 @@ function below(task: TaskState): Prisma.TaskWhereInput {
 
 /** Every query of tasks, events, messages and questions. */
 export class Store {
-  constructor(private readonly db: Db) {}
+  private readonly db: Db;
+  /** Other servers write it too. */
+  readonly isShared: boolean;
 
-  commit(changes: Change[]): Promise<boolean> {
-    return commit(this.db, changes);
+  constructor(private readonly database: Database) {
+    this.db = database.db;
+    this.isShared = database.provider === "postgresql";
+  }
+
+  transact<T extends { changes: Change[] }>(rootId: string, decide: () => Promise<T>): Promise<T | null> {
+    return transact(this.database, rootId, decide);
+  }
+
+  /** Whether these changes were stored. They commit together, so one event tells. */
+  async has([change]: Change[]): Promise<boolean> {
+    const event = change?.events[0];
+    if (!event) return false;
+    return (await this.db.event.count({ where: { taskId: change.task.id, seq: event.seq, data: encode(event) } })) > 0;
   }
 
   async state(id: string): Promise<TaskState | null> {
@@ -89,6 +102,30 @@ export class Store {
     return this.states({ updatedAt: { gte: time } });
   }
 
+  headsSince(time: Instant): Promise<{ id: string; rootId: string; seq: number }[]> {
+    return this.db.task.findMany({
+      where: { updatedAt: { gte: time } },
+      select: { id: true, rootId: true, seq: true },
+    });
+  }
+
+  /** The number of the last event before a time, looking back from `seq`. */
+  async seqBefore(taskId: string, seq: number, time: Instant): Promise<number> {
+    const from = Math.max(0, seq - 20);
+    const earlier = (await this.events(taskId, from, seq - from)).findLast(({ at }) => at < time);
+    return earlier?.seq ?? (from > 0 ? this.seqBefore(taskId, from, time) : 0);
+  }
+
+  /** The hosts that live tasks are tied to, each with whether its tasks take it to be gone. */
+  async hostsInUse(): Promise<{ host: string; hostGone: boolean }[]> {
+    const groups = await this.db.task.groupBy({ by: ["host", "hostGone"], where: { host: { not: null } } });
+    return groups.flatMap(({ host, hostGone }) => (host ? { host, hostGone } : []));
+  }
+
+  tasksOnHost(host: string, hostGone: boolean): Promise<TaskState[]> {
+    return this.states({ host, hostGone });
+  }
+
   liveTasksIn(rootId: string): Promise<TaskState[]> {
     return this.states({ rootId, live: true });
   }
@@ -102,7 +139,7 @@ export class Store {
   deleteRun(rootId: string): Promise<string[]> {
     return this.db.$transaction(async (tx) => {
       const tasks = await tx.task.findMany({ where: { rootId }, select: { id: true } });
-      await forgetWords(tx, rootId);
+      await this.database.text.forget(tx, rootId);
       await tx.task.deleteMany({ where: { rootId } });
       return tasks.map(({ id }) => id);
     });
@@ -130,6 +167,11 @@ export class Store {
       _count: { _all: true, costUsd: true },
     });
     return { tokens: _sum.tokens ?? 0, costUsd: _sum.costUsd ?? 0, priced: _count.costUsd === _count._all };
+  }
+
+  async liveCounts(): Promise<Map<string, number>> {
+    const groups = await this.db.task.groupBy({ by: ["status"], where: { live: true }, _count: true });
+    return new Map(groups.map(({ status, _count }) => [status, _count]));
   }
 
   async liveRunIds(): Promise<string[]> {

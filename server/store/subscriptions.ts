@@ -1,5 +1,5 @@
 import type { PushSubscription } from "@/server/core/inputs";
-import type { Db } from "./sqlite";
+import type { Db } from "./database";
 
 export class Subscriptions {
   constructor(private readonly db: Db) {}

@@ -1,17 +1,18 @@
-import type { Prisma } from "./generated/client";
-import type { Db } from "./sqlite";
+import type { Database, Db, TextIndex } from "./database";
 
 /** Scripts that are written without spaces. Each character is indexed as a word, and found as part of a phrase. */
 const UNSPACED = /[\p{Script=Han}\p{Script=Hiragana}\p{Script=Katakana}\p{Script=Thai}]/gu;
 
 const spaced = (text: string): string => text.toWellFormed().replaceAll("\0", " ").replaceAll(UNSPACED, " $& ");
 
-export const forgetWords = (tx: Prisma.TransactionClient, rootId: string): Promise<unknown> =>
-  tx.$executeRaw`DELETE FROM Words WHERE rowid IN (SELECT Passage.id FROM Passage JOIN Task ON Task.id = taskId WHERE rootId = ${rootId})`;
-
 /** The full-text index. It holds no text, only which events have which words. */
 export class Words {
-  constructor(private readonly db: Db) {}
+  private readonly db: Db;
+  private readonly index: TextIndex;
+
+  constructor({ db, text }: Database) {
+    [this.db, this.index] = [db, text];
+  }
 
   unindexed(): Promise<{ id: string; indexed: number }[]> {
     return this.db.task.findMany({ where: { unindexed: true }, select: { id: true, indexed: true } });
@@ -29,19 +30,17 @@ export class Words {
         select: { id: true, seq: true },
       });
       const texts = new Map(passages.map(({ seq, text }) => [seq, spaced(text)]));
-      const pairs = JSON.stringify(rows.map(({ id, seq }) => [id, texts.get(seq)]));
-      await tx.$executeRaw`INSERT INTO Words (rowid, text) SELECT value ->> 0, value ->> 1 FROM json_each(${pairs})`;
+      await this.index.add(
+        tx,
+        rows.map(({ id, seq }) => [id, texts.get(seq) ?? ""]),
+      );
     });
   }
 
-  /** The latest events that have words starting with each of the terms. Quoted, a term is never query syntax. */
+  /** The latest events that have words starting with each of the terms. */
   async find(terms: string[], take: number): Promise<{ taskId: string; seq: number }[]> {
-    const query = terms.map((term) => `"${spaced(term).replaceAll('"', '""')}"*`).join(" ");
-    const rows = await this.db.$queryRaw<
-      { id: bigint }[]
-    >`SELECT rowid AS id FROM Words WHERE Words MATCH ${query} ORDER BY rowid DESC LIMIT ${take}`;
     return this.db.passage.findMany({
-      where: { id: { in: rows.map(({ id }) => Number(id)) } },
+      where: { id: { in: await this.index.find(terms.map(spaced), take) } },
       orderBy: { id: "desc" },
     });
   }

@@ -17,19 +17,26 @@ const FAULT_POINTS = { before: channel("tiller:before-commit"), after: channel("
 /** Outlasts a passing lock, of about half a second. Once an outage is known, writes fail at once. */
 const BRIEFLY = { retries: 5, minTimeout: 20 };
 
+type Decided<T> = { result: T; changes: Change[] };
+
+/** Kept across the tries of one write. A connection that drops in a commit leaves it unknown whether that was stored. */
+export type Tries<T> = { unsure?: Decided<T> };
+
 /** The one write path: decide, commit, publish. */
 export class Ledger {
-  /** A stale entry is harmless to writers, since its commit conflicts and evicts it. */
-  private readonly recent = new LRUCache<string, TaskState>({ max: 1000 });
+  /** Only where no other process writes. A stale entry would give wrong refusals. */
+  private readonly recent: LRUCache<string, TaskState> | null;
   private readonly locks = new Map<string, Mutex>();
 
   constructor(
     readonly store: Store,
     private readonly bus: Bus,
-  ) {}
+  ) {
+    this.recent = store.isShared ? null : new LRUCache({ max: 2000 });
+  }
 
   async state(id: string): Promise<TaskState | null> {
-    return this.recent.get(id) ?? this.store.state(id);
+    return this.recent?.get(id) ?? this.store.state(id);
   }
 
   apply(id: string, command: Command): Promise<Result<TaskState>> {
@@ -37,55 +44,88 @@ export class Ledger {
   }
 
   async onTask<T>(id: string, work: (tx: Transaction) => Promise<Result<T>>): Promise<Result<T>> {
-    const task = await this.state(id);
+    const task = id.includes("\0") ? null : await this.state(id);
     return task ? this.onRun(rootOf(task), work) : noSuchTask(id);
   }
 
   /** Resolves once the work's changes are committed. After a conflict it runs again, so it must have no other effect. */
-  async onRun<T>(rootId: string, work: (tx: Transaction) => Promise<T>): Promise<T> {
-    // Writers in this process take turns in a run, which leaves conflicts to other processes.
+  onRun<T>(rootId: string, work: (tx: Transaction) => Promise<T>, tries: Tries<T> = {}): Promise<T> {
+    return this.inTurn(rootId, async () => {
+      try {
+        return await pRetry(() => this.commit(rootId, work, tries), {
+          ...BRIEFLY,
+          shouldRetry: ({ error }) => error instanceof Outage && this.bus.outage === null,
+        });
+      } catch (error) {
+        if (error instanceof Outage) this.bus.outage = error.message;
+        throw error;
+      }
+    });
+  }
+
+  /** Looks at a task while nothing of its run is published, so a listener that starts then hears each later event once. */
+  observe<T>(id: string, rootId: string, look: (task: TaskState) => T | Promise<T>, after?: number): Promise<T | null> {
+    return this.inTurn(rootId, async () => {
+      const task = await this.state(id);
+      if (task) await this.catchUp(task, after);
+      return task && look(task);
+    });
+  }
+
+  /** Only inside that run's transaction. */
+  async deleteRun(rootId: string): Promise<void> {
+    const ids = await this.store.deleteRun(rootId);
+    for (const id of ids) this.recent?.delete(id);
+    this.bus.announce("deleted", ids);
+  }
+
+  /** Writers in this process take turns in a run. */
+  private async inTurn<T>(rootId: string, work: () => Promise<T>): Promise<T> {
     const lock = this.locks.get(rootId) ?? new Mutex();
     this.locks.set(rootId, lock);
     try {
-      return await lock.runExclusive(() => this.commit(rootId, work));
+      return await lock.runExclusive(work);
     } finally {
       if (!lock.isLocked() && this.locks.get(rootId) === lock) this.locks.delete(rootId);
     }
   }
 
-  /** Only inside that run's transaction. */
-  async deleteRun(rootId: string): Promise<void> {
-    for (const id of await this.store.deleteRun(rootId)) this.recent.delete(id);
-    this.bus.onDeletion();
+  /** Publishes what other servers have committed since this one last heard of the task, or else since `after`. */
+  private async catchUp(task: TaskState, after = task.seq): Promise<void> {
+    if (!this.store.isShared || !this.bus.isHeeded(task.id)) return;
+    const known = this.bus.publishedUpTo(task.id) ?? after;
+    if (known < task.seq) this.bus.publish(task, await this.store.events(task.id, known, task.seq - known));
   }
 
-  private async write(changes: Change[]): Promise<boolean> {
-    FAULT_POINTS.before.publish(changes);
-    try {
-      const committed = await pRetry(() => this.store.commit(changes), {
-        ...BRIEFLY,
-        shouldRetry: ({ error }) => error instanceof Outage && this.bus.outage === null,
-      });
-      this.bus.outage = null;
-      if (committed) FAULT_POINTS.after.publish(changes);
-      return committed;
-    } catch (error) {
-      if (error instanceof Outage) this.bus.outage = error.message;
-      throw error;
-    }
-  }
-
-  private async commit<T>(rootId: string, work: (tx: Transaction) => Promise<T>): Promise<T> {
+  private async commit<T>(rootId: string, work: (tx: Transaction) => Promise<T>, tries: Tries<T>): Promise<T> {
     while (true) {
-      const tx = new Transaction(rootId, this.store, (id) => this.state(id));
-      const result = await work(tx);
-      const { changes } = tx;
-      if (changes.length === 0 || (await this.write(changes))) {
-        for (const { task } of changes) this.recent.set(task.id, task);
-        for (const { task, events } of changes) this.bus.publish(task, events);
-        return result;
+      const decided = await this.store.transact(rootId, () => this.decide(rootId, work, tries));
+      const tried = tries.unsure?.changes ?? [];
+      tries.unsure = undefined;
+      if (!decided) {
+        for (const { task } of tried) this.recent?.delete(task.id);
+        continue;
       }
-      for (const { task } of changes) this.recent.delete(task.id);
+      const { result, changes } = decided;
+      if (changes.length === 0) return result;
+      this.bus.outage = null;
+      FAULT_POINTS.after.publish(changes);
+      for (const { task } of changes) this.recent?.set(task.id, task);
+      for (const { task, events } of changes) this.bus.publishOwn(task, events);
+      return result;
     }
+  }
+
+  private async decide<T>(rootId: string, work: (tx: Transaction) => Promise<T>, tries: Tries<T>): Promise<Decided<T>> {
+    const { unsure } = tries;
+    const tx = new Transaction(rootId, this.store, (id) => this.state(id));
+    if (unsure && this.store.isShared && (await this.store.has(unsure.changes))) {
+      for (const { task } of unsure.changes) await this.catchUp((await tx.task(task.id)) ?? task);
+      return { result: unsure.result, changes: [] };
+    }
+    const decided = { result: await work(tx), changes: tx.changes };
+    if (this.store.isShared) for (const task of tx.asFirstRead) await this.catchUp(task);
+    if (decided.changes.length > 0) FAULT_POINTS.before.publish((tries.unsure = decided).changes);
+    return decided;
   }
 }

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { assign, type Catalog } from "@/server/core/assign";
+import { assign, type Catalog, type Order } from "@/server/core/assign";
 import type { Command } from "@/server/core/commands";
 import type { Broadcast, Continuation, MessageEdit, NewMessage, NewTask } from "@/server/core/inputs";
 import { isFinal, messageChange, newMessage } from "@/server/core/projections";
@@ -50,7 +50,7 @@ export class TaskService {
 
   async start(
     by: Author,
-    { id = newId(), workspace = this.catalog.workspaces[0], ...order }: NewTask,
+    { id = newId(), workspace = this.catalog.workspaces[0], ...order }: NewTask & Pick<Order, "host">,
   ): Promise<Once<Task>> {
     const repeated = await this.ledger.onRun(id, async (tx): Promise<Result<boolean>> => {
       const first = await this.store.event(id, 1, "task.created");

@@ -21,6 +21,8 @@ export class Transaction {
   readonly now = new Date().toISOString();
   private readonly staged = new Map<string, Change>();
   private readonly read = new Map<string, TaskState>();
+  /** Each task as it was before this transaction. */
+  readonly asFirstRead: TaskState[] = [];
   private liveAreRead = false;
 
   constructor(
@@ -37,8 +39,7 @@ export class Transaction {
   async task(id: string): Promise<TaskState | null> {
     const task = this.read.get(id) ?? (await this.load(id));
     if (!task || rootOf(task) !== this.rootId) return null;
-    this.read.set(id, task);
-    return task;
+    return this.remember(task);
   }
 
   /** The latest state of a task that this transaction has already read. */
@@ -54,7 +55,7 @@ export class Transaction {
   /** Parents come before their children. */
   async liveDescendants(id: string): Promise<TaskState[]> {
     if (!this.liveAreRead) {
-      for (const task of await this.store.liveTasksIn(this.rootId)) this.read.set(task.id, this.current(task));
+      for (const task of await this.store.liveTasksIn(this.rootId)) this.remember(task);
       this.liveAreRead = true;
     }
     return [...this.read.values()]
@@ -108,6 +109,12 @@ export class Transaction {
   async outcomeOf(task: TaskState): Promise<string> {
     const { messages, questions } = await this.exchangesOf(task.id);
     return outcomeNotice(task, messages, questions);
+  }
+
+  private remember(task: TaskState): TaskState {
+    if (!this.read.has(task.id)) this.asFirstRead.push(task);
+    this.read.set(task.id, this.current(task));
+    return this.current(task);
   }
 
   private stage(task: TaskState, events: TaskEvent[]): Change {

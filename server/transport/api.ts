@@ -59,7 +59,7 @@ async function readBody({ req }: Context, maxBuffer: number): Promise<Result<unk
   }
 }
 
-type ApiParts = Parts & Sources & { attached: Attached; hosts: Hosts };
+export type ApiParts = Parts & Sources & { attached: Attached; hosts: Hosts };
 
 /** The HTTP API and MCP. Only the health check, the API's description and signing in need no credential. */
 export function createApi(parts: ApiParts, log: Logger) {
@@ -115,6 +115,9 @@ export function createApi(parts: ApiParts, log: Logger) {
       const call = await admit(context, scope);
       if (call.error) return send(context, call);
       const { req } = context;
+      // PostgreSQL refuses NUL. Only a search takes text that is not an id.
+      if (req.url.replace(/[?&]q=[^&]*/, "").includes("%00"))
+        return send(context, refuse("not_found", "No id has NUL in it."));
       const param = (name: string) => req.param(name) ?? "";
       const here = () => whileHere(req.raw, call.value.credential);
       return send(

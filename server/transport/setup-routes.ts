@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Access } from "@/server/auth/access";
 import { NewToken, Nothing, PushAddress, PushSubscription, TokenScope } from "@/server/core/inputs";
-import { accept, type Result } from "@/server/core/refusal";
+import { accept, refuse, type Result } from "@/server/core/refusal";
 import { listOf, Task } from "@/server/core/shapes";
 import { DEMO_ORDER } from "@/server/demo/agents";
 import { laySample } from "@/server/demo/sample";
@@ -34,6 +34,8 @@ const Setup = z.looseObject({
 
 export type Parts = {
   installation: Installation;
+  /** This server's host, if it runs tasks. */
+  host: string | undefined;
   tasks: TaskService;
   access: Access;
   push: Push;
@@ -45,6 +47,7 @@ export type Parts = {
 
 export function setupRoutes({
   installation,
+  host,
   tasks,
   access,
   push,
@@ -83,8 +86,10 @@ export function setupRoutes({
       "POST /demo",
       { ...nothing, doc: ["startDemo", "Start the demo", Task], created: 201 },
       async ({ person }) => {
+        if (!host)
+          return refuse("unsupported", "The demo runs on the server that starts it, and this one runs no tasks.");
         await laySample(installation.demoFolder);
-        return firstTime(201, await tasks.start(person, { ...DEMO_ORDER, workspace: installation.demoFolder }));
+        return firstTime(201, await tasks.start(person, { ...DEMO_ORDER, workspace: installation.demoFolder, host }));
       },
     ),
     route("GET /tokens", { doc: ["listTokens", "List API tokens", listOf(Token)] }, async () =>

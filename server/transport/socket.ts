@@ -4,7 +4,7 @@ import { Server } from "socket.io";
 import type { Access } from "@/server/auth/access";
 import type { TaskEvent } from "@/server/core/events";
 import { Id } from "@/server/core/inputs";
-import { forScreen, type ClientFrames, type ServerFrames, type TasksFrame } from "@/server/core/live";
+import { forScreen, type ClientFrames, type DraftPatch, type ServerFrames, type TasksFrame } from "@/server/core/live";
 import type { TaskState } from "@/server/core/state";
 import { summaryOf } from "@/server/core/views";
 import type { Bus } from "@/server/live/bus";
@@ -42,6 +42,8 @@ export function attachSocket(http: HttpServer, { access, bus, drafts }: { access
 
   const changed = new Map<string, TaskState>();
   const news = new Map<string, TaskEvent[]>();
+  /** The tasks that are on some screen. */
+  const watched = new Map<string, { read: () => DraftPatch | null; stop: () => void }>();
   let tick: NodeJS.Timeout | undefined;
 
   let frames = 0;
@@ -53,7 +55,7 @@ export function attachSocket(http: HttpServer, { access, bus, drafts }: { access
       io.to(taskRoom(taskId)).emit("transcript", {
         taskId,
         events: events.map(forScreen),
-        draft: drafts.takeGrowth(taskId),
+        draft: watched.get(taskId)?.read() ?? null,
         output: drafts.output(taskId),
       });
     }
@@ -69,7 +71,7 @@ export function attachSocket(http: HttpServer, { access, bus, drafts }: { access
   }
 
   function addNews(taskId: string, events: TaskEvent[]): void {
-    if (!drafts.isOnScreen(taskId)) return;
+    if (!watched.has(taskId)) return;
     news.set(taskId, [...(news.get(taskId) ?? []), ...events]);
     tick ??= setTimeout(flush, TICK_MS);
   }
@@ -84,27 +86,37 @@ export function attachSocket(http: HttpServer, { access, bus, drafts }: { access
   const pulses = setInterval(pulse, PULSE_MS);
 
   // No frame can say that a task is gone, so this skips a number, and every page loads afresh.
-  bus.onDeletion = () => {
+  bus.on("deleted", () => {
     frames += 1;
     changed.clear();
     pulse();
-  };
-  drafts.isOnScreen = (taskId) => io.sockets.adapter.rooms.has(taskRoom(taskId));
-  drafts.onGrowth = (taskId) => addNews(taskId, []);
-  bus.subscribe(null, (task, events) => {
-    if (io.sockets.sockets.size === 0) return;
+  });
+  io.sockets.adapter
+    .on("create-room", (room: string) => {
+      const [, id] = /^task:(.*)/.exec(room) ?? [];
+      if (id) watched.set(id, { read: drafts.reader(id), stop: drafts.follow(id, () => addNews(id, [])) });
+    })
+    .on("delete-room", (room: string) => {
+      const [, id = ""] = /^task:(.*)/.exec(room) ?? [];
+      watched.get(id)?.stop();
+      watched.delete(id);
+    });
+
+  function hear(task: TaskState, events: TaskEvent[]): void {
     changed.set(task.id, task);
     addNews(task.id, events);
     tick ??= setTimeout(flush, TICK_MS);
-  });
+  }
 
   io.on("connection", (socket) => {
+    const unsubscribe = bus.subscribeToAll(hear);
+    socket.on("disconnect", () => io.sockets.sockets.size === 0 && unsubscribe());
     void socket.join(credentialRoom(credentials.get(socket.request) ?? ""));
     socket.emit("tasks", { number: frames, tasks: [], heard: drafts.heard(), outage: bus.outage });
     socket.on("watch", (taskId) => {
       if (!Id.safeParse(taskId).success || socket.rooms.size > MOST_WATCHED + 2) return;
       void socket.join(taskRoom(taskId));
-      socket.emit("transcript", { taskId, events: [], draft: drafts.whole(taskId), output: drafts.output(taskId) });
+      socket.emit("transcript", { taskId, events: [], draft: drafts.reader(taskId)(), output: drafts.output(taskId) });
     });
     socket.on("unwatch", (taskId) => {
       if (Id.safeParse(taskId).success) void socket.leave(taskRoom(taskId));

@@ -7,6 +7,7 @@ import { reduce } from "@/server/core/reduce";
 import { initialState } from "@/server/core/state";
 import type { Message, Question, Task } from "@/server/core/views";
 import type { Request } from "./model";
+import { query } from "./postgres";
 import type { Rig } from "./rig";
 
 const asStored = (value: unknown): unknown => JSON.parse(JSON.stringify(value));
@@ -31,7 +32,7 @@ export async function audit(rig: Rig, rootId: string): Promise<void> {
       asked.every(({ status }) => status !== "open"),
       "no question outlives its task",
     );
-    checkReplay(rig, task.id, events, messages, asked);
+    checkReplay(await storedState(rig, task.id), task.id, events, messages, asked);
     if (task.driver !== "model") continue;
     checkMessages(events, messages, requests);
     if (task.status !== "completed" || events.some(({ type }) => type === "history.compacted")) continue;
@@ -46,7 +47,22 @@ export async function audit(rig: Rig, rootId: string): Promise<void> {
   }
 }
 
-function checkReplay(rig: Rig, id: string, events: TaskEvent[], messages: Message[], questions: Question[]): void {
+async function storedState({ folder, server }: Rig, id: string): Promise<string> {
+  const url = server.env.TILLER_DATABASE_URL;
+  if (url) return (await query<{ state: string }>(url, 'SELECT state FROM "Task" WHERE id = $1', [id]))[0]?.state ?? "";
+  const db = new Database(join(folder, ".tiller/tiller.db"), { readonly: true });
+  const stored = db.prepare("SELECT state FROM Task WHERE id = ?").pluck().get(id) as string;
+  db.close();
+  return stored;
+}
+
+function checkReplay(
+  stored: string,
+  id: string,
+  events: TaskEvent[],
+  messages: Message[],
+  questions: Question[],
+): void {
   const [created, ...rest] = events;
   assert.equal(created?.type, "task.created");
   assert.deepEqual(
@@ -54,9 +70,6 @@ function checkReplay(rig: Rig, id: string, events: TaskEvent[], messages: Messag
     events.map((_, index) => index + 1),
     "the log has no gaps",
   );
-  const db = new Database(join(rig.folder, ".tiller/tiller.db"), { readonly: true });
-  const stored = db.prepare("SELECT state FROM Task WHERE id = ?").pluck().get(id) as string;
-  db.close();
   assert.deepEqual(
     asStored(rest.reduce(reduce, initialState(id, created))),
     JSON.parse(stored),

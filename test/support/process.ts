@@ -13,12 +13,14 @@ export class ServerProcess {
   output = "";
   url = "";
   link = "";
+  /** Passed at every start. */
+  flags: string[] = [];
   child: ChildProcess | undefined;
   private reviving: Promise<void> | undefined;
 
   constructor(
     readonly folder: string,
-    private readonly env: Record<string, string> = {},
+    readonly env: Record<string, string> = {},
     private readonly bin = resolve(ROOT, "bin/tiller.js"),
   ) {}
 
@@ -30,7 +32,7 @@ export class ServerProcess {
       TILLER_TOKEN: TOKEN,
       ...this.env,
     } as unknown as NodeJS.ProcessEnv;
-    const args = [this.bin, "serve", "--port", URL.parse(this.url)?.port ?? "0", ...flags];
+    const args = [this.bin, "serve", "--port", URL.parse(this.url)?.port ?? "0", ...this.flags, ...flags];
     const child = (this.child = spawn(process.execPath, args, {
       cwd: this.folder,
       env,
@@ -44,7 +46,9 @@ export class ServerProcess {
       "the sign-in link",
       () => {
         if (closed) throw new Error(`The server exited with ${child.exitCode}: ${this.output}`);
-        return /http:\S+\/login#[\w-]+(?=\s)/.exec(this.output)?.[0];
+        return (
+          this.env.TILLER_ROLE === "worker" ? /(?<=running at )http:\S+(?=\s)/ : /http:\S+\/login#[\w-]+(?=\s)/
+        ).exec(this.output)?.[0];
       },
       60,
     );

@@ -9,6 +9,7 @@ import type { Message, Page, Question, Task } from "@/server/core/views";
 import type { Answer, TaskStatus, Timing } from "@/server/core/vocabulary";
 import { until } from "./gate";
 import { ScriptedModel, type Request, type Script, type ScriptedCall } from "./model";
+import { newDatabase, TEST_POSTGRES } from "./postgres";
 import { ServerProcess, TOKEN } from "./process";
 import { Lab } from "./tools";
 
@@ -32,15 +33,22 @@ export class Rig {
   readonly folder = realpathSync(mkdtempSync(join(tmpdir(), "tiller-test-")));
   readonly model = new ScriptedModel();
   readonly lab = new Lab();
-  readonly server: ServerProcess;
+  server: ServerProcess;
   private keys = 0;
   private supervised = false;
 
   constructor(private readonly options: RigOptions = {}) {
-    this.server = new ServerProcess(this.folder, options.env);
+    this.server = new ServerProcess(this.folder, { ...options.env });
   }
 
   async open(): Promise<this> {
+    if (TEST_POSTGRES) this.server.env.TILLER_DATABASE_URL ??= await newDatabase(TEST_POSTGRES);
+    await this.configure();
+    await this.server.start();
+    return this;
+  }
+
+  async configure(): Promise<void> {
     const [model, lab] = await Promise.all([this.model.server, this.lab.server]);
     const config = {
       providers: { test: { type: "openai-compatible", base_url: `${model.url}/v1` } },
@@ -57,8 +65,6 @@ export class Rig {
     };
     for (const [path, text] of Object.entries({ "tiller.yaml": JSON.stringify(config), ...this.options.files }))
       this.write(path, text);
-    await this.server.start();
-    return this;
   }
 
   /** Makes a request that cannot carry an id. After a crash, its repeat may find that the first took effect. */

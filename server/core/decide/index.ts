@@ -130,7 +130,10 @@ function rule(decision: Decision, command: Command): Verdict {
     case "reopen":
       return reopen(decision, command);
     case "claim":
-      return claim(decision);
+      return claim(decision, command);
+    case "noteHost":
+      if (task.outcome || (task.hostGone ?? false) === command.gone) return;
+      return decision.emit({ type: "host.noted", gone: command.gone });
     case "recover":
       return recover(decision, command);
     case "passTime":

@@ -8,10 +8,12 @@ import { unsupported, type Decision, type Verdict } from "./decision";
 import { closeMailbox, sendMessage } from "./mail";
 import { cancelQuestions, closeCall } from "./questions";
 
-export function claim(decision: Decision): Verdict {
+export function claim(decision: Decision, { host }: CommandOf<"claim">): Verdict {
   const { task } = decision;
   if (task.claimed || !hasWork(task)) return refuse("stale", "The task needs no worker.");
-  decision.emit({ type: "task.claimed", epoch: task.epoch + 1 });
+  // Its worktree, or its agent's saved session, will be on this host.
+  const ties = !task.host && (task.isolated || task.external !== undefined);
+  decision.emit({ type: "task.claimed", epoch: task.epoch + 1, ...(ties && { host }) });
 }
 
 /** Gives a guest to its driver: at first, or when its agent has taken it up again after it ended. */

@@ -1,4 +1,3 @@
-import type { JSONSchema7 } from "@ai-sdk/provider";
 import type { Work } from "@/server/core/commands";
 import { callsOf, textOf } from "@/server/core/reply";
 import { count } from "@/server/core/text";
@@ -31,11 +30,7 @@ export function request(job: Job, model: Model): Promise<Work | null> {
 
 function ask({ task, history }: Job, model: Model, abortSignal: AbortSignal): Promise<Reply> {
   const prompt = history.add(task.takeEvents()).prompt();
-  const tools = history.briefing?.tools.map((tool) => ({
-    type: "function" as const,
-    ...tool,
-    inputSchema: tool.inputSchema as JSONSchema7,
-  }));
+  const tools = history.briefing?.tools.map((tool) => ({ type: "function" as const, ...tool }));
   const toolChoice = task.state.wrapUp?.told ? ({ type: "none" } as const) : undefined;
   return readReply(model, { prompt, tools, toolChoice, abortSignal }, (kind, delta) => task.draft(kind, delta));
 }

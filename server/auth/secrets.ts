@@ -1,0 +1,10 @@
+import { hash, timingSafeEqual } from "node:crypto";
+
+export const digest = (token: string): Buffer => hash("sha256", token, "buffer");
+
+export const isSameToken = (given: string, expected: string | null): boolean =>
+  expected !== null && timingSafeEqual(digest(given), digest(expected));
+
+/** Null without the header, and empty if it holds something else. */
+export const bearerIn = (authorization: string | null): string | null =>
+  authorization === null ? null : (/^Bearer +(\S+)$/i.exec(authorization)?.[1] ?? "");

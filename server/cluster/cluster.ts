@@ -1,0 +1,81 @@
+import { PgBoss } from "pg-boss";
+import type { Logger } from "pino";
+import { isGuest, outlivesServer } from "@/server/core/state";
+import type { Workshop } from "@/server/runner/claim";
+import type { Dispatcher } from "@/server/runner/dispatcher";
+import { shareCommits } from "./commits";
+import { shareDrafts } from "./drafts";
+import { SharedDispatcher } from "./queue";
+import { Relay } from "./relay";
+import { repeat } from "./repeat";
+
+const NEWS_MS = 3000;
+const SWEEP_MS = 5000;
+const ADOPTION_MS = 15_000;
+const INSTANCE_HEARTBEAT_SECONDS = 5;
+
+export type Cluster = {
+  dispatcher: Dispatcher;
+  /** `adopt` takes on the timers that a server which has gone was keeping. */
+  start(adopt: () => Promise<unknown>): void;
+  stop(): Promise<void>;
+};
+
+/** Makes this server one of several on a PostgreSQL database. With no slots it runs no tasks. */
+export async function joinCluster(url: string, workshop: Workshop, slots: number, log: Logger): Promise<Cluster> {
+  const { ledger, bus, drafts, host } = workshop;
+  const boss = new PgBoss({
+    connectionString: url,
+    max: 3,
+    schedule: false,
+    superviseIntervalSeconds: 3,
+    monitorIntervalSeconds: 3,
+    instanceName: host,
+    instanceHeartbeatSeconds: INSTANCE_HEARTBEAT_SECONDS,
+    openTelemetry: { enabled: false },
+  });
+  boss.on("error", (error) => log.debug({ err: error }, "The queue could not be kept"));
+  await boss.start();
+
+  const relay = new Relay(url, log);
+  bus.relay = (topic, payload) => relay.send("announcement", [topic, payload]);
+  relay.on("announcement", ([topic, payload]) => bus.hear(topic, payload));
+  const [findCommits, sayWhatIsWatched] = [shareCommits(relay, ledger, bus), shareDrafts(relay, drafts, bus)];
+  const dispatcher = new SharedDispatcher(boss, relay, host, slots, log);
+  const stopped = new AbortController();
+
+  /** A task whose job has failed, or was never queued, gets one. pg-boss drops the offers of those that have theirs. */
+  async function sweep(): Promise<void> {
+    for (const task of await ledger.store.activeTasks()) if (!isGuest(task)) dispatcher.offer(task);
+    bus.outage = null;
+    const hosts = await ledger.store.hostsInUse();
+    const instances = hosts.length > 0 ? await boss.getInstances() : [];
+    // After the database has been away, every server looks gone until its next heartbeat.
+    const isLive = (name: string) => instances.some((instance) => instance.name === name && instance.live);
+    for (const { host: name, hostGone } of isLive(host) ? hosts : []) {
+      if (hostGone !== isLive(name)) continue;
+      for (const task of await ledger.store.tasksOnHost(name, hostGone)) {
+        await ledger.onTask(task.id, async (tx) => {
+          if (!hostGone && !outlivesServer(task))
+            await tx.apply(task.id, { type: "recover", cause: "its host has gone." });
+          return tx.apply(task.id, { type: "noteHost", gone: !hostGone });
+        });
+      }
+    }
+  }
+
+  return {
+    dispatcher,
+    start(adopt) {
+      const options = { log, signal: stopped.signal };
+      void repeat("Reading other servers' commits", NEWS_MS, findCommits, options);
+      void repeat("Sharing drafts", NEWS_MS, sayWhatIsWatched, options);
+      void repeat("The sweep of active tasks", SWEEP_MS, sweep, options);
+      void repeat("Taking on other servers' timers", ADOPTION_MS, adopt, options);
+    },
+    stop() {
+      stopped.abort();
+      return boss.stop({ graceful: false });
+    },
+  };
+}

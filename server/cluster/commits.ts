@@ -1,0 +1,48 @@
+import { rootOf } from "@/server/core/state";
+import { secondsAfter } from "@/server/core/time";
+import type { Bus } from "@/server/live/bus";
+import type { Ledger } from "@/server/tasks/ledger";
+import { batched, type Relay } from "./relay";
+
+const TICK_MS = 10;
+/** Covers a slow commit, and clocks that differ. */
+const MARGIN_SECONDS = 15;
+
+/** Publishes here what the other servers commit. Gives the chore that finds the commits whose news was lost. */
+export function shareCommits(relay: Relay, ledger: Ledger, bus: Bus): () => Promise<void> {
+  const own = new Map<string, [string, string, number]>();
+  const send = batched(TICK_MS, () => {
+    relay.send("commits", [...own.values()]);
+    own.clear();
+  });
+  bus.subscribeToOwn((task, events) => {
+    if (!own.has(task.id)) own.set(task.id, [task.id, rootOf(task), task.seq - events.length]);
+    send();
+  });
+
+  /** The tasks that wait to be read. One read covers any number of commits, so a slow server gets no backlog. */
+  const waiting = new Set<string>();
+  async function read(id: string, rootId: string, after: number): Promise<void> {
+    if (!bus.isHeeded(id)) return;
+    if (waiting.has(id)) return void again.set(id, [id, rootId, after]);
+    waiting.add(id);
+    await ledger.observe(id, rootId, () => {}, after).finally(() => waiting.delete(id));
+    const next = again.get(id);
+    if (next && again.delete(id)) await read(...next);
+  }
+  const again = new Map<string, [string, string, number]>();
+  relay.on("commits", (commits) => {
+    for (const commit of commits) read(...commit).catch(() => {}); // The chore reads it later.
+  });
+
+  let checkedAt = new Date().toISOString();
+  return async () => {
+    const [now, since] = [new Date().toISOString(), secondsAfter(checkedAt, -MARGIN_SECONDS)];
+    for (const { id, rootId, seq } of bus.isHeeded() ? await ledger.store.headsSince(since) : []) {
+      const known = bus.publishedUpTo(id);
+      if (!bus.isHeeded(id) || (known ?? 0) >= seq) continue;
+      await read(id, rootId, known ?? (await ledger.store.seqBefore(id, seq, since)));
+    }
+    checkedAt = now;
+  };
+}

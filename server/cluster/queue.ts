@@ -1,0 +1,141 @@
+import { hash } from "node:crypto";
+import type { PgBoss } from "pg-boss";
+import type { Logger } from "pino";
+import type { TaskState } from "@/server/core/state";
+import { rankOf, type Dispatcher, type Worker } from "@/server/runner/dispatcher";
+import { batched, type Relay } from "./relay";
+import { repeat } from "./repeat";
+
+/** The least that pg-boss allows. */
+const HEARTBEAT_SECONDS = 10;
+const TOUCH_MS = 2500;
+const POLL_MS = 2000;
+
+/**
+ * A task has one job at most. A job whose worker has gone silent fails and is not retried: the task gets a new one,
+ * so that worker, if it wakes, cannot end its successor's.
+ */
+const QUEUE = {
+  policy: "exclusive",
+  retryLimit: 0,
+  heartbeatSeconds: HEARTBEAT_SECONDS,
+  expireInSeconds: 24 * 3600 - 1,
+  deleteAfterSeconds: 3600,
+} as const;
+
+/** One queue for tasks that can run anywhere, and one for each host that tasks are tied to. */
+const queueOf = (host?: string): string => (host ? `tasks-${hash("sha256", host).slice(0, 16)}` : "tasks");
+
+/** Hands out tasks among the servers of one database, through pg-boss. */
+export class SharedDispatcher implements Dispatcher {
+  private readonly offered = new Map<string, TaskState>();
+  private readonly jobs = new Map<string, { queue: string; taskId: string; done: Promise<void> }>();
+  private readonly queues = new Set<string>();
+  private readonly stopped = new AbortController();
+  private worker: Worker | undefined;
+  private taking = true;
+  private pulling: Promise<void> | undefined;
+  private pullAgain = false;
+  private readonly sendSoon = batched(1, () => void this.send());
+
+  constructor(
+    private readonly boss: PgBoss,
+    private readonly relay: Relay,
+    private readonly host: string,
+    private room: number,
+    private readonly log: Logger,
+  ) {}
+
+  get slots(): number {
+    return this.room;
+  }
+
+  set slots(slots: number) {
+    this.room = slots;
+    this.pull();
+  }
+
+  async start(worker: Worker): Promise<void> {
+    for (const queue of [queueOf(), queueOf(this.host)]) await this.ensure(queue);
+    this.worker = worker;
+    this.relay.on("jobs", () => this.pull());
+    const options = { log: this.log, signal: this.stopped.signal };
+    void repeat("Looking for tasks", POLL_MS, async () => this.pull(), options);
+    void repeat("The heartbeat", TOUCH_MS, () => this.touch(), options);
+    this.pull();
+  }
+
+  offer(task: TaskState): void {
+    this.offered.set(task.id, task);
+    this.sendSoon();
+  }
+
+  async stop(): Promise<void> {
+    this.taking = false;
+    await this.pulling;
+    await Promise.all([...this.jobs.values()].map(({ done }) => done));
+    await this.send();
+    this.stopped.abort();
+  }
+
+  private async ensure(queue: string): Promise<void> {
+    if (!this.queues.has(queue)) await this.boss.createQueue(queue, QUEUE);
+    this.queues.add(queue);
+  }
+
+  /** An offer that fails here is made again by the sweep of active tasks. */
+  private async send(): Promise<void> {
+    const byQueue = Map.groupBy(this.offered.values(), ({ host }) => queueOf(host));
+    this.offered.clear();
+    try {
+      for (const [queue, tasks] of byQueue) {
+        await this.ensure(queue);
+        const jobs = tasks.map((task) => ({ singletonKey: task.id, data: { id: task.id }, priority: rankOf(task) }));
+        if (!(await this.boss.insert(queue, jobs, { returnId: true }))?.length) continue;
+        this.relay.send("jobs", null);
+        this.pull();
+      }
+    } catch (error) {
+      this.log.debug({ err: error }, "Tasks could not be queued");
+    }
+  }
+
+  private pull(): void {
+    this.pullAgain = this.pulling !== undefined;
+    this.pulling ??= this.fetch()
+      .catch((error: unknown) => this.log.debug({ err: error }, "Tasks could not be fetched"))
+      .finally(() => {
+        this.pulling = undefined;
+        if (this.pullAgain) this.pull();
+      });
+  }
+
+  private async fetch(): Promise<void> {
+    const { worker } = this;
+    for (const queue of [queueOf(this.host), queueOf()]) {
+      const batchSize = this.room - this.jobs.size;
+      if (!worker || !this.taking || batchSize <= 0) return;
+      for (const { id, data } of await this.boss.fetch<{ id: string }>(queue, { batchSize })) {
+        // Its last job expired while this server was still at work on it, as when the database was away. That work goes on.
+        const underWay = [...this.jobs.values()].find(({ taskId }) => taskId === data.id)?.done;
+        const done = (underWay ?? worker.serve(data.id))
+          .then(() => this.boss.deleteJob(queue, id).catch(() => {})) // It expires, if it cannot be deleted.
+          .then(() => worker.served(data.id))
+          .finally(() => {
+            const wasFull = this.jobs.size >= this.room;
+            this.jobs.delete(id);
+            if (wasFull || underWay) this.pull();
+          });
+        this.jobs.set(id, { queue, taskId: data.id, done });
+      }
+    }
+  }
+
+  private async touch(): Promise<void> {
+    for (const [queue, jobs] of Map.groupBy(this.jobs, ([, job]) => job.queue))
+      await this.boss.touch(
+        queue,
+        jobs.map(([id]) => id),
+      );
+  }
+}

@@ -1,0 +1,44 @@
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
+import type { Prisma, PrismaClient } from "./generated/sqlite/client";
+
+/** The queries are typed against SQLite's client, which is the narrower, and run on either. */
+export type Db = PrismaClient;
+
+export type Writer = Prisma.TransactionClient;
+
+/** The statements of the full-text index, which Prisma's schema cannot describe. */
+export interface TextIndex {
+  add(tx: Writer, passages: [id: number, text: string][]): Promise<unknown>;
+  forget(tx: Writer, rootId: string): Promise<unknown>;
+  /** The ids of the latest passages that have words starting with each term. */
+  find(terms: string[], take: number): Promise<number[]>;
+}
+
+/** All that differs between SQLite and PostgreSQL. */
+export interface Database {
+  readonly provider: "sqlite" | "postgresql";
+  readonly db: Db;
+  readonly text: TextIndex;
+  /** Decides, then writes what was decided in one transaction. No other process writes the run in between. */
+  inRun<T>(
+    rootId: string,
+    decide: () => Promise<T>,
+    write: (tx: Writer, decided: T) => Promise<void>,
+    writes: (decided: T) => boolean,
+  ): Promise<T>;
+  /** A secret that every server of the installation shares. It is made on first use. */
+  key(name: KeyName, make: () => string): Promise<string>;
+  close: () => Promise<void>;
+}
+
+export const KEY_NAMES = ["secret", "push-keys"] as const;
+export type KeyName = (typeof KEY_NAMES)[number];
+
+export const TRANSACTION_OPTIONS = { maxWait: 60_000, timeout: 60_000 };
+
+/** The files of one database's migrations, in order. */
+export const migrationsIn = (folder: string): string[] =>
+  readdirSync(folder)
+    .toSorted()
+    .map((name) => join(folder, name));

@@ -1,0 +1,156 @@
+import { execFileSync } from "node:child_process";
+import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
+import { audit } from "@/test/support/audit";
+import { Cluster } from "@/test/support/cluster";
+import { Gate, until } from "@/test/support/gate";
+import type { Request } from "@/test/support/model";
+import { newDatabase, Postgres } from "@/test/support/postgres";
+import { ask, idle, type Actor, type RigOptions } from "@/test/support/rig";
+
+const postgres = new Postgres();
+beforeAll(async () => void (await postgres.open()));
+afterAll(() => postgres.close());
+
+async function open(roles: string[], options?: RigOptions): Promise<Cluster> {
+  const cluster = new Cluster(await newDatabase(postgres.url), roles, options);
+  onTestFinished(() => cluster.close());
+  return cluster.open();
+}
+
+const typesOf = async (task: Actor) => (await task.events()).map(({ type }) => type);
+
+test("a server that only serves the web steers, answers, watches and cancels tasks that run on another", async () => {
+  const cluster = await open(["web", "worker", "web"]);
+  const { rig } = cluster;
+  const [hold, call, last] = [new Gate(), rig.lab.gate(), new Gate()];
+  const task = await rig.start([
+    { text: ["Half", " done."], hold, calls: [call.call] },
+    { calls: [ask("Go?")] },
+    { hold: last },
+  ]);
+  await hold.reached;
+  await cluster.use(2).watchDraft(task, "Half");
+  hold.open();
+  await call.reached;
+  await task.send("Only src.");
+  call.open();
+  expect((await task.request(2)).count("Only src.")).toBe(1);
+  cluster.use(0);
+  await task.answer({ text: "Go." });
+  await last.reached;
+  await task.control("cancel");
+  await task.reach("cancelled");
+  await until("the request to be aborted", () => task.requests[2]?.aborted);
+  await audit(rig, await task.id());
+  expect(await cluster.use(1).refusal("GET", "/tasks")).toBe("404 not_found");
+  expect(await rig.ok("GET", "/health")).toEqual({ status: "ok" });
+});
+
+test("a server that is stopping finishes each step, and another takes the next", async () => {
+  const cluster = await open(["web", "worker", "worker"]);
+  const { rig } = cluster;
+  await cluster.server(2).stop("SIGTERM");
+  const call = rig.lab.gate("Finished whole.");
+  const task = await rig.start([{ calls: [call.call] }]);
+  await call.reached;
+  const stopped = cluster.server(1).stop("SIGTERM");
+  await cluster.server(2).start();
+  call.open();
+  expect([await stopped, (await task.last()).results, task.requests.length]).toEqual([0, ["Finished whole."], 2]);
+  expect((await typesOf(task)).filter((type) => /claimed|recovered/.test(type))).toEqual([
+    "task.claimed",
+    "task.claimed",
+  ]);
+});
+
+test("a task in a worktree stays on its host, and says so while that host is gone", async () => {
+  const cluster = await open(["web", "worker", "worker"]);
+  const { rig } = cluster;
+  const git = (...args: string[]) =>
+    execFileSync("git", ["-c", "user.name=Test", "-c", "user.email=test@localhost", ...args], { cwd: rig.folder });
+  git("init", "--quiet");
+  git("commit", "--quiet", "--allow-empty", "--message", "Start");
+  await cluster.server(2).stop("SIGTERM");
+  const task = await rig.start([{ calls: [ask("Go?")] }], { isolation: "worktree" });
+  await task.rest(/Asks you/);
+  await Promise.all([cluster.server(1).stop("SIGTERM"), cluster.server(2).start()]);
+  await task.answer({ text: "Go." });
+  await (await rig.start()).reach("completed");
+  await task.rest(/Waiting for its host, .* which is gone/);
+  expect(task.requests).toHaveLength(1);
+  await cluster.server(1).start();
+  await task.reach("completed");
+});
+
+test("three servers lose and double nothing through a kill, a freeze past the takeover, and a crash of the database", async () => {
+  const cluster = await open(["both", "both", "both"], {
+    config: () => ({ max_concurrent_tasks: 6 }),
+    agents: [{ name: "looper", tools: [], max_steps: 1e6 }],
+  });
+  const { rig } = cluster;
+  let ending = false;
+  const script = () => (ending ? {} : { text: ["One ", "two ", "three."], pace: 100, calls: [idle] });
+  const tasks: Actor[] = [];
+  // Only six fit on one server, so any two servers have some.
+  for (let index = 0; index < 12; index += 1) {
+    tasks.push(await cluster.use(index % 3).start(script, { agent: "looper" }));
+    await tasks[index]?.request(1);
+  }
+
+  /** Sends to each task through the servers that are up, again and again until it is acknowledged. */
+  let sent = 0;
+  async function sendToAll(through: number[]): Promise<void> {
+    for (const task of tasks) {
+      const body = { id: `m${(sent += 1)}`, text: `<${sent}>` };
+      const post = async () =>
+        (await cluster.use(through[sent % through.length] ?? 0).api("POST", await task.path("/messages"), body)).status;
+      await until(`message ${sent} to be stored`, async () => (await post()) < 300, 60);
+    }
+  }
+  async function allStep(seconds = 40): Promise<void> {
+    const steps = (requests: Request[]) => requests.at(-1)?.results.length ?? 0;
+    const before = tasks.map(({ requests }) => steps(requests));
+    await until(
+      "every task to take two steps",
+      () => tasks.every(({ requests }, at) => steps(requests) > (before[at] ?? 0) + 1),
+      seconds,
+    );
+  }
+  const takeovers = async () =>
+    (await Promise.all(tasks.map(typesOf))).flat().filter((type) => type === "task.recovered").length;
+
+  await sendToAll([0, 1, 2]);
+  const killedAt = performance.now();
+  await Promise.all([cluster.server(1).stop("SIGKILL"), sendToAll([0, 2])]);
+  await allStep(30);
+  console.log(`A killed server's tasks had resumed after ${Math.round((performance.now() - killedAt) / 1000)} s.`);
+  const afterKill = await takeovers();
+  expect(afterKill).toBeGreaterThan(0);
+
+  await cluster.server(1).start();
+  cluster.server(2).child?.kill("SIGSTOP");
+  await sendToAll([0, 1]);
+  await allStep();
+  expect(await takeovers()).toBeGreaterThan(afterKill);
+  cluster.server(2).child?.kill("SIGCONT");
+  await sendToAll([2]);
+  await allStep();
+
+  const sending = sendToAll([0, 1, 2]);
+  await postgres.stop("immediate");
+  await postgres.start();
+  await sending;
+  await allStep();
+
+  await sendToAll([0, 1, 2]);
+  ending = true;
+  for (const task of tasks) {
+    await task.reach("completed");
+    const numbers = (await task.messages()).map(({ text }) => text);
+    expect([numbers.length, task.requests.at(-1)?.userText.match(/<\d+>/g)]).toEqual([6, numbers]);
+    const steps = (await task.events()).flatMap((event) => (event.type === "reply.recorded" ? event.step : []));
+    expect(steps).toEqual(steps.map((_, index) => index + 1));
+    await audit(rig, await task.id());
+  }
+  expect(cluster.servers.map(({ child }) => child?.exitCode)).toEqual([null, null, null]);
+});
