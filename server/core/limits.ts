@@ -13,6 +13,8 @@ export const LIMITS = {
   pageBytes: 4 * MIB,
   /** A provider's whole response, framing included. */
   responseBytes: 64 * MIB,
+  /** One line of an ACP agent's output. */
+  agentLineBytes: 16 * MIB,
   callsAtOnce: 64,
   /** The calls of an external agent that may be without a result. */
   observedCalls: 256,

@@ -19,7 +19,7 @@ const rig = sharedRig({
     { name: "missing", acp: { command: "no-such-agent" } },
     node("mute", "console.error('Bad flag.'); process.exit(2)"),
     node("babbler", "console.log('Welcome to the REPL'); setInterval(() => {}, 1000)"),
-    node("flood", "process.stdout.write('x'.repeat(70e6)); setInterval(() => {}, 1000)"),
+    node("flood", "process.stdout.write('x'.repeat(17e6)); setInterval(() => {}, 1000)"),
   ],
   moreAgents: acpAgents(
     { coder: ["loads"], declining: ["steers", "declines"], stranger: ["signed-out"] },

@@ -63,7 +63,7 @@ export class Connection {
   /** The SDK checks updates against one version of the protocol, so they are taken out before it. */
   private async *read(): AsyncGenerator<object> {
     try {
-      const lines = this.process.child.stdout.pipe(split({ maxLength: LIMITS.responseBytes }));
+      const lines = this.process.child.stdout.pipe(split("\n", { maxLength: LIMITS.agentLineBytes }));
       void this.process.ended.then(() => lines.end());
       for await (const line of lines as AsyncIterable<string>) {
         if (!line.trim()) continue;
@@ -84,7 +84,9 @@ export class Connection {
       }
       this.fault.resolve(this.junk ? this.junkFault(this.junk.line) : await this.process.ended);
     } catch (error) {
-      this.fault.resolve(`wrote something that could not be read: ${errorText(error)}.`);
+      this.fault.resolve(
+        `wrote a line that could not be read, and may be over the limit of 16 MiB: ${errorText(error)}.`,
+      );
     } finally {
       clearTimeout(this.junk?.timer);
     }
