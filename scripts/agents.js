@@ -1,10 +1,9 @@
-import { spawnSync } from "node:child_process";
 // Other people's agents, which the tests run for real. They are no dependencies of Tiller's, so they live in a cache.
-import { hash } from "node:crypto";
-import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
-import { homedir } from "node:os";
+import { spawnSync } from "node:child_process";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { stop } from "../bin/node.js";
+import { cacheFor, makeVenv, unlessInstalled, venvBin } from "./cache.js";
 import { ensurePrograms } from "./programs.js";
 import { must } from "./setup.js";
 
@@ -20,43 +19,23 @@ const pins = {
   pypi: ["gptme==0.35.1", "gptme-acp==0.35.1", "agent-client-protocol==0.12.1"],
 };
 
-const cache = join(
-  process.env.XDG_CACHE_HOME || join(homedir(), ".cache"),
-  "tiller",
-  `agents-${hash("sha256", JSON.stringify(pins)).slice(0, 12)}`,
-);
+const cache = cacheFor("agents", JSON.stringify(pins));
 
 /** The folders that hold the agents' commands, once they are installed. */
-export const agentBins = { npm: join(cache, "npm", "node_modules", ".bin"), pypi: join(cache, "pypi", "bin") };
-
-/**
- * The mark is written last, so an install that was interrupted starts again from nothing.
- * @param {keyof typeof pins} registry
- * @param {(folder: string) => Promise<void>} install
- */
-async function unlessInstalled(registry, install) {
-  const folder = join(cache, registry);
-  const mark = join(folder, "installed");
-  if (existsSync(mark)) return;
-  console.error(`Installing the agents that the tests run in ${folder}…`);
-  rmSync(folder, { recursive: true, force: true });
-  mkdirSync(folder, { recursive: true });
-  await install(folder);
-  writeFileSync(mark, "");
-}
+export const agentBins = { npm: join(cache, "npm", "node_modules", ".bin"), pypi: venvBin(join(cache, "pypi")) };
 
 export async function ensureAgents() {
+  const what = "the agents that the tests run";
   await Promise.all([
-    unlessInstalled("npm", async (folder) => {
+    unlessInstalled(what, join(cache, "npm"), async (folder) => {
       writeFileSync(join(folder, "package.json"), JSON.stringify({ private: true, dependencies: pins.npm }));
       const flags = ["--prefix", folder, "--no-audit", "--no-fund", "--loglevel=error"];
       // Only opencode needs its script. The others' would download add-ons from outside the registry.
       await must("npm", ["install", "--ignore-scripts", ...flags]);
       await must("npm", ["rebuild", "opencode-ai", "--ignore-scripts=false", ...flags]);
     }),
-    unlessInstalled("pypi", async (folder) => {
-      await ensurePrograms({ python3: "python3-venv" });
-      await must("python3", ["-m", "venv", folder]);
+    unlessInstalled(what, join(cache, "pypi"), async (folder) => {
+      await makeVenv(folder);
       await must(join(agentBins.pypi, "pip"), ["install", "--quiet", ...pins.pypi]);
     }),
   ]);
