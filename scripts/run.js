@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { ensureNode, run, stop } from "../bin/node.js";
 import { ensureAgents, loopbackOnly } from "./agents.js";
 import { ensureChromium, ensurePostgres, ensurePrograms } from "./programs.js";
+import { checkPython, ensurePython, formatPython, testPython } from "./python.js";
 import { build, generate, install, must, root, serverBundle } from "./setup.js";
 
 await ensureNode();
@@ -38,8 +39,12 @@ const scripts = {
     await must("oxfmt", ["--check"]);
     await must("oxlint", ["--type-aware", "--deny-warnings"]);
     await must("tsc");
+    await checkPython();
   },
-  format: () => must("oxfmt"),
+  async format() {
+    await must("oxfmt");
+    await formatPython();
+  },
   async test() {
     await build();
     const TILLER_CHROMIUM = await ensureChromium();
@@ -53,6 +58,7 @@ const scripts = {
     );
     // A filter may match files of only one project.
     const filters = args.length > 0 ? ["--passWithNoTests", ...args] : [];
+    await (args.length > 0 ? ensurePython() : testPython());
     await ensurePostgres();
     for (const project of ["integration", "postgres"]) await must("vitest", ["run", "--project", project, ...filters]);
     const isolated = await loopbackOnly();
