@@ -1,0 +1,39 @@
+import { ensurePython } from "@/scripts/python";
+import { pythonEnvironment, PythonHost } from "@/test/support/python";
+import type { Bed } from "./bed";
+import { median, repeat, report } from "./measure";
+import { promptFor } from "./model";
+
+const WORKLOAD = { steps: 5, chunks: 50, chunksASecond: 50 };
+const TURNS = 5;
+
+/** The wall time of one pydantic-ai agent, with and without Tiller in turns. It streams either way. */
+export async function benchAttachPython(bed: Bed): Promise<void> {
+  await ensurePython();
+  const host = new PythonHost(await pythonEnvironment(bed.rig, bed.model.url));
+
+  async function seconds(way: "run" | "unattached"): Promise<number> {
+    const id = bed.newKey();
+    const prompt = promptFor(id, WORKLOAD);
+    host.start(prompt, { way, task_id: id });
+    const outcome = await host.outcome(prompt);
+    if (outcome.error) throw new Error(outcome.error);
+    if (way === "run") await bed.finish([id], WORKLOAD);
+    return outcome.seconds;
+  }
+
+  try {
+    // The first turn warms both up.
+    const turns = (
+      await repeat(TURNS + 1, async () => [await seconds("unattached"), await seconds("run")] as const)
+    ).slice(1);
+    const [alone, attached] = [median(turns.map(([each]) => each)), median(turns.map(([, each]) => each))];
+    report(
+      "An attached Python agent: 5 steps of 50 chunks, at 50 chunks a second",
+      ["Agent", "Not attached (s)", "Attached (s)", "Ratio"],
+      [["pydantic-ai", alone, attached, attached / alone]],
+    );
+  } finally {
+    await host.kill();
+  }
+}
