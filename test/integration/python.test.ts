@@ -113,6 +113,19 @@ describe("a run", () => {
     expect((await shared.outcome(task.prompt)).output).toBe(4);
   });
 
+  test("on a model whose price is known shows its cost", async () => {
+    const events = [{ content: "Done." }, {}].map((delta, last) => ({
+      id: "reply",
+      model: "gpt-4o",
+      choices: [{ index: 0, delta, finish_reason: last ? "stop" : null }],
+      usage: last ? { prompt_tokens: 1000, completion_tokens: 10 } : null,
+    }));
+    const task = start([
+      { raw: (response) => response.end(events.map((each) => `data: ${JSON.stringify(each)}\n\n`).join("")) },
+    ]);
+    expect((await task.reach("completed")).usage.costUsd).toBeCloseTo(0.0026, 4);
+  });
+
   test("whose request fails has not delivered the message in it", async () => {
     const call = gated();
     const task = start([call.reply, { refuse: { status: 400 } }]);
@@ -127,6 +140,15 @@ describe("a run", () => {
     const task = start([{ calls: [["odd_values"]] }, { text: "Odd \ud800." }], { name: "😀".repeat(300) });
     expect((await task.reach("completed")).result).toBe("Odd ?.");
     expect(await eventsOf(task, "call.finished")).toMatchObject([{ output: expect.stringContaining('"nan":"NaN"') }]);
+  });
+
+  test("among twenty at once reads only its own message", async () => {
+    const call = gated();
+    const tasks = Array.from({ length: 20 }, () => start([call.reply]));
+    await until("every call", () => call.arrivals === tasks.length);
+    for (const task of tasks) await task.send(`<For ${task.key}>`);
+    call.open();
+    for (const task of tasks) expect((await task.last()).userText.match(/<For \w+>/g)).toEqual([`<For ${task.key}>`]);
   });
 
   test("inside a tool of another is its child", async () => {

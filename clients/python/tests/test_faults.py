@@ -18,6 +18,7 @@ from pydantic_ai.models.test import TestModel
 
 import tiller_client
 from tiller_client import Tiller
+from tiller_client._link import _links
 from tiller_client._sender import MAX_UNSENT_TASKS
 from tiller_client._server import PATIENCE_SECONDS
 
@@ -78,6 +79,11 @@ def server() -> Iterator[FaultyServer]:
     with FaultyServer() as server:
         threading.Thread(target=server.serve_forever, args=[0.01]).start()
         yield server
+        # A task that went on trying would warn in a later test.
+        links = list(_links)
+        for link in links:
+            link.server.loop.call_soon_threadsafe(link._sender.close)
+        until(lambda: all(link._sender.closed for link in links))
         server.over.set()
         server.shutdown()
 
@@ -150,14 +156,6 @@ def test_only_the_latest_runs_of_an_outage_are_kept(server: FaultyServer) -> Non
     server.fault = lambda body: 200
     until(lambda: server.reported().count("done") >= MAX_UNSENT_TASKS)
     assert not {body.get("prompt") for body in server.stored} & set(prompts[:3])
-
-
-def test_usage_has_the_cost_where_the_price_is_known(server: FaultyServer) -> None:
-    Agent(
-        TestModel(model_name="gpt-4o"), capabilities=[Tiller(url=server.url, token=server.token, ask=False)]
-    ).run_sync("Go.")
-    [usage] = [each["usage"] for body in server.stored for each in body.get("reports", []) if "usage" in each]
-    assert usage["costUsd"] > 0
 
 
 def test_without_a_token_the_agent_is_left_as_it_was(
