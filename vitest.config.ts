@@ -1,7 +1,7 @@
 import { defineConfig } from "vitest/config";
 
 const project = (name: string, include: string[], seconds: number, more: object = {}) => ({
-  resolve: { alias: { "@": import.meta.dirname } },
+  resolve: { alias: { "@": import.meta.dirname, "tiller-client": `${import.meta.dirname}/clients/typescript/src` } },
   test: { name, include, testTimeout: seconds * 1000, hookTimeout: seconds * 1000, ...more },
 });
 

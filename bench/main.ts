@@ -1,12 +1,13 @@
 import { cpus } from "node:os";
 import { benchApi } from "./api";
 import { benchAttachPython } from "./attach-python";
+import { benchAttach } from "./attach";
 import { Bed } from "./bed";
 import { benchDashboard } from "./dashboard";
 import { benchRunner } from "./runner";
 import { benchScale } from "./scale";
 
-const PARTS = ["scale", "runner", "api", "dashboard", "attach-python"];
+const PARTS = ["scale", "runner", "api", "dashboard", "attach", "attach-python"];
 
 const asked = process.argv.slice(2);
 const unknown = asked.find((part) => !PARTS.includes(part));
@@ -18,6 +19,7 @@ if (wants("scale")) await benchScale();
 const bed = await Bed.open();
 try {
   if (wants("runner")) await benchRunner(bed);
+  if (wants("attach")) await benchAttach(bed);
   if (wants("attach-python")) await benchAttachPython(bed);
   if (wants("api") || wants("dashboard")) {
     const transcripts = { long: await bed.transcriptOf(20_000), short: await bed.transcriptOf(100) };

@@ -4,7 +4,7 @@ import { ensureNode, run, stop } from "../bin/node.js";
 import { ensureAgents, loopbackOnly } from "./agents.js";
 import { ensureChromium, ensurePostgres, ensurePrograms } from "./programs.js";
 import { checkPython, ensurePython, formatPython, testPython } from "./python.js";
-import { build, generate, install, must, root, serverBundle } from "./setup.js";
+import { build, buildClient, generate, install, must, root, serverBundle } from "./setup.js";
 
 await ensureNode();
 const [name = "", ...args] = process.argv.slice(2);
@@ -14,6 +14,11 @@ const tiller = join(root, "bin", "tiller.js");
 const scripts = {
   prepare: build,
   build,
+  "build:client": buildClient,
+  async "client-types"() {
+    await build();
+    await must("vitest", ["run", "--project", "unit", "client-types", "--update"]);
+  },
   async start() {
     await build();
     process.exitCode = await run(process.execPath, [tiller, "serve", ...args]);
@@ -39,6 +44,7 @@ const scripts = {
     await must("oxfmt", ["--check"]);
     await must("oxlint", ["--type-aware", "--deny-warnings"]);
     await must("tsc");
+    await must("tsc", ["--project", "clients/typescript", "--noEmit"]);
     await checkPython();
   },
   async format() {

@@ -96,10 +96,25 @@ export function serverBundle() {
   };
 }
 
+export function buildClient() {
+  const folder = "clients/typescript";
+  const from = [`${folder}/src`, `${folder}/tsconfig.json`, "package-lock.json"];
+  return unlessFresh({ name: "client", from, into: `${folder}/dist/index.js` }, () => {
+    rmSync(join(root, folder, "dist"), { recursive: true, force: true });
+    // Types are left to `npm run check`, so that stale ones never stop the build that they are made again from.
+    return must("tsc", ["--project", folder, "--noCheck"]);
+  });
+}
+
 export async function build() {
   await generate();
+  await buildClient();
   await unlessFresh(
-    { name: "server", from: ["server", "scripts/setup.js", "package.json", "package-lock.json"], into: "dist/cli.js" },
+    {
+      name: "server",
+      from: ["server", "clients/typescript/src", "scripts/setup.js", "package.json", "package-lock.json"],
+      into: "dist/cli.js",
+    },
     async () => {
       rmSync(join(root, "dist"), { recursive: true, force: true });
       await (await import("esbuild")).build(serverBundle());

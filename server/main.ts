@@ -35,7 +35,7 @@ export type ServeOptions = {
 };
 
 /** A server that only runs tasks has no sign-in link. */
-export type Running = { url: string; signInLink: string | null; stop: () => Promise<void> };
+export type Running = { url: string; signInLink: string | null; localToken: string; stop: () => Promise<void> };
 
 type Handler = (request: IncomingMessage, response: ServerResponse) => Promise<unknown>;
 
@@ -89,7 +89,7 @@ export async function serve(settings: Settings, { root, data, host, port, dev }:
     await database.close();
     unlock();
   }
-  return { url, signInLink, stop };
+  return { url, signInLink, localToken: access.localToken, stop };
 }
 
 async function openDatabase(url: string | null, dataFolder: string, migrations: string): Promise<Database> {

@@ -67,10 +67,17 @@ const position = z.coerce
 
 export const PageQuery = z.object({ cursor: position.default(0) });
 
-export const TaskQuery = PageQuery.extend({ root: z.string().optional(), status: TaskStatus.optional() });
+const prefix = z.string().max(128).optional().describe("Only those whose ids start with this");
+
+export const TaskQuery = PageQuery.extend({
+  root: z.string().optional(),
+  status: TaskStatus.optional(),
+  prefix,
+  order: z.enum(["oldest", "newest"]).optional().describe("Which come first. By default, the oldest"),
+});
 export type TaskQuery = z.infer<typeof TaskQuery>;
 
-export const QuestionQuery = PageQuery.extend({ status: QuestionStatus.optional() });
+export const QuestionQuery = PageQuery.extend({ status: QuestionStatus.optional(), prefix });
 export type QuestionQuery = z.infer<typeof QuestionQuery>;
 
 export const EventQuery = PageQuery.extend({ after: position.default(0) });

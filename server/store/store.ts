@@ -13,6 +13,9 @@ import { encode, pathOf, toEvent, toMessage, toQuestion, toState } from "./rows"
 const PAGE = 100;
 const EVENT_PAGE = 1000;
 
+/** As a range, which the index serves. LIKE would read every row, ignore case and take `_` for a wildcard. */
+const startingWith = (prefix?: string) => (prefix ? { gte: prefix, lt: `${prefix}\uFFFF` } : undefined);
+
 const seqAndSize = { seq: true, size: true } as const;
 const bySeq = ({ seq, size }: { seq: number; size: number }) => ({ cursor: seq, size });
 const stateOnly = { state: true } as const;
@@ -75,14 +78,15 @@ export class Store {
     return row && toTask(row);
   }
 
-  async tasks({ root, status, cursor }: TaskQuery): Promise<Page<Task>> {
-    const where = { rootId: root, status, position: { gt: cursor } };
-    const orderBy = { position: "asc" } as const;
+  async tasks({ root, status, prefix, order, cursor }: TaskQuery): Promise<Page<Task>> {
+    const beyond = cursor === 0 ? undefined : order === "newest" ? { lt: cursor } : { gt: cursor };
+    const where = { rootId: root, status, id: startingWith(prefix), position: beyond };
+    const orderBy = { position: order === "newest" ? "desc" : "asc" } as const;
     const select = { position: true, size: true, events: { where: { seq: 1 }, select: { size: true } } };
     const rows = await this.db.task.findMany({ where, select, orderBy, take: PAGE + 1 });
     const ahead = rows.map(({ position, size, events }) => ({ cursor: position, size: size + (events[0]?.size ?? 0) }));
     // By position, since a task may have left the filter between the two reads, and the next must not take its place.
-    const upTo = (take: number) => ({ ...where, position: { gt: cursor, lte: ahead[take - 1]?.cursor ?? 0 } });
+    const upTo = (take: number) => ({ ...where, position: { in: ahead.slice(0, take).map((row) => row.cursor) } });
     return pageOf(ahead, PAGE, async (take) =>
       (await this.db.task.findMany({ where: upTo(take), select: withPrompt, orderBy })).map(toTask),
     );
@@ -269,9 +273,12 @@ export class Store {
     return row && toQuestion(row);
   }
 
-  async questionPage({ status, cursor }: QuestionQuery): Promise<Page<Question>> {
+  async questionPage({ status, prefix, cursor }: QuestionQuery): Promise<Page<Question>> {
     const within = (lte?: number) =>
-      ({ where: { status, position: { gt: cursor, lte } }, orderBy: { position: "asc" } }) as const;
+      ({
+        where: { status, id: startingWith(prefix), position: { gt: cursor, lte } },
+        orderBy: { position: "asc" },
+      }) as const;
     const rows = await this.db.question.findMany({
       ...within(),
       select: { position: true, size: true },

@@ -1,0 +1,138 @@
+import type * as api from "./api.js";
+import { Http, newId, type ClientOptions, type Input, type Operation } from "./http.js";
+import { stream, type StreamItem, type StreamOptions } from "./stream.js";
+
+type ReplyOf<Name extends Operation> = api.Operations[Name]["reply"];
+type Page<Item> = { items: Item[]; next: string | null };
+type Listing = { [Name in Operation]: ReplyOf<Name> extends Page<unknown> ? Name : never }[Operation];
+type ItemOf<Name extends Listing> = ReplyOf<Name> extends Page<infer Item> ? Item : never;
+type Filter<Name extends "listTasks" | "listQuestions"> = Omit<NonNullable<api.Operations[Name]["query"]>, "cursor">;
+/** The input may be left out where none of it is required. */
+type Given<Name extends Operation> = object extends Input<Name> ? [input?: Input<Name>] : [input: Input<Name>];
+
+type SteerOptions = Omit<api.SendMessageBody, "text"> & {
+  /** Waits until the receipt is final: for that many seconds at most, or with `true` for as long as it takes. */
+  wait?: number | boolean;
+  signal?: AbortSignal;
+};
+
+/** Short enough for a proxy to leave the request open. */
+const POLL_SECONDS = 30;
+
+export const hasEnded = ({ status }: { status: api.TaskStatus }): boolean =>
+  status === "completed" || status === "failed" || status === "cancelled";
+
+/** Tiller's HTTP API. A refusal is thrown as a `TillerError`. */
+export class Tiller {
+  readonly #http: Http;
+
+  constructor(options: ClientOptions = {}) {
+    this.#http = new Http(options);
+  }
+
+  get url(): string {
+    return this.#http.url;
+  }
+
+  /** Any operation of the OpenAPI document, by its id. */
+  call<Name extends Exclude<Operation, "streamEvents">>(name: Name, ...[input]: Given<Name>): Promise<ReplyOf<Name>> {
+    return this.#http.json(name, input ?? ({} as Input<Name>));
+  }
+
+  /** The items of any list. A page is fetched when it is reached. */
+  async *list<Name extends Listing>(name: Name, ...[input]: Given<Name>): AsyncGenerator<ItemOf<Name>> {
+    let query = (input as { query?: object } | undefined)?.query;
+    while (true) {
+      const page = (await this.#http.json(name, { ...input, query } as unknown as Input<Name>)) as Page<ItemOf<Name>>;
+      yield* page.items;
+      if (page.next === null) return;
+      query = { ...query, cursor: page.next };
+    }
+  }
+
+  start(task: api.StartTaskBody): Promise<api.Task> {
+    return this.call("startTask", { body: { ...task, id: task.id ?? newId() } });
+  }
+
+  task(id: string): Promise<api.Task> {
+    return this.call("getTask", { path: { id } });
+  }
+
+  tasks(query?: Filter<"listTasks">): AsyncGenerator<api.Task> {
+    return this.list("listTasks", { query });
+  }
+
+  events(id: string, { after = 0 } = {}): AsyncGenerator<api.Event> {
+    return this.list("listEvents", { path: { id }, query: { after } });
+  }
+
+  messages(id: string): AsyncGenerator<api.Message> {
+    return this.list("listMessages", { path: { id } });
+  }
+
+  questions(query?: Filter<"listQuestions">): AsyncGenerator<api.Question> {
+    return this.list("listQuestions", { query });
+  }
+
+  async steer(id: string, text: string, { wait = 0, signal, ...rest }: SteerOptions = {}): Promise<api.Message> {
+    const body = { ...rest, text, id: rest.id ?? newId() };
+    const deadline = Date.now() + (wait === true ? Infinity : Number(wait) * 1000);
+    while (true) {
+      const left = Math.max(0, deadline - Date.now()) / 1000;
+      const query = { wait: Math.min(left, POLL_SECONDS) };
+      const message = await this.call("sendMessage", { path: { id }, query, body, signal });
+      if (left <= POLL_SECONDS || (message.status !== "queued" && message.status !== "sent")) return message;
+    }
+  }
+
+  broadcast(
+    taskIds: string[],
+    text: string,
+    rest: Omit<api.SendMessageBody, "text"> = {},
+  ): Promise<api.BroadcastReply> {
+    return this.call("broadcast", { body: { ...rest, taskIds, text, id: rest.id ?? newId() } });
+  }
+
+  /** Text answers a question. An approval takes `{ decision }`, and a limit takes `{ limits }`. */
+  answer(id: string, answer: string | api.AnswerQuestionBody): Promise<api.Question> {
+    return this.call("answerQuestion", { path: { id }, body: typeof answer === "string" ? { text: answer } : answer });
+  }
+
+  cancel(id: string, reason?: string): Promise<api.Task> {
+    return this.call("cancelTask", { path: { id }, body: { reason } });
+  }
+
+  pause(id: string): Promise<api.Task> {
+    return this.call("pauseTask", { path: { id } });
+  }
+
+  resume(id: string): Promise<api.Task> {
+    return this.call("resumeTask", { path: { id } });
+  }
+
+  wrapUp(id: string): Promise<api.Task> {
+    return this.call("wrapUpTask", { path: { id } });
+  }
+
+  continue(id: string, text: string): Promise<api.Task> {
+    return this.call("continueTask", { path: { id }, body: { text, id: newId() } });
+  }
+
+  markdown(id: string): Promise<string> {
+    return this.#http.text("exportTask", { path: { id }, query: { format: "markdown" } });
+  }
+
+  /** Events as they happen, each once and in its task's order. It reconnects for as long as it is read. */
+  stream(options: StreamOptions = {}): AsyncGenerator<StreamItem> {
+    return stream(this.#http, options);
+  }
+
+  /** The task, once it has completed, failed or been cancelled. */
+  async ended(id: string, { signal }: { signal?: AbortSignal } = {}): Promise<api.Task> {
+    const since = new Date((await this.task(id)).updatedAt);
+    for await (const item of this.stream({ task: id, since, signal }))
+      if (item.type === "event" && item.task.id === id && hasEnded(item.task)) break;
+    signal?.throwIfAborted();
+    return this.task(id);
+  }
+}

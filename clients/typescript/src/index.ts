@@ -1,0 +1,8 @@
+export type * from "./api.js";
+export { askParent, type AskParentInput } from "./attach/ask-parent.js";
+export { attach, type AttachedTask } from "./attach/task.js";
+export type { AttachedMessage, AttachOptions, Call, Reply } from "./attach/types.js";
+export { hasEnded, Tiller } from "./client.js";
+export { TillerError, type ErrorCode } from "./errors.js";
+export type { ClientOptions, Input } from "./http.js";
+export type { StreamItem, StreamOptions } from "./stream.js";

@@ -1,0 +1,42 @@
+import { Option } from "commander";
+import type { Limits } from "tiller-client";
+import { connect, findQuestion } from "@/server/cli/connect";
+import { describeQuestion } from "@/server/cli/describe";
+import { command, limitsIn, textOf, withLimits } from "@/server/cli/input";
+import { show, type Format } from "@/server/cli/output";
+
+type Flags = Format & Limits & { allow?: true; deny?: true; rule?: string };
+
+export const answer = withLimits(
+  command(
+    "answer",
+    "Answer a question, an approval or a limit",
+    `
+tiller questions lists them. A question's id starts with its task's, so that
+will do where the task has only one open.
+
+Examples:
+  tiller answer 3fa8 "Use the staging database."
+  tiller answer 3fa8 --allow
+  tiller answer 3fa8 --deny "Not on a Friday."
+  tiller answer 3fa8 --max-tokens 200000`,
+  ),
+)
+  .argument("<question-id>", "the question")
+  .argument("[text...]", "the answer, by default standard input; or the reason for a denial")
+  .addOption(new Option("--allow", "let the call run").conflicts("deny"))
+  .option("--deny", "do not let it run")
+  .option("--rule <rule>", "with --allow: also allow later calls that match")
+  .action(async (id: string, words: string[], flags: Flags) => {
+    const tiller = connect();
+    const question = await findQuestion(tiller, id);
+    const decision = flags.allow ? "allow" : flags.deny ? "deny" : undefined;
+    const limits = limitsIn(flags);
+    const isUnsaid = { question: false, approval: !decision, limit: !limits }[question.kind];
+    if (isUnsaid && question.status === "open")
+      throw new Error(`Text alone does not answer this. The task ${describeQuestion(question)}`);
+    const needsText = question.kind === "question" && !decision && !limits;
+    const text = words.length > 0 || needsText ? await textOf(words) : undefined;
+    const answered = await tiller.answer(question.id, { text, decision, limits, rule: flags.rule });
+    show(flags, answered, decision ? { allow: "Allowed", deny: "Denied" }[decision] : "Answered");
+  });

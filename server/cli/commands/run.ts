@@ -1,0 +1,65 @@
+import { resolve } from "node:path";
+import type { Limits, StartTaskBody } from "tiller-client";
+import { connect } from "@/server/cli/connect";
+import { exitCodeOf, follow, narrator } from "@/server/cli/follow";
+import { command, limitsIn, textOf, withLimits } from "@/server/cli/input";
+import { exitWith, note, show, type Format } from "@/server/cli/output";
+
+type Flags = Format &
+  Limits &
+  Pick<StartTaskBody, "id" | "name" | "model" | "workspace"> & { detach?: true; quiet?: true };
+
+export const run = withLimits(
+  command(
+    "run",
+    "Start a task, show its progress, and print its result",
+    `
+Progress goes to standard error, and the result alone to standard output.
+The exit status is 0 if it completes, 1 if it fails and 2 if it is cancelled.
+Ctrl-C cancels the task. To leave one running, use --detach and tiller tail.
+
+Examples:
+  tiller run searcher "Where do we retry?"
+  git diff | tiller run reviewer --max-cost-usd 0.5 > review.md
+  tiller tail $(tiller run --detach searcher "List the endpoints")`,
+  ),
+)
+  .argument("<agent>", "its name, as tiller doctor lists it")
+  .argument("[prompt...]", "by default, standard input")
+  .option("-d, --detach", "print its id, and leave it running")
+  .option("-q, --quiet", "show no progress")
+  .option("--id <id>", "an id of your own, which makes the command safe to repeat")
+  .option("--name <name>", "its name on the dashboard")
+  .option("--model <provider:model>", "the model of agents that name none")
+  .option("--workspace <folder>", "one of the server's workspaces", (path) => resolve(path))
+  .action(async (agent: string, words: string[], flags: Flags) => {
+    const prompt = await textOf(words);
+    const { name, model, workspace } = flags;
+    const tiller = connect();
+    const starting = tiller.start({ id: flags.id, agent, prompt, name, model, workspace, limits: limitsIn(flags) });
+    if (!flags.detach) cancelOnInterrupt(starting);
+    const started = await starting;
+    if (flags.detach) return show(flags, started, started.id);
+
+    if (!flags.quiet) note(`${tiller.url}/tasks/${started.id}`);
+    await follow(tiller, started.id, flags.quiet ? () => {} : narrator(process.stderr, started));
+    const task = await connect().task(started.id);
+    if (flags.json || task.result !== null) show(flags, task, task.result ?? "");
+    else if (flags.quiet) note(`tiller: ${task.error ?? "The task was cancelled."}`);
+    process.exitCode ??= exitCodeOf(task.status);
+  });
+
+/** A signal can come twice, since the launcher passes on what the terminal has also sent. */
+function cancelOnInterrupt(starting: Promise<{ id: string }>): void {
+  let cancelling: Promise<unknown> | undefined;
+  process.on("SIGINT", () => {
+    process.exitCode = 130;
+    cancelling ??= starting
+      .then(async ({ id }) => {
+        await connect().cancel(id, "Interrupted at the command line.");
+        note(`\ntiller: Cancelled ${id}.`);
+        process.exit();
+      })
+      .catch(exitWith);
+  });
+}

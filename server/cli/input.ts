@@ -1,0 +1,48 @@
+import { buffer } from "node:stream/consumers";
+import { Command, InvalidArgumentError, Option } from "commander";
+import type { Limits } from "tiller-client";
+import { note } from "./output";
+
+/** A command with what all have: `--json`, and examples in its help. */
+export function command(name: string, summary: string, help: string): Command {
+  return new Command(name)
+    .description(summary)
+    .option("--json", "print JSON")
+    .showHelpAfterError(`For its usage: tiller help ${name}`)
+    .addHelpText("after", help);
+}
+
+export const dataOption = () => new Option("--data <folder>", "where tasks are stored").default(".tiller");
+
+export const configOption = () =>
+  new Option("--config <file>", "the configuration (default: tiller.yaml, if there is one)");
+
+export function positive(text: string): number {
+  if (!/^\d*\.?\d+$/.test(text) || Number(text) === 0) throw new InvalidArgumentError("It must be a number above 0.");
+  return Number(text);
+}
+
+export const withLimits = (base: Command): Command =>
+  base
+    .option("--max-steps <number>", "a limit on its own steps", positive)
+    .option("--max-tokens <number>", "a limit on tokens, with its subagents'", positive)
+    .option("--max-cost-usd <dollars>", "a limit on cost, likewise", positive)
+    .option("--max-seconds <number>", "a limit on time", positive);
+
+export function limitsIn({ maxSteps, maxTokens, maxCostUsd, maxSeconds }: Limits): Limits | undefined {
+  const limits = { maxSteps, maxTokens, maxCostUsd, maxSeconds };
+  return Object.values(limits).some(Boolean) ? limits : undefined;
+}
+
+/** The words as given, or standard input if there are none or they are "-". */
+export async function textOf(words: string[]): Promise<string> {
+  const given = words.join(" ");
+  if (words.length > 0 && given !== "-") return given;
+  if (process.stdin.isTTY) note("Type the text, and end it with Ctrl-D.");
+  const bytes = await buffer(process.stdin);
+  try {
+    return new TextDecoder("utf-8", { fatal: true }).decode(bytes).replace(/\r?\n$/, "");
+  } catch (cause) {
+    throw new Error("Standard input is not text in UTF-8.", { cause });
+  }
+}

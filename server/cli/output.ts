@@ -1,0 +1,59 @@
+import { TillerError } from "tiller-client";
+import { errorText } from "@/server/core/refusal";
+
+/* oxlint-disable no-control-regex */
+const COLOURS = /\u001B\[[\d;]*m/g;
+/** Also those that reorder text. */
+const CONTROLS = /[\0-\u0008\u000B-\u001F\u007F-\u009F\u202A-\u202E\u2066-\u2069]/g;
+
+/** Any other escape is left visible and harmless, since removing it whole could hide part of a command. */
+const harmless = (text: string): string =>
+  text.replaceAll(COLOURS, "").replaceAll("\r\n", "\n").replaceAll(CONTROLS, "\uFFFD");
+
+/** All output goes through here. */
+export function write(stream: NodeJS.WriteStream, text: string): void {
+  if (stream.listenerCount("error") === 0) stream.on("error", onWriteError);
+  stream.write(harmless(text));
+}
+
+function onWriteError(error: NodeJS.ErrnoException): void {
+  process.exit(error.code === "EPIPE" ? 0 : 1);
+}
+
+export const print = (text: string): void => write(process.stdout, `${text}\n`);
+
+export const note = (text: string): void => write(process.stderr, `${text}\n`);
+
+/** One line, which keeps every character: JSON itself leaves some controls unescaped. */
+export const jsonLine = (value: unknown): string =>
+  JSON.stringify(value).replaceAll(CONTROLS, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`);
+
+export type Format = { json?: true };
+
+export const show = ({ json }: Format, value: unknown, text: string): void => print(json ? jsonLine(value) : text);
+
+/** Text of several lines, set in so that none of them can pass for the command's own. */
+export const indented = (text: string, margin = "    "): string =>
+  margin + text.trimEnd().replaceAll("\n", `\n${margin}`);
+
+export function table(rows: string[][]): string {
+  const widths = (rows[0] ?? []).map((_, column) =>
+    rows.reduce((most, row) => Math.max(most, row[column]?.length ?? 0), 0),
+  );
+  return rows
+    .map((row) =>
+      row
+        .map((cell, column) => cell.padEnd(widths[column] ?? 0))
+        .join("  ")
+        .trimEnd(),
+    )
+    .join("\n");
+}
+
+export function exitWith(error: unknown): never {
+  const { code, status } = error instanceof TillerError ? error : { code: "failed", status: undefined };
+  const message = errorText(error);
+  const hint = code === "unauthenticated" ? " Set TILLER_TOKEN to a token from that server's Settings." : "";
+  note(process.argv.includes("--json") ? jsonLine({ error: { code, message, status } }) : `tiller: ${message}${hint}`);
+  process.exit(1);
+}
