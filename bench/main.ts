@@ -1,7 +1,7 @@
 import { cpus } from "node:os";
 import { benchApi } from "./api";
-import { benchAttachPython } from "./attach-python";
 import { benchAttach } from "./attach";
+import { benchAttachPython } from "./attach-python";
 import { Bed } from "./bed";
 import { benchDashboard } from "./dashboard";
 import { benchRunner } from "./runner";

@@ -25,7 +25,7 @@ export async function startModel() {
 
     const { opening, rest } = chat.write({
       reasoning: undefined,
-      signature: "",
+      signature: `reply${step}`,
       chunks: Array.from(
         { length: chunks },
         (_, index) => `${((step * 997 + index) % 10_000).toString().padStart(4, "w")} `,

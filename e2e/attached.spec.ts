@@ -3,7 +3,10 @@ import { Gate } from "@/test/support/gate";
 import { ask } from "@/test/support/rig";
 import { expect, test } from "./fixtures";
 
-test("an AI SDK agent in its own process is watched, steered, answered and cancelled from the page", async ({ app, rig }, info) => {
+test("an AI SDK agent in its own process is watched, steered, answered and cancelled from the page", async ({
+  app,
+  rig,
+}, info) => {
   const [call, hold] = [rig.lab.gate("Found three."), new Gate()];
   const child = rig.plan([{ text: "It is in pay.ts." }]);
   const task = rig.plan([
@@ -25,7 +28,10 @@ test("an AI SDK agent in its own process is watched, steered, answered and cance
   expect(["Only packages/api.", "Blue"].map((text) => task.requests[2]?.count(text))).toEqual([1, 1]);
 
   await app.button("Cancel").click();
-  await app.page.getByRole("dialog").getByRole("button", { name: /^Cancel/ }).click();
+  await app.page
+    .getByRole("dialog")
+    .getByRole("button", { name: /^Cancel/ })
+    .click();
   await task.reach("cancelled");
   expect((await exit).stdout).toContain("Cancelled by Owner");
 });

@@ -29,17 +29,26 @@ await new Tiller().call("getTask");
 test("the packed client installs alone, type-checks outside the checkout, and runs the examples", async () => {
   const cwd = mkdtempSync(join(tmpdir(), "tiller-client-"));
   onTestFinished(() => rmSync(cwd, { recursive: true, force: true }));
-  const packed = await execa("npm", ["pack", "--silent", "--pack-destination", cwd], { cwd: join(ROOT, "clients/typescript") });
-  const install = (...names: string[]) => execa("npm", ["install", "--no-audit", "--no-fund", "--ignore-scripts", ...names], { cwd });
+  const packed = await execa("npm", ["pack", "--silent", "--pack-destination", cwd], {
+    cwd: join(ROOT, "clients/typescript"),
+  });
+  const install = (...names: string[]) =>
+    execa("npm", ["install", "--no-audit", "--no-fund", "--ignore-scripts", ...names], { cwd });
   cpSync(join(ROOT, "examples/typescript"), cwd, { recursive: true });
   writeFileSync(join(cwd, "package.json"), '{ "type": "module" }');
   await install(`./${packed.stdout.split("\n").at(-1)}`);
-  expect(readdirSync(join(cwd, "node_modules")).filter((name) => !name.startsWith("."))).toEqual(["eventsource-parser", "tiller-client"]);
+  expect(readdirSync(join(cwd, "node_modules")).filter((name) => !name.startsWith("."))).toEqual([
+    "eventsource-parser",
+    "tiller-client",
+  ]);
 
   const rig = await ownRig();
   const env = { TILLER_URL: rig.server.url, TILLER_TOKEN: TOKEN, MODEL_URL: `${(await rig.model.server).url}/v1` };
   const node = (...args: string[]) => execa(process.execPath, args, { cwd, env, extendEnv: false, timeout: 60_000 });
-  const supervised = rig.plan([{ calls: [["read_file", { path: "gone" }], ask("Which?", ["Red", "Blue"])] }, { text: "Red it is." }]);
+  const supervised = rig.plan([
+    { calls: [["read_file", { path: "gone" }], ask("Which?", ["Red", "Blue"])] },
+    { text: "Red it is." },
+  ]);
   expect((await node("supervisor.ts", "worker", supervised.prompt)).stdout).toBe("Red it is.");
   expect(["Red", "If that fails again"].map((text) => supervised.requests[1]?.count(text))).toEqual([1, 1]);
 

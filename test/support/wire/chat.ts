@@ -18,6 +18,9 @@ const chunk = (delta: object, finish_reason?: string) => ({
   choices: [{ index: 0, delta, finish_reason }],
 });
 
+/** LangChain takes a reply with a known id for an edit of that message. */
+const withId = (id: string, chunks: object[]) => chunks.map((each) => ({ ...each, id }));
+
 /** OpenAI's Chat Completions, which compatible servers speak. */
 export const chat: Format = {
   path: /\/chat\/completions$/,
@@ -43,9 +46,12 @@ export const chat: Format = {
       ];
     }),
   }),
-  write: ({ reasoning, chunks, calls, inputTokens, outputTokens, truncated }) => ({
-    opening: [chunk({ role: "assistant", reasoning_content: reasoning }), chunk({ content: chunks[0] })],
-    rest: [
+  write: ({ signature, reasoning, chunks, calls, inputTokens, outputTokens, truncated }) => ({
+    opening: withId(signature, [
+      chunk({ role: "assistant", reasoning_content: reasoning }),
+      chunk({ content: chunks[0] }),
+    ]),
+    rest: withId(signature, [
       ...chunks.slice(1).map((content) => chunk({ content })),
       ...calls.flatMap(({ id, name, json }, index) =>
         halves(json).map((part, half) =>
@@ -64,7 +70,7 @@ export const chat: Format = {
           total_tokens: inputTokens + outputTokens,
         },
       },
-    ],
+    ]),
   }),
   whole(content, calls) {
     const tool_calls = calls.map(({ id, name, json }) => ({
