@@ -59,7 +59,6 @@ export class LocalDispatcher implements Dispatcher {
 
   stop(): Promise<void> {
     this.queue.pause();
-    this.queue.clear();
-    return this.queue.onIdle();
+    return this.queue.onPendingZero();
   }
 }
