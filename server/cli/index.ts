@@ -6,6 +6,7 @@ import { cancel, carryOn, pause, resume, wrapUp } from "./commands/control";
 import { doctor } from "./commands/doctor";
 import { init } from "./commands/init";
 import { ls } from "./commands/ls";
+import { migrateData } from "./commands/migrate-data";
 import { questions } from "./commands/questions";
 import { run } from "./commands/run";
 import { serve } from "./commands/serve";
@@ -25,7 +26,7 @@ shortened to any start that is unique. For examples: tiller help COMMAND`,
   );
 
 const groups = {
-  "The server:": [serve, init, doctor, backup],
+  "The server:": [serve, init, doctor, backup, migrateData],
   "Tasks:": [run, ls, tail, steer, questions, answer, cancel, pause, resume, wrapUp, carryOn],
 };
 for (const [heading, commands] of Object.entries(groups))

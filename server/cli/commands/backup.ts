@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
-import { command, dataOption } from "@/server/cli/input";
+import { command, configOption, dataOption } from "@/server/cli/input";
 import { show, type Format } from "@/server/cli/output";
+import { processSources } from "@/server/config/process";
 
 export const backup = command(
   "backup",
@@ -13,7 +14,13 @@ Example:
 )
   .argument("<destination>", "a folder that is new or empty")
   .addOption(dataOption())
-  .action(async (given: string, flags: Format & { data: string }) => {
+  .addOption(configOption())
+  .action(async (given: string, flags: Format & { data: string; config?: string }) => {
+    // A SQLite file that was left behind by a move would pass for a backup.
+    if (
+      (await import("@/server/config/load")).loadConfig({ ...processSources(), configFile: flags.config }).databaseUrl
+    )
+      throw new Error("TILLER_DATABASE_URL is set, so the data is in PostgreSQL. Back it up with pg_dump.");
     const destination = resolve(given);
     (await import("@/server/store/backup")).backUp(resolve(flags.data), destination);
     show(flags, { destination }, `Backed up to ${destination}`);
