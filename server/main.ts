@@ -5,8 +5,7 @@ import { isIPv6, type AddressInfo } from "node:net";
 import { join } from "node:path";
 import { getRequestListener } from "@hono/node-server";
 import { pino, type Logger } from "pino";
-import { Access } from "@/server/auth/access";
-import { createSessions } from "@/server/auth/sessions";
+import { buildAuth } from "@/server/auth";
 import type { Settings } from "@/server/config/settings";
 import { refuse } from "@/server/core/refusal";
 import { RUNTIME, type Runtime } from "@/server/core/runtime";
@@ -14,9 +13,11 @@ import { buildEngine } from "@/server/engine";
 import { Notifier } from "@/server/notify/notifier";
 import { Push } from "@/server/notify/push";
 import { Search } from "@/server/reports/search";
+import { Audit } from "@/server/store/audit";
 import { authTables } from "@/server/store/auth-tables";
 import type { Database } from "@/server/store/database";
 import { lockFolder, makeDataFolder } from "@/server/store/folder";
+import { People } from "@/server/store/people";
 import { Subscriptions } from "@/server/store/subscriptions";
 import { Words } from "@/server/store/words";
 import { createApi, type ApiParts } from "@/server/transport/api";
@@ -49,7 +50,14 @@ export async function serve(settings: Settings, { root, data, host, port, dev }:
   const engine = await buildEngine(settings, database, dataFolder, log);
   const { bus, store } = engine.parts;
   const secret = await database.key("secret", () => randomBytes(32).toString("hex"));
-  const access = new Access(createSessions(authTables(database), secret), host, () => settings.config);
+  const records = {
+    tables: authTables(database),
+    secret,
+    people: new People(database.db),
+    audit: new Audit(database.db),
+  };
+  const auth = buildAuth(records, { bus, listenHost: host, config: () => settings.config });
+  const { access } = auth;
 
   let handle: Handler = async (_, response) => sendRefusal(response, refuse("unavailable", "Tiller is starting."));
   const server = createServer({ keepAliveTimeout: 65_000 }, (request, response) => {
@@ -69,9 +77,10 @@ export async function serve(settings: Settings, { root, data, host, port, dev }:
   const metrics = metricsToken
     ? { token: metricsToken, registry: (await import("@/server/reports/metrics")).createMetrics(store, bus, log) }
     : null;
-  const parts = { ...engine.parts, search, access, push, notifier };
+  const trustedProxies = () => settings.config.trustedProxies;
+  const parts = { ...engine.parts, ...auth, search, push, notifier, trustedProxies };
   const web = role === "worker" ? null : await serveWeb(parts, { root, dev, server }, log);
-  const signInLink = web && `${url}/login#${await access.newLinkToken()}`;
+  const signInLink = web && `${settings.config.publicUrl?.origin ?? url}/login#${await auth.signIn.newLinkToken()}`;
 
   await engine.start();
   handle = (request, response) =>
@@ -99,13 +108,9 @@ async function openDatabase(url: string | null, dataFolder: string, migrations: 
 }
 
 /** The socket, the API and the dashboard. */
-async function serveWeb(
-  parts: Omit<ApiParts, "disconnect">,
-  options: { root: string; dev: boolean; server: Server },
-  log: Logger,
-) {
+async function serveWeb(parts: ApiParts, options: { root: string; dev: boolean; server: Server }, log: Logger) {
   const socket = attachSocket(options.server, parts);
-  const api = createApi({ ...parts, disconnect: socket.disconnect }, log);
+  const api = createApi(parts, log);
   Object.assign(globalThis, { [RUNTIME]: { api: async (request) => api.fetch(request) } satisfies Runtime });
   const pages = await createPages(parts.access, options);
   const handleApi = getRequestListener(api.fetch, { overrideGlobalObjects: false });

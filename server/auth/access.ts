@@ -1,40 +1,55 @@
-import { randomBytes } from "node:crypto";
 import { isIP } from "node:net";
+import { LRUCache } from "lru-cache";
 import { RateLimiterMemory } from "rate-limiter-flexible";
+import type { Config } from "@/server/config/load";
 import type { TokenScope } from "@/server/core/inputs";
 import { LIMITS } from "@/server/core/limits";
 import { accept, refuse, type Refusal, type Result } from "@/server/core/refusal";
+import { BUILT_IN_OWNER, Member, personOf } from "@/server/core/team";
 import type { Author } from "@/server/core/vocabulary";
-import { bearerIn, digest, isSameToken } from "./secrets";
-import { OWNER, type Sessions } from "./sessions";
-import { Tokens, type Bearer } from "./tokens";
+import type { Bus } from "@/server/live/bus";
+import type { People } from "@/server/store/people";
+import { bearerIn, isSameToken, newToken } from "./secrets";
+import type { Sessions } from "./sessions";
+import type { Bearer, Tokens } from "./tokens";
 
-export type Caller = Bearer & { person: Author };
+/** `server` is a token that whoever runs the server has: `TILLER_TOKEN`, or the command line's. */
+type Holder = Omit<Bearer, "account"> & { through: "browser" | "server" | "api token"; member: Member };
 
-const LINK_MS = 24 * 3600 * 1000;
+export type Caller = Holder & { person: Author; headers: Headers };
 
-const linkId = (token: string): string => `sign-in-link:${digest(token).toString("hex")}`;
+/** A caller who stays connected. The signal aborts once their credential has ended, or their role has changed. */
+export type Stay = { caller: Caller; signal: AbortSignal; end: () => void };
 
-/** Who may talk to this server. */
+/** Another server's announcement may be lost, so this is the longest that a change takes to reach a stay. */
+const RECHECK_MS = 10_000;
+
+type Parts = { sessions: Sessions; tokens: Tokens; people: People; bus: Bus; listenHost: string; config: () => Config };
+
+/** Who may talk to this server, and as whom. */
 export class Access {
-  readonly tokens: Tokens;
   /** For the command line on this machine. It is left in the data folder, and lasts as long as this process. */
-  readonly localToken = randomBytes(24).toString("base64url");
+  readonly localToken = newToken();
   private readonly requests = new RateLimiterMemory({ points: LIMITS.requestsPerSecond, duration: 1 });
-  private readonly signIns = new RateLimiterMemory({ points: LIMITS.failedSignInsPerMinute, duration: 60 });
+  private readonly stays = new Set<Stay>();
+  /** Only its name can change, which is not worth a query at every request. */
+  private readonly builtInOwner = new LRUCache<string, Member>({ max: 1, ttl: RECHECK_MS });
+  private rechecked = Promise.resolve();
 
-  constructor(
-    private readonly sessions: Sessions,
-    private readonly listenHost: string,
-    private readonly config: () => { ownerToken: string | null; publicUrl: URL | null },
-  ) {
-    this.tokens = new Tokens(sessions);
+  constructor(private readonly parts: Parts) {
+    parts.bus.on("access", () => {
+      parts.tokens.forget();
+      this.builtInOwner.clear();
+      this.rechecked = this.recheck();
+    });
+    setInterval(() => void this.recheck(), RECHECK_MS).unref();
   }
 
   /** A page on another site can reach this server only under a name of its own, which this refuses. */
   refuseHost(host: string | undefined): Refusal | undefined {
+    const { listenHost, config } = this.parts;
     const name = URL.parse(`http://${host ?? ""}`)?.hostname.replaceAll(/^\[|\]$/g, "") ?? "";
-    if (["localhost", this.listenHost.toLowerCase(), this.config().publicUrl?.hostname].includes(name) || isIP(name))
+    if (["localhost", listenHost.toLowerCase(), config().publicUrl?.hostname].includes(name) || isIP(name))
       return undefined;
     return refuse(
       "forbidden",
@@ -42,85 +57,94 @@ export class Access {
     );
   }
 
+  refuseOrigin(headers: Headers, required: boolean): Refusal | undefined {
+    const [origin, host, { publicUrl }] = [headers.get("origin"), headers.get("host"), this.parts.config()];
+    const own = host === publicUrl?.host ? [] : [`http://${host}`];
+    if (origin === null ? !required : [...own, publicUrl?.origin].includes(origin)) return undefined;
+    return refuse("forbidden", "The request's Origin is not this server.");
+  }
+
+  /** Behind TLS every cookie is secure, but for a page that has come straight to this server. */
+  cookiesFor(request: Headers, reply: Headers): string[] {
+    const isSecure =
+      this.parts.config().publicUrl?.protocol === "https:" && !request.get("origin")?.startsWith("http:");
+    return reply.getSetCookie().map((cookie) => (isSecure ? `${cookie}; Secure` : cookie));
+  }
+
   /** Browsers send cookies with other sites' requests too, so one that `writes` must come from this very origin. */
   async identify(headers: Headers, writes: boolean, scope: TokenScope = "api"): Promise<Result<Caller>> {
-    const bearer = bearerIn(headers.get("authorization"));
-    const known = await (bearer === null ? this.sessionOf(headers) : this.bearerOf(bearer));
+    const known = await this.callerOf(headers);
     if (!known) return refuse("unauthenticated", "Sign in, or send a valid token as “Authorization: Bearer TOKEN”.");
     if (known.scope !== "api" && known.scope !== scope)
       return refuse("forbidden", `This token is only for ${known.scope === "mcp" ? "/mcp" : "attaching agents"}.`);
-    const { credential } = known;
-    const refusal = this.refuseOrigin(headers, writes && bearer === null);
+    const refusal = this.refuseOrigin(headers, writes && known.through === "browser");
     if (refusal) return refusal;
-    if ((await this.requests.penalty(credential)).consumedPoints > LIMITS.requestsPerSecond) {
+    if ((await this.requests.penalty(known.credential)).consumedPoints > LIMITS.requestsPerSecond) {
       return refuse("limit_reached", `One credential may make ${LIMITS.requestsPerSecond} requests a second.`);
     }
-    return accept({ ...known, person: { kind: "person", name: OWNER.name } });
+    return accept(known);
   }
 
-  /** A token that signs in once. */
-  async newLinkToken(): Promise<string> {
-    const token = randomBytes(24).toString("base64url");
-    const { internalAdapter } = await this.sessions.$context;
-    await internalAdapter.createVerificationValue({
-      identifier: linkId(token),
-      value: OWNER.email,
-      expiresAt: new Date(Date.now() + LINK_MS),
-    });
-    return token;
+  /** It lasts until it is ended, or `gone` aborts. */
+  stay(caller: Caller, gone?: AbortSignal): Stay {
+    const controller = new AbortController();
+    const end = () => {
+      this.stays.delete(stay);
+      controller.abort();
+    };
+    const stay = { caller, signal: controller.signal, end };
+    this.stays.add(stay);
+    if (gone?.aborted) end();
+    gone?.addEventListener("abort", end);
+    return stay;
   }
 
-  /** Gives the headers that set the session's cookie. */
-  async signIn(token: string, headers: Headers, address: string): Promise<Result<Headers>> {
-    const refusal = this.refuseOrigin(headers, false);
-    if (refusal) return refusal;
-    // Counted first and given back on success, so that guesses made at once all count.
-    if ((await this.signIns.penalty(address)).consumedPoints > LIMITS.failedSignInsPerMinute) {
-      return refuse(
-        "limit_reached",
-        `There have been ${LIMITS.failedSignInsPerMinute} failed sign-ins within a minute. Wait for the next.`,
-      );
-    }
-    if (!this.isOwnerToken(token) && !(await this.useLink(token))) {
-      return refuse(
-        "unauthenticated",
-        "That link or token is wrong, used or expired. Tiller prints a new link each time it starts.",
-      );
-    }
-    await this.signIns.reward(address);
-    return accept((await this.sessions.api.signInOwner({ returnHeaders: true })).headers);
+  /** Tells every server that a credential or an account has changed. It resolves once this one has acted on that. */
+  changed(): Promise<void> {
+    this.parts.bus.announce("access", null);
+    return this.rechecked;
   }
 
-  async signOut(headers: Headers): Promise<Headers> {
-    return (await this.sessions.api.signOut({ headers, returnHeaders: true })).headers;
+  /** A stay that cannot be checked, as in an outage, is left for the next time. */
+  private async recheck(): Promise<void> {
+    await Promise.allSettled(
+      [...Map.groupBy(this.stays, ({ caller }) => caller.credential).values()].map(async (stays) => {
+        const now = stays[0] && (await this.callerOf(stays[0].caller.headers));
+        for (const stay of stays) {
+          if (now?.member.role === stay.caller.member.role) stay.caller = now;
+          else stay.end();
+        }
+      }),
+    );
   }
 
-  private async sessionOf(headers: Headers): Promise<Bearer | null> {
-    const found = await this.sessions.api.getSession({ headers });
-    return found && { credential: found.session.id, label: "A browser", scope: "api" };
+  private async callerOf(headers: Headers): Promise<Caller | null> {
+    const bearer = bearerIn(headers.get("authorization"));
+    const holder = await (bearer === null ? this.sessionOf(headers) : this.bearerOf(bearer));
+    return holder && { ...holder, person: personOf(holder.member), headers };
   }
 
-  private async bearerOf(token: string): Promise<Bearer | null> {
-    if (this.isOwnerToken(token)) return { credential: "token", label: "TILLER_TOKEN", scope: "api" };
-    if (isSameToken(token, this.localToken)) return { credential: "local", label: "The command line", scope: "api" };
-    return this.tokens.bearerOf(token);
+  private async sessionOf(headers: Headers): Promise<Holder | null> {
+    const found = await this.parts.sessions.api.getSession({ headers });
+    if (!found) return null;
+    const member = Member.parse(found.user);
+    return { through: "browser", credential: found.session.id, label: "A browser", scope: "api", member };
   }
 
-  private async useLink(token: string): Promise<boolean> {
-    const link = await (await this.sessions.$context).internalAdapter.consumeVerificationValue(linkId(token));
-    return link !== null && link.expiresAt > new Date();
+  private async bearerOf(token: string): Promise<Holder | null> {
+    const { config, tokens, people } = this.parts;
+    if (isSameToken(token, config().ownerToken)) return this.asBuiltInOwner("token", "TILLER_TOKEN");
+    if (isSameToken(token, this.localToken)) return this.asBuiltInOwner("local", "The command line");
+    const bearer = await tokens.bearerOf(token);
+    // Read each time, so that a token has its maker's present role on every server.
+    const member = bearer && (await people.get(bearer.account));
+    return bearer && member && { ...bearer, through: "api token", member };
   }
 
-  private isOwnerToken(token: string): boolean {
-    return isSameToken(token, this.config().ownerToken);
-  }
-
-  private refuseOrigin(headers: Headers, required: boolean): Refusal | undefined {
-    const origin = headers.get("origin");
-    if (
-      origin === null ? !required : [`http://${headers.get("host")}`, this.config().publicUrl?.origin].includes(origin)
-    )
-      return undefined;
-    return refuse("forbidden", "The request's Origin is not this server.");
+  private async asBuiltInOwner(credential: string, label: string): Promise<Holder> {
+    const { id } = BUILT_IN_OWNER;
+    let member = this.builtInOwner.get(id);
+    if (!member) this.builtInOwner.set(id, (member = (await this.parts.people.get(id)) ?? BUILT_IN_OWNER));
+    return { through: "server", credential, label, scope: "api", member };
   }
 }

@@ -1,6 +1,11 @@
-import { hash, timingSafeEqual } from "node:crypto";
+import { hash, randomBytes, timingSafeEqual } from "node:crypto";
 
-export const digest = (token: string): Buffer => hash("sha256", token, "buffer");
+export const newToken = (): string => randomBytes(24).toString("base64url");
+
+/** What is stored of a token. */
+export const fingerprint = (token: string): string => hash("sha256", token);
+
+const digest = (token: string): Buffer => hash("sha256", token, "buffer");
 
 export const isSameToken = (given: string, expected: string | null): boolean =>
   expected !== null && timingSafeEqual(digest(given), digest(expected));

@@ -1,48 +1,95 @@
 import { hash } from "node:crypto";
 import { apiKey } from "@better-auth/api-key";
-import type { AuthContext, BetterAuthPlugin } from "better-auth";
-import { createAuthEndpoint } from "better-auth/api";
+import type { BetterAuthOptions, BetterAuthPlugin } from "better-auth";
+import { APIError, createAuthEndpoint, getOAuthState } from "better-auth/api";
 import { setSessionCookie } from "better-auth/cookies";
 import { betterAuth } from "better-auth/minimal";
+import { z } from "zod";
+import { nameFrom, PASSWORD_LENGTH, personOf } from "@/server/core/team";
+import type { Audit } from "@/server/store/audit";
 import type { AuthTables } from "@/server/store/auth-tables";
-
-export const OWNER = { name: "Owner", email: "owner@tiller.invalid" };
+import type { People } from "@/server/store/people";
+import { fingerprint } from "./secrets";
 
 const SESSION_SECONDS = 90 * 24 * 3600;
 
 export const TOKEN_PREFIX = "tiller_";
 
-export async function ownerOf(users: AuthContext["internalAdapter"]) {
-  return (await users.findUserByEmail(OWNER.email))?.user ?? users.createUser({ ...OWNER }, { method: "token" });
-}
+/** better-auth's names for the ways to sign in. */
+export const METHODS = { password: "credential", oidc: "oidc" };
 
-/** Starts a session for the one owner. The caller has checked the right to it. */
-const ownerSignIn = {
-  id: "owner-sign-in",
+export type Records = { tables: AuthTables; secret: string; people: People; audit: Audit };
+
+/** Starts a session for an account. The caller has checked the right to it. */
+const signInAs = {
+  id: "sign-in-as",
   endpoints: {
-    signInOwner: createAuthEndpoint("/sign-in/owner", { method: "POST" }, async (request) => {
-      const { internalAdapter } = request.context;
-      const user = await ownerOf(internalAdapter);
-      await setSessionCookie(request, { session: await internalAdapter.createSession(user.id), user });
-      return request.json({});
-    }),
+    signInAs: createAuthEndpoint(
+      "/sign-in/as",
+      { method: "POST", body: z.object({ id: z.string() }) },
+      async (request) => {
+        const { internalAdapter } = request.context;
+        const user = await internalAdapter.findUserById(request.body.id);
+        if (!user) throw new APIError("UNAUTHORIZED");
+        await setSessionCookie(request, { session: await internalAdapter.createSession(user.id), user });
+        return request.json({});
+      },
+    ),
   },
 } satisfies BetterAuthPlugin;
 
-/** better-auth, used as a library: none of its own routes is served. */
-export function createSessions(database: AuthTables, secret: string) {
-  return betterAuth({
-    database,
+const Invited = z.object({ invitation: z.string() });
+
+/** What every instance of better-auth here shares. It is used as a library, and only OIDC's callback is served. */
+export function sharedOptions({ tables, secret, people, audit }: Records) {
+  return {
+    database: tables,
     secret,
     baseURL: "http://localhost",
     telemetry: { enabled: false },
     session: { expiresIn: SESSION_SECONDS, disableSessionRefresh: true },
-    // Browsers share cookies between ports, so each installation names its own.
-    advanced: { cookiePrefix: `tiller-${hash("sha256", secret).slice(0, 8)}`, useSecureCookies: false },
-    // Access has its own limit on requests, and a wrong token is no fault of the server's.
+    user: { additionalFields: { role: { type: "string", input: false, defaultValue: "viewer" } } },
+    // Browsers share cookies between ports, so each installation names its own. `Access` says which are secure.
+    advanced: {
+      cookiePrefix: `tiller-${hash("sha256", secret).slice(0, 8)}`,
+      useSecureCookies: false,
+      ipAddress: { disableIpTracking: true },
+    },
+    // Tiller has its own limits, and a wrong password is no fault of the server's.
+    rateLimit: { enabled: false },
     logger: { disabled: true },
+    databaseHooks: {
+      user: {
+        create: {
+          // Every new account comes through here, by a password or by OIDC, and uses up an invitation.
+          async before(user, request) {
+            const token = (Invited.safeParse(request?.body).data ?? Invited.safeParse(await getOAuthState()).data)
+              ?.invitation;
+            const link = token ? await people.link({ digest: fingerprint(token) }) : null;
+            if (!link?.role || !(await people.takeLink(link.id)))
+              throw new APIError("UNAUTHORIZED", { code: "not_invited", message: "Not invited" });
+            const name = nameFrom(user.name, user.email.split("@")[0] ?? "");
+            return { data: { ...user, name, image: null, role: link.role } };
+          },
+          after: (user) => audit.add(personOf(user), "person.joined", `${user.email}, as ${String(user.role)}`),
+        },
+      },
+      account: {
+        // Tiller needs to know only who someone is, so it keeps none of the provider's tokens.
+        create: {
+          before: async (account) => ({ data: { ...account, accessToken: null, refreshToken: null, idToken: null } }),
+        },
+      },
+    },
+  } satisfies BetterAuthOptions;
+}
+
+export function createSessions(records: Records) {
+  return betterAuth({
+    ...sharedOptions(records),
+    emailAndPassword: { enabled: true, minPasswordLength: PASSWORD_LENGTH.min, maxPasswordLength: PASSWORD_LENGTH.max },
     plugins: [
-      ownerSignIn,
+      signInAs,
       apiKey({
         defaultPrefix: TOKEN_PREFIX,
         rateLimit: { enabled: false },

@@ -1,14 +1,16 @@
-import { hash } from "node:crypto";
 import { LRUCache } from "lru-cache";
 import { TokenScope } from "@/server/core/inputs";
 import { accept, refuse, type Result } from "@/server/core/refusal";
 import type { ApiToken } from "@/server/core/setup";
-import { ownerOf, TOKEN_PREFIX, type Sessions } from "./sessions";
+import type { People } from "@/server/store/people";
+import { fingerprint } from "./secrets";
+import { TOKEN_PREFIX, type Sessions } from "./sessions";
 
 type Row = {
   id: string;
   name: string;
   start: string;
+  referenceId: string;
   prefix: string | null;
   createdAt: Date;
   lastRequest: Date | null;
@@ -16,8 +18,8 @@ type Row = {
 
 const CREDENTIAL_PREFIX = "api-token:";
 
-/** `label` is the token's name. */
-export type Bearer = { credential: string; label: string; scope: TokenScope };
+/** `label` is the token's name, and `account` its maker's. */
+export type Bearer = { credential: string; label: string; scope: TokenScope; account: string };
 
 /** A token shows its scope, so that whoever finds one in a file can tell what it opens. */
 const prefixOf = (scope: TokenScope): string => (scope === "api" ? TOKEN_PREFIX : `${TOKEN_PREFIX}${scope}_`);
@@ -27,13 +29,20 @@ const scopeOf = (prefix: string | null): TokenScope =>
 /** API tokens that can be revoked. Only their hashes are stored. */
 export class Tokens {
   /** Verifying a token writes its time of use, which is not worth a commit at every request. */
-  private readonly verified = new LRUCache<string, Promise<Bearer | null>>({ max: 1000, ttl: 60_000 });
+  private readonly verified = new LRUCache<string, Promise<Bearer | null>>({ max: 1000, ttl: 10_000 });
 
-  constructor(private readonly sessions: Sessions) {}
+  constructor(
+    private readonly sessions: Sessions,
+    private readonly people: People,
+  ) {}
+
+  forget(): void {
+    this.verified.clear();
+  }
 
   bearerOf(key: string): Promise<Bearer | null> {
     if (!key.startsWith(TOKEN_PREFIX)) return Promise.resolve(null);
-    const digest = hash("sha256", key);
+    const digest = fingerprint(key);
     const known = this.verified.get(digest);
     if (known) return known;
     const verifying = this.sessions.api.verifyApiKey({ body: { key } }).then((result) => {
@@ -43,6 +52,7 @@ export class Tokens {
           credential: CREDENTIAL_PREFIX + result.key.id,
           label: result.key.name ?? "",
           scope: scopeOf(result.key.prefix),
+          account: result.key.referenceId,
         }
       );
     });
@@ -57,11 +67,13 @@ export class Tokens {
       limit: 1000,
       sortBy: { field: "createdAt", direction: "asc" },
     });
-    return rows.map(({ id, name, start, prefix, createdAt, lastRequest }) => ({
+    const makers = new Map((await this.people.all()).map(({ id, name }) => [id, name]));
+    return rows.map(({ id, name, start, referenceId, prefix, createdAt, lastRequest }) => ({
       scope: scopeOf(prefix),
       id,
       name,
       start,
+      by: makers.get(referenceId) ?? "",
       createdAt: createdAt.toISOString(),
       usedAt: lastRequest?.toISOString() ?? null,
     }));
@@ -69,23 +81,20 @@ export class Tokens {
 
   async create(
     { name, scope }: { name: string; scope: TokenScope },
-    credential: string,
-  ): Promise<Result<{ id: string; token: string }>> {
-    // Otherwise revoking a leaked token would not end its holder's access.
-    if (credential.startsWith(CREDENTIAL_PREFIX))
-      return refuse("forbidden", "An API token cannot make another. Use the dashboard or TILLER_TOKEN.");
-    const owner = await ownerOf((await this.sessions.$context).internalAdapter);
-    const { id, key } = await this.sessions.api.createApiKey({
-      body: { name, userId: owner.id, prefix: prefixOf(scope) },
-    });
-    return accept({ id, token: key });
+    userId: string,
+  ): Promise<{ id: string; token: string }> {
+    await this.people.storeBuiltInOwner();
+    const { id, key } = await this.sessions.api.createApiKey({ body: { name, userId, prefix: prefixOf(scope) } });
+    return { id, token: key };
   }
 
-  /** Gives the credential that has ended. */
+  /** Gives its name. */
   async revoke(id: string): Promise<Result<string>> {
     const { adapter } = await this.sessions.$context;
-    const deleted = await adapter.deleteMany({ model: "apikey", where: [{ field: "id", value: id }] });
-    this.verified.clear();
-    return deleted > 0 ? accept(CREDENTIAL_PREFIX + id) : refuse("not_found", `There is no token ${id}.`);
+    const query = { model: "apikey", where: [{ field: "id", value: id }] };
+    const row = await adapter.findOne<Row>(query);
+    return row && (await adapter.deleteMany(query)) > 0
+      ? accept(row.name)
+      : refuse("not_found", `There is no token ${id}.`);
   }
 }

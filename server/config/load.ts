@@ -32,6 +32,9 @@ export type Config = ServerSettings & {
   gptmeLogs: string | null;
   retentionDays: number | null;
   publicUrl: URL | null;
+  trustedProxies: string[];
+  /** `origin` is where the provider sends people back to. */
+  oidc: { name: string; issuer: string; clientId: string; clientSecret: string; origin: string } | null;
   webhooks: Webhook[];
   pushOrigins: string[];
   /** All that commands get of the server's environment. */
@@ -83,6 +86,14 @@ export function loadConfig(sources: Sources): Config {
       ? { format, url, secret }
       : fail(`${file}: webhooks[${index}].url: must be an http or https address`);
   });
+  const publicUrl = URL.parse(spec.public_url ?? "");
+  const oidc = spec.oidc && {
+    name: spec.oidc.name,
+    issuer: spec.oidc.issuer,
+    clientId: spec.oidc.client_id,
+    clientSecret: expand("oidc", { secret: spec.oidc.client_secret }).secret ?? "",
+    origin: publicUrl?.origin ?? fail(`${file}: oidc: needs public_url, which the provider sends people back to`),
+  };
   const agents = spec.subagents.map(({ acp, ...agent }, index) => {
     if (!acp) return agent;
     // A command that is a path starts at the file's folder, and never at a workspace that an agent can write.
@@ -117,7 +128,9 @@ export function loadConfig(sources: Sources): Config {
       read: spec.sandbox.read.map((path) => fullPath(folder, path)),
     },
     retentionDays: spec.retention_days ?? null,
-    publicUrl: URL.parse(spec.public_url ?? ""),
+    publicUrl,
+    trustedProxies: spec.trusted_proxies,
+    oidc: oidc ?? null,
     webhooks,
     pushOrigins: spec.push_origins.map((url) => new URL(url).origin),
     agents,
@@ -130,6 +143,7 @@ export function loadConfig(sources: Sources): Config {
       own.ownerToken,
       own.metricsToken,
       own.databaseUrl,
+      oidc?.clientSecret ?? null,
       ...providers.map(({ key }) => key),
       ...passedSecrets,
       ...webhooks.flatMap(({ url, secret }) => [url, secret]),

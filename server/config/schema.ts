@@ -91,6 +91,20 @@ const Keys = z.strictObject({
     .prefault({}),
   retention_days: z.number().positive().max(36_500).optional(),
   public_url: HttpUrl.optional(),
+  trusted_proxies: z
+    .array(
+      z.union([z.ipv4(), z.ipv6(), z.cidrv4(), z.cidrv6()], "must be an IP address, or a range such as 10.0.0.0/8"),
+    )
+    .refine((ranges) => !ranges.some((range) => range.endsWith("/0")), "must not hold every address")
+    .default([]),
+  oidc: z
+    .strictObject({
+      issuer: HttpUrl,
+      client_id: z.string().min(1),
+      client_secret: z.string().min(1),
+      name: z.string().min(1).max(40).default("single sign-on"),
+    })
+    .optional(),
   webhooks: z.array(Webhook).default([]),
   push_origins: z.array(HttpUrl).default([]),
   subagents: Subagents.default([]),

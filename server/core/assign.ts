@@ -26,6 +26,7 @@ export type Order = {
   context?: string;
   outputSchema?: JsonObject;
   host?: string;
+  private?: boolean;
 };
 
 /** Where the new task goes: the top of a run of its own, or under the last of its ancestors. */
@@ -47,6 +48,11 @@ function refuseIfFull({ ancestors, runSize }: Pick<Placement, "ancestors" | "run
   if (runSize >= LIMITS.tasksInRun) return refuse("limit_reached", `A run has at most ${LIMITS.tasksInRun} tasks.`);
   return undefined;
 }
+
+const belongingOf = ({ account, private: isPrivate }: Pick<Assignment, "account" | "private">) => ({
+  ...(account && { account }),
+  ...(isPrivate && { private: true }),
+});
 
 type ModelChoice = Pick<Assignment, "model" | "priced" | "contextWindow">;
 
@@ -117,6 +123,7 @@ export function assign(catalog: Catalog, order: Order, placement: Placement): Re
     limits,
     priority: order.priority ?? parent?.priority ?? 0,
     by,
+    ...belongingOf(parent ?? { account: by.id, private: order.private }),
     ...(agent.acp && { external: UNMET }),
     ...(host && { host }),
   });
@@ -165,6 +172,7 @@ export function assignGuest(
       limits: {},
       priority: 0,
       by,
+      ...belongingOf(placement.ancestors.at(-1) ?? order),
       external: { driver, can, session },
       ...(placement.host && { host: placement.host }),
     })

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { Id, Text } from "./inputs";
+import { Id, Private, Text } from "./inputs";
 import { Observation } from "./observations";
 import { Author } from "./vocabulary";
 
@@ -14,6 +14,7 @@ export const Registration = z.strictObject({
   prompt: Text,
   name: z.string().trim().min(1).max(200).optional(),
   model: z.string().max(200).optional(),
+  private: Private,
   parentId: Id.optional(),
   parentCall: z.string().max(500).optional().describe("The ref of the parent's open call that started it"),
 });

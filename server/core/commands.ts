@@ -27,8 +27,8 @@ export type CallResult = {
 /** What people, agents and rules ask of a task. */
 type Control =
   | { type: "sendMessage"; id: string; text: string; when: Timing; author: Author }
-  | { type: "editMessage"; id: string; text?: string; when?: Timing }
-  | { type: "withdrawMessage"; id: string }
+  | { type: "editMessage"; id: string; text?: string; when?: Timing; by?: Author }
+  | { type: "withdrawMessage"; id: string; by?: Author }
   | { type: "answerQuestion"; id: string; answer: Answer; by: Author }
   | { type: "escalateQuestion"; id: string }
   | { type: "cancel"; by: Author; reason: string | null }

@@ -93,8 +93,13 @@ export const Fact = z.discriminatedUnion("type", [
   }),
 
   event("message.queued", { id: z.string(), text: z.string(), when: v.Timing, author: v.Author }),
-  event("message.edited", { id: z.string(), text: z.string().optional(), when: v.Timing.optional() }),
-  event("message.withdrawn", { id: z.string() }),
+  event("message.edited", {
+    id: z.string(),
+    text: z.string().optional(),
+    when: v.Timing.optional(),
+    by: by.optional(),
+  }),
+  event("message.withdrawn", { id: z.string(), by: by.optional() }),
   /** An external agent has them, and is not yet known to have put them in a request. */
   event("message.handed", { ids: z.array(z.string()) }),
   event("message.unconfirmed", { ids: z.array(z.string()), reason: z.string() }),

@@ -21,6 +21,8 @@ export const Name = z
 
 const Priority = z.int().min(-100).max(100);
 
+export const Private = z.boolean().optional().describe("Only you and the owners may know of the run");
+
 export const NewTask = z.strictObject({
   id: Id.optional(),
   agent: z.string().max(200),
@@ -31,6 +33,7 @@ export const NewTask = z.strictObject({
   limits: Limits.optional(),
   priority: Priority.optional(),
   isolation: z.literal("worktree").optional(),
+  private: Private,
   outputSchema: (z.record(z.string(), z.unknown()) as z.ZodType<JsonObject>).optional(),
 });
 export type NewTask = z.infer<typeof NewTask>;

@@ -1,4 +1,5 @@
 import type { EventOf, TaskEvent } from "./events";
+import type { Looker } from "./team";
 import { cutToBytes } from "./text";
 import type { Instant } from "./time";
 import type { Message, Question, TaskSummary } from "./views";
@@ -35,6 +36,8 @@ export type ServerFrames = {
   tasks: (frame: TasksFrame) => void;
   /** News of one watched task. */
   transcript: (frame: TranscriptFrame) => void;
+  /** Everyone who has one watched task on their screen. */
+  lookers: (frame: { taskId: string; people: Looker[] }) => void;
 };
 
 export type ClientFrames = {

@@ -84,6 +84,9 @@ export type GuestOrder = {
   model?: string;
   workspace: string;
   by: Author;
+  /** These two count for a root. Any other task has its parent's. */
+  account?: string;
+  private?: boolean;
 };
 
 /**

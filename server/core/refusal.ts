@@ -27,4 +27,6 @@ export const accept = <T>(value: T): Result<T> => ({ value });
 
 export const noSuchTask = (id: string): Refusal => refuse("not_found", `There is no task ${id}.`);
 
+export const noSuchQuestion = (id: string): Refusal => refuse("not_found", `There is no question ${id}.`);
+
 export const errorText = (error: unknown): string => (error instanceof Error ? error.message : String(error));

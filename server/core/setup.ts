@@ -34,6 +34,8 @@ export type ApiToken = {
   name: string;
   scope: TokenScope;
   start: string;
+  /** The name of its maker. */
+  by: string;
   createdAt: string;
   usedAt: string | null;
 };

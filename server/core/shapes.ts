@@ -16,6 +16,8 @@ export const Task = z.looseObject({
   model: z.string(),
   driver: v.DriverName,
   can: v.Abilities,
+  account: z.string().describe("Whose run it is"),
+  private: z.boolean(),
   status: v.TaskStatus,
   activity: z.looseObject({ text: z.string().describe("What it is doing, for people"), since: at }),
   step: z.int(),

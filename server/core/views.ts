@@ -1,5 +1,6 @@
 import { canOpenStep, mustCloseWorktree, readyCalls } from "./readiness";
 import { abilitiesOf, parentOf, rootOf, statusOf, type OpenQuestion, type TaskState } from "./state";
+import { BUILT_IN_OWNER } from "./team";
 import { count, headline } from "./text";
 import type { Instant } from "./time";
 import type {
@@ -76,6 +77,8 @@ export type TaskSummary = Pick<TaskState, (typeof COPIED)[number]> & {
   queuedMessages: number;
   driver: DriverName;
   can: Abilities;
+  account: string;
+  private: boolean;
 };
 
 export type Task = TaskSummary & { prompt: string; result: string | null; error: string | null };
@@ -96,6 +99,8 @@ export function summaryOf(task: TaskState): TaskSummary {
     queuedMessages: task.mail.filter((message) => !message.sent).length,
     driver: task.external?.driver ?? "model",
     can: abilitiesOf(task),
+    account: task.account ?? BUILT_IN_OWNER.id,
+    private: task.private ?? false,
   };
 }
 

@@ -1,7 +1,11 @@
 import { z } from "zod";
 import { LIMITS } from "./limits";
 
-export const Author = z.object({ kind: z.enum(["person", "agent", "rule"]), name: z.string() });
+export const Author = z.object({
+  kind: z.enum(["person", "agent", "rule"]),
+  name: z.string(),
+  id: z.string().optional().describe("A person's account. What was done before there were accounts has none"),
+});
 export type Author = z.infer<typeof Author>;
 
 export const Timing = z.enum(["next_step", "now", "after_turn"]);
@@ -239,6 +243,10 @@ export const Assignment = z.object({
   limits: Limits,
   priority: z.number(),
   by: Author,
+  /** The account that its run belongs to. Without one, that is the built-in owner. */
+  account: z.string().optional(),
+  /** Only that account and the owners may know of it. */
+  private: z.boolean().optional(),
   external: External.optional(),
   /** The one host that it can run on, where it needs something that only that host has. */
   host: z.string().optional(),

@@ -2,13 +2,18 @@ import { EventEmitter } from "node:events";
 import { LRUCache } from "lru-cache";
 import type { TaskEvent } from "@/server/core/events";
 import type { TaskState } from "@/server/core/state";
+import type { Looker } from "@/server/core/team";
 
 export type Listener = (task: TaskState, events: TaskEvent[]) => void;
 
 /** News for every server that is in no task's log. Another server may miss one. */
 export type Announcements = {
   /** These tasks have been deleted. */
-  deleted: string[];
+  deleted: { ids: string[]; privateTo: string | null };
+  /** A credential has ended, or an account has changed. */
+  access: null;
+  /** All who have a task on their screen through one server. */
+  looking: { server: string; looks: [taskId: string, looker: Looker][] };
 };
 
 /** Tells this process of each commit, in order: at once for its own, and as it learns of them for other servers'. */
@@ -26,7 +31,7 @@ export class Bus {
   relay: (topic: keyof Announcements, payload: unknown) => void = () => {};
 
   constructor() {
-    this.on("deleted", (ids) => ids.forEach((id) => this.published.delete(id)));
+    this.on("deleted", ({ ids }) => ids.forEach((id) => this.published.delete(id)));
   }
 
   publishOwn(task: TaskState, events: TaskEvent[]): void {

@@ -4,6 +4,7 @@ import type { Logger } from "pino";
 import type { Settings } from "@/server/config/settings";
 import { errorText } from "@/server/core/refusal";
 import type { Delivery } from "@/server/core/setup";
+import { privateTo } from "@/server/core/team";
 import type { Bus } from "@/server/live/bus";
 import { alertFor, type Alert, type Letter } from "./alerts";
 import type { Push } from "./push";
@@ -26,7 +27,7 @@ export class Notifier {
           return log.warn({ taskId: task.id }, "A notification was dropped, since too many are waiting");
         this.queue
           .add(async () => {
-            for (const failed of (await this.send(alert, RETRIES)).filter(({ error }) => error))
+            for (const failed of (await this.send(alert, RETRIES, privateTo(task))).filter(({ error }) => error))
               log.warn(failed, "A notification was not delivered");
           })
           .catch((error: unknown) => log.error({ err: error }, "A notification could not be sent"));
@@ -44,6 +45,7 @@ export class Notifier {
         body: "Notifications reach you here.",
       },
       0,
+      null,
     );
   }
 
@@ -53,14 +55,18 @@ export class Notifier {
     return this.queue.onIdle();
   }
 
-  private async send(alert: Alert, retries: number): Promise<Delivery[]> {
+  private async send(alert: Alert, retries: number, only: string | null): Promise<Delivery[]> {
     const { push, settings, url: ownUrl } = this.parts;
     const { webhooks, publicUrl } = settings.config;
     const path = alert.type === "needs_you" || !alert.taskId ? "/inbox" : `/tasks/${alert.taskId}`;
     const link = (publicUrl?.origin ?? ownUrl) + path;
     const letters = [
-      ...webhooks.map((webhook) => ({ url: webhook.url, write: () => webhookLetter(webhook, alert, link) })),
-      ...(await push.letters(alert, path)),
+      // Anyone may be reading what a webhook gets.
+      ...(only ? [] : webhooks).map((webhook) => ({
+        url: webhook.url,
+        write: () => webhookLetter(webhook, alert, link),
+      })),
+      ...(await push.letters(alert, path, only)),
     ];
     return Promise.all(
       letters.map(async ({ url, write }) => {

@@ -29,27 +29,27 @@ export class Push {
     return this.keys.publicKey;
   }
 
-  async subscribe(subscription: PushSubscription): Promise<Result<object>> {
+  async subscribe(account: string, subscription: PushSubscription): Promise<Result<object>> {
     const { origin } = new URL(subscription.endpoint);
     if (!PUSH_SERVICES.test(origin) && !this.settings.config.pushOrigins.includes(origin)) {
       return refuse("invalid_input", `${origin} is not a known push service. Add it to push_origins in tiller.yaml.`);
     }
-    await this.subscriptions.save(subscription);
+    await this.subscriptions.save(account, subscription);
     return accept({});
   }
 
-  async unsubscribe(endpoint: string): Promise<Result<object>> {
-    await this.subscriptions.remove(endpoint);
+  async unsubscribe(account: string, endpoint: string): Promise<Result<object>> {
+    await this.subscriptions.remove(endpoint, account);
     return accept({});
   }
 
-  /** For each browser, its address and the way to write to it. */
-  async letters(alert: Alert, path: string): Promise<{ url: string; write: () => Letter }[]> {
+  /** For each browser whose person may know of it, its address and the way to write to it. */
+  async letters(alert: Alert, path: string, privateTo: string | null): Promise<{ url: string; write: () => Letter }[]> {
     const { publicUrl } = this.settings.config;
     // Apple's service refuses a contact address on localhost.
     const subject = publicUrl?.protocol === "https:" ? publicUrl.origin : "mailto:tiller@example.com";
     const options = { vapidDetails: { subject, ...this.keys }, TTL: DAY_SECONDS, urgency: "high" as const };
-    return (await this.subscriptions.all()).map((subscription) => ({
+    return (await this.subscriptions.seeing(privateTo)).map((subscription) => ({
       url: subscription.endpoint,
       write: () => {
         const { endpoint, headers, body } = generateRequestDetails(

@@ -4,6 +4,7 @@ import { beginsStep, forScreen, type Overview, type Stretch } from "@/server/cor
 import { messageChange, questionChange } from "@/server/core/projections";
 import { accept, refuse, type Result } from "@/server/core/refusal";
 import { rootOf, type TaskState } from "@/server/core/state";
+import { privateTo, sees, type Reader } from "@/server/core/team";
 import { summaryOf } from "@/server/core/views";
 import type { Store } from "@/server/store/store";
 
@@ -11,16 +12,22 @@ import type { Store } from "@/server/store/store";
 
 const STRETCH_EVENTS = 150;
 
-export async function readOverview(store: Store, { runs, tasks, archived }: OverviewQuery): Promise<Overview> {
+export async function readOverview(
+  store: Store,
+  reader: Reader,
+  { runs, tasks, archived }: OverviewQuery,
+): Promise<Overview> {
   // In this order, a run that finishes between the two queries is still in one of them.
-  const live = await store.liveRunIds();
-  const finished = await store.finishedRunIds(runs + 1, archived);
-  const shown = (await Promise.all(tasks.map((id) => store.state(id)))).flatMap((task) => (task ? rootOf(task) : []));
+  const live = await store.liveRunIds(reader);
+  const finished = await store.finishedRunIds(reader, runs + 1, archived);
+  const shown = (await Promise.all(tasks.map((id) => store.state(id)))).flatMap((task) =>
+    task && sees(reader, privateTo(task)) ? rootOf(task) : [],
+  );
   const rootIds = new Set([...live, ...finished.slice(0, runs), ...shown]);
   return {
     tasks: (await store.tasksOfRuns([...rootIds])).map(summaryOf),
     more: finished.length > runs,
-    others: (await store.finishedRunIds(1, !archived)).length > 0,
+    others: (await store.finishedRunIds(reader, 1, !archived)).length > 0,
   };
 }
 

@@ -5,6 +5,7 @@ import type { TaskEvent } from "@/server/core/events";
 import { callsOf, parseInput, textOf } from "@/server/core/reply";
 import type { SearchHit } from "@/server/core/reports";
 import { rootOf } from "@/server/core/state";
+import type { Reader } from "@/server/core/team";
 import { nameOf, summaryOf } from "@/server/core/views";
 import type { Bus } from "@/server/live/bus";
 import type { Store } from "@/server/store/store";
@@ -69,10 +70,10 @@ export class Search {
     later();
   }
 
-  async find(query: string): Promise<SearchHit[]> {
+  async find(reader: Reader, query: string): Promise<SearchHit[]> {
     await this.catchUp();
     const terms = query.split(/\s+/).filter((term) => /[\p{L}\p{N}]/u.test(term));
-    const found = terms.length > 0 ? await this.words.find(terms, HITS) : [];
+    const found = terms.length > 0 ? await this.words.find(reader, terms, HITS) : [];
     const hits = await Promise.all(found.map(({ taskId, seq }) => this.describe(taskId, seq, terms)));
     return hits.filter((hit) => hit !== null);
   }

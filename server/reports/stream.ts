@@ -3,6 +3,7 @@ import { LRUCache } from "lru-cache";
 import type { StreamQuery } from "@/server/core/inputs";
 import type { StreamFrame } from "@/server/core/shapes";
 import type { TaskState } from "@/server/core/state";
+import { privateTo, sees, type Reader } from "@/server/core/team";
 import { secondsAfter, type Instant } from "@/server/core/time";
 import { summaryOf } from "@/server/core/views";
 import type { Bus } from "@/server/live/bus";
@@ -20,11 +21,12 @@ type Sources = { store: Store; bus: Bus; drafts: Drafts };
 type Behind = { task: TaskState; after: number; since?: Instant };
 
 /**
- * The events of one task and all under it, or of every task. It only notes which tasks have changed, and reads their
+ * The events of one task and all under it, or of every task that the reader sees. It only notes which tasks have changed, and reads their
  * events as the client takes them, so a slow client costs no memory and misses nothing.
  */
 export async function* streamOf(
   { store, bus, drafts }: Sources,
+  reader: Reader,
   top: TaskState | null,
   { since }: StreamQuery,
   gone: AbortSignal,
@@ -33,8 +35,12 @@ export async function* streamOf(
   let wake = Promise.withResolvers<void>();
   const rouse = () => wake.resolve();
   const pulses = setInterval(rouse, PULSE_MS);
+  const isSeen = (task: TaskState) => sees(reader, privateTo(task));
+  let isReplaced = false;
   const stops = [
     bus.subscribeToAll((task, events) => {
+      // A private task may take the id of a deleted one.
+      if (!isSeen(task)) return void (isReplaced ||= task.id === top?.id);
       if (top && task.id !== top.id && !task.ancestors.includes(top.id)) return;
       behind.set(task.id, { after: task.seq - events.length, ...behind.get(task.id), task });
       rouse();
@@ -47,7 +53,8 @@ export async function* streamOf(
 
   try {
     for (const task of top ? await store.subtree(top) : since ? await store.changedSince(since) : [])
-      if (task.updatedAt >= (since ?? "")) behind.set(task.id, { task, ...behind.get(task.id), after: 0, since });
+      if (isSeen(task) && task.updatedAt >= (since ?? ""))
+        behind.set(task.id, { task, ...behind.get(task.id), after: 0, since });
     const readDraft = top && drafts.reader(top.id);
     // Another server's commit can be heard of after it has been read.
     const sent = new LRUCache<string, number>({ max: 10_000 });
@@ -63,7 +70,7 @@ export async function* streamOf(
         sent.set(key, Math.max(known, task.seq));
       }
 
-      const draft = top && !behind.has(top.id) && readDraft?.();
+      const draft = top && !isReplaced && !behind.has(top.id) && readDraft?.();
       if (draft && draft.text.delta) {
         const { step, attempt, text } = draft;
         yield { type: "draft", taskId: top.id, step, attempt, offset: text.offset, text: text.delta };

@@ -2,6 +2,7 @@ import { EVENT_VERSION, type TaskEvent } from "@/server/core/events";
 import { beginsStep } from "@/server/core/live";
 import { messageChange, newMessage, questionChange } from "@/server/core/projections";
 import { rootOf, type TaskState } from "@/server/core/state";
+import { auditChanges } from "./audit";
 import type { Database } from "./database";
 import type { Prisma } from "./generated/sqlite/client";
 import { outageIn } from "./outage";
@@ -31,6 +32,7 @@ export async function transact<T extends { changes: Change[] }>(
         throw isNew(change) && error instanceof Error && "code" in error && error.code === "P2002" ? CONFLICT : error;
       });
     }
+    await auditChanges(tx, changes);
   }
   try {
     return await database.inRun(rootId, decide, writeAll, ({ changes }) => changes.length > 0);

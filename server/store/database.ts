@@ -11,8 +11,8 @@ export type Writer = Prisma.TransactionClient;
 export interface TextIndex {
   add(tx: Writer, passages: [id: number, text: string][]): Promise<unknown>;
   forget(tx: Writer, rootId: string): Promise<unknown>;
-  /** The ids of the latest passages that have words starting with each term. */
-  find(terms: string[], take: number): Promise<number[]>;
+  /** The ids of the latest passages that have words starting with each term. With an account, other accounts' private ones are left out. */
+  find(terms: string[], take: number, account: string | null): Promise<number[]>;
 }
 
 /** All that differs between SQLite and PostgreSQL. */

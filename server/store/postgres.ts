@@ -114,14 +114,16 @@ function textIndex(db: Db): TextIndex {
         FROM unnest(${passages.map(([id]) => id)}::int[], ${vectors}::text[]) AS passage(id, words)`;
     },
     forget: async () => {}, // Its rows go with their passages.
-    async find(terms, take) {
+    async find(terms, take, account) {
       const query = terms
         .map((term) => wordsIn(term).join(" <-> "))
         .filter(Boolean)
         .map((phrase) => `(${phrase}:*)`)
         .join(" & ");
       const rows = await db.$queryRaw<{ id: number }[]>`
-        SELECT id FROM "Words" WHERE words @@ ${query}::tsquery ORDER BY id DESC LIMIT ${take}`;
+        SELECT id FROM "Words" WHERE words @@ ${query}::tsquery AND (${account}::text IS NULL OR NOT EXISTS (
+          SELECT FROM "Passage" JOIN "Task" ON "Task".id = "taskId" WHERE "Passage".id = "Words".id AND "privateTo" <> ${account}
+        )) ORDER BY id DESC LIMIT ${take}`;
       return rows.map(({ id }) => id);
     },
   };

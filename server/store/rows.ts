@@ -1,6 +1,7 @@
 import type { TaskEvent } from "@/server/core/events";
 import { deadlineOf, hasWork } from "@/server/core/readiness";
 import { statusOf, type OpenQuestion, type TaskState } from "@/server/core/state";
+import { privateTo } from "@/server/core/team";
 import type { Message, Question } from "@/server/core/views";
 import type * as Row from "./generated/sqlite/client";
 
@@ -26,6 +27,7 @@ export const taskColumns = (task: TaskState) => ({
   live: task.outcome === null,
   active: task.claimed || hasWork(task),
   archived: task.archived,
+  privateTo: privateTo(task),
   host: (!task.outcome && task.host) || null,
   hostGone: task.hostGone ?? false,
   unindexed: true,

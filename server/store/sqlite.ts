@@ -50,12 +50,13 @@ function textIndex(db: Db): TextIndex {
       tx.$executeRaw`INSERT INTO Words (rowid, text) SELECT value ->> 0, value ->> 1 FROM json_each(${JSON.stringify(passages)})`,
     forget: (tx, rootId) =>
       tx.$executeRaw`DELETE FROM Words WHERE rowid IN (SELECT Passage.id FROM Passage JOIN Task ON Task.id = taskId WHERE rootId = ${rootId})`,
-    async find(terms, take) {
+    async find(terms, take, account) {
       // Quoted, a term is never query syntax.
       const query = terms.map((term) => `"${term.replaceAll('"', '""')}"*`).join(" ");
-      const rows = await db.$queryRaw<
-        { id: bigint }[]
-      >`SELECT rowid AS id FROM Words WHERE Words MATCH ${query} ORDER BY rowid DESC LIMIT ${take}`;
+      const rows = await db.$queryRaw<{ id: bigint }[]>`
+        SELECT rowid AS id FROM Words WHERE Words MATCH ${query} AND (${account} IS NULL OR NOT EXISTS (
+          SELECT 1 FROM Passage JOIN Task ON Task.id = taskId WHERE Passage.id = Words.rowid AND privateTo <> ${account}
+        )) ORDER BY rowid DESC LIMIT ${take}`;
       return rows.map(({ id }) => Number(id));
     },
   };

@@ -3,8 +3,10 @@ import type { QuestionQuery, TaskQuery } from "@/server/core/inputs";
 import { LIMITS } from "@/server/core/limits";
 import type { SavedRule } from "@/server/core/permissions";
 import { rootOf, type TaskState } from "@/server/core/state";
+import { limitOf, type Reader } from "@/server/core/team";
 import type { Instant } from "@/server/core/time";
 import { taskView, type Message, type Page, type Question, type Task } from "@/server/core/views";
+import { forgetWordsOf } from "./audit";
 import { transact, type Change } from "./commit";
 import type { Database, Db } from "./database";
 import type { Prisma } from "./generated/sqlite/client";
@@ -46,6 +48,11 @@ function below(task: TaskState): Prisma.TaskWhereInput {
   return { rootId: rootOf(task), path: { gte: prefix, lt: `${prefix.slice(0, -1)}0` } };
 }
 
+function seenBy(reader: Reader): Prisma.TaskWhereInput | undefined {
+  const account = limitOf(reader);
+  return account === null ? undefined : { OR: [{ privateTo: null }, { privateTo: account }] };
+}
+
 /** Every query of tasks, events, messages and questions. */
 export class Store {
   private readonly db: Db;
@@ -78,9 +85,9 @@ export class Store {
     return row && toTask(row);
   }
 
-  async tasks({ root, status, prefix, order, cursor }: TaskQuery): Promise<Page<Task>> {
+  async tasks(reader: Reader, { root, status, prefix, order, cursor }: TaskQuery): Promise<Page<Task>> {
     const beyond = cursor === 0 ? undefined : order === "newest" ? { lt: cursor } : { gt: cursor };
-    const where = { rootId: root, status, id: startingWith(prefix), position: beyond };
+    const where = { ...seenBy(reader), rootId: root, status, id: startingWith(prefix), position: beyond };
     const orderBy = { position: order === "newest" ? "desc" : "asc" } as const;
     const select = { position: true, size: true, events: { where: { seq: 1 }, select: { size: true } } };
     const rows = await this.db.task.findMany({ where, select, orderBy, take: PAGE + 1 });
@@ -144,6 +151,7 @@ export class Store {
     return this.db.$transaction(async (tx) => {
       const tasks = await tx.task.findMany({ where: { rootId }, select: { id: true } });
       await this.database.text.forget(tx, rootId);
+      await forgetWordsOf(tx, rootId);
       await tx.task.deleteMany({ where: { rootId } });
       return tasks.map(({ id }) => id);
     });
@@ -178,16 +186,16 @@ export class Store {
     return new Map(groups.map(({ status, _count }) => [status, _count]));
   }
 
-  async liveRunIds(): Promise<string[]> {
-    const runs = await this.db.task.groupBy({ by: ["rootId"], where: { live: true } });
+  async liveRunIds(reader: Reader): Promise<string[]> {
+    const runs = await this.db.task.groupBy({ by: ["rootId"], where: { ...seenBy(reader), live: true } });
     return runs.map((run) => run.rootId);
   }
 
   /** The runs whose roots finished last, newest first. */
-  async finishedRunIds(take: number, archived: boolean): Promise<string[]> {
+  async finishedRunIds(reader: Reader, take: number, archived: boolean): Promise<string[]> {
     const orderBy = [{ updatedAt: "desc" }, { id: "desc" }] as const;
     const roots = await this.db.task.findMany({
-      where: { path: "", live: false, archived },
+      where: { ...seenBy(reader), path: "", live: false, archived },
       select: { id: true },
       orderBy: [...orderBy],
       take,
@@ -273,10 +281,10 @@ export class Store {
     return row && toQuestion(row);
   }
 
-  async questionPage({ status, prefix, cursor }: QuestionQuery): Promise<Page<Question>> {
+  async questionPage(reader: Reader, { status, prefix, cursor }: QuestionQuery): Promise<Page<Question>> {
     const within = (lte?: number) =>
       ({
-        where: { status, id: startingWith(prefix), position: { gt: cursor, lte } },
+        where: { task: seenBy(reader), status, id: startingWith(prefix), position: { gt: cursor, lte } },
         orderBy: { position: "asc" },
       }) as const;
     const rows = await this.db.question.findMany({

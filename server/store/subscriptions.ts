@@ -1,18 +1,26 @@
 import type { PushSubscription } from "@/server/core/inputs";
+import { sees } from "@/server/core/team";
 import type { Db } from "./database";
+import { People } from "./people";
 
 export class Subscriptions {
   constructor(private readonly db: Db) {}
 
-  async all(): Promise<PushSubscription[]> {
-    return (await this.db.pushSubscription.findMany()).map(({ endpoint, ...keys }) => ({ endpoint, keys }));
+  /** Those of the people who see what is private to this account, or shared. */
+  async seeing(privateTo: string | null): Promise<PushSubscription[]> {
+    const rows = await this.db.pushSubscription.findMany();
+    const people = rows.length > 0 ? await new People(this.db).all() : [];
+    return rows
+      .filter(({ account }) => people.some((member) => member.id === account && sees(member, privateTo)))
+      .map(({ endpoint, p256dh, auth }) => ({ endpoint, keys: { p256dh, auth } }));
   }
 
-  async save({ endpoint, keys }: PushSubscription): Promise<void> {
-    await this.db.pushSubscription.upsert({ where: { endpoint }, create: { endpoint, ...keys }, update: keys });
+  async save(account: string, { endpoint, keys }: PushSubscription): Promise<void> {
+    const update = { account, ...keys };
+    await this.db.pushSubscription.upsert({ where: { endpoint }, create: { endpoint, ...update }, update });
   }
 
-  async remove(endpoint: string): Promise<void> {
-    await this.db.pushSubscription.deleteMany({ where: { endpoint } });
+  async remove(endpoint: string, account?: string): Promise<void> {
+    await this.db.pushSubscription.deleteMany({ where: { endpoint, account } });
   }
 }

@@ -1,3 +1,4 @@
+import { limitOf, type Reader } from "@/server/core/team";
 import type { Database, Db, TextIndex } from "./database";
 
 /** Scripts that are written without spaces. Each character is indexed as a word, and found as part of a phrase. */
@@ -38,9 +39,9 @@ export class Words {
   }
 
   /** The latest events that have words starting with each of the terms. */
-  async find(terms: string[], take: number): Promise<{ taskId: string; seq: number }[]> {
+  async find(reader: Reader, terms: string[], take: number): Promise<{ taskId: string; seq: number }[]> {
     return this.db.passage.findMany({
-      where: { id: { in: await this.index.find(terms.map(spaced), take) } },
+      where: { id: { in: await this.index.find(terms.map(spaced), take, limitOf(reader)) } },
       orderBy: { id: "desc" },
     });
   }

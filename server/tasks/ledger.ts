@@ -5,6 +5,7 @@ import pRetry from "p-retry";
 import type { Command } from "@/server/core/commands";
 import { noSuchTask, type Result } from "@/server/core/refusal";
 import { rootOf, type TaskState } from "@/server/core/state";
+import { privateTo } from "@/server/core/team";
 import type { Bus } from "@/server/live/bus";
 import type { Change } from "@/server/store/commit";
 import { Outage } from "@/server/store/outage";
@@ -74,9 +75,10 @@ export class Ledger {
 
   /** Only inside that run's transaction. */
   async deleteRun(rootId: string): Promise<void> {
+    const root = await this.state(rootId);
     const ids = await this.store.deleteRun(rootId);
     for (const id of ids) this.recent?.delete(id);
-    this.bus.announce("deleted", ids);
+    this.bus.announce("deleted", { ids, privateTo: root && privateTo(root) });
   }
 
   /** Writers in this process take turns in a run. */

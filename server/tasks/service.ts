@@ -2,8 +2,10 @@ import { isDeepStrictEqual } from "node:util";
 import { assign, type Catalog, type Order } from "@/server/core/assign";
 import type { Command } from "@/server/core/commands";
 import type { Broadcast, Continuation, MessageEdit, NewMessage, NewTask } from "@/server/core/inputs";
+import type { SavedRule } from "@/server/core/permissions";
 import { isFinal, messageChange, newMessage } from "@/server/core/projections";
-import { accept, noSuchTask, refuse, type Refusal, type Result } from "@/server/core/refusal";
+import { accept, noSuchQuestion, noSuchTask, refuse, type Refusal, type Result } from "@/server/core/refusal";
+import { isBy, personOf, privateTo, sees, type Member, type Reader } from "@/server/core/team";
 import { type Message, type Question, type Task } from "@/server/core/views";
 import type { Answer, Author, Timing } from "@/server/core/vocabulary";
 import type { Bus } from "@/server/live/bus";
@@ -55,6 +57,7 @@ export class TaskService {
     const repeated = await this.ledger.onRun(id, async (tx): Promise<Result<boolean>> => {
       const first = await this.store.event(id, 1, "task.created");
       if (first) {
+        if (!isBy(first.by, by.id) || (first.private ?? false) !== (order.private ?? false)) return idConflict(id);
         // The order is the same if, with the agent and the model that it got then, it would make the same task.
         const then = {
           defaultModel: first.model,
@@ -107,10 +110,10 @@ export class TaskService {
     });
   }
 
-  /** Pauses or resumes every live task, and gives how many that changed. */
-  async controlAll(command: Extract<Command, { type: "pause" | "resume" }>): Promise<number> {
+  /** Pauses or resumes every live task that the reader sees, and gives how many that changed. */
+  async controlAll(reader: Reader, command: Extract<Command, { type: "pause" | "resume" }>): Promise<number> {
     let changed = 0;
-    for (const rootId of await this.store.liveRunIds()) {
+    for (const rootId of await this.store.liveRunIds(reader)) {
       changed += await this.ledger.onRun(rootId, async (tx) => {
         await applyToSubtree(tx, rootId, command);
         return tx.changes.length;
@@ -129,11 +132,13 @@ export class TaskService {
   }
 
   broadcast(
-    author: Author,
+    member: Member,
     { taskIds, ...message }: Broadcast,
   ): Promise<({ taskId: string } & ({ message: Message } | Refusal))[]> {
     const sendTo = async (taskId: string) => {
-      const sent = await this.send(author, taskId, message);
+      const task = taskId.includes("\0") ? null : await this.ledger.state(taskId);
+      const sent =
+        task && sees(member, privateTo(task)) ? await this.send(personOf(member), taskId, message) : noSuchTask(taskId);
       return { taskId, ...(sent.error ? sent : { message: sent.value.item }) };
     };
     return Promise.all([...new Set(taskIds)].map(sendTo));
@@ -144,12 +149,12 @@ export class TaskService {
     return known ? accept(known.message) : refuse("not_found", `The task has no message ${id}.`);
   }
 
-  edit(taskId: string, id: string, edit: MessageEdit): Promise<Result<Message>> {
-    return this.changeMessage(taskId, { type: "editMessage", id, ...edit });
+  edit(by: Author, taskId: string, id: string, edit: MessageEdit): Promise<Result<Message>> {
+    return this.changeMessage(taskId, { type: "editMessage", id, ...edit, by });
   }
 
-  withdraw(taskId: string, id: string): Promise<Result<Message>> {
-    return this.changeMessage(taskId, { type: "withdrawMessage", id });
+  withdraw(by: Author, taskId: string, id: string): Promise<Result<Message>> {
+    return this.changeMessage(taskId, { type: "withdrawMessage", id, by });
   }
 
   /** The message once its receipt is final, or as it stands when the signal aborts. */
@@ -173,7 +178,7 @@ export class TaskService {
 
   async question(id: string): Promise<Result<Question>> {
     const question = await this.store.question(id);
-    return question ? accept(question) : refuse("not_found", `There is no question ${id}.`);
+    return question ? accept(question) : noSuchQuestion(id);
   }
 
   answer(by: Author, id: string, answer: Answer): Promise<Result<Question>> {
@@ -186,8 +191,9 @@ export class TaskService {
     });
   }
 
-  async revokeRule(id: string): Promise<Result<object>> {
-    return (await this.store.deleteRule(id)) ? accept({}) : refuse("not_found", `There is no rule ${id}.`);
+  async revokeRule(id: string): Promise<Result<SavedRule>> {
+    const rule = (await this.store.rules()).find((saved) => saved.id === id);
+    return rule && (await this.store.deleteRule(id)) ? accept(rule) : refuse("not_found", `There is no rule ${id}.`);
   }
 
   /** Moves a question from a parent agent to people. */
@@ -217,7 +223,7 @@ export class TaskService {
       if (known) {
         // Compared with what was first sent, since the message may have been edited.
         const first = await this.store.event(taskId, known.seq, "message.queued");
-        return first?.text === text && first.when === when
+        return first?.text === text && first.when === when && isBy(first.author, author.id)
           ? accept({ item: known.message, repeated: true })
           : idConflict(id);
       }
@@ -237,7 +243,7 @@ export class TaskService {
       const known = await this.message(taskId, command.id);
       if (known.error) return known;
       const message = known.value;
-      if (command.type === "editMessage" && command.text !== undefined && message.author.kind !== "person") {
+      if (command.type === "editMessage" && command.text !== undefined && !isBy(message.author, command.by?.id)) {
         return refuse(
           "forbidden",
           `These are the words of ${message.author.name}. Withdraw the message, and send your own.`,

@@ -1,33 +1,35 @@
 import { Readable } from "node:stream";
-import { getConnInfo } from "@hono/node-server/conninfo";
+import type { HttpBindings } from "@hono/node-server";
 import { getStreamAsArrayBuffer, MaxBufferError } from "get-stream";
 import { Hono, type Context } from "hono";
 import { streamSSE } from "hono/streaming";
 import type { Logger } from "pino";
-import { z } from "zod";
-import type { Caller } from "@/server/auth/access";
-import { parse, type TokenScope } from "@/server/core/inputs";
+import proxyAddress from "proxy-addr";
+import type { Auth } from "@/server/auth";
+import type { Caller, Stay } from "@/server/auth/access";
+import { OIDC_CALLBACK } from "@/server/auth/oidc";
+import type { TokenScope } from "@/server/core/inputs";
 import { LIMITS } from "@/server/core/limits";
 import { accept, errorText, refuse, type Result } from "@/server/core/refusal";
 import { count } from "@/server/core/text";
 import type { Attached } from "@/server/drivers/attached/attached";
 import type { Hosts } from "@/server/drivers/mcp/hosts";
 import { attachRoutes } from "./attach-routes";
+import { refuseCaller, type Rule } from "./guard";
 import { STATUS } from "./http";
 import { openApi } from "./openapi";
 import { reportRoutes, type Sources } from "./report-routes";
 import type { Reply } from "./route";
 import { setupRoutes, type Parts } from "./setup-routes";
+import { signInRoutes } from "./sign-in-routes";
 import { taskRoutes } from "./task-routes";
+import { teamRoutes } from "./team-routes";
 
 const LOGIN_BYTES = 4096;
-
-const Login = z.object({ token: z.string().trim() });
 
 function send(context: Context, reply: Reply): Response {
   context.header("cache-control", "no-store");
   if (reply.error) return context.json({ error: reply.error }, STATUS[reply.error.code]);
-  for (const cookie of reply.headers?.getSetCookie() ?? []) context.header("set-cookie", cookie, { append: true });
   if (reply.file) {
     const { name, type, text } = reply.file;
     const headers = {
@@ -59,38 +61,35 @@ async function readBody({ req }: Context, maxBuffer: number): Promise<Result<unk
   }
 }
 
-export type ApiParts = Parts & Sources & { attached: Attached; hosts: Hosts };
+export type ApiParts = Parts & Sources & Auth & { attached: Attached; hosts: Hosts; trustedProxies: () => string[] };
 
 /** The HTTP API and MCP. Only the health check, the API's description and signing in need no credential. */
 export function createApi(parts: ApiParts, log: Logger) {
-  const { access, tasks, installation } = parts;
-  const stays = new Set<{ credential: string; controller: AbortController }>();
-  function whileHere({ signal }: Request, credential: string): AbortSignal {
-    const stay = { credential, controller: new AbortController() };
-    stays.add(stay);
-    stay.controller.signal.addEventListener("abort", () => stays.delete(stay));
-    if (signal.aborted) stay.controller.abort();
-    signal.addEventListener("abort", () => stay.controller.abort());
-    return stay.controller.signal;
-  }
-  function disconnect(credential: string): void {
-    parts.disconnect(credential);
-    for (const stay of stays) if (stay.credential === credential) stay.controller.abort();
-  }
-
+  const { access, store, tasks, installation } = parts;
   const routes = [
-    ...taskRoutes(tasks),
+    ...taskRoutes(tasks, parts.audit),
     ...reportRoutes(parts),
-    ...setupRoutes({ ...parts, disconnect }),
+    ...setupRoutes(parts),
+    ...teamRoutes(parts),
     ...attachRoutes(parts.attached),
   ];
-  const app = new Hono();
+  const app = new Hono<{ Bindings: HttpBindings }>();
   const api = app.basePath("/api");
 
+  function setCookies(context: Context, reply: Headers | undefined): void {
+    for (const cookie of reply ? access.cookiesFor(context.req.raw.headers, reply) : [])
+      context.header("set-cookie", cookie, { append: true });
+  }
+
   /** The caller and their body, or the reason that they are turned away. */
-  async function admit(context: Context, scope?: TokenScope): Promise<Result<Caller & { body: unknown }>> {
-    const caller = await access.identify(context.req.raw.headers, !["GET", "HEAD"].includes(context.req.method), scope);
+  async function admit(context: Context, rule: Rule, scope?: TokenScope): Promise<Result<Caller & { body: unknown }>> {
+    const { req } = context;
+    const caller = await access.identify(req.raw.headers, !["GET", "HEAD"].includes(req.method), scope);
     if (caller.error) return caller;
+    // PostgreSQL refuses NUL. Only a search takes text that is not an id.
+    if (req.url.replace(/[?&]q=[^&]*/, "").includes("%00")) return refuse("not_found", "No id has NUL in it.");
+    const refusal = await refuseCaller(store, caller.value, rule, req.param("id"));
+    if (refusal) return refusal;
     const body = await readBody(context, LIMITS.bodyBytes);
     return body.error ? body : accept({ ...caller.value, body: body.value });
   }
@@ -98,43 +97,57 @@ export function createApi(parts: ApiParts, log: Logger) {
   let description: object | undefined;
   api.get("/openapi.json", (context) => send(context, accept((description ??= openApi(routes)))));
   api.get("/health", (context) => send(context, accept({ status: "ok" })));
-  api.post("/login", async (context) => {
-    const body = await readBody(context, LOGIN_BYTES);
-    const login = body.error ? body : parse(Login, body.value);
-    if (login.error) return send(context, login);
-    const signedIn = await access.signIn(
-      login.value.token,
-      context.req.raw.headers,
-      getConnInfo(context).remote.address ?? "",
-    );
-    return send(context, signedIn.error ? signedIn : { value: {}, headers: signedIn.value });
+
+  api.get("/login", async (context) => send(context, accept(await parts.signIn.ways())));
+  for (const [path, enter] of Object.entries(signInRoutes(parts))) {
+    api.post(path, async (context) => {
+      const body: Result<unknown> =
+        access.refuseOrigin(context.req.raw.headers, false) ?? (await readBody(context, LOGIN_BYTES));
+      if (body.error) return send(context, body);
+      const reply = await enter(body.value, proxyAddress(context.env.incoming, parts.trustedProxies()));
+      setCookies(context, reply.headers);
+      return send(context, reply);
+    });
+  }
+  api.get(OIDC_CALLBACK, async (context) => {
+    const finished = await parts.oidc.finish(context.req.raw);
+    if (finished.error) return send(context, finished);
+    setCookies(context, finished.value);
+    return context.redirect(finished.value.get("location") ?? "/login?error=unknown");
   });
 
-  for (const { method, path, scope, handle } of routes) {
+  for (const { method, path, rule, scope, handle } of routes) {
     api.on(method, path, async (context) => {
-      const call = await admit(context, scope);
+      const call = await admit(context, rule, scope);
       if (call.error) return send(context, call);
       const { req } = context;
-      // PostgreSQL refuses NUL. Only a search takes text that is not an id.
-      if (req.url.replace(/[?&]q=[^&]*/, "").includes("%00"))
-        return send(context, refuse("not_found", "No id has NUL in it."));
       const param = (name: string) => req.param(name) ?? "";
-      const here = () => whileHere(req.raw, call.value.credential);
-      return send(
-        context,
-        await handle({ ...call.value, query: req.query(), param, request: req.raw, whileHere: here }),
-      );
+      let stay: Stay | undefined;
+      const whileHere = () => (stay = access.stay(call.value, req.raw.signal)).signal;
+      // A stream's stay begins after this, and ends when its client leaves.
+      const reply = await handle({ ...call.value, query: req.query(), param, whileHere }).finally(() => stay?.end());
+      setCookies(context, reply.headers);
+      return send(context, reply);
     });
   }
 
   app.all("/mcp", async (context) => {
-    const call = await admit(context, "mcp");
+    const call = await admit(context, ["operator", "attached"], "mcp");
     if (call.error) return send(context, call);
     // The server has nothing to say unasked, and keeps no session.
     if (context.req.method !== "POST") return context.body(null, 405, { allow: "POST" });
-    const { credential, label: name, body } = call.value;
+    const { credential, label: name, member, body } = call.value;
+    const { raw } = context.req;
     const agents = () => installation.agents(installation.workspaces[0] ?? "");
-    return (await import("./mcp")).serveMcp(context.req.raw, body, { credential, name }, parts.hosts, agents);
+    const stay = () => access.stay(call.value, raw.signal);
+    return (await import("./mcp")).serveMcp(
+      raw,
+      body,
+      { credential, name, account: member.id },
+      parts.hosts,
+      agents,
+      stay,
+    );
   });
 
   app.notFound(async (context) => {

@@ -8,15 +8,17 @@ export function attachRoutes(attached: Attached): Route[] {
   return [
     route(
       "POST /attach/tasks",
+      ["operator", "attached"],
       {
         scope,
         doc: ["registerTask", "Register a task that runs in your own process", attach.Standing],
         body: attach.Registration,
       },
-      ({ credential, body }) => attached.register(credential, body),
+      ({ credential, member, body }) => attached.register(credential, member.id, body),
     ),
     route(
       "POST /attach/tasks/:id/reports",
+      ["operator", "attached"],
       {
         scope,
         doc: ["report", "Report what it has done, and take its messages or finish", attach.Mail],
@@ -26,23 +28,25 @@ export function attachRoutes(attached: Attached): Route[] {
     ),
     route(
       "GET /attach/tasks/:id",
+      ["operator", "attached"],
       {
         scope,
         doc: ["watchTask", "Wait for a pause, a resume or a cancel", attach.Standing],
         query: attach.WatchQuery,
       },
-      ({ credential, param, query, request }) => attached.watch(credential, param("id"), query, request.signal),
+      ({ credential, param, query, whileHere }) => attached.watch(credential, param("id"), query, whileHere()),
     ),
     route(
       "POST /attach/tasks/:id/questions",
+      ["operator", "attached"],
       {
         scope,
         doc: ["ask", "Ask a question, and wait for its answer", Question],
         body: attach.NewQuestion,
         query: attach.WatchQuery.pick({ wait: true }),
       },
-      ({ credential, param, body, query, request }) =>
-        attached.ask(credential, param("id"), body, query.wait, request.signal),
+      ({ credential, param, body, query, whileHere }) =>
+        attached.ask(credential, param("id"), body, query.wait, whileHere()),
     ),
   ];
 }

@@ -2,6 +2,7 @@ import { Server } from "@modelcontextprotocol/sdk/server/index.js";
 import { WebStandardStreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/webStandardStreamableHttp.js";
 import { CallToolRequestSchema, ListToolsRequestSchema } from "@modelcontextprotocol/sdk/types.js";
 import manifest from "@/package.json" with { type: "json" };
+import type { Stay } from "@/server/auth/access";
 import type { Agent } from "@/server/core/vocabulary";
 import { rosterText } from "@/server/core/wording";
 import type { Client, Hosts } from "@/server/drivers/mcp/hosts";
@@ -19,6 +20,7 @@ export async function serveMcp(
   client: Client,
   hosts: Hosts,
   agents: () => Agent[],
+  stay: () => Stay,
 ): Promise<Response> {
   const instructions = `Tiller runs subagents for you, which people can watch and steer too. ${ADVICE}`;
   const server = new Server(
@@ -46,9 +48,11 @@ export async function serveMcp(
         params: { progressToken, progress: (progress += 1) },
       }).catch(() => {});
     }, PROGRESS_MS);
+    const { signal, end } = stay();
     const { outcome, output } = await hosts
-      .call(client, tool, params.arguments ?? {}, request.signal)
-      .finally(() => clearInterval(ticker));
+      .call(client, tool, params.arguments ?? {}, signal)
+      .finally(() => clearInterval(ticker))
+      .finally(end);
     return { isError: outcome !== "ok", content: [{ type: "text", text: output }] };
   });
 

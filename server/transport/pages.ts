@@ -4,7 +4,7 @@ import { fromNodeHeaders } from "better-auth/node";
 import type { Access } from "@/server/auth/access";
 import { sendRefusal } from "./http";
 
-const PUBLIC = /^\/(login|icon[\w-]*\.(svg|png)|manifest\.json|notifications\.js|_next\/static\/.*)$/;
+const PUBLIC = /^\/(login|join|icon[\w-]*\.(svg|png)|manifest\.json|notifications\.js|_next\/static\/.*)$/;
 
 function contentPolicy(nonce: string, dev: boolean): string {
   return [

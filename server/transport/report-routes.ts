@@ -3,6 +3,7 @@ import { ExportQuery, OverviewQuery, SearchQuery, StreamQuery, StretchQuery } fr
 import { accept, noSuchTask } from "@/server/core/refusal";
 import { Event, listOf, Message, Question, StreamFrame, Task } from "@/server/core/shapes";
 import type { TaskState } from "@/server/core/state";
+import { privateTo, sees } from "@/server/core/team";
 import type { Bus } from "@/server/live/bus";
 import type { Drafts } from "@/server/live/drafts";
 import { exportJson, exportMarkdown } from "@/server/reports/export";
@@ -43,36 +44,44 @@ export function reportRoutes(sources: Sources): Route[] {
   }
 
   return [
-    route("GET /overview", { query: OverviewQuery }, async ({ query }) => accept(await readOverview(store, query))),
+    route("GET /overview", ["viewer", "runs"], { query: OverviewQuery }, async ({ member, query }) =>
+      accept(await readOverview(store, member, query)),
+    ),
     route(
       "GET /search",
+      ["viewer", "runs"],
       { doc: ["search", "Search all transcripts", listOf(Hit)], query: SearchQuery },
-      async ({ query }) => accept({ items: await search.find(query.q), next: null }),
+      async ({ member, query }) => accept({ items: await search.find(member, query.q), next: null }),
     ),
     route(
       "GET /stream",
+      ["viewer", "runs"],
       {
         doc: ["streamEvents", "Follow events as they happen", StreamFrame],
         type: "text/event-stream",
         query: StreamQuery,
       },
-      ({ query, whileHere }) => {
+      ({ member, query, whileHere }) => {
         const follow = (top: TaskState | null) => ({
           value: null,
-          frames: () => streamOf(sources, top, query, whileHere()),
+          frames: () => streamOf(sources, member, top, query, whileHere()),
         });
-        return query.task === undefined ? follow(null) : about(query.task, follow);
+        if (query.task === undefined) return follow(null);
+        return about(query.task, (top) => (sees(member, privateTo(top)) ? follow(top) : noSuchTask(top.id)));
       },
     ),
-    route("GET /tasks/:id/transcript", { query: StretchQuery }, ({ param, query }) =>
+    route("GET /tasks/:id/transcript", ["viewer", "task"], { query: StretchQuery }, ({ param, query }) =>
       about(param("id"), (task) => readStretch(store, task, query)),
     ),
-    route("GET /tasks/:id/timeline", {}, ({ param }) =>
+    route("GET /tasks/:id/timeline", ["viewer", "task"], {}, ({ param }) =>
       about(param("id"), async (task) => accept({ lanes: await timelines.lanesUnder(task) })),
     ),
-    route("GET /tasks/:id/requests/:step", {}, ({ param }) => readRequest(store, param("id"), numberIn(param("step")))),
+    route("GET /tasks/:id/requests/:step", ["viewer", "task"], {}, ({ param }) =>
+      readRequest(store, param("id"), numberIn(param("step"))),
+    ),
     route(
       "GET /tasks/:id/export",
+      ["viewer", "task"],
       { doc: ["exportTask", "Export a task and all under it, as JSON or as Markdown", Export], query: ExportQuery },
       ({ param, query }) =>
         about(param("id"), (task) => {

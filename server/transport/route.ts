@@ -2,13 +2,13 @@ import type { z } from "zod";
 import type { Caller } from "@/server/auth/access";
 import { parse, type TokenScope } from "@/server/core/inputs";
 import type { Result } from "@/server/core/refusal";
+import { refuseRole, type About, type Rule } from "./guard";
 
 type Call<Body, Query> = Caller & {
   body: Body;
   query: Query;
   param: (name: string) => string;
-  request: Request;
-  /** Gives a signal that aborts when the caller leaves, or their credential ends. */
+  /** Gives a signal that aborts when the caller leaves, or their credential ends or their role changes. */
   whileHere: () => AbortSignal;
 };
 
@@ -25,6 +25,8 @@ export type Reply = Result<unknown> & {
 type Description<Body = unknown, Query = unknown> = {
   body?: z.ZodType<Body>;
   query?: z.ZodType<Query>;
+  /** A body that only an owner may send. */
+  forOwners?: (body: NoInfer<Body>) => boolean;
   /** The narrower token that may call it too. */
   scope?: TokenScope;
   /** Makes it part of the public API. */
@@ -35,21 +37,31 @@ type Description<Body = unknown, Query = unknown> = {
   type?: string;
 };
 
-export type Route = Description & {
+export type Route = Omit<Description, "forOwners"> & {
+  rule: Rule;
   method: "GET" | "POST" | "PATCH" | "DELETE";
   path: string;
   handle: (call: Call<unknown, unknown>) => Promise<Reply>;
 };
 
+/** A path with the id of a task or a question cannot be declared as anything else. */
+type AboutOf<Line> = Line extends `${string} /tasks/:id${string}`
+  ? "task"
+  : Line extends `${string} /questions/:id${string}`
+    ? "question"
+    : Exclude<About, "task" | "question">;
+
 /** One request of the API, for a signed-in caller. Its handler gets only input that passed the schemas. */
-export function route<Body = undefined, Query = undefined>(
-  request: `${Route["method"]} /${string}`,
+export function route<Line extends `${Route["method"]} /${string}`, Body = undefined, Query = undefined>(
+  request: Line,
+  rule: Rule<AboutOf<Line>>,
   schemas: Description<Body, Query>,
   handler: (call: Call<Body, Query>) => Reply | Promise<Reply>,
 ): Route {
   const [method, path] = request.split(" ") as [Route["method"], string];
   return {
     ...schemas,
+    rule,
     method,
     path,
     async handle(call) {
@@ -57,7 +69,8 @@ export function route<Body = undefined, Query = undefined>(
       if (body?.error) return body;
       const query = schemas.query && parse(schemas.query, call.query);
       if (query?.error) return query;
-      return handler({ ...call, body: body?.value as Body, query: query?.value as Query });
+      const refusal = body && schemas.forOwners?.(body.value) && refuseRole(call.member, "owner");
+      return refusal || handler({ ...call, body: body?.value as Body, query: query?.value as Query });
     },
   };
 }

@@ -1,8 +1,7 @@
 import { z } from "zod";
-import type { Access } from "@/server/auth/access";
-import { NewToken, Nothing, PushAddress, PushSubscription, TokenScope } from "@/server/core/inputs";
+import { Nothing, PushAddress, PushSubscription } from "@/server/core/inputs";
 import { accept, refuse, type Result } from "@/server/core/refusal";
-import { listOf, Task } from "@/server/core/shapes";
+import { Task } from "@/server/core/shapes";
 import { DEMO_ORDER } from "@/server/demo/agents";
 import { laySample } from "@/server/demo/sample";
 import type { Installation } from "@/server/installation";
@@ -13,14 +12,6 @@ import { route, type Route } from "./route";
 import { firstTime } from "./task-routes";
 
 const names = z.array(z.string());
-const Token = z.object({
-  id: z.string(),
-  name: z.string(),
-  scope: TokenScope,
-  start: z.string(),
-  createdAt: z.string(),
-  usedAt: z.string().nullable(),
-});
 const Delivery = z.object({ to: z.string(), error: z.string().nullable() });
 const Setup = z.looseObject({
   defaultModel: z.string().nullable(),
@@ -37,37 +28,38 @@ export type Parts = {
   /** This server's host, if it runs tasks. */
   host: string | undefined;
   tasks: TaskService;
-  access: Access;
   push: Push;
   notifier: Notifier;
   checkMcpServer: (name: string) => Promise<Result<{ tools: string[] }>>;
   sandboxFault: () => Promise<string | null>;
-  disconnect: (credential: string) => void;
 };
 
 export function setupRoutes({
   installation,
   host,
   tasks,
-  access,
   push,
   notifier,
   checkMcpServer,
   sandboxFault,
-  disconnect,
 }: Parts): Route[] {
   const nothing = { body: Nothing };
   return [
     route(
       "GET /setup",
+      ["viewer", "server"],
       { doc: ["getSetup", "Get the providers, agents and folders, and the problems in their files", Setup] },
       () => accept(installation.describe()),
     ),
-    route("POST /setup/reload", { ...nothing, doc: ["reloadSetup", "Read the configuration again", Setup] }, () =>
-      accept(installation.reload()),
+    route(
+      "POST /setup/reload",
+      ["operator", "server"],
+      { ...nothing, doc: ["reloadSetup", "Read the configuration again", Setup] },
+      () => accept(installation.reload()),
     ),
     route(
       "GET /sandbox",
+      ["viewer", "server"],
       {
         doc: [
           "checkSandbox",
@@ -79,11 +71,13 @@ export function setupRoutes({
     ),
     route(
       "POST /providers/:name/check",
+      ["operator", "server"],
       { ...nothing, doc: ["checkProvider", "Connect to a provider, and list its models", z.object({ models: names })] },
       ({ param }) => installation.modelsOf(param("name")),
     ),
     route(
       "POST /demo",
+      ["operator", "runs"],
       { ...nothing, doc: ["startDemo", "Start the demo", Task], created: 201 },
       async ({ person }) => {
         if (!host)
@@ -92,32 +86,16 @@ export function setupRoutes({
         return firstTime(201, await tasks.start(person, { ...DEMO_ORDER, workspace: installation.demoFolder, host }));
       },
     ),
-    route("GET /tokens", { doc: ["listTokens", "List API tokens", listOf(Token)] }, async () =>
-      accept({ items: await access.tokens.list(), next: null }),
+    route("GET /push", ["viewer", "server"], {}, () => accept({ publicKey: push.publicKey })),
+    route("POST /push", ["viewer", "keys"], { body: PushSubscription }, ({ member, body }) =>
+      push.subscribe(member.id, body),
     ),
-    route(
-      "POST /tokens",
-      {
-        doc: ["createToken", "Make an API token", z.object({ id: z.string(), token: z.string() })],
-        created: 201,
-        body: NewToken,
-      },
-      async ({ body, credential }) => ({
-        ...(await access.tokens.create(body, credential)),
-        status: 201,
-      }),
+    route("DELETE /push", ["viewer", "server"], { body: PushAddress }, ({ member, body }) =>
+      push.unsubscribe(member.id, body.endpoint),
     ),
-    route("DELETE /tokens/:id", { doc: ["revokeToken", "Revoke an API token", Nothing] }, async ({ param }) => {
-      const revoked = await access.tokens.revoke(param("id"));
-      if (revoked.error) return revoked;
-      disconnect(revoked.value);
-      return accept({});
-    }),
-    route("GET /push", {}, () => accept({ publicKey: push.publicKey })),
-    route("POST /push", { body: PushSubscription }, ({ body }) => push.subscribe(body)),
-    route("DELETE /push", { body: PushAddress }, ({ body }) => push.unsubscribe(body.endpoint)),
     route(
       "POST /notifications/test",
+      ["owner", "server"],
       {
         ...nothing,
         doc: ["testNotifications", "Send a test notification everywhere", z.object({ items: z.array(Delivery) })],
@@ -126,16 +104,12 @@ export function setupRoutes({
     ),
     route(
       "POST /mcp-servers/:name/check",
+      ["owner", "server"],
       {
         ...nothing,
         doc: ["checkMcpServer", "Connect to an MCP server, and list its tools", z.object({ tools: names })],
       },
       ({ param }) => checkMcpServer(param("name")),
     ),
-    route("POST /logout", nothing, async ({ request, credential }) => {
-      const headers = await access.signOut(request.headers);
-      disconnect(credential);
-      return { value: {}, headers };
-    }),
   ];
 }

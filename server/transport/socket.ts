@@ -1,25 +1,32 @@
 import type { Server as HttpServer, IncomingMessage } from "node:http";
 import { fromNodeHeaders } from "better-auth/node";
-import { Server } from "socket.io";
-import type { Access } from "@/server/auth/access";
+import { LRUCache } from "lru-cache";
+import { Server, type Socket } from "socket.io";
+import type { Access, Caller, Stay } from "@/server/auth/access";
 import type { TaskEvent } from "@/server/core/events";
 import { Id } from "@/server/core/inputs";
 import { forScreen, type ClientFrames, type DraftPatch, type ServerFrames, type TasksFrame } from "@/server/core/live";
 import type { TaskState } from "@/server/core/state";
+import { limitOf, privateTo, sees } from "@/server/core/team";
 import { summaryOf } from "@/server/core/views";
 import type { Bus } from "@/server/live/bus";
 import type { Drafts } from "@/server/live/drafts";
+import { Lookers, type Looks } from "@/server/live/lookers";
+import type { Store } from "@/server/store/store";
+import { Audiences, type Audience } from "./audiences";
 
 const TICK_MS = 40;
 const PULSE_MS = 3000;
 const MOST_WATCHED = 16;
 
 const taskRoom = (id: string): string => `task:${id}`;
-const credentialRoom = (credential: string): string => `credential:${credential}`;
+
+type Parts = { access: Access; bus: Bus; drafts: Drafts; store: Store };
+type Heard = NonNullable<TasksFrame["heard"]>;
 
 /** Feeds browsers: each tick, one frame with every changed task, and one for each watched transcript that has news. */
-export function attachSocket(http: HttpServer, { access, bus, drafts }: { access: Access; bus: Bus; drafts: Drafts }) {
-  const credentials = new WeakMap<IncomingMessage, string>();
+export function attachSocket(http: HttpServer, { access, bus, drafts, store }: Parts) {
+  const callers = new WeakMap<IncomingMessage, Caller>();
   const io = new Server<ClientFrames, ServerFrames>(http, {
     transports: ["websocket"],
     serveClient: false,
@@ -32,23 +39,53 @@ export function attachSocket(http: HttpServer, { access, bus, drafts }: { access
       if (access.refuseHost(request.headers.host)) return answer("forbidden", false);
       access.identify(fromNodeHeaders(request.headers), true).then(
         (caller) => {
-          if (!caller.error) credentials.set(request, caller.value.credential);
+          if (!caller.error) callers.set(request, caller.value);
           answer(caller.error?.code, !caller.error);
         },
         () => answer("unavailable", false),
       );
     },
   });
+  const audiences = new Audiences(io);
+
+  // A page connects again by itself, and is then let in as what it has become, or not at all.
+  const stays = new WeakMap<IncomingMessage, Stay>();
+  io.engine.on("connection", (connection: Socket["conn"]) => {
+    const caller = callers.get(connection.request);
+    if (!caller) return connection.close();
+    const stay = access.stay(caller);
+    stays.set(connection.request, stay);
+    stay.signal.addEventListener("abort", () => connection.close());
+    connection.on("close", stay.end);
+  });
 
   const changed = new Map<string, TaskState>();
   const news = new Map<string, TaskEvent[]>();
   /** The tasks that are on some screen. */
   const watched = new Map<string, { read: () => DraftPatch | null; stop: () => void }>();
+  /** Whom the tasks that stream are private to. One that is not here yet is left out for all but the owners. */
+  const privacy = new LRUCache<string, { only: string | null }>({ max: 20_000 });
   let tick: NodeJS.Timeout | undefined;
 
-  let frames = 0;
+  const watchersOf = (taskId: string) =>
+    [...(io.sockets.adapter.rooms.get(taskRoom(taskId)) ?? [])].flatMap((id) => {
+      const socket = io.sockets.sockets.get(id);
+      const stay = socket && stays.get(socket.request);
+      return stay ? { socket, member: stay.caller.member } : [];
+    });
+  const lookers = new Lookers(
+    bus,
+    (): Looks =>
+      [...watched.keys()].flatMap((taskId) =>
+        watchersOf(taskId).map(({ member: { id, name } }): Looks[number] => [taskId, { id, name }]),
+      ),
+    (taskId, people) => io.to(taskRoom(taskId)).emit("lookers", { taskId, people }),
+  );
 
-  function flush(heard?: TasksFrame["heard"]): void {
+  const heardBy = (audience: Audience, heard: Heard): Heard =>
+    Object.fromEntries(Object.entries(heard).filter(([id]) => audience.sees(privacy.get(id)?.only)));
+
+  function flush(heard?: Heard): void {
     clearTimeout(tick);
     tick = undefined;
     for (const [taskId, events] of news) {
@@ -59,13 +96,13 @@ export function attachSocket(http: HttpServer, { access, bus, drafts }: { access
         output: drafts.output(taskId),
       });
     }
-    if (changed.size > 0 || heard)
-      io.emit("tasks", {
-        number: (frames += 1),
-        tasks: [...changed.values()].map(summaryOf),
-        heard,
-        outage: bus.outage,
-      });
+    const summaries = [...changed.values()].map(summaryOf);
+    const accounts = [...summaries.map(privateTo), ...Object.keys(heard ?? {}).map((id) => privacy.get(id)?.only)];
+    for (const audience of audiences.given(accounts)) {
+      const tasks = summaries.filter((task) => audience.sees(privateTo(task)));
+      if (tasks.length > 0 || heard)
+        audiences.send(audience, { tasks, heard: heard && heardBy(audience, heard), outage: bus.outage });
+    }
     news.clear();
     changed.clear();
   }
@@ -76,20 +113,31 @@ export function attachSocket(http: HttpServer, { access, bus, drafts }: { access
     tick ??= setTimeout(flush, TICK_MS);
   }
 
+  async function look(taskId: string): Promise<TaskState | null> {
+    const task = await store.state(taskId).catch(() => null);
+    if (task) privacy.set(taskId, { only: privateTo(task) });
+    return task;
+  }
+
   /** A frame even when nothing has changed, from which a page can tell that it has missed one. */
   function pulse(): void {
     if (io.sockets.sockets.size === 0) return;
     const heard = drafts.heard();
-    for (const taskId of Object.keys(heard)) addNews(taskId, []);
+    for (const taskId of Object.keys(heard)) {
+      addNews(taskId, []);
+      if (audiences.hasTeam && !privacy.has(taskId)) void look(taskId);
+    }
     flush(heard);
   }
   const pulses = setInterval(pulse, PULSE_MS);
 
-  // No frame can say that a task is gone, so this skips a number, and every page loads afresh.
-  bus.on("deleted", () => {
-    frames += 1;
-    changed.clear();
-    pulse();
+  // No frame can say that a task is gone, so this skips a number, and the pages that could have it load afresh.
+  bus.on("deleted", ({ ids, privateTo: only }) => {
+    for (const id of ids) for (const known of [changed, privacy]) known.delete(id);
+    for (const audience of audiences.given([only]).filter((each) => each.sees(only))) {
+      audience.number += 1;
+      audiences.send(audience, { tasks: [], outage: bus.outage });
+    }
   });
   io.sockets.adapter
     .on("create-room", (room: string) => {
@@ -100,35 +148,57 @@ export function attachSocket(http: HttpServer, { access, bus, drafts }: { access
       const [, id = ""] = /^task:(.*)/.exec(room) ?? [];
       watched.get(id)?.stop();
       watched.delete(id);
-    });
+    })
+    .on("join-room", () => lookers.changedHere())
+    .on("leave-room", () => lookers.changedHere());
 
   function hear(task: TaskState, events: TaskEvent[]): void {
+    const only = privateTo(task);
+    privacy.set(task.id, { only });
+    // It may have the id of a deleted task that is still on a screen.
+    for (const { socket, member } of only ? watchersOf(task.id) : [])
+      if (!sees(member, only)) void socket.leave(taskRoom(task.id));
     changed.set(task.id, task);
     addNews(task.id, events);
     tick ??= setTimeout(flush, TICK_MS);
   }
 
   io.on("connection", (socket) => {
+    const member = stays.get(socket.request)?.caller.member;
+    if (!member) return void socket.disconnect(true);
     const unsubscribe = bus.subscribeToAll(hear);
     socket.on("disconnect", () => io.sockets.sockets.size === 0 && unsubscribe());
-    void socket.join(credentialRoom(credentials.get(socket.request) ?? ""));
-    socket.emit("tasks", { number: frames, tasks: [], heard: drafts.heard(), outage: bus.outage });
-    socket.on("watch", (taskId) => {
-      if (!Id.safeParse(taskId).success || socket.rooms.size > MOST_WATCHED + 2) return;
+    void socket.join(audiences.roomsOf(member));
+    const audience = audiences.of(member);
+    const heard = heardBy(audience, drafts.heard());
+    socket.emit("tasks", { number: audience.number, tasks: [], heard, outage: bus.outage });
+
+    const wanted = new Set<string>();
+    const watch = async (taskId: string): Promise<void> => {
+      if (limitOf(member) !== null) {
+        const task = await look(taskId);
+        if (!task || !sees(member, privateTo(task)) || !wanted.has(taskId) || !socket.connected) return;
+      }
       void socket.join(taskRoom(taskId));
       socket.emit("transcript", { taskId, events: [], draft: drafts.reader(taskId)(), output: drafts.output(taskId) });
+      socket.emit("lookers", { taskId, people: lookers.at(taskId) });
+    };
+    socket.on("watch", (taskId) => {
+      if (!Id.safeParse(taskId).success || (wanted.size >= MOST_WATCHED && !wanted.has(taskId))) return;
+      wanted.add(taskId);
+      void watch(taskId);
     });
     socket.on("unwatch", (taskId) => {
-      if (Id.safeParse(taskId).success) void socket.leave(taskRoom(taskId));
+      if (wanted.delete(taskId)) void socket.leave(taskRoom(taskId));
     });
   });
 
   return {
-    disconnect: (credential: string) => io.in(credentialRoom(credential)).disconnectSockets(true),
     close(): void {
       clearTimeout(tick);
       clearInterval(pulses);
       io.engine.close();
+      lookers.close();
     },
   };
 }

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { Auth } from "@/server/auth";
 import * as input from "@/server/core/inputs";
 import { accept, refuse } from "@/server/core/refusal";
 import { Event, Failure, listOf, Message, Question, Task } from "@/server/core/shapes";
@@ -15,12 +16,13 @@ const Changed = z.object({ tasks: z.int().describe("How many it changed") });
 export const firstTime = (status: 201 | 202, once: Once<unknown>): Reply =>
   once.error ? once : { value: once.value.item, ...(!once.value.repeated && { status }) };
 
-export function taskRoutes(tasks: TaskService): Route[] {
+export function taskRoutes(tasks: TaskService, audit: Auth["audit"]): Route[] {
   const { store } = tasks;
   const nothing = { body: input.Nothing };
   return [
     route(
       "POST /tasks",
+      ["operator", "runs"],
       { doc: ["startTask", "Start a task", Task], created: 201, body: input.NewTask },
       async ({ person, body }) => {
         const fault = body.outputSchema && faultInSchema(body.outputSchema);
@@ -31,18 +33,23 @@ export function taskRoutes(tasks: TaskService): Route[] {
     ),
     route(
       "GET /tasks",
+      ["viewer", "runs"],
       { doc: ["listTasks", "List tasks, oldest first", listOf(Task)], query: input.TaskQuery },
-      async ({ query }) => accept(await store.tasks(query)),
+      async ({ member, query }) => accept(await store.tasks(member, query)),
     ),
-    route("GET /tasks/:id", { doc: ["getTask", "Get a task", Task] }, ({ param }) => tasks.task(param("id"))),
+    route("GET /tasks/:id", ["viewer", "task"], { doc: ["getTask", "Get a task", Task] }, ({ param }) =>
+      tasks.task(param("id")),
+    ),
     route(
       "GET /tasks/:id/events",
+      ["viewer", "task"],
       { doc: ["listEvents", "List a task's events", listOf(Event)], query: input.EventQuery },
       ({ param, query }) =>
         tasks.about(param("id"), () => store.eventPage(param("id"), Math.max(query.after, query.cursor))),
     ),
     route(
       "GET /tasks/:id/outputs/:seq",
+      ["viewer", "task"],
       { doc: ["getOutput", "Get the whole result of a call", z.object({ output: z.string() })] },
       async ({ param }) => {
         const output = await store.output(param("id"), numberIn(param("seq")));
@@ -52,16 +59,18 @@ export function taskRoutes(tasks: TaskService): Route[] {
 
     route(
       "POST /tasks/:id/messages",
+      ["operator", "task"],
       { doc: ["sendMessage", "Steer a task", Message], created: 202, body: input.NewMessage, query: input.WaitQuery },
-      async ({ person, param, body, query, request }) => {
+      async ({ person, param, body, query, whileHere }) => {
         const sent = await tasks.send(person, param("id"), body);
         if (sent.error || query.wait === 0) return firstTime(202, sent);
-        const signal = AbortSignal.any([request.signal, AbortSignal.timeout(Math.ceil(query.wait * 1000))]);
+        const signal = AbortSignal.any([whileHere(), AbortSignal.timeout(Math.ceil(query.wait * 1000))]);
         return firstTime(202, accept({ ...sent.value, item: await tasks.receipt(sent.value.item, signal) }));
       },
     ),
     route(
       "GET /tasks/:id/messages",
+      ["viewer", "task"],
       {
         doc: ["listMessages", "List a task's messages, in the order accepted", listOf(Message)],
         query: input.PageQuery,
@@ -70,95 +79,140 @@ export function taskRoutes(tasks: TaskService): Route[] {
     ),
     route(
       "GET /tasks/:id/messages/:message",
+      ["viewer", "task"],
       { doc: ["getMessage", "Get a message and its receipt", Message] },
       ({ param }) => tasks.message(param("id"), param("message")),
     ),
     route(
       "PATCH /tasks/:id/messages/:message",
+      ["operator", "task"],
       { doc: ["editMessage", "Edit a queued message", Message], body: input.MessageEdit },
-      ({ param, body }) => tasks.edit(param("id"), param("message"), body),
+      ({ person, param, body }) => tasks.edit(person, param("id"), param("message"), body),
     ),
     route(
       "DELETE /tasks/:id/messages/:message",
+      ["operator", "task"],
       { doc: ["withdrawMessage", "Withdraw a queued message", Message] },
-      ({ param }) => tasks.withdraw(param("id"), param("message")),
+      ({ person, param }) => tasks.withdraw(person, param("id"), param("message")),
     ),
     route(
       "POST /broadcasts",
+      ["operator", "runs"],
       { doc: ["broadcast", "Send one message to several tasks", Receipts], body: input.Broadcast },
-      async ({ person, body }) => accept({ items: await tasks.broadcast(person, body) }),
+      async ({ member, body }) => accept({ items: await tasks.broadcast(member, body) }),
     ),
 
     route(
       "GET /questions",
+      ["viewer", "runs"],
       { doc: ["listQuestions", "List questions, oldest first", listOf(Question)], query: input.QuestionQuery },
-      async ({ query }) => accept(await store.questionPage(query)),
+      async ({ member, query }) => accept(await store.questionPage(member, query)),
     ),
-    route("GET /questions/:id", { doc: ["getQuestion", "Get a question", Question] }, ({ param }) =>
-      tasks.question(param("id")),
+    route(
+      "GET /questions/:id",
+      ["viewer", "question"],
+      { doc: ["getQuestion", "Get a question", Question] },
+      ({ param }) => tasks.question(param("id")),
     ),
     route(
       "POST /questions/:id/answer",
-      { doc: ["answerQuestion", "Answer a question, an approval or a limit", Question], body: input.NewAnswer },
+      ["operator", "question"],
+      {
+        doc: ["answerQuestion", "Answer a question, an approval or a limit", Question],
+        body: input.NewAnswer,
+        forOwners: ({ rule, always }) => rule !== undefined || always === true,
+      },
       ({ person, param, body }) => tasks.answer(person, param("id"), body),
     ),
     route(
       "POST /questions/:id/take-over",
+      ["operator", "question"],
       { ...nothing, doc: ["takeOverQuestion", "Move a question from a parent agent to people", Question] },
       ({ param }) => tasks.takeOver(param("id")),
     ),
 
-    route("GET /rules", { doc: ["listRules", "List the rules made from approvals", listOf(Rule)] }, async () =>
-      accept({ items: await store.rules(), next: null }),
+    route(
+      "GET /rules",
+      ["owner", "server"],
+      { doc: ["listRules", "List the rules made from approvals", listOf(Rule)] },
+      async () => accept({ items: await store.rules(), next: null }),
     ),
-    route("DELETE /rules/:id", { doc: ["revokeRule", "Revoke a rule", input.Nothing] }, ({ param }) =>
-      tasks.revokeRule(param("id")),
+    route(
+      "DELETE /rules/:id",
+      ["owner", "server"],
+      { doc: ["revokeRule", "Revoke a rule", input.Nothing] },
+      async ({ person, param }) => {
+        const revoked = await tasks.revokeRule(param("id"));
+        if (revoked.error) return revoked;
+        await audit.add(person, "rule.revoked", revoked.value.rule);
+        return accept({});
+      },
     ),
 
     route(
       "POST /tasks/:id/cancel",
+      ["operator", "task"],
       { doc: ["cancelTask", "Cancel a task and all under it", Task], body: input.Cancellation },
       ({ person, param, body }) =>
         tasks.control(param("id"), { type: "cancel", by: person, reason: body.reason ?? null }),
     ),
     route(
       "POST /tasks/:id/pause",
+      ["operator", "task"],
       { ...nothing, doc: ["pauseTask", "Hold a task and all under it at their next step", Task] },
       ({ person, param }) => tasks.control(param("id"), { type: "pause", by: person }),
     ),
     route(
       "POST /tasks/:id/resume",
+      ["operator", "task"],
       { ...nothing, doc: ["resumeTask", "Resume a task and all under it", Task] },
       ({ person, param }) => tasks.control(param("id"), { type: "resume", by: person }),
     ),
     route(
       "POST /tasks/:id/wrap-up",
+      ["operator", "task"],
       { ...nothing, doc: ["wrapUpTask", "Have a task write up what it has", Task] },
       ({ person, param }) => tasks.control(param("id"), { type: "wrapUp", by: person }),
     ),
     route(
       "POST /tasks/:id/continue",
+      ["operator", "task"],
       { doc: ["continueTask", "Run a finished task again, with its history", Task], body: input.Continuation },
       ({ person, param, body }) => tasks.continue(person, param("id"), body),
     ),
     route(
       "POST /tasks/:id/archive",
+      ["operator", "task"],
       { ...nothing, doc: ["archiveRun", "Archive a run that has ended", Task] },
       ({ param }) => tasks.archive(param("id"), true),
     ),
     route(
       "POST /tasks/:id/unarchive",
+      ["operator", "task"],
       { ...nothing, doc: ["unarchiveRun", "Restore a run from the archive", Task] },
       ({ param }) => tasks.archive(param("id"), false),
     ),
-    route("DELETE /tasks/:id", { doc: ["deleteRun", "Delete a run that has ended", input.Nothing] }, ({ param }) =>
-      tasks.delete(param("id")),
+    route(
+      "DELETE /tasks/:id",
+      ["operator", "task"],
+      { doc: ["deleteRun", "Delete a run that has ended", input.Nothing] },
+      async ({ person, param }) => {
+        const deleted = await tasks.delete(param("id"));
+        if (!deleted.error) await audit.add(person, "run.deleted", param("id"));
+        return deleted;
+      },
     ),
-    route("POST /pause", { ...nothing, doc: ["pauseAll", "Pause every live task", Changed] }, async ({ person }) =>
-      accept({ tasks: await tasks.controlAll({ type: "pause", by: person }) }),
+    route(
+      "POST /pause",
+      ["operator", "runs"],
+      { ...nothing, doc: ["pauseAll", "Pause every live task", Changed] },
+      async ({ member, person }) => accept({ tasks: await tasks.controlAll(member, { type: "pause", by: person }) }),
     ),
-    route("POST /resume", { ...nothing, doc: ["resumeAll", "Resume every paused task", Changed] }, async ({ person }) =>
-      accept({ tasks: await tasks.controlAll({ type: "resume", by: person }) }),
+    route(
+      "POST /resume",
+      ["operator", "runs"],
+      { ...nothing, doc: ["resumeAll", "Resume every paused task", Changed] },
+      async ({ member, person }) => accept({ tasks: await tasks.controlAll(member, { type: "resume", by: person }) }),
     ),
   ];
 }

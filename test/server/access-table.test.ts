@@ -1,73 +1,70 @@
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { request, type IncomingMessage } from "node:http";
-import { join } from "node:path";
+import { join as joinPath } from "node:path";
 import { io } from "socket.io-client";
 import { beforeAll, expect, test } from "vitest";
 import type { ClientFrames } from "@/server/core/live";
+import { Role } from "@/server/core/team";
 import { createApi } from "@/server/transport/api";
 import { ROOT, TOKEN } from "@/test/support/process";
 import { ask, type Actor } from "@/test/support/rig";
+import { join } from "@/test/support/team";
 import { sharedRig } from "@/test/support/use-rig";
+
+const each = (method: string, paths: string) => paths.split(/\s+/).map((path) => `${method} ${path}`);
+const ofTask = (method: string, paths: string) => paths.split(" ").map((path) => `${method} /tasks/:id/${path}`);
 
 /** Who may make each request. Something that is not listed here fails the first test. */
 const ROUTES = {
-  anyone: ["GET /health", "GET /openapi.json", "POST /login"],
+  anyone: [
+    ...each("GET", "/health /openapi.json /login /auth/callback/oidc"),
+    ...each("POST", "/login /login/link /login/join /login/reset /login/oidc"),
+  ],
   attach: [
-    "POST /attach/tasks",
-    "POST /attach/tasks/:id/reports",
     "GET /attach/tasks/:id",
-    "POST /attach/tasks/:id/questions",
+    ...each("POST", "/attach/tasks /attach/tasks/:id/reports /attach/tasks/:id/questions"),
   ],
   mcp: ["ALL /mcp"],
-  owner: [
-    "GET /questions/:id",
-    "GET /stream",
-    ...["/overview", "/search", "/setup", "/sandbox", "/push", "/questions", "/rules", "/tokens", "/tasks"].map(
-      (path) => `GET ${path}`,
-    ),
-    ...[
-      "",
-      "/events",
-      "/outputs/:seq",
-      "/messages",
-      "/messages/:message",
-      "/transcript",
-      "/timeline",
-      "/requests/:step",
-      "/export",
-    ].map((path) => `GET /tasks/:id${path}`),
-    ...[
-      "/tasks",
-      "/broadcasts",
-      "/demo",
-      "/pause",
-      "/resume",
-      "/setup/reload",
-      "/tokens",
-      "/push",
-      "/notifications/test",
-      "/logout",
-    ].map((path) => `POST ${path}`),
-    ...["messages", "cancel", "pause", "resume", "wrap-up", "continue", "archive", "unarchive"].map(
-      (verb) => `POST /tasks/:id/${verb}`,
-    ),
-    ...["/questions/:id/answer", "/questions/:id/take-over", "/providers/:name/check", "/mcp-servers/:name/check"].map(
-      (path) => `POST ${path}`,
-    ),
-    ...["/tasks/:id", "/tasks/:id/messages/:message", "/rules/:id", "/tokens/:id", "/push"].map(
-      (path) => `DELETE ${path}`,
-    ),
+  viewer: [
+    ...each("GET", "/me /overview /search /stream /setup /sandbox /push /questions /questions/:id /tasks /tasks/:id"),
+    ...ofTask("GET", "events outputs/:seq messages messages/:message transcript timeline requests/:step export"),
+    ...each("POST", "/push /me/password /me/oidc /logout"),
+    "PATCH /me",
+    "DELETE /push",
+  ],
+  operator: [
+    ...each("POST", "/tasks /broadcasts /demo /pause /resume /setup/reload /providers/:name/check"),
+    ...each("POST", "/questions/:id/answer /questions/:id/take-over"),
+    ...ofTask("POST", "messages cancel pause resume wrap-up continue archive unarchive"),
+    ...each("DELETE", "/tasks/:id /tasks/:id/messages/:message"),
     "PATCH /tasks/:id/messages/:message",
   ],
+  owner: [
+    ...each("GET", "/rules /tokens /people /invitations /audit"),
+    ...each("POST", "/tokens /invitations /people/:id/reset-link /notifications/test /mcp-servers/:name/check"),
+    ...each("DELETE", "/rules/:id /tokens/:id /people/:id /invitations/:id"),
+    "PATCH /people/:id",
+  ],
 };
-const ACTIONS = { owner: ["answerQuestion", "continueTask", "editMessage", "sendMessage", "withdrawMessage"] };
+const GUARDED = [...ROUTES.viewer, ...ROUTES.operator, ...ROUTES.owner, ...ROUTES.attach, ...ROUTES.mcp];
+const FORBIDDEN: Record<Role, string[]> = {
+  viewer: [...ROUTES.operator, ...ROUTES.owner, ...ROUTES.attach, ...ROUTES.mcp],
+  operator: ROUTES.owner,
+  owner: [],
+};
+/** These would give its holder access that outlasts it. */
+const NOT_BY_TOKEN = [
+  ...each("POST", "/push /me/password /me/oidc /tokens /invitations /people/:id/reset-link"),
+  ...each("PATCH", "/me /people/:id"),
+];
+const ACTIONS = { operator: ["answerQuestion", "continueTask", "editMessage", "sendMessage", "withdrawMessage"] };
 /** A new socket event fails the type check until it is here. */
-const SOCKET_EVENTS = { watch: "owner", unwatch: "owner" } satisfies Record<keyof ClientFrames, "owner">;
+const SOCKET_EVENTS = { watch: "viewer", unwatch: "viewer" } satisfies Record<keyof ClientFrames, Role>;
 
 const rig = sharedRig();
 
-const manifest = JSON.parse(readFileSync(join(ROOT, ".next/server/server-reference-manifest.json"), "utf8")) as {
+const manifest = JSON.parse(readFileSync(joinPath(ROOT, ".next/server/server-reference-manifest.json"), "utf8")) as {
   node: Record<string, { exportedName: string }>;
 };
 const actionIds = new Map(Object.entries(manifest.node).map(([id, { exportedName }]) => [exportedName, id]));
@@ -104,6 +101,13 @@ const STRANGERS: Record<string, { status: number; headers: () => Promise<Headers
     status: 401,
     headers: () => signIn().then((headers) => send("POST", "/api/logout", headers).then(() => headers)),
   },
+  "an account that has been removed": {
+    status: 401,
+    async headers() {
+      const { id, headers } = await join(rig, "Removed owner", "owner");
+      return rig.ok("DELETE", `/people/${id}`).then(() => headers);
+    },
+  },
   "another site's page": { status: 403, headers: async () => ({ ...(await signIn()), origin: "http://127.0.0.1:1" }) },
   "another host name": {
     status: 403,
@@ -133,7 +137,7 @@ const act = async (name: string, headers: Headers) =>
 /** Whether the server answers a socket that sends every event. */
 async function isHeard(extraHeaders: Headers): Promise<boolean> {
   const socket = io(rig.server.url, { transports: ["websocket"], extraHeaders, reconnection: false, forceNew: true });
-  for (const event of Object.keys(SOCKET_EVENTS)) socket.emit(event, await task.id());
+  for (const event of Object.keys(SOCKET_EVENTS).toReversed()) socket.emit(event, await task.id());
   return new Promise<boolean>((resolve) =>
     socket.on("transcript", () => resolve(true)).on("connect_error", () => resolve(false)),
   ).finally(() => socket.close());
@@ -145,16 +149,15 @@ test("every route and every server action has a rule", () => {
     ({ method, path }) => `${method} ${path.replace(/^\/api/, "")}`,
   );
   expect(served.toSorted()).toEqual(Object.values(ROUTES).flat().toSorted());
-  expect([...actionIds.keys()].toSorted()).toEqual(ACTIONS.owner);
+  expect([...actionIds.keys()].toSorted()).toEqual(ACTIONS.operator);
 });
 
 test.each(Object.entries(STRANGERS))(
   "a caller with %s is refused everywhere, and changes nothing",
   async (_, stranger) => {
     const [headers, before] = [await stranger.headers(), await task.events()];
-    for (const route of [...ROUTES.owner, ...ROUTES.attach, ...ROUTES.mcp])
-      expect(await statusOf(route, headers, await task.id()), route).toBe(stranger.status);
-    for (const action of ACTIONS.owner) expect(await act(action, headers), action).toBe(stranger.status);
+    for (const route of GUARDED) expect(await statusOf(route, headers, await task.id()), route).toBe(stranger.status);
+    for (const action of ACTIONS.operator) expect(await act(action, headers), action).toBe(stranger.status);
     expect([await isHeard(headers), await task.events()]).toEqual([false, before]);
   },
 );
@@ -162,19 +165,34 @@ test.each(Object.entries(STRANGERS))(
 test.each(["attach", "mcp"] as const)("a token for %s gets through there, and nowhere else", async (scope) => {
   const { token } = await rig.ok<{ token: string }>("POST", "/tokens", { name: "Narrow", scope });
   const [headers, before, id] = [{ authorization: `Bearer ${token}` }, await task.events(), await task.id()];
-  for (const route of [...ROUTES.owner, ...ROUTES.attach, ...ROUTES.mcp])
+  for (const route of GUARDED)
     expect((await statusOf(route, headers, id)) === 403, route).toBe(!ROUTES[scope].includes(route));
-  for (const action of ACTIONS.owner) expect(await act(action, headers), action).toBe(403);
+  for (const action of ACTIONS.operator) expect(await act(action, headers), action).toBe(403);
   expect([await isHeard(headers), await task.events()]).toEqual([false, before]);
 });
 
-test("the same requests get through for the owner, so the refusals above are the guard's", async () => {
-  const headers = await signIn();
-  expect([await act("sendMessage", headers), await task.receipts(), await isHeard(headers)]).toEqual([
-    200,
-    ["queued"],
-    true,
-  ]);
-  for (const route of ROUTES.owner.filter((each) => each !== "POST /logout"))
-    expect([200, 201, 400, 404], route).toContain(await statusOf(route, headers, "absent"));
+async function forbiddenTo(headers: Headers): Promise<string[]> {
+  const forbidden = [];
+  for (const route of GUARDED.filter((one) => one !== "POST /logout")) {
+    const status = await statusOf(route, headers, "absent");
+    if (status === 403) forbidden.push(route);
+    else expect([200, 201, 400, 404, 406], route).toContain(status);
+  }
+  return forbidden.toSorted();
+}
+
+test.each(Role.options)("the role %s is refused all that is above it, and nothing else", async (role) => {
+  const [{ headers }, before] = [await join(rig, role, role), (await task.messages()).length];
+  await act("sendMessage", headers);
+  expect([(await task.messages()).length - before, await isHeard(headers)]).toEqual([role === "viewer" ? 0 : 1, true]);
+  expect(await forbiddenTo(headers)).toEqual(FORBIDDEN[role].toSorted());
+});
+
+test("a token has its maker's present role, and can give no lasting access", async () => {
+  const maker = await join(rig, "Token maker", "owner");
+  const { headers } = await maker.script();
+  for (const role of Role.options.toReversed()) {
+    await rig.ok("PATCH", `/people/${maker.id}`, { role });
+    expect(await forbiddenTo(headers), role).toEqual([...new Set([...FORBIDDEN[role], ...NOT_BY_TOKEN])].toSorted());
+  }
 });

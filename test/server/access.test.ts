@@ -139,7 +139,15 @@ test("an API token works until it is revoked, which closes its sockets, and it c
     await status("POST", "/api/tokens", headers, '{"name":"Spare"}'),
   ]).toEqual([200, true, 403]);
   expect(await rig.list("/tokens")).toEqual([
-    { id, name: "CI", start: token.slice(0, 11), createdAt: expect.any(String), usedAt: expect.any(String) },
+    {
+      id,
+      name: "CI",
+      scope: "api",
+      by: "Owner",
+      start: token.slice(0, 17),
+      createdAt: expect.any(String),
+      usedAt: expect.any(String),
+    },
   ]);
 
   const closed = new Promise((resolve) => socket.on("disconnect", resolve));

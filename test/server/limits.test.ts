@@ -1,7 +1,7 @@
 import { expect, test, vi } from "vitest";
 import { Access } from "@/server/auth/access";
-import type { Sessions } from "@/server/auth/sessions";
 import type { Message, Page, Task } from "@/server/core/views";
+import { Bus } from "@/server/live/bus";
 import { Gate, until } from "@/test/support/gate";
 import { TOKEN } from "@/test/support/process";
 import { ask, idle } from "@/test/support/rig";
@@ -97,7 +97,11 @@ test("a reply with 500 calls gets every result, 64 at a time", async () => {
 
 test("one credential gets 1,000 requests in a second", async () => {
   vi.useFakeTimers();
-  const access = new Access({} as Sessions, "127.0.0.1", () => ({ ownerToken: TOKEN, publicUrl: null }));
+  const access = new Access({
+    bus: new Bus(),
+    people: { get: () => null },
+    config: () => ({ ownerToken: TOKEN }),
+  } as never);
   const codeOfNext = async () =>
     (await access.identify(new Headers({ authorization: `Bearer ${TOKEN}` }), false)).error?.code;
   const codes = await Promise.all(Array.from({ length: 1001 }, codeOfNext));

@@ -4,6 +4,7 @@ import { expect, test } from "vitest";
 import type { Question } from "@/server/core/views";
 import { BareAgent } from "@/test/support/attached";
 import { ask, idle } from "@/test/support/rig";
+import { join } from "@/test/support/team";
 import { sharedRig } from "@/test/support/use-rig";
 
 const rig = sharedRig();
@@ -78,6 +79,12 @@ test("real requests and replies fit it, for every operation", async () => {
   const token = await call("createToken", [], { name: "One", scope: "attach" });
   for (const name of "listTokens revokeToken getSetup reloadSetup checkSandbox testNotifications".split(" "))
     await call(name, [token.id]);
+  const { id: person } = await join(rig, "A viewer", "viewer");
+  await call("setRole", [person], { role: "operator" });
+  await call("revokeInvitation", [(await call("createInvitation", [], { role: "viewer" })).id]);
+  await call("createInvitation", [], { role: "viewer", hours: 1 });
+  for (const name of "getMe listPeople listInvitations createResetLink removePerson listAudit".split(" "))
+    await call(name, [person]);
   await call("checkProvider", ["test"]);
   await call("checkMcpServer", ["lab"]);
   await call("cancelTask", [(await call("startDemo")).id]);

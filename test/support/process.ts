@@ -47,12 +47,12 @@ export class ServerProcess {
       () => {
         if (closed) throw new Error(`The server exited with ${child.exitCode}: ${this.output}`);
         return (
-          this.env.TILLER_ROLE === "worker" ? /(?<=running at )http:\S+(?=\s)/ : /http:\S+\/login#[\w-]+(?=\s)/
+          this.env.TILLER_ROLE === "worker" ? /(?<=running at )http:\S+(?=\s)/ : /https?:\S+\/login#[\w-]+(?=\s)/
         ).exec(this.output)?.[0];
       },
       60,
     );
-    this.url = new URL(this.link).origin;
+    this.url = /(?<=running at )http:\S+/.exec(this.output)?.[0] ?? "";
   }
 
   /** Starts the server again if it has died. Callers at the same time share one start. */

@@ -491,6 +491,86 @@ export interface Operations {
     reply: Task;
   };
   /**
+   * Send a test notification everywhere
+   */
+  testNotifications: {
+    body?: TakeOverQuestionBody;
+    reply: TestNotificationsReply;
+  };
+  /**
+   * Connect to an MCP server, and list its tools
+   */
+  checkMcpServer: {
+    path: {
+      name: string;
+    };
+    body?: TakeOverQuestionBody;
+    reply: CheckMcpServerReply;
+  };
+  /**
+   * Get the account that you act as
+   */
+  getMe: {
+    reply: GetMeReply;
+  };
+  /**
+   * List the accounts
+   */
+  listPeople: {
+    reply: ListPeopleReply;
+  };
+  /**
+   * Change a person's role
+   */
+  setRole: {
+    path: {
+      id: string;
+    };
+    body: SetRoleBody;
+    reply: SetRoleReply;
+  };
+  /**
+   * Remove a person, with their sessions and tokens
+   */
+  removePerson: {
+    path: {
+      id: string;
+    };
+    reply: TakeOverQuestionBody;
+  };
+  /**
+   * Make a link that sets a new password
+   */
+  createResetLink: {
+    path: {
+      id: string;
+    };
+    body?: TakeOverQuestionBody;
+    reply: CreateResetLinkReply;
+  };
+  /**
+   * List the open invitations
+   */
+  listInvitations: {
+    reply: ListInvitationsReply;
+  };
+  /**
+   * Make an invitation link
+   */
+  createInvitation: {
+    body: CreateInvitationBody;
+    reply: CreateResetLinkReply;
+  };
+  /**
+   * Revoke an invitation
+   */
+  revokeInvitation: {
+    path: {
+      id: string;
+    };
+    reply: TakeOverQuestionBody;
+  };
+  /**
    * List API tokens
    */
   listTokens: {
@@ -513,21 +593,16 @@ export interface Operations {
     reply: TakeOverQuestionBody;
   };
   /**
-   * Send a test notification everywhere
+   * List what people have done, newest first
    */
-  testNotifications: {
-    body?: TakeOverQuestionBody;
-    reply: TestNotificationsReply;
-  };
-  /**
-   * Connect to an MCP server, and list its tools
-   */
-  checkMcpServer: {
-    path: {
-      name: string;
+  listAudit: {
+    query?: {
+      /**
+       * @default 0
+       */
+      cursor?: number;
     };
-    body?: TakeOverQuestionBody;
-    reply: CheckMcpServerReply;
+    reply: ListAuditReply;
   };
   /**
    * Register a task that runs in your own process
@@ -600,6 +675,10 @@ export interface StartTaskBody {
   limits?: Limits;
   priority?: number;
   isolation?: "worktree";
+  /**
+   * Only you and the owners may know of the run
+   */
+  private?: boolean;
   outputSchema?: {
     [k: string]: unknown;
   };
@@ -624,6 +703,11 @@ export interface Task {
   model: string;
   driver: "model" | "acp" | "acp-subagent" | "gptme" | "attached" | "mcp";
   can: Abilities;
+  /**
+   * Whose run it is
+   */
+  account: string;
+  private: boolean;
   status: TaskStatus;
   activity: {
     /**
@@ -712,6 +796,10 @@ export interface Message {
 export interface Author {
   kind: "person" | "agent" | "rule";
   name: string;
+  /**
+   * A person's account. What was done before there were accounts has none
+   */
+  id?: string;
 }
 export interface ListMessagesReply {
   items: Message[];
@@ -850,6 +938,11 @@ export interface TaskSummary {
   model: string;
   driver: "model" | "acp" | "acp-subagent" | "gptme" | "attached" | "mcp";
   can: Abilities;
+  /**
+   * Whose run it is
+   */
+  account: string;
+  private: boolean;
   status: TaskStatus;
   activity: {
     /**
@@ -891,6 +984,11 @@ export interface ExportTaskReply {
     model: string;
     driver: "model" | "acp" | "acp-subagent" | "gptme" | "attached" | "mcp";
     can: Abilities;
+    /**
+     * Whose run it is
+     */
+    account: string;
+    private: boolean;
     status: TaskStatus;
     activity: {
       /**
@@ -954,12 +1052,85 @@ export interface CheckSandboxReply {
 export interface CheckProviderReply {
   models: string[];
 }
+export interface TestNotificationsReply {
+  items: {
+    to: string;
+    error: string | null;
+  }[];
+}
+export interface CheckMcpServerReply {
+  tools: string[];
+}
+export interface GetMeReply {
+  id: string;
+  name: string;
+  email: string;
+  role: "viewer" | "operator" | "owner";
+  /**
+   * Nobody else has an account
+   */
+  alone: boolean;
+  hasPassword: boolean;
+  oidc: {
+    name: string;
+    linked: boolean;
+  } | null;
+}
+export interface ListPeopleReply {
+  items: SetRoleReply[];
+  /**
+   * The cursor of the next page
+   */
+  next: string | null;
+}
+export interface SetRoleReply {
+  id: string;
+  name: string;
+  email: string;
+  role: "viewer" | "operator" | "owner";
+}
+export interface SetRoleBody {
+  role: "viewer" | "operator" | "owner";
+}
+export interface CreateResetLinkReply {
+  id: string;
+  /**
+   * It works once, and is not shown again
+   */
+  url: string;
+  expiresAt: string;
+}
+export interface ListInvitationsReply {
+  items: {
+    id: string;
+    role: "viewer" | "operator" | "owner";
+    by: string;
+    expiresAt: string;
+  }[];
+  /**
+   * The cursor of the next page
+   */
+  next: string | null;
+}
+export interface CreateInvitationBody {
+  role: "viewer" | "operator" | "owner";
+  /**
+   * How long the link works
+   *
+   * @default 168
+   */
+  hours?: number;
+}
 export interface ListTokensReply {
   items: {
     id: string;
     name: string;
     scope: "api" | "attach" | "mcp";
     start: string;
+    /**
+     * The name of its maker, whom it acts as
+     */
+    by: string;
     createdAt: string;
     usedAt: string | null;
   }[];
@@ -979,14 +1150,57 @@ export interface CreateTokenReply {
   id: string;
   token: string;
 }
-export interface TestNotificationsReply {
+export interface ListAuditReply {
   items: {
-    to: string;
-    error: string | null;
+    id: number;
+    at: string;
+    action:
+      | "task.started"
+      | "task.continued"
+      | "task.paused"
+      | "task.resumed"
+      | "task.wrapped_up"
+      | "task.cancelled"
+      | "run.deleted"
+      | "message.sent"
+      | "message.edited"
+      | "message.withdrawn"
+      | "question.answered"
+      | "call.allowed"
+      | "call.denied"
+      | "limit.raised"
+      | "rule.revoked"
+      | "token.made"
+      | "token.revoked"
+      | "invitation.made"
+      | "invitation.revoked"
+      | "person.joined"
+      | "person.changed"
+      | "person.removed"
+      | "role.changed"
+      | "password.changed"
+      | "password.reset"
+      | "reset_link.made"
+      | "oidc.linked";
+    by: Author;
+    /**
+     * Of the account behind it, unless that has been removed
+     */
+    email: string | null;
+    taskId: string | null;
+    /**
+     * The task's name, unless its run has been deleted
+     */
+    task: string | null;
+    /**
+     * The start of what was said, or what was changed
+     */
+    detail: string;
   }[];
-}
-export interface CheckMcpServerReply {
-  tools: string[];
+  /**
+   * The cursor of the next page
+   */
+  next: string | null;
 }
 export interface RegisterTaskBody {
   id: string;
@@ -998,6 +1212,10 @@ export interface RegisterTaskBody {
   prompt: string;
   name?: string;
   model?: string;
+  /**
+   * Only you and the owners may know of the run
+   */
+  private?: boolean;
   parentId?: string;
   /**
    * The ref of the parent's open call that started it
@@ -1114,11 +1332,20 @@ export const ROUTES = {
   checkSandbox: ["GET","/api/sandbox"],
   checkProvider: ["POST","/api/providers/{name}/check"],
   startDemo: ["POST","/api/demo"],
+  testNotifications: ["POST","/api/notifications/test"],
+  checkMcpServer: ["POST","/api/mcp-servers/{name}/check"],
+  getMe: ["GET","/api/me"],
+  listPeople: ["GET","/api/people"],
+  setRole: ["PATCH","/api/people/{id}"],
+  removePerson: ["DELETE","/api/people/{id}"],
+  createResetLink: ["POST","/api/people/{id}/reset-link"],
+  listInvitations: ["GET","/api/invitations"],
+  createInvitation: ["POST","/api/invitations"],
+  revokeInvitation: ["DELETE","/api/invitations/{id}"],
   listTokens: ["GET","/api/tokens"],
   createToken: ["POST","/api/tokens"],
   revokeToken: ["DELETE","/api/tokens/{id}"],
-  testNotifications: ["POST","/api/notifications/test"],
-  checkMcpServer: ["POST","/api/mcp-servers/{name}/check"],
+  listAudit: ["GET","/api/audit"],
   registerTask: ["POST","/api/attach/tasks"],
   report: ["POST","/api/attach/tasks/{id}/reports"],
   watchTask: ["GET","/api/attach/tasks/{id}"],

@@ -22,16 +22,16 @@ export function sendMessage(
   if (when === "now") interrupt(decision);
 }
 
-export function editMessage(decision: Decision, { id, text, when }: CommandOf<"editMessage">): Verdict {
+export function editMessage(decision: Decision, { id, text, when, by }: CommandOf<"editMessage">): Verdict {
   const refusal =
     refuseUnlessQueued(decision.task, id) ?? (text === undefined ? undefined : refuseIfFull(decision.task, id, text));
   if (refusal) return refusal;
-  decision.emit({ type: "message.edited", id, text, when });
+  decision.emit({ type: "message.edited", id, text, when, by });
   if (when === "now") interrupt(decision);
 }
 
-export function withdrawMessage(decision: Decision, { id }: CommandOf<"withdrawMessage">): Verdict {
-  return refuseUnlessQueued(decision.task, id) ?? decision.emit({ type: "message.withdrawn", id });
+export function withdrawMessage(decision: Decision, { id, by }: CommandOf<"withdrawMessage">): Verdict {
+  return refuseUnlessQueued(decision.task, id) ?? decision.emit({ type: "message.withdrawn", id, by });
 }
 
 /** A whole reply is the evidence for the messages that its request carried. */

@@ -22,15 +22,18 @@ export class Attached {
     this.contact = new Contact(parts.outside, this.holds, parts.presence, parts.onError);
   }
 
-  async register(owner: string, { id, stream, ...order }: Registration): Promise<Result<Standing>> {
+  async register(owner: string, account: string, { id, stream, ...order }: Registration): Promise<Result<Standing>> {
     const { outside } = this.parts;
     const known = await outside.state(id);
     if (known && sessionOf(known)?.owner !== owner) return refuse("id_conflict", `The id ${id} is another task's.`);
+    if (known && order.private && !known.private) return refuse("id_conflict", `The id ${id} is a shared task's.`);
     // A cancel stands, also for a process that starts afterwards.
     if (known && (sessionOf(known)?.stream === stream || (known.outcome && known.cancel?.by.kind === "person")))
       return accept(standingOf(known));
     const parent = order.parentId === undefined ? null : await this.own(owner, order.parentId);
     if (parent?.error) return parent;
+    if (parent && order.private && !parent.value.private)
+      return refuse("invalid_input", "private: a run is private from its root, and this one is shared.");
 
     const session: Session = { owner, stream, batch: 0 };
     const adopted = await this.holds.adopt(id, {
@@ -38,6 +41,7 @@ export class Attached {
       driver: "attached",
       can: ABILITIES,
       session,
+      account,
       workspace: this.parts.workspace(),
       by: parent ? authorOf(parent.value) : { kind: "agent", name: order.agent },
     });

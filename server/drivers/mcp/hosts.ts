@@ -10,7 +10,7 @@ import { until } from "@/server/drivers/waiting";
 import { PARENT_TOOLS } from "@/server/tools/delegation";
 import { settle, type Move } from "@/server/tools/tool";
 
-export type Client = { credential: string; name: string };
+export type Client = { credential: string; name: string; account: string };
 
 /** A client that is silent for this long has ended its turn, so its subagents' questions pass to people. */
 const TURN_SECONDS = 120;
@@ -100,7 +100,7 @@ export class Hosts {
   }
 
   /** A run has a bounded size, so a token gets a new one once its own has ended more than half full. */
-  private async hostOf({ credential, name }: Client): Promise<Result<Guest>> {
+  private async hostOf({ credential, name, account }: Client): Promise<Result<Guest>> {
     const live = (await this.outside.live("mcp")).find(({ external }) => external?.session.owner === credential);
     let id = live?.id;
     for (let generation = 0; !id; generation += 1) {
@@ -116,6 +116,7 @@ export class Hosts {
       prompt: `The calls that were made over MCP with the token “${name}”.`,
       workspace: this.workspace(),
       by: { kind: "agent", name },
+      account,
     });
   }
 

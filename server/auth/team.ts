@@ -1,0 +1,122 @@
+import { randomUUID } from "node:crypto";
+import type { Config } from "@/server/config/load";
+import { accept, refuse, type Refusal, type Result } from "@/server/core/refusal";
+import {
+  BUILT_IN_OWNER,
+  type MadeLink,
+  type Me,
+  type Member,
+  type NewInvitation,
+  type Profile,
+  type Role,
+} from "@/server/core/team";
+import { secondsAfter } from "@/server/core/time";
+import type { People } from "@/server/store/people";
+import type { Access, Caller } from "./access";
+import { fingerprint, newToken } from "./secrets";
+import { METHODS, type Records } from "./sessions";
+
+const RESET_HOURS = 24;
+
+const label = ({ name, email }: Profile): string => `${name} (${email})`;
+
+export async function refuseIfTaken(people: People, email: string, self?: string): Promise<Refusal | undefined> {
+  const others = [BUILT_IN_OWNER, ...(await people.all())].filter(({ id }) => id !== self);
+  return others.some((member) => member.email === email)
+    ? refuse("id_conflict", "Another account has that email address.")
+    : undefined;
+}
+
+/** Changes to people. The route table has checked the caller's right to each. */
+export class Team {
+  constructor(private readonly parts: Records & { access: Access; config: () => Config }) {}
+
+  async describe(member: Member): Promise<Me> {
+    const { people, config } = this.parts;
+    const [all, methods, { oidc }] = [await people.all(), await people.signInMethods(member.id), config()];
+    return {
+      ...member,
+      alone: all.length === 1,
+      hasPassword: methods.includes(METHODS.password),
+      oidc: oidc && { name: oidc.name, linked: methods.includes(METHODS.oidc) },
+    };
+  }
+
+  async setProfile({ member, person }: Caller, profile: Profile): Promise<Result<Me>> {
+    const { people, audit, access } = this.parts;
+    const taken = await refuseIfTaken(people, profile.email, member.id);
+    if (taken) return taken;
+    await people.storeBuiltInOwner();
+    await people.setProfile(member.id, profile);
+    await audit.add(person, "person.changed", label(profile));
+    await access.changed();
+    return accept(await this.describe({ ...member, ...profile }));
+  }
+
+  async invite(caller: Caller, { role, hours }: NewInvitation): Promise<MadeLink> {
+    const link = await this.newLink(caller, hours, { role, account: null });
+    await this.parts.audit.add(caller.person, "invitation.made", `As ${role}`);
+    return link;
+  }
+
+  async revokeInvitation({ person }: Caller, id: string): Promise<Result<object>> {
+    const { people, audit } = this.parts;
+    const link = await people.link({ id });
+    if (!link?.role || !(await people.takeLink(id))) return refuse("not_found", `There is no open invitation ${id}.`);
+    await audit.add(person, "invitation.revoked", `As ${link.role}`);
+    return accept({});
+  }
+
+  async resetLink(caller: Caller, id: string): Promise<Result<MadeLink>> {
+    const found = await this.find(id);
+    if (found.error) return found;
+    await this.parts.people.storeBuiltInOwner();
+    const link = await this.newLink(caller, RESET_HOURS, { role: null, account: id });
+    await this.parts.audit.add(caller.person, "reset_link.made", label(found.value));
+    return accept(link);
+  }
+
+  async setRole({ person }: Caller, id: string, role: Role): Promise<Result<Member>> {
+    const { people, audit, access } = this.parts;
+    const found = await this.findChangeable(id);
+    if (found.error || found.value.role === role) return found;
+    await people.setRole(id, role);
+    await access.changed();
+    await audit.add(person, "role.changed", `${label(found.value)}, from ${found.value.role} to ${role}`);
+    return accept({ ...found.value, role });
+  }
+
+  async remove({ person }: Caller, id: string): Promise<Result<object>> {
+    const { people, audit, access } = this.parts;
+    const found = await this.findChangeable(id);
+    if (found.error) return found;
+    await people.remove(id);
+    await access.changed();
+    await audit.add(person, "person.removed", label(found.value));
+    return accept({});
+  }
+
+  private async find(id: string): Promise<Result<Member>> {
+    const member = await this.parts.people.get(id);
+    return member ? accept(member) : refuse("not_found", `There is no person ${id}.`);
+  }
+
+  /** With one owner who cannot go, no race between the others can leave none. */
+  private async findChangeable(id: string): Promise<Result<Member>> {
+    return id === BUILT_IN_OWNER.id
+      ? refuse("invalid_input", "The built-in owner stays an owner. To hand that account on, make a reset link for it.")
+      : this.find(id);
+  }
+
+  private async newLink(
+    { member, headers }: Caller,
+    hours: number,
+    purpose: { role: Role | null; account: string | null },
+  ): Promise<MadeLink> {
+    const [id, token, expiresAt] = [randomUUID(), newToken(), secondsAfter(new Date().toISOString(), hours * 3600)];
+    await this.parts.people.addLink({ id, digest: fingerprint(token), maker: member.id, expiresAt, ...purpose });
+    const origin = this.parts.config().publicUrl?.origin ?? `http://${headers.get("host")}`;
+    // After the #, the token reaches no proxy's log.
+    return { id, expiresAt, url: `${origin}/join#${token}` };
+  }
+}

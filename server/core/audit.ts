@@ -1,0 +1,110 @@
+import { z } from "zod";
+import type { TaskEvent } from "./events";
+import { rootOf, type TaskState } from "./state";
+import { headline } from "./text";
+import { nameOf, summaryOf } from "./views";
+import { Author } from "./vocabulary";
+
+const Action = z.enum([
+  "task.started",
+  "task.continued",
+  "task.paused",
+  "task.resumed",
+  "task.wrapped_up",
+  "task.cancelled",
+  "run.deleted",
+  "message.sent",
+  "message.edited",
+  "message.withdrawn",
+  "question.answered",
+  "call.allowed",
+  "call.denied",
+  "limit.raised",
+  "rule.revoked",
+  "token.made",
+  "token.revoked",
+  "invitation.made",
+  "invitation.revoked",
+  "person.joined",
+  "person.changed",
+  "person.removed",
+  "role.changed",
+  "password.changed",
+  "password.reset",
+  "reset_link.made",
+  "oidc.linked",
+]);
+
+export const AuditEntry = z.object({
+  id: z.int(),
+  at: z.iso.datetime(),
+  action: Action,
+  by: Author,
+  email: z.string().nullable().describe("Of the account behind it, unless that has been removed"),
+  taskId: z.string().nullable(),
+  task: z.string().nullable().describe("The task's name, unless its run has been deleted"),
+  detail: z.string().describe("The start of what was said, or what was changed"),
+});
+export type AuditEntry = z.infer<typeof AuditEntry>;
+
+export type Deed = Pick<AuditEntry, "action" | "by" | "detail">;
+
+type Change = { task: TaskState; events: TaskEvent[] };
+
+const CONTROLS = {
+  "task.paused": "task.paused",
+  "task.resumed": "task.resumed",
+  "wrap_up.requested": "task.wrapped_up",
+  "cancel.requested": "task.cancelled",
+} as const;
+
+function deedIn(event: TaskEvent): Deed | null {
+  const by = event.type === "message.queued" ? event.author : "by" in event ? event.by : undefined;
+  // A run that a token's agent starts is its maker's doing.
+  if (by && event.type === "task.created" && event.account && event.ancestors.length === 0)
+    return { action: "task.started", by: { ...by, id: event.account }, detail: event.prompt };
+  if (by?.kind !== "person") return null;
+  const did = (action: Deed["action"], detail?: string | null): Deed => ({ action, by, detail: detail ?? "" });
+
+  // oxlint-disable-next-line typescript/switch-exhaustiveness-check -- most events are no person's doing
+  switch (event.type) {
+    case "message.queued":
+      return did("message.sent", event.text);
+    case "message.edited":
+      return did(event.type, event.text);
+    case "message.withdrawn":
+    case "task.continued":
+      return did(event.type);
+    case "task.paused":
+    case "task.resumed":
+    case "wrap_up.requested":
+    case "cancel.requested":
+      return did(CONTROLS[event.type], "reason" in event ? event.reason : null);
+    case "question.answered": {
+      const { decision, limits, rule, text } = event.answer;
+      if (limits) return did("limit.raised", JSON.stringify(limits));
+      if (!decision) return did("question.answered", text);
+      return decision === "deny" ? did("call.denied", text) : did("call.allowed", rule && `Always: ${rule}`);
+    }
+    default:
+      return null;
+  }
+}
+
+/** What people did in one commit. A stop that reaches a subtree, or that a new task inherits, counts once, at its top. */
+export function deedsIn(changes: Change[]) {
+  const isInherited = ({ task, events }: Change, { type }: TaskEvent): boolean =>
+    type in CONTROLS &&
+    (events[0]?.seq === 1 ||
+      changes.some((above) => task.ancestors.includes(above.task.id) && above.events.some((e) => e.type === type)));
+
+  return changes.flatMap((change) =>
+    change.events.flatMap((event) => {
+      const deed = deedIn(event);
+      if (!deed || isInherited(change, event)) return [];
+      const { task } = change;
+      const about = { taskId: task.id, rootId: rootOf(task), task: nameOf(summaryOf(task)) };
+      return { ...deed, ...about, at: event.at, detail: headline(deed.detail, 200) };
+    }),
+  );
+}

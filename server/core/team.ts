@@ -1,0 +1,122 @@
+import { z } from "zod";
+import type { Author } from "./vocabulary";
+
+/** Each can do all that the one before it can. */
+export const Role = z.enum(["viewer", "operator", "owner"]);
+export type Role = z.infer<typeof Role>;
+
+export const reaches = (role: Role, least: Role): boolean => Role.options.indexOf(role) >= Role.options.indexOf(least);
+
+export const Member = z.object({ id: z.string(), name: z.string(), email: z.string(), role: Role });
+export type Member = z.infer<typeof Member>;
+
+/** Whoever runs the server, as they start out. This account is always there, and always an owner. */
+export const BUILT_IN_OWNER: Member = { id: "owner", name: "Owner", email: "owner@tiller.invalid", role: "owner" };
+
+/** Who is reading. */
+export type Reader = Pick<Member, "id" | "role">;
+
+type Belonging = { account?: string; private?: boolean };
+
+/** The one account, besides the owners, that may know of a task. Null if all may. */
+export const privateTo = (task: Belonging): string | null =>
+  task.private ? (task.account ?? BUILT_IN_OWNER.id) : null;
+
+/** The account whose private runs alone a reader sees. Null if they see every one. */
+export const limitOf = ({ id, role }: Reader): string | null => (role === "owner" ? null : id);
+
+/** `only` is what `privateTo` gives. */
+export const sees = (reader: Reader, only: string | null): boolean =>
+  only === null || reader.role === "owner" || reader.id === only;
+
+/** What a person did before there were accounts, the built-in owner did. */
+export const isBy = (author: Author, account: string | undefined): boolean =>
+  author.kind === "person" && (author.id ?? BUILT_IN_OWNER.id) === account;
+
+export const personOf = ({ id, name }: Looker): Author => ({ kind: "person", name, id });
+
+const NAME_CHARACTERS = String.raw`\p{L}\p{M}\p{N}_.,'’ -`;
+
+/** Models read it inside the line that names a sender, so it has no bracket, colon or line break. */
+export const PersonName = z
+  .string()
+  .trim()
+  .regex(
+    new RegExp(String.raw`^[\p{L}\p{N}][${NAME_CHARACTERS}]{0,63}$`, "u"),
+    "must be up to 64 letters, digits, spaces, apostrophes, commas, _, . or -",
+  )
+  .refine((name) => name.toLowerCase() !== "you", "is what each person sees for themselves");
+
+/** The first of an identity provider's names for someone that can be made to fit. */
+export const nameFrom = (...given: string[]): string =>
+  given
+    .map((name) => name.replaceAll(new RegExp(`[^${NAME_CHARACTERS}]`, "gu"), " ").replaceAll(/ +/g, " "))
+    .map((name) => PersonName.safeParse(name.slice(0, 64)).data)
+    .find(Boolean) ?? "Someone";
+
+const Email = z.string().trim().toLowerCase().max(254).pipe(z.email("must be an email address"));
+
+export const PASSWORD_LENGTH = { min: 12, max: 128 };
+
+const Attempt = z.string().max(PASSWORD_LENGTH.max);
+const Password = Attempt.min(PASSWORD_LENGTH.min, `must have at least ${PASSWORD_LENGTH.min} characters`);
+
+const token = z.string().trim();
+
+export const Login = z.union([z.object({ token }), z.object({ email: Email, password: Attempt })], {
+  error: "Give a token, or an email address and a password.",
+});
+export type Login = z.infer<typeof Login>;
+
+export const Profile = z.strictObject({ name: PersonName, email: Email });
+export type Profile = z.infer<typeof Profile>;
+
+export const LinkToken = z.strictObject({ token });
+
+export const Joining = Profile.extend({ token, password: Password });
+export type Joining = z.infer<typeof Joining>;
+
+export const Reset = z.strictObject({ token, password: Password });
+export type Reset = z.infer<typeof Reset>;
+
+export const PasswordChange = z.strictObject({ current: Attempt.optional(), password: Password });
+export type PasswordChange = z.infer<typeof PasswordChange>;
+
+export const OidcStart = z.strictObject({
+  invitation: token.optional(),
+  next: z
+    .string()
+    .regex(/^\/(?!\/)[\w/?=&%.-]*$/, "must be a path on this server")
+    .default("/"),
+});
+export type OidcStart = z.infer<typeof OidcStart>;
+
+export const NewInvitation = z.strictObject({
+  role: Role,
+  hours: z.number().positive().max(720).default(168).describe("How long the link works"),
+});
+export type NewInvitation = z.infer<typeof NewInvitation>;
+
+export const RoleChange = z.strictObject({ role: Role });
+
+export const Invitation = z.object({ id: z.string(), role: Role, by: z.string(), expiresAt: z.iso.datetime() });
+export type Invitation = z.infer<typeof Invitation>;
+
+export const MadeLink = z.object({
+  id: z.string(),
+  url: z.string().describe("It works once, and is not shown again"),
+  expiresAt: z.iso.datetime(),
+});
+export type MadeLink = z.infer<typeof MadeLink>;
+
+export const Me = Member.extend({
+  alone: z.boolean().describe("Nobody else has an account"),
+  hasPassword: z.boolean(),
+  oidc: z.object({ name: z.string(), linked: z.boolean() }).nullable(),
+});
+export type Me = z.infer<typeof Me>;
+
+/** What the sign-in page may offer. `oidc` is the provider's name. */
+export type SignInWays = { password: boolean; oidc: string | null };
+
+export type Looker = Pick<Member, "id" | "name">;

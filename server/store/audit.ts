@@ -1,0 +1,43 @@
+import { deedsIn, type AuditEntry, type Deed } from "@/server/core/audit";
+import { BUILT_IN_OWNER } from "@/server/core/team";
+import type { Page } from "@/server/core/views";
+import type { Author } from "@/server/core/vocabulary";
+import type { Db, Writer } from "./database";
+import { encode, plain } from "./rows";
+
+const PAGE = 50;
+
+const columns = ({ action, by, detail }: Deed) => ({ action, by: encode(by), detail: plain(detail) });
+
+/** In the transaction that stores the changes. */
+export async function auditChanges(tx: Writer, changes: Parameters<typeof deedsIn>[0]): Promise<void> {
+  for (const deed of deedsIn(changes))
+    await tx.deed.create({ data: { ...deed, ...columns(deed), task: plain(deed.task) }, select: { id: true } });
+}
+
+/** Who did what to a deleted run is kept, and its words are not. */
+export const forgetWordsOf = (tx: Writer, rootId: string) =>
+  tx.deed.updateMany({ where: { rootId }, data: { task: null, detail: "" } });
+
+export class Audit {
+  constructor(private readonly db: Db) {}
+
+  /** For what is in no task's log. */
+  async add(by: Author, action: Deed["action"], detail = ""): Promise<void> {
+    await this.db.deed.create({ data: { ...columns({ by, action, detail }), at: new Date().toISOString() } });
+  }
+
+  /** Newest first. A cursor of 0 is the start. */
+  async page(cursor: number): Promise<Page<AuditEntry>> {
+    const [rows, people] = await Promise.all([
+      this.db.deed.findMany({ where: { id: { lt: cursor || undefined } }, orderBy: { id: "desc" }, take: PAGE + 1 }),
+      this.db.user.findMany({ where: { email: { not: BUILT_IN_OWNER.email } }, select: { id: true, email: true } }),
+    ]);
+    const emails = new Map(people.map(({ id, email }) => [id, email]));
+    const items = rows.slice(0, PAGE).map(({ rootId: _, ...row }) => {
+      const by = JSON.parse(row.by) as Author;
+      return { ...row, by, action: row.action as Deed["action"], email: emails.get(by.id ?? "") ?? null };
+    });
+    return { items, next: rows.length > PAGE ? String(items.at(-1)?.id) : null };
+  }
+}
