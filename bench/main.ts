@@ -15,10 +15,10 @@ if (unknown) throw new Error(`There is no part "${unknown}". The parts are: ${PA
 const wants = (part: string) => asked.length === 0 || asked.includes(part);
 
 console.log(`Node ${process.versions.node} on ${cpus().length} cores of ${cpus()[0]?.model}`);
+if (wants("runner")) await benchRunner();
 if (wants("scale")) await benchScale();
 const bed = await Bed.open();
 try {
-  if (wants("runner")) await benchRunner(bed);
   if (wants("attach")) await benchAttach(bed);
   if (wants("attach-python")) await benchAttachPython(bed);
   if (wants("api") || wants("dashboard")) {

@@ -21,6 +21,17 @@ export async function cpuOf(pid: number | undefined, work: () => Promise<unknown
   return (await spent()) - before;
 }
 
+/** The resident MiB of another process before the work, and the most that was seen while it ran. */
+export async function peakMemoryOf(pid: number, work: () => Promise<unknown>): Promise<{ idle: number; peak: number }> {
+  const resident = async () => (await pidusage(pid)).memory / 2 ** 20;
+  const idle = await resident();
+  let peak = idle;
+  const sample = async () => (peak = Math.max(await resident(), peak));
+  const sampler = setInterval(() => void sample(), 25);
+  await work().finally(() => clearInterval(sampler));
+  return { idle, peak: await sample() };
+}
+
 export async function repeat<T>(times: number, work: (index: number) => Promise<T>): Promise<T[]> {
   const results = [];
   for (let index = 0; index < times; index += 1) results.push(await work(index));

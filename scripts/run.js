@@ -73,6 +73,7 @@ const scripts = {
   },
   async bench() {
     await build();
+    await install({ folder: "bench/peers" });
     await must("tsx", ["bench/main.ts", ...args], { TILLER_CHROMIUM: await ensureChromium() });
   },
   async soak() {

@@ -1,6 +1,7 @@
 import type { Readable } from "node:stream";
 import { Agent, request } from "undici";
 import { LIMITS } from "@/server/core/limits";
+import { coalesce } from "./coalesce";
 
 const dispatcher = new Agent();
 
@@ -9,13 +10,15 @@ export type Pacing = {
   tickMs: () => number;
   /** How long the provider may send nothing. */
   silenceMs: number;
+  /** Its events are in a format that `coalesce` knows. */
+  coalesces: boolean;
 };
 
 /**
  * A fetch for the providers' packages that hands over all the bytes of a tick as one chunk. Each chunk
  * crosses several web streams, which costs far more than parsing it. The start and the end are never held.
  */
-export function batchingFetch({ tickMs, silenceMs }: Pacing): typeof fetch {
+export function batchingFetch({ tickMs, silenceMs, coalesces }: Pacing): typeof fetch {
   return async (url, init = {}) => {
     const { statusCode, headers, body } = await request(url as string, {
       dispatcher,
@@ -26,11 +29,11 @@ export function batchingFetch({ tickMs, silenceMs }: Pacing): typeof fetch {
       headersTimeout: silenceMs,
       bodyTimeout: silenceMs,
     });
-    return new Response(batched(body, tickMs), { status: statusCode, headers: headers as Record<string, string> });
+    return new Response(batched(body, tickMs, coalesces && statusCode === 200 ? coalesce : (bytes) => bytes), { status: statusCode, headers: headers as Record<string, string> });
   };
 }
 
-function batched(body: Readable, tickMs: () => number): ReadableStream<Uint8Array> {
+function batched(body: Readable, tickMs: () => number, prepare: (bytes: Buffer) => Buffer): ReadableStream<Uint8Array> {
   let held: Buffer[] = [];
   let tick: NodeJS.Timeout | undefined;
   let open = true;
@@ -38,7 +41,7 @@ function batched(body: Readable, tickMs: () => number): ReadableStream<Uint8Arra
   return new ReadableStream({
     start(controller) {
       const flush = () => {
-        if (open && held.length > 0) controller.enqueue(Buffer.concat(held));
+        if (open && held.length > 0) controller.enqueue(prepare(Buffer.concat(held)));
         clearTimeout(tick);
         tick = open && held.length > 0 ? setTimeout(flush, tickMs()) : undefined;
         held = [];

@@ -14,6 +14,7 @@ async function connect(provider: Provider, id: string, isWatched: () => boolean)
   const fetch = batchingFetch({
     tickMs: () => TICK_MS[isWatched() ? "watched" : "unwatched"],
     silenceMs: Math.ceil(provider.silenceSeconds * 1000),
+    coalesces: provider.type !== "google",
   });
   const settings = { baseURL: provider.baseUrl, apiKey: provider.key ?? "", fetch };
   switch (provider.type) {

@@ -1,0 +1,56 @@
+// A provider's package spends far more on each event of a stream than on its text. So a run of events that differ only
+// in the text that they append is handed to it as one event. Anything else passes through untouched.
+
+/** A JSON string's content. A quote inside one is escaped, so the keys around it cannot be matched within a string. */
+const TEXT = String.raw`(?:[^"\\]|\\.)*`;
+
+const DELTA = new RegExp(
+  [
+    // Chat completions and Anthropic: a delta that holds one text and nothing else.
+    String.raw`"delta":\{(?:"role":"assistant",|"type":"(?:text|thinking|input_json)_delta",)?"(?:content|reasoning_content|reasoning|text|thinking|partial_json)":"(${TEXT})"\}`,
+    // Chat completions: more of a call's arguments.
+    String.raw`"delta":\{"tool_calls":\[\{"index":\d+,"function":\{"arguments":"(${TEXT})"\}\}\]\}`,
+    // OpenAI's Responses.
+    String.raw`"type":"response\.(?:output_text|reasoning_summary_text|function_call_arguments)\.delta",[^{}]*?"delta":"(${TEXT})"`,
+  ].join("|"),
+);
+
+/** OpenAI numbers and pads its events, and nothing reads either. */
+const NOISE = /"(?:sequence_number":\d+|obfuscation":"\w*")/g;
+
+/** Longer events are not deltas, and are not worth searching. */
+const LONGEST_EVENT = 4000;
+
+type Run = { before: string; text: string; after: string; shape?: string };
+
+function runOf(event: string): Run | null {
+  const match = event.length <= LONGEST_EVENT && DELTA.exec(event);
+  // An event of several choices, or part of one, is left alone.
+  if (!match || !/^(data|event):/.test(event)) return null;
+  const text = match[1] ?? match[2] ?? match[3] ?? "";
+  const end = match.index + match[0].lastIndexOf('"');
+  const after = event.slice(end);
+  return after.includes('"delta"') ? null : { before: event.slice(0, end - text.length), text, after };
+}
+
+const shapeOf = (run: Run): string => (run.shape ??= `${run.before}\0${run.after}`.replaceAll(NOISE, ""));
+
+/** Takes any stretch of a stream of server-sent events, also one that begins or ends in the middle of a character. */
+export function coalesce(bytes: Buffer): Buffer {
+  const events = bytes.toString("latin1").split("\n\n");
+  if (events.length < 3) return bytes;
+  const unfinished = events.pop();
+  let written = "";
+  let run: Run | null = null;
+  const close = () => (run ? `${run.before}${run.text}${run.after}\n\n` : "");
+  for (const event of events) {
+    const next = runOf(event);
+    if (run && next && ((next.before === run.before && next.after === run.after) || shapeOf(next) === shapeOf(run))) {
+      run.text += next.text;
+      continue;
+    }
+    written += close() + (next ? "" : `${event}\n\n`);
+    run = next;
+  }
+  return Buffer.from(written + close() + unfinished, "latin1");
+}
