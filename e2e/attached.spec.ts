@@ -27,7 +27,7 @@ test("an AI SDK agent in its own process is watched, steered, answered and cance
   await app.page.screenshot({ path: info.outputPath("attached.png") });
   expect(["Only packages/api.", "Blue"].map((text) => task.requests[2]?.count(text))).toEqual([1, 1]);
 
-  await app.button("Cancel").click();
+  await app.button(/^Cancel/).click();
   await app.page
     .getByRole("dialog")
     .getByRole("button", { name: /^Cancel/ })

@@ -84,6 +84,7 @@ describe.each(Object.keys(FRAMEWORKS) as Framework[])("%s", (framework) => {
     const child = rig.plan([{ calls: [ask("Go?")] }]);
     const parent = await start([{ calls: [["delegate", { prompt: child.prompt }]] }]);
     await child.question();
+    expect((await child.events()).filter(({ type }) => type === "call.observed")).toHaveLength(1);
     await parent.control("cancel");
     await parent.reach("cancelled");
     expect([(await child.task()).status, child.requests.length, parent.requests.length]).toEqual(["cancelled", 1, 1]);

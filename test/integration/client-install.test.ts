@@ -46,11 +46,12 @@ test("the packed client installs alone, type-checks outside the checkout, and ru
   const env = { TILLER_URL: rig.server.url, TILLER_TOKEN: TOKEN, MODEL_URL: `${(await rig.model.server).url}/v1` };
   const node = (...args: string[]) => execa(process.execPath, args, { cwd, env, extendEnv: false, timeout: 60_000 });
   const supervised = rig.plan([
-    { calls: [["read_file", { path: "gone" }], ask("Which?", ["Red", "Blue"])] },
+    { calls: [["read_file", { path: "gone" }]] },
+    { calls: [ask("Which?", ["Red", "Blue"])] },
     { text: "Red it is." },
   ]);
   expect((await node("supervisor.ts", "worker", supervised.prompt)).stdout).toBe("Red it is.");
-  expect(["Red", "If that fails again"].map((text) => supervised.requests[1]?.count(text))).toEqual([1, 1]);
+  expect(["Red", "If that fails again"].map((text) => supervised.requests[2]?.count(text))).toEqual([1, 1]);
 
   const peers = ["ai", "@ai-sdk/openai-compatible", "langchain", "@langchain/core", "zod", "@types/node"];
   await install(...peers.map((name) => `${name}@${ranges[name]}`));

@@ -1,5 +1,6 @@
 import { BaseCallbackHandler } from "@langchain/core/callbacks/base";
 import { AIMessage, HumanMessage, ToolMessage, type BaseMessage } from "@langchain/core/messages";
+import type { RunnableConfig } from "@langchain/core/runnables";
 import { AsyncLocalStorageProviderSingleton } from "@langchain/core/singletons";
 import { createMiddleware, tool, type AgentMiddleware } from "langchain";
 import { askParent, type AskParentInput } from "./attach/ask-parent.js";
@@ -71,8 +72,13 @@ export function tillerMiddleware(options: { askParent?: boolean } = {}): AgentMi
 const takeMail = async (task: AttachedTask): Promise<HumanMessage[]> =>
   (await task.take()).map(({ id, content }) => new HumanMessage({ id: `tiller-${task.id}-${id}`, content }));
 
-const runningCall = (): string | undefined =>
-  (AsyncLocalStorageProviderSingleton.getRunnableConfig() as { toolCall?: { id?: string } } | undefined)?.toolCall?.id;
+/** The id of the tool call that this code runs in. LangChain's own context has only the id of that tool's run. */
+function runningCall(): string | undefined {
+  const { callbacks } = (AsyncLocalStorageProviderSingleton.getRunnableConfig() ?? {}) as RunnableConfig;
+  if (!callbacks || Array.isArray(callbacks)) return undefined;
+  const view = callbacks.handlers.findLast((handler) => handler instanceof LiveView);
+  return view?.calls.get(callbacks.getParentRunId() ?? "");
+}
 
 function replyOf({ text, contentBlocks, tool_calls = [], usage_metadata: usage }: AIMessage): Reply {
   return {
@@ -96,6 +102,8 @@ class LiveView extends BaseCallbackHandler {
   readonly name = "Tiller";
   readonly lc_prefer_streaming = true;
   override awaitHandlers = true;
+  /** The ids of the running calls, by the ids of their runs. */
+  readonly calls = new Map<string, string | undefined>();
 
   constructor(private readonly task: AttachedTask) {
     super();
@@ -105,7 +113,18 @@ class LiveView extends BaseCallbackHandler {
     if (currentTask() === this.task) this.task.stream(token);
   }
 
-  override handleToolEnd(output: unknown): void {
+  override handleToolStart(
+    ...[, , runId, , , , , callId]: Parameters<NonNullable<BaseCallbackHandler["handleToolStart"]>>
+  ): void {
+    this.calls.set(runId, callId);
+  }
+
+  override handleToolError(_: unknown, runId: string): void {
+    this.calls.delete(runId);
+  }
+
+  override handleToolEnd(output: unknown, runId: string): void {
+    this.calls.delete(runId);
     if (currentTask() === this.task) noteResults(this.task, [output]);
   }
 }
