@@ -54,6 +54,7 @@ export function narrator(stream: NodeJS.WriteStream, top: Pick<TaskSummary, "id"
   const labelOf = (task: typeof top) => `[${brief(task.name ?? task.agent)}${task.id === top.id ? "" : ` ${task.id}`}]`;
   let shown = { key: "", text: "" };
   let isMidLine = false;
+  process.once("exit", () => isMidLine && write(stream, "\n"));
 
   function say(line: string): void {
     write(stream, `${isMidLine ? "\n" : ""}${line}\n`);

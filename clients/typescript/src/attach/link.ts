@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { AskBody, Mail, Question, RegisterTaskBody, Report, ReportBody, Standing } from "../api.js";
 import { hasCode, isOutage, messageOf, TillerError } from "../errors.js";
@@ -54,6 +55,7 @@ export class Link {
     }
     // It is registered in its place among the parent's reports: after the call that starts it, and before its result.
     this.state = "behind its parent";
+    setMaxListeners(0, parent.closing.signal);
     parent.closing.signal.addEventListener("abort", () => this.release(), { signal: this.closing.signal });
     parent.outbox.addErrand(async () => {
       if (this.state === "behind its parent") await this.register();
