@@ -12,15 +12,19 @@ export class Bed {
     readonly model: BenchModel,
   ) {}
 
-  static async open(): Promise<Bed> {
+  static async open(env?: Record<string, string>): Promise<Bed> {
     const model = await startModel();
     const provider = { type: "openai-compatible", base_url: model.url };
     const config = {
       providers: { test: provider, small: { ...provider, context_window: 20_000 } },
-      max_concurrent_tasks: 250,
-      subagents: [{ name: "worker", tools: [], can_delegate: false, can_ask_questions: false, max_steps: 100_000 }],
+      max_concurrent_tasks: 1100,
+      permissions: { allow: ["lab__*"] },
+      subagents: [
+        { name: "worker", tools: [], can_delegate: false, can_ask_questions: false, max_steps: 100_000 },
+        { name: "tooled", tools: ["lab__work"], can_delegate: false },
+      ],
     };
-    return new Bed(await new Rig({ config: () => config }).open(), model);
+    return new Bed(await new Rig({ config: () => config, env }).open(), model);
   }
 
   newKey(): string {

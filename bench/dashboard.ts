@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { chromium, type Page } from "@playwright/test";
-import { TOKEN } from "@/test/support/process";
+import type { Page } from "@playwright/test";
 import type { Transcripts } from "./api";
 import type { Bed } from "./bed";
+import { load, withPage } from "./browser";
 import { median, percentile, repeat, report } from "./measure";
 
 const STREAMING_TASKS = 200;
@@ -10,8 +10,7 @@ const MINUTES = Number(process.env.BENCH_MINUTES ?? 5);
 
 /** Milliseconds from the click on a task's row to the frame that shows its transcript, on a freshly loaded page. */
 async function timeToOpen(page: Page, url: string, id: string): Promise<number> {
-  await page.goto(`${url}/settings`);
-  await page.getByLabel("Connection").filter({ hasText: "Live" }).waitFor();
+  await load(page, `${url}/settings`);
   await page.locator(`a[href="/tasks/${id}"]`).waitFor({ state: "attached" });
   await sleep(500);
   return page.evaluate(async (path) => {
@@ -41,12 +40,11 @@ async function typingLatency(page: Page): Promise<number> {
   return percentile(await latencies.jsonValue(), 0.95);
 }
 
-export async function benchDashboard(bed: Bed, { short, long }: Transcripts): Promise<void> {
-  const { url } = bed.rig.server;
-  const browser = await chromium.launch({ executablePath: process.env.TILLER_CHROMIUM });
-  const page = await browser.newPage({ viewport: { width: 1440, height: 900 } });
-  await page.request.post(`${url}/api/login`, { data: { token: TOKEN } });
+export const benchDashboard = (bed: Bed, transcripts: Transcripts): Promise<void> =>
+  withPage(bed.rig.server.url, (page) => measure(bed, page, transcripts));
 
+async function measure(bed: Bed, page: Page, { short, long }: Transcripts): Promise<void> {
+  const { url } = bed.rig.server;
   await timeToOpen(page, url, long);
   const idle = await typingLatency(page);
 
@@ -91,6 +89,5 @@ export async function benchDashboard(bed: Bed, { short, long }: Transcripts): Pr
     ["Minute", "Its steps so far", "Heap in MiB", "DOM nodes"],
     sizes,
   );
-  await browser.close();
   await bed.rig.ok("POST", "/pause");
 }

@@ -1,39 +1,53 @@
+import { EventEmitter } from "node:events";
 import { text } from "node:stream/consumers";
 import { listen } from "@/test/support/http";
 import { chat } from "@/test/support/wire/chat";
 
 /** What a task's prompt asks of the benchmark's model. */
-export type Workload = { steps: number; chunks: number; calls?: number; chunksASecond?: number };
+export type Workload = {
+  steps: number;
+  chunks: number;
+  calls?: number;
+  chunksASecond?: number;
+  /** Each chunk is the time at which it was sent. */
+  stamped?: boolean;
+  /** Its calls wait at this gate of the lab's. */
+  gate?: string;
+};
 
 export const promptFor = (key: string, workload: Workload): string => `<<${key} ${btoa(JSON.stringify(workload))}>>`;
 
 const TICK_MS = 20;
+const STAMP = "@stamp";
 
 /** The tests' model checks every history, which would cost more than what is measured. This one only counts. */
 export async function startModel() {
   const served = new Map<string, number>();
+  /** Tells of "request KEY", "finished KEY" and "aborted KEY". */
+  const news = new EventEmitter();
   const paced = new Set<() => void>();
   const ticker = setInterval(() => paced.forEach((send) => send()), TICK_MS);
 
   const server = await listen(async (request, response) => {
     const body = await text(request);
     const [, key = "", encoded = ""] = /<<(\S+) (\S+)>>/.exec(body) ?? [];
-    const { steps, chunks, calls = 1, chunksASecond } = JSON.parse(atob(encoded)) as Workload;
+    const { steps, chunks, calls = 1, chunksASecond, stamped, gate } = JSON.parse(atob(encoded)) as Workload;
     const isSummary = body.includes("Write the summary now");
     const step = (served.get(key) ?? 0) + 1;
     if (!isSummary) served.set(key, step);
+    news.emit(`request ${key}`);
+    response.on("close", () => news.emit(`${response.writableFinished ? "finished" : "aborted"} ${key}`));
 
     const { opening, rest } = chat.write({
       reasoning: undefined,
       signature: `reply${step}`,
-      chunks: Array.from(
-        { length: chunks },
-        (_, index) => `${((step * 997 + index) % 10_000).toString().padStart(4, "w")} `,
+      chunks: Array.from({ length: chunks }, (_, index) =>
+        stamped ? `${STAMP} ` : `${((step * 997 + index) % 10_000).toString().padStart(4, "w")} `,
       ),
       calls: Array.from({ length: isSummary || step >= steps ? 0 : calls }, (_, index) => ({
-        id: `call_${index}`,
-        name: "report_progress",
-        json: `{"message":"Step ${step}"}`,
+        id: `call_${step}_${index}`,
+        name: gate ? "lab__work" : "report_progress",
+        json: gate ? `{"gate":"${gate}"}` : `{"message":"Step ${step}"}`,
       })),
       inputTokens: Math.ceil(body.length / 4),
       outputTokens: chunks,
@@ -53,7 +67,7 @@ export async function startModel() {
         sent < due;
         sent += 1
       )
-        response.write(frames[sent] ?? "");
+        response.write(stamped ? (frames[sent] ?? "").replace(STAMP, `t${Date.now()}`) : (frames[sent] ?? ""));
       if (sent === frames.length && paced.delete(send)) response.end();
     };
     paced.add(send);
@@ -63,6 +77,7 @@ export async function startModel() {
   return {
     url: server.url,
     served,
+    news,
     close() {
       clearInterval(ticker);
       server.close();

@@ -15,7 +15,11 @@ const WORKLOADS: { name: string; tasks: number; workload: Workload; per: "step" 
 const TURNS = 3;
 
 /** A figure for each runner, and Tiller's against the better of the two peers'. */
-const rowOf = (name: string, figures: number[]) => [name, ...figures, (figures[0] ?? 0) / Math.min(...figures.slice(1, 3))];
+const rowOf = (name: string, figures: number[]) => [
+  name,
+  ...figures,
+  (figures[0] ?? 0) / Math.min(...figures.slice(1, 3)),
+];
 
 async function onEach<T>(measure: (runner: Runner) => Promise<T>): Promise<T[]> {
   const figures = [];
@@ -41,9 +45,15 @@ export async function benchRunner(): Promise<void> {
       const spent = runners.map((): number[] => []);
       // The first turn warms each up.
       for (let turn = 0; turn <= TURNS; turn += 1)
-        for (const [at, runner] of runners.entries()) spent[at]?.push(await cpuOf(runner.pid, () => runner.run(tasks, workload)));
+        for (const [at, runner] of runners.entries())
+          spent[at]?.push(await cpuOf(runner.pid, () => runner.run(tasks, workload)));
       const scale = per === "step" ? 1 / workload.steps : 1000 / (tasks * workload.steps * workload.chunks);
-      rows.push(rowOf(name, spent.map((turns) => median(turns.slice(1)) * scale)));
+      rows.push(
+        rowOf(
+          name,
+          spent.map((turns) => median(turns.slice(1)) * scale),
+        ),
+      );
     }
   } finally {
     await Promise.all(runners.map((runner) => runner.close()));
@@ -54,10 +64,24 @@ export async function benchRunner(): Promise<void> {
     return peakMemoryOf(runner.pid, () => runner.run(100, BURST));
   });
   const bytes = await onEach((runner) => bytesFor(runner, STEPS));
-  rows.push(rowOf("Burst: peak MiB above idle", memory.map(({ idle, peak }) => peak - idle)), rowOf("Idle MiB", memory.map(({ idle }) => idle)), rowOf("Steps: KiB stored", bytes));
+  rows.push(
+    rowOf(
+      "Burst: peak MiB above idle",
+      memory.map(({ idle, peak }) => peak - idle),
+    ),
+    rowOf(
+      "Idle MiB",
+      memory.map(({ idle }) => idle),
+    ),
+    rowOf("Steps: KiB stored", bytes),
+  );
   report("Against other runners", ["Measure", ...Object.keys(RUNNERS), "Tiller against the best peer"], rows);
 
   const tiller = await RUNNERS.Tiller();
   const tenTimes = await bytesFor(tiller, { ...STEPS, steps: STEPS.steps * 10 }).finally(() => tiller.close());
-  report("Bytes stored", ["KiB for 200 steps", "For 2,000", "Ratio"], [[bytes[0] ?? 0, tenTimes, tenTimes / (bytes[0] ?? 1)]]);
+  report(
+    "Bytes stored",
+    ["KiB for 200 steps", "For 2,000", "Ratio"],
+    [[bytes[0] ?? 0, tenTimes, tenTimes / (bytes[0] ?? 1)]],
+  );
 }

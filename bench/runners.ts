@@ -43,7 +43,10 @@ const peer = (script: string) => async (): Promise<Runner> => {
   const [model, folder] = [await startModel(), mkdtempSync(join(tmpdir(), "tiller-bench-"))];
   const file = join(folder, "peer.db");
   const env = { HOME: folder } as unknown as NodeJS.ProcessEnv;
-  const child = fork(join(import.meta.dirname, "peers", script), [file, model.url], { env, execArgv: ["--no-warnings"] });
+  const child = fork(join(import.meta.dirname, "peers", script), [file, model.url], {
+    env,
+    execArgv: ["--no-warnings"],
+  });
   const died = once(child, "exit").then(() => Promise.reject(new Error(`${script} has exited.`)));
   const answer = async () => ((await Promise.race([once(child, "message"), died])) as [number[]])[0];
   await answer();

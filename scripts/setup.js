@@ -49,12 +49,25 @@ async function unlessFresh({ name, from, into }, make) {
 
 /** @param {{ folder?: string, alreadyDone?: boolean }} [options] With `alreadyDone`, npm has just installed, and is calling `prepare`. */
 export function install({ folder = ".", alreadyDone = false } = {}) {
-  const step = { name: join("install", folder).replaceAll(/[\\/]/g, "-"), from: [join(folder, "package-lock.json")], into: `${folder}/node_modules/.package-lock.json` };
+  const step = {
+    name: join("install", folder).replaceAll(/[\\/]/g, "-"),
+    from: [join(folder, "package-lock.json")],
+    into: `${folder}/node_modules/.package-lock.json`,
+  };
   return unlessFresh(step, async () => {
     if (alreadyDone) return;
     console.error("Installing dependencies…");
     // Every add-on ships prebuilt, and Prisma's script would download an engine that Tiller does not use.
-    await must("npm", ["ci", "--prefix", folder, "--ignore-scripts", "--include=dev", "--no-audit", "--no-fund", "--loglevel=error"]);
+    await must("npm", [
+      "ci",
+      "--prefix",
+      folder,
+      "--ignore-scripts",
+      "--include=dev",
+      "--no-audit",
+      "--no-fund",
+      "--loglevel=error",
+    ]);
   });
 }
 

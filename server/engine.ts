@@ -45,7 +45,7 @@ export async function buildEngine(settings: Settings, database: Database, dataFo
   const model = modelDriver({
     tools,
     catalog: installation,
-    openModel: (name, isWatched) => installation.openModel(name, isWatched),
+    openModel: (name, pace) => installation.openModel(name, pace),
     mask,
   });
   const acp = acpDriver({

@@ -45,11 +45,11 @@ export class Installation implements Catalog {
     });
   }
 
-  async openModel(model: string, isWatched: () => boolean): Promise<Model> {
+  async openModel(model: string, pace: () => number): Promise<Model> {
     if (model === DEMO_MODEL) return demoModel;
     const located = this.locate(model);
     if (typeof located === "string") throw new Error(located);
-    return providerModel(this.settings.config, located.provider, located.id, isWatched);
+    return providerModel(this.settings.config, located.provider, located.id, pace);
   }
 
   mask(text: string): string {

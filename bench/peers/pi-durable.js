@@ -19,7 +19,9 @@ const model = {
 };
 const models = createModels();
 const auth = { apiKey: { name: "Bench", resolve: async () => ({ auth: { apiKey: "dummy" } }) } };
-models.setProvider(createProvider({ id: "bench", name: "Bench", baseUrl: url, auth, models: [model], api: openAICompletionsApi() }));
+models.setProvider(
+  createProvider({ id: "bench", name: "Bench", baseUrl: url, auth, models: [model], api: openAICompletionsApi() }),
+);
 
 const registry = createRegistry();
 const execute = async () => ({ output: [{ type: "text", text: "Noted." }] });

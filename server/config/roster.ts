@@ -1,4 +1,4 @@
-import { globSync, statSync } from "node:fs";
+import { existsSync, globSync, statSync } from "node:fs";
 import { basename, join, relative } from "node:path";
 import type { z } from "zod";
 import { LIMITS } from "@/server/core/limits";
@@ -21,6 +21,7 @@ export type Roster = { entries: { agent: Agent; source: string; command?: AcpCom
 
 export function claudeFilesIn(workspace: string): string[] {
   const folder = join(workspace, ".claude/agents");
+  if (!existsSync(folder)) return [];
   return globSync("**/*.[mM][dD]", { cwd: folder })
     .toSorted()
     .map((name) => join(folder, name));

@@ -57,8 +57,8 @@ export interface TaskPort {
   /** The messages with these ids, or else all, in the order accepted. */
   messages(ids?: string[]): Promise<Message[]>;
   transact<T>(work: (scope: Scope) => Promise<T>): Promise<T>;
-  /** Someone has its transcript on their screen. */
-  readonly watched: boolean;
+  /** How long more of its reply may be held back: briefly, if someone is watching. */
+  readonly tickMs: number;
   /** Adds to the reply that is streaming. Nothing of it is stored. */
   draft(kind: DraftKind, delta: string): void;
   /** Shows the end of what a running call has printed. */

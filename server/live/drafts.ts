@@ -10,6 +10,8 @@ import {
 import type { TaskState } from "@/server/core/state";
 import type { Instant } from "@/server/core/time";
 
+const TICK_MS = { shortest: 25, longest: 100, unwatched: 2000 };
+
 /** On this server, or on another. */
 type Place = "here" | "elsewhere";
 
@@ -22,6 +24,9 @@ export class Drafts {
   private readonly elsewhere = new LRUCache<string, Instant>({ max: 10_000, ttl: 60_000 });
   /** Each listener, with where its watcher is. */
   private readonly followers = new Map<string, Map<() => void, Place>>();
+
+  /** How many are connected to this server. */
+  browsers = 0;
 
   /** Told of each task that gains a follower on this server. */
   onFollowed: (taskId: string) => void = () => {};
@@ -45,8 +50,10 @@ export class Drafts {
     return this.drafts.has(taskId) || this.outputs.has(taskId);
   }
 
-  isWatched(taskId: string): boolean {
-    return this.followers.has(taskId);
+  /** How often a task's text is passed on. Each time costs a frame for each watcher, so more watchers get longer ticks. */
+  tickMsOf(taskId: string): number {
+    if (!this.followers.has(taskId)) return TICK_MS.unwatched;
+    return Math.min(TICK_MS.longest, Math.max(TICK_MS.shortest, this.browsers, this.followers.size));
   }
 
   append(taskId: string, step: number, attempt: number, kind: DraftKind, delta: string): void {

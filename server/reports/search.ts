@@ -1,5 +1,5 @@
-import { setImmediate as breathe } from "node:timers/promises";
 import { Mutex } from "async-mutex";
+import PQueue from "p-queue";
 import type { Logger } from "pino";
 import type { TaskEvent } from "@/server/core/events";
 import { callsOf, parseInput, textOf } from "@/server/core/reply";
@@ -13,6 +13,7 @@ import type { Words } from "@/server/store/words";
 
 const HITS = 30;
 const BATCH_EVENTS = 200;
+const TASKS_AT_ONCE = 8;
 const INDEX_DELAY_MS = 15_000;
 
 const stringsIn = (value: unknown): string[] =>
@@ -100,16 +101,18 @@ export class Search {
 
   private catchUp(): Promise<void> {
     return this.indexing.runExclusive(async () => {
-      for (const task of this.closed ? [] : await this.words.unindexed()) {
-        for (let from = task.indexed, read = BATCH_EVENTS; read === BATCH_EVENTS && !this.closed; from += read) {
-          const events = await this.store.events(task.id, from, BATCH_EVENTS);
-          read = events.length;
-          const passages = events.map((event) => ({ seq: event.seq, text: wordsOf(event) })).filter(({ text }) => text);
-          await this.words.add(task.id, from, from + read, passages);
-          // The database answers without yielding, so a long catch-up would hold up every request.
-          await breathe();
-        }
-      }
+      const tasks = this.closed ? [] : await this.words.unindexed();
+      // Tasks that are indexed side by side share their commits.
+      await new PQueue({ concurrency: TASKS_AT_ONCE }).addAll(tasks.map((task) => () => this.index(task)));
     });
+  }
+
+  private async index({ id, indexed }: { id: string; indexed: number }): Promise<void> {
+    for (let from = indexed, read = BATCH_EVENTS; read === BATCH_EVENTS && !this.closed; from += read) {
+      const events = await this.store.events(id, from, BATCH_EVENTS);
+      read = events.length;
+      const passages = events.map((event) => ({ seq: event.seq, text: wordsOf(event) })).filter(({ text }) => text);
+      if (!(await this.words.add(id, from, from + read, passages))) return;
+    }
   }
 }

@@ -84,11 +84,9 @@ export class Claim implements TaskPort {
   }
 
   openStep(): Promise<boolean> {
-    if (this.stopping || this.draining || !this.holds(this.state)) return Promise.resolve(false);
-    return this.write(async (tx, task) => {
-      await enforceLimits(tx, task);
-      return !(await tx.apply(task.id, { type: "openStep" })).error;
-    });
+    if (this.stopping || !this.holds(this.state)) return Promise.resolve(false);
+    if (this.state.phase === "request" && !this.state.external) return Promise.resolve(true);
+    return this.write((tx, task) => this.open(tx, task));
   }
 
   record(...work: Work[]): Promise<Refusal | undefined> {
@@ -139,8 +137,8 @@ export class Claim implements TaskPort {
     return this.write((tx, task) => work(scopeOf(tx, task, this.workshop.catalog)));
   }
 
-  get watched(): boolean {
-    return this.workshop.drafts.isWatched(this.state.id);
+  get tickMs(): number {
+    return this.workshop.drafts.tickMsOf(this.state.id);
   }
 
   draft(kind: DraftKind, delta: string): void {
@@ -173,6 +171,12 @@ export class Claim implements TaskPort {
     this.workshop.drafts.prune({ ...this.state, claimed: false });
   }
 
+  private async open(tx: Transaction, task: TaskState): Promise<boolean> {
+    if (this.stopping || this.draining) return false;
+    await enforceLimits(tx, task);
+    return !(await tx.apply(task.id, { type: "openStep" })).error;
+  }
+
   private holds(task: TaskState): boolean {
     return task.claimed && (task.epoch === this.epoch || isGuest(task));
   }
@@ -196,7 +200,12 @@ export class Claim implements TaskPort {
         async (tx) => {
           const task = await tx.task(this.state.id);
           if (!task || !this.holds(task)) throw new ClaimLost();
-          return work(tx, task);
+          const result = await work(tx, task);
+          // A step's last result and the opening of the next share a commit.
+          const now = tx.current(task);
+          if (task.phase === "calls" && now.phase === "boundary" && now.claimed && !now.external)
+            await this.open(tx, now);
+          return result;
         },
         tries,
       );

@@ -4,16 +4,15 @@ import type { Page } from "@/server/core/views";
 import type { Author } from "@/server/core/vocabulary";
 import type { Db, Writer } from "./database";
 import { encode, plain } from "./rows";
+import { insert, type Statement } from "./statements";
 
 const PAGE = 50;
 
 const columns = ({ action, by, detail }: Deed) => ({ action, by: encode(by), detail: plain(detail) });
 
-/** In the transaction that stores the changes. */
-export async function auditChanges(tx: Writer, changes: Parameters<typeof deedsIn>[0]): Promise<void> {
-  for (const deed of deedsIn(changes))
-    await tx.deed.create({ data: { ...deed, ...columns(deed), task: plain(deed.task) }, select: { id: true } });
-}
+/** Stored with the changes. */
+export const auditOf = (changes: Parameters<typeof deedsIn>[0]): Statement[] =>
+  deedsIn(changes).map((deed) => insert("Deed", { ...deed, ...columns(deed), task: plain(deed.task) }));
 
 /** Who did what to a deleted run is kept, and its words are not. */
 export const forgetWordsOf = (tx: Writer, rootId: string) =>

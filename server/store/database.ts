@@ -1,6 +1,7 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import type { Prisma, PrismaClient } from "./generated/sqlite/client";
+import type { Statement, Value } from "./statements";
 
 /** The queries are typed against SQLite's client, which is the narrower, and run on either. */
 export type Db = PrismaClient;
@@ -9,7 +10,7 @@ export type Writer = Prisma.TransactionClient;
 
 /** The statements of the full-text index, which Prisma's schema cannot describe. */
 export interface TextIndex {
-  add(tx: Writer, passages: [id: number, text: string][]): Promise<unknown>;
+  add(taskId: string, passages: { seq: number; text: string }[]): Statement[];
   forget(tx: Writer, rootId: string): Promise<unknown>;
   /** The ids of the latest passages that have words starting with each term. With an account, other accounts' private ones are left out. */
   find(terms: string[], take: number, account: string | null): Promise<number[]>;
@@ -20,13 +21,11 @@ export interface Database {
   readonly provider: "sqlite" | "postgresql";
   readonly db: Db;
   readonly text: TextIndex;
-  /** Decides, then writes what was decided in one transaction. No other process writes the run in between. */
-  inRun<T>(
-    rootId: string,
-    decide: () => Promise<T>,
-    write: (tx: Writer, decided: T) => Promise<void>,
-    writes: (decided: T) => boolean,
-  ): Promise<T>;
+  rows<Row>(sql: string, ...values: Value[]): Promise<Row[]>;
+  /** Stores all or none. False means that a guard failed. */
+  write(statements: Statement[]): Promise<boolean>;
+  /** The same for what is decided of a run. No other process writes that run between the deciding and the writing. */
+  inRun(rootId: string, decide: () => Promise<Statement[]>): Promise<boolean>;
   /** A secret that every server of the installation shares. It is made on first use. */
   key(name: KeyName, make: () => string): Promise<string>;
   close: () => Promise<void>;

@@ -1,9 +1,13 @@
+import { hash } from "node:crypto";
 import { readFileSync } from "node:fs";
+import { crc32 } from "node:zlib";
 import { PrismaPg } from "@prisma/adapter-pg";
+import { LRUCache } from "lru-cache";
 import { Client, Pool, type PoolConfig } from "pg";
 import { errorText } from "@/server/core/refusal";
 import { migrationsIn, TRANSACTION_OPTIONS, type Database, type Db, type TextIndex } from "./database";
 import { PrismaClient } from "./generated/postgresql/client";
+import type { Statement, Value } from "./statements";
 
 /** A frozen server loses its locks after this long, well before its tasks are taken over. */
 const STALLED_MS = 8000;
@@ -56,35 +60,68 @@ export async function whenMigrated<T>(
   }
 }
 
+const named = new LRUCache<string, { name: string; text: string }>({
+  max: 500,
+  memoMethod(sql) {
+    let number = 0;
+    return { name: hash("sha1", sql), text: sql.replaceAll("?", () => `$${(number += 1)}`) };
+  },
+});
+
+/** Named, so that each connection plans it once. */
+const prepared = (sql: string) => ({ ...named.memo(sql) });
+
 /** Opens a database that any number of servers share. */
 export async function openPostgres(url: string, migrationsFolder: string): Promise<Database> {
   await whenMigrated(url, migrationsFolder, async () => {});
   // A decision reads while it holds its run's lock. With one pool, the holders could take every connection.
   const [reads, writes] = [openPool(url, 8), openPool(url, 8)];
-  const [db, writer] = [reads, writes].map(
-    (pool) =>
-      new PrismaClient({ adapter: new PrismaPg(pool), transactionOptions: TRANSACTION_OPTIONS }) as unknown as Db,
-  ) as [Db, Db];
+  const db = new PrismaClient({
+    adapter: new PrismaPg(reads),
+    transactionOptions: TRANSACTION_OPTIONS,
+  }) as unknown as Db;
+
+  async function transact(begin: string, decide: () => Promise<Statement[]>): Promise<boolean> {
+    const client = await writes.connect();
+    let ended = false;
+    try {
+      await client.query(begin);
+      let guarded = true;
+      for (const { sql, values, guards } of await decide()) {
+        guarded = (await client.query(prepared(sql), values)).rowCount !== 0 || !guards;
+        if (!guarded) break;
+      }
+      await client.query(guarded ? "COMMIT" : "ROLLBACK");
+      ended = true;
+      return guarded;
+    } finally {
+      // A connection that cannot even roll back is thrown away.
+      client.release(
+        !ended &&
+          (await client.query("ROLLBACK").then(
+            () => false,
+            () => true,
+          )),
+      );
+    }
+  }
 
   return {
     provider: "postgresql",
     db,
     text: textIndex(db),
+    rows: async <Row>(sql: string, ...values: Value[]) => (await reads.query(prepared(sql), values)).rows as Row[],
+    write: (statements) => transact("BEGIN", async () => statements),
     // A run's tasks depend on each other, so comparing the sequence numbers of only those that change is not enough.
-    inRun: (rootId, decide, write) =>
-      writer.$transaction(async (tx) => {
-        await tx.$executeRaw`SELECT pg_advisory_xact_lock(${LOCKS.run}::int, hashtext(${rootId}))`;
-        const decided = await decide();
-        await write(tx, decided);
-        return decided;
-      }),
+    inRun: (rootId, decide) =>
+      transact(`BEGIN; SELECT pg_advisory_xact_lock(${LOCKS.run}, ${crc32(rootId) >>> 1})`, decide),
     async key(name, make) {
       const [row] = await db.$queryRaw<{ value: string }[]>`
         INSERT INTO "Key" VALUES (${name}, ${make()}) ON CONFLICT (name) DO UPDATE SET name = "Key".name RETURNING value`;
       return row?.value ?? "";
     },
     async close() {
-      await Promise.all([db.$disconnect(), writer.$disconnect()]);
+      await db.$disconnect();
       await Promise.all([reads.end(), writes.end()]);
     },
   };
@@ -103,15 +140,18 @@ const wordsIn = (text: string): string[] =>
 
 function textIndex(db: Db): TextIndex {
   return {
-    add(tx, passages) {
-      const vectors = passages.map(([, text]) =>
+    add(taskId, passages) {
+      const vectorOf = (text: string) =>
         wordsIn(text.slice(0, INDEXED_CHARACTERS))
           .map((word, index) => `${word}:${Math.min(index + 1, 16_383)}`)
-          .join(" "),
-      );
-      return tx.$executeRaw`
-        INSERT INTO "Words" SELECT id, words::tsvector
-        FROM unnest(${passages.map(([id]) => id)}::int[], ${vectors}::text[]) AS passage(id, words)`;
+          .join(" ");
+      const sql = `
+        WITH given AS (SELECT * FROM json_to_recordset(?) AS passage(seq int, words text)),
+        made AS (INSERT INTO "Passage" ("taskId", seq) SELECT ?, seq FROM given RETURNING id, seq)
+        INSERT INTO "Words" SELECT id, words::tsvector FROM made JOIN given USING (seq)`;
+      return [
+        { sql, values: [JSON.stringify(passages.map(({ seq, text }) => ({ seq, words: vectorOf(text) }))), taskId] },
+      ];
     },
     forget: async () => {}, // Its rows go with their passages.
     async find(terms, take, account) {

@@ -2,6 +2,7 @@ import type { TaskEvent } from "@/server/core/events";
 import { deadlineOf, hasWork } from "@/server/core/readiness";
 import { statusOf, type OpenQuestion, type TaskState } from "@/server/core/state";
 import { privateTo } from "@/server/core/team";
+import type { Instant } from "@/server/core/time";
 import type { Message, Question } from "@/server/core/views";
 import type * as Row from "./generated/sqlite/client";
 
@@ -20,6 +21,8 @@ export function sized<Column extends string>(column: Column, value: unknown) {
 
 export const pathOf = (ancestors: string[]): string => ancestors.map((id) => `${id}/`).join("");
 
+export const periodOf = (time: Instant): number => Math.floor(Date.parse(time) / 10_000);
+
 /** The columns that follow a task's state. */
 export const taskColumns = (task: TaskState) => ({
   seq: task.seq,
@@ -30,12 +33,11 @@ export const taskColumns = (task: TaskState) => ({
   privateTo: privateTo(task),
   host: (!task.outcome && task.host) || null,
   hostGone: task.hostGone ?? false,
-  unindexed: true,
   deadline: deadlineOf(task),
   updatedAt: task.updatedAt,
+  period: periodOf(task.updatedAt),
   tokens: task.usage.inputTokens + task.usage.outputTokens,
   costUsd: task.usage.costUsd,
-  ...sized("state", task),
 });
 
 export const toState = (row: Pick<Row.Task, "state">): TaskState => JSON.parse(row.state) as TaskState;

@@ -8,6 +8,8 @@ import { errorText } from "@/server/core/refusal";
 import { migrationsIn, TRANSACTION_OPTIONS, type Database, type Db, type TextIndex } from "./database";
 import { keptIn } from "./folder";
 import { PrismaClient } from "./generated/sqlite/client";
+import { SqliteStatements } from "./sqlite-statements";
+import { insert } from "./statements";
 
 export const DATABASE_FILE = "tiller.db";
 
@@ -20,11 +22,13 @@ export function openSqlite(dataFolder: string, migrationsFolder: string): Databa
   const migrations = migrationsIn(migrationsFolder);
   refuseIfNewer(file, migrations.length);
   migrate(file, migrations);
+  const mutex = new Mutex();
+  const plain = new SqliteStatements(file, BUSY_WAIT_MS, mutex);
   const stock = new PrismaBetterSqlite3({ url: file, timeout: BUSY_WAIT_MS });
   const connect = async (): Promise<SqlDriverAdapter> => {
     const connection = await stock.connect();
     await connection.executeScript("PRAGMA synchronous = FULL");
-    return serialised(connection);
+    return serialised(connection, mutex);
   };
   const db = new PrismaClient({
     adapter: { provider: stock.provider, adapterName: stock.adapterName, connect },
@@ -34,20 +38,24 @@ export function openSqlite(dataFolder: string, migrationsFolder: string): Databa
     provider: "sqlite",
     db,
     text: textIndex(db),
-    async inRun(_, decide, write, writes) {
-      const decided = await decide();
-      if (writes(decided)) await db.$transaction((tx) => write(tx, decided));
-      return decided;
+    rows: async (sql, ...values) => plain.rows(sql, values),
+    write: (statements) => plain.write(statements),
+    async inRun(_, decide) {
+      const statements = await decide();
+      return statements.length === 0 || plain.write(statements);
     },
     key: async (name, make) => keptIn(dataFolder, name, make),
-    close: () => db.$disconnect(),
+    close: () => db.$disconnect().finally(() => plain.close()),
   };
 }
 
 function textIndex(db: Db): TextIndex {
   return {
-    add: (tx, passages) =>
-      tx.$executeRaw`INSERT INTO Words (rowid, text) SELECT value ->> 0, value ->> 1 FROM json_each(${JSON.stringify(passages)})`,
+    add: (taskId, passages) =>
+      passages.flatMap(({ seq, text }) => [
+        insert("Passage", { taskId, seq }),
+        { sql: "INSERT INTO Words (rowid, text) VALUES (last_insert_rowid(), ?)", values: [text] },
+      ]),
     forget: (tx, rootId) =>
       tx.$executeRaw`DELETE FROM Words WHERE rowid IN (SELECT Passage.id FROM Passage JOIN Task ON Task.id = taskId WHERE rootId = ${rootId})`,
     async find(terms, take, account) {
@@ -102,8 +110,7 @@ function migrate(file: string, migrations: string[]): void {
  * The stock adapter has one connection and locks only transactions. A lone statement would join
  * whichever one is open, read its uncommitted rows, and vanish if it rolled back.
  */
-function serialised(connection: SqlDriverAdapter): SqlDriverAdapter {
-  const mutex = new Mutex();
+function serialised(connection: SqlDriverAdapter, mutex: Mutex): SqlDriverAdapter {
   return {
     provider: connection.provider,
     adapterName: connection.adapterName,

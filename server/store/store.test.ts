@@ -10,6 +10,7 @@ import { Ledger } from "@/server/tasks/ledger";
 import { newDatabase, TEST_POSTGRES } from "@/test/support/postgres";
 import { openPostgres } from "./postgres";
 import { openSqlite } from "./sqlite";
+import { guarding, insert, update } from "./statements";
 import { Store } from "./store";
 
 const by = { kind: "person", name: "Owner" } as const;
@@ -91,9 +92,28 @@ test("a commit whose outcome was lost with its connection is not made twice", as
   expect((await store.events("t", 1)).map(({ type }) => type)).toEqual(["progress.reported"]);
 });
 
+test("of writes that share a commit, one that fails takes no other with it", async () => {
+  const { database, store, ledger } = await openWithTask();
+  const broken = { sql: 'INSERT INTO "Output" VALUES (?, ?, ?)', values: ["absent", 1, "x"] };
+  const stale = guarding(update("Task", { name: "stale" }, { id: "t", seq: 99 }));
+  const renaming = update("Task", { name: "lost" }, { id: "t" });
+  const outcomes = await Promise.allSettled([
+    database.write([renaming, broken]),
+    database.write([renaming, stale]),
+    ledger.apply("t", send("kept")),
+    database.write([insert("Output", { taskId: "t", seq: 1, text: '"kept"' })]),
+  ]);
+  expect(outcomes).toMatchObject([{ status: "rejected" }, { value: false }, { status: "fulfilled" }, { value: true }]);
+  expect([await store.output("t", 1), await database.rows('SELECT name FROM "Task"')]).toEqual([
+    "kept",
+    [{ name: null }],
+  ]);
+});
+
 test("commits are flushed to the disk", async () => {
-  const { db } = await openWithTask();
+  const { db, database } = await openWithTask();
   if (TEST_POSTGRES) return expect(await db.$queryRaw`SHOW synchronous_commit`).toEqual([{ synchronous_commit: "on" }]);
+  expect(await database.rows("PRAGMA synchronous")).toEqual([{ synchronous: 2 }]);
   expect([await db.$queryRaw`PRAGMA synchronous`, await db.$queryRaw`PRAGMA journal_mode`]).toEqual([
     [{ synchronous: 2n }],
     [{ journal_mode: "wal" }],

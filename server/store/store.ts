@@ -7,13 +7,15 @@ import { limitOf, type Reader } from "@/server/core/team";
 import type { Instant } from "@/server/core/time";
 import { taskView, type Message, type Page, type Question, type Task } from "@/server/core/views";
 import { forgetWordsOf } from "./audit";
-import { transact, type Change } from "./commit";
+import { statementsOf, type Change } from "./commit";
 import type { Database, Db } from "./database";
-import type { Prisma } from "./generated/sqlite/client";
-import { encode, pathOf, toEvent, toMessage, toQuestion, toState } from "./rows";
+import type { Message as MessageRow, Prisma } from "./generated/sqlite/client";
+import { outageIn } from "./outage";
+import { encode, pathOf, periodOf, toEvent, toMessage, toQuestion, toState } from "./rows";
 
 const PAGE = 100;
 const EVENT_PAGE = 1000;
+const LAST_SEQ = 2 ** 31 - 1;
 
 /** As a range, which the index serves. LIKE would read every row, ignore case and take `_` for a wildcard. */
 const startingWith = (prefix?: string) => (prefix ? { gte: prefix, lt: `${prefix}\uFFFF` } : undefined);
@@ -48,6 +50,8 @@ function below(task: TaskState): Prisma.TaskWhereInput {
   return { rootId: rootOf(task), path: { gte: prefix, lt: `${prefix.slice(0, -1)}0` } };
 }
 
+const changedFrom = (time: Instant) => ({ period: { gte: periodOf(time) }, updatedAt: { gte: time } });
+
 function seenBy(reader: Reader): Prisma.TaskWhereInput | undefined {
   const account = limitOf(reader);
   return account === null ? undefined : { OR: [{ privateTo: null }, { privateTo: account }] };
@@ -64,8 +68,15 @@ export class Store {
     this.isShared = database.provider === "postgresql";
   }
 
-  transact<T extends { changes: Change[] }>(rootId: string, decide: () => Promise<T>): Promise<T | null> {
-    return transact(this.database, rootId, decide);
+  /** Decides on changes to the tasks of one run, and stores all or none. Null means that another writer came first. */
+  async transact<T extends { changes: Change[] }>(rootId: string, decide: () => Promise<T>): Promise<T | null> {
+    let decided: T | null = null;
+    try {
+      const stored = await this.database.inRun(rootId, async () => statementsOf((decided = await decide()).changes));
+      return stored ? decided : null;
+    } catch (error) {
+      throw outageIn(error) ?? error;
+    }
   }
 
   /** Whether these changes were stored. They commit together, so one event tells. */
@@ -76,13 +87,13 @@ export class Store {
   }
 
   async state(id: string): Promise<TaskState | null> {
-    const row = await this.db.task.findFirst({ where: { id }, select: stateOnly });
-    return row && toState(row);
+    const [row] = await this.database.rows<{ state: string }>('SELECT state FROM "Task" WHERE id = ?', id);
+    return row ? toState(row) : null;
   }
 
   async task(id: string): Promise<Task | null> {
-    const row = await this.db.task.findFirst({ where: { id }, select: withPrompt });
-    return row && toTask(row);
+    const [task, created] = await Promise.all([this.state(id), this.event(id, 1, "task.created")]);
+    return task && created && taskView(task, created.prompt);
   }
 
   async tasks(reader: Reader, { root, status, prefix, order, cursor }: TaskQuery): Promise<Page<Task>> {
@@ -110,12 +121,12 @@ export class Store {
   }
 
   changedSince(time: Instant): Promise<TaskState[]> {
-    return this.states({ updatedAt: { gte: time } });
+    return this.states(changedFrom(time));
   }
 
   headsSince(time: Instant): Promise<{ id: string; rootId: string; seq: number }[]> {
     return this.db.task.findMany({
-      where: { updatedAt: { gte: time } },
+      where: changedFrom(time),
       select: { id: true, rootId: true, seq: true },
     });
   }
@@ -193,7 +204,7 @@ export class Store {
 
   /** The runs whose roots finished last, newest first. */
   async finishedRunIds(reader: Reader, take: number, archived: boolean): Promise<string[]> {
-    const orderBy = [{ updatedAt: "desc" }, { id: "desc" }] as const;
+    const orderBy = [{ period: "desc" }, { updatedAt: "desc" }, { id: "desc" }] as const;
     const roots = await this.db.task.findMany({
       where: { ...seenBy(reader), path: "", live: false, archived },
       select: { id: true },
@@ -206,7 +217,7 @@ export class Store {
   /** The roots that had ended by a time, and are not archived. */
   async rootsEndedBy(time: Instant): Promise<string[]> {
     const roots = await this.db.task.findMany({
-      where: { path: "", live: false, archived: false, updatedAt: { lt: time } },
+      where: { path: "", live: false, archived: false, period: { lte: periodOf(time) }, updatedAt: { lt: time } },
       select: { id: true },
     });
     return roots.map((root) => root.id);
@@ -229,9 +240,9 @@ export class Store {
     return rows.flatMap(({ id, deadline }) => (deadline ? [{ id, deadline }] : []));
   }
 
-  async events(taskId: string, after: number, take?: number): Promise<TaskEvent[]> {
-    const where = { taskId, seq: { gt: after } };
-    return (await this.db.event.findMany({ where, select: { data: true }, orderBy: { seq: "asc" }, take })).map(
+  async events(taskId: string, after: number, take = LAST_SEQ): Promise<TaskEvent[]> {
+    const sql = 'SELECT data FROM "Event" WHERE "taskId" = ? AND seq > ? AND seq <= ? ORDER BY seq';
+    return (await this.database.rows<{ data: string }>(sql, taskId, after, Math.min(after + take, LAST_SEQ))).map(
       toEvent,
     );
   }
@@ -259,8 +270,12 @@ export class Store {
 
   /** A message, and the sequence number of the event that holds it as first sent. */
   async message(taskId: string, id: string): Promise<{ message: Message; seq: number } | null> {
-    const row = await this.db.message.findFirst({ where: { taskId, id } });
-    return row && { message: toMessage(row), seq: row.seq };
+    const [row] = await this.database.rows<MessageRow>(
+      'SELECT * FROM "Message" WHERE "taskId" = ? AND id = ?',
+      taskId,
+      id,
+    );
+    return row ? { message: toMessage(row), seq: row.seq } : null;
   }
 
   async messagePage(taskId: string, cursor: number): Promise<Page<Message>> {

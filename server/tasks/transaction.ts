@@ -119,7 +119,12 @@ export class Transaction {
 
   private stage(task: TaskState, events: TaskEvent[]): Change {
     const earlier = this.staged.get(task.id);
-    const change = { ...earlier, task, events: [...(earlier?.events ?? []), ...events] };
+    const change = {
+      before: this.read.get(task.id) ?? null,
+      ...earlier,
+      task,
+      events: [...(earlier?.events ?? []), ...events],
+    };
     this.staged.set(task.id, change);
     this.read.set(task.id, task);
     return change;

@@ -5,7 +5,7 @@ import { Server, type Socket } from "socket.io";
 import type { Access, Caller, Stay } from "@/server/auth/access";
 import type { TaskEvent } from "@/server/core/events";
 import { Id } from "@/server/core/inputs";
-import { forScreen, type ClientFrames, type DraftPatch, type ServerFrames, type TasksFrame } from "@/server/core/live";
+import { type ClientFrames, type ServerFrames, type TasksFrame } from "@/server/core/live";
 import type { TaskState } from "@/server/core/state";
 import { limitOf, privateTo, sees } from "@/server/core/team";
 import { summaryOf } from "@/server/core/views";
@@ -14,8 +14,10 @@ import type { Drafts } from "@/server/live/drafts";
 import { Lookers, type Looks } from "@/server/live/lookers";
 import type { Store } from "@/server/store/store";
 import { Audiences, type Audience } from "./audiences";
+import { Transcripts } from "./transcripts";
 
-const TICK_MS = 40;
+/** Of the frames with every changed task. Each costs a write for each browser. */
+const TICK_MS = { shortest: 40, aBrowser: 3, longest: 300 };
 const PULSE_MS = 3000;
 const MOST_WATCHED = 16;
 
@@ -60,9 +62,7 @@ export function attachSocket(http: HttpServer, { access, bus, drafts, store }: P
   });
 
   const changed = new Map<string, TaskState>();
-  const news = new Map<string, TaskEvent[]>();
-  /** The tasks that are on some screen. */
-  const watched = new Map<string, { read: () => DraftPatch | null; stop: () => void }>();
+  const transcripts = new Transcripts(drafts, (frame) => io.to(taskRoom(frame.taskId)).emit("transcript", frame));
   /** Whom the tasks that stream are private to. One that is not here yet is left out for all but the owners. */
   const privacy = new LRUCache<string, { only: string | null }>({ max: 20_000 });
   let tick: NodeJS.Timeout | undefined;
@@ -76,7 +76,7 @@ export function attachSocket(http: HttpServer, { access, bus, drafts, store }: P
   const lookers = new Lookers(
     bus,
     (): Looks =>
-      [...watched.keys()].flatMap((taskId) =>
+      transcripts.watched.flatMap((taskId) =>
         watchersOf(taskId).map(({ member: { id, name } }): Looks[number] => [taskId, { id, name }]),
       ),
     (taskId, people) => io.to(taskRoom(taskId)).emit("lookers", { taskId, people }),
@@ -88,14 +88,8 @@ export function attachSocket(http: HttpServer, { access, bus, drafts, store }: P
   function flush(heard?: Heard): void {
     clearTimeout(tick);
     tick = undefined;
-    for (const [taskId, events] of news) {
-      io.to(taskRoom(taskId)).emit("transcript", {
-        taskId,
-        events: events.map(forScreen),
-        draft: watched.get(taskId)?.read() ?? null,
-        output: drafts.output(taskId),
-      });
-    }
+    // A page whose transcript trails the tree takes it that a frame was lost.
+    for (const taskId of changed.keys()) transcripts.flush(taskId);
     const summaries = [...changed.values()].map(summaryOf);
     const accounts = [...summaries.map(privateTo), ...Object.keys(heard ?? {}).map((id) => privacy.get(id)?.only)];
     for (const audience of audiences.given(accounts)) {
@@ -103,14 +97,7 @@ export function attachSocket(http: HttpServer, { access, bus, drafts, store }: P
       if (tasks.length > 0 || heard)
         audiences.send(audience, { tasks, heard: heard && heardBy(audience, heard), outage: bus.outage });
     }
-    news.clear();
     changed.clear();
-  }
-
-  function addNews(taskId: string, events: TaskEvent[]): void {
-    if (!watched.has(taskId)) return;
-    news.set(taskId, [...(news.get(taskId) ?? []), ...events]);
-    tick ??= setTimeout(flush, TICK_MS);
   }
 
   async function look(taskId: string): Promise<TaskState | null> {
@@ -124,7 +111,7 @@ export function attachSocket(http: HttpServer, { access, bus, drafts, store }: P
     if (io.sockets.sockets.size === 0) return;
     const heard = drafts.heard();
     for (const taskId of Object.keys(heard)) {
-      addNews(taskId, []);
+      transcripts.add(taskId);
       if (audiences.hasTeam && !privacy.has(taskId)) void look(taskId);
     }
     flush(heard);
@@ -142,12 +129,11 @@ export function attachSocket(http: HttpServer, { access, bus, drafts, store }: P
   io.sockets.adapter
     .on("create-room", (room: string) => {
       const [, id] = /^task:(.*)/.exec(room) ?? [];
-      if (id) watched.set(id, { read: drafts.reader(id), stop: drafts.follow(id, () => addNews(id, [])) });
+      if (id) transcripts.open(id);
     })
     .on("delete-room", (room: string) => {
       const [, id = ""] = /^task:(.*)/.exec(room) ?? [];
-      watched.get(id)?.stop();
-      watched.delete(id);
+      transcripts.close(id);
     })
     .on("join-room", () => lookers.changedHere())
     .on("leave-room", () => lookers.changedHere());
@@ -159,15 +145,16 @@ export function attachSocket(http: HttpServer, { access, bus, drafts, store }: P
     for (const { socket, member } of only ? watchersOf(task.id) : [])
       if (!sees(member, only)) void socket.leave(taskRoom(task.id));
     changed.set(task.id, task);
-    addNews(task.id, events);
-    tick ??= setTimeout(flush, TICK_MS);
+    transcripts.add(task.id, events);
+    tick ??= setTimeout(flush, Math.min(TICK_MS.longest, TICK_MS.shortest + drafts.browsers * TICK_MS.aBrowser));
   }
 
   io.on("connection", (socket) => {
     const member = stays.get(socket.request)?.caller.member;
     if (!member) return void socket.disconnect(true);
     const unsubscribe = bus.subscribeToAll(hear);
-    socket.on("disconnect", () => io.sockets.sockets.size === 0 && unsubscribe());
+    drafts.browsers += 1;
+    socket.on("disconnect", () => (drafts.browsers -= 1) === 0 && unsubscribe());
     void socket.join(audiences.roomsOf(member));
     const audience = audiences.of(member);
     const heard = heardBy(audience, drafts.heard());

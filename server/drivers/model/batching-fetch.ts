@@ -5,9 +5,13 @@ import { coalesce } from "./coalesce";
 
 const dispatcher = new Agent();
 
+/** How long arriving bytes may be held back. It is asked at each arrival, since someone may have begun to watch. */
+export type Pace = () => number;
+
+/** The providers' packages pass a request's signal on, and nothing else of the caller's. */
+export const paces = new WeakMap<AbortSignal, Pace>();
+
 export type Pacing = {
-  /** How long arriving bytes may be held back, asked anew for each batch. */
-  tickMs: () => number;
   /** How long the provider may send nothing. */
   silenceMs: number;
   /** Its events are in a format that `coalesce` knows. */
@@ -18,7 +22,7 @@ export type Pacing = {
  * A fetch for the providers' packages that hands over all the bytes of a tick as one chunk. Each chunk
  * crosses several web streams, which costs far more than parsing it. The start and the end are never held.
  */
-export function batchingFetch({ tickMs, silenceMs, coalesces }: Pacing): typeof fetch {
+export function batchingFetch({ silenceMs, coalesces }: Pacing): typeof fetch {
   return async (url, init = {}) => {
     const { statusCode, headers, body } = await request(url as string, {
       dispatcher,
@@ -29,13 +33,18 @@ export function batchingFetch({ tickMs, silenceMs, coalesces }: Pacing): typeof 
       headersTimeout: silenceMs,
       bodyTimeout: silenceMs,
     });
-    return new Response(batched(body, tickMs, coalesces && statusCode === 200 ? coalesce : (bytes) => bytes), { status: statusCode, headers: headers as Record<string, string> });
+    const tickMs = (init.signal && paces.get(init.signal)) ?? (() => 0);
+    return new Response(batched(body, tickMs, coalesces && statusCode === 200 ? coalesce : (bytes) => bytes), {
+      status: statusCode,
+      headers: headers as Record<string, string>,
+    });
   };
 }
 
 function batched(body: Readable, tickMs: () => number, prepare: (bytes: Buffer) => Buffer): ReadableStream<Uint8Array> {
   let held: Buffer[] = [];
   let tick: NodeJS.Timeout | undefined;
+  let length = 0;
   let open = true;
   let received = 0;
   return new ReadableStream({
@@ -43,7 +52,7 @@ function batched(body: Readable, tickMs: () => number, prepare: (bytes: Buffer) 
       const flush = () => {
         if (open && held.length > 0) controller.enqueue(prepare(Buffer.concat(held)));
         clearTimeout(tick);
-        tick = open && held.length > 0 ? setTimeout(flush, tickMs()) : undefined;
+        tick = open && held.length > 0 ? setTimeout(flush, (length = tickMs())) : undefined;
         held = [];
       };
       const finish = (how: () => void) => {
@@ -56,7 +65,7 @@ function batched(body: Readable, tickMs: () => number, prepare: (bytes: Buffer) 
         if ((received += bytes.length) > LIMITS.responseBytes)
           body.destroy(new Error("Its response is over the limit of 64 MiB"));
         held.push(bytes);
-        if (!tick) flush();
+        if (!tick || tickMs() < length / 2) flush();
       });
       body.on("end", () => finish(() => controller.close()));
       // An error discards what a stream has queued, so the reader first gets a turn to take the last text.

@@ -13,7 +13,7 @@ import { request } from "./request";
 type Equipment = Pick<Job, "tools" | "mask"> & {
   catalog: Catalog;
   /** Rejects, with a reason for people, if the model cannot be used. */
-  openModel: (model: string, isWatched: () => boolean) => Promise<Model>;
+  openModel: (model: string, pace: () => number) => Promise<Model>;
 };
 
 /** The built-in loop: a model, called one step at a time, and its tools. */
@@ -37,7 +37,7 @@ function getReady({ task, history, tools, mask }: Job, { catalog, openModel }: E
   const { assignment } = history;
   return task.guard(undefined, async (signal) => {
     const opening = Promise.all([
-      openModel(assignment.model, () => task.watched),
+      openModel(assignment.model, () => task.tickMs),
       history.briefing ? null : tools.offer(assignment),
     ]);
     const ready = await abortable(opening, signal).catch(errorText);

@@ -95,7 +95,10 @@ export class History {
   }
 
   prompt(): LanguageModelV4Prompt {
-    return [{ role: "system", content: this.briefing?.system ?? "" }, ...this.turns.flatMap(toMessages)];
+    return [
+      { role: "system", content: this.briefing?.system ?? "" },
+      ...this.turns.flatMap((turn) => (turn.messages ??= toMessages(turn))),
+    ];
   }
 
   private openStep({ notices, messageIds, wrapUp }: EventOf<"step.opened">): void {
@@ -176,14 +179,17 @@ export class History {
 
   private addResult(event: EventOf<"call.finished">): void {
     const turn = this.turns.at(-1);
-    if (turn?.role === "assistant") turn.results[event.call] = event;
+    if (turn?.role !== "assistant") return;
+    turn.results[event.call] = event;
+    delete turn.messages;
   }
 
   /** A task that is continued must not read a message whose receipt says that it never did. */
   private takeBack(ids: Set<string>): void {
     for (const turn of this.turns) {
-      if (turn.role === "user")
-        turn.passages = turn.passages.filter(({ messageId }) => !messageId || !ids.has(messageId));
+      if (turn.role !== "user") continue;
+      turn.passages = turn.passages.filter(({ messageId }) => !messageId || !ids.has(messageId));
+      delete turn.messages;
     }
   }
 }

@@ -1,18 +1,18 @@
 import type { LanguageModelV4, LanguageModelV4Prompt, SharedV4ProviderOptions } from "@ai-sdk/provider";
+import { LRUCache } from "lru-cache";
 import { z } from "zod";
 import type { Config } from "@/server/config/load";
 import type { Provider } from "@/server/config/providers";
-import { batchingFetch } from "./batching-fetch";
+import { batchingFetch, paces, type Pace } from "./batching-fetch";
 import type { Model, Request } from "./model";
 import { costOf } from "./prices";
 
-/** A reply that is on someone's screen is read in short ticks, and any other in long ones. */
-const TICK_MS = { watched: 25, unwatched: 400 };
+/** A package's model compiles its parsers on first use, so it is kept for as long as the configuration is. */
+const connected = new WeakMap<Provider, LRUCache<string, LanguageModelV4>>();
 
 /** Each vendor's package loads on first use. Every setting is passed, so that none is read from the environment. */
-async function connect(provider: Provider, id: string, isWatched: () => boolean): Promise<LanguageModelV4> {
+async function connect(provider: Provider, id: string): Promise<LanguageModelV4> {
   const fetch = batchingFetch({
-    tickMs: () => TICK_MS[isWatched() ? "watched" : "unwatched"],
     silenceMs: Math.ceil(provider.silenceSeconds * 1000),
     coalesces: provider.type !== "google",
   });
@@ -33,26 +33,25 @@ async function connect(provider: Provider, id: string, isWatched: () => boolean)
   }
 }
 
-export async function providerModel(
-  config: Config,
-  provider: Provider,
-  id: string,
-  isWatched: () => boolean,
-): Promise<Model> {
-  const model = await connect(provider, id, isWatched);
+export async function providerModel(config: Config, provider: Provider, id: string, pace: Pace): Promise<Model> {
+  const known = connected.get(provider) ?? new LRUCache({ max: 50 });
+  const model = known.get(id) ?? (await connect(provider, id));
+  connected.set(provider, known.set(id, model));
   const providerOptions = optionsFor(provider);
   const alternates = /(mi|mini|code|dev|magi|pi)[sx]tral/i.test(id);
 
   return {
-    stream: ({ prompt, tools, ...request }: Request) =>
-      model.doStream({
+    stream: ({ prompt, tools, ...request }: Request) => {
+      if (request.abortSignal) paces.set(request.abortSignal, pace);
+      return model.doStream({
         ...request,
         prompt: alternates ? withTurnsAlternating(prompt) : prompt,
         // OpenAI would otherwise make every optional parameter a required one.
         tools: provider.type === "openai" ? tools?.map((tool) => ({ ...tool, strict: false })) : tools,
         reasoning: provider.reasoning,
         providerOptions,
-      }),
+      });
+    },
     costOf: (usage) => costOf(config, provider, id, usage),
     advice: (status) => advice(provider, id, status),
   };

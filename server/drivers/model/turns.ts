@@ -6,9 +6,11 @@ import type { ReplyPart } from "@/server/core/vocabulary";
 
 export type Passage = { text: string; messageId?: string };
 
-export type Turn =
+/** `messages` keeps what `toMessages` gave, until the turn changes. */
+export type Turn = { messages?: LanguageModelV4Message[] } & (
   | { role: "user"; passages: Passage[] }
-  | { role: "assistant"; parts: ReplyPart[]; results: EventOf<"call.finished">[] };
+  | { role: "assistant"; parts: ReplyPart[]; results: EventOf<"call.finished">[] }
+);
 
 /** On the low side, as for code, so that estimates err towards room. */
 export const CHARACTERS_A_TOKEN = 3;

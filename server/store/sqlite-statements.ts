@@ -1,0 +1,64 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
+import type { Mutex } from "async-mutex";
+import Sqlite from "better-sqlite3";
+import { LRUCache } from "lru-cache";
+import type { Statement, Value } from "./statements";
+
+type Waiting = { statements: Statement[] } & PromiseWithResolvers<boolean>;
+
+const CONFLICT = new Error("A guard changed no row.");
+
+/** Runs plain statements on a connection of their own. The writes of one turn of the event loop share a commit, and so a sync. */
+export class SqliteStatements {
+  private readonly db: Sqlite.Database;
+  private readonly prepared: LRUCache<string, Sqlite.Statement>;
+  private readonly together: (writes: Waiting[]) => void;
+  private waiting: Waiting[] = [];
+
+  /** `mutex` is held by whatever else writes the file from this process. */
+  constructor(
+    file: string,
+    timeout: number,
+    private readonly mutex: Mutex,
+  ) {
+    this.db = new Sqlite(file, { timeout });
+    this.db.pragma("synchronous = FULL");
+    this.prepared = new LRUCache({ max: 500, memoMethod: (sql) => this.db.prepare(sql) });
+    const transaction = this.db.transaction((writes: Waiting[]) => {
+      for (const { statements } of writes)
+        for (const { sql, values, guards } of statements)
+          if (this.prepared.memo(sql).run(values.map(bindable)).changes === 0 && guards) throw CONFLICT;
+    });
+    this.together = (writes) => transaction.immediate(writes);
+  }
+
+  rows<Row>(sql: string, values: Value[]): Row[] {
+    return this.prepared.memo(sql).all(values.map(bindable)) as Row[];
+  }
+
+  /** Resolves once they are on disk, or with false if a guard has failed. */
+  write(statements: Statement[]): Promise<boolean> {
+    const write = { statements, ...Promise.withResolvers<boolean>() };
+    if (this.waiting.push(write) === 1)
+      void nextTurn().then(() => this.mutex.runExclusive(() => this.commit(this.waiting.splice(0))));
+    return write.promise;
+  }
+
+  close(): void {
+    this.db.close();
+  }
+
+  private commit(writes: Waiting[]): void {
+    try {
+      this.together(writes);
+      for (const { resolve } of writes) resolve(true);
+    } catch (error) {
+      // One write must not fail the others, so each is tried by itself.
+      if (writes.length > 1) for (const write of writes) this.commit([write]);
+      else if (error === CONFLICT) writes[0]?.resolve(false);
+      else writes[0]?.reject(error);
+    }
+  }
+}
+
+const bindable = (value: Value) => (typeof value === "boolean" ? Number(value) : value);
