@@ -20,7 +20,8 @@ export async function benchInterfaces(bed: Bed, { short, long }: Transcripts): P
   const live = await bed.start({ steps: 1, chunks: 1000, chunksASecond: 1 });
   const [sentence, mebibyte] = ["Only look in packages/api.", "x".repeat(2 ** 20)];
   async function follow(id: string): Promise<void> {
-    for await (const { event } of client.events({ task: id })) if (event.type === "task.completed") return;
+    for await (const item of client.stream({ task: id }))
+      if (item.type === "event" && item.event.type === "task.completed") return;
   }
   const run = (steps: number) => cli(["run", "worker", promptFor(bed.newKey(), { steps, chunks: 20 })]);
 

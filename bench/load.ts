@@ -38,7 +38,7 @@ async function latencies(bed: Bed): Promise<number[]> {
     const id = await bed.start(workload, { agent: "tooled" });
     await call.reached;
     const send = await timed(() => rig.ok("POST", `/tasks/${id}/messages`, { text: "Only look in packages/api." }));
-    const next = await timed(() => Promise.all([once(model.news, `request ${id}`), call.open()]));
+    const next = await timed(() => (call.open(), once(model.news, `request ${id}`)));
     const cancelling = rig.ok("POST", `/tasks/${id}/cancel`);
     const cancel = await timed(() =>
       Promise.race([once(model.news, `aborted ${id}`), once(model.news, `finished ${id}`)]),
