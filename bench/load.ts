@@ -34,15 +34,13 @@ async function latencies(bed: Bed): Promise<number[]> {
   const { rig, model } = bed;
   const samples = await repeat(SAMPLES, async () => {
     const call = rig.lab.gate();
-    const workload = { steps: 2, chunks: 5, chunksASecond: 50, gate: (call.call[1] as { gate: string }).gate };
+    const workload = { steps: 2, chunks: 25, chunksASecond: 50, gate: (call.call[1] as { gate: string }).gate };
     const id = await bed.start(workload, { agent: "tooled" });
     await call.reached;
     const send = await timed(() => rig.ok("POST", `/tasks/${id}/messages`, { text: "Only look in packages/api." }));
     const next = await timed(() => (call.open(), once(model.news, `request ${id}`)));
     const cancelling = rig.ok("POST", `/tasks/${id}/cancel`);
-    const cancel = await timed(() =>
-      Promise.race([once(model.news, `aborted ${id}`), once(model.news, `finished ${id}`)]),
-    );
+    const cancel = await timed(() => once(model.news, `aborted ${id}`));
     await cancelling;
     return [send, next, cancel];
   });
@@ -61,7 +59,7 @@ function screenLags(page: Page, seconds: number): Promise<number[]> {
     let latest = Date.now();
     for (const end = latest + ms; Date.now() < end;) {
       await new Promise(requestAnimationFrame);
-      const text = document.querySelector('[aria-label="Transcript"]')?.textContent.slice(-2000) ?? "";
+      const text = document.querySelector('[aria-label^="Transcript"]')?.textContent.slice(-2000) ?? "";
       const fresh = [...text.matchAll(/t(\d{13})/g)].map(([, at]) => Number(at)).filter((at) => at > latest);
       latest = fresh.at(-1) ?? latest;
       await new Promise((painted) => setTimeout(painted));

@@ -23,7 +23,7 @@ const STAMP = "@stamp";
 /** The tests' model checks every history, which would cost more than what is measured. This one only counts. */
 export async function startModel() {
   const served = new Map<string, number>();
-  /** Tells of "request KEY", "finished KEY" and "aborted KEY". */
+  /** Tells of "request KEY" and "aborted KEY". */
   const news = new EventEmitter();
   const paced = new Set<() => void>();
   const ticker = setInterval(() => paced.forEach((send) => send()), TICK_MS);
@@ -36,7 +36,7 @@ export async function startModel() {
     const step = (served.get(key) ?? 0) + 1;
     if (!isSummary) served.set(key, step);
     news.emit(`request ${key}`);
-    response.on("close", () => news.emit(`${response.writableFinished ? "finished" : "aborted"} ${key}`));
+    response.on("close", () => response.writableFinished || news.emit(`aborted ${key}`));
 
     const { opening, rest } = chat.write({
       reasoning: undefined,

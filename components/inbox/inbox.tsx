@@ -1,4 +1,5 @@
 import { Fragment, memo, useEffect, useState } from "react";
+import { Button } from "@/components/ui/button";
 import { Key } from "@/components/ui/keys";
 import { Notice, Skeleton } from "@/components/ui/notice";
 import { Card } from "./card";
@@ -7,9 +8,12 @@ import { useItems } from "./use-items";
 /** A finger does not hover, so the list holds still for this long after each touch. */
 const TOUCH_HOLD_MS = 1500;
 
+const CARDS_A_PAGE = 50;
+
 export const Inbox = memo(function Inbox() {
   const [hovered, setHovered] = useState(false);
   const [typing, setTyping] = useState(false);
+  const [most, setMost] = useState(CARDS_A_PAGE);
   const [touches, setTouches] = useState(0);
   useEffect(() => {
     const timer = touches > 0 ? setTimeout(() => setTouches(0), TOUCH_HOLD_MS) : undefined;
@@ -36,7 +40,7 @@ export const Inbox = memo(function Inbox() {
         onPointerDown={(event) => event.pointerType !== "mouse" && setTouches(touches + 1)}
       >
         {!items && <Skeleton label="Loading questions" />}
-        {items?.map((item) => (
+        {items?.slice(0, most).map((item) => (
           <Fragment key={item.question.id}>
             {item === apart[0] && (
               <h3 className="mt-2 px-1 text-meta font-medium text-secondary">
@@ -47,6 +51,11 @@ export const Inbox = memo(function Inbox() {
             <Card item={item} typed={typedIn(item)} onType={(text) => type(item, text)} onTyping={setTyping} />
           </Fragment>
         ))}
+        {items && items.length > most && (
+          <Button look="quiet" className="shrink-0" onClick={() => setMost(most + CARDS_A_PAGE)}>
+            Show more of the other {(items.length - most).toLocaleString("en-US")}
+          </Button>
+        )}
         {items?.length === 0 && (
           <Notice title="Nothing needs you">Questions and approvals from every run arrive here.</Notice>
         )}

@@ -10,12 +10,15 @@ import { FILTERS, rowsOf, type Filter } from "./rows";
 import { SelectionBar } from "./selection-bar";
 import { FinishedRow, TaskRow } from "./task-row";
 
+const RUNS_A_PAGE = 250;
+
 export const TaskTree = memo(function TaskTree({ currentId }: { currentId: string | null }) {
   const forest = useForest();
   const { showOlder, showArchived } = useRunList();
   const selection = useSelection();
   const { pins } = usePins();
   const onScreen = new Set(useLineage(currentId ?? "").map(({ id }) => id));
+  const [most, setMost] = useState(RUNS_A_PAGE);
   const [filter, setFilter] = useState<Filter>("All states");
   const [folds, setFolds] = useState({ collapsed: false, toggled: new Map<string, boolean>() });
   const toggle = useCallback(
@@ -82,33 +85,39 @@ export const TaskTree = memo(function TaskTree({ currentId }: { currentId: strin
               : `No task here is under “${filter}”.`}
           </Notice>
         )}
-        {runs.map(({ id, rows }) => (
-          <ul key={id} className="border-b py-1 last:border-0">
-            {rows.map((row) =>
-              row.kind === "task" ? (
-                <TaskRow
-                  key={row.node.task.id}
-                  node={row.node}
-                  depth={row.depth}
-                  open={row.open}
-                  current={row.node.task.id === currentId}
-                  selected={selection.has(row.node.task.id)}
-                  onToggle={toggle}
-                />
-              ) : (
-                <FinishedRow
-                  key={row.key}
-                  nodes={row.nodes}
-                  depth={row.depth}
-                  open={row.open}
-                  onClick={() => toggle(row.key, !row.open)}
-                />
-              ),
-            )}
-          </ul>
-        ))}
-        {forest?.more && (
-          <Button look="quiet" className="m-2" onClick={showOlder}>
+        {runs
+          .filter(({ id }, index) => index < most || onScreen.has(id))
+          .map(({ id, rows }) => (
+            <ul key={id} className="border-b py-1 last:border-0">
+              {rows.map((row) =>
+                row.kind === "task" ? (
+                  <TaskRow
+                    key={row.node.task.id}
+                    node={row.node}
+                    depth={row.depth}
+                    open={row.open}
+                    current={row.node.task.id === currentId}
+                    selected={selection.has(row.node.task.id)}
+                    onToggle={toggle}
+                  />
+                ) : (
+                  <FinishedRow
+                    key={row.key}
+                    nodes={row.nodes}
+                    depth={row.depth}
+                    open={row.open}
+                    onClick={() => toggle(row.key, !row.open)}
+                  />
+                ),
+              )}
+            </ul>
+          ))}
+        {(forest?.more || runs.length > most) && (
+          <Button
+            look="quiet"
+            className="m-2"
+            onClick={runs.length > most ? () => setMost(most + RUNS_A_PAGE) : showOlder}
+          >
             Show older runs
           </Button>
         )}
