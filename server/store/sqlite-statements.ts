@@ -32,6 +32,10 @@ export class SqliteStatements {
     this.together = (writes) => transaction.immediate(writes);
   }
 
+  execute(sql: string): void {
+    this.db.exec(sql);
+  }
+
   rows<Row>(sql: string, values: Value[]): Row[] {
     return this.prepared.memo(sql).all(values.map(bindable)) as Row[];
   }

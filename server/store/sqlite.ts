@@ -5,11 +5,11 @@ import type { SqlDriverAdapter, Transaction } from "@prisma/driver-adapter-utils
 import { Mutex } from "async-mutex";
 import Sqlite from "better-sqlite3";
 import { errorText } from "@/server/core/refusal";
-import { migrationsIn, TRANSACTION_OPTIONS, type Database, type Db, type TextIndex } from "./database";
+import { migrationsIn, TRANSACTION_OPTIONS, type Database } from "./database";
 import { keptIn } from "./folder";
 import { PrismaClient } from "./generated/sqlite/client";
 import { SqliteStatements } from "./sqlite-statements";
-import { insert } from "./statements";
+import { textIndex } from "./sqlite-text";
 
 export const DATABASE_FILE = "tiller.db";
 
@@ -37,7 +37,7 @@ export function openSqlite(dataFolder: string, migrationsFolder: string): Databa
   return {
     provider: "sqlite",
     db,
-    text: textIndex(db),
+    text: textIndex(plain),
     rows: async (sql, ...values) => plain.rows(sql, values),
     write: (statements) => plain.write(statements),
     async inRun(_, decide) {
@@ -46,27 +46,6 @@ export function openSqlite(dataFolder: string, migrationsFolder: string): Databa
     },
     key: async (name, make) => keptIn(dataFolder, name, make),
     close: () => db.$disconnect().finally(() => plain.close()),
-  };
-}
-
-function textIndex(db: Db): TextIndex {
-  return {
-    add: (taskId, passages) =>
-      passages.flatMap(({ seq, text }) => [
-        insert("Passage", { taskId, seq }),
-        { sql: "INSERT INTO Words (rowid, text) VALUES (last_insert_rowid(), ?)", values: [text] },
-      ]),
-    forget: (tx, rootId) =>
-      tx.$executeRaw`DELETE FROM Words WHERE rowid IN (SELECT Passage.id FROM Passage JOIN Task ON Task.id = taskId WHERE rootId = ${rootId})`,
-    async find(terms, take, account) {
-      // Quoted, a term is never query syntax.
-      const query = terms.map((term) => `"${term.replaceAll('"', '""')}"*`).join(" ");
-      const rows = await db.$queryRaw<{ id: bigint }[]>`
-        SELECT rowid AS id FROM Words WHERE Words MATCH ${query} AND (${account} IS NULL OR NOT EXISTS (
-          SELECT 1 FROM Passage JOIN Task ON Task.id = taskId WHERE Passage.id = Words.rowid AND privateTo <> ${account}
-        )) ORDER BY rowid DESC LIMIT ${take}`;
-      return rows.map(({ id }) => Number(id));
-    },
   };
 }
 
