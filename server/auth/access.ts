@@ -38,7 +38,6 @@ export class Access {
 
   constructor(private readonly parts: Parts) {
     parts.bus.on("access", () => {
-      parts.tokens.forget();
       this.builtInOwner.clear();
       this.rechecked = this.recheck();
     });

@@ -70,7 +70,6 @@ export class Team {
   async resetLink(caller: Caller, id: string): Promise<Result<MadeLink>> {
     const found = await this.find(id);
     if (found.error) return found;
-    await this.parts.people.storeBuiltInOwner();
     const link = await this.newLink(caller, RESET_HOURS, { role: null, account: id });
     await this.parts.audit.add(caller.person, "reset_link.made", label(found.value));
     return accept(link);
@@ -114,6 +113,8 @@ export class Team {
     purpose: { role: Role | null; account: string | null },
   ): Promise<MadeLink> {
     const [id, token, expiresAt] = [randomUUID(), newToken(), secondsAfter(new Date().toISOString(), hours * 3600)];
+    // Before anyone joins, so that no identity can take its address.
+    await this.parts.people.storeBuiltInOwner();
     await this.parts.people.addLink({ id, digest: fingerprint(token), maker: member.id, expiresAt, ...purpose });
     const origin = this.parts.config().publicUrl?.origin ?? `http://${headers.get("host")}`;
     // After the #, the token reaches no proxy's log.

@@ -1,9 +1,8 @@
-import { LRUCache } from "lru-cache";
+import { defaultKeyHasher } from "@better-auth/api-key";
 import { TokenScope } from "@/server/core/inputs";
 import { accept, refuse, type Result } from "@/server/core/refusal";
 import type { ApiToken } from "@/server/core/setup";
 import type { People } from "@/server/store/people";
-import { fingerprint } from "./secrets";
 import { TOKEN_PREFIX, type Sessions } from "./sessions";
 
 type Row = {
@@ -17,6 +16,7 @@ type Row = {
 };
 
 const CREDENTIAL_PREFIX = "api-token:";
+const NOTE_USE_MS = 60_000;
 
 /** `label` is the token's name, and `account` its maker's. */
 export type Bearer = { credential: string; label: string; scope: TokenScope; account: string };
@@ -28,36 +28,29 @@ const scopeOf = (prefix: string | null): TokenScope =>
 
 /** API tokens that can be revoked. Only their hashes are stored. */
 export class Tokens {
-  /** Verifying a token writes its time of use, which is not worth a commit at every request. */
-  private readonly verified = new LRUCache<string, Promise<Bearer | null>>({ max: 1000, ttl: 10_000 });
-
   constructor(
     private readonly sessions: Sessions,
     private readonly people: People,
   ) {}
 
-  forget(): void {
-    this.verified.clear();
-  }
-
-  bearerOf(key: string): Promise<Bearer | null> {
-    if (!key.startsWith(TOKEN_PREFIX)) return Promise.resolve(null);
-    const digest = fingerprint(key);
-    const known = this.verified.get(digest);
-    if (known) return known;
-    const verifying = this.sessions.api.verifyApiKey({ body: { key } }).then((result) => {
-      if (!result.key) this.verified.delete(digest);
-      return (
-        result.key && {
-          credential: CREDENTIAL_PREFIX + result.key.id,
-          label: result.key.name ?? "",
-          scope: scopeOf(result.key.prefix),
-          account: result.key.referenceId,
-        }
-      );
-    });
-    this.verified.set(digest, verifying);
-    return verifying;
+  /**
+   * Read each time, so that a revocation holds on every server at once. The plugin's own check writes at each
+   * request, and takes an outage for a wrong token.
+   */
+  async bearerOf(key: string): Promise<Bearer | null> {
+    if (!key.startsWith(TOKEN_PREFIX)) return null;
+    const { adapter } = await this.sessions.$context;
+    const query = { model: "apikey", where: [{ field: "key", value: await defaultKeyHasher(key) }] };
+    const row = await adapter.findOne<Row>(query);
+    if (!row) return null;
+    if (Date.now() - (row.lastRequest?.getTime() ?? 0) > NOTE_USE_MS)
+      await adapter.updateMany({ ...query, update: { lastRequest: new Date() } }).catch(() => {}); // The next use tries again.
+    return {
+      credential: CREDENTIAL_PREFIX + row.id,
+      label: row.name,
+      scope: scopeOf(row.prefix),
+      account: row.referenceId,
+    };
   }
 
   async list(): Promise<ApiToken[]> {
