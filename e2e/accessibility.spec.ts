@@ -1,7 +1,6 @@
-import { AxeBuilder } from "@axe-core/playwright";
 import { Gate } from "@/test/support/gate";
 import { ask, idle } from "@/test/support/rig";
-import { expect, test } from "./fixtures";
+import { expect, test, violationsOn } from "./fixtures";
 
 const SIZES = { desk: { width: 1440, height: 900 }, phone: { width: 390, height: 844 } };
 
@@ -17,11 +16,7 @@ for (const colorScheme of ["light", "dark"] as const) {
       test("axe finds no violation on any screen", async ({ page, app, rig }) => {
         test.slow();
         async function check(screen: string): Promise<void> {
-          const { violations } = await new AxeBuilder({ page }).setLegacyMode().analyze();
-          const found = violations.flatMap(({ id, nodes }) =>
-            nodes.map(({ html, failureSummary }) => `${id}: ${html.slice(0, 150)} ${failureSummary}`),
-          );
-          expect.soft(found, screen).toEqual([]);
+          expect.soft(await violationsOn(page), screen).toEqual([]);
         }
         await page.goto(`${rig.server.url}/login`);
         await check("sign-in");

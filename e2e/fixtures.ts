@@ -1,8 +1,16 @@
+import { AxeBuilder } from "@axe-core/playwright";
 import { test as base, type Page } from "@playwright/test";
 import { TOKEN } from "@/test/support/process";
 import { Rig, type Actor, type RigOptions } from "@/test/support/rig";
 
 export { expect } from "@playwright/test";
+
+export async function violationsOn(page: Page): Promise<string[]> {
+  const { violations } = await new AxeBuilder({ page }).setLegacyMode().analyze();
+  return violations.flatMap(({ id, nodes }) =>
+    nodes.map(({ html, failureSummary }) => `${id}: ${html.slice(0, 150)} ${failureSummary}`),
+  );
+}
 
 /** The dashboard as a person sees it. */
 export class Dashboard {

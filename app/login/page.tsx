@@ -1,1 +1,6 @@
-export { SignIn as default } from "@/components/sign-in/sign-in";
+import { read } from "@/app/api";
+import { SignIn } from "@/components/sign-in/sign-in";
+
+export default async function SignInPage() {
+  return <SignIn ways={await read("login")} />;
+}

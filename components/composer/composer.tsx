@@ -1,10 +1,12 @@
 import { clsx } from "clsx";
 import { useRef, type KeyboardEvent } from "react";
 import { isLive } from "@/components/data/board";
+import { useMe } from "@/components/data/me";
 import { usePendingMessages } from "@/components/data/transcript";
 import { Button } from "@/components/ui/button";
 import { plain } from "@/components/ui/format";
 import { Hint } from "@/components/ui/keys";
+import { isBy } from "@/server/core/team";
 import { nameOf, type Message, type TaskSummary } from "@/server/core/views";
 import { CHIP, MessageBox } from "./message-box";
 import { Pending } from "./pending";
@@ -15,6 +17,7 @@ export function Composer({ task }: { task: TaskSummary }) {
   const pending = usePendingMessages(task.id);
   const queued = pending.filter(({ status }) => status === "queued");
   const composer = useComposer(task, queued);
+  const me = useMe();
   const box = useRef<HTMLTextAreaElement>(null);
   const name = plain(nameOf(task));
   const live = isLive(task);
@@ -25,7 +28,7 @@ export function Composer({ task }: { task: TaskSummary }) {
   }
 
   function onKeyDown(event: KeyboardEvent): void {
-    const last = queued.findLast(({ author }) => author.kind === "person");
+    const last = queued.findLast(({ author }) => isBy(author, me.id));
     if (event.key === "ArrowUp" && composer.text === "" && last) edit(last);
     else if (event.key === "Escape" && composer.editing) composer.stopEditing();
     else return;
@@ -38,6 +41,23 @@ export function Composer({ task }: { task: TaskSummary }) {
       ? "A message waits behind its open question, and does not answer it."
       : null;
   const closed = whyClosed(task, live);
+  const waiting = (
+    <Pending
+      task={task}
+      messages={pending}
+      onEdit={composer.editing ? undefined : edit}
+      onReturn={(text) => composer.setText([text, composer.text].filter(Boolean).join("\n"))}
+    />
+  );
+  if (me.role === "viewer")
+    return (
+      <div className="mx-auto w-full max-w-240 shrink-0 px-5 pb-4 @max-xl:px-3">
+        {waiting}
+        <p className="rounded-lg border bg-side px-3 py-2 text-center text-meta text-muted">
+          You are a viewer, so you can watch but not steer.
+        </p>
+      </div>
+    );
   if (closed && !composer.text)
     return <p className="mx-auto w-full max-w-240 shrink-0 px-5 pb-4 text-center text-meta text-muted">{closed}</p>;
   return (
@@ -55,14 +75,7 @@ export function Composer({ task }: { task: TaskSummary }) {
       onChange={composer.setText}
       onSend={composer.submit}
       onKeyDown={onKeyDown}
-      above={
-        <Pending
-          task={task}
-          messages={pending}
-          onEdit={composer.editing ? undefined : edit}
-          onReturn={(text) => composer.setText([text, composer.text].filter(Boolean).join("\n"))}
-        />
-      }
+      above={waiting}
       actions={
         composer.editing && (
           <Button look="quiet" onClick={composer.stopEditing}>

@@ -1,11 +1,13 @@
 import { Clock } from "lucide-react";
 import { useAction } from "@/components/data/commands";
+import { useMe, useWho } from "@/components/data/me";
 import { Age } from "@/components/ui/age";
 import { Button } from "@/components/ui/button";
-import { plain, who } from "@/components/ui/format";
+import { plain } from "@/components/ui/format";
 import { Menu, MENU_ITEM } from "@/components/ui/menu";
 import { ErrorNote } from "@/components/ui/notice";
 import { refuse } from "@/server/core/refusal";
+import { isBy } from "@/server/core/team";
 import type { Message, TaskSummary } from "@/server/core/views";
 import { TIMINGS, waitsOn } from "./timings";
 
@@ -19,7 +21,7 @@ type Props = {
 
 /** The messages that are stored and not yet in a request. */
 export function Pending({ task, messages, onEdit, onReturn }: Props) {
-  const action = useAction();
+  const [action, me, who] = [useAction(), useMe(), useWho()];
   const question = task.questions.find(({ kind }) => kind === "question");
   if (messages.length === 0) return <ErrorNote error={action.error} className="mb-1.5" />;
 
@@ -36,8 +38,8 @@ export function Pending({ task, messages, onEdit, onReturn }: Props) {
     });
 
   function choicesFor(message: Message): { name: string; look: "quiet" | "plain"; act: () => void }[] {
-    if (message.status !== "queued") return [];
-    const own = message.author.kind === "person";
+    if (message.status !== "queued" || me.role === "viewer") return [];
+    const own = isBy(message.author, me.id);
     const sendNow = () => action.mutate((actions) => actions.editMessage(task.id, message.id, { when: "now" }));
     return [
       ...(own && onEdit ? [{ name: "Edit", look: "quiet" as const, act: () => onEdit(message) }] : []),
@@ -59,7 +61,8 @@ export function Pending({ task, messages, onEdit, onReturn }: Props) {
     <section aria-label="Pending messages" className="mx-2 rounded-t-lg border border-b-0 bg-side text-meta">
       <div className="flex h-7 items-center gap-1.5 px-3 text-muted @max-xl:hidden">
         <h2 className="font-medium text-secondary">Pending</h2>
-        <span className="mr-auto">{messages.length}</span>↑ to edit your last message
+        <span className="mr-auto">{messages.length}</span>
+        {me.role !== "viewer" && messages.some(({ author }) => isBy(author, me.id)) && "↑ to edit your last message"}
       </div>
       <ErrorNote error={action.error} className="px-3 py-1" />
       <ul className="max-h-[22cqh] overflow-y-auto">
@@ -77,6 +80,8 @@ export function Pending({ task, messages, onEdit, onReturn }: Props) {
                       <span className="font-medium text-secondary">{TIMINGS[message.when].label}</span> ·{" "}
                     </>
                   )}
+                </span>
+                <span className={isBy(message.author, me.id) ? "@max-xl:hidden" : undefined}>
                   {who(message.author)} ·{" "}
                 </span>
                 {message.status === "queued" ? "Queued" : "Handed over"}, {waitsOn(task, message.when)},{" "}
@@ -90,7 +95,7 @@ export function Pending({ task, messages, onEdit, onReturn }: Props) {
                 </Button>
               ))}
             </div>
-            <div className="@xl:hidden" hidden={message.status !== "queued"}>
+            <div className="@xl:hidden" hidden={choicesFor(message).length === 0}>
               <Menu label="Change this message">
                 {choicesFor(message).map(({ name, act }) => (
                   <button key={name} type="button" className={MENU_ITEM} onClick={act}>

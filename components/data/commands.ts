@@ -67,11 +67,3 @@ export const useSignOut = () =>
     mutationFn: () => turnPushOff().then(() => post("/logout")),
     onSuccess: () => location.assign("/login"),
   });
-
-export const signIn = (token: string): Promise<unknown> => post("/login", { token });
-
-export const isSignedIn = (): Promise<boolean> =>
-  fetch("/api/setup").then(
-    (response) => response.ok,
-    () => false,
-  );

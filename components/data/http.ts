@@ -18,7 +18,7 @@ export async function request<T>(method: string, path: string, body?: object, si
   const reply: unknown = await response?.json().catch(() => null);
   if (!response || !reply) throw unreachable();
   if (response.ok) return reply as T;
-  if (response.status === 401 && path !== "/login")
+  if (response.status === 401 && !path.startsWith("/login"))
     location.assign(`/login?next=${encodeURIComponent(location.pathname)}`);
   throw new ApiError((reply as Refusal).error);
 }

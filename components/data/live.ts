@@ -13,6 +13,7 @@ import {
   type TasksFrame,
   type TranscriptFrame,
 } from "@/server/core/live";
+import type { Looker, Me } from "@/server/core/team";
 import type { Instant } from "@/server/core/time";
 import type { TaskSummary } from "@/server/core/views";
 import { isLive, pruned, withNews, type Board, type Wanted } from "./board";
@@ -47,6 +48,10 @@ export class Live {
   /** When each task last streamed anything, which no event records. */
   readonly heard = new Cell<Record<string, Instant>>({});
 
+  /** Who has each watched task on their screen. */
+  readonly lookers = new Cell(new Map<string, Looker[]>());
+  readonly me: Cell<Me>;
+
   private socket: Socket<ServerFrames, ClientFrames> | undefined;
   private connections = 0;
   private lastFrame: number | null = null;
@@ -68,6 +73,17 @@ export class Live {
       return { tasks: known, missing: asked.filter((id) => !known.has(id)), ...rest };
     },
   });
+
+  constructor(me: Me) {
+    this.me = new Cell(me);
+  }
+
+  /** If the session has ended, this leads to the sign-in page. If another account has signed in, the page starts again. */
+  async reloadMe(): Promise<void> {
+    const me = await get<Me>("/me").catch(() => null);
+    if (me && me.id !== this.me.value.id) location.reload();
+    else if (me && JSON.stringify(me) !== JSON.stringify(this.me.value)) this.me.set(me);
+  }
 
   log(taskId: string) {
     return queryOptions({
@@ -97,16 +113,19 @@ export class Live {
       this.lastFrame = null;
       for (const taskId of this.watchers.keys()) socket.emit("watch", taskId);
       void this.reloadBoard();
+      void this.reloadMe();
       void this.queries.invalidateQueries({ queryKey: ["setup"] });
     });
     const lost = () => {
       this.connection.set("offline");
-      // A refused socket gives no reason. If the session has ended, this request leads to the sign-in page.
-      get("/setup").catch(() => {});
+      this.lookers.set(new Map());
+      // A refused socket gives no reason.
+      void this.reloadMe();
     };
     socket.on("disconnect", lost).on("connect_error", lost);
     socket.on("tasks", (frame) => this.hearTasks(frame));
     socket.on("transcript", (frame) => this.hearTranscript(frame));
+    socket.on("lookers", ({ taskId, people }) => this.lookers.set(new Map(this.lookers.value).set(taskId, people)));
     return () => void socket.off().disconnect();
   }
 
@@ -120,6 +139,7 @@ export class Live {
       this.watchers.delete(taskId);
       this.drafts.value.delete(taskId);
       this.outputs.value.delete(taskId);
+      this.lookers.value.delete(taskId);
       if (this.socket?.connected) this.socket.emit("unwatch", taskId);
     };
   }

@@ -4,6 +4,7 @@ import { QueryClientProvider } from "@tanstack/react-query";
 import { createContext, use, useEffect, useState, type ReactNode } from "react";
 import type { MessageEdit, NewMessage } from "@/server/core/inputs";
 import type { Result } from "@/server/core/refusal";
+import type { Me } from "@/server/core/team";
 import type { Answer } from "@/server/core/vocabulary";
 import { Live } from "./live";
 
@@ -20,8 +21,8 @@ export type Actions = {
 
 const DataContext = createContext<{ live: Live; actions: Actions } | null>(null);
 
-export function DataProvider({ actions, children }: { actions: Actions; children: ReactNode }) {
-  const [data] = useState(() => ({ live: new Live(), actions }));
+export function DataProvider({ me, actions, children }: { me: Me; actions: Actions; children: ReactNode }) {
+  const [data] = useState(() => ({ live: new Live(me), actions }));
   useEffect(() => data.live.connect(), [data]);
   return (
     <DataContext value={data}>

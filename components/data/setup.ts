@@ -3,6 +3,7 @@ import type { SavedRule } from "@/server/core/permissions";
 import type { ApiToken, Setup } from "@/server/core/setup";
 import type { Page } from "@/server/core/views";
 import { get, post, request } from "./http";
+import { useCan } from "./me";
 
 export const useSetup = () =>
   useQuery({ queryKey: ["setup"], queryFn: ({ signal }) => get<Setup>("/setup", signal), staleTime: 0 });
@@ -35,9 +36,10 @@ export function useModels({ providers, defaultModel }: Setup): string[] {
   return [...new Set([...(defaultModel ? [defaultModel] : []), ...models])];
 }
 
-/** A list in Settings whose items can be revoked. */
-function useRevocable<T>(name: "rules" | "tokens") {
+/** A list that owners alone have, whose items can be revoked. */
+export function useRevocable<T>(name: "rules" | "tokens" | "people" | "invitations") {
   const list = useQuery({
+    enabled: useCan("owner"),
     queryKey: [name],
     queryFn: async ({ signal }) => (await get<Page<T>>(`/${name}`, signal)).items,
     staleTime: 0,

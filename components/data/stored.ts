@@ -1,5 +1,7 @@
 import { useReducer } from "react";
+import { BUILT_IN_OWNER } from "@/server/core/team";
 import { Cell, useCell } from "./cell";
+import { useMe } from "./me";
 
 const cells = new Map<string, Cell<never>>();
 
@@ -28,7 +30,9 @@ function storedCell<T>(key: string, empty: T): Cell<T> {
  * acknowledged after a switch of task. The component must render only in the browser.
  */
 export function useStored<T>(name: string, empty: T): [T, (update: (value: T) => T) => void] {
-  const cell = storedCell(`tiller:${name}`, empty);
+  // People who share a browser do not get each other's unsent words.
+  const { id } = useMe();
+  const cell = storedCell(id === BUILT_IN_OWNER.id ? `tiller:${name}` : `tiller:${id}:${name}`, empty);
   // The cell's subscription starts some time after mounting, and a key typed before then must still show.
   const [, render] = useReducer((count: number) => count + 1, 0);
   const change = (update: (value: T) => T) => {

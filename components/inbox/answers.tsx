@@ -1,5 +1,6 @@
 import { useState } from "react";
 import { useControl } from "@/components/data/commands";
+import { useCan } from "@/components/data/me";
 import { useSubtree } from "@/components/data/tasks";
 import { Button } from "@/components/ui/button";
 import { CancelDialog } from "@/components/ui/cancel-dialog";
@@ -34,6 +35,7 @@ export function Choices({ choices, onAnswer }: AnswerProps & { choices: string[]
 
 export function ApprovalAnswers({ proposal, onAnswer }: AnswerProps & { proposal: Proposal }) {
   const [rule, setRule] = useState<string | null>(null);
+  const [operates, makesRules] = [useCan("operator"), useCan("owner")];
   return (
     <>
       <div className="overflow-hidden rounded-md border bg-side">
@@ -57,11 +59,11 @@ export function ApprovalAnswers({ proposal, onAnswer }: AnswerProps & { proposal
           says why.
         </p>
       )}
-      <div className="flex gap-1.5 *:flex-1">
+      <div className="flex gap-1.5 *:flex-1" hidden={!operates}>
         <Button look="tinted" onClick={() => onAnswer({ decision: "allow" })}>
           Allow once
         </Button>
-        {!proposal.unsandboxed && (
+        {makesRules && !proposal.unsandboxed && (
           <Button
             aria-expanded={rule !== null}
             onClick={() => setRule(rule === null ? exactRule(proposal.tool, proposal.subject) : null)}
@@ -70,7 +72,7 @@ export function ApprovalAnswers({ proposal, onAnswer }: AnswerProps & { proposal
           </Button>
         )}
       </div>
-      {proposal.external?.always && (
+      {makesRules && proposal.external?.always && (
         <Button
           className="h-auto! min-h-control py-1 wrap-anywhere whitespace-normal!"
           onClick={() => onAnswer({ decision: "allow", always: true })}

@@ -3,6 +3,7 @@ import { Check, Gauge, MessageCircleQuestion, ShieldQuestion } from "lucide-reac
 import { useState } from "react";
 import { isLive } from "@/components/data/board";
 import { useAction, useTakeOver } from "@/components/data/commands";
+import { useCan } from "@/components/data/me";
 import { useLineage, useTask } from "@/components/data/tasks";
 import { Age } from "@/components/ui/age";
 import { Button } from "@/components/ui/button";
@@ -31,6 +32,7 @@ export function Card({ item: { question, taskId, open }, typed, onType, onTyping
   const { card, height, dropStrayClick } = useSteady(open);
   const [focused, setFocused] = useState(false);
   const { title, Icon } = KINDS[question.kind];
+  const operates = useCan("operator");
   const mine = open && question.to === "people";
   const late = !open && (typed !== "" || focused);
   const live = task !== undefined && isLive(task);
@@ -113,10 +115,11 @@ export function Card({ item: { question, taskId, open }, typed, onType, onTyping
         <p className="max-h-60 overflow-y-auto wrap-anywhere whitespace-pre-wrap">{plain(question.text)}</p>
       )}
       {open && !mine && <TakeOver id={question.id} since={question.at} />}
-      {mine && question.choices && <Choices choices={question.choices} onAnswer={answer} />}
+      {mine && operates && question.choices && <Choices choices={question.choices} onAnswer={answer} />}
       {mine && question.proposal && <ApprovalAnswers proposal={question.proposal} onAnswer={answer} />}
-      {mine && question.limit && <LimitAnswers taskId={taskId} limit={question.limit} onAnswer={answer} />}
-      {(mine || late) && !question.limit && (
+      {mine && operates && question.limit && <LimitAnswers taskId={taskId} limit={question.limit} onAnswer={answer} />}
+      {mine && !operates && <p className="text-meta text-muted">An operator or an owner can answer this.</p>}
+      {(mine || late) && operates && !question.limit && (
         <div className={clsx("mt-auto flex items-end gap-1.5", late && "flex-wrap *:grow")}>
           <textarea
             aria-label={box.label}
@@ -145,7 +148,7 @@ export function Card({ item: { question, taskId, open }, typed, onType, onTyping
 }
 
 function TakeOver({ id, since }: { id: string; since: string }) {
-  const takeOver = useTakeOver(id);
+  const [takeOver, operates] = [useTakeOver(id), useCan("operator")];
   return (
     <>
       <div className="flex items-center gap-1.5 text-meta text-muted">
@@ -153,7 +156,7 @@ function TakeOver({ id, since }: { id: string; since: string }) {
         <span className="mr-auto">
           Waiting on its parent, <Age since={since} />
         </span>
-        <Button onClick={() => takeOver.mutate()}>Take over</Button>
+        {operates && <Button onClick={() => takeOver.mutate()}>Take over</Button>}
       </div>
       <ErrorNote error={takeOver.error} />
     </>

@@ -53,6 +53,7 @@ export const COMMANDS: Record<string, Command[]> = {
     { name: "Search, or run a command", key: "/", does: "palette" },
     { name: "New task", key: "c", does: () => navigate("/new") },
     { name: "Settings", key: ",", does: () => navigate("/settings") },
+    { name: "Account", does: () => navigate("/account") },
     { name: "Show the pinned tasks", key: "v", does: "pinned" },
     { name: "Pause everything", does: "pause-all" },
     { name: "Resume everything", does: "resume-all" },

@@ -1,5 +1,6 @@
 import { CircleCheck, CircleMinus, Plug, RefreshCw } from "lucide-react";
 import { useState } from "react";
+import { useCan } from "@/components/data/me";
 import { useMcpCheck, useProviderCheck, useReloadSetup } from "@/components/data/setup";
 import { Button } from "@/components/ui/button";
 import { Link } from "@/components/ui/link";
@@ -26,7 +27,7 @@ const Group = ({ children }: { children: string }) => (
 export function Found({ setup }: { setup: Setup }) {
   const reload = useReloadSetup();
   const broken = setup.problems.filter((problem) => problem.broken).length;
-  const again = (
+  const again = useCan("operator") && (
     <Button look="quiet" className="-mr-2.5" disabled={reload.isPending} onClick={() => reload.mutate()}>
       <RefreshCw /> Check again
     </Button>
@@ -74,6 +75,7 @@ function ProviderRow({ provider, envFile }: { provider: Setup["providers"][numbe
   const { name, ready, source, keyVariable } = provider;
   const check = useProviderCheck(name);
   const [explaining, setExplaining] = useState(false);
+  const operates = useCan("operator");
   const title = TITLES[name] ?? name;
   return (
     <div className={ROW}>
@@ -82,7 +84,9 @@ function ProviderRow({ provider, envFile }: { provider: Setup["providers"][numbe
       <span className="truncate text-meta text-muted">
         {check.data ? `Connected, ${count(check.data.length, "model")}` : ready ? source : "No key found"}
       </span>
-      {ready ? (
+      {!operates ? (
+        <span />
+      ) : ready ? (
         <Button look="link" aria-label={`Test ${title}`} disabled={check.isPending} onClick={() => check.mutate()}>
           Test
         </Button>
@@ -107,7 +111,7 @@ function ProviderRow({ provider, envFile }: { provider: Setup["providers"][numbe
 }
 
 function McpRow({ name, source }: Setup["mcpServers"][number]) {
-  const check = useMcpCheck(name);
+  const [check, owns] = [useMcpCheck(name), useCan("owner")];
   return (
     <div className={ROW}>
       <Plug className="text-muted" />
@@ -115,9 +119,11 @@ function McpRow({ name, source }: Setup["mcpServers"][number]) {
       <span title={check.data?.join(", ")} className="truncate text-meta text-muted">
         {check.data ? `Connected, ${count(check.data.length, "tool")}` : source}
       </span>
-      <Button look="link" aria-label={`Test ${name}`} disabled={check.isPending} onClick={() => check.mutate()}>
-        Test
-      </Button>
+      {owns && (
+        <Button look="link" aria-label={`Test ${name}`} disabled={check.isPending} onClick={() => check.mutate()}>
+          Test
+        </Button>
+      )}
       <ErrorNote error={check.error} className="col-span-full pr-2 pb-2" />
     </div>
   );

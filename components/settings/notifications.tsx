@@ -1,3 +1,4 @@
+import { useCan } from "@/components/data/me";
 import { usePush, useTestNotification } from "@/components/data/notifications";
 import { Button } from "@/components/ui/button";
 import { ErrorNote } from "@/components/ui/notice";
@@ -12,7 +13,7 @@ const STATES = {
 export function Notifications({ webhooks }: { webhooks: string[] }) {
   const { state, toggle } = usePush();
   const test = useTestNotification();
-  const testButton = (state === "on" || webhooks.length > 0) && (
+  const testButton = useCan("owner") && (state === "on" || webhooks.length > 0) && (
     <Button look="quiet" className="-mr-2.5" disabled={test.isPending} onClick={() => test.mutate()}>
       Send a test
     </Button>

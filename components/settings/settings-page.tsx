@@ -1,5 +1,6 @@
 import { LogOut } from "lucide-react";
 import { useSignOut } from "@/components/data/commands";
+import { useCan, useMe } from "@/components/data/me";
 import { Button } from "@/components/ui/button";
 import { ErrorNote } from "@/components/ui/notice";
 import { Page } from "@/components/ui/page";
@@ -9,18 +10,22 @@ import { Found } from "./found";
 import { Notifications } from "./notifications";
 import { Problems } from "./problems";
 import { Rules } from "./rules";
+import { TeamLinks } from "./team-links";
 import { Tokens } from "./tokens";
 
 export function SettingsPage({ setup }: { setup: Setup }) {
-  const signOut = useSignOut();
+  const [signOut, owns] = [useSignOut(), useCan("owner")];
+  const { alone } = useMe();
   return (
     <Page title="Settings" lead={`The configuration is ${setup.configFile}.`}>
       <div className="flex flex-col gap-8">
         <Problems problems={setup.problems} />
+        {!alone && <TeamLinks />}
         <Found setup={setup} />
-        <Rules permissions={setup.permissions} />
+        {owns && <Rules permissions={setup.permissions} />}
         <Notifications webhooks={setup.webhooks} />
-        <Tokens />
+        {owns && <Tokens />}
+        {alone && <TeamLinks />}
         {setup.workspaces.map(({ path, agents }) => (
           <Section key={path} title={`Agents in ${path}`} className="divide-y">
             {agents.map(({ name, description, model, tools, source }) => (

@@ -1,4 +1,5 @@
 import { useState } from "react";
+import { useMe } from "@/components/data/me";
 import { useTokens } from "@/components/data/setup";
 import { Age } from "@/components/ui/age";
 import { Button } from "@/components/ui/button";
@@ -8,18 +9,19 @@ import { Select } from "@/components/ui/select";
 import type { TokenScope } from "@/server/core/inputs";
 
 const SCOPES: Record<TokenScope, string> = {
-  api: "All that you can do",
+  api: "The whole API",
   attach: "Only attach agents",
   mcp: "Only delegate over MCP",
 };
 
 export function Tokens() {
   const { list, create, revoke } = useTokens();
+  const { alone } = useMe();
   const [name, setName] = useState("");
   const [scope, setScope] = useState<TokenScope>("api");
   return (
     <Section title="API tokens" className="divide-y *:px-3 *:py-2">
-      {list.data?.map(({ id, name: label, scope: reach, start, usedAt }) => (
+      {list.data?.map(({ id, name: label, scope: reach, start, by, usedAt }) => (
         <div key={id} className="flex items-center justify-between gap-3">
           <div className="min-w-0 wrap-anywhere">
             <p className="font-medium">{label}</p>
@@ -30,7 +32,7 @@ export function Tokens() {
               </p>
             ) : (
               <p className="text-meta text-muted">
-                <code>{start}…</code> · {SCOPES[reach]} ·{" "}
+                <code>{start}…</code> · {SCOPES[reach]} · {!alone && `acts as ${by} · `}
                 {usedAt ? (
                   <>
                     last used <Age since={usedAt} /> ago

@@ -5,6 +5,7 @@ import { Inbox as InboxIcon, ListTree, Plus } from "lucide-react";
 import { usePathname } from "next/navigation";
 import { useSyncExternalStore } from "react";
 import { BroadcastComposer } from "@/components/composer/broadcast";
+import { useCan } from "@/components/data/me";
 import { useBoard } from "@/components/data/tasks";
 import { useSelection } from "@/components/data/view";
 import { Inbox } from "@/components/inbox/inbox";
@@ -42,7 +43,7 @@ export function Shell() {
 /** Three panes. On a narrow screen the address picks one, and the first is the inbox. */
 function Panes() {
   const path = usePathname();
-  const selection = useSelection();
+  const [selection, operates] = [useSelection(), useCan("operator")];
   const taskId = /^\/tasks\/([\w-]+)$/.exec(path)?.[1] ?? null;
   const firstRun = useBoard((board) => board.tasks.size === 0 && !board.others);
   const alone = firstRun && !taskId;
@@ -89,7 +90,7 @@ function Panes() {
           <div className={clsx("flex min-h-0 grow flex-col", phone !== "main" && "max-md:hidden")}>
             <Centre path={path} taskId={taskId} firstRun={firstRun} />
           </div>
-          {selection.size > 0 && <BroadcastComposer taskIds={[...selection]} />}
+          {operates && selection.size > 0 && <BroadcastComposer taskIds={[...selection]} />}
         </div>
         {!alone && (
           <section
@@ -108,11 +109,11 @@ function Panes() {
         <nav
           aria-label="Sections"
           className={clsx(
-            "grid shrink-0 grid-cols-3 border-t bg-side md:hidden",
+            "grid shrink-0 auto-cols-fr grid-flow-col border-t bg-side md:hidden",
             taskId && "peer-has-data-pane:hidden",
           )}
         >
-          {PHONE_TABS.map(({ href, label, Icon }) => {
+          {PHONE_TABS.filter(({ href }) => operates || href !== "/new").map(({ href, label, Icon }) => {
             const current = href === (path === "/" ? "/inbox" : path);
             return (
               <Link

@@ -1,6 +1,7 @@
 import { clsx } from "clsx";
-import { DatabaseZap, Pause, Play, Plus, Radio, Settings, WifiOff } from "lucide-react";
+import { DatabaseZap, Pause, Play, Plus, Radio, Settings, UserRound, WifiOff } from "lucide-react";
 import { useControlAll } from "@/components/data/commands";
+import { useCan, useMe } from "@/components/data/me";
 import { useBoard, useConnection, useOutage } from "@/components/data/tasks";
 import { Keyboard } from "@/components/palette/keyboard";
 import { Button, buttonClass } from "@/components/ui/button";
@@ -40,7 +41,7 @@ export function NeedYou() {
 export function TopBar({ className }: { className?: string }) {
   const tally = useBoard(tallyOf);
   const connection = useConnection();
-  const all = useControlAll();
+  const [all, me, operates] = [useControlAll(), useMe(), useCan("operator")];
   const { needYou = 0, working = 0, paused = 0, pausable = 0, tasks = 0, costUsd = 0 } = tally ?? {};
   return (
     <header
@@ -79,10 +80,19 @@ export function TopBar({ className }: { className?: string }) {
           )}
           {{ live: "Live", connecting: "Connecting", offline: "Offline" }[connection]}
         </output>
+        {!me.alone && (
+          <Link
+            href="/account"
+            title={`Signed in as ${me.name}, ${me.role}`}
+            className={buttonClass({ look: "quiet", className: "max-lg:hidden" })}
+          >
+            <UserRound /> <span className="max-w-28 truncate max-wide:sr-only">{me.name}</span>
+          </Link>
+        )}
         <Link href="/settings" aria-label="Settings" className={buttonClass({ look: "quiet" })}>
           <Settings />
         </Link>
-        {paused > 0 && (
+        {operates && paused > 0 && (
           <Button
             look="quiet"
             title={`Resumes ${count(paused, "task")}`}
@@ -92,7 +102,7 @@ export function TopBar({ className }: { className?: string }) {
             <Play /> <span className="max-lg:sr-only">Resume all</span>
           </Button>
         )}
-        {pausable > 0 && (
+        {operates && pausable > 0 && (
           <Button
             look="quiet"
             title={`Holds ${count(pausable, "task")} before the next step`}
@@ -102,7 +112,7 @@ export function TopBar({ className }: { className?: string }) {
             <Pause /> <span className="max-lg:sr-only">Pause all</span>
           </Button>
         )}
-        {tasks > 0 && (
+        {operates && tasks > 0 && (
           <Link href="/new" className={buttonClass({ look: "primary", className: "ml-1 max-md:hidden" })}>
             <Plus /> New task
           </Link>

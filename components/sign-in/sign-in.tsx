@@ -1,64 +1,84 @@
 "use client";
 
+import { ChevronRight } from "lucide-react";
 import { useEffect, useState } from "react";
-import { isSignedIn, signIn } from "@/components/data/commands";
+import { isSignedIn, oidcFault, signIn, startOidc } from "@/components/data/sign-in";
 import { Button } from "@/components/ui/button";
-import { Logo } from "@/components/ui/logo";
+import { EmailInput, Form, Input } from "@/components/ui/form";
 import { ErrorNote } from "@/components/ui/notice";
+import type { Login, SignInWays } from "@/server/core/team";
+import { Door } from "./door";
 
-/** Takes a token, or a whole link. The token is in the link's fragment, which browsers never send or log. */
-async function enter(tokenOrLink: string): Promise<void> {
-  await signIn(tokenOrLink.replace(/^https?:\S*#/, ""));
+function nextPage(): URL {
   const next = URL.parse(new URLSearchParams(location.search).get("next") ?? "/", location.origin);
-  location.replace(next?.origin === location.origin ? next.href : "/");
+  return next?.origin === location.origin ? next : new URL("/", location.origin);
 }
 
-export function SignIn() {
-  const [token, setToken] = useState("");
+const enter = (login: Login): Promise<void> => signIn(login).then(() => location.replace(nextPage()));
+
+export function SignIn({ ways }: { ways: SignInWays }) {
   const [error, setError] = useState<Error>();
 
   useEffect(() => {
+    // The token is in the link's fragment, which browsers never send or log.
     const followLink = () => {
-      const linked = location.hash.slice(1);
-      if (!linked) return;
+      const token = location.hash.slice(1);
+      if (!token) return setError(oidcFault());
       history.replaceState(null, "", location.pathname + location.search);
       // A browser that is signed in already has no need of a fresh link.
-      enter(linked).catch(async (refusal: Error) => ((await isSignedIn()) ? location.replace("/") : setError(refusal)));
+      enter({ token }).catch(async (refusal: Error) =>
+        (await isSignedIn()) ? location.replace("/") : setError(refusal),
+      );
     };
     followLink();
     addEventListener("hashchange", followLink);
     return () => removeEventListener("hashchange", followLink);
   }, []);
 
+  const hasAccounts = ways.password || ways.oidc !== null;
+  const byToken = (
+    <Form onValues={(value) => void enter({ token: value("token").replace(/^https?:\S*#/, "") }).catch(setError)}>
+      <p className="text-secondary">
+        Open the link that Tiller printed when it started, or paste it here. The value of{" "}
+        <code className="text-code">TILLER_TOKEN</code> works too.
+      </p>
+      <input aria-label="Link or token" name="token" type="password" required className="field" />
+      {!hasAccounts && <ErrorNote error={error} />}
+      <Button type="submit" look={hasAccounts ? "plain" : "primary"} size="form">
+        {hasAccounts ? "Use it" : "Sign in"}
+      </Button>
+    </Form>
+  );
+  if (!hasAccounts) return <Door title="Sign in">{byToken}</Door>;
+
   return (
-    <main className="flex min-h-dvh bg-side p-4">
-      <form
-        className="m-auto flex w-full max-w-sm flex-col gap-3 rounded-lg border bg-card p-6"
-        onSubmit={(event) => {
-          event.preventDefault();
-          enter(token).catch(setError);
-        }}
-      >
-        <title>Sign in to Tiller</title>
-        <Logo />
-        <h1 className="mt-2 text-title font-semibold tracking-tight">Sign in</h1>
-        <p className="text-secondary">
-          Open the link that Tiller printed when it started, or paste it here. The value of{" "}
-          <code className="text-code">TILLER_TOKEN</code> works too.
-        </p>
-        <input
-          aria-label="Link or token"
-          type="password"
-          required
-          value={token}
-          onChange={(event) => setToken(event.target.value)}
-          className="field"
-        />
-        <ErrorNote error={error} />
-        <Button type="submit" look="primary" size="form">
-          Sign in
+    <Door title="Sign in">
+      <ErrorNote error={error} />
+      {ways.password && (
+        <Form onValues={(value) => void enter({ email: value("email"), password: value("password") }).catch(setError)}>
+          <EmailInput />
+          <Input label="Password" name="password" type="password" autoComplete="current-password" />
+          <Button type="submit" look="primary" size="form">
+            Sign in
+          </Button>
+        </Form>
+      )}
+      {ways.oidc && (
+        <Button
+          size="form"
+          look={ways.password ? "plain" : "primary"}
+          onClick={() => void startOidc("/login/oidc", { next: nextPage().pathname }).catch(setError)}
+        >
+          Sign in with {ways.oidc}
         </Button>
-      </form>
-    </main>
+      )}
+      <p className="text-meta text-muted">For an account or a new password, ask an owner for a link.</p>
+      <details className="group border-t pt-3">
+        <summary className="flex w-fit items-center gap-1 text-meta font-medium text-secondary group-open:mb-3">
+          <ChevronRight className="size-3! group-open:rotate-90" /> I run this server
+        </summary>
+        {byToken}
+      </details>
+    </Door>
   );
 }

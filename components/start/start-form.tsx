@@ -2,6 +2,7 @@ import { ChevronRight } from "lucide-react";
 import { useRef, useState } from "react";
 import { useStartTask } from "@/components/data/commands";
 import { newRequestId } from "@/components/data/http";
+import { useMe } from "@/components/data/me";
 import { useModels } from "@/components/data/setup";
 import { useStored } from "@/components/data/stored";
 import { Button } from "@/components/ui/button";
@@ -13,6 +14,7 @@ import { Select } from "@/components/ui/select";
 import { parseInput } from "@/server/core/reply";
 import type { Setup } from "@/server/core/setup";
 import type { JsonObject } from "@/server/core/vocabulary";
+import { Audience } from "./audience";
 
 const EMPTY = {
   prompt: "",
@@ -25,6 +27,7 @@ const EMPTY = {
   maxSeconds: "",
   priority: "",
   isolation: "",
+  audience: "",
   schema: "",
 };
 
@@ -36,6 +39,7 @@ const focusOnArrival = (box: HTMLElement | null) => box?.focus();
 
 export function StartForm({ setup, focusPrompt }: { setup: Setup; focusPrompt: boolean }) {
   const start = useStartTask();
+  const { alone } = useMe();
   const models = useModels(setup);
   const [form, setForm] = useStored("new-task", EMPTY);
   const [otherModel, setOtherModel] = useState(false);
@@ -72,6 +76,7 @@ export function StartForm({ setup, focusPrompt }: { setup: Setup; focusPrompt: b
       priority: numberIn(form.priority),
       isolation: form.isolation ? ("worktree" as const) : undefined,
       outputSchema,
+      private: form.audience ? true : undefined,
     };
     const body = JSON.stringify(order);
     if (attempt.current.body !== body) attempt.current = { id: newRequestId(), body };
@@ -169,6 +174,7 @@ export function StartForm({ setup, focusPrompt }: { setup: Setup; focusPrompt: b
           />
         )}
       </Field>
+      {!alone && <Audience {...bind("audience")} />}
       <details className="group col-span-full -my-1">
         <summary className="flex w-fit items-center gap-1 text-meta font-medium text-secondary">
           <ChevronRight className="size-3! group-open:rotate-90" /> More options
@@ -205,6 +211,7 @@ export function StartForm({ setup, focusPrompt }: { setup: Setup; focusPrompt: b
               </Select>
             )}
           </Field>
+          {alone && <Audience {...bind("audience")} />}
           <Field label="JSON Schema for its result" wide>
             {(id) => (
               <textarea

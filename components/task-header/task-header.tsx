@@ -2,6 +2,7 @@ import { clsx } from "clsx";
 import { ChevronLeft, ChevronRight } from "lucide-react";
 import type { ReactNode } from "react";
 import { isLive } from "@/components/data/board";
+import { useCan } from "@/components/data/me";
 import { useLineage } from "@/components/data/tasks";
 import { buttonClass } from "@/components/ui/button";
 import { Crumbs } from "@/components/ui/crumbs";
@@ -9,6 +10,7 @@ import { plain } from "@/components/ui/format";
 import { Link } from "@/components/ui/link";
 import { statusColour, StatusIcon } from "@/components/ui/status-icon";
 import { nameOf, type TaskSummary } from "@/server/core/views";
+import { Company } from "./company";
 import { Controls } from "./controls";
 import { TaskMenu } from "./task-menu";
 
@@ -25,6 +27,7 @@ const STATES = {
 /** `children` show on a phone, where this header takes the place of the top bar. */
 export function TaskHeader({ task, children }: { task: TaskSummary; children: ReactNode }) {
   const ancestors = useLineage(task.id).slice(0, -1);
+  const operates = useCan("operator");
   const { kind, text } = task.activity;
   return (
     <div className="flex min-h-11 shrink-0 items-center gap-x-3 gap-y-1 border-b pr-3 pl-5 max-md:flex-wrap @max-xl:py-1.5 @max-xl:pl-3">
@@ -58,8 +61,9 @@ export function TaskHeader({ task, children }: { task: TaskSummary; children: Re
       <span title={task.model} className="min-w-0 flex-1 basis-0 truncate text-meta text-muted @max-xl:hidden">
         {task.model}
       </span>
+      <Company task={task} />
       <span className="empty:hidden md:hidden">{children}</span>
-      {isLive(task) && task.status !== "cancelling" && <Controls task={task} />}
+      {operates && isLive(task) && task.status !== "cancelling" && <Controls task={task} />}
       <TaskMenu task={task} />
     </div>
   );

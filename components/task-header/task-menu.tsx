@@ -1,6 +1,7 @@
 import { Archive, ArchiveRestore, Download, Pin, PinOff, Trash2 } from "lucide-react";
 import { useState } from "react";
 import { useControl, useDeleteRun } from "@/components/data/commands";
+import { useCan } from "@/components/data/me";
 import { useSubtree, useTask } from "@/components/data/tasks";
 import { MOST_PINS, usePins } from "@/components/data/view";
 import { Button } from "@/components/ui/button";
@@ -17,7 +18,7 @@ export function TaskMenu({ task }: { task: TaskSummary }) {
   const [deleting, setDeleting] = useState(false);
   const pinned = pins.includes(task.id);
   const full = !pinned && pins.length >= MOST_PINS;
-  const ended = run?.live === 0;
+  const canClear = useCan("operator") && run?.live === 0;
 
   return (
     <>
@@ -44,7 +45,7 @@ export function TaskMenu({ task }: { task: TaskSummary }) {
             <Download /> Export the run as {name}
           </a>
         ))}
-        {ended && (
+        {canClear && (
           <>
             <button
               type="button"

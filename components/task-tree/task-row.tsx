@@ -1,7 +1,8 @@
 import { clsx } from "clsx";
-import { Check, ChevronDown, ChevronRight, Diamond, MessageSquare } from "lucide-react";
+import { Check, ChevronDown, ChevronRight, Diamond, Lock, MessageSquare } from "lucide-react";
 import { memo, type ReactNode } from "react";
 import { isLive, type Node } from "@/components/data/board";
+import { useCan } from "@/components/data/me";
 import { useLastHeard } from "@/components/data/tasks";
 import { select } from "@/components/data/view";
 import { Age, useElapsed } from "@/components/ui/age";
@@ -37,6 +38,7 @@ export const TaskRow = memo(function TaskRow({ node, depth, open, current, selec
   const { task, needYouBelow } = node;
   const { activity } = task;
   const name = plain(nameOf(task));
+  const selectable = useCan("operator") && isLive(task);
   const quiet = useElapsed(useLastHeard(task), (seconds) =>
     activity.kind === "working" && seconds >= QUIET_SECONDS ? duration(seconds) : null,
   );
@@ -66,10 +68,10 @@ export const TaskRow = memo(function TaskRow({ node, depth, open, current, selec
       </Indent>
       {/* The box takes the icon's place under the pointer, and on a touch screen a tap there selects. */}
       <span className="relative flex w-5.5 shrink-0 pt-1.75 pl-0.5 max-md:pt-2.75">
-        <span className={clsx(selected ? "invisible" : isLive(task) && "group-hover:invisible")}>
+        <span className={clsx(selected ? "invisible" : selectable && "group-hover:invisible")}>
           <StatusIcon kind={quiet ? "quiet" : activity.kind} />
         </span>
-        {(isLive(task) || selected) && (
+        {(selectable || selected) && (
           <label className="absolute inset-0 flex pt-1.75 pl-0.5 max-md:pt-2.75">
             <input
               type="checkbox"
@@ -92,6 +94,12 @@ export const TaskRow = memo(function TaskRow({ node, depth, open, current, selec
       >
         <span className="flex items-center gap-2">
           <span className={clsx("mr-auto truncate", depth === 0 ? "font-semibold" : "font-medium")}>{name}</span>
+          {task.private && depth === 0 && (
+            <span title="Private" className="text-secondary">
+              <Lock className="size-3!" />
+              <span className="sr-only">private</span>
+            </span>
+          )}
           {needYouBelow > 0 && (
             <span className="flex shrink-0 items-center gap-1 rounded-sm bg-amber-tint px-1.5 text-badge font-medium text-amber">
               <Diamond className="size-2! fill-current" />

@@ -1,11 +1,12 @@
 import { clsx } from "clsx";
 import { ArrowRight, ChevronRight, CornerDownRight, Flag } from "lucide-react";
 import { useState } from "react";
+import { useCan, useWho } from "@/components/data/me";
 import { useSubtree, useTask } from "@/components/data/tasks";
 import { useLiveOutput } from "@/components/data/transcript";
 import { Age } from "@/components/ui/age";
 import { Code, Diff } from "@/components/ui/code";
-import { duration, plain, spend, who } from "@/components/ui/format";
+import { duration, plain, spend } from "@/components/ui/format";
 import { Link, taskPath } from "@/components/ui/link";
 import { ProposalDetail } from "@/components/ui/proposal";
 import { statusColour, StatusIcon } from "@/components/ui/status-icon";
@@ -85,6 +86,7 @@ export function CallView({ taskId, entry }: { taskId: string; entry: CallEntry }
 }
 
 function CallState({ entry: { part, result, question, since, waiting } }: { entry: CallEntry }) {
+  const who = useWho();
   const look = "flex shrink-0 items-center gap-1.5 text-meta";
   if (!result) {
     const kind = question?.status === "open" ? "needs_you" : waiting ? "waiting" : "working";
@@ -100,7 +102,9 @@ function CallState({ entry: { part, result, question, since, waiting } }: { entr
   if (result.outcome !== "ok")
     return (
       <span className={clsx(look, result.outcome === "error" ? "text-red" : "text-secondary")}>
-        {ENDINGS[result.outcome]}
+        {result.outcome === "denied" && question?.answeredBy
+          ? `Denied by ${who(question.answeredBy).replace(/^You$/, "you")}`
+          : ENDINGS[result.outcome]}
       </span>
     );
   const seconds = secondsBetween(since, result.at);
@@ -148,9 +152,11 @@ export function ChildRow({ id }: { id: string }) {
 
 function Exchange({ question }: { question: Question }) {
   const { status, to, text, answer, answeredBy } = question;
+  const who = useWho();
   const needsYou = status === "open" && to === "people";
+  const canAnswer = useCan("operator") && needsYou;
   const heading = {
-    open: needsYou ? "Asks you." : "Asks its parent",
+    open: canAnswer ? "Asks you." : needsYou ? "Asks the team" : "Asks its parent",
     answered: "Asked",
     expired: "Asked, and nobody answered in time",
     cancelled: "Asked, and ended before an answer",
@@ -160,12 +166,12 @@ function Exchange({ question }: { question: Question }) {
       <p className={clsx("flex items-center gap-1.5 text-meta font-medium", needsYou ? "text-amber" : "text-muted")}>
         {status === "open" && <StatusIcon kind={needsYou ? "needs_you" : "waiting"} />}
         {heading[status]}
-        {needsYou && (
+        {canAnswer && (
           <Link href="/inbox" className="underline wide:hidden">
             Answer it
           </Link>
         )}
-        {needsYou && <span className="max-wide:hidden">Answer under “Needs you”</span>}
+        {canAnswer && <span className="max-wide:hidden">Answer under “Needs you”</span>}
       </p>
       <p className="mt-0.5 text-body">{plain(text)}</p>
       {answeredBy && (

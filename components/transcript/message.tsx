@@ -1,8 +1,9 @@
 import { clsx } from "clsx";
 import { Undo2 } from "lucide-react";
 import { useState, type ReactNode } from "react";
+import { useWho } from "@/components/data/me";
 import { useTask } from "@/components/data/tasks";
-import { clockTime, plain, who } from "@/components/ui/format";
+import { clockTime, plain } from "@/components/ui/format";
 import { Receipt } from "@/components/ui/receipt";
 import type { Message } from "@/server/core/views";
 import type { Author } from "@/server/core/vocabulary";
@@ -18,6 +19,7 @@ type BubbleProps = {
 };
 
 export function Bubble({ author, at, text, tinted, aside, children }: BubbleProps) {
+  const who = useWho();
   return (
     <div className={clsx("rounded-lg px-3 py-2", tinted ? "bg-accent-tint" : "bg-chip")}>
       <div className="flex items-center gap-2 text-meta">
@@ -35,6 +37,7 @@ export function Bubble({ author, at, text, tinted, aside, children }: BubbleProp
 
 export function MessageView({ message }: { message: Message }) {
   const { author, at, text, status, reason } = message;
+  const who = useWho();
   if (status === "withdrawn") {
     return (
       <p className="flex items-center gap-2 px-2 text-meta text-muted">

@@ -2,9 +2,9 @@ import { clsx } from "clsx";
 import { ArrowDown } from "lucide-react";
 import { memo, useEffect, useEffectEvent, useMemo, useRef } from "react";
 import { firstSeq, lastSeq } from "@/components/data/log";
+import { useWho } from "@/components/data/me";
 import { useReading, type Direction } from "@/components/data/reading";
 import { Button } from "@/components/ui/button";
-import { who } from "@/components/ui/format";
 import { taskPath, useArrivals } from "@/components/ui/link";
 import { ErrorNote, Notice, Skeleton } from "@/components/ui/notice";
 import { entriesOf } from "@/server/core/entries";
@@ -24,7 +24,8 @@ export const Transcript = memo(function Transcript({
   const { scroller, content, following, follow, keepingPlace } = useFollow();
   const selected = useSelectionIn(content);
   const { log, error, detached, load, letGo } = useReading(taskId, following && !selected);
-  const entries = useMemo(() => (log ? entriesOf(log, who) : []), [log]);
+  const who = useWho();
+  const entries = useMemo(() => (log ? entriesOf(log, who) : []), [log, who]);
 
   function go(direction: Direction): void {
     if (direction !== "later") follow(false);

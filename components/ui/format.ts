@@ -1,6 +1,5 @@
 import stripAnsi from "strip-ansi";
 import { dollars } from "@/server/core/text";
-import type { Author } from "@/server/core/vocabulary";
 
 export function duration(seconds: number): string {
   if (seconds < 60) return `${Math.max(0, Math.floor(seconds))}s`;
@@ -13,18 +12,18 @@ export const exactDuration = (seconds: number): string =>
   seconds < 60 || seconds >= 3600 ? duration(seconds) : `${duration(seconds)} ${duration(seconds % 60)}`;
 
 const timeFormat = new Intl.DateTimeFormat(undefined, { hour: "2-digit", minute: "2-digit", hourCycle: "h23" });
+const dateFormat = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short", hourCycle: "h23" });
 const compactFormat = new Intl.NumberFormat("en-US", { notation: "compact" });
 
 export const clockTime = (at: string): string => timeFormat.format(new Date(at));
+
+export const dateAndTime = (at: string): string => dateFormat.format(new Date(at));
 
 export const compact = (number: number): string => compactFormat.format(number).replace("K", "k");
 
 /** The cost, or where the price is unknown, the tokens. */
 export const spend = (costUsd: number | null, tokens: number): string =>
   costUsd !== null ? dollars(costUsd) : tokens > 0 ? `${compact(tokens)} tok` : "–";
-
-export const who = ({ kind, name }: Author): string =>
-  kind === "person" ? "You" : kind === "rule" ? `The ${name} rule` : name;
 
 /** Text from an agent or a tool, without terminal escapes. */
 export const plain = (text: string): string => stripAnsi(text);

@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 
 /** A scrolling page in the centre pane. */
-export function Page({ title, lead, children }: { title: string; lead: string; children: ReactNode }) {
+export function Page({ title, lead, children }: { title: string; lead: string; children?: ReactNode }) {
   return (
     <div className="@container grow overflow-y-auto">
       <div className="mx-auto max-w-274 px-5 py-6 max-md:px-3 @4xl:py-14">

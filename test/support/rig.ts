@@ -48,7 +48,7 @@ export class Rig {
     return this;
   }
 
-  async configure(): Promise<void> {
+  async configure(more: object = {}): Promise<void> {
     const [model, lab] = await Promise.all([this.model.server, this.lab.server]);
     const config = {
       providers: { test: { type: "openai-compatible", base_url: `${model.url}/v1` } },
@@ -62,9 +62,16 @@ export class Rig {
         ...(this.options.moreAgents?.([model.url, lab.url]) ?? []),
       ],
       ...this.options.config?.(model.url),
+      ...more,
     };
     for (const [path, text] of Object.entries({ "tiller.yaml": JSON.stringify(config), ...this.options.files }))
       this.write(path, text);
+  }
+
+  /** Sets keys that need the address of the running server. */
+  async reconfigure(more: object): Promise<void> {
+    await this.configure(more);
+    await this.ok("POST", "/setup/reload");
   }
 
   /** Makes a request that cannot carry an id. After a crash, its repeat may find that the first took effect. */

@@ -17,7 +17,7 @@ export const invite = async (rig: Rig, role: Role, hours?: number): Promise<stri
 /** A browser, or with a token a script, at whichever server the rig is using. */
 export class Person {
   id = "";
-  private cookie = "";
+  private readonly cookies = new Map<string, string>();
 
   constructor(
     private readonly rig: Rig,
@@ -32,18 +32,25 @@ export class Person {
   get headers(): Record<string, string> {
     return this.token
       ? { authorization: `Bearer ${this.token}` }
-      : { cookie: this.cookie, origin: this.rig.server.url };
+      : { cookie: [...this.cookies.values()].join("; "), origin: this.rig.server.url };
   }
 
   async api(method: string, path: string, body?: unknown): Promise<{ status: number; body: Partial<Refusal> }> {
-    const init = { method, headers: this.headers, body: body === undefined ? body : JSON.stringify(body) };
-    const response = await fetch(`${this.rig.server.url}/api${path}`, init);
-    this.cookie =
-      response.headers
-        .getSetCookie()
-        .find((cookie) => cookie.includes("session_token"))
-        ?.split(";")[0] ?? this.cookie;
+    const init = { method, body: body === undefined ? body : JSON.stringify(body) };
+    const response = await this.fetch(`${this.rig.server.url}/api${path}`, init);
     return { status: response.status, body: (await response.json()) as Partial<Refusal> };
+  }
+
+  /** Gives the address that it is sent on to. */
+  async follow(url: string): Promise<string | null> {
+    return (await this.fetch(url, { redirect: "manual" })).headers.get("location");
+  }
+
+  private async fetch(url: string, init: RequestInit): Promise<Response> {
+    const response = await fetch(url, { ...init, headers: this.headers });
+    for (const [cookie = ""] of response.headers.getSetCookie().map((each) => each.split(";")))
+      this.cookies.set(cookie.split("=")[0] ?? "", cookie);
+    return response;
   }
 
   async status(method: string, path: string, body?: unknown): Promise<number> {

@@ -1,0 +1,94 @@
+import { useAudit } from "@/components/data/team";
+import { Button } from "@/components/ui/button";
+import { dateAndTime, plain } from "@/components/ui/format";
+import { Link, taskPath } from "@/components/ui/link";
+import { ErrorNote, Skeleton } from "@/components/ui/notice";
+import { Page } from "@/components/ui/page";
+import { Section } from "@/components/ui/section";
+import type { AuditEntry } from "@/server/core/audit";
+
+const WORDS: Record<AuditEntry["action"], string> = {
+  "task.started": "started",
+  "task.continued": "continued",
+  "task.paused": "paused",
+  "task.resumed": "resumed",
+  "task.wrapped_up": "asked for a wrap-up of",
+  "task.cancelled": "cancelled",
+  "run.deleted": "deleted a run",
+  "message.sent": "sent a message to",
+  "message.edited": "changed a message to",
+  "message.withdrawn": "withdrew a message to",
+  "question.answered": "answered",
+  "call.allowed": "allowed a call of",
+  "call.denied": "denied a call of",
+  "limit.raised": "raised the limit of",
+  "rule.revoked": "revoked a rule",
+  "token.made": "made a token",
+  "token.revoked": "revoked a token",
+  "invitation.made": "made an invitation",
+  "invitation.revoked": "revoked an invitation",
+  "person.joined": "joined",
+  "person.changed": "changed their name or email",
+  "person.removed": "removed a person",
+  "role.changed": "changed a role",
+  "password.changed": "changed their password",
+  "password.reset": "used a reset link",
+  "reset_link.made": "made a reset link",
+  "oidc.linked": "linked single sign-on",
+};
+
+function Row({ entry: { at, action, by, email, taskId, task, detail } }: { entry: AuditEntry }) {
+  return (
+    <li className="grid grid-cols-[minmax(0,1fr)_auto] gap-x-4 px-3 py-2 @max-md:grid-cols-1">
+      <div className="min-w-0">
+        <p className="truncate text-secondary @max-md:line-clamp-2 @max-md:whitespace-normal">
+          <span className="font-medium text-primary">{plain(by.name)}</span> {WORDS[action]}{" "}
+          {taskId &&
+            (task === null ? (
+              "a task that has been deleted"
+            ) : (
+              <Link href={taskPath(taskId)} className="text-accent underline">
+                {plain(task)}
+              </Link>
+            ))}
+        </p>
+        {detail !== task && <p className="line-clamp-2 text-meta wrap-anywhere text-secondary">{plain(detail)}</p>}
+      </div>
+      <p className="flex gap-x-2 text-meta text-muted @md:flex-col @md:items-end">
+        <time dateTime={at} className="shrink-0 tabular-nums">
+          {dateAndTime(at)}
+        </time>
+        <span className="max-w-56 truncate">{email}</span>
+      </p>
+    </li>
+  );
+}
+
+export function AuditPage() {
+  const { data, error, hasNextPage, isFetching, fetchNextPage, refetch } = useAudit();
+  const entries = data?.pages.flatMap(({ items }) => items);
+  const again = (
+    <Button look="quiet" className="-mr-2.5" disabled={isFetching} onClick={() => void refetch()}>
+      Refresh
+    </Button>
+  );
+  return (
+    <Page title="Audit" lead="Who sent, answered and stopped what, and who changed people and tokens.">
+      <Section title="Newest first" action={again} className="divide-y">
+        {!entries && !error && <Skeleton label="Loading" />}
+        {entries?.length === 0 && <p className="px-3 py-2.5 text-meta text-muted">Nobody has done anything yet.</p>}
+        <ol className="divide-y empty:hidden">
+          {entries?.map((entry) => (
+            <Row key={entry.id} entry={entry} />
+          ))}
+        </ol>
+        <ErrorNote error={error} className="p-3" />
+        {hasNextPage && (
+          <Button look="link" className="my-1 w-full" disabled={isFetching} onClick={() => void fetchNextPage()}>
+            Show older
+          </Button>
+        )}
+      </Section>
+    </Page>
+  );
+}

@@ -1,0 +1,45 @@
+import type { ComponentProps } from "react";
+import { PASSWORD_LENGTH } from "@/server/core/team";
+import { Field } from "./field";
+
+/** A form that keeps its own values. `onValues` gets the way to read each by name. */
+export function Form({
+  onValues,
+  ...props
+}: ComponentProps<"form"> & { onValues: (value: (name: string) => string, form: HTMLFormElement) => void }) {
+  return (
+    // Sent before its script has loaded, it must not put a password in the address.
+    <form
+      method="dialog"
+      onSubmit={(event) => {
+        event.preventDefault();
+        const values = new FormData(event.currentTarget);
+        onValues((name) => (values.get(name) as string | null) ?? "", event.currentTarget);
+      }}
+      {...props}
+    />
+  );
+}
+
+export function Input({ label, ...props }: ComponentProps<"input"> & { label: string; name: string }) {
+  return <Field label={label}>{(id) => <input id={id} required className="field" {...props} />}</Field>;
+}
+
+export const NameInput = ({ initially }: { initially?: string }) => (
+  <Input label="Name" name="name" autoComplete="name" maxLength={64} defaultValue={initially} />
+);
+
+export const EmailInput = ({ initially }: { initially?: string }) => (
+  <Input label="Email" name="email" type="email" autoComplete="username" defaultValue={initially} />
+);
+
+export const NewPasswordInput = () => (
+  <Input
+    label="New password"
+    name="password"
+    type="password"
+    autoComplete="new-password"
+    placeholder={`At least ${PASSWORD_LENGTH.min} characters`}
+    minLength={PASSWORD_LENGTH.min}
+  />
+);
