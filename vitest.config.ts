@@ -6,7 +6,9 @@ const project = (name: string, include: string[], seconds: number, more: object 
 });
 
 const ON_POSTGRES =
-  "properties messages control delegation subagents limits reports stream unusual-text mcp-server".split(" ");
+  "properties messages control delegation subagents limits reports stream unusual-text mcp-server accounts privacy oidc".split(
+    " ",
+  );
 
 export default defineConfig({
   test: {

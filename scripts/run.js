@@ -60,7 +60,16 @@ const scripts = {
   async "test:integration"() {
     await build();
     await ensurePrograms(
-      process.platform === "linux" ? { bwrap: "bubblewrap", socat: "socat", curl: "curl", prlimit: "util-linux" } : {},
+      process.platform === "linux"
+        ? {
+            bwrap: "bubblewrap",
+            socat: "socat",
+            curl: "curl",
+            prlimit: "util-linux",
+            "/usr/sbin/nginx": "nginx",
+            openssl: "openssl",
+          }
+        : {},
     );
     // A filter may match files of only one project.
     const filters = args.length > 0 ? ["--passWithNoTests", ...args] : [];

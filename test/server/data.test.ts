@@ -1,11 +1,14 @@
+import { hash } from "node:crypto";
 import { copyFileSync, mkdirSync, readFileSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import Sqlite from "better-sqlite3";
 import { execa } from "execa";
 import { expect, test } from "vitest";
 import type { Question, Task } from "@/server/core/views";
 import { until } from "@/test/support/gate";
 import { ROOT } from "@/test/support/process";
 import { ask, idle, type Rig } from "@/test/support/rig";
+import { Person } from "@/test/support/team";
 import { ownRig } from "@/test/support/use-rig";
 
 const tiller = (rig: Rig, ...args: string[]) =>
@@ -95,4 +98,21 @@ test("a database of format 1 opens whole, and its live task carries on", async (
   await rig.ok("POST", `/questions/${question?.id}/answer`, { text: "Yes." });
   await until("its end", async () => (await rig.ok<Task>("GET", "/tasks/waiting")).result === "Carried on.");
   expect(rig.model.requests("waiting")[0]?.count("Queued in format 1.")).toBe(1);
+});
+
+test("a token from before there were accounts acts as the built-in owner", async () => {
+  const [rig, token, now] = [await ownRig(), "tiller_dummy", new Date().toISOString()];
+  await replaceData(rig, (folder) => {
+    mkdirSync(folder);
+    copyFileSync(join(ROOT, "test/fixtures/format-1.db"), join(folder, "tiller.db"));
+    const old = new Sqlite(join(folder, "tiller.db"));
+    old.exec(`
+      DELETE FROM User;
+      INSERT INTO User VALUES ('random', 'Owner', 'owner@tiller.invalid', 0, NULL, '${now}', '${now}');
+      INSERT INTO Session (id, token, userId, expiresAt, createdAt, updatedAt) VALUES ('s', 's', 'random', '${now}', '${now}', '${now}');
+      INSERT INTO Apikey (id, configId, name, referenceId, key, createdAt, updatedAt)
+      VALUES ('k', 'default', 'Old', 'random', '${hash("sha256", token, "base64url")}', '${now}', '${now}')`);
+    old.close();
+  });
+  expect(await new Person(rig, "", token).ok("GET", "/me")).toMatchObject({ id: "owner", role: "owner", alone: true });
 });

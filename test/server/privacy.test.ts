@@ -1,0 +1,240 @@
+import { createECDH, randomBytes } from "node:crypto";
+import { afterAll, beforeAll, expect, test } from "vitest";
+import type { Overview } from "@/server/core/live";
+import type { SearchHit } from "@/server/core/reports";
+import type { Task } from "@/server/core/views";
+import { Gate, until } from "@/test/support/gate";
+import { listen } from "@/test/support/http";
+import { ask, idle } from "@/test/support/rig";
+import { builtInOwner, join, type Person } from "@/test/support/team";
+import { ownRig, sharedRig } from "@/test/support/use-rig";
+
+const rig = sharedRig();
+const owner = builtInOwner(rig);
+const PRIVATE = { private: true };
+
+let [starter, other] = [owner, owner];
+beforeAll(async () => {
+  [starter, other] = [await join(rig, "Starter", "operator"), await join(rig, "Other", "operator")];
+});
+
+test("to others, every request about a private task or its child is answered as for a missing one", async () => {
+  const child = rig.plan([{ calls: [idle] }, { calls: [ask("Secret?")] }]);
+  const root = await starter.start([{ calls: [child.spawn("sync")] }], PRIVATE);
+  await child.rest(/Asks you/);
+  await starter.ok("POST", await child.path("/messages"), { id: "1", text: "Hush." });
+  const [question, before] = [await child.question(), await child.events()];
+  const seq = before.find(({ type }) => type === "call.finished")?.seq;
+
+  const reads = [
+    "",
+    "/events",
+    `/outputs/${seq}`,
+    "/messages",
+    "/messages/1",
+    "/transcript",
+    "/timeline",
+    "/requests/1",
+    "/export",
+  ];
+  const requests = [
+    ...reads.map((path) => `GET /tasks/ID${path}`),
+    ...["cancel", "pause", "resume", "wrap-up", "archive", "unarchive"].map((verb) => `POST /tasks/ID/${verb}`),
+    ...["messages", "continue"].map((verb) => `POST /tasks/ID/${verb} {"id":"1","text":"Hush."}`),
+    'PATCH /tasks/ID/messages/1 {"when":"now"}',
+    "DELETE /tasks/ID/messages/1",
+    "DELETE /tasks/ID",
+    ...["/stream?task=ID", "/tasks?root=ID", "/tasks?prefix=ID", "/questions?prefix=ID", "/overview?tasks=ID"].map(
+      (path) => `GET ${path}`,
+    ),
+    'POST /broadcasts {"taskIds":["ID"],"text":"All."}',
+    "GET /questions/ID",
+    'POST /questions/ID/answer {"text":"Yes."}',
+    "POST /questions/ID/take-over",
+    "GET /attach/tasks/ID",
+    'POST /attach/tasks {"id":"new","stream":"s","agent":"a","prompt":"p","parentId":"ID"}',
+  ];
+  async function replyTo(request: string, id: string): Promise<string> {
+    const [method = "", path = "", body] = request.replaceAll("ID", id).split(" ");
+    return JSON.stringify(await other.api(method, path, body && JSON.parse(body))).replaceAll(id, "ID");
+  }
+  for (const id of [await root.id(), await child.id(), question.id])
+    for (const request of requests) expect(await replyTo(request, id), request).toBe(await replyTo(request, "absent"));
+  expect(await child.events()).toEqual(before);
+
+  for (const path of reads) expect(await starter.status("GET", await child.path(path)), path).toBe(200);
+  expect(await child.task()).toMatchObject({ private: true, account: starter.id });
+  await starter.ok("POST", `/questions/${question.id}/answer`, { text: "Yes." });
+});
+
+test("lists and counts leave out private runs, and pausing everything leaves them alone", async () => {
+  const own = await ownRig();
+  const [mine, theirs] = [await join(own, "Starter", "operator"), await join(own, "Other", "operator")];
+  const [live, ended, archived] = [
+    await mine.start([{ calls: [ask("Secret?")] }], PRIVATE),
+    await mine.start([], PRIVATE),
+    await mine.start([], PRIVATE),
+  ];
+  await Promise.all([live.question(), ended.reach("completed"), archived.reach("completed")]);
+  await mine.ok("POST", await archived.path("/archive"));
+  async function seenBy(person: Person) {
+    const { tasks, more, others } = await person.ok<Overview>("GET", "/overview?runs=0");
+    return [
+      (await person.items("/tasks")).length,
+      (await person.items("/questions")).length,
+      tasks.length,
+      more,
+      others,
+    ];
+  }
+  expect(await seenBy(theirs)).toEqual([0, 0, 0, false, false]);
+  for (const person of [mine, builtInOwner(own)]) expect(await seenBy(person)).toEqual([3, 1, 1, true, true]);
+  const changed = [
+    await theirs.ok("POST", "/pause"),
+    await mine.ok("POST", "/pause"),
+    await theirs.ok("POST", "/resume"),
+  ];
+  expect(changed).toEqual([{ tasks: 0 }, { tasks: 1 }, { tasks: 0 }]);
+});
+
+test("a search finds a shared hit behind more private ones than it has room for", async () => {
+  const shared = await other.start([{ text: "A zebrafinch." }]);
+  await shared.reach("completed");
+  await other.items("/search?q=zebrafinch");
+  const hidden = await starter.start(
+    Array.from({ length: 35 }, () => ({ text: "A zebrafinch.", calls: [idle] })),
+    PRIVATE,
+  );
+  await hidden.reach("completed");
+  const found = async (person: Person) => [
+    ...new Set((await person.items<SearchHit>("/search?q=zebrafinch")).map(({ taskId }) => taskId)),
+  ];
+  expect([await found(other), await found(starter), await found(owner)]).toEqual([
+    [await shared.id()],
+    [await hidden.id()],
+    [await hidden.id()],
+  ]);
+});
+
+test("repeating a private task's id gives nothing of it, even with the same content", async () => {
+  const order = { id: "taken", agent: "worker", prompt: rig.plan().prompt, ...PRIVATE };
+  expect([await starter.status("POST", "/tasks", order), await starter.status("POST", "/tasks", order)]).toEqual([
+    201, 200,
+  ]);
+  const refusal = await other.api("POST", "/tasks", order);
+  expect(refusal.body).toEqual({ error: { code: "id_conflict", message: expect.any(String) } });
+  expect(await other.api("POST", "/tasks", { ...order, prompt: "Else.", private: false })).toEqual(refusal);
+  expect(await starter.status("POST", "/tasks", { ...order, private: false })).toBe(409);
+});
+
+test("others' sockets and streams show no trace of a private run: no frame, no gap in the numbers, no draft", async () => {
+  const since = `?since=${new Date().toISOString()}`;
+  const [theirs, mine, owners] = [await other.connect(), await starter.connect(), await owner.connect()];
+  const [hold, streams] = [new Gate(), [await other.stream(), await starter.stream()]];
+  const hidden = await starter.start([{ text: ["Secret", " draft."], hold }], PRIVATE);
+  const id = await hidden.id();
+  for (const { socket } of [theirs, mine]) socket.emit("watch", id);
+  await until(
+    "the draft, and a pulse that names it",
+    () =>
+      mine.transcripts.some(({ draft }) => draft?.text.delta) &&
+      [mine, owners].every(({ frames }) => frames.some(({ heard }) => heard?.[id])),
+  );
+  const late = await other.connect();
+  streams.push(await other.stream(since));
+  hold.open();
+  await hidden.reach("completed");
+  await starter.ok("DELETE", await hidden.path());
+
+  const shared = await (await starter.start()).id();
+  const hasShared = (heard: unknown) => JSON.stringify(heard).includes(shared);
+  await until("the shared task", () =>
+    [theirs.frames, late.frames, mine.frames, owners.frames, ...streams].every(hasShared),
+  );
+  const gapsIn = ({ frames }: typeof mine) =>
+    frames.slice(1).filter(({ number }, index) => number !== (frames[index]?.number ?? 0) + 1).length;
+  // The one gap is how a page learns of the deletion.
+  expect([theirs, late, mine, owners].map(gapsIn)).toEqual([0, 0, 1, 1]);
+  expect(theirs.frames.filter(({ tasks, heard }) => tasks.length === 0 && !heard)).toEqual([]);
+  expect(
+    JSON.stringify([theirs.frames, theirs.transcripts, theirs.lookers, late.frames, streams[0], streams[2]]),
+  ).not.toContain(id);
+  expect(streams[1]?.text).toContain(id);
+});
+
+test("a screen that was on a deleted task gets nothing of a private one that takes its id", async () => {
+  await (await starter.start([], { id: "reused" })).reach("completed");
+  const [theirs, stream, hold] = [await other.connect(), await other.stream("?task=reused"), new Gate()];
+  theirs.socket.emit("watch", "reused");
+  await until("the transcript", () => theirs.transcripts.length > 0);
+  await starter.ok("DELETE", "/tasks/reused");
+  const hidden = await starter.start([{ text: ["Secret", " draft."], hold }], { id: "reused", ...PRIVATE });
+  await rig.watchDraft(hidden, "Secret");
+  hold.open();
+  await hidden.reach("completed");
+  const shared = await (await starter.start()).id();
+  await until("the shared task", () => JSON.stringify(theirs.frames).includes(shared));
+  expect(JSON.stringify([theirs.transcripts, stream])).not.toContain("Secret");
+});
+
+test("what a token attaches or delegates is its maker's, and an attached run can be private", async () => {
+  const maker = await join(rig, "Maker", "owner");
+  const [agent, host] = [await maker.script("attach"), await maker.script("mcp")];
+  await owner.ok("PATCH", `/people/${maker.id}`, { role: "operator" });
+  const register = (id: string, more: object) =>
+    agent.status("POST", "/attach/tasks", { id, stream: "s", agent: "mine", prompt: "Go.", ...more });
+  expect([
+    await register("top", PRIVATE),
+    await register("under", { parentId: "top" }),
+    await register("open", {}),
+  ]).toEqual([200, 200, 200]);
+  expect([await register("half", { parentId: "open", ...PRIVATE }), await register("open", PRIVATE)]).toEqual([
+    400, 409,
+  ]);
+  for (const id of ["top", "under"])
+    expect([await maker.status("GET", `/tasks/${id}`), await other.status("GET", `/tasks/${id}`)]).toEqual([200, 404]);
+
+  const delegate = rig.plan();
+  const [name, input] = delegate.spawn("sync");
+  const headers = {
+    ...host.headers,
+    accept: "application/json, text/event-stream",
+    "content-type": "application/json",
+  };
+  const body = JSON.stringify({ jsonrpc: "2.0", id: 1, method: "tools/call", params: { name, arguments: input } });
+  await (await fetch(`${rig.server.url}/mcp`, { method: "POST", headers, body })).text();
+  expect([(await delegate.task()).account, (await other.ok<Task>("GET", "/tasks/open")).account]).toEqual([
+    maker.id,
+    maker.id,
+  ]);
+});
+
+const posts: string[] = [];
+const mock = await listen(async (request, response) => response.end(void posts.push(request.url ?? "")));
+afterAll(() => mock.close());
+
+test("a private run notifies its starter and the owners, and no webhook", async () => {
+  const own = await ownRig({
+    config: () => ({ push_origins: [mock.url], webhooks: [{ url: `${mock.url}/hook`, secret: "dummy" }] }),
+  });
+  const [mine, theirs, gone] = [
+    await join(own, "Starter", "operator"),
+    await join(own, "Other", "viewer"),
+    await join(own, "Gone", "owner"),
+  ];
+  for (const person of [mine, theirs, gone, builtInOwner(own)]) {
+    const keys = {
+      p256dh: createECDH("prime256v1").generateKeys("base64url"),
+      auth: randomBytes(16).toString("base64url"),
+    };
+    await person.ok("POST", "/push", { endpoint: `${mock.url}/${person.name}`, keys });
+  }
+  await theirs.ok("DELETE", "/push", { endpoint: `${mock.url}/Starter` });
+  await own.ok("DELETE", `/people/${gone.id}`);
+
+  await mine.start([], PRIVATE);
+  await until("two pushes", () => posts.length >= 2);
+  await mine.start();
+  await until("four more", () => posts.length >= 6);
+  expect(posts.toSorted()).toEqual(["/Other", "/Owner", "/Owner", "/Starter", "/Starter", "/hook"]);
+});
