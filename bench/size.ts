@@ -28,13 +28,13 @@ async function waiting(rig: Rig): Promise<string> {
   return task.id();
 }
 
-/** It has 50 events. One more task waits for an answer, so that the inbox has something to show. */
+/** It has over 50 events. One more task waits for an answer, so that the inbox has something to show. */
 async function finished(rig: Rig): Promise<string> {
   const step = (number: number) => ({
     text: `Step ${number} reads the retry loop, and finds that its backoff has no ceiling.`,
     calls: [["report_progress", { message: `Read part ${number}.` }] as [string, object]],
   });
-  const task = await rig.start([{ calls: [ask("Which?")] }, ...Array.from({ length: 9 }, (_, at) => step(at))]);
+  const task = await rig.start([{ calls: [ask("Which?")] }, ...Array.from({ length: 10 }, (_, at) => step(at))]);
   await task.answer({ text: "The wombat." });
   await task.reach("completed");
   await waiting(rig);
