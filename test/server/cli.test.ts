@@ -244,3 +244,9 @@ test("doctor finds each fault, with its fix", async () => {
   ).toEqual([1, "Keys", "Agents", "Data folder", "Server"]);
   expect((await tiller(["doctor"])).stdout).toContain(rig.server.url);
 });
+
+test("run --private starts a private run", async () => {
+  const task = rig.plan();
+  expect((await tiller(["run", "--private", "worker", task.prompt])).exitCode).toBe(0);
+  expect(await task.task()).toMatchObject({ private: true });
+});

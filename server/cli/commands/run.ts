@@ -7,7 +7,7 @@ import { exitWith, note, show, type Format } from "@/server/cli/output";
 
 type Flags = Format &
   Limits &
-  Pick<StartTaskBody, "id" | "name" | "model" | "workspace"> & { detach?: true; quiet?: true };
+  Pick<StartTaskBody, "id" | "name" | "model" | "workspace" | "private"> & { detach?: true; quiet?: true };
 
 export const run = withLimits(
   command(
@@ -30,13 +30,23 @@ Examples:
   .option("-q, --quiet", "show no progress")
   .option("--id <id>", "an id of your own, which makes the command safe to repeat")
   .option("--name <name>", "its name on the dashboard")
+  .option("--private", "hide it from all but you and the owners")
   .option("--model <provider:model>", "the model of agents that name none")
   .option("--workspace <folder>", "one of the server's workspaces", (path) => resolve(path))
   .action(async (agent: string, words: string[], flags: Flags) => {
     const prompt = await textOf(words);
     const { name, model, workspace } = flags;
     const tiller = connect();
-    const starting = tiller.start({ id: flags.id, agent, prompt, name, model, workspace, limits: limitsIn(flags) });
+    const starting = tiller.start({
+      id: flags.id,
+      agent,
+      prompt,
+      name,
+      model,
+      workspace,
+      private: flags.private,
+      limits: limitsIn(flags),
+    });
     if (!flags.detach) cancelOnInterrupt(starting);
     const started = await starting;
     if (flags.detach) return show(flags, started, started.id);

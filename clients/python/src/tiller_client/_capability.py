@@ -27,6 +27,9 @@ class Tiller(AbstractCapability[Any]):
     task_id: str | None = None
     """Takes over the task with this id, with its undelivered messages. By default each run is a new task."""
 
+    private: bool = False
+    """Hides the run from all but the token's maker and the owners."""
+
     ask: bool = True
     """Whether the model gets the `ask_parent` tool."""
 
@@ -46,6 +49,7 @@ class Tiller(AbstractCapability[Any]):
             prompt=user_text(ctx.prompt),
             name=self.name,
             task_id=self.task_id,
+            private=self.private,
             parent=(call.link, call.ref) if call and call.link.server is server and not call.link.ended else None,
         )
         return OwnRun(link, ask=self.ask)

@@ -31,6 +31,7 @@ class Link:
         prompt: str,
         name: str | None = None,
         task_id: str | None = None,
+        private: bool = False,
         parent: tuple["Link", str] | None = None,
     ) -> None:
         """`parent` is the parent's link, and the ref of its call that starts this task."""
@@ -48,6 +49,7 @@ class Link:
             "agent": agent,
             "prompt": prompt if prompt.strip() else "(No text)",
             "name": name or None,
+            "private": private or None,
             "parentId": parent and parent[0].id,
             "parentCall": parent and parent[1],
         }

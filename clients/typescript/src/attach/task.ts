@@ -47,6 +47,7 @@ export class AttachedTask {
       prompt: options.prompt.trim() ? clip(options.prompt) : "(No prompt)",
       name: options.name ? clip(options.name, 200) : undefined,
       model: options.model && clip(options.model, 200),
+      private: options.private,
       parentId: parent?.id,
       parentCall: options.parentCall ?? (parent === here?.task ? here?.ref : undefined),
     };

@@ -2,7 +2,7 @@ import type { Mail, RegisterTaskBody } from "../api.js";
 import type { ClientOptions } from "../http.js";
 import type { AttachedTask } from "./task.js";
 
-export type AttachOptions = Pick<RegisterTaskBody, "agent" | "prompt" | "name" | "model" | "parentCall"> &
+export type AttachOptions = Pick<RegisterTaskBody, "agent" | "prompt" | "name" | "model" | "private" | "parentCall"> &
   Pick<ClientOptions, "url" | "token"> & {
     /** A new process that gives the same id takes the task over, with its unread messages. */
     id?: string;
