@@ -32,7 +32,9 @@ export function parseYaml<T>(file: string, text: string, schema: z.ZodType<T>): 
     // What is passed to another program stays as it is written, so that 0123 does not become 123.
     Scalar(key, node, path) {
       const passedOn = path.some(
-        (above) => isPair(above) && ["args", "env", "headers", "secret"].includes(String(above.key)),
+        (above) =>
+          isPair(above) &&
+          ["args", "env", "headers", "secret", "client_id", "client_secret"].includes(String(above.key)),
       );
       if (passedOn && key !== "key" && node.value !== null && typeof node.value !== "string") node.value = node.source;
     },

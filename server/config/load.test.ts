@@ -77,3 +77,17 @@ test("what is passed to an MCP server stays as it is written", () => {
   });
   expect(mcpServers.a).toMatchObject({ args: ["1.10", "true"], env: { PIN: "0123" } });
 });
+
+test("what goes to another program stays as it is written, also if it looks like a number", () => {
+  const config = load({
+    "tiller.yaml": [
+      "public_url: https://tiller.example.com",
+      "oidc: { issuer: https://id.example.com, client_id: 230000000000000001, client_secret: 0123 }",
+      "subagents: [{ name: a, acp: { command: a, args: [1.10], env: { DEBUG: true } } }]",
+    ].join("\n"),
+  });
+  expect(config).toMatchObject({
+    oidc: { clientId: "230000000000000001", clientSecret: "0123" },
+    agents: [{ acp: { args: ["1.10"], env: { DEBUG: "true" } } }],
+  });
+});

@@ -38,7 +38,7 @@ export const personOf = ({ id, name }: Looker): Author => ({ kind: "person", nam
 const NAME_CHARACTERS = String.raw`\p{L}\p{M}\p{N}_.,'’ -`;
 
 /** Models read it inside the line that names a sender, so it has no bracket, colon or line break. */
-export const PersonName = z
+const PersonName = z
   .string()
   .trim()
   .regex(
