@@ -99,6 +99,7 @@ export async function buildEngine(settings: Settings, database: Database, dataFo
       stopRetention = startRetention(ledger, () => settings.config.retentionDays, log);
     },
     async stop(): Promise<void> {
+      outside.stop();
       hosts.stop();
       const handedOver = scheduler.stop(cluster ? HANDOVER_MS : 0);
       await Promise.all([handedOver, attached.contact.stop(), deadlines.stop(), stopRetention(), gptme.stop()]);

@@ -10,6 +10,12 @@ export function dueMail(task: TaskState, early = false): TaskState["mail"] {
   return early || wouldComplete || task.phase === "resting" ? queued : prompt;
 }
 
+/** The messages that a new step takes: the due ones, and those that an external agent was handed and did not take. */
+export function mailForStep(task: TaskState): TaskState["mail"] {
+  const due = new Set(dueMail(task));
+  return task.mail.filter((message) => message.handed || due.has(message));
+}
+
 export function readyCalls(task: TaskState): OpenCall[] {
   const firstOrdered = task.calls.find((call) => call.ordered);
   return task.calls.filter(
@@ -21,7 +27,7 @@ export function readyCalls(task: TaskState): OpenCall[] {
 function wantsStep(task: TaskState): boolean {
   if (task.phase === "boundary" || task.phase === "repeat") return true;
   if (task.phase !== "idle") return false;
-  return task.notices.length > 0 || dueMail(task).length > 0 || task.wrapUp?.told === false;
+  return task.notices.length > 0 || mailForStep(task).length > 0 || task.wrapUp?.told === false;
 }
 
 export function canOpenStep(task: TaskState): boolean {

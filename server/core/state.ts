@@ -172,6 +172,8 @@ export const NO_USAGE: Usage = { inputTokens: 0, outputTokens: 0, costUsd: null 
 
 const BUILT_IN: Abilities = { steer: "step", confirm: true, interrupt: true, pause: true, resume: true };
 
+export const WATCH_ONLY: Abilities = { steer: null, confirm: false, interrupt: false, pause: false, resume: false };
+
 export const abilitiesOf = (task: TaskState): Abilities => task.external?.can ?? BUILT_IN;
 
 /** Something other than Tiller started it, so no worker ever takes it. */

@@ -100,8 +100,8 @@ export const Proposal = z.object({
   subject: z.string().optional(),
   /** A command that would run with all of the server's own rights. No rule can allow it. */
   unsandboxed: z.boolean().optional(),
-  /** Set when an external agent asks. `always` is its own words for allowing such calls from now on. */
-  external: z.object({ always: z.string().nullable() }).optional(),
+  /** Set when an external agent asks. `always` is its own words for allowing such calls from now on. It may have no `once`. */
+  external: z.object({ always: z.string().nullable(), once: z.literal(false).optional() }).optional(),
 });
 export type Proposal = z.infer<typeof Proposal>;
 

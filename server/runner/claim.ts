@@ -42,8 +42,8 @@ export class Claim implements TaskPort {
   }
 
   /** Only while the task is observed. A guest's driver does not follow the log. */
-  static ofGuest(task: TaskState, workshop: Workshop): Claim {
-    return new Claim(task.epoch, task, null, workshop);
+  static ofGuest(task: TaskState, workshop: Workshop, serverStops: AbortSignal): Claim {
+    return new Claim(task.epoch, task, null, workshop, serverStops);
   }
 
   private constructor(
@@ -51,6 +51,7 @@ export class Claim implements TaskPort {
     public state: TaskState,
     private unread: TaskEvent[] | null,
     private readonly workshop: Workshop,
+    private readonly serverStops?: AbortSignal,
   ) {
     this.unsubscribe = workshop.bus.subscribe(
       state.id,
@@ -58,6 +59,8 @@ export class Claim implements TaskPort {
         this.state = task;
         this.unread &&= this.unread.concat(events);
         workshop.drafts.prune(task);
+        // Another server has taken it back. A driver that waits on its agent would not learn that from a write.
+        this.stopping ||= !task.outcome && !this.holds(task);
         this.alert();
       },
       state.seq,
@@ -213,7 +216,7 @@ export class Claim implements TaskPort {
       retries: Infinity,
       factor: 1,
       minTimeout: 500,
-      shouldRetry: ({ error }) => error instanceof Outage && !this.stopping,
+      shouldRetry: ({ error }) => error instanceof Outage && !this.stopping && !this.serverStops?.aborted,
     });
   }
 }

@@ -8,7 +8,14 @@ import { Claim, type Workshop } from "./claim";
 
 /** The tasks that something other than Tiller has started. They take no worker, and their drivers hold them. */
 export class Guests implements Outside {
+  private readonly stopped = new AbortController();
+
   constructor(private readonly workshop: Workshop) {}
+
+  /** Their writes no longer wait out an outage, which would keep the server from stopping. */
+  stop(): void {
+    this.stopped.abort();
+  }
 
   state(id: string): Promise<TaskState | null> {
     return this.workshop.ledger.state(id);
@@ -42,7 +49,10 @@ export class Guests implements Outside {
   async hold(id: string): Promise<Result<Guest>> {
     const known = await this.state(id);
     const guest =
-      known && (await this.workshop.ledger.observe(id, rootOf(known), (task) => Claim.ofGuest(task, this.workshop)));
+      known &&
+      (await this.workshop.ledger.observe(id, rootOf(known), (task) =>
+        Claim.ofGuest(task, this.workshop, this.stopped.signal),
+      ));
     return guest ? accept(guest) : noSuchTask(id);
   }
 

@@ -85,10 +85,13 @@ export class Transaction {
     if (!first) return accept(task);
 
     const change = this.stage(task, events);
-    if (command.type === "finishCall" && first.type === "call.finished" && first.cut) {
+    if ((command.type === "finishCall" || command.type === "result") && first.type === "call.finished" && first.cut) {
       (change.outputs ??= new Map()).set(
         first.seq,
-        cutToBytes(command.whole ?? command.output, LIMITS.resultBytesStored),
+        cutToBytes(
+          (command.type === "finishCall" ? command.whole : undefined) ?? command.output,
+          LIMITS.resultBytesStored,
+        ),
       );
     }
     for (const consequence of consequencesOf(task, events)) await this.follow(task, consequence);

@@ -1,5 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
+import { acpAgents } from "@/test/support/acp";
 import { audit } from "@/test/support/audit";
 import { Cluster } from "@/test/support/cluster";
 import { Gate, until } from "@/test/support/gate";
@@ -79,6 +80,33 @@ test("a task in a worktree stays on its host, and says so while that host is gon
   await task.rest(/Waiting for its host, .* which is gone/);
   expect(task.requests).toHaveLength(1);
   await cluster.server(1).start();
+  await task.reach("completed");
+});
+
+test("an ACP agent whose host was frozen until it counted as gone is ended, and resumed", async () => {
+  const cluster = await open(["web", "worker"], { moreAgents: acpAgents({ coder: ["loads"] }) });
+  const call = cluster.rig.lab.gate();
+  const task = await cluster.rig.start([{ calls: [call.call] }], { agent: "coder" });
+  await call.reached;
+  cluster.server(1).child?.kill("SIGSTOP");
+  await until("the takeover", async () => (await typesOf(task)).includes("task.recovered"));
+  cluster.server(1).child?.kill("SIGCONT");
+  expect((await task.last()).count("Tiller was restarted")).toBe(1);
+});
+
+test("a server stops cleanly while the database is away, and its task carries on afterwards", async () => {
+  const cluster = await open(["both"]);
+  const hold = new Gate();
+  const task = await cluster.rig.start([{ hold }]);
+  await hold.reached;
+  await postgres.stop();
+  hold.open();
+  const code = await cluster
+    .server(0)
+    .stop("SIGTERM")
+    .finally(() => postgres.start());
+  expect(code, cluster.server(0).output).toBe(0);
+  await cluster.server(0).start();
   await task.reach("completed");
 });
 

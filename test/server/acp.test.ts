@@ -1,9 +1,9 @@
+import { execFileSync } from "node:child_process";
 import { chmodSync, existsSync, readFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { describe, expect, test } from "vitest";
 import type { Setup } from "@/server/core/setup";
-import type { Task } from "@/server/core/views";
-import { acpAgents, chunk, form, subagent, updates } from "@/test/support/acp";
+import { acpAgents, form, updates } from "@/test/support/acp";
 import { Gate, until } from "@/test/support/gate";
 import type { Script, ScriptedCall } from "@/test/support/model";
 import { Rig } from "@/test/support/rig";
@@ -22,7 +22,13 @@ const rig = sharedRig({
     node("flood", "process.stdout.write('x'.repeat(17e6)); setInterval(() => {}, 1000)"),
   ],
   moreAgents: acpAgents(
-    { coder: ["loads"], declining: ["steers", "declines"], stranger: ["signed-out"] },
+    {
+      coder: ["loads"],
+      declining: ["steers", "declines"],
+      stranger: ["signed-out"],
+      chatty: ["greets"],
+      resuming: ["loads", "steers", "declines"],
+    },
     { env: { API_KEY: "${AGENT_KEY}" } },
   ),
 });
@@ -77,6 +83,52 @@ test("a message that steering turns away becomes the next prompt, and the agent 
   expect([await task.receipts(), existsSync(join(rig.folder, "cancels"))]).toEqual([["delivered in 3"], false]);
 });
 
+test("a message that steering turned away is not stranded by a restart between turns", async () => {
+  const call = rig.lab.gate();
+  const task = await start([{ calls: [call.call] }], { agent: "resuming", limits: { maxSteps: 1 } });
+  await call.reached;
+  await task.send("Later, then.");
+  await until("the handover", async () => (await task.receipts())[0] === "sent");
+  call.open();
+  await until("the turn's end", async () => (await task.events()).some(({ type }) => type === "turn.ended"));
+  await rig.restart("SIGTERM");
+  await task.answer({ limits: { maxSteps: 9 } });
+  expect([(await task.last()).count("Later, then."), await task.receipts()]).toEqual([1, ["delivered in 3"]]);
+});
+
+test("what an agent says outside a turn does not keep it from its next prompt", async () => {
+  const call = rig.lab.gate();
+  const task = await start([{ calls: [call.call] }], { agent: "chatty", limits: { maxSteps: 1 } });
+  await task.request(1);
+  await task.send("More.");
+  call.open();
+  await until("the turn's end", async () => (await task.events()).some(({ type }) => type === "turn.ended"));
+  await task.answer({ limits: { maxSteps: 9 } });
+  expect((await task.last()).count("More.")).toBe(1);
+});
+
+test("an agent that cannot resume takes no message while its worktree is put away", async () => {
+  const own = await ownRig({ moreAgents: acpAgents({ coder: [] }) });
+  const git = (...args: string[]) =>
+    execFileSync("git", ["-c", "user.name=Test", "-c", "user.email=test@localhost", ...args], { cwd: own.folder });
+  git("init", "--quiet");
+  git("commit", "--quiet", "--allow-empty", "--message", "Start");
+  const task = await own.start([], { agent: "coder", isolation: "worktree" });
+  await until("the turn's end", async () => (await task.events()).some(({ type }) => type === "turn.ended"));
+  expect(await own.refusal("POST", await task.path("/messages"), { text: "Late." })).toBe("409 task_finished");
+  await task.reach("completed");
+});
+
+test("a result that is too long for the log can be had whole", async () => {
+  const rawOutput = "x".repeat(60_000);
+  const task = await calling(
+    updates([{ sessionUpdate: "tool_call", toolCallId: "r", status: "completed", rawOutput }]),
+  );
+  await task.reach("completed");
+  const seq = (await task.events()).find(({ type }) => type === "call.finished")?.seq;
+  expect((await rig.ok<{ output: string }>("GET", await task.path(`/outputs/${seq}`))).output.length).toBe(60_000);
+});
+
 test("its plan, diffs and usage reach the log", async () => {
   const diff = { type: "diff", path: "a.txt", oldText: "old\n", newText: "new\n" };
   const cost = (amount: number) => ({
@@ -121,7 +173,23 @@ test("it gets only the variables that it is given, and its key is never stored",
   expect(JSON.stringify([await task.events(), await rig.ok("GET", "/setup")])).not.toContain(KEY);
 });
 
+test("a key in the title of a call is never stored", async () => {
+  const task = await calling(updates([{ sessionUpdate: "tool_call", toolCallId: "t", title: `Fetch ?key=${KEY}` }]));
+  await task.reach("completed");
+  expect(JSON.stringify(await task.events())).not.toContain(KEY);
+});
+
 describe("approvals", () => {
+  test("allowing once is refused where the agent offers no such thing", async () => {
+    const options = ["allow_always", "reject_once"].map((kind) => ({ optionId: kind, name: kind, kind }));
+    const params = { toolCall: { toolCallId: "unannounced", title: "Deploy" }, options };
+    const task = await calling(["request", { method: "session/request_permission", params }]);
+    const { id } = await task.question();
+    expect(await rig.refusal("POST", `/questions/${id}/answer`, { decision: "allow" })).toBe("400 invalid_input");
+    await task.answer({ decision: "allow", always: true });
+    expect((await task.last()).results[0]).toContain("allow_always");
+  });
+
   test("no rule of Tiller's allows one, and “always” is the agent's own option", async () => {
     const task = await calling(["permit", { kind: "execute", rawInput: { command: "npm test" } }]);
     const { id, proposal } = await task.question();
@@ -213,45 +281,18 @@ describe("under a built-in parent", () => {
   });
 });
 
-describe("its own subagents", () => {
-  async function withSubagent() {
-    const call = rig.lab.gate();
-    const task = await calling(updates([subagent("kid", "running")]), updates([chunk("Seen.")], "kid"), call.call);
-    await call.reached;
-    const kid = async () => (await rig.list<Task>(`/tasks?root=${await task.id()}`))[1];
-    const { id } = await until("the subagent", kid);
-    const reach = (status: string) => until(status, async () => (await kid())?.status === status);
-    return { call, task, id, reach };
-  }
-
-  test("are in the tree, take no messages, and can be cancelled alone", async () => {
-    const { call, task, id, reach } = await withSubagent();
-    expect(await rig.refusal("POST", `/tasks/${id}/messages`, { text: "Hello." })).toBe("409 unsupported");
-    await rig.ok("POST", `/tasks/${id}/cancel`);
-    await reach("cancelled");
-    call.open();
-    await task.reach("completed");
-    expect(readFileSync(join(rig.folder, "cancels"), "utf8")).toBe("kid\n");
-    expect(JSON.stringify(await rig.list(`/tasks/${id}/events`))).toContain("Seen.");
-  });
-
-  test.for(["SIGKILL", "SIGTERM"] as const)(
-    "end when the server gets %s, and their parent carries on",
-    async (signal) => {
-      const { task, reach } = await withSubagent();
-      await rig.restart(signal);
-      await reach("failed");
-      await task.reach("completed");
-    },
-  );
-});
-
 describe("the configuration", () => {
   test("a model or a cost limit for an ACP agent is refused", async () => {
     for (const fields of [{ model: "test:scripted" }, { limits: { maxCostUsd: 1 } }])
       expect(await rig.refusal("POST", "/tasks", { agent: "coder", prompt: "Go.", ...fields })).toBe(
         "400 invalid_input",
       );
+  });
+
+  test("a mode is set the older way where the agent's options have none", async () => {
+    const own = await ownRig({ moreAgents: acpAgents({ coder: ["modes"] }, { mode: "careful" }) });
+    await (await own.start([], { agent: "coder" })).reach("completed");
+    expect(readFileSync(join(own.folder, "mode"), "utf8")).toBe("careful");
   });
 
   test("presets are offered when found, and no agent starts one that never asks", async () => {

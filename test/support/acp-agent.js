@@ -115,8 +115,10 @@ const METHODS = {
   }),
   "session/new"() {
     if (has("signed-out")) throw Object.assign(new Error("Authentication required"), { code: -32_000 });
-    return { sessionId };
+    if (has("greets")) setImmediate(() => say("agent_message_chunk", "Welcome."));
+    return { sessionId, ...(has("modes") && { configOptions: [{ id: "model", currentValue: "scripted" }] }) };
   },
+  "session/set_mode": ({ modeId }) => (writeFileSync("mode", modeId), {}),
   "session/load"(params) {
     ({ sessionId } = params);
     history = JSON.parse(readFileSync(`${sessionId}.json`, "utf8"));
@@ -136,6 +138,7 @@ const METHODS = {
       throw error;
     } finally {
       turn = undefined;
+      if (has("greets")) setImmediate(() => say("agent_message_chunk", "Goodbye."));
     }
   },
   "_session/steering"(params) {

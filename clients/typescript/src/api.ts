@@ -857,6 +857,7 @@ export interface Question {
     unsandboxed?: boolean;
     external?: {
       always: string | null;
+      once?: false;
     };
   };
   limit?: {

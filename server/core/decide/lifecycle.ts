@@ -104,8 +104,9 @@ export function finishIfDone(decision: Decision): void {
   const { task } = decision;
   if (task.outcome || task.worktree?.open) return;
   if (task.cancel) {
-    // A worker first records what it has, and then lets go.
-    if (task.claimed) return;
+    // A worker first records what it has, and then lets go. A guest that has left has nothing more to record.
+    const hasLeft = isGuest(task) && task.phase === "idle" && !abilitiesOf(task).steer;
+    if (task.claimed && !hasLeft) return;
     if (task.cancel.failure) return fail(decision, task.cancel.reason ?? "");
     closeDown(decision, "was cancelled");
     decision.emit({ type: "task.cancelled" });

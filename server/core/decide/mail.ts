@@ -1,5 +1,6 @@
 import type { CommandOf } from "@/server/core/commands";
 import { LIMITS } from "@/server/core/limits";
+import { isDone } from "@/server/core/readiness";
 import { refuse, type Refusal } from "@/server/core/refusal";
 import { abilitiesOf, type TaskState } from "@/server/core/state";
 import { byteLength, count } from "@/server/core/text";
@@ -10,6 +11,9 @@ export function sendMessage(
   { id, text, when, author }: Omit<CommandOf<"sendMessage">, "type">,
 ): Verdict {
   if (!abilitiesOf(decision.task).steer) return unsupported(decision.task, "takes no messages");
+  // Only its worktree keeps it live, and its process has been told to end.
+  if (!abilitiesOf(decision.task).resume && isDone(decision.task))
+    return refuse("task_finished", "The agent has finished, and cannot be started again.");
   if (decision.task.mail.filter((message) => !message.sent).length >= LIMITS.queuedMessages) {
     return refuse(
       "limit_reached",

@@ -51,6 +51,8 @@ function faultIn(
 ): string | null {
   if (always && !(decision === "allow" && proposal?.external?.always))
     return '"always" goes with the decision "allow", where the agent offers it.';
+  if (decision === "allow" && !always && proposal?.external?.once === false)
+    return "This agent offers no way to allow the call only once.";
   if (rule !== undefined) {
     if (!proposal || decision !== "allow") return 'A rule goes with the decision "allow".';
     if (proposal.unsandboxed) return "No rule can allow an unsandboxed command.";

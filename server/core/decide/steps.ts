@@ -1,5 +1,5 @@
 import type { CommandOf } from "@/server/core/commands";
-import { canOpenStep, dueMail } from "@/server/core/readiness";
+import { canOpenStep, dueMail, mailForStep } from "@/server/core/readiness";
 import { refuse } from "@/server/core/refusal";
 import type { OpenCall, TaskState } from "@/server/core/state";
 import { secondsAfter } from "@/server/core/time";
@@ -17,7 +17,7 @@ export function openStep(decision: Decision): Verdict {
     type: "step.opened",
     step: repeats ? task.step : task.step + 1,
     attempt: repeats ? task.attempt + 1 : 1,
-    messageIds: dueMail(task).map((message) => message.id),
+    messageIds: mailForStep(task).map((message) => message.id),
     notices: task.notices.map((notice) => notice.seq),
     wrapUp: task.wrapUp?.told === false,
   });

@@ -53,7 +53,8 @@ export class Conversation {
     private readonly equipment: Equipment,
   ) {
     this.scribe = new Scribe(task, equipment.masks);
-    this.subagents = new Subagents(equipment.outside, equipment.masks);
+    this.subagents = new Subagents(equipment.outside, equipment.masks, (guest) => this.follow(guest));
+    this.follow(task);
     this.connection = new Connection(process, {
       update: async (notification) => void (await this.inOrder(() => this.hear(notification))),
       permission: (request) => this.whileAsking(() => this.askPermission(request)),
@@ -74,7 +75,7 @@ export class Conversation {
       .catch(() => {});
     try {
       while (true) {
-        const changed = Promise.race([this.task.changed(), this.wake.promise, ...this.subagents.changes()]);
+        const changed = this.wake.promise;
         if (this.isEnding) break;
         await this.order.runExclusive(() => this.advance()).catch((error: unknown) => this.fail(error));
         await changed;
@@ -135,6 +136,8 @@ export class Conversation {
     const isOwn = sessionId === this.sessionId;
     const scribe = isOwn ? this.scribe : subagents.scribeOf(sessionId);
     if (!scribe) return;
+    // A greeting or an afterthought would open a step that no turn's end closes.
+    if (isOwn && !turns.open && /^(agent|tool)_/.test(update.sessionUpdate)) return;
     if (_meta?.source === "gptme" && update.sessionUpdate === "agent_message_chunk")
       scribe.noteAside(textIn(update.content));
     else if (update.sessionUpdate === "subagent_update") await subagents.hear(scribe, update);
@@ -155,7 +158,9 @@ export class Conversation {
 
   private async askPermission(request: PermissionRequest): Promise<object> {
     const scribe = this.subagents.scribeOf(request.sessionId) ?? this.scribe;
-    const call = await this.inOrder(() => scribe.noteCall({ ...callIn(request), status: "pending" }));
+    const call = await this.inOrder(async () =>
+      this.turns?.open ? scribe.noteCall({ ...callIn(request), status: "pending" }) : undefined,
+    );
     if (!call || this.isEnding) return CANCELLED;
     const ref = call.known.toolCallId;
     const settle = (outcome: "denied" | "stopped", output: string) =>
@@ -230,6 +235,11 @@ export class Conversation {
   private fail(error: unknown): void {
     this.fault ??= error instanceof RequestError ? new AgentFault(faultIn({ error })) : error;
     this.alert();
+  }
+
+  /** Waits once for each commit. A race with it at every update would keep them all while a command only prints. */
+  private follow(task: Pick<TaskPort, "changed">): void {
+    void task.changed().then(() => (this.alert(), this.follow(task)));
   }
 
   private alert(): void {

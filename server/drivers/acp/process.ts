@@ -18,8 +18,9 @@ export class Launcher {
       if (!this.reaper?.connected) {
         const env = { PATH: command.env.PATH } as unknown as NodeJS.ProcessEnv;
         this.reaper = fork(this.reaperScript, { env, execArgv: [], detached: true, stdio: "ignore" });
+        this.reaper.on("error", () => {}); // The next message starts another.
       }
-      this.reaper.send(message, () => {});
+      if (this.reaper.connected) this.reaper.send(message, () => {});
     });
   }
 }
@@ -39,10 +40,6 @@ export class AgentProcess {
     const marked = { ...env, [MARK]: this.mark } as unknown as NodeJS.ProcessEnv;
     const child = (this.child = spawn(command, args, { cwd, env: marked, detached: true }));
     tellReaper({ mark: this.mark, group: child.pid ?? null });
-    child.stdin.on("error", () => {}); // Its exit says more.
-    child.stderr.setEncoding("utf8").on("data", (text: string) => {
-      this.stderr = (this.stderr + text).slice(-STDERR_CHARACTERS);
-    });
     this.ended = new Promise((resolve) => {
       child.on("error", (error: NodeJS.ErrnoException) =>
         resolve(
@@ -57,6 +54,11 @@ export class AgentProcess {
       };
       // A command that it left behind can hold its pipes open.
       child.on("close", exited).on("exit", () => setTimeout(exited, 500).unref());
+    });
+    // Last, since a server that is out of file descriptors gets no pipes, and still gets the error above.
+    child.stdin.on("error", () => {}); // Its exit says more.
+    child.stderr.setEncoding("utf8").on("data", (text: string) => {
+      this.stderr = (this.stderr + text).slice(-STDERR_CHARACTERS);
     });
   }
 

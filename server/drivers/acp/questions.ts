@@ -45,7 +45,10 @@ export function proposalFor(call: Call, { options }: PermissionRequest, { task }
     detail: cutToBytes(masks.whole(detail), LIMITS.textBytes),
     subject: format === "diff" ? pathsOf(call, folderOf(task.state)).join(", ") : undefined,
     unsandboxed: true,
-    external: { always: always ? masks.whole(always).slice(0, 500) : null },
+    external: {
+      always: always ? masks.whole(always).slice(0, 500) : null,
+      ...(!options.some(({ kind }) => kind === "allow_once") && { once: false }),
+    },
   };
 }
 

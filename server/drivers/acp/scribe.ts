@@ -100,9 +100,9 @@ export class Scribe {
   async noteCall(update: ToolCall): Promise<Call> {
     const known = this.calls.get(update.toolCallId);
     const call = known ?? new Call(update);
-    call.merge(update);
-    this.calls.set(update.toolCallId, call);
     const { whole } = this.masks;
+    call.merge({ ...update, title: update.title && whole(update.title) });
+    this.calls.set(update.toolCallId, call);
     const news = call
       .news()
       .map((seen) => ({ ...seen, input: whole(seen.input), diff: seen.diff && whole(seen.diff) }));

@@ -1,6 +1,6 @@
 import manifest from "@/package.json" with { type: "json" };
 import { AgentFault, type Connection } from "./connection";
-import { Greeting, modelIn, Opened } from "./wire";
+import { Greeting, modelIn, Opened, optionIn } from "./wire";
 
 /** Offers version 2, with the fields of both, since an agent answers in the latest that it has. */
 export async function greet(connection: Connection): Promise<Greeting> {
@@ -31,7 +31,7 @@ export async function openSession(
   const id = earlier ?? opened.sessionId;
   if (!id) throw new AgentFault("started a session that has no id.");
   // A resumed session starts in the agent's own default again.
-  if (mode && opened.configOptions)
+  if (mode && (v2 || optionIn(opened.configOptions, "mode")))
     await connection.request("session/set_config_option", { sessionId: id, configId: "mode", type: "id", value: mode });
   else if (mode) await connection.request("session/set_mode", { sessionId: id, modeId: mode });
   return { id, model: modelIn(opened.configOptions) ?? opened.models?.currentModelId, replayed: loads || v2 };

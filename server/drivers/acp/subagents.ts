@@ -1,15 +1,13 @@
 import { hash } from "node:crypto";
 import { LIMITS } from "@/server/core/limits";
 import type { Guest, Outside } from "@/server/core/ports";
-import { authorOf, folderOf } from "@/server/core/state";
+import { authorOf, folderOf, WATCH_ONLY } from "@/server/core/state";
 import { cutToBytes, headline } from "@/server/core/text";
 import { faultIn } from "./faults";
 import { Scribe, type Masks } from "./scribe";
 import type { Stop, Update } from "./wire";
 
 type Announcement = Extract<Update, { sessionUpdate: "subagent_update" }>;
-
-const WATCH_ONLY = { steer: null, confirm: false, interrupt: false, pause: false, resume: false };
 
 const idOf = (parent: Scribe, sessionId: string): string =>
   hash("sha256", `${parent.task.state.id} ${sessionId}`).slice(0, 16);
@@ -22,6 +20,7 @@ export class Subagents {
   constructor(
     private readonly outside: Outside,
     private readonly masks: Masks,
+    private readonly onAdopted: (guest: Guest) => void,
   ) {}
 
   get size(): number {
@@ -30,10 +29,6 @@ export class Subagents {
 
   scribeOf(sessionId: string): Scribe | undefined {
     return this.live.get(sessionId)?.scribe;
-  }
-
-  changes(): Promise<void>[] {
-    return [...this.live.values()].map(({ guest }) => guest.changed());
   }
 
   /** The sessions that someone has cancelled since the last call. */
@@ -81,6 +76,7 @@ export class Subagents {
       job,
       cancelled: false,
     });
+    this.onAdopted(adopted.value);
   }
 
   async end(sessionId: string, stop: Stop): Promise<void> {

@@ -32,11 +32,12 @@ export class Turns {
   /** What the next prompt begins with, and the messages that a resumed agent has already. */
   preface = "";
   heard = new Set<string>();
+  /** A turn has begun, and its end is not in the log yet. */
+  open = false;
   /** The requests that have no reply yet. */
   private pending = 0;
   /** A version 2 agent says so itself. */
   private running = false;
-  private open = false;
   private cancelling = false;
   /** It went idle before its subagents ended, and has not worked since. */
   private dozing = false;
@@ -50,8 +51,10 @@ export class Turns {
 
   async noteState(state: string, stop: Stop): Promise<void> {
     this.running = state !== "idle";
-    if (this.running) this.dozing = false;
-    else await this.noteStop(stop);
+    if (!this.running) return this.noteStop(stop);
+    this.dozing = false;
+    // It may take a turn unprompted, which does not stand in for a prompt that it is owed.
+    this.open ||= !this.preface;
   }
 
   /** Ends the turn early. The next begins with the preface, and whatever is due then. */
@@ -99,15 +102,11 @@ export class Turns {
   }
 
   private async nextTurn(): Promise<void> {
-    const { task, scribe } = this.setting;
+    const { task } = this.setting;
     if (this.open) await this.closeTurn();
     if (task.state.outcome || task.state.cancel) return;
     const { misfit, rejections, phase } = task.state;
-    const opened = await task.openStep();
-    // A message that an agent was given and did not take goes into this prompt.
-    const leftOver = task.state.mail.filter(({ handed }) => handed).map(({ id }) => id);
-    if (!opened && (leftOver.length === 0 || task.state.questions.length > 0 || task.state.heldBy)) return;
-    if (leftOver.length > 0) await scribe.record({ type: "step", read: leftOver });
+    if (!(await task.openStep())) return;
 
     const ids = task.state.mail.filter(({ id, sent }) => sent && !this.heard.has(id)).map(({ id }) => id);
     const rejection = misfit !== null && rejections > 0 && phase === "boundary" ? misfitNotice(misfit) : "";

@@ -57,11 +57,11 @@ const Entries = z.array(
 
 const Options = maybe(z.array(z.object({ id: text, configId: text, currentValue: z.unknown().optional() })));
 
+export const optionIn = (options: z.infer<typeof Options>, name: string) =>
+  options?.find(({ id, configId }) => (id ?? configId) === name);
+
 export const modelIn = (options: z.infer<typeof Options>): string | undefined =>
-  z
-    .string()
-    .max(200)
-    .safeParse(options?.find(({ id, configId }) => (id ?? configId) === "model")?.currentValue).data;
+  z.string().max(200).safeParse(optionIn(options, "model")?.currentValue).data;
 
 const kind = <const K extends string[]>(...kinds: K) => ({ sessionUpdate: z.literal(kinds) });
 

@@ -4,7 +4,7 @@ import type { CallResult } from "@/server/core/commands";
 import { LIMITS } from "@/server/core/limits";
 import { ClaimLost, type Guest, type Outside } from "@/server/core/ports";
 import type { Result } from "@/server/core/refusal";
-import type { OpenCall } from "@/server/core/state";
+import { WATCH_ONLY, type OpenCall } from "@/server/core/state";
 import { Holds } from "@/server/drivers/holds";
 import { until } from "@/server/drivers/waiting";
 import { PARENT_TOOLS } from "@/server/tools/delegation";
@@ -14,8 +14,6 @@ export type Client = { credential: string; name: string; account: string };
 
 /** A client that is silent for this long has ended its turn, so its subagents' questions pass to people. */
 const TURN_SECONDS = 120;
-
-const HOST = { steer: null, confirm: false, interrupt: false, pause: false, resume: false };
 
 /** What an agent that the client defines starts from: the read-only workspace tools. */
 const MAKER = defineAgent({ name: "mcp" });
@@ -109,7 +107,7 @@ export class Hosts {
     }
     return this.holds.adopt(id, {
       driver: "mcp",
-      can: HOST,
+      can: WATCH_ONLY,
       session: { owner: credential },
       agent: "MCP client",
       name: `${name}, over MCP`,
