@@ -57,10 +57,11 @@ export class SqliteStatements {
       this.together(writes);
       for (const { resolve } of writes) resolve(true);
     } catch (error) {
-      // One write must not fail the others, so each is tried by itself.
-      if (writes.length > 1) for (const write of writes) this.commit([write]);
+      // One write must not fail the others, so each is tried by itself. A lock would block the process again for each.
+      const isLocked = error instanceof Sqlite.SqliteError && error.code.startsWith("SQLITE_BUSY");
+      if (writes.length > 1 && !isLocked) for (const write of writes) this.commit([write]);
       else if (error === CONFLICT) writes[0]?.resolve(false);
-      else writes[0]?.reject(error);
+      else for (const { reject } of writes) reject(error);
     }
   }
 }
