@@ -9,11 +9,15 @@ export class PresenceTable {
     await this.db.presence.upsert({ where: { taskId }, create: { taskId, by }, update: { by } });
   }
 
-  async survey(now: Instant): Promise<{ watched: number; overdue: { taskId: string; by: Instant }[] }> {
+  async expectIfNone(taskId: string, by: Instant): Promise<void> {
+    await this.db.presence.upsert({ where: { taskId }, create: { taskId, by }, update: {} });
+  }
+
+  async survey(now: Instant): Promise<{ watched: Set<string>; overdue: { taskId: string; by: Instant }[] }> {
     const rows = await this.db.presence.findMany({ include: { task: { select: { live: true } } } });
     const [overdue, live] = [rows.filter(({ by }) => by < now), rows.filter(({ task }) => task.live)];
     if (overdue.some(({ task }) => !task.live))
       await this.db.presence.deleteMany({ where: { by: { lt: now }, task: { live: false } } });
-    return { watched: live.length, overdue: overdue.filter(({ task }) => task.live) };
+    return { watched: new Set(live.map(({ taskId }) => taskId)), overdue: overdue.filter(({ task }) => task.live) };
   }
 }

@@ -115,6 +115,17 @@ test("an agent that vanishes is shown as such, can be cancelled, and fails in th
   expect(await returning.task.task()).toMatchObject({ status: "completed", result: "Caught up.", error: null });
 });
 
+test("a task whose registration a crash cut short, and whose agent never returns, can be cancelled", async () => {
+  const agent = await attach();
+  await rig.server.stop();
+  const db = new Database(join(rig.folder, ".tiller/tiller.db"));
+  db.prepare("DELETE FROM Presence WHERE taskId = ?").run(agent.id);
+  db.close();
+  await rig.server.start();
+  await agent.task.control("cancel");
+  expect((await agent.task.reach("cancelled")).error).toBeNull();
+});
+
 test("a token reaches only the tasks that it registered", async () => {
   const [agent, own] = [await attach(), await rig.start()];
   const { token } = await rig.ok<{ token: string }>("POST", "/tokens", { name: "Other", scope: "attach" });

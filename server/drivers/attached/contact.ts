@@ -8,8 +8,9 @@ import { ABILITIES } from "./reports";
 /** By when each attached agent should next be heard from. It is kept outside the log, which heartbeats would fill. */
 export interface Presence {
   expect(taskId: string, by: Instant): Promise<void>;
+  expectIfNone(taskId: string, by: Instant): Promise<void>;
   /** The live tasks that have a time, and for those that are past it, that time. */
-  survey(now: Instant): Promise<{ watched: number; overdue: { taskId: string; by: Instant }[] }>;
+  survey(now: Instant): Promise<{ watched: Set<string>; overdue: { taskId: string; by: Instant }[] }>;
 }
 
 const PATIENCE_SECONDS = 15;
@@ -23,6 +24,7 @@ export class Contact {
   private timer: NodeJS.Timeout | undefined;
   private sweeping = Promise.resolve();
   private stopped = false;
+  private seeksStrays = false;
 
   constructor(
     private readonly outside: Outside,
@@ -33,6 +35,7 @@ export class Contact {
 
   /** Agents could not be heard while the server was down, so they first get time to come back. */
   start(): void {
+    this.seeksStrays = true;
     this.sweepIn(PATIENCE_SECONDS * 1000);
   }
 
@@ -80,6 +83,13 @@ export class Contact {
   private async sweep(): Promise<void> {
     const now = new Date().toISOString();
     const { watched, overdue } = await this.presence.survey(now);
+    // A crash can come between a task's registration and its first time.
+    for (const { id } of this.seeksStrays ? await this.outside.live("attached") : []) {
+      if (watched.has(id)) continue;
+      await this.presence.expectIfNone(id, secondsAfter(now, DOUBT_SECONDS));
+      watched.add(id);
+    }
+    this.seeksStrays = false;
     for (const { taskId, by } of overdue) {
       const task = await this.outside.state(taskId);
       const hasGone = task?.external?.can.steer === null;
@@ -93,6 +103,6 @@ export class Contact {
         ...(givesUp ? [{ type: "fail", error } as const] : []),
       );
     }
-    if (watched > 0) this.sweepIn(SWEEP_MS);
+    if (watched.size > 0) this.sweepIn(SWEEP_MS);
   }
 }
