@@ -59,7 +59,7 @@ export function ApprovalAnswers({ proposal, onAnswer }: AnswerProps & { proposal
           says why.
         </p>
       )}
-      <div className="flex gap-1.5 *:flex-1" hidden={!operates}>
+      <div className="flex gap-1.5 *:flex-1" hidden={!operates || proposal.external?.once === false}>
         <Button look="tinted" onClick={() => onAnswer({ decision: "allow" })}>
           Allow once
         </Button>

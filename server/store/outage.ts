@@ -9,7 +9,7 @@ const CAUSES: [sign: RegExp, words: string][] = [
   [/SQLITE_(IOERR|READONLY|CANTOPEN)|disk I\/O error/, "The data folder cannot be written. Its disk may be full."],
   [/\b53100\b/, "The database's disk is full."],
   [
-    /ECONN(REFUSED|RESET)|EPIPE|ETIMEDOUT|E(HOST|NET)UNREACH|ENOTFOUND|EAI_AGAIN|\b(57P0[123]|25P03|25006|53300|40P01|P1001|P1017|P2028)\b|[Cc]onnection (terminated|error)|ConnectionClosed|timeout exceeded when trying/,
+    /ECONN(REFUSED|RESET)|EPIPE|ETIMEDOUT|E(HOST|NET)UNREACH|ENOTFOUND|EAI_AGAIN|\b(57P0[123]|25P03|25006|53300|40P01|P1001|P1017|P2028)\b|[Cc]onnection (terminated|error)|ConnectionClosed|timeout exceeded when trying|Query read timeout/,
     "The database cannot be reached.",
   ],
 ];

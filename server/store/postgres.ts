@@ -12,6 +12,9 @@ import type { Statement, Value } from "./statements";
 /** A frozen server loses its locks after this long, well before its tasks are taken over. */
 const STALLED_MS = 8000;
 
+/** A connection that stops answering is given up after this long, and not when TCP notices. */
+const SILENT_MS = 60_000;
+
 /** Tiller's advisory locks, apart from any other program's. */
 const LOCKS = { migration: 47_470, run: 47_471 };
 
@@ -24,7 +27,12 @@ const connection = (url: string): PoolConfig => ({
 
 /** A lost connection fails the statement that is using it, and must not end the process. */
 export function openPool(url: string, max: number): Pool {
-  return new Pool({ ...connection(url), max, idle_in_transaction_session_timeout: STALLED_MS })
+  return new Pool({
+    ...connection(url),
+    max,
+    query_timeout: SILENT_MS,
+    idle_in_transaction_session_timeout: STALLED_MS,
+  })
     .on("error", () => {})
     .on("connect", (client) => client.on("error", () => {}));
 }

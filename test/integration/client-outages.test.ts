@@ -159,7 +159,7 @@ test("a question and a pause both outlast a restart", async () => {
   await seen.control("pause");
   const step = task.step();
   await seen.reach("paused");
-  await until("the call's result", async () => (await seen.task()).activity.text.startsWith("Paused"));
+  await until("the agent to hear of it", () => task.paused);
   await rig.restart();
   await seen.send("Only src.");
   await seen.control("resume");

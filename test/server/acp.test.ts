@@ -18,6 +18,7 @@ const rig = sharedRig({
   agents: [
     { name: "missing", acp: { command: "no-such-agent" } },
     node("mute", "console.error('Bad flag.'); process.exit(2)"),
+    node("leaker", `console.error('${KEY}' + 'x'.repeat(1490)); console.log('x'.repeat(190) + '${KEY}')`),
     node("babbler", "console.log('Welcome to the REPL'); setInterval(() => {}, 1000)"),
     node("flood", "process.stdout.write('x'.repeat(17e6)); setInterval(() => {}, 1000)"),
   ],
@@ -45,6 +46,10 @@ describe("an agent that goes wrong", () => {
     ["stranger", /stranger is not signed in.*Authentication required/],
   ] as const)("%s fails with a reason", async ([agent, reason]) => {
     expect((await (await start([], { agent })).reach("failed")).error).toMatch(reason);
+  });
+
+  test("no part of a key is left where its last words are cut", async () => {
+    expect((await (await start([], { agent: "leaker" })).reach("failed")).error).toMatch(/x\[masked\].*\[masked\]x/s);
   });
 
   test("a crash keeps what it wrote, and says how it ended", async () => {

@@ -101,6 +101,6 @@ export class Connection {
   }
 
   private junkFault(line: string): string {
-    return `does not speak ACP on its standard output, where it wrote: "${headline(line, 200)}". Check its command and arguments.${this.process.lastWords}`;
+    return `does not speak ACP on its standard output, where it wrote: "${headline(this.process.mask(line), 200)}". Check its command and arguments.${this.process.lastWords}`;
   }
 }

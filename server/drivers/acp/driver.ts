@@ -17,11 +17,11 @@ type Parts = {
 
 /** Runs an agent that speaks the Agent Client Protocol, as a child process. */
 export function acpDriver({ settings, outside, data, reaperScript, isDenied }: Parts): Driver {
-  const launcher = new Launcher(reaperScript);
   const masks = {
     whole: (text: string) => maskSecrets(settings.config, text),
     window: (text: string) => maskWindow(settings.config, text),
   };
+  const launcher = new Launcher(reaperScript, masks.window);
   return async (task) => {
     const [assignment] = task.takeEvents();
     const { agent, workspace } = task.state;

@@ -7,14 +7,20 @@ import type { ToReaper } from "./reaper";
 
 const STDERR_CHARACTERS = 1500;
 
+/** Hides keys, also one that an end of the text cuts through. */
+type Mask = (text: string) => string;
+
 /** Starts agents, and sees to it that none outlives the server. */
 export class Launcher {
   private reaper: ChildProcess | undefined;
 
-  constructor(private readonly reaperScript: string) {}
+  constructor(
+    private readonly reaperScript: string,
+    private readonly mask: Mask,
+  ) {}
 
   start(command: AcpCommand, cwd: string): AgentProcess {
-    return new AgentProcess(command, cwd, (message) => {
+    return new AgentProcess(command, cwd, this.mask, (message) => {
       if (!this.reaper?.connected) {
         const env = { PATH: command.env.PATH } as unknown as NodeJS.ProcessEnv;
         this.reaper = fork(this.reaperScript, { env, execArgv: [], detached: true, stdio: "ignore" });
@@ -35,6 +41,7 @@ export class AgentProcess {
   constructor(
     { command, args, env }: AcpCommand,
     cwd: string,
+    readonly mask: Mask,
     private readonly tellReaper: (message: ToReaper) => void,
   ) {
     const marked = { ...env, [MARK]: this.mark } as unknown as NodeJS.ProcessEnv;
@@ -63,7 +70,7 @@ export class AgentProcess {
   }
 
   get lastWords(): string {
-    return this.stderr.trim() && ` Its last errors:\n${this.stderr.trim()}`;
+    return this.stderr.trim() && ` Its last errors:\n${this.mask(this.stderr).trim()}`;
   }
 
   /** Gives it a while to save its session, then ends it and all that it has started. */

@@ -16,6 +16,7 @@ type Parts = { outside: Outside; presence: Presence; workspace: () => string; on
 export class Attached {
   readonly contact: Contact;
   private readonly holds: Holds;
+  private readonly watches = new WeakMap<Guest, AbortSignal>();
 
   constructor(private readonly parts: Parts) {
     this.holds = new Holds(parts.outside);
@@ -91,8 +92,10 @@ export class Attached {
     if (!task.state.outcome) await this.contact.expect(id, wait);
     const isNews = (standing: Standing) =>
       standing.finished || standing.paused !== paused || (standing.cancelled !== null) !== cancelled;
+    this.watches.set(task, gone);
     await until(task, () => isNews(standingOf(task.state)), gone, wait);
-    if (gone.aborted && !task.state.outcome) await this.contact.doubt(id);
+    // The agent may have come back before its dropped connection was noticed.
+    if (gone.aborted && this.watches.get(task) === gone && !task.state.outcome) await this.contact.doubt(id);
     return accept(standingOf(task.state));
   }
 

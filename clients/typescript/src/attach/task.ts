@@ -75,6 +75,11 @@ export class AttachedTask {
     return messages;
   }
 
+  /** Whether it has heard of a pause, which holds its next step. */
+  get paused(): boolean {
+    return this.#link.paused;
+  }
+
   /** The messages that are new. It waits while the task is paused, and throws once it is cancelled. */
   async take(): Promise<AttachedMessage[]> {
     this.#cutOff();
@@ -190,6 +195,7 @@ export class AttachedTask {
     try {
       while (!this.#ending) {
         this.signal.throwIfAborted();
+        const wasPaused = this.#link.paused;
         const mail = await this.#link.exchange(intent);
         this.signal.throwIfAborted();
         for (const message of mail?.messages ?? []) {
@@ -197,7 +203,8 @@ export class AttachedTask {
           this.#seen.add(message.id);
         }
         if (this.#link.paused) await this.#link.news.wait(RECHECK_MS, { holds: true });
-        else if (!mail?.paused) return mail;
+        // A resume shows that the server is back, so the messages that were held are worth asking for again.
+        else if (mail ? !mail.paused : !wasPaused) return mail;
       }
       return null;
     } finally {
