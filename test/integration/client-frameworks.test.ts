@@ -72,7 +72,7 @@ describe.each(Object.keys(FRAMEWORKS) as Framework[])("%s", (framework) => {
     await child.send("Only src.");
     call.open();
     expect((await parent.last()).results).toEqual(["Found it."]);
-    expect(await child.task()).toMatchObject({ parentId: await parent.id(), agent: "helper", status: "completed" });
+    expect(await child.reach("completed")).toMatchObject({ parentId: await parent.id(), agent: "helper" });
     expect([await child.receipts(), parent.requests.length]).toEqual([["delivered in 2"], 2]);
     const events = await parent.events();
     const started = events.find((event) => event.type === "child.started");
@@ -87,7 +87,11 @@ describe.each(Object.keys(FRAMEWORKS) as Framework[])("%s", (framework) => {
     expect((await child.events()).filter(({ type }) => type === "call.observed")).toHaveLength(1);
     await parent.control("cancel");
     await parent.reach("cancelled");
-    expect([(await child.task()).status, child.requests.length, parent.requests.length]).toEqual(["cancelled", 1, 1]);
+    expect([(await child.reach("cancelled")).status, child.requests.length, parent.requests.length]).toEqual([
+      "cancelled",
+      1,
+      1,
+    ]);
     expect((await parent.exit).exitCode).toBe(0);
   });
 

@@ -87,7 +87,7 @@ test("a run that began and ended while Tiller was down appears whole, with its c
   });
   await rig.server.start();
   expect((await seen.reach("completed")).result).toBe("All done.");
-  expect(await child.task()).toMatchObject({ parentId: task.id, result: "Found it." });
+  expect(await child.reach("completed")).toMatchObject({ parentId: task.id, result: "Found it." });
   expect(warnings).toHaveLength(1);
 });
 

@@ -155,7 +155,11 @@ describe("a run", () => {
     const child = rig.plan([{ text: "Advice." }]);
     const parent = start([{ calls: [["consult", { prompt: child.prompt }]] }]);
     await parent.reach("completed");
-    expect(await child.task()).toMatchObject({ parentId: await parent.id(), agent: "consultant", result: "Advice." });
+    expect(await child.reach("completed")).toMatchObject({
+      parentId: await parent.id(),
+      agent: "consultant",
+      result: "Advice.",
+    });
   });
 });
 
@@ -234,7 +238,10 @@ describe("a subagent", () => {
     const call = gated();
     const child = rig.plan([call.reply]);
     const parent = start([delegate(child, "async"), () => call.reached.then(() => ({ text: "Enough." }))]);
-    expect([(await parent.reach("completed")).result, (await child.task()).status]).toEqual(["Enough.", "cancelled"]);
+    expect([(await parent.reach("completed")).result, (await child.reach("cancelled")).status]).toEqual([
+      "Enough.",
+      "cancelled",
+    ]);
   });
 
   test("that is retried stays one task, and has a message once", async () => {
@@ -246,7 +253,7 @@ describe("a subagent", () => {
     call.open();
     await parent.reach("completed");
     expect(child.requests.map((each) => each.count("Only packages/api."))).toEqual([0, 1, 1]);
-    expect([(await child.task()).result, await child.messages()]).toMatchObject([
+    expect([(await child.reach("completed")).result, await child.messages()]).toMatchObject([
       "Steered.",
       [{ status: "delivered" }],
     ]);
@@ -263,7 +270,7 @@ describe("when one side goes away", () => {
     expect(parent.requests.at(-1)?.results.at(-1)).toContain("Nobody can answer");
     await rig.server.start();
     expect(await parent.reach("completed")).toMatchObject({ result: "Alone.", step: 3 });
-    expect(await child.task()).toMatchObject({ parentId: await parent.id(), result: "Found." });
+    expect(await child.reach("completed")).toMatchObject({ parentId: await parent.id(), result: "Found." });
     expect(host.log.match(/cannot be reached/g)).toHaveLength(1);
     expect(await host.finish()).toBe(0);
   });
