@@ -12,8 +12,8 @@ const MUTANTS: Mutant[] = [
     promise: "Receipt",
     fault: "a message is called delivered once it is sent",
     file: "core/projections.ts",
-    from: 'status: "sent"',
-    to: 'status: "delivered"',
+    from: 'status: "sent", step',
+    to: 'status: "delivered", step',
     tests: "test/server/messages",
   },
   {
@@ -85,7 +85,7 @@ const MUTANTS: Mutant[] = [
 async function isCaught({ file, from, to, tests }: Mutant): Promise<boolean> {
   const path = join(root, "server", file);
   const source = readFileSync(path, "utf8");
-  if (!source.includes(from)) throw new Error(`${file} no longer holds: ${from}`);
+  if (source.split(from).length !== 2) throw new Error(`${file} does not hold this exactly once: ${from}`);
   const contents = source.replace(from, to);
   await build({
     ...serverBundle(),
