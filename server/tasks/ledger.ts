@@ -37,6 +37,8 @@ export class Ledger {
   }
 
   async state(id: string): Promise<TaskState | null> {
+    // No task has such an id, and PostgreSQL would refuse the query.
+    if (id.includes("\0")) return null;
     return this.recent?.get(id) ?? this.store.state(id);
   }
 
@@ -45,7 +47,7 @@ export class Ledger {
   }
 
   async onTask<T>(id: string, work: (tx: Transaction) => Promise<Result<T>>): Promise<Result<T>> {
-    const task = id.includes("\0") ? null : await this.state(id);
+    const task = await this.state(id);
     return task ? this.onRun(rootOf(task), work) : noSuchTask(id);
   }
 

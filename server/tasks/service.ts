@@ -136,7 +136,7 @@ export class TaskService {
     { taskIds, ...message }: Broadcast,
   ): Promise<({ taskId: string } & ({ message: Message } | Refusal))[]> {
     const sendTo = async (taskId: string) => {
-      const task = taskId.includes("\0") ? null : await this.ledger.state(taskId);
+      const task = await this.ledger.state(taskId);
       const sent =
         task && sees(member, privateTo(task)) ? await this.send(personOf(member), taskId, message) : noSuchTask(taskId);
       return { taskId, ...(sent.error ? sent : { message: sent.value.item }) };
