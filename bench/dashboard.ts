@@ -4,6 +4,7 @@ import type { Transcripts } from "./api";
 import type { Bed } from "./bed";
 import { load, withPage } from "./browser";
 import { median, percentile, repeat, report } from "./measure";
+import { STREAM } from "./model";
 
 const STREAMING_TASKS = 200;
 const MINUTES = Number(process.env.BENCH_MINUTES ?? 5);
@@ -48,9 +49,8 @@ async function measure(bed: Bed, page: Page, { short, long }: Transcripts): Prom
   await timeToOpen(page, url, long);
   const idle = await typingLatency(page);
 
-  const workload = { steps: 100_000, chunks: 200, chunksASecond: 50 };
   const streaming = await repeat(STREAMING_TASKS, () =>
-    sleep(20).then(() => bed.start(workload, { model: "small:scripted" })),
+    sleep(20).then(() => bed.start(STREAM, { model: "small:scripted" })),
   );
   const opens = await repeat(9, async () => ({
     short: await timeToOpen(page, url, short),

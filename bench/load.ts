@@ -7,8 +7,8 @@ import { TOKEN } from "@/test/support/process";
 import { Bed } from "./bed";
 import { load, withPage } from "./browser";
 import { cpuOf, median, percentile, repeat, report, timed } from "./measure";
+import { STREAM } from "./model";
 
-const STREAM = { steps: 100_000, chunks: 200, chunksASecond: 50 };
 const SAMPLES = 60;
 const BROWSERS = 20;
 

@@ -15,6 +15,9 @@ export type Workload = {
   gate?: string;
 };
 
+/** A task that streams for as long as any measurement lasts. */
+export const STREAM = { steps: 100_000, chunks: 200, chunksASecond: 50 };
+
 export const promptFor = (key: string, workload: Workload): string => `<<${key} ${btoa(JSON.stringify(workload))}>>`;
 
 const TICK_MS = 20;

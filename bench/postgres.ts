@@ -5,10 +5,10 @@ import pidusage from "pidusage";
 import { newDatabase, Postgres, query } from "@/test/support/postgres";
 import { Bed } from "./bed";
 import { repeat, report } from "./measure";
+import { STREAM } from "./model";
 
 const TASKS = 200;
 const SECONDS = 30;
-const STREAM = { steps: 100_000, chunks: 200, chunksASecond: 50 };
 
 /** Runs work on a server whose database is a new PostgreSQL. */
 export async function onPostgres(work: (bed: Bed, postgres: Postgres, url: string) => Promise<void>): Promise<void> {
