@@ -28,6 +28,11 @@ export class Installation implements Catalog {
     return [...this.settings.config.workspaces, this.demoFolder];
   }
 
+  problem(): string | null {
+    this.settings.refresh();
+    return this.settings.problem?.text ?? null;
+  }
+
   agents(workspace: string): Agent[] {
     return workspace === this.demoFolder
       ? DEMO_AGENTS

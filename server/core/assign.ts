@@ -9,6 +9,8 @@ export interface Catalog {
   readonly defaultModel: string | null;
   /** The folders that a task may work in. The first is the default. */
   readonly workspaces: string[];
+  /** Why the latest edit to the configuration is not in force, if it is not. */
+  problem(): string | null;
   agents(workspace: string): Agent[];
   /** What is known of a model, or why it cannot be used. */
   model(model: string): Result<Pick<Assignment, "priced" | "contextWindow">>;

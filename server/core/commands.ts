@@ -1,3 +1,4 @@
+import type { FileView } from "./file-view";
 import type { Observation } from "./observations";
 import type {
   Agent,
@@ -22,6 +23,7 @@ export type CallResult = {
   announced?: number[];
   /** For people, when `output` is the tool's own excerpt of it. */
   whole?: string;
+  file?: FileView;
 };
 
 /** What people, agents and rules ask of a task. */
@@ -49,12 +51,14 @@ export type Work =
   | { type: "openWorktree"; worktree: Worktree }
   | { type: "closeWorktree"; kept: boolean; note: string }
   | { type: "interruptReply"; text: string }
-  | { type: "retryRequest"; error: string; delaySeconds: number }
+  | { type: "retryRequest"; error: string; delaySeconds: number; busy?: boolean }
   | { type: "startCall"; call: number }
   | { type: "awaitTasks"; call: number; wait: Wait }
   | { type: "ask"; question: Omit<Asked, "id"> & { id?: string } }
   | ({ type: "finishCall"; call: number } & CallResult)
   | { type: "reportProgress"; text: string }
+  | { type: "reportWarning"; text: string }
+  | { type: "shortenResults"; bytes: number }
   | { type: "fail"; error: string }
   | { type: "release" }
   | { type: "handOver"; early?: boolean; again?: boolean }

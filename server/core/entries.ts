@@ -214,6 +214,8 @@ function noteOf(event: TaskEvent, who: (author: Author) => string, inCall: boole
     case "progress.reported":
       // A built-in agent's note shows as the call that made it.
       return inCall ? null : event.text;
+    case "warning.reported":
+      return event.text;
     case "worktree.closed":
       return event.note;
     case "result.rejected":

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { FileView } from "./file-view";
 import type { Instant } from "./time";
 import * as v from "./vocabulary";
 
@@ -33,6 +34,8 @@ export const Fact = z.discriminatedUnion("type", [
   event("cancel.requested", { by, reason: z.string().nullable(), failure: z.boolean().optional() }),
   event("wrap_up.requested", { by }),
   event("limit.warned", { limit: v.LimitName }),
+  /** Something that people should know of the task, which does not stop it. */
+  event("warning.reported", { text: z.string() }),
   event("progress.reported", { text: z.string() }),
   event("agent.created", { agent: v.Agent }),
   event("worktree.opened", { worktree: v.Worktree }),
@@ -53,7 +56,8 @@ export const Fact = z.discriminatedUnion("type", [
     wrapUp: z.boolean(),
   }),
   event("step.interrupted", {}),
-  event("request.failed", { step, error: z.string(), retryAt: z.string() }),
+  /** `busy` says that the provider is at a rate limit or overloaded, which is waited out and not counted as a failure. */
+  event("request.failed", { step, error: z.string(), retryAt: z.string(), busy: z.boolean().optional() }),
   event("request.due", {}),
   event("reply.recorded", {
     step,
@@ -66,6 +70,8 @@ export const Fact = z.discriminatedUnion("type", [
   event("compaction.started", {}),
   /** The summary stands for every reply so far, and for what came before each. */
   event("history.compacted", { summary: z.string(), usage: v.Usage }),
+  /** The provider refused a request as too long. The results that the model has not read yet are cut to `bytes` in all. */
+  event("results.shortened", { bytes: z.number() }),
   event("reply.interrupted", { step, text: z.string() }),
 
   event("call.started", { step, call }),
@@ -90,6 +96,7 @@ export const Fact = z.discriminatedUnion("type", [
     cut: z.boolean().optional(),
     /** The notices that `output` already tells. */
     announced: z.array(z.number()).optional(),
+    file: FileView.optional(),
   }),
 
   event("message.queued", { id: z.string(), text: z.string(), when: v.Timing, author: v.Author }),

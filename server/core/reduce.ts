@@ -25,6 +25,8 @@ function apply(task: TaskState, event: TaskEvent): void {
     case "task.briefed":
     case "plan.reported":
     case "input.observed":
+    case "warning.reported":
+    case "results.shortened":
       break;
     case "task.claimed":
       task.epoch = event.epoch;
@@ -125,7 +127,12 @@ function apply(task: TaskState, event: TaskEvent): void {
       for (const call of task.calls) if (call.stage === "ready" || call.stage === "started") call.interrupted = true;
       break;
     case "request.failed":
-      task.retry = { failures: (task.retry?.failures ?? 0) + 1, at: event.retryAt, error: event.error };
+      task.retry = {
+        failures: (task.retry?.failures ?? 0) + (event.busy ? 0 : 1),
+        at: event.retryAt,
+        error: event.error,
+        busySince: task.retry?.busySince ?? (event.busy ? event.at : undefined),
+      };
       enter(task, "backoff", event.at);
       break;
     case "request.due":

@@ -85,7 +85,8 @@ export type TaskState = Omit<Assignment, "prompt" | "agent" | "by" | "context" |
   /** A `now` message wants the open request aborted. */
   interrupted: boolean;
   compacting: boolean;
-  retry: { failures: number; at: Instant; error: string } | null;
+  /** `busySince` is when the provider first turned this step away for a rate limit or an overload. */
+  retry: { failures: number; at: Instant; error: string; busySince?: Instant } | null;
   calls: OpenCall[];
 
   /** Messages whose receipt is not final, in the order accepted. One that is `handed` is sent, and in no request yet. */

@@ -64,7 +64,13 @@ const CallPart = z.object({
 export type CallPart = z.infer<typeof CallPart>;
 
 export const ReplyPart = z.union([
-  z.object({ type: z.enum(["text", "reasoning"]), text: z.string(), providerData }),
+  z.object({
+    type: z.enum(["text", "reasoning"]),
+    text: z.string(),
+    /** The provider marks this text as a remark on the way, which is no part of the answer. */
+    commentary: z.boolean().optional(),
+    providerData,
+  }),
   CallPart,
 ]);
 export type ReplyPart = z.infer<typeof ReplyPart>;
@@ -154,6 +160,8 @@ export const Agent = z.object({
     maxSeconds: z.number(),
     multiplier: z.number(),
     jitter: z.boolean(),
+    /** A rate limit or an overload is waited out, and does not count against `max`. */
+    waitsWhenBusy: z.boolean().optional(),
   }),
   limits: Limits,
   /** It is a program that speaks ACP. Its command stays in the configuration, and is never stored. */

@@ -62,6 +62,7 @@ export class TaskService {
         const then = {
           defaultModel: first.model,
           workspaces: [],
+          problem: () => null,
           agents: () => [first.agent],
           model: () => accept(first),
         };

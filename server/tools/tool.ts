@@ -5,6 +5,7 @@ import type { Scope } from "@/server/core/ports";
 import type { Result } from "@/server/core/refusal";
 import type { OpenCall } from "@/server/core/state";
 import type { Agent, Proposal, ToolSpec } from "@/server/core/vocabulary";
+import type { KnownFiles } from "./workspace/known-files";
 
 /** A refusal or failure whose message is meant for the model. It becomes the call's result. */
 export class ToolError extends Error {}
@@ -13,6 +14,9 @@ export type ActionContext = {
   /** The real path of the folder that the task works in. */
   workspace: string;
   signal: AbortSignal;
+  /** The most that the model has room to read of this call's result. */
+  resultBytes: number;
+  files: KnownFiles;
   showOutput: (tail: string) => void;
 };
 
@@ -37,6 +41,8 @@ export type MoveContext = {
   agent: Agent;
   /** The names of the tools that the task was offered. */
   offered: string[];
+  /** The most that the model has room to read of this call's result. */
+  resultBytes: number;
   /** The end of the task's conversation, as text. */
   recentContext: () => string;
 };

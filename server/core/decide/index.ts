@@ -102,6 +102,10 @@ function rule(decision: Decision, command: Command): Verdict {
     }
     case "reportProgress":
       return decision.emit({ type: "progress.reported", text: command.text });
+    case "reportWarning":
+      return decision.emit({ ...command, type: "warning.reported" });
+    case "shortenResults":
+      return decision.emit({ ...command, type: "results.shortened" });
     case "fail":
       return over ?? fail(decision, command.error);
     case "release":

@@ -38,9 +38,9 @@ export function recordReply(
   for (const { index } of decision.task.calls) decision.finishCall(index, { outcome: "stopped", output });
 }
 
-export function retryRequest(decision: Decision, { error, delaySeconds }: CommandOf<"retryRequest">): void {
+export function retryRequest(decision: Decision, { error, delaySeconds, busy }: CommandOf<"retryRequest">): void {
   const { step, interrupted } = decision.task;
-  decision.emit({ type: "request.failed", step, error, retryAt: secondsAfter(decision.now, delaySeconds) });
+  decision.emit({ type: "request.failed", step, error, retryAt: secondsAfter(decision.now, delaySeconds), busy });
   if (interrupted) decision.emit({ type: "request.due" });
 }
 

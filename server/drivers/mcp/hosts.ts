@@ -73,6 +73,7 @@ export class Hosts {
             call,
             agent: MAKER,
             offered: MAKER.tools,
+            resultBytes: LIMITS.resultBytesForModel,
             recentContext: () => "",
           });
           await scope.apply(scope.self(), work);

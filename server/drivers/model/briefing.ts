@@ -1,8 +1,19 @@
+import type { Catalog } from "@/server/core/assign";
+import type { Work } from "@/server/core/commands";
+import { folderOf } from "@/server/core/state";
 import type { Agent, Assignment } from "@/server/core/vocabulary";
 import { FRAME, rosterText, schemaDemand } from "@/server/core/wording";
+import type { Job } from "./job";
 
-/** A task's system prompt. It is stored before the first request, because signed reasoning is bound to it. */
-export function systemPrompt({ agent, outputSchema, isolated }: Assignment, folder: string, others: Agent[]): string {
+/** Fixes the system prompt and the tools for the life of the task, because signed reasoning is bound to them. */
+export async function brief({ task, history, tools }: Job, catalog: Catalog): Promise<Work[]> {
+  const { assignment } = history;
+  const offered = await tools.offer(assignment);
+  const system = systemPrompt(assignment, folderOf(task.state), catalog.agents(assignment.workspace));
+  return [{ type: "brief", system, tools: offered }];
+}
+
+function systemPrompt({ agent, outputSchema, isolated }: Assignment, folder: string, others: Agent[]): string {
   return [
     agent.instructions.trim(),
     `Your workspace is ${folder}. Paths are relative to it.`,

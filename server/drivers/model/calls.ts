@@ -9,6 +9,7 @@ import { settle, ToolError, type Move, type Tool } from "@/server/tools/tool";
 import { abortable } from "./abortable";
 import { approval } from "./approval";
 import type { Job } from "./job";
+import { resultBytesOf } from "./room";
 
 type Input = Record<string, unknown>;
 
@@ -57,6 +58,8 @@ async function runCall(job: Job, call: OpenCall, signal: AbortSignal): Promise<v
   const context = {
     workspace: folderOf(task.state),
     signal,
+    resultBytes: resultBytesOf(job),
+    files: job.history.files,
     showOutput: (tail: string) => task.showOutput(call.index, tail),
   };
   if (tool.effect !== "reads") {
@@ -91,13 +94,21 @@ async function prepare(
   return { tool, input };
 }
 
-function makeMove({ task, history }: Job, call: OpenCall, move: Move, input: Input): Promise<void> {
+function makeMove(job: Job, call: OpenCall, move: Move, input: Input): Promise<void> {
+  const { task, history } = job;
   return task.transact(async (scope) => {
     const self = scope.self();
     const current = self.calls.find(({ index }) => index === call.index);
     if (self.cancel || !current) return;
     const { assignment, offered } = history;
-    const context = { scope, call: current, agent: assignment.agent, offered, recentContext: () => history.recent() };
+    const context = {
+      scope,
+      call: current,
+      agent: assignment.agent,
+      offered,
+      resultBytes: resultBytesOf(job),
+      recentContext: () => history.recent(),
+    };
     const work = current.interrupted && !current.woken ? finishing(call, NOT_RUN) : await settle(move, input, context);
     await scope.apply(scope.self(), work);
   });

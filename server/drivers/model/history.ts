@@ -14,6 +14,7 @@ import {
   peoplesAnswers,
   WRAP_UP,
 } from "@/server/core/wording";
+import { KnownFiles } from "@/server/tools/workspace/known-files";
 import { asText, CHARACTERS_A_TOKEN, fitted, sizeOf, toMessages, type Passage, type Turn } from "./turns";
 
 const RECENT_CHARACTERS = 24_000;
@@ -23,6 +24,7 @@ const NOTICE_CHARACTERS = 64_000;
 export class History {
   readonly assignment: EventOf<"task.created">;
   briefing: EventOf<"task.briefed"> | undefined;
+  readonly files = new KnownFiles();
   /** The prompt comes first, and is never compacted. */
   private turns: Turn[] = [];
   private readonly exchanges = { messages: new Map<string, Message>(), questions: new Map<string, Question>() };
@@ -44,6 +46,7 @@ export class History {
   add(events: TaskEvent[]): this {
     for (const event of events) {
       project("", this.exchanges, event);
+      this.files.add(event);
       if (event.type === "child.started") this.liveChildren.add(event.childId);
       if (event.type === "child.finished") this.liveChildren.delete(event.childId);
 

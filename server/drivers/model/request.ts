@@ -1,21 +1,24 @@
 import type { Work } from "@/server/core/commands";
+import { errorText } from "@/server/core/refusal";
 import { callsOf, textOf } from "@/server/core/reply";
-import { count } from "@/server/core/text";
 import { checkResult } from "@/server/tools/output-schema";
 import { compact, isNearlyFull } from "./compaction";
-import { faultOf, retryDelay } from "./faults";
+import { faultOf } from "./faults";
 import type { Job } from "./job";
 import { usageOf, type Model } from "./model";
+import { failed } from "./retries";
 import { readReply, type Reply } from "./stream";
 
 const NO_ROOM =
   "The prompt, the messages and the tools do not fit even with all else summarised. Use a model with a larger context.";
 
 /** Makes the open step's request, and gives what to record of it. Null leaves the request to the next start. */
-export function request(job: Job, model: Model): Promise<Work | null> {
+export function request(job: Job, openModel: (name: string) => Promise<Model>): Promise<Work | null> {
   const { task, history } = job;
   return task.guard(undefined, async (signal) => {
     history.add(task.takeEvents());
+    const model = await openModel(task.state.model).catch(errorText);
+    if (typeof model === "string") return { type: "fail", error: job.mask(model) };
     let reply = (isNearlyFull(job) && (await compact(job, model, signal))) || (await ask(job, model, signal));
     if (!reply.complete && faultOf(reply.error).overflow && history.settled.length > 0) {
       reply = (await compact(job, model, signal)) ?? (await ask(job, model, signal));
@@ -24,7 +27,10 @@ export function request(job: Job, model: Model): Promise<Work | null> {
     if (reply.complete) return recorded(job, model, reply);
     if (task.stopping) return null;
     // Half-streamed calls and unsigned reasoning are dropped: no provider would take them back.
-    return signal.aborted ? { type: "interruptReply", text: textOf(reply.parts) } : failed(job, model, reply.error);
+    if (signal.aborted) return { type: "interruptReply", text: textOf(reply.parts) };
+    const fault = faultOf(reply.error);
+    if (fault.overflow) return { type: "fail", error: job.mask(`${task.state.model}: ${fault.message}. ${NO_ROOM}`) };
+    return failed(job, model, reply.error);
   });
 }
 
@@ -57,21 +63,5 @@ function recorded(
     ordered: calls.flatMap(({ tool }, index) => (tools.changesWorkspace(tool) ? [index] : [])),
     checked: outputSchema && mayBeResult ? checkResult(outputSchema, textOf(parts)) : undefined,
     fault: faults[reason],
-  };
-}
-
-function failed({ task, history, mask }: Job, model: Model, thrown: unknown): Work {
-  const fault = faultOf(thrown);
-  const { retry } = history.assignment.agent;
-  const failures = task.state.retry?.failures ?? 0;
-  const error = mask(
-    `${task.state.model} ${fault.status ? `answered ${fault.status}` : "gave no reply"}: ${fault.message}.`,
-  );
-  if (fault.retryable && !fault.overflow && failures < retry.max)
-    return { type: "retryRequest", error, delaySeconds: retryDelay(retry, failures, fault) };
-  const tries = failures > 0 ? `Tried ${count(failures + 1, "time")}.` : "";
-  return {
-    type: "fail",
-    error: [error, tries, fault.overflow ? NO_ROOM : mask(model.advice(fault.status))].filter(Boolean).join(" "),
   };
 }

@@ -75,7 +75,7 @@ export class Shell {
   private async run(
     command: string,
     seconds: number,
-    { workspace, signal, showOutput }: ActionContext,
+    { workspace, signal, showOutput }: Pick<ActionContext, "workspace" | "signal" | "showOutput">,
     sandboxed: boolean,
   ): Promise<Ending> {
     const { config } = this.settings;
