@@ -120,6 +120,7 @@ export const Asked = z.object({
   call: z.number().nullable(),
   choices: z.array(z.string()).optional(),
   proposal: Proposal.optional(),
+  again: z.string().optional().describe("Why a call that was already allowed is asked about again"),
   limit: z.object({ name: LimitName, value: z.number(), spent: z.number() }).optional(),
   expiresAt: z.string().optional(),
 });

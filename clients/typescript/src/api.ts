@@ -860,6 +860,10 @@ export interface Question {
       once?: false;
     };
   };
+  /**
+   * Why a call that was already allowed is asked about again
+   */
+  again?: string;
   limit?: {
     name: "maxSteps" | "maxTokens" | "maxCostUsd" | "maxSeconds";
     value: number;
