@@ -7,6 +7,7 @@ import { agentHomes } from "./acp";
 import type { AgentSpec } from "./agent-spec";
 import { ConfigError, parseYaml, readText } from "./files";
 import { findProviders, isReady, locateModel, type Environment, type Provider } from "./providers";
+import { readProxySettings, type ProxySettings } from "./proxy";
 import { ConfigFile, type McpServerSpec, type Price, type Webhook } from "./schema";
 import { readServerSettings, type ServerSettings } from "./server";
 
@@ -18,6 +19,7 @@ export type Config = ServerSettings & {
   file: string;
   envFile: string;
   providers: Provider[];
+  proxy: ProxySettings;
   defaultModel: string | null;
   prices: Record<string, Price>;
   /** Real paths. The first is the default. */
@@ -63,6 +65,7 @@ export function loadConfig(sources: Sources): Config {
   const env: Environment = { ...saved, ...Object.fromEntries(set) };
 
   const own = readServerSettings(env);
+  const proxy = readProxySettings(env);
 
   const providers = findProviders(spec.providers, env);
   const located = spec.default_model === undefined ? null : locateModel(providers, spec.default_model);
@@ -116,6 +119,7 @@ export function loadConfig(sources: Sources): Config {
     file,
     envFile,
     providers,
+    proxy,
     defaultModel: spec.default_model ?? suggested ?? null,
     prices: spec.prices,
     workspaces: [...new Set([main, ...spec.workspaces.map((path) => realFolder(`${file}: workspaces`, folder, path))])],
@@ -145,6 +149,7 @@ export function loadConfig(sources: Sources): Config {
       own.databaseUrl,
       oidc?.clientSecret ?? null,
       ...providers.map(({ key }) => key),
+      ...[proxy.httpProxy, proxy.httpsProxy].map((address) => URL.parse(address)?.password ?? null),
       ...passedSecrets,
       ...webhooks.flatMap(({ url, secret }) => [url, secret]),
     ]

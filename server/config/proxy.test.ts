@@ -1,0 +1,51 @@
+import dns from "node:dns";
+import { afterAll, beforeEach, expect, test, vi } from "vitest";
+import { listen } from "@/test/support/http";
+import { behindProxy, startProxy } from "@/test/support/proxy";
+import type { Environment } from "./providers";
+import { fetchThrough, readProxySettings } from "./proxy";
+
+const proxy = await startProxy();
+const site = await listen(async (_, response) => response.end("hello"));
+const url = `${site.url}/page`;
+
+beforeEach(() => {
+  proxy.seen.length = 0;
+  // Every name is this machine, so a request that goes direct stays here.
+  const { lookup } = dns;
+  const spy = vi.spyOn(dns, "lookup");
+  spy.mockImplementation(((_: string, options: object, done: () => void) =>
+    lookup("127.0.0.1", options, done)) as never);
+  return () => spy.mockRestore();
+});
+afterAll(() => {
+  proxy.close();
+  site.close();
+});
+
+const get = async (env: Environment, address: string) => (await fetchThrough(readProxySettings(env))(address)).text();
+
+test.each(["HTTP_PROXY", "http_proxy"])("%s carries a request, with its login", async (name) => {
+  expect(await get({ [name]: proxy.url.replace("http://", "ann:p%40ss@") }, behindProxy(url))).toBe("hello");
+  expect(proxy.seen).toEqual([`GET ${behindProxy(url)}`]);
+  expect(proxy.logins.at(-1)).toBe(`Basic ${btoa("ann:p@ss")}`);
+});
+
+test.each(["HTTPS_PROXY", "https_proxy"])("%s is asked for a tunnel", async (name) => {
+  await expect(get({ [name]: proxy.url }, "https://behind-proxy.invalid/")).rejects.toThrow("fetch failed");
+  expect(proxy.seen).toEqual(["CONNECT behind-proxy.invalid:443"]);
+});
+
+test.each([
+  ["127.0.0.1", {}],
+  ["localhost", {}],
+  ["api.inside.invalid", { NO_PROXY: "10.0.0.0/8, 10.0.0.0/99, .inside.invalid" }],
+  ["api.inside.invalid", { no_proxy: "*" }],
+])("%s is reached directly with %j", async (host, env) => {
+  expect(await get({ HTTP_PROXY: proxy.url, ...env }, behindProxy(url, host))).toBe("hello");
+  expect(proxy.seen).toEqual([]);
+});
+
+test("a proxy that is no address is named, without its value", () => {
+  expect(() => readProxySettings({ https_proxy: "ftp://ann:secret@proxy" })).toThrow(/^HTTPS_PROXY must be an http/);
+});

@@ -1,0 +1,72 @@
+import { BlockList, isIP } from "node:net";
+import { LRUCache } from "lru-cache";
+import { Agent, EnvHttpProxyAgent, fetch, type Dispatcher } from "undici";
+import { ConfigError } from "./files";
+import type { Environment } from "./providers";
+
+/** How requests leave this machine. An empty address means that there is no proxy. */
+export type ProxySettings = { httpProxy: string; httpsProxy: string; noProxy: string };
+
+export function readProxySettings(env: Environment): ProxySettings {
+  return {
+    httpProxy: proxyAddress(env, "HTTP_PROXY"),
+    httpsProxy: proxyAddress(env, "HTTPS_PROXY"),
+    noProxy: inEitherCase(env, "NO_PROXY"),
+  };
+}
+
+const inEitherCase = (env: Environment, name: string): string => (env[name.toLowerCase()] || env[name] || "").trim();
+
+function proxyAddress(env: Environment, name: string): string {
+  const written = inEitherCase(env, name);
+  if (!written) return "";
+  // undici's socks5 leaves names to the proxy, which is what curl's socks5h asks for.
+  const url = URL.parse(written.includes("://") ? written.replace(/^socks5h:/i, "socks5:") : `http://${written}`);
+  if (url && /^(https?|socks5?):$/.test(url.protocol)) return url.href;
+  throw new ConfigError(`${name} must be an http, https or socks5 address, such as http://proxy.example.com:3128.`);
+}
+
+const familyOf = (address: string) => (isIP(address) === 6 ? "ipv6" : "ipv4");
+
+const THIS_MACHINE = "127.0.0.0/8,0.0.0.0/32,::1/128";
+
+/** Whether a host is this machine, or in a range that NO_PROXY lists. undici matches that list's names, but not its ranges. */
+function bypassCheck(noProxy: string): (host: string) => boolean {
+  const ranges = new BlockList();
+  for (const [, address = "", bits] of `${THIS_MACHINE},${noProxy}`.matchAll(/([\da-f.:]+)\/(\d+)/gi)) {
+    const longest = isIP(address) === 6 ? 128 : 32;
+    if (isIP(address) && Number(bits) <= longest) ranges.addSubnet(address, Number(bits), familyOf(address));
+  }
+  return (host) => (isIP(host) ? ranges.check(host, familyOf(host)) : /(^|\.)localhost\.?$/.test(host));
+}
+
+/** Connections outlive a reload of the configuration, unless it changes the proxy. */
+const dispatchers = new LRUCache<string, Dispatcher>({ max: 4 });
+
+/** Sends each request through the proxy that applies to it. It sets no time limit on a reply: give each request its own. */
+export function dispatcherFor(proxy: ProxySettings): Dispatcher {
+  const key = JSON.stringify(proxy);
+  const dispatcher = dispatchers.get(key) ?? newDispatcher(proxy);
+  dispatchers.set(key, dispatcher);
+  return dispatcher;
+}
+
+const NO_TIME_LIMITS = { headersTimeout: 0, bodyTimeout: 0 };
+
+function newDispatcher(proxy: ProxySettings): Dispatcher {
+  const direct = new Agent(NO_TIME_LIMITS);
+  if (!proxy.httpProxy && !proxy.httpsProxy) return direct;
+  const bypasses = bypassCheck(proxy.noProxy);
+  // Most proxies open tunnels only for https, so plain http is forwarded.
+  return new EnvHttpProxyAgent({ ...proxy, proxyTunnel: false }).compose((proxied) => (options, handler) => {
+    const host = new URL(String(options.origin)).hostname.replaceAll(/[[\]]/g, "");
+    return bypasses(host) ? direct.dispatch(options, handler) : proxied({ ...NO_TIME_LIMITS, ...options }, handler);
+  });
+}
+
+/** `fetch`, by way of `dispatcherFor`. It takes an address, not a `Request`. */
+export function fetchThrough(proxy: ProxySettings): typeof globalThis.fetch {
+  const dispatcher = dispatcherFor(proxy);
+  const through = (url: string | URL, init?: object) => fetch(url, { ...init, dispatcher });
+  return through as unknown as typeof globalThis.fetch;
+}
