@@ -13,6 +13,9 @@ const WHY: Record<WakeCause, string> = {
   timeout: "The wait ran out of time. Nothing was cancelled.",
 };
 
+/** Anthropic keeps a prompt in its cache for five minutes. A wait that runs out sooner does not pay for the history again. */
+const DEFAULT_SECONDS = 240;
+
 export const waitTasks = defineMove({
   name: "wait_tasks",
   description:
@@ -23,7 +26,7 @@ export const waitTasks = defineMove({
       .number()
       .min(0)
       .max(LIMITS.seconds)
-      .default(300)
+      .default(DEFAULT_SECONDS)
       .describe("Seconds. Running out of time cancels nothing"),
     mode: z.enum(["all", "any"]).default("all"),
   }),
