@@ -14,6 +14,7 @@ import { responses } from "./wire/responses";
 export type ScriptedCall = [name: string, input?: object | string];
 
 export type Reply = {
+  /** The chunks of its text. An empty list makes a reply with no text at all: an empty one, or one that only thinks. */
   text?: string | string[];
   reasoning?: string;
   calls?: ScriptedCall[];

@@ -53,11 +53,14 @@ export const anthropic: Format = {
       { type: "thinking_delta", thinking: reasoning },
       { type: "signature_delta", signature },
     ];
-    const text = block(
-      1,
-      { type: "text", text: "" },
-      chunks.map((each) => ({ type: "text_delta", text: each })),
-    );
+    const text =
+      chunks.length === 0
+        ? []
+        : block(
+            1,
+            { type: "text", text: "" },
+            chunks.map((each) => ({ type: "text_delta", text: each })),
+          );
     return {
       opening: [
         {

@@ -45,6 +45,7 @@ export const responses: Format = {
       done(0, { ...thought, encrypted_content: signature, summary: [{ type: "summary_text", text: reasoning }] }),
     ];
     const message = { type: "message", id: `msg_${signature}`, role: "assistant", content: [] };
+    const content = [{ type: "output_text", text: chunks.join(""), annotations: [] }];
     const deltas = chunks.map((delta) => ({
       type: "response.output_text.delta",
       item_id: message.id,
@@ -60,12 +61,12 @@ export const responses: Format = {
       opening: [
         { type: "response.created", response: { id: "reply", created_at: 1, model: "scripted" } },
         ...(reasoning ? thinking : []),
-        added(1, message),
+        ...(chunks.length > 0 ? [added(1, message)] : []),
         ...deltas.slice(0, 1),
       ],
       rest: [
         ...deltas.slice(1),
-        done(1, { ...message, content: [{ type: "output_text", text: chunks.join(""), annotations: [] }] }),
+        ...(chunks.length > 0 ? [done(1, { ...message, content })] : []),
         ...calls.flatMap(({ id, name, json }, index) => {
           const [tool, namespace] = name.split(".").toReversed();
           const call = { type: "function_call", id: `fc_${id}`, call_id: id, name: tool, namespace };
