@@ -1,19 +1,11 @@
 import { TillerError } from "tiller-client";
+import { jsonLine, plainText } from "@/server/core/plain-text";
 import { errorText } from "@/server/core/refusal";
-
-/* oxlint-disable no-control-regex */
-const COLOURS = /\u001B\[[\d;]*m/g;
-/** Also those that reorder text. */
-const CONTROLS = /[\0-\u0008\u000B-\u001F\u007F-\u009F\u202A-\u202E\u2066-\u2069]/g;
-
-/** Any other escape is left visible and harmless, since removing it whole could hide part of a command. */
-const harmless = (text: string): string =>
-  text.replaceAll(COLOURS, "").replaceAll("\r\n", "\n").replaceAll(CONTROLS, "\uFFFD");
 
 /** All output goes through here. */
 export function write(stream: NodeJS.WriteStream, text: string): void {
   if (stream.listenerCount("error") === 0) stream.on("error", onWriteError);
-  stream.write(harmless(text));
+  stream.write(plainText(text));
 }
 
 function onWriteError(error: NodeJS.ErrnoException): void {
@@ -23,10 +15,6 @@ function onWriteError(error: NodeJS.ErrnoException): void {
 export const print = (text: string): void => write(process.stdout, `${text}\n`);
 
 export const note = (text: string): void => write(process.stderr, `${text}\n`);
-
-/** One line, which keeps every character: JSON itself leaves some controls unescaped. */
-export const jsonLine = (value: unknown): string =>
-  JSON.stringify(value).replaceAll(CONTROLS, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`);
 
 export type Format = { json?: true };
 

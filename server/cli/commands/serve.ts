@@ -4,8 +4,9 @@ import { InvalidArgumentError, Option } from "commander";
 import manifest from "@/package.json" with { type: "json" };
 import { command, configOption, dataOption } from "@/server/cli/input";
 import { announce } from "@/server/cli/local-server";
-import { exitWith, jsonLine, type Format } from "@/server/cli/output";
+import { exitWith, type Format } from "@/server/cli/output";
 import { processSources } from "@/server/config/process";
+import { jsonLine } from "@/server/core/plain-text";
 
 type Flags = Format & { port: number; host: string; data: string; config?: string; workspace?: string; dev?: true };
 

@@ -1,7 +1,8 @@
 import { connect, findTask } from "@/server/cli/connect";
 import { exitCodeOf, follow, narrator } from "@/server/cli/follow";
 import { command } from "@/server/cli/input";
-import { jsonLine, print, type Format } from "@/server/cli/output";
+import { print, type Format } from "@/server/cli/output";
+import { jsonLine } from "@/server/core/plain-text";
 
 export const tail = command(
   "tail",
