@@ -106,6 +106,7 @@ export function serverBundle() {
     format: "esm",
     target: "node22",
     // Prisma's SQLite adapter is bundled, since the override of its better-sqlite3 would not reach users.
+    // So is OpenRouter's provider, whose peer dependency would have users install all of the AI SDK.
     external: Object.keys(dependencies),
   };
 }
