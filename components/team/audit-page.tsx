@@ -10,6 +10,9 @@ import type { AuditEntry } from "@/server/core/audit";
 const WORDS: Record<AuditEntry["action"], string> = {
   "task.started": "started",
   "task.continued": "continued",
+  "task.retried": "retried",
+  "task.renamed": "renamed",
+  "model.changed": "changed the model of",
   "task.paused": "paused",
   "task.resumed": "resumed",
   "task.wrapped_up": "asked for a wrap-up of",

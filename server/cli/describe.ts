@@ -38,6 +38,14 @@ export function describeEvent(event: TaskEvent): string[] {
       return [`notes: ${brief(event.text)}`];
     case "request.failed":
       return [`will retry: ${brief(event.error)}`];
+    case "warning.reported":
+      return [`has a warning: ${brief(event.text)}`];
+    case "empty_reply.rejected":
+      return ["gave an empty reply, and is asked again"];
+    case "result.restored":
+      return ["gave only empty replies, so its earlier result stands"];
+    case "model.changed":
+      return [`now uses ${brief(event.model)}`];
     case "reply.interrupted":
       return ["is interrupted"];
     case "message.queued":

@@ -2,7 +2,7 @@ import { Command } from "commander";
 import manifest from "@/package.json" with { type: "json" };
 import { answer } from "./commands/answer";
 import { backup } from "./commands/backup";
-import { cancel, carryOn, pause, resume, wrapUp } from "./commands/control";
+import { cancel, carryOn, edit, pause, resume, retry, wrapUp } from "./commands/control";
 import { doctor } from "./commands/doctor";
 import { init } from "./commands/init";
 import { ls } from "./commands/ls";
@@ -27,7 +27,7 @@ shortened to any start that is unique. For examples: tiller help COMMAND`,
 
 const groups = {
   "The server:": [serve, init, doctor, backup, migrateData],
-  "Tasks:": [run, ls, tail, steer, questions, answer, cancel, pause, resume, wrapUp, carryOn],
+  "Tasks:": [run, ls, tail, steer, questions, answer, cancel, pause, resume, wrapUp, carryOn, retry, edit],
 };
 for (const [heading, commands] of Object.entries(groups))
   for (const command of commands) program.commandsGroup(heading).addCommand(command);

@@ -1,8 +1,10 @@
+import { roomForNews } from "./context-window";
 import { LIMITS } from "./limits";
 import type { GuestOrder } from "./ports";
 import { accept, refuse, type Refusal, type Result } from "./refusal";
 import { folderOf, type TaskState } from "./state";
-import type { Agent, Assignment, Author, External, JsonObject, LimitName, Limits } from "./vocabulary";
+import { cutMiddle } from "./text";
+import type { Agent, Assignment, Author, External, JsonObject, LimitName, Limits, ModelChoice } from "./vocabulary";
 
 /** What the operator has made available. */
 export interface Catalog {
@@ -13,7 +15,7 @@ export interface Catalog {
   problem(): string | null;
   agents(workspace: string): Agent[];
   /** What is known of a model, or why it cannot be used. */
-  model(model: string): Result<Pick<Assignment, "priced" | "contextWindow">>;
+  model(model: string): Result<Omit<ModelChoice, "model">>;
 }
 
 /** A request for a new task. */
@@ -55,8 +57,6 @@ const belongingOf = ({ account, private: isPrivate }: Pick<Assignment, "account"
   ...(account && { account }),
   ...(isPrivate && { private: true }),
 });
-
-type ModelChoice = Pick<Assignment, "model" | "priced" | "contextWindow">;
 
 function chooseModel(catalog: Catalog, agent: Agent, order: Order, parent?: TaskState): Result<ModelChoice> {
   if (agent.acp) {
@@ -120,7 +120,7 @@ export function assign(catalog: Catalog, order: Order, placement: Placement): Re
     workspace,
     folder: parent ? folderOf(parent) : workspace,
     isolated: order.isolation === "worktree" || agent.isolated,
-    context: order.context ?? null,
+    context: order.context ? cutMiddle(order.context, roomForNews(contextWindow)) : null,
     outputSchema: order.outputSchema ?? null,
     limits,
     priority: order.priority ?? parent?.priority ?? 0,

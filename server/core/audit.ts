@@ -8,6 +8,9 @@ import { Author } from "./vocabulary";
 const Action = z.enum([
   "task.started",
   "task.continued",
+  "task.retried",
+  "task.renamed",
+  "model.changed",
   "task.paused",
   "task.resumed",
   "task.wrapped_up",
@@ -69,12 +72,17 @@ function deedIn(event: TaskEvent): Deed | null {
   // oxlint-disable-next-line typescript/switch-exhaustiveness-check -- most events are no person's doing
   switch (event.type) {
     case "message.queued":
-      return did("message.sent", event.text);
+      return event.copyOf ? null : did("message.sent", event.text);
     case "message.edited":
       return did(event.type, event.text);
     case "message.withdrawn":
-    case "task.continued":
       return did(event.type);
+    case "task.continued":
+      return did(event.retry ? "task.retried" : event.type);
+    case "task.renamed":
+      return did(event.type, event.name);
+    case "model.changed":
+      return did(event.type, event.model);
     case "task.paused":
     case "task.resumed":
     case "wrap_up.requested":

@@ -10,6 +10,7 @@ import type {
   CallOutcome,
   LimitName,
   Limits,
+  ModelChoice,
   ReplyPart,
   Timing,
   ToolSpec,
@@ -26,11 +27,14 @@ export type CallResult = {
   file?: FileView;
 };
 
+/** A new message with the words of one that a failure left undelivered. */
+export type MessageCopy = { id: string; copyOf: string; text: string; when: Timing; author: Author };
+
 /** What people, agents and rules ask of a task. */
 type Control =
   | { type: "sendMessage"; id: string; text: string; when: Timing; author: Author }
   | { type: "editMessage"; id: string; text?: string; when?: Timing; by?: Author }
-  | { type: "withdrawMessage"; id: string; by?: Author }
+  | { type: "withdrawMessage"; id: string; by?: Author; answerTo?: string }
   | { type: "answerQuestion"; id: string; answer: Answer; by: Author }
   | { type: "escalateQuestion"; id: string }
   | { type: "cancel"; by: Author; reason: string | null }
@@ -38,7 +42,10 @@ type Control =
   | { type: "resume"; by: Author }
   | { type: "archive"; archived: boolean }
   | { type: "wrapUp"; by: Author }
-  | { type: "continue"; id: string; text: string; author: Author; limits?: Limits };
+  | { type: "continue"; id: string; text: string; author: Author; limits?: Limits }
+  | { type: "retry"; by: Author; copies: MessageCopy[]; limits?: Limits }
+  | { type: "rename"; by: Author; name: string | null }
+  | ({ type: "changeModel"; by: Author } & ModelChoice);
 
 /** What the worker that has claimed a task reports. */
 export type Work =
@@ -46,7 +53,7 @@ export type Work =
   | { type: "openStep" }
   | { type: "recordReply"; parts: ReplyPart[]; usage: Usage; ordered: number[]; checked?: Checked; fault?: string }
   | { type: "startCompaction" }
-  | { type: "compact"; summary: string; usage: Usage }
+  | { type: "compact"; summary: string; usage: Usage; keepsUnread: boolean }
   | { type: "createAgent"; agent: Agent }
   | { type: "openWorktree"; worktree: Worktree }
   | { type: "closeWorktree"; kept: boolean; note: string }
@@ -71,6 +78,7 @@ type Internal =
   | { type: "reopen"; by: Author }
   | { type: "recover"; cause: string }
   | { type: "passTime" }
+  | { type: "queueNote"; text: string }
   | { type: "warnOfLimit"; limit: LimitName }
   | { type: "reachLimit"; limit: NonNullable<Asked["limit"]> }
   | { type: "hold"; holderId: string }

@@ -36,6 +36,8 @@ export type ReplyEntry = {
   text: string;
   reasoning: string;
   streaming: boolean;
+  /** It would have been the result, had no message come. */
+  earlierResult?: boolean;
 };
 
 export type Entry = { key: string } & (
@@ -60,6 +62,7 @@ export function entriesOf(log: Log, who: (author: Author) => string): Entry[] {
   let step: StepEntry | undefined;
   let reply: ReplyEntry | undefined;
   const calls = new Map<number | null, CallEntry>();
+  const superseded: ReplyEntry[] = [];
 
   function add<T extends Entry>(entry: T): T {
     entries.push(entry);
@@ -83,6 +86,8 @@ export function entriesOf(log: Log, who: (author: Author) => string): Entry[] {
   ): void {
     calls.set(index, add({ key: `call ${seq} ${index}`, kind: "call", part, step: event.step, index, since: at }));
   }
+  const latestWithText = () =>
+    entries.findLast((entry): entry is Entry & ReplyEntry => entry.kind === "reply" && entry.text !== "");
   const updateCall = (index: number | null, change: Partial<CallEntry>) =>
     Object.assign(calls.get(index) ?? {}, change);
 
@@ -138,6 +143,13 @@ export function entriesOf(log: Log, who: (author: Author) => string): Entry[] {
       case "turn.ended":
         endReply();
         break;
+      case "result.superseded":
+      case "result.restored": {
+        const result = event.type === "result.restored" ? superseded.pop() : latestWithText();
+        if (result) result.earlierResult = event.type === "result.superseded";
+        if (result?.earlierResult) superseded.push(result);
+        break;
+      }
       case "call.started":
         updateCall(event.call, { since: event.at });
         break;
@@ -198,7 +210,19 @@ function noteOf(event: TaskEvent, who: (author: Author) => string, inCall: boole
     case "task.resumed":
       return `${who(event.by)} resumed it`;
     case "task.continued":
-      return `${who(event.by)} continued it`;
+      return `${who(event.by)} ${event.retry ? "retried" : "continued"} it`;
+    case "task.renamed":
+      return event.name === null ? `${who(event.by)} removed its name` : `${who(event.by)} renamed it to ${event.name}`;
+    case "model.changed":
+      return event.by.kind === "person"
+        ? `${who(event.by)} changed its model to ${event.model}`
+        : `The context window or the price of ${event.model} has changed in the configuration`;
+    case "empty_reply.rejected":
+      return "The reply was empty, so the model was asked again";
+    case "result.restored":
+      return "The model gave only empty replies, so its earlier result stands";
+    case "results.shortened":
+      return "The latest results were too long for the model, and were shortened";
     case "task.held":
       return "Held, because a task above it reached a limit";
     case "cancel.requested":

@@ -25,7 +25,11 @@ export const Fact = z.discriminatedUnion("type", [
   event("task.resumed", { by }),
   event("task.held", { holderId: z.string() }),
   event("task.unheld", {}),
-  event("task.continued", { by, limits: v.Limits.optional() }),
+  /** With `retry`, a failed task goes on with the same job: its wrap-up and its earlier results still hold. */
+  event("task.continued", { by, limits: v.Limits.optional(), retry: z.boolean().optional() }),
+  event("task.renamed", { by, name: z.string().nullable() }),
+  /** Its next request goes to this model. It may be the same one, with a corrected window or price. */
+  event("model.changed", { by, ...v.ModelChoice.shape }),
   event("run.archived", { archived: z.boolean() }),
   event("task.completed", {}),
   event("task.failed", { error: z.string() }),
@@ -67,9 +71,20 @@ export const Fact = z.discriminatedUnion("type", [
     checked: v.Checked.optional(),
   }),
   event("result.rejected", { fault: z.string() }),
+  /** The model ended its turn with no text, and is asked again. */
+  event("empty_reply.rejected", {}),
+  /** The latest reply would have been the result, but the task takes another step. */
+  event("result.superseded", {}),
+  /** Only empty replies followed the latest earlier result, so that is the result again. */
+  event("result.restored", {}),
+  /** Tiller's own words for the model, in its next request. A note is no message, and has no receipt. */
+  event("note.queued", { text: z.string() }),
   event("compaction.started", {}),
-  /** The summary stands for every reply so far, and for what came before each. */
-  event("history.compacted", { summary: z.string(), usage: v.Usage }),
+  /**
+   * The summary stands for every reply so far, and for what came before each. With `keepsUnread`, the latest
+   * reply stays in the history, with its results, which the model has not read yet.
+   */
+  event("history.compacted", { summary: z.string(), usage: v.Usage, keepsUnread: z.boolean().optional() }),
   /** The provider refused a request as too long. The results that the model has not read yet are cut to `bytes` in all. */
   event("results.shortened", { bytes: z.number() }),
   event("reply.interrupted", { step, text: z.string() }),
@@ -99,14 +114,22 @@ export const Fact = z.discriminatedUnion("type", [
     file: FileView.optional(),
   }),
 
-  event("message.queued", { id: z.string(), text: z.string(), when: v.Timing, author: v.Author }),
+  event("message.queued", {
+    id: z.string(),
+    text: z.string(),
+    when: v.Timing,
+    author: v.Author,
+    /** The undelivered message that a retry sends again. */
+    copyOf: z.string().optional(),
+  }),
   event("message.edited", {
     id: z.string(),
     text: z.string().optional(),
     when: v.Timing.optional(),
     by: by.optional(),
   }),
-  event("message.withdrawn", { id: z.string(), by: by.optional() }),
+  /** `answerTo` is the question that its text has answered instead. */
+  event("message.withdrawn", { id: z.string(), by: by.optional(), answerTo: z.string().optional() }),
   /** An external agent has them, and is not yet known to have put them in a request. */
   event("message.handed", { ids: z.array(z.string()) }),
   event("message.unconfirmed", { ids: z.array(z.string()), reason: z.string() }),

@@ -53,7 +53,17 @@ export const Broadcast = NewMessage.extend({ taskIds: z.array(z.string().max(128
 );
 export type Broadcast = z.infer<typeof Broadcast>;
 
-export const NewAnswer = z.strictObject({ ...Answer.shape, text: Text.optional() });
+export const NewAnswer = z
+  .strictObject({
+    ...Answer.shape,
+    text: Text.optional(),
+    messageId: Id.optional().describe("In place of text: a queued message of yours, which becomes the answer"),
+  })
+  .refine(({ text, messageId }) => text === undefined || messageId === undefined, "Give text or messageId, not both");
+export type NewAnswer = z.infer<typeof NewAnswer>;
+
+export const TaskEdit = z.strictObject({ name: Name.nullable().optional(), model: NewTask.shape.model });
+export type TaskEdit = z.infer<typeof TaskEdit>;
 
 export const Cancellation = z.strictObject({ reason: Text.optional() });
 

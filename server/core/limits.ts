@@ -27,7 +27,9 @@ export const LIMITS = {
   requestsPerSecond: 1000,
   failedSignInsPerMinute: 10,
   crashesInARow: 5,
-  /** How often a result that does not fit its schema is sent back. */
+  /** How often one write is decided again because another writer came first. */
+  writeTries: 10,
+  /** How often an empty reply, or a result that does not fit its schema, is sent back. */
   corrections: 2,
   outputSchemaBytes: 64 * KIB,
   createdAgents: 50,

@@ -15,6 +15,8 @@ export interface Scope {
   parent(): Promise<TaskState | null>;
   /** The descendant with this id or name. Any other task is as unknown as one that does not exist. */
   find(reference: string): Promise<TaskState | null>;
+  /** The descendant that a person has given this name. It is slower than `find`. */
+  findRenamed(name: string): Promise<TaskState | null>;
   liveDescendants(): Promise<TaskState[]>;
   /** An id that depends on the task, its step and the key alone, so that a replay finds what it made before. */
   deriveId(key: string): string;

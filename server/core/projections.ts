@@ -7,19 +7,24 @@ export function newMessage(
   taskId: string,
   { id, text, when, author, at }: Omit<EventOf<"message.queued">, "type" | "seq">,
 ): Message {
-  return { id, taskId, text, when, status: "queued", step: null, reason: null, author, at };
+  const untouched = { step: null, reason: null, withdrawnBy: null, hurriedBy: null, answerTo: null };
+  return { id, taskId, text, when, status: "queued", ...untouched, author, at };
 }
 
-export type MessageChange = Partial<Pick<Message, "text" | "when" | "status" | "step" | "reason">>;
+export type MessageChange = Partial<Omit<Message, "id" | "taskId" | "author" | "at">>;
 
 export function messageChange(event: TaskEvent): { ids: string[]; change: MessageChange } | null {
   if (event.type === "message.edited") {
+    const { id, text, when, by = null } = event;
     return {
-      ids: [event.id],
-      change: { ...(event.text && { text: event.text }), ...(event.when && { when: event.when }) },
+      ids: [id],
+      change: { ...(text && { text }), ...(when && { when, hurriedBy: when === "now" ? by : null }) },
     };
   }
-  if (event.type === "message.withdrawn") return { ids: [event.id], change: { status: "withdrawn" } };
+  if (event.type === "message.withdrawn") {
+    const { id, by = null, answerTo = null } = event;
+    return { ids: [id], change: { status: "withdrawn", withdrawnBy: by, answerTo } };
+  }
   if (event.type === "message.delivered") return { ids: event.ids, change: { status: "delivered" } };
   if (event.type === "message.handed") return { ids: event.ids, change: { status: "sent" } };
   if (event.type === "message.unconfirmed")

@@ -1,4 +1,4 @@
-import { isGuest, type OpenCall, type TaskState } from "./state";
+import { awaitsSubagents, isGuest, type OpenCall, type TaskState } from "./state";
 import { secondsAfter, type Instant } from "./time";
 import type { Asked } from "./vocabulary";
 
@@ -6,7 +6,7 @@ import type { Asked } from "./vocabulary";
 export function dueMail(task: TaskState, early = false): TaskState["mail"] {
   const queued = task.mail.filter((message) => !message.sent);
   const prompt = queued.filter((message) => message.when !== "after_turn");
-  const wouldComplete = task.phase === "idle" && task.liveChildren.length + task.notices.length + prompt.length === 0;
+  const wouldComplete = task.phase === "idle" && !awaitsSubagents(task) && prompt.length === 0;
   return early || wouldComplete || task.phase === "resting" ? queued : prompt;
 }
 

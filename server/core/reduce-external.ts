@@ -1,9 +1,15 @@
 import type { EventOf } from "./events";
-import { textOf } from "./reply";
-import { addUsage, enter, type TaskState } from "./state";
+import { answerOf, textOf } from "./reply";
+import { addUsage, awaitsSubagents, enter, type TaskState } from "./state";
 
 type ExternalEvent = EventOf<
-  "agent.linked" | "usage.reported" | "turn.ended" | "call.observed" | "message.handed" | "reply.recorded"
+  | "agent.linked"
+  | "input.observed"
+  | "usage.reported"
+  | "turn.ended"
+  | "call.observed"
+  | "message.handed"
+  | "reply.recorded"
 >;
 
 /** The part of `reduce` for agents with a loop of their own. */
@@ -25,12 +31,20 @@ export function applyExternal(task: TaskState, event: ExternalEvent): void {
       task.contextWindow = event.context?.size ?? task.contextWindow;
       break;
     }
+    case "input.observed":
+      // Its own user has begun another turn, which is a job of its own.
+      delete task.lastReply;
+      delete task.earlierResults;
+      break;
     case "reply.recorded":
       task.lastText = textOf(event.parts) || task.lastText;
+      // Until a call follows, the reply may be its last.
+      if (answerOf(event.parts) && !awaitsSubagents(task)) task.lastReply = "result";
       enter(task, "calls", event.at);
       break;
     case "call.observed": {
       const known = task.calls.find(({ index }) => index === event.call);
+      if (!known) delete task.lastReply;
       if (known) known.tool = event.tool;
       else task.calls.push({ index: event.call, ref: event.ref, tool: event.tool, ordered: false, stage: "started" });
       break;
@@ -42,6 +56,7 @@ export function applyExternal(task: TaskState, event: ExternalEvent): void {
     case "turn.ended":
       if (event.checked?.valid) task.lastText = event.checked.text;
       task.misfit = event.checked?.valid === false ? event.checked.text : null;
+      if (event.rests || task.misfit !== null) delete task.lastReply;
       task.crashes = 0;
       enter(task, event.rests ? "resting" : "idle", event.at);
       break;

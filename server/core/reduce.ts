@@ -1,8 +1,8 @@
 import { current, Immer } from "immer";
 import type { EventOf, TaskEvent } from "./events";
 import { applyExternal } from "./reduce-external";
-import { callsOf, textOf } from "./reply";
-import { addUsage, enter, type OpenCall, type TaskState } from "./state";
+import { answerOf, callsOf, textOf } from "./reply";
+import { addUsage, awaitsSubagents, enter, hasSpentNothing, type OpenCall, type TaskState } from "./state";
 import { byteLength } from "./text";
 import { secondsBetween, type Instant } from "./time";
 import type { Outcome } from "./vocabulary";
@@ -24,9 +24,9 @@ function apply(task: TaskState, event: TaskEvent): void {
     case "task.created":
     case "task.briefed":
     case "plan.reported":
-    case "input.observed":
     case "warning.reported":
     case "results.shortened":
+    case "note.queued":
       break;
     case "task.claimed":
       task.epoch = event.epoch;
@@ -57,22 +57,14 @@ function apply(task: TaskState, event: TaskEvent): void {
       task.heldBy = null;
       break;
     case "task.continued":
-      Object.assign(task, {
-        outcome: null,
-        error: null,
-        cancel: null,
-        wrapUp: null,
-        heldBy: null,
-        retry: null,
-        crashes: 0,
-      });
-      task.revived = true;
-      task.archived = false;
-      task.rejections = 0;
-      task.pausedBy = null;
-      if (event.by.kind === "person") task.continuedByPersonAt = event.at;
-      Object.assign(task.limits, event.limits);
-      enter(task, "boundary", event.at);
+      startAgain(task, event);
+      break;
+    case "task.renamed":
+      task.name = event.name;
+      task.revived ||= task.outcome !== null;
+      break;
+    case "model.changed":
+      changeModel(task, event);
       break;
     case "run.archived":
       task.archived = event.archived;
@@ -111,6 +103,7 @@ function apply(task: TaskState, event: TaskEvent): void {
       task.worktree &&= { ...task.worktree, open: false, kept: event.kept, note: event.note };
       break;
 
+    case "input.observed":
     case "agent.linked":
     case "usage.reported":
     case "turn.ended":
@@ -146,6 +139,18 @@ function apply(task: TaskState, event: TaskEvent): void {
       task.rejections += 1;
       enter(task, "boundary", event.at);
       break;
+    case "empty_reply.rejected":
+      task.emptyReplies = (task.emptyReplies ?? 0) + 1;
+      enter(task, "boundary", event.at);
+      break;
+    case "result.superseded":
+      task.earlierResults = [...(task.earlierResults ?? []), task.lastText];
+      break;
+    case "result.restored":
+      task.lastText = task.earlierResults?.pop() ?? "";
+      task.lastReply = "result";
+      task.resultRestored = true;
+      break;
     case "compaction.started":
       task.compacting = true;
       break;
@@ -156,6 +161,7 @@ function apply(task: TaskState, event: TaskEvent): void {
       break;
     case "reply.interrupted":
       task.lastText = event.text || task.lastText;
+      delete task.lastReply;
       enter(task, "boundary", event.at);
       break;
 
@@ -242,6 +248,30 @@ function end(task: TaskState, outcome: Outcome, at: Instant): void {
   enter(task, "idle", at);
 }
 
+function startAgain(task: TaskState, { by, limits, retry, at }: EventOf<"task.continued">): void {
+  Object.assign(task, { outcome: null, error: null, cancel: null, heldBy: null, pausedBy: null, retry: null });
+  Object.assign(task, { revived: true, archived: false, crashes: 0, rejections: 0 });
+  delete task.lastReply;
+  delete task.emptyReplies;
+  if (!retry) {
+    task.wrapUp = null;
+    delete task.earlierResults;
+  }
+  if (by.kind === "person") task.continuedByPersonAt = at;
+  Object.assign(task.limits, limits);
+  enter(task, "boundary", at);
+}
+
+function changeModel(task: TaskState, { model, priced, contextWindow }: EventOf<"model.changed">): void {
+  if (model !== task.model) {
+    task.runModel = model;
+    task.retry = null;
+  }
+  Object.assign(task, { model, priced, contextWindow });
+  if (hasSpentNothing(task.usage)) task.usage.costUsd = priced ? 0 : null;
+  task.revived ||= task.outcome !== null;
+}
+
 function openStep(task: TaskState, event: EventOf<"step.opened">): void {
   task.step = event.step;
   task.attempt = event.attempt;
@@ -252,6 +282,8 @@ function openStep(task: TaskState, event: EventOf<"step.opened">): void {
     delete message.handed;
   }
   task.notices = [];
+  delete task.lastReply;
+  delete task.resultRestored;
   if (task.wrapUp && event.wrapUp) task.wrapUp.told = true;
   enter(task, "request", event.at);
 }
@@ -264,10 +296,15 @@ function recordReply(task: TaskState, event: EventOf<"reply.recorded">): void {
     stage: "ready",
   }));
   const endsTurn = task.calls.length === 0;
-  const text = textOf(event.parts);
+  const answer = answerOf(event.parts);
   const { checked } = event;
-  if (text || endsTurn || task.wrapUp?.told) task.lastText = checked?.valid ? checked.text : text;
+  task.lastText = checked?.valid ? checked.text : answer || textOf(event.parts).trim() || task.lastText;
   task.misfit = checked?.valid === false ? checked.text : null;
+  if (endsTurn || task.wrapUp?.told) {
+    if (!answer) task.lastReply = "empty";
+    else if (task.misfit === null && !awaitsSubagents(task)) task.lastReply = "result";
+  }
+  if (task.lastReply !== "empty") delete task.emptyReplies;
   if (endsTurn) task.crashes = 0;
   task.retry = null;
   task.contextTokens = event.usage.inputTokens + event.usage.outputTokens;

@@ -6,6 +6,7 @@ export type RefusalCode =
   | "forbidden"
   | "not_found"
   | "id_conflict"
+  | "conflict"
   | "task_finished"
   | "task_live"
   | "already_sent"

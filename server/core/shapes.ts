@@ -23,6 +23,7 @@ export const Task = z.looseObject({
   step: z.int(),
   seq: z.int().describe("The number of its latest event"),
   result: z.string().nullable(),
+  earlierResults: z.array(z.string()).describe("The replies that would have been the result had no message come"),
   error: z.string().nullable(),
   branch: z.string().nullable(),
   limits: v.Limits,
@@ -31,7 +32,7 @@ export const Task = z.looseObject({
   updatedAt: at,
 });
 
-export const TaskSummary = Task.omit({ prompt: true, result: true, error: true });
+export const TaskSummary = Task.omit({ prompt: true, result: true, earlierResults: true, error: true });
 
 export const Message = z.looseObject({
   id: z.string(),
@@ -42,6 +43,9 @@ export const Message = z.looseObject({
   step: z.int().nullable(),
   reason: z.string().nullable(),
   author: v.Author,
+  withdrawnBy: v.Author.nullable(),
+  hurriedBy: v.Author.nullable().describe("Who changed its timing to now"),
+  answerTo: z.string().nullable().describe("The question that it was withdrawn to answer"),
   at,
 });
 
@@ -58,6 +62,12 @@ export const Event = z.looseObject({ seq: z.int(), type: z.string(), at });
 
 export const Failure = z.object({
   error: z.object({ code: z.string(), message: z.string(), status: v.TaskStatus.optional() }),
+});
+
+export const ControlledTask = Task.extend({
+  results: z
+    .array(z.object({ taskId: z.string(), error: Failure.shape.error.optional() }))
+    .describe("One for each live task that the request reached. One with an error goes on as it was"),
 });
 
 export const listOf = <T extends z.ZodType>(item: T) =>

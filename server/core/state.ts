@@ -61,6 +61,17 @@ export type TaskState = Omit<Assignment, "prompt" | "agent" | "by" | "context" |
   archived: boolean;
   /** The text of the latest reply: the result, once the task is completed. */
   lastText: string;
+  /**
+   * Set while the latest reply has ended the turn. It is a `result` if it would complete the task,
+   * were there no message to read, and `empty` if it has no text.
+   */
+  lastReply?: "result" | "empty";
+  /** How often in a row the model has been asked again after an empty reply. */
+  emptyReplies?: number;
+  /** The replies that would have been the result had no message come. */
+  earlierResults?: string[];
+  /** Its result is an earlier one, since only empty replies followed. */
+  resultRestored?: boolean;
   /** Why the latest reply does not fit the output schema, and how many before it were sent back. */
   misfit: string | null;
   rejections: number;
@@ -193,6 +204,9 @@ export const folderOf = (task: TaskState): string => task.worktree?.folder ?? ta
 
 export const authorOf = (task: TaskState): Author => ({ kind: "agent", name: task.name ?? task.agent });
 
+/** Whether a subagent is at work, or has news that the model has not been told. */
+export const awaitsSubagents = (task: TaskState): boolean => task.liveChildren.length + task.notices.length > 0;
+
 export function statusOf(task: TaskState): TaskStatus {
   if (task.outcome) return task.outcome;
   if (task.cancel) return "cancelling";
@@ -208,8 +222,12 @@ export function enter(task: TaskState, phase: Phase, at: Instant): void {
   task.compacting = false;
 }
 
+export const hasSpentNothing = ({ inputTokens, outputTokens }: Usage): boolean => inputTokens + outputTokens === 0;
+
+/** A total's cost is known only if that of every part is. A gateway can report one for a model that has no price. */
 export function addUsage(total: Usage, usage: Usage): void {
+  const soFar = total.costUsd ?? (hasSpentNothing(total) ? 0 : null);
   total.inputTokens += usage.inputTokens;
   total.outputTokens += usage.outputTokens;
-  total.costUsd = total.costUsd === null || usage.costUsd === null ? null : total.costUsd + usage.costUsd;
+  total.costUsd = soFar === null || usage.costUsd === null ? null : soFar + usage.costUsd;
 }

@@ -2,14 +2,31 @@ const encoder = new TextEncoder();
 
 export const byteLength = (text: string): number => encoder.encode(text).length;
 
+/** As much of the start of a text as fits in `maxBytes` of UTF-8. */
+export const startWithin = (text: string, maxBytes: number): string =>
+  text.slice(0, encoder.encodeInto(text, new Uint8Array(maxBytes)).read);
+
 /** The text within `maxBytes` of UTF-8, the mark of the cut included. */
 export function cutToBytes(text: string, maxBytes: number): string {
   if (text.length * 3 <= maxBytes) return text;
   const total = byteLength(text);
   if (total <= maxBytes) return text;
   const mark = `\n[Cut here: the whole is ${total} bytes.]`;
-  const { read } = encoder.encodeInto(text, new Uint8Array(maxBytes - mark.length));
-  return text.slice(0, read) + mark;
+  return startWithin(text, maxBytes - mark.length) + mark;
+}
+
+const FEWEST_BYTES = 200;
+
+/** Texts within about `maxBytes` in all. Each has an equal share, and what a short one leaves goes to the longer ones. */
+export function cutEvenly(texts: string[], maxBytes: number): string[] {
+  const sizes = texts.map(byteLength).toSorted((a, b) => a - b);
+  let left = maxBytes;
+  for (const [index, size] of sizes.entries()) {
+    const share = Math.floor(left / (sizes.length - index));
+    if (size > share) return texts.map((text) => cutToBytes(text, Math.max(share, FEWEST_BYTES)));
+    left -= size;
+  }
+  return texts;
 }
 
 /** The start of a text, on one line. */

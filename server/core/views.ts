@@ -1,4 +1,5 @@
 import { canOpenStep, mustCloseWorktree, readyCalls } from "./readiness";
+import type { Refusal } from "./refusal";
 import { abilitiesOf, parentOf, rootOf, statusOf, type OpenQuestion, type TaskState } from "./state";
 import { BUILT_IN_OWNER } from "./team";
 import { count, headline } from "./text";
@@ -23,6 +24,11 @@ export type Message = {
   step: number | null;
   reason: string | null;
   author: Author;
+  withdrawnBy: Author | null;
+  /** Who changed its timing to `now`. */
+  hurriedBy: Author | null;
+  /** The question that it was withdrawn to answer. */
+  answerTo: string | null;
   at: Instant;
 };
 
@@ -38,6 +44,8 @@ export type Activity = {
   kind: "working" | "waiting" | "needs_you" | "paused" | "completed" | "failed" | "cancelled";
   text: string;
   since: Instant;
+  /** When a task that waits to repeat a request will do so. */
+  until?: Instant;
 };
 
 /** The fields of a task's state that a summary carries as they are. */
@@ -75,13 +83,22 @@ export type TaskSummary = Pick<TaskState, (typeof COPIED)[number]> & {
   /** The git branch that holds its changes, if it works in a worktree. */
   branch: string | null;
   queuedMessages: number;
+  earlierResultCount: number;
   driver: DriverName;
   can: Abilities;
   account: string;
   private: boolean;
 };
 
-export type Task = TaskSummary & { prompt: string; result: string | null; error: string | null };
+export type Task = TaskSummary & {
+  prompt: string;
+  result: string | null;
+  earlierResults: string[];
+  error: string | null;
+};
+
+/** A task after a cancel, pause, resume or wrap-up, with a result for each live task that it reached. */
+export type ControlledTask = Task & { results: ({ taskId: string } & Partial<Refusal>)[] };
 
 export type Page<T> = { items: T[]; next: string | null };
 
@@ -97,6 +114,7 @@ export function summaryOf(task: TaskState): TaskSummary {
     paused: task.pausedBy !== null && !task.outcome,
     branch: task.worktree?.open || task.worktree?.kept ? task.worktree.branch : null,
     queuedMessages: task.mail.filter((message) => !message.sent).length,
+    earlierResultCount: task.earlierResults?.length ?? 0,
     driver: task.external?.driver ?? "model",
     can: abilitiesOf(task),
     account: task.account ?? BUILT_IN_OWNER.id,
@@ -108,6 +126,7 @@ export const taskView = (task: TaskState, prompt: string): Task => ({
   ...summaryOf(task),
   prompt,
   result: task.outcome === "completed" ? task.lastText : null,
+  earlierResults: task.earlierResults ?? [],
   error: task.error,
 });
 
@@ -133,12 +152,14 @@ export function activityOf(task: TaskState): Activity {
   const running = task.calls.filter((call) => call.stage === "ready" || call.stage === "started");
   if (task.pausedBy) {
     const busy = task.phase === "request" || running.length > 0;
-    return is("paused", busy ? `Pausing after step ${task.step}` : `Paused by ${task.pausedBy.name}`);
+    const waits = task.wrapUp ? ", and wraps up once it is resumed" : "";
+    return is("paused", busy ? `Pausing after step ${task.step}` : `Paused by ${task.pausedBy.name}${waits}`);
   }
   if (task.compacting) return is("working", "Compacting its context");
   if (mustCloseWorktree(task)) return is("working", "Saving its branch");
   if (task.phase === "request") return is("working", task.wrapUp?.told ? "Wrapping up" : `Writing step ${task.step}`);
-  if (task.phase === "backoff") return is("waiting", `Will retry: ${headline(task.retry?.error ?? "", 200)}`);
+  if (task.phase === "backoff")
+    return { ...is("waiting", `Will retry: ${headline(task.retry?.error ?? "", 200)}`), until: task.retry?.at };
   if (task.heldBy) return is("waiting", "Held by a limit above it");
   if (!task.claimed && (canOpenStep(task) || readyCalls(task).length > 0)) return is("waiting", "Waiting for its turn");
   if (running[0])

@@ -226,6 +226,10 @@ export type Worktree = z.infer<typeof Worktree>;
 export const Checked = z.object({ valid: z.boolean(), text: z.string() });
 export type Checked = z.infer<typeof Checked>;
 
+/** A model, with what is known of it. */
+export const ModelChoice = z.object({ model: z.string(), priced: z.boolean(), contextWindow: z.number().nullable() });
+export type ModelChoice = z.infer<typeof ModelChoice>;
+
 /** Everything that is fixed when a task is created, so that later edits to an agent leave it alone. */
 export const Assignment = z.object({
   /** From the root down to the parent. */
@@ -235,11 +239,9 @@ export const Assignment = z.object({
   name: z.string().nullable(),
   prompt: z.string(),
   agent: Agent,
-  model: z.string(),
+  ...ModelChoice.shape,
   /** The model that a person picked for the run, which agents without one of their own inherit. */
   runModel: z.string().nullable(),
-  priced: z.boolean(),
-  contextWindow: z.number().nullable(),
   /** The configured folder whose agents and rules apply. */
   workspace: z.string(),
   /** Where its parent works: the workspace, or a worktree of it. */

@@ -1,6 +1,6 @@
 import { LIMITS } from "./limits";
 import { statusOf, type OpenQuestion, type TaskState } from "./state";
-import { byteLength, cutToBytes, headline } from "./text";
+import { byteLength, cutEvenly, cutToBytes, headline } from "./text";
 import type { Message, Question } from "./views";
 import type { Agent, Author, JsonObject } from "./vocabulary";
 
@@ -27,6 +27,20 @@ export const WRAP_UP = frame(
 
 export const WRAP_UP_EXTERNAL =
   "Wrap up now. Run no more tools. Write up what you have found and done, and what is left.";
+
+export const WRAP_UP_OVER = "The wrap-up is over, and your tools work again.";
+
+/** What Tiller tells a model of its own replies. */
+export const NOTES = {
+  emptyReply: frame("Your reply was empty. Call a tool if there is more to do, or else write your whole result now."),
+  standAlone: frame(
+    "Your next reply with no tool call is your result, in place of your earlier replies. It must stand alone, so repeat all of them that still holds.",
+  ),
+  cutOff: frame(
+    "Your last reply was stopped before its end, so it is not your result. Write your whole result again, from its start, and more briefly.",
+  ),
+  otherModel: frame("Another model took the steps above. Carry on from them."),
+};
 
 export const CARRY_ON = frame("Carry on.");
 
@@ -79,16 +93,14 @@ const UNREAD: Partial<Record<Message["status"], string>> = {
 
 /** A finished task's outcome for its parent. If it is too long, what people said and the result each keep half the room. */
 export function outcomeNotice(child: TaskState, messages: Message[], questions: Question[]): string {
+  // A message that was sent again counts once, with its latest receipt.
+  const wasSentAgain = ({ status, text }: Message, index: number) =>
+    status === "undelivered" && messages.some((later, place) => place > index && later.text === text);
   const told = messages
+    .filter((message, index) => !wasSentAgain(message, index))
     .filter(({ author, status }) => author.kind === "person" && status !== "withdrawn")
     .map(({ author, status, text }) => `${frame(`${describe(author)} told it${UNREAD[status] ?? ""}`)}\n${text}`);
-  const last = child.outcome === "completed" ? "its result" : "the last it wrote";
   const room = LIMITS.resultBytesForModel - 2048;
-  const result = child.lastText
-    ? `${frame(last)}\n${defuse(child.lastText)}`
-    : child.outcome === "completed"
-      ? frame("it wrote no result")
-      : "";
   const story = [
     frame(`subagent ${label(child)} ${ending(child)}`),
     child.worktree && frame(child.worktree.note),
@@ -96,8 +108,21 @@ export function outcomeNotice(child: TaskState, messages: Message[], questions: 
     ...told,
     ...peoplesAnswers(questions, "it"),
   ];
-  const start = cutToBytes(story.filter(Boolean).join("\n"), Math.max(room / 2, room - byteLength(result)));
-  return `${start}\n${cutToBytes(result, room + 100 - byteLength(start))}`.trimEnd();
+  const replies = repliesOf(child);
+  const start = cutToBytes(story.filter(Boolean).join("\n"), Math.max(room / 2, room - byteLength(replies.join("\n"))));
+  return [start, ...cutEvenly(replies, room + 100 - byteLength(start))].join("\n").trimEnd();
+}
+
+/** Its earlier results, and then its last words. */
+function repliesOf({ earlierResults = [], lastText, outcome, resultRestored }: TaskState): string[] {
+  const reply = (title: string, text: string) => `${frame(title)}\n${defuse(text)}`;
+  const earlier = earlierResults.map((text) => reply("an earlier result, which it gave before it was told more", text));
+  if (outcome !== "completed")
+    return lastText && lastText !== earlierResults.at(-1)
+      ? [...earlier, reply("the last it wrote", lastText)]
+      : earlier;
+  const title = resultRestored ? "its result. It was told more afterwards, and gave only empty replies" : "its result";
+  return [...earlier, lastText ? reply(title, lastText) : frame("it wrote no result")];
 }
 
 function ending(task: TaskState): string {

@@ -1,3 +1,4 @@
+import type { TaskEvent } from "@/server/core/events";
 import { accept, refuse, type Result } from "@/server/core/refusal";
 import type { SentRequest } from "@/server/core/reports";
 import { cutMiddle } from "@/server/core/text";
@@ -6,6 +7,7 @@ import type { Store } from "@/server/store/store";
 
 const PART_CHARACTERS = 4000;
 const LATEST_PARTS = 200;
+const SHAPE_A_REQUEST = new Set<TaskEvent["type"]>(["step.opened", "history.compacted", "results.shortened"]);
 
 /** Rebuilds a step's last request with the code that built it, from the log as it stood. */
 export async function readRequest(store: Store, taskId: string, step: number): Promise<Result<SentRequest>> {
@@ -14,7 +16,7 @@ export async function readRequest(store: Store, taskId: string, step: number): P
   if ((await store.state(taskId))?.external)
     return refuse("unsupported", "This agent makes its own requests, so Tiller has none to show.");
   const events = await store.events(taskId, 0, next === null ? undefined : next - 1);
-  const sent = events.findLastIndex(({ type }) => type === "step.opened" || type === "history.compacted");
+  const sent = events.findLastIndex(({ type }) => SHAPE_A_REQUEST.has(type));
   const history = new History(events.slice(0, sent + 1));
 
   const prompt = history.prompt();

@@ -28,6 +28,7 @@ const wordsOfCall = ({ tool, input }: { tool: string; input: string }): string =
 
 function wordsOf(event: TaskEvent): string {
   if (event.type === "task.created") return `${event.name ?? ""}\n${event.prompt}`;
+  if (event.type === "task.renamed") return event.name ?? "";
   if (event.type === "call.finished") return event.output;
   if (event.type === "task.failed") return event.error;
   if (event.type === "message.queued" || event.type === "message.edited" || event.type === "reply.interrupted")

@@ -54,15 +54,21 @@ const eventRow = (taskId: string, event: TaskEvent): Statement =>
 
 function messageRows(taskId: string, event: TaskEvent): Statement[] {
   if (event.type === "message.queued") {
-    const message = newMessage(taskId, event);
+    const { withdrawnBy: _withdrawn, hurriedBy: _hurried, ...message } = newMessage(taskId, event);
     return [
       insert("Message", { ...message, seq: event.seq, ...sized("text", message.text), author: encode(message.author) }),
     ];
   }
   const changed = messageChange(event);
   if (!changed) return [];
-  const { text, reason, ...columns } = changed.change;
-  const data = { ...columns, reason: reason && plain(reason), ...(text && sized("text", text)) };
+  const { text, reason, withdrawnBy, hurriedBy, ...columns } = changed.change;
+  const data = {
+    ...columns,
+    reason: reason && plain(reason),
+    withdrawnBy: withdrawnBy && encode(withdrawnBy),
+    hurriedBy: hurriedBy && encode(hurriedBy),
+    ...(text && sized("text", text)),
+  };
   if (Object.values(data).every((value) => value === undefined)) return [];
   return changed.ids.map((id) => update("Message", data, { taskId, id }));
 }

@@ -53,6 +53,9 @@ export const toMessage = (row: Row.Message): Message => ({
   step: row.step,
   reason: row.reason,
   author: JSON.parse(row.author) as Message["author"],
+  withdrawnBy: JSON.parse(row.withdrawnBy ?? "null") as Message["withdrawnBy"],
+  hurriedBy: JSON.parse(row.hurriedBy ?? "null") as Message["hurriedBy"],
+  answerTo: row.answerTo,
   at: row.at,
 });
 

@@ -175,6 +175,13 @@ export class Store {
     );
   }
 
+  /** Those that were started with this name, and those that a person has given it since. It reads the whole subtree. */
+  async everNamedBelow(task: TaskState, name: string): Promise<TaskState[]> {
+    const rows = await this.db.task.findMany({ where: below(task), select: { name: true, state: true } });
+    return rows.filter((row) => row.name === name || toState(row).name === name).map(toState);
+  }
+
+  /** Those that were started with this name, which is the one that their parents know. */
   namedBelow(task: TaskState, name: string): Promise<TaskState[]> {
     return this.states({ ...below(task), name });
   }

@@ -3,8 +3,9 @@ import { budgetGauges, describeGauge, hasBudget, stepGauge, WARNING_SHARE, type 
 import { canOpenStep } from "@/server/core/readiness";
 import { refuse, type Refusal } from "@/server/core/refusal";
 import type { TaskState } from "@/server/core/state";
-import type { Limits } from "@/server/core/vocabulary";
-import { newId } from "./ids";
+import type { Author, LimitName, Limits } from "@/server/core/vocabulary";
+import { frame } from "@/server/core/wording";
+import { derivedId, newId } from "./ids";
 import type { Transaction } from "./transaction";
 
 /** Before a task's next step: warns of limits that are nearly spent, and holds it at the first one that is. */
@@ -32,17 +33,43 @@ export async function enforceLimits(tx: Transaction, task: TaskState): Promise<v
   }
 }
 
+const BUDGET_RULE: Author = { kind: "rule", name: "budget" };
+
+/** Every copy of a warning has this id, by which it is found when the limit is raised. */
+const warningId = (holder: TaskState, name: LimitName): string =>
+  derivedId("warning", holder.id, name, holder.limits[name] ?? 0);
+
+const sendAsBudget = (tx: Transaction, taskId: string, id: string, text: string) =>
+  tx.apply(taskId, { type: "sendMessage", id, text, when: "next_step", author: BUDGET_RULE });
+
 async function warn(tx: Transaction, holder: TaskState, gauge: Gauge): Promise<void> {
   await tx.apply(holder.id, { type: "warnOfLimit", limit: gauge.name });
+  const id = warningId(holder, gauge.name);
   const text = `This job has used ${describeGauge(gauge)}. Start nothing new: finish what matters most, and write up your result.`;
-  for (const { id } of [holder, ...(await tx.liveDescendants(holder.id))]) {
-    await tx.apply(id, {
-      type: "sendMessage",
-      id: newId(),
-      text,
-      when: "next_step",
-      author: { kind: "rule", name: "budget" },
-    });
+  for (const task of [holder, ...(await tx.liveDescendants(holder.id))]) {
+    // A limit can be set to a value that it had before.
+    if (!(await tx.store.message(task.id, id))) await sendAsBudget(tx, task.id, id, text);
+  }
+}
+
+/** Once a task's limits are raised: withdraws their unread warnings, and corrects those that were read. */
+export async function retractWarnings(tx: Transaction, before: TaskState, limits: Limits): Promise<void> {
+  const raised = before.warned.filter((name) => (limits[name] ?? 0) > (before.limits[name] ?? Infinity));
+  if (raised.length === 0) return;
+  const holder = tx.current(before);
+  const gauges = budgetGauges(holder, await tx.store.usageBelow(holder), tx.now);
+  const subtree = await tx.store.subtree(holder);
+  for (const gauge of gauges.filter(({ name }) => raised.includes(name))) {
+    const id = warningId(before, gauge.name);
+    const text = `The limit was raised, so the warning to start nothing new no longer holds. This job has used ${describeGauge(gauge)}.`;
+    for (const task of subtree) {
+      const status = (await tx.store.message(task.id, id))?.message.status;
+      if (!status || status === "withdrawn" || status === "undelivered") continue;
+      if (status === "queued") await tx.apply(task.id, { type: "withdrawMessage", id, by: BUDGET_RULE });
+      // One that has ended takes no messages, and reads this if it is continued.
+      else if (task.outcome) await tx.apply(task.id, { type: "queueNote", text: frame(text) });
+      else await sendAsBudget(tx, task.id, newId(), text);
+    }
   }
 }
 

@@ -1,15 +1,19 @@
+import type { Catalog } from "@/server/core/assign";
 import { budgetGauges } from "@/server/core/budget";
-import type { CommandOf } from "@/server/core/commands";
+import type { CommandOf, MessageCopy } from "@/server/core/commands";
 import { noSuchTask, refuse, type Result } from "@/server/core/refusal";
 import type { TaskState } from "@/server/core/state";
 import type { Limits } from "@/server/core/vocabulary";
+import { changeModel } from "./edits";
+import { newId } from "./ids";
 import type { Transaction } from "./transaction";
 
-/** A person continues a task, whose ancestors may have ended. */
-export async function continueTask(
+/** A person continues or retries a task, whose ancestors may have ended. */
+export async function startAgain(
   tx: Transaction,
   id: string,
-  command: CommandOf<"continue">,
+  command: CommandOf<"continue" | "retry">,
+  catalog: Catalog,
 ): Promise<Result<TaskState>> {
   const task = await tx.task(id);
   if (!task) return noSuchTask(id);
@@ -34,5 +38,22 @@ export async function continueTask(
       limits[name] = Math.min(limit, limits[name] ?? task.limits[name] ?? limit);
     }
   }
-  return tx.apply(id, { ...command, limits });
+  const started = await tx.apply(id, { ...command, limits });
+  if (started.error) return started;
+
+  // The person may have corrected the configuration since the task ended.
+  const problem = catalog.problem();
+  if (problem) await tx.apply(id, { type: "reportWarning", text: problem });
+  if (!task.external) await changeModel(tx, task, task.model, { kind: "rule", name: "configuration" }, catalog);
+  return started;
+}
+
+/** New copies of the messages that a task's latest failure left undelivered. */
+export async function undeliveredCopies(tx: Transaction, id: string): Promise<MessageCopy[]> {
+  const events = await tx.store.events(id, 0);
+  const ids = events
+    .slice(events.findLastIndex(({ type }) => type === "task.continued") + 1)
+    .flatMap((event) => (event.type === "message.undelivered" ? event.ids : []));
+  const messages = await tx.store.messagesOf(id, ids);
+  return messages.map(({ id: copyOf, text, when, author }) => ({ id: newId(), copyOf, text, when, author }));
 }

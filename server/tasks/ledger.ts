@@ -3,7 +3,8 @@ import { Mutex } from "async-mutex";
 import { LRUCache } from "lru-cache";
 import pRetry from "p-retry";
 import type { Command } from "@/server/core/commands";
-import { noSuchTask, type Result } from "@/server/core/refusal";
+import { LIMITS } from "@/server/core/limits";
+import { noSuchTask, refuse, type Result } from "@/server/core/refusal";
 import { rootOf, type TaskState } from "@/server/core/state";
 import { privateTo } from "@/server/core/team";
 import type { Bus } from "@/server/live/bus";
@@ -17,6 +18,8 @@ const FAULT_POINTS = { before: channel("tiller:before-commit"), after: channel("
 
 /** Outlasts a passing lock, of about half a second. Once an outage is known, writes fail at once. */
 const BRIEFLY = { retries: 5, minTimeout: 20 };
+
+class WriteConflict extends Error {}
 
 type Decided<T> = { result: T; changes: Change[] };
 
@@ -48,7 +51,11 @@ export class Ledger {
 
   async onTask<T>(id: string, work: (tx: Transaction) => Promise<Result<T>>): Promise<Result<T>> {
     const task = await this.state(id);
-    return task ? this.onRun(rootOf(task), work) : noSuchTask(id);
+    if (!task) return noSuchTask(id);
+    return this.onRun(rootOf(task), work).catch((error: unknown) => {
+      if (error instanceof WriteConflict) return refuse("conflict", error.message);
+      throw error;
+    });
   }
 
   /** Resolves once the work's changes are committed. After a conflict it runs again, so it must have no other effect. */
@@ -102,7 +109,7 @@ export class Ledger {
   }
 
   private async commit<T>(rootId: string, work: (tx: Transaction) => Promise<T>, tries: Tries<T>): Promise<T> {
-    while (true) {
+    for (let attempt = 1; attempt <= LIMITS.writeTries; attempt += 1) {
       const decided = await this.store.transact(rootId, () => this.decide(rootId, work, tries));
       const tried = tries.unsure?.changes ?? [];
       tries.unsure = undefined;
@@ -118,6 +125,9 @@ export class Ledger {
       for (const { task, events } of changes) this.bus.publishOwn(task, events);
       return result;
     }
+    throw new WriteConflict(
+      `The write conflicted with what is stored ${LIMITS.writeTries} times in a row, so nothing was changed.`,
+    );
   }
 
   private async decide<T>(rootId: string, work: (tx: Transaction) => Promise<T>, tries: Tries<T>): Promise<Decided<T>> {

@@ -49,6 +49,11 @@ export function scopeOf(tx: Transaction, task: TaskState, catalog: Catalog): Sco
       return found?.ancestors.includes(task.id) ? found : ((await named(reference))[0] ?? null);
     },
 
+    async findRenamed(name) {
+      const [found] = await tx.store.everNamedBelow(task, name);
+      return found ? tx.current(found) : null;
+    },
+
     async agent(name) {
       const made = self().agents.find((agent) => agent.name === name);
       if (!made) return catalog.agents(task.workspace).find((agent) => agent.name === name);

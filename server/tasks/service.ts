@@ -1,16 +1,26 @@
 import { isDeepStrictEqual } from "node:util";
 import { assign, type Catalog, type Order } from "@/server/core/assign";
 import type { Command } from "@/server/core/commands";
-import type { Broadcast, Continuation, MessageEdit, NewMessage, NewTask } from "@/server/core/inputs";
+import type {
+  Broadcast,
+  Continuation,
+  MessageEdit,
+  NewAnswer,
+  NewMessage,
+  NewTask,
+  TaskEdit,
+} from "@/server/core/inputs";
 import type { SavedRule } from "@/server/core/permissions";
 import { isFinal, messageChange, newMessage } from "@/server/core/projections";
 import { accept, noSuchQuestion, noSuchTask, refuse, type Refusal, type Result } from "@/server/core/refusal";
 import { isBy, personOf, privateTo, sees, type Member, type Reader } from "@/server/core/team";
-import { type Message, type Question, type Task } from "@/server/core/views";
-import type { Answer, Author, Timing } from "@/server/core/vocabulary";
+import { type ControlledTask, type Message, type Question, type Task } from "@/server/core/views";
+import type { Author, Timing } from "@/server/core/vocabulary";
 import type { Bus } from "@/server/live/bus";
-import { refuseUnpriced } from "./budgets";
-import { continueTask } from "./continuation";
+import { answerQuestion, notYourWords } from "./answers";
+import { startAgain, undeliveredCopies } from "./continuation";
+import { controlSubtree, type SubtreeControl } from "./controls";
+import { editTask } from "./edits";
 import { newId } from "./ids";
 import type { Ledger } from "./ledger";
 import type { Transaction } from "./transaction";
@@ -19,14 +29,6 @@ import type { Transaction } from "./transaction";
 export type Once<T> = Result<{ item: T; repeated: boolean }>;
 
 const idConflict = (id: string): Refusal => refuse("id_conflict", `The id ${id} was already used with other content.`);
-
-/** Reaches each live descendant, also when the task itself is already as asked. Gives the task's own reply. */
-async function applyToSubtree(tx: Transaction, id: string, command: Command): Promise<Result<unknown>> {
-  const applied = await tx.apply(id, command);
-  const below = await tx.liveDescendants(id);
-  for (const task of below) await tx.apply(task.id, command);
-  return below.length > 0 ? accept(null) : applied;
-}
 
 /** What people can do, whichever interface they come through. */
 export class TaskService {
@@ -85,11 +87,25 @@ export class TaskService {
     return task.error ? task : accept({ item: task.value, repeated: repeated.value });
   }
 
-  async control(
-    id: string,
-    command: Extract<Command, { type: "cancel" | "pause" | "resume" | "wrapUp" }>,
-  ): Promise<Result<Task>> {
-    const applied = await this.ledger.onTask(id, (tx) => applyToSubtree(tx, id, command));
+  async control(id: string, command: SubtreeControl): Promise<Result<ControlledTask>> {
+    const results = await this.ledger.onTask(id, (tx) => controlSubtree(tx, id, command));
+    if (results.error) return results;
+    const task = await this.task(id);
+    return task.error ? task : accept({ ...task.value, results: results.value });
+  }
+
+  async editTask(by: Author, id: string, edit: TaskEdit): Promise<Result<Task>> {
+    const applied = await this.ledger.onTask(id, async (tx) => {
+      const task = await tx.task(id);
+      return task ? editTask(tx, task, edit, by, this.catalog) : noSuchTask(id);
+    });
+    return applied.error ? applied : this.task(id);
+  }
+
+  async retry(by: Author, id: string): Promise<Result<Task>> {
+    const applied = await this.ledger.onTask(id, async (tx) =>
+      startAgain(tx, id, { type: "retry", by, copies: await undeliveredCopies(tx, id) }, this.catalog),
+    );
     return applied.error ? applied : this.task(id);
   }
 
@@ -116,7 +132,7 @@ export class TaskService {
     let changed = 0;
     for (const rootId of await this.store.liveRunIds(reader)) {
       changed += await this.ledger.onRun(rootId, async (tx) => {
-        await applyToSubtree(tx, rootId, command);
+        await controlSubtree(tx, rootId, command);
         return tx.changes.length;
       });
     }
@@ -182,14 +198,8 @@ export class TaskService {
     return question ? accept(question) : noSuchQuestion(id);
   }
 
-  answer(by: Author, id: string, answer: Answer): Promise<Result<Question>> {
-    return this.changeQuestion(id, async (tx, taskId) => {
-      const task = await tx.task(taskId);
-      return (
-        (task && (await refuseUnpriced(tx, task, answer.limits))) ??
-        tx.apply(taskId, { type: "answerQuestion", id, answer, by })
-      );
-    });
+  answer(by: Author, id: string, answer: NewAnswer): Promise<Result<Question>> {
+    return this.changeQuestion(id, (tx, taskId) => answerQuestion(tx, taskId, id, answer, by));
   }
 
   async revokeRule(id: string): Promise<Result<SavedRule>> {
@@ -229,7 +239,7 @@ export class TaskService {
           : idConflict(id);
       }
       const applied = await (command.type === "continue"
-        ? continueTask(tx, taskId, command)
+        ? startAgain(tx, taskId, command, this.catalog)
         : tx.apply(taskId, command));
       if (applied.error) return applied;
       return accept({ item: newMessage(taskId, { id, text, when, author, at: tx.now }), repeated: false });
@@ -245,10 +255,7 @@ export class TaskService {
       if (known.error) return known;
       const message = known.value;
       if (command.type === "editMessage" && command.text !== undefined && !isBy(message.author, command.by?.id)) {
-        return refuse(
-          "forbidden",
-          `These are the words of ${message.author.name}. Withdraw the message, and send your own.`,
-        );
+        return notYourWords(message);
       }
       const applied = await tx.apply(taskId, command);
       if (applied.error) return applied;

@@ -7,6 +7,7 @@ export const STATUS = {
   forbidden: 403,
   not_found: 404,
   id_conflict: 409,
+  conflict: 409,
   task_finished: 409,
   task_live: 409,
   already_sent: 409,

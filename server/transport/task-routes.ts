@@ -2,7 +2,7 @@ import { z } from "zod";
 import type { Auth } from "@/server/auth";
 import * as input from "@/server/core/inputs";
 import { accept, refuse } from "@/server/core/refusal";
-import { Event, Failure, listOf, Message, Question, Task } from "@/server/core/shapes";
+import { ControlledTask, Event, Failure, listOf, Message, Question, Task } from "@/server/core/shapes";
 import type { Once, TaskService } from "@/server/tasks/service";
 import { faultInSchema } from "@/server/tools/output-schema";
 import { numberIn, route, type Reply, type Route } from "./route";
@@ -39,6 +39,12 @@ export function taskRoutes(tasks: TaskService, audit: Auth["audit"]): Route[] {
     ),
     route("GET /tasks/:id", ["viewer", "task"], { doc: ["getTask", "Get a task", Task] }, ({ param }) =>
       tasks.task(param("id")),
+    ),
+    route(
+      "PATCH /tasks/:id",
+      ["operator", "task"],
+      { doc: ["editTask", "Change a task's name, or the model of its next request", Task], body: input.TaskEdit },
+      ({ person, param, body }) => tasks.editTask(person, param("id"), body),
     ),
     route(
       "GET /tasks/:id/events",
@@ -152,26 +158,26 @@ export function taskRoutes(tasks: TaskService, audit: Auth["audit"]): Route[] {
     route(
       "POST /tasks/:id/cancel",
       ["operator", "task"],
-      { doc: ["cancelTask", "Cancel a task and all under it", Task], body: input.Cancellation },
+      { doc: ["cancelTask", "Cancel a task and all under it", ControlledTask], body: input.Cancellation },
       ({ person, param, body }) =>
         tasks.control(param("id"), { type: "cancel", by: person, reason: body.reason ?? null }),
     ),
     route(
       "POST /tasks/:id/pause",
       ["operator", "task"],
-      { ...nothing, doc: ["pauseTask", "Hold a task and all under it at their next step", Task] },
+      { ...nothing, doc: ["pauseTask", "Hold a task and all under it at their next step", ControlledTask] },
       ({ person, param }) => tasks.control(param("id"), { type: "pause", by: person }),
     ),
     route(
       "POST /tasks/:id/resume",
       ["operator", "task"],
-      { ...nothing, doc: ["resumeTask", "Resume a task and all under it", Task] },
+      { ...nothing, doc: ["resumeTask", "Resume a task and all under it", ControlledTask] },
       ({ person, param }) => tasks.control(param("id"), { type: "resume", by: person }),
     ),
     route(
       "POST /tasks/:id/wrap-up",
       ["operator", "task"],
-      { ...nothing, doc: ["wrapUpTask", "Have a task write up what it has", Task] },
+      { ...nothing, doc: ["wrapUpTask", "Have a task write up what it has", ControlledTask] },
       ({ person, param }) => tasks.control(param("id"), { type: "wrapUp", by: person }),
     ),
     route(
@@ -179,6 +185,12 @@ export function taskRoutes(tasks: TaskService, audit: Auth["audit"]): Route[] {
       ["operator", "task"],
       { doc: ["continueTask", "Run a finished task again, with its history", Task], body: input.Continuation },
       ({ person, param, body }) => tasks.continue(person, param("id"), body),
+    ),
+    route(
+      "POST /tasks/:id/retry",
+      ["operator", "task"],
+      { ...nothing, doc: ["retryTask", "Have a failed task take its next step, with no new message", Task] },
+      ({ person, param }) => tasks.retry(person, param("id")),
     ),
     route(
       "POST /tasks/:id/archive",

@@ -163,6 +163,16 @@ export interface Operations {
     reply: Task;
   };
   /**
+   * Change a task's name, or the model of its next request
+   */
+  editTask: {
+    path: {
+      id: string;
+    };
+    body?: EditTaskBody;
+    reply: Task;
+  };
+  /**
    * Delete a run that has ended
    */
   deleteRun: {
@@ -338,7 +348,7 @@ export interface Operations {
       id: string;
     };
     body?: CancelTaskBody;
-    reply: Task;
+    reply: ControlledTask;
   };
   /**
    * Hold a task and all under it at their next step
@@ -348,7 +358,7 @@ export interface Operations {
       id: string;
     };
     body?: TakeOverQuestionBody;
-    reply: Task;
+    reply: ControlledTask;
   };
   /**
    * Resume a task and all under it
@@ -358,7 +368,7 @@ export interface Operations {
       id: string;
     };
     body?: TakeOverQuestionBody;
-    reply: Task;
+    reply: ControlledTask;
   };
   /**
    * Have a task write up what it has
@@ -368,7 +378,7 @@ export interface Operations {
       id: string;
     };
     body?: TakeOverQuestionBody;
-    reply: Task;
+    reply: ControlledTask;
   };
   /**
    * Run a finished task again, with its history
@@ -378,6 +388,16 @@ export interface Operations {
       id: string;
     };
     body: ContinueTaskBody;
+    reply: Task;
+  };
+  /**
+   * Have a failed task take its next step, with no new message
+   */
+  retryTask: {
+    path: {
+      id: string;
+    };
+    body?: TakeOverQuestionBody;
     reply: Task;
   };
   /**
@@ -723,6 +743,10 @@ export interface Task {
    */
   seq: number;
   result: string | null;
+  /**
+   * The replies that would have been the result had no message come
+   */
+  earlierResults: string[];
   error: string | null;
   branch: string | null;
   limits: Limits;
@@ -753,6 +777,10 @@ export interface ListTasksReply {
    * The cursor of the next page
    */
   next: string | null;
+}
+export interface EditTaskBody {
+  name?: string | null;
+  model?: string;
 }
 export interface TakeOverQuestionBody {
   [k: string]: never;
@@ -790,6 +818,15 @@ export interface Message {
   step: number | null;
   reason: string | null;
   author: Author;
+  withdrawnBy: Author | null;
+  /**
+   * Who changed its timing to now
+   */
+  hurriedBy: Author | null;
+  /**
+   * The question that it was withdrawn to answer
+   */
+  answerTo: string | null;
   at: string;
   [k: string]: unknown;
 }
@@ -890,6 +927,10 @@ export interface AnswerQuestionBody {
   limits?: Limits;
   rule?: string;
   always?: boolean;
+  /**
+   * In place of text: a queued message of yours, which becomes the answer
+   */
+  messageId?: string;
 }
 export interface ListRulesReply {
   items: {
@@ -906,6 +947,66 @@ export interface ListRulesReply {
 }
 export interface CancelTaskBody {
   reason?: string;
+}
+export interface ControlledTask {
+  id: string;
+  parentId: string | null;
+  rootId: string;
+  agent: string;
+  name: string | null;
+  /**
+   * The start of its prompt
+   */
+  title: string;
+  prompt: string;
+  model: string;
+  driver: "model" | "acp" | "acp-subagent" | "gptme" | "attached" | "mcp";
+  can: Abilities;
+  /**
+   * Whose run it is
+   */
+  account: string;
+  private: boolean;
+  status: TaskStatus;
+  activity: {
+    /**
+     * What it is doing, for people
+     */
+    text: string;
+    since: string;
+    [k: string]: unknown;
+  };
+  step: number;
+  /**
+   * The number of its latest event
+   */
+  seq: number;
+  result: string | null;
+  /**
+   * The replies that would have been the result had no message come
+   */
+  earlierResults: string[];
+  error: string | null;
+  branch: string | null;
+  limits: Limits;
+  /**
+   * Its own. The cost is null where the price is unknown
+   */
+  usage: Usage;
+  createdAt: string;
+  updatedAt: string;
+  /**
+   * One for each live task that the request reached. One with an error goes on as it was
+   */
+  results: {
+    taskId: string;
+    error?: {
+      code: string;
+      message: string;
+      status?: TaskStatus;
+    };
+  }[];
+  [k: string]: unknown;
 }
 export interface ContinueTaskBody {
   id?: string;
@@ -1009,6 +1110,10 @@ export interface ExportTaskReply {
      */
     seq: number;
     result: string | null;
+    /**
+     * The replies that would have been the result had no message come
+     */
+    earlierResults: string[];
     error: string | null;
     branch: string | null;
     limits: Limits;
@@ -1162,6 +1267,9 @@ export interface ListAuditReply {
     action:
       | "task.started"
       | "task.continued"
+      | "task.retried"
+      | "task.renamed"
+      | "model.changed"
       | "task.paused"
       | "task.resumed"
       | "task.wrapped_up"
@@ -1305,6 +1413,7 @@ export const ROUTES = {
   startTask: ["POST","/api/tasks"],
   listTasks: ["GET","/api/tasks"],
   getTask: ["GET","/api/tasks/{id}"],
+  editTask: ["PATCH","/api/tasks/{id}"],
   deleteRun: ["DELETE","/api/tasks/{id}"],
   listEvents: ["GET","/api/tasks/{id}/events"],
   getOutput: ["GET","/api/tasks/{id}/outputs/{seq}"],
@@ -1325,6 +1434,7 @@ export const ROUTES = {
   resumeTask: ["POST","/api/tasks/{id}/resume"],
   wrapUpTask: ["POST","/api/tasks/{id}/wrap-up"],
   continueTask: ["POST","/api/tasks/{id}/continue"],
+  retryTask: ["POST","/api/tasks/{id}/retry"],
   archiveRun: ["POST","/api/tasks/{id}/archive"],
   unarchiveRun: ["POST","/api/tasks/{id}/unarchive"],
   pauseAll: ["POST","/api/pause"],

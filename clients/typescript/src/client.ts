@@ -98,24 +98,34 @@ export class Tiller {
     return this.call("answerQuestion", { path: { id }, body: typeof answer === "string" ? { text: answer } : answer });
   }
 
-  cancel(id: string, reason?: string): Promise<api.Task> {
+  cancel(id: string, reason?: string): Promise<api.ControlledTask> {
     return this.call("cancelTask", { path: { id }, body: { reason } });
   }
 
-  pause(id: string): Promise<api.Task> {
+  pause(id: string): Promise<api.ControlledTask> {
     return this.call("pauseTask", { path: { id } });
   }
 
-  resume(id: string): Promise<api.Task> {
+  resume(id: string): Promise<api.ControlledTask> {
     return this.call("resumeTask", { path: { id } });
   }
 
-  wrapUp(id: string): Promise<api.Task> {
+  wrapUp(id: string): Promise<api.ControlledTask> {
     return this.call("wrapUpTask", { path: { id } });
   }
 
   continue(id: string, text: string): Promise<api.Task> {
     return this.call("continueTask", { path: { id }, body: { text, id: newId() } });
+  }
+
+  /** Has a failed task take its next step, with no new message. */
+  retry(id: string): Promise<api.Task> {
+    return this.call("retryTask", { path: { id } });
+  }
+
+  /** Changes a task's name, or the model of its next request. */
+  edit(id: string, edit: api.EditTaskBody): Promise<api.Task> {
+    return this.call("editTask", { path: { id }, body: edit });
   }
 
   markdown(id: string): Promise<string> {

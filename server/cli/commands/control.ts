@@ -1,17 +1,30 @@
-import type { Task, Tiller } from "tiller-client";
+import type { ControlledTask, Task, Tiller } from "tiller-client";
 import { connect, findTask } from "@/server/cli/connect";
 import { command, textOf } from "@/server/cli/input";
-import { show, type Format } from "@/server/cli/output";
+import { note, show, type Format } from "@/server/cli/output";
 
-type Act = (tiller: Tiller, id: string, words: string[]) => Promise<Task>;
+type Flags = Format & { model?: string; name?: string };
+
+type Act = (
+  tiller: Tiller,
+  id: string,
+  words: string[],
+  flags: Flags,
+) => Promise<Task & Partial<Pick<ControlledTask, "results">>>;
 
 function control(name: string, summary: string, example: string, act: Act) {
   const made = command(name, summary, `\nExample:\n  tiller ${name} ${example}`).argument("<id>", "the task");
   return made.action(async () => {
     const [id = "", ...words] = made.args;
     const tiller = connect();
-    const task = await act(tiller, (await findTask(tiller, id)).id, words);
-    show(made.opts<Format>(), task, `${task.id} is ${task.status.replaceAll("_", " ")}`);
+    const flags = made.opts<Flags>();
+    const task = await act(tiller, (await findTask(tiller, id)).id, words, flags);
+    show(flags, task, `${task.id} is ${task.status.replaceAll("_", " ")}`);
+    for (const { taskId, error } of task.results ?? []) {
+      if (!error) continue;
+      if (!flags.json) note(`tiller: ${taskId} goes on as it was. ${error.message}`);
+      process.exitCode = 1;
+    }
   });
 }
 
@@ -38,3 +51,26 @@ export const carryOn = control(
   '3fa8 "Now add tests."',
   async (tiller, id, words) => tiller.continue(id, await textOf(words)),
 ).argument("[text...]", "by default, standard input");
+
+export const retry = control(
+  "retry",
+  "Have a failed task take its next step, with no new message",
+  "3fa8 --model ollama:qwen3",
+  async (tiller, id, _, { model }) => {
+    // The model is left as it is on a task that cannot be retried.
+    if (model !== undefined && (await tiller.task(id)).status === "failed") await tiller.edit(id, { model });
+    return tiller.retry(id);
+  },
+).option("--model <provider:model>", "change its model first");
+
+export const edit = control(
+  "edit",
+  "Change a task's name, or the model of its next request",
+  '3fa8 --name "Auth audit" --model ollama:qwen3',
+  (tiller, id, _, { name, model }) => {
+    if (name === undefined && model === undefined) throw new Error("Give --name, --model or both.");
+    return tiller.edit(id, { name, model });
+  },
+)
+  .option("--name <name>", "its name on the dashboard")
+  .option("--model <provider:model>", "the model of its next request");

@@ -3,7 +3,7 @@ import type { Limits, StartTaskBody } from "tiller-client";
 import { connect } from "@/server/cli/connect";
 import { exitCodeOf, follow, narrator } from "@/server/cli/follow";
 import { command, limitsIn, textOf, withLimits } from "@/server/cli/input";
-import { exitWith, note, show, type Format } from "@/server/cli/output";
+import { exitWith, indented, note, show, type Format } from "@/server/cli/output";
 
 type Flags = Format &
   Limits &
@@ -54,6 +54,9 @@ Examples:
     if (!flags.quiet) note(`${tiller.url}/tasks/${started.id}`);
     await follow(tiller, started.id, flags.quiet ? () => {} : narrator(process.stderr, started));
     const task = await connect().task(started.id);
+    // Also with --quiet, since the result may be only a reply to a message.
+    for (const text of flags.json ? [] : task.earlierResults)
+      note(`tiller: Before a message came, its result was:\n${indented(text)}`);
     if (flags.json || task.result !== null) show(flags, task, task.result ?? "");
     else if (flags.quiet) note(`tiller: ${task.error ?? "The task was cancelled."}`);
     process.exitCode ??= exitCodeOf(task.status);

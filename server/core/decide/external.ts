@@ -66,10 +66,12 @@ export function handOver(decision: Decision, { early, again }: CommandOf<"handOv
 }
 
 function beginStep(decision: Decision, read: string[] = []): void {
-  const { mail, phase, step, attempt } = decision.task;
+  const { mail, phase, step, attempt, lastReply } = decision.task;
   const messageIds = mail.map(({ id }) => id).filter((id) => read.includes(id));
   const isOpen = phase === "request";
   if (isOpen && messageIds.length === 0) return;
+  // It may go on for reasons of its own. A reply was its result only if a message is why it goes on.
+  if (lastReply === "result" && messageIds.length > 0) decision.emit({ type: "result.superseded" });
   decision.emit({
     type: "step.opened",
     step: isOpen ? step : step + 1,

@@ -7,6 +7,7 @@ import { Decision, refuseIfOver, type Verdict } from "./decision";
 import { handOver, observe } from "./external";
 import {
   cancelTask,
+  changeModel,
   claim,
   continueTask,
   fail,
@@ -15,6 +16,7 @@ import {
   recover,
   release,
   reopen,
+  retryTask,
   wrapUp,
 } from "./lifecycle";
 import { editMessage, sendMessage, withdrawMessage } from "./mail";
@@ -67,6 +69,12 @@ function rule(decision: Decision, command: Command): Verdict {
       return task.archived === command.archived ? undefined : decision.emit({ ...command, type: "run.archived" });
     case "continue":
       return continueTask(decision, command);
+    case "retry":
+      return retryTask(decision, command);
+    case "rename":
+      return task.name === command.name ? undefined : decision.emit({ ...command, type: "task.renamed" });
+    case "changeModel":
+      return changeModel(decision, command);
 
     case "brief":
       return decision.emit({ type: "task.briefed", system: command.system, tools: command.tools });
@@ -142,6 +150,8 @@ function rule(decision: Decision, command: Command): Verdict {
       return recover(decision, command);
     case "passTime":
       return passTime(decision);
+    case "queueNote":
+      return task.external ? undefined : decision.emit({ ...command, type: "note.queued" });
     case "warnOfLimit":
       return decision.emit({ type: "limit.warned", limit: command.limit });
     case "reachLimit":

@@ -1,12 +1,13 @@
 import type { CommandOf } from "@/server/core/commands";
 import { LIMITS } from "@/server/core/limits";
 import { hasWork, isDone } from "@/server/core/readiness";
-import { refuse } from "@/server/core/refusal";
-import { abilitiesOf, isGuest } from "@/server/core/state";
-import { WRAP_UP_EXTERNAL } from "@/server/core/wording";
+import { refuse, type Refusal } from "@/server/core/refusal";
+import { abilitiesOf, isGuest, type TaskState } from "@/server/core/state";
+import { frame, WRAP_UP_EXTERNAL, WRAP_UP_OVER } from "@/server/core/wording";
 import { unsupported, type Decision, type Verdict } from "./decision";
 import { closeMailbox, sendMessage } from "./mail";
 import { cancelQuestions, closeCall } from "./questions";
+import { reviewLastReply } from "./results";
 
 export function claim(decision: Decision, { host }: CommandOf<"claim">): Verdict {
   const { task } = decision;
@@ -69,12 +70,13 @@ export function pause(decision: Decision, { by }: CommandOf<"pause">): Verdict {
 }
 
 export function wrapUp(decision: Decision, { by }: CommandOf<"wrapUp">): Verdict {
-  const { wrapUp: earlier, external, seq } = decision.task;
+  const { wrapUp: earlier, external, pausedBy } = decision.task;
+  // A paused task takes no last step. Only a person may lift a pause.
+  if (pausedBy && by.kind === "person") decision.emit({ type: "task.resumed", by });
   if (earlier && (earlier.by.kind === "person" || by.kind !== "person")) return;
   if (external && !earlier) {
     // Tiller cannot take its tools away, so it is asked, in a message that has a receipt like any other.
-    const author = { kind: "rule", name: "wrap-up" } as const;
-    const refusal = sendMessage(decision, { id: `wrap-up-${seq}`, text: WRAP_UP_EXTERNAL, when: "next_step", author });
+    const refusal = sendAsWrapUp(decision, WRAP_UP_EXTERNAL);
     if (refusal) return refusal;
   }
   decision.emit({ type: "wrap_up.requested", by });
@@ -82,11 +84,51 @@ export function wrapUp(decision: Decision, { by }: CommandOf<"wrapUp">): Verdict
   if (by.kind === "person") cancelQuestions(decision, "limit");
 }
 
+const sendAsWrapUp = (decision: Decision, text: string): Verdict =>
+  sendMessage(decision, {
+    id: `wrap-up-${decision.task.seq}`,
+    text,
+    when: "next_step",
+    author: { kind: "rule", name: "wrap-up" },
+  });
+
+const cannotRestart = (task: TaskState): Refusal | undefined =>
+  abilitiesOf(task).resume ? undefined : unsupported(task, "cannot be started again from here");
+
 export function continueTask(decision: Decision, { id, text, author, limits }: CommandOf<"continue">): Verdict {
-  if (!decision.task.outcome) return refuse("task_live", "The task is still live. Send it a message instead.");
-  if (!abilitiesOf(decision.task).resume) return unsupported(decision.task, "cannot be started again from here");
+  const { task } = decision;
+  if (!task.outcome) return refuse("task_live", "The task is still live. Send it a message instead.");
+  const refusal = cannotRestart(task);
+  if (refusal) return refusal;
   decision.emit({ type: "task.continued", by: author, limits });
+  if (task.wrapUp?.told && task.external) sendAsWrapUp(decision, WRAP_UP_OVER);
+  else if (task.wrapUp?.told) decision.emit({ type: "note.queued", text: frame(WRAP_UP_OVER) });
   return sendMessage(decision, { id, text, author, when: "next_step" });
+}
+
+export function retryTask(decision: Decision, { by, copies, limits }: CommandOf<"retry">): Verdict {
+  const { task } = decision;
+  if (!task.outcome) return refuse("task_live", "The task is still live, so there is nothing to retry.");
+  if (task.outcome !== "failed") {
+    const message = "Only a task that has failed can be retried. Continue this one with a message.";
+    return { error: { code: "task_finished", message, status: task.outcome } };
+  }
+  const refusal = cannotRestart(task);
+  if (refusal) return refusal;
+  decision.emit({ type: "task.continued", by, limits, retry: true });
+  for (const copy of copies) decision.emit({ type: "message.queued", ...copy });
+}
+
+export function changeModel(
+  decision: Decision,
+  { by, model, priced, contextWindow }: CommandOf<"changeModel">,
+): Verdict {
+  const { task } = decision;
+  if (task.external) return unsupported(task, "picks its model in its own settings");
+  if (model === task.model && priced === task.priced && contextWindow === task.contextWindow) return;
+  decision.emit({ type: "model.changed", by, model, priced, contextWindow });
+  // The wait was for the other model.
+  if (task.phase === "backoff" && model !== task.model) decision.emit({ type: "request.due" });
 }
 
 export function fail(decision: Decision, error: string): void {
@@ -100,7 +142,8 @@ export function fail(decision: Decision, error: string): void {
 
 /** Ends the task if nothing is left to wait for. The mailbox closes in the same write. */
 export function finishIfDone(decision: Decision): void {
-  if (!decision.task.outcome && !decision.task.cancel && isDone(decision.task)) rejectMisfit(decision);
+  const error = reviewLastReply(decision);
+  if (error) fail(decision, error);
   const { task } = decision;
   if (task.outcome || task.worktree?.open) return;
   if (task.cancel) {
@@ -114,13 +157,6 @@ export function finishIfDone(decision: Decision): void {
     cancelQuestions(decision);
     decision.emit({ type: "task.completed" });
   }
-}
-
-function rejectMisfit(decision: Decision): void {
-  const { misfit, rejections } = decision.task;
-  if (misfit === null) return;
-  if (rejections < LIMITS.corrections) decision.emit({ type: "result.rejected", fault: misfit });
-  else fail(decision, `The result did not fit the output schema in ${rejections + 1} tries. ${misfit}`);
 }
 
 function closeDown(decision: Decision, ending: string): void {

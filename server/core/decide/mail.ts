@@ -34,8 +34,8 @@ export function editMessage(decision: Decision, { id, text, when, by }: CommandO
   if (when === "now") interrupt(decision);
 }
 
-export function withdrawMessage(decision: Decision, { id, by }: CommandOf<"withdrawMessage">): Verdict {
-  return refuseUnlessQueued(decision.task, id) ?? decision.emit({ type: "message.withdrawn", id, by });
+export function withdrawMessage(decision: Decision, { id, by, answerTo }: CommandOf<"withdrawMessage">): Verdict {
+  return refuseUnlessQueued(decision.task, id) ?? decision.emit({ type: "message.withdrawn", id, by, answerTo });
 }
 
 /** A whole reply is the evidence for the messages that its request carried. */

@@ -4,14 +4,17 @@ import { refuse } from "@/server/core/refusal";
 import type { OpenCall, TaskState } from "@/server/core/state";
 import { secondsAfter } from "@/server/core/time";
 import type { WakeCause } from "@/server/core/vocabulary";
+import { NOTES } from "@/server/core/wording";
 import type { Decision, Verdict } from "./decision";
 import { fail } from "./lifecycle";
 import { deliverMail } from "./mail";
 import { expireQuestions } from "./questions";
+import { reopenTurn } from "./results";
 
 export function openStep(decision: Decision): Verdict {
   const { task } = decision;
   if (!canOpenStep(task)) return refuse("stale", "The task has no step to take.");
+  reopenTurn(decision);
   const repeats = task.phase === "repeat";
   decision.emit({
     type: "step.opened",
@@ -31,7 +34,10 @@ export function recordReply(
   decision.emit({ type: "reply.recorded", step, parts, usage, ordered, checked });
   deliverMail(decision);
 
-  if (fault && !cancel) return fail(decision, fault);
+  if (fault && !cancel) {
+    decision.emit({ type: "note.queued", text: NOTES.cutOff });
+    return fail(decision, fault);
+  }
   // The reply may have ended between a `now` message and the abort that it asked for.
   if (!interrupted && !wrapUp?.told) return;
   const output = interrupted ? "Not run: a message interrupted this step." : "Not run: the task is wrapping up.";

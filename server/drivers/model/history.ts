@@ -1,9 +1,11 @@
 import type { LanguageModelV4Prompt } from "@ai-sdk/provider";
+import { CHARACTERS_A_TOKEN, roomForNews } from "@/server/core/context-window";
 import type { EventOf, TaskEvent } from "@/server/core/events";
 import { project } from "@/server/core/projections";
 import { callsOf, textOf } from "@/server/core/reply";
+import { cutEvenly } from "@/server/core/text";
 import type { Message, Question } from "@/server/core/views";
-import type { CallPart, Proposal, ReplyPart } from "@/server/core/vocabulary";
+import type { CallPart, ModelChoice, Proposal, ReplyPart } from "@/server/core/vocabulary";
 import {
   backgroundContext,
   misfitNotice,
@@ -11,14 +13,14 @@ import {
   defuse,
   frame,
   framedMessage,
-  peoplesAnswers,
+  NOTES,
   WRAP_UP,
 } from "@/server/core/wording";
 import { KnownFiles } from "@/server/tools/workspace/known-files";
-import { asText, CHARACTERS_A_TOKEN, fitted, sizeOf, toMessages, type Passage, type Turn } from "./turns";
+import { summaryPassages } from "./summary";
+import { asText, fitted, portable, sizeOf, toMessages, type Passage, type Turn } from "./turns";
 
 const RECENT_CHARACTERS = 24_000;
-const NOTICE_CHARACTERS = 64_000;
 
 /** What the model has seen and said, built from the task's log alone. */
 export class History {
@@ -30,11 +32,24 @@ export class History {
   private readonly exchanges = { messages: new Map<string, Message>(), questions: new Map<string, Question>() };
   private readonly notices = new Map<number, string>();
   private readonly liveChildren = new Set<string>();
-  private rejection: string | null = null;
+  /** Tiller's own words for the next request. */
+  private notes: string[] = [];
+  /** The model of the latest step. A change takes effect when the next one opens. */
+  model: string;
+  private next: Pick<ModelChoice, "model" | "contextWindow">;
+  private callsRenumbered = 0;
+  private toolCharacters = 0;
+  /** The bytes to which a step's results last had to be cut, on this model. */
+  shortenedTo = Infinity;
+  /** The tokens that the latest summary left in the context, by the provider's count, less the results that it kept. */
+  tokensAfterSummary = 0;
+  private awaitsCount = false;
 
   constructor([created, ...events]: TaskEvent[]) {
     if (created?.type !== "task.created") throw new Error("A task's log must start with its creation.");
     this.assignment = created;
+    this.model = created.model;
+    this.next = created;
     this.turns.push({
       role: "user",
       passages: [{ text: created.by.kind === "person" ? created.prompt : defuse(created.prompt) }],
@@ -54,10 +69,14 @@ export class History {
       else if (event.type === "child.asked" || event.type === "child.finished")
         this.notices.set(event.seq, event.notice);
       else if (event.type === "step.opened") this.openStep(event);
-      else if (event.type === "reply.recorded") this.addReply(event.parts);
+      else if (event.type === "reply.recorded") this.addWholeReply(event);
       else if (event.type === "reply.interrupted") this.addReply([{ type: "text", text: event.text }]);
-      else if (event.type === "result.rejected") this.rejection = event.fault;
-      else if (event.type === "history.compacted") this.compact(event.summary);
+      else if (event.type === "result.rejected") this.notes.push(misfitNotice(event.fault));
+      else if (event.type === "note.queued") this.notes.push(event.text);
+      else if (event.type === "model.changed") this.next = event;
+      else if (event.type === "task.continued") this.forgetRoom();
+      else if (event.type === "history.compacted") this.compact(event);
+      else if (event.type === "results.shortened") this.shorten(event.bytes);
       else if (event.type === "call.finished") this.addResult(event);
       else if (event.type === "message.undelivered") this.takeBack(new Set(event.ids));
     }
@@ -68,9 +87,27 @@ export class History {
     return this.briefing?.tools.map(({ name }) => name) ?? [];
   }
 
-  /** What a summary would stand for: all after the prompt, up to and with the latest reply. */
-  get settled(): Turn[] {
-    return this.turns.slice(1, this.latestReply + 1);
+  /** The characters of the system prompt, the tools and the prompt, which every request has. */
+  get fixedCharacters(): number {
+    this.toolCharacters ||= this.briefing ? JSON.stringify(this.briefing.tools).length : 0;
+    return (this.briefing?.system.length ?? 0) + this.toolCharacters + this.assignment.prompt.length;
+  }
+
+  /** The results of the latest reply, which the model reads in the next request. */
+  get unreadResults(): string[] {
+    const turn = this.turns[this.latestReply];
+    return turn?.role === "assistant" ? turn.results.map(({ output }) => output) : [];
+  }
+
+  get latestCallCount(): number {
+    const turn = this.turns[this.latestReply];
+    return turn?.role === "assistant" ? callsOf(turn.parts).length : 0;
+  }
+
+  /** What a summary would stand for: all after the prompt that the model has replied to. Empty if that is only a summary. */
+  get summarisable(): Turn[] {
+    const turns = this.turns.slice(1, this.latestReply + (this.unreadResults.length > 0 ? 0 : 1));
+    return this.latestReply < 0 || turns.every((turn) => turn.role === "user" && turn.isSummary) ? [] : turns;
   }
 
   /** The characters of the latest reply, its results and all since, which no request has counted yet. */
@@ -106,14 +143,15 @@ export class History {
 
   private openStep({ notices, messageIds, wrapUp }: EventOf<"step.opened">): void {
     const passages: Passage[] = [
+      ...this.takeNextModel(),
       ...this.announce(notices),
       ...messageIds
         .flatMap((id) => this.exchanges.messages.get(id) ?? [])
         .map((message) => ({ text: framedMessage(message), messageId: message.id })),
       ...(wrapUp ? [{ text: WRAP_UP }] : []),
     ];
-    if (this.rejection) passages.push({ text: misfitNotice(this.rejection) });
-    this.rejection = null;
+    passages.push(...[...new Set(this.notes)].map((text) => ({ text })));
+    this.notes = [];
     // The message that interrupted a reply may have been withdrawn since, and a request cannot end with the model's own words.
     const last = this.turns.at(-1);
     if (passages.length === 0 && last?.role === "assistant" && last.results.length === 0)
@@ -124,50 +162,66 @@ export class History {
   /** A step's notices are its newest content, which no compaction can shrink, so they share a bounded room. */
   private announce(notices: number[]): Passage[] {
     const whole = notices.map((seq) => this.notices.get(seq) ?? "");
-    const { contextWindow } = this.assignment;
-    const told = fitted(
-      whole,
-      contextWindow ? Math.floor((contextWindow * CHARACTERS_A_TOKEN) / 4) : NOTICE_CHARACTERS,
-    );
+    const told = fitted(whole, roomForNews(this.next.contextWindow));
     if (told.some((text, index) => text !== whole[index]))
       told.push(frame("Some of these are cut. check_task gives a subagent's whole outcome"));
     return told.map((text) => ({ text }));
   }
 
-  /** What people said stays word for word. It comes before the summary, so that it does not read as the newest instruction. */
-  private compact(summary: string): void {
-    const fresh = this.turns.slice(1 + this.settled.length);
-    const messages = [...this.exchanges.messages.values()].filter(
-      ({ status, author }) => status === "delivered" && author.kind !== "rule",
+  /** The note also makes the earlier calls part of an earlier turn, in which no provider asks for their signatures. */
+  private takeNextModel(): Passage[] {
+    if (this.next.model === this.model) return [];
+    this.model = this.next.model;
+    this.forgetRoom();
+    this.turns = this.turns.map((turn) => this.portable(turn));
+    return this.latestReply < 0 ? [] : [{ text: NOTES.otherModel }];
+  }
+
+  private portable(turn: Turn): Turn {
+    return portable(turn, () => (this.callsRenumbered += 1));
+  }
+
+  /** What was learnt of the model's room may no longer hold: it is another model, or a person has seen to it. */
+  private forgetRoom(): void {
+    this.shortenedTo = Infinity;
+    this.tokensAfterSummary = 0;
+  }
+
+  private compact({ summary, keepsUnread }: EventOf<"history.compacted">): void {
+    const freshFrom = Math.max(1, this.latestReply + 1);
+    const keptFrom = keepsUnread ? this.latestReply : freshFrom;
+    const { before, after } = summaryPassages(
+      summary,
+      this.turns.slice(1, keptFrom),
+      this.exchanges,
+      this.liveChildren,
     );
-    // The reply to these was interrupted, so they are still new.
-    const unanswered = this.settled
-      .flatMap((turn) => (turn.role === "user" ? turn.passages : []))
-      .filter(({ messageId = "" }) => this.exchanges.messages.get(messageId)?.status === "sent");
-    const standing: Passage[] = [
-      ...messages.map((message) => ({ text: framedMessage(message), messageId: message.id })),
-      ...peoplesAnswers([...this.exchanges.questions.values()], "you").map((text) => ({ text })),
+    const kept = this.turns.slice(keptFrom, freshFrom).map((turn) => this.portable(turn));
+    const told = (passages: Passage[]): Turn => ({ role: "user", passages, isSummary: true });
+    this.turns = [
+      ...this.turns.slice(0, 1),
+      ...(keepsUnread ? [told(before), ...kept, told(after)] : [told([...before, ...after])]),
+      ...this.turns.slice(freshFrom),
     ];
-    const children =
-      this.liveChildren.size > 0
-        ? ` These subagents of yours are still live: ${[...this.liveChildren].join(", ")}.`
-        : "";
-    const passages = [
-      ...(standing.length > 0
-        ? [
-            {
-              text: frame(
-                "you were told the following earlier. Its constraints still hold, but do not redo what it asked for if the summary shows it done",
-              ),
-            },
-          ]
-        : []),
-      ...standing,
-      { text: `${frame("your context filled up, so this summary stands for your work so far")}\n${defuse(summary)}` },
-      { text: frame(`Carry on from where the summary ends.${children}`) },
-      ...unanswered,
-    ];
-    this.turns = [...this.turns.slice(0, 1), { role: "user", passages }, ...fresh];
+    this.awaitsCount = true;
+  }
+
+  private shorten(bytes: number): void {
+    const turn = this.turns[this.latestReply];
+    if (turn?.role !== "assistant") return;
+    const outputs = cutEvenly(this.unreadResults, bytes);
+    turn.results = turn.results.map((result, index) => ({ ...result, output: outputs[index] ?? "" }));
+    delete turn.messages;
+    this.shortenedTo = bytes;
+  }
+
+  private addWholeReply({ parts, usage }: EventOf<"reply.recorded">): void {
+    if (this.awaitsCount) {
+      const kept = this.latestReply < 0 ? 0 : this.uncounted;
+      this.tokensAfterSummary = usage.inputTokens - kept / CHARACTERS_A_TOKEN;
+    }
+    this.awaitsCount = false;
+    this.addReply(parts);
   }
 
   /** Providers refuse a reply that says nothing, and a blank text block. */

@@ -1,37 +1,60 @@
 import type { Work } from "@/server/core/commands";
 import { errorText } from "@/server/core/refusal";
-import { callsOf, textOf } from "@/server/core/reply";
+import { answerOf, callsOf, textOf } from "@/server/core/reply";
 import { checkResult } from "@/server/tools/output-schema";
-import { compact, isNearlyFull } from "./compaction";
+import { compact } from "./compaction";
 import { faultOf } from "./faults";
 import type { Job } from "./job";
 import { usageOf, type Model } from "./model";
 import { failed } from "./retries";
+import { isCramped, isNearlyFull, noRoom, shorterResults } from "./room";
 import { readReply, type Reply } from "./stream";
-
-const NO_ROOM =
-  "The prompt, the messages and the tools do not fit even with all else summarised. Use a model with a larger context.";
 
 /** Makes the open step's request, and gives what to record of it. Null leaves the request to the next start. */
 export function request(job: Job, openModel: (name: string) => Promise<Model>): Promise<Work | null> {
-  const { task, history } = job;
+  const { task, history, mask } = job;
   return task.guard(undefined, async (signal) => {
-    history.add(task.takeEvents());
-    const model = await openModel(task.state.model).catch(errorText);
-    if (typeof model === "string") return { type: "fail", error: job.mask(model) };
-    let reply = (isNearlyFull(job) && (await compact(job, model, signal))) || (await ask(job, model, signal));
-    if (!reply.complete && faultOf(reply.error).overflow && history.settled.length > 0) {
-      reply = (await compact(job, model, signal)) ?? (await ask(job, model, signal));
-    }
+    const name = history.add(task.takeEvents()).model;
+    const model = await openModel(name).catch(errorText);
+    if (typeof model === "string") return { type: "fail", error: mask(model) };
+    if (isNearlyFull(job) && isCramped(job)) return { type: "fail", error: noRoom(job) };
+    const reply = await askWithinWindow(job, model, signal);
 
     if (reply.complete) return recorded(job, model, reply);
     if (task.stopping) return null;
     // Half-streamed calls and unsigned reasoning are dropped: no provider would take them back.
     if (signal.aborted) return { type: "interruptReply", text: textOf(reply.parts) };
     const fault = faultOf(reply.error);
-    if (fault.overflow) return { type: "fail", error: job.mask(`${task.state.model}: ${fault.message}. ${NO_ROOM}`) };
-    return failed(job, model, reply.error);
+    const error = mask(`${name} gave no reply: ${fault.message}.`);
+    // A person has changed the model meanwhile, and the new one has not been tried.
+    if (name !== task.state.model) return { type: "retryRequest", error, delaySeconds: 0 };
+    return fault.overflow ? { type: "fail", error: `${error} ${noRoom(job)}` } : failed(job, model, reply.error);
   });
+}
+
+/** Makes room when the window is nearly full, and again whenever the provider refuses the request as too long. */
+async function askWithinWindow(job: Job, model: Model, signal: AbortSignal): Promise<Reply> {
+  const canSummarise = () => job.history.summarisable.length > 0 && !isCramped(job);
+  if (isNearlyFull(job)) {
+    const failure = canSummarise() && (await compact(job, model, signal));
+    if (failure) return failure;
+    await shortenResults(job, { refused: false });
+  }
+  // This ends, since a summary leaves nothing to summarise, and results are halved only down to a floor.
+  while (true) {
+    const reply = await ask(job, model, signal);
+    if (reply.complete || signal.aborted || !faultOf(reply.error).overflow) return reply;
+    if (canSummarise()) {
+      const failure = await compact(job, model, signal);
+      if (failure) return failure;
+    } else if (!(await shortenResults(job, { refused: true }))) return reply;
+  }
+}
+
+async function shortenResults(job: Job, cause: { refused: boolean }): Promise<boolean> {
+  const bytes = shorterResults(job, cause);
+  if (bytes !== null) await job.task.record({ type: "shortenResults", bytes });
+  return bytes !== null;
 }
 
 function ask({ task, history }: Job, model: Model, abortSignal: AbortSignal): Promise<Reply> {
@@ -50,18 +73,18 @@ function recorded(
   const { outputSchema } = history.assignment;
   const mayBeResult = calls.length === 0 || task.state.wrapUp?.told;
   const faults: Partial<Record<typeof reason, string>> = {
-    "content-filter": `${task.state.model} declined to answer, or its provider filtered the reply. Reword the job, or use another model.`,
-    length:
-      calls.length > 0
-        ? undefined
-        : `The reply was cut off at the output or context limit of ${task.state.model}. Ask for less at a time, or give the model more room.`,
+    "content-filter": `${history.model} declined to answer, or its provider filtered the reply. Reword the job, or use another model.`,
+    length: mayBeResult
+      ? `The reply was cut off at the output or context limit of ${history.model}. Ask for less at a time, or give the model more room.`
+      : undefined,
   };
+  const answer = mayBeResult ? answerOf(parts) : "";
   return {
     type: "recordReply",
     parts,
     usage: usageOf(model, usage),
     ordered: calls.flatMap(({ tool }, index) => (tools.changesWorkspace(tool) ? [index] : [])),
-    checked: outputSchema && mayBeResult ? checkResult(outputSchema, textOf(parts)) : undefined,
+    checked: outputSchema && answer ? checkResult(outputSchema, answer) : undefined,
     fault: faults[reason],
   };
 }

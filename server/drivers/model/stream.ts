@@ -1,8 +1,8 @@
 import type { LanguageModelV4FinishReason, LanguageModelV4StreamPart, LanguageModelV4Usage } from "@ai-sdk/provider";
+import { CHARACTERS_A_TOKEN } from "@/server/core/context-window";
 import type { DraftKind } from "@/server/core/live";
 import type { JsonObject, ReplyPart } from "@/server/core/vocabulary";
 import type { Model, Request } from "./model";
-import { CHARACTERS_A_TOKEN } from "./turns";
 
 type Ending = { usage: LanguageModelV4Usage; reason: LanguageModelV4FinishReason["unified"] };
 

@@ -8,12 +8,9 @@ export type Passage = { text: string; messageId?: string };
 
 /** `messages` keeps what `toMessages` gave, until the turn changes. */
 export type Turn = { messages?: LanguageModelV4Message[] } & (
-  | { role: "user"; passages: Passage[] }
+  | { role: "user"; passages: Passage[]; isSummary?: boolean }
   | { role: "assistant"; parts: ReplyPart[]; results: EventOf<"call.finished">[] }
 );
-
-/** On the low side, as for code, so that estimates err towards room. */
-export const CHARACTERS_A_TOKEN = 3;
 
 const SHORTEST_PIECE = 300;
 
@@ -47,6 +44,20 @@ export function toMessages(turn: Turn): LanguageModelV4Message[] {
     };
   });
   return [{ role: "assistant", content }, ...(results.length > 0 ? [{ role: "tool" as const, content: results }] : [])];
+}
+
+/**
+ * A reply that any model takes, after any history. Reasoning and signatures are bound to one model and to all that came
+ * before them, and each provider has its own rules for the ids of calls: nine letters and digits suit them all.
+ */
+export function portable(turn: Turn, nextCallNumber: () => number): Turn {
+  if (turn.role === "user") return turn;
+  const parts = turn.parts.flatMap((part): ReplyPart[] => {
+    if (part.type !== "call") return part.type === "text" ? [{ type: "text", text: part.text }] : [];
+    const id = `call${nextCallNumber().toString(36).padStart(5, "0")}`;
+    return [{ type: "call", id, tool: part.tool, input: part.input }];
+  });
+  return { role: "assistant", parts, results: turn.results };
 }
 
 function piecesOf(turn: Turn): string[] {

@@ -1,7 +1,8 @@
 import { z } from "zod";
 import { Text } from "@/server/core/inputs";
 import { LIMITS } from "@/server/core/limits";
-import { abilitiesOf, authorOf, parentOf } from "@/server/core/state";
+import type { Scope } from "@/server/core/ports";
+import { abilitiesOf, authorOf, parentOf, type TaskState } from "@/server/core/state";
 import { label, LANDING } from "@/server/core/wording";
 import { defineMove, must, ToolError, type MoveContext } from "@/server/tools/tool";
 import { descendant, TaskReference } from "./targets";
@@ -17,8 +18,19 @@ async function queueFor(reference: string, text: string, { scope, call }: MoveCo
   const behind = task.questions.length > 0 ? " It waits behind an open question, which it does not answer." : "";
   const { steer } = abilitiesOf(task);
   const late = steer === "step" ? "" : ` It reads messages only ${steer && LANDING[steer]}.`;
-  return `Queued for ${label(task)}.${behind}${late}`;
+  return `Queued for ${label(task)}.${behind}${late}${pauseIn([task])}`;
 }
+
+function pauseIn(tasks: TaskState[]): string {
+  const paused = tasks.filter(({ pausedBy }) => pausedBy).map(label);
+  return paused.length > 0 ? ` That waits until a person resumes ${paused.join(", ")}.` : "";
+}
+
+const liveUnder = async (scope: Scope, { id }: TaskState): Promise<TaskState[]> =>
+  (await scope.liveDescendants()).filter(({ ancestors }) => ancestors.includes(id));
+
+const goOn = (tasks: TaskState[]): string =>
+  tasks.length > 0 ? ` Tiller cannot do that to ${tasks.map(label).join(", ")}, which will go on.` : "";
 
 export const sendMessage = defineMove({
   name: "send_message_to_subagent",
@@ -86,7 +98,9 @@ export const softCancelTask = defineMove({
     const task = must(
       await scope.apply(await descendant(scope, task_id), { type: "wrapUp", by: authorOf(scope.self()) }),
     );
-    return `${label(task)} is wrapping up. Its outcome will reach you by itself.`;
+    const below = await liveUnder(scope, task);
+    const unreached = goOn(below.filter(({ wrapUp, cancel }) => !wrapUp && !cancel));
+    return `${label(task)} is wrapping up. Its outcome will reach you by itself.${pauseIn([task, ...below])}${unreached}`;
   },
 });
 
@@ -128,6 +142,7 @@ export const hardCancelTask = defineMove({
     const task = must(
       await scope.apply(await descendant(scope, task_id), { type: "cancel", by: authorOf(scope.self()), reason }),
     );
-    return `Cancelled ${label(task)}. What it had written will reach you.`;
+    const unreached = goOn((await liveUnder(scope, task)).filter(({ cancel }) => !cancel));
+    return `Cancelled ${label(task)}. What it had written will reach you.${unreached}`;
   },
 });

@@ -1,10 +1,13 @@
 import type { CallResult } from "@/server/core/commands";
-import { LIMITS } from "@/server/core/limits";
 import type { Scope } from "@/server/core/ports";
 import { statusOf, type TaskState } from "@/server/core/state";
-import { byteLength, headline } from "@/server/core/text";
+import { byteLength, headline, startWithin } from "@/server/core/text";
 import { activityOf } from "@/server/core/views";
 import { defuse, label, questionNotice } from "@/server/core/wording";
+import type { MoveContext } from "@/server/tools/tool";
+
+/** Kept for the lines that say what did not fit. */
+const SPARE_BYTES = 256;
 
 export function statusLine(task: TaskState): string {
   const progress = task.progress ? ` Latest progress: ${headline(task.progress, 200)}` : "";
@@ -19,9 +22,13 @@ export function statusLine(task: TaskState): string {
 export class Digest {
   private readonly sections: string[] = [];
   private readonly announced: number[] = [];
-  private room = LIMITS.resultBytesForModel - 512;
+  private readonly scope: Scope;
+  private room: number;
 
-  constructor(private readonly scope: Scope) {}
+  constructor({ scope, resultBytes }: MoveContext) {
+    this.scope = scope;
+    this.room = resultBytes - SPARE_BYTES;
+  }
 
   say(text: string): this {
     this.sections.push(text);
@@ -41,6 +48,15 @@ export class Digest {
       if (question.to === "parent") this.announce(questionNotice(task, question), task.id, question.id);
     }
     return this;
+  }
+
+  /** A finished task's outcome from an offset on, as far as there is room. */
+  async tellPart(task: TaskState, offset: number): Promise<this> {
+    const whole = await this.scope.outcomeOf(task);
+    if (offset === 0 && this.announce(whole, task.id, null)) return this;
+    const part = startWithin(whole.slice(offset), this.room);
+    const next = offset + part.length;
+    return this.say(next < whole.length ? `${part}\n[Cut here. Read on with offset ${next}.]` : part);
   }
 
   result(outcome: CallResult["outcome"] = "ok"): CallResult {

@@ -2,7 +2,7 @@ import { z } from "zod";
 import type { Order } from "@/server/core/assign";
 import { LIMITS } from "@/server/core/limits";
 import { authorOf, type TaskState } from "@/server/core/state";
-import { count, cutToBytes } from "@/server/core/text";
+import { count, cutEvenly } from "@/server/core/text";
 import { label } from "@/server/core/wording";
 import { defineMove, must, ToolError, type MoveContext, type Settlement } from "@/server/tools/tool";
 import { Digest } from "./digest";
@@ -81,7 +81,7 @@ async function advance(
   }
   const unstarted = tasks.length - children.length;
   const done = children.filter(({ outcome }) => outcome === "completed").length;
-  const digest = new Digest(scope).say(
+  const digest = new Digest(context).say(
     [`${done} of ${count(tasks.length, "job")} completed.`, stopped, unstarted > 0 && `${unstarted} never started.`]
       .filter(Boolean)
       .join(" "),
@@ -90,9 +90,10 @@ async function advance(
   return digest.result(failed ? "error" : "ok");
 }
 
-function handedOn({ outcome, lastText, error }: TaskState): string {
+function handedOn({ outcome, earlierResults = [], lastText, error }: TaskState): string {
   if (outcome !== "completed") return `The job before yours ended as ${outcome}, with no result. ${error ?? ""}`;
-  return `The result of the job before yours:\n${cutToBytes(lastText, LIMITS.textBytes / 2)}`;
+  const replies = cutEvenly([...earlierResults, lastText], LIMITS.textBytes / 2);
+  return `The result of the job before yours:\n${replies.join("\n\nAfter a message, it added:\n")}`;
 }
 
 export const fanOut = defineMove({

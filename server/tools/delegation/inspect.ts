@@ -16,10 +16,15 @@ export const checkTask = defineMove({
   name: "check_task",
   description:
     "Shows a subagent's state, spend, progress notes, latest steps and the receipts of its messages, or its outcome if it has finished.",
-  input: z.object({ task_id: TaskReference }),
-  async act({ task_id }, { scope }) {
+  input: z.object({
+    task_id: TaskReference,
+    offset: z.int().min(0).default(0).describe("To read on in an outcome that was cut"),
+  }),
+  async act({ task_id, offset }, context) {
+    const { scope } = context;
     const task = await descendant(scope, task_id);
-    const digest = await new Digest(scope).tell(task);
+    const digest = new Digest(context);
+    await (task.outcome ? digest.tellPart(task, offset) : digest.tell(task));
     const events = task.outcome ? [] : await scope.latestEvents(task, RECENT_EVENTS);
     const evidence = [
       spend(task),

@@ -36,7 +36,7 @@ export async function handOver(job: SingleJob, agent: Agent | string, context: M
       wait: { taskIds: [id], mode: "all", attentive: false, until: null },
     };
   }
-  const digest = new Digest(scope);
+  const digest = new Digest(context);
   if (!child.outcome) digest.say("A message interrupted this wait. The subagent carries on in the background.");
   return (await digest.tell(child)).result(child.outcome === "failed" ? "error" : "ok");
 }

@@ -6,7 +6,7 @@ import { ToolError } from "@/server/tools/tool";
 export const TaskReference = z.string().max(200).describe("The subagent's id, or its name");
 
 export async function descendant(scope: Scope, reference: string): Promise<TaskState> {
-  const task = await scope.find(reference);
+  const task = (await scope.find(reference)) ?? (await scope.findRenamed(reference));
   if (!task) throw new ToolError(`You have no subagent ${reference}. list_active_tasks shows the live ones.`);
   return task;
 }

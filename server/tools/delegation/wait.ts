@@ -30,7 +30,8 @@ export const waitTasks = defineMove({
       .describe("Seconds. Running out of time cancels nothing"),
     mode: z.enum(["all", "any"]).default("all"),
   }),
-  async act({ task_ids, timeout, mode }, { scope, call }) {
+  async act({ task_ids, timeout, mode }, context) {
+    const { scope, call } = context;
     const tasks = [];
     for (const reference of task_ids) tasks.push(await descendant(scope, reference));
     const live = tasks.filter((task) => !task.outcome).map((task) => task.id);
@@ -44,7 +45,7 @@ export const waitTasks = defineMove({
     }
 
     for (const { childId } of scope.self().childQuestions) tasks.push(await descendant(scope, childId));
-    const digest = new Digest(scope).say(WHY[done ? "finished" : (call.woken ?? "finished")]);
+    const digest = new Digest(context).say(WHY[done ? "finished" : (call.woken ?? "finished")]);
     for (const task of new Map(tasks.map((each) => [each.id, each])).values()) await digest.tell(task);
     return digest.result();
   },

@@ -1,0 +1,38 @@
+import { LIMITS } from "@/server/core/limits";
+import { isDone } from "@/server/core/readiness";
+import { awaitsSubagents } from "@/server/core/state";
+import { NOTES } from "@/server/core/wording";
+import type { Decision } from "./decision";
+
+/** Sends back a reply that ended the turn and cannot be the result. Once the tries are used up, it gives the error. */
+export function reviewLastReply(decision: Decision): string | void {
+  const { task } = decision;
+  if (task.outcome || task.cancel || task.phase !== "idle") return;
+  if (task.lastReply === "empty" && !awaitsSubagents(task)) return rejectEmptyReply(decision);
+  if (task.misfit !== null && isDone(task)) return rejectMisfit(decision, task.misfit);
+}
+
+function rejectEmptyReply(decision: Decision): string | void {
+  const { emptyReplies = 0, earlierResults = [], mail, model } = decision.task;
+  const hasTriesLeft = emptyReplies < LIMITS.corrections || mail.length > 0;
+  if (!hasTriesLeft && earlierResults.length > 0) return decision.emit({ type: "result.restored" });
+  // Also before a failure, so that a retry does not repeat the request that got no answer.
+  decision.emit({ type: "note.queued", text: NOTES.emptyReply });
+  if (hasTriesLeft) return decision.emit({ type: "empty_reply.rejected" });
+  return `${model} gave an empty reply ${emptyReplies + 1} times in a row, so there is no result. Retry, or use another model.`;
+}
+
+function rejectMisfit(decision: Decision, fault: string): string | void {
+  const { rejections } = decision.task;
+  if (rejections < LIMITS.corrections) return decision.emit({ type: "result.rejected", fault });
+  return `The result did not fit the output schema in ${rejections + 1} tries. ${fault}`;
+}
+
+/** Before a step that follows the end of a turn: keeps the result that it would replace, and tells the model. */
+export function reopenTurn(decision: Decision): void {
+  const { phase, lastReply, liveChildren, external } = decision.task;
+  if (phase !== "idle") return;
+  if (lastReply === "result") decision.emit({ type: "result.superseded" });
+  const mayBeLast = lastReply === "result" || liveChildren.length === 0;
+  if (mayBeLast && !external) decision.emit({ type: "note.queued", text: NOTES.standAlone });
+}

@@ -1,0 +1,44 @@
+import { unpriced, type Catalog } from "@/server/core/assign";
+import type { TaskEdit } from "@/server/core/inputs";
+import { accept, refuse, type Refusal, type Result } from "@/server/core/refusal";
+import { parentOf, type TaskState } from "@/server/core/state";
+import type { Author } from "@/server/core/vocabulary";
+import type { Transaction } from "./transaction";
+
+/** Changes a task's name, its model or both. A refusal of one leaves the other unchanged too. */
+export async function editTask(
+  tx: Transaction,
+  task: TaskState,
+  { name, model }: TaskEdit,
+  by: Author,
+  catalog: Catalog,
+): Promise<Result<unknown>> {
+  const taken = name ? await refuseSiblingsName(tx, task, name) : undefined;
+  if (taken) return taken;
+  const changed = model === undefined ? accept(task) : await changeModel(tx, task, model, by, catalog);
+  return changed.error || name === undefined ? changed : tx.apply(task.id, { type: "rename", by, name });
+}
+
+/** A parent refers to its subagents by name. */
+async function refuseSiblingsName(tx: Transaction, task: TaskState, name: string): Promise<Refusal | undefined> {
+  const parent = (await tx.ancestorsOf(task)).at(-1);
+  const named = parent ? await tx.store.everNamedBelow(parent, name) : [];
+  return named.some((other) => other.id !== task.id && parentOf(other) === parent?.id)
+    ? refuse("id_conflict", `Another subagent of its parent is known as "${name}".`)
+    : undefined;
+}
+
+export async function changeModel(
+  tx: Transaction,
+  task: TaskState,
+  model: string,
+  by: Author,
+  catalog: Catalog,
+): Promise<Result<unknown>> {
+  const known = catalog.model(model);
+  if (known.error) return known;
+  const holders = [...(await tx.ancestorsOf(task)), task];
+  if (!known.value.priced && holders.some(({ limits }) => limits.maxCostUsd !== undefined))
+    return refuse("invalid_input", unpriced(model));
+  return tx.apply(task.id, { type: "changeModel", by, model, ...known.value });
+}
