@@ -158,8 +158,11 @@ export function loadConfig(sources: Sources): Config {
   };
 }
 
+/** What stands in for a secret. */
+export const MASK = "[masked]";
+
 export const maskSecrets = ({ secrets }: Config, text: string): string =>
-  secrets.reduce((masked, secret) => masked.replaceAll(secret, "[masked]"), text);
+  secrets.reduce((masked, secret) => masked.replaceAll(secret, MASK), text);
 
 const fullPath = (base: string, path: string): string => resolve(base, path.replace(/^~(?=$|[\\/])/, homedir()));
 
@@ -170,8 +173,8 @@ export function maskWindow(config: Config, window: string): string {
   let text = maskSecrets(config, window);
   for (const secret of config.secrets) {
     for (let length = secret.length - 1; length >= SHORTEST_FRAGMENT; length -= 1) {
-      if (text.startsWith(secret.slice(-length))) text = `[masked]${text.slice(length)}`;
-      if (text.endsWith(secret.slice(0, length))) text = `${text.slice(0, -length)}[masked]`;
+      if (text.startsWith(secret.slice(-length))) text = MASK + text.slice(length);
+      if (text.endsWith(secret.slice(0, length))) text = text.slice(0, -length) + MASK;
     }
   }
   return text;
