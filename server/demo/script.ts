@@ -156,14 +156,18 @@ function dependencies(scene: Scene): Line {
   const loose = [...manifest.result.matchAll(/"([\w-]+)": "(?:\*|latest)"/g)].map(
     ([, name]) => `\`${name}\` accepts any version.`,
   );
-  const written = resultOf(scene, "write_file");
+  const note = "audit/dependencies.md";
+  const reread = scene.calls.findIndex(({ tool, path }) => tool === "read_file" && path === note);
+  const written = resultOf({ ...scene, calls: scene.calls.slice(reread + 1) }, "write_file");
+  if (reread < 0 && written?.result.startsWith("Nothing was written") && !isWrappingUp(scene))
+    return { text: "An earlier audit left a note, so I will read it first.", calls: [["read_file", { path: note }]] };
   if (written || isWrappingUp(scene))
     return {
       text: `${bullets(loose)}\n\n${written?.ok ? "The note is in `audit/dependencies.md`." : "I wrote no note."}`,
     };
   return {
     text: `${count(loose.length, "dependency is", "dependencies are")} not pinned. Writing a note changes the workspace, so it needs your approval.`,
-    calls: [["write_file", { path: "audit/dependencies.md", content: `# Dependencies\n\n${bullets(loose)}\n` }]],
+    calls: [["write_file", { path: note, content: `# Dependencies\n\n${bullets(loose)}\n` }]],
   };
 }
 

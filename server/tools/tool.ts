@@ -1,14 +1,21 @@
-import { z } from "zod";
+import type { z } from "zod";
 import type { CallResult, Work } from "@/server/core/commands";
-import { parse } from "@/server/core/inputs";
 import type { Scope } from "@/server/core/ports";
 import type { Result } from "@/server/core/refusal";
 import type { OpenCall } from "@/server/core/state";
 import type { Agent, Proposal, ToolSpec } from "@/server/core/vocabulary";
+import { ToolParameters } from "./parameters";
 import type { KnownFiles } from "./workspace/known-files";
 
 /** A refusal or failure whose message is meant for the model. It becomes the call's result. */
 export class ToolError extends Error {}
+
+/** An action found, as it ran, that it would no longer do what a person allowed. It has done nothing. */
+export class OutdatedApproval extends ToolError {
+  constructor() {
+    super("Not run: the file changed again after this call was allowed. Make the call again.");
+  }
+}
 
 export type ActionContext = {
   /** The real path of the folder that the task works in. */
@@ -17,6 +24,8 @@ export type ActionContext = {
   /** The most that the model has room to read of this call's result. */
   resultBytes: number;
   files: KnownFiles;
+  /** The `detail` of the proposal that a person allowed. A call that a rule allows has none. */
+  approved?: string;
   showOutput: (tail: string) => void;
 };
 
@@ -61,12 +70,13 @@ export type Tool = ToolSpec & (Action | Move);
 type Definition<Input> = { name: string; description: string; input: z.ZodType<Input> };
 
 export function defineAction<Input>({ input, assess, propose, run, ...rest }: Definition<Input> & Action<Input>): Tool {
+  const parameters = new ToolParameters(input);
   return {
     ...rest,
-    inputSchema: jsonSchemaOf(input),
-    assess: assess && (async (raw, context) => assess(checked(input, raw), context)),
-    propose: propose && (async (raw, context) => propose(checked(input, raw), context)),
-    run: async (raw, context) => run(checked(input, raw), context),
+    inputSchema: parameters.jsonSchema,
+    assess: assess && (async (raw, context) => assess(valid(parameters.read(raw)), context)),
+    propose: propose && (async (raw, context) => propose(valid(parameters.read(raw)), context)),
+    run: async (raw, context) => run(valid(parameters.read(raw)), context),
   };
 }
 
@@ -75,11 +85,14 @@ export function defineMove<Input>({
   act,
   ...rest
 }: Definition<Input> & Omit<Move<Input>, "effect">): ToolSpec & Move {
+  const parameters = new ToolParameters(input);
   return {
     ...rest,
     effect: "run",
-    inputSchema: jsonSchemaOf(input),
-    act: async (raw, context) => act(checked(input, raw), context),
+    inputSchema: parameters.jsonSchema,
+    // A call that has waited was accepted when it began, perhaps by an earlier version, and still owes its result.
+    act: async (raw, context) =>
+      act(valid(parameters.read(raw, { allowUnknown: Boolean(context.call.woken) })), context),
   };
 }
 
@@ -103,27 +116,7 @@ export function must<T>(result: Result<T>): T {
   return result.value;
 }
 
-function jsonSchemaOf(schema: z.ZodType): ToolSpec["inputSchema"] {
-  const { $schema: _, ...json } = z.toJSONSchema(schema, {
-    io: "input",
-    target: "draft-7",
-    // Local servers compile a schema to a grammar, and fail on patterns and bounds that Tiller checks anyway.
-    override: ({ jsonSchema }) => {
-      for (const key of ["pattern", "maximum", "maxLength", "maxItems", "propertyNames"]) delete jsonSchema[key];
-    },
-  });
-  return json;
-}
-
-/** Models write null for a parameter that they leave out, also in the items of a list. */
-function withoutNulls(input: object): object {
-  const inList = (item: unknown) => (typeof item === "object" && item !== null ? withoutNulls(item) : item);
-  const given = Object.entries(input).filter(([, value]) => value !== null);
-  return Object.fromEntries(given.map(([name, value]) => [name, Array.isArray(value) ? value.map(inList) : value]));
-}
-
-function checked<Input>(schema: z.ZodType<Input>, raw: Record<string, unknown>): Input {
-  const parsed = parse(schema, withoutNulls(raw));
-  if (parsed.error) throw new ToolError(`Invalid arguments. ${parsed.error.message}`);
-  return parsed.value;
+function valid<Input>(read: Result<Input>): Input {
+  if (read.error) throw new ToolError(`Invalid arguments. ${read.error.message}`);
+  return read.value;
 }

@@ -2,6 +2,9 @@ import { execFileSync } from "node:child_process";
 import { existsSync, mkdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
+import type { Question } from "@/server/core/views";
+import { edit, inTurn, read, write } from "@/test/support/files";
+import { until } from "@/test/support/gate";
 import type { ScriptedCall } from "@/test/support/model";
 import { resultsOf, sharedRig } from "@/test/support/use-rig";
 
@@ -27,8 +30,6 @@ beforeAll(() => {
   mkdirSync(inside("special"));
   execFileSync("mkfifo", [inside("special/pipe")]);
 });
-
-const read = (path: string, more = {}): ScriptedCall => ["read_file", { path, ...more }];
 
 /** Makes a call that needs approval, allows it, and gives what was shown and what the model read. */
 async function allowed(call: ScriptedCall) {
@@ -113,8 +114,7 @@ test("an edit shows its diff, and keeps the file's line endings and mark", async
 });
 
 test("an edit that cannot apply is refused without asking anyone", async () => {
-  const edit = (old_string: string): ScriptedCall => ["edit_file", { path: "src/a.ts", old_string, new_string: "x" }];
-  expect(await resultsOf(rig, [edit("absent"), edit("e")])).toEqual([
+  expect(await resultsOf(rig, [edit("src/a.ts", "absent", "x"), edit("src/a.ts", "e", "x")])).toEqual([
     expect.stringContaining("is not in"),
     expect.stringContaining("occurs 6 times"),
   ]);
@@ -135,17 +135,50 @@ test("changes run in order, each after its own approval", async () => {
   expect(readFileSync(inside("new/notes.md"), "utf8")).toBe("final\n");
 });
 
-test("an approval covers only the diff that was shown", async () => {
+test("an approval covers only the diff that was shown, and the next one says why it asks again", async () => {
   rig.write("code/shared.txt", "old\n");
-  const task = await rig.start([{ calls: [["write_file", { path: "shared.txt", content: "agent's\n" }]] }]);
-  await task.question();
-  rig.write("code/shared.txt", "a person's new work\n");
+  const task = await rig.start([{ calls: [edit("shared.txt", "old", "agent's", { replace_all: true })] }]);
+  expect((await task.question()).again).toBeUndefined();
+  rig.write("code/shared.txt", "old\na person's old work\n");
   await task.answer({ decision: "allow" });
-  expect((await task.answer({ decision: "deny", text: "Keep mine." })).proposal?.detail).toContain(
-    "-a person's new work",
-  );
+  const { proposal, text, again = "no reason" } = await task.answer({ decision: "deny", text: "Keep mine." });
+  expect(proposal?.detail).toContain("-a person's old work");
+  expect([again, text]).toEqual([expect.stringContaining("file changed"), `Allow edit_file? ${again}`]);
   expect((await task.last()).results[0]).toContain("Keep mine.");
-  expect(readFileSync(inside("shared.txt"), "utf8")).toBe("a person's new work\n");
+  expect(readFileSync(inside("shared.txt"), "utf8")).toBe("old\na person's old work\n");
+});
+
+test("of two edits that are allowed at the same moment, the later one is asked about again", async () => {
+  rig.write("code/both.txt", "a\nb\n");
+  const tasks = await Promise.all(["a", "b"].map((line) => rig.start([{ calls: [edit("both.txt", line, "done")] }])));
+  const questions = await Promise.all(tasks.map((task) => task.question()));
+  await Promise.all(questions.map(({ id }) => rig.ok("POST", `/questions/${id}/answer`, { decision: "allow" })));
+  const again = await until("a second approval", async () =>
+    (await rig.list<Question>("/questions")).find(({ status }) => status === "open"),
+  );
+  expect(again.proposal?.detail).toContain(" done\n");
+  await rig.ok("POST", `/questions/${again.id}/answer`, { decision: "allow" });
+  await Promise.all(tasks.map((task) => task.reach("completed")));
+  expect(readFileSync(inside("both.txt"), "utf8")).toBe("done\ndone\n");
+});
+
+test("an allowed write_file does not erase what a person saved while it waited", async () => {
+  rig.write("code/plan.txt", "old\n");
+  const task = await rig.start(inTurn([read("plan.txt"), write("plan.txt", "agent's\n")]));
+  await task.question();
+  rig.write("code/plan.txt", "old\nmine\n");
+  await task.answer({ decision: "allow" });
+  expect((await task.last()).results[1]).toContain("has changed since you last saw it");
+  expect(readFileSync(inside("plan.txt"), "utf8")).toBe("old\nmine\n");
+});
+
+test("the approval of an edit in a minified file shows the change with its surroundings", async () => {
+  const filler = "a=1;".repeat(100_000);
+  rig.write("code/built/min.js", `${filler}rate=2;${filler}`);
+  const { shown = "" } = await allowed(edit("built/min.js", "rate=2", "rate=3"));
+  expect(shown.length).toBeLessThan(3000);
+  expect(shown).toMatch(/^-.*unchanged characters.*rate=2;.*^\+.*rate=3;/ms);
+  expect(readFileSync(inside("built/min.js"), "utf8")).toBe(`${filler}rate=3;${filler}`);
 });
 
 test("agents cannot write what would give them more power, nor through a dangling link", async () => {

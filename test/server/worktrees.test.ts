@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
-import type { ScriptedCall } from "@/test/support/model";
+import { read, write } from "@/test/support/files";
 import { ask } from "@/test/support/rig";
 import { resultsOf, sharedRig } from "@/test/support/use-rig";
 
@@ -20,7 +20,6 @@ const git = (...args: string[]) =>
     cwd: join(rig.folder, "repo"),
     encoding: "utf8",
   }).trim();
-const write = (path: string, content: string): ScriptedCall => ["write_file", { path, content }];
 const isolation = { isolation: "worktree" };
 
 beforeAll(() => {
@@ -33,7 +32,7 @@ beforeAll(() => {
 
 test("an isolated child's changes, and its own children's, end up on its branch alone", async () => {
   const helper = rig.plan([{ calls: [write("helper.txt", "from the helper\n")] }]);
-  const child = rig.plan([{ calls: [write("a.txt", "changed\n"), helper.spawn("sync")] }]);
+  const child = rig.plan([{ calls: [read("a.txt")] }, { calls: [write("a.txt", "changed\n"), helper.spawn("sync")] }]);
   const [result] = await resultsOf(rig, [child.spawn("sync", isolation)]);
   const { branch } = await child.task();
   expect(result).toContain(`Its changes are on the branch ${branch}: 2 files changed`);

@@ -1,20 +1,28 @@
 import type { Work } from "@/server/core/commands";
 import type { OpenCall } from "@/server/core/state";
 import { secondsAfter } from "@/server/core/time";
+import type { Proposal } from "@/server/core/vocabulary";
 import { ToolError, type Action, type ActionContext, type Tool } from "@/server/tools/tool";
 import type { Job } from "./job";
 
-/** The question that has to be answered before a call may run, if any. It throws if a rule denies the call. */
+const FILE_CHANGED = "The file changed after this was allowed, so here is the change as it would be now.";
+const SANDBOX_CHANGED = "Whether it would run in the sandbox has changed since this was allowed.";
+const CALL_CHANGED = "What it would do has changed since this was allowed.";
+
+/** A call may run, as a person was shown it or by a rule, or else a question has to be answered first. */
+type Permission = Pick<ActionContext, "approved"> & { ask?: Work };
+
+/** Whether a call may run. It throws if a rule denies the call. */
 export async function approval(
   { task, history, tools, mask }: Job,
   call: OpenCall,
   tool: Tool & Action,
   input: Record<string, unknown>,
   context: ActionContext,
-): Promise<Work | null> {
+): Promise<Permission> {
   const { subject, unsandboxed } = (await tool.assess?.(input, context)) ?? {};
   if (tools.isDenied(tool.name, subject)) throw new ToolError("Not run: the operator's rules deny this call.");
-  if (!unsandboxed && (await tools.isAllowed(task.state.workspace, tool.name, subject))) return null;
+  if (!unsandboxed && (await tools.isAllowed(task.state.workspace, tool.name, subject))) return {};
 
   const { format, detail } = (await tool.propose?.(input, context)) ?? {
     format: "json",
@@ -23,10 +31,18 @@ export async function approval(
   const proposal = { tool: tool.name, format, detail: mask(detail), subject: subject && mask(subject), unsandboxed };
   // An approval covers what was shown. If the file has changed since, the new diff is asked about.
   const shown = call.approved ? history.approved(call.index) : undefined;
-  if (shown?.detail === proposal.detail && shown.unsandboxed === unsandboxed) return null;
+  const again = shown && whyAskAgain(shown, proposal);
+  if (shown && !again) return { approved: shown.detail };
 
   const timeout = history.assignment.agent.askTimeoutSeconds;
   const expiresAt = timeout === null ? undefined : secondsAfter(new Date().toISOString(), timeout);
-  const text = `Allow ${tool.name}${unsandboxed ? ", unsandboxed" : ""}?`;
-  return { type: "ask", question: { kind: "approval", to: "people", call: call.index, text, proposal, expiresAt } };
+  const text = `Allow ${tool.name}${unsandboxed ? ", unsandboxed" : ""}?${again ? ` ${again}` : ""}`;
+  const question = { kind: "approval", to: "people", call: call.index, text, again, proposal, expiresAt } as const;
+  return { ask: { type: "ask", question } };
+}
+
+function whyAskAgain(shown: Proposal, now: Proposal): string | undefined {
+  if (shown.unsandboxed !== now.unsandboxed) return SANDBOX_CHANGED;
+  if (shown.detail === now.detail) return undefined;
+  return now.format === "diff" ? FILE_CHANGED : CALL_CHANGED;
 }

@@ -5,13 +5,25 @@ import { readyCalls } from "@/server/core/readiness";
 import { errorText } from "@/server/core/refusal";
 import { parseInput } from "@/server/core/reply";
 import { folderOf, type OpenCall } from "@/server/core/state";
-import { settle, ToolError, type Move, type Tool } from "@/server/tools/tool";
+import { cutToBytes } from "@/server/core/text";
+import {
+  OutdatedApproval,
+  settle,
+  ToolError,
+  type Action,
+  type ActionContext,
+  type Move,
+  type Tool,
+} from "@/server/tools/tool";
 import { abortable } from "./abortable";
 import { approval } from "./approval";
 import type { Job } from "./job";
 import { resultBytesOf } from "./room";
 
 type Input = Record<string, unknown>;
+
+/** How often an approval is looked at again, when the file changes just as the call starts. */
+const APPROVAL_TRIES = 3;
 
 const NOT_RUN: CallResult = { outcome: "stopped", output: "Not run: the step was interrupted first." };
 
@@ -40,10 +52,7 @@ async function runCall(job: Job, call: OpenCall, signal: AbortSignal): Promise<v
   const { task } = job;
   const finish = async (result: CallResult) => {
     // At a shutdown, the release decides what becomes of a call that was cut short.
-    if (!(task.stopping && signal.aborted))
-      await task.record(
-        finishing(call, { ...result, output: job.mask(result.output), whole: result.whole && job.mask(result.whole) }),
-      );
+    if (!(task.stopping && signal.aborted)) await task.record(finishing(call, fitForModel(job, result)));
   };
 
   // A call that has waited still owes its result, such as the id of the child that it started.
@@ -62,19 +71,47 @@ async function runCall(job: Job, call: OpenCall, signal: AbortSignal): Promise<v
     files: job.history.files,
     showOutput: (tail: string) => task.showOutput(call.index, tail),
   };
-  if (tool.effect !== "reads") {
-    const hold = await approval(job, call, tool, input, context).catch(failure);
-    if (hold) return "outcome" in hold ? finish(hold) : void (await task.record(hold));
-    if (await task.record({ type: "startCall", call: call.index })) return;
+  const result = await act(job, call, tool, input, context);
+  if (result) await finish(result);
+}
+
+/** Runs an action once it is allowed. It gives no result while the call waits for a person, or if the task has ended. */
+async function act(
+  job: Job,
+  call: OpenCall,
+  tool: Tool & Action,
+  input: Input,
+  context: ActionContext,
+): Promise<CallResult | undefined> {
+  const { task } = job;
+  for (let tries = 1; ; tries += 1) {
+    if (tool.effect !== "reads") {
+      const permission = await approval(job, call, tool, input, context).catch(failure);
+      if ("outcome" in permission) return permission;
+      if (permission.ask) {
+        const refusal = await task.record(permission.ask);
+        return refusal && { outcome: "stopped", output: `Not run. ${refusal.error.message}` };
+      }
+      if (await task.record({ type: "startCall", call: call.index })) return;
+      context.approved = permission.approved;
+    }
+    try {
+      const result = await tool.run(input, context);
+      return typeof result === "string" ? { outcome: "ok", output: result } : result;
+    } catch (error) {
+      if (error instanceof OutdatedApproval && tries < APPROVAL_TRIES) continue;
+      if (!context.signal.aborted) return failure(error);
+      const doubt = tool.effect === "reads" ? "" : " It may or may not have taken effect.";
+      return { outcome: "stopped", output: `Interrupted while it ran.${doubt}` };
+    }
   }
-  const result = await tool.run(input, context).catch((error: unknown): CallResult => {
-    if (!signal.aborted) return failure(error);
-    return {
-      outcome: "stopped",
-      output: `Interrupted while it ran.${tool.effect === "reads" ? "" : " It may or may not have taken effect."}`,
-    };
-  });
-  await finish(typeof result === "string" ? { outcome: "ok", output: result } : result);
+}
+
+/** Masks a result, and cuts it to the model's room. People can still load the whole. */
+function fitForModel(job: Job, result: CallResult): CallResult {
+  const masked = job.mask(result.output);
+  const output = cutToBytes(masked, resultBytesOf(job));
+  return { ...result, output, whole: result.whole ? job.mask(result.whole) : masked };
 }
 
 async function prepare(

@@ -1,5 +1,6 @@
 import { realpath } from "node:fs/promises";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { maskSecrets } from "@/server/config/load";
 import type { Settings } from "@/server/config/settings";
 import { ToolError } from "@/server/tools/tool";
 
@@ -7,6 +8,13 @@ export function isInside(folder: string, path: string): boolean {
   const way = relative(folder, path);
   return way !== ".." && !way.startsWith(`..${sep}`) && !isAbsolute(way);
 }
+
+/**
+ * Whether a file or folder of this name may hold keys, and is kept from file tools and commands alike. A template
+ * such as `.env.example` is not: it is committed, and git fails on a tracked file that is hidden.
+ */
+export const isKeyName = (name: string): boolean =>
+  /^\.env/i.test(name) && !/\.(example|sample|template|dist)$/i.test(name);
 
 /** What the file tools may reach. */
 export class Fence {
@@ -20,17 +28,21 @@ export class Fence {
     return join(this.dataFolder, "worktrees");
   }
 
+  /** The values that an agent is never shown, in whatever file they are. */
+  get secrets(): string[] {
+    return this.settings.config.secrets;
+  }
+
+  mask(text: string): string {
+    return maskSecrets(this.settings.config, text);
+  }
+
   /** Whether a real path inside the workspace is kept from agents. */
   hides(workspace: string, path: string): boolean {
     // Worktrees and the demo's sample are workspaces inside the data folder.
     const inData =
       isInside(this.dataFolder, path) && (workspace === this.dataFolder || !isInside(this.dataFolder, workspace));
-    return (
-      inData ||
-      relative(workspace, path)
-        .split(sep)
-        .some((part) => /^\.env/i.test(part))
-    );
+    return inData || relative(workspace, path).split(sep).some(isKeyName);
   }
 
   /** The real path that an agent's path names, if the agent may read it. It need not exist. */

@@ -1,8 +1,10 @@
 import type { Tool } from "@/server/tools/tool";
+import { editFileTool } from "./edit-file";
 import type { Fence } from "./fence";
+import { grepTool } from "./grep";
+import { listFilesTool } from "./list-files";
 import { readFileTool } from "./read-file";
-import { grepTool, listFilesTool } from "./search";
-import { editFileTool, writeFileTool } from "./write";
+import { writeFileTool } from "./write-file";
 
 export const workspaceTools = (fence: Fence): Tool[] =>
   [readFileTool, listFilesTool, grepTool, writeFileTool, editFileTool].map((tool) => tool(fence));

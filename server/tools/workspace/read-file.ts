@@ -1,24 +1,22 @@
-import { readFile, stat } from "node:fs/promises";
+import { createReadStream } from "node:fs";
+import { readFile } from "node:fs/promises";
+import { relative } from "node:path";
 import { z } from "zod";
-import { LIMITS } from "@/server/core/limits";
-import { byteLength } from "@/server/core/text";
+import type { Span } from "@/server/core/file-view";
+import { count } from "@/server/core/text";
 import { defineAction, ToolError, type Tool } from "@/server/tools/tool";
 import type { Fence } from "./fence";
+import { withLineFeeds } from "./line-endings";
+import { headOf, LINE_CHARACTERS, restMark, startMark } from "./long-lines";
+import { Page } from "./page";
+import { EDITABLE_BYTES, lineCount, refuseBinary, statFile, TextFile } from "./text-file";
 
-const PAGE_BYTES = LIMITS.resultBytesForModel - 1024;
+type Chunks = Iterable<string> | AsyncIterable<string>;
 
-/** A text file's bytes, or null if there is no such file. `shown` is its path as the agent wrote it. */
-export async function readTextFile(real: string, shown: string): Promise<Buffer | null> {
-  const stats = await stat(real).catch(() => null);
-  if (!stats) return null;
-  if (stats.isDirectory()) throw new ToolError(`${shown} is a folder. Use list_files.`);
-  if (!stats.isFile()) throw new ToolError(`${shown} is not a regular file.`);
-  if (stats.size > LIMITS.resultBytesStored)
-    throw new ToolError(`${shown} is over the limit of 10 MiB. Use grep to find what you need.`);
-  const bytes = await readFile(real);
-  if (bytes.includes(0)) throw new ToolError(`${shown} is not UTF-8 text: it is binary, or UTF-16.`);
-  return bytes;
-}
+type Part = { offset: number; column: number; limit: number };
+
+/** `start` is the line's offset in the file. `text` is only as much of it as a page could hold. */
+type Line = { number: number; start: number; length: number; text: string };
 
 export const readFileTool = (fence: Fence): Tool =>
   defineAction({
@@ -29,30 +27,94 @@ export const readFileTool = (fence: Fence): Tool =>
       path: z.string().describe("Relative to the workspace"),
       offset: z.int().min(0).optional().describe("The first line to read, counted from 1"),
       limit: z.int().min(1).optional().describe("The most lines to read"),
+      column: z.int().min(0).optional().describe("Only to read on in a line that was cut"),
     }),
-    async run({ path, offset, limit = Infinity }, { workspace }) {
-      const bytes = await readTextFile(await fence.readable(workspace, path), path);
-      if (!bytes) throw new ToolError(`There is no file ${path}.`);
-      if (bytes.length === 0) return "The file is empty.";
-      const lines = new TextDecoder()
-        .decode(bytes)
-        .replace(/\r?\n$/, "")
-        .split(/\r?\n/);
-      const first = offset || 1;
-      if (first > lines.length) throw new ToolError(`${path} has only ${lines.length} lines.`);
+    async run({ path, ...asked }, { workspace, resultBytes, signal }) {
+      const real = await fence.readable(workspace, path);
+      const stats = await statFile(real, path);
+      if (!stats) throw new ToolError(`There is no file ${path}.`);
+      const column = asked.column || 1;
+      const part = { offset: asked.offset || 1, column, limit: column > 1 ? 1 : (asked.limit ?? Infinity) };
 
-      const page: string[] = [];
-      let size = 0;
-      for (const line of lines.slice(first - 1, first - 1 + limit)) {
-        const numbered = `${first + page.length}\t${line}`;
-        size += byteLength(numbered) + 1;
-        if (size > PAGE_BYTES && page.length > 0) break;
-        page.push(numbered);
+      if (stats.size > EDITABLE_BYTES) {
+        const { page, next } = await readPage(streamed(real, path, fence, signal), part, resultBytes);
+        return page.text(next !== null && `the file has ${count(stats.size, "byte")}. Read on with offset ${next}.`);
       }
-      const next = first + page.length;
-      return (
-        page.join("\n") +
-        (next <= lines.length ? `\n[Cut here: the file has ${lines.length} lines. Read on with offset ${next}.]` : "")
-      );
+      const bytes = await readFile(real, { signal });
+      refuseBinary(bytes, path);
+      const { shown, version } = new TextFile(bytes, fence.secrets);
+      if (!shown) return "The file is empty.";
+      const { page, next, known } = await readPage([shown], part, resultBytes);
+      return {
+        outcome: "ok",
+        output: page.text(next !== null && `the file has ${lineCount(shown)} lines. Read on with offset ${next}.`),
+        file: { path: relative(workspace, real), version, known },
+      };
     },
   });
+
+/** Numbered lines, the spans of the file that they show, and the line to read on from if there is one. */
+async function readPage(chunks: Chunks, part: Part, resultBytes: number) {
+  const { offset, column, limit } = part;
+  const page = new Page(resultBytes);
+  const known: Span[] = [];
+  for await (const line of linesOf(chunks, part, resultBytes)) {
+    const { number, start, length } = line;
+    if (page.rows.length >= limit) return { page, known, next: column > 1 ? null : number };
+    if (column > Math.max(1, length)) throw new ToolError(`Line ${offset} has only ${count(length, "character")}.`);
+
+    const label = `${number}\t${startMark(column)}`;
+    let text = column === 1 && length > LINE_CHARACTERS ? headOf(line.text) : line.text;
+    if (page.rows.length === 0) text = page.fit(text, label.length + restMark(number, length, length).length);
+    const reached = column - 1 + text.length;
+    const isCut = reached < length;
+    if (!page.add(label + text + (isCut ? restMark(number, length, reached + 1) : ""))) {
+      return { page, known, next: number };
+    }
+
+    const from = start + column - 1;
+    const to = start + (isCut ? reached : length + "\n".length);
+    const last = known.at(-1);
+    if (last?.[1] === from) last[1] = to;
+    else known.push([from, to]);
+  }
+  return { page, known, next: null };
+}
+
+/** The lines from `offset` on. Of each it keeps about `most` characters, so that no line has to fit in memory. */
+async function* linesOf(chunks: Chunks, { offset, column }: Part, most: number): AsyncGenerator<Line> {
+  let line: Line = { number: 1, start: 0, length: 0, text: "" };
+  for await (const chunk of chunks) {
+    for (let at = 0; at < chunk.length;) {
+      const lineFeed = chunk.indexOf("\n", at);
+      const end = lineFeed < 0 ? chunk.length : lineFeed;
+      if (line.number >= offset && line.text.length < most) {
+        const from = at + Math.max(0, column - 1 - line.length);
+        line.text += chunk.slice(from, Math.min(end, from + most));
+      }
+      line.length += end - at;
+      if (lineFeed < 0) break;
+      if (line.number >= offset) yield line;
+      line = { number: line.number + 1, start: line.start + line.length + 1, length: 0, text: "" };
+      at = lineFeed + 1;
+    }
+  }
+  const lines = line.length > 0 ? line.number : line.number - 1;
+  if (offset > lines) throw new ToolError(`The file has only ${count(lines, "line")}.`);
+  if (line.length > 0) yield line;
+}
+
+/** A large file's text as a model is shown it, a chunk at a time. */
+async function* streamed(real: string, path: string, fence: Fence, signal: AbortSignal): AsyncGenerator<string> {
+  const decoder = new TextDecoder();
+  // The end of a chunk waits for the next, since it may be the start of a secret or of a CRLF.
+  const overlap = Math.max(1, ...fence.secrets.map(({ length }) => length));
+  let held = "";
+  for await (const bytes of createReadStream(real, { signal, highWaterMark: 1024 * 1024 }) as AsyncIterable<Buffer>) {
+    refuseBinary(bytes, path);
+    const text = fence.mask(withLineFeeds(held + decoder.decode(bytes, { stream: true })));
+    held = text.slice(-overlap);
+    yield text.slice(0, -overlap);
+  }
+  yield held + decoder.decode();
+}

@@ -1,0 +1,54 @@
+import { parse as parseYaml } from "yaml";
+import { z } from "zod";
+
+const NUMBER = /^[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?$/i;
+
+/** An item that cannot be mistaken for a sentence or a command line, whose commas would not separate items. */
+const WORD = /^[\p{L}\p{N}_*.:/@~-]+$/u;
+
+const Truth = z.stringbool();
+
+/** A list sent as text can hold an object that holds a number sent as text, and so on. */
+const ROUNDS = 4;
+
+/**
+ * The input with each string replaced by the number, boolean, list or object that it spells, where the schema wants
+ * one. Models and people both put such values in quotes. A string that spells none stays, for the schema to refuse.
+ */
+export function coerce(schema: z.ZodType, input: unknown): unknown {
+  const root = { input };
+  for (let round = 0; round < ROUNDS; round += 1) {
+    const issues = schema.safeParse(root.input).error?.issues ?? [];
+    const mistyped = issues.filter((issue) => issue.code === "invalid_type");
+    if (mistyped.length === 0) break;
+    root.input = structuredClone(root.input);
+    for (const { path, expected } of mistyped) convertAt(root, ["input", ...path], expected);
+  }
+  return root.input;
+}
+
+function convertAt(holder: unknown, [key = "", ...rest]: PropertyKey[], expected: string): void {
+  if (typeof holder !== "object" || holder === null) return;
+  const value: unknown = Reflect.get(holder, key);
+  if (rest.length > 0) convertAt(value, rest, expected);
+  else if (typeof value === "string") Reflect.set(holder, key, spelledBy(value.trim(), expected) ?? value);
+}
+
+function spelledBy(text: string, expected: string): unknown {
+  if (expected === "number") return NUMBER.test(text) ? Number(text) : undefined;
+  if (expected === "boolean") return Truth.safeParse(text).data;
+  if (expected === "object") return text.startsWith("{") ? structureIn(text) : undefined;
+  if (expected !== "array") return undefined;
+  if (text.startsWith("[")) return structureIn(text);
+  const items = text.split(",").map((item) => item.trim());
+  return items.every((item) => WORD.test(item)) ? items : undefined;
+}
+
+/** YAML reads JSON, and also the single quotes of a model that writes Python. */
+function structureIn(text: string): unknown {
+  try {
+    return parseYaml(text, { logLevel: "error", maxAliasCount: 0 });
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,147 @@
+import { isUtf8 } from "node:buffer";
+import { constants, existsSync, type Stats } from "node:fs";
+import { access, mkdir, readFile } from "node:fs/promises";
+import { dirname, relative } from "node:path";
+import type { z } from "zod";
+import { MASK } from "@/server/config/load";
+import type { CallResult } from "@/server/core/commands";
+import { count } from "@/server/core/text";
+import { defineAction, OutdatedApproval, ToolError, type ActionContext, type Tool } from "@/server/tools/tool";
+import { changeDiff } from "./change-diff";
+import { replaceFile, whileLocked } from "./disk";
+import type { Fence } from "./fence";
+import { marksIn } from "./long-lines";
+import { EDITABLE_BYTES, lineCount, refuseBinary, statFile, TextFile } from "./text-file";
+
+/** How often a change is worked out again, when another program saves the file at the same moment. */
+const TRIES = 3;
+
+/** The file that a call is about to change. */
+export type Target = {
+  /** Its path from the workspace, with links resolved. */
+  name: string;
+  /** Null if it does not exist yet. */
+  file: TextFile | null;
+};
+
+type Definition<Input> = {
+  name: string;
+  description: string;
+  input: z.ZodType<Input>;
+  /** Whether the model writes out all of the new text, and so knows it. */
+  writesAll: boolean;
+  /** The file's new text. It throws a ToolError to refuse the call. */
+  rewrite: (input: Input, target: Target, context: ActionContext) => string;
+};
+
+type Change = Target & { stats: Stats | null; after: TextFile };
+
+/** A tool that gives one file new text. Its approval shows the diff. */
+export function defineChange<Input extends { path: string }>(
+  fence: Fence,
+  { rewrite, writesAll, ...definition }: Definition<Input>,
+): Tool {
+  async function plan(input: Input, real: string, context: ActionContext): Promise<Change> {
+    const name = relative(context.workspace, real);
+    const stats = await statFile(real, input.path);
+    const file = stats && new TextFile(await changeableBytes(real, input.path, stats), fence.secrets);
+    const text = rewrite(input, { name, file }, context);
+    const after = new TextFile(file ? file.bytesWith(text) : Buffer.from(text), fence.secrets);
+    if (file) refuseDamage(name, file, after);
+    return { name, file, stats, after };
+  }
+
+  const diffOf = ({ name, file, after }: Change) =>
+    fence.mask(changeDiff(name, file && fence.mask(file.stored), fence.mask(after.stored)));
+
+  async function write(input: Input, real: string, context: ActionContext): Promise<CallResult> {
+    for (let tries = 0; tries < TRIES; tries += 1) {
+      const change = await plan(input, real, context);
+      if (context.approved !== undefined && context.approved !== diffOf(change)) throw new OutdatedApproval();
+      const { file, stats, after } = change;
+      const before = file && stats && { bytes: file.bytes, stats };
+      if (file?.bytes.equals(after.bytes) || (await replaceFile(real, before, after.bytes)))
+        return resultOf(change, writesAll, context);
+    }
+    throw new ToolError(`Nothing was written: another program keeps changing ${input.path}. Try again later.`);
+  }
+
+  return defineAction({
+    ...definition,
+    effect: "writes",
+    assess: async ({ path }, { workspace }) => ({
+      subject: relative(workspace, await fence.writable(workspace, path)),
+    }),
+    async propose(input, context) {
+      const real = await fence.writable(context.workspace, input.path);
+      return { format: "diff", detail: diffOf(await plan(input, real, context)) };
+    },
+    async run(input, context) {
+      const real = await fence.writable(context.workspace, input.path);
+      if (!existsSync(dirname(real))) {
+        // A call that is refused leaves no folders behind.
+        await plan(input, real, context);
+        await mkdir(dirname(real), { recursive: true });
+      }
+      return whileLocked(real, context.signal, () => write(input, real, context));
+    },
+  });
+}
+
+async function changeableBytes(real: string, path: string, stats: Stats): Promise<Buffer> {
+  if (stats.size > EDITABLE_BYTES)
+    throw new ToolError(
+      `${path} is over the 10 MiB that a file tool can change. Use a shell command, if you have one.`,
+    );
+  // Renaming into place would get past a file's mode, and root gets past it anyway.
+  const isWritable = await access(real, constants.W_OK).then(
+    () => (stats.mode & 0o222) !== 0,
+    () => false,
+  );
+  if (!isWritable) throw new ToolError(`${path} is read-only. If it has to change, ask for it to be made writable.`);
+  const bytes = await readFile(real);
+  refuseBinary(bytes, path);
+  if (!isUtf8(bytes))
+    throw new ToolError(
+      `${path} is not UTF-8 text, and a change would damage it. Use a shell command that keeps its encoding, if you have one.`,
+    );
+  return bytes;
+}
+
+/** Refuses text that has one of read_file's stand-ins where the file has real content, and a notebook that would not open. */
+function refuseDamage(name: string, before: TextFile, after: TextFile): void {
+  const masksIn = ({ text }: TextFile) => text.split(MASK).length;
+  if (before.masked.length > 0 && masksIn(after) > masksIn(before))
+    throw new ToolError(
+      `Nothing was written: ${MASK} stands for a secret in ${name}, and would replace it. Use edit_file on the text before or after it, with no ${MASK} in new_string.`,
+    );
+  if (marksIn(after.text) > marksIn(before.text))
+    throw new ToolError(
+      `Nothing was written: your text has read_file's mark for a cut line, which is not part of ${name}. Use edit_file on a short part of that line, or on the other lines.`,
+    );
+  const fault = /\.ipynb$/i.test(name) && faultInJson(after.shown);
+  if (fault && !faultInJson(before.shown))
+    throw new ToolError(
+      `Nothing was written: the notebook would no longer be JSON. Each line of a cell is a quoted string, as read_file shows. ${fault}`,
+    );
+}
+
+function faultInJson(text: string): string | null {
+  try {
+    JSON.parse(text);
+    return null;
+  } catch (error) {
+    return (error as SyntaxError).message;
+  }
+}
+
+function resultOf({ name, file, stats, after }: Change, writesAll: boolean, { files }: ActionContext): CallResult {
+  const knowsAll = writesAll || !file || files.knownLength(name, file.version) >= file.shown.length;
+  const done = `${file ? "Changed" : "Created"} ${name}, which has ${count(lineCount(after.text), "line")}.`;
+  const links = stats && stats.nlink > 1 ? " Its other hard links keep the old text." : "";
+  return {
+    outcome: "ok",
+    output: file?.bytes.equals(after.bytes) ? `${name} already has that text, so it is unchanged.` : done + links,
+    file: { path: name, version: after.version, known: knowsAll ? [[0, after.shown.length]] : [], written: true },
+  };
+}
