@@ -4,7 +4,7 @@ import { fileURLToPath } from "node:url";
 import { rgPath } from "@vscode/ripgrep";
 import { execa } from "execa";
 import type { Config } from "@/server/config/load";
-import { isInside, type Fence } from "@/server/tools/workspace/fence";
+import { isInside, isKeyName, type Fence } from "@/server/tools/workspace/fence";
 import type { Bounds } from "./protocol";
 
 /** What programs need in order to run. The rest of the machine, the home folder included, is hidden. */
@@ -27,9 +27,6 @@ const SYSTEM_SECRETS = ["/etc/shadow", "/etc/gshadow", "/etc/ssh", "/etc/ssl/pri
 
 /** What other programs run by themselves later, outside any sandbox. */
 const AUTORUN = [".git/hooks", ".git/config", ".husky", ".githooks", ".claude", ".vscode", ".idea", ".mcp.json"];
-
-/** These are committed, so a command could read them from git, which fails on a tracked file that is hidden. */
-const TEMPLATE = /\.(example|sample|template|dist)$/i;
 
 const sandboxPackage = () => resolve(fileURLToPath(import.meta.resolve("@anthropic-ai/sandbox-runtime")), "../..");
 
@@ -86,15 +83,13 @@ async function survey(workspace: string, cancelSignal?: AbortSignal) {
     .split("\0")
     .filter(Boolean)
     .map((path) => path.split(sep))) {
-    const at = parts.findIndex((part) => /^\.env/i.test(part));
+    const at = parts.findIndex(isKeyName);
     if (at >= 0) keyFiles.add(join(workspace, ...parts.slice(0, at + 1)));
-    else repositories.add(join(workspace, ...parts.slice(0, -2)));
+    else if (parts.at(-2)?.toLowerCase() === ".git") repositories.add(join(workspace, ...parts.slice(0, -2)));
   }
   // ripgrep lists no links, and a key file is often one.
-  for (const name of readdirSync(workspace)) if (/^\.env/i.test(name)) keyFiles.add(join(workspace, name));
-  const hidden = [...keyFiles]
-    .filter((path) => !TEMPLATE.test(path) && existsSync(path))
-    .map((path) => realpathSync(path));
+  for (const name of readdirSync(workspace)) if (isKeyName(name)) keyFiles.add(join(workspace, name));
+  const hidden = [...keyFiles].filter(existsSync).map((path) => realpathSync(path));
   return { keyFiles: hidden, repositories: [...repositories] };
 }
 
