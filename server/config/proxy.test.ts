@@ -1,6 +1,6 @@
-import dns from "node:dns";
-import { afterAll, beforeEach, expect, test, vi } from "vitest";
+import { afterAll, beforeEach, expect, test } from "vitest";
 import { listen } from "@/test/support/http";
+import "@/test/support/loopback-names.js";
 import { behindProxy, startProxy } from "@/test/support/proxy";
 import type { Environment } from "./providers";
 import { fetchThrough, readProxySettings } from "./proxy";
@@ -11,12 +11,6 @@ const url = `${site.url}/page`;
 
 beforeEach(() => {
   proxy.seen.length = 0;
-  // Every name is this machine, so a request that goes direct stays here.
-  const { lookup } = dns;
-  const spy = vi.spyOn(dns, "lookup");
-  spy.mockImplementation(((_: string, options: object, done: () => void) =>
-    lookup("127.0.0.1", options, done)) as never);
-  return () => spy.mockRestore();
 });
 afterAll(() => {
   proxy.close();

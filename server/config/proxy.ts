@@ -26,18 +26,28 @@ function proxyAddress(env: Environment, name: string): string {
   throw new ConfigError(`${name} must be an http, https or socks5 address, such as http://proxy.example.com:3128.`);
 }
 
+/** For someone who is told that an address did not answer. It is empty unless a proxy may have been in the way. */
+export function proxyNote({ httpProxy, httpsProxy, noProxy }: ProxySettings, address: string): string {
+  const proxy = (address.startsWith("https:") && httpsProxy) || httpProxy;
+  if (!proxy || bypassCheck(noProxy)(address)) return "";
+  return `Requests go through the proxy at ${new URL(proxy).host}, unless NO_PROXY lists their host.`;
+}
+
 const familyOf = (address: string) => (isIP(address) === 6 ? "ipv6" : "ipv4");
 
 const THIS_MACHINE = "127.0.0.0/8,0.0.0.0/32,::1/128";
 
-/** Whether a host is this machine, or in a range that NO_PROXY lists. undici matches that list's names, but not its ranges. */
-function bypassCheck(noProxy: string): (host: string) => boolean {
+/** Whether an address is on this machine, or in a range that NO_PROXY lists. undici matches that list's names, but not its ranges. */
+function bypassCheck(noProxy: string): (url: string) => boolean {
   const ranges = new BlockList();
   for (const [, address = "", bits] of `${THIS_MACHINE},${noProxy}`.matchAll(/([\da-f.:]+)\/(\d+)/gi)) {
     const longest = isIP(address) === 6 ? 128 : 32;
     if (isIP(address) && Number(bits) <= longest) ranges.addSubnet(address, Number(bits), familyOf(address));
   }
-  return (host) => (isIP(host) ? ranges.check(host, familyOf(host)) : /(^|\.)localhost\.?$/.test(host));
+  return (url) => {
+    const host = URL.parse(url)?.hostname.replaceAll(/[[\]]/g, "") ?? "";
+    return isIP(host) ? ranges.check(host, familyOf(host)) : /(^|\.)localhost\.?$/.test(host);
+  };
 }
 
 /** Connections outlive a reload of the configuration, unless it changes the proxy. */
@@ -58,10 +68,12 @@ function newDispatcher(proxy: ProxySettings): Dispatcher {
   if (!proxy.httpProxy && !proxy.httpsProxy) return direct;
   const bypasses = bypassCheck(proxy.noProxy);
   // Most proxies open tunnels only for https, so plain http is forwarded.
-  return new EnvHttpProxyAgent({ ...proxy, proxyTunnel: false }).compose((proxied) => (options, handler) => {
-    const host = new URL(String(options.origin)).hostname.replaceAll(/[[\]]/g, "");
-    return bypasses(host) ? direct.dispatch(options, handler) : proxied({ ...NO_TIME_LIMITS, ...options }, handler);
-  });
+  return new EnvHttpProxyAgent({ ...proxy, proxyTunnel: false }).compose(
+    (proxied) => (options, handler) =>
+      bypasses(String(options.origin))
+        ? direct.dispatch(options, handler)
+        : proxied({ ...NO_TIME_LIMITS, ...options }, handler),
+  );
 }
 
 /** `fetch`, by way of `dispatcherFor`. It takes an address, not a `Request`. */

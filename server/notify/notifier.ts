@@ -1,6 +1,7 @@
 import PQueue from "p-queue";
 import pRetry, { AbortError } from "p-retry";
 import type { Logger } from "pino";
+import { fetchThrough } from "@/server/config/proxy";
 import type { Settings } from "@/server/config/settings";
 import { errorText } from "@/server/core/refusal";
 import type { Delivery } from "@/server/core/setup";
@@ -57,6 +58,7 @@ export class Notifier {
 
   private async send(alert: Alert, retries: number, only: string | null): Promise<Delivery[]> {
     const { push, settings, url: ownUrl } = this.parts;
+    settings.refresh();
     const { webhooks, publicUrl } = settings.config;
     const path = alert.type === "needs_you" || !alert.taskId ? "/inbox" : `/tasks/${alert.taskId}`;
     const link = (publicUrl?.origin ?? ownUrl) + path;
@@ -81,6 +83,7 @@ export class Notifier {
 
   private async post({ url, headers, body, onGone }: Letter): Promise<void> {
     const signal = AbortSignal.any([this.closing.signal, AbortSignal.timeout(TIMEOUT_MS)]);
+    const fetch = fetchThrough(this.parts.settings.config.proxy);
     const response = await fetch(url, { method: "POST", headers, body, signal, redirect: "manual" }).catch(
       (cause: unknown) => {
         throw new Error("It could not be reached.", { cause });

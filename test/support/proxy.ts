@@ -34,3 +34,6 @@ export async function startProxy() {
 
 /** The same port and path under a name that only the proxy can reach. */
 export const behindProxy = (url: string, host = "behind-proxy.invalid"): string => url.replace("127.0.0.1", host);
+
+/** For a server under test: every name is this machine, so a request that wrongly passes the proxy by stays here. */
+export const LOOPBACK_NAMES = { NODE_OPTIONS: `--import=${new URL("loopback-names.js", import.meta.url).href}` };
