@@ -9,6 +9,7 @@ import { chat } from "./wire/chat";
 import { checkOrder, ensure, type Item, type Received } from "./wire/format";
 import { gemini } from "./wire/gemini";
 import { responses } from "./wire/responses";
+import { openingAs, VENDORS, type Refusal } from "./wire/vendors";
 
 /** A tool's name and its input. A string is sent as it is, so that it can be malformed. */
 export type ScriptedCall = [name: string, input?: object | string];
@@ -20,6 +21,14 @@ export type Reply = {
   calls?: ScriptedCall[];
   tokens?: number;
   truncated?: boolean;
+  /** The reason for its end, as the wire has it. */
+  finish?: string;
+  /** Text before the answer that OpenAI's Responses mark as commentary. */
+  commentary?: string;
+  /** More fields of a chat reply's usage, such as a gateway's `cost`. */
+  usage?: object;
+  /** Ends the stream after its first text with this error event. */
+  breakOff?: object;
   /** Holds the stream after its first text. */
   hold?: Gate;
   /** Milliseconds between chunks. */
@@ -28,7 +37,7 @@ export type Reply = {
   drop?: "socket" | "quietly";
   /** Writes the whole response itself. */
   raw?: (response: ServerResponse) => unknown;
-  refuse?: { status: number; message?: string; headers?: Record<string, string> };
+  refuse?: Refusal;
 };
 
 export type Turn = Reply | ((request: Request) => Reply | Promise<Reply>);
@@ -79,6 +88,8 @@ export class Request {
  */
 export class ScriptedModel {
   readonly faults: string[] = [];
+  /** The name of the vendor, for each request that one refused. Such a request takes no turn of a script. */
+  readonly vendorRefusals: string[] = [];
   listings = 0;
   /** Keeps only each task's latest request, for a long run. */
   forgetful = false;
@@ -108,8 +119,12 @@ export class ScriptedModel {
   private async serve(incoming: IncomingMessage, response: ServerResponse): Promise<unknown> {
     const send = (status: number, body: object, headers = {}) =>
       response.writeHead(status, { "content-type": "application/json", ...headers }).end(JSON.stringify(body));
-    const refuse = ({ status, message = "Scripted refusal", headers }: NonNullable<Reply["refuse"]>) =>
-      send(status, { type: "error", error: { type: "error", message, code: status, status: "ERROR" } }, headers);
+    const refuse = ({ status, message = "Scripted refusal", headers, error, body }: Refusal) =>
+      send(
+        status,
+        body ?? { type: "error", error: { type: "error", message, code: status, status: "ERROR", ...error } },
+        headers,
+      );
     const { pathname } = new URL(incoming.url ?? "", "http://model");
     const isAside = this.guests[Number(/^\/guests\/(\d+)/.exec(pathname)?.[1])];
     if (/count_?tokens$/i.test(pathname)) return send(200, { input_tokens: 10, totalTokens: 10 });
@@ -120,6 +135,13 @@ export class ScriptedModel {
     }
 
     const body = (await json(incoming)) as Record<string, unknown>;
+    const vendorName = /^\/as\/(\w+)/.exec(pathname)?.[1] ?? "";
+    const vendor = VENDORS[vendorName] ?? {};
+    const refusal = vendor.refusal?.(body as never);
+    if (refusal) {
+      this.vendorRefusals.push(vendorName);
+      return refuse(refusal);
+    }
     let request: Request;
     let script: Script;
     try {
@@ -150,9 +172,14 @@ export class ScriptedModel {
         name,
         json: typeof input === "string" ? input : JSON.stringify(input),
       })),
-      inputTokens: (reply.tokens ?? 12) - 2,
+      inputTokens: vendor.window
+        ? Math.min(vendor.window, Math.ceil(JSON.stringify(body).length / 4))
+        : (reply.tokens ?? 12) - 2,
       outputTokens: 2,
       truncated: reply.truncated ?? false,
+      finish: reply.finish,
+      commentary: reply.commentary,
+      usage: reply.usage,
     };
     if (isAside && format.whole && !body.stream && !pathname.includes(":stream")) {
       await reply.hold?.pass();
@@ -161,8 +188,9 @@ export class ScriptedModel {
     const { opening, rest } = format.write(answer);
     const write = (events: object[]) => new Promise((done) => response.write(events.map(frame).join(""), done));
     response.writeHead(200, { "content-type": "text/event-stream" });
-    await write(opening);
+    await write(openingAs(vendor, opening, answer));
     await reply.hold?.pass();
+    if (reply.breakOff) return response.end(frame(reply.breakOff));
     if (reply.drop) return reply.drop === "socket" ? response.destroy() : response.end();
     for (const events of reply.pace ? rest.map((event) => [event]) : [rest]) {
       if (reply.pace) await sleep(reply.pace);
@@ -178,7 +206,8 @@ export class ScriptedModel {
     guest: boolean,
   ): [Request, Script] {
     checkOrder(received.items);
-    const [first] = received.items;
+    // Gemma takes no system prompt, so that comes as user text, before the job.
+    const [first] = received.system ? received.items : received.items.filter((item) => keysIn(item).length > 0);
     const key =
       (guest ? received.items.flatMap(keysIn).find((each) => this.scripts.has(each)) : first && keysIn(first)[0]) ?? "";
     const script = this.scripts.get(key);

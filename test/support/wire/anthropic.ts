@@ -1,4 +1,4 @@
-import { ensure, halves, joined, type Content, type Format, type Item } from "./format";
+import { checkSchemaTop, ensure, halves, joined, type Content, type Format, type Item } from "./format";
 
 type Block =
   | { type: "text"; text: string }
@@ -8,7 +8,7 @@ type Block =
 
 type Body = {
   system?: Content;
-  tools?: { name: string }[];
+  tools?: { name: string; input_schema?: object }[];
   messages: { role: "user" | "assistant" | "system"; content: string | Block[] }[];
 };
 
@@ -42,13 +42,19 @@ export const anthropic: Format = {
         "thinking that does not come first",
       );
     }
+    for (const tool of tools) checkSchemaTop(tool.input_schema);
+    const ids = messages.flatMap(({ content }) => content.flatMap((each) => (each.type === "tool_use" ? each.id : [])));
+    ensure(
+      new Set(ids).size === ids.length && ids.every((id) => /^[\w-]+$/.test(id)),
+      "a call's id that is repeated or malformed",
+    );
     return {
       system: joined(system),
       tools: tools.map(({ name }) => name),
       items: messages.flatMap(({ role, content }) => content.map((each) => toItem(role, each))),
     };
   },
-  write({ reasoning, signature, chunks, calls, inputTokens, outputTokens, truncated }) {
+  write({ reasoning, signature, chunks, calls, inputTokens, outputTokens, truncated, finish }) {
     const thinking = [
       { type: "thinking_delta", thinking: reasoning },
       { type: "signature_delta", signature },
@@ -81,7 +87,7 @@ export const anthropic: Format = {
         ),
         {
           type: "message_delta",
-          delta: { stop_reason: truncated ? "max_tokens" : calls.length > 0 ? "tool_use" : "end_turn" },
+          delta: { stop_reason: finish ?? (truncated ? "max_tokens" : calls.length > 0 ? "tool_use" : "end_turn") },
           usage: { output_tokens: outputTokens },
         },
         { type: "message_stop" },

@@ -46,7 +46,7 @@ export const chat: Format = {
       ];
     }),
   }),
-  write: ({ signature, reasoning, chunks, calls, inputTokens, outputTokens, truncated }) => ({
+  write: ({ signature, reasoning, chunks, calls, inputTokens, outputTokens, truncated, finish, usage }) => ({
     opening: withId(signature, [
       chunk({ role: "assistant", reasoning_content: reasoning }),
       chunk({ content: chunks[0] }),
@@ -57,17 +57,22 @@ export const chat: Format = {
         halves(json).map((part, half) =>
           chunk({
             tool_calls: [
-              { index, ...(half === 0 && { id }), function: { ...(half === 0 && { name }), arguments: part } },
+              {
+                index,
+                ...(half === 0 && { id, type: "function" }),
+                function: { ...(half === 0 && { name }), arguments: part },
+              },
             ],
           }),
         ),
       ),
       {
-        ...chunk({}, truncated ? "length" : calls.length > 0 ? "tool_calls" : "stop"),
+        ...chunk({}, finish ?? (truncated ? "length" : calls.length > 0 ? "tool_calls" : "stop")),
         usage: {
           prompt_tokens: inputTokens,
           completion_tokens: outputTokens,
           total_tokens: inputTokens + outputTokens,
+          ...usage,
         },
       },
     ]),

@@ -17,6 +17,9 @@ export type Answer = {
   inputTokens: number;
   outputTokens: number;
   truncated: boolean;
+  finish?: string;
+  commentary?: string;
+  usage?: object;
 };
 
 export type Format = {
@@ -31,6 +34,14 @@ export type Format = {
 
 export function ensure(condition: unknown, fault: string): asserts condition {
   if (!condition) throw new Error(fault);
+}
+
+/** Anthropic and OpenAI refuse the whole request for one such tool. */
+export function checkSchemaTop(schema: object = {}): void {
+  ensure(
+    !["anyOf", "oneOf", "allOf"].some((key) => key in schema),
+    "a tool's schema with anyOf, oneOf or allOf at its top",
+  );
 }
 
 export type Content = string | { text?: string }[];

@@ -14,11 +14,15 @@ type Body = {
   contents: { role: "user" | "model"; parts: Part[] }[];
 };
 
+/** What Google takes in place of the signature of a call that another model made. */
+const UNSIGNED = "skip_thought_signature_validator";
+
 /** Gemini pairs a result with its call by name and order. */
 function toItem(
   role: "user" | "model",
-  { text = "", thought, thoughtSignature: signature, functionCall, functionResponse }: Part,
+  { text = "", thought, thoughtSignature, functionCall, functionResponse }: Part,
 ): Item {
+  const signature = thoughtSignature === UNSIGNED ? undefined : thoughtSignature;
   if (functionCall)
     return { kind: "call", id: functionCall.name, name: functionCall.name, input: functionCall.args, signature };
   if (functionResponse) {
@@ -48,7 +52,7 @@ export const gemini: Format = {
       items: contents.flatMap(({ role, parts }) => parts.map((part) => toItem(role, part))),
     };
   },
-  write({ reasoning, signature, chunks, calls, inputTokens, outputTokens, truncated }) {
+  write({ reasoning, signature, chunks, calls, inputTokens, outputTokens, truncated, finish }) {
     const texts = chunks.map((text) => candidate([{ text }]));
     const parts = calls.map(({ name, json }, index) => ({
       functionCall: { name, args: JSON.parse(json) as unknown },
@@ -57,7 +61,7 @@ export const gemini: Format = {
     const usageMetadata = { promptTokenCount: inputTokens, candidatesTokenCount: outputTokens };
     return {
       opening: [...(reasoning ? [candidate([{ text: reasoning, thought: true }])] : []), ...texts.slice(0, 1)],
-      rest: [...texts.slice(1), { ...candidate(parts, truncated ? "MAX_TOKENS" : "STOP"), usageMetadata }],
+      rest: [...texts.slice(1), { ...candidate(parts, finish ?? (truncated ? "MAX_TOKENS" : "STOP")), usageMetadata }],
     };
   },
   whole: (text) => candidate([{ text }], "STOP"),

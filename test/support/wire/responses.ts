@@ -1,4 +1,4 @@
-import { ensure, joined, type Content, type Format, type Item } from "./format";
+import { checkSchemaTop, ensure, joined, type Content, type Format, type Item } from "./format";
 
 type Input =
   | { type?: "message"; role: "system" | "developer" | "user" | "assistant"; content: Content }
@@ -8,7 +8,7 @@ type Input =
   | { type: "item_reference" }
   | { type: "additional_tools" };
 
-type Body = { store?: boolean; tools?: { name: string }[]; input: Input[] };
+type Body = { store?: boolean; tools?: { name: string; parameters?: object }[]; input: Input[] };
 
 const added = (output_index: number, item: object) => ({ type: "response.output_item.added", output_index, item });
 const done = (output_index: number, item: object) => ({ type: "response.output_item.done", output_index, item });
@@ -18,6 +18,7 @@ export const responses: Format = {
   path: /\/responses$/,
   read({ store, tools = [], input }: Body) {
     ensure(store === false, "a conversation that the provider is asked to store");
+    for (const tool of tools) checkSchemaTop(tool.parameters);
     let system = "";
     const items = input.flatMap((item): Item[] => {
       ensure(item.type !== "item_reference", "a reference to an item that was never stored");
@@ -34,7 +35,8 @@ export const responses: Format = {
     });
     return { system, tools: tools.map(({ name }) => name), items };
   },
-  write({ reasoning, signature, chunks, calls, inputTokens, outputTokens, truncated }) {
+  write({ reasoning, signature, chunks, calls, inputTokens, outputTokens, truncated, finish, commentary }) {
+    const unfinished = finish ?? (truncated ? "max_output_tokens" : undefined);
     const thought = { type: "reasoning", id: `rs_${signature}` };
     const summary = { item_id: thought.id, output_index: 0, summary_index: 0 };
     const thinking = [
@@ -45,6 +47,12 @@ export const responses: Format = {
       done(0, { ...thought, encrypted_content: signature, summary: [{ type: "summary_text", text: reasoning }] }),
     ];
     const message = { type: "message", id: `msg_${signature}`, role: "assistant", content: [] };
+    const remark = { ...message, id: `remark_${signature}`, phase: "commentary" };
+    const remarks = [
+      added(1, remark),
+      { type: "response.output_text.delta", item_id: remark.id, output_index: 1, delta: commentary },
+      done(1, remark),
+    ];
     const content = [{ type: "output_text", text: chunks.join(""), annotations: [] }];
     const deltas = chunks.map((delta) => ({
       type: "response.output_text.delta",
@@ -55,12 +63,13 @@ export const responses: Format = {
     const response = {
       id: `resp_${signature}`,
       usage: { input_tokens: inputTokens, output_tokens: outputTokens, total_tokens: inputTokens + outputTokens },
-      incomplete_details: truncated ? { reason: "max_output_tokens" } : null,
+      incomplete_details: unfinished ? { reason: unfinished } : null,
     };
     return {
       opening: [
         { type: "response.created", response: { id: "reply", created_at: 1, model: "scripted" } },
         ...(reasoning ? thinking : []),
+        ...(commentary ? remarks : []),
         ...(chunks.length > 0 ? [added(1, message)] : []),
         ...deltas.slice(0, 1),
       ],
@@ -75,7 +84,7 @@ export const responses: Format = {
             done(index + 2, { ...call, arguments: json, status: "completed" }),
           ];
         }),
-        { type: truncated ? "response.incomplete" : "response.completed", response },
+        { type: unfinished ? "response.incomplete" : "response.completed", response },
       ],
     };
   },
