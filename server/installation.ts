@@ -1,16 +1,17 @@
 import { describePresets } from "@/server/config/acp";
-import { maskSecrets } from "@/server/config/load";
+import { maskSecrets, type Config } from "@/server/config/load";
 import { isReady, locateModel } from "@/server/config/providers";
 import type { Settings } from "@/server/config/settings";
 import type { Catalog } from "@/server/core/assign";
 import { accept, errorText, refuse, type Result } from "@/server/core/refusal";
-import type { Setup } from "@/server/core/setup";
+import type { Problem, Setup } from "@/server/core/setup";
 import type { Agent } from "@/server/core/vocabulary";
 import { DEMO_AGENTS, DEMO_MODEL } from "@/server/demo/agents";
 import { demoModel } from "@/server/demo/model";
 import type { Model } from "@/server/drivers/model/model";
-import { contextWindowOf, costOf, NO_USAGE } from "@/server/drivers/model/prices";
-import { listModels, providerModel } from "@/server/drivers/model/providers";
+import { listModels } from "@/server/drivers/model/model-list";
+import { contextWindowOf, isPriced } from "@/server/drivers/model/prices";
+import { providerModel } from "@/server/drivers/model/providers";
 
 /** The agents, models and folders of this server: the operator's, and the demo's. */
 export class Installation implements Catalog {
@@ -20,17 +21,16 @@ export class Installation implements Catalog {
   ) {}
 
   get defaultModel(): string | null {
-    return this.settings.config.defaultModel;
+    return this.currentConfig().defaultModel;
   }
 
   get workspaces(): string[] {
-    this.settings.refresh();
-    return [...this.settings.config.workspaces, this.demoFolder];
+    return [...this.currentConfig().workspaces, this.demoFolder];
   }
 
   problem(): string | null {
     this.settings.refresh();
-    return this.settings.problem?.text ?? null;
+    return this.settings.problem && this.mask(this.settings.problem.text);
   }
 
   agents(workspace: string): Agent[] {
@@ -45,7 +45,7 @@ export class Installation implements Catalog {
     if (typeof located === "string") return refuse("invalid_input", located);
     const { provider, id } = located;
     return accept({
-      priced: costOf(this.settings.config, provider, id, NO_USAGE) !== null,
+      priced: isPriced(this.settings.config, provider, id),
       contextWindow: contextWindowOf(provider, id),
     });
   }
@@ -54,7 +54,8 @@ export class Installation implements Catalog {
     if (model === DEMO_MODEL) return demoModel;
     const located = this.locate(model);
     if (typeof located === "string") throw new Error(located);
-    return providerModel(this.settings.config, located.provider, located.id, pace);
+    const opened = providerModel(this.settings.config, located.provider, located.id, pace);
+    return { ...opened, advice: (fault) => this.withProblem(opened.advice(fault)) };
   }
 
   mask(text: string): string {
@@ -62,11 +63,14 @@ export class Installation implements Catalog {
   }
 
   describe(): Setup {
-    this.settings.refresh();
     const { file, envFile, defaultModel, providers, mcpServers, workspaces, permissions, childEnv, gptmeLogs } =
-      this.settings.config;
+      this.currentConfig();
     const rosters = workspaces.map((path) => ({ path, ...this.settings.roster(path) }));
-    const problems = [this.settings.problem ?? [], ...rosters.map((roster) => roster.problems)].flat();
+    const problems = [
+      this.settings.problem ?? [],
+      hiddenVariables(this.settings.config),
+      ...rosters.map((roster) => roster.problems),
+    ].flat();
     return {
       configFile: file,
       envFile,
@@ -108,19 +112,49 @@ export class Installation implements Catalog {
 
   /** Connects to a provider, which nothing but this and a task does. */
   async modelsOf(name: string): Promise<Result<{ models: string[] }>> {
-    const provider = this.settings.config.providers.find((known) => known.name === name);
+    // A test of the last good configuration would pass for a test of what was just saved.
+    const problem = this.problem();
+    if (problem) return refuse("invalid_input", problem);
+    const { config } = this.settings;
+    const provider = config.providers.find((known) => known.name === name);
     if (!provider) return refuse("not_found", `There is no provider "${name}".`);
     if (!isReady(provider)) return refuse("invalid_input", `${provider.source}.`);
-    return listModels(provider).then(
+    return listModels(config, provider).then(
       (models) => accept({ models }),
       (error: unknown) => refuse("unavailable", this.mask(errorText(error))),
     );
   }
 
-  private locate(model: string): ReturnType<typeof locateModel> {
-    const { providers, envFile } = this.settings.config;
-    const located = locateModel(providers, model);
-    if (typeof located === "string" || isReady(located.provider)) return located;
-    return `${model} needs a key. Set ${located.provider.keyVariable} in the environment or in ${envFile}.`;
+  private currentConfig(): Config {
+    this.settings.refresh();
+    return this.settings.config;
   }
+
+  /** The person may already have tried to correct what went wrong, in a file that no longer loads. */
+  private withProblem(text: string): string {
+    const problem = this.problem();
+    return problem ? `${text} The latest edit did not load: ${problem}`.trimStart() : text;
+  }
+
+  private locate(model: string): ReturnType<typeof locateModel> {
+    const { providers, envFile } = this.currentConfig();
+    const located = locateModel(providers, model);
+    if (typeof located === "string") return this.withProblem(located);
+    if (isReady(located.provider)) return located;
+    return this.withProblem(
+      `${model} needs a key. Set ${located.provider.keyVariable} in the environment or in ${envFile}.`,
+    );
+  }
+}
+
+/** The providers' keys and addresses in `.env` that have no effect. */
+function hiddenVariables({ providers, savedVariables, envFile }: Config): Problem[] {
+  return providers
+    .flatMap(({ keyVariable, urlVariable }) => [keyVariable, urlVariable])
+    .filter((name) => name !== null && savedVariables.get(name) === "hidden")
+    .map((name) => ({
+      file: envFile,
+      text: `${name} is ignored, because the server's environment has another value for it.`,
+      broken: false,
+    }));
 }

@@ -14,6 +14,8 @@ const TITLES: Record<string, string> = {
   openai: "OpenAI",
   google: "Google",
   openrouter: "OpenRouter",
+  groq: "Groq",
+  mistral: "Mistral",
   ollama: "Ollama",
 };
 

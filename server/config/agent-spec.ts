@@ -5,6 +5,8 @@ import { AcpSpec } from "./acp";
 
 const READ_TOOLS = ["read_file", "list_files", "grep"];
 
+const DEFAULT_RETRIES = 3;
+
 const delay = z.number().min(0).max(3600);
 
 /** Keys of subagents-pydantic-ai that configure its Python objects. They are accepted, and listed as ignored. */
@@ -32,7 +34,7 @@ export const AgentSpec = z.strictObject({
   preferred_mode: z.enum(["sync", "async", "auto"]).default("auto"),
   typical_complexity: z.enum(["simple", "moderate", "complex"]).optional(),
   typically_needs_context: z.boolean().default(false),
-  max_retries: z.int().min(0).max(100).default(3),
+  max_retries: z.int().min(0).max(100).optional(),
   retry_initial_delay: delay.default(1),
   retry_max_delay: delay.default(30),
   retry_backoff_multiplier: z.number().min(1).max(100).default(2),
@@ -66,11 +68,12 @@ export function toAgent(spec: z.output<typeof AgentSpec>): Agent {
     preferredMode: spec.preferred_mode === "auto" ? null : spec.preferred_mode,
     typically: { simple: spec.typical_complexity === "simple", needsContext: spec.typically_needs_context },
     retry: {
-      max: spec.max_retries,
+      max: spec.max_retries ?? DEFAULT_RETRIES,
       initialSeconds: spec.retry_initial_delay,
       maxSeconds: spec.retry_max_delay,
       multiplier: spec.retry_backoff_multiplier,
       jitter: spec.retry_jitter,
+      waitsWhenBusy: spec.max_retries === undefined,
     },
     limits: Object.fromEntries(Object.entries(limits).filter(([, value]) => value !== undefined)),
     ...(spec.acp && { acp: true, model: null, tools: [], canDelegate: false }),

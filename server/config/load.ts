@@ -18,6 +18,8 @@ export type Config = ServerSettings & {
   /** The configuration file, whether or not it exists. */
   file: string;
   envFile: string;
+  /** The variables that `envFile` has, each with whether its value is in force or the environment has another. */
+  savedVariables: Map<string, "in force" | "hidden">;
   providers: Provider[];
   proxy: ProxySettings;
   defaultModel: string | null;
@@ -118,6 +120,11 @@ export function loadConfig(sources: Sources): Config {
     ...own,
     file,
     envFile,
+    savedVariables: new Map(
+      Object.entries(saved)
+        .filter(([, value]) => value)
+        .map(([name, value]) => [name, env[name] === value ? "in force" : "hidden"]),
+    ),
     providers,
     proxy,
     defaultModel: spec.default_model ?? suggested ?? null,
@@ -160,6 +167,15 @@ export function loadConfig(sources: Sources): Config {
 
 /** What stands in for a secret. */
 export const MASK = "[masked]";
+
+/** Names a variable for someone who has to correct it, with where its value came from if `.env` has it. */
+export function describeVariable({ savedVariables, envFile }: Config, name: string): string {
+  const saved = savedVariables.get(name);
+  if (!saved) return name;
+  return saved === "in force"
+    ? `${name}, in ${envFile}`
+    : `${name}. Its value comes from the server's environment, which hides the one in ${envFile}: unset it there, and restart Tiller`;
+}
 
 export const maskSecrets = ({ secrets }: Config, text: string): string =>
   secrets.reduce((masked, secret) => masked.replaceAll(secret, MASK), text);

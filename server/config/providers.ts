@@ -5,8 +5,11 @@ export type Environment = Record<string, string | undefined>;
 
 export type Provider = {
   name: string;
+  /** The type that its requests are made for. A compatible server at a vendor's address has that vendor's type. */
   type: ProviderSpec["type"];
   baseUrl: string;
+  /** The variable that gave its address, if one did. */
+  urlVariable: string | null;
   /** The variable that holds its key, or null if it needs none. */
   keyVariable: string | null;
   key: string | null;
@@ -16,28 +19,43 @@ export type Provider = {
   models: string[];
   reasoning: NonNullable<ProviderSpec["reasoning"]>;
   contextWindow: number | null;
+  maxOutputTokens: number | null;
   silenceSeconds: number;
 };
 
-const HOSTED = {
+type Vendor = {
+  keyVariables: string[];
+  urlVariable?: string;
+  url: string;
+  models?: string[];
+  reasoning?: Provider["reasoning"];
+};
+
+const VENDORS: Record<Exclude<Provider["type"], "openai-compatible">, Vendor> = {
   anthropic: {
     keyVariables: ["ANTHROPIC_API_KEY"],
     urlVariable: "ANTHROPIC_BASE_URL",
     url: "https://api.anthropic.com/v1",
     models: ["claude-sonnet-5-5", "claude-opus-5-5", "claude-haiku-5-5"],
+    reasoning: "medium",
   },
   openai: {
     keyVariables: ["OPENAI_API_KEY"],
     urlVariable: "OPENAI_BASE_URL",
     url: "https://api.openai.com/v1",
     models: ["gpt-6.1-sol", "gpt-6-astra", "gpt-6-luna"],
+    reasoning: "medium",
   },
   google: {
     keyVariables: ["GOOGLE_GENERATIVE_AI_API_KEY", "GEMINI_API_KEY"],
     urlVariable: "GOOGLE_GENERATIVE_AI_BASE_URL",
     url: "https://generativelanguage.googleapis.com/v1beta",
     models: ["gemini-3.8-flash", "gemini-3.1-pro-preview"],
+    reasoning: "medium",
   },
+  openrouter: { keyVariables: ["OPENROUTER_API_KEY"], url: "https://openrouter.ai/api/v1" },
+  groq: { keyVariables: ["GROQ_API_KEY"], url: "https://api.groq.com/openai/v1" },
+  mistral: { keyVariables: ["MISTRAL_API_KEY"], url: "https://api.mistral.ai/v1" },
 };
 
 /** The configured providers, then those that the environment and the PATH show. It connects to none of them. */
@@ -51,40 +69,52 @@ export function findProviders(configured: Record<string, ProviderSpec>, env: Env
     openai: implied({ type: "openai" }),
     google: implied({ type: "google" }),
   };
-  if (env.OPENROUTER_API_KEY) {
-    found.openrouter = implied({
-      type: "openai-compatible",
-      base_url: "https://openrouter.ai/api/v1",
-      api_key_env: "OPENROUTER_API_KEY",
-    });
+  for (const type of ["openrouter", "groq", "mistral"] as const) {
+    if (VENDORS[type].keyVariables.some((variable) => env[variable])) found[type] = implied({ type });
   }
   if (env.PATH && which.sync("ollama", { path: env.PATH, nothrow: true })) {
-    found.ollama = implied({ type: "openai-compatible", base_url: "http://127.0.0.1:11434/v1" });
+    const window = Number(env.OLLAMA_CONTEXT_LENGTH);
+    found.ollama = implied({
+      type: "openai-compatible",
+      base_url: "http://127.0.0.1:11434/v1",
+      context_window: Number.isInteger(window) && window > 0 ? window : undefined,
+    });
   }
   const others = Object.entries(found).filter(([name]) => !Object.hasOwn(configured, name));
   return [...Object.entries(configured), ...others].map(([name, spec]) => resolve(name, spec, env));
 }
 
+/** Gateways in front of OpenRouter have its name in their address, or are given it as their own. */
+function compatibleTypeOf(name: string, baseUrl: string): Provider["type"] {
+  if (/openrouter/i.test(`${name} ${baseUrl}`)) return "openrouter";
+  const host = URL.parse(baseUrl)?.hostname ?? "";
+  if (host.endsWith(".groq.com")) return "groq";
+  return host.endsWith(".mistral.ai") ? "mistral" : "openai-compatible";
+}
+
 function resolve(name: string, spec: ProviderSpec, env: Environment): Provider {
-  const hosted = spec.type === "openai-compatible" ? null : HOSTED[spec.type];
+  const vendor = spec.type === "openai-compatible" ? null : VENDORS[spec.type];
   // A vendor's key goes to another address only when the file names both.
   const usual =
-    hosted && !spec.base_url ? (hosted.keyVariables.find((variable) => env[variable]) ?? hosted.keyVariables[0]) : null;
+    vendor && !spec.base_url ? (vendor.keyVariables.find((variable) => env[variable]) ?? vendor.keyVariables[0]) : null;
   const keyVariable = spec.api_key_env ?? usual ?? null;
   const key = (keyVariable && env[keyVariable]?.trim()) || null;
-  const address = (spec.base_url ?? ((hosted && env[hosted.urlVariable]) || hosted?.url) ?? "").replace(/\/+$/, "");
+  const urlVariable = !spec.base_url && vendor?.urlVariable && env[vendor.urlVariable] ? vendor.urlVariable : null;
+  const address = ((urlVariable && env[urlVariable]) ?? spec.base_url ?? vendor?.url ?? "").replace(/\/+$/, "");
   // Anthropic's own tools take the address without its version.
   const baseUrl = spec.type === "anthropic" && !address.endsWith("/v1") ? `${address}/v1` : address;
   return {
     name,
-    type: spec.type,
+    type: vendor ? spec.type : compatibleTypeOf(name, baseUrl),
     baseUrl,
+    urlVariable,
     keyVariable,
     key,
     source: keyVariable ? `${keyVariable} is ${key ? "set" : "not set"}` : (URL.parse(baseUrl)?.host ?? ""),
-    models: spec.models ?? hosted?.models ?? [],
-    reasoning: spec.reasoning ?? (hosted ? "medium" : "provider-default"),
+    models: spec.models ?? vendor?.models ?? [],
+    reasoning: spec.reasoning ?? vendor?.reasoning ?? "provider-default",
     contextWindow: spec.context_window ?? null,
+    maxOutputTokens: spec.max_output_tokens ?? null,
     silenceSeconds: spec.silence_timeout_seconds,
   };
 }

@@ -8,7 +8,7 @@ const HttpUrl = z.url({ protocol: /^https?$/, error: "must be an http or https a
 
 const Provider = z
   .strictObject({
-    type: z.enum(["anthropic", "openai", "google", "openai-compatible"]),
+    type: z.enum(["anthropic", "openai", "google", "openrouter", "groq", "mistral", "openai-compatible"]),
     base_url: HttpUrl.optional(),
     api_key_env: z
       .string()
@@ -17,6 +17,7 @@ const Provider = z
     models: z.array(z.string()).optional(),
     reasoning: z.enum(["provider-default", "none", "low", "medium", "high"]).optional(),
     context_window: z.int().min(1000).optional(),
+    max_output_tokens: z.int().min(1).optional(),
     silence_timeout_seconds: Seconds.max(86_400).default(300),
   })
   .refine((provider) => provider.type !== "openai-compatible" || provider.base_url, {

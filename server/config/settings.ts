@@ -10,7 +10,7 @@ function versionOf(files: string[]): string {
   return JSON.stringify(stats.map((each, index) => [files[index], each?.ctimeMs, each?.size]));
 }
 
-/** The configuration in force. An edit applies from the next time that a task starts or someone looks. */
+/** The configuration in force. An edit applies from the next time that a task starts or makes a request, or someone looks. */
 export class Settings {
   config: Config;
   /** Why the latest edit is not in force, if it is not. */

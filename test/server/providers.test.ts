@@ -123,9 +123,9 @@ test("Mistral's models get an assistant turn between a result and a message", as
   expect((await task.last()).items.slice(-3).map(({ kind }) => kind)).toEqual(["result", "assistant", "user"]);
 });
 
-test("408, 429 and 5xx are retried three times, and then the task fails", async () => {
-  const task = await rig.start([408, 429, 500, 529].map((status) => ({ refuse: { status } })));
-  expect((await task.reach("failed")).error).toMatch(/answered 529: Scripted refusal\. Tried 4 times\./);
+test("408 and 5xx are retried three times, and then the task fails", async () => {
+  const task = await rig.start([408, 500, 502, 504].map((status) => ({ refuse: { status } })));
+  expect((await task.reach("failed")).error).toMatch(/answered 504: Scripted refusal\. Tried 4 times\./);
   expect((await task.events()).filter(({ type }) => type === "request.failed")).toHaveLength(3);
 });
 

@@ -1,9 +1,7 @@
 import type { Readable } from "node:stream";
-import { Agent, request } from "undici";
+import { request, type Dispatcher } from "undici";
 import { LIMITS } from "@/server/core/limits";
 import { coalesce } from "./coalesce";
-
-const dispatcher = new Agent();
 
 /** How long arriving bytes may be held back. It is asked at each arrival, since someone may have begun to watch. */
 export type Pace = () => number;
@@ -11,7 +9,8 @@ export type Pace = () => number;
 /** The providers' packages pass a request's signal on, and nothing else of the caller's. */
 export const paces = new WeakMap<AbortSignal, Pace>();
 
-export type Pacing = {
+type FetchSettings = {
+  dispatcher: Dispatcher;
   /** How long the provider may send nothing. */
   silenceMs: number;
   /** Its events are in a format that `coalesce` knows. */
@@ -22,7 +21,7 @@ export type Pacing = {
  * A fetch for the providers' packages that hands over all the bytes of a tick as one chunk. Each chunk
  * crosses several web streams, which costs far more than parsing it. The start and the end are never held.
  */
-export function batchingFetch({ silenceMs, coalesces }: Pacing): typeof fetch {
+export function batchingFetch({ dispatcher, silenceMs, coalesces }: FetchSettings): typeof fetch {
   return async (url, init = {}) => {
     const { statusCode, headers, body } = await request(url as string, {
       dispatcher,

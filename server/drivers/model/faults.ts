@@ -1,20 +1,56 @@
 import { headline } from "@/server/core/text";
-import type { Agent } from "@/server/core/vocabulary";
+import { UnfinishedReply } from "./finish-reasons";
+import { retryAfterOf } from "./retry-after";
 
 export type Fault = {
   status: number | undefined;
   message: string;
   retryable: boolean;
-  /** The request was too long for the model. */
+  /** A rate limit or an overload, which passes with time. */
+  busy: boolean;
+  /** The account's credit or daily quota is used up, which no wait of minutes mends. */
+  exhausted: boolean;
+  /** The request was too long for the model, or for the account's limit of tokens a minute. */
   overflow: boolean;
+  /** The provider itself broke the reply off. */
+  unfinished: boolean;
   retryAfterSeconds: number | null;
 };
 
-/** How Anthropic, OpenAI, Google, vLLM and llama.cpp say it. */
-const OVERFLOW =
-  /prompt is too long|context (length|window|size|limit)|exceeds the maximum number of tokens|maximum model length/i;
+const anyOf = (...patterns: RegExp[]): RegExp => new RegExp(patterns.map(({ source }) => source).join("|"), "i");
 
-const LONGEST_RETRY_AFTER = 3600;
+const OVERFLOW = anyOf(
+  /context[ _](length|window|size|limit)/, // OpenAI, vLLM, llama.cpp, and the code context_length_exceeded
+  /(prompt|input) (is )?too long/, // Anthropic, Ollama, Bedrock
+  /exceeds the maximum number of tokens/, // Google
+  /maximum (model|prompt) length/, // vLLM, xAI
+  /reduce the length of the messages/, // Groq
+  /exceeded model token limit/, // Kimi
+  /too large for model with/, // Mistral
+  /range of input length/, // Qwen
+  /prompt exceeds max length/, // GLM
+  /prompt token count of \d+ exceeds/, // Copilot's gateway
+  /`inputs` tokens \+ `max_new_tokens`/, // Text Generation Inference
+  /request_too_large/,
+);
+
+// Gemini's limits for a minute also speak of quota and billing, so those words alone prove nothing.
+const EXHAUSTED = anyOf(
+  /insufficient[ _](quota|balance|credit|funds)/, // OpenAI, DeepSeek, GLM, OpenRouter
+  /credit balance is too low|reached your specified API usage limits/, // Anthropic
+  /exceeded_current_quota_error/, // Kimi
+  /used all available credits/, // xAI
+  /budget has been exceeded/, // LiteLLM
+  /PerDay|limit: 0\b/, // Gemini: the name of a daily quota, and a model that the plan lacks
+  /free-models-per-day/, // OpenRouter
+);
+
+const BUSY = /overloaded|rate[ _]limit|too[ _]many[ _]requests|resource_exhausted/i;
+
+/** Groq says 498 when its cheaper tier has no capacity, and Anthropic 529 when it is overloaded. */
+const BUSY_STATUSES = new Set([429, 498, 503, 529]);
+
+const TOKENS_A_MINUTE = /tokens per min|\bTPM\b/i;
 
 /** The fields that the AI SDK's errors, and the errors inside a stream, may have. */
 type Thrown = {
@@ -22,32 +58,83 @@ type Thrown = {
   message?: unknown;
   statusCode?: unknown;
   code?: unknown;
+  type?: unknown;
   cause?: Thrown;
+  data?: unknown;
+  metadata?: unknown;
   responseHeaders?: Record<string, string>;
   responseBody?: string;
 };
 
 export function faultOf(error: unknown): Fault {
   const thrown: Thrown = typeof error === "object" && error ? error : { message: String(error) };
-  const status = [thrown.statusCode, thrown.code].find(
-    (code): code is number => typeof code === "number" && code >= 300,
-  );
-  const message = headline(status ? messageOf(thrown) : droppedBecause(thrown), 600).replace(/\.$/, "");
+  const status = [thrown.statusCode, thrown.code].map(Number).find((code) => code >= 300 && code < 600);
+  const details = thrown.responseBody ?? JSON.stringify(thrown.data ?? thrown.metadata ?? "");
+  const reason = status ? messageOf(thrown, details) : droppedBecause(thrown);
+  // The rest of a body may quote the request or the reply, so only its codes are evidence.
+  const evidence = `${headline(reason, 2000)} ${codesOf(thrown, details)}`;
+  const kind = kindOf(status, evidence);
+  const message = headline(reason, 600).replace(/\.$/, "");
   return {
     status,
-    message,
-    overflow: status === 413 || (status !== 429 && OVERFLOW.test(message)),
-    retryable: status === undefined || status === 408 || status === 429 || status >= 500,
-    retryAfterSeconds: retryAfter(thrown.responseHeaders?.["retry-after"]),
+    message: kind === "overflow" && TOKENS_A_MINUTE.test(evidence) ? `${message}. ${OVER_A_MINUTE}` : message,
+    overflow: kind === "overflow",
+    exhausted: kind === "exhausted",
+    busy: kind === "busy",
+    unfinished: error instanceof UnfinishedReply,
+    retryable: kind === "busy" || kind === "passing",
+    retryAfterSeconds: retryAfterOf(thrown.responseHeaders ?? {}, `${evidence} ${details}`),
   };
 }
 
-/** A body that the SDK could not parse leaves it only the status text, while the body has the reason. */
-function messageOf({ message, responseBody = "" }: Thrown): string {
+const OVER_A_MINUTE = "This one request is over the account's limit of tokens a minute, so waiting cannot help";
+
+function kindOf(
+  status: number | undefined,
+  evidence: string,
+): "exhausted" | "overflow" | "busy" | "passing" | "lasting" {
+  if (status === 402 || EXHAUSTED.test(evidence)) return "exhausted";
+  if (TOKENS_A_MINUTE.test(evidence)) {
+    const [, limit, requested] = /Limit:? (\d+),.*?Requested:? ~?(\d+)/i.exec(evidence) ?? [];
+    return Number(requested) > Number(limit) ? "overflow" : "busy";
+  }
+  if (status !== 429 && OVERFLOW.test(evidence)) return "overflow";
+  if (status !== undefined && BUSY_STATUSES.has(status)) return "busy";
+  if (status === 413) return BUSY.test(evidence) ? "busy" : "overflow";
+  if (status !== undefined && status !== 408 && status < 500) return "lasting";
+  return BUSY.test(evidence) ? "busy" : "passing";
+}
+
+function codesOf({ code, type }: Thrown, details: string): string {
+  const inBody = details.matchAll(/"(?:code|type|status|quotaId)\\?": ?\\?"([\w-]+)/g).map(([, value]) => value);
+  return [code, type, ...inBody.take(20)].filter((each) => typeof each === "string").join(" ");
+}
+
+function messageOf({ message, responseBody = "" }: Thrown, details: string): string {
   const text = typeof message === "string" ? message : "";
+  const upstream = upstreamReason(details);
+  if (upstream) return text.includes(upstream) ? text : `${text}: ${upstream}`;
+  // A body that the SDK could not parse leaves it only the status text, while the body has the reason.
   return responseBody.includes(JSON.stringify(text).slice(1, 30).replace(/"$/, "")) && text
     ? text
     : `${text} ${responseBody}`;
+}
+
+const JSON_STRING = String.raw`"(?:[^"\\]|\\.)*"`;
+
+function stringAt(key: string, json: string): string | undefined {
+  const written = new RegExp(String.raw`"${key}":\s*(${JSON_STRING})`).exec(json.slice(0, 20_000))?.[1];
+  try {
+    return written && (JSON.parse(written) as string);
+  } catch {
+    return undefined;
+  }
+}
+
+/** A gateway says only that its provider failed, and gives that provider's own reply as `metadata.raw`. */
+function upstreamReason(details: string): string | undefined {
+  const raw = stringAt("raw", details);
+  return raw && (stringAt("message", raw) ?? raw);
 }
 
 function droppedBecause(thrown: Thrown): string {
@@ -60,16 +147,4 @@ function droppedBecause(thrown: Thrown): string {
     [thrown.message, thrown.code].find((text): text is string => typeof text === "string" && text !== "") ||
     ""
   );
-}
-
-function retryAfter(header: string | undefined): number | null {
-  if (!header) return null;
-  const seconds = Number.isNaN(Number(header)) ? (Date.parse(header) - Date.now()) / 1000 : Number(header);
-  return Number.isNaN(seconds) ? null : Math.min(Math.max(seconds, 0), LONGEST_RETRY_AFTER);
-}
-
-/** Seconds before the next attempt, after this many failures before the present one. */
-export function retryDelay(retry: Agent["retry"], earlierFailures: number, fault: Fault): number {
-  const backoff = Math.min(retry.initialSeconds * retry.multiplier ** earlierFailures, retry.maxSeconds);
-  return Math.max(retry.jitter ? backoff * (0.5 + Math.random() / 2) : backoff, fault.retryAfterSeconds ?? 0);
 }

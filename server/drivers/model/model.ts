@@ -1,5 +1,7 @@
 import type { LanguageModelV4CallOptions, LanguageModelV4StreamResult, LanguageModelV4Usage } from "@ai-sdk/provider";
 import type { Usage } from "@/server/core/vocabulary";
+import type { Congestion } from "./congestion";
+import type { Fault } from "./faults";
 
 export type Request = Pick<LanguageModelV4CallOptions, "prompt" | "tools" | "toolChoice" | "abortSignal">;
 
@@ -7,8 +9,12 @@ export type Request = Pick<LanguageModelV4CallOptions, "prompt" | "tools" | "too
 export type Model = {
   stream(request: Request): PromiseLike<LanguageModelV4StreamResult>;
   costOf(usage: LanguageModelV4Usage): number | null;
-  /** What a person can do about a refusal with this HTTP status, or about no reply at all. */
-  advice(status: number | undefined): string;
+  /** What a person can do about a request that failed. */
+  advice(fault: Fault): string;
+  /** Shared by every task that uses the model. One that is never busy has none. */
+  congestion?: Congestion;
+  /** Its server may drop part of a long prompt without saying so. */
+  mayTruncate?: boolean;
 };
 
 export const usageOf = (model: Model, usage: LanguageModelV4Usage): Usage => ({

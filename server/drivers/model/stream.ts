@@ -1,10 +1,18 @@
-import type { LanguageModelV4FinishReason, LanguageModelV4StreamPart, LanguageModelV4Usage } from "@ai-sdk/provider";
+import type { LanguageModelV4StreamPart, LanguageModelV4Usage } from "@ai-sdk/provider";
 import { CHARACTERS_A_TOKEN } from "@/server/core/context-window";
 import type { DraftKind } from "@/server/core/live";
 import type { JsonObject, ReplyPart } from "@/server/core/vocabulary";
+import { finishReasonOf, type FinishReason } from "./finish-reasons";
 import type { Model, Request } from "./model";
+import { keepReasoningDetails } from "./reasoning-details";
+import { truncationWarning } from "./truncation";
 
-type Ending = { usage: LanguageModelV4Usage; reason: LanguageModelV4FinishReason["unified"] };
+type Ending = {
+  usage: LanguageModelV4Usage;
+  reason: FinishReason;
+  /** For people, if the server seems to have read only part of the prompt. */
+  truncation?: string;
+};
 
 /** A reply as far as it came. Without an ending it is incomplete, and `error` says why. */
 export type Reply = { parts: ReplyPart[] } & (({ complete: true } & Ending) | { complete: false; error: unknown });
@@ -31,6 +39,7 @@ export async function readReply(
     }
     // A signature arrives as the metadata of a delta or of the block's end.
     if (part.providerMetadata) block.providerData = part.providerMetadata as Record<string, JsonObject>;
+    if (part.providerMetadata?.openai?.phase === "commentary") block.commentary = true;
     if ("delta" in part && part.delta) {
       block.text += part.delta;
       onDelta(type, part.delta);
@@ -60,18 +69,16 @@ export async function readReply(
           providerData: part.providerMetadata as Record<string, JsonObject> | undefined,
         });
       } else if (part.type === "finish") {
-        const { unified, raw } = part.finishReason;
-        if (unified === "error") throw new Error(`The reply ended with an error: ${raw ?? "no reason given"}`);
-        if (unified !== "interrupted") ending = { usage: part.usage, reason: unified };
+        ending = { usage: part.usage, reason: finishReasonOf(part) };
+        keepReasoningDetails(parts, part.providerMetadata);
       }
     }
     if (!ending) throw new Error("The stream ended before the reply did");
-    return {
-      parts,
-      complete: true,
-      ...ending,
-      usage: ending.usage.inputTokens.total ? ending.usage : estimated(request, parts),
-    };
+    const { usage, reason } = ending;
+    const read = usage.inputTokens.total;
+    if (!read) return { parts, complete: true, reason, usage: { ...estimated(request, parts), raw: usage.raw } };
+    const truncation = model.mayTruncate ? truncationWarning(request, read) : undefined;
+    return { parts, complete: true, reason, usage, truncation };
   } catch (error) {
     return { parts, complete: false, error };
   }

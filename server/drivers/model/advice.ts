@@ -1,0 +1,31 @@
+import { describeVariable, type Config } from "@/server/config/load";
+import type { Provider } from "@/server/config/providers";
+import { proxyNote } from "@/server/config/proxy";
+import type { Fault } from "./faults";
+
+/** Google and xAI answer 400 for a wrong key. */
+const WRONG_KEY = /API key not valid|API key expired|(incorrect|invalid) API key/i;
+
+/** What a person can do about a fault. `whenNotFound` says what a 404 means for the request that was made. */
+export function adviceFor(config: Config, provider: Provider, fault: Fault, whenNotFound: string): string {
+  const { status } = fault;
+  if (fault.exhausted)
+    return "The account's credit or quota is used up. Add to it, or change the task's model, and retry.";
+  if (status === 401 || status === 403 || WRONG_KEY.test(fault.message)) {
+    return provider.keyVariable
+      ? `Check the key in ${describeVariable(config, provider.keyVariable)}.`
+      : `Give ${provider.name} a key with api_key_env in tiller.yaml.`;
+  }
+  if (fault.busy)
+    return "The provider is overloaded, or the account is at a rate limit. Retry later, or on another model.";
+  if (status === 404) return withAddressSource(config, provider, whenNotFound);
+  if (fault.unfinished) return "Retry, or change the task's model.";
+  if (status === undefined || status === 407) {
+    const check = `Check that ${provider.baseUrl} is up and can be reached from here.`;
+    return withAddressSource(config, provider, `${check} ${proxyNote(config.proxy, provider.baseUrl)}`.trimEnd());
+  }
+  return status >= 500 ? "The fault is the provider's. Try again later." : "";
+}
+
+const withAddressSource = (config: Config, { urlVariable }: Provider, advice: string): string =>
+  urlVariable ? `${advice} That address is from ${describeVariable(config, urlVariable)}.` : advice;

@@ -1,0 +1,43 @@
+import { z } from "zod";
+import type { Config } from "@/server/config/load";
+import type { Provider } from "@/server/config/providers";
+import { fetchThrough } from "@/server/config/proxy";
+import { adviceFor } from "./advice";
+import { faultOf } from "./faults";
+
+const ModelList = z.union([
+  z.object({ data: z.array(z.object({ id: z.string() })) }).transform(({ data }) => data.map((model) => model.id)),
+  z
+    .object({ models: z.array(z.object({ name: z.string() })) })
+    .transform(({ models }) => models.map(({ name }) => name.replace(/^models\//, ""))),
+]);
+
+const Refusal = z.object({ error: z.object({ message: z.string() }) });
+
+function keyHeaders({ type, key }: Provider): Record<string, string> {
+  if (type === "anthropic") return { "x-api-key": key ?? "", "anthropic-version": "2023-06-01" };
+  if (type === "google") return { "x-goog-api-key": key ?? "" };
+  return key ? { authorization: `Bearer ${key}` } : {};
+}
+
+/** Asks a provider which models it serves, by the route that a task's requests take. The error says what to do. */
+export async function listModels(config: Config, provider: Provider): Promise<string[]> {
+  const advice = (error: unknown) =>
+    adviceFor(config, provider, faultOf(error), `Check its base_url, ${provider.baseUrl}.`);
+  const response = await fetchThrough(config.proxy)(`${provider.baseUrl}/models`, {
+    headers: keyHeaders(provider),
+    redirect: "error",
+    signal: AbortSignal.timeout(10_000),
+  }).catch((cause: unknown) => {
+    throw new Error(`${provider.name} did not answer. ${advice(cause)}`, { cause });
+  });
+  const body: unknown = await response.json().catch(() => null);
+  const listed = ModelList.safeParse(body);
+  if (listed.success) return listed.data;
+  // A page that is no list shows a wrong address, as a 404 does.
+  const refusal = {
+    statusCode: response.ok ? 404 : response.status,
+    message: Refusal.safeParse(body).data?.error.message,
+  };
+  throw new Error(`${provider.name} gave no list of models (HTTP ${response.status}). ${advice(refusal)}`);
+}

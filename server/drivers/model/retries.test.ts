@@ -1,0 +1,37 @@
+import { expect, onTestFinished, test, vi } from "vitest";
+import { defineAgent } from "@/server/config/agent-spec";
+import type { TaskState } from "@/server/core/state";
+import { Congestion } from "./congestion";
+import type { Job } from "./job";
+import type { Model } from "./model";
+import { failed } from "./retries";
+
+test("an overload that never ends is waited out for a quarter of an hour, at a growing delay, and then fails the task", () => {
+  vi.useFakeTimers();
+  onTestFinished(() => void vi.useRealTimers());
+  const state: Pick<TaskState, "model" | "retry"> = { model: "a:b", retry: null };
+  const agent = defineAgent({ name: "a", retry_jitter: false });
+  const job = { task: { state }, history: { assignment: { agent } }, mask: String } as unknown as Job;
+  const model = { congestion: new Congestion(), advice: () => "" } as unknown as Model;
+  const attempt = () => failed(job, model, { statusCode: 529, message: "Overloaded", responseBody: "Overloaded" });
+
+  const busySince = new Date().toISOString();
+  const delays: number[] = [];
+  let work = attempt();
+  while (work.type === "retryRequest" && delays.length < 100) {
+    delays.push(work.delaySeconds);
+    state.retry = { failures: 0, at: busySince, error: work.error, busySince };
+    vi.advanceTimersByTime(work.delaySeconds * 1000);
+    work = attempt();
+  }
+  expect(delays.slice(0, 8)).toEqual([1, 1, 2, 4, 8, 16, 30, 30]);
+  expect(work).toEqual({ type: "fail", error: "a:b answered 529: Overloaded. Waited 15 minutes." });
+});
+
+test("however many tasks wait, they return over half a minute at most, and none before the provider is free", () => {
+  const congestion = new Congestion();
+  congestion.report("Slow down", 10, 0);
+  const turns = Array.from({ length: 500 }, () => congestion.takeTurn(0));
+  expect(turns.slice(0, 3)).toEqual([10, 10.5, 11]);
+  expect([Math.min(...turns), Math.max(...turns)]).toEqual([10, 40]);
+});
