@@ -6,9 +6,10 @@ import { compact } from "./compaction";
 import { faultOf } from "./faults";
 import type { Job } from "./job";
 import { usageOf, type Model } from "./model";
-import { failed } from "./retries";
+import { failed, heldBack } from "./retries";
 import { isCramped, isNearlyFull, noRoom, shorterResults } from "./room";
 import { readReply, type Reply } from "./stream";
+import { warnOfTruncation } from "./truncation";
 
 /** Makes the open step's request, and gives what to record of it. Null leaves the request to the next start. */
 export function request(job: Job, openModel: (name: string) => Promise<Model>): Promise<Work | null> {
@@ -18,8 +19,11 @@ export function request(job: Job, openModel: (name: string) => Promise<Model>): 
     const model = await openModel(name).catch(errorText);
     if (typeof model === "string") return { type: "fail", error: mask(model) };
     if (isNearlyFull(job) && isCramped(job)) return { type: "fail", error: noRoom(job) };
+    const wait = heldBack(job, model);
+    if (wait) return wait;
     const reply = await askWithinWindow(job, model, signal);
 
+    if (reply.complete && reply.truncation) await warnOfTruncation(task, reply.truncation);
     if (reply.complete) return recorded(job, model, reply);
     if (task.stopping) return null;
     // Half-streamed calls and unsigned reasoning are dropped: no provider would take them back.
