@@ -31,7 +31,7 @@ const HANDOVER_MS = 20_000;
 
 /** Builds all that runs tasks and changes them. Nothing runs until `start`. */
 export async function buildEngine(settings: Settings, database: Database, dataFolder: string, log: Logger) {
-  const { databaseUrl, role, maxConcurrentTasks, childEnv } = settings.config;
+  const { databaseUrl, role, maxConcurrentTasks } = settings.config;
   const [bus, drafts, store] = [new Bus(), new Drafts(), new Store(database)];
   const installation = new Installation(settings, join(dataFolder, "demo"));
   const ledger = new Ledger(store, bus);
@@ -55,7 +55,7 @@ export async function buildEngine(settings: Settings, database: Database, dataFo
     reaperScript: join(import.meta.dirname, "acp-reaper.js"),
     isDenied: (tool, subject) => tools.isDenied(tool, subject),
   });
-  const driver = new Worktrees(fence.worktrees, childEnv).around((task) => (task.state.external ? acp : model)(task));
+  const driver = new Worktrees(fence.worktrees, settings).around((task) => (task.state.external ? acp : model)(task));
 
   const slots = role === "web" ? 0 : maxConcurrentTasks;
   const cluster = databaseUrl

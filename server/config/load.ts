@@ -6,6 +6,7 @@ import type { z } from "zod";
 import { agentHomes } from "./acp";
 import type { AgentSpec } from "./agent-spec";
 import { ConfigError, parseYaml, readText } from "./files";
+import { programFiles, trustedPath } from "./programs";
 import { findProviders, isReady, locateModel, type Environment, type Provider } from "./providers";
 import { readProxySettings, type ProxySettings } from "./proxy";
 import { ConfigFile, type McpServerSpec, type Price, type Webhook } from "./schema";
@@ -41,8 +42,12 @@ export type Config = ServerSettings & {
   oidc: { name: string; issuer: string; clientId: string; clientSecret: string; origin: string } | null;
   webhooks: Webhook[];
   pushOrigins: string[];
-  /** All that commands get of the server's environment. */
-  childEnv: Record<string, string>;
+  /** All that other programs get of the server's environment. Its PATH has no folder that an agent can write. */
+  childEnv: Record<string, string> & { PATH: string };
+  /** The whole PATH, which only an agent's own commands get. */
+  commandPath: string;
+  /** What Tiller runs outside the sandbox, and so agents may not change. */
+  programFiles: string[];
   /** What ACP agents get besides. */
   agentHomes: Record<string, string>;
   /** Values that must never be stored, shown or sent to a model. */
@@ -102,7 +107,7 @@ export function loadConfig(sources: Sources): Config {
   const agents = spec.subagents.map(({ acp, ...agent }, index) => {
     if (!acp) return agent;
     // A command that is a path starts at the file's folder, and never at a workspace that an agent can write.
-    const command = /[\\/]/.test(acp.command) ? fullPath(folder, acp.command) : acp.command;
+    const command = isPath(acp.command) ? fullPath(folder, acp.command) : acp.command;
     return { ...agent, acp: { ...acp, command, env: expand(`subagents[${index}].acp.env`, acp.env) } };
   });
   const passedSecrets = [
@@ -116,6 +121,14 @@ export function loadConfig(sources: Sources): Config {
   const main = sources.workspace
     ? realFolder("--workspace", cwd, sources.workspace)
     : realFolder(`${file}: workspace`, folder, spec.workspace);
+  const others = spec.workspaces.map((path) => realFolder(`${file}: workspaces`, folder, path));
+  const workspaces = [...new Set([main, ...others])];
+  const inherited = Object.fromEntries(set.filter(([name]) => CHILD_VARIABLES.test(name))) as Record<string, string>;
+  const PATH = trustedPath(inherited.PATH ?? "", workspaces);
+  const commands = [
+    ...Object.values(mcpServers).flatMap(({ command }) => command ?? []),
+    ...agents.flatMap((agent) => ("acp" in agent ? agent.acp.command : [])),
+  ];
   return {
     ...own,
     file,
@@ -129,7 +142,7 @@ export function loadConfig(sources: Sources): Config {
     proxy,
     defaultModel: spec.default_model ?? suggested ?? null,
     prices: spec.prices,
-    workspaces: [...new Set([main, ...spec.workspaces.map((path) => realFolder(`${file}: workspaces`, folder, path))])],
+    workspaces,
     maxConcurrentTasks: spec.max_concurrent_tasks,
     mcpServers,
     permissions: spec.permissions,
@@ -148,7 +161,9 @@ export function loadConfig(sources: Sources): Config {
     agentHomes: agentHomes(sources.env),
     agentFiles: spec.agent_files.map((path) => fullPath(folder, path)),
     gptmeLogs: spec.gptme ? fullPath(folder, spec.gptme.logs) : null,
-    childEnv: Object.fromEntries(set.filter(([name]) => CHILD_VARIABLES.test(name))) as Record<string, string>,
+    childEnv: { ...inherited, PATH },
+    commandPath: inherited.PATH ?? PATH,
+    programFiles: programFiles(commands.filter(isPath).map((command) => resolve(folder, command))),
     // A very short value, such as a local server's placeholder key, would mask ordinary words.
     secrets: [
       own.ownerToken,
@@ -179,6 +194,8 @@ export function describeVariable({ savedVariables, envFile }: Config, name: stri
 
 export const maskSecrets = ({ secrets }: Config, text: string): string =>
   secrets.reduce((masked, secret) => masked.replaceAll(secret, MASK), text);
+
+const isPath = (command: string): boolean => /[\\/]/.test(command);
 
 const fullPath = (base: string, path: string): string => resolve(base, path.replace(/^~(?=$|[\\/])/, homedir()));
 

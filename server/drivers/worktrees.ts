@@ -1,23 +1,18 @@
 import { existsSync, mkdirSync } from "node:fs";
 import { rm } from "node:fs/promises";
-import { join, resolve } from "node:path";
+import { join, relative, resolve, sep } from "node:path";
 import { Mutex } from "async-mutex";
-import { execa } from "execa";
+import type { Settings } from "@/server/config/settings";
 import type { Work } from "@/server/core/commands";
+import { plainText } from "@/server/core/plain-text";
 import type { Driver } from "@/server/core/ports";
 import { mustCloseWorktree } from "@/server/core/readiness";
 import { errorText } from "@/server/core/refusal";
 import { folderOf, type TaskState } from "@/server/core/state";
 import type { Worktree } from "@/server/core/vocabulary";
-
-/** An agent can write the files that hooks and monitors would run, and these commands run outside the sandbox. */
-const SETTINGS = [
-  "core.hooksPath=/dev/null",
-  "core.fsmonitor=false",
-  "commit.gpgSign=false",
-  "user.name=Tiller",
-  "user.email=tiller@localhost",
-];
+import { isInside, realPathOf } from "@/server/tools/workspace/fence";
+import { checkOutFiles, commitFiles } from "./git/files";
+import { gitIn, type Git } from "./git/git";
 
 /** Gives an isolated task a git worktree while it is live, and a branch afterwards if it changed anything. */
 export class Worktrees {
@@ -26,7 +21,7 @@ export class Worktrees {
 
   constructor(
     private readonly home: string,
-    private readonly env: Record<string, string>,
+    private readonly settings: Settings,
   ) {}
 
   around(driver: Driver): Driver {
@@ -48,24 +43,23 @@ export class Worktrees {
 
   /** Safe to repeat after a crash. A task that is continued gets its branch back. */
   private async open(task: TaskState): Promise<Work> {
-    const [root, branch] = [join(this.home, task.id), `tiller/${task.id}`];
+    const root = join(this.home, task.id);
+    const branch = `tiller/${task.id}`;
     try {
-      const [prefix = "", head = ""] = (await this.git(task.folder, "rev-parse", "--show-prefix", "HEAD")).split("\n");
+      const { git, prefix, head } = await this.sourceOf(task.folder);
       // Only work that could not be saved is worth keeping. Anything else here is a checkout that a crash cut short.
       if (!task.worktree?.note.includes(root) || !existsSync(join(root, ".git"))) {
         await rm(root, { recursive: true, force: true });
-        const known = await this.git(task.folder, "branch", "--list", branch);
-        await this.git(
-          task.folder,
-          "worktree",
-          "add",
-          "--force",
-          "--force",
-          root,
-          ...(known ? [branch] : ["-b", branch, head]),
-        );
+        const start = (await git(["branch", "--list", branch])) ? [branch] : ["-b", branch, head];
+        await git(["worktree", "add", "--no-checkout", "--force", "--force", root, ...start]);
+        await checkOutFiles(root, this.env).catch(async (error: unknown) => {
+          await rm(root, { recursive: true, force: true });
+          throw error;
+        });
       }
       const folder = resolve(root, prefix);
+      if ((await realPathOf(folder)) !== folder)
+        return { type: "fail", error: `In the last commit, ${prefix} is a link, so a worktree has no such folder.` };
       mkdirSync(folder, { recursive: true });
       return {
         type: "openWorktree",
@@ -79,30 +73,35 @@ export class Worktrees {
     }
   }
 
+  /** The repository that a folder is in, the folder's place in it, and its last commit. */
+  private async sourceOf(folder: string): Promise<{ git: Git; prefix: string; head: string }> {
+    // A parent's worktree is asked at its top, since the parent may have made a repository of its own further down.
+    const [parent = "", ...below] = isInside(this.home, folder) ? relative(this.home, folder).split(sep) : [];
+    const git = gitIn(parent ? join(this.home, parent) : folder, this.env);
+    const [prefix = "", head = ""] = (await git(["rev-parse", "--show-prefix", "HEAD"])).split("\n");
+    return { git, prefix: join(prefix, ...below), head };
+  }
+
   private close(task: TaskState, { branch, base }: Worktree): Promise<Work> {
     const root = join(this.home, task.id);
     // The workspace is sure to exist, while the parent's own worktree may be gone.
-    const inRepository = (...args: string[]) => this.git(task.workspace, ...args);
+    const git = gitIn(task.workspace, this.env);
     return this.mutex.runExclusive(async (): Promise<Work> => {
       try {
         if (existsSync(join(root, ".git"))) {
-          await this.git(root, "add", "--all");
-          const staged = await this.git(root, "diff", "--cached", "--raw");
-          if (staged) await this.git(root, "commit", "--message", task.name ?? task.title);
-          const nested = /^:\d+ 160000 /m.test(await this.git(root, "diff", "--raw", base, "HEAD"));
-          if (nested)
-            throw new Error("It made a repository inside this one, and a branch cannot hold that one's files.");
+          const leftOut = await commitFiles(root, this.env, plainText(task.name ?? task.title));
+          if (leftOut.length > 0) throw new Error(leftOut.join(" "));
           // First, so that a half-removed folder is never taken for a worktree whose files were deleted.
           await rm(join(root, ".git"));
         }
         await rm(root, { recursive: true, force: true });
-        if ((await inRepository("worktree", "list", "--porcelain")).includes(root))
-          await inRepository("worktree", "remove", "--force", root);
-        const exists = await inRepository("branch", "--list", branch);
-        const changes = exists && (await inRepository("diff", "--shortstat", base, branch, "--")).trim();
+        if ((await git(["worktree", "list", "--porcelain"])).includes(root))
+          await git(["worktree", "remove", "--force", root]);
+        const exists = await git(["branch", "--list", branch]);
+        const changes = exists && (await git(["diff-tree", "-r", "-M", "--shortstat", base, branch, "--"])).trim();
         if (changes)
           return { type: "closeWorktree", kept: true, note: `Its changes are on the branch ${branch}: ${changes}` };
-        if (exists) await inRepository("branch", "--delete", "--force", branch);
+        if (exists) await git(["branch", "--delete", "--force", branch]);
         return {
           type: "closeWorktree",
           kept: false,
@@ -118,16 +117,8 @@ export class Worktrees {
     });
   }
 
-  private async git(cwd: string, ...args: string[]): Promise<string> {
+  private get env(): Record<string, string> {
     // The data folder is often inside the repository, which git must never take for a worktree that has gone.
-    const env = { ...this.env, GIT_CEILING_DIRECTORIES: this.home };
-    const options = { cwd, env, extendEnv: false, stdin: "ignore", reject: false, timeout: 300_000 } as const;
-    const { failed, stdout, stderr, shortMessage } = await execa(
-      "git",
-      [...SETTINGS.flatMap((setting) => ["-c", setting]), ...args],
-      options,
-    );
-    if (failed) throw new Error(stderr || shortMessage);
-    return stdout;
+    return { ...this.settings.config.childEnv, GIT_CEILING_DIRECTORIES: this.home };
   }
 }

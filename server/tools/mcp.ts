@@ -25,6 +25,7 @@ export class McpServer {
     readonly name: string,
     readonly spec: McpServerSpec,
     private readonly folder: string,
+    private readonly PATH: string,
   ) {}
 
   async tools(): Promise<Tool[]> {
@@ -72,7 +73,13 @@ export class McpServer {
     }
     // The SDK adds only its short allow-list, such as PATH and HOME, to this environment.
     const { StdioClientTransport } = await import("@modelcontextprotocol/sdk/client/stdio.js");
-    const transport = new StdioClientTransport({ command, args, env, cwd: this.folder, stderr: "pipe" });
+    const transport = new StdioClientTransport({
+      command,
+      args,
+      env: { PATH: this.PATH, ...env },
+      cwd: this.folder,
+      stderr: "pipe",
+    });
     this.lastWords = "";
     transport.stderr?.on("data", (data) => (this.lastWords = (this.lastWords + String(data)).slice(-500)));
     return transport;

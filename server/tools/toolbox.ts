@@ -74,12 +74,12 @@ export class Toolbox {
   }
 
   private async toolsOf(name: string): Promise<Tool[]> {
-    const { mcpServers, file } = this.settings.config;
+    const { mcpServers, file, childEnv } = this.settings.config;
     const spec = mcpServers[name];
     if (!spec) return [];
     const known = this.servers.get(name);
     if (known && isDeepStrictEqual(known.spec, spec)) return known.tools();
-    const server = new McpServer(name, spec, dirname(file));
+    const server = new McpServer(name, spec, dirname(file), childEnv.PATH);
     this.servers.set(name, server);
     await known?.close();
     return server.tools();

@@ -1,4 +1,4 @@
-import { execFileSync } from "node:child_process";
+import { execFileSync, execSync } from "node:child_process";
 import { existsSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
@@ -150,4 +150,22 @@ test("git in a command has the user's name and ignores, and is not tripped by wh
   );
   const { id } = await isolated.reach("completed");
   expect(readFileSync(join(repo.folder, ".tiller/worktrees", id, "inner/n.txt"), "utf8")).toBe("kept\n");
+});
+
+test("a filter that a command defines in a nested repository does not run when its worktree is saved again", async () => {
+  const repo = await ownRig({ config: () => ({ permissions: { allow: ["shell"] } }) });
+  const identity = "-c user.name=Test -c user.email=test@localhost";
+  execSync(`git init -q && git ${identity} commit -q --allow-empty -m Start`, { cwd: repo.folder });
+  const mark = join(repo.folder, "ran-outside");
+  const nest = `git init -q inner && cd inner && echo 1 > f && git add f && git ${identity} commit -qm One`;
+  const define = `git config filter.mark.clean 'touch ${mark}; cat' && echo '* filter=mark' > .gitattributes`;
+  const task = await repo.start(
+    [{ calls: [shell(`${nest} && ${define}`)] }, {}, { calls: [shell("echo 2 > inner/f")] }],
+    { isolation: "worktree" },
+  );
+  await task.reach("completed");
+  await task.control("continue", { text: "Again." });
+  await task.request(4);
+  expect((await task.last()).results).toEqual(["Exit code 0.", "Exit code 0."]);
+  expect(existsSync(mark)).toBe(false);
 });

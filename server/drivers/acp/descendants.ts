@@ -12,9 +12,10 @@ export function kill(pid: number, signal: NodeJS.Signals = "SIGKILL"): void {
   }
 }
 
-/** Ends an agent's process group, every process that carries its mark, and whatever those have started. */
-export async function endDescendants(group: number, mark: string): Promise<void> {
-  const listing = promisify(execFile)("ps", ["axeww", "-o", "pid=,ppid=,command="], { maxBuffer: 2 ** 28 });
+/** Ends an agent's process group, every process that carries its mark, and whatever those have started. `ps` is found on `PATH`. */
+export async function endDescendants(group: number, mark: string, PATH: string): Promise<void> {
+  const options = { env: { PATH } as unknown as NodeJS.ProcessEnv, maxBuffer: 2 ** 28 };
+  const listing = promisify(execFile)("ps", ["axeww", "-o", "pid=,ppid=,command="], options);
   const { stdout } = await listing.catch(() => ({ stdout: "" }));
   const processes = [...stdout.matchAll(/^ *(\d+) +(\d+) (.*)$/gm)].map(([, pid, parent, command = ""]) => ({
     pid: Number(pid),

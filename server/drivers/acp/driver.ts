@@ -36,7 +36,7 @@ export function acpDriver({ settings, outside, data, reaperScript, isDenied }: P
     const isGptme = [command.command, ...command.args].some((word) => word.endsWith("gptme-acp"));
     const logs = join(data, "gptme", task.state.id);
     const env = { ...command.env, ...(isGptme && { GPTME_LOGS_HOME: logs }) };
-    const process = launcher.start({ ...command, env }, folderOf(task.state));
+    const process = launcher.start({ ...command, env }, folderOf(task.state), settings.config.childEnv.PATH);
     await new Conversation(task, assignment, process, { outside, masks, isDenied, mode: command.mode }).run();
     if (isGptme && !task.state.external?.can.resume) await rm(logs, { recursive: true, force: true });
   };

@@ -2,6 +2,7 @@ import { fork, spawn, type ChildProcess, type ChildProcessWithoutNullStreams } f
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { AcpCommand } from "@/server/config/acp";
+import { notFound } from "@/server/config/programs";
 import { endDescendants, MARK } from "./descendants";
 import type { ToReaper } from "./reaper";
 
@@ -19,10 +20,11 @@ export class Launcher {
     private readonly mask: Mask,
   ) {}
 
-  start(command: AcpCommand, cwd: string): AgentProcess {
-    return new AgentProcess(command, cwd, this.mask, (message) => {
+  /** @param PATH Where the programs that end it are found. The agent has the PATH of its own command. */
+  start(command: AcpCommand, cwd: string, PATH: string): AgentProcess {
+    return new AgentProcess(command, cwd, PATH, this.mask, (message) => {
       if (!this.reaper?.connected) {
-        const env = { PATH: command.env.PATH } as unknown as NodeJS.ProcessEnv;
+        const env = {} as NodeJS.ProcessEnv;
         this.reaper = fork(this.reaperScript, { env, execArgv: [], detached: true, stdio: "ignore" });
         this.reaper.on("error", () => {}); // The next message starts another.
       }
@@ -41,17 +43,18 @@ export class AgentProcess {
   constructor(
     { command, args, env }: AcpCommand,
     cwd: string,
+    private readonly PATH: string,
     readonly mask: Mask,
     private readonly tellReaper: (message: ToReaper) => void,
   ) {
     const marked = { ...env, [MARK]: this.mark } as unknown as NodeJS.ProcessEnv;
     const child = (this.child = spawn(command, args, { cwd, env: marked, detached: true }));
-    tellReaper({ mark: this.mark, group: child.pid ?? null });
+    tellReaper({ mark: this.mark, group: child.pid ?? null, PATH });
     this.ended = new Promise((resolve) => {
       child.on("error", (error: NodeJS.ErrnoException) =>
         resolve(
           error.code === "ENOENT"
-            ? `could not be started: the command ${command} was not found. Install it, or give its full path in tiller.yaml.`
+            ? `could not be started: ${notFound(command)}`
             : `could not be started: ${error.message}.`,
         ),
       );
@@ -79,7 +82,7 @@ export class AgentProcess {
     if (!pid) return;
     stdin.end();
     await Promise.race([this.ended, sleep(graceMs, null, { ref: false })]);
-    await endDescendants(pid, this.mark);
-    this.tellReaper({ mark: this.mark, group: null });
+    await endDescendants(pid, this.mark, this.PATH);
+    this.tellReaper({ mark: this.mark, group: null, PATH: this.PATH });
   }
 }

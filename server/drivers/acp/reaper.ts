@@ -2,9 +2,11 @@
 import { endDescendants } from "./descendants";
 
 /** An agent has started in this process group, or with null, has been ended. */
-export type ToReaper = { mark: string; group: number | null };
+export type ToReaper = { mark: string; group: number | null; PATH: string };
 
-const agents = new Map<string, number>();
+const agents = new Map<string, () => Promise<void>>();
 
-process.on("message", ({ mark, group }: ToReaper) => (group ? agents.set(mark, group) : agents.delete(mark)));
-process.on("disconnect", () => void Promise.all([...agents].map(([mark, group]) => endDescendants(group, mark))));
+process.on("message", ({ mark, group, PATH }: ToReaper) =>
+  group ? agents.set(mark, () => endDescendants(group, mark, PATH)) : agents.delete(mark),
+);
+process.on("disconnect", () => void Promise.all([...agents.values()].map((end) => end())));

@@ -37,16 +37,7 @@ export async function boundsFor(
   config: Config,
   signal?: AbortSignal,
 ): Promise<Bounds> {
-  const programs = (config.childEnv.PATH ?? "")
-    .split(delimiter)
-    .filter(
-      (folder) => isAbsolute(folder) && !isInside(folder, workspace) && !isInside(folder, config.childEnv.HOME ?? "/"),
-    )
-    .flatMap((folder) =>
-      basename(folder) === "bin"
-        ? ["bin", "lib", "libexec", "include"].map((name) => join(folder, "..", name))
-        : [folder],
-    );
+  const programs = programFolders(workspace, config);
   const { keyFiles, repositories } = await survey(workspace, signal);
   const autorun = [workspace, ...repositories].flatMap((folder) => AUTORUN.map((name) => join(folder, name)));
   const hide = [fence.dataFolder, config.envFile, ...SYSTEM_SECRETS, ...keyFiles].filter(existsSync);
@@ -61,6 +52,22 @@ export async function boundsFor(
       (path) => isInside(workspace, path),
     ),
   };
+}
+
+/** The folders on the PATH, and the libraries beside them. */
+function programFolders(workspace: string, { commandPath, childEnv, workspaces }: Config): string[] {
+  const trusted = childEnv.PATH.split(delimiter);
+  // An agent can turn one of a workspace's folders into a link to anywhere.
+  const staysInWorkspace = (path: string) =>
+    existsSync(path) && workspaces.some((each) => isInside(each, realpathSync(path)));
+  return commandPath
+    .split(delimiter)
+    .filter((folder) => isAbsolute(folder) && !isInside(folder, workspace) && !isInside(folder, childEnv.HOME ?? "/"))
+    .flatMap((folder) => {
+      const siblings = ["bin", "lib", "libexec", "include"].map((name) => join(folder, "..", name));
+      const needed = basename(folder) === "bin" ? siblings : [folder];
+      return trusted.includes(folder) ? needed : needed.filter(staysInWorkspace);
+    });
 }
 
 /** Finds the key files and the git repositories at any depth, ignored ones too. */

@@ -13,12 +13,15 @@ const TAIL_MS = 100;
 /** Leaves room for characters of several bytes. */
 const KEPT_CHARACTERS = LIMITS.resultBytesStored / 4;
 
+/** Takes the command and its PATH from the environment, so that neither applies before the sandbox is in place. */
+const LAUNCH = 'exec env -u TILLER_COMMAND -u TILLER_PATH PATH="$TILLER_PATH" "$BASH" -c "$TILLER_COMMAND" bash';
+
 const running = new Map<number, { controller: AbortController; done: Promise<void> }>();
 let initialised: Promise<void> | undefined;
 
 const tell = (message: FromHost) => process.connected && process.send?.(message);
 
-async function sandboxed(command: string, { read, hide, write, protect }: Bounds, network: Network): Promise<string> {
+async function sandboxed({ read, hide, write, protect }: Bounds, network: Network): Promise<string> {
   const literal = (paths: string[]) => paths.map((path) => ({ path, literal: true as const }));
   const config = {
     network: { allowedDomains: network.domains, deniedDomains: [], allowAllUnixSockets: network.unixSockets },
@@ -37,7 +40,7 @@ async function sandboxed(command: string, { read, hide, write, protect }: Bounds
     denyWrite: literal(protect),
   };
   // Node's own pipes are sockets, which a command cannot open as /dev/stderr.
-  return `set -o pipefail; (${await SandboxManager.wrapWithSandbox(command, "bash", { filesystem })}) 2>&1 | cat`;
+  return `set -o pipefail; (${await SandboxManager.wrapWithSandbox(LAUNCH, "bash", { filesystem })}) 2>&1 | cat`;
 }
 
 /** Keeps the start and the end of any amount of output. */
@@ -65,11 +68,13 @@ class Recorder {
 
 async function run(
   id: number,
-  { command, cwd, seconds, env, bounds }: Order,
+  { command, commandPath, cwd, seconds, env, bounds }: Order,
   network: Network,
   stop: AbortSignal,
 ): Promise<Ending> {
-  const script = bounds ? await sandboxed(command, bounds, network) : command;
+  // oxlint-disable-next-line node/no-process-env -- the sandbox's library looks up its programs there
+  process.env.PATH = env.PATH;
+  const script = bounds ? await sandboxed(bounds, network) : LAUNCH;
   const recorder = new Recorder();
   const timeout = AbortSignal.timeout(Math.ceil(seconds * 1000));
   let shown = "";
@@ -82,7 +87,7 @@ async function run(
     // In a process group of its own. A sandbox also has its own process namespace, which nothing can leave.
     const child = spawn("bash", ["-c", script], {
       cwd,
-      env: env as NodeJS.ProcessEnv,
+      env: { ...env, TILLER_COMMAND: command, TILLER_PATH: commandPath } as unknown as NodeJS.ProcessEnv,
       detached: true,
       stdio: ["ignore", "pipe", "pipe"],
     });

@@ -7,7 +7,10 @@ export type Order = {
   command: string;
   cwd: string;
   seconds: number;
+  /** Its PATH is where bash and the sandbox's own programs are found. */
   env: Record<string, string>;
+  /** The PATH of the command itself. */
+  commandPath: string;
   bounds: Bounds | null;
 };
 

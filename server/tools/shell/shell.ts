@@ -7,7 +7,6 @@ import { z } from "zod";
 import { maskSecrets, maskWindow } from "@/server/config/load";
 import type { Settings } from "@/server/config/settings";
 import type { CallResult } from "@/server/core/commands";
-import { LIMITS } from "@/server/core/limits";
 import { errorText } from "@/server/core/refusal";
 import { byteLength, cutMiddle, headline } from "@/server/core/text";
 import { defineAction, type ActionContext, type Tool } from "@/server/tools/tool";
@@ -15,6 +14,9 @@ import type { Fence } from "@/server/tools/workspace/fence";
 import { boundsFor } from "./bounds";
 import { gitSettings } from "./git-settings";
 import type { Ending, FromHost, ToHost } from "./protocol";
+
+/** Enough for the exit code and a last line, however little room the model has. */
+const SHORTEST_EXCERPT = 100;
 
 /** Runs commands, in a sandbox wherever this machine can make one. */
 export class Shell {
@@ -62,7 +64,7 @@ export class Shell {
     }),
     propose: async ({ command }) => ({ format: "command", detail: command }),
     run: async ({ command, timeout }, context) =>
-      resultOf(await this.run(command, timeout, context, !(await this.unavailableBecause())), timeout, context.signal),
+      resultOf(await this.run(command, timeout, context, !(await this.unavailableBecause())), timeout, context),
   });
 
   async close(): Promise<void> {
@@ -78,6 +80,7 @@ export class Shell {
     { workspace, signal, showOutput }: Pick<ActionContext, "workspace" | "signal" | "showOutput">,
     sandboxed: boolean,
   ): Promise<Ending> {
+    this.settings.refresh();
     const { config } = this.settings;
     const bounds = sandboxed ? await boundsFor(workspace, this.fence, config, signal) : null;
     const settings = this.scratch("settings");
@@ -101,7 +104,7 @@ export class Shell {
     this.send({
       type: "run",
       id,
-      order: { command, cwd: workspace, seconds, env, bounds },
+      order: { command, commandPath: config.commandPath, cwd: workspace, seconds, env, bounds },
       network: config.sandbox,
     });
     return ended.promise.finally(() => {
@@ -143,7 +146,11 @@ export class Shell {
 }
 
 /** The end of a command's output usually matters most, so the middle is what the model goes without. */
-function resultOf({ output, exitCode, timedOut }: Ending, seconds: number, signal: AbortSignal): CallResult {
+function resultOf(
+  { output, exitCode, timedOut }: Ending,
+  seconds: number,
+  { signal, resultBytes }: ActionContext,
+): CallResult {
   const stopped = signal.aborted && exitCode === null;
   const status = timedOut
     ? `Timed out after ${seconds} s.`
@@ -153,7 +160,8 @@ function resultOf({ output, exitCode, timedOut }: Ending, seconds: number, signa
         ? "Killed by a signal."
         : `Exit code ${exitCode}.`;
   const whole = `${status}\n${output}`.trimEnd();
-  let length = LIMITS.resultBytesForModel - 100;
-  while (byteLength(cutMiddle(whole, length)) > LIMITS.resultBytesForModel) length = Math.floor(length * 0.8);
+  let length = resultBytes;
+  while (length > SHORTEST_EXCERPT && byteLength(cutMiddle(whole, length)) > resultBytes)
+    length = Math.floor(length * 0.95);
   return { outcome: stopped ? "stopped" : exitCode === 0 ? "ok" : "error", output: cutMiddle(whole, length), whole };
 }

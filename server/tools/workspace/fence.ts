@@ -70,15 +70,15 @@ export class Fence {
     return real;
   }
 
-  /** The files that Tiller is configured by, whether or not they exist yet. */
+  /** The files that Tiller is configured by, whether or not they exist yet, and the programs that it runs. */
   guarded(workspace: string): string[] {
-    const { file, envFile, agentFiles } = this.settings.config;
-    return [file, envFile, ...agentFiles, join(workspace, ".claude/agents")];
+    const { file, envFile, agentFiles, programFiles } = this.settings.config;
+    return [file, envFile, ...agentFiles, ...programFiles, join(workspace, ".claude/agents")];
   }
 }
 
 /** Follows the links in as much of a path as exists. */
-async function realPathOf(path: string): Promise<string> {
+export async function realPathOf(path: string): Promise<string> {
   try {
     return await realpath(path);
   } catch (error) {

@@ -1,0 +1,37 @@
+import { existsSync, realpathSync } from "node:fs";
+import { delimiter, dirname, isAbsolute, join, sep } from "node:path";
+import { fileURLToPath } from "node:url";
+
+// What Tiller runs outside the sandbox must not be something that an agent can write.
+
+const SYSTEM_PATH = ["/usr/bin", "/bin"];
+
+/**
+ * The PATH without the folders that an agent can fill: relative ones, and those in a workspace, such as the
+ * node_modules/.bin that npm adds. It is never empty, since an empty PATH means the current folder.
+ */
+export function trustedPath(path: string, workspaces: string[]): string {
+  const trusted = path.split(delimiter).filter((folder) => isAbsolute(folder) && !passesThrough(workspaces, folder));
+  return (trusted.length > 0 ? trusted : SYSTEM_PATH).join(delimiter);
+}
+
+/** Every folder on the way counts, because an agent can make a missing one, or point a link elsewhere. */
+function passesThrough(workspaces: string[], path: string): boolean {
+  const real = existsSync(path) ? join(realpathSync.native(path), sep) : "";
+  if (workspaces.some((workspace) => real.startsWith(join(workspace, sep)))) return true;
+  return dirname(path) !== path && passesThrough(workspaces, dirname(path));
+}
+
+export const notFound = (command: string): string =>
+  `the command ${command} was not found. Install it, or give its full path in tiller.yaml: Tiller does not search the folders of the PATH that are inside a workspace.`;
+
+/** The real paths of Tiller's own code, which it loads and starts while it runs, and of these other programs. */
+export function programFiles(others: string[]): string[] {
+  const bundle = import.meta.dirname;
+  const beside = ["bin", ".next", "node_modules"].map((name) => join(dirname(bundle), name));
+  // As a project's dependency, Tiller shares that project's node_modules.
+  const ripgrep = fileURLToPath(import.meta.resolve("@vscode/ripgrep"));
+  const packages = ripgrep.replace(/(?<=[\\/]node_modules)[\\/].*/, "");
+  const paths = [process.execPath, bundle, ...beside, packages, ...others];
+  return [...new Set(paths.filter(existsSync).map((path) => realpathSync.native(path)))];
+}
