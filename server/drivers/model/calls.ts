@@ -1,3 +1,4 @@
+import { abortable } from "@/server/core/abortable";
 import type { CallResult, Work } from "@/server/core/commands";
 import { LIMITS } from "@/server/core/limits";
 import type { TaskPort } from "@/server/core/ports";
@@ -15,7 +16,6 @@ import {
   type Move,
   type Tool,
 } from "@/server/tools/tool";
-import { abortable } from "./abortable";
 import { approval } from "./approval";
 import type { Job } from "./job";
 import { resultBytesOf } from "./room";
