@@ -36,9 +36,9 @@ const ROUTES = {
   operator: [
     ...each("POST", "/tasks /broadcasts /demo /pause /resume /setup/reload /providers/:name/check"),
     ...each("POST", "/questions/:id/answer /questions/:id/take-over"),
-    ...ofTask("POST", "messages cancel pause resume wrap-up continue archive unarchive"),
+    ...ofTask("POST", "messages cancel pause resume wrap-up continue retry archive unarchive"),
     ...each("DELETE", "/tasks/:id /tasks/:id/messages/:message"),
-    "PATCH /tasks/:id/messages/:message",
+    ...each("PATCH", "/tasks/:id /tasks/:id/messages/:message"),
   ],
   owner: [
     ...each("GET", "/rules /tokens /people /invitations /audit"),

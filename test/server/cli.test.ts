@@ -13,6 +13,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { execa } from "execa";
 import { expect, onTestFinished, test } from "vitest";
+import { BareAgent } from "@/test/support/attached";
 import { Gate, until } from "@/test/support/gate";
 import { listen } from "@/test/support/http";
 import { ROOT, TOKEN } from "@/test/support/process";
@@ -249,4 +250,39 @@ test("run --private starts a private run", async () => {
   const task = rig.plan();
   expect((await tiller(["run", "--private", "worker", task.prompt])).exitCode).toBe(0);
   expect(await task.task()).toMatchObject({ private: true });
+});
+
+test("run prints an earlier result to standard error, even when quiet", async () => {
+  const hold = new Gate();
+  const task = rig.plan([{ text: "The report.", hold }, { text: "Noted." }]);
+  const running = tiller(["run", "--quiet", "worker", task.prompt]);
+  await hold.reached;
+  await task.send("One more thing.");
+  hold.open();
+  expect(await running).toMatchObject({
+    exitCode: 0,
+    stdout: "Noted.",
+    stderr: expect.stringContaining("The report."),
+  });
+});
+
+test("edit renames a task, and retry takes a failed one to another model", async () => {
+  const task = await rig.start([{ refuse: { status: 404 } }]);
+  const { id } = await task.reach("failed");
+  expect(await tiller(["edit", id])).toMatchObject(failed("--name, --model or both"));
+  expect((await tiller(["edit", id, "--name", "Second try"])).exitCode).toBe(0);
+  expect((await tiller(["retry", id, "--model", "test:other"])).exitCode).toBe(0);
+  expect((await task.last()).body.model).toBe("other");
+  expect(await tiller(["retry", id, "--model", "test:third"])).toMatchObject(failed("Only a task that has failed"));
+  expect(await task.task()).toMatchObject({ name: "Second try", model: "test:other" });
+});
+
+test("cancel names a task that goes on, and does not exit as if all had stopped", async () => {
+  const can = { steer: null, confirm: false, interrupt: false, pause: false, resume: false };
+  const parent = await new BareAgent(rig).register({ can: { ...can, stop: false } });
+  await new BareAgent(rig).register({ parentId: parent.id, can });
+  expect(await tiller(["cancel", parent.id])).toMatchObject({
+    exitCode: 1,
+    stderr: expect.stringContaining(`${parent.id} goes on as it was`),
+  });
 });

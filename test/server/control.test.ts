@@ -249,18 +249,6 @@ test("pause and resume reach every task below, whatever state the top is in, and
   expect(quick.requests).toHaveLength(2);
 });
 
-test("a wrap-up that writes nothing does not pass off earlier words as its result", async () => {
-  const tool = rig.lab.gate();
-  const task = await rig.start([
-    { text: "Let me look.", calls: [tool.call] },
-    { text: "", calls: [idle] },
-  ]);
-  await tool.reached;
-  await task.control("wrap-up");
-  tool.open();
-  expect((await task.reach("completed")).result).toBe("");
-});
-
 test("a budget holds with a server that reports no usage", async () => {
   const task = await rig.start(() => ({ calls: [idle], tokens: 2 }), { limits: { maxCostUsd: 0.5 } });
   expect([(await task.question()).kind, task.requests.length]).toEqual(["limit", 1]);

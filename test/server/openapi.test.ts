@@ -76,6 +76,11 @@ test("real requests and replies fit it, for every operation", async () => {
   await task.reach("completed");
   for (const name of ["archiveRun", "unarchiveRun", "deleteRun"]) await call(name, [id]);
 
+  const failed = await rig.start([{ refuse: { status: 400 } }]);
+  await failed.reach("failed");
+  await call("editTask", [await failed.id()], { name: "Second try", model: "test:other" });
+  await call("retryTask", [await failed.id()]);
+
   const token = await call("createToken", [], { name: "One", scope: "attach" });
   for (const name of "listTokens revokeToken getSetup reloadSetup checkSandbox testNotifications".split(" "))
     await call(name, [token.id]);

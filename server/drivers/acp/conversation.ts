@@ -107,8 +107,9 @@ export class Conversation {
       const inOrder = (work: () => Promise<void>) => void this.inOrder(work);
       const turns = new Turns({ task, assignment, scribe, connection, sessionId: id, v2: greeting.v2, route, inOrder });
       const first = opening(assignment);
-      const lost =
-        replayed && task.state.phase === "repeat" && task.state.step === 1 && !this.replay.includes(first.trim());
+      // A crash, or a failure that is now retried, may have come before the agent stored its job.
+      const unanswered = task.state.phase === "repeat" || task.state.lastText === "";
+      const lost = replayed && unanswered && task.state.step <= 1 && !this.replay.includes(first.trim());
       if (!earlier || lost) turns.preface = first;
       else if (task.state.mail.every(({ sent }) => sent) && task.state.misfit === null) turns.preface = RESTARTED;
       if (earlier && replayed) turns.heard = heardIn(this.replay, await task.messages());

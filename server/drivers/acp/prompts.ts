@@ -17,7 +17,7 @@ export function opening({ agent, context, prompt, outputSchema, by }: Assignment
 }
 
 export const RESTARTED = frame(
-  "Tiller was restarted. Check whether a call that had no result took effect, and carry on.",
+  "Your session was restarted. Check whether a call that had no result took effect, and carry on.",
 );
 
 export const SUBAGENTS_ENDED = frame("your subagents have ended. Carry on, and give your whole answer");

@@ -2,7 +2,7 @@ import { RequestError } from "@agentclientprotocol/sdk";
 import type { TaskPort } from "@/server/core/ports";
 import { dueMail } from "@/server/core/readiness";
 import type { Assignment } from "@/server/core/vocabulary";
-import { CARRY_ON, misfitNotice } from "@/server/core/wording";
+import { CARRY_ON, misfitNotice, NOTES } from "@/server/core/wording";
 import { checkResult } from "@/server/tools/output-schema";
 import { AgentFault, type Connection } from "./connection";
 import { faultIn } from "./faults";
@@ -105,12 +105,13 @@ export class Turns {
     const { task } = this.setting;
     if (this.open) await this.closeTurn();
     if (task.state.outcome || task.state.cancel) return;
-    const { misfit, rejections, phase } = task.state;
+    const { misfit, rejections, phase, lastReply } = task.state;
     if (!(await task.openStep())) return;
 
     const ids = task.state.mail.filter(({ id, sent }) => sent && !this.heard.has(id)).map(({ id }) => id);
     const rejection = misfit !== null && rejections > 0 && phase === "boundary" ? misfitNotice(misfit) : "";
-    const text = [this.preface, rejection, joined(await task.messages(ids))].filter(Boolean).join("\n\n");
+    const standAlone = lastReply === "result" && ids.length > 0 ? NOTES.standAlone : "";
+    const text = [this.preface, rejection, joined(await task.messages(ids)), standAlone].filter(Boolean).join("\n\n");
     [this.preface, this.heard] = ["", new Set()];
     await this.prompt(text || CARRY_ON, []);
   }

@@ -1,7 +1,9 @@
 import type { LanguageModelV4Prompt } from "@ai-sdk/provider";
 import { CHARACTERS_A_TOKEN } from "@/server/core/context-window";
 import { answerOf } from "@/server/core/reply";
+import { addUsage, NO_USAGE } from "@/server/core/state";
 import { cutMiddle } from "@/server/core/text";
+import type { Usage } from "@/server/core/vocabulary";
 import { frame } from "@/server/core/wording";
 import { faultOf } from "./faults";
 import type { Job } from "./job";
@@ -34,6 +36,8 @@ export async function compact({ task, history }: Job, model: Model, abortSignal:
   // About a tenth of the window, at two tokens a word.
   const brevity = contextWindow ? `, in at most ${Math.min(Math.round(contextWindow / 20), MOST_WORDS)} words` : "";
 
+  const usage: Usage = { ...NO_USAGE };
+
   for (let tries = 1; ; tries += 1, length /= 2) {
     const record = asText(summarisable, Math.floor(length));
     const text = `${cutMiddle(assignment.prompt, Math.floor(length / 4))}\n\n${frame("that was the job, and this is the record")}\n${record}\n\n${frame(`Write the summary now${brevity}.`)}`;
@@ -46,13 +50,14 @@ export async function compact({ task, history }: Job, model: Model, abortSignal:
       if (tries < TRIES && faultOf(reply.error).overflow) continue;
       return { ...reply, parts: [] };
     }
+    addUsage(usage, usageOf(model, reply.usage));
     // A summary that is cut off has lost its end: what the agent was about to do.
     if (reply.reason === "length" && tries < TRIES) continue;
     const summary = reply.reason === "length" || reply.reason === "content-filter" ? "" : answerOf(reply.parts).trim();
     if (!summary)
       return { complete: false, parts: [], error: new Error("Its summary of the context was empty or cut off") };
     const keepsUnread = history.unreadResults.length > 0;
-    await task.record({ type: "compact", summary, usage: usageOf(model, reply.usage), keepsUnread });
+    await task.record({ type: "compact", summary, usage, keepsUnread });
     history.add(task.takeEvents());
     return null;
   }
