@@ -55,5 +55,9 @@ export async function undeliveredCopies(tx: Transaction, id: string): Promise<Me
     .slice(events.findLastIndex(({ type }) => type === "task.continued") + 1)
     .flatMap((event) => (event.type === "message.undelivered" ? event.ids : []));
   const messages = await tx.store.messagesOf(id, ids);
-  return messages.map(({ id: copyOf, text, when, author }) => ({ id: newId(), copyOf, text, when, author }));
+  return messages.map(({ id: copyOf, text, when, step, author }) => {
+    // One that was in the failed request had waited for its turn already.
+    const stillWaits = when === "after_turn" && step === null;
+    return { id: newId(), copyOf, text, when: stillWaits ? when : "next_step", author };
+  });
 }

@@ -80,6 +80,14 @@ const MUTANTS: Mutant[] = [
     to: "undefined",
     tests: "e2e/truth",
   },
+  {
+    promise: "An ending is true",
+    fault: "an empty reply completes a task",
+    file: "core/reduce.ts",
+    from: 'if (!answer) task.lastReply = "empty";',
+    to: "if (!answer) delete task.lastReply;",
+    tests: "test/server/endings",
+  },
 ];
 
 async function isCaught({ file, from, to, tests }: Mutant): Promise<boolean> {

@@ -13,8 +13,8 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { execa } from "execa";
 import { expect, onTestFinished, test } from "vitest";
-import { BareAgent } from "@/test/support/attached";
 import { Gate, until } from "@/test/support/gate";
+import { Folder, WATCHING } from "@/test/support/gptme-folder";
 import { listen } from "@/test/support/http";
 import { ROOT, TOKEN } from "@/test/support/process";
 import { ask, idle } from "@/test/support/rig";
@@ -278,11 +278,12 @@ test("edit renames a task, and retry takes a failed one to another model", async
 });
 
 test("cancel names a task that goes on, and does not exit as if all had stopped", async () => {
-  const can = { steer: null, confirm: false, interrupt: false, pause: false, resume: false };
-  const parent = await new BareAgent(rig).register({ can: { ...can, stop: false } });
-  await new BareAgent(rig).register({ parentId: parent.id, can });
-  expect(await tiller(["cancel", parent.id])).toMatchObject({
+  const watching = await ownRig(WATCHING);
+  const parent = new Folder(watching, { tools: ["shell"] });
+  await new Folder(watching, { parent }).actor.reach("running");
+  const id = await parent.actor.id();
+  expect(await tiller(["cancel", id], { cwd: watching.folder })).toMatchObject({
     exitCode: 1,
-    stderr: expect.stringContaining(`${parent.id} goes on as it was`),
+    stderr: expect.stringContaining(`${id} goes on as it was`),
   });
 });

@@ -43,7 +43,7 @@ describe("retry", () => {
     await child.send("First.");
     await child.send("Afterwards.", "after_turn");
     await child.answer({ text: "Go." });
-    for (const _ of [1, 2]) {
+    for (let retries = 0; retries < 2; retries += 1) {
       await child.reach("failed");
       await child.control("retry");
     }
@@ -103,14 +103,15 @@ describe("retry", () => {
 });
 
 describe("a change of model", () => {
-  const pairs = FORMATS.flatMap((from) => FORMATS.map((to) => [from, to]));
+  const models = FORMATS.map((type) => `${type}:${type === "google" ? "gemini-3-" : ""}model`);
+  const pairs = models.flatMap((from) => models.map((to) => [`${from}-a`, `${to}-b`]));
 
   test.each(pairs)(
     "from %s to %s keeps the history, less the reasoning, also across a second change",
     async (from, to) => {
       const thinking = { reasoning: "A secret plan.", calls: [idle] };
-      const task = await rig.start([thinking, thinking, NO_CREDIT, thinking, NO_CREDIT], { model: `${from}:first` });
-      for (const model of [`${to}:second`, `${from}:first`]) {
+      const task = await rig.start([thinking, thinking, NO_CREDIT, thinking, NO_CREDIT], { model: from });
+      for (const model of [to, from]) {
         await task.reach("failed");
         await edit(task, { model });
         await task.control("retry");

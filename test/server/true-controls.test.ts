@@ -2,13 +2,13 @@ import { join } from "node:path";
 import Sqlite from "better-sqlite3";
 import { describe, expect, test } from "vitest";
 import type { ControlledTask, Message, Question } from "@/server/core/views";
-import { BareAgent } from "@/test/support/attached";
 import { Gate } from "@/test/support/gate";
+import { Folder, WATCHING } from "@/test/support/gptme-folder";
 import { ask, idle } from "@/test/support/rig";
 import { join as joinTeam } from "@/test/support/team";
 import { sharedRig } from "@/test/support/use-rig";
 
-const rig = sharedRig();
+const rig = sharedRig(WATCHING);
 
 const WARNING = "Start nothing new";
 
@@ -89,17 +89,20 @@ describe("wrapping up what is paused", () => {
 });
 
 test("a control gives a result for each task, and names the one that goes on", async () => {
-  const can = { steer: "step", confirm: true, interrupt: false, pause: false, resume: false } as const;
-  const parent = await new BareAgent(rig).register({ can: { ...can, stop: false } });
-  expect(await rig.refusal("POST", await parent.task.path("/cancel"))).toBe("409 unsupported");
-  const child = await new BareAgent(rig).register({ parentId: parent.id, can });
+  const folder = new Folder(rig, { tools: ["shell"] });
+  const parent = folder.actor;
+  const child = new Folder(rig, { parent: folder }).actor;
+  await child.reach("running");
 
-  expect(await rig.refusal("POST", await parent.task.path("/pause"))).toBe("409 unsupported");
-  const { results, status } = await rig.ok<ControlledTask>("POST", await parent.task.path("/cancel"));
-  expect([status, (await child.task.task()).status]).toEqual(["running", "cancelling"]);
+  expect(await rig.refusal("POST", await parent.path("/pause"))).toBe("409 unsupported");
+  const { results, status } = await rig.ok<ControlledTask>("POST", await parent.path("/cancel"));
+  expect([status, (await child.task()).status]).toEqual(["running", "cancelling"]);
   expect(results).toEqual([
-    { taskId: parent.id, error: { code: "unsupported", message: expect.stringContaining("cannot be stopped") } },
-    { taskId: child.id },
+    {
+      taskId: await parent.id(),
+      error: { code: "unsupported", message: expect.stringContaining("cannot be stopped") },
+    },
+    { taskId: await child.id() },
   ]);
 });
 

@@ -35,6 +35,7 @@ export async function audit(rig: Rig, rootId: string): Promise<void> {
     checkReplay(await storedState(rig, task.id), task.id, events, messages, asked);
     if (task.driver !== "model") continue;
     checkMessages(events, messages, requests);
+    assert.ok(task.status !== "completed" || task.result?.trim(), "a task that has completed has a result");
     if (task.status !== "completed" || events.some(({ type }) => type === "history.compacted")) continue;
     for (const child of tasks.filter(({ parentId }) => parentId === task.id)) {
       const told = requests

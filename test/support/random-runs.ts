@@ -7,7 +7,7 @@ import type { Reply, ScriptedCall } from "./model";
 import { ask, idle, type Actor, type Rig } from "./rig";
 
 type Act = "idle" | "tool" | "deploy" | "ask" | "malformed" | { child: Plan; mode: "sync" | "async" | "waited" };
-type Plan = { acts: Act[]; fault: "overloaded" | "dropped" | "refused" | null }[];
+type Plan = { acts: Act[]; fault: "overloaded" | "dropped" | "refused" | "empty" | "cut off" | null }[];
 
 function plans(depth: number): fc.Arbitrary<Plan> {
   const simple = fc.constantFrom<Act>("idle", "tool", "deploy", "ask", "malformed");
@@ -22,6 +22,9 @@ function plans(depth: number): fc.Arbitrary<Plan> {
     "dropped",
     "dropped",
     "refused",
+    "empty",
+    "empty",
+    "cut off",
   );
   return fc.array(fc.record({ acts: fc.array(act, { maxLength: 3 }), fault }), { minLength: 1, maxLength: depth + 1 });
 }
@@ -37,6 +40,8 @@ const MOVES = {
   resume: 3,
   "wrap-up": 1,
   cancel: 1,
+  retry: 4,
+  "change model": 1,
   restart: 1,
 };
 type Move = { kind: keyof typeof MOVES; pick: number };
@@ -52,6 +57,8 @@ export const scenarios = fc.record({
     size: "max",
   }),
 });
+
+const CUT_OFF = "Half a sen";
 
 const choose = <T>(items: T[], pick: number): T | undefined => items[pick % items.length];
 
@@ -75,6 +82,8 @@ export class RandomRun {
     await until("the run to end", () => this.pushToEnd(), 30);
 
     await audit(this.rig, this.rootId);
+    const results = (await this.look()).tasks.flatMap(({ result, earlierResults }) => [result, ...earlierResults]);
+    assert.ok(!results.includes(CUT_OFF), "a reply that was cut off is no result");
     assert.ok(
       this.unsafeCalls.every(({ arrivals }) => arrivals <= 1),
       "no unsafe tool runs twice",
@@ -99,6 +108,8 @@ export class RandomRun {
       if (fault === "overloaded" || fault === "refused") return { refuse: { status: fault === "refused" ? 400 : 529 } };
       const hold = new Gate();
       this.gates.push(hold);
+      if (fault === "empty") return { text: [], hold };
+      if (fault === "cut off") return { text: CUT_OFF, truncated: true, hold };
       return { calls: turn?.calls, hold, drop: fault === "dropped" ? "socket" : undefined };
     });
   }
@@ -140,6 +151,9 @@ export class RandomRun {
     if (kind === "advance") this.open(choose(waiting, pick));
     else if (kind === "answer") await this.answer(choose(questions, pick), pick);
     else if (kind === "restart") await (task && this.rig.restart(pick % 3 === 0 ? "SIGTERM" : "SIGKILL"));
+    else if (kind === "retry") await this.rig.once("POST", `/tasks/${this.rootId}/retry`);
+    else if (kind === "change model")
+      await (task && this.rig.ok("PATCH", `/tasks/${task.id}`, { model: `test:${pick}` }));
     else if (kind === "edit" || kind === "withdraw") {
       if (!message) return;
       const path = `/tasks/${message.taskId}/messages/${message.id}`;

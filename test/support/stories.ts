@@ -126,13 +126,32 @@ export const STORIES: Record<string, (rig: Rig) => Promise<Actor>> = {
     let overloaded = false;
     const reply = (request: Request): Reply => {
       if (request.tools.length === 0) return { text: "The summary." };
-      if (request.count("The summary.")) return { refuse: { status: 401 } };
-      if (request.results.length > 0) return { refuse: { status: 400, message: "prompt is too long" } };
+      if (request.count("Cut here")) return { refuse: { status: 401 } };
+      if (request.count("long long")) return { refuse: { status: 400, message: "prompt is too long" } };
+      if (request.results.length > 0) return { calls: [["read_file", { path: "long.txt" }]] };
       overloaded = !overloaded;
       return overloaded ? { refuse: { status: 529 } } : { calls: [ask("Anyone?")] };
     };
+    rig.write("long.txt", "long long\n".repeat(200));
     const task = await start(rig, reply, { agent: "impatient" });
     assert.match((await task.reach("failed")).error ?? "", /answered 401/);
+    return task;
+  },
+
+  async endings(rig) {
+    const task = await start(rig, (request) => {
+      if (request.body.model === "scripted") return { refuse: { status: 402 } };
+      if (request.count("<late>")) return { text: [] };
+      return request.results.length > 0 ? { text: "The report." } : { calls: [ask("Go?")] };
+    });
+    await task.reach("failed");
+    await rig.ok("PATCH", await task.path(), { name: "Renamed" });
+    await rig.ok("PATCH", await task.path(), { model: "test:other" });
+    await rig.once("POST", await task.path("/retry"));
+    await task.question();
+    await rig.ok("POST", await task.path("/messages"), { id: "late", text: "<late>", when: "after_turn" });
+    await answer(rig, task, { text: "Go." });
+    assert.equal((await task.reach("completed")).result, "The report.");
     return task;
   },
 

@@ -37,7 +37,10 @@ export async function handOver(job: SingleJob, agent: Agent | string, context: M
     };
   }
   const digest = new Digest(context);
-  if (!child.outcome) digest.say("A message interrupted this wait. The subagent carries on in the background.");
+  if (!child.outcome) {
+    const why = call.woken === "finished" ? "A person has started it again." : "A message interrupted this wait.";
+    digest.say(`${why} The subagent carries on in the background.`);
+  }
   return (await digest.tell(child)).result(child.outcome === "failed" ? "error" : "ok");
 }
 
