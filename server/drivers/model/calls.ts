@@ -1,4 +1,3 @@
-import { abortable } from "@/server/core/abortable";
 import type { CallResult, Work } from "@/server/core/commands";
 import { LIMITS } from "@/server/core/limits";
 import type { TaskPort } from "@/server/core/ports";
@@ -16,6 +15,7 @@ import {
   type Move,
   type Tool,
 } from "@/server/tools/tool";
+import { abortable } from "@/server/tools/abortable";
 import { approval } from "./approval";
 import type { Job } from "./job";
 import { resultBytesOf } from "./room";

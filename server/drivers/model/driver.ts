@@ -1,8 +1,8 @@
-import { abortable } from "@/server/core/abortable";
 import type { Catalog } from "@/server/core/assign";
 import type { Work } from "@/server/core/commands";
 import type { Driver } from "@/server/core/ports";
 import { errorText } from "@/server/core/refusal";
+import { abortable } from "@/server/tools/abortable";
 import { brief } from "./briefing";
 import { runCalls } from "./calls";
 import { History } from "./history";
