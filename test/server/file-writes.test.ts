@@ -170,7 +170,7 @@ test("a cut line is never replaced by its mark, and reading on in it allows the 
   const task = await rig.start([
     { calls: [read("long.txt")] },
     copyBack,
-    ({ results }) => ({ calls: [edit("long.txt", "end", withoutNumbers(results[0]))] }),
+    ({ results }) => ({ calls: [write("copy.txt", withoutNumbers(results[0]))] }),
     { calls: [read("long.txt", { offset: 2, column: 2001 })] },
     copyBack,
     () => ({ calls: [write("long.txt", textOf("long.txt").replace("top", "TOP"))] }),
@@ -196,6 +196,11 @@ test("a file with the longest possible name can be written, and a refused edit m
   const name = "n".repeat(255);
   await resultsOf(rig, [write(name, "text"), edit("no/such/file", "a", "b")]);
   expect([textOf(name), existsSync(at("no"))]).toEqual(["text", false]);
+});
+
+test("a write that the system refuses says why", async () => {
+  rig.write("plain", "a file");
+  expect(await resultsOf(rig, [write("plain/x", "text")])).toEqual(["plain/x cannot be written: not a directory."]);
 });
 
 test("an edit cannot break a notebook", async () => {

@@ -2,6 +2,7 @@ import { isUtf8 } from "node:buffer";
 import { constants, existsSync, type Stats } from "node:fs";
 import { access, mkdir, readFile } from "node:fs/promises";
 import { dirname, relative } from "node:path";
+import { getSystemErrorMessage } from "node:util";
 import type { z } from "zod";
 import { MASK } from "@/server/config/load";
 import type { CallResult } from "@/server/core/commands";
@@ -47,7 +48,7 @@ export function defineChange<Input extends { path: string }>(
     const file = stats && new TextFile(await changeableBytes(real, input.path, stats), fence.secrets);
     const text = rewrite(input, { name, file }, context);
     const after = new TextFile(file ? file.bytesWith(text) : Buffer.from(text), fence.secrets);
-    if (file) refuseDamage(name, file, after);
+    refuseDamage(name, file ?? new TextFile(Buffer.alloc(0), []), after);
     return { name, file, stats, after };
   }
 
@@ -78,12 +79,19 @@ export function defineChange<Input extends { path: string }>(
     },
     async run(input, context) {
       const real = await fence.writable(context.workspace, input.path);
-      if (!existsSync(dirname(real))) {
-        // A call that is refused leaves no folders behind.
-        await plan(input, real, context);
-        await mkdir(dirname(real), { recursive: true });
+      try {
+        if (!existsSync(dirname(real))) {
+          // A call that is refused leaves no folders behind.
+          await plan(input, real, context);
+          await mkdir(dirname(real), { recursive: true });
+        }
+        return await whileLocked(real, context.signal, () => write(input, real, context));
+      } catch (cause) {
+        // The system's own message would name the lock or the temporary file.
+        const { errno } = cause as NodeJS.ErrnoException;
+        if (errno === undefined) throw cause;
+        throw new ToolError(`${input.path} cannot be written: ${getSystemErrorMessage(errno)}.`, { cause });
       }
-      return whileLocked(real, context.signal, () => write(input, real, context));
     },
   });
 }
@@ -117,7 +125,7 @@ function refuseDamage(name: string, before: TextFile, after: TextFile): void {
     );
   if (marksIn(after.text) > marksIn(before.text))
     throw new ToolError(
-      `Nothing was written: your text has read_file's mark for a cut line, which is not part of ${name}. Use edit_file on a short part of that line, or on the other lines.`,
+      `Nothing was written: your text has read_file's mark for a cut line, in place of that line's text. Use edit_file on a short part of the line, or read on in it and write it whole.`,
     );
   const fault = /\.ipynb$/i.test(name) && faultInJson(after.shown);
   if (fault && !faultInJson(before.shown))

@@ -8,7 +8,8 @@ import { readOn, ripgrep, searchFiles, Where } from "./ripgrep";
 
 const MOST_RESULTS = 200;
 const MOST_CONTEXT = 50;
-const SHOWN_CHARACTERS = 300;
+const WHOLE_LINE_CHARACTERS = 1000;
+const EXCERPT_CHARACTERS = 300;
 const MATCHES_OF_A_LINE = 10;
 
 /** ripgrep puts a note in place of a longer line, which bounds what the server holds. */
@@ -66,10 +67,12 @@ async function rowOf(file: string, found: string, input: Input, context: ActionC
   const label = `${file}${numbering.slice(-1)}${numbering}`;
   const line = found.slice(numbering.length);
   // A character takes up to three bytes, and the label and the footer need room too.
-  const length = Math.min(SHOWN_CHARACTERS, Math.floor(context.resultBytes / 6));
-  if (line.length <= length || numbering.endsWith("-")) return label + excerpt(line, 0, length);
+  const room = Math.floor(context.resultBytes / 6);
+  if (line.length <= Math.min(WHOLE_LINE_CHARACTERS, room)) return label + line;
+  const length = Math.min(EXCERPT_CHARACTERS, room);
+  if (numbering.endsWith("-")) return label + excerpt(line, 0, length);
 
-  const most = Math.min(MATCHES_OF_A_LINE, Math.floor(context.resultBytes / 6 / length));
+  const most = Math.min(MATCHES_OF_A_LINE, Math.floor(room / length));
   const { offsets, more } = await matchesIn(line, { most, apart: Math.floor(length / 2) }, input, context);
   const rows = (offsets.length > 0 ? offsets : [0]).map((offset) => label + excerpt(line, offset, length));
   return [...new Set(rows)].join("\n") + (more ? "[This line has more matches.]" : "");

@@ -3,6 +3,7 @@ import { Page } from "./page";
 import { positionIn } from "./text-file";
 
 /** These bound the work on a large file. */
+const MOST_CHARACTERS = 4000;
 const MOST_PIECES = 60;
 const MOST_PLACES = 200;
 
@@ -16,7 +17,7 @@ type Piece = { text: string; offset: number };
 
 /** Under a heading, the numbered lines of `text` that are most like `wanted`. Null if none are much like it. */
 export function showNearest(heading: string, text: string, wanted: string, resultBytes: number): string | null {
-  const nearest = findNearest(text, wanted);
+  const nearest = findNearest(text, wanted.slice(0, MOST_CHARACTERS));
   if (!nearest) return null;
   const { line, column } = positionIn(text, nearest.from);
   const lineFeed = text.indexOf("\n", nearest.to);
