@@ -1,5 +1,6 @@
 import { parse } from "yaml";
 import { z } from "zod";
+import { coerce } from "@/server/core/coerce";
 import { describeIssue, Name } from "@/server/core/inputs";
 import { LIMITS } from "@/server/core/limits";
 import type { AgentSpec } from "./agent-spec";
@@ -46,8 +47,8 @@ const FrontMatter = z.looseObject({
   tools: names.optional(),
   disallowedtools: names.default([]),
   model: z.string().optional(),
-  maxturns: z.coerce.number().int().positive().optional(),
-  background: z.union([z.boolean(), z.stringbool()]).default(false),
+  maxturns: z.int().positive().optional(),
+  background: z.boolean().default(false),
   isolation: z.literal("worktree").optional(),
 });
 
@@ -59,9 +60,8 @@ export function parseClaudeAgent(text: string): { spec: z.input<typeof AgentSpec
   if (end < 0) throw new ConfigError("Its front matter has no closing --- line.");
 
   const fields = fieldsOf(lines.slice(0, end));
-  const parsed = FrontMatter.safeParse(
-    Object.fromEntries(fields.map(([key, value]) => [canonical(key), value ?? undefined])),
-  );
+  const frontMatter = Object.fromEntries(fields.map(([key, value]) => [canonical(key), value ?? undefined]));
+  const parsed = FrontMatter.safeParse(coerce(FrontMatter, frontMatter));
   if (!parsed.success) throw new ConfigError(parsed.error.issues.map(describeIssue).join("; "));
   const { name, description, tools, disallowedtools, model, maxturns, background, isolation } = parsed.data;
 

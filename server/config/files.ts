@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { isPair, isSeq, LineCounter, parseDocument, visit } from "yaml";
 import type { z } from "zod";
+import { coerce } from "@/server/core/coerce";
 import { describeIssue } from "@/server/core/inputs";
 import { errorText } from "@/server/core/refusal";
 
@@ -20,9 +21,9 @@ export function readText(file: string): string {
 /** Parses and validates YAML, or JSON. Each mistake is named with its line and key. */
 export function parseYaml<T>(file: string, text: string, schema: z.ZodType<T>): T {
   const lineCounter = new LineCounter();
-  const document = parseDocument(text, { lineCounter, merge: true });
+  const document = parseDocument(text.replaceAll(/\r(?!\n)/g, "\n"), { lineCounter, merge: true });
   const [syntax] = document.errors;
-  if (syntax) throw new ConfigError(`${file}: ${syntax.message}`);
+  if (syntax) throw new ConfigError(`${file}: ${syntax.message}${aboutNoBreakSpace(text)}`);
 
   visit(document, {
     Alias(_, { source, range }) {
@@ -40,7 +41,9 @@ export function parseYaml<T>(file: string, text: string, schema: z.ZodType<T>): 
     },
   });
   // A key with nothing after it counts as left out.
-  const parsed = schema.safeParse(document.toJS({ reviver: (_, value) => value ?? undefined }) ?? {});
+  const written: unknown = document.toJS({ reviver: (_, value) => value ?? undefined }) ?? {};
+  // A bare list is a subagents-pydantic-ai spec file.
+  const parsed = schema.safeParse(coerce(schema, Array.isArray(written) ? { subagents: written } : written));
   if (parsed.success) return parsed.data;
 
   const lineOf = (path: PropertyKey[]): number => {
@@ -53,5 +56,11 @@ export function parseYaml<T>(file: string, text: string, schema: z.ZodType<T>): 
     // A file that is a bare list stands for the one key that holds such a list.
     return `${file}, line ${lineOf(isSeq(document.contents) ? path.slice(1) : path)}: ${describeIssue(issue)}`;
   });
-  throw new ConfigError(lines.join("\n"));
+  throw new ConfigError(lines.join("\n") + aboutNoBreakSpace(text));
+}
+
+/** Text copied from a web page has these where YAML needs a space, and no editor shows the difference. */
+function aboutNoBreakSpace(text: string): string {
+  const index = text.split("\n").findIndex((line) => /^ *(- *)?([\w-]+:)?\u00A0/.test(line));
+  return index < 0 ? "" : `\nLine ${index + 1} has a no-break space. Type an ordinary space in its place.`;
 }

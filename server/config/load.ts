@@ -4,6 +4,7 @@ import { dirname, join, resolve } from "node:path";
 import { parse as parseDotenv } from "dotenv";
 import type { z } from "zod";
 import { agentHomes } from "./acp";
+import { isPydanticAgent } from "./agent-files";
 import type { AgentSpec } from "./agent-spec";
 import { ConfigError, parseYaml, readText } from "./files";
 import { programFiles, trustedPath } from "./programs";
@@ -63,7 +64,10 @@ export function loadConfig(sources: Sources): Config {
   const exists = configFile !== undefined || existsSync(file);
   const misnamed = exists ? undefined : readdirSync(cwd).find((name) => /^tiller\.ya?ml(\.txt)?$/i.test(name));
   if (misnamed) throw new ConfigError(`Rename ${misnamed} to tiller.yaml, or pass it with --config.`);
-  const spec = parseYaml(file, exists ? readText(file) : "", ConfigFile);
+  const text = exists ? readText(file) : "";
+  const spec = isPydanticAgent(file, text)
+    ? ConfigFile.parse({ agent_files: [file] })
+    : parseYaml(file, text, ConfigFile);
 
   const envFile = join(folder, ".env");
   const set = Object.entries(sources.env).filter(([, value]) => value);

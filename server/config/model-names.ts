@@ -31,8 +31,12 @@ export function resolveModel(
 
   const alias = /^(sonnet|opus|haiku)\b/i.exec(name)?.[0].toLowerCase();
   const vendor = alias ? "anthropic" : FAMILIES.find(([start]) => start.test(name))?.[1];
+  const unused = (why: string) => ({ model: null, note: `model: ${why}, so the run's model is used.` });
+  if (!vendor)
+    return unused(`"${name}" is not an alias that Tiller knows (sonnet, opus or haiku), nor written as provider:model`);
   const provider = providers.find((known) => known.name === vendor && isReady(known));
-  const model = alias ? provider?.models.find((known) => known.includes(alias)) : name;
-  if (provider && model) return { model: `${provider.name}:${model}` };
-  return { model: null, note: `model: no provider with a key serves "${name}", so the run's model is used.` };
+  if (!provider) return unused(`no provider with a key serves "${name}"`);
+  const model = alias ? provider.models.find((known) => known.includes(alias)) : name;
+  if (!model) return unused(`none of the models listed for ${provider.name} is "${name}"`);
+  return { model: `${provider.name}:${model}` };
 }

@@ -7,14 +7,14 @@ import { errorText } from "@/server/core/refusal";
 import type { Problem } from "@/server/core/setup";
 import type { Agent } from "@/server/core/vocabulary";
 import { findPresets, presetEnv, type AcpCommand } from "./acp";
+import { parseAgentFile } from "./agent-files";
 import { AgentSpec, defineAgent, IGNORED_KEYS, toAgent } from "./agent-spec";
 import { BUILT_IN_AGENTS } from "./built-in-agents";
 import { parseClaudeAgent } from "./claude-agents";
-import { ConfigError, parseYaml, readText } from "./files";
+import { ConfigError, readText } from "./files";
 import type { Config } from "./load";
 import { resolveModel } from "./model-names";
 import { locateModel } from "./providers";
-import { ConfigFile } from "./schema";
 
 /** The agents of one workspace, each with the file that defines it. */
 export type Roster = { entries: { agent: Agent; source: string; command?: AcpCommand }[]; problems: Problem[] };
@@ -69,10 +69,18 @@ export function readRoster(config: Config, workspace: string): Roster {
   }
 
   for (const spec of config.agents) add(config.file, basename(config.file), spec);
-  for (const file of config.agentFiles)
-    read(file, (text) =>
-      parseYaml(file, text, ConfigFile).subagents.forEach((spec) => add(file, basename(file), spec)),
-    );
+  for (const file of config.agentFiles) {
+    read(file, (text) => {
+      const { agents, ignored } = parseAgentFile(file, text);
+      for (const spec of agents) add(file, basename(file), spec);
+      if (ignored.length === 0) return;
+      roster.problems.push({
+        file,
+        text: `Only its subagents are read. Ignored: ${ignored.join(", ")}.`,
+        broken: false,
+      });
+    });
+  }
   for (const file of claudeFilesIn(workspace)) {
     read(file, (text) => {
       const parsed = parseClaudeAgent(text);

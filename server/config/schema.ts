@@ -72,7 +72,7 @@ const Webhook = z.strictObject({
 });
 export type Webhook = z.output<typeof Webhook>;
 
-const Keys = z.strictObject({
+export const ConfigFile = z.strictObject({
   providers: named(Provider).default({}),
   default_model: z.string().optional(),
   prices: z.record(z.string(), Price).default({}),
@@ -112,6 +112,3 @@ const Keys = z.strictObject({
   agent_files: z.array(z.string()).default([]),
   gptme: z.strictObject({ logs: z.string().min(1) }).optional(),
 });
-
-/** A bare list is a subagents-pydantic-ai spec file. */
-export const ConfigFile = z.preprocess((file) => (Array.isArray(file) ? { subagents: file } : file), Keys);

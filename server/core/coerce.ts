@@ -11,30 +11,35 @@ const Truth = z.stringbool();
 /** A list sent as text can hold an object that holds a number sent as text, and so on. */
 const ROUNDS = 4;
 
+type Mismatch = Extract<z.core.$ZodIssue, { code: "invalid_type" | "invalid_value" }>;
+
 /**
- * The input with each string replaced by the number, boolean, list or object that it spells, where the schema wants
- * one. Models and people both put such values in quotes. A string that spells none stays, for the schema to refuse.
+ * The input with each string replaced by the number, boolean, list, object or choice that it spells, where the schema
+ * wants one. Models and people both put such values in quotes, and write choices in other letter case. A string that
+ * spells none stays, for the schema to refuse.
  */
 export function coerce(schema: z.ZodType, input: unknown): unknown {
   const root = { input };
   for (let round = 0; round < ROUNDS; round += 1) {
     const issues = schema.safeParse(root.input).error?.issues ?? [];
-    const mistyped = issues.filter((issue) => issue.code === "invalid_type");
-    if (mistyped.length === 0) break;
+    const mismatches = issues.filter((issue) => issue.code === "invalid_type" || issue.code === "invalid_value");
+    if (mismatches.length === 0) break;
     root.input = structuredClone(root.input);
-    for (const { path, expected } of mistyped) convertAt(root, ["input", ...path], expected);
+    for (const mismatch of mismatches) convertAt(root, ["input", ...mismatch.path], mismatch);
   }
   return root.input;
 }
 
-function convertAt(holder: unknown, [key = "", ...rest]: PropertyKey[], expected: string): void {
+function convertAt(holder: unknown, [key = "", ...rest]: PropertyKey[], mismatch: Mismatch): void {
   if (typeof holder !== "object" || holder === null) return;
   const value: unknown = Reflect.get(holder, key);
-  if (rest.length > 0) convertAt(value, rest, expected);
-  else if (typeof value === "string") Reflect.set(holder, key, spelledBy(value.trim(), expected) ?? value);
+  if (rest.length > 0) convertAt(value, rest, mismatch);
+  else if (typeof value === "string") Reflect.set(holder, key, spelledBy(value.trim(), mismatch) ?? value);
 }
 
-function spelledBy(text: string, expected: string): unknown {
+function spelledBy(text: string, mismatch: Mismatch): unknown {
+  if (mismatch.code === "invalid_value") return mismatch.values.find((choice) => choice === text.toLowerCase());
+  const { expected } = mismatch;
   if (expected === "number") return NUMBER.test(text) ? Number(text) : undefined;
   if (expected === "boolean") return Truth.safeParse(text).data;
   if (expected === "object") return text.startsWith("{") ? structureIn(text) : undefined;
