@@ -1,7 +1,7 @@
 import { describePresets } from "@/server/config/acp";
 import { maskSecrets, type Config } from "@/server/config/load";
 import { isReady, locateModel } from "@/server/config/providers";
-import type { Settings } from "@/server/config/settings";
+import { STILL_IN_FORCE, type Settings } from "@/server/config/settings";
 import type { Catalog } from "@/server/core/assign";
 import { accept, errorText, refuse, type Result } from "@/server/core/refusal";
 import type { Problem, Setup } from "@/server/core/setup";
@@ -30,7 +30,9 @@ export class Installation implements Catalog {
 
   problem(): string | null {
     this.settings.refresh();
-    return this.settings.problem && this.mask(this.settings.problem.text);
+    // Later lines quote the file, and so perhaps a new key. Settings shows those, but no task's log should hold them.
+    const [first] = this.settings.problem?.text.split("\n") ?? [];
+    return first ? this.mask(`${first.replace(/[.:]$/, "")}. ${STILL_IN_FORCE}`) : null;
   }
 
   agents(workspace: string): Agent[] {

@@ -3,7 +3,7 @@ import { listen } from "@/test/support/http";
 import "@/test/support/loopback-names.js";
 import { behindProxy, startProxy } from "@/test/support/proxy";
 import type { Environment } from "./providers";
-import { fetchThrough, readProxySettings } from "./proxy";
+import { fetchThrough, proxyNote, readProxySettings } from "./proxy";
 
 const proxy = await startProxy();
 const site = await listen(async (_, response) => response.end("hello"));
@@ -38,6 +38,12 @@ test.each([
 ])("%s is reached directly with %j", async (host, env) => {
   expect(await get({ HTTP_PROXY: proxy.url, ...env }, behindProxy(url, host))).toBe("hello");
   expect(proxy.seen).toEqual([]);
+});
+
+test("NO_PROXY takes ranges, and every loopback address is left out", () => {
+  const settings = readProxySettings({ HTTP_PROXY: "proxy:3128", NO_PROXY: "10.0.0.0/8,fd00::/8" });
+  const hosts = ["10.1.2.3", "[fd00::1]", "127.0.0.2", "[::1]", "192.0.2.1"];
+  expect(hosts.filter((host) => proxyNote(settings, `http://${host}`))).toEqual(["192.0.2.1"]);
 });
 
 test("a proxy that is no address is named, without its value", () => {

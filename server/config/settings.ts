@@ -4,6 +4,8 @@ import type { Problem } from "@/server/core/setup";
 import { loadConfig, type Config, type Sources } from "./load";
 import { claudeFilesIn, readRoster, type Roster } from "./roster";
 
+export const STILL_IN_FORCE = "The last good configuration is still in force.";
+
 /** Differs whenever one of the files does. */
 function versionOf(files: string[]): string {
   const stats = files.map((file) => statSync(file, { throwIfNoEntry: false }));
@@ -35,7 +37,7 @@ export class Settings {
     } catch (error) {
       this.problem = {
         file: this.config.file,
-        text: `${errorText(error)}\nThe last good configuration is still in force.`,
+        text: `${errorText(error)}\n${STILL_IN_FORCE}`,
         broken: true,
       };
     }

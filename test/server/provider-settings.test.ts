@@ -62,6 +62,28 @@ test("Test uses a corrected address, and takes Google's 400 for a wrong key", as
   expect(await check("test")).toMatch(/HTTP 400.*Check the key in SAVED_KEY/);
 });
 
+test("Test refuses a wrong key for OpenRouter, whose list of models is public", async () => {
+  const gateway = await listen(async ({ url }, response) =>
+    response.writeHead(url === "/key" ? 401 : 200).end('{"data":[]}'),
+  );
+  onTestFinished(() => gateway.close());
+  await rig.reconfigure({
+    providers: { test: { type: "openrouter", base_url: gateway.url, api_key_env: "SAVED_KEY" } },
+  });
+  expect(await check("test")).toMatch(/refused the key\. Check the key in SAVED_KEY/);
+});
+
+test("the lines around a mistake in the file stay out of a task's error", async () => {
+  const hold = new Gate();
+  const task = await rig.start([() => hold.pass().then(() => ({ refuse: { status: 401 } }))]);
+  await hold.reached;
+  rig.write("tiller.yaml", "mcp_servers:\n\ta: { headers: { authorization: dummy-new-key } }");
+  hold.open();
+  const { error } = await task.reach("failed");
+  expect(error).toMatch(/tiller\.yaml: Tabs .* at line 2/);
+  expect(error).not.toContain("dummy-new-key");
+});
+
 test("a file that no longer loads is named by Test, and by a provider's failure", async () => {
   const hold = new Gate();
   const task = await rig.start([{ calls: [idle], hold }, checksKey]);

@@ -19,6 +19,8 @@ export function adviceFor(config: Config, provider: Provider, fault: Fault, when
   if (fault.busy)
     return "The provider is overloaded, or the account is at a rate limit. Retry later, or on another model.";
   if (status === 404) return withAddressSource(config, provider, whenNotFound);
+  if (/max_(completion_|output_)?tokens/.test(fault.message))
+    return `Set max_output_tokens for ${provider.name} in tiller.yaml to what the model allows.`;
   if (fault.unfinished) return "Retry, or change the task's model.";
   if (status === undefined || status === 407) {
     const check = `Check that ${provider.baseUrl} is up and can be reached from here.`;

@@ -134,7 +134,7 @@ const SMALLEST_THINKING_BUDGET = 1024;
  */
 function outputRoomOf({ provider, id, quirks }: Target): { maxOutputTokens: number; thinking?: JSONObject } {
   const { reasoning } = provider;
-  const usual = quirks.has("shortReplies") ? 4096 : 32_000;
+  const usual = quirks.has("shortReplies") ? 8192 : 32_000;
   const total =
     provider.maxOutputTokens ?? Math.min(usual, Math.floor((contextWindowOf(provider, id) ?? Infinity) / 4));
   if (reasoning === "none" || reasoning === "provider-default") return { maxOutputTokens: total };

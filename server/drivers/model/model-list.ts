@@ -24,13 +24,20 @@ function keyHeaders({ type, key }: Provider): Record<string, string> {
 export async function listModels(config: Config, provider: Provider): Promise<string[]> {
   const advice = (error: unknown) =>
     adviceFor(config, provider, faultOf(error), `Check its base_url, ${provider.baseUrl}.`);
-  const response = await fetchThrough(config.proxy)(`${provider.baseUrl}/models`, {
-    headers: keyHeaders(provider),
-    redirect: "error",
-    signal: AbortSignal.timeout(10_000),
-  }).catch((cause: unknown) => {
-    throw new Error(`${provider.name} did not answer. ${advice(cause)}`, { cause });
-  });
+  const get = (path: string) =>
+    fetchThrough(config.proxy)(provider.baseUrl + path, {
+      headers: keyHeaders(provider),
+      redirect: "error",
+      signal: AbortSignal.timeout(10_000),
+    }).catch((cause: unknown) => {
+      throw new Error(`${provider.name} did not answer. ${advice(cause)}`, { cause });
+    });
+  // OpenRouter lists its models to anyone, so that alone would pass a wrong key.
+  const ofKey = provider.type === "openrouter" ? await get("/key") : null;
+  await ofKey?.body?.cancel();
+  if (ofKey?.status === 401) throw new Error(`${provider.name} refused the key. ${advice({ statusCode: 401 })}`);
+
+  const response = await get("/models");
   const body: unknown = await response.json().catch(() => null);
   const listed = ModelList.safeParse(body);
   if (listed.success) return listed.data;
