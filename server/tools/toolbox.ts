@@ -1,15 +1,23 @@
 import { dirname } from "node:path";
-import { isDeepStrictEqual } from "node:util";
-import { maskSecrets } from "@/server/config/load";
+import { maskSecrets, type Config } from "@/server/config/load";
 import type { Settings } from "@/server/config/settings";
 import { allows, denies, fitsAny, type SavedRule } from "@/server/core/permissions";
 import { accept, errorText, refuse, type Result } from "@/server/core/refusal";
-import type { Assignment, ToolSpec } from "@/server/core/vocabulary";
+import type { Agent, Assignment, ToolSpec } from "@/server/core/vocabulary";
 import { delegationTools } from "./delegation";
-import { McpServer } from "./mcp";
+import { McpServer, type McpOffer, type McpTool } from "./mcp/server";
 import type { Tool } from "./tool";
 
-/** Every tool that the server has, and the rules on who gets which. */
+/** What a new task is given. */
+export type Offer = {
+  tools: ToolSpec[];
+  /** What the MCP servers of those tools say about using them. */
+  instructions: { server: string; text: string }[];
+  /** The MCP servers that only a wildcard matched, and that are down. */
+  skipped: { server: string; reason: string }[];
+};
+
+/** Every tool that the server has, and the rules on who gets which. Each use sees the configuration as it is now. */
 export class Toolbox {
   private readonly servers = new Map<string, McpServer>();
 
@@ -19,39 +27,47 @@ export class Toolbox {
     private readonly savedRules: (workspace: string) => Promise<SavedRule[]>,
   ) {}
 
-  /** The tools that a new task is offered. It throws if an MCP server that the agent names is not available. */
-  async offer(assignment: Assignment): Promise<ToolSpec[]> {
+  /** It throws if an MCP server that the agent names is not available. */
+  async offer(assignment: Assignment): Promise<Offer> {
     const { tools: wanted, withoutTools } = assignment.agent;
-    const mayWant = (server: string) =>
-      wanted.some((pattern) => {
-        const [start = ""] = pattern.split("*");
-        return start.startsWith(`${server}__`) || (pattern.includes("*") && `${server}__`.startsWith(start));
-      });
-    const remote = await Promise.all(
-      Object.keys(this.settings.config.mcpServers)
-        .filter(mayWant)
-        .map((name) => this.toolsOf(name)),
-    );
-    const picked = [...this.actions, ...remote.flat()].filter(({ name }) => fitsAny(wanted, name));
-    return [...picked, ...delegationTools(assignment)]
-      .filter(({ name }) => !this.isDenied(name) && !fitsAny(withoutTools, name))
-      .map(({ name, description, inputSchema }) => ({ name, description, inputSchema }));
+    const { offers, skipped } = await this.askServers(assignment.agent);
+    const { deny } = this.freshConfig().permissions;
+    const isWithheld = (name: string) => fitsAny(withoutTools, name) || deny.some((rule) => denies(rule, name));
+    const isPicked = ({ name }: Tool) => fitsAny(wanted, name) && !isWithheld(name);
+    // A tool that had to be renamed is still withheld by the name that it would have had.
+    const isUsable = (tool: McpTool) => isPicked(tool) && !isWithheld(tool.plainName);
+    const tools = [
+      ...this.actions.filter(isPicked),
+      ...offers.flatMap((offer) => offer.tools.filter(isUsable)),
+      ...delegationTools(assignment).filter(({ name }) => !isWithheld(name)),
+    ];
+    return {
+      tools: tools.map(({ name, description, inputSchema }) => ({ name, description, inputSchema })),
+      instructions: offers
+        .filter((offer) => offer.instructions.trim() && offer.tools.some(isUsable))
+        .map(({ server, instructions }) => ({ server, text: instructions.trim() })),
+      skipped,
+    };
   }
 
   async find(assignment: Assignment, name: string): Promise<Tool | undefined> {
     const [server = "", remoteName] = name.split("__");
-    const tools =
-      remoteName === undefined ? [...this.actions, ...delegationTools(assignment)] : await this.toolsOf(server);
-    return tools.find((tool) => tool.name === name);
+    if (remoteName === undefined)
+      return [...this.actions, ...delegationTools(assignment)].find((tool) => tool.name === name);
+    const offer = await this.configuredServers().get(server)?.known();
+    const tool = offer?.tools.find((each) => each.name === name);
+    return tool && tool.plainName !== name && this.isDenied(tool.plainName) ? undefined : tool;
   }
 
-  /** Connects to an MCP server, and names its tools. */
+  /** Asks an MCP server for its tools, and names them. */
   async check(name: string): Promise<Result<{ tools: string[] }>> {
-    if (!Object.hasOwn(this.settings.config.mcpServers, name))
-      return refuse("not_found", `There is no MCP server "${name}".`);
-    return this.toolsOf(name).then(
-      (tools) => accept({ tools: tools.map((tool) => tool.name) }),
-      (error: unknown) => refuse("unavailable", maskSecrets(this.settings.config, errorText(error))),
+    const server = this.configuredServers().get(name);
+    const { problem, config } = this.settings;
+    if (problem) return refuse("invalid_input", maskSecrets(config, problem.text));
+    if (!server) return refuse("not_found", `There is no MCP server "${name}".`);
+    return server.latest().then(
+      ({ tools }) => accept({ tools: tools.map((tool) => tool.name) }),
+      (error: unknown) => refuse("unavailable", maskSecrets(config, errorText(error))),
     );
   }
 
@@ -60,12 +76,12 @@ export class Toolbox {
   }
 
   isDenied(tool: string, subject?: string): boolean {
-    return this.settings.config.permissions.deny.some((rule) => denies(rule, tool, subject));
+    return this.freshConfig().permissions.deny.some((rule) => denies(rule, tool, subject));
   }
 
   /** Whether a rule lets a call run without an approval. */
   async isAllowed(workspace: string, tool: string, subject?: string): Promise<boolean> {
-    if (this.settings.config.permissions.allow.some((rule) => allows(rule, tool, subject))) return true;
+    if (this.freshConfig().permissions.allow.some((rule) => allows(rule, tool, subject))) return true;
     return (await this.savedRules(workspace)).some(({ rule }) => allows(rule, tool, subject));
   }
 
@@ -73,15 +89,57 @@ export class Toolbox {
     await Promise.all([...this.servers.values()].map((server) => server.close()));
   }
 
-  private async toolsOf(name: string): Promise<Tool[]> {
-    const { mcpServers, file, childEnv } = this.settings.config;
-    const spec = mcpServers[name];
-    if (!spec) return [];
-    const known = this.servers.get(name);
-    if (known && isDeepStrictEqual(known.spec, spec)) return known.tools();
-    const server = new McpServer(name, spec, dirname(file), childEnv.PATH);
-    this.servers.set(name, server);
-    await known?.close();
-    return server.tools();
+  private freshConfig(): Config {
+    this.settings.refresh();
+    return this.settings.config;
+  }
+
+  private async askServers(agent: Agent): Promise<{ offers: McpOffer[]; skipped: Offer["skipped"] }> {
+    const servers = [...this.configuredServers().values()];
+    const withheld = [...agent.withoutTools, ...this.settings.config.permissions.deny];
+    const asked = servers
+      .filter(({ name }) => mayMatchServer(agent.tools, name) && !coversServer(withheld, name))
+      .map((server) => {
+        const needed = agent.tools.some((pattern) => pattern.startsWith(`${server.name}__`));
+        return server.offer({ needed }).catch((error: unknown) => {
+          if (needed) throw error;
+          return { server: server.name, reason: errorText(error) };
+        });
+      });
+    const answers = await Promise.all(asked);
+    return {
+      offers: answers.filter((answer) => "tools" in answer),
+      skipped: answers.filter((answer) => "reason" in answer),
+    };
+  }
+
+  /** Brings every server in line with the configuration. It connects to none. */
+  private configuredServers(): Map<string, McpServer> {
+    const { mcpServers, file, childEnv, proxy } = this.freshConfig();
+    const configured = new Map<string, McpServer>();
+    for (const [name, spec] of Object.entries(mcpServers)) {
+      const settings = { spec, folder: dirname(file), PATH: childEnv.PATH, proxy };
+      const server = this.servers.get(name) ?? new McpServer(name, settings);
+      server.configure(settings);
+      this.servers.set(name, server);
+      configured.set(name, server);
+    }
+    for (const [name, server] of this.servers) if (!configured.has(name)) server.retire();
+    return configured;
   }
 }
+
+/** Whether one of the patterns could match a tool of this server. */
+function mayMatchServer(patterns: string[], server: string): boolean {
+  return patterns.some((pattern) => {
+    const [start = ""] = pattern.split("*");
+    return start.startsWith(`${server}__`) || (pattern.includes("*") && `${server}__`.startsWith(start));
+  });
+}
+
+/** Whether one of the patterns matches every tool that this server could have. */
+const coversServer = (patterns: string[], server: string): boolean =>
+  fitsAny(
+    patterns.filter((pattern) => pattern.endsWith("*")),
+    `${server}__`,
+  );

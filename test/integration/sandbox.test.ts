@@ -169,3 +169,25 @@ test("a filter that a command defines in a nested repository does not run when i
   expect((await task.last()).results).toEqual(["Exit code 0.", "Exit code 0."]);
   expect(existsSync(mark)).toBe(false);
 });
+
+test("a folder added to the sandbox's settings is readable by the next command", async () => {
+  const own = await ownRig({
+    config: () => ({ workspace: "code", permissions: { allow: ["shell"] } }),
+    files: { "code/a": "", "tools/cc": "a tool" },
+  });
+  const add = () => own.configure({ sandbox: { read: ["tools"] } }).then(() => ({ calls: [shell("cat ../tools/cc")] }));
+  expect((await (await own.start([add])).last()).results).toEqual(["Exit code 0.\na tool"]);
+});
+
+test("a model with a small context still sees the start and the end of a long output", async () => {
+  const small = await ownRig({
+    agents: [{ name: "runner", tools: ["shell"] }],
+    config: (url) => ({
+      providers: { test: { type: "openai-compatible", base_url: `${url}/v1`, context_window: 8000 } },
+      permissions: { allow: ["shell"] },
+    }),
+  });
+  const [result = ""] = await resultsOf(small, [shell("echo first; seq 100000; echo last")], { agent: "runner" });
+  expect(result).toMatch(/^Exit code 0\.\nfirst\n[\d\n]+\[Cut here: .*\][\d\n]+last$/);
+  expect(result.length).toBeLessThan(16_000);
+});

@@ -177,11 +177,12 @@ export class Conversation {
       return replyFor(request, { decision: "deny" });
     };
 
+    const breaksRule = () =>
+      equivalentsOf(call, folderOf(scribe.task.state)).some(([tool, subject]) => isDenied(tool, subject));
+    const denyByRule = () => settle("denied", "Not run: the operator's rules deny this call.").then(deny);
+
     call.settled = true;
-    if (equivalentsOf(call, folderOf(scribe.task.state)).some(([tool, subject]) => isDenied(tool, subject))) {
-      await settle("denied", "Not run: the operator's rules deny this call.");
-      return deny();
-    }
+    if (breaksRule()) return denyByRule();
     if (this.turns && isDue()) {
       await settle("stopped", "Not run: a message came first.");
       this.turns.cancel(CALL_SKIPPED);
@@ -190,6 +191,8 @@ export class Conversation {
     const proposal = proposalFor(call, request, scribe, masks);
     const timeout = this.assignment.agent.askTimeoutSeconds;
     const answer = await scribe.task.ask(ref, { kind: "approval", text: `Allow ${proposal.tool}?`, proposal, timeout });
+    // The rule may have been added while the question was open.
+    if (answer?.decision === "allow" && breaksRule()) return denyByRule();
     call.settled = answer?.decision !== "allow";
     if (answer && !call.settled) return replyFor(request, answer);
     if (isDue()) this.turns?.cancel(CALL_DENIED);

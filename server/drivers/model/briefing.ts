@@ -1,16 +1,41 @@
 import type { Catalog } from "@/server/core/assign";
 import type { Work } from "@/server/core/commands";
 import { folderOf } from "@/server/core/state";
+import { cutToBytes } from "@/server/core/text";
 import type { Agent, Assignment } from "@/server/core/vocabulary";
-import { FRAME, rosterText, schemaDemand } from "@/server/core/wording";
+import { defuse, FRAME, rosterText, schemaDemand } from "@/server/core/wording";
+import type { Offer } from "@/server/tools/toolbox";
 import type { Job } from "./job";
 
+/** Of one MCP server's instructions, which every request repeats. */
+const INSTRUCTIONS_BYTES = 4000;
+
 /** Fixes the system prompt and the tools for the life of the task, because signed reasoning is bound to them. */
-export async function brief({ task, history, tools }: Job, catalog: Catalog): Promise<Work[]> {
+export async function brief({ task, history, tools, mask }: Job, catalog: Catalog): Promise<Work[]> {
   const { assignment } = history;
-  const offered = await tools.offer(assignment);
+  const offer = await tools.offer(assignment);
   const system = systemPrompt(assignment, folderOf(task.state), catalog.agents(assignment.workspace));
-  return [{ type: "brief", system, tools: offered }];
+  const warnings = offer.skipped.map(({ server, reason }): Work => ({
+    type: "reportWarning",
+    text: mask(`This task goes without the tools of "${server}". ${reason}`),
+  }));
+  return [
+    { type: "brief", system: [system, ...aboutServers(offer, mask)].join("\n\n"), tools: offer.tools },
+    ...warnings,
+  ];
+}
+
+function aboutServers({ instructions, skipped }: Offer, mask: Job["mask"]): string[] {
+  return [
+    ...instructions.map(({ server, text }) => {
+      const quoted = defuse(cutToBytes(mask(text), INSTRUCTIONS_BYTES)).replaceAll(/^/gm, "> ");
+      return `The MCP server "${server}" says this about its tools, whose names start with ${server}__. It holds for those tools only:\n${quoted}`;
+    }),
+    ...skipped.map(
+      ({ server }) =>
+        `The MCP server "${server}" was not available when you started, so you have none of its tools. If the job needs them, say so.`,
+    ),
+  ];
 }
 
 function systemPrompt({ agent, outputSchema, isolated }: Assignment, folder: string, others: Agent[]): string {

@@ -6,6 +6,7 @@ import { errorText } from "@/server/core/refusal";
 import { parseInput } from "@/server/core/reply";
 import { folderOf, type OpenCall } from "@/server/core/state";
 import { cutToBytes } from "@/server/core/text";
+import { abortable } from "@/server/tools/abortable";
 import {
   OutdatedApproval,
   settle,
@@ -15,7 +16,6 @@ import {
   type Move,
   type Tool,
 } from "@/server/tools/tool";
-import { abortable } from "@/server/tools/abortable";
 import { approval } from "./approval";
 import type { Job } from "./job";
 import { resultBytesOf } from "./room";

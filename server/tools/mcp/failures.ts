@@ -1,0 +1,35 @@
+import { errorText } from "@/server/core/refusal";
+
+// What an error of the MCP SDK says about the request that it ended.
+
+/** The HTTP status that a request was answered with. The older transport gives it only in its message. */
+export function statusOf(error: unknown): number | undefined {
+  const text = errorText(error);
+  const status = text.startsWith("Streamable HTTP error")
+    ? (error as { code?: number }).code
+    : Number(/^Error POSTing to endpoint \(HTTP (\d+)\)/.exec(text)?.[1]);
+  return status && status > 0 ? status : undefined;
+}
+
+/** The server no longer knows the session, so the request never ran. The protocol says 404, and many servers say 400. */
+export const isSessionLost = (error: unknown): boolean =>
+  statusOf(error) === 404 || (statusOf(error) === 400 && /session|not initiali[sz]ed/i.test(errorText(error)));
+
+export function wasNeverSent(error: unknown): boolean {
+  const code = (error as { cause?: { code?: string } } | undefined)?.cause?.code ?? "";
+  return ["ECONNREFUSED", "ENOTFOUND", "EAI_AGAIN", "UND_ERR_CONNECT_TIMEOUT"].includes(code);
+}
+
+/** The SDK's own codes, for a connection that closed and for a request that timed out. */
+const NO_REPLY = [-32_000, -32_001];
+
+/** Completes a sentence about the server, with what is known of the call's effect. */
+export function verdictOn(error: unknown): string {
+  const status = statusOf(error) ?? 0;
+  if (status === 429) return "is limiting requests, so the call did not run. Try it again later";
+  if (status >= 400 && status < 500) return "refused the call, so it did not run";
+  if (wasNeverSent(error)) return "could not be reached, so the call did not run";
+  const answered =
+    error instanceof Error && error.name === "McpError" && !NO_REPLY.includes((error as { code?: number }).code ?? 0);
+  return answered ? "answered with an error" : "gave no result, so the call may or may not have taken effect";
+}

@@ -1,0 +1,39 @@
+import { hash } from "node:crypto";
+import { z } from "zod";
+import { isTooDeep } from "@/server/core/nesting";
+import type { ToolSpec } from "@/server/core/vocabulary";
+
+const LONGEST_NAME = 64;
+
+/** `plainName` is its name unless another tool has that too. `remoteName` is what its server calls it. */
+export type ListedTool = ToolSpec & { plainName: string; remoteName: string };
+
+const RemoteTool = z.object({
+  name: z.string().min(1),
+  description: z.string().catch(""),
+  inputSchema: z
+    .record(z.string(), z.unknown())
+    .catch({ properties: {} })
+    .refine((schema) => !isTooDeep(schema))
+    .transform((schema) => ({ ...schema, type: "object" })),
+});
+
+/** A server's tools as a model is offered them. An entry that is no tool is left out, and costs the others nothing. */
+export function readTools(server: string, listed: unknown[]): ListedTool[] {
+  const readable = listed.flatMap((entry) => RemoteTool.safeParse(entry).data ?? []);
+  const tools = [...new Map(readable.map((tool) => [`${server}__${tool.name}`, tool]))];
+  const namesakes = Map.groupBy(tools, ([whole]) => plainNameOf(whole));
+  return tools.map(([whole, { name: remoteName, ...tool }]) => {
+    const plainName = plainNameOf(whole);
+    const isShared = plainName !== whole && namesakes.get(plainName)?.length !== 1;
+    return { ...tool, name: isShared ? withDigest(whole) : plainName, plainName, remoteName };
+  });
+}
+
+const cleaned = (name: string): string => name.replaceAll(/[^\w-]/g, "_");
+
+/** `SERVER__TOOL`, within what every provider accepts as a name. */
+const plainNameOf = (whole: string): string => (whole.length <= LONGEST_NAME ? cleaned(whole) : withDigest(whole));
+
+const withDigest = (whole: string): string =>
+  `${cleaned(whole).slice(0, LONGEST_NAME - 7)}_${hash("sha256", whole).slice(0, 6)}`;

@@ -1,0 +1,168 @@
+import type { Client } from "@modelcontextprotocol/sdk/client/index.js";
+import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
+import { z } from "zod";
+import { notFound } from "@/server/config/programs";
+import { fetchThrough, type ProxySettings } from "@/server/config/proxy";
+import type { McpServerSpec } from "@/server/config/schema";
+import { errorText } from "@/server/core/refusal";
+import { abortable } from "@/server/tools/abortable";
+import { isSessionLost, statusOf, wasNeverSent } from "./failures";
+
+const CONNECT_TIMEOUT_MS = 30_000;
+const MOST_TOOLS = 1000;
+const MOST_PAGES = 100;
+
+/** All that decides how a server is reached. When any of it changes, a new session starts. */
+export type McpSettings = { spec: McpServerSpec; folder: string; PATH: string; proxy: ProxySettings };
+
+// The SDK's own listTools and callTool refuse a whole reply for one part that they do not know, such as one tool's
+// output schema. So replies are taken as they come, and each part is read by itself.
+const Page = z.object({ tools: z.array(z.unknown()), nextCursor: z.string().nullish() });
+const AnyResult = z.looseObject({});
+
+/** One connection to an MCP server: a process, or a session over HTTP. It is not opened again once it has ended. */
+export class McpSession {
+  /** False once it has ended, or takes no more requests. */
+  usable = true;
+  instructions = "";
+  private client: Client | undefined;
+  private readonly opened: Promise<Client>;
+  /** The SDK's own time limit covers neither the start of an event stream nor a notification. */
+  private readonly tooLateToOpen = AbortSignal.timeout(CONNECT_TIMEOUT_MS);
+  private closed = false;
+  private requests = 0;
+  private lastWords = "";
+
+  constructor(
+    readonly settings: McpSettings,
+    private readonly events: { toolsChanged: () => void; closed: () => void },
+  ) {
+    this.opened = abortable(this.open(), this.tooLateToOpen);
+    this.opened.catch(() => this.close());
+  }
+
+  /** Rejects if the server could not be started or reached. */
+  async ready(): Promise<void> {
+    await this.opened;
+  }
+
+  listTools(): Promise<unknown[]> {
+    return this.use(async (client) => {
+      // A server that has only prompts or resources need not know the method.
+      if (!client.getServerCapabilities()?.tools) return [];
+      const deadline = performance.now() + CONNECT_TIMEOUT_MS;
+      const tools: unknown[] = [];
+      let cursor: string | undefined;
+      for (let pages = 0; pages < MOST_PAGES && tools.length < MOST_TOOLS; pages += 1) {
+        const options = { timeout: Math.max(1, deadline - performance.now()) };
+        const page = await client.request({ method: "tools/list", params: { cursor } }, Page, options);
+        tools.push(...page.tools.slice(0, MOST_TOOLS - tools.length));
+        if (!page.nextCursor) break;
+        cursor = page.nextCursor;
+      }
+      return tools;
+    });
+  }
+
+  callTool(name: string, input: Record<string, unknown>, signal: AbortSignal): Promise<unknown> {
+    const options = { signal, timeout: this.settings.spec.timeout_seconds * 1000 };
+    return this.use((client) =>
+      client.request({ method: "tools/call", params: { name, arguments: input } }, AnyResult, options),
+    );
+  }
+
+  /** Takes no more requests, and closes once those under way have their replies. */
+  retire(): void {
+    this.usable = false;
+    if (this.requests === 0) void this.close();
+  }
+
+  async close(): Promise<void> {
+    this.usable = false;
+    if (this.closed) return;
+    this.closed = true;
+    await this.client?.close();
+    this.events.closed();
+  }
+
+  /** What went wrong, with the last errors of a process that has ended. */
+  explain(error: unknown): string {
+    const { command } = this.settings.spec;
+    if (command && (error as NodeJS.ErrnoException).code === "ENOENT") return notFound(command);
+    if (error === this.tooLateToOpen.reason) return `it did not answer in time.\n${this.lastWords}`.trim();
+    const status = statusOf(error);
+    const cause = error instanceof Error && error.cause ? ` (${errorText(error.cause)})` : "";
+    const reason = `${status ? `HTTP ${status}. ` : ""}${errorText(error)}${cause}`;
+    return `${reason}\n${this.usable ? "" : this.lastWords}`.trim();
+  }
+
+  private async use<T>(request: (client: Client) => Promise<T>): Promise<T> {
+    this.requests += 1;
+    try {
+      return await request(await this.opened);
+    } catch (error) {
+      if (isSessionLost(error)) this.usable = false;
+      throw error;
+    } finally {
+      this.requests -= 1;
+      if (!this.usable) this.retire();
+    }
+  }
+
+  private async open(): Promise<Client> {
+    const { spec, proxy } = this.settings;
+    if (!spec.url) return this.connect(await this.startProcess());
+    const url = new URL(spec.url);
+    const options = { requestInit: { headers: spec.headers }, fetch: fetchThrough(proxy) };
+    const { StreamableHTTPClientTransport } = await import("@modelcontextprotocol/sdk/client/streamableHttp.js");
+    return this.connect(new StreamableHTTPClientTransport(url, options)).catch(async (error: unknown) => {
+      // This is how a server that speaks only the older transport answers.
+      if (![400, 404, 405].includes(statusOf(error) ?? 0)) throw error;
+      const { SSEClientTransport } = await import("@modelcontextprotocol/sdk/client/sse.js");
+      return this.connect(new SSEClientTransport(url, options)).catch((second: unknown) => {
+        throw new Error(`${errorText(error)}. Over the older SSE transport: ${errorText(second)}`);
+      });
+    });
+  }
+
+  private async startProcess(): Promise<Transport> {
+    const { spec, folder, PATH } = this.settings;
+    const { StdioClientTransport } = await import("@modelcontextprotocol/sdk/client/stdio.js");
+    // The SDK adds only its short allow-list, such as HOME, to this environment.
+    const env = { PATH, ...spec.env };
+    const transport = new StdioClientTransport({
+      command: spec.command ?? "",
+      args: spec.args,
+      env,
+      cwd: folder,
+      stderr: "pipe",
+    });
+    transport.stderr?.on("data", (data) => (this.lastWords = (this.lastWords + String(data)).slice(-500)));
+    return transport;
+  }
+
+  private async connect(transport: Transport): Promise<Client> {
+    const { Client } = await import("@modelcontextprotocol/sdk/client/index.js");
+    const { ToolListChangedNotificationSchema } = await import("@modelcontextprotocol/sdk/types.js");
+    if (this.closed) throw new Error("It was closed as it started.");
+    const client = (this.client = new Client({ name: "tiller", version: "1" }));
+    client.setNotificationHandler(ToolListChangedNotificationSchema, this.events.toolsChanged);
+    await client.connect(transport);
+    this.instructions = client.getInstructions() ?? "";
+    /* oxlint-disable unicorn/prefer-add-event-listener -- the SDK has only these callbacks */
+    client.onclose = () => void this.close();
+    client.onerror = (error) => void this.closeIfCutOff(client, error);
+    /* oxlint-enable unicorn/prefer-add-event-listener */
+    return client;
+  }
+
+  /** The SDK leaves a call waiting for its whole time limit when the stream that would carry its reply breaks. */
+  private async closeIfCutOff(client: Client, { message }: Error): Promise<void> {
+    // In the older transport, the stream is the session.
+    if (message.startsWith("SSE error")) return this.close();
+    if (!message.startsWith("SSE stream disconnected") || this.closed) return;
+    await client.ping({ timeout: CONNECT_TIMEOUT_MS }).catch(async (error: unknown) => {
+      if (isSessionLost(error) || wasNeverSent(error)) await this.close();
+    });
+  }
+}
