@@ -217,10 +217,11 @@ test("a failed edit shows the nearest match, or says where the matches are", asy
   const filler = Array.from({ length: 3000 }, (_, index) => `\tconst value${index} = compute(${index});\n`).join("");
   rig.write("near.ts", `${filler}\tif (total > limit) {\n\t\treturn refuse("too much");\n\t}\n${filler}`);
   rig.write("near.min.js", `${"a=b+c;".repeat(50_000)}function price(n){return n*rate}${"d=e+f;".repeat(50_000)}`);
-  const [indented, numbered, minified, absent, several] = await resultsOf(rig, [
+  const [indented, numbered, minified, short, absent, several] = await resultsOf(rig, [
     edit("near.ts", '  if (total >= limit) {\n    return refuse("too much");', "x"),
     edit("near.ts", "3001\t\tif (total > limit) {", "x"),
     edit("near.min.js", "function price(n) { return n * rate }", "x"),
+    edit("near.ts", "refuze", "x"),
     edit("near.ts", "Dear customer", "x"),
     edit("near.ts", "value7 ", "x"),
   ]);
@@ -230,5 +231,6 @@ test("a failed edit shows the nearest match, or says where the matches are", asy
   ]);
   expect(numbered).toMatch(/Leave out read_file's line numbers.*\n3001\t/s);
   expect(minified).toMatch(/\n1\t\[From column \d+\].{0,200}function price\(n\)\{return n\*rate\}.{0,300}$/);
+  expect(short).toMatch(/\n3002\t.*refuse/);
   expect([absent, several]).toEqual(matching(/Nothing in it is close/, /2 times in near.ts, at lines 8, 3011/));
 });

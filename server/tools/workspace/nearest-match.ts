@@ -38,10 +38,8 @@ export function showNearest(heading: string, text: string, wanted: string, resul
  * suggest places, and the place that has most of the pieces around it wins.
  */
 function findNearest(text: string, wanted: string): { from: number; to: number } | null {
-  const all = Array.from(wanted.matchAll(/\w{1,5}|[^\s\w]{1,5}/g), (match) => ({
-    text: match[0],
-    offset: match.index,
-  }));
+  const cuts = wanted.length < 16 ? /\w{1,3}|[^\s\w]{1,3}/g : /\w{1,5}|[^\s\w]{1,5}/g;
+  const all = Array.from(wanted.matchAll(cuts), (match) => ({ text: match[0], offset: match.index }));
   const stride = Math.ceil(all.length / MOST_PIECES);
   const pieces = all.filter((_, index) => index % stride === 0);
   const starts = pieces

@@ -49,7 +49,9 @@ export async function* ripgrep(
   const { exitCode, stderr, timedOut } = await search;
   signal.throwIfAborted();
   if (timedOut) throw new ToolError("The search took over a minute. Narrow it with path or glob.");
-  if (exitCode === 2 && !found) throw new ToolError(stderr.replace(/^rg: /, ""));
+  // Its advice is to pass flags, which a model cannot do.
+  if (exitCode === 2 && !found)
+    throw new ToolError(stderr.replace(/^rg: /, "").replace(/\s+Consider enabling .*/s, ""));
 }
 
 /**
