@@ -1,3 +1,4 @@
+import { isTooDeep } from "./nesting";
 import type { CallPart, ReplyPart } from "./vocabulary";
 
 export const callsOf = (parts: ReplyPart[]): CallPart[] => parts.filter((part) => part.type === "call");
@@ -11,11 +12,12 @@ export function answerOf(parts: ReplyPart[]): string {
   return /\S/.test(text) ? text : "";
 }
 
-/** A call's arguments, or null if the model did not write a JSON object. */
+/** A call's arguments, or null if the model did not write a JSON object, or wrote one too deep to handle. */
 export function parseInput(input: string): Record<string, unknown> | null {
   try {
     const value: unknown = JSON.parse(input.trim() || "{}");
-    return typeof value === "object" && !Array.isArray(value) ? (value as Record<string, unknown> | null) : null;
+    const isUsable = typeof value === "object" && !Array.isArray(value) && !isTooDeep(value);
+    return isUsable ? (value as Record<string, unknown> | null) : null;
   } catch {
     return null;
   }

@@ -1,6 +1,7 @@
 import { runInNewContext } from "node:vm";
 import { Ajv2020, type ValidateFunction } from "ajv/dist/2020.js";
 import { LIMITS } from "@/server/core/limits";
+import { isTooDeep, TOO_DEEP } from "@/server/core/nesting";
 import { errorText } from "@/server/core/refusal";
 import { byteLength, headline } from "@/server/core/text";
 import type { Checked, JsonObject } from "@/server/core/vocabulary";
@@ -37,6 +38,7 @@ export function checkResult(schema: JsonObject, reply: string): Checked {
   const text = (fenced !== undefined && rest.length === 1 ? fenced : reply).trim();
   try {
     const value: unknown = JSON.parse(text);
+    if (isTooDeep(value)) return { valid: false, text: `It ${TOO_DEEP}.` };
     const errors = inTime(() => {
       const validate = compile(schema);
       return validate(value) ? null : (validate.errors ?? []);

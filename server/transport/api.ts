@@ -10,6 +10,7 @@ import type { Caller, Stay } from "@/server/auth/access";
 import { OIDC_CALLBACK } from "@/server/auth/oidc";
 import type { TokenScope } from "@/server/core/inputs";
 import { LIMITS } from "@/server/core/limits";
+import { isTooDeep, TOO_DEEP } from "@/server/core/nesting";
 import { accept, errorText, refuse, type Result } from "@/server/core/refusal";
 import { count } from "@/server/core/text";
 import type { Attached } from "@/server/drivers/attached/attached";
@@ -54,7 +55,8 @@ async function readBody({ req }: Context, maxBuffer: number): Promise<Result<unk
   if (Number(req.header("content-length")) > maxBuffer) return tooLarge;
   try {
     const bytes = await getStreamAsArrayBuffer(req.raw.body, { maxBuffer });
-    return accept(JSON.parse(new TextDecoder("utf-8", { fatal: true }).decode(bytes).trim() || "{}"));
+    const body: unknown = JSON.parse(new TextDecoder("utf-8", { fatal: true }).decode(bytes).trim() || "{}");
+    return isTooDeep(body) ? refuse("invalid_input", `The body ${TOO_DEEP}.`) : accept(body);
   } catch (error) {
     if (error instanceof MaxBufferError) return tooLarge;
     return refuse("invalid_input", `The body is not JSON in UTF-8: ${errorText(error)}`);

@@ -1,5 +1,6 @@
 import type { CallResult, Work } from "@/server/core/commands";
 import { LIMITS } from "@/server/core/limits";
+import { DEEPEST_JSON } from "@/server/core/nesting";
 import type { TaskPort } from "@/server/core/ports";
 import { readyCalls } from "@/server/core/readiness";
 import { errorText } from "@/server/core/refusal";
@@ -124,7 +125,10 @@ async function prepare(
     throw new ToolError(`There is no tool ${call.tool}. Your tools are: ${offered.join(", ")}.`);
   if (tools.isDenied(call.tool)) throw new ToolError(`The operator's rules deny ${call.tool}.`);
   const input = parseInput(history.call(call.index)?.input ?? "");
-  if (!input) throw new ToolError("The arguments were not a JSON object. If they were cut off, send less at a time.");
+  if (!input)
+    throw new ToolError(
+      `The arguments were not a JSON object of at most ${DEEPEST_JSON} levels. If they were cut off, send less at a time.`,
+    );
   const finding = tools.find(history.assignment, call.tool);
   const tool = await (call.woken ? finding : abortable(finding, signal));
   if (!tool) throw new ToolError(`${call.tool} is no longer available.`);

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import type { Order } from "@/server/core/assign";
 import { Name, Text } from "@/server/core/inputs";
+import { DEEPEST_JSON } from "@/server/core/nesting";
 import { parseInput } from "@/server/core/reply";
 import { Limits, type Agent, type JsonObject } from "@/server/core/vocabulary";
 import { faultInSchema } from "@/server/tools/output-schema";
@@ -59,7 +60,7 @@ export function orderFor(job: Job, agent: Agent | string, { scope, recentContext
 
 function schemaIn(text: string): JsonObject {
   const schema = parseInput(text) as JsonObject | null;
-  const fault = schema ? faultInSchema(schema) : "is not a JSON object";
+  const fault = schema ? faultInSchema(schema) : `is not a JSON object of at most ${DEEPEST_JSON} levels`;
   if (fault || !schema) throw new ToolError(`output_schema ${fault}.`);
   return schema;
 }
