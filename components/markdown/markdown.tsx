@@ -1,13 +1,32 @@
+import type { Root } from "mdast";
 import { memo, type PropsWithChildren } from "react";
 import ReactMarkdown, { type Components } from "react-markdown";
 import remarkGfm from "remark-gfm";
 import { plain } from "@/components/ui/format";
+import { parseIfSafe } from "@/server/core/markdown-guard";
 import { Highlighted } from "./highlighted";
 
-/** Parsing is slow on hostile text, so a longer one is shown as it is. */
-const LONGEST = 50_000;
+type Parser = (text: string, file: unknown) => Root;
 
-const plugins = [remarkGfm];
+/** A plugin that shows a text as it is, where parsing or rendering it could freeze the page. */
+function guardParser(this: { parser?: unknown }): void {
+  const parse = this.parser as Parser;
+  const guarded: Parser = (text, file) => parseIfSafe(text, () => parse(text, file)) ?? asItIs(text);
+  this.parser = guarded;
+}
+
+const asItIs = (value: string): Root => ({
+  type: "root",
+  children: [
+    {
+      type: "paragraph",
+      data: { hProperties: { className: ["whitespace-pre-wrap"] }, hChildren: [{ type: "text", value }] },
+      children: [],
+    },
+  ],
+});
+
+const plugins = [remarkGfm, guardParser];
 
 const webOnly = (url: string): string => (/^https?:\/\//i.test(url) ? url : "");
 
@@ -46,13 +65,9 @@ const components: Components = {
 export const Markdown = memo(function Markdown({ text, streaming = false }: { text: string; streaming?: boolean }) {
   return (
     <div className="prose" aria-busy={streaming}>
-      {text.length > LONGEST ? (
-        <p className="whitespace-pre-wrap">{plain(text)}</p>
-      ) : (
-        <ReactMarkdown remarkPlugins={plugins} components={components} urlTransform={webOnly}>
-          {plain(text)}
-        </ReactMarkdown>
-      )}
+      <ReactMarkdown remarkPlugins={plugins} components={components} urlTransform={webOnly}>
+        {plain(text)}
+      </ReactMarkdown>
     </div>
   );
 });

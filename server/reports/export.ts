@@ -1,15 +1,18 @@
+import { setImmediate as letOthersRun } from "node:timers/promises";
 import type { Nodes, PhrasingContent, RootContent } from "mdast";
 import { fromMarkdown } from "mdast-util-from-markdown";
 import { toMarkdown } from "mdast-util-to-markdown";
 import { entriesOf, type Entry, type Log } from "@/server/core/entries";
+import { parseIfSafe } from "@/server/core/markdown-guard";
+import { jsonLine, plainText } from "@/server/core/plain-text";
 import { project } from "@/server/core/projections";
 import { rootOf, type TaskState } from "@/server/core/state";
 import { count, dollars } from "@/server/core/text";
-import { nameOf, summaryOf } from "@/server/core/views";
+import { nameOf, summaryOf, type Message } from "@/server/core/views";
 import type { Store } from "@/server/store/store";
 
-/** Past this length a reply is exported as a block of plain text, since parsing can be slow. */
-const LONGEST_MARKDOWN = 50_000;
+/** A longer note is exported as a block, since escaping takes quadratic time. */
+const LONGEST_NOTE = 2000;
 
 /** A task at a time, so that a large run is never in memory at once. Cut results are made whole. */
 async function* logsUnder(store: Store, top: TaskState): AsyncGenerator<{ task: TaskState; log: Log }> {
@@ -38,7 +41,7 @@ export async function* exportJson(store: Store, top: TaskState): AsyncGenerator<
       questions: [...log.questions.values()],
       events: log.events,
     };
-    yield `${task.id === top.id ? "" : ","}\n${JSON.stringify(whole)}`;
+    yield `${task.id === top.id ? "" : ","}\n${jsonLine(whole)}`;
   }
   yield "\n]}\n";
 }
@@ -56,24 +59,31 @@ export async function* exportMarkdown(store: Store, top: TaskState): AsyncGenera
       count(inputTokens + outputTokens, "token"),
       costUsd !== null && dollars(costUsd),
     ];
-    const children: RootContent[] = [
+    yield markdownOf([
       { type: "heading", depth: 1, children: words(nameOf(summary)) },
       { type: "paragraph", children: words(facts.filter(Boolean).join(" · ")) },
-      ...entriesOf(log, ({ name }) => name).flatMap(blocksOf),
-      ...[...log.messages.values()]
-        .filter(({ status }) => status === "queued")
-        .flatMap((message) => blocksOf({ key: "", kind: "message", message })),
-    ];
-    yield `${toMarkdown({ type: "root", children }, { bullet: "-" })}\n`;
+    ]);
+    const queued = [...log.messages.values()]
+      .filter(({ status }) => status === "queued")
+      .map((message): Entry => ({ key: "", kind: "message", message }));
+    for (const entry of [...entriesOf(log, ({ name }) => name), ...queued]) {
+      const blocks = blocksOf(entry);
+      if (blocks.length > 0) yield markdownOf(blocks);
+      if (entry.kind === "reply") await letOthersRun();
+    }
   }
 }
 
-const words = (value: string): PhrasingContent[] => [{ type: "text", value }];
+/** Each text is made plain before it is escaped. It is done again here, for what was written as `&#x202E;`. */
+const markdownOf = (children: RootContent[]): string =>
+  `${plainText(toMarkdown({ type: "root", children }, { bullet: "-" }))}\n`;
+
+const words = (value: string): PhrasingContent[] => [{ type: "text", value: plainText(value) }];
 const caption = (text: string): RootContent => ({
   type: "paragraph",
   children: [{ type: "strong", children: words(text) }],
 });
-const block = (value: string): RootContent => ({ type: "code", lang: "text", value });
+const block = (value: string): RootContent => ({ type: "code", lang: "text", value: plainText(value) });
 
 function blocksOf(entry: Entry): RootContent[] {
   switch (entry.kind) {
@@ -87,19 +97,18 @@ function blocksOf(entry: Entry): RootContent[] {
       return [caption(`Started the subagent ${entry.id}`)];
     case "step":
       return [{ type: "heading", depth: 2, children: words(`Step ${entry.step}`) }];
-    case "message": {
-      const { author, status, step, text } = entry.message;
-      return [
-        caption(`Message from ${author.name}, ${status}${status === "delivered" ? ` in step ${step}` : ""}`),
-        block(text),
-      ];
-    }
+    case "message":
+      return [caption(messageCaption(entry.message)), block(entry.message.text)];
     case "notice":
       return entry.event.type === "history.compacted"
         ? [caption("Summary of the context"), block(entry.event.summary)]
         : [caption("Notice"), block(entry.event.notice)];
     case "reply":
-      return [...(entry.reasoning ? [caption("Reasoning"), block(entry.reasoning)] : []), ...prose(entry.text)];
+      return [
+        ...(entry.reasoning ? [caption("Reasoning"), block(entry.reasoning)] : []),
+        ...(entry.earlierResult ? [caption("An earlier result, given before the agent was told more")] : []),
+        ...prose(entry.text),
+      ];
     case "call":
       return [
         caption(`Call to ${entry.part.tool}${entry.result ? `, ${entry.result.outcome}` : ""}`),
@@ -108,13 +117,26 @@ function blocksOf(entry: Entry): RootContent[] {
         ...(entry.result ? [block(entry.result.output)] : []),
       ];
     case "note":
+      if (entry.text.length > LONGEST_NOTE) return [block(entry.text)];
       return [{ type: "paragraph", children: [{ type: "emphasis", children: words(entry.text) }] }];
   }
 }
 
+function messageCaption({ author, status, step, hurriedBy, withdrawnBy, answerTo }: Message): string {
+  const receipt = `${status}${status === "delivered" ? ` in step ${step}` : ""}${withdrawnBy ? ` by ${withdrawnBy.name}` : ""}`;
+  return [
+    `Message from ${author.name}`,
+    hurriedBy && `sent now by ${hurriedBy.name}`,
+    answerTo ? "used as the answer to a question" : receipt,
+  ]
+    .filter(Boolean)
+    .join(", ");
+}
+
 /** An agent's Markdown, with the same care as on the page: HTML stays text, no image loads, and only web addresses are links. */
 function prose(text: string): RootContent[] {
-  if (text.length > LONGEST_MARKDOWN) return [block(text)];
+  const tree = parseIfSafe(plainText(text), fromMarkdown);
+  if (!tree) return [block(text)];
   const disarm = (node: Nodes, inline: boolean): Nodes => {
     if (node.type === "html") return inline ? { type: "text", value: node.value } : block(node.value);
     if (node.type === "image" || node.type === "imageReference")
@@ -124,5 +146,5 @@ function prose(text: string): RootContent[] {
     const within = inline || node.type === "paragraph" || node.type === "heading";
     return { ...node, children: node.children.map((child) => disarm(child, within)) } as Nodes;
   };
-  return fromMarkdown(text).children.map((node) => disarm(node, false) as RootContent);
+  return tree.children.map((node) => disarm(node, false) as RootContent);
 }

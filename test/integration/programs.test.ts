@@ -58,6 +58,10 @@ afterEach(() => {
   expect(found).toEqual([]);
 });
 
+test("an MCP server's command is not looked for in a workspace", async () => {
+  expect(await rig.ok("POST", "/mcp-servers/local/check")).toEqual({ tools: expect.arrayContaining(["local__die"]) });
+});
+
 test("the sandbox is made by the system's programs, and the command in it has the whole PATH", async () => {
   expect(await resultsOf(rig, [shell('type -p git; echo "$PATH$TILLER_COMMAND"')])).toEqual([
     `Exit code 0.\n${planted[0]}/git\n${rig.server.env.PATH}`,
@@ -70,10 +74,6 @@ test("a worktree and a search use the system's programs", async () => {
     isolation: "worktree",
   });
   expect((await task.last()).results[1]).toContain("b.txt");
-});
-
-test("an MCP server's command is not looked for in a workspace", async () => {
-  expect(await rig.ok("POST", "/mcp-servers/local/check")).toEqual({ tools: expect.arrayContaining(["local__die"]) });
 });
 
 test("an ACP agent is neither found in a workspace, nor ended by a program from there", async () => {
