@@ -1,12 +1,22 @@
 import { execFileSync } from "node:child_process";
-import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import {
+  cpSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { delimiter, dirname, join } from "node:path";
 import { afterEach, beforeAll, expect, onTestFinished, test } from "vitest";
 import type { Setup } from "@/server/core/setup";
 import { acpAgents } from "@/test/support/acp";
 import type { ScriptedCall } from "@/test/support/model";
 import { ROOT, ServerProcess } from "@/test/support/process";
-import { Rig } from "@/test/support/rig";
+import { ask, Rig } from "@/test/support/rig";
 import { resultsOf, sharedRig } from "@/test/support/use-rig";
 
 // What Tiller starts outside the sandbox never comes from a folder that an agent can write. Stand-ins leave marks.
@@ -91,6 +101,20 @@ test("a link in place of a workspace's folder on the PATH opens nothing to a com
   const [result] = await resultsOf(rig, [read], { workspace: join(rig.folder, "other") });
   expect(result).toMatch(/^Exit code 1/);
   expect(result).not.toContain("top-secret");
+});
+
+test("nor does a link in place of a worktree's repository", async () => {
+  const read = shell(`/usr/bin/cat ${rig.folder}/private/key`);
+  const task = await rig.start([{ calls: [ask("Ready?")] }, { calls: [read] }], { isolation: "worktree" });
+  await task.question();
+  renameSync(join(code, ".git"), join(code, "moved"));
+  symlinkSync(join(rig.folder, "private"), join(code, ".git"));
+  onTestFinished(() => {
+    rmSync(join(code, ".git"));
+    renameSync(join(code, "moved"), join(code, ".git"));
+  });
+  await task.answer({ text: "Yes." });
+  expect((await task.last()).results[1]).toMatch(/^Exit code 1\.\n.*No such file/);
 });
 
 test("an agent cannot change an MCP server's program", async () => {

@@ -1,5 +1,4 @@
-import { mkdir, mkdtemp, rm, symlink } from "node:fs/promises";
-import { tmpdir } from "node:os";
+import { mkdir, rm, symlink } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { execa } from "execa";
 
@@ -56,11 +55,13 @@ export async function withFilesOf<T>(
   const settings = [...configured].filter(([key]) => ABOUT_FILES.test(key));
   if (configured.has("filter.lfs.clean")) settings.push(...lfsSettings(common, configured.get("lfs.storage")));
 
-  const folder = await mkdtemp(join(tmpdir(), "tiller-git-"));
+  // Beside the worktree, where no agent can write.
+  const folder = `${root}.git`;
+  await rm(folder, { recursive: true, force: true });
+  await mkdir(join(folder, "info"), { recursive: true });
   try {
     const apart = { ...env, GIT_DIR: folder, GIT_CONFIG_GLOBAL: "/dev/null", GIT_CONFIG_NOSYSTEM: "1" };
     await gitIn(folder, apart)(["init", "--bare", "--template=", `--object-format=${format}`]);
-    await mkdir(join(folder, "info"));
     await symlink(join(common, "info/exclude"), join(folder, "info/exclude"));
     await symlink(join(common, "info/attributes"), join(folder, "info/attributes"));
     await symlink(join(own, "info/sparse-checkout"), join(folder, "info/sparse-checkout"));

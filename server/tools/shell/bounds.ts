@@ -106,5 +106,8 @@ function worktreeOf(workspace: string, { worktrees: home }: Fence): { gitFiles: 
   const root = join(home, relative(home, workspace).split(sep)[0] ?? "");
   const link = join(root, ".git");
   const own = resolve(root, readFileSync(link, "utf8").replace("gitdir:", "").trim());
-  return { gitFiles: [link], gitFolders: [link, realpathSync(dirname(dirname(own)))] };
+  const repository = dirname(dirname(own));
+  // Git wrote a real path. If it is a link now, a task in the workspace may have pointed it anywhere.
+  const isInPlace = realpathSync(repository) === repository;
+  return { gitFiles: [link], gitFolders: isInPlace ? [link, repository] : [link] };
 }
