@@ -31,10 +31,11 @@ for (const colorScheme of ["light", "dark"] as const) {
           { calls: [idle] },
           { text: "# Title\n\n- [x] `done`\n\n```ts\nlet a = 1;\n```", hold: new Gate() },
         ]);
+        const failing = rig.plan([{ refuse: { status: 400 } }]);
         const others = [
           rig.plan([{ calls: [ask("Which?", ["This", "That"])] }]),
           rig.plan([{ calls: [["edit_file", { path: "a.ts", old_string: "name", new_string: "title" }]] }]),
-          rig.plan([{ refuse: { status: 400 } }]),
+          failing,
         ];
         const [limited, background] = [rig.plan([{ calls: [idle] }]), rig.plan([{ calls: [ask("For the parent?")] }])];
         const calls = [
@@ -56,6 +57,11 @@ for (const colorScheme of ["light", "dark"] as const) {
         for (const [dialog, open] of Object.entries({
           request: () => page.getByText("Delivered in step 2").click(),
           cancel: () => app.button("Cancel").click(),
+          model: () =>
+            app
+              .button("More actions")
+              .click()
+              .then(() => app.button("Change the model…").click()),
           keys: () => page.keyboard.press("?"),
         })) {
           await open();
@@ -73,6 +79,7 @@ for (const colorScheme of ["light", "dark"] as const) {
         const screens = {
           [await writer.path("?tab=timeline")]: "Total spend",
           [await writer.path("?tab=details")]: "Its own tokens",
+          [await failing.path()]: "Retry on another model…",
           "/pinned": "Delivered in step 2",
           "/inbox": "Asked of a parent",
           "/settings": "Approval rules",

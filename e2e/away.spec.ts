@@ -16,7 +16,7 @@ test.describe("on a phone", () => {
     await page.touchscreen.tap(x + 20, y + 20);
     await first.reached;
     await expect(() =>
-      page.clock.runFor(10).then(() => expect(app.inbox).toContainText("Answered", { timeout: 50 })),
+      page.clock.runFor(10).then(() => expect(app.inbox).toContainText("You allowed it", { timeout: 50 })),
     ).toPass();
     await page.touchscreen.tap(x + 20, y + 20);
     await page.clock.resume();

@@ -33,13 +33,20 @@ test("a refused message keeps its text, through a reload too", async ({ page, ap
 
 test("a send whose answer was lost arrives once when it is tried again", async ({ page, app, rig }) => {
   const task = await rig.start([{ hold: new Gate() }]);
+  // The socket would tell the page that the message had arrived.
+  let silent = false;
+  await page.routeWebSocket(/socket\.io/, (socket) => {
+    socket.connectToServer().onMessage((frame) => silent || socket.send(frame));
+  });
   await app.open(task);
+  await expect(app.transcript).toContainText("Working.");
+  silent = true;
   await page.route("**/tasks/*", (route) => route.fetch().then(() => route.abort()), { times: 1 });
   await app.say("Only once.");
   await expect(page.getByText("Tiller cannot be reached")).toBeVisible();
   await app.composer.press("ControlOrMeta+Enter");
   await expect(app.composer).toBeEmpty();
-  expect(await task.messages()).toMatchObject([{ text: "Only once.", when: "after_turn" }]);
+  await expect.poll(() => task.messages()).toMatchObject([{ text: "Only once.", when: "after_turn" }]);
 });
 
 test("Shift+Enter, and the Enter that ends a composition, send nothing", async ({ app, rig }) => {

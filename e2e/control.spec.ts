@@ -102,11 +102,13 @@ test("a command's output streams into the transcript", async ({ app, rig }) => {
   expect((await task.last()).results).toEqual(["Exit code 0.\nCompiling"]);
 });
 
-test("a retry shows as it happens", async ({ app, rig }) => {
+test("a retry shows as it happens, with the time that is left", async ({ page, app, rig }) => {
   const task = await rig.start([{ refuse: { status: 429, message: "Slow down", headers: { "retry-after": "120" } } }]);
   await app.open(task);
   await expect(app.transcript).toContainText("answered 429: Slow down. Retrying after 120s.");
-  await expect(app.row(task)).toContainText("Will retry");
+  await expect(app.row(task)).toContainText(/Will retry.*in (2m 0|1m \d+)s/);
+  await page.clock.setSystemTime(Date.now() + 90_000);
+  await expect(page.getByRole("status", { name: "Status" })).toHaveText(/^Tries again in [123]\ds$/);
 });
 
 test("Settings names a broken agent file and an ignored field", async ({ page, app }) => {

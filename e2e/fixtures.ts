@@ -2,6 +2,7 @@ import { AxeBuilder } from "@axe-core/playwright";
 import { test as base, type Page } from "@playwright/test";
 import { TOKEN } from "@/test/support/process";
 import { Rig, type Actor, type RigOptions } from "@/test/support/rig";
+import type { Person } from "@/test/support/team";
 
 export { expect } from "@playwright/test";
 
@@ -35,6 +36,11 @@ export class Dashboard {
     return this.page.getByRole("region", { name: "Pending messages" });
   }
 
+  /** The rows of what has left the composer, and is not stored yet. */
+  get outgoing() {
+    return this.page.getByRole("list", { name: "Outgoing messages" }).getByRole("listitem");
+  }
+
   get composer() {
     return this.page.getByRole("textbox", { name: /^Message/ });
   }
@@ -53,9 +59,21 @@ export class Dashboard {
 
   /** Signs in, and opens a task or a path. */
   async open(target: Actor | string = "/"): Promise<void> {
-    const { url } = this.rig.server;
-    await this.page.request.post(`${url}/api/login`, { data: { token: TOKEN } });
-    await this.page.goto(url + (typeof target === "string" ? target : await target.path()));
+    await this.page.request.post(`${this.rig.server.url}/api/login`, { data: { token: TOKEN } });
+    await this.visit(target);
+  }
+
+  /** Opens a task in the session of someone on the team. */
+  async openAs({ headers }: Person, task: Actor): Promise<void> {
+    const cookies = (headers.cookie ?? "").split("; ").map((cookie) => cookie.split("="));
+    await this.page
+      .context()
+      .addCookies(cookies.map(([name = "", value = ""]) => ({ name, value, url: this.rig.server.url })));
+    await this.visit(task);
+  }
+
+  private async visit(target: Actor | string): Promise<void> {
+    await this.page.goto(this.rig.server.url + (typeof target === "string" ? target : await target.path()));
     await this.page.getByLabel("Connection").filter({ hasText: "Live" }).waitFor({ state: "attached" });
   }
 

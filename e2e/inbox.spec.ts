@@ -35,10 +35,10 @@ test("no card slides under the pointer when the one above it closes", async ({ p
   await allow.hover();
   const place = await allow.boundingBox();
   await first.answer({ text: "From elsewhere." });
-  await expect(app.inbox).toContainText("No longer open");
+  await expect(app.inbox).toContainText("You answered: From elsewhere.");
   expect(await allow.boundingBox()).toEqual(place);
   await page.mouse.move(600, 400);
-  await expect(app.inbox).not.toContainText("No longer open");
+  await expect(app.inbox).not.toContainText("You answered");
 });
 
 test("when someone else answers first, the typed text is kept and can be sent as a message", async ({

@@ -162,3 +162,15 @@ test("four tasks are pinned side by side, each with its own composer, and stay p
   await expect(app.pending).toContainText("Only you.");
   expect(await Promise.all(tasks.map(async (task) => (await task.messages()).length))).toEqual([0, 0, 1, 0, 0]);
 });
+
+test("a search says what it looked for and how much it found, in each of its modes", async ({ app, rig }) => {
+  rig.write("found.txt", "before\nneedle\nafter\n");
+  const calls = [{}, { files_only: "true" }, { context: "1" }].map((mode): [string, object] => [
+    "grep",
+    { pattern: "needle", path: "found.txt", ...mode },
+  ]);
+  await app.open(await rig.start([{ calls }]));
+  await expect(app.transcript.getByRole("button", { name: /^grep/ })).toContainText(
+    ["1 match", "1 file", "3 lines"].map((size) => `"needle" found.txt${size}`),
+  );
+});

@@ -1,4 +1,5 @@
 import { clsx } from "clsx";
+import { PencilLine } from "lucide-react";
 import { useRef, type KeyboardEvent } from "react";
 import { isLive } from "@/components/data/board";
 import { useMe } from "@/components/data/me";
@@ -9,14 +10,23 @@ import { Hint } from "@/components/ui/keys";
 import { isBy } from "@/server/core/team";
 import { nameOf, type Message, type TaskSummary } from "@/server/core/views";
 import { CHIP, MessageBox } from "./message-box";
+import { OutgoingList } from "./outgoing";
 import { Pending } from "./pending";
 import { landing, whyClosed } from "./timings";
+import { Tray, TrayRow } from "./tray";
 import { useComposer } from "./use-composer";
+
+const ENDINGS: Partial<Record<TaskSummary["status"], string>> = {
+  completed: "It finished",
+  failed: "It failed",
+  cancelled: "It was cancelled",
+};
 
 export function Composer({ task }: { task: TaskSummary }) {
   const pending = usePendingMessages(task.id);
-  const queued = pending.filter(({ status }) => status === "queued");
+  const queued = pending?.filter(({ status }) => status === "queued");
   const composer = useComposer(task, queued);
+  const { outbox, editing, editCameLate } = composer;
   const me = useMe();
   const box = useRef<HTMLTextAreaElement>(null);
   const name = plain(nameOf(task));
@@ -28,37 +38,33 @@ export function Composer({ task }: { task: TaskSummary }) {
   }
 
   function onKeyDown(event: KeyboardEvent): void {
-    const last = queued.findLast(({ author }) => isBy(author, me.id));
-    if (event.key === "ArrowUp" && composer.text === "" && last) edit(last);
-    else if (event.key === "Escape" && composer.editing) composer.stopEditing();
+    const last = queued?.findLast(({ author }) => isBy(author, me.id));
+    if (event.key === "ArrowUp" && composer.text === "" && !editing && last) edit(last);
+    else if (event.key === "Escape" && editing) composer.stopEditing();
     else return;
     event.preventDefault();
   }
 
-  const aside = composer.editCameLate
+  const aside = editCameLate
     ? "That message has left the queue. This will be a new one."
-    : task.questions.length > 0 && !composer.editing
+    : task.questions.length > 0 && !editing
       ? "A message waits behind its open question, and does not answer it."
       : null;
   const closed = whyClosed(task, live);
-  const waiting = (
-    <Pending
-      task={task}
-      messages={pending}
-      onEdit={composer.editing ? undefined : edit}
-      onReturn={(text) => composer.setText([text, composer.text].filter(Boolean).join("\n"))}
-    />
-  );
+  const heldBecause = composer.endedWhileTyping
+    ? `${ENDINGS[task.status]} while you were writing, so this was not sent. ${closed ?? "Choose Continue to start it again with this text."}`
+    : undefined;
+  const waiting = <Pending task={task} messages={pending ?? []} onEdit={editing ? undefined : edit} />;
   if (me.role === "viewer")
     return (
       <div className="mx-auto w-full max-w-240 shrink-0 px-5 pb-4 @max-xl:px-3">
-        {waiting}
+        <Tray>{waiting}</Tray>
         <p className="rounded-lg border bg-side px-3 py-2 text-center text-meta text-muted">
           You are a viewer, so you can watch but not steer.
         </p>
       </div>
     );
-  if (closed && !composer.text)
+  if (closed && !composer.text && !editing && outbox.items.length === 0)
     return <p className="mx-auto w-full max-w-240 shrink-0 px-5 pb-4 text-center text-meta text-muted">{closed}</p>;
   return (
     <MessageBox
@@ -68,23 +74,42 @@ export function Composer({ task }: { task: TaskSummary }) {
         live ? "Redirect it. It keeps its work." : "It has ended. Write to continue it, with its whole history."
       }
       text={composer.text}
-      error={composer.error}
-      only={composer.editing ? "Save" : live ? undefined : "Continue"}
+      error={editing || heldBecause ? null : outbox.error}
+      heldBecause={heldBecause}
+      only={editing && !editCameLate ? "Save" : live ? undefined : "Continue"}
       interrupts={task.can.interrupt}
       below={live && landing(task)}
       onChange={composer.setText}
       onSend={composer.submit}
       onKeyDown={onKeyDown}
-      above={waiting}
+      above={
+        <>
+          {waiting}
+          <OutgoingList
+            outbox={outbox}
+            stored={pending}
+            again={live ? "Send again" : "Continue with it"}
+            canEdit={!editing}
+            onSendAgain={composer.sendAgain}
+          />
+          {editing && outbox.text && (
+            <ul aria-label="Draft">
+              <TrayRow Icon={PencilLine} text={outbox.text} choices={[]}>
+                Your draft. It comes back to the box after this edit.
+              </TrayRow>
+            </ul>
+          )}
+        </>
+      }
       actions={
-        composer.editing && (
+        editing && (
           <Button look="quiet" onClick={composer.stopEditing}>
             Discard the edit <Hint>Esc</Hint>
           </Button>
         )
       }
     >
-      <span className="shrink-0">{composer.editing ? "Editing a message to" : "To"}</span>
+      <span className="shrink-0">{editing && !editCameLate ? "Editing a message to" : "To"}</span>
       <span className={clsx(CHIP, "max-w-1/2 shrink-0 truncate")}>{name}</span>
       <span className="min-w-0 flex-1 truncate text-right">{aside}</span>
     </MessageBox>

@@ -5,6 +5,7 @@ import { hasMod, Hint, modKey, sendsOnEnter } from "@/components/ui/keys";
 import { ErrorNote } from "@/components/ui/notice";
 import type { Timing } from "@/server/core/vocabulary";
 import { TIMINGS } from "./timings";
+import { Tray } from "./tray";
 
 export const CHIP = "rounded-sm bg-chip px-1.5 py-0.5 font-medium text-primary";
 
@@ -14,6 +15,8 @@ type Props = {
   placeholder: string;
   text: string;
   error: Error | null;
+  /** Why Enter sends nothing for now. A click on the button still does. */
+  heldBecause?: string;
   /** The name of the one button, where there is no timing to choose. */
   only?: string;
   /** Whether “Now” is offered. */
@@ -34,6 +37,7 @@ export function MessageBox({
   placeholder,
   text,
   error,
+  heldBecause,
   only,
   interrupts = true,
   above,
@@ -47,11 +51,12 @@ export function MessageBox({
   function sendOnEnter(event: KeyboardEvent): void {
     if (!sendsOnEnter(event)) return onKeyDown?.(event);
     event.preventDefault();
+    if (heldBecause) return;
     onSend(hasMod(event) ? (event.shiftKey ? "now" : "after_turn") : "next_step");
   }
   return (
     <div className="mx-auto w-full max-w-240 shrink-0 px-5 pb-4 @max-xl:px-2 @max-xl:pb-2">
-      {above}
+      <Tray>{above}</Tray>
       <div className="rounded-lg border border-field bg-card p-2 focus-within:border-accent">
         <div className="flex flex-wrap items-center gap-1.5 px-1 text-meta text-muted">{children}</div>
         <textarea
@@ -65,7 +70,7 @@ export function MessageBox({
           onKeyDown={sendOnEnter}
           className="my-1.5 block field-sizing-content max-h-[30vh] w-full resize-none px-1 text-body outline-none"
         />
-        <ErrorNote error={error} className="px-1 pb-1" />
+        <ErrorNote error={heldBecause ? new Error(heldBecause) : error} className="px-1 pb-1" />
         <div className={clsx("flex justify-end gap-1 @max-xl:[&_kbd]:hidden", !text && "@max-xl:hidden")}>
           {actions}
           {!only &&
@@ -79,7 +84,7 @@ export function MessageBox({
             title={only || below ? undefined : TIMINGS.next_step.help}
             onClick={() => onSend("next_step")}
           >
-            {only ?? (below ? "Send" : TIMINGS.next_step.label)} <Hint>↵</Hint>
+            {only ?? (below ? "Send" : TIMINGS.next_step.label)} {!heldBecause && <Hint>↵</Hint>}
           </Button>
         </div>
       </div>

@@ -1,112 +1,91 @@
 import { Clock } from "lucide-react";
-import { useAction } from "@/components/data/commands";
-import { useMe, useWho } from "@/components/data/me";
+import { useState } from "react";
+import { useByOther, useMe, useWho } from "@/components/data/me";
+import { useQueuedMessage } from "@/components/data/messages";
 import { Age } from "@/components/ui/age";
-import { Button } from "@/components/ui/button";
-import { plain } from "@/components/ui/format";
-import { Menu, MENU_ITEM } from "@/components/ui/menu";
 import { ErrorNote } from "@/components/ui/notice";
-import { refuse } from "@/server/core/refusal";
 import { isBy } from "@/server/core/team";
 import type { Message, TaskSummary } from "@/server/core/views";
+import { QuestionPicker } from "./question-picker";
 import { TIMINGS, waitsOn } from "./timings";
+import { TrayRow, type Choice } from "./tray";
 
-type Props = {
-  task: TaskSummary;
-  messages: Message[];
-  onEdit?: (message: Message) => void;
-  /** Puts a message's text back in the composer. */
-  onReturn: (text: string) => void;
-};
+type Props = { task: TaskSummary; onEdit?: (message: Message) => void };
 
 /** The messages that are stored and not yet in a request. */
-export function Pending({ task, messages, onEdit, onReturn }: Props) {
-  const [action, me, who] = [useAction(), useMe(), useWho()];
-  const question = task.questions.find(({ kind }) => kind === "question");
-  if (messages.length === 0) return <ErrorNote error={action.error} className="mb-1.5" />;
+export function Pending({ task, messages, onEdit }: Props & { messages: Message[] }) {
+  const me = useMe();
+  // Kept here, since a change is mostly refused because its message, and so its row, has left the queue.
+  const [error, setError] = useState<Error | null>(null);
+  return (
+    <>
+      <ErrorNote error={error} className="px-3 py-1.5" onDismiss={() => setError(null)} />
+      {messages.length > 0 && (
+        <section aria-label="Pending messages">
+          <div className="flex h-7 items-center gap-1.5 border-b px-3 text-muted @max-xl:hidden">
+            <h2 className="font-medium text-secondary">Pending</h2>
+            <span className="mr-auto">{messages.length}</span>
+            {me.role !== "viewer" &&
+              messages.some(({ author }) => isBy(author, me.id)) &&
+              "↑ to edit your last message"}
+          </div>
+          <ul className="max-h-[22cqh] divide-y overflow-y-auto">
+            {messages.map((message) => (
+              <PendingRow key={message.id} task={task} message={message} onEdit={onEdit} onSettled={setError} />
+            ))}
+          </ul>
+        </section>
+      )}
+    </>
+  );
+}
 
-  // Withdrawn first: once the question is answered, the message would be sent as well.
-  const answerWith = (message: Message, questionId: string) =>
-    action.mutate(async (actions) => {
-      const withdrawn = await actions.withdrawMessage(task.id, message.id);
-      if (withdrawn.error) return withdrawn;
-      const answered = await actions
-        .answerQuestion(questionId, { text: message.text })
-        .catch(() => refuse("unavailable", "Tiller cannot be reached. Your text is back in the box."));
-      if (answered.error) onReturn(message.text);
-      return answered;
-    });
+type RowProps = Props & { message: Message; onSettled: (error: Error | null) => void };
 
-  function choicesFor(message: Message): { name: string; look: "quiet" | "plain"; act: () => void }[] {
-    if (message.status !== "queued" || me.role === "viewer") return [];
-    const own = isBy(message.author, me.id);
-    const sendNow = () => action.mutate((actions) => actions.editMessage(task.id, message.id, { when: "now" }));
-    return [
-      ...(own && onEdit ? [{ name: "Edit", look: "quiet" as const, act: () => onEdit(message) }] : []),
-      {
-        name: "Withdraw",
-        look: "quiet",
-        act: () => action.mutate((actions) => actions.withdrawMessage(task.id, message.id)),
-      },
-      ...(own && question
-        ? [{ name: "Use as answer", look: "plain" as const, act: () => answerWith(message, question.id) }]
-        : []),
-      ...(task.can.interrupt && task.questions.length === 0 && message.when !== "now"
-        ? [{ name: "Send now", look: "plain" as const, act: sendNow }]
-        : []),
-    ];
+function PendingRow({ task, message, onEdit, onSettled }: RowProps) {
+  const me = useMe();
+  const who = useWho();
+  const by = useByOther(message.author);
+  const queued = useQueuedMessage(message, onSettled);
+  const [picking, setPicking] = useState(false);
+  const own = isBy(message.author, me.id);
+  const questions = task.questions.filter(({ kind }) => kind === "question");
+  const [first, second] = questions;
+
+  const choices: Choice[] = [];
+  if (message.status === "queued" && me.role !== "viewer") {
+    if (own && onEdit) choices.push({ name: "Edit", look: "quiet", act: () => onEdit(message) });
+    choices.push({ name: "Withdraw", look: "quiet", act: queued.withdraw });
+    if (own && second) choices.push({ name: "Use as answer…", look: "plain", act: () => setPicking(true) });
+    else if (own && first) choices.push({ name: "Use as answer", look: "plain", act: () => queued.answer(first.id) });
+    if (task.can.interrupt && task.questions.length === 0 && message.when !== "now")
+      choices.push({ name: "Send now", look: "plain", act: queued.sendNow });
   }
 
   return (
-    <section aria-label="Pending messages" className="mx-2 rounded-t-lg border border-b-0 bg-side text-meta">
-      <div className="flex h-7 items-center gap-1.5 px-3 text-muted @max-xl:hidden">
-        <h2 className="font-medium text-secondary">Pending</h2>
-        <span className="mr-auto">{messages.length}</span>
-        {me.role !== "viewer" && messages.some(({ author }) => isBy(author, me.id)) && "↑ to edit your last message"}
-      </div>
-      <ErrorNote error={action.error} className="px-3 py-1" />
-      <ul className="max-h-[22cqh] overflow-y-auto">
-        {messages.map((message) => (
-          <li key={message.id} className="flex items-center gap-2 border-t py-1.5 pr-2 pl-3 @max-xl:first:border-0">
-            <Clock className="mt-0.75 self-start text-muted" />
-            <div className="min-w-0 flex-1">
-              <p className="line-clamp-2 text-ui wrap-anywhere @max-xl:line-clamp-1">
-                {plain(message.text.slice(0, 1000))}
-              </p>
-              <p className="text-muted">
-                <span className="@max-xl:hidden">
-                  {(task.can.steer === "step" || message.when === "after_turn") && (
-                    <>
-                      <span className="font-medium text-secondary">{TIMINGS[message.when].label}</span> ·{" "}
-                    </>
-                  )}
-                </span>
-                <span className={isBy(message.author, me.id) ? "@max-xl:hidden" : undefined}>
-                  {who(message.author)} ·{" "}
-                </span>
-                {message.status === "queued" ? "Queued" : "Handed over"}, {waitsOn(task, message.when)},{" "}
-                <Age since={message.at} />
-              </p>
-            </div>
-            <div className="flex gap-1 @max-xl:hidden">
-              {choicesFor(message).map(({ name, look, act }) => (
-                <Button key={name} look={look} size="small" onClick={act}>
-                  {name}
-                </Button>
-              ))}
-            </div>
-            <div className="@xl:hidden" hidden={choicesFor(message).length === 0}>
-              <Menu label="Change this message">
-                {choicesFor(message).map(({ name, act }) => (
-                  <button key={name} type="button" className={MENU_ITEM} onClick={act}>
-                    {name}
-                  </button>
-                ))}
-              </Menu>
-            </div>
-          </li>
-        ))}
-      </ul>
-    </section>
+    <>
+      <TrayRow Icon={Clock} text={message.text} choices={choices} busy={queued.busy}>
+        {(task.can.steer === "step" || message.when === "after_turn") && (
+          <span className="@max-xl:hidden">
+            <span className="font-medium text-secondary">{TIMINGS[message.when].label}</span>
+            {by(message.hurriedBy) && `, set${by(message.hurriedBy)}`} ·{" "}
+          </span>
+        )}
+        <span className={own ? "@max-xl:hidden" : undefined}>{who(message.author)} · </span>
+        {message.status === "queued" ? "Queued" : "Handed over"}, {waitsOn(task, message.when)},{" "}
+        <Age since={message.at} />
+      </TrayRow>
+      {picking && (
+        <QuestionPicker
+          text={message.text}
+          questions={questions}
+          onPick={(questionId) => {
+            setPicking(false);
+            queued.answer(questionId);
+          }}
+          onClose={() => setPicking(false)}
+        />
+      )}
+    </>
   );
 }

@@ -1,69 +1,71 @@
-import { useRef } from "react";
+import { useEffect, useEffectEvent } from "react";
 import { isLive } from "@/components/data/board";
-import { useAction } from "@/components/data/commands";
-import type { Actions } from "@/components/data/provider";
+import { newRequestId } from "@/components/data/http";
+import { useTaskOutbox, type MessageOrder } from "@/components/data/messages";
+import type { Outgoing } from "@/components/data/outbox";
 import { useStored } from "@/components/data/stored";
-import { LIMITS } from "@/server/core/limits";
-import { accept, refuse } from "@/server/core/refusal";
-import { byteLength } from "@/server/core/text";
 import type { Message, TaskSummary } from "@/server/core/views";
 import type { Timing } from "@/server/core/vocabulary";
-import { useOutbox } from "./use-outbox";
 
-/** The queued message that the text replaces, and the text that was in the box before. */
-type Edit = { id: string; before: string };
+/** A new text for a queued message. It takes the draft's place in the box, and leaves the draft as it is. */
+type Edit = { id: string; text: string; original: string };
 
-/** What a person has typed for one task, and what sending it means. */
-export function useComposer(task: TaskSummary, queued: Message[]) {
-  const outbox = useOutbox(`composer:${task.id}`);
-  const [edit, setEdit] = useStored<Edit | null>(`edit:${task.id}`, null);
-  const action = useAction();
-  const sending = useRef(false);
-  const { text } = outbox;
-  const editing = queued.some(({ id }) => id === edit?.id) ? edit : null;
+/** What a person has typed for one task, and what sending it means. `queued` is undefined until it has loaded. */
+export function useComposer(task: TaskSummary, queued: Message[] | undefined) {
+  const outbox = useTaskOutbox(task.id);
+  const [edit, setEdit] = useStored<Edit | null>(`editing:${task.id}`, null);
+  const [typedWhileLive, setTypedWhileLive] = useStored(`typed-while-live:${task.id}`, false);
+  const live = isLive(task);
+  const text = edit?.text ?? outbox.text;
+  const isQueued = (id: string | undefined) => queued?.some((message) => message.id === id) ?? true;
+  const editCameLate = edit !== null && !isQueued(edit.id);
+  const meantForLive = edit !== null || typedWhileLive || outbox.attempt?.continues === false;
 
-  async function send(actions: Actions, id: string, when: Timing) {
-    if (byteLength(text) > LIMITS.textBytes) return refuse("too_large", "The message is over the limit of 1 MiB.");
-    if (editing)
-      return actions.editMessage(task.id, editing.id, { text, when: when === "next_step" ? undefined : when });
-    const sent = await (isLive(task)
-      ? actions.sendMessage(task.id, { id, text, when })
-      : actions.continueTask(task.id, { id, text }));
-    if (sent.error?.code !== "id_conflict") return sent;
-    // An earlier try arrived, with another timing. If it is still queued, it takes this one.
-    return accept(await actions.editMessage(task.id, id, { when }));
-  }
+  // An edit that came late stays in the box only if it holds words that would be lost.
+  const editIsMoot = editCameLate && edit.text === edit.original;
+  const stopEditing = () => setEdit(() => null);
+  const dropEdit = useEffectEvent(stopEditing);
+  useEffect(() => {
+    if (editIsMoot) dropEdit();
+  }, [editIsMoot]);
+
+  // Only the first of several quick messages to an ended task starts it again.
+  const continues = !live && !outbox.items.some(({ item, sending }) => sending && item.continues);
+  const orderFor = (when: Timing, replaces?: string): MessageOrder => ({
+    when,
+    continues,
+    replaces: isQueued(replaces) ? replaces : undefined,
+  });
 
   function submit(when: Timing): void {
-    if (!text.trim() || sending.current) return;
-    const id = outbox.begin();
-    sending.current = true;
-    action.mutate(async (actions) => {
-      const result = await send(actions, id, when).finally(() => (sending.current = false));
-      if (result.error?.code !== "unavailable") outbox.settle(result.error ? null : text, edit?.before);
-      if (!result.error) setEdit(() => null);
-      return result;
-    });
+    if (!text.trim()) return;
+    if (edit) {
+      stopEditing();
+      void outbox.send({ ...orderFor(when, edit.id), id: newRequestId(), text });
+    } else {
+      setTypedWhileLive(() => false);
+      void outbox.sendText(orderFor(when));
+    }
+  }
+
+  function setText(typed: string): void {
+    if (edit) return setEdit(() => ({ ...edit, text: typed }));
+    setTypedWhileLive((before) => typed !== "" && (before || live));
+    outbox.setText(typed);
   }
 
   return {
+    outbox,
     text,
-    editing: editing !== null,
+    editing: edit !== null,
     /** The message under edit left the queue first. */
-    editCameLate: edit !== null && !editing && !action.isPending,
-    error: action.error,
+    editCameLate,
+    /** The task ended after the text was begun, so to send it would start the task again unasked. */
+    endedWhileTyping: continues && text !== "" && meantForLive,
     submit,
-    setText: (typed: string): void => {
-      if (action.error) action.reset();
-      outbox.setText(typed);
-    },
-    startEditing: (message: Message): void => {
-      setEdit(() => ({ id: message.id, before: text }));
-      outbox.setText(message.text);
-    },
-    stopEditing: (): void => {
-      if (editing) outbox.setText(editing.before);
-      setEdit(() => null);
-    },
+    setText,
+    sendAgain: (item: Outgoing<MessageOrder>) => void outbox.send({ ...item, ...orderFor(item.when, item.replaces) }),
+    startEditing: ({ id, text: original }: Message) => setEdit(() => ({ id, text: original, original })),
+    stopEditing,
   };
 }

@@ -10,8 +10,11 @@ export class ApiError extends Error {
   }
 }
 
-export const unreachable = (): ApiError =>
-  new ApiError({ code: "unavailable", message: "Tiller cannot be reached. Try again once it is back." });
+/** It carries its time, so that the page can stop showing it once the server has been reached since. */
+export function unreachable(): ApiError & { unreachableAt: number } {
+  const error = new ApiError({ code: "unavailable", message: "Tiller cannot be reached. Try again once it is back." });
+  return Object.assign(error, { unreachableAt: performance.now() });
+}
 
 export async function request<T>(method: string, path: string, body?: object, signal?: AbortSignal): Promise<T> {
   const response = await fetch(`/api${path}`, { method, body: body && JSON.stringify(body), signal }).catch(() => null);

@@ -40,6 +40,8 @@ export class Live {
     },
   });
   readonly connection = new Cell<Connection>("connecting");
+  /** When the connection last became live, by `performance.now()`. */
+  readonly liveSince = new Cell(0);
   readonly outage = new Cell<string | null>(null);
   readonly drafts = new Cell(new Map<string, Draft>());
 
@@ -68,7 +70,7 @@ export class Live {
       const asked = [...shown];
       const query = `runs=${runs}&archived=${archived}&tasks=${asked.join()}`;
       const [{ tasks, ...rest }, heard] = await this.listeningWhile(get<Overview>(`/overview?${query}`, signal));
-      if (connection === this.connections && this.socket?.connected) this.connection.set("live");
+      if (connection === this.connections && this.socket?.connected) this.becomeLive();
       const known = withNews(heard.tasks, tasks);
       return { tasks: known, missing: asked.filter((id) => !known.has(id)), ...rest };
     },
@@ -164,6 +166,12 @@ export class Live {
     if (archived === this.wanted.archived) return;
     this.wanted.archived = archived;
     void this.reloadBoard();
+  }
+
+  private becomeLive(): void {
+    if (this.connection.value === "live") return;
+    this.liveSince.set(performance.now());
+    this.connection.set("live");
   }
 
   private async reloadBoard(): Promise<void> {

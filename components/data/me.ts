@@ -17,3 +17,13 @@ export function useWho(): (author: Author) => string {
     [id],
   );
 }
+
+/** A name from `useWho`, as it is written after other words. */
+export const midSentence = (name: string): string => (name === "You" ? "you" : name);
+
+/** Gives the words “ by NAME” for whoever acted on a message, or nothing if that was its author. */
+export function useByOther(author: Author): (actor: Author | null) => string {
+  const who = useWho();
+  return (actor) =>
+    actor && !(actor.name === author.name && actor.id === author.id) ? ` by ${midSentence(who(actor))}` : "";
+}

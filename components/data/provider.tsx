@@ -2,21 +2,17 @@
 
 import { QueryClientProvider } from "@tanstack/react-query";
 import { createContext, use, useEffect, useState, type ReactNode } from "react";
-import type { MessageEdit, NewMessage } from "@/server/core/inputs";
+import type { NewMessage } from "@/server/core/inputs";
 import type { Result } from "@/server/core/refusal";
 import type { Me } from "@/server/core/team";
-import type { Answer } from "@/server/core/vocabulary";
 import { Live } from "./live";
 
 type Done = Promise<Result<unknown>>;
 
 /** The server actions, which the app passes in. */
-export type Actions = {
+type Actions = {
   sendMessage: (taskId: string, message: NewMessage) => Done;
-  editMessage: (taskId: string, id: string, edit: MessageEdit) => Done;
-  withdrawMessage: (taskId: string, id: string) => Done;
   continueTask: (taskId: string, message: Omit<NewMessage, "when">) => Done;
-  answerQuestion: (id: string, answer: Answer) => Done;
 };
 
 const DataContext = createContext<{ live: Live; actions: Actions } | null>(null);

@@ -1,8 +1,9 @@
-import { useQuery } from "@tanstack/react-query";
+import { skipToken, useQuery } from "@tanstack/react-query";
 import { useEffect } from "react";
-import { nameOf, type TaskSummary } from "@/server/core/views";
-import { forestOf, lineageOf, type Board, type Forest } from "./board";
+import { nameOf, type Task, type TaskSummary } from "@/server/core/views";
+import { flatten, forestOf, isLive, lineageOf, type Board, type Forest } from "./board";
 import { useCell } from "./cell";
+import { get } from "./http";
 import type { Connection } from "./live";
 import { useData } from "./provider";
 
@@ -14,6 +15,18 @@ export function useBoard<T>(select: (board: Board) => T): T | undefined {
 export const useForest = (): Forest | undefined => useBoard(forestOf);
 
 export const useTask = (id: string): TaskSummary | undefined => useBoard((board) => board.tasks.get(id));
+
+/** The reports of a task that has ended, from before its last reply. A summary carries only their number. */
+export function useEarlierResults(id: string) {
+  const seq = useBoard(({ tasks }) => {
+    const task = tasks.get(id);
+    return task && !isLive(task) && task.earlierResultCount > 0 ? task.seq : null;
+  });
+  return useQuery({
+    queryKey: ["earlier results", id, seq],
+    queryFn: seq ? async ({ signal }) => (await get<Task>(`/tasks/${id}`, signal)).earlierResults : skipToken,
+  });
+}
 
 export type Crumb = { id: string; name: string };
 
@@ -27,6 +40,12 @@ export const useSubtree = (id: string) =>
     return node && { costUsd: node.costUsd, tokens: node.tokens, live: node.live };
   });
 
+/** The live ones among a task and all under it, which is what a control on that task reaches. */
+export function liveTasksFrom(board: Board, id: string): TaskSummary[] {
+  const node = forestOf(board).nodes.get(id);
+  return (node ? flatten(node) : []).map(({ task }) => task).filter(isLive);
+}
+
 /** Makes sure that a task is on the board. True once the server has said that there is no such task. */
 export function useMissing(id: string): boolean {
   const { live } = useData();
@@ -38,6 +57,8 @@ export function useMissing(id: string): boolean {
 }
 
 export const useConnection = (): Connection => useCell(useData().live.connection, (connection) => connection);
+
+export const useLiveSince = (): number => useCell(useData().live.liveSince, (since) => since);
 
 export function useRunList(): { showOlder: () => void; showArchived: (archived: boolean) => void } {
   const { live } = useData();

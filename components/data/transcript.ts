@@ -5,7 +5,7 @@ import type { Draft } from "@/server/core/live";
 import { isFinal } from "@/server/core/projections";
 import type { Message } from "@/server/core/views";
 import { useCell } from "./cell";
-import { get } from "./http";
+import { ApiError, get } from "./http";
 import { lastSeq } from "./log";
 import { useData } from "./provider";
 import { useBoard } from "./tasks";
@@ -31,9 +31,16 @@ export function useLog(taskId: string) {
 const pendingIn = (log: Log): Message[] =>
   [...log.messages.values()].filter((message) => !isFinal(message) && message.step === null);
 
-/** The messages that are in no request yet: queued, or handed to an external agent. */
-export const usePendingMessages = (taskId: string): Message[] =>
-  useQuery({ ...useData().live.log(taskId), select: pendingIn }).data ?? [];
+/** The messages that are in no request yet: queued, or handed to an external agent. Undefined until loaded. */
+export const usePendingMessages = (taskId: string): Message[] | undefined =>
+  useQuery({ ...useData().live.log(taskId), select: pendingIn }).data;
+
+/** Whether the same words were sent to the task again after this message, by a person or by a retry. */
+export const useWasSentAgain = ({ taskId, text, at }: Message): boolean =>
+  useQuery({
+    ...useData().live.log(taskId),
+    select: (log) => [...log.messages.values()].some((later) => later.at > at && later.text === text),
+  }).data ?? false;
 
 /** The reply that is streaming for one attempt at a step. */
 export const useDraft = (taskId: string, step: number, attempt: number): Draft | undefined =>
@@ -57,24 +64,37 @@ export const useOutput = (taskId: string, seq: number, enabled: boolean) =>
     gcTime: 0,
   });
 
-/** The present receipts of messages to any tasks. Each is fetched again when its task changes, until it is final. */
-export function useReceipts(sent: Message[]): Message[] {
+async function fetchMessage(taskId: string, id: string): Promise<Message | null> {
+  try {
+    return await get<Message>(`/tasks/${taskId}/messages/${id}`);
+  } catch (error) {
+    if (error instanceof ApiError && error.code === "not_found") return null;
+    throw error;
+  }
+}
+
+/**
+ * Each task's copy of one message, by task id: undefined while it loads, and null if its run has been deleted.
+ * It is fetched again when its task changes, until its receipt is final.
+ */
+export function useReceipts(id: string, taskIds: string[]): Map<string, Message | null | undefined> {
   const { queries } = useData().live;
-  const seqs = useBoard((board) => sent.map(({ taskId }) => board.tasks.get(taskId)?.seq));
+  const seqs = useBoard((board) => taskIds.map((taskId) => board.tasks.get(taskId)?.seq));
+  const lastKnown = (taskId: string) => queries.getQueryData<Message | null>(["message", taskId, id]);
   const fetched = useQueries({
-    queries: sent.map(({ taskId, id }, index) => ({
+    queries: taskIds.map((taskId, index) => ({
       queryKey: ["message", taskId, id, seqs?.[index]],
+      enabled: seqs !== undefined,
       async queryFn() {
-        const known = queries.getQueryData<Message>(["message", taskId, id]);
-        const message = known && isFinal(known) ? known : await get<Message>(`/tasks/${taskId}/messages/${id}`);
+        const known = lastKnown(taskId);
+        const message = known && isFinal(known) ? known : await fetchMessage(taskId, id);
         queries.setQueryData(["message", taskId, id], message);
         return message;
       },
       gcTime: 0,
     })),
   });
-  return sent.map(
-    (message, index) =>
-      fetched[index]?.data ?? queries.getQueryData<Message>(["message", message.taskId, message.id]) ?? message,
+  return new Map(
+    taskIds.map((taskId, index) => [taskId, fetched[index]?.isSuccess ? fetched[index].data : lastKnown(taskId)]),
   );
 }

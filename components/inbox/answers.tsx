@@ -1,9 +1,10 @@
 import { useState } from "react";
-import { useControl } from "@/components/data/commands";
+import { useControl } from "@/components/data/controls";
 import { useCan } from "@/components/data/me";
 import { useSubtree } from "@/components/data/tasks";
 import { Button } from "@/components/ui/button";
 import { CancelDialog } from "@/components/ui/cancel-dialog";
+import { Form } from "@/components/ui/form";
 import { plain, withInvisiblesShown } from "@/components/ui/format";
 import { ErrorNote } from "@/components/ui/notice";
 import { ProposalDetail } from "@/components/ui/proposal";
@@ -73,10 +74,7 @@ export function ApprovalAnswers({ proposal, onAnswer }: AnswerProps & { proposal
         )}
       </div>
       {makesRules && proposal.external?.always && (
-        <Button
-          className="h-auto! min-h-control py-1 wrap-anywhere whitespace-normal!"
-          onClick={() => onAnswer({ decision: "allow", always: true })}
-        >
+        <Button size="wrapping" onClick={() => onAnswer({ decision: "allow", always: true })}>
           {withInvisiblesShown(proposal.external.always)}
         </Button>
       )}
@@ -102,16 +100,18 @@ export function ApprovalAnswers({ proposal, onAnswer }: AnswerProps & { proposal
 }
 
 export function LimitAnswers({ taskId, limit, onAnswer }: AnswerProps & { taskId: string; limit: Gauge }) {
-  const control = useControl(taskId);
+  const control = useControl([taskId]);
   const affected = useSubtree(taskId)?.live ?? 1;
   const [cancelling, setCancelling] = useState(false);
-  const inCents = limit.name === "maxCostUsd";
-  const roundUp = (value: number) => (inCents ? Math.ceil(value * 100) / 100 : Math.ceil(value));
-  const [more, setMore] = useState(String(roundUp(limit.value / 2)));
-  const extra = roundUp(Number(more));
+  // Sums are made in whole cents, steps, tokens or seconds. In binary, 1.10 times 100 is a little over 110.
+  const scale = limit.name === "maxCostUsd" ? 100 : 1;
+  const wholeUnits = (value: number) => Math.ceil(Number((value * scale).toFixed(6)));
+  const [more, setMore] = useState(String(wholeUnits(limit.value / 2) / scale));
+  const extra = wholeUnits(Number(more));
+  const raised = (wholeUnits(Math.max(limit.value, limit.spent)) + extra) / scale;
   return (
     <>
-      <div className="flex gap-1.5">
+      <Form className="flex gap-1.5" onValues={() => onAnswer({ limits: { [limit.name]: raised } })}>
         <input
           aria-label="How much to add"
           type="number"
@@ -121,24 +121,23 @@ export function LimitAnswers({ taskId, limit, onAnswer }: AnswerProps & { taskId
           onChange={(event) => setMore(event.target.value)}
           className="field min-h-control bg-card py-0 md:text-meta"
         />
-        <Button
-          look="tinted"
-          disabled={!(extra > 0)}
-          onClick={() => onAnswer({ limits: { [limit.name]: roundUp(Math.max(limit.value, limit.spent) + extra) } })}
-        >
-          Add {extra > 0 && amount(limit.name, extra)}
+        <Button type="submit" look="tinted" disabled={!(extra > 0)}>
+          Add {extra > 0 && amount(limit.name, extra / scale)}
         </Button>
-      </div>
+      </Form>
       <div className="grid grid-cols-2 gap-1.5">
-        <Button onClick={() => control.mutate({ verb: "wrap-up" })}>Wrap up</Button>
+        <Button busy={control.isPending} onClick={() => control.mutate({ verb: "wrap-up" })}>
+          Wrap up
+        </Button>
         <Button onClick={() => setCancelling(true)}>Cancel…</Button>
       </div>
       {cancelling && (
         <CancelDialog
           title="Cancel this task?"
           tasks={affected}
+          busy={control.isPending}
           error={control.error}
-          onCancel={(reason) => control.mutate({ verb: "cancel", reason })}
+          onCancel={(reason) => control.mutate({ verb: "cancel", reason }, { onSuccess: () => setCancelling(false) })}
           onClose={() => setCancelling(false)}
         />
       )}

@@ -1,20 +1,23 @@
 import { clsx } from "clsx";
-import { Check, Gauge, MessageCircleQuestion, ShieldQuestion } from "lucide-react";
+import { Gauge, MessageCircleQuestion, RefreshCw, ShieldQuestion } from "lucide-react";
 import { useState } from "react";
 import { isLive } from "@/components/data/board";
-import { useAction, useTakeOver } from "@/components/data/commands";
+import { ApiError } from "@/components/data/http";
 import { useCan } from "@/components/data/me";
+import { useSendMessage } from "@/components/data/messages";
+import { useAnswer, useTakeOver } from "@/components/data/questions";
 import { useLineage, useTask } from "@/components/data/tasks";
+import { Markdown } from "@/components/markdown/markdown";
 import { Age } from "@/components/ui/age";
 import { Button } from "@/components/ui/button";
 import { Crumbs } from "@/components/ui/crumbs";
-import { plain } from "@/components/ui/format";
 import { sendsOnEnter } from "@/components/ui/keys";
 import { taskPath } from "@/components/ui/link";
 import { ErrorNote } from "@/components/ui/notice";
 import { StatusIcon } from "@/components/ui/status-icon";
 import type { Answer } from "@/server/core/vocabulary";
 import { ApprovalAnswers, Choices, LimitAnswers } from "./answers";
+import { HowItClosed } from "./closed";
 import type { Item } from "./use-items";
 import { useSteady } from "./use-steady";
 
@@ -24,17 +27,34 @@ const KINDS = {
   limit: { title: "Limit reached", Icon: Gauge },
 };
 
-type Props = { item: Item; typed: string; onType: (text: string) => void; onTyping: (typing: boolean) => void };
+const cameLate = (error: Error | null): boolean => error instanceof ApiError && error.code === "question_closed";
+
+type Props = {
+  item: Item;
+  typed: string;
+  onType: (text: string) => void;
+  onTyping: (typing: boolean) => void;
+  /** Says whether the card must stay when its question closes. */
+  onKeep: (stays: boolean) => void;
+};
 
 /** A card keeps its text box when its question closes, so that the rest of a sentence still lands in it. */
-export function Card({ item: { question, taskId, open }, typed, onType, onTyping }: Props) {
-  const [task, lineage, action] = [useTask(taskId), useLineage(taskId), useAction()];
+export function Card({ item, typed, onType, onTyping, onKeep }: Props) {
+  const { question, taskId } = item;
+  const task = useTask(taskId);
+  const lineage = useLineage(taskId);
+  const answering = useAnswer(question.id);
+  const message = useSendMessage(taskId);
+  const lostRace = cameLate(answering.error);
+  // While its answer is on the way, the card waits to hear whose answer it was that closed the question.
+  const open = answering.isPending || (item.open && !lostRace && !answering.isSuccess);
   const { card, height, dropStrayClick } = useSteady(open);
   const [focused, setFocused] = useState(false);
   const { title, Icon } = KINDS[question.kind];
   const operates = useCan("operator");
   const mine = open && question.to === "people";
   const late = !open && (typed !== "" || focused);
+  const whole = open || late || lostRace;
   const live = task !== undefined && isLive(task);
 
   function focus(now: boolean): void {
@@ -45,27 +65,25 @@ export function Card({ item: { question, taskId, open }, typed, onType, onTyping
     onType("");
     focus(false);
   }
-  const perform = (request: Parameters<typeof action.mutate>[0], sendsText: boolean) =>
-    action.isPending ||
-    action.mutateAsync(request).then(
-      () => sendsText && clear(),
-      () => {},
-    );
-  const answer = (body: Answer) =>
-    void perform((actions) => actions.answerQuestion(question.id, body), body.text === typed);
+  function dismiss(): void {
+    clear();
+    onKeep(false);
+    answering.reset();
+  }
+  function answer(body: Answer): void {
+    if (answering.isPending) return;
+    onKeep(true);
+    answering.mutate(body, {
+      onSuccess: () => body.text === typed && clear(),
+      onSettled: (_, error) => onKeep(cameLate(error)),
+    });
+  }
 
   const box = late
     ? {
         label: "Your unsent answer",
         button: live ? "Send as a message" : "Continue with it",
-        send: () =>
-          void perform(
-            (actions) =>
-              live
-                ? actions.sendMessage(taskId, { text: typed, when: "next_step" })
-                : actions.continueTask(taskId, { text: typed }),
-            true,
-          ),
+        send: () => message.mutate({ text: typed, continues: !live }, { onSuccess: dismiss }),
       }
     : question.kind === "approval"
       ? {
@@ -78,41 +96,59 @@ export function Card({ item: { question, taskId, open }, typed, onType, onTyping
           button: "Answer",
           send: () => answer({ text: typed }),
         };
+  const busy = answering.isPending || message.isPending;
   const denies = box.button === "Deny";
 
   return (
     <article
       ref={card}
       aria-label={mine ? title : open ? "Question for a parent agent" : "Closed question"}
-      aria-busy={action.isPending}
+      aria-busy={busy}
       tabIndex={-1}
-      data-card={open || late ? taskPath(taskId) : undefined}
+      data-card={whole ? taskPath(taskId) : undefined}
       style={{ minHeight: open ? undefined : height }}
       onClickCapture={dropStrayClick}
       className={clsx(
         "flex shrink-0 flex-col gap-1.5 rounded-lg border p-3",
-        mine || late ? "bg-card" : "border-dashed border-edge",
+        mine || late || lostRace ? "bg-card" : "border-dashed border-edge",
+        busy && "[&_button]:cursor-progress",
       )}
     >
       {mine && (
         <div className="flex items-center gap-1.5 text-meta">
           <Icon className="text-amber" />
           <h3 className="mr-auto font-medium text-amber">{title}</h3>
-          <span className="text-muted">
-            waiting <Age since={question.at} />
-          </span>
+          {busy ? (
+            <output className="font-medium text-accent">Sending…</output>
+          ) : (
+            <span className="text-muted">
+              waiting <Age since={question.at} />
+            </span>
+          )}
         </div>
       )}
-      {late && <h3 className="text-meta font-medium text-secondary">This closed, and what you typed was not sent</h3>}
-      {open || late ? (
-        <Crumbs tasks={lineage} className="text-meta *:last:font-medium *:last:text-secondary" />
-      ) : (
-        <p className="m-auto flex items-center gap-1.5 text-muted">
-          <Check /> {action.isIdle || action.isError ? "No longer open" : "Answered"}
+      {(late || lostRace) && (
+        <h3 className="text-meta font-medium text-secondary">
+          {lostRace ? "This closed before your answer arrived" : "This closed, and what you typed was not sent"}
+        </h3>
+      )}
+      {whole && <Crumbs tasks={lineage} className="text-meta *:last:font-medium *:last:text-secondary" />}
+      {whole && question.kind !== "approval" && (
+        <section tabIndex={0} className="max-h-60 overflow-y-auto *:text-ui">
+          <Markdown text={question.text} />
+        </section>
+      )}
+      {mine && question.again && (
+        <p className="flex gap-1.5 rounded-md bg-amber-tint px-2 py-1.5 text-meta wrap-anywhere text-amber">
+          <RefreshCw className="mt-px" />
+          {question.again}
         </p>
       )}
-      {(open || late) && question.kind !== "approval" && (
-        <p className="max-h-60 overflow-y-auto wrap-anywhere whitespace-pre-wrap">{plain(question.text)}</p>
+      {!open && (
+        <HowItClosed
+          questionId={question.id}
+          className={whole ? "rounded-md bg-chip px-2 py-1.5" : "m-auto text-muted"}
+        />
       )}
       {open && !mine && <TakeOver id={question.id} since={question.at} />}
       {mine && operates && question.choices && <Choices choices={question.choices} onAnswer={answer} />}
@@ -126,6 +162,7 @@ export function Card({ item: { question, taskId, open }, typed, onType, onTyping
             placeholder={`${box.label}…`}
             rows={1}
             value={typed}
+            readOnly={busy}
             onChange={(event) => onType(event.target.value)}
             onFocus={() => focus(true)}
             onBlur={() => focus(false)}
@@ -136,19 +173,25 @@ export function Card({ item: { question, taskId, open }, typed, onType, onTyping
             }}
             className="field field-sizing-content max-h-40 min-h-control resize-none content-center bg-card py-0.5 md:text-meta"
           />
-          <Button look={denies ? "plain" : "tinted"} disabled={!denies && !typed.trim()} onClick={box.send}>
+          <Button look={denies ? "plain" : "tinted"} disabled={!denies && !typed.trim()} busy={busy} onClick={box.send}>
             {box.button}
           </Button>
-          {late && <Button onClick={clear}>Discard</Button>}
+          {late && <Button onClick={dismiss}>Discard</Button>}
         </div>
       )}
-      <ErrorNote error={action.error} />
+      {lostRace && !late && (
+        <Button className="mt-auto" onClick={dismiss}>
+          Dismiss
+        </Button>
+      )}
+      <ErrorNote error={open ? answering.error : message.error} />
     </article>
   );
 }
 
 function TakeOver({ id, since }: { id: string; since: string }) {
-  const [takeOver, operates] = [useTakeOver(id), useCan("operator")];
+  const takeOver = useTakeOver(id);
+  const operates = useCan("operator");
   return (
     <>
       <div className="flex items-center gap-1.5 text-meta text-muted">
@@ -156,7 +199,11 @@ function TakeOver({ id, since }: { id: string; since: string }) {
         <span className="mr-auto">
           Waiting on its parent, <Age since={since} />
         </span>
-        {operates && <Button onClick={() => takeOver.mutate()}>Take over</Button>}
+        {operates && (
+          <Button busy={takeOver.isPending} onClick={() => takeOver.mutate()}>
+            Take over
+          </Button>
+        )}
       </div>
       <ErrorNote error={takeOver.error} />
     </>

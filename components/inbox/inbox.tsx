@@ -20,7 +20,7 @@ export const Inbox = memo(function Inbox() {
     return () => clearTimeout(timer);
   }, [touches]);
 
-  const { items, typedIn, type } = useItems(hovered || typing || touches > 0);
+  const { items, typedIn, type, keep } = useItems(hovered || typing || touches > 0);
   const waiting = items?.filter(({ open, question }) => open && question.to === "people").length ?? 0;
   const apart = items?.filter(({ question }) => question.to === "parent") ?? [];
 
@@ -33,8 +33,10 @@ export const Inbox = memo(function Inbox() {
         )}
         {waiting > 1 && <span className="ml-auto text-meta text-muted">Oldest first</span>}
       </div>
+      {/* It takes the focus when a card goes. On the next card, a key that was pressed twice would answer that one. */}
       <div
-        className="relative flex grow flex-col gap-2 overflow-y-auto p-3"
+        tabIndex={-1}
+        className="relative flex grow flex-col gap-2 overflow-y-auto p-3 outline-none"
         onPointerMove={(event) => setHovered(event.pointerType === "mouse")}
         onPointerLeave={() => setHovered(false)}
         onPointerDown={(event) => event.pointerType !== "mouse" && setTouches(touches + 1)}
@@ -48,7 +50,13 @@ export const Inbox = memo(function Inbox() {
                 <span className="font-normal text-muted">{apart.filter(({ open }) => open).length}</span>
               </h3>
             )}
-            <Card item={item} typed={typedIn(item)} onType={(text) => type(item, text)} onTyping={setTyping} />
+            <Card
+              item={item}
+              typed={typedIn(item)}
+              onType={(text) => type(item, text)}
+              onTyping={setTyping}
+              onKeep={(stays) => keep(item, stays)}
+            />
           </Fragment>
         ))}
         {items && items.length > most && (

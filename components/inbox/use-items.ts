@@ -14,14 +14,16 @@ const openItems = ({ tasks }: Board): Item[] =>
 
 /**
  * The inbox's cards, and what is typed in each. While the list is `held`, no card moves or goes, and
- * new ones join at the end. A closed one also stays, across reloads, for as long as it holds text.
+ * new ones join at the end. A closed one also stays, across reloads, for as long as it holds text, and a card can
+ * ask to be kept, as one does until it knows whether its answer counted.
  */
 export function useItems(held: boolean) {
   const open = useBoard(openItems);
   const [typed, setTyped] = useStored<Record<string, { text: string; item: Item }>>("answers", {});
   const [shown, setShown] = useState<Item[]>([]);
+  const [lingering, setLingering] = useState<Item[]>([]);
 
-  const kept = [...(held ? shown : []), ...Object.values(typed).map(({ item }) => item)].map((item) => ({
+  const kept = [...(held ? shown : []), ...lingering, ...Object.values(typed).map(({ item }) => item)].map((item) => ({
     ...item,
     open: false,
   }));
@@ -34,5 +36,10 @@ export function useItems(held: boolean) {
     setTyped(({ [question.id]: _earlier, ...others }) =>
       text ? { ...others, [question.id]: { text, item: { question, taskId, open: false } } } : others,
     );
-  return { items: open && items, typedIn: (item: Item) => typed[item.question.id]?.text ?? "", type };
+  const keep = (item: Item, stays: boolean) =>
+    setLingering((others) => [
+      ...others.filter(({ question }) => question.id !== item.question.id),
+      ...(stays ? [item] : []),
+    ]);
+  return { items: open && items, keep, typedIn: (item: Item) => typed[item.question.id]?.text ?? "", type };
 }

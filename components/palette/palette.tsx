@@ -21,6 +21,18 @@ const ITEM =
 const GROUP =
   "[&_[cmdk-group-heading]]:px-2 [&_[cmdk-group-heading]]:py-1.5 [&_[cmdk-group-heading]]:text-meta [&_[cmdk-group-heading]]:text-muted";
 
+/** A task's name after those of its ancestors, which give way first. */
+function TaskPath({ path, after }: { path: string[]; after?: string }) {
+  const ancestors = path.slice(0, -1).map((name) => `${plain(name)} › `);
+  return (
+    <span className="flex min-w-0 flex-1 *:overflow-hidden *:text-ellipsis *:whitespace-pre">
+      <span>{ancestors.join("")}</span>
+      <span className={ancestors.length > 0 ? "max-w-3/4 shrink-0" : undefined}>{plain(path.at(-1) ?? "")}</span>
+      <span className="shrink-0">{after}</span>
+    </span>
+  );
+}
+
 /** `onPick` closes the palette, and then does what was picked. */
 export function Palette({ onPick }: { onPick: (action?: () => void) => void }) {
   const [typed, setTyped] = useState("");
@@ -50,7 +62,7 @@ export function Palette({ onPick }: { onPick: (action?: () => void) => void }) {
       .map((task) => ({
         id: task.id,
         activity: task.activity,
-        path: lineageOf(board, task.id).map(nameOf).join(" › "),
+        path: lineageOf(board, task.id).map(nameOf),
       })),
   );
   const search = useSearch(settled);
@@ -78,7 +90,7 @@ export function Palette({ onPick }: { onPick: (action?: () => void) => void }) {
               {tasks.map(({ id, activity, path }) => (
                 <List.Item key={id} value={id} onSelect={() => onPick(() => navigate(taskPath(id)))} className={ITEM}>
                   <StatusIcon kind={activity.kind} />
-                  <span className="mr-auto truncate">{plain(path)}</span>
+                  <TaskPath path={path} />
                   <span className="max-w-2/5 truncate text-meta text-secondary">{plain(activity.text)}</span>
                 </List.Item>
               ))}
@@ -108,14 +120,14 @@ export function Palette({ onPick }: { onPick: (action?: () => void) => void }) {
                   onSelect={() => onPick(() => navigate(taskPath(taskId, step)))}
                   className={ITEM}
                 >
-                  <span className="min-w-0 *:block *:truncate">
-                    <span>
+                  <span className="min-w-0 grow">
+                    <span className="block truncate">
                       {plain(before)}
                       <mark className="bg-transparent font-semibold text-accent">{plain(match)}</mark>
                       {plain(after)}
                     </span>
-                    <span className="text-meta text-secondary">
-                      {plain(path.join(" › "))} · step {step}
+                    <span className="flex text-meta text-secondary">
+                      <TaskPath path={path} after={` · step ${step}`} />
                     </span>
                   </span>
                 </List.Item>

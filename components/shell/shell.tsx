@@ -4,17 +4,19 @@ import { clsx } from "clsx";
 import { Inbox as InboxIcon, ListTree, Plus } from "lucide-react";
 import { usePathname } from "next/navigation";
 import { useSyncExternalStore } from "react";
-import { BroadcastComposer } from "@/components/composer/broadcast";
+import { Broadcasts } from "@/components/composer/broadcast";
 import { useCan } from "@/components/data/me";
-import { useBoard } from "@/components/data/tasks";
-import { useSelection } from "@/components/data/view";
+import { useBoard, useLiveSince } from "@/components/data/tasks";
+import { useSelecting } from "@/components/data/view";
 import { Inbox } from "@/components/inbox/inbox";
 import { run } from "@/components/palette/commands";
 import { TaskTree } from "@/components/task-tree/task-tree";
 import { Link } from "@/components/ui/link";
-import { Skeleton } from "@/components/ui/notice";
+import { LiveSince, Skeleton } from "@/components/ui/notice";
 import { Centre } from "./centre";
 import { TroubleBanner, TopBar } from "./top-bar";
+import { UnaffectedBanner } from "./unaffected";
+import { useFocusRescue } from "./use-focus-rescue";
 
 const PHONE_TABS = [
   { href: "/inbox", label: "Needs you", Icon: InboxIcon },
@@ -31,8 +33,11 @@ export function Shell() {
     () => true,
     () => false,
   );
+  const liveSince = useLiveSince();
   return inBrowser ? (
-    <Panes />
+    <LiveSince value={liveSince}>
+      <Panes />
+    </LiveSince>
   ) : (
     <main className="h-dvh border-t-48 border-side">
       <Skeleton label="Loading" />
@@ -43,7 +48,9 @@ export function Shell() {
 /** Three panes. On a narrow screen the address picks one, and the first is the inbox. */
 function Panes() {
   const path = usePathname();
-  const [selection, operates] = [useSelection(), useCan("operator")];
+  const selecting = useSelecting();
+  const operates = useCan("operator");
+  useFocusRescue();
   const taskId = /^\/tasks\/([\w-]+)$/.exec(path)?.[1] ?? null;
   const firstRun = useBoard((board) => board.tasks.size === 0 && !board.others);
   const alone = firstRun && !taskId;
@@ -64,6 +71,7 @@ function Panes() {
       )}
       <TopBar className={taskId ? "max-md:hidden" : undefined} />
       <TroubleBanner />
+      <UnaffectedBanner />
       <main tabIndex={-1} className="peer flex min-h-0 grow outline-none max-md:flex-col">
         {phone !== "main" && (
           <h1 className={clsx("sr-only", path === "/inbox" ? "wide:hidden" : "md:hidden")}>Tiller</h1>
@@ -90,7 +98,7 @@ function Panes() {
           <div className={clsx("flex min-h-0 grow flex-col", phone !== "main" && "max-md:hidden")}>
             <Centre path={path} taskId={taskId} firstRun={firstRun} />
           </div>
-          {operates && selection.size > 0 && <BroadcastComposer taskIds={[...selection]} />}
+          {operates && <Broadcasts selecting={selecting} />}
         </div>
         {!alone && (
           <section

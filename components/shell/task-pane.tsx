@@ -1,11 +1,13 @@
 import { clsx } from "clsx";
-import { Activity, memo, useEffect, useEffectEvent } from "react";
+import { Activity, memo, useCallback, useEffect, useEffectEvent, useMemo } from "react";
 import { Composer } from "@/components/composer/composer";
 import { useMissing, useTask } from "@/components/data/tasks";
-import { usePins, useSelection } from "@/components/data/view";
+import { claimFocus, usePins, useSelecting } from "@/components/data/view";
 import { Details } from "@/components/task-header/details";
+import { FailureActions } from "@/components/task-header/failure-actions";
 import { Gauges } from "@/components/task-header/gauges";
 import { TaskHeader } from "@/components/task-header/task-header";
+import { WrapUpWait } from "@/components/task-header/wrap-up-wait";
 import { Timeline } from "@/components/timeline/timeline";
 import { Transcript } from "@/components/transcript/transcript";
 import { Link, taskPath } from "@/components/ui/link";
@@ -25,10 +27,20 @@ type Props = {
 export const TaskPane = memo(function TaskPane({ id, tab, step }: Props) {
   const task = useTask(id);
   const missing = useMissing(id);
-  const broadcasting = useSelection().size > 0;
+  const broadcasting = useSelecting();
   const { pins, togglePin } = usePins();
   const unpin = useEffectEvent(() => pins.includes(id) && togglePin(id));
   useEffect(() => void (missing && unpin()), [missing]);
+  const takeFocus = useCallback(
+    (pane: HTMLElement | null) => {
+      if (!pane || !claimFocus(id)) return;
+      // On a touch screen, the composer would raise the keyboard over the transcript.
+      const composer = matchMedia("(pointer: coarse)").matches ? null : pane.querySelector("textarea");
+      (composer ?? pane).focus();
+    },
+    [id],
+  );
+  const ending = useMemo(() => <FailureActions taskId={id} />, [id]);
   if (!task)
     return missing ? (
       <Notice title="There is no such task">Check the address, or pick a task from the runs.</Notice>
@@ -39,6 +51,7 @@ export const TaskPane = memo(function TaskPane({ id, tab, step }: Props) {
   const at = Math.max(0, TABS.indexOf(tab ?? ""));
   return (
     <div
+      ref={takeFocus}
       data-pane
       tabIndex={-1}
       className={clsx(
@@ -49,6 +62,7 @@ export const TaskPane = memo(function TaskPane({ id, tab, step }: Props) {
       <TaskHeader task={task}>
         <NeedYou />
       </TaskHeader>
+      {task.wrappingUp && <WrapUpWait taskId={id} />}
       {tab !== null && (
         <div className="flex h-9 shrink-0 items-stretch gap-4 border-b px-5 @max-xl:px-3">
           {TABS.map((name, index) => (
@@ -70,7 +84,7 @@ export const TaskPane = memo(function TaskPane({ id, tab, step }: Props) {
         </div>
       )}
       <Activity mode={at === 0 ? "visible" : "hidden"}>
-        <Transcript taskId={id} name={nameOf(task)} step={step} />
+        <Transcript taskId={id} name={nameOf(task)} step={step} ending={ending} />
       </Activity>
       {at === 1 && <Timeline task={task} />}
       {at === 2 && <Details task={task} />}

@@ -1,6 +1,6 @@
 import { clsx } from "clsx";
 import { DatabaseZap, Pause, Play, Plus, Radio, Settings, UserRound, WifiOff } from "lucide-react";
-import { useControlAll } from "@/components/data/commands";
+import { useControlAll } from "@/components/data/controls";
 import { useCan, useMe } from "@/components/data/me";
 import { useBoard, useConnection, useOutage } from "@/components/data/tasks";
 import { Keyboard } from "@/components/palette/keyboard";
@@ -97,6 +97,7 @@ export function TopBar({ className }: { className?: string }) {
             look="quiet"
             title={`Resumes ${count(paused, "task")}`}
             data-command="resume-all"
+            busy={all.isPending}
             onClick={() => all.mutate("resume")}
           >
             <Play /> <span className="max-lg:sr-only">Resume all</span>
@@ -107,6 +108,7 @@ export function TopBar({ className }: { className?: string }) {
             look="quiet"
             title={`Holds ${count(pausable, "task")} before the next step`}
             data-command="pause-all"
+            busy={all.isPending}
             onClick={() => all.mutate("pause")}
           >
             <Pause /> <span className="max-lg:sr-only">Pause all</span>

@@ -2,10 +2,10 @@ import { clsx } from "clsx";
 import { Play } from "lucide-react";
 import { useStartDemo } from "@/components/data/commands";
 import { Button } from "@/components/ui/button";
-import { navigate, taskPath } from "@/components/ui/link";
 import { ErrorNote } from "@/components/ui/notice";
 import { Section } from "@/components/ui/section";
 import { statusColour, StatusIcon } from "@/components/ui/status-icon";
+import { openNewTask } from "./open-new-task";
 
 const PREVIEW = [
   ["Demo audit", "waiting", "Waiting"],
@@ -27,8 +27,8 @@ export function Demo() {
         <Button
           size="form"
           className="mt-1"
-          disabled={demo.isPending}
-          onClick={() => demo.mutate(undefined, { onSuccess: ({ id }) => navigate(taskPath(id)) })}
+          busy={demo.isPending}
+          onClick={() => demo.mutate(undefined, { onSuccess: ({ id }) => openNewTask(id) })}
         >
           <Play /> Run the demo
         </Button>

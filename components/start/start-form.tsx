@@ -8,13 +8,13 @@ import { useStored } from "@/components/data/stored";
 import { Button } from "@/components/ui/button";
 import { Field } from "@/components/ui/field";
 import { hasMod, Hint, isEnter, modKey } from "@/components/ui/keys";
-import { navigate, taskPath } from "@/components/ui/link";
 import { ErrorNote } from "@/components/ui/notice";
 import { Select } from "@/components/ui/select";
 import { parseInput } from "@/server/core/reply";
 import type { Setup } from "@/server/core/setup";
 import type { JsonObject } from "@/server/core/vocabulary";
 import { Audience } from "./audience";
+import { openNewTask } from "./open-new-task";
 
 const EMPTY = {
   prompt: "",
@@ -59,6 +59,7 @@ export function StartForm({ setup, focusPrompt }: { setup: Setup; focusPrompt: b
   const model = typesModel ? form.model.trim() : form.model || (usualModel ? "" : (models[0] ?? ""));
 
   function submit(): void {
+    if (start.isPending) return;
     const outputSchema = form.schema.trim() ? (parseInput(form.schema) as JsonObject | null) : undefined;
     setFault(outputSchema === null ? new Error("The output schema is not a JSON object.") : null);
     if (outputSchema === null) return;
@@ -91,7 +92,7 @@ export function StartForm({ setup, focusPrompt }: { setup: Setup; focusPrompt: b
             model: chosen,
             maxCostUsd,
           }));
-          navigate(taskPath(task.id));
+          openNewTask(task.id);
         },
       },
     );
@@ -230,7 +231,7 @@ export function StartForm({ setup, focusPrompt }: { setup: Setup; focusPrompt: b
         <p className="text-meta text-muted">
           For another folder, start Tiller with <code>--workspace DIR</code>.
         </p>
-        <Button type="submit" look="primary" size="form" disabled={start.isPending}>
+        <Button type="submit" look="primary" size="form" busy={start.isPending}>
           Start task <Hint>{`${modKey()}↵`}</Hint>
         </Button>
       </div>

@@ -1,7 +1,8 @@
 import { Flag, Pause, Play, Square } from "lucide-react";
 import { useState } from "react";
-import { useControl } from "@/components/data/commands";
-import { useSubtree } from "@/components/data/tasks";
+import { isLive, type Board } from "@/components/data/board";
+import { useControl, type ControlVerb } from "@/components/data/controls";
+import { liveTasksFrom, useBoard } from "@/components/data/tasks";
 import { Button } from "@/components/ui/button";
 import { CancelDialog } from "@/components/ui/cancel-dialog";
 import { ErrorNote } from "@/components/ui/notice";
@@ -11,55 +12,73 @@ import { nameOf, type TaskSummary } from "@/server/core/views";
 /** In a narrow pane on a wide screen, the icon stands alone. */
 const Word = ({ children }: { children: string }) => <span className="md:@max-xl:sr-only">{children}</span>;
 
-/** Pause, wrap up and cancel. Each acts on the task and every live one under it. */
+/** What the controls can do to a task and those under it. Null if nothing there is left to control. */
+function reachOf(board: Board, task: TaskSummary) {
+  const live = liveTasksFrom(board, task.id);
+  const reached = live.filter(({ status }) => status !== "cancelling");
+  if (reached.length === 0) return null;
+  const pausable = reached.filter(({ can }) => can.pause);
+  return {
+    affected: live.length,
+    paused:
+      isLive(task) && task.can.pause ? task.paused : pausable.length > 0 && pausable.every(({ paused }) => paused),
+    canPause: pausable.length > 0,
+    canWrapUp: reached.some(({ can }) => can.steer),
+    canCancel: reached.some(({ can }) => can.stop !== false),
+  };
+}
+
+/** Pause, wrap up and cancel. Each acts on the task and every live one under it, also when it has ended itself. */
 export function Controls({ task }: { task: TaskSummary }) {
-  const control = useControl(task.id);
-  const affected = useSubtree(task.id)?.live ?? 1;
+  const reach = useBoard((board) => reachOf(board, task));
+  return reach && <ControlButtons task={task} {...reach} />;
+}
+
+type Props = { task: TaskSummary } & NonNullable<ReturnType<typeof reachOf>>;
+
+function ControlButtons({ task, affected, paused, canPause, canWrapUp, canCancel }: Props) {
+  const control = useControl([task.id]);
   const [confirming, setConfirming] = useState(false);
-  const reach = affected > 1 ? `this task and the ${count(affected - 1, "live task")} under it` : "this task";
-  const tally = affected > 1 && <span className="font-normal text-muted md:@max-xl:sr-only">{affected}</span>;
+  const below = affected - Number(isLive(task));
+  const others = `the ${count(below, "live task")} under`;
+  const reach = !isLive(task) ? `${others} this one` : below > 0 ? `this task and ${others} it` : "this task";
+  const tally = below > 0 && <span className="font-normal text-muted md:@max-xl:sr-only">{affected}</span>;
+  const isSending = (verb: ControlVerb) => control.isPending && control.variables.verb === verb;
+  const does = (verb: ControlVerb) => ({
+    "data-command": verb,
+    busy: isSending(verb),
+    onClick: () => control.mutate({ verb }),
+  });
 
   return (
-    <div className="flex shrink-0 items-center gap-1.5 max-md:order-last max-md:grid max-md:w-full max-md:auto-cols-fr max-md:grid-flow-col">
+    <div className="flex shrink-0 items-center gap-1.5 max-md:order-last max-md:grid max-md:w-full max-md:grid-flow-col">
       <ErrorNote error={confirming ? null : control.error} className="max-w-64" />
-      {task.paused ? (
-        <Button
-          data-command="resume"
-          look="tinted"
-          title={`Resumes ${reach}`}
-          onClick={() => control.mutate({ verb: "resume" })}
-        >
+      {paused ? (
+        <Button look="tinted" title={`Resumes ${reach}`} {...does("resume")}>
           <Play /> <Word>Resume</Word>
         </Button>
       ) : (
-        task.can.pause && (
-          <Button
-            data-command="pause"
-            title={`Holds ${reach} before the next step`}
-            onClick={() => control.mutate({ verb: "pause" })}
-          >
+        canPause && (
+          <Button title={`Holds ${reach} before the next step`} {...does("pause")}>
             <Pause /> <Word>Pause</Word> {tally}
           </Button>
         )
       )}
-      {task.can.steer && (
-        <Button
-          data-command="wrap-up"
-          title={`Has ${reach} write up the work so far`}
-          onClick={() => control.mutate({ verb: "wrap-up" })}
-        >
+      {canWrapUp && (
+        <Button title={`Has ${reach} write up the work so far`} {...does("wrap-up")}>
           <Flag /> <Word>{task.wrappingUp ? "Wrapping up" : "Wrap up"}</Word> {tally}
         </Button>
       )}
-      {task.can.stop !== false && (
+      {canCancel && (
         <Button data-command="cancel" title={`Stops ${reach} at once`} onClick={() => setConfirming(true)}>
           <Square /> <Word>Cancel</Word> {tally}
         </Button>
       )}
       {confirming && (
         <CancelDialog
-          title={`Cancel ${nameOf(task)}?`}
+          title={isLive(task) ? `Cancel ${nameOf(task)}?` : `Cancel the tasks under ${nameOf(task)}?`}
           tasks={affected}
+          busy={isSending("cancel")}
           error={control.error}
           onCancel={(reason) => control.mutate({ verb: "cancel", reason }, { onSuccess: () => setConfirming(false) })}
           onClose={() => setConfirming(false)}

@@ -1,9 +1,9 @@
 import { clsx } from "clsx";
 import { ChevronLeft, ChevronRight } from "lucide-react";
 import type { ReactNode } from "react";
-import { isLive } from "@/components/data/board";
 import { useCan } from "@/components/data/me";
 import { useLineage } from "@/components/data/tasks";
+import { Countdown } from "@/components/ui/age";
 import { buttonClass } from "@/components/ui/button";
 import { Crumbs } from "@/components/ui/crumbs";
 import { plain } from "@/components/ui/format";
@@ -28,7 +28,8 @@ const STATES = {
 export function TaskHeader({ task, children }: { task: TaskSummary; children: ReactNode }) {
   const ancestors = useLineage(task.id).slice(0, -1);
   const operates = useCan("operator");
-  const { kind, text } = task.activity;
+  const { kind, text, until } = task.activity;
+  const state = task.status === "cancelling" ? "Cancelling" : until ? "Tries again " : STATES[kind];
   return (
     <div className="flex min-h-11 shrink-0 items-center gap-x-3 gap-y-1 border-b pr-3 pl-5 max-md:flex-wrap @max-xl:py-1.5 @max-xl:pl-3">
       <Link
@@ -42,7 +43,7 @@ export function TaskHeader({ task, children }: { task: TaskSummary; children: Re
         {ancestors.length === 0 && <span className="truncate text-meta text-muted md:hidden">{plain(text)}</span>}
         {ancestors.length > 0 && (
           <>
-            <Crumbs tasks={ancestors} className="shrink-100 max-md:text-meta md:@max-xl:hidden" />
+            <Crumbs tasks={ancestors} className="shrink-[100000] max-md:text-meta md:@max-xl:hidden" />
             <ChevronRight className="size-3! text-muted @max-xl:hidden" />
           </>
         )}
@@ -56,14 +57,15 @@ export function TaskHeader({ task, children }: { task: TaskSummary; children: Re
         className={clsx("flex shrink-0 items-center gap-1.5 text-meta", statusColour(kind))}
       >
         <StatusIcon kind={kind} />
-        <span className="@max-xl:sr-only">{task.status === "cancelling" ? "Cancelling" : STATES[kind]}</span>
+        <span className="@max-xl:sr-only">{state}</span>
+        {until && <Countdown until={until} />}
       </output>
       <span title={task.model} className="min-w-0 flex-1 basis-0 truncate text-meta text-muted @max-xl:hidden">
         {task.model}
       </span>
       <Company task={task} />
       <span className="empty:hidden md:hidden">{children}</span>
-      {operates && isLive(task) && task.status !== "cancelling" && <Controls task={task} />}
+      {operates && <Controls task={task} />}
       <TaskMenu task={task} />
     </div>
   );

@@ -1,29 +1,44 @@
-import { Archive, ArchiveRestore, Download, Pin, PinOff, Trash2 } from "lucide-react";
+import { Archive, ArchiveRestore, Cpu, Download, Pencil, Pin, PinOff, Trash2 } from "lucide-react";
 import { useState } from "react";
-import { useControl, useDeleteRun } from "@/components/data/commands";
+import { useArchive, useDeleteRun } from "@/components/data/commands";
 import { useCan } from "@/components/data/me";
 import { useSubtree, useTask } from "@/components/data/tasks";
 import { MOST_PINS, usePins } from "@/components/data/view";
-import { Button } from "@/components/ui/button";
-import { Dialog } from "@/components/ui/dialog";
+import { FormDialog } from "@/components/ui/form-dialog";
 import { navigate } from "@/components/ui/link";
 import { Menu, MENU_ITEM } from "@/components/ui/menu";
 import { ErrorNote } from "@/components/ui/notice";
 import { nameOf, type TaskSummary } from "@/server/core/views";
+import { ModelDialog } from "./model-dialog";
+import { RenameDialog } from "./rename-dialog";
 
 export function TaskMenu({ task }: { task: TaskSummary }) {
   const { pins, togglePin } = usePins();
-  const [root, run] = [useTask(task.rootId), useSubtree(task.rootId)];
-  const [control, deletion] = [useControl(task.rootId), useDeleteRun(task.rootId)];
-  const [deleting, setDeleting] = useState(false);
+  const root = useTask(task.rootId);
+  const run = useSubtree(task.rootId);
+  const archive = useArchive(task.rootId);
+  const deletion = useDeleteRun(task.rootId);
+  const [dialog, setDialog] = useState<"rename" | "model" | "delete" | null>(null);
+  const close = () => setDialog(null);
+  const operates = useCan("operator");
   const pinned = pins.includes(task.id);
   const full = !pinned && pins.length >= MOST_PINS;
-  const canClear = useCan("operator") && run?.live === 0;
+  const canClear = operates && run?.live === 0;
 
   return (
     <>
-      <ErrorNote error={control.error} />
+      <ErrorNote error={archive.error} />
       <Menu label="More actions">
+        {operates && (
+          <button type="button" data-command="rename" className={MENU_ITEM} onClick={() => setDialog("rename")}>
+            <Pencil /> Rename…
+          </button>
+        )}
+        {operates && task.driver === "model" && (
+          <button type="button" data-command="change-model" className={MENU_ITEM} onClick={() => setDialog("model")}>
+            <Cpu /> Change the model…
+          </button>
+        )}
         <button
           type="button"
           data-command="pin"
@@ -51,40 +66,38 @@ export function TaskMenu({ task }: { task: TaskSummary }) {
               type="button"
               data-command="archive"
               className={MENU_ITEM}
-              onClick={() => control.mutate({ verb: root?.archived ? "unarchive" : "archive" })}
+              onClick={() => archive.mutate(root?.archived ? "unarchive" : "archive")}
             >
               {root?.archived ? <ArchiveRestore /> : <Archive />} {root?.archived ? "Restore" : "Archive"} the run
             </button>
-            <button type="button" data-command="delete" className={MENU_ITEM} onClick={() => setDeleting(true)}>
+            <button type="button" data-command="delete" className={MENU_ITEM} onClick={() => setDialog("delete")}>
               <Trash2 /> Delete the run…
             </button>
           </>
         )}
       </Menu>
-      {deleting && root && (
-        <Dialog title={`Delete ${nameOf(root)}?`} onClose={() => setDeleting(false)}>
+      {dialog === "rename" && <RenameDialog task={task} onClose={close} />}
+      {dialog === "model" && <ModelDialog task={task} onClose={close} />}
+      {dialog === "delete" && root && (
+        <FormDialog
+          title={`Delete ${nameOf(root)}?`}
+          confirm="Delete the run"
+          decline="Keep it"
+          busy={deletion.isPending}
+          error={deletion.error}
+          // By the time of the reply this component may have gone with its task, and would get no callback.
+          onSubmit={() =>
+            void deletion.mutateAsync().then(
+              () => navigate("/runs"),
+              () => {},
+            )
+          }
+          onClose={close}
+        >
           <p className="text-secondary">
             This deletes the transcripts of the whole run, and cannot be undone. Its files and git branches stay.
           </p>
-          <ErrorNote error={deletion.error} className="mt-2" />
-          <div className="mt-3 flex justify-end gap-2">
-            <Button size="form" onClick={() => setDeleting(false)}>
-              Keep it
-            </Button>
-            <Button
-              size="form"
-              look="primary"
-              onClick={() =>
-                void deletion.mutateAsync().then(
-                  () => navigate("/runs"),
-                  () => {},
-                )
-              }
-            >
-              Delete the run
-            </Button>
-          </div>
-        </Dialog>
+        </FormDialog>
       )}
     </>
   );

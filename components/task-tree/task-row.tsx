@@ -5,7 +5,7 @@ import { isLive, type Node } from "@/components/data/board";
 import { useCan } from "@/components/data/me";
 import { useLastHeard } from "@/components/data/tasks";
 import { select } from "@/components/data/view";
-import { Age, useElapsed } from "@/components/ui/age";
+import { Age, Countdown, useElapsed } from "@/components/ui/age";
 import { duration, plain, spend } from "@/components/ui/format";
 import { Link, taskPath } from "@/components/ui/link";
 import { statusColour, StatusIcon } from "@/components/ui/status-icon";
@@ -123,7 +123,7 @@ export const TaskRow = memo(function TaskRow({ node, depth, open, current, selec
             {quiet && <span className="font-medium text-secondary">Quiet for {quiet} · </span>}
             {plain(activity.text)}
           </span>
-          <Age since={activity.since} />
+          {activity.until ? <Countdown until={activity.until} /> : <Age since={activity.since} />}
         </span>
       </Link>
     </li>

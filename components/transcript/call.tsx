@@ -1,9 +1,10 @@
 import { clsx } from "clsx";
 import { ArrowRight, ChevronRight, CornerDownRight, Flag } from "lucide-react";
 import { useState } from "react";
-import { useCan, useWho } from "@/components/data/me";
+import { midSentence, useCan, useWho } from "@/components/data/me";
 import { useSubtree, useTask } from "@/components/data/tasks";
 import { useLiveOutput } from "@/components/data/transcript";
+import { Markdown } from "@/components/markdown/markdown";
 import { Age } from "@/components/ui/age";
 import { Code, Diff } from "@/components/ui/code";
 import { duration, plain, spend } from "@/components/ui/format";
@@ -11,11 +12,11 @@ import { Link, taskPath } from "@/components/ui/link";
 import { ProposalDetail } from "@/components/ui/proposal";
 import { statusColour, StatusIcon } from "@/components/ui/status-icon";
 import type { CallEntry } from "@/server/core/entries";
-import type { EventOf } from "@/server/core/events";
 import { parseInput } from "@/server/core/reply";
-import { count, headline } from "@/server/core/text";
+import { headline } from "@/server/core/text";
 import { secondsBetween } from "@/server/core/time";
 import { nameOf, type Question } from "@/server/core/views";
+import { gistOf, sizeOf } from "./call-summary";
 import { changeIn, Output } from "./output";
 
 const ENDINGS = { error: "Error", denied: "Denied", stopped: "Stopped", unknown: "Outcome unknown" };
@@ -37,15 +38,7 @@ export function CallView({ taskId, entry }: { taskId: string; entry: CallEntry }
     );
   }
 
-  const { pattern, ...rest } = input ?? {};
-  const shown =
-    entry.diff || "content" in rest || "old_string" in rest
-      ? [rest.path ?? rest.file_path ?? rest.filePath ?? rest.title]
-      : [pattern && JSON.stringify(pattern), ...Object.values(rest)];
-  const gist = shown
-    .flat()
-    .filter((value) => typeof value === "string")
-    .join(" ");
+  const gist = gistOf(entry);
   const change = open ? (entry.diff ?? changeIn(part.tool, input ?? {})) : null;
   const gistIsAll =
     input !== null && Object.keys(input).length === 1 && gist.length > 0 && gist.length < 50 && result !== undefined;
@@ -85,7 +78,8 @@ export function CallView({ taskId, entry }: { taskId: string; entry: CallEntry }
   );
 }
 
-function CallState({ entry: { part, result, question, since, waiting } }: { entry: CallEntry }) {
+function CallState({ entry }: { entry: CallEntry }) {
+  const { result, question, since, waiting } = entry;
   const who = useWho();
   const look = "flex shrink-0 items-center gap-1.5 text-meta";
   if (!result) {
@@ -103,14 +97,14 @@ function CallState({ entry: { part, result, question, since, waiting } }: { entr
     return (
       <span className={clsx(look, result.outcome === "error" ? "text-red" : "text-secondary")}>
         {result.outcome === "denied" && question?.answeredBy
-          ? `Denied by ${who(question.answeredBy).replace(/^You$/, "you")}`
+          ? `Denied by ${midSentence(who(question.answeredBy))}`
           : ENDINGS[result.outcome]}
       </span>
     );
   const seconds = secondsBetween(since, result.at);
   const facts = [
     question?.answeredBy && `${who(question.answeredBy)} allowed it`,
-    sizeOf(part.tool, result),
+    sizeOf(entry),
     seconds < 0.05 ? null : seconds < 10 ? `${seconds.toFixed(1)}s` : duration(seconds),
   ];
   return (
@@ -119,12 +113,6 @@ function CallState({ entry: { part, result, question, since, waiting } }: { entr
       <StatusIcon kind="completed" />
     </span>
   );
-}
-
-function sizeOf(tool: string, { output, cut }: EventOf<"call.finished">): string | null {
-  if (cut) return null;
-  if (tool === "grep") return count(output.match(/^.+?:\d+:/gm)?.length ?? 0, "match", "matches");
-  return tool === "read_file" ? count(output.match(/^\d+\t/gm)?.length ?? 0, "line") : null;
 }
 
 export function ChildRow({ id }: { id: string }) {
@@ -136,7 +124,7 @@ export function ChildRow({ id }: { id: string }) {
       className="flex h-9 items-center gap-2 rounded-md border bg-card px-2 hover:bg-chip max-md:h-11"
     >
       <CornerDownRight className="text-muted" />
-      <span className="shrink-0 font-medium">{plain(nameOf(task))}</span>
+      <span className="max-w-1/2 shrink-0 truncate font-medium">{plain(nameOf(task))}</span>
       <span className="min-w-0 flex-1 truncate text-muted">{plain(task.title)}</span>
       <StatusIcon kind={task.activity.kind} />
       <span className={clsx("max-w-2/5 truncate text-meta", statusColour(task.activity.kind))}>
@@ -162,8 +150,13 @@ function Exchange({ question }: { question: Question }) {
     cancelled: "Asked, and ended before an answer",
   };
   return (
-    <div className="rounded-lg border bg-card px-3 py-2 wrap-anywhere whitespace-pre-wrap">
-      <p className={clsx("flex items-center gap-1.5 text-meta font-medium", needsYou ? "text-amber" : "text-muted")}>
+    <div className="rounded-lg border bg-card px-3 py-2 wrap-anywhere">
+      <p
+        className={clsx(
+          "mb-0.5 flex items-center gap-1.5 text-meta font-medium",
+          needsYou ? "text-amber" : "text-muted",
+        )}
+      >
         {status === "open" && <StatusIcon kind={needsYou ? "needs_you" : "waiting"} />}
         {heading[status]}
         {canAnswer && (
@@ -173,9 +166,9 @@ function Exchange({ question }: { question: Question }) {
         )}
         {canAnswer && <span className="max-wide:hidden">Answer under “Needs you”</span>}
       </p>
-      <p className="mt-0.5 text-body">{plain(text)}</p>
+      <Markdown text={text} />
       {answeredBy && (
-        <p className="mt-2 border-t pt-2 text-body">
+        <p className="mt-2 border-t pt-2 text-body whitespace-pre-wrap">
           <span className="block text-meta font-medium text-accent">{who(answeredBy)} answered</span>
           {plain(answer?.text ?? "")}
         </p>

@@ -1,10 +1,16 @@
 import { clsx } from "clsx";
-import { Undo2 } from "lucide-react";
+import { Reply, Undo2 } from "lucide-react";
 import { useState, type ReactNode } from "react";
-import { useWho } from "@/components/data/me";
+import { isLive } from "@/components/data/board";
+import { useByOther, useMe, useWho } from "@/components/data/me";
+import { useSendMessage } from "@/components/data/messages";
 import { useTask } from "@/components/data/tasks";
+import { useWasSentAgain } from "@/components/data/transcript";
+import { Button } from "@/components/ui/button";
 import { clockTime, plain } from "@/components/ui/format";
+import { ErrorNote } from "@/components/ui/notice";
 import { Receipt } from "@/components/ui/receipt";
+import { isBy } from "@/server/core/team";
 import type { Message } from "@/server/core/views";
 import type { Author } from "@/server/core/vocabulary";
 import { RequestDialog } from "./request-dialog";
@@ -36,30 +42,50 @@ export function Bubble({ author, at, text, tinted, aside, children }: BubbleProp
 }
 
 export function MessageView({ message }: { message: Message }) {
-  const { author, at, text, status, reason } = message;
+  const { author, at, text, status, reason, answerTo, withdrawnBy, hurriedBy } = message;
   const who = useWho();
+  const me = useMe();
+  const by = useByOther(author);
   if (status === "withdrawn") {
+    const words = plain(text.slice(0, 300));
     return (
-      <p className="flex items-center gap-2 px-2 text-meta text-muted">
-        <Undo2 />
-        <span className="font-medium text-secondary">{who(author)}</span>
-        <s className="mr-auto truncate">{plain(text.slice(0, 300))}</s>
-        <span className="shrink-0">Withdrawn, never read</span>
+      <p className="flex items-center gap-x-2 px-2 text-meta text-muted @max-xl:flex-wrap">
+        {answerTo ? <Reply /> : <Undo2 />}
+        <span className="max-w-1/3 shrink-0 truncate font-medium text-secondary">{who(author)}</span>
+        <span className="min-w-16 flex-1 truncate">{answerTo ? words : <s>{words}</s>}</span>
+        <span>{answerTo ? "Used as the answer" : `Withdrawn${by(withdrawnBy)}, never read`}</span>
       </p>
     );
   }
+  const undelivered = status === "undelivered";
   return (
-    <Bubble
-      author={author}
-      at={at}
-      text={text}
-      tinted={status !== "undelivered"}
-      aside={<ReceiptLink message={message} />}
-    >
+    <Bubble author={author} at={at} text={text} tinted={!undelivered} aside={<ReceiptLink message={message} />}>
+      {by(hurriedBy) && <p className="mt-1 text-meta text-secondary">Sent now{by(hurriedBy)}</p>}
       {reason && (
-        <p className={clsx("mt-1 text-meta", status === "undelivered" ? "text-red" : "text-secondary")}>{reason}</p>
+        <div className="mt-1 flex flex-wrap items-center justify-between gap-x-3 gap-y-1 text-meta">
+          <p className={undelivered ? "text-red" : "text-secondary"}>{reason}</p>
+          {undelivered && me.role !== "viewer" && isBy(author, me.id) && <SendAgain message={message} />}
+        </div>
       )}
     </Bubble>
+  );
+}
+
+/** Sends a copy of an undelivered message. The original keeps its receipt. */
+function SendAgain({ message }: { message: Message }) {
+  const { taskId, text } = message;
+  const task = useTask(taskId);
+  const send = useSendMessage(taskId);
+  if (useWasSentAgain(message)) return <span className="text-secondary">Sent again</span>;
+  if (!task || !(isLive(task) ? task.can.steer : task.can.resume)) return null;
+  const continues = !isLive(task);
+  return (
+    <>
+      <Button size="small" busy={send.isPending} onClick={() => send.mutate({ text, continues })}>
+        {continues ? "Continue with it" : "Send again"}
+      </Button>
+      <ErrorNote error={send.error} className="w-full" />
+    </>
   );
 }
 

@@ -1,4 +1,4 @@
-import { ChevronRight } from "lucide-react";
+import { ChevronRight, FileText } from "lucide-react";
 import { useDeferredValue, useRef } from "react";
 import { useDraft } from "@/components/data/transcript";
 import { Markdown } from "@/components/markdown/markdown";
@@ -27,6 +27,11 @@ export function ReplyView({ taskId, entry }: { taskId: string; entry: ReplyEntry
             {plain(reasoning.trim())}
           </p>
         </details>
+      )}
+      {entry.earlierResult && (
+        <p className="flex items-center gap-1.5 text-meta font-medium text-accent">
+          <FileText /> Earlier result
+        </p>
       )}
       {text.trim() && <Markdown text={text} streaming={entry.streaming} />}
     </div>

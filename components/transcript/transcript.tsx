@@ -1,6 +1,6 @@
 import { clsx } from "clsx";
 import { ArrowDown } from "lucide-react";
-import { memo, useEffect, useEffectEvent, useMemo, useRef } from "react";
+import { memo, useEffect, useEffectEvent, useMemo, useRef, type ReactNode } from "react";
 import { firstSeq, lastSeq } from "@/components/data/log";
 import { useWho } from "@/components/data/me";
 import { useReading, type Direction } from "@/components/data/reading";
@@ -8,6 +8,7 @@ import { Button } from "@/components/ui/button";
 import { taskPath, useArrivals } from "@/components/ui/link";
 import { ErrorNote, Notice, Skeleton } from "@/components/ui/notice";
 import { entriesOf } from "@/server/core/entries";
+import { EarlierResults } from "./earlier-results";
 import { EntryView } from "./entry";
 import { useSelectionIn } from "./selection";
 import { useFollow } from "./use-follow";
@@ -16,10 +17,13 @@ export const Transcript = memo(function Transcript({
   taskId,
   name,
   step,
+  ending,
 }: {
   taskId: string;
   name: string;
   step: number | null;
+  /** Shown after the latest entry. */
+  ending: ReactNode;
 }) {
   const { scroller, content, following, follow, keepingPlace } = useFollow();
   const selected = useSelectionIn(content);
@@ -75,6 +79,12 @@ export const Transcript = memo(function Transcript({
           {entries.map((entry) => (
             <EntryView key={entry.key} taskId={taskId} entry={entry} />
           ))}
+          {log && !detached && (
+            <>
+              {ending}
+              <EarlierResults taskId={taskId} />
+            </>
+          )}
           {log && detached && (
             <More key={`after ${lastSeq(log)}`} label="Show later steps" onLoad={() => go("later")} {...more} />
           )}

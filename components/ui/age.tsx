@@ -1,5 +1,5 @@
 import { useSyncExternalStore } from "react";
-import { duration } from "./format";
+import { duration, exactDuration } from "./format";
 
 const listeners = new Set<() => void>();
 let ticker: ReturnType<typeof setInterval> | undefined;
@@ -21,6 +21,15 @@ export function Age({ since }: { since: string }) {
   return (
     <time dateTime={since} className="tabular-nums">
       {useElapsed(since, duration)}
+    </time>
+  );
+}
+
+/** The time that is left, as in “in 1m 20s”. */
+export function Countdown({ until }: { until: string }) {
+  return (
+    <time dateTime={until} aria-live="off" className="whitespace-nowrap tabular-nums">
+      {useElapsed(until, (seconds) => (seconds < 0 ? `in ${exactDuration(Math.ceil(-seconds))}` : "now"))}
     </time>
   );
 }

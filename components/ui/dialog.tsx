@@ -2,7 +2,7 @@ import { clsx } from "clsx";
 import { useEffect, useId, useRef, type ReactNode } from "react";
 import { createPortal } from "react-dom";
 
-/** A modal that is open while it is rendered. */
+/** A modal that is open while it is rendered. Going Back or Forward closes it. */
 export function Dialog({
   title,
   bare,
@@ -20,10 +20,16 @@ export function Dialog({
   const dialog = useRef<HTMLDialogElement>(null);
   const titleId = useId();
   useEffect(() => {
+    const element = dialog.current;
     const opener = document.activeElement;
-    dialog.current?.showModal();
-    dialog.current?.querySelector("input")?.focus();
+    const close = () => element?.close();
+    element?.showModal();
+    element?.querySelector("input")?.focus();
+    addEventListener("popstate", close);
+    // This also runs when the task's pane is hidden. A hidden modal that stayed open would still block the page.
     return () => {
+      removeEventListener("popstate", close);
+      close();
       if (opener instanceof HTMLElement && document.activeElement === document.body) opener.focus();
     };
   }, []);
@@ -32,7 +38,8 @@ export function Dialog({
       ref={dialog}
       aria-labelledby={titleId}
       closedby="any"
-      onClose={onClose}
+      // The event comes late, and in development React has opened the dialog again by then.
+      onClose={({ currentTarget }) => currentTarget.open || onClose()}
       className={clsx(
         "mx-auto mt-[10vh] max-h-[80vh] max-w-[calc(100vw-1.5rem)] rounded-lg border border-edge bg-card text-ui text-primary backdrop:bg-scrim",
         wide ? "w-180" : "w-lg",

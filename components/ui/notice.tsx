@@ -1,6 +1,7 @@
 import { clsx } from "clsx";
 import { CircleX } from "lucide-react";
-import type { ReactNode } from "react";
+import { createContext, use, type ReactNode } from "react";
+import { Button } from "./button";
 
 /** Fills a pane that has nothing else to show. */
 export function Notice({ title, action, children }: { title: string; action?: ReactNode; children?: ReactNode }) {
@@ -13,12 +14,28 @@ export function Notice({ title, action, children }: { title: string; action?: Re
   );
 }
 
-export function ErrorNote({ error, className }: { error: Error | null | undefined; className?: string }) {
-  if (!error) return null;
+/** When the page last got its connection, by `performance.now()`. */
+export const LiveSince = createContext(0);
+
+type ErrorProps = {
+  error: (Error & { unreachableAt?: number }) | null | undefined;
+  className?: string;
+  onDismiss?: () => void;
+};
+
+/** Shows an error. One that says that the server cannot be reached goes when the server is back. */
+export function ErrorNote({ error, className, onDismiss }: ErrorProps) {
+  const liveSince = use(LiveSince);
+  if (!error || (error.unreachableAt ?? Infinity) < liveSince) return null;
   return (
     <p role="alert" className={clsx("flex gap-1.5 text-meta wrap-anywhere whitespace-pre-line text-red", className)}>
       <CircleX className="mt-px" />
       {error.message}
+      {onDismiss && (
+        <Button look="quiet" size="small" className="-my-1 ml-auto" onClick={onDismiss}>
+          Dismiss
+        </Button>
+      )}
     </p>
   );
 }

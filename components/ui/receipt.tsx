@@ -1,13 +1,13 @@
 import { clsx } from "clsx";
-import { Check, CheckCheck, CircleQuestionMark, CircleX, Clock, Undo2 } from "lucide-react";
+import { Check, CheckCheck, CircleQuestionMark, CircleX, Clock, Reply, Undo2 } from "lucide-react";
 import type { Message } from "@/server/core/views";
 
-export function Receipt({ message: { status, step } }: { message: Pick<Message, "status" | "step"> }) {
+export function Receipt({ message: { status, step, answerTo } }: { message: Message }) {
   const { Icon, words } = {
     queued: { Icon: Clock, words: "Queued" },
     sent: { Icon: Check, words: step ? `Sent in step ${step}, no reply yet` : "Handed over, not read yet" },
     delivered: { Icon: CheckCheck, words: `Delivered in step ${step}` },
-    withdrawn: { Icon: Undo2, words: "Withdrawn" },
+    withdrawn: answerTo ? { Icon: Reply, words: "Used as the answer" } : { Icon: Undo2, words: "Withdrawn" },
     undelivered: { Icon: CircleX, words: "Not delivered" },
     unconfirmed: { Icon: CircleQuestionMark, words: "Handed over, not confirmed" },
   }[status];

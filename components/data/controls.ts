@@ -1,0 +1,39 @@
+import { useMutation } from "@tanstack/react-query";
+import type { ControlledTask } from "@/server/core/views";
+import { Cell, useCell } from "./cell";
+import { post, type ApiError } from "./http";
+
+export type ControlVerb = "cancel" | "pause" | "resume" | "wrap-up";
+
+/** The tasks that the latest control reached and could not change, with the reason for each by its id. */
+export type Unaffected = { verb: ControlVerb; reasons: Map<string, string> };
+
+// It belongs to the page, since the button or card that asked has often gone by the time that the answer comes.
+const unaffected = new Cell<Unaffected | null>(null);
+
+export const useUnaffected = (): Unaffected | null => useCell(unaffected, (latest) => latest);
+
+export const dismissUnaffected = (): void => unaffected.set(null);
+
+/** Cancels, pauses, resumes or wraps up these tasks, and every live one under them. */
+export const useControl = (ids: string[]) =>
+  useMutation({
+    async mutationFn({ verb, reason }: { verb: ControlVerb; reason?: string }) {
+      const replies = await Promise.allSettled(
+        ids.map((id) => post<ControlledTask>(`/tasks/${id}/${verb}`, { reason })),
+      );
+      const results = replies.flatMap((reply) => (reply.status === "fulfilled" ? reply.value.results : []));
+      const reasons = new Map(results.flatMap(({ taskId, error }) => (error ? [[taskId, error.message]] : [])));
+      unaffected.set({ verb, reasons });
+
+      // A task that has ended meanwhile, as under a cancelled parent, needs nothing.
+      const errors = replies
+        .flatMap((reply) => (reply.status === "rejected" ? (reply.reason as ApiError) : []))
+        .filter(({ code }) => code !== "task_finished");
+      const messages = new Set(errors.map(({ message }) => message));
+      if (messages.size > 1) throw new Error([...messages].join("\n"));
+      if (errors[0]) throw errors[0];
+    },
+  });
+
+export const useControlAll = () => useMutation({ mutationFn: (verb: "pause" | "resume") => post(`/${verb}`) });

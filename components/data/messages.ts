@@ -1,0 +1,71 @@
+import { useMutation } from "@tanstack/react-query";
+import { useRef } from "react";
+import type { MessageEdit } from "@/server/core/inputs";
+import { LIMITS } from "@/server/core/limits";
+import { byteLength } from "@/server/core/text";
+import type { Message } from "@/server/core/views";
+import type { Timing } from "@/server/core/vocabulary";
+import { ApiError, newRequestId, post, request, unreachable } from "./http";
+import { useOutbox, type Outgoing } from "./outbox";
+import { useData } from "./provider";
+
+/** What a text for one task is to do. */
+export type MessageOrder = {
+  when: Timing;
+  /** It starts an ended task again. Without this, a task that has ended refuses it. */
+  continues: boolean;
+  /** The id of the queued message whose text it replaces. */
+  replaces?: string;
+};
+
+const editMessage = (taskId: string, id: string, edit: MessageEdit) =>
+  request("PATCH", `/tasks/${taskId}/messages/${id}`, edit);
+
+/** Gives the way to bring one text to a task. It throws if the server has not stored the text. */
+function useDeliver(taskId: string) {
+  const { actions } = useData();
+  return async ({ id, text, when, continues, replaces }: Outgoing<MessageOrder>): Promise<void> => {
+    if (byteLength(text) > LIMITS.textBytes) throw new Error("The message is over the limit of 1 MiB.");
+    if (replaces) {
+      await editMessage(taskId, replaces, { text, when: when === "next_step" ? undefined : when });
+      return;
+    }
+    const sending = continues
+      ? actions.continueTask(taskId, { id, text })
+      : actions.sendMessage(taskId, { id, text, when });
+    const sent = await sending.catch(() => null);
+    if (!sent) throw unreachable();
+    // An earlier try arrived, with another timing. If it is still queued, it takes this one.
+    if (sent.error?.code === "id_conflict") await editMessage(taskId, id, { when }).catch(() => {});
+    else if (sent.error) throw new ApiError(sent.error);
+  };
+}
+
+/** What this browser is writing and sending in a task's composer. */
+export const useTaskOutbox = (taskId: string) => useOutbox(`composer:${taskId}`, useDeliver(taskId));
+
+/** Sends a text that is kept somewhere other than the composer. The same text, tried again, arrives once. */
+export function useSendMessage(taskId: string) {
+  const deliver = useDeliver(taskId);
+  const attempt = useRef({ id: "", text: "" });
+  return useMutation({
+    mutationFn({ text, continues }: { text: string; continues: boolean }) {
+      if (attempt.current.text !== text) attempt.current = { id: newRequestId(), text };
+      return deliver({ ...attempt.current, when: "next_step", continues });
+    },
+  });
+}
+
+/** What can be done with a message while it is queued. `onSettled` is called even if the component has gone. */
+export function useQueuedMessage({ taskId, id }: Message, onSettled: (error: Error | null) => void) {
+  const { mutate, isPending } = useMutation({
+    mutationFn: (change: () => Promise<unknown>) => change(),
+    onSettled: (_, error) => onSettled(error),
+  });
+  return {
+    busy: isPending,
+    withdraw: () => mutate(() => request("DELETE", `/tasks/${taskId}/messages/${id}`)),
+    sendNow: () => mutate(() => editMessage(taskId, id, { when: "now" })),
+    answer: (questionId: string) => mutate(() => post(`/questions/${questionId}/answer`, { messageId: id })),
+  };
+}

@@ -1,0 +1,31 @@
+import { useRename } from "@/components/data/commands";
+import { Input } from "@/components/ui/form";
+import { FormDialog } from "@/components/ui/form-dialog";
+import { nameOf, type TaskSummary } from "@/server/core/views";
+
+export function RenameDialog({ task, onClose }: { task: TaskSummary; onClose: () => void }) {
+  const rename = useRename(task.id);
+  return (
+    <FormDialog
+      title="Rename this task"
+      confirm="Rename"
+      decline="Keep its name"
+      busy={rename.isPending}
+      error={rename.error}
+      onSubmit={(value) => rename.mutate(value("name").trim() || null, { onSuccess: onClose })}
+      onClose={onClose}
+    >
+      <Input
+        label="Name"
+        name="name"
+        required={false}
+        autoComplete="off"
+        maxLength={64}
+        defaultValue={task.name ?? ""}
+        placeholder={nameOf({ ...task, name: null })}
+        onFocus={({ target }) => target.select()}
+      />
+      <p className="-mt-1.5 text-meta text-muted">Up to 64 letters, digits, spaces, _, . or -</p>
+    </FormDialog>
+  );
+}

@@ -1,0 +1,38 @@
+import type { ReactNode } from "react";
+import { Button } from "./button";
+import { Dialog } from "./dialog";
+import { Form } from "./form";
+import { ErrorNote } from "./notice";
+
+type Props = {
+  title: string;
+  /** The names of the button that submits, and of the one that leaves things as they are. */
+  confirm: string;
+  decline: string;
+  busy: boolean;
+  error: Error | null;
+  /** Gets the way to read each field by its name. */
+  onSubmit: (value: (name: string) => string) => void;
+  onClose: () => void;
+  children: ReactNode;
+};
+
+/** A dialog that makes one request. */
+export function FormDialog({ title, confirm, decline, busy, error, onSubmit, onClose, children }: Props) {
+  return (
+    <Dialog title={title} onClose={onClose}>
+      <Form className="flex flex-col gap-3" onValues={onSubmit}>
+        {children}
+        <ErrorNote error={error} />
+        <div className="flex justify-end gap-2">
+          <Button size="form" onClick={onClose}>
+            {decline}
+          </Button>
+          <Button size="form" look="primary" type="submit" busy={busy}>
+            {confirm}
+          </Button>
+        </div>
+      </Form>
+    </Dialog>
+  );
+}

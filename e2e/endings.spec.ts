@@ -1,0 +1,109 @@
+import { acpAgents } from "@/test/support/acp";
+import { Gate } from "@/test/support/gate";
+import { join } from "@/test/support/team";
+import { expect, test } from "./fixtures";
+
+test.use({ setup: { moreAgents: acpAgents({ coder: [] }) } });
+
+test("a failed task is retried, renamed and moved to another model, but not by a viewer", async ({
+  page,
+  app,
+  secondApp,
+  rig,
+}) => {
+  const refusal = { refuse: { status: 404, message: "No such model" } };
+  const task = await rig.start([refusal, refusal, { text: "It works now." }]);
+  const viewer = await join(rig, "Viewer", "viewer");
+  await Promise.all([app.open(task), secondApp.openAs(viewer, task)]);
+  await expect(secondApp.transcript).toContainText("No such model");
+  await secondApp.button("More actions").click();
+  await expect(secondApp.button(/^(Retry|Rename|Change the model)/)).toHaveCount(0);
+
+  await app.button("Retry").click();
+  await expect(app.transcript.getByText("No such model")).toHaveCount(2);
+  await app.button("Retry on another model…").click();
+  await page.keyboard.type("nowhere:model\n");
+  await expect(page.getByRole("dialog").getByRole("alert")).toContainText("nowhere");
+  await page.getByRole("combobox", { name: "Model" }).fill("test:other");
+  await app.button("Change and retry").click();
+  await expect(app.transcript).toContainText("It works now.");
+  expect((await task.last()).body.model).toBe("other");
+
+  await page.keyboard.press("ControlOrMeta+k");
+  await page.keyboard.type("rename\n");
+  await page.keyboard.type("Second try\n");
+  await expect(secondApp.page.getByRole("heading", { level: 1 })).toHaveText("Second try");
+});
+
+test("a report that a later reply followed is in sight when the task is opened", async ({ page, app, rig }) => {
+  const hold = new Gate();
+  const report = ["# Three faults\n\n", "A line of the report.\n\n".repeat(60)];
+  const task = await rig.start([{ text: report, hold }, { text: "Noted." }]);
+  await hold.reached;
+  await task.send("Thanks.", "after_turn");
+  hold.open();
+  await task.reach("completed");
+  await app.open(task);
+  await expect(page.getByRole("group", { name: "Earlier results" }).getByText("Three faults")).toBeInViewport();
+  await expect(app.transcript.getByText("Noted.")).toBeInViewport();
+});
+
+test("a finished root can pause and cancel a child that was continued", async ({ app, rig }) => {
+  const child = rig.plan([{ text: "Done." }, { hold: new Gate() }]);
+  const root = await rig.start([{ calls: [child.spawn("sync")] }]);
+  await root.reach("completed");
+  await child.control("continue", { text: "More." });
+  await app.open(root);
+  await app.button("Pause 1").click();
+  await app.button("Resume").click();
+  await app.button("Cancel 1").click();
+  await app.button("Cancel 1 task").click();
+  await child.reach("cancelled");
+  await expect(app.button(/^(Pause|Cancel)/)).toHaveCount(0);
+});
+
+test("a control names the tasks that it could not change", async ({ page, app, rig }) => {
+  const tool = rig.lab.gate();
+  const child = rig.plan([{ calls: [tool.call] }]);
+  const root = await rig.start([{ calls: [child.spawn("sync", { subagent_type: "coder", name: "stubborn" })] }]);
+  await Promise.all([tool.reached, app.open(root)]);
+  await app.button("Pause 2").click();
+  const banner = page.getByRole("alert").filter({ hasText: "could not be paused" });
+  await expect(banner).toContainText(/1 task could not be paused, and will go on.*stubborn runs outside Tiller/);
+  await app.button("Dismiss").click();
+  await expect(banner).toBeHidden();
+});
+
+test("a wrap-up that a pause holds says so, and offers to resume", async ({ page, app, rig }) => {
+  const tool = rig.lab.gate();
+  const child = rig.plan([{ calls: [tool.call] }]);
+  const root = await rig.start([{ calls: [child.spawn("sync")] }]);
+  await Promise.all([tool.reached, app.open(root)]);
+  await root.control("wrap-up");
+  await child.control("pause");
+  tool.open();
+  await expect(page.getByText(`Its wrap-up waits for ${child.key}, which is paused.`)).toBeVisible();
+  await app.button("Resume to wrap up").click();
+  await root.reach("completed");
+});
+
+test("no dialog stays behind after going Back, or deleting a run", async ({ page, app, rig }) => {
+  const [live, ended] = [await rig.start([{ hold: new Gate() }]), await rig.start()];
+  await app.open(ended);
+  await app.row(live).click();
+  await app.button("Cancel").click();
+  await page.goBack();
+  await expect(page.locator("dialog[open]")).toHaveCount(0);
+  await page.goForward();
+  await expect(app.button("Cancel")).toBeVisible();
+  await expect(page.locator("dialog")).toHaveCount(0);
+
+  await app.row(ended).click();
+  await app.button("More actions").click();
+  await app.button("Delete the run…").click();
+  await app.button("Delete the run").click();
+  await expect(page).toHaveURL(/\/runs$/);
+  await expect(page.locator("dialog[open]")).toHaveCount(0);
+  await page.keyboard.press("c");
+  await expect(page.getByLabel("Prompt")).toBeFocused();
+});
