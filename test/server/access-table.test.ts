@@ -58,7 +58,7 @@ const NOT_BY_TOKEN = [
   ...each("POST", "/push /me/password /me/oidc /tokens /invitations /people/:id/reset-link"),
   ...each("PATCH", "/me /people/:id"),
 ];
-const ACTIONS = { operator: ["answerQuestion", "continueTask", "editMessage", "sendMessage", "withdrawMessage"] };
+const ACTIONS = { operator: ["continueTask", "sendMessage"] };
 /** A new socket event fails the type check until it is here. */
 const SOCKET_EVENTS = { watch: "viewer", unwatch: "viewer" } satisfies Record<keyof ClientFrames, Role>;
 
