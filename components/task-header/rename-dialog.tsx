@@ -25,7 +25,7 @@ export function RenameDialog({ task, onClose }: { task: TaskSummary; onClose: ()
         placeholder={nameOf({ ...task, name: null })}
         onFocus={({ target }) => target.select()}
       />
-      <p className="-mt-1.5 text-meta text-muted">Up to 64 letters, digits, spaces, _, . or -</p>
+      <p className="-mt-1.5 text-meta text-muted">Leave it empty to remove the name.</p>
     </FormDialog>
   );
 }
