@@ -35,3 +35,12 @@ test("a schema that refers to itself, or is malformed, still gives an object", (
   const schema = { anyOf: [{ $ref: "#" }, { $ref: "#/absent/x" }, null, { required: true }], allOf: "oops" };
   expect(withPlainTop(schema as unknown as JSONSchema7)).toEqual({ type: "object", properties: {}, required: [] });
 });
+
+test("a reference from one branch into another still leads somewhere", () => {
+  const first = { properties: { from: text } };
+  const second = { properties: { to: { $ref: "#/anyOf/0/properties/from" } } };
+  expect(withPlainTop({ anyOf: [first, second] })).toMatchObject({
+    properties: { to: { $ref: "#/$defs/anyOf_0/properties/from" } },
+    $defs: { anyOf_0: first },
+  });
+});

@@ -47,13 +47,28 @@ export function withPlainTop(schema: JSONSchema7): JSONSchema7 {
   // The branches are no longer there to say which properties go together.
   const choices = new Set([...listOf(anyOf), ...listOf(oneOf)].map((branch) => shapeOf(branch).required.join(" and ")));
   const hint = choices.size > 1 && !choices.has("") ? `Give ${[...choices].join(", or ")}.` : "";
-  return {
+  const plain: JSONSchema7 = {
     ...rest,
     type: "object",
     description: [schema.description, hint].filter(Boolean).join(" ") || undefined,
     properties: Object.fromEntries(properties) as JSONSchema7["properties"],
     required: [...new Set(required)],
   };
+  return withReferencesKept(plain, schema);
+}
+
+/** Some generators refer from one branch to a part of another. A branch that is referred to moves to `$defs`. */
+function withReferencesKept(plain: JSONSchema7, original: JSONSchema7): JSONSchema7 {
+  const intoBranch = /"\$ref":"#\/(allOf|anyOf|oneOf)\/(\d+)/g;
+  const moved = [...JSON.stringify(original).matchAll(intoBranch)].map(([, key, index]) => [
+    `${key}_${index}`,
+    referredTo(original, `#/${key}/${index}`),
+  ]);
+  if (moved.length === 0) return plain;
+  const $defs = { ...plain.$defs, ...(Object.fromEntries(moved) as JSONSchema7["$defs"]) };
+  return JSON.parse(
+    JSON.stringify({ ...plain, $defs }).replaceAll(intoBranch, '"$ref":"#/$$defs/$1_$2'),
+  ) as JSONSchema7;
 }
 
 const listOf = <T>(value: T[] | undefined): T[] => (Array.isArray(value) ? value : []);
