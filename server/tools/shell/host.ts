@@ -14,7 +14,12 @@ const TAIL_MS = 100;
 const KEPT_CHARACTERS = LIMITS.resultBytesStored / 4;
 
 /** Takes the command and its PATH from the environment, so that neither applies before the sandbox is in place. */
-const LAUNCH = 'exec env -u TILLER_COMMAND -u TILLER_PATH PATH="$TILLER_PATH" "$BASH" -c "$TILLER_COMMAND" bash';
+const LAUNCH = [
+  'set -- "$TILLER_COMMAND"',
+  'export PATH="$TILLER_PATH"',
+  "unset TILLER_COMMAND TILLER_PATH",
+  'exec "$BASH" -c "$1" bash',
+].join("; ");
 
 const running = new Map<number, { controller: AbortController; done: Promise<void> }>();
 let initialised: Promise<void> | undefined;
