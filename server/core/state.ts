@@ -22,7 +22,7 @@ export type OpenCall = {
   tool: string;
   /** An external agent's own id for it. */
   ref?: string;
-  /** It changes the workspace, so it runs after earlier calls that do. */
+  /** It runs after the earlier calls that are ordered too, since one of them changes the workspace. */
   ordered: boolean;
   /** Only a call that is unsafe to repeat is recorded as `started`. */
   stage: "ready" | "started" | "asking" | "waiting";

@@ -33,7 +33,7 @@ export type ActionContext = {
 export type Action<Input = Record<string, unknown>> = {
   /**
    * - `reads`: needs no approval, and is run again after a crash.
-   * - `writes`: changes the workspace, so it needs approval and runs in order.
+   * - `writes`: changes the workspace, so it needs approval, and runs in order with the calls that use it.
    * - `external`: may do anything, so it needs approval.
    */
   effect: "reads" | "writes" | "external";

@@ -71,8 +71,10 @@ export class Toolbox {
     );
   }
 
-  changesWorkspace(name: string): boolean {
-    return this.actions.some((tool) => tool.name === name && tool.effect === "writes");
+  /** Which of a reply's calls run one after another: all that use the workspace, if any of them changes it. */
+  orderedCalls(names: string[]): number[] {
+    const effects = names.map((name) => this.actions.find((tool) => tool.name === name)?.effect);
+    return effects.includes("writes") ? effects.flatMap((effect, index) => (effect ? [index] : [])) : [];
   }
 
   isDenied(tool: string, subject?: string): boolean {

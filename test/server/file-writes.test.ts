@@ -234,3 +234,10 @@ test("a failed edit shows the nearest match, or says where the matches are", asy
   expect(short).toMatch(/\n3002\t.*refuse/);
   expect([absent, several]).toEqual(matching(/Nothing in it is close/, /2 times in near.ts, at lines 8, 3011/));
 });
+
+test("reads and writes in one reply run in the order written", async () => {
+  rig.write("order.txt", "first\n");
+  const calls = [read("order.txt"), edit("order.txt", "first", "second"), read("order.txt")];
+  const [before, , after, found] = await resultsOf(rig, [...calls, ["grep", { pattern: "second", path: "order.txt" }]]);
+  expect([before, after, found]).toEqual(matching(/first/, /second/, /order\.txt.*second/));
+});

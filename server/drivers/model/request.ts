@@ -87,7 +87,7 @@ function recorded(
     type: "recordReply",
     parts,
     usage: usageOf(model, usage),
-    ordered: calls.flatMap(({ tool }, index) => (tools.changesWorkspace(tool) ? [index] : [])),
+    ordered: tools.orderedCalls(calls.map(({ tool }) => tool)),
     checked: outputSchema && answer ? checkResult(outputSchema, answer) : undefined,
     fault: faults[reason],
   };
