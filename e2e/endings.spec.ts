@@ -72,6 +72,9 @@ test("a control names the tasks that it could not change", async ({ page, app, r
   await expect(banner).toContainText(/1 task could not be paused, and will go on.*stubborn runs outside Tiller/);
   await app.button("Dismiss").click();
   await expect(banner).toBeHidden();
+  await root.control("resume");
+  await app.button("Pause all").click();
+  await expect(banner).toContainText("stubborn runs outside Tiller");
 });
 
 test("a wrap-up that a pause holds says so, and offers to resume", async ({ page, app, rig }) => {

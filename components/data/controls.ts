@@ -1,5 +1,5 @@
 import { useMutation } from "@tanstack/react-query";
-import type { ControlledTask } from "@/server/core/views";
+import type { ControlledAll, ControlledTask, ControlResult } from "@/server/core/views";
 import { Cell, useCell } from "./cell";
 import { post, type ApiError } from "./http";
 
@@ -15,6 +15,11 @@ export const useUnaffected = (): Unaffected | null => useCell(unaffected, (lates
 
 export const dismissUnaffected = (): void => unaffected.set(null);
 
+function showUnaffected(verb: ControlVerb, results: ControlResult[]): void {
+  const reasons = new Map(results.flatMap(({ taskId, error }) => (error ? [[taskId, error.message]] : [])));
+  unaffected.set({ verb, reasons });
+}
+
 /** Cancels, pauses, resumes or wraps up these tasks, and every live one under them. */
 export const useControl = (ids: string[]) =>
   useMutation({
@@ -23,8 +28,7 @@ export const useControl = (ids: string[]) =>
         ids.map((id) => post<ControlledTask>(`/tasks/${id}/${verb}`, { reason })),
       );
       const results = replies.flatMap((reply) => (reply.status === "fulfilled" ? reply.value.results : []));
-      const reasons = new Map(results.flatMap(({ taskId, error }) => (error ? [[taskId, error.message]] : [])));
-      unaffected.set({ verb, reasons });
+      showUnaffected(verb, results);
 
       // A task that has ended meanwhile, as under a cancelled parent, needs nothing.
       const errors = replies
@@ -36,4 +40,8 @@ export const useControl = (ids: string[]) =>
     },
   });
 
-export const useControlAll = () => useMutation({ mutationFn: (verb: "pause" | "resume") => post(`/${verb}`) });
+export const useControlAll = () =>
+  useMutation({
+    mutationFn: async (verb: "pause" | "resume") =>
+      showUnaffected(verb, (await post<ControlledAll>(`/${verb}`)).refusals),
+  });

@@ -8,11 +8,11 @@ import { ErrorNote } from "@/components/ui/notice";
 import type { TaskSummary } from "@/server/core/views";
 import { ModelDialog } from "./model-dialog";
 
-/** The ways on from a failure, for a task that has failed and that Tiller runs itself. */
+/** The ways on from a failure, for a task that has failed and that Tiller can start again. */
 export function FailureActions({ taskId }: { taskId: string }) {
   const task = useTask(taskId);
   const operates = useCan("operator");
-  return operates && task?.status === "failed" && task.driver === "model" && <RetryButtons task={task} />;
+  return operates && task?.status === "failed" && task.can.resume && <RetryButtons task={task} />;
 }
 
 function RetryButtons({ task }: { task: TaskSummary }) {
@@ -29,9 +29,11 @@ function RetryButtons({ task }: { task: TaskSummary }) {
       >
         <RotateCw /> Retry
       </Button>
-      <Button data-command="retry-on-model" className="@max-xl:grow" onClick={() => setChoosing(true)}>
-        <Cpu /> Retry on another model…
-      </Button>
+      {task.driver === "model" && (
+        <Button data-command="retry-on-model" className="@max-xl:grow" onClick={() => setChoosing(true)}>
+          <Cpu /> Retry on another model…
+        </Button>
+      )}
       <p className="px-1.5 text-meta text-muted">It carries on from where it failed.</p>
       <ErrorNote error={retry.error} className="w-full" />
       {choosing && <ModelDialog task={task} onRetry={() => retry.mutate()} onClose={() => setChoosing(false)} />}

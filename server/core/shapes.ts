@@ -64,10 +64,13 @@ export const Failure = z.object({
   error: z.object({ code: z.string(), message: z.string(), status: v.TaskStatus.optional() }),
 });
 
+export const ControlResult = z.object({
+  taskId: z.string(),
+  error: Failure.shape.error.optional().describe("Why the task goes on as it was"),
+});
+
 export const ControlledTask = Task.extend({
-  results: z
-    .array(z.object({ taskId: z.string(), error: Failure.shape.error.optional() }))
-    .describe("One for each live task that the request reached. One with an error goes on as it was"),
+  results: z.array(ControlResult).describe("One for each live task that the request reached"),
 });
 
 export const listOf = <T extends z.ZodType>(item: T) =>

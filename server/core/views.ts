@@ -97,8 +97,14 @@ export type Task = TaskSummary & {
   error: string | null;
 };
 
+/** With an error, the task goes on as it was. */
+export type ControlResult = { taskId: string } & Partial<Refusal>;
+
+/** How many tasks a pause or resume of everything changed, and the results of those that it could not. */
+export type ControlledAll = { tasks: number; refusals: ControlResult[] };
+
 /** A task after a cancel, pause, resume or wrap-up, with a result for each live task that it reached. */
-export type ControlledTask = Task & { results: ({ taskId: string } & Partial<Refusal>)[] };
+export type ControlledTask = Task & { results: ControlResult[] };
 
 export type Page<T> = { items: T[]; next: string | null };
 

@@ -14,12 +14,12 @@ import type { SavedRule } from "@/server/core/permissions";
 import { isFinal, messageChange, newMessage } from "@/server/core/projections";
 import { accept, noSuchQuestion, noSuchTask, refuse, type Refusal, type Result } from "@/server/core/refusal";
 import { isBy, personOf, privateTo, sees, type Member, type Reader } from "@/server/core/team";
-import { type ControlledTask, type Message, type Question, type Task } from "@/server/core/views";
+import { type ControlledAll, type ControlledTask, type Message, type Question, type Task } from "@/server/core/views";
 import type { Author, Timing } from "@/server/core/vocabulary";
 import type { Bus } from "@/server/live/bus";
 import { answerQuestion, notYourWords } from "./answers";
 import { startAgain, undeliveredCopies } from "./continuation";
-import { controlSubtree, type SubtreeControl } from "./controls";
+import { controlEach, controlSubtree, type SubtreeControl } from "./controls";
 import { editTask } from "./edits";
 import { newId } from "./ids";
 import type { Ledger } from "./ledger";
@@ -127,16 +127,18 @@ export class TaskService {
     });
   }
 
-  /** Pauses or resumes every live task that the reader sees, and gives how many that changed. */
-  async controlAll(reader: Reader, command: Extract<Command, { type: "pause" | "resume" }>): Promise<number> {
-    let changed = 0;
+  /** Pauses or resumes every live task that the reader sees. */
+  async controlAll(reader: Reader, command: Extract<Command, { type: "pause" | "resume" }>): Promise<ControlledAll> {
+    const all: ControlledAll = { tasks: 0, refusals: [] };
     for (const rootId of await this.store.liveRunIds(reader)) {
-      changed += await this.ledger.onRun(rootId, async (tx) => {
-        await controlSubtree(tx, rootId, command);
-        return tx.changes.length;
-      });
+      const { results, changed } = await this.ledger.onRun(rootId, async (tx) => ({
+        results: await controlEach(tx, rootId, command),
+        changed: tx.changes.length,
+      }));
+      all.tasks += changed;
+      all.refusals.push(...results.filter(({ error }) => error));
     }
-    return changed;
+    return all;
   }
 
   async continue(author: Author, taskId: string, { id = newId(), text }: Continuation): Promise<Result<Task>> {

@@ -2,7 +2,7 @@ import { z } from "zod";
 import type { Auth } from "@/server/auth";
 import * as input from "@/server/core/inputs";
 import { accept, refuse } from "@/server/core/refusal";
-import { ControlledTask, Event, Failure, listOf, Message, Question, Task } from "@/server/core/shapes";
+import { ControlledTask, ControlResult, Event, Failure, listOf, Message, Question, Task } from "@/server/core/shapes";
 import type { Once, TaskService } from "@/server/tasks/service";
 import { faultInSchema } from "@/server/tools/output-schema";
 import { numberIn, route, type Reply, type Route } from "./route";
@@ -11,7 +11,10 @@ const Receipts = z.object({
   items: z.array(z.object({ taskId: z.string(), message: Message.optional(), error: Failure.shape.error.optional() })),
 });
 const Rule = z.object({ id: z.string(), rule: z.string(), workspace: z.string(), by: z.string(), at: z.string() });
-const Changed = z.object({ tasks: z.int().describe("How many it changed") });
+const Changed = z.object({
+  tasks: z.int().describe("How many it changed"),
+  refusals: z.array(ControlResult).describe("Those that it could not"),
+});
 
 export const firstTime = (status: 201 | 202, once: Once<unknown>): Reply =>
   once.error ? once : { value: once.value.item, ...(!once.value.repeated && { status }) };
@@ -218,13 +221,13 @@ export function taskRoutes(tasks: TaskService, audit: Auth["audit"]): Route[] {
       "POST /pause",
       ["operator", "runs"],
       { ...nothing, doc: ["pauseAll", "Pause every live task", Changed] },
-      async ({ member, person }) => accept({ tasks: await tasks.controlAll(member, { type: "pause", by: person }) }),
+      async ({ member, person }) => accept(await tasks.controlAll(member, { type: "pause", by: person })),
     ),
     route(
       "POST /resume",
       ["operator", "runs"],
       { ...nothing, doc: ["resumeAll", "Resume every paused task", Changed] },
-      async ({ member, person }) => accept({ tasks: await tasks.controlAll(member, { type: "resume", by: person }) }),
+      async ({ member, person }) => accept(await tasks.controlAll(member, { type: "resume", by: person })),
     ),
   ];
 }

@@ -10,7 +10,10 @@ import { sharedRig } from "@/test/support/use-rig";
 
 const rig = sharedRig({
   env: { NODE_OPTIONS: `--import=${JSON.stringify(join(ROOT, "test/support/fault-points.js"))}` },
-  agents: [{ name: "impatient", ask_timeout_seconds: 0.01, retry_initial_delay: 0.01 }],
+  agents: [
+    { name: "impatient", ask_timeout_seconds: 0.01, retry_initial_delay: 0.01 },
+    { name: "curious", tools: ["down*"] },
+  ],
 });
 
 const commits = () =>
@@ -32,6 +35,8 @@ async function play(name: string): Promise<void> {
 
 test("killed just before, and just after, each kind of commit, every story still ends as it should", async () => {
   rig.supervise();
+  const down = { command: process.execPath, args: ["--version"] };
+  await rig.reconfigure({ mcp_servers: { lab: { url: (await rig.lab.server).url }, down } });
   for (const args of [
     ["init", "--quiet"],
     [

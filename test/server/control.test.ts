@@ -49,10 +49,10 @@ test("everything can be paused and resumed at once", async () => {
   const tool = rig.lab.gate();
   const tasks = [await rig.start([{ calls: [tool.call] }]), await rig.start([{ calls: [tool.call] }])];
   await Promise.all(tasks.map((task) => task.request(1)));
-  expect(await rig.ok("POST", "/pause")).toEqual({ tasks: 2 });
+  expect(await rig.ok("POST", "/pause")).toEqual({ tasks: 2, refusals: [] });
   tool.open();
   await Promise.all(tasks.map((task) => task.rest(/Paused/)));
-  expect(await rig.ok("POST", "/resume")).toEqual({ tasks: 2 });
+  expect(await rig.ok("POST", "/resume")).toEqual({ tasks: 2, refusals: [] });
   await Promise.all(tasks.map((task) => task.reach("completed")));
 });
 

@@ -94,7 +94,7 @@ test("lists and counts leave out private runs, and pausing everything leaves the
     await mine.ok("POST", "/pause"),
     await theirs.ok("POST", "/resume"),
   ];
-  expect(changed).toEqual([{ tasks: 0 }, { tasks: 1 }, { tasks: 0 }]);
+  expect(changed).toEqual([0, 1, 0].map((tasks) => ({ tasks, refusals: [] })));
 });
 
 test("a search finds a shared hit behind more private ones than it has room for", async () => {

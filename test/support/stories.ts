@@ -155,6 +155,13 @@ export const STORIES: Record<string, (rig: Rig) => Promise<Actor>> = {
     return task;
   },
 
+  async warning(rig) {
+    const task = await start(rig, byHistory(), { agent: "curious" });
+    await task.reach("completed");
+    assert.equal((await task.events()).filter(({ type }) => type === "warning.reported").length, 1);
+    return task;
+  },
+
   async worktree(rig) {
     const script = byHistory(
       { calls: [["write_file", { path: "made.txt", content: "made" }]] },

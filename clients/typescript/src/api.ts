@@ -996,17 +996,21 @@ export interface ControlledTask {
   createdAt: string;
   updatedAt: string;
   /**
-   * One for each live task that the request reached. One with an error goes on as it was
+   * One for each live task that the request reached
    */
-  results: {
-    taskId: string;
-    error?: {
-      code: string;
-      message: string;
-      status?: TaskStatus;
-    };
-  }[];
+  results: ControlResult[];
   [k: string]: unknown;
+}
+export interface ControlResult {
+  taskId: string;
+  /**
+   * Why the task goes on as it was
+   */
+  error?: {
+    code: string;
+    message: string;
+    status?: TaskStatus;
+  };
 }
 export interface ContinueTaskBody {
   id?: string;
@@ -1017,6 +1021,10 @@ export interface PauseAllReply {
    * How many it changed
    */
   tasks: number;
+  /**
+   * Those that it could not
+   */
+  refusals: ControlResult[];
 }
 export interface SearchReply {
   items: {
