@@ -10,6 +10,7 @@ import { benchDatabaseLoad, onPostgres } from "./postgres";
 import { benchRunner } from "./runner";
 import { benchScale } from "./scale";
 import { benchHistory, benchWaiting } from "./size";
+import { benchTools } from "./tools";
 
 const onSqlite = (work: (bed: Bed) => Promise<void>) => async () => {
   const bed = await Bed.open();
@@ -31,6 +32,7 @@ const PARTS: Record<string, () => Promise<void>> = {
   dashboard: onSqlite(withTranscripts(benchDashboard)),
   interfaces: onSqlite(withTranscripts(benchApi, benchInterfaces)),
   attach: onSqlite((bed) => benchAttach(bed).then(() => benchAttachPython(bed))),
+  tools: benchTools,
   scale: benchScale,
   postgres: () => onPostgres(benchDatabaseLoad).then(() => onPostgres(withTranscripts(benchApi, benchInterfaces))),
 };
