@@ -176,6 +176,18 @@ test("a sparse checkout stays sparse, and what it leaves out is not deleted", as
   expect(filesOn((await finish()).branch)).toEqual(["app/a.txt", "app/c.txt", "far/b.txt"]);
 });
 
+test("a sparse, partial clone is saved without the objects that it never fetched", async () => {
+  const origin = join(rig.folder, "origin");
+  commit(origin, { "app/a.txt": "one\n", "far.txt": "far\n" });
+  git(origin, "config", "uploadpack.allowFilter", "true");
+  rmSync(repo, { recursive: true });
+  git(rig.folder, "clone", "--filter=blob:none", "--no-checkout", `file://${origin}`, repo);
+  git(repo, "sparse-checkout", "set", "--no-cone", "/app/");
+  git(repo, "checkout");
+  const { finish } = await waiting([write("app/c.txt", "")]);
+  expect(filesOn((await finish()).branch)).toEqual(["app/a.txt", "app/c.txt", "far.txt"]);
+});
+
 test.runIf(which.sync("git-lfs", { nothrow: true }))("LFS files are read and saved, by LFS alone", async () => {
   git(repo, "lfs", "install", "--local");
   commit(repo, { ".gitattributes": "*.bin filter=lfs -text\n", "old.bin": "large" });

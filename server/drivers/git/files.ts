@@ -23,7 +23,8 @@ export async function commitFiles(root: string, env: Record<string, string>, mes
   const [head = "", headTree] = lines(await repository(["rev-parse", "HEAD", "HEAD^{tree}"]));
   return withFilesOf(root, env, async (git, requiredFilters) => {
     const leftOut = await stage(git, root, requiredFilters);
-    const tree = await git(["write-tree"]);
+    // A partial clone lacks the objects of the files that its sparse checkout leaves out.
+    const tree = await git(["write-tree", "--missing-ok"]);
     if (tree !== headTree) {
       const commit = await git(["commit-tree", tree, "-p", head], `${message}\n`);
       await repository(["update-ref", "HEAD", commit, head]);
