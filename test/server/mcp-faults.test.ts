@@ -147,6 +147,13 @@ test("one tool's bad schema concerns no other tool, and no result", async () => 
   expect(await offered(task)).toHaveLength(3);
 });
 
+test("a server that declares no tools is asked for them, and may have none", async () => {
+  far.capabilities = {};
+  expect((await check()).body).toEqual({ tools: ["far__echo"] });
+  far.tools = null;
+  expect((await check()).body).toEqual({ tools: [] });
+});
+
 test("a server that speaks only SSE works, and is joined again when its stream ends", async () => {
   far.manner = "sse";
   await configure({ headers: { "x-team": "docs" } });

@@ -26,8 +26,10 @@ const STREAM = { "content-type": "text/event-stream" };
 
 /** An MCP server over HTTP with sessions. It writes the protocol by hand, so that it can break the rules. */
 export class UnrulyMcp {
-  tools: unknown[] = [remoteTool("echo")];
+  /** With null, it does not know the method that lists them. */
+  tools: unknown[] | null = [remoteTool("echo")];
   instructions: string | undefined;
+  capabilities: object = { tools: {} };
   /** `sse` speaks only the older transport, and `silent` never answers. */
   manner: "usual" | "sse" | "silent" = "usual";
   /** Its answer to a session that it does not know. */
@@ -79,9 +81,10 @@ export class UnrulyMcp {
 
   private replyTo({ id, method, params = {} }: Message): object {
     if (method === "initialize") {
-      const server = { capabilities: { tools: {} }, serverInfo: { name: "unruly", version: "1" } };
+      const server = { capabilities: this.capabilities, serverInfo: { name: "unruly", version: "1" } };
       return { id, result: { ...server, protocolVersion: params.protocolVersion, instructions: this.instructions } };
     }
+    if (method === "tools/list" && !this.tools) return { id, error: { code: -32_601, message: "Method not found" } };
     if (method !== "tools/call") return { id, result: method === "tools/list" ? { tools: this.tools } : {} };
     const { name = "", arguments: { error, result } = {} } = params;
     this.ran.push(name);

@@ -6,7 +6,7 @@ import { fetchThrough, type ProxySettings } from "@/server/config/proxy";
 import type { McpServerSpec } from "@/server/config/schema";
 import { errorText } from "@/server/core/refusal";
 import { abortable } from "@/server/tools/abortable";
-import { isSessionLost, statusOf, wasNeverSent } from "./failures";
+import { isAnswer, isSessionLost, statusOf, wasNeverSent } from "./failures";
 
 const CONNECT_TIMEOUT_MS = 30_000;
 const MOST_TOOLS = 1000;
@@ -48,8 +48,6 @@ export class McpSession {
 
   listTools(): Promise<unknown[]> {
     return this.use(async (client) => {
-      // A server that has only prompts or resources need not know the method.
-      if (!client.getServerCapabilities()?.tools) return [];
       const deadline = performance.now() + CONNECT_TIMEOUT_MS;
       const tools: unknown[] = [];
       let cursor: string | undefined;
@@ -61,6 +59,10 @@ export class McpSession {
         cursor = page.nextCursor;
       }
       return tools;
+    }).catch((error: unknown) => {
+      // A server that has only prompts or resources need not know the method. Others have tools and fail to declare them.
+      if (isAnswer(error) && !this.client?.getServerCapabilities()?.tools) return [];
+      throw error;
     });
   }
 
