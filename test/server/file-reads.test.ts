@@ -91,6 +91,16 @@ test("grep shows the text around each match in a long line, with a column that r
   expect((await resultsOf(rig, [read("min/app.js", { column })]))[0]).toContain(`]${text}`);
 });
 
+test("grep places the matches of each long line, also after one that has too many", async () => {
+  const gap = (length: number) => "é".repeat(length);
+  const lines = [`${gap(500)}pin${gap(900)}`, `${gap(200)}pin`.repeat(20), "pin", `${gap(700)}pin${gap(900)}`];
+  rig.write("rows.jsonl", [...lines, ...lines].join("\r\n"));
+  const [found = ""] = await resultsOf(rig, [grep("pin", { path: "rows.jsonl" })]);
+  const places = found.match(/(?<=^rows.jsonl:)[1458]:\[From column \d+/gm);
+  expect(places).toEqual(["1:[From column 401", "4:[From column 601", "5:[From column 401", "8:[From column 601"]);
+  expect(found.match(/more matches/g)).toHaveLength(2);
+});
+
 test("grep gives context lines, or only the files", async () => {
   const calls = [grep("three", { path: "poem", context: 1 }), grep("three|two", { path: "poem", files_only: true })];
   expect(await resultsOf(rig, calls)).toEqual([

@@ -24,6 +24,12 @@ const Input = z.object({
 });
 type Input = z.infer<typeof Input>;
 
+/** `label` is `path:line:` for a match, `path-line-` for context, and the path alone for a file. */
+type Found = { label: string; line: string; isMatch: boolean };
+
+/** Where a line's first matches are, and whether it has more. */
+type Matches = { offsets: number[]; more: boolean };
+
 const patternFlags = ({ pattern, ignore_case }: Input): string[] => [
   "--crlf",
   ...(ignore_case ? ["--ignore-case"] : []),
@@ -44,59 +50,88 @@ export const grepTool = (fence: Fence): Tool =>
     effect: "reads",
     input: Input,
     async run(input, context) {
+      const { found, skipped, more } = await search(fence, input, context);
+      if (skipped + found.length === 0) return "No matches.";
+      if (found.length === 0) return `There ${skipped === 1 ? "is" : "are"} only ${count(skipped, "result")}.`;
+
       const page = new Page(context.resultBytes);
-      const flags = [...outputFlags(input), ...patternFlags(input)];
+      for await (const row of rowsOf(found, input, context)) if (!page.add(row)) break;
+      const passed = skipped + page.rows.length;
       const results = input.files_only ? "files" : input.context > 0 ? "lines" : "matches";
-      let passed = 0;
-      for await (const { file, rest } of searchFiles(fence, context, input, flags)) {
-        if (passed + 1 >= input.offset) {
-          const row = rest ? await rowOf(file, fence.mask(rest), input, context) : file;
-          if (page.rows.length >= MOST_RESULTS || !page.add(row))
-            return page.text(`there are over ${passed} ${results}. ${readOn(passed + 1)}`);
-        }
-        passed += 1;
-      }
-      if (passed === 0) return "No matches.";
-      return page.text() || `There ${passed === 1 ? "is" : "are"} only ${count(passed, "result")}.`;
+      const isCut = more || page.rows.length < found.length;
+      return page.text(isCut && `there are over ${passed} ${results}. ${readOn(passed + 1)}`);
     },
   });
 
-/** `path:line:text` for a match, and `path-line-text` for context. A long line shows the text around each match. */
-async function rowOf(file: string, found: string, input: Input, context: ActionContext): Promise<string> {
-  const [numbering = ""] = /^\d+[:-]/.exec(found) ?? [];
-  const label = `${file}${numbering.slice(-1)}${numbering}`;
-  const line = found.slice(numbering.length);
-  // A character takes up to three bytes, and the label and the footer need room too.
-  const room = Math.floor(context.resultBytes / 6);
-  if (line.length <= Math.min(WHOLE_LINE_CHARACTERS, room)) return label + line;
-  const length = Math.min(EXCERPT_CHARACTERS, room);
-  if (numbering.endsWith("-")) return label + excerpt(line, 0, length);
-
-  const most = Math.min(MATCHES_OF_A_LINE, Math.floor(room / length));
-  const { offsets, more } = await matchesIn(line, { most, apart: Math.floor(length / 2) }, input, context);
-  const rows = (offsets.length > 0 ? offsets : [0]).map((offset) => label + excerpt(line, offset, length));
-  return [...new Set(rows)].join("\n") + (more ? "[This line has more matches.]" : "");
+/** The results from `offset` on, as many as a page could show. */
+async function search(fence: Fence, input: Input, context: ActionContext) {
+  const flags = [...outputFlags(input), ...patternFlags(input)];
+  const found: Found[] = [];
+  let skipped = 0;
+  let characters = 0;
+  for await (const { file, rest } of searchFiles(fence, context, input, flags)) {
+    if (skipped + 1 < input.offset) {
+      skipped += 1;
+      continue;
+    }
+    if (found.length === MOST_RESULTS || characters > LONGEST_LINE_BYTES) return { found, skipped, more: true };
+    const [numbering = ""] = /^\d+[:-]/.exec(rest) ?? [];
+    const label = `${file}${numbering.slice(-1)}${numbering}`;
+    found.push({ label, line: fence.mask(rest.slice(numbering.length)), isMatch: numbering.endsWith(":") });
+    characters += rest.length;
+  }
+  return { found, skipped, more: false };
 }
 
-/** The offsets of a line's first matches, less those so close to the one before that its excerpt shows them. */
+/** A row for each result. A long line shows the text around each of its first matches. */
+async function* rowsOf(found: Found[], input: Input, context: ActionContext): AsyncGenerator<string> {
+  // A character takes up to three bytes, and the label and the footer need room too.
+  const room = Math.floor(context.resultBytes / 6);
+  const length = Math.min(EXCERPT_CHARACTERS, room);
+  const spacing = { most: Math.min(MATCHES_OF_A_LINE, Math.floor(room / length)), apart: Math.floor(length / 2) };
+  const isLong = ({ line }: Found) => line.length > Math.min(WHOLE_LINE_CHARACTERS, room);
+  const longLines = found.filter((each) => each.isMatch && isLong(each)).map(({ line }) => line);
+  let placed: Matches[] = [];
+  for (const result of found) {
+    const { label, line, isMatch } = result;
+    if (!isLong(result)) yield label + line;
+    else if (!isMatch) yield label + excerpt(line, 0, length);
+    else {
+      if (placed.length === 0) placed = await matchesIn(longLines, spacing, input, context);
+      longLines.shift();
+      const { offsets = [], more } = placed.shift() ?? {};
+      const rows = (offsets.length > 0 ? offsets : [0]).map((offset) => label + excerpt(line, offset, length));
+      yield [...new Set(rows)].join("\n") + (more ? "[This line has more matches.]" : "");
+    }
+  }
+}
+
+/**
+ * The offsets of each line's first matches, less those so close to the one before that its excerpt shows them.
+ * One process serves many lines. The list ends at a line that has more than `most`, since that may be millions.
+ */
 async function matchesIn(
-  line: string,
+  lines: string[],
   { most, apart }: { most: number; apart: number },
   input: Input,
   context: ActionContext,
-): Promise<{ offsets: number[]; more: boolean }> {
-  const bytes = Buffer.from(line);
-  const flags = ["--only-matching", "--byte-offset", "--max-columns=1", ...patternFlags(input), "-"];
-  const offsets: number[] = [];
+): Promise<Matches[]> {
+  const text = lines.join("\n");
+  const bytes = Buffer.from(text);
+  const flags = ["--only-matching", "--line-number", "--byte-offset", "--max-columns=1", ...patternFlags(input), "-"];
+  const matches = lines.map((): Matches => ({ offsets: [], more: false }));
   let byteOffset = 0;
   let offset = 0;
-  for await (const match of ripgrep(flags, context, line)) {
-    const next = Number.parseInt(match);
-    offset += bytes.toString("utf8", byteOffset, next).length;
+  for await (const match of ripgrep(flags, context, text)) {
+    const [number = 1, next = 0] = match.split(":", 2).map(Number);
+    const passed = bytes.toString("utf8", byteOffset, next);
+    const lineFeed = passed.lastIndexOf("\n");
+    offset = lineFeed < 0 ? offset + passed.length : passed.length - lineFeed - 1;
     byteOffset = next;
+    const { offsets = [] } = matches[number - 1] ?? {};
     if (offset < (offsets.at(-1) ?? -apart) + apart) continue;
-    if (offsets.length === most) return { offsets, more: true };
+    if (offsets.length === most) return [...matches.slice(0, number - 1), { offsets, more: true }];
     offsets.push(offset);
   }
-  return { offsets, more: false };
+  return matches;
 }
