@@ -167,7 +167,10 @@ export function loadConfig(sources: Sources): Config {
     gptmeLogs: spec.gptme ? fullPath(folder, spec.gptme.logs) : null,
     childEnv: { ...inherited, PATH },
     commandPath: inherited.PATH ?? PATH,
-    programFiles: programFiles(commands.filter(isPath).map((command) => resolve(folder, command))),
+    programFiles: programFiles(
+      PATH,
+      commands.filter(isPath).map((command) => resolve(folder, command)),
+    ),
     // A very short value, such as a local server's placeholder key, would mask ordinary words.
     secrets: [
       own.ownerToken,

@@ -6,12 +6,22 @@ import { fileURLToPath } from "node:url";
 
 const SYSTEM_PATH = ["/usr/bin", "/bin"];
 
+/** It has npx and what npm installs globally, which need `node` on the PATH. With nvm, it is in the home folder. */
+const NODE_FOLDER = dirname(process.execPath);
+
 /**
  * The PATH without the folders that an agent can fill: relative ones, and those in a workspace, such as the
- * node_modules/.bin that npm adds. It is never empty, since an empty PATH means the current folder.
+ * node_modules/.bin that npm adds. Node's own folder stays, since `programFiles` keeps agents from it.
+ * It is never empty, since an empty PATH means the current folder.
  */
 export function trustedPath(path: string, workspaces: string[]): string {
-  const trusted = path.split(delimiter).filter((folder) => isAbsolute(folder) && !passesThrough(workspaces, folder));
+  const trusted = path
+    .split(delimiter)
+    .filter(isAbsolute)
+    .flatMap((folder) => {
+      if (!passesThrough(workspaces, folder)) return folder;
+      return existsSync(folder) && realpathSync.native(folder) === NODE_FOLDER ? NODE_FOLDER : [];
+    });
   return (trusted.length > 0 ? trusted : SYSTEM_PATH).join(delimiter);
 }
 
@@ -25,13 +35,14 @@ function passesThrough(workspaces: string[], path: string): boolean {
 export const notFound = (command: string): string =>
   `the command ${command} was not found. Install it, or give its full path in tiller.yaml: Tiller does not search the folders of the PATH that are inside a workspace.`;
 
-/** The real paths of Tiller's own code, which it loads and starts while it runs, and of these other programs. */
-export function programFiles(others: string[]): string[] {
+/** The real paths of Tiller's own code, which it loads and starts while it runs, of its Node, and of these other programs. */
+export function programFiles(trusted: string, others: string[]): string[] {
+  const node = trusted.split(delimiter).includes(NODE_FOLDER) ? NODE_FOLDER : process.execPath;
   const bundle = import.meta.dirname;
   const beside = ["bin", ".next", "node_modules"].map((name) => join(dirname(bundle), name));
   // As a project's dependency, Tiller shares that project's node_modules.
   const ripgrep = fileURLToPath(import.meta.resolve("@vscode/ripgrep"));
   const packages = ripgrep.replace(/(?<=[\\/]node_modules)[\\/].*/, "");
-  const paths = [process.execPath, bundle, ...beside, packages, ...others];
+  const paths = [node, bundle, ...beside, packages, ...others];
   return [...new Set(paths.filter(existsSync).map((path) => realpathSync.native(path)))];
 }

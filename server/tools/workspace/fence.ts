@@ -65,7 +65,9 @@ export class Fence {
       parts.some((part) => /^(\.git|\.claude|tiller\.ya?ml)$/i.test(part)) ||
       guarded.some((each) => isInside(each, real))
     ) {
-      throw new ToolError(`${path} configures Tiller, its agents or git, so agents cannot change it.`);
+      throw new ToolError(
+        `${path} is part of a program that Tiller runs, or configures Tiller, its agents or git, so agents cannot change it.`,
+      );
     }
     return real;
   }
