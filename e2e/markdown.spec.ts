@@ -19,3 +19,9 @@ test("a reply that nests without end shows as it is, also while it streams", asy
   for (const text of [lists, emphasis, code, `${quotes} to the end`]) await expect(app.transcript).toContainText(text);
   await expect(app.transcript.getByText("in lists")).toHaveCSS("white-space", "pre-wrap");
 });
+
+test("a long table of links and code is a table", async ({ app, rig }) => {
+  const row = "| [PR #12](https://example.com/pull/12) | `{ ids: string[] }` | Lists the things of a user |\n";
+  await app.open(await rig.start([{ text: `| Change | Type | Note |\n|-|-|-|\n${row.repeat(300)}` }]));
+  await expect(app.transcript.locator("td a")).toHaveCount(300);
+});

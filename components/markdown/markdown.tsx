@@ -1,4 +1,5 @@
 import type { Root } from "mdast";
+import type { Options } from "mdast-util-from-markdown";
 import { memo, type PropsWithChildren } from "react";
 import ReactMarkdown, { type Components } from "react-markdown";
 import remarkGfm from "remark-gfm";
@@ -6,13 +7,13 @@ import { plain } from "@/components/ui/format";
 import { parseIfSafe } from "@/server/core/markdown-guard";
 import { Highlighted } from "./highlighted";
 
-type Parser = (text: string, file: unknown) => Root;
+/** What the plugins before this one have added to the parser. */
+type Additions = { micromarkExtensions?: Options["extensions"]; fromMarkdownExtensions?: Options["mdastExtensions"] };
 
 /** A plugin that shows a text as it is, where parsing or rendering it could freeze the page. */
-function guardParser(this: { parser?: unknown }): void {
-  const parse = this.parser as Parser;
-  const guarded: Parser = (text, file) => parseIfSafe(text, () => parse(text, file)) ?? asItIs(text);
-  this.parser = guarded;
+function guardParser(this: { parser?: unknown; data(): object }): void {
+  const { micromarkExtensions: extensions, fromMarkdownExtensions: mdastExtensions } = this.data() as Additions;
+  this.parser = (text: string) => parseIfSafe(text, { extensions, mdastExtensions }) ?? asItIs(text);
 }
 
 const asItIs = (value: string): Root => ({

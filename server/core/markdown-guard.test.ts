@@ -1,8 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { fromMarkdown } from "mdast-util-from-markdown";
-import { expect, test, vi } from "vitest";
-import { parseIfSafe } from "./markdown-guard";
+import { expect, test } from "vitest";
+import { isAffordable, parseIfSafe } from "./markdown-guard";
 
 const nested = (open: string, close: string, times: number) => `${open.repeat(times)}a${close.repeat(times)}`;
 const UNPAIRED = "*a_ ".repeat(5000);
@@ -27,31 +26,33 @@ test.each(
     "a wide table": `${"a|".repeat(500)}\n${"-|".repeat(500)}\n${"c\n".repeat(1000)}`,
     "a fence that raw HTML swallows": `<div>\n\`\`\`\n\n${UNPAIRED}`,
     "a fence that closes an indented one": ` \`\`\`\n\`\`\`\n${UNPAIRED}`,
+    "lines that only look like a numbered list": `a\n${"2. *a_ *a_ *a_ *a_ *a_\n".repeat(1000)}`,
     "a line that only looks like a fence": `\`\`\` \`\n${UNPAIRED}`,
   }),
 )("the parser is not given %s", (_, text) => {
-  const parse = vi.fn(fromMarkdown);
-  expect(parseIfSafe(text, parse)).toBeNull();
-  expect(parse).not.toHaveBeenCalled();
+  expect(isAffordable(text)).toBe(false);
 });
 
 test("a tree that is cheap to make and too deep to walk is refused", () => {
-  expect(parseIfSafe(nested("*a ", " a*", 200), fromMarkdown)).toBeNull();
+  expect(parseIfSafe(nested("*a ", " a*", 200))).toBeNull();
 });
 
 test.each(
   Object.entries({
     "a long table": `|a|b|c|\n|-|-|-|\n${"| `name` | some words here | **yes** |\n".repeat(500)}`,
     "a long list": "- [a file](https://example.com/a) with `code` and snake_case\n".repeat(700),
+    "a long numbered list":
+      "1. **`src/a_b.ts:12`** returns `Promise<void>`, see [#12](https://example.com/12).\n".repeat(200),
+    "code in a list": `1. Save this:\n   \`\`\`json\n${'   ["*", "<a>", "_"],\n'.repeat(1000)}   \`\`\``,
     "a large block of code": `\`\`\`json\n${'  ["*", "<a>", "_"],\n'.repeat(2000)}\`\`\``,
     "ten levels of lists": Array.from({ length: 10 }, (_, depth) => `${"    ".repeat(depth)}- a`).join("\n"),
   }),
 )("%s is parsed", (_, text) => {
-  expect(parseIfSafe(text, fromMarkdown)).not.toBeNull();
+  expect(parseIfSafe(text)).not.toBeNull();
 });
 
 test("every page of the manual is parsed", () => {
   const docs = join(import.meta.dirname, "../../docs");
   const pages = readdirSync(docs).filter((name) => name.endsWith(".md"));
-  expect(pages.filter((name) => !parseIfSafe(readFileSync(join(docs, name), "utf8"), fromMarkdown))).toEqual([]);
+  expect(pages.filter((name) => !parseIfSafe(readFileSync(join(docs, name), "utf8")))).toEqual([]);
 });

@@ -1,7 +1,8 @@
-import type { Root } from "mdast";
+import type { Nodes, Root } from "mdast";
+import { fromMarkdown, type Options } from "mdast-util-from-markdown";
 
 // The Markdown parser takes quadratic time on many shapes, and what walks its tree recurses. A few KB of nested lists
-// or emphasis are enough to freeze a tab or the server. So a text is first priced by one pass over its lines.
+// or emphasis are enough to freeze a tab or the server. So a text is priced before it is parsed.
 
 const LONGEST = 50_000;
 
@@ -26,11 +27,28 @@ const UNDERSCORE_MARK = /(?<![a-z\d])_|_(?![a-z\d])/gi;
 const SIMPLE_SPAN =
   /(?<=^|[\s(|])(?:(\*\*?|`)\w(?:[^*~[\]<`\\\n]{0,200}[^\s*~[\]<`\\])?\1|\[[\w .-]{1,200}\]\([\w:/.#?=&%-]{1,500}\))(?=$|[\s|.,:;)])/gm;
 
+/** The parser's names for what it looks for inside a paragraph. */
+const INLINE_SYNTAX = [
+  "attention",
+  "autolink",
+  "codeText",
+  "emailAutolink",
+  "gfmFootnoteCall",
+  "gfmPotentialFootnoteCall",
+  "htmlText",
+  "labelEnd",
+  "labelStartImage",
+  "labelStartLink",
+  "protocolAutolink",
+  "strikethrough",
+  "wwwAutolink",
+];
+
 type Tree = { type: string; children?: Tree[] };
 
 /** The tree of an untrusted text, or null if it is too costly or too deep, and has to be shown as it is. */
-export function parseIfSafe(text: string, parse: (text: string) => Root): Root | null {
-  return text.length > LONGEST || priceOf(text) > BUDGET ? null : shallowTree(() => parse(text));
+export function parseIfSafe(text: string, options: Options = {}): Root | null {
+  return isAffordable(text, options) ? shallowTree(() => fromMarkdown(text, options)) : null;
 }
 
 /** The tree that is built, or null if it is too deep to be walked by recursion. */
@@ -48,17 +66,42 @@ export function shallowTree<T extends Tree>(build: () => T): T | null {
   }
 }
 
-function priceOf(text: string): number {
+export function isAffordable(text: string, options: Options = {}): boolean {
+  if (text.length > LONGEST) return false;
   const lines = withoutCode(text.split(/\r\n?|\n/));
+  // Nothing inline reaches past a blank line, or into the next item of a list.
+  const passages = lines.join("\n").split(/\n[ \t]*\n|\n {0,3}[-*+] (?=\S)/);
+  const left = BUDGET - linesPrice(lines) - sum(passages.map(tablePrice));
+  if (left < 0) return false;
+  if (sum(passages.map(inlinePrice)) <= left) return true;
+
+  // That price is too high for a passage of many blocks, such as a table or a numbered list. The parser tells them apart.
+  const outline = shallowTree(() => parseBlocksOnly(text, options));
+  return outline !== null && sum(inlineTexts(outline, text).map(inlinePrice)) <= left;
+}
+
+function parseBlocksOnly(text: string, { extensions, mdastExtensions }: Options): Root {
+  return fromMarkdown(text, {
+    extensions: [...(extensions ?? []), { disable: { null: INLINE_SYNTAX } }],
+    // GFM's transform searches each text for addresses.
+    mdastExtensions: mdastExtensions?.flat().map((extension) => ({ ...extension, transforms: [] })),
+  });
+}
+
+function inlineTexts(node: Nodes, source: string): string[] {
+  if (["paragraph", "heading", "tableCell"].includes(node.type))
+    return [source.slice(node.position?.start.offset, node.position?.end.offset)];
+  return "children" in node ? node.children.flatMap((child) => inlineTexts(child, source)) : [];
+}
+
+function linesPrice(lines: string[]): number {
   let markers = 0;
   for (const line of lines) {
     const prefix = CONTAINER_PREFIX.exec(line)?.[0] ?? "";
     if (prefix.replaceAll("\t", "    ").length > WIDEST_PREFIX) return Infinity;
     markers += count(prefix, CONTAINER_MARKER);
   }
-  // Nothing inline reaches past a blank line, or into the next item of a list.
-  const passages = lines.join("\n").split(/\n[ \t]*\n|\n {0,3}[-*+] (?=\S)/);
-  return 2 * (lines.length + markers) ** 2 + sum(passages.map((each) => inlinePrice(each) + tablePrice(each)));
+  return 2 * (lines.length + markers) ** 2;
 }
 
 function inlinePrice(passage: string): number {

@@ -1,6 +1,5 @@
 import { setImmediate as letOthersRun } from "node:timers/promises";
 import type { Nodes, PhrasingContent, RootContent } from "mdast";
-import { fromMarkdown } from "mdast-util-from-markdown";
 import { toMarkdown } from "mdast-util-to-markdown";
 import { entriesOf, type Entry, type Log } from "@/server/core/entries";
 import { parseIfSafe } from "@/server/core/markdown-guard";
@@ -135,7 +134,7 @@ function messageCaption({ author, status, step, hurriedBy, withdrawnBy, answerTo
 
 /** An agent's Markdown, with the same care as on the page: HTML stays text, no image loads, and only web addresses are links. */
 function prose(text: string): RootContent[] {
-  const tree = parseIfSafe(plainText(text), fromMarkdown);
+  const tree = parseIfSafe(plainText(text));
   if (!tree) return [block(text)];
   const disarm = (node: Nodes, inline: boolean): Nodes => {
     if (node.type === "html") return inline ? { type: "text", value: node.value } : block(node.value);
