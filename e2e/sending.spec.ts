@@ -1,6 +1,9 @@
+import type { Route } from "@playwright/test";
 import { Gate } from "@/test/support/gate";
 import { ask } from "@/test/support/rig";
-import { expect, test } from "./fixtures";
+import { Dashboard, expect, test } from "./fixtures";
+
+const loseReply = (route: Route) => route.fetch().then(() => route.abort());
 
 test("text typed to a live task does not start it again once it is cancelled", async ({ page, app, rig }) => {
   const task = await rig.start(() => ({ hold: new Gate() }));
@@ -60,13 +63,105 @@ test("messages behind one that failed do not overtake it, and all outlast a relo
   await page.route(`**/tasks/${await task.id()}`, (route) => link.pass().then(() => route.abort()), { times: 1 });
   for (const text of ["One.", "Two."]) await app.say(text);
   link.open();
-  await expect(app.outgoing).toContainText([/One\.Not sent.*cannot be reached/, /Two\.Not sent.*one before it/]);
+  await expect(app.outgoing).toContainText([
+    /One\.It may not have arrived.*cannot be reached/,
+    /Two\.Not sent.*one before it/,
+  ]);
   await page.reload();
   await app.outgoing.last().getByRole("button", { name: "Edit" }).click();
   await expect(app.composer).toHaveValue("Two.");
   await app.button("Send again").click();
   await app.composer.press("Enter");
   await expect.poll(() => task.messages()).toMatchObject([{ text: "One." }, { text: "Two." }]);
+});
+
+test("a text whose reply was lost is not offered again once the page has seen it arrive", async ({
+  page,
+  app,
+  rig,
+}) => {
+  const task = await rig.start([{ text: "Done." }, { calls: [ask("Which?")] }, { hold: new Gate() }]);
+  await task.reach("completed");
+  await app.open(task);
+  await page.route("**/*", (route) => (route.request().method() === "GET" ? route.continue() : loseReply(route)));
+  const sayAndLoseReply = (text: string) => Promise.all([page.waitForEvent("requestfailed"), app.say(text)]);
+  await sayAndLoseReply("More.");
+  await app.inbox.getByRole("textbox").fill("Postgres.");
+  await expect(app.composer).toBeEmpty();
+
+  await app.inbox.getByRole("textbox").press("Enter");
+  await expect(app.inbox).toContainText("Nothing needs you");
+
+  await task.request(3);
+  await task.send("Old.");
+  await app.button("Edit").click();
+  await sayAndLoseReply("New.");
+  await expect(app.pending).toContainText("New.");
+  await expect(app.outgoing).toHaveCount(0);
+});
+
+test("an edit that failed is still an edit when it is edited again", async ({ page, app, rig }) => {
+  const task = await rig.start([{ hold: new Gate() }]);
+  await task.request(1);
+  await task.send("Old.");
+  await app.open(task);
+  await page.route("**/messages/*", (route) => route.abort(), { times: 1 });
+  await app.button("Edit").click();
+  await app.say("New.");
+  await app.outgoing.getByRole("button", { name: "Edit" }).click();
+  await app.say("Newer.");
+  await expect(app.pending).toContainText("Newer.");
+  expect(await task.messages()).toMatchObject([{ text: "Newer." }]);
+});
+
+test("a second tab that sees a message arrive leaves the draft alone", async ({ page, app, rig }) => {
+  const task = await rig.start([{ hold: new Gate() }]);
+  const otherTab = new Dashboard(await page.context().newPage(), rig);
+  // It hears of other tabs' changes late. Here it stops hearing of them, where in life the delay is a few keys long.
+  await otherTab.page.addInitScript(() =>
+    addEventListener("storage", (event) => event.newValue?.includes("Next") && event.stopImmediatePropagation()),
+  );
+  await Promise.all([task.request(1), app.open(task), otherTab.open(task)]);
+  const link = new Gate();
+  await page.route(
+    "**/tasks/*",
+    (route) =>
+      link
+        .pass()
+        .then(() => route.fetch())
+        .then(() => {}),
+    { times: 1 },
+  );
+  await app.say("First.");
+  await expect(otherTab.outgoing).toHaveCount(1);
+  await app.composer.fill("Next");
+  link.open();
+  await expect(otherTab.pending).toContainText("First.");
+  await page.reload();
+  await expect(app.composer).toHaveValue("Next");
+});
+
+test("a broadcast that fails after the selection is cleared, and a draft to a deleted run, stay in sight", async ({
+  page,
+  app,
+  rig,
+}) => {
+  const task = await rig.start([{ hold: new Gate() }]);
+  await app.open(task);
+  const link = new Gate();
+  await page.route("**/broadcasts", (route) => link.pass().then(() => route.abort()), { times: 1 });
+  await page.getByRole("checkbox", { name: `Select [${task.key}]` }).check();
+  await app.say("Stop pushing.");
+  await app.button("Clear selection").click();
+  link.open();
+  await app.button("Send again to 1 task").click();
+  await expect(app.pending).toContainText("Stop pushing.");
+
+  await app.composer.fill("A long draft.");
+  await task.control("cancel");
+  await task.reach("cancelled");
+  await rig.ok("DELETE", await task.path());
+  await expect(page.getByLabel("What you wrote to it")).toHaveValue("A long draft.");
 });
 
 test("“cannot be reached” goes when the page is live again", async ({ page, app, rig }) => {

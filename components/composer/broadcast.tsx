@@ -35,7 +35,8 @@ export function Broadcasts({ selecting }: { selecting: boolean }) {
   }, [allEnded, text]);
 
   function send(when: Timing): void {
-    if (text.trim() && !allEnded) void outbox.sendText({ when, taskIds });
+    // One that fails stays in the list, with its recipients. The box may have gone by then, or be for other tasks.
+    if (text.trim() && !allEnded) void outbox.send(outbox.takeText({ when, taskIds }));
   }
 
   const sent = (
@@ -43,8 +44,8 @@ export function Broadcasts({ selecting }: { selecting: boolean }) {
       <BroadcastTallies showLatest={selecting} />
       <OutgoingList
         outbox={outbox}
-        again="Send again"
-        canEdit={selecting}
+        again={(item) => `Send again to ${count(item.taskIds.length, "task")}`}
+        onEdit={selecting ? outbox.takeBack : undefined}
         onSendAgain={(item) => void outbox.send(item)}
       />
     </>

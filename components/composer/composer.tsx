@@ -87,9 +87,8 @@ export function Composer({ task }: { task: TaskSummary }) {
           {waiting}
           <OutgoingList
             outbox={outbox}
-            stored={pending}
-            again={live ? "Send again" : "Continue with it"}
-            canEdit={!editing}
+            again={() => (live ? "Send again" : "Continue with it")}
+            onEdit={editing ? undefined : composer.editUnsent}
             onSendAgain={composer.sendAgain}
           />
           {editing && outbox.text && (

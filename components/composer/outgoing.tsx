@@ -1,36 +1,30 @@
 import { CircleAlert, SendHorizontal } from "lucide-react";
-import { useEffect, useEffectEvent } from "react";
-import type { Outbox, OutboxItem, Outgoing } from "@/components/data/outbox";
-import type { Message } from "@/server/core/views";
+import type { Outbox, Outgoing } from "@/components/data/outbox";
 import { TrayRow, type Choice } from "./tray";
 
 type Props<Order extends object> = {
   outbox: Outbox<Order>;
-  /** Messages that the server is known to have. An acknowledgement can come later than that, or be lost. */
-  stored?: Message[];
   /** The name of the button that sends an item again. */
-  again: string;
-  canEdit: boolean;
+  again: (item: Outgoing<Order>) => string;
+  onEdit?: (item: Outgoing<Order>) => void;
   onSendAgain: (item: Outgoing<Order>) => void;
 };
 
+/** A request that got no reply may have arrived all the same. */
+const isRefusal = (error: Error | null): boolean => error !== null && !("unreachableAt" in error);
+
 /** The texts that have left the box and are not stored yet: on their way, or stopped by an error. */
-export function OutgoingList<Order extends object>({ outbox, stored, again, canEdit, onSendAgain }: Props<Order>) {
-  const hasArrived = ({ item }: OutboxItem<Order>) => stored?.some(({ id }) => id === item.id);
-  const unacknowledged = outbox.items.find((each) => !each.sending && hasArrived(each))?.item.id;
-  const forget = useEffectEvent(outbox.discard);
-  useEffect(() => {
-    if (unacknowledged) forget(unacknowledged);
-  }, [unacknowledged]);
-  const items = outbox.items.filter((each) => !hasArrived(each));
+export function OutgoingList<Order extends object>({ outbox, again, onEdit, onSendAgain }: Props<Order>) {
+  const { items } = outbox;
   if (items.length === 0) return null;
 
   function choicesFor(item: Outgoing<Order>): Choice[] {
-    const edit: Choice = { name: "Edit", look: "quiet", act: () => outbox.takeBack(item) };
+    const edit: Choice[] =
+      onEdit && outbox.text === "" ? [{ name: "Edit", look: "quiet", act: () => onEdit(item) }] : [];
     return [
-      ...(canEdit && outbox.text === "" ? [edit] : []),
+      ...edit,
       { name: "Discard", look: "quiet", act: () => outbox.discard(item.id) },
-      { name: again, look: "plain", act: () => onSendAgain(item) },
+      { name: again(item), look: "plain", act: () => onSendAgain(item) },
     ];
   }
 
@@ -45,7 +39,11 @@ export function OutgoingList<Order extends object>({ outbox, stored, again, canE
           error={error}
         >
           <output>
-            {sending ? "Sending…" : error ? "Not sent" : "It may not have arrived. Sent again, it counts once."}
+            {sending
+              ? "Sending…"
+              : isRefusal(error)
+                ? "Not sent"
+                : "It may not have arrived. Sent again, it counts once."}
           </output>
         </TrayRow>
       ))}

@@ -10,10 +10,19 @@ import type { Timing } from "@/server/core/vocabulary";
 /** A new text for a queued message. It takes the draft's place in the box, and leaves the draft as it is. */
 type Edit = { id: string; text: string; original: string };
 
+const useEdit = (taskId: string) => useStored<Edit | null>(`editing:${taskId}`, null);
+
+/** Every text for a task that has not reached the server. */
+export function useUnsentTexts(taskId: string): string[] {
+  const { items, text } = useTaskOutbox(taskId);
+  const [edit] = useEdit(taskId);
+  return [...items.map(({ item }) => item.text), edit?.text ?? "", text].filter(Boolean);
+}
+
 /** What a person has typed for one task, and what sending it means. `queued` is undefined until it has loaded. */
 export function useComposer(task: TaskSummary, queued: Message[] | undefined) {
   const outbox = useTaskOutbox(task.id);
-  const [edit, setEdit] = useStored<Edit | null>(`editing:${task.id}`, null);
+  const [edit, setEdit] = useEdit(task.id);
   const [typedWhileLive, setTypedWhileLive] = useStored(`typed-while-live:${task.id}`, false);
   const live = isLive(task);
   const text = edit?.text ?? outbox.text;
@@ -49,9 +58,17 @@ export function useComposer(task: TaskSummary, queued: Message[] | undefined) {
   }
 
   function setText(typed: string): void {
-    if (edit) return setEdit(() => ({ ...edit, text: typed }));
+    if (edit) return void setEdit(() => ({ ...edit, text: typed }));
     setTypedWhileLive((before) => typed !== "" && (before || live));
     outbox.setText(typed);
+  }
+
+  function editUnsent(item: Outgoing<MessageOrder>): void {
+    const { replaces } = item;
+    if (!replaces) return outbox.takeBack(item);
+    // As a draft, it would be sent beside the message that it was to replace.
+    setEdit(() => ({ id: replaces, text: item.text, original: "" }));
+    outbox.discard(item.id);
   }
 
   return {
@@ -64,6 +81,7 @@ export function useComposer(task: TaskSummary, queued: Message[] | undefined) {
     endedWhileTyping: continues && text !== "" && meantForLive,
     submit,
     setText,
+    editUnsent,
     sendAgain: (item: Outgoing<MessageOrder>) => void outbox.send({ ...item, ...orderFor(item.when, item.replaces) }),
     startEditing: ({ id, text: original }: Message) => setEdit(() => ({ id, text: original, original })),
     stopEditing,

@@ -1,5 +1,6 @@
-import { useMutation } from "@tanstack/react-query";
+import { useMutation, useQuery } from "@tanstack/react-query";
 import { useRef } from "react";
+import type { Log } from "@/server/core/entries";
 import type { MessageEdit } from "@/server/core/inputs";
 import { LIMITS } from "@/server/core/limits";
 import { byteLength } from "@/server/core/text";
@@ -20,6 +21,12 @@ export type MessageOrder = {
 
 const editMessage = (taskId: string, id: string, edit: MessageEdit) =>
   request("PATCH", `/tasks/${taskId}/messages/${id}`, edit);
+
+const messagesIn = (log: Log): Message[] => [...log.messages.values()];
+
+/** Whether the server has this text: as a message, or as the new text of the one that it replaces. */
+const isAmong = (messages: Message[], { id, text, replaces }: Outgoing<MessageOrder>): boolean =>
+  messages.some((message) => message.id === id || (message.id === replaces && message.text === text));
 
 /** Gives the way to bring one text to a task. It throws if the server has not stored the text. */
 function useDeliver(taskId: string) {
@@ -42,7 +49,24 @@ function useDeliver(taskId: string) {
 }
 
 /** What this browser is writing and sending in a task's composer. */
-export const useTaskOutbox = (taskId: string) => useOutbox(`composer:${taskId}`, useDeliver(taskId));
+export function useTaskOutbox(taskId: string) {
+  const { live } = useData();
+  const deliver = useDeliver(taskId);
+  const log = live.log(taskId);
+  const { data: messages } = useQuery({ ...log, enabled: false, select: messagesIn });
+
+  async function deliverUnlessSeen(item: Outgoing<MessageOrder>): Promise<void> {
+    try {
+      await deliver(item);
+    } catch (error) {
+      // If only the reply was lost, the messages behind this one need not stop.
+      const latest = live.queries.getQueryData(log.queryKey);
+      if (!latest || !isAmong(messagesIn(latest), item)) throw error;
+    }
+  }
+
+  return useOutbox(`composer:${taskId}`, deliverUnlessSeen, (item) => isAmong(messages ?? [], item));
+}
 
 /** Sends a text that is kept somewhere other than the composer. The same text, tried again, arrives once. */
 export function useSendMessage(taskId: string) {

@@ -1,3 +1,4 @@
+import { useEffect, useEffectEvent } from "react";
 import { Cell, useCell } from "./cell";
 import { newRequestId } from "./http";
 import { useStored } from "./stored";
@@ -8,11 +9,10 @@ export type Outgoing<Order> = Order & { id: string; text: string };
 /** After a reload an item is neither sending nor has an error, since nothing is known of it. */
 export type OutboxItem<Order> = { item: Outgoing<Order>; sending: boolean; error: Error | null };
 
-type Stored<Order> = {
+type Box<Order> = {
   text: string;
   /** The send that failed, and whose text came back to the box. */
   attempt?: Outgoing<Order>;
-  outgoing?: Outgoing<Order>[];
 };
 
 /** How each send from this page is going, by its id. */
@@ -38,28 +38,26 @@ function inTurn(name: string, deliver: () => Promise<void>): Promise<void> {
 }
 
 /** An item that is sent again keeps its place. */
-function withItem<Order>(stored: Stored<Order>, item: Outgoing<Order>): Stored<Order> {
-  const byId = new Map([...(stored.outgoing ?? []), item].map((each) => [each.id, each]));
-  return { ...stored, outgoing: [...byId.values()] };
-}
-
-function without<Order>(stored: Stored<Order>, id: string): Stored<Order> {
-  const others = stored.outgoing?.filter((item) => item.id !== id) ?? [];
-  return { ...stored, outgoing: others.length > 0 ? others : undefined };
-}
-
-function withText<Order>(stored: Stored<Order>, text: string): Stored<Order> {
-  return { ...stored, text, attempt: text ? stored.attempt : undefined };
-}
+const withItem = <Order>(items: Outgoing<Order>[], item: Outgoing<Order>): Outgoing<Order>[] => [
+  ...new Map([...items, item].map((each) => [each.id, each])).values(),
+];
 
 /**
  * A text box, and what has been sent from it. The box empties at once, and its texts go to the server one at a time,
  * in order. Each is kept, across reloads too, until the server has stored it or the person discards it.
+ * `hasArrived` says whether the page has seen an item on the server, which it may before the reply, or without one.
  */
-export function useOutbox<Order extends object>(name: string, deliver: (item: Outgoing<Order>) => Promise<void>) {
-  const [{ text, attempt, outgoing = [] }, update] = useStored<Stored<Order>>(name, { text: "" });
+export function useOutbox<Order extends object>(
+  name: string,
+  deliver: (item: Outgoing<Order>) => Promise<void>,
+  hasArrived: (item: Outgoing<Order>) => boolean = () => false,
+) {
+  const [{ text, attempt }, updateBox] = useStored<Box<Order>>(name, { text: "" });
+  // Stored apart from the box, or another tab that forgets an item would undo the latest keys typed in this one.
+  const [outgoing, updateOutgoing] = useStored<Outgoing<Order>[]>(`outgoing:${name}`, []);
   const states = useCell(progress, (all) => all);
   const repeats = attempt?.text === text;
+  const isSending = ({ id }: Outgoing<Order>) => states.get(id) === "sending";
 
   function errorOf(id: string): Error | null {
     const state = states.get(id);
@@ -67,14 +65,27 @@ export function useOutbox<Order extends object>(name: string, deliver: (item: Ou
   }
 
   function discard(id: string): void {
-    update((stored) => without(stored, id));
+    updateOutgoing((items) => items.filter((item) => item.id !== id));
     setProgress(id, null);
   }
+
+  const setText = (typed: string) => updateBox((box) => ({ text: typed, attempt: typed ? box.attempt : undefined }));
+
+  const unacknowledged = [...outgoing, ...(repeats ? [attempt] : [])].find(
+    (item) => !isSending(item) && hasArrived(item),
+  )?.id;
+  const forget = useEffectEvent((id: string) => {
+    discard(id);
+    if (repeats && attempt.id === id) setText("");
+  });
+  useEffect(() => {
+    if (unacknowledged) forget(unacknowledged);
+  }, [unacknowledged]);
 
   /** Resolves with whether the server took it. */
   async function send(item: Outgoing<Order>): Promise<boolean> {
     setProgress(item.id, "sending");
-    update((stored) => withItem(stored, item));
+    updateOutgoing((items) => withItem(items, item));
     try {
       await inTurn(name, () => deliver(item));
       discard(item.id);
@@ -85,15 +96,23 @@ export function useOutbox<Order extends object>(name: string, deliver: (item: Ou
     }
   }
 
-  /** Sends what is in the box. If that fails and nothing has been typed since, the text comes back. */
+  /** Empties the box, and gives its text as an item to send. */
+  function takeText(order: Order): Outgoing<Order> {
+    setText("");
+    return { ...order, id: repeats ? attempt.id : newRequestId(), text };
+  }
+
+  /** Moves an item that was not sent into the box, unless that holds other text. */
+  function takeBack(item: Outgoing<Order>): void {
+    const box = updateBox((now) => (now.text === "" ? { text: item.text, attempt: item } : now));
+    if (box.attempt === item) updateOutgoing((items) => items.filter(({ id }) => id !== item.id));
+  }
+
+  /** Sends what is in the box. If that fails and nothing has been typed or sent since, the text comes back. */
   async function sendText(order: Order): Promise<void> {
-    const item = { ...order, id: repeats ? attempt.id : newRequestId(), text };
-    update((stored) => withText(stored, ""));
+    const item = takeText(order);
     if (await send(item)) return;
-    update((stored) => {
-      const alone = stored.text === "" && stored.outgoing?.every(({ id }) => id === item.id);
-      return alone ? { text, attempt: item } : stored;
-    });
+    if (updateOutgoing((items) => withItem(items, item)).length === 1) takeBack(item);
   }
 
   return {
@@ -101,18 +120,15 @@ export function useOutbox<Order extends object>(name: string, deliver: (item: Ou
     attempt,
     /** Why the text that is in the box was not sent. */
     error: repeats ? errorOf(attempt.id) : null,
-    items: outgoing.map((item): OutboxItem<Order> => ({
-      item,
-      sending: states.get(item.id) === "sending",
-      error: errorOf(item.id),
-    })),
-    setText: (typed: string) => update((stored) => withText(stored, typed)),
+    items: outgoing
+      .filter((item) => !hasArrived(item))
+      .map((item): OutboxItem<Order> => ({ item, sending: isSending(item), error: errorOf(item.id) })),
+    setText,
     send,
     sendText,
+    takeText,
+    takeBack,
     discard,
-    /** Moves an item that was not sent into the box, which must be empty. */
-    takeBack: (item: Outgoing<Order>) =>
-      update((stored) => ({ ...without(stored, item.id), text: item.text, attempt: item })),
   };
 }
 

@@ -11,11 +11,12 @@ export function useAnswer(questionId: string) {
   });
 }
 
-/** How a question ended. Only for one that has closed, since it is fetched once. */
-export const useClosedQuestion = (id: string): Question | undefined =>
+/** How a question ended. It is fetched once, when it has `closed`. */
+export const useClosedQuestion = (id: string, closed: boolean): Question | undefined =>
   useQuery({
     queryKey: ["closed question", id],
     queryFn: ({ signal }) => get<Question>(`/questions/${id}`, signal),
+    enabled: closed,
   }).data;
 
 export const useTakeOver = (questionId: string) =>

@@ -27,9 +27,9 @@ function storedCell<T>(key: string, empty: T): Cell<T> {
 
 /**
  * State that outlasts a reload. A change is stored even after the component has gone, as when a send is
- * acknowledged after a switch of task. The component must render only in the browser.
+ * acknowledged after a switch of task. A change gives the new value. The component must render only in the browser.
  */
-export function useStored<T>(name: string, empty: T): [T, (update: (value: T) => T) => void] {
+export function useStored<T>(name: string, empty: T): [T, (update: (value: T) => T) => T] {
   // People who share a browser do not get each other's unsent words.
   const { id } = useMe();
   const cell = storedCell(id === BUILT_IN_OWNER.id ? `tiller:${name}` : `tiller:${id}:${name}`, empty);
@@ -38,6 +38,7 @@ export function useStored<T>(name: string, empty: T): [T, (update: (value: T) =>
   const change = (update: (value: T) => T) => {
     cell.set(update(cell.value));
     render();
+    return cell.value;
   };
   return [useCell(cell, (value) => value), change];
 }

@@ -1,11 +1,11 @@
 import { clsx } from "clsx";
 import { Gauge, MessageCircleQuestion, RefreshCw, ShieldQuestion } from "lucide-react";
-import { useState } from "react";
+import { useEffect, useEffectEvent, useState } from "react";
 import { isLive } from "@/components/data/board";
 import { ApiError } from "@/components/data/http";
-import { useCan } from "@/components/data/me";
+import { useCan, useMe } from "@/components/data/me";
 import { useSendMessage } from "@/components/data/messages";
-import { useAnswer, useTakeOver } from "@/components/data/questions";
+import { useAnswer, useClosedQuestion, useTakeOver } from "@/components/data/questions";
 import { useLineage, useTask } from "@/components/data/tasks";
 import { Markdown } from "@/components/markdown/markdown";
 import { Age } from "@/components/ui/age";
@@ -15,6 +15,7 @@ import { sendsOnEnter } from "@/components/ui/keys";
 import { taskPath } from "@/components/ui/link";
 import { ErrorNote } from "@/components/ui/notice";
 import { StatusIcon } from "@/components/ui/status-icon";
+import { isBy } from "@/server/core/team";
 import type { Answer } from "@/server/core/vocabulary";
 import { ApprovalAnswers, Choices, LimitAnswers } from "./answers";
 import { HowItClosed } from "./closed";
@@ -48,12 +49,15 @@ export function Card({ item, typed, onType, onTyping, onKeep }: Props) {
   const lostRace = cameLate(answering.error);
   // While its answer is on the way, the card waits to hear whose answer it was that closed the question.
   const open = answering.isPending || (item.open && !lostRace && !answering.isSuccess);
+  const closed = useClosedQuestion(question.id, !open);
+  const me = useMe();
   const { card, height, dropStrayClick } = useSteady(open);
   const [focused, setFocused] = useState(false);
   const { title, Icon } = KINDS[question.kind];
   const operates = useCan("operator");
   const mine = open && question.to === "people";
-  const late = !open && (typed !== "" || focused);
+  const ownAnswer = closed?.answeredBy && isBy(closed.answeredBy, me.id) ? closed.answer : null;
+  const late = !open && (typed !== "" || (focused && !ownAnswer));
   const whole = open || late || lostRace;
   const live = task !== undefined && isLive(task);
 
@@ -78,6 +82,17 @@ export function Card({ item, typed, onType, onTyping, onKeep }: Props) {
       onSettled: (_, error) => onKeep(cameLate(error)),
     });
   }
+
+  // The answer arrived, and its reply was lost, or came after a reload.
+  const typedIsAnswer = ownAnswer?.text === typed;
+  const forgetTyped = useEffectEvent(() => {
+    onType("");
+    onTyping(false);
+    onKeep(false);
+  });
+  useEffect(() => {
+    if (typedIsAnswer) forgetTyped();
+  }, [typedIsAnswer]);
 
   const box = late
     ? {
@@ -145,10 +160,7 @@ export function Card({ item, typed, onType, onTyping, onKeep }: Props) {
         </p>
       )}
       {!open && (
-        <HowItClosed
-          questionId={question.id}
-          className={whole ? "rounded-md bg-chip px-2 py-1.5" : "m-auto text-muted"}
-        />
+        <HowItClosed question={closed} className={whole ? "rounded-md bg-chip px-2 py-1.5" : "m-auto text-muted"} />
       )}
       {open && !mine && <TakeOver id={question.id} since={question.at} />}
       {mine && operates && question.choices && <Choices choices={question.choices} onAnswer={answer} />}

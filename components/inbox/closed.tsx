@@ -1,6 +1,5 @@
 import { Check } from "lucide-react";
 import { useWho } from "@/components/data/me";
-import { useClosedQuestion } from "@/components/data/questions";
 import { plain } from "@/components/ui/format";
 import { amount } from "@/server/core/budget";
 import { headline } from "@/server/core/text";
@@ -17,8 +16,7 @@ function describeAnswer({ answer, limit }: Question): string {
 }
 
 /** Says who answered a question that has closed, and what, or why nobody did. */
-export function HowItClosed({ questionId, className }: { questionId: string; className: string }) {
-  const question = useClosedQuestion(questionId);
+export function HowItClosed({ question, className }: { question: Question | undefined; className: string }) {
   const who = useWho();
   const words = question?.answeredBy
     ? `${who(question.answeredBy)} ${describeAnswer(question)}`

@@ -1,6 +1,7 @@
 import { clsx } from "clsx";
 import { Activity, memo, useCallback, useEffect, useEffectEvent, useMemo } from "react";
 import { Composer } from "@/components/composer/composer";
+import { Unsent } from "@/components/composer/unsent";
 import { useMissing, useTask } from "@/components/data/tasks";
 import { claimFocus, usePins, useSelecting } from "@/components/data/view";
 import { Details } from "@/components/task-header/details";
@@ -43,7 +44,10 @@ export const TaskPane = memo(function TaskPane({ id, tab, step }: Props) {
   const ending = useMemo(() => <FailureActions taskId={id} />, [id]);
   if (!task)
     return missing ? (
-      <Notice title="There is no such task">Check the address, or pick a task from the runs.</Notice>
+      <>
+        <Notice title="There is no such task">Check the address, or pick a task from the runs.</Notice>
+        <Unsent taskId={id} />
+      </>
     ) : (
       <Skeleton label="Loading the task" />
     );
