@@ -170,10 +170,12 @@ test("the commit holds what git add --all would have staged", async () => {
 
 test("a sparse checkout stays sparse, and what it leaves out is not deleted", async () => {
   commit(repo, { "far/b.txt": "" });
+  git(repo, "update-index", "--add", "--cacheinfo", `160000,${git(repo, "rev-parse", "HEAD")},far/module`);
+  git(repo, "commit", "--quiet", "--message", "Submodule");
   git(repo, "sparse-checkout", "set", "app");
   const { root, finish } = await waiting([write("app/c.txt", "")]);
   expect(existsSync(join(root, "far"))).toBe(false);
-  expect(filesOn((await finish()).branch)).toEqual(["app/a.txt", "app/c.txt", "far/b.txt"]);
+  expect(filesOn((await finish()).branch)).toEqual(["app/a.txt", "app/c.txt", "far/b.txt", "far/module"]);
 });
 
 test("a sparse, partial clone is saved without the objects that it never fetched", async () => {

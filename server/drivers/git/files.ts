@@ -2,8 +2,8 @@ import { existsSync, lstatSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { gitIn, withFilesOf, type Git } from "./git";
 
-/** How git marks a repository inside another. */
-const GITLINK = "160000";
+/** How git lists a repository inside another. The tag S is for one that a sparse checkout leaves out, which is not deleted. */
+const GITLINK = /^[^S] 160000 /;
 
 const lines = (text: string): string[] => text.split("\n").filter(Boolean);
 const asInput = (paths: string[]): string => paths.map((path) => `${path}\n`).join("");
@@ -62,8 +62,8 @@ async function stage(git: Git, root: string, requiredFilters: string[]): Promise
 const isFolder = (path: string): boolean => existsSync(path) && lstatSync(path).isDirectory();
 
 async function submodulesOf(git: Git): Promise<string[]> {
-  const entries = (await git(["ls-files", "--stage", "-z"])).split("\0");
-  return entries.filter((entry) => entry.startsWith(GITLINK)).map((entry) => entry.slice(entry.indexOf("\t") + 1));
+  const entries = (await git(["ls-files", "--stage", "-t", "-z"])).split("\0");
+  return entries.filter((entry) => GITLINK.test(entry)).map((entry) => entry.slice(entry.indexOf("\t") + 1));
 }
 
 /** Such a filter may encrypt, so a file must not be committed without it. */
