@@ -114,7 +114,7 @@ test("an edit that failed is still an edit when it is edited again", async ({ pa
   expect(await task.messages()).toMatchObject([{ text: "Newer." }]);
 });
 
-test("a second tab that sees a message arrive leaves the draft alone", async ({ page, app, rig }) => {
+test("a second tab that sees typing, or a message arrive, leaves the draft alone", async ({ page, app, rig }) => {
   const task = await rig.start([{ hold: new Gate() }]);
   const otherTab = new Dashboard(await page.context().newPage(), rig);
   // It hears of other tabs' changes late. Here it stops hearing of them, where in life the delay is a few keys long.
@@ -122,6 +122,19 @@ test("a second tab that sees a message arrive leaves the draft alone", async ({ 
     addEventListener("storage", (event) => event.newValue?.includes("Next") && event.stopImmediatePropagation()),
   );
   await Promise.all([task.request(1), app.open(task), otherTab.open(task)]);
+  const writes = await otherTab.page.evaluateHandle(() => {
+    const keys: string[] = [];
+    const setItem = localStorage.setItem.bind(localStorage);
+    Storage.prototype.setItem = (key, value) => {
+      keys.push(key);
+      setItem(key, value);
+    };
+    return keys;
+  });
+  await app.composer.fill("First.");
+  await expect(otherTab.composer).toHaveValue("First.");
+  expect(await writes.jsonValue()).toEqual([]);
+
   const link = new Gate();
   await page.route(
     "**/tasks/*",
