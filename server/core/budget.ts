@@ -6,7 +6,7 @@ import type { Asked, LimitName, Limits } from "./vocabulary";
 
 export const WARNING_SHARE = 0.8;
 
-const SUBTREE_LIMITS = ["maxTokens", "maxCostUsd", "maxSeconds"] as const;
+export const SUBTREE_LIMITS = ["maxTokens", "maxCostUsd", "maxSeconds"] as const;
 
 export type Gauge = NonNullable<Asked["limit"]>;
 

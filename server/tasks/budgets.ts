@@ -1,11 +1,21 @@
+import { isDeepStrictEqual } from "node:util";
 import { unpriced } from "@/server/core/assign";
-import { budgetGauges, describeGauge, hasBudget, stepGauge, WARNING_SHARE, type Gauge } from "@/server/core/budget";
+import {
+  budgetGauges,
+  describeGauge,
+  hasBudget,
+  stepGauge,
+  SUBTREE_LIMITS,
+  WARNING_SHARE,
+  type Gauge,
+} from "@/server/core/budget";
 import { canOpenStep } from "@/server/core/readiness";
 import { refuse, type Refusal } from "@/server/core/refusal";
 import type { TaskState } from "@/server/core/state";
+import type { Message } from "@/server/core/views";
 import type { Author, LimitName, Limits } from "@/server/core/vocabulary";
 import { frame } from "@/server/core/wording";
-import { derivedId, newId } from "./ids";
+import { copyIdOf, derivedId } from "./ids";
 import type { Transaction } from "./transaction";
 
 /** Before a task's next step: warns of limits that are nearly spent, and holds it at the first one that is. */
@@ -35,21 +45,28 @@ export async function enforceLimits(tx: Transaction, task: TaskState): Promise<v
 
 const BUDGET_RULE: Author = { kind: "rule", name: "budget" };
 
-/** Every copy of a warning has this id, by which it is found when the limit is raised. */
-const warningId = (holder: TaskState, name: LimitName): string =>
-  derivedId("warning", holder.id, name, holder.limits[name] ?? 0);
+/** What the rule says of a limit has one id in every task, which changes with the limit's value. */
+const messageId = (kind: "warning" | "correction", holder: TaskState, name: LimitName): string =>
+  derivedId(kind, holder.id, name, holder.limits[name] ?? 0);
 
-const sendAsBudget = (tx: Transaction, taskId: string, id: string, text: string) =>
-  tx.apply(taskId, { type: "sendMessage", id, text, when: "next_step", author: BUDGET_RULE });
+async function sendOnce(tx: Transaction, taskId: string, id: string, text: string): Promise<void> {
+  // A limit can be set to a value that it had before.
+  if (await tx.store.message(taskId, id)) return;
+  await tx.apply(taskId, { type: "sendMessage", id, text, when: "next_step", author: BUDGET_RULE });
+}
+
+/** A message, or the latest copy that a retry has made of it. */
+async function latestCopy(tx: Transaction, taskId: string, id: string): Promise<Message | undefined> {
+  const message = (await tx.store.message(taskId, id))?.message;
+  const copy = message?.status === "undelivered" ? await latestCopy(tx, taskId, copyIdOf(id)) : undefined;
+  return copy ?? message;
+}
 
 async function warn(tx: Transaction, holder: TaskState, gauge: Gauge): Promise<void> {
   await tx.apply(holder.id, { type: "warnOfLimit", limit: gauge.name });
-  const id = warningId(holder, gauge.name);
+  const id = messageId("warning", holder, gauge.name);
   const text = `This job has used ${describeGauge(gauge)}. Start nothing new: finish what matters most, and write up your result.`;
-  for (const task of [holder, ...(await tx.liveDescendants(holder.id))]) {
-    // A limit can be set to a value that it had before.
-    if (!(await tx.store.message(task.id, id))) await sendAsBudget(tx, task.id, id, text);
-  }
+  for (const task of [holder, ...(await tx.liveDescendants(holder.id))]) await sendOnce(tx, task.id, id, text);
 }
 
 /** Once a task's limits are raised: withdraws their unread warnings, and corrects those that were read. */
@@ -60,17 +77,29 @@ export async function retractWarnings(tx: Transaction, before: TaskState, limits
   const gauges = budgetGauges(holder, await tx.store.usageBelow(holder), tx.now);
   const subtree = await tx.store.subtree(holder);
   for (const gauge of gauges.filter(({ name }) => raised.includes(name))) {
-    const id = warningId(before, gauge.name);
     const text = `The limit was raised, so the warning to start nothing new no longer holds. This job has used ${describeGauge(gauge)}.`;
     for (const task of subtree) {
-      const status = (await tx.store.message(task.id, id))?.message.status;
-      if (!status || status === "withdrawn" || status === "undelivered") continue;
-      if (status === "queued") await tx.apply(task.id, { type: "withdrawMessage", id, by: BUDGET_RULE });
+      const warning = await latestCopy(tx, task.id, messageId("warning", before, gauge.name));
+      if (!warning || warning.status === "withdrawn" || warning.status === "undelivered") continue;
+      if (warning.status === "queued")
+        await tx.apply(task.id, { type: "withdrawMessage", id: warning.id, by: BUDGET_RULE });
       // One that has ended takes no messages, and reads this if it is continued.
       else if (task.outcome) await tx.apply(task.id, { type: "queueNote", text: frame(text) });
-      else await sendAsBudget(tx, task.id, newId(), text);
+      else await sendOnce(tx, task.id, messageId("correction", holder, gauge.name), text);
     }
   }
+}
+
+/** Leaves out what the rule has said of a limit that has changed since. */
+export async function withoutOutdated(tx: Transaction, task: TaskState, messages: Message[]): Promise<Message[]> {
+  const current = new Set<string | undefined>();
+  for (const holder of [...(await tx.ancestorsOf(task)), task]) {
+    for (const name of SUBTREE_LIMITS.filter((each) => holder.limits[each] !== undefined)) {
+      for (const kind of ["warning", "correction"] as const)
+        current.add((await latestCopy(tx, task.id, messageId(kind, holder, name)))?.id);
+    }
+  }
+  return messages.filter(({ id, author }) => !isDeepStrictEqual(author, BUDGET_RULE) || current.has(id));
 }
 
 /** Refuses a new cost limit on a subtree whose cost is not known. */

@@ -4,8 +4,9 @@ import type { CommandOf, MessageCopy } from "@/server/core/commands";
 import { noSuchTask, refuse, type Result } from "@/server/core/refusal";
 import type { TaskState } from "@/server/core/state";
 import type { Limits } from "@/server/core/vocabulary";
+import { withoutOutdated } from "./budgets";
 import { changeModel } from "./edits";
-import { newId } from "./ids";
+import { copyIdOf } from "./ids";
 import type { Transaction } from "./transaction";
 
 /** A person continues or retries a task, whose ancestors may have ended. */
@@ -49,15 +50,15 @@ export async function startAgain(
 }
 
 /** New copies of the messages that a task's latest failure left undelivered. */
-export async function undeliveredCopies(tx: Transaction, id: string): Promise<MessageCopy[]> {
-  const events = await tx.store.events(id, 0);
+export async function undeliveredCopies(tx: Transaction, task: TaskState): Promise<MessageCopy[]> {
+  const events = await tx.store.events(task.id, 0);
   const ids = events
     .slice(events.findLastIndex(({ type }) => type === "task.continued") + 1)
     .flatMap((event) => (event.type === "message.undelivered" ? event.ids : []));
-  const messages = await tx.store.messagesOf(id, ids);
+  const messages = await withoutOutdated(tx, task, await tx.store.messagesOf(task.id, ids));
   return messages.map(({ id: copyOf, text, when, step, author }) => {
     // One that was in the failed request had waited for its turn already.
     const stillWaits = when === "after_turn" && step === null;
-    return { id: newId(), copyOf, text, when: stillWaits ? when : "next_step", author };
+    return { id: copyIdOf(copyOf), copyOf, text, when: stillWaits ? when : "next_step", author };
   });
 }

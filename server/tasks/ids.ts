@@ -5,3 +5,6 @@ import { hash, randomBytes } from "node:crypto";
 export const newId = (): string => randomBytes(8).toString("hex");
 
 export const derivedId = (...parts: (string | number)[]): string => hash("sha256", JSON.stringify(parts)).slice(0, 16);
+
+/** The id under which a retry sends an undelivered message again. */
+export const copyIdOf = (messageId: string): string => derivedId("copy", messageId);

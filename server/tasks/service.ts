@@ -103,9 +103,11 @@ export class TaskService {
   }
 
   async retry(by: Author, id: string): Promise<Result<Task>> {
-    const applied = await this.ledger.onTask(id, async (tx) =>
-      startAgain(tx, id, { type: "retry", by, copies: await undeliveredCopies(tx, id) }, this.catalog),
-    );
+    const applied = await this.ledger.onTask(id, async (tx) => {
+      const task = await tx.task(id);
+      if (!task) return noSuchTask(id);
+      return startAgain(tx, id, { type: "retry", by, copies: await undeliveredCopies(tx, task) }, this.catalog);
+    });
     return applied.error ? applied : this.task(id);
   }
 

@@ -11,6 +11,7 @@ import { sharedRig } from "@/test/support/use-rig";
 const rig = sharedRig(WATCHING);
 
 const WARNING = "Start nothing new";
+const REFUSED = { refuse: { status: 400 } };
 
 describe("raising a budget", () => {
   test("withdraws unread warnings, and tells the tasks that read one, ended or not", async () => {
@@ -34,6 +35,27 @@ describe("raising a budget", () => {
     await warned.control("continue", { text: "Go on." });
     const last = await warned.last();
     expect([last.count(WARNING), last.count("77,000 tokens")]).toEqual([1, 1]);
+  });
+
+  test("corrects a warning that a retry sent again", async () => {
+    const script = [{ calls: [idle], tokens: 900 }, REFUSED, { calls: [idle], tokens: 200 }];
+    const task = await rig.start(script, { limits: { maxTokens: 1000 } });
+    await task.reach("failed");
+    await task.control("retry");
+    await task.answer({ limits: { maxTokens: 77_000 } });
+    const last = await task.last();
+    expect([last.count(WARNING), last.count("no longer holds")]).toEqual([1, 1]);
+  });
+
+  test("keeps a later retry from sending the old warning", async () => {
+    const child = rig.plan([{ calls: [idle], tokens: 900 }, REFUSED]);
+    const root = await rig.start([{ calls: [child.spawn("sync")] }, { calls: [idle], tokens: 200 }], {
+      limits: { maxTokens: 1000 },
+    });
+    await root.answer({ limits: { maxTokens: 77_000 } });
+    await root.reach("completed");
+    await child.control("retry");
+    expect((await child.last()).count(WARNING)).toBe(0);
   });
 
   test("leaves the warning of another limit standing", async () => {
