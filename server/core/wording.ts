@@ -33,6 +33,7 @@ export const WRAP_UP_OVER = "The wrap-up is over, and your tools work again.";
 /** What Tiller tells a model of its own replies. */
 export const NOTES = {
   emptyReply: frame("Your reply was empty. Call a tool if there is more to do, or else write your whole result now."),
+  emptyWrapUp: frame("Your reply had no text, and no tool will run. Write your whole result now."),
   standAlone: frame(
     "Your next reply with no tool call is your result, in place of your earlier replies. It must stand alone, so repeat all of them that still holds.",
   ),

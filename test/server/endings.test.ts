@@ -62,7 +62,8 @@ describe("an empty reply", () => {
     tool.open();
     expect((await task.reach("failed")).result).toBeNull();
     await task.control("retry");
-    expect((await task.last()).body.tool_choice).toBe("none");
+    const last = await task.last();
+    expect([last.body.tool_choice, last.count("Call a tool")]).toEqual(["none", 0]);
   });
 
   test("only waits while subagents work", async () => {
@@ -82,6 +83,16 @@ describe("an empty reply", () => {
     await task.send("Afterwards.", "after_turn");
     hold.open();
     expect(await task.reach("completed")).toMatchObject({ result: "Noted.", earlierResults: ["The report."] });
+  });
+
+  test("gets no more tries for a message that waits for the end of the turn", async () => {
+    const hold = new Gate();
+    const task = await rig.start([{ ...EMPTY, hold }, EMPTY, EMPTY, { text: "The report." }]);
+    await hold.reached;
+    await task.send("Afterwards.", "after_turn");
+    hold.open();
+    await task.reach("failed");
+    expect([task.requests.length, await task.receipts()]).toEqual([3, ["undelivered"]]);
   });
 
   test("leaves an earlier result standing, whatever was written since", async () => {
@@ -106,6 +117,13 @@ test("a wrap-up that is cut off in a call is no result, and a retry asks for the
   expect((await task.reach("failed")).error).toContain("cut off");
   await task.control("retry");
   expect((await task.last()).texts("user").at(-1)).toContain("Write your whole result again");
+});
+
+test("a model whose report is interrupted is told that its next reply must stand alone", async () => {
+  const task = await rig.start([{ text: "The first half", hold: new Gate() }]);
+  await rig.watchDraft(task, "The first half");
+  await task.send("Be brief.", "now");
+  expect((await task.last()).texts("user").at(-1)).toMatch(/Be brief\.[^]*must stand alone/);
 });
 
 describe("a report that a later reply follows", () => {

@@ -21,7 +21,7 @@ import {
 } from "./lifecycle";
 import { editMessage, sendMessage, withdrawMessage } from "./mail";
 import { answerQuestion, ask, escalateQuestion, reachLimit } from "./questions";
-import { openStep, passTime, recordReply, retryRequest, wakeCalls } from "./steps";
+import { interruptReply, openStep, passTime, recordReply, retryRequest, wakeCalls } from "./steps";
 
 /** The events that a command gives, with the state after them, or the reason that it is refused. */
 export function decide(
@@ -93,7 +93,7 @@ function rule(decision: Decision, command: Command): Verdict {
     case "closeWorktree":
       return decision.emit({ ...command, type: "worktree.closed" });
     case "interruptReply":
-      return decision.emit({ type: "reply.interrupted", step, text: command.text });
+      return interruptReply(decision, command);
     case "retryRequest":
       return over ?? retryRequest(decision, command);
     case "startCall":

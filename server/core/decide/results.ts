@@ -13,11 +13,12 @@ export function reviewLastReply(decision: Decision): string | void {
 }
 
 function rejectEmptyReply(decision: Decision): string | void {
-  const { emptyReplies = 0, earlierResults = [], mail, model } = decision.task;
-  const hasTriesLeft = emptyReplies < LIMITS.corrections || mail.length > 0;
+  const { emptyReplies = 0, earlierResults = [], mail, model, wrapUp } = decision.task;
+  // A message earns one more try, but only if that try will carry it.
+  const hasTriesLeft = emptyReplies < LIMITS.corrections || mail.some(({ when }) => when !== "after_turn");
   if (!hasTriesLeft && earlierResults.length > 0) return decision.emit({ type: "result.restored" });
   // Also before a failure, so that a retry does not repeat the request that got no answer.
-  decision.emit({ type: "note.queued", text: NOTES.emptyReply });
+  decision.emit({ type: "note.queued", text: wrapUp ? NOTES.emptyWrapUp : NOTES.emptyReply });
   if (hasTriesLeft) return decision.emit({ type: "empty_reply.rejected" });
   return `${model} gave an empty reply ${emptyReplies + 1} times in a row, so there is no result. Retry, or use another model.`;
 }

@@ -44,6 +44,12 @@ export function recordReply(
   for (const { index } of decision.task.calls) decision.finishCall(index, { outcome: "stopped", output });
 }
 
+export function interruptReply(decision: Decision, { text }: CommandOf<"interruptReply">): void {
+  decision.emit({ type: "reply.interrupted", step: decision.task.step, text });
+  // The text may be the start of a report, which the model would otherwise only add to.
+  if (text.trim()) decision.emit({ type: "note.queued", text: NOTES.standAlone });
+}
+
 export function retryRequest(decision: Decision, { error, delaySeconds, busy }: CommandOf<"retryRequest">): void {
   const { step, interrupted } = decision.task;
   decision.emit({ type: "request.failed", step, error, retryAt: secondsAfter(decision.now, delaySeconds), busy });
