@@ -2,7 +2,7 @@ import { current, Immer } from "immer";
 import type { EventOf, TaskEvent } from "./events";
 import { applyExternal } from "./reduce-external";
 import { answerOf, callsOf, textOf } from "./reply";
-import { addUsage, awaitsSubagents, enter, hasSpentNothing, type OpenCall, type TaskState } from "./state";
+import { addUsage, awaitsSubagents, endWait, enter, hasSpentNothing, type OpenCall, type TaskState } from "./state";
 import { byteLength } from "./text";
 import { secondsBetween, type Instant } from "./time";
 import type { Outcome } from "./vocabulary";
@@ -124,12 +124,12 @@ function apply(task: TaskState, event: TaskEvent): void {
         failures: (task.retry?.failures ?? 0) + (event.busy ? 0 : 1),
         at: event.retryAt,
         error: event.error,
-        busySince: task.retry?.busySince ?? (event.busy ? event.at : undefined),
+        waitedSeconds: task.retry?.waitedSeconds ?? 0,
       };
       enter(task, "backoff", event.at);
       break;
     case "request.due":
-      enter(task, "repeat", event.at);
+      endWait(task, event.at);
       break;
     case "reply.recorded":
       if (task.external) applyExternal(task, event);

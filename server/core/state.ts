@@ -1,6 +1,6 @@
 import type { EventOf } from "./events";
 import { headline } from "./text";
-import type { Instant } from "./time";
+import { secondsBetween, type Instant } from "./time";
 import type {
   Abilities,
   Asked,
@@ -96,8 +96,8 @@ export type TaskState = Omit<Assignment, "prompt" | "agent" | "by" | "context" |
   /** A `now` message wants the open request aborted. */
   interrupted: boolean;
   compacting: boolean;
-  /** `busySince` is when the provider first turned this step away for a rate limit or an overload. */
-  retry: { failures: number; at: Instant; error: string; busySince?: Instant } | null;
+  /** `waitedSeconds` adds up the waits between this step's attempts. A pause or a stopped server is no such wait. */
+  retry: { failures: number; at: Instant; error: string; waitedSeconds?: number } | null;
   calls: OpenCall[];
 
   /** Messages whose receipt is not final, in the order accepted. One that is `handed` is sent, and in no request yet. */
@@ -220,6 +220,13 @@ export function enter(task: TaskState, phase: Phase, at: Instant): void {
   task.phaseSince = at;
   task.interrupted = false;
   task.compacting = false;
+}
+
+export function endWait(task: TaskState, at: Instant): void {
+  const { retry, phaseSince } = task;
+  if (retry)
+    retry.waitedSeconds = (retry.waitedSeconds ?? 0) + secondsBetween(phaseSince, at < retry.at ? at : retry.at);
+  enter(task, "repeat", at);
 }
 
 export const hasSpentNothing = ({ inputTokens, outputTokens }: Usage): boolean => inputTokens + outputTokens === 0;

@@ -1,27 +1,34 @@
 import { expect, onTestFinished, test, vi } from "vitest";
 import { defineAgent } from "@/server/config/agent-spec";
+import type { Fact } from "@/server/core/events";
+import { reduce } from "@/server/core/reduce";
 import type { TaskState } from "@/server/core/state";
+import { secondsAfter } from "@/server/core/time";
 import { Congestion } from "./congestion";
 import type { Job } from "./job";
 import type { Model } from "./model";
 import { failed } from "./retries";
 
-test("an overload that never ends is waited out for a quarter of an hour, at a growing delay, and then fails the task", () => {
+test("an overload that never ends is waited out for a quarter of an hour, not counting a pause, and then fails the task", () => {
   vi.useFakeTimers();
   onTestFinished(() => void vi.useRealTimers());
-  const state: Pick<TaskState, "model" | "retry"> = { model: "a:b", retry: null };
+  const task = { state: { model: "a:b", retry: null, questions: [], clock: {} } as unknown as TaskState };
   const agent = defineAgent({ name: "a", retry_jitter: false });
-  const job = { task: { state }, history: { assignment: { agent } }, mask: String } as unknown as Job;
+  const job = { task, history: { assignment: { agent } }, mask: String } as unknown as Job;
   const model = { congestion: new Congestion(), advice: () => "" } as unknown as Model;
   const attempt = () => failed(job, model, { statusCode: 529, message: "Overloaded", responseBody: "Overloaded" });
+  const now = () => new Date().toISOString();
+  const record = (fact: Fact) => (task.state = reduce(task.state, { seq: 0, at: now(), ...fact }));
 
-  const busySince = new Date().toISOString();
   const delays: number[] = [];
   let work = attempt();
   while (work.type === "retryRequest" && delays.length < 100) {
-    delays.push(work.delaySeconds);
-    state.retry = { failures: 0, at: busySince, error: work.error, busySince };
-    vi.advanceTimersByTime(work.delaySeconds * 1000);
+    const { error, delaySeconds, busy } = work;
+    delays.push(delaySeconds);
+    record({ type: "request.failed", step: 1, error, retryAt: secondsAfter(now(), delaySeconds), busy });
+    const pauseSeconds = delays.length === 3 ? 3600 : 0;
+    vi.advanceTimersByTime((delaySeconds + pauseSeconds) * 1000);
+    record({ type: "request.due" });
     work = attempt();
   }
   expect(delays.slice(0, 8)).toEqual([1, 1, 2, 4, 8, 16, 30, 30]);

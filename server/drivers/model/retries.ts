@@ -12,8 +12,7 @@ const LONGEST_BUSY_SECONDS = 15 * 60;
 /** Attempts at a busy provider are not counted, so an agent's delay of zero must not make them a tight loop. */
 const SHORTEST_BUSY_DELAY = 0.1;
 
-const secondsBusy = ({ retry }: TaskState, nowMs: number): number =>
-  retry?.busySince ? (nowMs - Date.parse(retry.busySince)) / 1000 : 0;
+const secondsWaited = ({ retry }: TaskState): number => retry?.waitedSeconds ?? 0;
 
 /** A wait to record in place of a request, while another task has found the model busy. */
 export function heldBack({ task, history }: Job, { congestion }: Model): Work | null {
@@ -21,7 +20,7 @@ export function heldBack({ task, history }: Job, { congestion }: Model): Work | 
   if (!congestion?.isBusy(nowMs) || !history.assignment.agent.retry.waitsWhenBusy) return null;
   // A task that is back before its time was woken by a `now` message, which asks for an attempt.
   const wokenEarly = task.state.retry !== null && Date.parse(task.state.retry.at) > nowMs;
-  if (wokenEarly || secondsBusy(task.state, nowMs) >= LONGEST_BUSY_SECONDS) return null;
+  if (wokenEarly || secondsWaited(task.state) >= LONGEST_BUSY_SECONDS) return null;
   const error = `${task.state.model} is busy, so this task waits its turn. ${congestion.reason}`;
   return { type: "retryRequest", error, delaySeconds: congestion.takeTurn(nowMs), busy: true };
 }
@@ -39,7 +38,7 @@ export function failed({ task, history, mask }: Job, model: Model, thrown: unkno
   });
 
   if (fault.busy && model.congestion) {
-    const waited = secondsBusy(task.state, nowMs);
+    const waited = secondsWaited(task.state);
     model.congestion.report(`It ${what}`, busyDelay(retry, waited, fault), nowMs);
     if (retry.waitsWhenBusy) {
       if (waited >= LONGEST_BUSY_SECONDS) return fail(`Waited ${count(Math.round(waited / 60), "minute")}.`);
