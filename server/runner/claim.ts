@@ -28,10 +28,11 @@ export class Claim implements TaskPort {
   private readonly unsubscribe: () => void;
 
   /** Claims a task that has work and no worker, and reads its log. */
-  static async take(id: string, workshop: Workshop): Promise<Claim | null> {
-    const { ledger } = workshop;
+  static async take(task: TaskState, workshop: Workshop): Promise<Claim | null> {
+    const { ledger, host } = workshop;
+    const { id } = task;
     // Committed first, so that a crash while the log is read counts against the task.
-    const claimed = await ledger.apply(id, { type: "claim", host: workshop.host });
+    const claimed = await ledger.onRun(rootOf(task), (tx) => tx.apply(id, { type: "claim", host }));
     if (claimed.error) return null;
     const { epoch } = claimed.value;
     return ledger.observe(

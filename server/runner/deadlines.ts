@@ -51,11 +51,13 @@ export class Deadlines {
   private async sweep(): Promise<void> {
     try {
       const earliest = await this.ledger.store.earliestDeadlines();
+      let delayMs = 0;
       for (const { id, deadline } of earliest) {
         if (Date.parse(deadline) > Date.now()) return this.expect(deadline);
-        await this.ledger.apply(id, { type: "passTime" });
+        const { error } = await this.ledger.apply(id, { type: "passTime" });
+        if (error) delayMs = RETRY_MS;
       }
-      if (earliest.length > 0) this.setTimer(Date.now());
+      if (earliest.length > 0) this.setTimer(Date.now() + delayMs);
     } catch (error) {
       this.log.error({ err: error }, "Deadlines could not be checked");
       this.setTimer(Date.now() + RETRY_MS);

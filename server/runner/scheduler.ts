@@ -3,7 +3,7 @@ import type { Logger } from "pino";
 import { ClaimLost, type Driver } from "@/server/core/ports";
 import { hasWork, isOnHold } from "@/server/core/readiness";
 import { errorText } from "@/server/core/refusal";
-import { isGuest, outlivesServer, type TaskState } from "@/server/core/state";
+import { isGuest, outlivesServer, rootOf, type TaskState } from "@/server/core/state";
 import { Claim, type Workshop } from "./claim";
 import type { Dispatcher } from "./dispatcher";
 
@@ -69,9 +69,11 @@ export class Scheduler {
       const task = await ledger.state(id);
       if (!task || isGuest(task)) return;
       // The dispatcher has given the task to this worker, so whichever one claimed it has gone.
-      if (task.claimed) await ledger.apply(id, { type: "recover", cause: this.faults.get(id) ?? CRASH });
+      const recover = { type: "recover", cause: this.faults.get(id) ?? CRASH } as const;
+      // Unlike `apply`, this throws when the write keeps conflicting, so the task is tried again after a delay.
+      if (task.claimed) await ledger.onRun(rootOf(task), (tx) => tx.apply(id, recover));
       this.faults.delete(id);
-      await this.work(id);
+      await this.work(task);
     } catch (error) {
       this.faults.set(id, errorText(error));
       this.log.error({ err: error, taskId: id }, "A worker failed");
@@ -79,8 +81,9 @@ export class Scheduler {
     }
   }
 
-  private async work(id: string): Promise<void> {
-    const claim = await Claim.take(id, this.workshop);
+  private async work(offered: TaskState): Promise<void> {
+    const { id } = offered;
+    const claim = await Claim.take(offered, this.workshop);
     if (!claim) return;
     this.claims.add(claim);
     if (this.stopped.signal.aborted) claim.stop();

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import Sqlite from "better-sqlite3";
 import { describe, expect, test } from "vitest";
 import type { ControlledTask, Message, Question } from "@/server/core/views";
-import { Gate } from "@/test/support/gate";
+import { Gate, until } from "@/test/support/gate";
 import { Folder, WATCHING } from "@/test/support/gptme-folder";
 import { ask, idle } from "@/test/support/rig";
 import { join as joinTeam } from "@/test/support/team";
@@ -128,17 +128,20 @@ test("a control gives a result for each task, and names the one that goes on", a
   ]);
 });
 
-test("a write that keeps conflicting is refused, and the run is not held", async () => {
-  const task = await rig.start([{ calls: [ask("Go?")] }]);
-  await task.rest(/Asks you/);
+test("a write that keeps conflicting is refused, the run is not held, and its worker tries again", async () => {
+  const hold = new Gate();
+  const task = await rig.start([{ hold }]);
+  await hold.reached;
   const db = new Sqlite(join(rig.folder, ".tiller/tiller.db"));
   db.exec(
     `CREATE TRIGGER stuck BEFORE UPDATE ON Task WHEN new.id = '${await task.id()}' BEGIN SELECT RAISE(IGNORE); END`,
   );
   const refusal = await rig.refusal("POST", await task.path("/messages"), { text: "Hello." });
-  db.exec("DROP TRIGGER stuck").close();
+  hold.open();
+  await until("two tries", () => rig.server.output.split("A worker failed").length > 2).finally(() =>
+    db.exec("DROP TRIGGER stuck").close(),
+  );
   expect([refusal, await task.messages()]).toEqual(["409 conflict", []]);
-  await task.answer({ text: "Go." });
   await task.reach("completed");
 });
 
