@@ -168,6 +168,17 @@ describe("a change of model", () => {
     expect(last.results).toEqual([expect.stringMatching(/^x{1000,12000}\n\[Cut here/)]);
   });
 
+  test("to a smaller window also shortens the latest call, which no summary takes", async () => {
+    const long: Reply = { calls: [["check_task", { task_id: "x".repeat(60_000) }]] };
+    const task = await rig.start([long, NO_CREDIT]);
+    await task.reach("failed");
+    await edit(task, { model: "small:any" });
+    await task.control("retry");
+    const last = await task.last();
+    expect(JSON.stringify(last.items)).toMatch(/task_id.{1,9}x{1000,12000}.{1,9}Cut here/);
+    expect(last.results).toHaveLength(1);
+  });
+
   test("that cannot work is refused, and the name with it", async () => {
     const limited = await rig.start([], { limits: { maxCostUsd: 5 } });
     const outside = await rig.start([], { agent: "outside" });

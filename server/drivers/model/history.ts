@@ -18,7 +18,7 @@ import {
 } from "@/server/core/wording";
 import { KnownFiles } from "@/server/tools/workspace/known-files";
 import { summaryPassages } from "./summary";
-import { asText, fitted, portable, sizeOf, toMessages, type Passage, type Turn } from "./turns";
+import { asText, briefer, fitted, portable, sizeOf, toMessages, type Passage, type Turn } from "./turns";
 
 const RECENT_CHARACTERS = 24_000;
 
@@ -177,8 +177,10 @@ export class History {
     return this.latestReply < 0 ? [] : [{ text: NOTES.otherModel }];
   }
 
+  /** No summary takes the latest reply while its results are unread, so one reply must not fill the window. */
   private portable(turn: Turn): Turn {
-    return portable(turn, () => (this.callsRenumbered += 1));
+    const unsigned = portable(turn, () => (this.callsRenumbered += 1));
+    return briefer(unsigned, roomForNews(this.next.contextWindow));
   }
 
   /** What was learnt of the model's room may no longer hold: it is another model, or a person has seen to it. */

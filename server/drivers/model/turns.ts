@@ -60,6 +60,21 @@ export function portable(turn: Turn, nextCallNumber: () => number): Turn {
   return { role: "assistant", parts, results: turn.results };
 }
 
+/** A reply in about `length` characters, with its long texts and arguments cut. Cut only a portable one. */
+export function briefer(turn: Turn, length: number): Turn {
+  if (turn.role === "user") return turn;
+  const size = turn.parts.reduce((sum, part) => sum + (part.type === "call" ? part.input : part.text).length, 0);
+  if (size <= length) return turn;
+  const longest = Math.max(SHORTEST_PIECE, Math.floor(length / turn.parts.length));
+  const cutStrings = (_: string, value: unknown) => (typeof value === "string" ? cutMiddle(value, longest) : value);
+  const parts = turn.parts.map((part) =>
+    part.type === "call"
+      ? { ...part, input: JSON.stringify(parseInput(part.input) ?? {}, cutStrings) }
+      : { ...part, text: cutMiddle(part.text, longest) },
+  );
+  return { role: "assistant", parts, results: turn.results };
+}
+
 function piecesOf(turn: Turn): string[] {
   if (turn.role === "user") return turn.passages.map(({ text }) => `Told: ${text}`);
   const said = textOf(turn.parts);
