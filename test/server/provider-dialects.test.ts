@@ -81,6 +81,7 @@ describe("a reply that the provider broke off is tried again", () => {
       finish,
     ]),
     ...["error", "abort", "insufficient_system_resource"].map((finish) => ["test:scripted", finish]),
+    ["google:gemini-3-pro-preview", "FINISH_REASON_UNSPECIFIED"],
     ["openrouter:any", "error"],
     ["openai:gpt-5", "interrupted"],
   ])("%s: %s", async (model, finish) => {

@@ -6,7 +6,7 @@ export type FinishReason = "stop" | "tool-calls" | "length" | "content-filter";
 export class UnfinishedReply extends Error {}
 
 /** How servers say that the model chose to stop. A reason that is in no list here is taken for a failure. */
-const NATURAL = /^(stop|eos|end_?(turn|of|$)|complete|finish|normal|tool_?(call|use)|function_call)/i;
+const NATURAL = /^(stop|eos|end_?(turn|of|$)|complete|finish(ed)?$|normal|tool_?(call|use)|function_call)/i;
 const OUT_OF_ROOM = /length|max_(output_|new_)?tokens|context_window/i;
 const FILTERED = /filter|sensitive|safety|guardrail|refusal/i;
 
