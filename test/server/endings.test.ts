@@ -119,6 +119,22 @@ test("a wrap-up that is cut off in a call is no result, and a retry asks for the
   expect((await task.last()).texts("user").at(-1)).toContain("Write your whole result again");
 });
 
+test("a message that continues a cut-off task comes after the note of the cut", async () => {
+  const task = await rig.start([{ text: "So far I", truncated: true }]);
+  await task.reach("failed");
+  await task.control("continue", { text: "Do something else." });
+  expect((await task.last()).userText).toMatch(/stopped before its end[^]*Do something else\.$/);
+});
+
+test("a retry tells the model why its last result did not fit", async () => {
+  const task = await rig.start((request) => ({ text: request.number > 3 ? "{}" : "No JSON." }), {
+    outputSchema: { type: "object" },
+  });
+  await task.reach("failed");
+  await task.control("retry");
+  expect((await task.last()).texts("user").at(-1)).toContain("does not fit");
+});
+
 test("a model whose report is interrupted is told that its next reply must stand alone", async () => {
   const task = await rig.start([{ text: "The first half", hold: new Gate() }]);
   await rig.watchDraft(task, "The first half");

@@ -1,7 +1,7 @@
 import { LIMITS } from "@/server/core/limits";
 import { isDone } from "@/server/core/readiness";
 import { awaitsSubagents } from "@/server/core/state";
-import { NOTES } from "@/server/core/wording";
+import { misfitNotice, NOTES } from "@/server/core/wording";
 import type { Decision } from "./decision";
 
 /** Sends back a reply that ended the turn and cannot be the result. Once the tries are used up, it gives the error. */
@@ -24,8 +24,10 @@ function rejectEmptyReply(decision: Decision): string | void {
 }
 
 function rejectMisfit(decision: Decision, fault: string): string | void {
-  const { rejections } = decision.task;
+  const { rejections, external } = decision.task;
   if (rejections < LIMITS.corrections) return decision.emit({ type: "result.rejected", fault });
+  // For a retry, which has no message to say what was wrong.
+  if (!external) decision.emit({ type: "note.queued", text: misfitNotice(fault) });
   return `The result did not fit the output schema in ${rejections + 1} tries. ${fault}`;
 }
 

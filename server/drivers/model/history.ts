@@ -34,6 +34,8 @@ export class History {
   private readonly liveChildren = new Set<string>();
   /** Tiller's own words for the next request. */
   private notes: string[] = [];
+  /** Those from before the task was started again. They go before its messages, which may ask for something else. */
+  private readonly earlierNotes: string[] = [];
   /** The model of the latest step. A change takes effect when the next one opens. */
   model: string;
   private next: Pick<ModelChoice, "model" | "contextWindow">;
@@ -74,7 +76,7 @@ export class History {
       else if (event.type === "result.rejected") this.notes.push(misfitNotice(event.fault));
       else if (event.type === "note.queued") this.notes.push(event.text);
       else if (event.type === "model.changed") this.next = event;
-      else if (event.type === "task.continued") this.forgetRoom();
+      else if (event.type === "task.continued") this.startAgain();
       else if (event.type === "history.compacted") this.compact(event);
       else if (event.type === "results.shortened") this.shorten(event.bytes);
       else if (event.type === "call.finished") this.addResult(event);
@@ -144,6 +146,7 @@ export class History {
   private openStep({ notices, messageIds, wrapUp }: EventOf<"step.opened">): void {
     const passages: Passage[] = [
       ...this.takeNextModel(),
+      ...this.earlierNotes.splice(0).map((text) => ({ text })),
       ...this.announce(notices),
       ...messageIds
         .flatMap((id) => this.exchanges.messages.get(id) ?? [])
@@ -181,6 +184,11 @@ export class History {
   private portable(turn: Turn): Turn {
     const unsigned = portable(turn, () => (this.callsRenumbered += 1));
     return briefer(unsigned, roomForNews(this.next.contextWindow));
+  }
+
+  private startAgain(): void {
+    this.earlierNotes.push(...this.notes.splice(0));
+    this.forgetRoom();
   }
 
   /** What was learnt of the model's room may no longer hold: it is another model, or a person has seen to it. */
