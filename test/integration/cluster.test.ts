@@ -91,7 +91,7 @@ test("an ACP agent whose host was frozen until it counted as gone is ended, and 
   cluster.server(1).child?.kill("SIGSTOP");
   await until("the takeover", async () => (await typesOf(task)).includes("task.recovered"));
   cluster.server(1).child?.kill("SIGCONT");
-  expect((await task.last()).count("Tiller was restarted")).toBe(1);
+  expect((await task.last()).count("Your session was restarted")).toBe(1);
 });
 
 test("a server stops cleanly while the database is away, and its task carries on afterwards", async () => {

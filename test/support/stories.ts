@@ -118,7 +118,7 @@ export const STORIES: Record<string, (rig: Rig) => Promise<Actor>> = {
     const root = await start(rig, byHistory({ calls: [child.spawn("sync")] }), { limits: { maxTokens: 100 } });
     await answer(rig, root, { limits: { maxTokens: 1000 } });
     await root.reach("completed");
-    assert.deepEqual(await child.receipts(), ["delivered in 2"]);
+    assert.deepEqual(await child.receipts(), ["delivered in 2", "delivered in 3"]);
     return root;
   },
 
