@@ -57,7 +57,9 @@ export function Card({ item, typed, onType, onTyping, onKeep }: Props) {
   const operates = useCan("operator");
   const mine = open && question.to === "people";
   const ownAnswer = closed?.answeredBy && isBy(closed.answeredBy, me.id) ? closed.answer : null;
-  const late = !open && (typed !== "" || (focused && !ownAnswer));
+  // The person may also have answered elsewhere, and then keys that they type here must still land in the box.
+  const answeredHere = ownAnswer !== null && !answering.isIdle;
+  const late = !open && (typed !== "" || (focused && !answeredHere));
   const whole = open || late || lostRace;
   const live = task !== undefined && isLive(task);
 
