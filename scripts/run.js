@@ -54,7 +54,8 @@ const scripts = {
   async test() {
     await build();
     const TILLER_CHROMIUM = await ensureChromium();
-    await must("vitest", ["run", "--project", "unit"]);
+    // More workers than cores, since these tests spend much of their time waiting for a server.
+    await must("vitest", ["run", "--project", "unit", "--maxWorkers", "3"]);
     await must("playwright", ["test"], { TILLER_CHROMIUM });
   },
   async "test:integration"() {
