@@ -114,14 +114,13 @@ export function outcomeNotice(child: TaskState, messages: Message[], questions: 
   return [start, ...cutEvenly(replies, room + 100 - byteLength(start))].join("\n").trimEnd();
 }
 
-/** Its earlier results, and then its last words. */
+/** Its earlier results, but for those that its last words repeat in full, and then those. */
 function repliesOf({ earlierResults = [], lastText, outcome, resultRestored }: TaskState): string[] {
   const reply = (title: string, text: string) => `${frame(title)}\n${defuse(text)}`;
-  const earlier = earlierResults.map((text) => reply("an earlier result, which it gave before it was told more", text));
-  if (outcome !== "completed")
-    return lastText && lastText !== earlierResults.at(-1)
-      ? [...earlier, reply("the last it wrote", lastText)]
-      : earlier;
+  const earlier = earlierResults
+    .filter((text) => !lastText.includes(text))
+    .map((text) => reply("an earlier result, which it gave before it was told more", text));
+  if (outcome !== "completed") return lastText ? [...earlier, reply("the last it wrote", lastText)] : earlier;
   const title = resultRestored ? "its result. It was told more afterwards, and gave only empty replies" : "its result";
   return [...earlier, lastText ? reply(title, lastText) : frame("it wrote no result")];
 }

@@ -172,6 +172,16 @@ describe("a report that a later reply follows", () => {
     );
   });
 
+  test("reaches the parent once when the result repeats it", async () => {
+    const hold = new Gate();
+    const child = rig.plan([{ text: "Three faults.", hold }, { text: "Three faults. Main is untouched." }]);
+    const parent = await rig.start([{ calls: [child.spawn("sync")] }]);
+    await hold.reached;
+    await child.send("Leave main alone.");
+    hold.open();
+    expect((await parent.last()).count("Three faults.")).toBe(1);
+  });
+
   test("is handed to the next job of a sequence", async () => {
     const hold = new Gate();
     const first = rig.plan([{ text: "Three faults in auth.", hold }, { text: "Noted." }]);
