@@ -20,7 +20,7 @@ type Equipment = Pick<Job, "tools" | "mask"> & {
 export function modelDriver({ tools, mask, catalog, openModel }: Equipment): Driver {
   return async (task) => {
     const job = { task, history: new History(task.takeEvents()), tools, mask };
-    if (!job.history.briefing && !(await prepared(job, () => brief(job, catalog)))) return;
+    if (!job.history.briefing && !(await recordBriefing(job, catalog))) return;
     while (true) {
       await runCalls(job);
       if (!(await task.openStep())) return; // finished, waiting, paused, at a limit or cancelled
@@ -31,10 +31,11 @@ export function modelDriver({ tools, mask, catalog, openModel }: Equipment): Dri
   };
 }
 
-/** Records what has to come before the first request. False if that failed the task, or the task was stopped first. */
-function prepared({ task, mask }: Job, prepare: () => Promise<Work[]>): Promise<boolean> {
+/** False if the briefing failed the task, or the task was stopped first. */
+function recordBriefing(job: Job, catalog: Catalog): Promise<boolean> {
+  const { task, mask } = job;
   return task.guard(undefined, async (signal) => {
-    const work = await abortable(prepare(), signal).catch((error: unknown): Work[] => [
+    const work = await abortable(brief(job, catalog), signal).catch((error: unknown): Work[] => [
       { type: "fail", error: mask(errorText(error)) },
     ]);
     if (signal.aborted) return false;
