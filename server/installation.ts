@@ -21,11 +21,11 @@ export class Installation implements Catalog {
   ) {}
 
   get defaultModel(): string | null {
-    return this.currentConfig().defaultModel;
+    return this.settings.current().defaultModel;
   }
 
   get workspaces(): string[] {
-    return [...this.currentConfig().workspaces, this.demoFolder];
+    return [...this.settings.current().workspaces, this.demoFolder];
   }
 
   problem(): string | null {
@@ -66,7 +66,7 @@ export class Installation implements Catalog {
 
   describe(): Setup {
     const { file, envFile, defaultModel, providers, mcpServers, workspaces, permissions, childEnv, gptmeLogs } =
-      this.currentConfig();
+      this.settings.current();
     const rosters = workspaces.map((path) => ({ path, ...this.settings.roster(path) }));
     const problems = [
       this.settings.problem ?? [],
@@ -127,11 +127,6 @@ export class Installation implements Catalog {
     );
   }
 
-  private currentConfig(): Config {
-    this.settings.refresh();
-    return this.settings.config;
-  }
-
   /** The person may already have tried to correct what went wrong, in a file that no longer loads. */
   private withProblem(text: string): string {
     const problem = this.problem();
@@ -139,7 +134,7 @@ export class Installation implements Catalog {
   }
 
   private locate(model: string): ReturnType<typeof locateModel> {
-    const { providers, envFile } = this.currentConfig();
+    const { providers, envFile } = this.settings.current();
     const located = locateModel(providers, model);
     if (typeof located === "string") return this.withProblem(located);
     if (isReady(located.provider)) return located;

@@ -43,6 +43,12 @@ export class Settings {
     }
   }
 
+  /** The configuration, with any edit to its files taken in. */
+  current(): Config {
+    this.refresh();
+    return this.config;
+  }
+
   roster(workspace: string): Roster {
     this.refresh();
     const version = versionOf([...this.config.agentFiles, ...claudeFilesIn(workspace)]);

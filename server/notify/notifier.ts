@@ -58,8 +58,7 @@ export class Notifier {
 
   private async send(alert: Alert, retries: number, only: string | null): Promise<Delivery[]> {
     const { push, settings, url: ownUrl } = this.parts;
-    settings.refresh();
-    const { webhooks, publicUrl } = settings.config;
+    const { webhooks, publicUrl } = settings.current();
     const path = alert.type === "needs_you" || !alert.taskId ? "/inbox" : `/tasks/${alert.taskId}`;
     const link = (publicUrl?.origin ?? ownUrl) + path;
     const letters = [

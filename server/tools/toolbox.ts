@@ -1,5 +1,5 @@
 import { dirname } from "node:path";
-import { maskSecrets, type Config } from "@/server/config/load";
+import { maskSecrets } from "@/server/config/load";
 import type { Settings } from "@/server/config/settings";
 import { allows, denies, fitsAny, type SavedRule } from "@/server/core/permissions";
 import { accept, errorText, refuse, type Result } from "@/server/core/refusal";
@@ -31,7 +31,7 @@ export class Toolbox {
   async offer(assignment: Assignment): Promise<Offer> {
     const { tools: wanted, withoutTools } = assignment.agent;
     const { offers, skipped } = await this.askServers(assignment.agent);
-    const { deny } = this.freshConfig().permissions;
+    const { deny } = this.settings.current().permissions;
     const isWithheld = (name: string) => fitsAny(withoutTools, name) || deny.some((rule) => denies(rule, name));
     const isPicked = ({ name }: Tool) => fitsAny(wanted, name) && !isWithheld(name);
     // A tool that had to be renamed is still withheld by the name that it would have had.
@@ -78,22 +78,17 @@ export class Toolbox {
   }
 
   isDenied(tool: string, subject?: string): boolean {
-    return this.freshConfig().permissions.deny.some((rule) => denies(rule, tool, subject));
+    return this.settings.current().permissions.deny.some((rule) => denies(rule, tool, subject));
   }
 
   /** Whether a rule lets a call run without an approval. */
   async isAllowed(workspace: string, tool: string, subject?: string): Promise<boolean> {
-    if (this.freshConfig().permissions.allow.some((rule) => allows(rule, tool, subject))) return true;
+    if (this.settings.current().permissions.allow.some((rule) => allows(rule, tool, subject))) return true;
     return (await this.savedRules(workspace)).some(({ rule }) => allows(rule, tool, subject));
   }
 
   async close(): Promise<void> {
     await Promise.all([...this.servers.values()].map((server) => server.close()));
-  }
-
-  private freshConfig(): Config {
-    this.settings.refresh();
-    return this.settings.config;
   }
 
   private async askServers(agent: Agent): Promise<{ offers: McpOffer[]; skipped: Offer["skipped"] }> {
@@ -117,7 +112,7 @@ export class Toolbox {
 
   /** Brings every server in line with the configuration. It connects to none. */
   private configuredServers(): Map<string, McpServer> {
-    const { mcpServers, file, childEnv, proxy } = this.freshConfig();
+    const { mcpServers, file, childEnv, proxy } = this.settings.current();
     const configured = new Map<string, McpServer>();
     for (const [name, spec] of Object.entries(mcpServers)) {
       const settings = { spec, folder: dirname(file), PATH: childEnv.PATH, proxy };

@@ -80,8 +80,7 @@ export class Shell {
     { workspace, signal, showOutput }: Pick<ActionContext, "workspace" | "signal" | "showOutput">,
     sandboxed: boolean,
   ): Promise<Ending> {
-    this.settings.refresh();
-    const { config } = this.settings;
+    const config = this.settings.current();
     const bounds = sandboxed ? await boundsFor(workspace, this.fence, config, signal) : null;
     const settings = this.scratch("settings");
     const git = bounds && (await gitSettings(settings, config.childEnv));
