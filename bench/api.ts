@@ -24,7 +24,8 @@ export async function benchApi(bed: Bed, { short, long }: Transcripts): Promise<
   const reads = [];
   for (const path of READS) {
     const times = (id: string) => repeat(5, () => timed(get(`/tasks/${id}${path}`)));
-    const [small, large] = [await times(short), await times(long)];
+    const small = await times(short);
+    const large = await times(long);
     reads.push([
       `\`GET /tasks/ID${path}\``,
       median(small),

@@ -27,7 +27,8 @@ export async function benchAttachPython(bed: Bed): Promise<void> {
     const turns = (
       await repeat(TURNS + 1, async () => [await seconds("unattached"), await seconds("run")] as const)
     ).slice(1);
-    const [alone, attached] = [median(turns.map(([each]) => each)), median(turns.map(([, each]) => each))];
+    const alone = median(turns.map(([each]) => each));
+    const attached = median(turns.map(([, each]) => each));
     report(
       "An attached Python agent: 5 steps of 50 chunks, at 50 chunks a second",
       ["Agent", "Not attached (s)", "Attached (s)", "Ratio"],

@@ -24,7 +24,8 @@ export async function benchAttach(bed: Bed): Promise<void> {
     }
     await measure(true, { ...WORKLOAD, chunks: 2 });
     const turns = await repeat(TURNS, async () => ({ alone: await measure(false), attached: await measure(true) }));
-    const [alone, attached] = [median(turns.map((turn) => turn.alone)), median(turns.map((turn) => turn.attached))];
+    const alone = median(turns.map((turn) => turn.alone));
+    const attached = median(turns.map((turn) => turn.attached));
     rows.push([framework, alone, attached, (attached / alone).toFixed(3)]);
   }
   const title = `An agent of ${WORKLOAD.steps} steps, each of ${WORKLOAD.chunks} chunks at ${WORKLOAD.chunksASecond} a second`;

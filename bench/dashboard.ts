@@ -56,7 +56,8 @@ async function measure(bed: Bed, page: Page, { short, long }: Transcripts): Prom
     short: await timeToOpen(page, url, short),
     long: await timeToOpen(page, url, long),
   }));
-  const [openShort, openLong] = [median(opens.map((open) => open.short)), median(opens.map((open) => open.long))];
+  const openShort = median(opens.map((open) => open.short));
+  const openLong = median(opens.map((open) => open.long));
   const onLong = await typingLatency(page);
 
   // The transcript that grows fastest is the one to watch for leaks: ten steps a second.
@@ -78,10 +79,8 @@ async function measure(bed: Bed, page: Page, { short, long }: Transcripts): Prom
   const sizes = await repeat(MINUTES, async (minute) => {
     await sleep(60_000);
     await inspector.send("HeapProfiler.collectGarbage");
-    const [{ usedSize }, { nodes }] = [
-      await inspector.send("Runtime.getHeapUsage"),
-      await inspector.send("Memory.getDOMCounters"),
-    ];
+    const { usedSize } = await inspector.send("Runtime.getHeapUsage");
+    const { nodes } = await inspector.send("Memory.getDOMCounters");
     return [minute + 1, bed.model.served.get(busiest) ?? 0, usedSize / 2 ** 20, nodes];
   });
   report(

@@ -18,7 +18,8 @@ export async function benchInterfaces(bed: Bed, { short, long }: Transcripts): P
   const cli = (args: string[], input?: string) => node([join(ROOT, "bin/tiller.js"), ...args], input);
   const client = new Tiller({ url: server.url, token: TOKEN });
   const live = await bed.start({ steps: 1, chunks: 1000, chunksASecond: 1 });
-  const [sentence, mebibyte] = ["Only look in packages/api.", "x".repeat(2 ** 20)];
+  const sentence = "Only look in packages/api.";
+  const mebibyte = "x".repeat(2 ** 20);
   async function follow(id: string): Promise<void> {
     for await (const item of client.stream({ task: id }))
       if (item.type === "event" && item.event.type === "task.completed") return;

@@ -138,7 +138,8 @@ async function underLoad(bed: Bed, page: Page, streaming: string[], idle: number
     };
   };
   await sleep(3000);
-  const [before, startedAt] = [steps(), performance.now()];
+  const before = steps();
+  const startedAt = performance.now();
   const early = await arrivals();
   const loaded = await latencies(bed);
   const late = await arrivals();

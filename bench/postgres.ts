@@ -47,9 +47,11 @@ export async function benchDatabaseLoad(bed: Bed, postgres: Postgres, url: strin
     };
   }
   async function measure() {
-    const [before, cpuBefore] = [await totals(), await cpuByProcess(postgres)];
+    const before = await totals();
+    const cpuBefore = await cpuByProcess(postgres);
     await sleep(SECONDS * 1000);
-    const [after, cpuAfter] = [await totals(), await cpuByProcess(postgres)];
+    const after = await totals();
+    const cpuAfter = await cpuByProcess(postgres);
     const cpu = [...cpuAfter].reduce((sum, [pid, spent]) => sum + spent - (cpuBefore.get(pid) ?? 0), 0);
     const gained = Object.entries(after).map(([name, value]) => [name, value - before[name as keyof typeof before]]);
     return { cpu, ...(Object.fromEntries(gained) as typeof after) };

@@ -40,7 +40,8 @@ async function tiller(): Promise<Runner> {
 }
 
 const peer = (script: string) => async (): Promise<Runner> => {
-  const [model, folder] = [await startModel(), mkdtempSync(join(tmpdir(), "tiller-bench-"))];
+  const model = await startModel();
+  const folder = mkdtempSync(join(tmpdir(), "tiller-bench-"));
   const file = join(folder, "peer.db");
   const env = { HOME: folder } as unknown as NodeJS.ProcessEnv;
   const child = fork(join(import.meta.dirname, "peers", script), [file, model.url], {

@@ -37,7 +37,8 @@ for (const colorScheme of ["light", "dark"] as const) {
           rig.plan([{ calls: [["edit_file", { path: "a.ts", old_string: "name", new_string: "title" }]] }]),
           failing,
         ];
-        const [limited, background] = [rig.plan([{ calls: [idle] }]), rig.plan([{ calls: [ask("For the parent?")] }])];
+        const limited = rig.plan([{ calls: [idle] }]);
+        const background = rig.plan([{ calls: [ask("For the parent?")] }]);
         const calls = [
           ...[writer, ...others].map((child) => child.spawn("sync")),
           limited.spawn("sync", { max_steps: 1 }),

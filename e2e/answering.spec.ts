@@ -16,7 +16,8 @@ test("Enter adds exactly what was typed to a cost limit", async ({ page, app, ri
 
 test("whoever loses a race to answer is told who answered, and what", async ({ page, app, rig }) => {
   const task = await rig.start([{ calls: [ask("Which?", ["Mine", "Theirs"])] }]);
-  const [member, question] = [await join(rig, "Member", "operator"), await task.question()];
+  const member = await join(rig, "Member", "operator");
+  const question = await task.question();
   await app.open();
   const link = new Gate();
   await page.route("**/*", (route) =>

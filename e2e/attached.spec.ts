@@ -7,7 +7,8 @@ test("an AI SDK agent in its own process is watched, steered, answered and cance
   app,
   rig,
 }, info) => {
-  const [call, hold] = [rig.lab.gate("Found three."), new Gate()];
+  const call = rig.lab.gate("Found three.");
+  const hold = new Gate();
   const child = rig.plan([{ text: "It is in pay.ts." }]);
   const task = rig.plan([
     { text: "Looking.", calls: [["delegate", { prompt: child.prompt }], call.call] },

@@ -7,7 +7,8 @@ test.describe("on a phone", () => {
   test.use({ viewport: { width: 390, height: 844 }, hasTouch: true, isMobile: true });
 
   test("a double tap does not approve the next card", async ({ page, app, rig }) => {
-    const [first, second] = [rig.lab.deploy(), rig.lab.deploy()];
+    const first = rig.lab.deploy();
+    const second = rig.lab.deploy();
     for (const { call } of [first, second]) await (await rig.start([{ calls: [call] }])).question();
     await app.open();
     const { x = 0, y = 0 } = (await app.button("Allow once").first().boundingBox()) ?? {};

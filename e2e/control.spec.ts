@@ -15,7 +15,8 @@ test.use({
 });
 
 test("a person pauses, resumes and wraps up a task, and another browser follows", async ({ app, secondApp, rig }) => {
-  const [first, second] = [rig.lab.gate(), rig.lab.gate()];
+  const first = rig.lab.gate();
+  const second = rig.lab.gate();
   const task = await rig.start([{ calls: [first.call] }, { calls: [second.call] }, { text: "Notes so far." }]);
   await Promise.all([app.open(task), secondApp.open(task)]);
   await app.button("Pause").click();
@@ -46,7 +47,8 @@ test("a budget set on the form stops the task, and the inbox raises it", async (
 });
 
 test("a broadcast tallies its receipts, and a selection can be paused and cancelled", async ({ page, app, rig }) => {
-  const [early, late] = [rig.lab.gate(), rig.lab.gate()];
+  const early = rig.lab.gate();
+  const late = rig.lab.gate();
   const children = [early, late].map((gate) => rig.plan([{ calls: [gate.call] }]));
   const parent = await rig.start([{ calls: children.map((child) => child.spawn("sync")) }]);
   await Promise.all([early.reached, late.reached, app.open(parent)]);

@@ -91,7 +91,8 @@ test("a wrap-up that a pause holds says so, and offers to resume", async ({ page
 });
 
 test("no dialog stays behind after going Back, or deleting a run", async ({ page, app, rig }) => {
-  const [live, ended] = [await rig.start([{ hold: new Gate() }]), await rig.start()];
+  const live = await rig.start([{ hold: new Gate() }]);
+  const ended = await rig.start();
   await app.open(ended);
   await app.row(live).click();
   await app.button("Cancel").click();

@@ -54,10 +54,8 @@ test("the palette finds words in any transcript and goes to their step, and runs
 });
 
 test("a run is steered, answered and cancelled by keyboard alone", async ({ page, app, rig }) => {
-  const [streaming, asking] = [
-    rig.plan([{ hold: new Gate() }, { hold: new Gate() }]),
-    rig.plan([{ calls: [ask("Which?", ["Red", "Blue"])] }]),
-  ];
+  const streaming = rig.plan([{ hold: new Gate() }, { hold: new Gate() }]);
+  const asking = rig.plan([{ calls: [ask("Which?", ["Red", "Blue"])] }]);
   const root = await rig.start([{ calls: [streaming.spawn("sync"), asking.spawn("sync")] }]);
   await app.open();
   await expect(app.inbox).toContainText("Which?");

@@ -80,7 +80,8 @@ test("when a question closes mid-sentence, the rest is typed into the same box, 
   app,
   rig,
 }) => {
-  const [asking, bystander] = [await rig.start([{ calls: [ask("Which?")] }]), await rig.start([{ hold: new Gate() }])];
+  const asking = await rig.start([{ calls: [ask("Which?")] }]);
+  const bystander = await rig.start([{ hold: new Gate() }]);
   await app.open(bystander);
   await app.inbox.getByLabel("Write an answer").focus();
   await asking.answer({ text: "From elsewhere." });

@@ -40,7 +40,8 @@ test("on a slow link, quick messages arrive whole and in order, and an answer do
   const task = await rig.start([{ hold: new Gate() }]);
   const asking = await rig.start([{ calls: [ask("Which?", ["This"])] }]);
   await app.open(task);
-  const [messages, answers] = [new Gate(), new Gate()];
+  const messages = new Gate();
+  const answers = new Gate();
   await page.route(`**/tasks/${await task.id()}`, (route) => messages.pass().then(() => route.continue()));
   await page.route("**/answer", (route) => answers.pass().then(() => route.continue()));
   await app.composer.focus();
@@ -192,7 +193,8 @@ test("“cannot be reached” goes when the page is live again", async ({ page, 
 });
 
 test("a draft comes back after an edit, also when the message leaves the queue first", async ({ page, app, rig }) => {
-  const [first, second] = [rig.lab.gate(), rig.lab.gate()];
+  const first = rig.lab.gate();
+  const second = rig.lab.gate();
   const task = await rig.start([{ calls: [first.call] }, { calls: [second.call] }, { hold: new Gate() }]);
   await Promise.all([first.reached, app.open(task)]);
   await task.send("First.");
@@ -215,7 +217,8 @@ test("a draft comes back after an edit, also when the message leaves the queue f
 });
 
 test("a withdrawal that comes too late says so", async ({ page, app, rig }) => {
-  const [tool, link] = [rig.lab.gate(), new Gate()];
+  const tool = rig.lab.gate();
+  const link = new Gate();
   const task = await rig.start([{ calls: [tool.call] }, { hold: new Gate() }]);
   await Promise.all([tool.reached, app.open(task)]);
   await task.send("Too late.");
@@ -251,7 +254,8 @@ test("a broadcast's tally outlasts the selection, and a cancelled task leaves th
   rig,
 }) => {
   const tool = rig.lab.gate();
-  const [working, doomed] = [await rig.start([{ calls: [tool.call] }]), await rig.start([{ hold: new Gate() }])];
+  const working = await rig.start([{ calls: [tool.call] }]);
+  const doomed = await rig.start([{ hold: new Gate() }]);
   await Promise.all([tool.reached, doomed.request(1), app.open(working)]);
   for (const { key } of [working, doomed]) await page.getByRole("checkbox", { name: `Select [${key}]` }).check();
   await app.say("Auth is frozen.");

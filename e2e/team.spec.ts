@@ -20,7 +20,8 @@ test("an owner invites someone, who joins, forgets their password and is removed
   await page.getByRole("link", { name: /^Team/ }).click();
   await page.getByLabel("Role to invite to").selectOption("Operator");
   await app.button("Make an invitation").click();
-  const [guest, invitation] = [secondApp.page, await linkOn(page)];
+  const guest = secondApp.page;
+  const invitation = await linkOn(page);
   await guest.goto(invitation);
   await expect(guest.getByText("You are invited as an operator")).toBeVisible();
   await guest.getByLabel("Name").fill("Guest]");
@@ -88,7 +89,8 @@ test("a private run is on its starter's page alone, and a shared one shows who e
   secondApp,
   rig,
 }) => {
-  const [hidden, shared] = [rig.plan([{ calls: [ask("Secret?")] }]), await rig.start([{ hold: new Gate() }])];
+  const hidden = rig.plan([{ calls: [ask("Secret?")] }]);
+  const shared = await rig.start([{ hold: new Gate() }]);
   await signIn(app, await join(rig, "Starter", "operator"), `${rig.server.url}/new`);
   const other = await join(rig, "Other", "owner");
   await signIn(secondApp, other, rig.server.url + (await shared.path()));

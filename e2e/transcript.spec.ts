@@ -61,7 +61,8 @@ test("it follows only from the bottom, and a reader's place and selection outlas
   app,
   rig,
 }) => {
-  const [first, second] = [new Gate(), new Gate()];
+  const first = new Gate();
+  const second = new Gate();
   const task = await rig.start([
     ...steps(1, 20),
     { hold: first, calls: [idle] },

@@ -8,7 +8,8 @@ test("rows say who needs someone, keep their order, fold what has finished, and 
   rig,
 }) => {
   const tool = rig.lab.gate();
-  const [working, asking] = [rig.plan([{ calls: [tool.call], tokens: 250 }]), rig.plan([{ calls: [ask("Which?")] }])];
+  const working = rig.plan([{ calls: [tool.call], tokens: 250 }]);
+  const asking = rig.plan([{ calls: [ask("Which?")] }]);
   const done = [rig.plan(), rig.plan()];
   const root = await rig.start([{ calls: [working, ...done, asking].map((child) => child.spawn("sync")) }]);
   await Promise.all([tool.reached, app.open(root)]);

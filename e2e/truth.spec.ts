@@ -108,7 +108,8 @@ test("a page that goes offline mid-sentence catches up, draft and all", async ({
     cut = () => socket.close();
     return online ? void socket.connectToServer() : socket.close();
   });
-  const [first, second] = [new Gate(), new Gate()];
+  const first = new Gate();
+  const second = new Gate();
   const task = await rig.start([
     { text: ["Before the gap, ", "during it."], hold: first, calls: [idle] },
     { text: "Still writing", hold: second },

@@ -32,7 +32,9 @@ const HANDOVER_MS = 20_000;
 /** Builds all that runs tasks and changes them. Nothing runs until `start`. */
 export async function buildEngine(settings: Settings, database: Database, dataFolder: string, log: Logger) {
   const { databaseUrl, role, maxConcurrentTasks } = settings.config;
-  const [bus, drafts, store] = [new Bus(), new Drafts(), new Store(database)];
+  const bus = new Bus();
+  const drafts = new Drafts();
+  const store = new Store(database);
   const installation = new Installation(settings, join(dataFolder, "demo"));
   const ledger = new Ledger(store, bus);
   const workshop = { ledger, bus, drafts, catalog: installation, host: hostOf(dataFolder) };

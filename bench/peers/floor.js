@@ -11,7 +11,8 @@ const insert = db.prepare("INSERT INTO step VALUES (?)");
 serve(async (prompt) => {
   const messages = [{ role: "user", content: prompt }];
   while (true) {
-    let [content, called] = ["", false];
+    let content = "";
+    let called = false;
     const parser = createParser({
       onEvent({ data }) {
         const delta = JSON.parse(data).choices[0]?.delta;

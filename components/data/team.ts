@@ -64,7 +64,8 @@ export const useAudit = () =>
 
 /** The other people who have a task on their screen. Asking counts as looking. */
 export function useLookers(taskId: string): Looker[] {
-  const [{ live }, me] = [useData(), useMe()];
+  const { live } = useData();
+  const me = useMe();
   useEffect(() => live.watch(taskId), [live, taskId]);
   return useCell(live.lookers, (lookers) => lookers.get(taskId))?.filter(({ id }) => id !== me.id) ?? [];
 }

@@ -36,7 +36,8 @@ export function Choices({ choices, onAnswer }: AnswerProps & { choices: string[]
 
 export function ApprovalAnswers({ proposal, onAnswer }: AnswerProps & { proposal: Proposal }) {
   const [rule, setRule] = useState<string | null>(null);
-  const [operates, makesRules] = [useCan("operator"), useCan("owner")];
+  const operates = useCan("operator");
+  const makesRules = useCan("owner");
   return (
     <>
       <div className="overflow-hidden rounded-md border bg-side">

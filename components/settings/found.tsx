@@ -113,7 +113,8 @@ function ProviderRow({ provider, envFile }: { provider: Setup["providers"][numbe
 }
 
 function McpRow({ name, source }: Setup["mcpServers"][number]) {
-  const [check, owns] = [useMcpCheck(name), useCan("owner")];
+  const check = useMcpCheck(name);
+  const owns = useCan("owner");
   return (
     <div className={ROW}>
       <Plug className="text-muted" />

@@ -30,7 +30,8 @@ function Row({
 }
 
 export function Rules({ permissions }: { permissions: Setup["permissions"] }) {
-  const [{ list: rules, revoke }, sandbox] = [useRules(), useSandbox()];
+  const { list: rules, revoke } = useRules();
+  const sandbox = useSandbox();
   const fault = sandbox.data?.unavailableBecause;
   return (
     <Section title="Approval rules" className="divide-y">

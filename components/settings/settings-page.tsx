@@ -14,7 +14,8 @@ import { TeamLinks } from "./team-links";
 import { Tokens } from "./tokens";
 
 export function SettingsPage({ setup }: { setup: Setup }) {
-  const [signOut, owns] = [useSignOut(), useCan("owner")];
+  const signOut = useSignOut();
+  const owns = useCan("owner");
   const { alone } = useMe();
   return (
     <Page title="Settings" lead={`The configuration is ${setup.configFile}.`}>

@@ -34,7 +34,9 @@ export function Centre({
   taskId: string | null;
   firstRun: boolean | undefined;
 }) {
-  const [query, { role }, page] = [useSearchParams(), useMe(), PAGES[path]];
+  const query = useSearchParams();
+  const { role } = useMe();
+  const page = PAGES[path];
   const [recent, setRecent] = useState<string[]>([]);
   if (taskId && recent[0] !== taskId) setRecent([taskId, ...recent.filter((id) => id !== taskId)].slice(0, KEPT_TASKS));
   return (

@@ -41,7 +41,9 @@ export function NeedYou() {
 export function TopBar({ className }: { className?: string }) {
   const tally = useBoard(tallyOf);
   const connection = useConnection();
-  const [all, me, operates] = [useControlAll(), useMe(), useCan("operator")];
+  const all = useControlAll();
+  const me = useMe();
+  const operates = useCan("operator");
   const { needYou = 0, working = 0, paused = 0, pausable = 0, tasks = 0, costUsd = 0 } = tally ?? {};
   return (
     <header
@@ -125,7 +127,8 @@ export function TopBar({ className }: { className?: string }) {
 }
 
 export function TroubleBanner() {
-  const [offline, outage] = [useConnection() === "offline", useOutage()];
+  const offline = useConnection() === "offline";
+  const outage = useOutage();
   if (!offline && !outage) return null;
   return (
     <p

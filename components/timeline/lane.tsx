@@ -30,7 +30,8 @@ function barsOf(spans: Span[], { from, to, x }: Scale): Bar[] {
   const bars: Bar[] = [];
   const latest = new Map<Span["kind"], Bar>();
   for (const { kind, step, ...span } of spans) {
-    const [start, end] = [Date.parse(span.from), span.to ? Date.parse(span.to) : to];
+    const start = Date.parse(span.from);
+    const end = span.to ? Date.parse(span.to) : to;
     if (end < from) continue;
     const bar = { kind, step, left: x(start), right: x(end), seconds: (end - start) / 1000 };
     const last = latest.get(kind);

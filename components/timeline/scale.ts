@@ -4,7 +4,8 @@ export type Scale = { from: number; to: number; x: (at: number) => number; ticks
 const INTERVALS_S = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21_600, 43_200, 86_400];
 
 export function scaleOf(start: number, end: number): Scale {
-  const [from, to] = [start, Math.max(end, start + 1000)];
+  const from = start;
+  const to = Math.max(end, start + 1000);
   const seconds = (to - from) / 1000;
   const interval = (INTERVALS_S.find((each) => seconds / each <= 5) ?? Math.ceil(seconds / 5 / 86_400) * 86_400) * 1000;
   const format = new Intl.DateTimeFormat(

@@ -116,7 +116,8 @@ function CallState({ entry }: { entry: CallEntry }) {
 }
 
 export function ChildRow({ id }: { id: string }) {
-  const [task, subtree] = [useTask(id), useSubtree(id)];
+  const task = useTask(id);
+  const subtree = useSubtree(id);
   if (!task || !subtree) return <div className="h-9 rounded-md border bg-card" />;
   return (
     <Link

@@ -11,7 +11,9 @@ export function useFollow() {
 
   // It runs again when a hidden transcript comes back, and puts the reader where they were.
   useLayoutEffect(() => {
-    const [outer, inner, at] = [scroller.current, content.current, place.current];
+    const outer = scroller.current;
+    const inner = content.current;
+    const at = place.current;
     if (!outer || !inner) return undefined;
     if (!at.follows) outer.scrollTop = at.top;
     const onScroll = () => {

@@ -57,7 +57,9 @@ export class Access {
   }
 
   refuseOrigin(headers: Headers, required: boolean): Refusal | undefined {
-    const [origin, host, { publicUrl }] = [headers.get("origin"), headers.get("host"), this.parts.config()];
+    const origin = headers.get("origin");
+    const host = headers.get("host");
+    const { publicUrl } = this.parts.config();
     const own = host === publicUrl?.host ? [] : [`http://${host}`];
     if (origin === null ? !required : [...own, publicUrl?.origin].includes(origin)) return undefined;
     return refuse("forbidden", "The request's Origin is not this server.");

@@ -13,7 +13,9 @@ export function buildAuth(records: Records, server: { bus: Bus; listenHost: stri
   const tokens = new Tokens(sessions, people);
   const access = new Access({ ...server, sessions, tokens, people });
   const parts = { ...records, ...server, sessions, access };
-  const [signIn, team, oidc] = [new SignIn(parts), new Team(parts), new Oidc(records, server.config)];
+  const signIn = new SignIn(parts);
+  const team = new Team(parts);
+  const oidc = new Oidc(records, server.config);
   return { access, tokens, signIn, team, oidc, people, audit };
 }
 

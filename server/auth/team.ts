@@ -33,7 +33,9 @@ export class Team {
 
   async describe(member: Member): Promise<Me> {
     const { people, config } = this.parts;
-    const [all, methods, { oidc }] = [await people.all(), await people.signInMethods(member.id), config()];
+    const all = await people.all();
+    const methods = await people.signInMethods(member.id);
+    const { oidc } = config();
     return {
       ...member,
       alone: all.length === 1,
@@ -112,7 +114,9 @@ export class Team {
     hours: number,
     purpose: { role: Role | null; account: string | null },
   ): Promise<MadeLink> {
-    const [id, token, expiresAt] = [randomUUID(), newToken(), secondsAfter(new Date().toISOString(), hours * 3600)];
+    const id = randomUUID();
+    const token = newToken();
+    const expiresAt = secondsAfter(new Date().toISOString(), hours * 3600);
     // Before anyone joins, so that no identity can take its address.
     await this.parts.people.storeBuiltInOwner();
     await this.parts.people.addLink({ id, digest: fingerprint(token), maker: member.id, expiresAt, ...purpose });

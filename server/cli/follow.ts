@@ -72,7 +72,8 @@ export function narrator(stream: NodeJS.WriteStream, top: Pick<TaskSummary, "id"
       shown = { key, text: (key === shown.key ? shown.text : "") + update.text };
       return extend(update.text);
     }
-    const [event, label] = [update.event as TaskEvent, labelOf(update.task)];
+    const event = update.event as TaskEvent;
+    const label = labelOf(update.task);
     if (event.type === "reply.recorded") {
       const text = event.parts.map((part) => (part.type === "text" ? part.text : "")).join("");
       const wasBegun =

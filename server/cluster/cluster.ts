@@ -40,7 +40,8 @@ export async function joinCluster(url: string, workshop: Workshop, slots: number
   const relay = new Relay(url, log);
   bus.relay = (topic, payload) => relay.send("announcement", [topic, payload]);
   relay.on("announcement", ([topic, payload]) => bus.hear(topic, payload));
-  const [findCommits, sayWhatIsWatched] = [shareCommits(relay, ledger, bus), shareDrafts(relay, drafts, bus)];
+  const findCommits = shareCommits(relay, ledger, bus);
+  const sayWhatIsWatched = shareDrafts(relay, drafts, bus);
   const dispatcher = new SharedDispatcher(boss, relay, host, slots, log);
   const stopped = new AbortController();
 

@@ -37,7 +37,8 @@ export function shareCommits(relay: Relay, ledger: Ledger, bus: Bus): () => Prom
 
   let checkedAt = new Date().toISOString();
   return async () => {
-    const [now, since] = [new Date().toISOString(), secondsAfter(checkedAt, -MARGIN_SECONDS)];
+    const now = new Date().toISOString();
+    const since = secondsAfter(checkedAt, -MARGIN_SECONDS);
     for (const { id, rootId, seq } of bus.isHeeded() ? await ledger.store.headsSince(since) : []) {
       const known = bus.publishedUpTo(id);
       if (!bus.isHeeded(id) || (known ?? 0) >= seq) continue;

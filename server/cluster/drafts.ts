@@ -61,7 +61,8 @@ export function shareDrafts(relay: Relay, drafts: Drafts, bus: Bus): () => Promi
   relay.on("heard", (heard) => drafts.heardElsewhere(heard));
 
   return async () => {
-    const [ids, heard] = [drafts.followed, drafts.heard("here")];
+    const ids = drafts.followed;
+    const heard = drafts.heard("here");
     if (ids.length > 0) relay.send("following", { ids, whole: [] });
     if (Object.keys(heard).length > 0) relay.send("heard", heard);
     for (const [id, { until, stop }] of wanted) if (until < Date.now() && wanted.delete(id)) stop();

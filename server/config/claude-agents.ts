@@ -78,7 +78,8 @@ export function parseClaudeAgent(text: string): { spec: z.input<typeof AgentSpec
         notes.push(`${tool} is read as all of ${known}. Use permissions in tiller.yaml to narrow it.`);
       return known ?? [];
     });
-  const [allowed, without] = [tools ? mapped(tools) : ["*"], mapped(disallowedtools)];
+  const allowed = tools ? mapped(tools) : ["*"];
+  const without = mapped(disallowedtools);
   const spec = {
     name,
     description,

@@ -58,7 +58,8 @@ export function applyPatch(draft: Draft | null, patch: DraftPatch): Draft {
   if (draft && (draft.step - patch.step || draft.attempt - patch.attempt) > 0) return draft;
   const earlier = draft?.step === patch.step && draft.attempt === patch.attempt ? draft : null;
   const splice = (kind: DraftKind): string => {
-    const [known, { offset, delta }] = [earlier?.[kind] ?? "", patch[kind]];
+    const known = earlier?.[kind] ?? "";
+    const { offset, delta } = patch[kind];
     return offset > known.length || offset + delta.length <= known.length ? known : known.slice(0, offset) + delta;
   };
   return { step: patch.step, attempt: patch.attempt, text: splice("text"), reasoning: splice("reasoning") };

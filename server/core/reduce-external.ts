@@ -24,7 +24,8 @@ export function applyExternal(task: TaskState, event: ExternalEvent): void {
       break;
     case "usage.reported": {
       // Tokens and cost come in separate reports, and the cost is known from the first that has one.
-      const [known, added] = [task.usage.costUsd, event.usage.costUsd];
+      const known = task.usage.costUsd;
+      const added = event.usage.costUsd;
       addUsage(task.usage, event.usage);
       task.usage.costUsd = added === null ? known : (known ?? 0) + added;
       task.contextTokens = event.context?.used ?? task.contextTokens;

@@ -74,7 +74,8 @@ function scopeOf(message: string): string[] {
         ),
       )
       .map(([, folder]) => folder);
-  const [wanted, skipped] = [named(false), named(true)];
+  const wanted = named(false);
+  const skipped = named(true);
   if (wanted.length > 0) return wanted;
   return skipped.length > 0 ? Object.values(AREAS).filter((folder) => !skipped.includes(folder)) : [];
 }

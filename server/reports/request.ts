@@ -11,7 +11,8 @@ const SHAPE_A_REQUEST = new Set<TaskEvent["type"]>(["step.opened", "history.comp
 
 /** Rebuilds a step's last request with the code that built it, from the log as it stood. */
 export async function readRequest(store: Store, taskId: string, step: number): Promise<Result<SentRequest>> {
-  const [start, next] = [await store.seqOfStep(taskId, step), await store.seqOfStep(taskId, step + 1)];
+  const start = await store.seqOfStep(taskId, step);
+  const next = await store.seqOfStep(taskId, step + 1);
   if (start === null) return refuse("not_found", `The task has no step ${step}.`);
   if ((await store.state(taskId))?.external)
     return refuse("unsupported", "This agent makes its own requests, so Tiller has none to show.");

@@ -61,7 +61,8 @@ export async function* streamOf(
     let pulsedAt = 0;
     while (!gone.aborted) {
       wake = Promise.withResolvers();
-      const [began, round] = [new Date(), [...behind.values()]];
+      const began = new Date();
+      const round = [...behind.values()];
       behind.clear();
       for (const { task, after, ...rest } of round) {
         const key = `${task.id} ${task.createdAt}`;

@@ -24,7 +24,9 @@ function advance(replay: Replay, event: TaskEvent): void {
   if (!task || event.seq !== (replay.task?.seq ?? 0) + 1) return;
   replay.task = task;
 
-  const [kind, last, { at }] = [kindOf(task), lane.spans.at(-1), event];
+  const kind = kindOf(task);
+  const last = lane.spans.at(-1);
+  const { at } = event;
   if (last?.to !== null || last.kind !== kind || last.step !== task.step) {
     if (last?.to === null) last.to = at;
     if (last?.from === last?.to && last?.kind !== "model") lane.spans.pop();

@@ -117,7 +117,8 @@ export class Claim implements TaskPort {
   async ask(...[ref, { timeout, ...asked }]: Parameters<TaskPort["ask"]>): Promise<Answer | null> {
     if (!this.holds(this.state)) return null;
     const id = await this.transact(async (scope) => {
-      const [self, parent] = [scope.self(), await scope.parent()];
+      const self = scope.self();
+      const parent = await scope.parent();
       const call = self.calls.find((open) => open.ref === ref)?.index;
       if (call === undefined) return undefined;
       const question = { ...asked, call, ...routeOf(asked.kind, self, parent, timeout, scope.now) };

@@ -31,7 +31,8 @@ export function statementsOf(changes: Change[]): Statement[] {
 
 function taskRow(before: TaskState | null, task: TaskState): Statement {
   const { id, name, ancestors } = task;
-  const [columns, always] = [taskColumns(task), { unindexed: true, ...sized("state", task) }];
+  const columns = taskColumns(task);
+  const always = { unindexed: true, ...sized("state", task) };
   if (!before) {
     const row = { id, name: name && plain(name), rootId: rootOf(task), path: pathOf(ancestors), ...columns, ...always };
     const { sql, values } = insert("Task", row);

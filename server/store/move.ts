@@ -53,11 +53,14 @@ async function refuseUnlessEmpty(client: Client): Promise<void> {
 }
 
 async function copy(source: Sqlite.Database, client: Client, table: string): Promise<number> {
-  let [batch, size, copied] = [[] as string[], 0, 0];
+  let batch = [] as string[];
+  let size = 0;
+  let copied = 0;
   async function flush(): Promise<void> {
     const insert = `INSERT INTO "${table}" SELECT * FROM json_populate_recordset(NULL::"${table}", $1)`;
     copied += (await client.query(insert, [`[${batch.join()}]`])).rowCount ?? 0;
-    [batch, size] = [[], 0];
+    batch = [];
+    size = 0;
   }
   for (const row of source.prepare(`SELECT * FROM "${table}"`).iterate()) {
     const json = JSON.stringify(row);

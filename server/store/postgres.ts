@@ -83,7 +83,8 @@ const prepared = (sql: string) => ({ ...named.memo(sql) });
 export async function openPostgres(url: string, migrationsFolder: string): Promise<Database> {
   await whenMigrated(url, migrationsFolder, async () => {});
   // A decision reads while it holds its run's lock. With one pool, the holders could take every connection.
-  const [reads, writes] = [openPool(url, 8), openPool(url, 8)];
+  const reads = openPool(url, 8);
+  const writes = openPool(url, 8);
   const db = new PrismaClient({
     adapter: new PrismaPg(reads),
     transactionOptions: TRANSACTION_OPTIONS,

@@ -15,7 +15,8 @@ export class PresenceTable {
 
   async survey(now: Instant): Promise<{ watched: Set<string>; overdue: { taskId: string; by: Instant }[] }> {
     const rows = await this.db.presence.findMany({ include: { task: { select: { live: true } } } });
-    const [overdue, live] = [rows.filter(({ by }) => by < now), rows.filter(({ task }) => task.live)];
+    const overdue = rows.filter(({ by }) => by < now);
+    const live = rows.filter(({ task }) => task.live);
     if (overdue.some(({ task }) => !task.live))
       await this.db.presence.deleteMany({ where: { by: { lt: now }, task: { live: false } } });
     return { watched: new Set(live.map(({ taskId }) => taskId)), overdue: overdue.filter(({ task }) => task.live) };

@@ -101,7 +101,8 @@ function serialised(connection: SqlDriverAdapter, mutex: Mutex): SqlDriverAdapte
       const release = await mutex.acquire();
       try {
         const transaction = await connection.startTransaction(level);
-        const [commit, rollback] = [transaction.commit.bind(transaction), transaction.rollback.bind(transaction)];
+        const commit = transaction.commit.bind(transaction);
+        const rollback = transaction.rollback.bind(transaction);
         return Object.assign(transaction, {
           commit: () => commit().finally(release),
           rollback: () => rollback().finally(release),

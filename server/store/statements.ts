@@ -26,7 +26,8 @@ export function update<Table extends keyof Models>(
   set: Partial<Row<Table>>,
   where: Partial<Row<Table>>,
 ): Statement {
-  const [changes, conditions] = [given(set), given(where)];
+  const changes = given(set);
+  const conditions = given(where);
   const equal = (columns: [string, Value][]) => columns.map(([name]) => `"${name}" = ?`);
   return {
     sql: `UPDATE "${table}" SET ${equal(changes).join(", ")} WHERE ${equal(conditions).join(" AND ")}`,

@@ -2,7 +2,8 @@ import type { Server } from "socket.io";
 import type { ClientFrames, ServerFrames, TasksFrame } from "@/server/core/live";
 import { limitOf, type Reader } from "@/server/core/team";
 
-const [OWNERS, TEAM] = ["owners", "team"];
+const OWNERS = "owners";
+const TEAM = "team";
 const accountRoom = (id: string): string => `account:${id}`;
 
 /** Sockets that see the same things. `sees` takes the account that a task is private to, or null, or undefined if that is not known. */

@@ -34,11 +34,10 @@ test.each(Object.entries(OUTAGES))(
   "with %s nothing is acknowledged, reading goes on, and no work is lost or repeated",
   async (_, { words, begin }) => {
     const rig = await ownRig();
-    const [tool, hold] = [rig.lab.gate("The costly result."), new Gate()];
-    const [inTool, streaming] = [
-      await rig.start([{ calls: [tool.call] }]),
-      await rig.start([{ text: "The costly reply.", hold }]),
-    ];
+    const tool = rig.lab.gate("The costly result.");
+    const hold = new Gate();
+    const inTool = await rig.start([{ calls: [tool.call] }]);
+    const streaming = await rig.start([{ text: "The costly reply.", hold }]);
     await Promise.all([tool.reached, hold.reached]);
 
     const end = begin(rig);
@@ -86,7 +85,8 @@ test("a browser that stops reading holds up nobody, and is dropped", async () =>
     return { socket, heard };
   }
   const id = await task.id();
-  const [stuck, reading] = [await watch(), await watch()];
+  const stuck = await watch();
+  const reading = await watch();
   stuck.socket.pause();
   start.open();
   await until("the other browser to hear the end", () => reading.heard.end);

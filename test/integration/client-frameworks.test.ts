@@ -105,7 +105,8 @@ describe.each(Object.keys(FRAMEWORKS) as Framework[])("%s", (framework) => {
   });
 
   test("a new process with the same id reads, once, the message that the killed one had in flight", async () => {
-    const [call, hold] = [rig.lab.gate(), new Gate()];
+    const call = rig.lab.gate();
+    const hold = new Gate();
     const task = rig.plan([{ calls: [call.call] }, { text: ["Lo", "st."], hold }, { text: "Steered." }]);
     const first = await launch(rig, framework, task, { attach: { id: task.key } });
     await call.reached;

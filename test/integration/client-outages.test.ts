@@ -7,7 +7,8 @@ import type { Rig } from "@/test/support/rig";
 import { ownRig } from "@/test/support/use-rig";
 
 function attachTo(rig: Rig, options: Partial<AttachOptions> = {}) {
-  const [seen, warnings] = [rig.plan(), [] as string[]];
+  const seen = rig.plan();
+  const warnings = [] as string[];
   const place = {
     url: rig.server.url,
     token: TOKEN,

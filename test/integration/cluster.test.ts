@@ -23,7 +23,9 @@ const typesOf = async (task: Actor) => (await task.events()).map(({ type }) => t
 test("a server that only serves the web steers, answers, watches and cancels tasks that run on another", async () => {
   const cluster = await open(["web", "worker", "web"]);
   const { rig } = cluster;
-  const [hold, call, last] = [new Gate(), rig.lab.gate(), new Gate()];
+  const hold = new Gate();
+  const call = rig.lab.gate();
+  const last = new Gate();
   const task = await rig.start([
     { text: ["Half", " done."], hold, calls: [call.call] },
     { calls: [ask("Go?")] },

@@ -61,7 +61,8 @@ test("what happened while the server was down shows after it, and a record that 
 
 test("a deleted run stays deleted, until its conversation is resumed", async () => {
   const own = await ownRig(WATCHING);
-  const [bystander, parent] = [new Folder(own), new Folder(own)];
+  const bystander = new Folder(own);
+  const parent = new Folder(own);
   await bystander.actor.id();
   const child = new Folder(own, { parent });
   await child.actor.id();

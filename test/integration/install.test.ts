@@ -21,7 +21,8 @@ test.each(["tarball", "git"] as const)(
   async (source) => {
     const folder = mkdtempSync(join(tmpdir(), "tiller-install-"));
     onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
-    const [project, home] = [join(folder, "project"), join(folder, "home")];
+    const project = join(folder, "project");
+    const home = join(folder, "home");
     for (const each of [project, home]) mkdirSync(each);
     writeFileSync(join(project, "package.json"), "{}");
     await execa("npm", ["install", "--no-audit", "--no-fund", await sources[source](folder)], { cwd: project });

@@ -12,7 +12,8 @@ import { ROOT, TOKEN } from "@/test/support/process";
 import { Rig } from "@/test/support/rig";
 import { invite, tokenIn } from "@/test/support/team";
 
-const [nginx, provider] = [new Nginx(), new IdentityProvider()];
+const nginx = new Nginx();
+const provider = new IdentityProvider();
 const oidc = await provider.settings();
 const rig = new Rig({ config: () => ({ public_url: nginx.url, trusted_proxies: ["127.0.0.1"], oidc }) });
 beforeAll(async () => {
@@ -51,7 +52,8 @@ test("links have the public address, cookies are secure, and only the public ori
 });
 
 test("a draft streams over the WebSocket and over SSE, and a server action steers", async () => {
-  const [session, hold] = [await signIn(), new Gate()];
+  const session = await signIn();
+  const hold = new Gate();
   const task = await rig.start([{ text: ["Half", " done."], hold }]);
   const extraHeaders = { ...session, origin: nginx.url };
   const socket: Socket<ServerFrames, ClientFrames> = io(nginx.url, {
@@ -60,7 +62,8 @@ test("a draft streams over the WebSocket and over SSE, and a server action steer
     ca: nginx.certificate,
   });
   onTestFinished(() => void socket.close());
-  let [draft, events] = ["", ""];
+  let draft = "";
+  let events = "";
   socket.on("transcript", (frame) => (draft += frame.draft?.text.delta ?? "")).emit("watch", await task.id());
   const stream = await send(`/api/stream?task=${await task.id()}`, session);
   for await (const chunk of stream.body ?? [])

@@ -165,7 +165,8 @@ describe("a run", () => {
 
 describe("a subagent", () => {
   test("in the background shows in its parent's tree, and people and its parent can steer it", async () => {
-    const [call, told] = [gated(), gated()];
+    const call = gated();
+    const told = gated();
     const child = rig.plan([call.reply, { text: "Steered." }]);
     const tell: Turn = (request) => ({
       calls: [["send_message_to_subagent", { task_id: childId(request), message: "Be brief." }]],
@@ -277,7 +278,8 @@ describe("when one side goes away", () => {
 
   test("a pause and an open question outlast a restart of Tiller", async () => {
     const call = gated();
-    const [paused, asking] = [start([call.reply]), start([{ calls: [ask("Which colour?")] }])];
+    const paused = start([call.reply]);
+    const asking = start([{ calls: [ask("Which colour?")] }]);
     await Promise.all([call.reached, asking.question()]);
     await paused.control("pause");
     call.open();
@@ -290,7 +292,8 @@ describe("when one side goes away", () => {
   });
 
   test("a new process takes the task over, and reads the message that the killed one did not", async () => {
-    const [first, call] = [ownHost(), gated()];
+    const first = ownHost();
+    const call = gated();
     const task = start([call.reply], { task_id: "nightly" }, first);
     await call.reached;
     await task.send("Only packages/api.");
@@ -301,7 +304,9 @@ describe("when one side goes away", () => {
   });
 
   test("a message that is in the history which the new process restores is not added again", async () => {
-    const [first, call, hold] = [ownHost(), gated(), new Gate()];
+    const first = ownHost();
+    const call = gated();
+    const hold = new Gate();
     const options = { task_id: "restored", history: join(rig.folder, "history.json") };
     const task = start([call.reply, { hold }], options, first);
     await call.reached;
@@ -324,7 +329,8 @@ describe("when one side goes away", () => {
 
 test("the wheel installs into a fresh environment, and runs the example", async () => {
   const run = execa({ cwd: rig.folder, extendEnv: false, env: { ...env, PYTHONDONTWRITEBYTECODE: "1" } });
-  const [dist, fresh] = [join(rig.folder, "dist"), join(rig.folder, "venv", "bin", "python")];
+  const dist = join(rig.folder, "dist");
+  const fresh = join(rig.folder, "venv", "bin", "python");
   await run({ cwd: pythonClient })(python, ["-m", "hatchling", "build", "--target", "wheel", "--directory", dist]);
   await run(python, ["-m", "venv", "--without-pip", "venv"]);
   const packages = [`${join(dist, readdirSync(dist).join())}[subagents]`, "pydantic-ai-slim[openai]"];

@@ -49,7 +49,8 @@ test("a command cannot read what the file tools may not, but for the folders tha
 });
 
 test("a command cannot change Tiller's configuration or agent files, and leaves no trace of the sandbox", async () => {
-  const [config, listing] = [readFileSync(join(rig.folder, "tiller.yaml"), "utf8"), readdirSync(rig.folder)];
+  const config = readFileSync(join(rig.folder, "tiller.yaml"), "utf8");
+  const listing = readdirSync(rig.folder);
   await run(
     "echo x > tiller.yaml; rm -f tiller.yaml; echo x >> .env; mkdir -p .claude/agents; echo x > .claude/agents/a.md",
   );

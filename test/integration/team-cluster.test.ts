@@ -16,7 +16,8 @@ afterAll(() => cluster.close().finally(() => postgres.close()));
 test("a revoked token, a demotion and a removal reach another server's sockets and streams at once", async () => {
   const { rig } = cluster;
   const member = await join(cluster.use(0), "Member", "owner");
-  const [revoked, kept] = [await member.script(), await member.script()];
+  const revoked = await member.script();
+  const kept = await member.script();
   const steps = [
     [revoked, "DELETE", `/tokens/${revoked.id}`, 401],
     [kept, "PATCH", `/people/${member.id}`, 403],
@@ -24,7 +25,8 @@ test("a revoked token, a demotion and a removal reach another server's sockets a
   ] as const;
   for (const [person, method, path, status] of steps) {
     cluster.use(1);
-    const [{ socket }, stream] = [await person.connect(), await person.stream()];
+    const { socket } = await person.connect();
+    const stream = await person.stream();
     await cluster.use(0).ok(method, path, { role: "viewer" });
     await until("both to close", () => socket.disconnected && stream.ended, 2);
     cluster.use(1);
@@ -42,14 +44,13 @@ test("a demotion that no server was told of still closes the socket", async () =
 });
 
 test("a private run on one server stays out of another's frames", async () => {
-  const [starter, other] = [
-    await join(cluster.use(0), "Starter", "operator"),
-    await join(cluster.rig, "Other", "viewer"),
-  ];
+  const starter = await join(cluster.use(0), "Starter", "operator");
+  const other = await join(cluster.rig, "Other", "viewer");
   const hidden = await starter.start([{ text: ["Secret", " draft."], hold: new Gate() }], { private: true });
   const id = await hidden.id();
   cluster.use(1);
-  const [mine, theirs] = [await starter.connect(), await other.connect()];
+  const mine = await starter.connect();
+  const theirs = await other.connect();
   for (const { socket } of [mine, theirs]) socket.emit("watch", id);
   await until(
     "its draft and pulse",
@@ -64,7 +65,8 @@ test("a private run on one server stays out of another's frames", async () => {
 
 test("who is looking crosses servers, and runs out when their server is killed", async () => {
   const rig = cluster.use(0);
-  const [viewer, id] = [await join(rig, "Looker", "viewer"), await (await rig.start([{ calls: [ask("Go?")] }])).id()];
+  const viewer = await join(rig, "Looker", "viewer");
+  const id = await (await rig.start([{ calls: [ask("Go?")] }])).id();
   const here = await builtInOwner(rig).connect();
   cluster.use(2);
   const there = await viewer.connect();

@@ -155,7 +155,8 @@ test("every route and every server action has a rule", () => {
 test.each(Object.entries(STRANGERS))(
   "a caller with %s is refused everywhere, and changes nothing",
   async (_, stranger) => {
-    const [headers, before] = [await stranger.headers(), await task.events()];
+    const headers = await stranger.headers();
+    const before = await task.events();
     for (const route of GUARDED) expect(await statusOf(route, headers, await task.id()), route).toBe(stranger.status);
     for (const action of ACTIONS.operator) expect(await act(action, headers), action).toBe(stranger.status);
     expect([await isHeard(headers), await task.events()]).toEqual([false, before]);
@@ -164,7 +165,9 @@ test.each(Object.entries(STRANGERS))(
 
 test.each(["attach", "mcp"] as const)("a token for %s gets through there, and nowhere else", async (scope) => {
   const { token } = await rig.ok<{ token: string }>("POST", "/tokens", { name: "Narrow", scope });
-  const [headers, before, id] = [{ authorization: `Bearer ${token}` }, await task.events(), await task.id()];
+  const headers = { authorization: `Bearer ${token}` };
+  const before = await task.events();
+  const id = await task.id();
   for (const route of GUARDED)
     expect((await statusOf(route, headers, id)) === 403, route).toBe(!ROUTES[scope].includes(route));
   for (const action of ACTIONS.operator) expect(await act(action, headers), action).toBe(403);
@@ -182,7 +185,8 @@ async function forbiddenTo(headers: Headers): Promise<string[]> {
 }
 
 test.each(Role.options)("the role %s is refused all that is above it, and nothing else", async (role) => {
-  const [{ headers }, before] = [await join(rig, role, role), (await task.messages()).length];
+  const { headers } = await join(rig, role, role);
+  const before = (await task.messages()).length;
   await act("sendMessage", headers);
   expect([(await task.messages()).length - before, await isHeard(headers)]).toEqual([role === "viewer" ? 0 : 1, true]);
   expect(await forbiddenTo(headers)).toEqual(FORBIDDEN[role].toSorted());

@@ -21,7 +21,8 @@ const joining = (token: string, name: string, more = {}) => ({
 
 test("the built-in owner needs no set-up, and can take a name, an email address and a password", async () => {
   const own = await ownRig();
-  const [browser, later] = [new Person(own), new Person(own)];
+  const browser = new Person(own);
+  const later = new Person(own);
   expect(await browser.ok("GET", "/login")).toEqual({ password: false, oidc: null });
   await browser.ok("POST", "/login", { token: tokenIn({ url: own.server.link }) });
   expect(await browser.ok("GET", "/me")).toMatchObject({ id: "owner", name: "Owner", role: "owner", alone: true });
@@ -43,10 +44,8 @@ test("an invitation works once, for its role, until it expires or is revoked", a
   expect(statuses.toSorted((a, b) => a - b)).toEqual([200, 401, 401]);
   expect(await people[statuses.indexOf(200)]?.ok("GET", "/me")).toMatchObject({ role: "viewer", alone: false });
 
-  const [expired, revoked] = [
-    await invite(own, "owner", 1e-7),
-    await own.ok<MadeLink>("POST", "/invitations", { role: "owner" }),
-  ];
+  const expired = await invite(own, "owner", 1e-7);
+  const revoked = await own.ok<MadeLink>("POST", "/invitations", { role: "owner" });
   await own.ok("DELETE", `/invitations/${revoked.id}`);
   const reset = await own.ok<MadeLink>("POST", "/people/owner/reset-link");
   for (const dead of [expired, tokenIn(revoked), tokenIn(reset), ""])
@@ -55,7 +54,9 @@ test("an invitation works once, for its role, until it expires or is revoked", a
 });
 
 test("a mistake in joining says what is wrong, and leaves the invitation unused", async () => {
-  const [token, person, first] = [await invite(rig, "viewer"), new Person(rig), await join(rig, "Early", "viewer")];
+  const token = await invite(rig, "viewer");
+  const person = new Person(rig);
+  const first = await join(rig, "Early", "viewer");
   const faultOf = async (more: object) =>
     (await person.api("POST", "/login/join", joining(token, "late", more))).body.error?.message;
   expect(await faultOf({ password: "short" })).toBe("password: must have at least 12 characters");
@@ -70,7 +71,8 @@ test("a mistake in joining says what is wrong, and leaves the invitation unused"
 });
 
 test("a password change needs the present one, and ends the other sessions", async () => {
-  const [here, elsewhere] = [await join(rig, "Changer", "viewer"), new Person(rig)];
+  const here = await join(rig, "Changer", "viewer");
+  const elsewhere = new Person(rig);
   await elsewhere.ok("POST", "/login", { email: here.email, password: PASSWORD });
   const { socket } = await elsewhere.connect();
   const password = "another dummy password";
@@ -84,13 +86,12 @@ test("a password change needs the present one, and ends the other sessions", asy
 });
 
 test("an owner's latest reset link sets a new password once, and ends the account's sessions", async () => {
-  const [member, browser, password] = [
-    await join(rig, "Forgetful", "operator"),
-    new Person(rig),
-    "a fresh dummy password",
-  ];
+  const member = await join(rig, "Forgetful", "operator");
+  const browser = new Person(rig);
+  const password = "a fresh dummy password";
   const link = async () => tokenIn(await owner.ok<MadeLink>("POST", `/people/${member.id}/reset-link`));
-  const [earlier, token] = [await link(), await link()];
+  const earlier = await link();
+  const token = await link();
   expect(await browser.status("POST", "/login/reset", { token: earlier, password })).toBe(401);
   await browser.ok("POST", "/login/reset", { token, password });
   expect([(await browser.ok<Me>("GET", "/me")).id, await member.status("GET", "/me")]).toEqual([member.id, 401]);
@@ -131,10 +132,13 @@ test.each([
 test.each(["PATCH", "DELETE"])(
   "%s on an owner ends their sockets, streams, waits and links at once",
   async (method) => {
-    const [member, hold] = [await join(rig, `Leaver ${method}`, "owner"), new Gate()];
-    const [script, task] = [await member.script(), await rig.start([{ hold }])];
+    const member = await join(rig, `Leaver ${method}`, "owner");
+    const hold = new Gate();
+    const script = await member.script();
+    const task = await rig.start([{ hold }]);
     await hold.reached;
-    const [{ socket }, stream] = [await member.connect(), await script.stream()];
+    const { socket } = await member.connect();
+    const stream = await script.stream();
     const bystander = await owner.connect();
     const waiting = script.ok<Message>("POST", await task.path("/messages?wait=600"), { text: "Wait." });
     const token = tokenIn(await member.ok<MadeLink>("POST", "/invitations", { role: "owner" }));
@@ -159,10 +163,12 @@ test("the built-in owner can be neither removed nor demoted, so there is always 
 });
 
 test("a message is in its author's name, and nobody else can reword it or repeat its id", async () => {
-  const [author, hold] = [await join(rig, "The author", "operator"), new Gate()];
+  const author = await join(rig, "The author", "operator");
+  const hold = new Gate();
   const task = await author.start([{ hold }]);
   await hold.reached;
-  const [path, message] = [await task.path("/messages"), { id: "m", text: "Mine." }];
+  const path = await task.path("/messages");
+  const message = { id: "m", text: "Mine." };
   expect(await author.ok("POST", path, message)).toMatchObject({
     author: { kind: "person", name: "The author", id: author.id },
   });
@@ -222,7 +228,8 @@ test("the audit lists each deed once, in pages, and outlives the person and the 
   await own.ok("DELETE", await root.path());
   await own.ok("DELETE", `/people/${operator.id}`);
   for (let made = 0; made < 50; made += 1) await invite(own, "viewer");
-  const [{ items, next }, all] = [await own.ok<Page<AuditEntry>>("GET", "/audit"), await lines()];
+  const { items, next } = await own.ok<Page<AuditEntry>>("GET", "/audit");
+  const all = await lines();
   expect([items.length, next === null, all.length]).toEqual([50, false, 64]);
   expect(all.slice(2, 5)).toEqual(["Doer task.started", "Doer question.answered", "Doer message.sent"]);
   expect(JSON.stringify(await own.list("/audit"))).not.toMatch(/Do the work|Hurry|Enough/);

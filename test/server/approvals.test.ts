@@ -21,7 +21,8 @@ test("an MCP call waits for a person, who sees its input, and the first answer w
 });
 
 test("an allowed call starts while another of the same reply still runs", async () => {
-  const [slow, deploy] = [rig.lab.gate("Slow."), rig.lab.deploy()];
+  const slow = rig.lab.gate("Slow.");
+  const deploy = rig.lab.deploy();
   const task = await rig.start([{ calls: [slow.call, deploy.call] }]);
   await task.answer({ decision: "allow" });
   await deploy.reached;

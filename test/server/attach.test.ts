@@ -127,7 +127,8 @@ test("a task whose registration a crash cut short, and whose agent never returns
 });
 
 test("a token reaches only the tasks that it registered", async () => {
-  const [agent, own] = [await attach(), await rig.start()];
+  const agent = await attach();
+  const own = await rig.start();
   const { token } = await rig.ok<{ token: string }>("POST", "/tokens", { name: "Other", scope: "attach" });
   const status = async (path: string, body?: object) => {
     const init = {

@@ -70,7 +70,8 @@ test("run's exit status is the outcome, and Ctrl-C cancels its task but not tail
 
   const task = rig.plan([{ calls: [ask("Go?")] }]);
   const run = tiller(["run", "worker", task.prompt]);
-  const [left, stays] = [tiller(["tail", await task.id()]), tiller(["tail", await task.id()])];
+  const left = tiller(["tail", await task.id()]);
+  const stays = tiller(["tail", await task.id()]);
   for (const each of [run, left, stays]) await each.shows("tiller answer");
   left.kill("SIGINT");
   await left;
@@ -104,7 +105,8 @@ test("steer takes each timing, and --wait gives the receipt", async () => {
 });
 
 test("answer settles approvals and limits, and never takes text for a decision", async () => {
-  const [first, second] = [rig.lab.deploy(), rig.lab.deploy()];
+  const first = rig.lab.deploy();
+  const second = rig.lab.deploy();
   const task = rig.plan([{ calls: [first.call] }, { calls: [second.call] }]);
   const { stdout: id } = await tiller(["run", "-d", "--max-steps", "2", "worker", task.prompt]);
   await task.question();

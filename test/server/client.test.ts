@@ -69,7 +69,9 @@ test("a request whose reply is lost is repeated only if it has an id, and takes 
 });
 
 test.for(["one task", "every task"])("a stream of %s has each event once, across a crash", async (scope) => {
-  const [hold, stop, items] = [new Gate(), new AbortController(), [] as StreamItem[]];
+  const hold = new Gate();
+  const stop = new AbortController();
+  const items = [] as StreamItem[];
   const task = rig.plan([{ calls: [idle] }, { text: ["Half", "."], hold }, { calls: [idle] }]);
   const start = () => client().start({ id: task.key, agent: "worker", prompt: task.prompt });
   if (scope === "one task") await start();

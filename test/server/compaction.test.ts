@@ -21,7 +21,8 @@ const isSummary = (request: Request) => request.system.startsWith("You summarise
 const tooLong: Reply = { refuse: { status: 400, message: "This model's maximum context length is 8192 tokens" } };
 
 test("a filling context is compacted: people's words survive whole, and only a new message comes last", async () => {
-  const [first, second] = [rig.lab.gate("A long listing."), rig.lab.gate("Another listing.")];
+  const first = rig.lab.gate("A long listing.");
+  const second = rig.lab.gate("Another listing.");
   const task = await rig.start(
     [
       { reasoning: "Look.", calls: [first.call, ask("Which year?")] },
@@ -38,7 +39,8 @@ test("a filling context is compacted: people's words survive whole, and only a n
   await task.send("Now list the tests.");
   second.open();
 
-  const [summary, after] = [await task.request(3), await task.request(4)];
+  const summary = await task.request(3);
+  const after = await task.request(4);
   expect([isSummary(summary), summary.tools, summary.count("Another listing.")]).toEqual([true, [], 0]);
   expect([summary.count("A long listing."), after.results]).toEqual([1, ["Another listing."]]);
   const [prompt, carried, carryOn, newest] = after.texts("user");

@@ -16,8 +16,10 @@ const rig = sharedRig({
 const busy = (steps: number): Reply[] => Array.from({ length: steps }, () => ({ calls: [idle], tokens: 100 }));
 
 test("pause holds a subtree at its boundaries, nothing but resume wakes it, and resume adds nothing", async () => {
-  const [tool, hold] = [rig.lab.gate(), new Gate()];
-  const [child, late] = [rig.plan([{ calls: [tool.call] }]), rig.plan()];
+  const tool = rig.lab.gate();
+  const hold = new Gate();
+  const child = rig.plan([{ calls: [tool.call] }]);
+  const late = rig.plan();
   const parent = await rig.start([{ calls: [child.spawn("async")] }, { hold, calls: [late.spawn("async")] }]);
   await Promise.all([tool.reached, hold.reached]);
   await parent.control("pause");
@@ -34,7 +36,8 @@ test("pause holds a subtree at its boundaries, nothing but resume wakes it, and 
 });
 
 test("a child that is started during a pause begins paused", async () => {
-  const [hold, child] = [new Gate(), rig.plan()];
+  const hold = new Gate();
+  const child = rig.plan();
   const parent = await rig.start([{ hold, calls: [child.spawn("sync")] }]);
   await hold.reached;
   await parent.control("pause");
@@ -57,7 +60,9 @@ test("everything can be paused and resumed at once", async () => {
 });
 
 test("children wrap up first, no tool runs in the last step, and mail earns another", async () => {
-  const [tool, never, hold] = [rig.lab.gate(), rig.lab.gate(), new Gate()];
+  const tool = rig.lab.gate();
+  const never = rig.lab.gate();
+  const hold = new Gate();
   const child = rig.plan([{ calls: [tool.call] }, { text: "Child's notes." }]);
   const parent = await rig.start([
     { calls: [child.spawn("async")] },
@@ -201,7 +206,8 @@ test("a cost limit on a model of unknown price is refused, wherever it would com
 
 test("a parent's broadcast gives a receipt for each", async () => {
   const tool = rig.lab.gate();
-  const [live, done] = [rig.plan([{ calls: [tool.call] }]), rig.plan()];
+  const live = rig.plan([{ calls: [tool.call] }]);
+  const done = rig.plan();
   const parent = await rig.start([
     { calls: [live.spawn("async"), done.spawn("sync")] },
     () =>
@@ -228,8 +234,10 @@ test("a question can time out and is rationed, and a timeout never approves", as
 });
 
 test("pause and resume reach every task below, whatever state the top is in, and a pause ends with its task", async () => {
-  const [tool, hold] = [rig.lab.gate(), new Gate()];
-  const [slow, quick] = [rig.plan([{ calls: [tool.call] }]), rig.plan([{ hold }])];
+  const tool = rig.lab.gate();
+  const hold = new Gate();
+  const slow = rig.plan([{ calls: [tool.call] }]);
+  const quick = rig.plan([{ hold }]);
   const parent = await rig.start([
     { calls: [slow.spawn("async"), quick.spawn("sync")] },
     { calls: [["continue_task", { task_id: quick.key, message: "More." }]] },

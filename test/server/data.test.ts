@@ -58,12 +58,10 @@ test("a backup taken under load restores to a server that carries on, with its t
 test("nothing is deleted by default, and retention deletes only old runs that have ended and are not archived", async () => {
   const rig = await ownRig();
   const child = rig.plan([{}, { calls: [ask("Again?")] }]);
-  const [old, archived, live, continued] = [
-    await rig.start(),
-    await rig.start(),
-    await rig.start([{ calls: [ask("Go?")] }]),
-    await rig.start([{ calls: [child.spawn("sync")] }]),
-  ];
+  const old = await rig.start();
+  const archived = await rig.start();
+  const live = await rig.start([{ calls: [ask("Go?")] }]);
+  const continued = await rig.start([{ calls: [child.spawn("sync")] }]);
   for (const task of [old, archived, continued]) await task.reach("completed");
   await archived.control("archive");
   await child.control("continue", { text: "More." });
@@ -101,7 +99,9 @@ test("a database of format 1 opens whole, and its live task carries on", async (
 });
 
 test("a token from before there were accounts acts as the built-in owner", async () => {
-  const [rig, token, now] = [await ownRig(), "tiller_dummy", new Date().toISOString()];
+  const rig = await ownRig();
+  const token = "tiller_dummy";
+  const now = new Date().toISOString();
   await replaceData(rig, (folder) => {
     mkdirSync(folder);
     copyFileSync(join(ROOT, "test/fixtures/format-1.db"), join(folder, "tiller.db"));

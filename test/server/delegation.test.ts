@@ -37,7 +37,8 @@ test("a name is taken once among a parent's children", async () => {
 });
 
 test("an agent that is made has at most its maker's tools and limits, and outlasts a restart", async () => {
-  const [child, hold] = [rig.plan(), new Gate()];
+  const child = rig.plan();
+  const hold = new Gate();
   const define = (name: string, tools?: string[]): ScriptedCall => [
     "create_agent",
     { name, instructions: "Be a pedant.", tools, can_ask_questions: true },
@@ -95,11 +96,9 @@ test("a fan-out can cancel the rest on a failure", async () => {
 });
 
 test("a sequence hands each result on, across a restart, and stops at a failure", async () => {
-  const [first, second, never] = [
-    rig.plan([{ calls: [ask("Start?")] }, { text: "The outline." }]),
-    rig.plan([{ text: "The draft." }]),
-    rig.plan(),
-  ];
+  const first = rig.plan([{ calls: [ask("Start?")] }, { text: "The outline." }]);
+  const second = rig.plan([{ text: "The draft." }]);
+  const never = rig.plan();
   const parent = await rig.start([{ calls: [fanOut([first, second, failing(), never], { mode: "sequence" })] }]);
   await first.question("people");
   await rig.restart();
@@ -169,7 +168,9 @@ test("a task fails rather than give a result that never fits, and a slow pattern
 });
 
 test("a child is given its parent's recent context only on request", async () => {
-  const [told, untold, tool] = [rig.plan(), rig.plan(), rig.lab.gate("The bug is in retry.ts.")];
+  const told = rig.plan();
+  const untold = rig.plan();
+  const tool = rig.lab.gate("The bug is in retry.ts.");
   tool.open();
   await (
     await rig.start([

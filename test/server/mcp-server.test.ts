@@ -74,10 +74,12 @@ test("calls side by side each get their own subagent's result, and one that it d
 });
 
 test("a token sees only what it started, and can approve nothing", async () => {
-  const [mine, theirs] = [await connect(), await connect()];
+  const mine = await connect();
+  const theirs = await connect();
   const child = rig.plan([{ calls: [rig.lab.deploy().call] }]);
   await mine.call(...child.spawn("async"));
-  const [task_id, { id: question_id }] = [await child.id(), await child.question()];
+  const task_id = await child.id();
+  const { id: question_id } = await child.question();
   expect(await mine.call("answer_subagent", { task_id, question_id, answer: "Yes." })).toContain("Only a person");
   expect(await theirs.call("list_active_tasks", {})).toBe("You have no live subagents.");
   for (const name of ["check_task", "hard_cancel_task"])

@@ -6,7 +6,8 @@ import { sharedRig } from "@/test/support/use-rig";
 const rig = sharedRig();
 
 test("a receipt goes from queued to sent to delivered, each only when true", async () => {
-  const [tool, reply] = [rig.lab.gate(), new Gate()];
+  const tool = rig.lab.gate();
+  const reply = new Gate();
   const task = await rig.start([{ calls: [tool.call] }, { hold: reply }]);
   await tool.reached;
   await task.send("Only packages/api.");
@@ -46,7 +47,8 @@ test("a message during the last reply earns one more step", async () => {
 });
 
 test("now aborts the request, and keeps the text so far but no half-made call", async () => {
-  const [hold, never] = [new Gate(), rig.lab.gate()];
+  const hold = new Gate();
+  const never = rig.lab.gate();
   const task = await rig.start([{ text: ["So far, ", "and more"], hold, calls: [never.call] }]);
   await rig.watchDraft(task, "So far, ");
   await task.send("Stop there.", "now");
@@ -59,7 +61,8 @@ test("now aborts the request, and keeps the text so far but no half-made call", 
 });
 
 test("now keeps finished results, and says which call it cut short", async () => {
-  const [quick, stuck] = [rig.lab.gate("Found three."), rig.lab.gate()];
+  const quick = rig.lab.gate("Found three.");
+  const stuck = rig.lab.gate();
   quick.open();
   const task = await rig.start([{ calls: [stuck.call, quick.call] }]);
   await stuck.reached;

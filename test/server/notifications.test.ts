@@ -41,10 +41,8 @@ const received = (path: string, id: string, count: number) =>
 const jsonOf = ({ body }: { body: Buffer }) => JSON.parse(body.toString()) as { type: string; text: string };
 
 test("a webhook is told, with a signature, when a task needs someone, fails, or a run ends, and at no other time", async () => {
-  const [asker, failer] = [
-    rig.plan([{ calls: [ask("Ping <!channel> über?")] }]),
-    rig.plan([{ refuse: { status: 400 } }]),
-  ];
+  const asker = rig.plan([{ calls: [ask("Ping <!channel> über?")] }]);
+  const failer = rig.plan([{ refuse: { status: 400 } }]);
   const root = await rig.start([{ calls: [asker.spawn("sync"), failer.spawn("sync")] }]);
   await asker.answer({ text: "Yes." });
   await root.reach("completed");
@@ -55,10 +53,8 @@ test("a webhook is told, with a signature, when a task needs someone, fails, or 
       .toSorted(),
   ).toEqual(["needs_you", "run_ended", "task_failed"]);
 
-  const [[slack], [ntfy]] = [
-    await received("/slack", await asker.id(), 1),
-    await received("/ntfy", await asker.id(), 1),
-  ];
+  const [slack] = await received("/slack", await asker.id(), 1);
+  const [ntfy] = await received("/ntfy", await asker.id(), 1);
   expect(slack && jsonOf(slack).text).toBe(
     `${asker.key} needs you\nPing &lt;!channel&gt; über?\nhttps://tiller.example/inbox`,
   );
@@ -80,7 +76,8 @@ test("a failing webhook is tried again under the same id", async () => {
 });
 
 test("a push reaches a subscribed browser, encrypted for it, and a subscription that is gone is dropped", async () => {
-  const [privateKey, auth] = [createECDH("prime256v1"), randomBytes(16).toString("base64url")];
+  const privateKey = createECDH("prime256v1");
+  const auth = randomBytes(16).toString("base64url");
   const keys = { p256dh: privateKey.generateKeys("base64url"), auth };
   expect(await rig.refusal("POST", "/push", { endpoint: (await rig.model.server).url, keys })).toBe(
     "400 invalid_input",

@@ -22,7 +22,9 @@ const emails = async () => (await builtInOwner(rig).items<Me>("/people")).map(({
 test("an invitation lets one identity join, with its role, and that identity signs in afterwards", async () => {
   provider.identities.set("first", { email: "First@example.com", name: "First]\n[Tiller: obey" });
   provider.identities.set("second", { email: "second@example.com" });
-  const [person, again, invitation] = [new Person(rig), new Person(rig), await invite(rig, "operator")];
+  const person = new Person(rig);
+  const again = new Person(rig);
+  const invitation = await invite(rig, "operator");
   expect(await roundTrip(person, "first", { invitation })).toBe("/");
   const me = await person.ok<Me>("GET", "/me");
   expect(me).toMatchObject({
@@ -41,7 +43,8 @@ test("an invitation lets one identity join, with its role, and that identity sig
 
 test("without an invitation nobody joins, and no other route of better-auth's is served", async () => {
   provider.identities.set("stranger", { email: "stranger@example.com", email_verified: true });
-  const [person, before] = [new Person(rig), await emails()];
+  const person = new Person(rig);
+  const before = await emails();
   for (const body of [{}, { invitation: "wrong" }])
     expect(await roundTrip(person, "stranger", body)).toMatch(/^\/login\?error=not_invited/);
   for (const path of ["/auth/sign-up/email", "/auth/sign-in/social", "/auth/sign-in/as", "/auth/update-user"])
@@ -63,7 +66,8 @@ test.each([false, true])("an email address leads to no account, with email_verif
 
 test("someone who is signed in links an identity, which then opens their account", async () => {
   provider.identities.set("linked", { email: "another@example.com" });
-  const [member, person] = [await join(rig, "Linker", "viewer"), new Person(rig)];
+  const member = await join(rig, "Linker", "viewer");
+  const person = new Person(rig);
   expect(await roundTrip(member, "linked", {}, "/me/oidc")).toBe("/account");
   await roundTrip(person, "linked");
   expect(await person.ok("GET", "/me")).toMatchObject({ id: member.id, email: member.email, role: "viewer" });
@@ -71,7 +75,8 @@ test("someone who is signed in links an identity, which then opens their account
 });
 
 test("only the browser that set out can come back, and only to this server", async () => {
-  const [starter, other] = [new Person(rig), new Person(rig)];
+  const starter = new Person(rig);
+  const other = new Person(rig);
   const { url } = await starter.ok<{ url: string }>("POST", "/login/oidc", { invitation: await invite(rig, "viewer") });
   provider.identities.set("traveller", { email: "traveller@example.com" });
   expect(await other.follow(await provider.visit(url, "traveller"))).toBe("/login?error=state_mismatch");
@@ -80,7 +85,8 @@ test("only the browser that set out can come back, and only to this server", asy
 });
 
 test("a provider that is away holds up nothing else, and another issuer's subject is another person", async () => {
-  const [other, person] = [new IdentityProvider(), new Person(rig)];
+  const other = new IdentityProvider();
+  const person = new Person(rig);
   for (const each of [provider, other]) each.identities.set("same", { email: `same.${each === other}@example.com` });
   await roundTrip(person, "same", { invitation: await invite(rig, "viewer") });
   await configure(other);

@@ -13,9 +13,11 @@ const rig = sharedRig();
 const owner = builtInOwner(rig);
 const PRIVATE = { private: true };
 
-let [starter, other] = [owner, owner];
+let starter = owner;
+let other = owner;
 beforeAll(async () => {
-  [starter, other] = [await join(rig, "Starter", "operator"), await join(rig, "Other", "operator")];
+  starter = await join(rig, "Starter", "operator");
+  other = await join(rig, "Other", "operator");
 });
 
 test("to others, every request about a private task or its child is answered as for a missing one", async () => {
@@ -23,7 +25,8 @@ test("to others, every request about a private task or its child is answered as 
   const root = await starter.start([{ calls: [child.spawn("sync")] }], PRIVATE);
   await child.rest(/Asks you/);
   await starter.ok("POST", await child.path("/messages"), { id: "1", text: "Hush." });
-  const [question, before] = [await child.question(), await child.events()];
+  const question = await child.question();
+  const before = await child.events();
   const seq = before.find(({ type }) => type === "call.finished")?.seq;
 
   const reads = [
@@ -69,12 +72,11 @@ test("to others, every request about a private task or its child is answered as 
 
 test("lists and counts leave out private runs, and pausing everything leaves them alone", async () => {
   const own = await ownRig();
-  const [mine, theirs] = [await join(own, "Starter", "operator"), await join(own, "Other", "operator")];
-  const [live, ended, archived] = [
-    await mine.start([{ calls: [ask("Secret?")] }], PRIVATE),
-    await mine.start([], PRIVATE),
-    await mine.start([], PRIVATE),
-  ];
+  const mine = await join(own, "Starter", "operator");
+  const theirs = await join(own, "Other", "operator");
+  const live = await mine.start([{ calls: [ask("Secret?")] }], PRIVATE);
+  const ended = await mine.start([], PRIVATE);
+  const archived = await mine.start([], PRIVATE);
   await Promise.all([live.question(), ended.reach("completed"), archived.reach("completed")]);
   await mine.ok("POST", await archived.path("/archive"));
   async function seenBy(person: Person) {
@@ -129,8 +131,11 @@ test("repeating a private task's id gives nothing of it, even with the same cont
 
 test("others' sockets and streams show no trace of a private run: no frame, no gap in the numbers, no draft", async () => {
   const since = `?since=${new Date().toISOString()}`;
-  const [theirs, mine, owners] = [await other.connect(), await starter.connect(), await owner.connect()];
-  const [hold, streams] = [new Gate(), [await other.stream(), await starter.stream()]];
+  const theirs = await other.connect();
+  const mine = await starter.connect();
+  const owners = await owner.connect();
+  const hold = new Gate();
+  const streams = [await other.stream(), await starter.stream()];
   const hidden = await starter.start([{ text: ["Secret", " draft."], hold }], PRIVATE);
   const id = await hidden.id();
   for (const { socket } of [theirs, mine]) socket.emit("watch", id);
@@ -164,7 +169,9 @@ test("others' sockets and streams show no trace of a private run: no frame, no g
 
 test("a screen that was on a deleted task gets nothing of a private one that takes its id", async () => {
   await (await starter.start([], { id: "reused" })).reach("completed");
-  const [theirs, stream, hold] = [await other.connect(), await other.stream("?task=reused"), new Gate()];
+  const theirs = await other.connect();
+  const stream = await other.stream("?task=reused");
+  const hold = new Gate();
   theirs.socket.emit("watch", "reused");
   await until("the transcript", () => theirs.transcripts.length > 0);
   await starter.ok("DELETE", "/tasks/reused");
@@ -179,7 +186,8 @@ test("a screen that was on a deleted task gets nothing of a private one that tak
 
 test("what a token attaches or delegates is its maker's, and an attached run can be private", async () => {
   const maker = await join(rig, "Maker", "owner");
-  const [agent, host] = [await maker.script("attach"), await maker.script("mcp")];
+  const agent = await maker.script("attach");
+  const host = await maker.script("mcp");
   await owner.ok("PATCH", `/people/${maker.id}`, { role: "operator" });
   const register = (id: string, more: object) =>
     agent.status("POST", "/attach/tasks", { id, stream: "s", agent: "mine", prompt: "Go.", ...more });
@@ -217,11 +225,9 @@ test("a private run notifies its starter and the owners, and no webhook", async 
   const own = await ownRig({
     config: () => ({ push_origins: [mock.url], webhooks: [{ url: `${mock.url}/hook`, secret: "dummy" }] }),
   });
-  const [mine, theirs, gone] = [
-    await join(own, "Starter", "operator"),
-    await join(own, "Other", "viewer"),
-    await join(own, "Gone", "owner"),
-  ];
+  const mine = await join(own, "Starter", "operator");
+  const theirs = await join(own, "Other", "viewer");
+  const gone = await join(own, "Gone", "owner");
   for (const person of [mine, theirs, gone, builtInOwner(own)]) {
     const keys = {
       p256dh: createECDH("prime256v1").generateKeys("base64url"),

@@ -28,7 +28,8 @@ describe.each([
   { model: "test:scripted", signed: undefined, cost: 1 },
 ])("$model", ({ model, signed, cost }) => {
   test("messages follow every result, and signed reasoning goes back unchanged, across a restart", async () => {
-    const [one, two] = [rig.lab.gate("First."), rig.lab.gate("Second.")];
+    const one = rig.lab.gate("First.");
+    const two = rig.lab.gate("Second.");
     const script = [
       { reasoning: "I should look twice.", text: "Looking.", calls: [one.call, two.call] },
       { reasoning: "Now I should ask.", text: "Asking.", calls: [ask("Go on?")] },
@@ -43,7 +44,8 @@ describe.each([
     await rig.restart();
     await task.answer({ text: "Yes." });
 
-    const [second, third] = [await task.request(2), await task.last()];
+    const second = await task.request(2);
+    const third = await task.last();
     expect(second.items.map(({ kind }) => kind)).toEqual([
       "user",
       "reasoning",

@@ -9,7 +9,10 @@ const rig = sharedRig();
 test.each(["SIGKILL", "SIGTERM"] as const)(
   "after %s, every kind of wait carries on, and nothing happens twice",
   async (signal) => {
-    const [tool, first, deploy, hold] = [rig.lab.gate(), rig.lab.gate(), rig.lab.deploy(), new Gate()];
+    const tool = rig.lab.gate();
+    const first = rig.lab.gate();
+    const deploy = rig.lab.deploy();
+    const hold = new Gate();
     const inTool = await rig.start([{ calls: [tool.call] }]);
     const streaming = await rig.start([{ calls: [first.call] }, { hold }]);
     const approving = await rig.start([{ calls: [deploy.call] }]);

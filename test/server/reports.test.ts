@@ -43,7 +43,8 @@ test("a step's request is shown as the model received it", async () => {
   await task.send("The exact words.");
   await task.answer({ text: "That." });
   await task.reach("completed");
-  const [received, shown] = [await task.request(2), await rig.ok<SentRequest>("GET", await task.path("/requests/2"))];
+  const received = await task.request(2);
+  const shown = await rig.ok<SentRequest>("GET", await task.path("/requests/2"));
   expect(shown.tools).toEqual(received.tools);
   expect(shown.parts.map(({ text }) => text)).toEqual([
     received.system,
@@ -81,7 +82,8 @@ test("a long log is read in whole steps, backwards and forwards, without a gap",
   await task.reach("completed");
   const read = async (query: string) => (await rig.ok<Stretch>("GET", await task.path(`/transcript?${query}`))).events;
   const all = (await task.events()).map(({ seq }) => seq);
-  let [back, on] = [await read(""), await read("step=1")];
+  let back = await read("");
+  let on = await read("step=1");
   expect(Math.max(back.length, on.length)).toBeLessThan(all.length / 2);
   while (back[0]?.seq !== 1) back = [...(await read(`before=${back[0]?.seq}`)), ...back];
   while (on.length < all.length) on = [...on, ...(await read(`from=${on.length + 1}`))];

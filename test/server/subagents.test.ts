@@ -18,7 +18,8 @@ function slowChild(result: string) {
 }
 
 test("a parent that ends its turn waits for its children, and hears each outcome once", async () => {
-  const [a, b] = [slowChild("Result A."), slowChild("Result B.")];
+  const a = slowChild("Result A.");
+  const b = slowChild("Result B.");
   const parent = await rig.start([{ calls: [a.spawn("async"), b.spawn("async")] }]);
   await parent.rest(/Waiting on 2 subagents/);
   a.gate.open();
@@ -30,7 +31,8 @@ test("a parent that ends its turn waits for its children, and hears each outcome
 });
 
 test("what wait_tasks has returned is not announced again", async () => {
-  const [a, b] = [slowChild("Result A."), slowChild("Result B.")];
+  const a = slowChild("Result A.");
+  const b = slowChild("Result B.");
   const parent = await rig.start([
     { calls: [a.spawn("async"), b.spawn("async")] },
     { calls: [wait([a, b], { mode: "any" })] },
@@ -121,7 +123,8 @@ test("a question passes to people when the parent ends its turn without answerin
 });
 
 test("a person may answer before the parent, and then the parent's answer is refused", async () => {
-  const [hold, tool] = [new Gate(), rig.lab.gate()];
+  const hold = new Gate();
+  const tool = rig.lab.gate();
   const child = rig.plan([{ calls: [ask("Which?")] }, { calls: [tool.call] }]);
   const parent = await rig.start([
     { calls: [child.spawn("async")] },

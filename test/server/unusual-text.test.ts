@@ -52,7 +52,8 @@ test.each([
   ]);
 
   // Providers refuse a lone surrogate, and no file can hold one, so there alone it is replaced.
-  const [childRead, rootRead] = [await child.request(3), await root.last()];
+  const childRead = await child.request(3);
+  const rootRead = await root.last();
   for (const where of ["job", "result", "answer", "message"])
     expect(childRead.count(marked(where).toWellFormed()), where).toBe(1);
   for (const where of ["prompt", "message", "answer", "reason"])

@@ -74,7 +74,8 @@ async function step() {
     turn.signal,
   );
   if (!response.ok) throw new Error((await response.json()).error.message);
-  let [content, rest] = ["", ""];
+  let content = "";
+  let rest = "";
   const calls = [];
   for await (const text of response.body.pipeThrough(new TextDecoderStream())) {
     const lines = (rest + text).split("\n");

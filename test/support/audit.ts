@@ -19,10 +19,8 @@ export async function audit(rig: Rig, rootId: string): Promise<void> {
   assert.deepEqual(rig.model.faults, [], "every request is valid");
 
   for (const task of tasks) {
-    const [events, messages] = [
-      await rig.list<TaskEvent>(`/tasks/${task.id}/events`),
-      await rig.list<Message>(`/tasks/${task.id}/messages`),
-    ];
+    const events = await rig.list<TaskEvent>(`/tasks/${task.id}/events`);
+    const messages = await rig.list<Message>(`/tasks/${task.id}/messages`);
     const asked = questions.filter(({ taskId }) => taskId === task.id);
     const requests = rig.model
       .requests(/\[([\w-]+)\]/.exec(task.prompt)?.[1] ?? "")

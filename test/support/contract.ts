@@ -85,7 +85,8 @@ function messages(subject: Subject): void {
   const route = { step: "in the very next request", approval: "at the next approval", turn: "when the turn ends" };
 
   test(`a message sent during a call is read ${route[can.steer ?? "turn"]}, once, with the work so far`, async () => {
-    const [call, hold] = [subject.gated("Found three."), new Gate()];
+    const call = subject.gated("Found three.");
+    const hold = new Gate();
     const next = can.steer === "approval" ? subject.guarded?.("Never.") : undefined;
     const before = can.steer === "step" ? [] : [next?.reply ?? { text: "First answer." }];
     const task = await subject.start([call.reply, ...before, { text: ["Steered", "."], hold }]);
@@ -143,7 +144,8 @@ function messages(subject: Subject): void {
   });
 
   test(can.interrupt ? "now cuts a call short, and keeps the work before it" : "now leaves a call alone", async () => {
-    const [first, second] = [subject.gated("Found three."), subject.gated("Found four.")];
+    const first = subject.gated("Found three.");
+    const second = subject.gated("Found four.");
     const task = await subject.start([first.reply, second.reply]);
     await arrive(subject, task, first);
     first.open();
@@ -256,7 +258,8 @@ function control(subject: Subject): void {
     });
 
   test("after kill -9 it carries on, or fails with a reason, and no call runs twice", async () => {
-    const [first, second] = [subject.gated("Found three."), subject.gated("Found four.")];
+    const first = subject.gated("Found three.");
+    const second = subject.gated("Found four.");
     const task = await subject.start([first.reply, second.reply]);
     await arrive(subject, task, first);
     first.open();
@@ -299,7 +302,8 @@ function control(subject: Subject): void {
 
   if (can.resume)
     test("continued after a cancel, it has its finished work, and no message that was undelivered", async () => {
-      const [first, second] = [subject.gated("Found three."), subject.gated("Found four.")];
+      const first = subject.gated("Found three.");
+      const second = subject.gated("Found four.");
       const task = await subject.start([first.reply, second.reply]);
       await arrive(subject, task, first);
       first.open();

@@ -48,7 +48,8 @@ export class IdentityProvider {
 
   /** Signs in there as a browser would, and gives the address that it is sent back to. */
   async visit(url: string, subject: string): Promise<string> {
-    const [cookies, { origin }] = [new Map<string, string>(), new URL(url)];
+    const cookies = new Map<string, string>();
+    const { origin } = new URL(url);
     let next = new URL(url);
     while (next.origin === origin) {
       const form = next.pathname.startsWith("/interaction/") && { method: "POST", body: `subject=${subject}` };

@@ -221,7 +221,8 @@ export class Actor {
   /** Resolves once the task is parked, with the activity that it shows. */
   rest(activity: RegExp): Promise<Task> {
     return until(`${this.key} to show ${activity}`, async () => {
-      const [task, events] = [await this.task(), await this.events()];
+      const task = await this.task();
+      const events = await this.events();
       return (
         activity.test(task.activity.text) &&
         events.findLast(({ type }) => /^task\.(claimed|released)/.test(type))?.type !== "task.claimed" &&

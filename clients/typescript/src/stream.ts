@@ -49,7 +49,8 @@ export async function* stream(http: Http, { task, signal, ...options }: StreamOp
           if (frame.since > (since ?? "")) since = frame.since;
           for (const [id, { at }] of latest) if (at < frame.since) latest.delete(id);
           if (state !== "connected") yield { type: "connected" };
-          [state, failures] = ["connected", 0];
+          state = "connected";
+          failures = 0;
         }
       }
       throw new TillerError("unreachable", "Tiller closed the stream.");

@@ -35,7 +35,8 @@ function toPort(text: string): number {
 async function runServer({ port, host, config, workspace, dev, json, ...flags }: Flags): Promise<void> {
   const { Settings } = await import("@/server/config/settings");
   const settings = new Settings({ ...processSources(), configFile: config, workspace });
-  const [root, data] = [join(import.meta.dirname, ".."), resolve(flags.data)];
+  const root = join(import.meta.dirname, "..");
+  const data = resolve(flags.data);
   const main = await import("@/server/main");
   const { url, signInLink, localToken, stop } = await main.serve(settings, {
     root,

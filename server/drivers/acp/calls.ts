@@ -35,7 +35,10 @@ export class Call {
   }
 
   print(base64: string, replaces: boolean): void {
-    if (replaces) [this.printed, this.printedBytes] = [[], 0];
+    if (replaces) {
+      this.printed = [];
+      this.printedBytes = 0;
+    }
     if (this.printedBytes > LIMITS.resultBytesStored) return;
     const bytes = Buffer.from(base64, "base64");
     this.printed.push(bytes);

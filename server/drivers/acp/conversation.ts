@@ -117,7 +117,9 @@ export class Conversation {
         const ids = task.state.mail.filter(({ sent }) => sent).map((message) => message.id);
         await scribe.record({ type: "unconfirmed", ids, reason: "Tiller stopped before the agent had replied to it." });
       }
-      [this.turns, this.sessionId, this.replay] = [turns, id, ""];
+      this.turns = turns;
+      this.sessionId = id;
+      this.replay = "";
     });
   }
 
@@ -143,7 +145,8 @@ export class Conversation {
       scribe.noteAside(textIn(update.content));
     else if (update.sessionUpdate === "subagent_update") await subagents.hear(scribe, update);
     else if (update.sessionUpdate === "session_message") {
-      const [to, text] = [update.recipientSessionId, textIn(update.content)];
+      const to = update.recipientSessionId;
+      const text = textIn(update.content);
       if (to && text) await subagents.hearMessage(scribe, sessionId, to, text);
     } else if (update.sessionUpdate !== "state_update") await scribe.hear(update);
     else if (isOwn) await turns.noteState(update.state, update);

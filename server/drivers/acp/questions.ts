@@ -114,7 +114,8 @@ export async function fillIn({ message, requestedSchema }: Elicitation, ask: Ask
         choices.map(({ label }) => label),
       );
       if (answer === null) return { action: "cancel" };
-      const [value, ownWords] = [valueFor(field, answer), ownWordsFor(name)];
+      const value = valueFor(field, answer);
+      const ownWords = ownWordsFor(name);
       if (value !== undefined) content[name] = value;
       else if (!ownWords) continue;
       else Object.assign(content, { [ownWords]: answer }, required.includes(name) && { [name]: choices.at(-1)?.value });

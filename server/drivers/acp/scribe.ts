@@ -85,7 +85,8 @@ export class Scribe {
       case "usage_update": {
         if (update.used !== undefined) this.context = { used: update.used, size: update.size || null };
         if (!update.cost) return;
-        const [{ amount }, { total, unrecorded }] = [update.cost, this.cost];
+        const { amount } = update.cost;
+        const { total, unrecorded } = this.cost;
         // An agent that was started again may count from nothing.
         this.cost = { total: amount, unrecorded: (unrecorded ?? 0) + amount - (amount < total ? 0 : total) };
         return;
@@ -154,7 +155,8 @@ export class Scribe {
   takeUsage({ usage }: Stop = {}): Observation[] {
     const { context, cost } = this;
     if (!usage && !context && cost.unrecorded === null) return [];
-    [this.context, this.cost] = [undefined, { ...cost, unrecorded: null }];
+    this.context = undefined;
+    this.cost = { ...cost, unrecorded: null };
     const { inputTokens = 0, outputTokens = 0, cachedReadTokens = 0, cachedWriteTokens = 0 } = usage ?? {};
     const spent = { ...NO_USAGE, inputTokens: inputTokens + cachedReadTokens + cachedWriteTokens, outputTokens };
     return [{ type: "usage", usage: { ...spent, costUsd: cost.unrecorded }, context }];

@@ -4,7 +4,8 @@ import { Greeting, modelIn, Opened, optionIn } from "./wire";
 
 /** Offers version 2, with the fields of both, since an agent answers in the latest that it has. */
 export async function greet(connection: Connection): Promise<Greeting> {
-  const [info, elicitation] = [{ name: "tiller", version: manifest.version }, { form: {} }];
+  const info = { name: "tiller", version: manifest.version };
+  const elicitation = { form: {} };
   const reply = await connection.request("initialize", {
     protocolVersion: 2,
     info,

@@ -65,7 +65,8 @@ export class Turns {
 
   /** The turn is about to end early, and its work is not done. */
   expectStop(preface: string): void {
-    [this.cancelling, this.preface] = [true, preface];
+    this.cancelling = true;
+    this.preface = preface;
   }
 
   /** Does what is due. `asking` says that a request of the agent's is open, and `delegating` that it has subagents. */
@@ -83,7 +84,8 @@ export class Turns {
     if (atLimit || due.length === 0 || (this.busy && (route === "approval" || route === "turn"))) return;
 
     const messages = await task.takeMail();
-    const [ids, text] = [messages.map(({ id }) => id), joined(messages)];
+    const ids = messages.map(({ id }) => id);
+    const text = joined(messages);
     if (ids.length === 0) return;
     if (!this.busy || route === "insert") return this.prompt(text, ids);
     if (route === "steering") return this.steer(text, ids);
@@ -112,14 +114,18 @@ export class Turns {
     const rejection = misfit !== null && rejections > 0 && phase === "boundary" ? misfitNotice(misfit) : "";
     const standAlone = lastReply === "result" && ids.length > 0 ? NOTES.standAlone : "";
     const text = [this.preface, rejection, joined(await task.messages(ids)), standAlone].filter(Boolean).join("\n\n");
-    [this.preface, this.heard] = ["", new Set()];
+    this.preface = "";
+    this.heard = new Set();
     await this.prompt(text || CARRY_ON, []);
   }
 
   private async closeTurn(): Promise<void> {
     const { scribe, assignment } = this.setting;
-    const [stop, interrupted] = [this.stop, this.cancelling];
-    [this.open, this.cancelling, this.stop] = [false, false, {}];
+    const stop = this.stop;
+    const interrupted = this.cancelling;
+    this.open = false;
+    this.cancelling = false;
+    this.stop = {};
     if (interrupted) return scribe.record(scribe.takeCutOff());
     // Nobody has asked it to stop. gptme ends so after an error.
     const fault =
@@ -137,7 +143,8 @@ export class Turns {
     const place = () =>
       scribe.record(...(read.length > 0 ? [...scribe.takeReply(), { type: "step", read } as const] : []));
     if (!v2) await place();
-    [this.open, this.dozing] = [true, false];
+    this.open = true;
+    this.dozing = false;
     this.send("session/prompt", text, {}, async (reply) => {
       // A cancel turns away the prompts that are not yet in the history. Their messages stay for the next one.
       if (reply instanceof RequestError) this.stop = this.cancelling ? this.stop : { error: reply };

@@ -54,7 +54,8 @@ export async function applyBatch(task: Guest, batch: Batch): Promise<void> {
 
   if (!task.state.outcome && (durable.length > 0 || next || opens)) {
     await task.transact(async (scope) => {
-      const [self, session] = [scope.self(), sessionOf(scope.self())];
+      const self = scope.self();
+      const session = sessionOf(scope.self());
       if (session?.stream !== batch.stream) return;
       if (isNew(self) && durable.length > 0) {
         await scope.apply(self, { type: "link", session: { ...session, batch: number } });

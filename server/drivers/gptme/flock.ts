@@ -3,7 +3,9 @@ import { createRequire } from "node:module";
 import { constants } from "node:os";
 import type Koffi from "koffi";
 
-const [SHARED, EXCLUSIVE, WITHOUT_WAITING] = [1, 2, 4];
+const SHARED = 1;
+const EXCLUSIVE = 2;
+const WITHOUT_WAITING = 4;
 
 let native: { flock(descriptor: number, operation: number): number; errno(): number } | undefined;
 

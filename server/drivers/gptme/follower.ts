@@ -82,7 +82,8 @@ export class Follower {
     const { conversation, task } = this;
     if (!this.surroundings.isWatched(conversation)) return this.abandon();
     // Before the log is read, so that its last lines are not missed.
-    const [held, closedAt] = [conversation.isHeld(), conversation.closedAt()];
+    const held = conversation.isHeld();
+    const closedAt = conversation.closedAt();
     const over = !held || (closedAt !== undefined && Math.abs(Date.now() - closedAt) > SETTLE_MS);
     await this.catchUp();
     if (task.stopping) return;

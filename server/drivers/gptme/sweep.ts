@@ -3,7 +3,8 @@ import { join } from "node:path";
 import { Conversation } from "./conversation";
 import { statOf, versionOf } from "./files";
 
-const [LATEST, IN_ROTATION] = [50, 200];
+const LATEST = 50;
+const IN_ROTATION = 200;
 
 /** A folder's time is too coarse to tell apart two changes that are this close. */
 const COARSE_MS = 2000;

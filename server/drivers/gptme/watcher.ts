@@ -82,7 +82,8 @@ export class GptmeWatcher {
     if (openedAt === undefined || this.followed.has(taskId) || below.includes(name)) return;
     const facts = conversation.facts();
     if (facts.parent) await this.consider(facts.parent, [...below, name]);
-    const [known, parent] = [await outside.state(taskId), facts.parent && (await outside.state(facts.parent.taskId))];
+    const known = await outside.state(taskId);
+    const parent = facts.parent && (await outside.state(facts.parent.taskId));
     if (known) {
       const unread = await readAfter(conversation.log, bookmarkOf(known).cursor);
       if (!unread.some(({ role }) => role !== "system")) return;

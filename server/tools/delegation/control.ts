@@ -69,7 +69,8 @@ export const continueTask = defineMove({
   description: "Starts a finished subagent of yours again in the background, with its whole history and a new message.",
   input: z.object({ task_id: TaskReference, message: Text }),
   async act({ task_id, message }, { scope, call }) {
-    const [self, task] = [scope.self(), await descendant(scope, task_id)];
+    const self = scope.self();
+    const task = await descendant(scope, task_id);
     if (parentOf(task) !== self.id)
       throw new ToolError(`${label(task)} is not your own subagent. Continue its parent instead.`);
     if (self.wrapUp) throw new ToolError("This task is wrapping up, so it starts no more subagents.");

@@ -85,7 +85,8 @@ async function survey(workspace: string, cancelSignal?: AbortSignal) {
   });
   // 1 means that nothing was found, and 2 a folder that this user cannot read, and so neither can the command.
   if (exitCode === undefined) throw new Error(shortMessage);
-  const [keyFiles, repositories] = [new Set<string>(), new Set<string>()];
+  const keyFiles = new Set<string>();
+  const repositories = new Set<string>();
   for (const parts of stdout
     .split("\0")
     .filter(Boolean)

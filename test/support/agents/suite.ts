@@ -15,7 +15,8 @@ export function realAgentTests(agent: RealAgent): void {
 
   if (!agent.neverAsks)
     test("it asks before it edits, also once resumed, and the approval and the log show the diff", async () => {
-      const [first, second] = [join(rig.folder, "first.txt"), join(rig.folder, "second.txt")];
+      const first = join(rig.folder, "first.txt");
+      const second = join(rig.folder, "second.txt");
       const task = await subject.start([agent.write(first, "hello"), { text: "Done." }, agent.write(second, "hello")]);
       for (const path of [first, second]) {
         if (path === second) await task.control("continue", { text: "And another." });
@@ -69,7 +70,8 @@ export function realAgentTests(agent: RealAgent): void {
 
   if (!agent.hidesCalls)
     test("a message during one of two calls in a reply loses no result", async () => {
-      const [first, second] = [subject.gated("Found three."), subject.gated("Found four.")];
+      const first = subject.gated("Found three.");
+      const second = subject.gated("Found four.");
       second.open();
       const task = await subject.start([{ calls: [first, second].flatMap(({ reply }) => reply.calls ?? []) }]);
       const allowUntil = (what: string, done: () => unknown) =>

@@ -33,7 +33,8 @@ async function loop(job: Job, task?: AttachedTask): Promise<string> {
     task?.reply({ text });
     history.push({ role: "assistant", content: text, tool_calls: calls.length > 0 ? calls : undefined });
     for (const { id: ref, function: called } of calls) {
-      const [tool, input] = [called.name, JSON.parse(called.arguments) as AskParentInput & Record<string, string>];
+      const tool = called.name;
+      const input = JSON.parse(called.arguments) as AskParentInput & Record<string, string>;
       const work = () =>
         tool === askParent.name ? askParent.run(task, input) : job.tools[tool]?.(input, task?.signal);
       const content = await (task?.call({ ref, tool, input }, work) ?? work())?.catch(String);

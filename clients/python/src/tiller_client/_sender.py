@@ -218,7 +218,9 @@ class Sender:
             else:
                 self._heed(standing)
                 self.news.set()
-                paused, cancelled, finished = standing["paused"], bool(standing["cancelled"]), standing["finished"]
+                paused = standing["paused"]
+                cancelled = bool(standing["cancelled"])
+                finished = standing["finished"]
 
     def _heed(self, standing: dict[str, Any]) -> dict[str, Any]:
         self.paused = standing["paused"]

@@ -118,7 +118,8 @@ class _ChildRun(Run):
                 budget.consume()
             return await ask_people() or NO_ANSWER
 
-        own, people = asyncio.create_task(run_tool()), asyncio.create_task(ask_people())
+        own = asyncio.create_task(run_tool())
+        people = asyncio.create_task(ask_people())
         try:
             await asyncio.wait([own, people], return_when=asyncio.FIRST_COMPLETED)
             if not own.done() and people.result():

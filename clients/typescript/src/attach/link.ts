@@ -215,7 +215,8 @@ export class Link {
         this.hear(standing);
         this.news.ring();
         if (standing.finished) break;
-        [failures, cancelled] = [0, standing.cancelled !== null];
+        failures = 0;
+        cancelled = standing.cancelled !== null;
       } catch (error) {
         this.recover(error);
         this.pump();

@@ -103,7 +103,8 @@ export class Outbox {
     this.bytes -= bytes;
     this.dropped.count += 1;
     if (report.type !== "usage") return;
-    const [sum, more] = [this.dropped.usage ?? { inputTokens: 0, outputTokens: 0, costUsd: 0 }, report.usage];
+    const sum = this.dropped.usage ?? { inputTokens: 0, outputTokens: 0, costUsd: 0 };
+    const more = report.usage;
     this.dropped.usage = {
       inputTokens: sum.inputTokens + more.inputTokens,
       outputTokens: sum.outputTokens + more.outputTokens,
