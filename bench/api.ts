@@ -1,5 +1,5 @@
 import { TOKEN } from "@/test/support/process";
-import type { Bed } from "./bed";
+import type { BenchServer } from "./bench-server";
 import { median, repeat, report, timed } from "./measure";
 
 export type Transcripts = { short: string; long: string };
@@ -14,8 +14,8 @@ const READS = [
   "/export?format=markdown",
 ];
 
-export async function benchApi(bed: Bed, { short, long }: Transcripts): Promise<void> {
-  const { rig } = bed;
+export async function benchApi(bench: BenchServer, { short, long }: Transcripts): Promise<void> {
+  const { rig } = bench;
   const get = (path: string) => async () => {
     const response = await fetch(`${rig.server.url}/api${path}`, { headers: { authorization: `Bearer ${TOKEN}` } });
     if (!response.ok) throw new Error(`${path} gave ${response.status}`);
@@ -36,7 +36,7 @@ export async function benchApi(bed: Bed, { short, long }: Transcripts): Promise<
   }
   report("Reading a task, in ms", ["Request", "100 entries", "20,000 entries", "Its first time", "Ratio"], reads);
 
-  const id = await bed.start({ steps: 1, chunks: 1000, chunksASecond: 1 });
+  const id = await bench.start({ steps: 1, chunks: 1000, chunksASecond: 1 });
   const send = (text: string) => () => rig.ok("POST", `/tasks/${id}/messages`, { text });
   const others = {
     "Health check": get("/health"),

@@ -1,6 +1,6 @@
 import { ensurePython } from "@/scripts/python";
 import { pythonEnvironment, PythonHost } from "@/test/support/python";
-import type { Bed } from "./bed";
+import type { BenchServer } from "./bench-server";
 import { median, repeat, report } from "./measure";
 import { promptFor } from "./model";
 
@@ -8,17 +8,17 @@ const WORKLOAD = { steps: 5, chunks: 50, chunksASecond: 50 };
 const TURNS = 5;
 
 /** The wall time of one pydantic-ai agent, with and without Tiller in turns. It streams either way. */
-export async function benchAttachPython(bed: Bed): Promise<void> {
+export async function benchAttachPython(bench: BenchServer): Promise<void> {
   await ensurePython();
-  const host = new PythonHost(await pythonEnvironment(bed.rig, bed.model.url));
+  const host = new PythonHost(await pythonEnvironment(bench.rig, bench.model.url));
 
   async function seconds(way: "run" | "unattached"): Promise<number> {
-    const id = bed.newKey();
+    const id = bench.newKey();
     const prompt = promptFor(id, WORKLOAD);
     host.start(prompt, { way, task_id: id });
     const outcome = await host.outcome(prompt);
     if (outcome.error) throw new Error(outcome.error);
-    if (way === "run") await bed.finish([id], WORKLOAD);
+    if (way === "run") await bench.finish([id], WORKLOAD);
     return outcome.seconds;
   }
 

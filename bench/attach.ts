@@ -1,6 +1,6 @@
 import { FRAMEWORKS } from "@/test/support/attached/frameworks";
 import { TOKEN } from "@/test/support/process";
-import type { Bed } from "./bed";
+import type { BenchServer } from "./bench-server";
 import { median, repeat, report, timed } from "./measure";
 import { promptFor } from "./model";
 
@@ -8,18 +8,18 @@ const WORKLOAD = { steps: 4, chunks: 50, chunksASecond: 50 };
 const TURNS = 3;
 
 /** The same agent with and without Tiller, in turns. An attached run must have reached the server whole. */
-export async function benchAttach(bed: Bed): Promise<void> {
-  const { rig, model } = bed;
+export async function benchAttach(bench: BenchServer): Promise<void> {
+  const { rig, model } = bench;
   const rows = [];
   for (const framework of ["loop", "streamText", "langchain"] as const) {
     const run = await FRAMEWORKS[framework]();
     async function measure(isAttached: boolean, workload = WORKLOAD): Promise<number> {
-      const id = bed.newKey();
+      const id = bench.newKey();
       const attach = isAttached ? { id, agent: framework, url: rig.server.url, token: TOKEN } : null;
       const tools = { report_progress: () => Promise.resolve("Noted.") };
       const ms = await timed(() => run({ prompt: promptFor(id, workload), modelUrl: model.url, attach, tools }));
       if (model.served.get(id) !== workload.steps) throw new Error(`${framework} did not do its whole workload.`);
-      if (isAttached) await bed.finish([id], workload);
+      if (isAttached) await bench.finish([id], workload);
       return ms;
     }
     await measure(true, { ...WORKLOAD, chunks: 2 });

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Page } from "@playwright/test";
 import type { Transcripts } from "./api";
-import type { Bed } from "./bed";
+import type { BenchServer } from "./bench-server";
 import { load, withPage } from "./browser";
 import { median, percentile, repeat, report } from "./measure";
 import { STREAM } from "./model";
@@ -41,16 +41,16 @@ async function typingLatency(page: Page): Promise<number> {
   return percentile(await latencies.jsonValue(), 0.95);
 }
 
-export const benchDashboard = (bed: Bed, transcripts: Transcripts): Promise<void> =>
-  withPage(bed.rig.server.url, (page) => measure(bed, page, transcripts));
+export const benchDashboard = (bench: BenchServer, transcripts: Transcripts): Promise<void> =>
+  withPage(bench.rig.server.url, (page) => measure(bench, page, transcripts));
 
-async function measure(bed: Bed, page: Page, { short, long }: Transcripts): Promise<void> {
-  const { url } = bed.rig.server;
+async function measure(bench: BenchServer, page: Page, { short, long }: Transcripts): Promise<void> {
+  const { url } = bench.rig.server;
   await timeToOpen(page, url, long);
   const idle = await typingLatency(page);
 
   const streaming = await repeat(STREAMING_TASKS, () =>
-    sleep(20).then(() => bed.start(STREAM, { model: "small:scripted" })),
+    sleep(20).then(() => bench.start(STREAM, { model: "small:scripted" })),
   );
   const opens = await repeat(9, async () => ({
     short: await timeToOpen(page, url, short),
@@ -61,7 +61,7 @@ async function measure(bed: Bed, page: Page, { short, long }: Transcripts): Prom
   const onLong = await typingLatency(page);
 
   // The transcript that grows fastest is the one to watch for leaks: ten steps a second.
-  const busiest = await bed.start({ steps: 100_000, chunks: 5, chunksASecond: 100 }, { model: "small:scripted" });
+  const busiest = await bench.start({ steps: 100_000, chunks: 5, chunksASecond: 100 }, { model: "small:scripted" });
   await timeToOpen(page, url, streaming[0] ?? "");
   const onStreaming = await typingLatency(page);
   report(
@@ -81,12 +81,12 @@ async function measure(bed: Bed, page: Page, { short, long }: Transcripts): Prom
     await inspector.send("HeapProfiler.collectGarbage");
     const { usedSize } = await inspector.send("Runtime.getHeapUsage");
     const { nodes } = await inspector.send("Memory.getDOMCounters");
-    return [minute + 1, bed.model.served.get(busiest) ?? 0, usedSize / 2 ** 20, nodes];
+    return [minute + 1, bench.model.served.get(busiest) ?? 0, usedSize / 2 ** 20, nodes];
   });
   report(
     "The page under that load, following a fast task",
     ["Minute", "Its steps so far", "Heap in MiB", "DOM nodes"],
     sizes,
   );
-  await bed.rig.ok("POST", "/pause");
+  await bench.rig.ok("POST", "/pause");
 }

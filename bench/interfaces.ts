@@ -3,7 +3,7 @@ import { execa } from "execa";
 import { Tiller } from "@/clients/typescript/src";
 import { ROOT, TOKEN } from "@/test/support/process";
 import type { Transcripts } from "./api";
-import type { Bed } from "./bed";
+import type { BenchServer } from "./bench-server";
 import { load, withPage } from "./browser";
 import { median, repeat, report, timed } from "./measure";
 import { promptFor } from "./model";
@@ -11,20 +11,20 @@ import { promptFor } from "./model";
 const middle = async (work: () => Promise<unknown>) => median(await repeat(5, () => timed(work)));
 
 /** The command line, the TypeScript client, and what a page has to download. */
-export async function benchInterfaces(bed: Bed, { short, long }: Transcripts): Promise<void> {
-  const { folder, server } = bed.rig;
+export async function benchInterfaces(bench: BenchServer, { short, long }: Transcripts): Promise<void> {
+  const { folder, server } = bench.rig;
   const node = (args: string[], input?: string) =>
     execa(process.execPath, args, { cwd: folder, env: { HOME: folder }, extendEnv: false, input, stdout: "ignore" });
   const cli = (args: string[], input?: string) => node([join(ROOT, "bin/tiller.js"), ...args], input);
   const client = new Tiller({ url: server.url, token: TOKEN });
-  const live = await bed.start({ steps: 1, chunks: 1000, chunksASecond: 1 });
+  const live = await bench.start({ steps: 1, chunks: 1000, chunksASecond: 1 });
   const sentence = "Only look in packages/api.";
   const mebibyte = "x".repeat(2 ** 20);
   async function follow(id: string): Promise<void> {
     for await (const item of client.stream({ task: id }))
       if (item.type === "event" && item.event.type === "task.completed") return;
   }
-  const run = (steps: number) => cli(["run", "worker", promptFor(bed.newKey(), { steps, chunks: 20 })]);
+  const run = (steps: number) => cli(["run", "worker", promptFor(bench.newKey(), { steps, chunks: 20 })]);
 
   const jobs: [string, () => Promise<unknown>, (() => Promise<unknown>)?][] = [
     ["Node alone", () => node(["-e", ""])],
@@ -46,7 +46,7 @@ export async function benchInterfaces(bed: Bed, { short, long }: Transcripts): P
   ];
   const rows = [];
   for (const [name, small, large] of jobs) rows.push([name, await middle(small), large ? await middle(large) : ""]);
-  await bed.rig.ok("POST", `/tasks/${live}/cancel`);
+  await bench.rig.ok("POST", `/tasks/${live}/cancel`);
   report("The command line and the client, in ms", ["Job", "Small", "Large"], rows);
 
   const sizes = await withPage(server.url, async (page) => {

@@ -4,7 +4,7 @@ import type { Page } from "@playwright/test";
 import { io, type Socket } from "socket.io-client";
 import type { ClientFrames, ServerFrames } from "@/server/core/live";
 import { TOKEN } from "@/test/support/process";
-import { Bed } from "./bed";
+import { BenchServer } from "./bench-server";
 import { load, withPage } from "./browser";
 import { cpuOf, median, percentile, repeat, report, timed } from "./measure";
 import { STREAM } from "./model";
@@ -13,9 +13,9 @@ const SAMPLES = 60;
 const BROWSERS = 20;
 
 /** A browser's socket without the browser. It notes how long each stamped chunk took to come. */
-async function viewer(bed: Bed, taskId: string) {
+async function viewer(bench: BenchServer, taskId: string) {
   const extraHeaders = { authorization: `Bearer ${TOKEN}` };
-  const socket: Socket<ServerFrames, ClientFrames> = io(bed.rig.server.url, {
+  const socket: Socket<ServerFrames, ClientFrames> = io(bench.rig.server.url, {
     transports: ["websocket"],
     extraHeaders,
     forceNew: true,
@@ -30,12 +30,12 @@ async function viewer(bed: Bed, taskId: string) {
 }
 
 /** The 95th percentile of each thing that a person waits for. */
-async function latencies(bed: Bed): Promise<number[]> {
-  const { rig, model } = bed;
+async function latencies(bench: BenchServer): Promise<number[]> {
+  const { rig, model } = bench;
   const samples = await repeat(SAMPLES, async () => {
     const call = rig.lab.gate();
     const workload = { steps: 2, chunks: 25, chunksASecond: 50, gate: (call.call[1] as { gate: string }).gate };
-    const id = await bed.start(workload, { agent: "tooled" });
+    const id = await bench.start(workload, { agent: "tooled" });
     await call.reached;
     const send = await timed(() => rig.ok("POST", `/tasks/${id}/messages`, { text: "Only look in packages/api." }));
     const next = await timed(() => (call.open(), once(model.news, `request ${id}`)));
@@ -71,17 +71,17 @@ function screenLags(page: Page, seconds: number): Promise<number[]> {
 
 const CPU_SECONDS = 12;
 
-async function cpuWith(bed: Bed, taskIds: string[]): Promise<number> {
-  const viewers = await Promise.all(taskIds.map((id) => viewer(bed, id)));
+async function cpuWith(bench: BenchServer, taskIds: string[]): Promise<number> {
+  const viewers = await Promise.all(taskIds.map((id) => viewer(bench, id)));
   await sleep(1000);
-  const spent = await cpuOf(bed.rig.server.child?.pid, () => sleep(CPU_SECONDS * 1000));
+  const spent = await cpuOf(bench.rig.server.child?.pid, () => sleep(CPU_SECONDS * 1000));
   for (const { close } of viewers) close();
   return spent / CPU_SECONDS / 10;
 }
 
 /** Many tasks streaming to many browsers. One browser is real, and the rest are their sockets. */
 export async function benchLoad(): Promise<void> {
-  const bed = await Bed.open();
+  const bench = await BenchServer.open();
   const streaming: string[] = [];
   // The starts are spread over one step, as those of real tasks would be.
   async function streamUpTo(tasks: number): Promise<void> {
@@ -89,27 +89,27 @@ export async function benchLoad(): Promise<void> {
     while (streaming.length < tasks) {
       const stamped = streaming.length < BROWSERS;
       streaming.push(
-        (await Promise.all([bed.start({ ...STREAM, stamped }, { model: "small:scripted" }), sleep(gap)]))[0],
+        (await Promise.all([bench.start({ ...STREAM, stamped }, { model: "small:scripted" }), sleep(gap)]))[0],
       );
     }
   }
   try {
-    await latencies(bed);
-    const idle = await latencies(bed);
+    await latencies(bench);
+    const idle = await latencies(bench);
     for (const tasks of [200, 1000]) {
       await streamUpTo(tasks);
-      if (tasks === 200) await compareViewers(bed, streaming);
-      await withPage(bed.rig.server.url, (page) => underLoad(bed, page, streaming, idle));
+      if (tasks === 200) await compareViewers(bench, streaming);
+      await withPage(bench.rig.server.url, (page) => underLoad(bench, page, streaming, idle));
     }
   } finally {
-    await bed.close();
+    await bench.close();
   }
 }
 
-async function compareViewers(bed: Bed, streaming: string[]): Promise<void> {
+async function compareViewers(bench: BenchServer, streaming: string[]): Promise<void> {
   const [first = ""] = streaming;
   const crowds = [[first], Array.from({ length: 100 }, () => first), streaming.slice(0, 100)];
-  const turns = await repeat(3, () => repeat(crowds.length, (at) => cpuWith(bed, crowds[at] ?? [])));
+  const turns = await repeat(3, () => repeat(crowds.length, (at) => cpuWith(bench, crowds[at] ?? [])));
   const [one = 0, same = 0, apart = 0] = crowds.map((_, at) => median(turns.map((turn) => turn[at] ?? 0)));
   report(
     "Server CPU with 200 tasks streaming, in % of a core",
@@ -122,10 +122,10 @@ async function compareViewers(bed: Bed, streaming: string[]): Promise<void> {
   );
 }
 
-async function underLoad(bed: Bed, page: Page, streaming: string[], idle: number[]): Promise<void> {
-  const viewers = await Promise.all(streaming.slice(1, BROWSERS).map((id) => viewer(bed, id)));
-  await load(page, `${bed.rig.server.url}/tasks/${streaming[0]}`);
-  const steps = () => streaming.reduce((sum, id) => sum + (bed.model.served.get(id) ?? 0), 0);
+async function underLoad(bench: BenchServer, page: Page, streaming: string[], idle: number[]): Promise<void> {
+  const viewers = await Promise.all(streaming.slice(1, BROWSERS).map((id) => viewer(bench, id)));
+  await load(page, `${bench.rig.server.url}/tasks/${streaming[0]}`);
+  const steps = () => streaming.reduce((sum, id) => sum + (bench.model.served.get(id) ?? 0), 0);
   const arrivals = async () => {
     for (const { lags } of viewers) lags.length = 0;
     const screen = await screenLags(page, 15);
@@ -141,7 +141,7 @@ async function underLoad(bed: Bed, page: Page, streaming: string[], idle: number
   const before = steps();
   const startedAt = performance.now();
   const early = await arrivals();
-  const loaded = await latencies(bed);
+  const loaded = await latencies(bench);
   const late = await arrivals();
   // A step is its chunks, and four more events around them.
   const due =

@@ -2,7 +2,7 @@ import { cpus } from "node:os";
 import { benchApi, type Transcripts } from "./api";
 import { benchAttach } from "./attach";
 import { benchAttachPython } from "./attach-python";
-import { Bed } from "./bed";
+import { BenchServer } from "./bench-server";
 import { benchDashboard } from "./dashboard";
 import { benchInterfaces } from "./interfaces";
 import { benchLoad } from "./load";
@@ -12,16 +12,16 @@ import { benchScale } from "./scale";
 import { benchHistory, benchWaiting } from "./size";
 import { benchTools } from "./tools";
 
-const onSqlite = (work: (bed: Bed) => Promise<void>) => async () => {
-  const bed = await Bed.open();
-  await work(bed).finally(() => bed.close());
+const onSqlite = (work: (bench: BenchServer) => Promise<void>) => async () => {
+  const bench = await BenchServer.open();
+  await work(bench).finally(() => bench.close());
 };
 
 const withTranscripts =
-  (...parts: ((bed: Bed, transcripts: Transcripts) => Promise<void>)[]) =>
-  async (bed: Bed) => {
-    const transcripts = { long: await bed.transcriptOf(20_000), short: await bed.transcriptOf(100) };
-    for (const part of parts) await part(bed, transcripts);
+  (...parts: ((bench: BenchServer, transcripts: Transcripts) => Promise<void>)[]) =>
+  async (bench: BenchServer) => {
+    const transcripts = { long: await bench.transcriptOf(20_000), short: await bench.transcriptOf(100) };
+    for (const part of parts) await part(bench, transcripts);
   };
 
 const PARTS: Record<string, () => Promise<void>> = {
@@ -31,7 +31,7 @@ const PARTS: Record<string, () => Promise<void>> = {
   history: benchHistory,
   dashboard: onSqlite(withTranscripts(benchDashboard)),
   interfaces: onSqlite(withTranscripts(benchApi, benchInterfaces)),
-  attach: onSqlite((bed) => benchAttach(bed).then(() => benchAttachPython(bed))),
+  attach: onSqlite((bench) => benchAttach(bench).then(() => benchAttachPython(bench))),
   tools: benchTools,
   scale: benchScale,
   postgres: () => onPostgres(benchDatabaseLoad).then(() => onPostgres(withTranscripts(benchApi, benchInterfaces))),

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { execa } from "execa";
 import pidusage from "pidusage";
 import { newDatabase, Postgres, query } from "@/test/support/postgres";
-import { Bed } from "./bed";
+import { BenchServer } from "./bench-server";
 import { repeat, report } from "./measure";
 import { STREAM } from "./model";
 
@@ -11,12 +11,14 @@ const TASKS = 200;
 const SECONDS = 30;
 
 /** Runs work on a server whose database is a new PostgreSQL. */
-export async function onPostgres(work: (bed: Bed, postgres: Postgres, url: string) => Promise<void>): Promise<void> {
+export async function onPostgres(
+  work: (bench: BenchServer, postgres: Postgres, url: string) => Promise<void>,
+): Promise<void> {
   const postgres = await new Postgres().open();
   try {
     const url = await newDatabase(postgres.url);
-    const bed = await Bed.open({ TILLER_DATABASE_URL: url });
-    await work(bed, postgres, url).finally(() => bed.close());
+    const bench = await BenchServer.open({ TILLER_DATABASE_URL: url });
+    await work(bench, postgres, url).finally(() => bench.close());
   } finally {
     await postgres.close();
   }
@@ -30,14 +32,14 @@ async function cpuByProcess({ pidFile }: Postgres): Promise<Map<string, number>>
 }
 
 /** What one server's working tasks cost the database, over what the idle server does. */
-export async function benchDatabaseLoad(bed: Bed, postgres: Postgres, url: string): Promise<void> {
+export async function benchDatabaseLoad(bench: BenchServer, postgres: Postgres, url: string): Promise<void> {
   async function totals() {
     const [row] = await query<Record<"commits" | "wal" | "bytes", string>>(
       url,
       `SELECT pg_current_xact_id()::text AS commits, pg_current_wal_lsn() - '0/0' AS wal, pg_database_size(current_database()) AS bytes`,
     );
-    const server = (await pidusage(bed.rig.server.child?.pid ?? 0)).ctime;
-    const steps = [...bed.model.served.values()].reduce((sum, count) => sum + count, 0);
+    const server = (await pidusage(bench.rig.server.child?.pid ?? 0)).ctime;
+    const steps = [...bench.model.served.values()].reduce((sum, count) => sum + count, 0);
     return {
       steps,
       server,
@@ -57,10 +59,10 @@ export async function benchDatabaseLoad(bed: Bed, postgres: Postgres, url: strin
     return { cpu, ...(Object.fromEntries(gained) as typeof after) };
   }
   const idle = await measure();
-  await repeat(TASKS, () => sleep(20).then(() => bed.start(STREAM)));
+  await repeat(TASKS, () => sleep(20).then(() => bench.start(STREAM)));
   await sleep(10_000);
   const busy = await measure();
-  await bed.rig.ok("POST", "/pause");
+  await bench.rig.ok("POST", "/pause");
 
   const names = {
     commits: "Writing transactions",

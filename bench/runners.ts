@@ -4,7 +4,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import Database from "better-sqlite3";
-import { Bed } from "./bed";
+import { BenchServer } from "./bench-server";
 import { repeat } from "./measure";
 import { promptFor, startModel, type Workload } from "./model";
 
@@ -26,16 +26,16 @@ function bytesIn(file: string): number {
 }
 
 async function tiller(): Promise<Runner> {
-  const bed = await Bed.open();
+  const bench = await BenchServer.open();
   return {
-    pid: bed.rig.server.child?.pid ?? 0,
+    pid: bench.rig.server.child?.pid ?? 0,
     async run(tasks, workload) {
-      await bed.finish(await repeat(tasks, () => bed.start(workload)), workload);
+      await bench.finish(await repeat(tasks, () => bench.start(workload)), workload);
       // The search index follows in batches. A search makes it catch up, so that its cost is counted.
-      await bed.rig.ok("GET", "/search?q=absent");
+      await bench.rig.ok("GET", "/search?q=absent");
     },
-    bytesStored: () => bytesIn(join(bed.rig.folder, ".tiller/tiller.db")),
-    close: () => bed.close(),
+    bytesStored: () => bytesIn(join(bench.rig.folder, ".tiller/tiller.db")),
+    close: () => bench.close(),
   };
 }
 

@@ -4,15 +4,15 @@ import type { Settings } from "@/server/config/settings";
 import { acpDriver } from "@/server/drivers/acp/driver";
 import { Attached } from "@/server/drivers/attached/attached";
 import { GptmeWatcher } from "@/server/drivers/gptme/watcher";
-import { Hosts } from "@/server/drivers/mcp/hosts";
+import { McpSessions } from "@/server/drivers/mcp/sessions";
 import { modelDriver } from "@/server/drivers/model/driver";
 import { Worktrees } from "@/server/drivers/worktrees";
 import { Installation } from "@/server/installation";
 import { Bus } from "@/server/live/bus";
 import { Drafts } from "@/server/live/drafts";
+import { Adoption } from "@/server/runner/adoption";
 import { Deadlines } from "@/server/runner/deadlines";
 import { LocalDispatcher } from "@/server/runner/dispatcher";
-import { Guests } from "@/server/runner/guests";
 import { Scheduler } from "@/server/runner/scheduler";
 import type { Database } from "@/server/store/database";
 import { hostOf } from "@/server/store/folder";
@@ -37,8 +37,8 @@ export async function buildEngine(settings: Settings, database: Database, dataFo
   const store = new Store(database);
   const installation = new Installation(settings, join(dataFolder, "demo"));
   const ledger = new Ledger(store, bus);
-  const workshop = { ledger, bus, drafts, catalog: installation, host: hostOf(dataFolder) };
-  const outside = new Guests(workshop);
+  const deps = { ledger, bus, drafts, catalog: installation, host: hostOf(dataFolder) };
+  const adoption = new Adoption(deps);
   const mask = (text: string) => installation.mask(text);
 
   const fence = new Fence(dataFolder, settings);
@@ -52,7 +52,7 @@ export async function buildEngine(settings: Settings, database: Database, dataFo
   });
   const acp = acpDriver({
     settings,
-    outside,
+    adoption,
     data: dataFolder,
     reaperScript: join(import.meta.dirname, "acp-reaper.js"),
     isDenied: (tool, subject) => tools.isDenied(tool, subject),
@@ -61,22 +61,22 @@ export async function buildEngine(settings: Settings, database: Database, dataFo
 
   const slots = role === "web" ? 0 : maxConcurrentTasks;
   const cluster = databaseUrl
-    ? await (await import("@/server/cluster/cluster")).joinCluster(databaseUrl, workshop, slots, log)
+    ? await (await import("@/server/cluster/cluster")).joinCluster(databaseUrl, deps, slots, log)
     : null;
-  const scheduler = new Scheduler(workshop, driver, cluster?.dispatcher ?? new LocalDispatcher(slots), log);
+  const scheduler = new Scheduler(deps, driver, cluster?.dispatcher ?? new LocalDispatcher(slots), log);
   const deadlines = new Deadlines(ledger, bus, log);
 
   const workspace = () => settings.config.workspaces[0] ?? "";
   const onError = (error: unknown) => log.error({ err: error }, "An external agent could not be followed");
-  const gptme = new GptmeWatcher({ outside, logs: () => settings.config.gptmeLogs, mask, log });
-  const attached = new Attached({ outside, presence: new PresenceTable(database.db), workspace, onError });
-  const hosts = new Hosts(outside, workspace, onError);
+  const gptme = new GptmeWatcher({ adoption, logs: () => settings.config.gptmeLogs, mask, log });
+  const attached = new Attached({ adoption, presence: new PresenceTable(database.db), workspace, onError });
+  const mcpSessions = new McpSessions(adoption, workspace, onError);
   let stopRetention = async () => {};
 
   async function adopt(): Promise<void> {
     deadlines.check();
     attached.contact.start();
-    await hosts.start();
+    await mcpSessions.start();
   }
 
   return {
@@ -86,9 +86,9 @@ export async function buildEngine(settings: Settings, database: Database, dataFo
       store,
       installation,
       attached,
-      hosts,
+      mcpSessions,
       tasks: new TaskService(ledger, bus, installation),
-      host: slots > 0 ? workshop.host : undefined,
+      host: slots > 0 ? deps.host : undefined,
       checkMcpServer: (name: string) => tools.check(name),
       sandboxFault: () => shell.unavailableBecause(),
     },
@@ -101,8 +101,8 @@ export async function buildEngine(settings: Settings, database: Database, dataFo
       stopRetention = startRetention(ledger, () => settings.config.retentionDays, log);
     },
     async stop(): Promise<void> {
-      outside.stop();
-      hosts.stop();
+      adoption.stop();
+      mcpSessions.stop();
       const handedOver = scheduler.stop(cluster ? HANDOVER_MS : 0);
       await Promise.all([handedOver, attached.contact.stop(), deadlines.stop(), stopRetention(), gptme.stop()]);
       await Promise.all([tools.close(), shell.close(), cluster?.stop()]);

@@ -13,7 +13,7 @@ import {
   type TasksFrame,
   type TranscriptFrame,
 } from "@/server/core/live";
-import type { Looker, Me } from "@/server/core/team";
+import type { Viewer, Me } from "@/server/core/team";
 import type { Instant } from "@/server/core/time";
 import type { TaskSummary } from "@/server/core/views";
 import { isLive, pruned, withNews, type Board, type Wanted } from "./board";
@@ -51,7 +51,7 @@ export class Live {
   readonly heard = new Cell<Record<string, Instant>>({});
 
   /** Who has each watched task on their screen. */
-  readonly lookers = new Cell(new Map<string, Looker[]>());
+  readonly viewers = new Cell(new Map<string, Viewer[]>());
   readonly me: Cell<Me>;
 
   private socket: Socket<ServerFrames, ClientFrames> | undefined;
@@ -120,14 +120,14 @@ export class Live {
     });
     const lost = () => {
       this.connection.set("offline");
-      this.lookers.set(new Map());
+      this.viewers.set(new Map());
       // A refused socket gives no reason.
       void this.reloadMe();
     };
     socket.on("disconnect", lost).on("connect_error", lost);
     socket.on("tasks", (frame) => this.hearTasks(frame));
     socket.on("transcript", (frame) => this.hearTranscript(frame));
-    socket.on("lookers", ({ taskId, people }) => this.lookers.set(new Map(this.lookers.value).set(taskId, people)));
+    socket.on("viewers", ({ taskId, people }) => this.viewers.set(new Map(this.viewers.value).set(taskId, people)));
     return () => void socket.off().disconnect();
   }
 
@@ -141,7 +141,7 @@ export class Live {
       this.watchers.delete(taskId);
       this.drafts.value.delete(taskId);
       this.outputs.value.delete(taskId);
-      this.lookers.value.delete(taskId);
+      this.viewers.value.delete(taskId);
       if (this.socket?.connected) this.socket.emit("unwatch", taskId);
     };
   }

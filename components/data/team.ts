@@ -3,7 +3,7 @@ import { useEffect } from "react";
 import type { AuditEntry } from "@/server/core/audit";
 import type {
   Invitation,
-  Looker,
+  Viewer,
   MadeLink,
   Me,
   Member,
@@ -63,9 +63,9 @@ export const useAudit = () =>
   });
 
 /** The other people who have a task on their screen. Asking counts as looking. */
-export function useLookers(taskId: string): Looker[] {
+export function useViewers(taskId: string): Viewer[] {
   const { live } = useData();
   const me = useMe();
   useEffect(() => live.watch(taskId), [live, taskId]);
-  return useCell(live.lookers, (lookers) => lookers.get(taskId))?.filter(({ id }) => id !== me.id) ?? [];
+  return useCell(live.viewers, (viewers) => viewers.get(taskId))?.filter(({ id }) => id !== me.id) ?? [];
 }

@@ -7,7 +7,7 @@ import { EmailInput, Form, NameInput, NewPasswordInput } from "@/components/ui/f
 import { ErrorNote, Skeleton } from "@/components/ui/notice";
 import { describeRole } from "@/components/ui/roles";
 import type { SignInWays } from "@/server/core/team";
-import { Door } from "./door";
+import { AuthLayout } from "./auth-layout";
 
 /** Where an invitation or a reset link leads. Opening one does not use it up. */
 export function Join({ ways }: { ways: SignInWays }) {
@@ -36,12 +36,12 @@ export function Join({ ways }: { ways: SignInWays }) {
 
   if (!link)
     return (
-      <Door title={error ? "This link does not work" : "One moment"}>
+      <AuthLayout title={error ? "This link does not work" : "One moment"}>
         {error ? <ErrorNote error={error} /> : <Skeleton label="Checking the link" />}
         <a href="/login" className={buttonClass({ size: "form" })}>
           Sign in instead
         </a>
-      </Door>
+      </AuthLayout>
     );
 
   const { token, role, email } = link;
@@ -56,13 +56,13 @@ export function Join({ ways }: { ways: SignInWays }) {
   );
   if (!role)
     return (
-      <Door title="Set a new password">
+      <AuthLayout title="Set a new password">
         <p className="wrap-anywhere text-secondary">This is for {email}, and signs that account out everywhere else.</p>
         <Form onValues={(value) => enter(resetPassword({ token, password: value("password") }))}>{end}</Form>
-      </Door>
+      </AuthLayout>
     );
   return (
-    <Door title="Join the team">
+    <AuthLayout title="Join the team">
       <p className="text-secondary">You are invited as {describeRole(role)}.</p>
       <Form
         onValues={(value) =>
@@ -78,6 +78,6 @@ export function Join({ ways }: { ways: SignInWays }) {
           Join with {ways.oidc}
         </Button>
       )}
-    </Door>
+    </AuthLayout>
   );
 }

@@ -7,7 +7,7 @@ import { Button } from "@/components/ui/button";
 import { EmailInput, Form, Input } from "@/components/ui/form";
 import { ErrorNote } from "@/components/ui/notice";
 import type { Login, SignInWays } from "@/server/core/team";
-import { Door } from "./door";
+import { AuthLayout } from "./auth-layout";
 
 function nextPage(): URL {
   const next = URL.parse(new URLSearchParams(location.search).get("next") ?? "/", location.origin);
@@ -49,10 +49,10 @@ export function SignIn({ ways }: { ways: SignInWays }) {
       </Button>
     </Form>
   );
-  if (!hasAccounts) return <Door title="Sign in">{byToken}</Door>;
+  if (!hasAccounts) return <AuthLayout title="Sign in">{byToken}</AuthLayout>;
 
   return (
-    <Door title="Sign in">
+    <AuthLayout title="Sign in">
       <ErrorNote error={error} />
       {ways.password && (
         <Form onValues={(value) => void enter({ email: value("email"), password: value("password") }).catch(setError)}>
@@ -79,6 +79,6 @@ export function SignIn({ ways }: { ways: SignInWays }) {
         </summary>
         {byToken}
       </details>
-    </Door>
+    </AuthLayout>
   );
 }

@@ -10,9 +10,9 @@ import { plain } from "@/components/ui/format";
 import { Link } from "@/components/ui/link";
 import { statusColour, StatusIcon } from "@/components/ui/status-icon";
 import { nameOf, type TaskSummary } from "@/server/core/views";
-import { Company } from "./company";
 import { Controls } from "./controls";
 import { TaskMenu } from "./task-menu";
+import { ViewerBadges } from "./viewer-badges";
 
 const STATES = {
   working: "Working",
@@ -63,7 +63,7 @@ export function TaskHeader({ task, children }: { task: TaskSummary; children: Re
       <span title={task.model} className="min-w-0 flex-1 basis-0 truncate text-meta text-muted @max-xl:hidden">
         {task.model}
       </span>
-      <Company task={task} />
+      <ViewerBadges task={task} />
       <span className="empty:hidden md:hidden">{children}</span>
       {operates && <Controls task={task} />}
       <TaskMenu task={task} />

@@ -1,7 +1,7 @@
 import { PgBoss } from "pg-boss";
 import type { Logger } from "pino";
-import { isGuest, outlivesServer } from "@/server/core/state";
-import type { Workshop } from "@/server/runner/claim";
+import { isAdopted, outlivesServer } from "@/server/core/state";
+import type { RunnerDeps } from "@/server/runner/claim";
 import type { Dispatcher } from "@/server/runner/dispatcher";
 import { shareCommits } from "./commits";
 import { shareDrafts } from "./drafts";
@@ -22,8 +22,8 @@ export type Cluster = {
 };
 
 /** Makes this server one of several on a PostgreSQL database. With no slots it runs no tasks. */
-export async function joinCluster(url: string, workshop: Workshop, slots: number, log: Logger): Promise<Cluster> {
-  const { ledger, bus, drafts, host } = workshop;
+export async function joinCluster(url: string, deps: RunnerDeps, slots: number, log: Logger): Promise<Cluster> {
+  const { ledger, bus, drafts, host } = deps;
   const boss = new PgBoss({
     connectionString: url,
     max: 3,
@@ -47,7 +47,7 @@ export async function joinCluster(url: string, workshop: Workshop, slots: number
 
   /** A task whose job has failed, or was never queued, gets one. pg-boss drops the offers of those that have theirs. */
   async function sweep(): Promise<void> {
-    for (const task of await ledger.store.activeTasks()) if (!isGuest(task)) dispatcher.offer(task);
+    for (const task of await ledger.store.activeTasks()) if (!isAdopted(task)) dispatcher.offer(task);
     bus.outage = null;
     const hosts = await ledger.store.hostsInUse();
     const instances = hosts.length > 0 ? await boss.getInstances() : [];

@@ -1,6 +1,6 @@
 import { roomForNews } from "./context-window";
 import { LIMITS } from "./limits";
-import type { GuestOrder } from "./ports";
+import type { AdoptionOrder } from "./ports";
 import { accept, refuse, type Refusal, type Result } from "./refusal";
 import { folderOf, type TaskState } from "./state";
 import { cutMiddle } from "./text";
@@ -132,8 +132,8 @@ export function assign(catalog: Catalog, order: Order, placement: Placement): Re
 }
 
 /** A task that something else has started. Tiller gives it no instructions, tools or limits. */
-export function assignGuest(
-  order: GuestOrder,
+export function assignAdopted(
+  order: AdoptionOrder,
   placement: Pick<Placement, "ancestors" | "runSize"> & Pick<Order, "host">,
 ): Result<Assignment> {
   const { driver, can, session = {}, prompt, workspace, by } = order;

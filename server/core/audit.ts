@@ -50,7 +50,7 @@ export const AuditEntry = z.object({
 });
 export type AuditEntry = z.infer<typeof AuditEntry>;
 
-export type Deed = Pick<AuditEntry, "action" | "by" | "detail">;
+export type NewAuditEntry = Pick<AuditEntry, "action" | "by" | "detail">;
 
 type Change = { task: TaskState; events: TaskEvent[] };
 
@@ -61,13 +61,17 @@ const CONTROLS = {
   "cancel.requested": "task.cancelled",
 } as const;
 
-function deedIn(event: TaskEvent): Deed | null {
+function auditEntryOf(event: TaskEvent): NewAuditEntry | null {
   const by = event.type === "message.queued" ? event.author : "by" in event ? event.by : undefined;
   // A run that a token's agent starts is its maker's doing.
   if (by && event.type === "task.created" && event.account && event.ancestors.length === 0)
     return { action: "task.started", by: { ...by, id: event.account }, detail: event.prompt };
   if (by?.kind !== "person") return null;
-  const did = (action: Deed["action"], detail?: string | null): Deed => ({ action, by, detail: detail ?? "" });
+  const did = (action: NewAuditEntry["action"], detail?: string | null): NewAuditEntry => ({
+    action,
+    by,
+    detail: detail ?? "",
+  });
 
   // oxlint-disable-next-line typescript/switch-exhaustiveness-check -- most events are no person's doing
   switch (event.type) {
@@ -100,7 +104,7 @@ function deedIn(event: TaskEvent): Deed | null {
 }
 
 /** What people did in one commit. A stop that reaches a subtree, or that a new task inherits, counts once, at its top. */
-export function deedsIn(changes: Change[]) {
+export function auditEntriesOf(changes: Change[]) {
   const isInherited = ({ task, events }: Change, { type }: TaskEvent): boolean =>
     type in CONTROLS &&
     (events[0]?.seq === 1 ||
@@ -108,11 +112,11 @@ export function deedsIn(changes: Change[]) {
 
   return changes.flatMap((change) =>
     change.events.flatMap((event) => {
-      const deed = deedIn(event);
-      if (!deed || isInherited(change, event)) return [];
+      const entry = auditEntryOf(event);
+      if (!entry || isInherited(change, event)) return [];
       const { task } = change;
       const about = { taskId: task.id, rootId: rootOf(task), task: nameOf(summaryOf(task)) };
-      return { ...deed, ...about, at: event.at, detail: headline(deed.detail, 200) };
+      return { ...entry, ...about, at: event.at, detail: headline(entry.detail, 200) };
     }),
   );
 }

@@ -68,7 +68,7 @@ export type Work =
   | { type: "shortenResults"; bytes: number }
   | { type: "fail"; error: string }
   | { type: "release" }
-  | { type: "handOver"; early?: boolean; again?: boolean }
+  | { type: "markMailSent"; early?: boolean; again?: boolean }
   | Observation;
 
 /** What the runner, a budget or another task of the run causes. */

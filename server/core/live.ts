@@ -1,5 +1,5 @@
 import type { EventOf, TaskEvent } from "./events";
-import type { Looker } from "./team";
+import type { Viewer } from "./team";
 import { cutToBytes } from "./text";
 import type { Instant } from "./time";
 import type { Message, Question, TaskSummary } from "./views";
@@ -37,7 +37,7 @@ export type ServerFrames = {
   /** News of one watched task. */
   transcript: (frame: TranscriptFrame) => void;
   /** Everyone who has one watched task on their screen. */
-  lookers: (frame: { taskId: string; people: Looker[] }) => void;
+  viewers: (frame: { taskId: string; people: Viewer[] }) => void;
 };
 
 export type ClientFrames = {

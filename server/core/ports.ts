@@ -73,7 +73,7 @@ export type Driver = (task: TaskPort) => Promise<void>;
 /** Thrown at a driver that writes after its task has ended or gone to another worker. */
 export class ClaimLost extends Error {}
 
-export type GuestOrder = {
+export type AdoptionOrder = {
   driver: External["driver"];
   can: Abilities;
   session?: JsonObject;
@@ -95,15 +95,15 @@ export type GuestOrder = {
  * A hold on a task that something else runs. Once cancelled, the task is `cancelling` until the driver records
  * `stopped`. `dispose` only stops listening, and leaves the task as it is.
  */
-export type Guest = Omit<TaskPort, "openStep" | "takeEvents"> & { dispose(): void };
+export type AdoptedTask = Omit<TaskPort, "openStep" | "takeEvents"> & { dispose(): void };
 
 /** How a driver brings in the tasks that Tiller did not start. */
-export interface Outside {
+export interface AdoptionPort {
   state(id: string): Promise<TaskState | null>;
   runSize(rootId: string): Promise<number>;
   /** One driver's live tasks, such as those that an earlier process left. */
   live(driver: DriverName): Promise<TaskState[]>;
   /** Creates the task, or makes it live again if it has ended, and holds it. */
-  adopt(id: string, order: GuestOrder): Promise<Result<Guest>>;
-  hold(id: string): Promise<Result<Guest>>;
+  adopt(id: string, order: AdoptionOrder): Promise<Result<AdoptedTask>>;
+  hold(id: string): Promise<Result<AdoptedTask>>;
 }

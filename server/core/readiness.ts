@@ -1,4 +1,4 @@
-import { awaitsSubagents, isGuest, type OpenCall, type TaskState } from "./state";
+import { awaitsSubagents, isAdopted, type OpenCall, type TaskState } from "./state";
 import { secondsAfter, type Instant } from "./time";
 import type { Asked } from "./vocabulary";
 
@@ -46,7 +46,7 @@ export const mustCloseWorktree = (task: TaskState): boolean =>
 
 /** Whether a worker would find something to do. Every other task is parked, and costs nothing. */
 export const hasWork = (task: TaskState): boolean =>
-  !isGuest(task) && ((!task.cancel && readyCalls(task).length > 0) || canOpenStep(task) || mustCloseWorktree(task));
+  !isAdopted(task) && ((!task.cancel && readyCalls(task).length > 0) || canOpenStep(task) || mustCloseWorktree(task));
 
 /** Whether an agent's process is kept only to wait for someone. It does not count as working then. */
 export const isOnHold = (task: TaskState): boolean =>

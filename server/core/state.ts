@@ -189,7 +189,7 @@ export const WATCH_ONLY: Abilities = { steer: null, confirm: false, interrupt: f
 export const abilitiesOf = (task: TaskState): Abilities => task.external?.can ?? BUILT_IN;
 
 /** Something other than Tiller started it, so no worker ever takes it. */
-export const isGuest = ({ external }: TaskState): boolean => external !== undefined && external.driver !== "acp";
+export const isAdopted = ({ external }: TaskState): boolean => external !== undefined && external.driver !== "acp";
 
 /** Its agent runs on when this server stops. */
 export const outlivesServer = ({ external }: TaskState): boolean =>

@@ -23,7 +23,7 @@ export const privateTo = (task: Belonging): string | null =>
   task.private ? (task.account ?? BUILT_IN_OWNER.id) : null;
 
 /** The account whose private runs alone a reader sees. Null if they see every one. */
-export const limitOf = ({ id, role }: Reader): string | null => (role === "owner" ? null : id);
+export const restrictedAccountOf = ({ id, role }: Reader): string | null => (role === "owner" ? null : id);
 
 /** `only` is what `privateTo` gives. */
 export const sees = (reader: Reader, only: string | null): boolean =>
@@ -33,7 +33,7 @@ export const sees = (reader: Reader, only: string | null): boolean =>
 export const isBy = (author: Author, account: string | undefined): boolean =>
   author.kind === "person" && (author.id ?? BUILT_IN_OWNER.id) === account;
 
-export const personOf = ({ id, name }: Looker): Author => ({ kind: "person", name, id });
+export const personOf = ({ id, name }: Viewer): Author => ({ kind: "person", name, id });
 
 const NAME_CHARACTERS = String.raw`\p{L}\p{M}\p{N}_.,'’ -`;
 
@@ -119,4 +119,4 @@ export type Me = z.infer<typeof Me>;
 /** What the sign-in page may offer. `oidc` is the provider's name. */
 export type SignInWays = { password: boolean; oidc: string | null };
 
-export type Looker = Pick<Member, "id" | "name">;
+export type Viewer = Pick<Member, "id" | "name">;

@@ -51,7 +51,7 @@ export const backgroundContext = (context: string): string =>
 export const schemaDemand = (schema: JsonObject): string =>
   `Your result must be JSON alone, and fit this JSON Schema:\n${JSON.stringify(schema)}`;
 
-export const misfitNotice = (fault: string): string =>
+export const schemaErrorNotice = (fault: string): string =>
   `${frame("your result does not fit the output schema. Reply with the corrected JSON alone")}\n${defuse(fault)}`;
 
 /** When a message reaches an agent's model. */

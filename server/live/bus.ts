@@ -2,7 +2,7 @@ import { EventEmitter } from "node:events";
 import { LRUCache } from "lru-cache";
 import type { TaskEvent } from "@/server/core/events";
 import type { TaskState } from "@/server/core/state";
-import type { Looker } from "@/server/core/team";
+import type { Viewer } from "@/server/core/team";
 
 export type Listener = (task: TaskState, events: TaskEvent[]) => void;
 
@@ -13,7 +13,7 @@ export type Announcements = {
   /** A credential has ended, or an account has changed. */
   access: null;
   /** All who have a task on their screen through one server. */
-  looking: { server: string; looks: [taskId: string, looker: Looker][] };
+  looking: { server: string; looks: [taskId: string, viewer: Viewer][] };
 };
 
 /** Tells this process of each commit, in order: at once for its own, and as it learns of them for other servers'. */

@@ -6,7 +6,7 @@ import type { DraftKind } from "@/server/core/live";
 import { ClaimLost, type Scope, type TaskPort } from "@/server/core/ports";
 import { dueMail, mustStop, routeOf } from "@/server/core/readiness";
 import type { Refusal } from "@/server/core/refusal";
-import { isGuest, rootOf, type TaskState } from "@/server/core/state";
+import { isAdopted, rootOf, type TaskState } from "@/server/core/state";
 import type { Message, Question } from "@/server/core/views";
 import type { Answer } from "@/server/core/vocabulary";
 import type { Bus } from "@/server/live/bus";
@@ -17,7 +17,7 @@ import type { Ledger, Tries } from "@/server/tasks/ledger";
 import { scopeOf } from "@/server/tasks/scope";
 import type { Transaction } from "@/server/tasks/transaction";
 
-export type Workshop = { ledger: Ledger; bus: Bus; drafts: Drafts; catalog: Catalog; host: string };
+export type RunnerDeps = { ledger: Ledger; bus: Bus; drafts: Drafts; catalog: Catalog; host: string };
 
 /** One worker's hold on one task. */
 export class Claim implements TaskPort {
@@ -28,8 +28,8 @@ export class Claim implements TaskPort {
   private readonly unsubscribe: () => void;
 
   /** Claims a task that has work and no worker, and reads its log. */
-  static async take(task: TaskState, workshop: Workshop): Promise<Claim | null> {
-    const { ledger, host } = workshop;
+  static async take(task: TaskState, deps: RunnerDeps): Promise<Claim | null> {
+    const { ledger, host } = deps;
     const { id } = task;
     // Committed first, so that a crash while the log is read counts against the task.
     const claimed = await ledger.onRun(rootOf(task), (tx) => tx.apply(id, { type: "claim", host }));
@@ -38,28 +38,28 @@ export class Claim implements TaskPort {
     return ledger.observe(
       id,
       rootOf(claimed.value),
-      async (state) => new Claim(epoch, state, await ledger.store.events(id, 0, state.seq), workshop),
+      async (state) => new Claim(epoch, state, await ledger.store.events(id, 0, state.seq), deps),
     );
   }
 
   /** Only while the task is observed. A guest's driver does not follow the log. */
-  static ofGuest(task: TaskState, workshop: Workshop, serverStops: AbortSignal): Claim {
-    return new Claim(task.epoch, task, null, workshop, serverStops);
+  static ofAdopted(task: TaskState, deps: RunnerDeps, serverStops: AbortSignal): Claim {
+    return new Claim(task.epoch, task, null, deps, serverStops);
   }
 
   private constructor(
     private readonly epoch: number,
     public state: TaskState,
     private unread: TaskEvent[] | null,
-    private readonly workshop: Workshop,
+    private readonly deps: RunnerDeps,
     private readonly serverStops?: AbortSignal,
   ) {
-    this.unsubscribe = workshop.bus.subscribe(
+    this.unsubscribe = deps.bus.subscribe(
       state.id,
       (task, events) => {
         this.state = task;
         this.unread &&= this.unread.concat(events);
-        workshop.drafts.prune(task);
+        deps.drafts.prune(task);
         // Another server has taken it back. A driver that waits on its agent would not learn that from a write.
         this.stopping ||= !task.outcome && !this.holds(task);
         this.alert();
@@ -108,7 +108,7 @@ export class Claim implements TaskPort {
 
   async takeMail({ early } = { early: false }): Promise<Message[]> {
     const ids = await this.write(async (tx, task) => {
-      const refused = (await tx.apply(task.id, { type: "handOver", early })).error;
+      const refused = (await tx.apply(task.id, { type: "markMailSent", early })).error;
       return refused ? [] : dueMail(task, early).map(({ id }) => id);
     });
     return ids.length > 0 ? this.messages(ids) : [];
@@ -131,27 +131,27 @@ export class Claim implements TaskPort {
   }
 
   question(id: string): Promise<Question | null> {
-    return this.workshop.ledger.store.question(id);
+    return this.deps.ledger.store.question(id);
   }
 
   messages(ids?: string[]): Promise<Message[]> {
-    return this.workshop.ledger.store.messagesOf(this.state.id, ids);
+    return this.deps.ledger.store.messagesOf(this.state.id, ids);
   }
 
   transact<T>(work: (scope: Scope) => Promise<T>): Promise<T> {
-    return this.write((tx, task) => work(scopeOf(tx, task, this.workshop.catalog)));
+    return this.write((tx, task) => work(scopeOf(tx, task, this.deps.catalog)));
   }
 
   get tickMs(): number {
-    return this.workshop.drafts.tickMsOf(this.state.id);
+    return this.deps.drafts.tickMsOf(this.state.id);
   }
 
   draft(kind: DraftKind, delta: string): void {
-    this.workshop.drafts.append(this.state.id, this.state.step, this.state.attempt, kind, delta);
+    this.deps.drafts.append(this.state.id, this.state.step, this.state.attempt, kind, delta);
   }
 
   showOutput(call: number, tail: string): void {
-    this.workshop.drafts.showOutput(this.state.id, { step: this.state.step, call, tail });
+    this.deps.drafts.showOutput(this.state.id, { step: this.state.step, call, tail });
   }
 
   /** Opens no more steps. An agent's process has no step boundary to wait for, and resumes on this host. */
@@ -173,7 +173,7 @@ export class Claim implements TaskPort {
   dispose(): void {
     this.stop();
     this.unsubscribe();
-    this.workshop.drafts.prune({ ...this.state, claimed: false });
+    this.deps.drafts.prune({ ...this.state, claimed: false });
   }
 
   private async open(tx: Transaction, task: TaskState): Promise<boolean> {
@@ -183,7 +183,7 @@ export class Claim implements TaskPort {
   }
 
   private holds(task: TaskState): boolean {
-    return task.claimed && (task.epoch === this.epoch || isGuest(task));
+    return task.claimed && (task.epoch === this.epoch || isAdopted(task));
   }
 
   private mustStop(call: number | undefined): boolean {
@@ -200,7 +200,7 @@ export class Claim implements TaskPort {
   private write<T>(work: (tx: Transaction, task: TaskState) => Promise<T>): Promise<T> {
     const tries: Tries<T> = {};
     const attempt = () =>
-      this.workshop.ledger.onRun(
+      this.deps.ledger.onRun(
         rootOf(this.state),
         async (tx) => {
           const task = await tx.task(this.state.id);

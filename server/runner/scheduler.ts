@@ -3,8 +3,8 @@ import type { Logger } from "pino";
 import { ClaimLost, type Driver } from "@/server/core/ports";
 import { hasWork, isOnHold } from "@/server/core/readiness";
 import { errorText } from "@/server/core/refusal";
-import { isGuest, outlivesServer, rootOf, type TaskState } from "@/server/core/state";
-import { Claim, type Workshop } from "./claim";
+import { isAdopted, outlivesServer, rootOf, type TaskState } from "@/server/core/state";
+import { Claim, type RunnerDeps } from "./claim";
 import type { Dispatcher } from "./dispatcher";
 
 const RECOVERY_DELAY_MS = 1000;
@@ -21,7 +21,7 @@ export class Scheduler {
   private readonly concurrency: number;
 
   constructor(
-    private readonly workshop: Workshop,
+    private readonly deps: RunnerDeps,
     private readonly driver: Driver,
     private readonly dispatcher: Dispatcher,
     private readonly log: Logger,
@@ -31,7 +31,7 @@ export class Scheduler {
 
   /** Takes back what the last process here left, and carries on with it. */
   async start(): Promise<void> {
-    const { ledger, bus, host } = this.workshop;
+    const { ledger, bus, host } = this.deps;
     bus.subscribeToOwn((task) => this.consider(task));
     for (const task of await ledger.store.activeTasks()) {
       // Another server's claim stands until the dispatcher finds that server dead.
@@ -58,16 +58,16 @@ export class Scheduler {
 
   private async reconsider(id: string): Promise<void> {
     // If this cannot be read, the database is shared, and the dispatcher's own sweep finds the task.
-    const task = await this.workshop.ledger.state(id).catch(() => null);
+    const task = await this.deps.ledger.state(id).catch(() => null);
     if (task?.claimed && this.faults.has(id)) this.dispatcher.offer(task);
     else if (task) this.consider(task);
   }
 
   private async serve(id: string): Promise<void> {
-    const { ledger } = this.workshop;
+    const { ledger } = this.deps;
     try {
       const task = await ledger.state(id);
-      if (!task || isGuest(task)) return;
+      if (!task || isAdopted(task)) return;
       // The dispatcher has given the task to this worker, so whichever one claimed it has gone.
       const recover = { type: "recover", cause: this.faults.get(id) ?? CRASH } as const;
       // Unlike `apply`, this throws when the write keeps conflicting, so the task is tried again after a delay.
@@ -83,12 +83,12 @@ export class Scheduler {
 
   private async work(offered: TaskState): Promise<void> {
     const { id } = offered;
-    const claim = await Claim.take(offered, this.workshop);
+    const claim = await Claim.take(offered, this.deps);
     if (!claim) return;
     this.claims.add(claim);
     if (this.stopped.signal.aborted) claim.stop();
     const unsubscribe =
-      claim.state.external && this.workshop.bus.subscribe(id, (task) => this.noteHold(id, isOnHold(task)));
+      claim.state.external && this.deps.bus.subscribe(id, (task) => this.noteHold(id, isOnHold(task)));
     try {
       await this.driver(claim);
       await claim.release();

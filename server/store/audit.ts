@@ -1,4 +1,4 @@
-import { deedsIn, type AuditEntry, type Deed } from "@/server/core/audit";
+import { auditEntriesOf, type AuditEntry, type NewAuditEntry } from "@/server/core/audit";
 import { BUILT_IN_OWNER } from "@/server/core/team";
 import type { Page } from "@/server/core/views";
 import type { Author } from "@/server/core/vocabulary";
@@ -8,11 +8,11 @@ import { insert, type Statement } from "./statements";
 
 const PAGE = 50;
 
-const columns = ({ action, by, detail }: Deed) => ({ action, by: encode(by), detail: plain(detail) });
+const columns = ({ action, by, detail }: NewAuditEntry) => ({ action, by: encode(by), detail: plain(detail) });
 
 /** Stored with the changes. */
-export const auditOf = (changes: Parameters<typeof deedsIn>[0]): Statement[] =>
-  deedsIn(changes).map((deed) => insert("Deed", { ...deed, ...columns(deed), task: plain(deed.task) }));
+export const auditOf = (changes: Parameters<typeof auditEntriesOf>[0]): Statement[] =>
+  auditEntriesOf(changes).map((deed) => insert("Deed", { ...deed, ...columns(deed), task: plain(deed.task) }));
 
 /** Who did what to a deleted run is kept, and its words are not. */
 export const forgetWordsOf = (tx: Writer, rootId: string) =>
@@ -22,7 +22,7 @@ export class Audit {
   constructor(private readonly db: Db) {}
 
   /** For what is in no task's log. */
-  async add(by: Author, action: Deed["action"], detail = ""): Promise<void> {
+  async add(by: Author, action: NewAuditEntry["action"], detail = ""): Promise<void> {
     await this.db.deed.create({ data: { ...columns({ by, action, detail }), at: new Date().toISOString() } });
   }
 
@@ -35,7 +35,7 @@ export class Audit {
     const emails = new Map(people.map(({ id, email }) => [id, email]));
     const items = rows.slice(0, PAGE).map(({ rootId: _, ...row }) => {
       const by = JSON.parse(row.by) as Author;
-      return { ...row, by, action: row.action as Deed["action"], email: emails.get(by.id ?? "") ?? null };
+      return { ...row, by, action: row.action as NewAuditEntry["action"], email: emails.get(by.id ?? "") ?? null };
     });
     return { items, next: rows.length > PAGE ? String(items.at(-1)?.id) : null };
   }

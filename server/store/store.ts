@@ -3,7 +3,7 @@ import type { QuestionQuery, TaskQuery } from "@/server/core/inputs";
 import { LIMITS } from "@/server/core/limits";
 import type { SavedRule } from "@/server/core/permissions";
 import { rootOf, type TaskState } from "@/server/core/state";
-import { limitOf, type Reader } from "@/server/core/team";
+import { restrictedAccountOf, type Reader } from "@/server/core/team";
 import type { Instant } from "@/server/core/time";
 import { taskView, type Message, type Page, type Question, type Task } from "@/server/core/views";
 import { forgetWordsOf } from "./audit";
@@ -53,7 +53,7 @@ function below(task: TaskState): Prisma.TaskWhereInput {
 const changedFrom = (time: Instant) => ({ period: { gte: periodOf(time) }, updatedAt: { gte: time } });
 
 function seenBy(reader: Reader): Prisma.TaskWhereInput | undefined {
-  const account = limitOf(reader);
+  const account = restrictedAccountOf(reader);
   return account === null ? undefined : { OR: [{ privateTo: null }, { privateTo: account }] };
 }
 

@@ -1,4 +1,4 @@
-import { limitOf, type Reader } from "@/server/core/team";
+import { restrictedAccountOf, type Reader } from "@/server/core/team";
 import type { Database, Db } from "./database";
 
 /** Scripts that are written without spaces. Each character is indexed as a word, and found as part of a phrase. */
@@ -34,7 +34,7 @@ export class Words {
   /** The latest events that have words starting with each of the terms. */
   async find(reader: Reader, terms: string[], take: number): Promise<{ taskId: string; seq: number }[]> {
     return this.db.passage.findMany({
-      where: { id: { in: await this.database.text.find(terms.map(spaced), take, limitOf(reader)) } },
+      where: { id: { in: await this.database.text.find(terms.map(spaced), take, restrictedAccountOf(reader)) } },
       orderBy: { id: "desc" },
     });
   }

@@ -44,7 +44,7 @@ export type Action<Input = Record<string, unknown>> = {
   run: (input: Input, context: ActionContext) => Promise<string | CallResult>;
 };
 
-export type MoveContext = {
+export type RunToolContext = {
   scope: Scope;
   call: OpenCall;
   agent: Agent;
@@ -56,16 +56,16 @@ export type MoveContext = {
   recentContext: () => string;
 };
 
-/** How a move leaves its call: with a result, or waiting for an answer or for other tasks. */
+/** How a run tool leaves its call: with a result, or waiting for an answer or for other tasks. */
 export type Settlement = string | CallResult | Extract<Work, { type: "ask" | "awaitTasks" }>;
 
 /** A tool that acts on the run. Its effect and its result are one commit, so it happens exactly once. */
-export type Move<Input = Record<string, unknown>> = {
+export type RunTool<Input = Record<string, unknown>> = {
   effect: "run";
-  act: (input: Input, context: MoveContext) => Promise<Settlement>;
+  act: (input: Input, context: RunToolContext) => Promise<Settlement>;
 };
 
-export type Tool = ToolSpec & (Action | Move);
+export type Tool = ToolSpec & (Action | RunTool);
 
 type Definition<Input> = { name: string; description: string; input: z.ZodType<Input> };
 
@@ -80,11 +80,11 @@ export function defineAction<Input>({ input, assess, propose, run, ...rest }: De
   };
 }
 
-export function defineMove<Input>({
+export function defineRunTool<Input>({
   input,
   act,
   ...rest
-}: Definition<Input> & Omit<Move<Input>, "effect">): ToolSpec & Move {
+}: Definition<Input> & Omit<RunTool<Input>, "effect">): ToolSpec & RunTool {
   const parameters = new ToolParameters(input);
   return {
     ...rest,
@@ -96,13 +96,13 @@ export function defineMove<Input>({
   };
 }
 
-/** Makes a move, and gives what to record of its call. Anything but a refusal is an outage, which must not commit half of it. */
+/** Calls a run tool, and gives what to record of its call. Anything but a refusal is an outage, which must not commit half of it. */
 export async function settle(
-  move: Move,
+  tool: RunTool,
   input: Record<string, unknown>,
-  context: MoveContext,
+  context: RunToolContext,
 ): Promise<Extract<Work, { type: "ask" | "awaitTasks" | "finishCall" }>> {
-  const settlement = await move.act(input, context).catch((error: unknown): CallResult => {
+  const settlement = await tool.act(input, context).catch((error: unknown): CallResult => {
     if (error instanceof ToolError) return { outcome: "error", output: error.message };
     throw error;
   });

@@ -14,9 +14,9 @@ import { isTooDeep, TOO_DEEP } from "@/server/core/nesting";
 import { accept, errorText, refuse, type Result } from "@/server/core/refusal";
 import { count } from "@/server/core/text";
 import type { Attached } from "@/server/drivers/attached/attached";
-import type { Hosts } from "@/server/drivers/mcp/hosts";
+import type { McpSessions } from "@/server/drivers/mcp/sessions";
 import { attachRoutes } from "./attach-routes";
-import { refuseCaller, type Rule } from "./guard";
+import { refuseCaller, type RouteAccess } from "./guard";
 import { STATUS } from "./http";
 import { openApi } from "./openapi";
 import { reportRoutes, type Sources } from "./report-routes";
@@ -63,7 +63,9 @@ async function readBody({ req }: Context, maxBuffer: number): Promise<Result<unk
   }
 }
 
-export type ApiParts = Parts & Sources & Auth & { attached: Attached; hosts: Hosts; trustedProxies: () => string[] };
+export type ApiParts = Parts &
+  Sources &
+  Auth & { attached: Attached; mcpSessions: McpSessions; trustedProxies: () => string[] };
 
 /** The HTTP API and MCP. Only the health check, the API's description and signing in need no credential. */
 export function createApi(parts: ApiParts, log: Logger) {
@@ -84,13 +86,17 @@ export function createApi(parts: ApiParts, log: Logger) {
   }
 
   /** The caller and their body, or the reason that they are turned away. */
-  async function admit(context: Context, rule: Rule, scope?: TokenScope): Promise<Result<Caller & { body: unknown }>> {
+  async function admit(
+    context: Context,
+    requires: RouteAccess,
+    scope?: TokenScope,
+  ): Promise<Result<Caller & { body: unknown }>> {
     const { req } = context;
     const caller = await access.identify(req.raw.headers, !["GET", "HEAD"].includes(req.method), scope);
     if (caller.error) return caller;
     // PostgreSQL refuses NUL. Only a search takes text that is not an id.
     if (req.url.replace(/[?&]q=[^&]*/, "").includes("%00")) return refuse("not_found", "No id has NUL in it.");
-    const refusal = await refuseCaller(store, caller.value, rule, req.param("id"));
+    const refusal = await refuseCaller(store, caller.value, requires, req.param("id"));
     if (refusal) return refusal;
     const body = await readBody(context, LIMITS.bodyBytes);
     return body.error ? body : accept({ ...caller.value, body: body.value });
@@ -118,9 +124,9 @@ export function createApi(parts: ApiParts, log: Logger) {
     return context.redirect(finished.value.get("location") ?? "/login?error=unknown");
   });
 
-  for (const { method, path, rule, scope, handle } of routes) {
+  for (const { method, path, requires, scope, handle } of routes) {
     api.on(method, path, async (context) => {
-      const call = await admit(context, rule, scope);
+      const call = await admit(context, requires, scope);
       if (call.error) return send(context, call);
       const { req } = context;
       const param = (name: string) => req.param(name) ?? "";
@@ -146,7 +152,7 @@ export function createApi(parts: ApiParts, log: Logger) {
       raw,
       body,
       { credential, name, account: member.id },
-      parts.hosts,
+      parts.mcpSessions,
       agents,
       stay,
     );

@@ -1,6 +1,6 @@
 import type { Server } from "socket.io";
 import type { ClientFrames, ServerFrames, TasksFrame } from "@/server/core/live";
-import { limitOf, type Reader } from "@/server/core/team";
+import { restrictedAccountOf, type Reader } from "@/server/core/team";
 
 const OWNERS = "owners";
 const TEAM = "team";
@@ -23,11 +23,11 @@ export class Audiences {
   }
 
   roomsOf(reader: Reader): string[] {
-    return limitOf(reader) === null ? [OWNERS] : [TEAM, accountRoom(reader.id)];
+    return restrictedAccountOf(reader) === null ? [OWNERS] : [TEAM, accountRoom(reader.id)];
   }
 
   of(reader: Reader): Audience {
-    return limitOf(reader) === null ? this.owners : (this.apart.get(accountRoom(reader.id)) ?? this.team);
+    return restrictedAccountOf(reader) === null ? this.owners : (this.apart.get(accountRoom(reader.id)) ?? this.team);
   }
 
   get hasTeam(): boolean {

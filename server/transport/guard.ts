@@ -1,6 +1,6 @@
 import type { Caller } from "@/server/auth/access";
 import { noSuchQuestion, noSuchTask, refuse, type Refusal } from "@/server/core/refusal";
-import { limitOf, privateTo, reaches, sees, type Reader, type Role } from "@/server/core/team";
+import { restrictedAccountOf, privateTo, reaches, sees, type Reader, type Role } from "@/server/core/team";
 import type { Store } from "@/server/store/store";
 
 /**
@@ -14,7 +14,7 @@ import type { Store } from "@/server/store/store";
  */
 export type About = "task" | "question" | "runs" | "attached" | "keys" | "password" | "server";
 
-export type Rule<A extends About = About> = [least: Role, about: A];
+export type RouteAccess<A extends About = About> = [least: Role, about: A];
 
 export const refuseRole = ({ role }: Reader, least: Role): Refusal | undefined =>
   reaches(role, least) ? undefined : refuse("forbidden", `Your role is ${role}, and this takes an ${least}.`);
@@ -23,7 +23,7 @@ export const refuseRole = ({ role }: Reader, least: Role): Refusal | undefined =
 export async function refuseCaller(
   store: Store,
   { member, through }: Caller,
-  [least, about]: Rule,
+  [least, about]: RouteAccess,
   id = "",
 ): Promise<Refusal | undefined> {
   const refusal = refuseRole(member, least);
@@ -31,7 +31,7 @@ export async function refuseCaller(
   if (about === "keys" && through === "api token")
     return refuse("forbidden", "An API token cannot do this. Use the dashboard or TILLER_TOKEN.");
   if (about === "password" && through !== "browser") return refuse("forbidden", "Do this in the dashboard.");
-  if ((about !== "task" && about !== "question") || limitOf(member) === null) return undefined;
+  if ((about !== "task" && about !== "question") || restrictedAccountOf(member) === null) return undefined;
 
   const taskId = about === "task" ? id : (await store.question(id))?.taskId;
   const task = taskId === undefined ? null : await store.state(taskId);

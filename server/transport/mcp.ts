@@ -5,7 +5,7 @@ import manifest from "@/package.json" with { type: "json" };
 import type { Stay } from "@/server/auth/access";
 import type { Agent } from "@/server/core/vocabulary";
 import { rosterText } from "@/server/core/wording";
-import type { Client, Hosts } from "@/server/drivers/mcp/hosts";
+import type { Client, McpSessions } from "@/server/drivers/mcp/sessions";
 
 /** Clients give up on a call that shows no progress for a minute. */
 const PROGRESS_MS = 10_000;
@@ -18,7 +18,7 @@ export async function serveMcp(
   request: Request,
   body: unknown,
   client: Client,
-  hosts: Hosts,
+  mcpSessions: McpSessions,
   agents: () => Agent[],
   stay: () => Stay,
 ): Promise<Response> {
@@ -29,7 +29,7 @@ export async function serveMcp(
   );
 
   server.setRequestHandler(ListToolsRequestSchema, () => ({
-    tools: hosts.tools.map(({ name, description, inputSchema }) => ({
+    tools: mcpSessions.tools.map(({ name, description, inputSchema }) => ({
       name,
       description: name === "task" ? `${description} ${ADVICE}\n\n${rosterText(agents())}` : description,
       inputSchema: inputSchema as { type: "object" },
@@ -37,7 +37,7 @@ export async function serveMcp(
   }));
 
   server.setRequestHandler(CallToolRequestSchema, async ({ params }, { sendNotification }) => {
-    const tool = hosts.tools.find(({ name }) => name === params.name);
+    const tool = mcpSessions.tools.find(({ name }) => name === params.name);
     if (!tool) return { isError: true, content: [{ type: "text", text: `There is no tool ${params.name}.` }] };
     const progressToken = params._meta?.progressToken;
     let progress = 0;
@@ -49,7 +49,7 @@ export async function serveMcp(
       }).catch(() => {});
     }, PROGRESS_MS);
     const { signal, end } = stay();
-    const { outcome, output } = await hosts
+    const { outcome, output } = await mcpSessions
       .call(client, tool, params.arguments ?? {}, signal)
       .finally(() => clearInterval(ticker))
       .finally(end);

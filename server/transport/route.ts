@@ -2,7 +2,7 @@ import type { z } from "zod";
 import type { Caller } from "@/server/auth/access";
 import { parse, type TokenScope } from "@/server/core/inputs";
 import type { Result } from "@/server/core/refusal";
-import { refuseRole, type About, type Rule } from "./guard";
+import { refuseRole, type About, type RouteAccess } from "./guard";
 
 type Call<Body, Query> = Caller & {
   body: Body;
@@ -38,7 +38,7 @@ type Description<Body = unknown, Query = unknown> = {
 };
 
 export type Route = Omit<Description, "forOwners"> & {
-  rule: Rule;
+  requires: RouteAccess;
   method: "GET" | "POST" | "PATCH" | "DELETE";
   path: string;
   handle: (call: Call<unknown, unknown>) => Promise<Reply>;
@@ -54,14 +54,14 @@ type AboutOf<Line> = Line extends `${string} /tasks/:id${string}`
 /** One request of the API, for a signed-in caller. Its handler gets only input that passed the schemas. */
 export function route<Line extends `${Route["method"]} /${string}`, Body = undefined, Query = undefined>(
   request: Line,
-  rule: Rule<AboutOf<Line>>,
+  requires: RouteAccess<AboutOf<Line>>,
   schemas: Description<Body, Query>,
   handler: (call: Call<Body, Query>) => Reply | Promise<Reply>,
 ): Route {
   const [method, path] = request.split(" ") as [Route["method"], string];
   return {
     ...schemas,
-    rule,
+    requires,
     method,
     path,
     async handle(call) {

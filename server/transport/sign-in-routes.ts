@@ -5,10 +5,10 @@ import type { Result } from "@/server/core/refusal";
 import { Joining, LinkToken, Login, OidcStart, Reset } from "@/server/core/team";
 import type { Reply } from "./route";
 
-type Door = (body: unknown, address: string) => Promise<Reply>;
+type SignInHandler = (body: unknown, address: string) => Promise<Reply>;
 
 const door =
-  <T>(schema: z.ZodType<T>, handle: (body: T, address: string) => Promise<Reply>): Door =>
+  <T>(schema: z.ZodType<T>, handle: (body: T, address: string) => Promise<Reply>): SignInHandler =>
   async (body, address) => {
     const parsed = parse(schema, body);
     return parsed.error ? parsed : handle(parsed.value, address);
@@ -18,7 +18,7 @@ const withCookie = (signedIn: Result<Headers>): Reply =>
   signedIn.error ? signedIn : { value: {}, headers: signedIn.value };
 
 /** The POST requests that need no credential, by path. */
-export const signInRoutes = ({ signIn, oidc }: Auth): Record<string, Door> => ({
+export const signInRoutes = ({ signIn, oidc }: Auth): Record<string, SignInHandler> => ({
   "/login": door(Login, (body, address) => signIn.login(body, address).then(withCookie)),
   "/login/link": door(LinkToken, ({ token }, address) => signIn.describe(token, address)),
   "/login/join": door(Joining, (body, address) => signIn.join(body, address).then(withCookie)),

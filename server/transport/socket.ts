@@ -7,11 +7,11 @@ import type { TaskEvent } from "@/server/core/events";
 import { Id } from "@/server/core/inputs";
 import { type ClientFrames, type ServerFrames, type TasksFrame } from "@/server/core/live";
 import type { TaskState } from "@/server/core/state";
-import { limitOf, privateTo, sees } from "@/server/core/team";
+import { restrictedAccountOf, privateTo, sees } from "@/server/core/team";
 import { summaryOf } from "@/server/core/views";
 import type { Bus } from "@/server/live/bus";
 import type { Drafts } from "@/server/live/drafts";
-import { Lookers, type Looks } from "@/server/live/lookers";
+import { Viewers, type Looks } from "@/server/live/viewers";
 import type { Store } from "@/server/store/store";
 import { Audiences, type Audience } from "./audiences";
 import { Transcripts } from "./transcripts";
@@ -73,13 +73,13 @@ export function attachSocket(http: HttpServer, { access, bus, drafts, store }: P
       const stay = socket && stays.get(socket.request);
       return stay ? { socket, member: stay.caller.member } : [];
     });
-  const lookers = new Lookers(
+  const viewers = new Viewers(
     bus,
     (): Looks =>
       transcripts.watched.flatMap((taskId) =>
         watchersOf(taskId).map(({ member: { id, name } }): Looks[number] => [taskId, { id, name }]),
       ),
-    (taskId, people) => io.to(taskRoom(taskId)).emit("lookers", { taskId, people }),
+    (taskId, people) => io.to(taskRoom(taskId)).emit("viewers", { taskId, people }),
   );
 
   const heardBy = (audience: Audience, heard: Heard): Heard =>
@@ -135,8 +135,8 @@ export function attachSocket(http: HttpServer, { access, bus, drafts, store }: P
       const [, id = ""] = /^task:(.*)/.exec(room) ?? [];
       transcripts.close(id);
     })
-    .on("join-room", () => lookers.changedHere())
-    .on("leave-room", () => lookers.changedHere());
+    .on("join-room", () => viewers.changedHere())
+    .on("leave-room", () => viewers.changedHere());
 
   function hear(task: TaskState, events: TaskEvent[]): void {
     const only = privateTo(task);
@@ -162,13 +162,13 @@ export function attachSocket(http: HttpServer, { access, bus, drafts, store }: P
 
     const wanted = new Set<string>();
     const watch = async (taskId: string): Promise<void> => {
-      if (limitOf(member) !== null) {
+      if (restrictedAccountOf(member) !== null) {
         const task = await look(taskId);
         if (!task || !sees(member, privateTo(task)) || !wanted.has(taskId) || !socket.connected) return;
       }
       void socket.join(taskRoom(taskId));
       socket.emit("transcript", { taskId, events: [], draft: drafts.reader(taskId)(), output: drafts.output(taskId) });
-      socket.emit("lookers", { taskId, people: lookers.at(taskId) });
+      socket.emit("viewers", { taskId, people: viewers.at(taskId) });
     };
     socket.on("watch", (taskId) => {
       if (!Id.safeParse(taskId).success || (wanted.size >= MOST_WATCHED && !wanted.has(taskId))) return;
@@ -185,7 +185,7 @@ export function attachSocket(http: HttpServer, { access, bus, drafts, store }: P
       clearTimeout(tick);
       clearInterval(pulses);
       io.engine.close();
-      lookers.close();
+      viewers.close();
     },
   };
 }

@@ -74,7 +74,7 @@ test("who is looking crosses servers, and runs out when their server is killed",
     until(
       names.join(),
       () =>
-        heard.lookers
+        heard.viewers
           .map(({ name }) => name)
           .toSorted()
           .join() === names.join(),

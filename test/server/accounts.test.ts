@@ -191,7 +191,7 @@ test("an operator approves a call, and only an owner makes a rule of that", asyn
   expect(await rig.list("/rules")).toEqual([]);
 });
 
-test("the audit lists each deed once, in pages, and outlives the person and the run but not its words", async () => {
+test("the audit lists each entry once, in pages, and outlives the person and the run but not its words", async () => {
   const own = await ownRig();
   const operator = await join(own, "Doer", "operator");
   const child = own.plan([{ calls: [ask("Go?")] }, { calls: [ask("Again?")] }]);

@@ -162,7 +162,7 @@ test("others' sockets and streams show no trace of a private run: no frame, no g
   expect([theirs, late, mine, owners].map(gapsIn)).toEqual([0, 0, 1, 1]);
   expect(theirs.frames.filter(({ tasks, heard }) => tasks.length === 0 && !heard)).toEqual([]);
   expect(
-    JSON.stringify([theirs.frames, theirs.transcripts, theirs.lookers, late.frames, streams[0], streams[2]]),
+    JSON.stringify([theirs.frames, theirs.transcripts, theirs.viewers, late.frames, streams[0], streams[2]]),
   ).not.toContain(id);
   expect(streams[1]?.text).toContain(id);
 });

@@ -1,7 +1,7 @@
 import { io, type Socket } from "socket.io-client";
 import type { ClientFrames, ServerFrames, TasksFrame, TranscriptFrame } from "@/server/core/live";
 import type { Refusal } from "@/server/core/refusal";
-import type { Looker, MadeLink, Me, Role } from "@/server/core/team";
+import type { Viewer, MadeLink, Me, Role } from "@/server/core/team";
 import { until } from "./gate";
 import type { Script } from "./model";
 import { TOKEN } from "./process";
@@ -83,10 +83,10 @@ export class Person {
   async connect() {
     const options = { transports: ["websocket"], extraHeaders: this.headers, reconnection: false, forceNew: true };
     const socket: Socket<ServerFrames, ClientFrames> = io(this.rig.server.url, options);
-    const heard = { socket, frames: [] as TasksFrame[], transcripts: [] as TranscriptFrame[], lookers: [] as Looker[] };
+    const heard = { socket, frames: [] as TasksFrame[], transcripts: [] as TranscriptFrame[], viewers: [] as Viewer[] };
     socket.on("tasks", (frame) => heard.frames.push(frame));
     socket.on("transcript", (frame) => heard.transcripts.push(frame));
-    socket.on("lookers", ({ people }) => (heard.lookers = people));
+    socket.on("viewers", ({ people }) => (heard.viewers = people));
     await until("the first frame", () => heard.frames.length > 0);
     return heard;
   }

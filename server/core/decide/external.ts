@@ -59,7 +59,7 @@ export function observe(decision: Decision, seen: Observation): Verdict {
 
 /** Marks the due messages as given to the agent, after which they cannot be edited or withdrawn.
  * `again` is for a new process, which has read none of those that the last one was given. */
-export function handOver(decision: Decision, { early, again }: CommandOf<"handOver">): void {
+export function markMailSent(decision: Decision, { early, again }: CommandOf<"markMailSent">): void {
   const { task } = decision;
   const ids = (again ? task.mail.filter(({ sent }) => sent) : dueMail(task, early)).map(({ id }) => id);
   if (ids.length > 0) decision.emit({ type: "message.handed", ids });

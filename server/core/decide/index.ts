@@ -4,7 +4,7 @@ import { accept, refuse, type Result } from "@/server/core/refusal";
 import type { TaskState } from "@/server/core/state";
 import type { Instant } from "@/server/core/time";
 import { Decision, refuseIfOver, type Verdict } from "./decision";
-import { handOver, observe } from "./external";
+import { markMailSent, observe } from "./external";
 import {
   cancelTask,
   changeModel,
@@ -119,8 +119,8 @@ function rule(decision: Decision, command: Command): Verdict {
     case "release":
       return release(decision);
 
-    case "handOver":
-      return over ?? handOver(decision, command);
+    case "markMailSent":
+      return over ?? markMailSent(decision, command);
     case "step":
     case "reply":
     case "cutOff":

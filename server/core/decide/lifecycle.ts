@@ -2,7 +2,7 @@ import type { CommandOf } from "@/server/core/commands";
 import { LIMITS } from "@/server/core/limits";
 import { hasWork, isDone } from "@/server/core/readiness";
 import { refuse, type Refusal } from "@/server/core/refusal";
-import { abilitiesOf, isGuest, type TaskState } from "@/server/core/state";
+import { abilitiesOf, isAdopted, type TaskState } from "@/server/core/state";
 import { frame, WRAP_UP_EXTERNAL, WRAP_UP_OVER } from "@/server/core/wording";
 import { unsupported, type Decision, type Verdict } from "./decision";
 import { closeMailbox, sendMessage } from "./mail";
@@ -30,7 +30,7 @@ export function recover(decision: Decision, { cause }: CommandOf<"recover">): vo
   abandonStartedCalls(decision);
   const { crashes, cancel } = decision.task;
   if (cancel) return;
-  if (isGuest(decision.task)) fail(decision, `It ended with the agent that ran it: ${cause}`);
+  if (isAdopted(decision.task)) fail(decision, `It ended with the agent that ran it: ${cause}`);
   else if (crashes >= LIMITS.crashesInARow) {
     fail(decision, `The task crashed ${crashes} times in a row with no step completed. The last time: ${cause}`);
   }
@@ -148,7 +148,7 @@ export function finishIfDone(decision: Decision): void {
   if (task.outcome || task.worktree?.open) return;
   if (task.cancel) {
     // A worker first records what it has, and then lets go. A guest that has left has nothing more to record.
-    const hasLeft = isGuest(task) && task.phase === "idle" && !abilitiesOf(task).steer;
+    const hasLeft = isAdopted(task) && task.phase === "idle" && !abilitiesOf(task).steer;
     if (task.claimed && !hasLeft) return;
     if (task.cancel.failure) return fail(decision, task.cancel.reason ?? "");
     closeDown(decision, "was cancelled");

@@ -1,7 +1,7 @@
 import { LIMITS } from "@/server/core/limits";
 import { isDone } from "@/server/core/readiness";
 import { awaitsSubagents } from "@/server/core/state";
-import { misfitNotice, NOTES } from "@/server/core/wording";
+import { schemaErrorNotice, NOTES } from "@/server/core/wording";
 import type { Decision } from "./decision";
 
 /** Sends back a reply that ended the turn and cannot be the result. Once the tries are used up, it gives the error. */
@@ -9,7 +9,7 @@ export function reviewLastReply(decision: Decision): string | void {
   const { task } = decision;
   if (task.outcome || task.cancel || task.phase !== "idle") return;
   if (task.lastReply === "empty" && !awaitsSubagents(task)) return rejectEmptyReply(decision);
-  if (task.misfit !== null && isDone(task)) return rejectMisfit(decision, task.misfit);
+  if (task.misfit !== null && isDone(task)) return rejectSchemaError(decision, task.misfit);
 }
 
 function rejectEmptyReply(decision: Decision): string | void {
@@ -23,11 +23,11 @@ function rejectEmptyReply(decision: Decision): string | void {
   return `${model} gave an empty reply ${emptyReplies + 1} times in a row, so there is no result. Retry, or use another model.`;
 }
 
-function rejectMisfit(decision: Decision, fault: string): string | void {
+function rejectSchemaError(decision: Decision, fault: string): string | void {
   const { rejections, external } = decision.task;
   if (rejections < LIMITS.corrections) return decision.emit({ type: "result.rejected", fault });
   // For a retry, which has no message to say what was wrong.
-  if (!external) decision.emit({ type: "note.queued", text: misfitNotice(fault) });
+  if (!external) decision.emit({ type: "note.queued", text: schemaErrorNotice(fault) });
   return `The result did not fit the output schema in ${rejections + 1} tries. ${fault}`;
 }
 

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { RequestError } from "@agentclientprotocol/sdk";
 import { Mutex } from "async-mutex";
-import type { Outside, TaskPort } from "@/server/core/ports";
+import type { AdoptionPort, TaskPort } from "@/server/core/ports";
 import { dueMail, isDone } from "@/server/core/readiness";
 import { folderOf } from "@/server/core/state";
 import { headline } from "@/server/core/text";
@@ -13,8 +13,8 @@ import type { AgentProcess } from "./process";
 import { profileOf, type Habits } from "./profiles";
 import { CALL_DENIED, CALL_SKIPPED, heardIn, opening, RESTARTED } from "./prompts";
 import { callIn, CANCELLED, equivalentsOf, fillIn, proposalFor, replyFor } from "./questions";
-import { Scribe, type Masks } from "./scribe";
 import { greet, openSession } from "./session";
+import { SessionRecorder, type Masks } from "./session-recorder";
 import { Subagents } from "./subagents";
 import { Turns } from "./turns";
 import { textIn, type Elicitation, type Notification, type PermissionRequest } from "./wire";
@@ -22,8 +22,8 @@ import { textIn, type Elicitation, type Notification, type PermissionRequest } f
 const START_SECONDS = 120;
 const GRACE_MS = 1500;
 
-export type Equipment = {
-  outside: Outside;
+export type ConversationDeps = {
+  adoption: AdoptionPort;
   masks: Masks;
   mode: string | undefined;
   isDenied: (tool: string, subject: string) => boolean;
@@ -31,7 +31,7 @@ export type Equipment = {
 
 /** One run of an agent's process, from its start until its task ends or the server stops. */
 export class Conversation {
-  private readonly scribe: Scribe;
+  private readonly recorder: SessionRecorder;
   private readonly subagents: Subagents;
   private readonly connection: Connection;
   private readonly order = new Mutex();
@@ -50,10 +50,10 @@ export class Conversation {
     private readonly task: TaskPort,
     private readonly assignment: Assignment,
     private readonly process: AgentProcess,
-    private readonly equipment: Equipment,
+    private readonly deps: ConversationDeps,
   ) {
-    this.scribe = new Scribe(task, equipment.masks);
-    this.subagents = new Subagents(equipment.outside, equipment.masks, (guest) => this.follow(guest));
+    this.recorder = new SessionRecorder(task, deps.masks);
+    this.subagents = new Subagents(deps.adoption, deps.masks, (guest) => this.follow(guest));
     this.follow(task);
     this.connection = new Connection(process, {
       update: async (notification) => void (await this.inOrder(() => this.hear(notification))),
@@ -92,20 +92,29 @@ export class Conversation {
   }
 
   private async connect(): Promise<void> {
-    const { task, assignment, scribe, connection } = this;
+    const { task, assignment, recorder, connection } = this;
     const greeting = await greet(connection);
     const { route, can, habits } = profileOf(greeting);
     const earlier = task.state.step > 0 ? (task.state.external?.session.id as string | undefined) : undefined;
     const { id, model, replayed } = await openSession(connection, greeting, {
       cwd: folderOf(task.state),
       earlier,
-      mode: this.equipment.mode ?? habits.askingMode,
+      mode: this.deps.mode ?? habits.askingMode,
     });
     this.habits = habits;
     await this.inOrder(async () => {
-      await scribe.record({ type: "link", can, session: { id }, model });
+      await recorder.record({ type: "link", can, session: { id }, model });
       const inOrder = (work: () => Promise<void>) => void this.inOrder(work);
-      const turns = new Turns({ task, assignment, scribe, connection, sessionId: id, v2: greeting.v2, route, inOrder });
+      const turns = new Turns({
+        task,
+        assignment,
+        recorder,
+        connection,
+        sessionId: id,
+        v2: greeting.v2,
+        route,
+        inOrder,
+      });
       const first = opening(assignment);
       // A crash, or a failure that is now retried, may have come before the agent stored its job.
       const unanswered = task.state.phase === "repeat" || task.state.lastText === "";
@@ -115,7 +124,11 @@ export class Conversation {
       if (earlier && replayed) turns.heard = heardIn(this.replay, await task.messages());
       else if (earlier) {
         const ids = task.state.mail.filter(({ sent }) => sent).map((message) => message.id);
-        await scribe.record({ type: "unconfirmed", ids, reason: "Tiller stopped before the agent had replied to it." });
+        await recorder.record({
+          type: "unconfirmed",
+          ids,
+          reason: "Tiller stopped before the agent had replied to it.",
+        });
       }
       this.turns = turns;
       this.sessionId = id;
@@ -137,18 +150,18 @@ export class Conversation {
       return;
     }
     const isOwn = sessionId === this.sessionId;
-    const scribe = isOwn ? this.scribe : subagents.scribeOf(sessionId);
-    if (!scribe) return;
+    const recorder = isOwn ? this.recorder : subagents.recorderOf(sessionId);
+    if (!recorder) return;
     // A greeting or an afterthought would open a step that no turn's end closes.
     if (isOwn && !turns.open && /^(agent|tool)_/.test(update.sessionUpdate)) return;
     if (_meta?.source === "gptme" && update.sessionUpdate === "agent_message_chunk")
-      scribe.noteAside(textIn(update.content));
-    else if (update.sessionUpdate === "subagent_update") await subagents.hear(scribe, update);
+      recorder.noteAside(textIn(update.content));
+    else if (update.sessionUpdate === "subagent_update") await subagents.hear(recorder, update);
     else if (update.sessionUpdate === "session_message") {
       const to = update.recipientSessionId;
       const text = textIn(update.content);
-      if (to && text) await subagents.hearMessage(scribe, sessionId, to, text);
-    } else if (update.sessionUpdate !== "state_update") await scribe.hear(update);
+      if (to && text) await subagents.hearMessage(recorder, sessionId, to, text);
+    } else if (update.sessionUpdate !== "state_update") await recorder.hear(update);
     else if (isOwn) await turns.noteState(update.state, update);
     else if (update.state === "idle") await subagents.end(sessionId, update);
   }
@@ -156,24 +169,24 @@ export class Conversation {
   private async noteJunk(line: string): Promise<void> {
     if (this.strayed) return;
     this.strayed = true;
-    const text = `It wrote a line that is not ACP: ${headline(this.equipment.masks.whole(line), 200)}`;
-    await this.scribe.record({ type: "progress", text });
+    const text = `It wrote a line that is not ACP: ${headline(this.deps.masks.whole(line), 200)}`;
+    await this.recorder.record({ type: "progress", text });
   }
 
   private async askPermission(request: PermissionRequest): Promise<object> {
-    const scribe = this.subagents.scribeOf(request.sessionId) ?? this.scribe;
+    const recorder = this.subagents.recorderOf(request.sessionId) ?? this.recorder;
     const call = await this.inOrder(async () =>
-      this.turns?.open ? scribe.noteCall({ ...callIn(request), status: "pending" }) : undefined,
+      this.turns?.open ? recorder.noteCall({ ...callIn(request), status: "pending" }) : undefined,
     );
     if (!call || this.isEnding) return CANCELLED;
     const ref = call.known.toolCallId;
     const settle = (outcome: "denied" | "stopped", output: string) =>
-      this.inOrder(() => scribe.record({ type: "result", ref, outcome, output }));
-    const { isDenied, masks } = this.equipment;
+      this.inOrder(() => recorder.record({ type: "result", ref, outcome, output }));
+    const { isDenied, masks } = this.deps;
     // A cancel makes Gemini forget the results of the earlier calls in the same reply.
     const isDue = () =>
       this.task.state.external?.can.steer === "approval" &&
-      !scribe.hasUnreadResult &&
+      !recorder.hasUnreadResult &&
       dueMail(this.task.state).length > 0;
     const deny = () => {
       if (this.habits.denialEndsTurn && request.sessionId === this.sessionId) this.turns?.expectStop(CALL_DENIED);
@@ -181,7 +194,7 @@ export class Conversation {
     };
 
     const breaksRule = () =>
-      equivalentsOf(call, folderOf(scribe.task.state)).some(([tool, subject]) => isDenied(tool, subject));
+      equivalentsOf(call, folderOf(recorder.task.state)).some(([tool, subject]) => isDenied(tool, subject));
     const denyByRule = () => settle("denied", "Not run: the operator's rules deny this call.").then(deny);
 
     call.settled = true;
@@ -191,28 +204,35 @@ export class Conversation {
       this.turns.cancel(CALL_SKIPPED);
       return CANCELLED;
     }
-    const proposal = proposalFor(call, request, scribe, masks);
+    const proposal = proposalFor(call, request, recorder, masks);
     const timeout = this.assignment.agent.askTimeoutSeconds;
-    const answer = await scribe.task.ask(ref, { kind: "approval", text: `Allow ${proposal.tool}?`, proposal, timeout });
+    const answer = await recorder.task.ask(ref, {
+      kind: "approval",
+      text: `Allow ${proposal.tool}?`,
+      proposal,
+      timeout,
+    });
     // The rule may have been added while the question was open.
     if (answer?.decision === "allow" && breaksRule()) return denyByRule();
     call.settled = answer?.decision !== "allow";
     if (answer && !call.settled) return replyFor(request, answer);
     if (isDue()) this.turns?.cancel(CALL_DENIED);
-    else if (answer || !(this.isEnding || scribe.task.state.cancel)) return deny();
+    else if (answer || !(this.isEnding || recorder.task.state.cancel)) return deny();
     return CANCELLED;
   }
 
   private askForm(request: Elicitation): Promise<object> {
-    const scribe = this.subagents.scribeOf(request.sessionId ?? "") ?? this.scribe;
-    const { whole } = this.equipment.masks;
+    const recorder = this.subagents.recorderOf(request.sessionId ?? "") ?? this.recorder;
+    const { whole } = this.deps.masks;
     return fillIn(request, async (text, choices) => {
       const ref = randomUUID();
       const input = JSON.stringify({ question: whole(text) });
-      await this.inOrder(() => scribe.record(...scribe.takeReply(), { type: "call", ref, tool: "ask_parent", input }));
+      await this.inOrder(() =>
+        recorder.record(...recorder.takeReply(), { type: "call", ref, tool: "ask_parent", input }),
+      );
       const timeout = this.assignment.agent.askTimeoutSeconds;
       return (
-        (await scribe.task.ask(ref, { kind: "question", text: whole(text), choices: choices.map(whole), timeout }))
+        (await recorder.task.ask(ref, { kind: "question", text: whole(text), choices: choices.map(whole), timeout }))
           ?.text ?? null
       );
     });
@@ -255,7 +275,7 @@ export class Conversation {
   }
 
   private async close(): Promise<void> {
-    const { task, scribe, turns, fault } = this;
+    const { task, recorder, turns, fault } = this;
     const { cancel, external } = task.state;
     // Where a cancel can erase the turn, the agent is only ended.
     if (cancel && turns?.busy && !fault && (external?.can.steer !== "approval" || this.asking > 0)) {
@@ -268,9 +288,9 @@ export class Conversation {
     await this.subagents.endAll();
     if (task.state.outcome || isDone(task.state)) return;
     if (task.stopping && !cancel) return;
-    await scribe.record(scribe.takeCutOff(), ...scribe.takeUsage());
+    await recorder.record(recorder.takeCutOff(), ...recorder.takeUsage());
     if (cancel || !fault) return;
     if (!(fault instanceof AgentFault)) throw fault;
-    await scribe.record({ type: "fail", error: this.equipment.masks.whole(`${task.state.agent} ${fault.message}`) });
+    await recorder.record({ type: "fail", error: this.deps.masks.whole(`${task.state.agent} ${fault.message}`) });
   }
 }

@@ -2,21 +2,21 @@ import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { maskSecrets, maskWindow } from "@/server/config/load";
 import type { Settings } from "@/server/config/settings";
-import type { Driver, Outside } from "@/server/core/ports";
+import type { Driver, AdoptionPort } from "@/server/core/ports";
 import { folderOf } from "@/server/core/state";
-import type { Equipment } from "./conversation";
+import type { ConversationDeps } from "./conversation";
 import { Launcher } from "./process";
 
 type Parts = {
   settings: Settings;
-  outside: Outside;
+  adoption: AdoptionPort;
   data: string;
   reaperScript: string;
-  isDenied: Equipment["isDenied"];
+  isDenied: ConversationDeps["isDenied"];
 };
 
 /** Runs an agent that speaks the Agent Client Protocol, as a child process. */
-export function acpDriver({ settings, outside, data, reaperScript, isDenied }: Parts): Driver {
+export function acpDriver({ settings, adoption, data, reaperScript, isDenied }: Parts): Driver {
   const masks = {
     whole: (text: string) => maskSecrets(settings.config, text),
     window: (text: string) => maskWindow(settings.config, text),
@@ -37,7 +37,7 @@ export function acpDriver({ settings, outside, data, reaperScript, isDenied }: P
     const logs = join(data, "gptme", task.state.id);
     const env = { ...command.env, ...(isGptme && { GPTME_LOGS_HOME: logs }) };
     const process = launcher.start({ ...command, env }, folderOf(task.state), settings.config.childEnv.PATH);
-    await new Conversation(task, assignment, process, { outside, masks, isDenied, mode: command.mode }).run();
+    await new Conversation(task, assignment, process, { adoption, masks, isDenied, mode: command.mode }).run();
     if (isGptme && !task.state.external?.can.resume) await rm(logs, { recursive: true, force: true });
   };
 }

@@ -5,7 +5,7 @@ import { folderOf } from "@/server/core/state";
 import { cutToBytes } from "@/server/core/text";
 import type { Answer, Proposal } from "@/server/core/vocabulary";
 import type { Call } from "./calls";
-import type { Masks, Scribe } from "./scribe";
+import type { Masks, SessionRecorder } from "./session-recorder";
 import type { Elicitation, FormField, PermissionRequest, ToolCall } from "./wire";
 
 export const CANCELLED = { outcome: { outcome: "cancelled" } };
@@ -31,7 +31,12 @@ function pathsOf({ known: { locations = [], content = [] } }: Call, folder: stri
   return [...new Set(paths)];
 }
 
-export function proposalFor(call: Call, { options }: PermissionRequest, { task }: Scribe, masks: Masks): Proposal {
+export function proposalFor(
+  call: Call,
+  { options }: PermissionRequest,
+  { task }: SessionRecorder,
+  masks: Masks,
+): Proposal {
   const { command, diff, tool, input, known } = call;
   const [format, detail] = command
     ? (["command", command] as const)

@@ -1,34 +1,37 @@
 import { hash } from "node:crypto";
 import { LIMITS } from "@/server/core/limits";
-import type { Guest, Outside } from "@/server/core/ports";
+import type { AdoptedTask, AdoptionPort } from "@/server/core/ports";
 import { authorOf, folderOf, WATCH_ONLY } from "@/server/core/state";
 import { cutToBytes, headline } from "@/server/core/text";
 import { faultIn } from "./faults";
-import { Scribe, type Masks } from "./scribe";
+import { SessionRecorder, type Masks } from "./session-recorder";
 import type { Stop, Update } from "./wire";
 
 type Announcement = Extract<Update, { sessionUpdate: "subagent_update" }>;
 
-const idOf = (parent: Scribe, sessionId: string): string =>
+const idOf = (parent: SessionRecorder, sessionId: string): string =>
   hash("sha256", `${parent.task.state.id} ${sessionId}`).slice(0, 16);
 
 /** The subagents that an agent has started itself, by session. They can be watched and cancelled. */
 export class Subagents {
-  private readonly live = new Map<string, { guest: Guest; scribe: Scribe; job: string; cancelled: boolean }>();
+  private readonly live = new Map<
+    string,
+    { guest: AdoptedTask; recorder: SessionRecorder; job: string; cancelled: boolean }
+  >();
   private readonly announced = new Set<string>();
 
   constructor(
-    private readonly outside: Outside,
+    private readonly adoption: AdoptionPort,
     private readonly masks: Masks,
-    private readonly onAdopted: (guest: Guest) => void,
+    private readonly onAdopted: (guest: AdoptedTask) => void,
   ) {}
 
   get size(): number {
     return this.live.size;
   }
 
-  scribeOf(sessionId: string): Scribe | undefined {
-    return this.live.get(sessionId)?.scribe;
+  recorderOf(sessionId: string): SessionRecorder | undefined {
+    return this.live.get(sessionId)?.recorder;
   }
 
   /** The sessions that someone has cancelled since the last call. */
@@ -38,27 +41,32 @@ export class Subagents {
     return cancelled.map(([sessionId]) => sessionId);
   }
 
-  async hear(parent: Scribe, { sessionId, title, description, state }: Announcement): Promise<void> {
+  async hear(parent: SessionRecorder, { sessionId, title, description, state }: Announcement): Promise<void> {
     if (state?.state === "idle") return this.end(sessionId, state);
     if (this.live.has(sessionId) || (state && state.state !== "running")) return;
     // Codex announces a subagent before its job, with no title, and describes it again after it has ended.
-    if (!state && (await this.outside.state(idOf(parent, sessionId)))) return;
+    if (!state && (await this.adoption.state(idOf(parent, sessionId)))) return;
     if (!state && !title) return void this.announced.add(sessionId);
     await this.adopt(parent, sessionId, title, [title, description].filter(Boolean).join("\n"));
   }
 
   /** A message shows in both sessions: `within` is the one that reports it. */
-  async hearMessage(scribe: Scribe, within: string, to: string, text: string): Promise<void> {
-    if (this.announced.has(to)) return this.adopt(scribe, to, undefined, text);
+  async hearMessage(recorder: SessionRecorder, within: string, to: string, text: string): Promise<void> {
+    if (this.announced.has(to)) return this.adopt(recorder, to, undefined, text);
     const child = within === to ? this.live.get(to) : undefined;
-    if (child && text !== child.job) await scribe.record({ type: "input", text: this.masks.whole(text) });
+    if (child && text !== child.job) await recorder.record({ type: "input", text: this.masks.whole(text) });
   }
 
-  private async adopt(parent: Scribe, sessionId: string, title: string | undefined, job: string): Promise<void> {
+  private async adopt(
+    parent: SessionRecorder,
+    sessionId: string,
+    title: string | undefined,
+    job: string,
+  ): Promise<void> {
     this.announced.delete(sessionId);
     const above = parent.task.state;
     await parent.record(...parent.takeReply());
-    const adopted = await this.outside.adopt(idOf(parent, sessionId), {
+    const adopted = await this.adoption.adopt(idOf(parent, sessionId), {
       driver: "acp-subagent",
       can: WATCH_ONLY,
       parentId: above.id,
@@ -72,7 +80,7 @@ export class Subagents {
     if (adopted.error) return;
     this.live.set(sessionId, {
       guest: adopted.value,
-      scribe: new Scribe(adopted.value, this.masks),
+      recorder: new SessionRecorder(adopted.value, this.masks),
       job,
       cancelled: false,
     });
@@ -83,15 +91,15 @@ export class Subagents {
     const child = this.live.get(sessionId);
     if (!child) return;
     this.live.delete(sessionId);
-    const { scribe, guest } = child;
+    const { recorder, guest } = child;
     const fault = faultIn(stop);
     try {
-      await scribe.record(...scribe.takeUsage(stop));
+      await recorder.record(...recorder.takeUsage(stop));
       if (guest.state.cancel || stop.stopReason === "cancelled")
-        await scribe.record(scribe.takeCutOff(), { type: "stopped" });
+        await recorder.record(recorder.takeCutOff(), { type: "stopped" });
       else if (fault)
-        await scribe.record(scribe.takeCutOff(), { type: "fail", error: this.masks.whole(`It ${fault}`) });
-      else await scribe.record(...scribe.takeReply(), { type: "end" });
+        await recorder.record(recorder.takeCutOff(), { type: "fail", error: this.masks.whole(`It ${fault}`) });
+      else await recorder.record(...recorder.takeReply(), { type: "end" });
     } finally {
       guest.dispose();
     }

@@ -2,13 +2,13 @@ import { RequestError } from "@agentclientprotocol/sdk";
 import type { TaskPort } from "@/server/core/ports";
 import { dueMail } from "@/server/core/readiness";
 import type { Assignment } from "@/server/core/vocabulary";
-import { CARRY_ON, misfitNotice, NOTES } from "@/server/core/wording";
+import { CARRY_ON, schemaErrorNotice, NOTES } from "@/server/core/wording";
 import { checkResult } from "@/server/tools/output-schema";
 import { AgentFault, type Connection } from "./connection";
 import { faultIn } from "./faults";
 import type { Route } from "./profiles";
 import { joined, SUBAGENTS_ENDED } from "./prompts";
-import type { Scribe } from "./scribe";
+import type { SessionRecorder } from "./session-recorder";
 import { Stop } from "./wire";
 
 const NO_EVIDENCE = "This agent does not say when it has read a message.";
@@ -18,7 +18,7 @@ const WAKE_MS = 3000;
 type Setting = {
   task: TaskPort;
   assignment: Assignment;
-  scribe: Scribe;
+  recorder: SessionRecorder;
   connection: Connection;
   sessionId: string;
   v2: boolean;
@@ -111,7 +111,7 @@ export class Turns {
     if (!(await task.openStep())) return;
 
     const ids = task.state.mail.filter(({ id, sent }) => sent && !this.heard.has(id)).map(({ id }) => id);
-    const rejection = misfit !== null && rejections > 0 && phase === "boundary" ? misfitNotice(misfit) : "";
+    const rejection = misfit !== null && rejections > 0 && phase === "boundary" ? schemaErrorNotice(misfit) : "";
     const standAlone = lastReply === "result" && ids.length > 0 ? NOTES.standAlone : "";
     const text = [this.preface, rejection, joined(await task.messages(ids)), standAlone].filter(Boolean).join("\n\n");
     this.preface = "";
@@ -120,28 +120,28 @@ export class Turns {
   }
 
   private async closeTurn(): Promise<void> {
-    const { scribe, assignment } = this.setting;
+    const { recorder, assignment } = this.setting;
     const stop = this.stop;
     const interrupted = this.cancelling;
     this.open = false;
     this.cancelling = false;
     this.stop = {};
-    if (interrupted) return scribe.record(scribe.takeCutOff());
+    if (interrupted) return recorder.record(recorder.takeCutOff());
     // Nobody has asked it to stop. gptme ends so after an error.
     const fault =
       stop.stopReason === "cancelled"
-        ? faultIn({ error: { message: scribe.lastAside ?? "It cancelled its own turn." } })
+        ? faultIn({ error: { message: recorder.lastAside ?? "It cancelled its own turn." } })
         : faultIn(stop);
     if (fault) throw new AgentFault(fault);
-    const checked = assignment.outputSchema ? checkResult(assignment.outputSchema, scribe.lastText) : undefined;
-    await scribe.record(...scribe.takeReply(), ...scribe.takeAsides(), { type: "end", checked });
+    const checked = assignment.outputSchema ? checkResult(assignment.outputSchema, recorder.lastText) : undefined;
+    await recorder.record(...recorder.takeReply(), ...recorder.takeAsides(), { type: "end", checked });
   }
 
   /** `read` are messages that no step has yet. */
   private async prompt(text: string, read: string[]): Promise<void> {
-    const { scribe, v2 } = this.setting;
+    const { recorder, v2 } = this.setting;
     const place = () =>
-      scribe.record(...(read.length > 0 ? [...scribe.takeReply(), { type: "step", read } as const] : []));
+      recorder.record(...(read.length > 0 ? [...recorder.takeReply(), { type: "step", read } as const] : []));
     if (!v2) await place();
     this.open = true;
     this.dozing = false;
@@ -160,7 +160,7 @@ export class Turns {
     const options = { _meta: { steering: { idleBehavior: "promptRequired" } } };
     this.send("_session/steering", text, options, async (reply) => {
       if (reply instanceof RequestError || JSON.stringify(reply ?? null).match(/"(promptRequired|failed)"/)) return;
-      await this.setting.scribe.record({ type: "unconfirmed", ids, reason: NO_EVIDENCE });
+      await this.setting.recorder.record({ type: "unconfirmed", ids, reason: NO_EVIDENCE });
     });
   }
 
@@ -177,9 +177,9 @@ export class Turns {
   }
 
   private async noteStop(stop: Stop): Promise<void> {
-    const { scribe } = this.setting;
+    const { recorder } = this.setting;
     if (!faultIn(this.stop)) this.stop = stop;
     // Prompts that ran side by side each report the one turn.
-    if (this.setting.v2 || this.pending === 0) await scribe.record(...scribe.takeUsage(stop));
+    if (this.setting.v2 || this.pending === 0) await recorder.record(...recorder.takeUsage(stop));
   }
 }

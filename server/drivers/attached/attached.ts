@@ -1,31 +1,31 @@
 import { hash } from "node:crypto";
 import type { Batch, Mail, NewQuestion, Registration, Standing, WatchQuery } from "@/server/core/attach";
-import type { Guest, Outside } from "@/server/core/ports";
+import type { AdoptedTask, AdoptionPort } from "@/server/core/ports";
 import { accept, noSuchTask, refuse, type Result } from "@/server/core/refusal";
 import { authorOf, type TaskState } from "@/server/core/state";
 import type { Question } from "@/server/core/views";
 import { framedMessage } from "@/server/core/wording";
-import { Holds } from "@/server/drivers/holds";
+import { AdoptedTasks } from "@/server/drivers/adopted-tasks";
 import { until } from "@/server/drivers/waiting";
 import { Contact, type Presence } from "./contact";
 import { ABILITIES, applyBatch, sessionOf, standingOf, type Session } from "./reports";
 
-type Parts = { outside: Outside; presence: Presence; workspace: () => string; onError: (error: unknown) => void };
+type Parts = { adoption: AdoptionPort; presence: Presence; workspace: () => string; onError: (error: unknown) => void };
 
 /** Agents that run in a program of their own, and report over HTTP. A credential reaches only the tasks that it registered. */
 export class Attached {
   readonly contact: Contact;
-  private readonly holds: Holds;
-  private readonly watches = new WeakMap<Guest, AbortSignal>();
+  private readonly adopted: AdoptedTasks;
+  private readonly watches = new WeakMap<AdoptedTask, AbortSignal>();
 
   constructor(private readonly parts: Parts) {
-    this.holds = new Holds(parts.outside);
-    this.contact = new Contact(parts.outside, this.holds, parts.presence, parts.onError);
+    this.adopted = new AdoptedTasks(parts.adoption);
+    this.contact = new Contact(parts.adoption, this.adopted, parts.presence, parts.onError);
   }
 
   async register(owner: string, account: string, { id, stream, ...order }: Registration): Promise<Result<Standing>> {
-    const { outside } = this.parts;
-    const known = await outside.state(id);
+    const { adoption } = this.parts;
+    const known = await adoption.state(id);
     if (known && sessionOf(known)?.owner !== owner) return refuse("id_conflict", `The id ${id} is another task's.`);
     if (known && order.private && !known.private) return refuse("id_conflict", `The id ${id} is a shared task's.`);
     // A cancel stands, also for a process that starts afterwards.
@@ -37,7 +37,7 @@ export class Attached {
       return refuse("invalid_input", "private: a run is private from its root, and this one is shared.");
 
     const session: Session = { owner, stream, batch: 0 };
-    const adopted = await this.holds.adopt(id, {
+    const adopted = await this.adopted.adopt(id, {
       ...order,
       driver: "attached",
       can: ABILITIES,
@@ -51,7 +51,7 @@ export class Attached {
     if (sessionOf(task.state)?.owner !== owner) return refuse("id_conflict", `The id ${id} is another task's.`);
     if (known) {
       const link = { type: "link", session, can: ABILITIES, lost: false } as const;
-      await task.record({ type: "cutOff", text: "" }, { type: "handOver", again: true }, link);
+      await task.record({ type: "cutOff", text: "" }, { type: "markMailSent", again: true }, link);
     }
     await this.contact.expect(id, 0);
     return accept(standingOf(task.state));
@@ -131,15 +131,15 @@ export class Attached {
   }
 
   private async own(owner: string, id: string): Promise<Result<TaskState>> {
-    const task = await this.parts.outside.state(id);
+    const task = await this.parts.adoption.state(id);
     return task && sessionOf(task)?.owner === owner ? accept(task) : noSuchTask(id);
   }
 
-  private async hold(owner: string, id: string, stream?: string): Promise<Result<Guest>> {
+  private async hold(owner: string, id: string, stream?: string): Promise<Result<AdoptedTask>> {
     const own = await this.own(owner, id);
     if (own.error) return own;
     if (stream && sessionOf(own.value)?.stream !== stream)
       return refuse("stale", "Another process has registered this task since.");
-    return own.value.external?.lost ? this.contact.regain(own.value) : this.holds.get(id);
+    return own.value.external?.lost ? this.contact.regain(own.value) : this.adopted.get(id);
   }
 }

@@ -1,8 +1,8 @@
-import type { Guest, Outside } from "@/server/core/ports";
+import type { AdoptedTask, AdoptionPort } from "@/server/core/ports";
 import type { Result } from "@/server/core/refusal";
 import { authorOf, type TaskState } from "@/server/core/state";
 import { secondsAfter, secondsBetween, type Instant } from "@/server/core/time";
-import type { Holds } from "@/server/drivers/holds";
+import type { AdoptedTasks } from "@/server/drivers/adopted-tasks";
 import { ABILITIES } from "./reports";
 
 /** By when each attached agent should next be heard from. It is kept outside the log, which heartbeats would fill. */
@@ -27,8 +27,8 @@ export class Contact {
   private seeksStrays = false;
 
   constructor(
-    private readonly outside: Outside,
-    private readonly holds: Holds,
+    private readonly adoption: AdoptionPort,
+    private readonly adopted: AdoptedTasks,
     private readonly presence: Presence,
     private readonly onError: (error: unknown) => void,
   ) {}
@@ -54,10 +54,10 @@ export class Contact {
   }
 
   /** A task that failed only for want of contact goes on. */
-  async regain(task: TaskState): Promise<Result<Guest>> {
+  async regain(task: TaskState): Promise<Result<AdoptedTask>> {
     const { id, agent, title: prompt, workspace } = task;
     const order = { driver: "attached", can: ABILITIES, agent, prompt, workspace, by: authorOf(task) } as const;
-    const held = await (task.outcome === "failed" ? this.holds.adopt(id, order) : this.holds.get(id));
+    const held = await (task.outcome === "failed" ? this.adopted.adopt(id, order) : this.adopted.get(id));
     if (held.error || held.value.state.outcome) return held;
     await this.expect(id, 0);
     await held.value.record({ type: "link", lost: false });
@@ -84,18 +84,18 @@ export class Contact {
     const now = new Date().toISOString();
     const { watched, overdue } = await this.presence.survey(now);
     // A crash can come between a task's registration and its first time.
-    for (const { id } of this.seeksStrays ? await this.outside.live("attached") : []) {
+    for (const { id } of this.seeksStrays ? await this.adoption.live("attached") : []) {
       if (watched.has(id)) continue;
       await this.presence.expectIfNone(id, secondsAfter(now, DOUBT_SECONDS));
       watched.add(id);
     }
     this.seeksStrays = false;
     for (const { taskId, by } of overdue) {
-      const task = await this.outside.state(taskId);
+      const task = await this.adoption.state(taskId);
       const hasGone = task?.external?.can.steer === null;
       const givesUp = secondsBetween(by, now) > GIVE_UP_SECONDS && !hasGone;
       if (!task || task.outcome || !(task.cancel || givesUp || !(task.external?.lost || hasGone))) continue;
-      const held = await this.holds.get(taskId);
+      const held = await this.adopted.get(taskId);
       if (held.error) continue;
       const error = `Its process has not been heard from for ${GIVE_UP_SECONDS / 60} minutes.`;
       await held.value.record(

@@ -1,6 +1,6 @@
 import type { Batch, Report, Standing } from "@/server/core/attach";
 import type { Work } from "@/server/core/commands";
-import type { Guest, Scope } from "@/server/core/ports";
+import type { AdoptedTask, Scope } from "@/server/core/ports";
 import type { TaskState } from "@/server/core/state";
 import type { Abilities } from "@/server/core/vocabulary";
 
@@ -43,7 +43,7 @@ function workFor(report: Exclude<Report, Delta>, task: TaskState): Work[] {
 }
 
 /** Stores a batch, unless it has been, and hands over the mail that is due, all in one commit. */
-export async function applyBatch(task: Guest, batch: Batch): Promise<void> {
+export async function applyBatch(task: AdoptedTask, batch: Batch): Promise<void> {
   const { reports, number, next } = batch;
   const isNew = (state: TaskState) => number > (sessionOf(state)?.batch ?? 0);
   const durable = reports.filter((report) => !isDelta(report));
@@ -63,7 +63,7 @@ export async function applyBatch(task: Guest, batch: Batch): Promise<void> {
       }
       if (deltas.length > 0) await scope.apply(self, { type: "step" });
       if (next === "finish") await finish(scope, batch.result);
-      else if (next && !scope.self().pausedBy) await scope.apply(self, { type: "handOver" });
+      else if (next && !scope.self().pausedBy) await scope.apply(self, { type: "markMailSent" });
     });
   }
   if (task.state.phase === "request") for (const { type, delta } of deltas) task.draft(type, delta);
@@ -74,5 +74,5 @@ async function finish(scope: Scope, result: string | undefined): Promise<void> {
   await scope.apply(self, self.cancel ? { type: "stopped" } : ending(result));
   const { mail, pausedBy, external } = scope.self();
   if (mail.length > 0 ? !pausedBy : external?.can.steer)
-    await scope.apply(self, mail.length > 0 ? { type: "handOver", early: true } : GONE);
+    await scope.apply(self, mail.length > 0 ? { type: "markMailSent", early: true } : GONE);
 }

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import type { Work } from "@/server/core/commands";
-import { ClaimLost, type Guest } from "@/server/core/ports";
+import { ClaimLost, type AdoptedTask } from "@/server/core/ports";
 import { errorText } from "@/server/core/refusal";
 import type { TaskState } from "@/server/core/state";
 import type { Abilities } from "@/server/core/vocabulary";
@@ -47,7 +47,7 @@ export class Follower {
   private nap = new AbortController();
 
   constructor(
-    private readonly task: Guest,
+    private readonly task: AdoptedTask,
     private readonly surroundings: Surroundings,
   ) {
     this.bookmark = bookmarkOf(task.state);
@@ -92,7 +92,7 @@ export class Follower {
     if (relink.length > 0) await task.record(...relink);
     if (closedAt !== undefined) return;
     if (task.state.cancel) this.askToStop();
-    else if (this.unwritten().length > 0) await this.handOver();
+    else if (this.unwritten().length > 0) await this.markMailSent();
   }
 
   /** A conversation that is resumed may have other tools. */
@@ -124,7 +124,7 @@ export class Follower {
     this.logVersion = version;
   }
 
-  private async handOver(): Promise<void> {
+  private async markMailSent(): Promise<void> {
     const { task, queue } = this;
     // A server that was killed may have written a record without noting it. That is in the queue, or else in the log.
     const queued = await this.orUndelivered(() => queue.ids());

@@ -2,7 +2,7 @@ import { basename, dirname } from "node:path";
 import { setImmediate as breathe, setTimeout as sleep } from "node:timers/promises";
 import type { Logger } from "pino";
 import { LIMITS } from "@/server/core/limits";
-import type { Guest, GuestOrder, Outside } from "@/server/core/ports";
+import type { AdoptedTask, AdoptionOrder, AdoptionPort } from "@/server/core/ports";
 import { errorText } from "@/server/core/refusal";
 import { cutToBytes, headline } from "@/server/core/text";
 import { abilitiesFrom, type Conversation, type Facts } from "./conversation";
@@ -12,11 +12,11 @@ import { Sweep } from "./sweep";
 
 const ROUND_MS = 1000;
 
-export type Needs = { outside: Outside; logs(): string | null; mask(text: string): string; log: Logger };
+export type Needs = { adoption: AdoptionPort; logs(): string | null; mask(text: string): string; log: Logger };
 
 /** Makes a task of each conversation that gptme works on while the server runs. Older ones are left alone. */
 export class GptmeWatcher {
-  private readonly followed = new Map<string, { task: Guest; done: Promise<void> }>();
+  private readonly followed = new Map<string, { task: AdoptedTask; done: Promise<void> }>();
   /** When each task was let go. Its run may be deleted since, and only a later opening brings it back. */
   private readonly letGo = new Map<string, number>();
   private readonly faults = new Map<string, string>();
@@ -31,10 +31,10 @@ export class GptmeWatcher {
 
   /** Takes up the tasks that an earlier process left. The folder is searched in the background. */
   async start(): Promise<void> {
-    const { outside } = this.needs;
-    for (const { id, createdAt } of await outside.live("gptme")) {
+    const { adoption } = this.needs;
+    for (const { id, createdAt } of await adoption.live("gptme")) {
       this.horizon = Math.min(this.horizon, Date.parse(createdAt));
-      const held = await outside.hold(id);
+      const held = await adoption.hold(id);
       if (!held.error) this.follow(held.value);
     }
     this.watching = this.watch();
@@ -76,14 +76,14 @@ export class GptmeWatcher {
 
   /** `below` names the subagents on whose behalf it is considered, since damaged folders can form a circle. */
   private async consider(conversation: Conversation, below: string[]): Promise<void> {
-    const { outside } = this.needs;
+    const { adoption } = this.needs;
     const { taskId, name } = conversation;
     const openedAt = conversation.openedAt();
     if (openedAt === undefined || this.followed.has(taskId) || below.includes(name)) return;
     const facts = conversation.facts();
     if (facts.parent) await this.consider(facts.parent, [...below, name]);
-    const known = await outside.state(taskId);
-    const parent = facts.parent && (await outside.state(facts.parent.taskId));
+    const known = await adoption.state(taskId);
+    const parent = facts.parent && (await adoption.state(facts.parent.taskId));
     if (known) {
       const unread = await readAfter(conversation.log, bookmarkOf(known).cursor);
       if (!unread.some(({ role }) => role !== "system")) return;
@@ -91,15 +91,15 @@ export class GptmeWatcher {
 
     const order = await this.orderFor(conversation, facts);
     if (!order) return;
-    let adopted = await outside.adopt(taskId, { ...order, parentId: parent?.id });
+    let adopted = await adoption.adopt(taskId, { ...order, parentId: parent?.id });
     // gptme knows nothing of a run's limits, so a subagent beyond them is shown by itself.
-    if (adopted.error?.code === "limit_reached") adopted = await outside.adopt(taskId, order);
+    if (adopted.error?.code === "limit_reached") adopted = await adoption.adopt(taskId, order);
     if (adopted.error) throw new Error(adopted.error.message);
     this.follow(adopted.value);
   }
 
   /** Null until the conversation has a prompt. */
-  private async orderFor(conversation: Conversation, facts: Facts): Promise<GuestOrder | null> {
+  private async orderFor(conversation: Conversation, facts: Facts): Promise<AdoptionOrder | null> {
     const own = (await readFrom(conversation.log, 0)).slice(facts.inherited);
     const first = own.find(({ role, hide }) => role === "user" && !hide);
     if (!first) return null;
@@ -117,7 +117,7 @@ export class GptmeWatcher {
     };
   }
 
-  private follow(task: Guest): void {
+  private follow(task: AdoptedTask): void {
     const { id } = task.state;
     const follower = new Follower(task, {
       isWatched: ({ folder }) => dirname(folder) === this.needs.logs(),

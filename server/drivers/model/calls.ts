@@ -14,7 +14,7 @@ import {
   ToolError,
   type Action,
   type ActionContext,
-  type Move,
+  type RunTool,
   type Tool,
 } from "@/server/tools/tool";
 import { approval } from "./approval";
@@ -63,7 +63,7 @@ async function runCall(job: Job, call: OpenCall, signal: AbortSignal): Promise<v
   );
   if ("outcome" in prepared) return finish(prepared);
   const { tool, input } = prepared;
-  if (tool.effect === "run") return makeMove(job, call, tool, input);
+  if (tool.effect === "run") return callRunTool(job, call, tool, input);
 
   const context = {
     workspace: folderOf(task.state),
@@ -135,7 +135,7 @@ async function prepare(
   return { tool, input };
 }
 
-function makeMove(job: Job, call: OpenCall, move: Move, input: Input): Promise<void> {
+function callRunTool(job: Job, call: OpenCall, tool: RunTool, input: Input): Promise<void> {
   const { task, history } = job;
   return task.transact(async (scope) => {
     const self = scope.self();
@@ -150,7 +150,7 @@ function makeMove(job: Job, call: OpenCall, move: Move, input: Input): Promise<v
       resultBytes: resultBytesOf(job),
       recentContext: () => history.recent(),
     };
-    const work = current.interrupted && !current.woken ? finishing(call, NOT_RUN) : await settle(move, input, context);
+    const work = current.interrupted && !current.woken ? finishing(call, NOT_RUN) : await settle(tool, input, context);
     await scope.apply(scope.self(), work);
   });
 }

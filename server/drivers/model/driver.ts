@@ -10,14 +10,14 @@ import type { Job } from "./job";
 import type { Model } from "./model";
 import { request } from "./request";
 
-type Equipment = Pick<Job, "tools" | "mask"> & {
+type ModelDriverDeps = Pick<Job, "tools" | "mask"> & {
   catalog: Catalog;
   /** Rejects, with a reason for people, if the model cannot be used. */
   openModel: (model: string, pace: () => number) => Promise<Model>;
 };
 
 /** The built-in loop: a model, called one step at a time, and its tools. */
-export function modelDriver({ tools, mask, catalog, openModel }: Equipment): Driver {
+export function modelDriver({ tools, mask, catalog, openModel }: ModelDriverDeps): Driver {
   return async (task) => {
     const job = { task, history: new History(task.takeEvents()), tools, mask };
     if (!job.history.briefing && !(await recordBriefing(job, catalog))) return;

@@ -8,7 +8,7 @@ import type { Message, Question } from "@/server/core/views";
 import type { CallPart, ModelChoice, Proposal, ReplyPart } from "@/server/core/vocabulary";
 import {
   backgroundContext,
-  misfitNotice,
+  schemaErrorNotice,
   CARRY_ON,
   defuse,
   frame,
@@ -73,7 +73,7 @@ export class History {
       else if (event.type === "step.opened") this.openStep(event);
       else if (event.type === "reply.recorded") this.addWholeReply(event);
       else if (event.type === "reply.interrupted") this.addReply([{ type: "text", text: event.text }]);
-      else if (event.type === "result.rejected") this.notes.push(misfitNotice(event.fault));
+      else if (event.type === "result.rejected") this.notes.push(schemaErrorNotice(event.fault));
       else if (event.type === "note.queued") this.notes.push(event.text);
       else if (event.type === "model.changed") this.next = event;
       else if (event.type === "task.continued") this.startAgain();

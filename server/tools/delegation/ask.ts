@@ -2,9 +2,9 @@ import { z } from "zod";
 import { Text } from "@/server/core/inputs";
 import { routeOf } from "@/server/core/readiness";
 import { count } from "@/server/core/text";
-import { defineMove, must, ToolError } from "@/server/tools/tool";
+import { defineRunTool, must, ToolError } from "@/server/tools/tool";
 
-export const askParent = defineMove({
+export const askParent = defineRunTool({
   name: "ask_parent",
   description:
     "Asks whoever gave you this job, and waits for the answer. Use it for a decision that is not yours to make.",
@@ -28,7 +28,7 @@ export const askParent = defineMove({
   },
 });
 
-export const reportProgress = defineMove({
+export const reportProgress = defineRunTool({
   name: "report_progress",
   description: "Notes a finding or a change of plan in one line, for whoever watches. It does not wait.",
   input: z.object({ message: Text.max(4000) }),

@@ -4,10 +4,10 @@ import { LIMITS } from "@/server/core/limits";
 import type { Scope } from "@/server/core/ports";
 import { abilitiesOf, authorOf, parentOf, type TaskState } from "@/server/core/state";
 import { label, LANDING } from "@/server/core/wording";
-import { defineMove, must, ToolError, type MoveContext } from "@/server/tools/tool";
+import { defineRunTool, must, ToolError, type RunToolContext } from "@/server/tools/tool";
 import { descendant, TaskReference } from "./targets";
 
-async function queueFor(reference: string, text: string, { scope, call }: MoveContext): Promise<string> {
+async function queueFor(reference: string, text: string, { scope, call }: RunToolContext): Promise<string> {
   const id = scope.deriveId(`message ${call.index}`);
   const target = await descendant(scope, reference);
   // A broadcast may name one task twice, by its id and by its name.
@@ -32,7 +32,7 @@ const liveUnder = async (scope: Scope, { id }: TaskState): Promise<TaskState[]> 
 const goOn = (tasks: TaskState[]): string =>
   tasks.length > 0 ? ` Tiller cannot do that to ${tasks.map(label).join(", ")}, which will go on.` : "";
 
-export const sendMessage = defineMove({
+export const sendMessage = defineRunTool({
   name: "send_message_to_subagent",
   description:
     "Redirects a live subagent without losing its work. It reads the message at its next step, and check_task shows when it has. This does not answer its question.",
@@ -40,7 +40,7 @@ export const sendMessage = defineMove({
   act: ({ task_id, message }, context) => queueFor(task_id, message, context),
 });
 
-export const broadcast = defineMove({
+export const broadcast = defineRunTool({
   name: "broadcast_to_subagents",
   description: "Sends one message to several subagents, and gives a receipt for each.",
   input: z.object({
@@ -64,7 +64,7 @@ export const broadcast = defineMove({
   },
 });
 
-export const continueTask = defineMove({
+export const continueTask = defineRunTool({
   name: "continue_task",
   description: "Starts a finished subagent of yours again in the background, with its whole history and a new message.",
   input: z.object({ task_id: TaskReference, message: Text }),
@@ -91,7 +91,7 @@ export const continueTask = defineMove({
   },
 });
 
-export const softCancelTask = defineMove({
+export const softCancelTask = defineRunTool({
   name: "soft_cancel_task",
   description: "Has a subagent finish its step and write up what it has, which becomes its result.",
   input: z.object({ task_id: TaskReference }),
@@ -105,7 +105,7 @@ export const softCancelTask = defineMove({
   },
 });
 
-export const answerSubagent = defineMove({
+export const answerSubagent = defineRunTool({
   name: "answer_subagent",
   description: "Answers the question that a subagent has asked you.",
   input: z.object({
@@ -135,7 +135,7 @@ export const answerSubagent = defineMove({
   },
 });
 
-export const hardCancelTask = defineMove({
+export const hardCancelTask = defineRunTool({
   name: "hard_cancel_task",
   description: "Stops a subagent and all under it at once.",
   input: z.object({ task_id: TaskReference, reason: Text.optional() }),

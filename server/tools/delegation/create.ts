@@ -4,8 +4,8 @@ import { LIMITS } from "@/server/core/limits";
 import { fits, fitsAny } from "@/server/core/permissions";
 import type { Agent } from "@/server/core/vocabulary";
 import { defuse } from "@/server/core/wording";
-import { defineMove, must, ToolError, type MoveContext } from "@/server/tools/tool";
-import { handOver, SingleJob } from "./spawn";
+import { defineRunTool, must, ToolError, type RunToolContext } from "@/server/tools/tool";
+import { startSubagent, SingleJob } from "./spawn";
 
 const Definition = z.object({
   instructions: Text.describe("Its system prompt"),
@@ -23,7 +23,7 @@ function make(
   name: string,
   description: string,
   definition: z.infer<typeof Definition>,
-  { agent: maker, offered, scope }: MoveContext,
+  { agent: maker, offered, scope }: RunToolContext,
 ): Agent {
   const own = offered.filter((tool) => fitsAny(maker.tools, tool));
   const wanted = definition.tools ?? ["*"];
@@ -44,7 +44,7 @@ function make(
   };
 }
 
-export const createAgent = defineMove({
+export const createAgent = defineRunTool({
   name: "create_agent",
   description: "Defines a new kind of subagent, which you can then start any number of times with task or fan_out.",
   input: z.object({ name: Name, description: z.string().max(1000).default(""), ...Definition.shape }),
@@ -58,9 +58,9 @@ export const createAgent = defineMove({
   },
 });
 
-export const delegate = defineMove({
+export const delegate = defineRunTool({
   name: "delegate",
   description: "Starts a one-off subagent with instructions that you write, for a job that no listed agent suits.",
   input: z.object({ ...Definition.shape, ...SingleJob.shape }),
-  act: async (job, context) => handOver(job, make(job.name ?? "delegate", "", job, context), context),
+  act: async (job, context) => startSubagent(job, make(job.name ?? "delegate", "", job, context), context),
 });

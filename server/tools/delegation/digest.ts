@@ -4,7 +4,7 @@ import { statusOf, type TaskState } from "@/server/core/state";
 import { byteLength, headline, startWithin } from "@/server/core/text";
 import { activityOf } from "@/server/core/views";
 import { defuse, label, questionNotice } from "@/server/core/wording";
-import type { MoveContext } from "@/server/tools/tool";
+import type { RunToolContext } from "@/server/tools/tool";
 
 /** Kept for the lines that say what did not fit. */
 const SPARE_BYTES = 256;
@@ -25,7 +25,7 @@ export class Digest {
   private readonly scope: Scope;
   private room: number;
 
-  constructor({ scope, resultBytes }: MoveContext) {
+  constructor({ scope, resultBytes }: RunToolContext) {
     this.scope = scope;
     this.room = resultBytes - SPARE_BYTES;
   }

@@ -4,7 +4,7 @@ import { LIMITS } from "@/server/core/limits";
 import { authorOf, type TaskState } from "@/server/core/state";
 import { count, cutEvenly } from "@/server/core/text";
 import { label } from "@/server/core/wording";
-import { defineMove, must, ToolError, type MoveContext, type Settlement } from "@/server/tools/tool";
+import { defineRunTool, must, ToolError, type RunToolContext, type Settlement } from "@/server/tools/tool";
 import { Digest } from "./digest";
 import { agentNamed, AgentName, Job, orderFor } from "./job";
 
@@ -26,7 +26,7 @@ const Input = z.object({
 /** The call is made again each time one of its children ends. Their ids tell it how far it has come. */
 async function advance(
   { tasks, mode, cancel_on_failure = mode === "sequence" }: z.infer<typeof Input>,
-  context: MoveContext,
+  context: RunToolContext,
 ): Promise<Settlement> {
   const { scope, call } = context;
   const idAt = (index: number) => scope.deriveId(`${call.index} ${index}`);
@@ -96,7 +96,7 @@ function handedOn({ outcome, earlierResults = [], lastText, error }: TaskState):
   return `The result of the job before yours:\n${replies.join("\n\nAfter a message, it added:\n")}`;
 }
 
-export const fanOut = defineMove({
+export const fanOut = defineRunTool({
   name: "fan_out",
   description: "Runs several subagents, all at once or one after another, and gives all their outcomes together.",
   input: Input,

@@ -5,14 +5,14 @@ import type { TaskState } from "@/server/core/state";
 import { count, dollars, headline } from "@/server/core/text";
 import type { Message } from "@/server/core/views";
 import { defuse, describe } from "@/server/core/wording";
-import { defineMove } from "@/server/tools/tool";
+import { defineRunTool } from "@/server/tools/tool";
 import { Digest, statusLine } from "./digest";
 import { descendant, TaskReference } from "./targets";
 
 const RECENT_EVENTS = 100;
 const RECENT = 5;
 
-export const checkTask = defineMove({
+export const checkTask = defineRunTool({
   name: "check_task",
   description:
     "Shows a subagent's state, spend, progress notes, latest steps and the receipts of its messages, or its outcome if it has finished.",
@@ -39,7 +39,7 @@ export const checkTask = defineMove({
   },
 });
 
-export const listActiveTasks = defineMove({
+export const listActiveTasks = defineRunTool({
   name: "list_active_tasks",
   description: "Lists your live subagents, at any depth, with what each is doing.",
   input: z.object({}),

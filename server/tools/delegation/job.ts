@@ -5,7 +5,7 @@ import { DEEPEST_JSON } from "@/server/core/nesting";
 import { parseInput } from "@/server/core/reply";
 import { Limits, type Agent, type JsonObject } from "@/server/core/vocabulary";
 import { faultInSchema } from "@/server/tools/output-schema";
-import { ToolError, type MoveContext } from "@/server/tools/tool";
+import { ToolError, type RunToolContext } from "@/server/tools/tool";
 
 const PRIORITY_STEPS = { low: -1, normal: 0, high: 1, critical: 2 };
 
@@ -35,12 +35,12 @@ export type Job = z.infer<typeof Job>;
 
 export const AgentName = z.string().describe("One of the agents that your instructions list, or that you created");
 
-export async function agentNamed({ scope }: MoveContext, name: string): Promise<Agent | string> {
+export async function agentNamed({ scope }: RunToolContext, name: string): Promise<Agent | string> {
   // An unknown name is left to the refusal that lists the known ones.
   return (await scope.agent(name)) ?? name;
 }
 
-export function orderFor(job: Job, agent: Agent | string, { scope, recentContext }: MoveContext): Order {
+export function orderFor(job: Job, agent: Agent | string, { scope, recentContext }: RunToolContext): Order {
   return {
     agent,
     prompt: job.description,

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Agent } from "@/server/core/vocabulary";
 import { label } from "@/server/core/wording";
-import { defineMove, must, type MoveContext, type Settlement } from "@/server/tools/tool";
+import { defineRunTool, must, type RunToolContext, type Settlement } from "@/server/tools/tool";
 import { Digest } from "./digest";
 import { agentNamed, AgentName, Job, orderFor } from "./job";
 
@@ -23,7 +23,11 @@ function modeFor({ mode, complexity, requires_user_context }: SingleJob, agent: 
 }
 
 /** Starts one child. A sync call comes here twice: to start it, and once its wait is over. */
-export async function handOver(job: SingleJob, agent: Agent | string, context: MoveContext): Promise<Settlement> {
+export async function startSubagent(
+  job: SingleJob,
+  agent: Agent | string,
+  context: RunToolContext,
+): Promise<Settlement> {
   const { scope, call } = context;
   const id = scope.deriveId(String(call.index));
   const child = (await scope.find(id)) ?? must(await scope.spawn(id, call.index, orderFor(job, agent, context)));
@@ -44,9 +48,9 @@ export async function handOver(job: SingleJob, agent: Agent | string, context: M
   return (await digest.tell(child)).result(child.outcome === "failed" ? "error" : "ok");
 }
 
-export const task = defineMove({
+export const task = defineRunTool({
   name: "task",
   description: "Starts a subagent on a job. Several calls in one reply run side by side.",
   input: z.object({ subagent_type: AgentName, ...SingleJob.shape }),
-  act: async (job, context) => handOver(job, await agentNamed(context, job.subagent_type), context),
+  act: async (job, context) => startSubagent(job, await agentNamed(context, job.subagent_type), context),
 });

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { LIMITS } from "@/server/core/limits";
 import { secondsAfter } from "@/server/core/time";
 import type { WakeCause } from "@/server/core/vocabulary";
-import { defineMove } from "@/server/tools/tool";
+import { defineRunTool } from "@/server/tools/tool";
 import { Digest } from "./digest";
 import { descendant, TaskReference } from "./targets";
 
@@ -16,7 +16,7 @@ const WHY: Record<WakeCause, string> = {
 /** Anthropic keeps a prompt in its cache for five minutes. A wait that runs out sooner does not pay for the history again. */
 const DEFAULT_SECONDS = 240;
 
-export const waitTasks = defineMove({
+export const waitTasks = defineRunTool({
   name: "wait_tasks",
   description:
     "Waits for subagents, and gives their outcomes. It returns early when you get a message or a subagent asks you something.",

@@ -67,11 +67,11 @@ export const VENDORS: Record<string, Vendor> = {
       if (hasReasoningContent(body)) return forbidden("messages", "assistant", "reasoning_content");
       if (messages.some(({ role }, index) => role === "user" && messages[index - 1]?.role === "tool"))
         return mistralError(400, "Unexpected role 'user' after role 'tool'");
-      const misfit = messages
+      const badCall = messages
         .flatMap((message) => message.tool_calls ?? [])
         .find(({ id }) => !/^[a-zA-Z\d]{9}$/.test(id));
-      return misfit
-        ? mistralError(400, `Tool call id was ${misfit.id} but must be a-z, A-Z, 0-9, with a length of 9.`)
+      return badCall
+        ? mistralError(400, `Tool call id was ${badCall.id} but must be a-z, A-Z, 0-9, with a length of 9.`)
         : false;
     },
     reasoningDeltas: (text) => [{ content: [{ type: "thinking", thinking: [{ type: "text", text }] }] }],

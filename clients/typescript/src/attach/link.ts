@@ -3,8 +3,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { AskBody, Mail, Question, RegisterTaskBody, Report, ReportBody, Standing } from "../api.js";
 import { hasCode, isOutage, messageOf, TillerError } from "../errors.js";
 import { backoffMs, Http } from "../http.js";
-import { Bell } from "./bell.js";
 import { Outbox } from "./outbox.js";
+import { Signal } from "./signal.js";
 import type { AttachOptions } from "./types.js";
 
 /** Reports gather for this long, unless the agent waits for them to be stored. */
@@ -24,14 +24,14 @@ const servers = new Map<string, { isSlow: boolean; hasWarned: boolean }>();
 export class Link {
   paused = false;
   /** Rings when the standing may have changed. */
-  readonly news = new Bell();
+  readonly news = new Signal();
   private readonly http: Http;
   private readonly server;
   private readonly patienceMs: number;
   private readonly outbox = new Outbox();
   private readonly closing = new AbortController();
-  private readonly urgency = new Bell();
-  private readonly progress = new Bell();
+  private readonly urgency = new Signal();
+  private readonly progress = new Signal();
   private readonly exchanges: Exchange[] = [];
   private state: "behind its parent" | "new" | "registered" | "closed" = "new";
   private isPumping = false;

@@ -2,13 +2,13 @@ import { hash, randomUUID } from "node:crypto";
 import { defineAgent } from "@/server/config/agent-spec";
 import type { CallResult } from "@/server/core/commands";
 import { LIMITS } from "@/server/core/limits";
-import { ClaimLost, type Guest, type Outside } from "@/server/core/ports";
+import { ClaimLost, type AdoptedTask, type AdoptionPort } from "@/server/core/ports";
 import type { Result } from "@/server/core/refusal";
 import { WATCH_ONLY, type OpenCall } from "@/server/core/state";
-import { Holds } from "@/server/drivers/holds";
+import { AdoptedTasks } from "@/server/drivers/adopted-tasks";
 import { until } from "@/server/drivers/waiting";
 import { PARENT_TOOLS } from "@/server/tools/delegation";
-import { settle, type Move } from "@/server/tools/tool";
+import { settle, type RunTool } from "@/server/tools/tool";
 
 export type Client = { credential: string; name: string; account: string };
 
@@ -24,23 +24,23 @@ const CANCELLED: CallResult = { outcome: "stopped", output: "A person cancelled 
  * Runs the delegation tools for MCP clients. A task stands for each token, as the parent of what it starts,
  * so a client gets the isolation that every parent has, and people see its calls.
  */
-export class Hosts {
+export class McpSessions {
   readonly tools = PARENT_TOOLS;
-  private readonly holds: Holds;
-  private readonly minded = new WeakSet<Guest>();
+  private readonly adopted: AdoptedTasks;
+  private readonly minded = new WeakSet<AdoptedTask>();
   private readonly stopped = new AbortController();
 
   constructor(
-    private readonly outside: Outside,
+    private readonly adoption: AdoptionPort,
     private readonly workspace: () => string,
     private readonly onError: (error: unknown) => void,
   ) {
-    this.holds = new Holds(outside);
+    this.adopted = new AdoptedTasks(adoption);
   }
 
   async start(): Promise<void> {
-    for (const { id } of await this.outside.live("mcp")) {
-      const held = await this.holds.get(id);
+    for (const { id } of await this.adoption.live("mcp")) {
+      const held = await this.adopted.get(id);
       if (!held.error) this.mind(held.value);
     }
   }
@@ -51,7 +51,7 @@ export class Hosts {
 
   async call(
     client: Client,
-    tool: Move & { name: string },
+    tool: RunTool & { name: string },
     input: Record<string, unknown>,
     gone: AbortSignal,
   ): Promise<CallResult> {
@@ -99,14 +99,14 @@ export class Hosts {
   }
 
   /** A run has a bounded size, so a token gets a new one once its own has ended more than half full. */
-  private async hostOf({ credential, name, account }: Client): Promise<Result<Guest>> {
-    const live = (await this.outside.live("mcp")).find(({ external }) => external?.session.owner === credential);
+  private async hostOf({ credential, name, account }: Client): Promise<Result<AdoptedTask>> {
+    const live = (await this.adoption.live("mcp")).find(({ external }) => external?.session.owner === credential);
     let id = live?.id;
     for (let generation = 0; !id; generation += 1) {
       const next = hash("sha256", `mcp ${credential} ${generation}`).slice(0, 16);
-      if ((await this.outside.runSize(next)) < LIMITS.tasksInRun / 2) id = next;
+      if ((await this.adoption.runSize(next)) < LIMITS.tasksInRun / 2) id = next;
     }
-    return this.holds.adopt(id, {
+    return this.adopted.adopt(id, {
       driver: "mcp",
       can: WATCH_ONLY,
       session: { owner: credential },
@@ -120,7 +120,7 @@ export class Hosts {
   }
 
   /** Nothing runs for a host, so this ends it: at once if it is cancelled, and otherwise once its client is silent. */
-  private mind(host: Guest): void {
+  private mind(host: AdoptedTask): void {
     if (this.minded.has(host)) return;
     this.minded.add(host);
     const { signal } = this.stopped;

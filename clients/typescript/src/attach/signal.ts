@@ -1,5 +1,5 @@
 /** Wakes whoever waits for it. */
-export class Bell {
+export class Signal {
   private readonly waiters = new Set<() => void>();
 
   ring(): void {

@@ -2,12 +2,12 @@ import type { Work } from "@/server/core/commands";
 import { LIMITS } from "@/server/core/limits";
 import type { DraftKind } from "@/server/core/live";
 import type { Observation } from "@/server/core/observations";
-import type { Guest } from "@/server/core/ports";
+import type { AdoptedTask } from "@/server/core/ports";
 import { NO_USAGE } from "@/server/core/state";
 import { Call } from "./calls";
 import { modelIn, textIn, type Stop, type ToolCall, type Update } from "./wire";
 
-export type Port = Omit<Guest, "dispose">;
+export type Port = Omit<AdoptedTask, "dispose">;
 
 /** `window` also hides a secret that either end of the text cuts through. */
 export type Masks = { whole: (text: string) => string; window: (text: string) => string };
@@ -15,7 +15,7 @@ export type Masks = { whole: (text: string) => string; window: (text: string) =>
 const LOOK_BACK = 200;
 
 /** Writes what one ACP session does into its task's log. */
-export class Scribe {
+export class SessionRecorder {
   private reply = { text: "", reasoning: "" };
   /** The ids of the agent's messages that make up the reply. */
   private readonly parts = new Set<string>();

@@ -4,7 +4,7 @@ import { Rig } from "@/test/support/rig";
 import { promptFor, startModel, type BenchModel, type Workload } from "./model";
 
 /** The production server, with storage and receipts on, against the benchmark's model. */
-export class Bed {
+export class BenchServer {
   private keys = 0;
 
   private constructor(
@@ -12,7 +12,7 @@ export class Bed {
     readonly model: BenchModel,
   ) {}
 
-  static async open(env?: Record<string, string>): Promise<Bed> {
+  static async open(env?: Record<string, string>): Promise<BenchServer> {
     const model = await startModel();
     const provider = { type: "openai-compatible", base_url: model.url };
     const config = {
@@ -24,7 +24,7 @@ export class Bed {
         { name: "tooled", tools: ["lab__work"], can_delegate: false },
       ],
     };
-    return new Bed(await new Rig({ config: () => config, env }).open(), model);
+    return new BenchServer(await new Rig({ config: () => config, env }).open(), model);
   }
 
   newKey(): string {

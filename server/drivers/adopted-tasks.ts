@@ -1,23 +1,23 @@
-import type { Guest, GuestOrder, Outside } from "@/server/core/ports";
+import type { AdoptedTask, AdoptionOrder, AdoptionPort } from "@/server/core/ports";
 import { accept, type Result } from "@/server/core/refusal";
 
 /** One hold on each live guest, shared by the requests that concern it, and let go when the task ends. */
-export class Holds {
-  private readonly held = new Map<string, Guest>();
+export class AdoptedTasks {
+  private readonly held = new Map<string, AdoptedTask>();
 
-  constructor(private readonly outside: Outside) {}
+  constructor(private readonly adoption: AdoptionPort) {}
 
-  async get(id: string): Promise<Result<Guest>> {
+  async get(id: string): Promise<Result<AdoptedTask>> {
     const known = this.held.get(id);
-    return known && !known.state.outcome ? accept(known) : this.keep(await this.outside.hold(id));
+    return known && !known.state.outcome ? accept(known) : this.keep(await this.adoption.hold(id));
   }
 
-  async adopt(id: string, order: GuestOrder): Promise<Result<Guest>> {
+  async adopt(id: string, order: AdoptionOrder): Promise<Result<AdoptedTask>> {
     const known = this.held.get(id);
-    return known && !known.state.outcome ? accept(known) : this.keep(await this.outside.adopt(id, order));
+    return known && !known.state.outcome ? accept(known) : this.keep(await this.adoption.adopt(id, order));
   }
 
-  private keep(taken: Result<Guest>): Result<Guest> {
+  private keep(taken: Result<AdoptedTask>): Result<AdoptedTask> {
     if (taken.error) return taken;
     const guest = taken.value;
     const { id } = guest.state;

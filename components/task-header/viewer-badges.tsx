@@ -1,12 +1,12 @@
 import { Eye, Lock } from "lucide-react";
-import { useLookers } from "@/components/data/team";
+import { useViewers } from "@/components/data/team";
 import type { TaskSummary } from "@/server/core/views";
 
 const listFormat = new Intl.ListFormat("en-GB");
 
 /** Who can see a task, and who else is looking at it. */
-export function Company({ task }: { task: TaskSummary }) {
-  const names = useLookers(task.id).map(({ name }) => name);
+export function ViewerBadges({ task }: { task: TaskSummary }) {
+  const names = useViewers(task.id).map(({ name }) => name);
   const looking = `${listFormat.format(names)} ${names.length === 1 ? "is" : "are"} looking`;
   return (
     <>

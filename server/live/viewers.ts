@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import type { Looker } from "@/server/core/team";
+import type { Viewer } from "@/server/core/team";
 import type { Announcements, Bus } from "./bus";
 
 const TICK_MS = 100;
@@ -10,17 +10,17 @@ const TRUSTED_MS = 3 * REPEAT_MS;
 export type Looks = Announcements["looking"]["looks"];
 
 /** Who has each task on their screen, on any server. Each server tells the others of all its own, again and again. */
-export class Lookers {
+export class Viewers {
   private readonly server = randomUUID();
   private readonly byServer = new Map<string, { looks: Looks; at: number }>();
-  private byTask = new Map<string, Looker[]>();
+  private byTask = new Map<string, Viewer[]>();
   private readonly repeats = setInterval(() => this.tell(), REPEAT_MS);
   private tick: NodeJS.Timeout | undefined;
 
   constructor(
     private readonly bus: Bus,
     private readonly here: () => Looks,
-    private readonly onChange: (taskId: string, people: Looker[]) => void,
+    private readonly onChange: (taskId: string, people: Viewer[]) => void,
   ) {
     bus.on("looking", ({ server, looks }) => {
       if (looks.length > 0) this.byServer.set(server, { looks, at: Date.now() });
@@ -29,7 +29,7 @@ export class Lookers {
     });
   }
 
-  at(taskId: string): Looker[] {
+  at(taskId: string): Viewer[] {
     return this.byTask.get(taskId) ?? [];
   }
 
@@ -57,7 +57,7 @@ export class Lookers {
     const before = this.byTask;
     this.byTask = new Map();
     for (const [taskId, looks] of Map.groupBy(all, ([id]) => id)) {
-      const people = [...new Map(looks.map(([, looker]) => [looker.id, looker])).values()];
+      const people = [...new Map(looks.map(([, viewer]) => [viewer.id, viewer])).values()];
       this.byTask.set(
         taskId,
         people.toSorted((a, b) => a.id.localeCompare(b.id)),

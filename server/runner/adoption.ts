@@ -1,16 +1,16 @@
-import { assignGuest } from "@/server/core/assign";
-import type { Guest, GuestOrder, Outside } from "@/server/core/ports";
+import { assignAdopted } from "@/server/core/assign";
+import type { AdoptedTask, AdoptionOrder, AdoptionPort } from "@/server/core/ports";
 import { accept, noSuchTask, refuse, type Result } from "@/server/core/refusal";
 import { rootOf, type TaskState } from "@/server/core/state";
 import type { DriverName } from "@/server/core/vocabulary";
 import type { Transaction } from "@/server/tasks/transaction";
-import { Claim, type Workshop } from "./claim";
+import { Claim, type RunnerDeps } from "./claim";
 
 /** The tasks that something other than Tiller has started. They take no worker, and their drivers hold them. */
-export class Guests implements Outside {
+export class Adoption implements AdoptionPort {
   private readonly stopped = new AbortController();
 
-  constructor(private readonly workshop: Workshop) {}
+  constructor(private readonly deps: RunnerDeps) {}
 
   /** Their writes no longer wait out an outage, which would keep the server from stopping. */
   stop(): void {
@@ -18,26 +18,26 @@ export class Guests implements Outside {
   }
 
   state(id: string): Promise<TaskState | null> {
-    return this.workshop.ledger.state(id);
+    return this.deps.ledger.state(id);
   }
 
   runSize(rootId: string): Promise<number> {
-    return this.workshop.ledger.store.runSize(rootId);
+    return this.deps.ledger.store.runSize(rootId);
   }
 
   async live(driver: DriverName): Promise<TaskState[]> {
     const {
       ledger: { store },
       host,
-    } = this.workshop;
+    } = this.deps;
     const isHere = (task: TaskState) => !store.isShared || (task.host ?? host) === host;
     return (await store.activeTasks()).filter((task) => task.external?.driver === driver && isHere(task));
   }
 
-  async adopt(id: string, order: GuestOrder): Promise<Result<Guest>> {
+  async adopt(id: string, order: AdoptionOrder): Promise<Result<AdoptedTask>> {
     const relative = (await this.state(id)) ?? (order.parentId ? await this.state(order.parentId) : null);
     if (order.parentId && !relative) return noSuchTask(order.parentId);
-    const taken = await this.workshop.ledger.onRun(relative ? rootOf(relative) : id, async (tx) => {
+    const taken = await this.deps.ledger.onRun(relative ? rootOf(relative) : id, async (tx) => {
       const task = await tx.task(id);
       if (!task) return this.create(tx, id, order);
       if (task.external?.driver !== order.driver) return refuse("id_conflict", `The id ${id} is another task's.`);
@@ -46,22 +46,22 @@ export class Guests implements Outside {
     return taken.error ? taken : this.hold(id);
   }
 
-  async hold(id: string): Promise<Result<Guest>> {
+  async hold(id: string): Promise<Result<AdoptedTask>> {
     const known = await this.state(id);
     const guest =
       known &&
-      (await this.workshop.ledger.observe(id, rootOf(known), (task) =>
-        Claim.ofGuest(task, this.workshop, this.stopped.signal),
+      (await this.deps.ledger.observe(id, rootOf(known), (task) =>
+        Claim.ofAdopted(task, this.deps, this.stopped.signal),
       ));
     return guest ? accept(guest) : noSuchTask(id);
   }
 
-  private async create(tx: Transaction, id: string, order: GuestOrder): Promise<Result<TaskState>> {
+  private async create(tx: Transaction, id: string, order: AdoptionOrder): Promise<Result<TaskState>> {
     const parent = order.parentId ? await tx.task(order.parentId) : null;
     const ancestors = parent ? [...(await tx.ancestorsOf(parent)), parent] : [];
     // Those that come over HTTP can come to any server.
-    const host = order.driver === "attached" || order.driver === "mcp" ? undefined : this.workshop.host;
-    const assigned = assignGuest(order, { ancestors, runSize: parent ? await tx.runSize() : 0, host });
+    const host = order.driver === "attached" || order.driver === "mcp" ? undefined : this.deps.host;
+    const assigned = assignAdopted(order, { ancestors, runSize: parent ? await tx.runSize() : 0, host });
     if (assigned.error) return assigned;
     tx.create(id, assigned.value);
     const claimed = await tx.apply(id, { type: "reopen", by: order.by });
