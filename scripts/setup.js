@@ -96,7 +96,7 @@ export function serverBundle() {
     absWorkingDir: root,
     entryPoints: {
       cli: "server/cli/index.ts",
-      "shell-host": "server/tools/shell/host.ts",
+      "command-runner": "server/tools/shell/command-runner.ts",
       "acp-reaper": "server/drivers/acp/reaper.ts",
     },
     outdir: "dist",

@@ -24,7 +24,7 @@ import { TaskService } from "@/server/tasks/service";
 import { Shell } from "@/server/tools/shell/shell";
 import { Toolbox } from "@/server/tools/toolbox";
 import { workspaceTools } from "@/server/tools/workspace";
-import { Fence } from "@/server/tools/workspace/fence";
+import { Fence } from "@/server/tools/workspace/file-access";
 
 /** How long a stopping server lets its tasks finish their steps, where another can take them on. */
 const HANDOVER_MS = 20_000;
@@ -42,7 +42,7 @@ export async function buildEngine(settings: Settings, database: Database, dataFo
   const mask = (text: string) => installation.mask(text);
 
   const fence = new Fence(dataFolder, settings);
-  const shell = new Shell(join(import.meta.dirname, "shell-host.js"), fence, settings);
+  const shell = new Shell(join(import.meta.dirname, "command-runner.js"), fence, settings);
   const tools = new Toolbox(settings, [...workspaceTools(fence), shell.tool], (workspace) => store.rules(workspace));
   const model = modelDriver({
     tools,

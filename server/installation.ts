@@ -8,10 +8,10 @@ import type { Problem, Setup } from "@/server/core/setup";
 import type { Agent } from "@/server/core/vocabulary";
 import { DEMO_AGENTS, DEMO_MODEL } from "@/server/demo/agents";
 import { demoModel } from "@/server/demo/model";
-import type { Model } from "@/server/drivers/model/model";
-import { listModels } from "@/server/drivers/model/model-list";
-import { contextWindowOf, isPriced } from "@/server/drivers/model/prices";
-import { providerModel } from "@/server/drivers/model/providers";
+import type { Model } from "@/server/drivers/model/providers/model";
+import { listModels } from "@/server/drivers/model/providers/model-list";
+import { contextWindowOf, isPriced } from "@/server/drivers/model/providers/prices";
+import { providerModel } from "@/server/drivers/model/providers/providers";
 
 /** The agents, models and folders of this server: the operator's, and the demo's. */
 export class Installation implements Catalog {

@@ -2,7 +2,7 @@ import { anthropicModelCapabilities } from "@ai-sdk/anthropic";
 import { googleModelCapabilities } from "@ai-sdk/google";
 import { openaiModelCapabilities } from "@ai-sdk/openai";
 import { expect, test } from "vitest";
-import { contextWindowOf, isPriced } from "@/server/drivers/model/prices";
+import { contextWindowOf, isPriced } from "@/server/drivers/model/providers/prices";
 import type { Config } from "./load";
 import { findProviders } from "./providers";
 

@@ -1,8 +1,8 @@
 import { Readable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { LanguageModelV4StreamPart } from "@ai-sdk/provider";
-import type { Model, Request } from "@/server/drivers/model/model";
-import { NO_USAGE } from "@/server/drivers/model/prices";
+import type { Model, Request } from "@/server/drivers/model/providers/model";
+import { NO_USAGE } from "@/server/drivers/model/providers/prices";
 import { sceneOf } from "./scene";
 import { nextLine } from "./script";
 

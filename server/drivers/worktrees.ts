@@ -10,7 +10,7 @@ import { mustCloseWorktree } from "@/server/core/readiness";
 import { errorText } from "@/server/core/refusal";
 import { folderOf, type TaskState } from "@/server/core/state";
 import type { Worktree } from "@/server/core/vocabulary";
-import { isInside, realPathOf } from "@/server/tools/workspace/fence";
+import { isInside, realPathOf } from "@/server/tools/workspace/file-access";
 import { checkOutFiles, commitFiles } from "./git/files";
 import { gitIn, type Git } from "./git/git";
 

@@ -2,7 +2,7 @@ import type { TaskEvent } from "@/server/core/events";
 import { accept, refuse, type Result } from "@/server/core/refusal";
 import type { SentRequest } from "@/server/core/reports";
 import { cutMiddle } from "@/server/core/text";
-import { History } from "@/server/drivers/model/history";
+import { History } from "@/server/drivers/model/history/history";
 import type { Store } from "@/server/store/store";
 
 const PART_CHARACTERS = 4000;

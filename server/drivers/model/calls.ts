@@ -17,9 +17,9 @@ import {
   type RunTool,
   type Tool,
 } from "@/server/tools/tool";
-import { approval } from "./approval";
-import type { Job } from "./job";
-import { resultBytesOf } from "./room";
+import { approval } from "./loop/approval";
+import type { Job } from "./loop/context";
+import { resultBytesOf } from "./loop/window";
 
 type Input = Record<string, unknown>;
 

@@ -3,12 +3,12 @@ import type { Work } from "@/server/core/commands";
 import type { Driver } from "@/server/core/ports";
 import { errorText } from "@/server/core/refusal";
 import { abortable } from "@/server/tools/abortable";
-import { brief } from "./briefing";
 import { runCalls } from "./calls";
-import { History } from "./history";
-import type { Job } from "./job";
-import type { Model } from "./model";
-import { request } from "./request";
+import { History } from "./history/history";
+import { brief } from "./loop/briefing";
+import type { Job } from "./loop/context";
+import { request } from "./loop/request";
+import type { Model } from "./providers/model";
 
 type ModelDriverDeps = Pick<Job, "tools" | "mask"> & {
   catalog: Catalog;

@@ -2,10 +2,10 @@ import { isDeepStrictEqual } from "node:util";
 import type { CallResult } from "@/server/core/commands";
 import { abortable } from "@/server/tools/abortable";
 import { ToolError, type Tool } from "@/server/tools/tool";
+import { McpSession, type McpSettings } from "./connection";
 import { isSessionLost, statusOf, verdictOn } from "./failures";
 import { readTools, type ListedTool } from "./listing";
 import { readResult } from "./result";
-import { McpSession, type McpSettings } from "./session";
 
 /** Many servers over HTTP never announce a change of their tools, so a new task takes no list older than this. */
 const FRESH_MS = 30_000;

@@ -10,10 +10,10 @@ import type { CallResult } from "@/server/core/commands";
 import { errorText } from "@/server/core/refusal";
 import { byteLength, cutMiddle, headline } from "@/server/core/text";
 import { defineAction, type ActionContext, type Tool } from "@/server/tools/tool";
-import type { Fence } from "@/server/tools/workspace/fence";
-import { boundsFor } from "./bounds";
+import type { Fence } from "@/server/tools/workspace/file-access";
 import { gitSettings } from "./git-settings";
 import type { Ending, FromHost, ToHost } from "./protocol";
+import { boundsFor } from "./sandbox-paths";
 
 /** Enough for the exit code and a last line, however little room the model has. */
 const SHORTEST_EXCERPT = 100;

@@ -10,7 +10,7 @@ import { count } from "@/server/core/text";
 import { defineAction, OutdatedApproval, ToolError, type ActionContext, type Tool } from "@/server/tools/tool";
 import { changeDiff } from "./change-diff";
 import { replaceFile, whileLocked } from "./disk";
-import type { Fence } from "./fence";
+import type { Fence } from "./file-access";
 import { marksIn } from "./long-lines";
 import { EDITABLE_BYTES, lineCount, refuseBinary, statFile, TextFile } from "./text-file";
 

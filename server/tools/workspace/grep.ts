@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { count } from "@/server/core/text";
 import { defineAction, type ActionContext, type Tool } from "@/server/tools/tool";
-import type { Fence } from "./fence";
+import type { Fence } from "./file-access";
 import { excerpt } from "./long-lines";
 import { Page } from "./page";
 import { readOn, ripgrep, searchFiles, Where } from "./ripgrep";

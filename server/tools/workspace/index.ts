@@ -1,6 +1,6 @@
 import type { Tool } from "@/server/tools/tool";
 import { editFileTool } from "./edit-file";
-import type { Fence } from "./fence";
+import type { Fence } from "./file-access";
 import { grepTool } from "./grep";
 import { listFilesTool } from "./list-files";
 import { readFileTool } from "./read-file";

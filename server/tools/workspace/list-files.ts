@@ -1,6 +1,6 @@
 import { count } from "@/server/core/text";
 import { defineAction, type Tool } from "@/server/tools/tool";
-import type { Fence } from "./fence";
+import type { Fence } from "./file-access";
 import { Page } from "./page";
 import { readOn, searchFiles, Where } from "./ripgrep";
 

@@ -5,7 +5,7 @@ import { z } from "zod";
 import type { Span } from "@/server/core/file-view";
 import { count } from "@/server/core/text";
 import { defineAction, ToolError, type Tool } from "@/server/tools/tool";
-import type { Fence } from "./fence";
+import type { Fence } from "./file-access";
 import { withLineFeeds } from "./line-endings";
 import { headOf, LINE_CHARACTERS, restMark, startMark } from "./long-lines";
 import { Page } from "./page";

@@ -4,7 +4,7 @@ import { rgPath } from "@vscode/ripgrep";
 import { execa } from "execa";
 import { z } from "zod";
 import { ToolError, type ActionContext } from "@/server/tools/tool";
-import type { Fence } from "./fence";
+import type { Fence } from "./file-access";
 
 const TIMEOUT_MS = 60_000;
 

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { MASK } from "@/server/config/load";
 import { ToolError, type Tool } from "@/server/tools/tool";
 import { defineChange } from "./change";
-import type { Fence } from "./fence";
+import type { Fence } from "./file-access";
 import type { KnownFiles } from "./known-files";
 import { positionIn, type TextFile } from "./text-file";
 

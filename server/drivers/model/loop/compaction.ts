@@ -5,11 +5,11 @@ import { addUsage, NO_USAGE } from "@/server/core/state";
 import { cutMiddle } from "@/server/core/text";
 import type { Usage } from "@/server/core/vocabulary";
 import { frame } from "@/server/core/wording";
-import { faultOf } from "./faults";
-import type { Job } from "./job";
-import { usageOf, type Model } from "./model";
-import { readReply, type Reply } from "./stream";
-import { asText, sizeOf } from "./turns";
+import { faultOf } from "@/server/drivers/model/errors/request-failure";
+import { asText, sizeOf } from "@/server/drivers/model/history/turns";
+import { usageOf, type Model } from "@/server/drivers/model/providers/model";
+import { readReply, type Reply } from "@/server/drivers/model/providers/read-reply";
+import type { Job } from "./context";
 
 const TRIES = 5;
 const MOST_WORDS = 3000;

@@ -1,7 +1,7 @@
 import { describeVariable, type Config } from "@/server/config/load";
 import type { Provider } from "@/server/config/providers";
 import { proxyNote } from "@/server/config/proxy";
-import type { Fault } from "./faults";
+import type { Fault } from "./request-failure";
 
 /** Google and xAI answer 400 for a wrong key. */
 const WRONG_KEY = /API key not valid|API key expired|(incorrect|invalid) API key/i;

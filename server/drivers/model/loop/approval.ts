@@ -3,7 +3,7 @@ import type { OpenCall } from "@/server/core/state";
 import { secondsAfter } from "@/server/core/time";
 import type { Proposal } from "@/server/core/vocabulary";
 import { ToolError, type Action, type ActionContext, type Tool } from "@/server/tools/tool";
-import type { Job } from "./job";
+import type { Job } from "./context";
 
 const FILE_CHANGED = "The file changed after this was allowed, so here is the change as it would be now.";
 const SANDBOX_CHANGED = "Whether it would run in the sandbox has changed since this was allowed.";

@@ -2,8 +2,8 @@ import { z } from "zod";
 import type { Config } from "@/server/config/load";
 import type { Provider } from "@/server/config/providers";
 import { fetchThrough } from "@/server/config/proxy";
-import { adviceFor } from "./advice";
-import { faultOf } from "./faults";
+import { adviceFor } from "@/server/drivers/model/errors/advice";
+import { faultOf } from "@/server/drivers/model/errors/request-failure";
 
 const ModelList = z.union([
   z.object({ data: z.array(z.object({ id: z.string() })) }).transform(({ data }) => data.map((model) => model.id)),

@@ -4,9 +4,9 @@ import type { Fact } from "@/server/core/events";
 import { reduce } from "@/server/core/reduce";
 import type { TaskState } from "@/server/core/state";
 import { secondsAfter } from "@/server/core/time";
-import { Congestion } from "./congestion";
-import type { Job } from "./job";
-import type { Model } from "./model";
+import { Congestion } from "@/server/drivers/model/errors/congestion";
+import type { Model } from "@/server/drivers/model/providers/model";
+import type { Job } from "./context";
 import { failed } from "./retries";
 
 test("an overload that never ends is waited out for a quarter of an hour, not counting a pause, and then fails the task", () => {

@@ -1,15 +1,15 @@
 import type { Work } from "@/server/core/commands";
 import { errorText } from "@/server/core/refusal";
 import { answerOf, callsOf, textOf } from "@/server/core/reply";
+import { faultOf } from "@/server/drivers/model/errors/request-failure";
+import { usageOf, type Model } from "@/server/drivers/model/providers/model";
+import { readReply, type Reply } from "@/server/drivers/model/providers/read-reply";
+import { warnOfTruncation } from "@/server/drivers/model/providers/truncation";
 import { checkResult } from "@/server/tools/output-schema";
 import { compact } from "./compaction";
-import { faultOf } from "./faults";
-import type { Job } from "./job";
-import { usageOf, type Model } from "./model";
+import type { Job } from "./context";
 import { failed, heldBack } from "./retries";
-import { isCramped, isNearlyFull, noRoom, shorterResults } from "./room";
-import { readReply, type Reply } from "./stream";
-import { warnOfTruncation } from "./truncation";
+import { isCramped, isNearlyFull, noRoom, shorterResults } from "./window";
 
 /** Makes the open step's request, and gives what to record of it. Null leaves the request to the next start. */
 export function request(job: Job, openModel: (name: string) => Promise<Model>): Promise<Work | null> {

@@ -1,6 +1,6 @@
 import type { TaskPort } from "@/server/core/ports";
+import type { History } from "@/server/drivers/model/history/history";
 import type { Toolbox } from "@/server/tools/toolbox";
-import type { History } from "./history";
 
 /** What the parts of the loop share while they work on one task. */
 export type Job = {

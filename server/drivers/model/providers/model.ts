@@ -1,7 +1,7 @@
 import type { LanguageModelV4CallOptions, LanguageModelV4StreamResult, LanguageModelV4Usage } from "@ai-sdk/provider";
 import type { Usage } from "@/server/core/vocabulary";
-import type { Congestion } from "./congestion";
-import type { Fault } from "./faults";
+import type { Congestion } from "@/server/drivers/model/errors/congestion";
+import type { Fault } from "@/server/drivers/model/errors/request-failure";
 
 export type Request = Pick<LanguageModelV4CallOptions, "prompt" | "tools" | "toolChoice" | "abortSignal">;
 

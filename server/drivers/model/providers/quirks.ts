@@ -1,4 +1,4 @@
-import type { Fault } from "./faults";
+import type { Fault } from "@/server/drivers/model/errors/request-failure";
 
 /** Something that one server needs done differently. Each has the words with which such a server refuses a request. */
 const REFUSALS = {

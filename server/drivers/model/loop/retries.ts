@@ -2,9 +2,9 @@ import type { Work } from "@/server/core/commands";
 import type { TaskState } from "@/server/core/state";
 import { count } from "@/server/core/text";
 import type { Agent } from "@/server/core/vocabulary";
-import { faultOf, type Fault } from "./faults";
-import type { Job } from "./job";
-import type { Model } from "./model";
+import { faultOf, type Fault } from "@/server/drivers/model/errors/request-failure";
+import type { Model } from "@/server/drivers/model/providers/model";
+import type { Job } from "./context";
 
 /** How long one step waits for a provider that is busy. The first refusal after that fails the task. */
 const LONGEST_BUSY_SECONDS = 15 * 60;

@@ -1,6 +1,6 @@
 import { APICallError } from "@ai-sdk/provider";
 import { expect, test } from "vitest";
-import { faultOf } from "./faults";
+import { faultOf } from "./request-failure";
 
 function refusal(statusCode: number, message: string, fields: object = {}, responseHeaders = {}) {
   const responseBody = JSON.stringify({ error: { message, ...fields } });

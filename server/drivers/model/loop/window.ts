@@ -1,7 +1,7 @@
 import { CHARACTERS_A_TOKEN } from "@/server/core/context-window";
 import { LIMITS } from "@/server/core/limits";
 import { byteLength, count } from "@/server/core/text";
-import type { Job } from "./job";
+import type { Job } from "./context";
 
 // How a task's history is kept within its model's context window.
 

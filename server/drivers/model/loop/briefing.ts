@@ -5,7 +5,7 @@ import { cutToBytes } from "@/server/core/text";
 import type { Agent, Assignment } from "@/server/core/vocabulary";
 import { defuse, FRAME, rosterText, schemaDemand } from "@/server/core/wording";
 import type { Offer } from "@/server/tools/toolbox";
-import type { Job } from "./job";
+import type { Job } from "./context";
 
 /** Of one MCP server's instructions, which every request repeats. */
 const INSTRUCTIONS_BYTES = 4000;

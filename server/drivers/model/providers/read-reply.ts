@@ -2,7 +2,7 @@ import type { LanguageModelV4StreamPart, LanguageModelV4Usage } from "@ai-sdk/pr
 import { CHARACTERS_A_TOKEN } from "@/server/core/context-window";
 import type { DraftKind } from "@/server/core/live";
 import type { JsonObject, ReplyPart } from "@/server/core/vocabulary";
-import { finishReasonOf, type FinishReason } from "./finish-reasons";
+import { finishReasonOf, type FinishReason } from "@/server/drivers/model/errors/finish-reasons";
 import type { Model, Request } from "./model";
 import { keepReasoningDetails } from "./reasoning-details";
 import { truncationWarning } from "./truncation";

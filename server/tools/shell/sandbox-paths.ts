@@ -4,7 +4,7 @@ import { fileURLToPath } from "node:url";
 import { rgPath } from "@vscode/ripgrep";
 import { execa } from "execa";
 import type { Config } from "@/server/config/load";
-import { isInside, isKeyName, type Fence } from "@/server/tools/workspace/fence";
+import { isInside, isKeyName, type Fence } from "@/server/tools/workspace/file-access";
 import type { Bounds } from "./protocol";
 
 /** What programs need in order to run. The rest of the machine, the home folder included, is hidden. */
