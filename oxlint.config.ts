@@ -1,0 +1,103 @@
+import { readdirSync } from "node:fs";
+import { defineConfig, type OxlintOverride } from "oxlint";
+
+// The import rules. Each folder under server/, server/drivers/ and components/ is a module, and a module may import
+// only its own files, server/core and what is granted here. A new folder is therefore restricted from its first day.
+// A grant names a file or a folder.
+
+const foldersIn = (parent: string): string[] =>
+  readdirSync(`${import.meta.dirname}/${parent}`, { withFileTypes: true })
+    .filter((entry) => entry.isDirectory())
+    .map((entry) => `${parent}/${entry.name}`);
+
+const server = (...paths: string[]): string[] => paths.map((path) => `server/${path}`);
+
+/** What a driver may import: no other driver, but the shared files that lie directly in server/drivers. */
+const DRIVER_GRANTS = [...server("config", "tools", "drivers/*"), "package.json"];
+
+/** What a feature of the dashboard may import. Features do not import each other. */
+const FEATURE_GRANTS = ["components/ui", "components/data", "components/markdown"];
+
+const GRANTS: Record<string, string[]> = {
+  "server/auth": server("config/load", "live/bus", "store/audit", "store/auth-tables", "store/people"),
+  "server/tasks": server("store", "live"),
+  "server/runner": server("tasks", "live", "store/outage"),
+  "server/cluster": server("runner", "tasks", "live", "store/postgres"),
+  "server/notify": server("config", "live", "store/subscriptions"),
+  "server/reports": server("store", "live", "drivers/model/history"),
+  "server/tools": server("config"),
+  "server/drivers": DRIVER_GRANTS,
+  "server/drivers/registry": [...DRIVER_GRANTS, "server/drivers"],
+  "server/demo": server("config", "drivers"),
+  "server/transport": [
+    ...server("auth", "tasks", "live", "reports", "notify", "demo", "installation", "store/store"),
+    ...server("drivers/attached", "drivers/mcp", "tools/output-schema"),
+    "package.json",
+  ],
+  "server/cli": [
+    ...server("main", "config", "store/backup", "store/move", "tools/shell/shell", "tools/workspace/file-access"),
+    "package.json",
+  ],
+  "server/installation.ts": server("config", "drivers", "demo"),
+  "server/engine.ts": ["server"],
+  "server/main.ts": ["server"],
+  "components/ui": [],
+  "components/data": [],
+  "components/markdown": ["components/ui"],
+  "components/shell": ["components"],
+  app: ["components"],
+};
+
+function restrict(module: string, defaultGrants: string[] = []): OxlintOverride {
+  const isFolder = !/\.tsx?$/.test(module);
+  const granted = [module, "server/core", ...(GRANTS[module] ?? defaultGrants)];
+  const exceptions = granted.flatMap((path) => (path.endsWith("*") ? `!@/${path}` : [`!@/${path}`, `!@/${path}/**`]));
+  const group = ["@/**", ...exceptions];
+  const patterns = [
+    { group, message: `${module} may not import this. The grants are in oxlint.config.ts.` },
+    { group: isFolder ? ["../**"] : ["../**", "./**"], message: "Import across folders as @/…" },
+  ];
+  if (module !== "server/store") {
+    // An exception overrides every other group, so a grant of server/store has to be narrowed in its own.
+    group.push("@/server/store/generated/**");
+    patterns.push({ group: ["@prisma/**", "better-sqlite3"], message: "Only server/store touches the database." });
+  }
+  if (module === "server/core" || !module.startsWith("server/"))
+    patterns.push({ group: ["node:*", "node:*/**"], message: "This code runs in the browser too." });
+  return { files: [isFolder ? `${module}/**` : module], rules: { "no-restricted-imports": ["error", { patterns }] } };
+}
+
+export default defineConfig({
+  plugins: ["typescript", "unicorn", "oxc", "import", "node", "react", "jsx-a11y"],
+  categories: { correctness: "error", suspicious: "error" },
+  ignorePatterns: ["server/store/generated", "clients/typescript/src/api.ts"],
+  rules: {
+    "import/no-cycle": "error",
+    "import/no-unassigned-import": "off",
+    "react/react-in-jsx-scope": "off",
+    "react/rules-of-hooks": "error",
+    "no-unused-vars": ["error", { ignoreRestSiblings: true, argsIgnorePattern: "^_" }],
+    "no-underscore-dangle": "off",
+    "max-lines": ["error", { max: 350 }],
+    "typescript/no-explicit-any": "error",
+    "typescript/no-misused-promises": "error",
+    "typescript/no-non-null-assertion": "error",
+    "typescript/switch-exhaustiveness-check": "error",
+    "typescript/no-unsafe-type-assertion": "off",
+    "typescript/consistent-return": "off",
+    "unicorn/consistent-function-scoping": "off",
+    "jsx-a11y/no-noninteractive-tabindex": ["error", { tags: ["pre", "section"] }],
+    "typescript/no-meaningless-void-operator": "off",
+  },
+  // Where several entries match a file, the last one applies.
+  overrides: [
+    ...["server/*.ts", "components/*.ts", "components/*.tsx", "app"].map((module) => restrict(module)),
+    ...Object.keys(GRANTS).flatMap((module) => (module.endsWith(".ts") ? restrict(module) : [])),
+    ...foldersIn("server").map((module) => restrict(module)),
+    ...foldersIn("server/drivers").map((module) => restrict(module, DRIVER_GRANTS)),
+    ...foldersIn("components").map((module) => restrict(module, FEATURE_GRANTS)),
+    { files: ["server/**"], rules: { "node/no-process-env": "error" } },
+    { files: ["server/config/process.ts"], rules: { "node/no-process-env": "off" } },
+    { files: ["**/*.test.ts"], rules: { "no-restricted-imports": "off" } },
+  ],
+});
