@@ -1,7 +1,7 @@
 import { basename } from "node:path";
 import which from "which";
 import { z } from "zod";
-import type { Environment } from "./providers";
+import type { Environment } from "./environment";
 
 export const AcpSpec = z.strictObject({
   command: z.string().trim().min(1),

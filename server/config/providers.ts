@@ -1,7 +1,6 @@
 import which from "which";
+import type { Environment } from "./environment";
 import type { ProviderSpec } from "./schema";
-
-export type Environment = Record<string, string | undefined>;
 
 export type Provider = {
   name: string;

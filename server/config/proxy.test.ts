@@ -2,7 +2,7 @@ import { afterAll, beforeEach, expect, test } from "vitest";
 import { listen } from "@/test/support/http";
 import "@/test/support/loopback-names.js";
 import { behindProxy, startProxy } from "@/test/support/proxy";
-import type { Environment } from "./providers";
+import type { Environment } from "./environment";
 import { fetchThrough, proxyNote, readProxySettings } from "./proxy";
 
 const proxy = await startProxy();

@@ -1,8 +1,8 @@
 import { BlockList, isIP } from "node:net";
 import { LRUCache } from "lru-cache";
 import { Agent, EnvHttpProxyAgent, fetch, type Dispatcher } from "undici";
+import type { Environment } from "./environment";
 import { ConfigError } from "./files";
-import type { Environment } from "./providers";
 
 /** How requests leave this machine. An empty address means that there is no proxy. */
 export type ProxySettings = { httpProxy: string; httpsProxy: string; noProxy: string };

@@ -1,5 +1,5 @@
+import type { Environment } from "./environment";
 import { ConfigError } from "./files";
-import type { Environment } from "./providers";
 
 const ROLES = ["both", "web", "worker"] as const;
 
