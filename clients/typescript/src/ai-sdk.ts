@@ -9,8 +9,7 @@ import {
   type ToolSet,
 } from "ai";
 import { askParent, type AskParentInput } from "./attach/ask-parent.js";
-import { attach, type AttachedTask } from "./attach/task.js";
-import type { AttachOptions } from "./attach/types.js";
+import { attach, type AttachedTask, type AttachOptions } from "./attach/task.js";
 
 export type AiSdkOptions = Omit<AttachOptions, "prompt"> & {
   /** By default, the call's last user message. */

@@ -1,7 +1,7 @@
 export type * from "./api.js";
 export { askParent, type AskParentInput } from "./attach/ask-parent.js";
-export { attach, type AttachedTask } from "./attach/task.js";
-export type { AttachedMessage, AttachOptions, Call, Reply } from "./attach/types.js";
+export { attach, type AttachedTask, type AttachOptions } from "./attach/task.js";
+export type { AttachedMessage, Call, Reply } from "./attach/types.js";
 export { hasEnded, Tiller } from "./client.js";
 export { TillerError, type ErrorCode } from "./errors.js";
 export type { ClientOptions, Input } from "./http.js";

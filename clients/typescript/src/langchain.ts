@@ -4,8 +4,8 @@ import type { RunnableConfig } from "@langchain/core/runnables";
 import { AsyncLocalStorageProviderSingleton } from "@langchain/core/singletons";
 import { createMiddleware, tool, type AgentMiddleware } from "langchain";
 import { askParent, type AskParentInput } from "./attach/ask-parent.js";
-import { attach, currentTask, type AttachedTask } from "./attach/task.js";
-import type { AttachOptions, Reply } from "./attach/types.js";
+import { attach, currentTask, type AttachedTask, type AttachOptions } from "./attach/task.js";
+import type { Reply } from "./attach/types.js";
 
 /** The tasks that `attached` has started, each with the middleware that reports it, once one has. */
 const reporters = new WeakMap<AttachedTask, object | null>();

@@ -5,7 +5,7 @@ import { hasCode, isOutage, messageOf, TillerError } from "../errors.js";
 import { backoffMs, Http } from "../http.js";
 import { Outbox } from "./outbox.js";
 import { Signal } from "./signal.js";
-import type { AttachOptions } from "./types.js";
+import type { LinkOptions } from "./types.js";
 
 /** Reports gather for this long, unless the agent waits for them to be stored. */
 const TICK_MS = 50;
@@ -40,7 +40,7 @@ export class Link {
 
   constructor(
     private readonly registration: RegisterTaskBody,
-    private readonly options: Pick<AttachOptions, "url" | "token" | "patienceMs" | "onWarning">,
+    private readonly options: LinkOptions,
     private readonly parent: Link | undefined,
     private readonly onCancel: (cancelled: NonNullable<Standing["cancelled"]>) => void,
   ) {

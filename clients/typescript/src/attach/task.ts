@@ -1,10 +1,20 @@
 import { AsyncLocalStorage } from "node:async_hooks";
-import type { Mail, Report, ReportBody } from "../api.js";
+import type { Mail, RegisterTaskBody, Report, ReportBody } from "../api.js";
 import { messageOf } from "../errors.js";
 import { newId } from "../http.js";
 import { Link } from "./link.js";
 import { clip, toJson } from "./text.js";
-import type { AttachedMessage, AttachOptions, Call, Reply } from "./types.js";
+import type { AttachedMessage, Call, LinkOptions, Reply } from "./types.js";
+
+export type AttachOptions = Pick<RegisterTaskBody, "agent" | "prompt" | "name" | "model" | "private" | "parentCall"> &
+  LinkOptions & {
+    /** A new process that gives the same id takes the task over, with its unread messages. */
+    id?: string;
+    /** By default, the task in whose `run` or `call` this one starts. Null makes it a root. */
+    parent?: AttachedTask | null;
+    /** Your own way to stop it. */
+    signal?: AbortSignal;
+  };
 
 /** While paused it asks this often anyway, in case a resume has crossed with the news of the pause. */
 const RECHECK_MS = 5000;
