@@ -24,7 +24,7 @@ import { TaskService } from "@/server/tasks/service";
 import { Shell } from "@/server/tools/shell/shell";
 import { Toolbox } from "@/server/tools/toolbox";
 import { workspaceTools } from "@/server/tools/workspace";
-import { Fence } from "@/server/tools/workspace/file-access";
+import { FileAccess } from "@/server/tools/workspace/file-access";
 
 /** How long a stopping server lets its tasks finish their steps, where another can take them on. */
 const HANDOVER_MS = 20_000;
@@ -41,9 +41,11 @@ export async function buildEngine(settings: Settings, database: Database, dataFo
   const adoption = new Adoption(deps);
   const mask = (text: string) => installation.mask(text);
 
-  const fence = new Fence(dataFolder, settings);
-  const shell = new Shell(join(import.meta.dirname, "command-runner.js"), fence, settings);
-  const tools = new Toolbox(settings, [...workspaceTools(fence), shell.tool], (workspace) => store.rules(workspace));
+  const fileAccess = new FileAccess(dataFolder, settings);
+  const shell = new Shell(join(import.meta.dirname, "command-runner.js"), fileAccess, settings);
+  const tools = new Toolbox(settings, [...workspaceTools(fileAccess), shell.tool], (workspace) =>
+    store.rules(workspace),
+  );
   const model = modelDriver({
     tools,
     catalog: installation,
@@ -57,7 +59,9 @@ export async function buildEngine(settings: Settings, database: Database, dataFo
     reaperScript: join(import.meta.dirname, "acp-reaper.js"),
     isDenied: (tool, subject) => tools.isDenied(tool, subject),
   });
-  const driver = new Worktrees(fence.worktrees, settings).around((task) => (task.state.external ? acp : model)(task));
+  const driver = new Worktrees(fileAccess.worktrees, settings).around((task) =>
+    (task.state.external ? acp : model)(task),
+  );
 
   const slots = role === "web" ? 0 : maxConcurrentTasks;
   const cluster = databaseUrl

@@ -62,7 +62,7 @@ export async function serve(settings: Settings, { root, data, host, port, dev }:
   let handle: Handler = async (_, response) => sendRefusal(response, refuse("unavailable", "Tiller is starting."));
   const server = createServer({ keepAliveTimeout: 65_000 }, (request, response) => {
     response.setHeader("x-content-type-options", "nosniff").setHeader("referrer-policy", "same-origin");
-    const refusal = access.refuseHost(request.headers.host);
+    const refusal = access.refuseHostHeader(request.headers.host);
     if (refusal) return sendRefusal(response, refusal);
     handle(request, response).catch((error: unknown) => {
       log.error({ err: error }, "A request failed");

@@ -10,28 +10,35 @@ import type { Author } from "@/server/core/vocabulary";
 import type { Bus } from "@/server/live/bus";
 import type { People } from "@/server/store/people";
 import { bearerIn, isSameToken, newToken } from "./secrets";
-import type { Sessions } from "./sessions";
+import type { BetterAuth } from "./sessions";
 import type { Bearer, Tokens } from "./tokens";
 
 /** `server` is a token that whoever runs the server has: `TILLER_TOKEN`, or the command line's. */
-type Holder = Omit<Bearer, "account"> & { through: "browser" | "server" | "api token"; member: Member };
+type Identity = Omit<Bearer, "account"> & { through: "browser" | "server" | "api token"; member: Member };
 
-export type Caller = Holder & { person: Author; headers: Headers };
+export type Caller = Identity & { person: Author; headers: Headers };
 
 /** A caller who stays connected. The signal aborts once their credential has ended, or their role has changed. */
-export type Stay = { caller: Caller; signal: AbortSignal; end: () => void };
+export type OpenConnection = { caller: Caller; signal: AbortSignal; end: () => void };
 
 /** Another server's announcement may be lost, so this is the longest that a change takes to reach a stay. */
 const RECHECK_MS = 10_000;
 
-type Parts = { sessions: Sessions; tokens: Tokens; people: People; bus: Bus; listenHost: string; config: () => Config };
+type Parts = {
+  sessions: BetterAuth;
+  tokens: Tokens;
+  people: People;
+  bus: Bus;
+  listenHost: string;
+  config: () => Config;
+};
 
 /** Who may talk to this server, and as whom. */
 export class Access {
   /** For the command line on this machine. It is left in the data folder, and lasts as long as this process. */
   readonly localToken = newToken();
   private readonly requests = new RateLimiterMemory({ points: LIMITS.requestsPerSecond, duration: 1 });
-  private readonly stays = new Set<Stay>();
+  private readonly connections = new Set<OpenConnection>();
   /** Only its name can change, which is not worth a query at every request. */
   private readonly builtInOwner = new LRUCache<string, Member>({ max: 1, ttl: RECHECK_MS });
   private rechecked = Promise.resolve();
@@ -45,9 +52,9 @@ export class Access {
   }
 
   /** A page on another site can reach this server only under a name of its own, which this refuses. */
-  refuseHost(host: string | undefined): Refusal | undefined {
+  refuseHostHeader(hostHeader: string | undefined): Refusal | undefined {
     const { listenHost, config } = this.parts;
-    const name = URL.parse(`http://${host ?? ""}`)?.hostname.replaceAll(/^\[|\]$/g, "") ?? "";
+    const name = URL.parse(`http://${hostHeader ?? ""}`)?.hostname.replaceAll(/^\[|\]$/g, "") ?? "";
     if (["localhost", listenHost.toLowerCase(), config().publicUrl?.hostname].includes(name) || isIP(name))
       return undefined;
     return refuse(
@@ -87,17 +94,17 @@ export class Access {
   }
 
   /** It lasts until it is ended, or `gone` aborts. */
-  stay(caller: Caller, gone?: AbortSignal): Stay {
+  trackConnection(caller: Caller, closed?: AbortSignal): OpenConnection {
     const controller = new AbortController();
     const end = () => {
-      this.stays.delete(stay);
+      this.connections.delete(connection);
       controller.abort();
     };
-    const stay = { caller, signal: controller.signal, end };
-    this.stays.add(stay);
-    if (gone?.aborted) end();
-    gone?.addEventListener("abort", end);
-    return stay;
+    const connection = { caller, signal: controller.signal, end };
+    this.connections.add(connection);
+    if (closed?.aborted) end();
+    closed?.addEventListener("abort", end);
+    return connection;
   }
 
   /** Tells every server that a credential or an account has changed. It resolves once this one has acted on that. */
@@ -109,11 +116,11 @@ export class Access {
   /** A stay that cannot be checked, as in an outage, is left for the next time. */
   private async recheck(): Promise<void> {
     await Promise.allSettled(
-      [...Map.groupBy(this.stays, ({ caller }) => caller.credential).values()].map(async (stays) => {
-        const now = stays[0] && (await this.callerOf(stays[0].caller.headers));
-        for (const stay of stays) {
-          if (now?.member.role === stay.caller.member.role) stay.caller = now;
-          else stay.end();
+      [...Map.groupBy(this.connections, ({ caller }) => caller.credential).values()].map(async (connections) => {
+        const now = connections[0] && (await this.callerOf(connections[0].caller.headers));
+        for (const connection of connections) {
+          if (now?.member.role === connection.caller.member.role) connection.caller = now;
+          else connection.end();
         }
       }),
     );
@@ -121,18 +128,18 @@ export class Access {
 
   private async callerOf(headers: Headers): Promise<Caller | null> {
     const bearer = bearerIn(headers.get("authorization"));
-    const holder = await (bearer === null ? this.sessionOf(headers) : this.bearerOf(bearer));
-    return holder && { ...holder, person: personOf(holder.member), headers };
+    const identity = await (bearer === null ? this.identifyByCookie(headers) : this.identifyByToken(bearer));
+    return identity && { ...identity, person: personOf(identity.member), headers };
   }
 
-  private async sessionOf(headers: Headers): Promise<Holder | null> {
+  private async identifyByCookie(headers: Headers): Promise<Identity | null> {
     const found = await this.parts.sessions.api.getSession({ headers });
     if (!found) return null;
     const member = Member.parse(found.user);
     return { through: "browser", credential: found.session.id, label: "A browser", scope: "api", member };
   }
 
-  private async bearerOf(token: string): Promise<Holder | null> {
+  private async identifyByToken(token: string): Promise<Identity | null> {
     const { config, tokens, people } = this.parts;
     if (isSameToken(token, config().ownerToken)) return this.asBuiltInOwner("token", "TILLER_TOKEN");
     if (isSameToken(token, this.localToken)) return this.asBuiltInOwner("local", "The command line");
@@ -142,7 +149,7 @@ export class Access {
     return bearer && member && { ...bearer, through: "api token", member };
   }
 
-  private async asBuiltInOwner(credential: string, label: string): Promise<Holder> {
+  private async asBuiltInOwner(credential: string, label: string): Promise<Identity> {
     const { id } = BUILT_IN_OWNER;
     let member = this.builtInOwner.get(id);
     if (!member) this.builtInOwner.set(id, (member = (await this.parts.people.get(id)) ?? BUILT_IN_OWNER));

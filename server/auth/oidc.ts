@@ -4,17 +4,17 @@ import { genericOAuth } from "better-auth/plugins/generic-oauth";
 import type { Config } from "@/server/config/load";
 import { accept, refuse, type Result } from "@/server/core/refusal";
 import { personOf, type OidcStart } from "@/server/core/team";
-import { METHODS, sharedOptions, type Records } from "./sessions";
+import { METHODS, sharedOptions, type AuthStores } from "./sessions";
 
 const provider = METHODS.oidc;
 
 export const OIDC_CALLBACK = `/auth/callback/${provider}`;
 
-function createClient(records: Records, { issuer, clientId, clientSecret, origin }: NonNullable<Config["oidc"]>) {
-  const shared = sharedOptions(records);
+function createClient(stores: AuthStores, { issuer, clientId, clientSecret, origin }: NonNullable<Config["oidc"]>) {
+  const shared = sharedOptions(stores);
   async function noteLink({ userId }: { userId: string }): Promise<void> {
-    const member = (await getOAuthState())?.link && (await records.people.get(userId));
-    if (member) await records.audit.add(personOf(member), "oidc.linked", issuer);
+    const member = (await getOAuthState())?.link && (await stores.people.get(userId));
+    if (member) await stores.audit.add(personOf(member), "oidc.linked", issuer);
   }
   return betterAuth({
     ...shared,
@@ -59,10 +59,10 @@ const notSetUp = refuse("not_found", "Single sign-on is not set up. Add oidc to 
 
 /** Single sign-on. It has an instance of better-auth to itself, so that a provider that is away holds up nothing else. */
 export class Oidc {
-  private made: { settings: string; client: Client } | undefined;
+  private cached: { settings: string; client: Client } | undefined;
 
   constructor(
-    private readonly records: Records,
+    private readonly stores: AuthStores,
     private readonly config: () => Config,
   ) {}
 
@@ -98,7 +98,7 @@ export class Oidc {
     const { oidc } = this.config();
     if (!oidc) return null;
     const settings = JSON.stringify(oidc);
-    if (this.made?.settings !== settings) this.made = { settings, client: createClient(this.records, oidc) };
-    return this.made.client;
+    if (this.cached?.settings !== settings) this.cached = { settings, client: createClient(this.stores, oidc) };
+    return this.cached.client;
   }
 }

@@ -18,7 +18,7 @@ export const TOKEN_PREFIX = "tiller_";
 /** better-auth's names for the ways to sign in. */
 export const METHODS = { password: "credential", oidc: "oidc" };
 
-export type Records = { tables: AuthTables; secret: string; people: People; audit: Audit };
+export type AuthStores = { tables: AuthTables; secret: string; people: People; audit: Audit };
 
 /** Starts a session for an account. The caller has checked the right to it. */
 const signInAs = {
@@ -41,7 +41,7 @@ const signInAs = {
 const Invited = z.object({ invitation: z.string() });
 
 /** What every instance of better-auth here shares. It is used as a library, and only OIDC's callback is served. */
-export function sharedOptions({ tables, secret, people, audit }: Records) {
+export function sharedOptions({ tables, secret, people, audit }: AuthStores) {
   return {
     database: tables,
     secret,
@@ -84,9 +84,9 @@ export function sharedOptions({ tables, secret, people, audit }: Records) {
   } satisfies BetterAuthOptions;
 }
 
-export function createSessions(records: Records) {
+export function createBetterAuth(stores: AuthStores) {
   return betterAuth({
-    ...sharedOptions(records),
+    ...sharedOptions(stores),
     emailAndPassword: { enabled: true, minPasswordLength: PASSWORD_LENGTH.min, maxPasswordLength: PASSWORD_LENGTH.max },
     plugins: [
       signInAs,
@@ -99,4 +99,4 @@ export function createSessions(records: Records) {
   });
 }
 
-export type Sessions = ReturnType<typeof createSessions>;
+export type BetterAuth = ReturnType<typeof createBetterAuth>;

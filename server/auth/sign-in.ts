@@ -14,14 +14,14 @@ import {
 } from "@/server/core/team";
 import type { Access, Caller } from "./access";
 import { fingerprint, isSameToken, newToken } from "./secrets";
-import { METHODS, type Records, type Sessions } from "./sessions";
+import { METHODS, type AuthStores, type BetterAuth } from "./sessions";
 import { refuseIfTaken } from "./team";
 
 const LINK_MS = 24 * 3600 * 1000;
 
 const linkId = (token: string): string => `sign-in-link:${fingerprint(token)}`;
 
-const deadLink = refuse("unauthenticated", "That link is wrong, used or expired. Ask an owner for a new one.");
+const invalidLink = refuse("unauthenticated", "That link is wrong, used or expired. Ask an owner for a new one.");
 
 /** The headers that set the session's cookie. */
 type SignedIn = Promise<Result<Headers>>;
@@ -37,7 +37,7 @@ const cookiesOr = (refusal: Result<Headers>, reply: Promise<{ headers: Headers }
 export class SignIn {
   private readonly failures = new RateLimiterMemory({ points: LIMITS.failedSignInsPerMinute, duration: 60 });
 
-  constructor(private readonly parts: Records & { sessions: Sessions; access: Access; config: () => Config }) {}
+  constructor(private readonly parts: AuthStores & { sessions: BetterAuth; access: Access; config: () => Config }) {}
 
   async ways(): Promise<SignInWays> {
     const { people, config } = this.parts;
@@ -57,45 +57,45 @@ export class SignIn {
   }
 
   login(login: Login, address: string): SignedIn {
-    if ("token" in login) return this.limited(address, () => this.asBuiltInOwner(login.token));
+    if ("token" in login) return this.rateLimited(address, () => this.asBuiltInOwner(login.token));
     const wrong = refuse("unauthenticated", "That email address or password is wrong.");
     const attempt = () => cookiesOr(wrong, this.parts.sessions.api.signInEmail({ body: login, returnHeaders: true }));
     // Guesses at one account count together, wherever they come from.
-    return this.limited(address, () => this.limited(login.email, attempt));
+    return this.rateLimited(address, () => this.rateLimited(login.email, attempt));
   }
 
   /** What a link is for: the role that it invites to, or the account that it resets. */
   describe(token: string, address: string): Promise<Result<{ role: string | null; email: string | null }>> {
     const { people } = this.parts;
-    return this.limited(address, async () => {
+    return this.rateLimited(address, async () => {
       const link = await people.link({ digest: fingerprint(token) });
       const member = link?.account ? await people.get(link.account) : null;
-      return link ? accept({ role: link.role, email: member?.email ?? null }) : deadLink;
+      return link ? accept({ role: link.role, email: member?.email ?? null }) : invalidLink;
     });
   }
 
   join({ token, ...account }: Joining, address: string): SignedIn {
     const { people, sessions } = this.parts;
-    return this.limited(address, async () => {
-      if (!(await people.link({ digest: fingerprint(token) }))?.role) return deadLink;
+    return this.rateLimited(address, async () => {
+      if (!(await people.link({ digest: fingerprint(token) }))?.role) return invalidLink;
       const body = { ...account, invitation: token };
       return (
         (await refuseIfTaken(people, account.email)) ??
-        cookiesOr(deadLink, sessions.api.signUpEmail({ body, returnHeaders: true }))
+        cookiesOr(invalidLink, sessions.api.signUpEmail({ body, returnHeaders: true }))
       );
     });
   }
 
   reset({ token, password }: Reset, address: string): SignedIn {
     const { people, sessions, audit, access } = this.parts;
-    return this.limited(address, async () => {
+    return this.rateLimited(address, async () => {
       const link = await people.link({ digest: fingerprint(token) });
       const member = link?.account ? await people.get(link.account) : null;
-      if (!link || !member || !(await people.takeLink(link.id))) return deadLink;
+      if (!link || !member || !(await people.takeLink(link.id))) return invalidLink;
       await people.resetTo(member.id, await (await sessions.$context).password.hash(password));
       await audit.add(personOf(member), "password.reset");
       await access.changed();
-      return cookiesOr(deadLink, sessions.api.signInAs({ body: { id: member.id }, returnHeaders: true }));
+      return cookiesOr(invalidLink, sessions.api.signInAs({ body: { id: member.id }, returnHeaders: true }));
     });
   }
 
@@ -106,7 +106,7 @@ export class SignIn {
       return refuse("invalid_input", "Save your email address first, since a password signs in with it.");
     const isFirst = !(await people.signInMethods(member.id)).includes(METHODS.password);
     const body = { currentPassword: current, newPassword: password, revokeOtherSessions: true };
-    const changed = await this.limited(member.id, () =>
+    const changed = await this.rateLimited(member.id, () =>
       cookiesOr(
         refuse("invalid_input", "That is not your present password."),
         isFirst
@@ -140,7 +140,7 @@ export class SignIn {
     return cookiesOr(wrong, sessions.api.signInAs({ body: { id: BUILT_IN_OWNER.id }, returnHeaders: true }));
   }
 
-  private async limited<T>(key: string, attempt: () => Promise<Result<T>>): Promise<Result<T>> {
+  private async rateLimited<T>(key: string, attempt: () => Promise<Result<T>>): Promise<Result<T>> {
     // Counted first and given back on success, so that guesses made at once all count.
     if ((await this.failures.penalty(key)).consumedPoints > LIMITS.failedSignInsPerMinute) {
       return refuse(

@@ -14,7 +14,7 @@ import { secondsAfter } from "@/server/core/time";
 import type { People } from "@/server/store/people";
 import type { Access, Caller } from "./access";
 import { fingerprint, newToken } from "./secrets";
-import { METHODS, type Records } from "./sessions";
+import { METHODS, type AuthStores } from "./sessions";
 
 const RESET_HOURS = 24;
 
@@ -29,7 +29,7 @@ export async function refuseIfTaken(people: People, email: string, self?: string
 
 /** Changes to people. The route table has checked the caller's right to each. */
 export class Team {
-  constructor(private readonly parts: Records & { access: Access; config: () => Config }) {}
+  constructor(private readonly parts: AuthStores & { access: Access; config: () => Config }) {}
 
   async describe(member: Member): Promise<Me> {
     const { people, config } = this.parts;

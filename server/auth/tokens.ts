@@ -3,7 +3,7 @@ import { TokenScope } from "@/server/core/inputs";
 import { accept, refuse, type Result } from "@/server/core/refusal";
 import type { ApiToken } from "@/server/core/setup";
 import type { People } from "@/server/store/people";
-import { TOKEN_PREFIX, type Sessions } from "./sessions";
+import { TOKEN_PREFIX, type BetterAuth } from "./sessions";
 
 type Row = {
   id: string;
@@ -29,7 +29,7 @@ const scopeOf = (prefix: string | null): TokenScope =>
 /** API tokens that can be revoked. Only their hashes are stored. */
 export class Tokens {
   constructor(
-    private readonly sessions: Sessions,
+    private readonly sessions: BetterAuth,
     private readonly people: People,
   ) {}
 

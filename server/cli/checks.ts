@@ -7,7 +7,7 @@ import { isReady, locateModel } from "@/server/config/providers";
 import { Settings } from "@/server/config/settings";
 import { errorText } from "@/server/core/refusal";
 import { Shell } from "@/server/tools/shell/shell";
-import { Fence } from "@/server/tools/workspace/file-access";
+import { FileAccess } from "@/server/tools/workspace/file-access";
 import { connect } from "./connect";
 import { findLocalServer } from "./local-server";
 
@@ -86,7 +86,7 @@ function checkAgents(settings: Settings): Verdict[] {
 /** Runs a command in it, as the server does before it relies on it. */
 async function checkSandbox(settings: Settings): Promise<Verdict> {
   const scratch = realpathSync(mkdtempSync(join(tmpdir(), "tiller-doctor-")));
-  const shell = new Shell(join(import.meta.dirname, "command-runner.js"), new Fence(scratch, settings), settings);
+  const shell = new Shell(join(import.meta.dirname, "command-runner.js"), new FileAccess(scratch, settings), settings);
   try {
     const why = await shell.unavailableBecause();
     const fix =

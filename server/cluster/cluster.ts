@@ -39,7 +39,7 @@ export async function joinCluster(url: string, deps: RunnerDeps, slots: number, 
 
   const relay = new Relay(url, log);
   bus.relay = (topic, payload) => relay.send("announcement", [topic, payload]);
-  relay.on("announcement", ([topic, payload]) => bus.hear(topic, payload));
+  relay.on("announcement", ([topic, payload]) => bus.announceLocally(topic, payload));
   const findCommits = shareCommits(relay, ledger, bus);
   const sayWhatIsWatched = shareDrafts(relay, drafts, bus);
   const dispatcher = new SharedDispatcher(boss, relay, host, slots, log);

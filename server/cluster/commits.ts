@@ -23,7 +23,7 @@ export function shareCommits(relay: Relay, ledger: Ledger, bus: Bus): () => Prom
   /** The tasks that wait to be read. One read covers any number of commits, so a slow server gets no backlog. */
   const waiting = new Set<string>();
   async function read(id: string, rootId: string, after: number): Promise<void> {
-    if (!bus.isHeeded(id)) return;
+    if (!bus.hasListeners(id)) return;
     if (waiting.has(id)) return void again.set(id, [id, rootId, after]);
     waiting.add(id);
     await ledger.observe(id, rootId, () => {}, after).finally(() => waiting.delete(id));
@@ -39,9 +39,9 @@ export function shareCommits(relay: Relay, ledger: Ledger, bus: Bus): () => Prom
   return async () => {
     const now = new Date().toISOString();
     const since = secondsAfter(checkedAt, -MARGIN_SECONDS);
-    for (const { id, rootId, seq } of bus.isHeeded() ? await ledger.store.headsSince(since) : []) {
+    for (const { id, rootId, seq } of bus.hasListeners() ? await ledger.store.headsSince(since) : []) {
       const known = bus.publishedUpTo(id);
-      if (!bus.isHeeded(id) || (known ?? 0) >= seq) continue;
+      if (!bus.hasListeners(id) || (known ?? 0) >= seq) continue;
       await read(id, rootId, known ?? (await ledger.store.seqBefore(id, seq, since)));
     }
     checkedAt = now;

@@ -58,11 +58,11 @@ export function shareDrafts(relay: Relay, drafts: Drafts, bus: Bus): () => Promi
     }
     receiving = false;
   });
-  relay.on("heard", (heard) => drafts.heardElsewhere(heard));
+  relay.on("heard", (heard) => drafts.noteStreamedElsewhere(heard));
 
   return async () => {
     const ids = drafts.followed;
-    const heard = drafts.heard("here");
+    const heard = drafts.lastStreamed("here");
     if (ids.length > 0) relay.send("following", { ids, whole: [] });
     if (Object.keys(heard).length > 0) relay.send("heard", heard);
     for (const [id, { until, stop }] of wanted) if (until < Date.now() && wanted.delete(id)) stop();
@@ -71,7 +71,7 @@ export function shareDrafts(relay: Relay, drafts: Drafts, bus: Bus): () => Promi
       foreign.delete(id);
       stop();
       // Unless a worker here has the task by now, and so listens to it.
-      if (!bus.isFollowed(id)) drafts.prune({ id, phase: "idle", claimed: false });
+      if (!bus.hasTaskListeners(id)) drafts.prune({ id, phase: "idle", claimed: false });
     }
   };
 }

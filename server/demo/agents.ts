@@ -3,7 +3,7 @@ import { defineAgent } from "@/server/config/agent-spec";
 export const DEMO_MODEL = "demo:scripted";
 
 /** The scripted model plays the part that its instructions name. */
-const part = (name: string, description: string, tools?: string[]) =>
+const demoAgent = (name: string, description: string, tools?: string[]) =>
   defineAgent({
     name,
     description,
@@ -14,13 +14,13 @@ const part = (name: string, description: string, tools?: string[]) =>
   });
 
 export const DEMO_AGENTS = [
-  part("demo-lead", "Leads the demo's audit"),
-  part("demo-auth", "Reviews sign-in code"),
-  part("demo-sql", "Reviews database queries"),
-  part("demo-deps", "Reviews dependencies", ["read_file", "write_file"]),
+  demoAgent("demo-lead", "Leads the demo's audit"),
+  demoAgent("demo-auth", "Reviews sign-in code"),
+  demoAgent("demo-sql", "Reviews database queries"),
+  demoAgent("demo-deps", "Reviews dependencies", ["read_file", "write_file"]),
 ];
 
-export const DEMO_ORDER = {
+export const DEMO_TASK = {
   agent: "demo-lead",
   name: "Demo audit",
   prompt: "Audit this shop's code for security problems. Use one subagent each for sign-in, SQL and dependencies.",

@@ -1,28 +1,28 @@
 import { Readable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { LanguageModelV4StreamPart } from "@ai-sdk/provider";
-import type { Model, Request } from "@/server/drivers/model/providers/model";
+import type { Model, ModelRequest } from "@/server/drivers/model/providers/model";
 import { NO_USAGE } from "@/server/drivers/model/providers/prices";
-import { sceneOf } from "./scene";
-import { nextLine } from "./script";
+import { nextReply } from "./script";
+import { readScriptInput } from "./script-input";
 
 /** The reviewer that people are invited to steer takes its time. */
-const msPerWord = (part: string): number => (part === "demo-auth" ? 130 : 30);
+const msPerWord = (agent: string): number => (agent === "demo-auth" ? 130 : 30);
 
-async function* perform({ prompt, abortSignal: signal }: Request): AsyncGenerator<LanguageModelV4StreamPart> {
-  const scene = sceneOf(prompt);
-  const { thought = "", text, calls = [] } = nextLine(scene);
+async function* streamReply({ prompt, abortSignal: signal }: ModelRequest): AsyncGenerator<LanguageModelV4StreamPart> {
+  const input = readScriptInput(prompt);
+  const { thought = "", text, calls = [] } = nextReply(input);
   for (const [type, words] of [
     ["reasoning-delta", thought],
     ["text-delta", text],
   ] as const) {
     for (const delta of words.match(/\S+\s*/g) ?? []) {
-      await sleep(msPerWord(scene.part) / (calls.length > 0 ? 1 : 3), null, { signal });
+      await sleep(msPerWord(input.agent) / (calls.length > 0 ? 1 : 3), null, { signal });
       yield { type, id: type, delta };
     }
   }
-  for (const [index, [toolName, input]] of calls.entries()) {
-    yield { type: "tool-call", toolCallId: `${prompt.length}-${index}`, toolName, input: JSON.stringify(input) };
+  for (const [index, [toolName, args]] of calls.entries()) {
+    yield { type: "tool-call", toolCallId: `${prompt.length}-${index}`, toolName, input: JSON.stringify(args) };
   }
   yield {
     type: "finish",
@@ -35,7 +35,7 @@ async function* perform({ prompt, abortSignal: signal }: Request): AsyncGenerato
 export const demoModel: Model = {
   stream: (request) =>
     Promise.resolve({
-      stream: Readable.toWeb(Readable.from(perform(request))) as ReadableStream<LanguageModelV4StreamPart>,
+      stream: Readable.toWeb(Readable.from(streamReply(request))) as ReadableStream<LanguageModelV4StreamPart>,
     }),
   costOf: () => 0,
   advice: () => "",

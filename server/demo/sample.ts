@@ -34,7 +34,7 @@ export const orderById = (id: string) => db.query("SELECT * FROM orders WHERE id
 };
 
 /** Lays the sample out as new, so that each demo starts the same. */
-export async function laySample(folder: string): Promise<void> {
+export async function writeSample(folder: string): Promise<void> {
   await rm(join(folder, "audit"), { recursive: true, force: true });
   for (const [name, text] of Object.entries(FILES)) {
     await mkdir(dirname(join(folder, name)), { recursive: true });

@@ -1,9 +1,9 @@
 import { count, headline } from "@/server/core/text";
-import type { Scene } from "./scene";
+import type { ScriptInput } from "./script-input";
 
-export type Line = { thought?: string; text: string; calls?: [tool: string, input: object][] };
+export type ScriptedReply = { thought?: string; text: string; calls?: [tool: string, input: object][] };
 
-const FAULTS: [sign: string, finding: string][] = [
+const VULNERABILITIES: [sign: string, finding: string][] = [
   ['=== "admin"', "anyone who sets their cookie to `admin` is an administrator"],
   ["md5(", "passwords are hashed with MD5, which is quick to crack"],
   ["Math.random", "reset tokens come from `Math.random`, so they can be predicted"],
@@ -14,19 +14,20 @@ const FAULTS: [sign: string, finding: string][] = [
 
 const AREAS = { legacy: "legacy/", web: "packages/web/", api: "packages/api/" };
 
-const messagesIn = (scene: Scene) => scene.passages.filter(({ heading }) => heading.startsWith("message from"));
-const resultOf = (scene: Scene, tool: string) =>
-  scene.calls.find((call) => call.tool === tool && !/^(Not run: (the|a)|Interrupted)/.test(call.result));
+const messagesIn = (input: ScriptInput) =>
+  input.framedTexts.filter(({ heading }) => heading.startsWith("message from"));
+const resultOf = (input: ScriptInput, tool: string) =>
+  input.calls.find((call) => call.tool === tool && !/^(Not run: (the|a)|Interrupted)/.test(call.result));
 const bullets = (lines: string[]) => lines.map((line) => `- ${line}`).join("\n");
 
-function lead(scene: Scene): Line {
-  if (!resultOf(scene, "list_files")) {
+function lead(input: ScriptInput): ScriptedReply {
+  if (!resultOf(input, "list_files")) {
     return {
       text: "I am a scripted model, but the runner, the tools and the receipts are real. First, the layout.",
       calls: [["list_files", { path: "." }]],
     };
   }
-  if (!resultOf(scene, "task")) {
+  if (!resultOf(input, "task")) {
     const jobs = [
       ["auth-review", "demo-auth", "Review everything that handles sign-in tokens."],
       ["sql-review", "demo-sql", "Find queries that are open to injection."],
@@ -40,10 +41,10 @@ function lead(scene: Scene): Line {
       ]),
     };
   }
-  const steer = messagesIn(scene).findLast(({ fresh }) => fresh);
+  const steer = messagesIn(input).findLast(({ fresh }) => fresh);
   const outcomes = new Map<string, string[]>();
   let current: string[] = [];
-  for (const { heading, body } of scene.passages) {
+  for (const { heading, body } of input.framedTexts) {
     const [, name, ending] = /^subagent \S+ \((.+?)\) (?!asks)(.*)/.exec(heading) ?? [];
     if (name) outcomes.set(name, (current = [`### ${name}`, ending === "completed" ? "" : `It ${ending}.`]));
     else if (heading.includes("told it")) current.push(`You told it: “${headline(body, 200)}”`);
@@ -55,9 +56,9 @@ function lead(scene: Scene): Line {
       calls: [["send_message_to_subagent", { task_id: "auth-review", message: steer.body }]],
     };
   }
-  if (outcomes.size === 3 || isWrappingUp(scene))
+  if (outcomes.size === 3 || isWrappingUp(input))
     return { text: ["## Audit", ...[...outcomes.values()].flat()].filter(Boolean).join("\n\n") };
-  if (scene.passages.some(({ fresh, heading }) => fresh && heading.includes(" asks question "))) {
+  if (input.framedTexts.some(({ fresh, heading }) => fresh && heading.includes(" asks question "))) {
     return { text: "sql-review asks something that only a person can decide, so I leave it to you." };
   }
   return { text: `Waiting for ${count(3 - outcomes.size, "subagent")}.` };
@@ -80,25 +81,25 @@ function scopeOf(message: string): string[] {
   return skipped.length > 0 ? Object.values(AREAS).filter((folder) => !skipped.includes(folder)) : [];
 }
 
-function auth(scene: Scene): Line {
-  const search = resultOf(scene, "grep");
+function auth(input: ScriptInput): ScriptedReply {
+  const search = resultOf(input, "grep");
   if (!search)
     return {
       text: "I will find every file that touches a token, then read them one by one.",
       calls: [["grep", { pattern: "token", ignore_case: true }]],
     };
 
-  const read = scene.calls.filter(({ tool, ok }) => tool === "read_file" && ok);
-  const findingsIn = ({ path, result }: Scene["calls"][number]) =>
+  const read = input.calls.filter(({ tool, ok }) => tool === "read_file" && ok);
+  const findingsIn = ({ path, result }: ScriptInput["calls"][number]) =>
     result
       .split("\n")
       .flatMap((line) =>
-        FAULTS.filter(([sign]) => line.includes(sign)).map(
+        VULNERABILITIES.filter(([sign]) => line.includes(sign)).map(
           ([, finding]) => `\`${path}:${Number.parseInt(line)}\`: ${finding}.`,
         ),
       );
 
-  const steer = messagesIn(scene).at(-1);
+  const steer = messagesIn(input).at(-1);
   const asked = steer ? scopeOf(steer.body) : Object.values(AREAS);
   const scope = asked.length > 0 ? asked : [AREAS.api];
   const files = new Set(search.result.split("\n").map((line) => line.split(":")[0] ?? ""));
@@ -110,18 +111,18 @@ function auth(scene: Scene): Line {
     asked.length > 0
       ? ""
       : `As a script I know only folder names, so I take “${headline(steer?.body ?? "", 80)}” as a cue to hurry. `;
-  const turn = steer?.fresh
+  const changeOfCourse = steer?.fresh
     ? `**Changing course.** ${how}I will keep to \`${scope.join("` and `")}\`, and keep what I found in the ${count(read.length, "file")} so far. `
     : "";
-  if (!next || isWrappingUp(scene)) {
-    return { text: `${turn}I read ${count(read.length, "file")}.\n\n${bullets(read.flatMap(findingsIn))}` };
+  if (!next || isWrappingUp(input)) {
+    return { text: `${changeOfCourse}I read ${count(read.length, "file")}.\n\n${bullets(read.flatMap(findingsIn))}` };
   }
   const last = read.at(-1);
   const [found] = last ? findingsIn(last) : [];
   return {
     thought:
       "The questions are the same for each file: where the token comes from, who checks it, and what an attacker gains if nobody does.",
-    text: `${turn}${found ? `Found a problem at ${found}` : last ? `\`${last.path}\` handles its token safely.` : "There are tokens in three folders."} Next is \`${next}\`, where I will follow the token from the moment it arrives to the moment it is trusted.`,
+    text: `${changeOfCourse}${found ? `Found a problem at ${found}` : last ? `\`${last.path}\` handles its token safely.` : "There are tokens in three folders."} Next is \`${next}\`, where I will follow the token from the moment it arrives to the moment it is trusted.`,
     calls: [
       ...(found ? [["report_progress", { message: found.replaceAll("`", "") }] satisfies [string, object]] : []),
       ["read_file", { path: next }],
@@ -129,16 +130,16 @@ function auth(scene: Scene): Line {
   };
 }
 
-function sql(scene: Scene): Line {
-  const search = resultOf(scene, "grep");
+function sql(input: ScriptInput): ScriptedReply {
+  const search = resultOf(input, "grep");
   if (!search)
     return {
       text: "I will look for queries that are built by joining strings.",
       calls: [["grep", { pattern: 'db\\.query\\(.*" \\+' }]],
     };
   const places = search.result.split("\n").map((line) => line.split(":", 2).join(":"));
-  const answer = resultOf(scene, "ask_parent")?.result.split("\n").slice(1).join(" ");
-  if (answer === undefined && !isWrappingUp(scene)) {
+  const answer = resultOf(input, "ask_parent")?.result.split("\n").slice(1).join(" ");
+  if (answer === undefined && !isWrappingUp(input)) {
     const question = "reports.ts builds SQL from a string, but only staff can reach it. Should the audit include it?";
     return {
       text: `${count(places.length, "query joins", "queries join")} strings. One is a matter of policy.`,
@@ -151,18 +152,18 @@ function sql(scene: Scene): Line {
   };
 }
 
-function dependencies(scene: Scene): Line {
-  const manifest = resultOf(scene, "read_file");
+function dependencies(input: ScriptInput): ScriptedReply {
+  const manifest = resultOf(input, "read_file");
   if (!manifest) return { text: "I will start with the manifest.", calls: [["read_file", { path: "package.json" }]] };
   const loose = [...manifest.result.matchAll(/"([\w-]+)": "(?:\*|latest)"/g)].map(
     ([, name]) => `\`${name}\` accepts any version.`,
   );
   const note = "audit/dependencies.md";
-  const reread = scene.calls.findIndex(({ tool, path }) => tool === "read_file" && path === note);
-  const written = resultOf({ ...scene, calls: scene.calls.slice(reread + 1) }, "write_file");
-  if (reread < 0 && written?.result.startsWith("Nothing was written") && !isWrappingUp(scene))
+  const reread = input.calls.findIndex(({ tool, path }) => tool === "read_file" && path === note);
+  const written = resultOf({ ...input, calls: input.calls.slice(reread + 1) }, "write_file");
+  if (reread < 0 && written?.result.startsWith("Nothing was written") && !isWrappingUp(input))
     return { text: "An earlier audit left a note, so I will read it first.", calls: [["read_file", { path: note }]] };
-  if (written || isWrappingUp(scene))
+  if (written || isWrappingUp(input))
     return {
       text: `${bullets(loose)}\n\n${written?.ok ? "The note is in `audit/dependencies.md`." : "I wrote no note."}`,
     };
@@ -172,20 +173,21 @@ function dependencies(scene: Scene): Line {
   };
 }
 
-const isWrappingUp = (scene: Scene): boolean =>
-  scene.passages.some(({ heading, fresh }) => fresh && heading.startsWith("Wrap up"));
+const isWrappingUp = (input: ScriptInput): boolean =>
+  input.framedTexts.some(({ heading, fresh }) => fresh && heading.startsWith("Wrap up"));
 
-const PARTS: Record<string, (scene: Scene) => Line> = {
+const SCRIPTS: Record<string, (input: ScriptInput) => ScriptedReply> = {
   "demo-lead": lead,
   "demo-auth": auth,
   "demo-sql": sql,
   "demo-deps": dependencies,
 };
 
-export function nextLine(scene: Scene): Line {
-  const play = PARTS[scene.part];
-  if (!play) return { text: "This model is a script, and can play only the demo. Choose a real model for other work." };
-  const line = play(scene);
-  const heard = play === auth ? undefined : messagesIn(scene).findLast(({ fresh }) => fresh);
-  return heard ? { ...line, text: `I have read “${headline(heard.body, 120)}”.\n\n${line.text}` } : line;
+export function nextReply(input: ScriptInput): ScriptedReply {
+  const script = SCRIPTS[input.agent];
+  if (!script)
+    return { text: "This model is a script, and can play only the demo. Choose a real model for other work." };
+  const reply = script(input);
+  const newMessage = script === auth ? undefined : messagesIn(input).findLast(({ fresh }) => fresh);
+  return newMessage ? { ...reply, text: `I have read “${headline(newMessage.body, 120)}”.\n\n${reply.text}` } : reply;
 }

@@ -19,8 +19,8 @@ export type Announcements = {
 /** Tells this process of each commit, in order: at once for its own, and as it learns of them for other servers'. */
 export class Bus {
   private readonly byTask = new Map<string, { listeners: Set<Listener>; seq: number | undefined }>();
-  private readonly ofAll = new Set<Listener>();
-  private readonly ofOwn = new Set<Listener>();
+  private readonly allTaskListeners = new Set<Listener>();
+  private readonly ownCommitListeners = new Set<Listener>();
   private readonly published = new LRUCache<string, number>({ max: 20_000 });
   private readonly announcements = new EventEmitter();
 
@@ -36,15 +36,15 @@ export class Bus {
 
   publishOwn(task: TaskState, events: TaskEvent[]): void {
     this.publish(task, events);
-    for (const listener of this.ofOwn) listener(task, events);
+    for (const listener of this.ownCommitListeners) listener(task, events);
   }
 
   publish(task: TaskState, events: TaskEvent[]): void {
     const topic = this.byTask.get(task.id);
     if (topic) topic.seq = task.seq;
-    if (this.ofAll.size > 0) this.published.set(task.id, task.seq);
+    if (this.allTaskListeners.size > 0) this.published.set(task.id, task.seq);
     for (const listener of topic?.listeners ?? []) listener(task, events);
-    for (const listener of this.ofAll) listener(task, events);
+    for (const listener of this.allTaskListeners) listener(task, events);
   }
 
   /** Listens to one task, which the listener may know up to `seq`. Like the next two, it returns the way to stop. */
@@ -60,24 +60,26 @@ export class Bus {
 
   /** Listens to every task on every server. That has this server read what the others commit. */
   subscribeToAll(listener: Listener): () => void {
-    this.ofAll.add(listener);
+    this.allTaskListeners.add(listener);
     return () => {
-      if (this.ofAll.delete(listener) && this.ofAll.size === 0) this.published.clear();
+      if (this.allTaskListeners.delete(listener) && this.allTaskListeners.size === 0) this.published.clear();
     };
   }
 
   /** Listens to this process's commits alone, for what must be done once. */
   subscribeToOwn(listener: Listener): () => void {
-    this.ofOwn.add(listener);
-    return () => void this.ofOwn.delete(listener);
+    this.ownCommitListeners.add(listener);
+    return () => void this.ownCommitListeners.delete(listener);
   }
 
   /** Whether anything here listens to this task, or with no task, to any. */
-  isHeeded(taskId?: string): boolean {
-    return this.ofAll.size > 0 || (taskId === undefined ? this.byTask.size > 0 : this.isFollowed(taskId));
+  hasListeners(taskId?: string): boolean {
+    return (
+      this.allTaskListeners.size > 0 || (taskId === undefined ? this.byTask.size > 0 : this.hasTaskListeners(taskId))
+    );
   }
 
-  isFollowed(taskId: string): boolean {
+  hasTaskListeners(taskId: string): boolean {
     return this.byTask.has(taskId);
   }
 
@@ -86,12 +88,12 @@ export class Bus {
   }
 
   announce<T extends keyof Announcements>(topic: T, payload: Announcements[T]): void {
-    this.hear(topic, payload);
+    this.announceLocally(topic, payload);
     this.relay(topic, payload);
   }
 
   /** Tells this process alone of an announcement. */
-  hear(topic: keyof Announcements, payload: unknown): void {
+  announceLocally(topic: keyof Announcements, payload: unknown): void {
     this.announcements.emit(topic, payload);
   }
 

@@ -10,20 +10,20 @@ import {
 import type { TaskState } from "@/server/core/state";
 import type { Instant } from "@/server/core/time";
 
-const TICK_MS = { shortest: 25, longest: 100, unwatched: 2000 };
+const TICK_MS = { shortest: 25, longest: 100, unfollowed: 2000 };
 
 /** On this server, or on another. */
-type Place = "here" | "elsewhere";
+type FollowerLocation = "here" | "elsewhere";
 
 /** The replies that are streaming now, and the output of running commands. They live in memory only. */
 export class Drafts {
   private readonly drafts = new Map<string, Draft>();
   private readonly outputs = new Map<string, LiveOutput>();
   /** When each task last streamed anything, in milliseconds. */
-  private readonly lastHeard = new Map<string, number>();
-  private readonly elsewhere = new LRUCache<string, Instant>({ max: 10_000, ttl: 60_000 });
+  private readonly lastStreamedAt = new Map<string, number>();
+  private readonly lastStreamedElsewhere = new LRUCache<string, Instant>({ max: 10_000, ttl: 60_000 });
   /** Each listener, with where its watcher is. */
-  private readonly followers = new Map<string, Map<() => void, Place>>();
+  private readonly followers = new Map<string, Map<() => void, FollowerLocation>>();
 
   /** How many are connected to this server. */
   browsers = 0;
@@ -32,8 +32,8 @@ export class Drafts {
   onFollowed: (taskId: string) => void = () => {};
 
   /** Tells of each growth of one task's draft or output. Returns the way to stop. */
-  follow(taskId: string, listener: () => void, place: Place = "here"): () => void {
-    const listeners = this.followers.get(taskId) ?? new Map<() => void, Place>();
+  follow(taskId: string, listener: () => void, place: FollowerLocation = "here"): () => void {
+    const listeners = this.followers.get(taskId) ?? new Map<() => void, FollowerLocation>();
     this.followers.set(taskId, listeners.set(listener, place));
     if (place === "here") this.onFollowed(taskId);
     return () => {
@@ -52,7 +52,7 @@ export class Drafts {
 
   /** How often a task's text is passed on. Each time costs a frame for each watcher, so more watchers get longer ticks. */
   tickMsOf(taskId: string): number {
-    if (!this.followers.has(taskId)) return TICK_MS.unwatched;
+    if (!this.followers.has(taskId)) return TICK_MS.unfollowed;
     return Math.min(TICK_MS.longest, Math.max(TICK_MS.shortest, this.browsers, this.followers.size));
   }
 
@@ -61,38 +61,38 @@ export class Drafts {
     if (draft?.step !== step || draft.attempt !== attempt)
       this.drafts.set(taskId, (draft = { step, attempt, text: "", reasoning: "" }));
     draft[kind] += delta;
-    this.grew(taskId);
+    this.notifyFollowers(taskId);
   }
 
   /** Adds to a draft that streams on another server. False if a patch before it is missing. */
   patch(taskId: string, patch: DraftPatch): boolean {
     const draft = applyPatch(this.drafts.get(taskId) ?? null, patch);
     this.drafts.set(taskId, draft);
-    this.grew(taskId);
+    this.notifyFollowers(taskId);
     return patch.text.offset <= draft.text.length && patch.reasoning.offset <= draft.reasoning.length;
   }
 
   showOutput(taskId: string, output: LiveOutput): void {
     this.outputs.set(taskId, output);
-    this.grew(taskId);
+    this.notifyFollowers(taskId);
   }
 
   output(taskId: string): LiveOutput | null {
     return this.outputs.get(taskId) ?? null;
   }
 
-  heard(only?: "here"): Record<string, Instant> {
-    const own = [...this.lastHeard].map(([id, at]) => [id, new Date(at).toISOString()] as const);
-    return Object.fromEntries([...(only ? [] : this.elsewhere), ...own]);
+  lastStreamed(only?: "here"): Record<string, Instant> {
+    const own = [...this.lastStreamedAt].map(([id, at]) => [id, new Date(at).toISOString()] as const);
+    return Object.fromEntries([...(only ? [] : this.lastStreamedElsewhere), ...own]);
   }
 
-  heardElsewhere(heard: Record<string, Instant>): void {
-    for (const [id, at] of Object.entries(heard)) this.elsewhere.set(id, at);
+  noteStreamedElsewhere(heard: Record<string, Instant>): void {
+    for (const [id, at] of Object.entries(heard)) this.lastStreamedElsewhere.set(id, at);
   }
 
   /** Forgets what the log now holds, or never will. */
   prune({ id, phase, claimed }: Pick<TaskState, "id" | "phase" | "claimed">): void {
-    if (!claimed) this.lastHeard.delete(id);
+    if (!claimed) this.lastStreamedAt.delete(id);
     if (!claimed || phase !== "request") this.drafts.delete(id);
     if (!claimed || phase !== "calls") this.outputs.delete(id);
   }
@@ -108,8 +108,8 @@ export class Drafts {
     };
   }
 
-  private grew(taskId: string): void {
-    this.lastHeard.set(taskId, Date.now());
+  private notifyFollowers(taskId: string): void {
+    this.lastStreamedAt.set(taskId, Date.now());
     for (const listener of this.followers.get(taskId)?.keys() ?? []) listener();
   }
 }

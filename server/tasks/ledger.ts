@@ -103,7 +103,7 @@ export class Ledger {
 
   /** Publishes what other servers have committed since this one last heard of the task, or else since `after`. */
   private async catchUp(task: TaskState, after = task.seq): Promise<void> {
-    if (!this.store.isShared || !this.bus.isHeeded(task.id)) return;
+    if (!this.store.isShared || !this.bus.hasListeners(task.id)) return;
     const known = this.bus.publishedUpTo(task.id) ?? after;
     if (known < task.seq) this.bus.publish(task, await this.store.events(task.id, known, task.seq - known));
   }

@@ -9,7 +9,7 @@ import type { Checked, JsonObject } from "@/server/core/vocabulary";
 const TIME_LIMIT_MS = 500;
 
 /** A model may have written the schema, and its patterns and references can take for ever. */
-const inTime = <T>(work: () => T): T => runInNewContext("work()", { work }, { timeout: TIME_LIMIT_MS }) as T;
+const withTimeLimit = <T>(work: () => T): T => runInNewContext("work()", { work }, { timeout: TIME_LIMIT_MS }) as T;
 
 function compile({ $schema: _dialect, $async: _async, ...schema }: JsonObject): ValidateFunction {
   return new Ajv2020({
@@ -22,10 +22,10 @@ function compile({ $schema: _dialect, $async: _async, ...schema }: JsonObject): 
   }).compile(schema);
 }
 
-export function faultInSchema(schema: JsonObject): string | null {
+export function problemInSchema(schema: JsonObject): string | null {
   if (byteLength(JSON.stringify(schema)) > LIMITS.outputSchemaBytes) return "is over the limit of 64 KiB";
   try {
-    inTime(() => compile(schema));
+    withTimeLimit(() => compile(schema));
     return null;
   } catch (error) {
     return `is not a usable JSON Schema: ${errorText(error)}`;
@@ -39,15 +39,15 @@ export function checkResult(schema: JsonObject, reply: string): Checked {
   try {
     const value: unknown = JSON.parse(text);
     if (isTooDeep(value)) return { valid: false, text: `It ${TOO_DEEP}.` };
-    const errors = inTime(() => {
+    const errors = withTimeLimit(() => {
       const validate = compile(schema);
       return validate(value) ? null : (validate.errors ?? []);
     });
     if (!errors) return { valid: true, text };
-    const faults = errors
+    const problems = errors
       .slice(0, 10)
       .map(({ instancePath, message, params }) => `result${instancePath} ${message} ${JSON.stringify(params)}`);
-    return { valid: false, text: headline(faults.join("; "), 2000) };
+    return { valid: false, text: headline(problems.join("; "), 2000) };
   } catch (error) {
     return {
       valid: false,

@@ -9,7 +9,7 @@ import { McpServer, type McpOffer, type McpTool } from "./mcp/server";
 import type { Tool } from "./tool";
 
 /** What a new task is given. */
-export type Offer = {
+export type ToolOffer = {
   tools: ToolSpec[];
   /** What the MCP servers of those tools say about using them. */
   instructions: { server: string; text: string }[];
@@ -28,7 +28,7 @@ export class Toolbox {
   ) {}
 
   /** It throws if an MCP server that the agent names is not available. */
-  async offer(assignment: Assignment): Promise<Offer> {
+  async offer(assignment: Assignment): Promise<ToolOffer> {
     const { tools: wanted, withoutTools } = assignment.agent;
     const { offers, skipped } = await this.askServers(assignment.agent);
     const { deny } = this.settings.current().permissions;
@@ -54,7 +54,7 @@ export class Toolbox {
     const [server = "", remoteName] = name.split("__");
     if (remoteName === undefined)
       return [...this.actions, ...delegationTools(assignment)].find((tool) => tool.name === name);
-    const offer = await this.configuredServers().get(server)?.known();
+    const offer = await this.configuredServers().get(server)?.cachedOffer();
     const tool = offer?.tools.find((each) => each.name === name);
     return tool && tool.plainName !== name && this.isDenied(tool.plainName) ? undefined : tool;
   }
@@ -65,7 +65,7 @@ export class Toolbox {
     const { problem, config } = this.settings;
     if (problem) return refuse("invalid_input", maskSecrets(config, problem.text));
     if (!server) return refuse("not_found", `There is no MCP server "${name}".`);
-    return server.latest().then(
+    return server.freshOffer().then(
       ({ tools }) => accept({ tools: tools.map((tool) => tool.name) }),
       (error: unknown) => refuse("unavailable", maskSecrets(config, errorText(error))),
     );
@@ -91,7 +91,7 @@ export class Toolbox {
     await Promise.all([...this.servers.values()].map((server) => server.close()));
   }
 
-  private async askServers(agent: Agent): Promise<{ offers: McpOffer[]; skipped: Offer["skipped"] }> {
+  private async askServers(agent: Agent): Promise<{ offers: McpOffer[]; skipped: ToolOffer["skipped"] }> {
     const servers = [...this.configuredServers().values()];
     const withheld = [...agent.withoutTools, ...this.settings.config.permissions.deny];
     const asked = servers
@@ -121,7 +121,7 @@ export class Toolbox {
       this.servers.set(name, server);
       configured.set(name, server);
     }
-    for (const [name, server] of this.servers) if (!configured.has(name)) server.retire();
+    for (const [name, server] of this.servers) if (!configured.has(name)) server.closeWhenIdle();
     return configured;
   }
 }

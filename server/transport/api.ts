@@ -6,7 +6,7 @@ import { streamSSE } from "hono/streaming";
 import type { Logger } from "pino";
 import proxyAddress from "proxy-addr";
 import type { Auth } from "@/server/auth";
-import type { Caller, Stay } from "@/server/auth/access";
+import type { Caller, OpenConnection } from "@/server/auth/access";
 import { OIDC_CALLBACK } from "@/server/auth/oidc";
 import type { TokenScope } from "@/server/core/inputs";
 import { LIMITS } from "@/server/core/limits";
@@ -130,8 +130,8 @@ export function createApi(parts: ApiParts, log: Logger) {
       if (call.error) return send(context, call);
       const { req } = context;
       const param = (name: string) => req.param(name) ?? "";
-      let stay: Stay | undefined;
-      const whileHere = () => (stay = access.stay(call.value, req.raw.signal)).signal;
+      let stay: OpenConnection | undefined;
+      const whileHere = () => (stay = access.trackConnection(call.value, req.raw.signal)).signal;
       // A stream's stay begins after this, and ends when its client leaves.
       const reply = await handle({ ...call.value, query: req.query(), param, whileHere }).finally(() => stay?.end());
       setCookies(context, reply.headers);
@@ -147,7 +147,7 @@ export function createApi(parts: ApiParts, log: Logger) {
     const { credential, label: name, member, body } = call.value;
     const { raw } = context.req;
     const agents = () => installation.agents(installation.workspaces[0] ?? "");
-    const stay = () => access.stay(call.value, raw.signal);
+    const stay = () => access.trackConnection(call.value, raw.signal);
     return (await import("./mcp")).serveMcp(
       raw,
       body,

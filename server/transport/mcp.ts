@@ -2,7 +2,7 @@ import { Server } from "@modelcontextprotocol/sdk/server/index.js";
 import { WebStandardStreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/webStandardStreamableHttp.js";
 import { CallToolRequestSchema, ListToolsRequestSchema } from "@modelcontextprotocol/sdk/types.js";
 import manifest from "@/package.json" with { type: "json" };
-import type { Stay } from "@/server/auth/access";
+import type { OpenConnection } from "@/server/auth/access";
 import type { Agent } from "@/server/core/vocabulary";
 import { rosterText } from "@/server/core/wording";
 import type { Client, McpSessions } from "@/server/drivers/mcp/sessions";
@@ -20,7 +20,7 @@ export async function serveMcp(
   client: Client,
   mcpSessions: McpSessions,
   agents: () => Agent[],
-  stay: () => Stay,
+  stay: () => OpenConnection,
 ): Promise<Response> {
   const instructions = `Tiller runs subagents for you, which people can watch and steer too. ${ADVICE}`;
   const server = new Server(

@@ -2,8 +2,8 @@ import { z } from "zod";
 import { Nothing, PushAddress, PushSubscription } from "@/server/core/inputs";
 import { accept, refuse, type Result } from "@/server/core/refusal";
 import { Task } from "@/server/core/shapes";
-import { DEMO_ORDER } from "@/server/demo/agents";
-import { laySample } from "@/server/demo/sample";
+import { DEMO_TASK } from "@/server/demo/agents";
+import { writeSample } from "@/server/demo/sample";
 import type { Installation } from "@/server/installation";
 import type { Notifier } from "@/server/notify/notifier";
 import type { Push } from "@/server/notify/push";
@@ -82,8 +82,8 @@ export function setupRoutes({
       async ({ person }) => {
         if (!host)
           return refuse("unsupported", "The demo runs on the server that starts it, and this one runs no tasks.");
-        await laySample(installation.demoFolder);
-        return firstTime(201, await tasks.start(person, { ...DEMO_ORDER, workspace: installation.demoFolder, host }));
+        await writeSample(installation.demoFolder);
+        return firstTime(201, await tasks.start(person, { ...DEMO_TASK, workspace: installation.demoFolder, host }));
       },
     ),
     route("GET /push", ["viewer", "server"], {}, () => accept({ publicKey: push.publicKey })),

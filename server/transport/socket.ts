@@ -2,7 +2,7 @@ import type { Server as HttpServer, IncomingMessage } from "node:http";
 import { fromNodeHeaders } from "better-auth/node";
 import { LRUCache } from "lru-cache";
 import { Server, type Socket } from "socket.io";
-import type { Access, Caller, Stay } from "@/server/auth/access";
+import type { Access, Caller, OpenConnection } from "@/server/auth/access";
 import type { TaskEvent } from "@/server/core/events";
 import { Id } from "@/server/core/inputs";
 import { type ClientFrames, type ServerFrames, type TasksFrame } from "@/server/core/live";
@@ -11,7 +11,7 @@ import { restrictedAccountOf, privateTo, sees } from "@/server/core/team";
 import { summaryOf } from "@/server/core/views";
 import type { Bus } from "@/server/live/bus";
 import type { Drafts } from "@/server/live/drafts";
-import { Viewers, type Looks } from "@/server/live/viewers";
+import { Viewers, type TaskViews } from "@/server/live/viewers";
 import type { Store } from "@/server/store/store";
 import { Audiences, type Audience } from "./audiences";
 import { Transcripts } from "./transcripts";
@@ -38,7 +38,7 @@ export function attachSocket(http: HttpServer, { access, bus, drafts, store }: P
     pingInterval: 5000,
     pingTimeout: 10_000,
     allowRequest(request, answer) {
-      if (access.refuseHost(request.headers.host)) return answer("forbidden", false);
+      if (access.refuseHostHeader(request.headers.host)) return answer("forbidden", false);
       access.identify(fromNodeHeaders(request.headers), true).then(
         (caller) => {
           if (!caller.error) callers.set(request, caller.value);
@@ -51,11 +51,11 @@ export function attachSocket(http: HttpServer, { access, bus, drafts, store }: P
   const audiences = new Audiences(io);
 
   // A page connects again by itself, and is then let in as what it has become, or not at all.
-  const stays = new WeakMap<IncomingMessage, Stay>();
+  const stays = new WeakMap<IncomingMessage, OpenConnection>();
   io.engine.on("connection", (connection: Socket["conn"]) => {
     const caller = callers.get(connection.request);
     if (!caller) return connection.close();
-    const stay = access.stay(caller);
+    const stay = access.trackConnection(caller);
     stays.set(connection.request, stay);
     stay.signal.addEventListener("abort", () => connection.close());
     connection.on("close", stay.end);
@@ -75,9 +75,9 @@ export function attachSocket(http: HttpServer, { access, bus, drafts, store }: P
     });
   const viewers = new Viewers(
     bus,
-    (): Looks =>
+    (): TaskViews =>
       transcripts.watched.flatMap((taskId) =>
-        watchersOf(taskId).map(({ member: { id, name } }): Looks[number] => [taskId, { id, name }]),
+        watchersOf(taskId).map(({ member: { id, name } }): TaskViews[number] => [taskId, { id, name }]),
       ),
     (taskId, people) => io.to(taskRoom(taskId)).emit("viewers", { taskId, people }),
   );
@@ -109,7 +109,7 @@ export function attachSocket(http: HttpServer, { access, bus, drafts, store }: P
   /** A frame even when nothing has changed, from which a page can tell that it has missed one. */
   function pulse(): void {
     if (io.sockets.sockets.size === 0) return;
-    const heard = drafts.heard();
+    const heard = drafts.lastStreamed();
     for (const taskId of Object.keys(heard)) {
       transcripts.add(taskId);
       if (audiences.hasTeam && !privacy.has(taskId)) void look(taskId);
@@ -157,7 +157,7 @@ export function attachSocket(http: HttpServer, { access, bus, drafts, store }: P
     socket.on("disconnect", () => (drafts.browsers -= 1) === 0 && unsubscribe());
     void socket.join(audiences.roomsOf(member));
     const audience = audiences.of(member);
-    const heard = heardBy(audience, drafts.heard());
+    const heard = heardBy(audience, drafts.lastStreamed());
     socket.emit("tasks", { number: audience.number, tasks: [], heard, outage: bus.outage });
 
     const wanted = new Set<string>();
@@ -168,7 +168,7 @@ export function attachSocket(http: HttpServer, { access, bus, drafts, store }: P
       }
       void socket.join(taskRoom(taskId));
       socket.emit("transcript", { taskId, events: [], draft: drafts.reader(taskId)(), output: drafts.output(taskId) });
-      socket.emit("viewers", { taskId, people: viewers.at(taskId) });
+      socket.emit("viewers", { taskId, people: viewers.viewersOf(taskId) });
     };
     socket.on("watch", (taskId) => {
       if (!Id.safeParse(taskId).success || (wanted.size >= MOST_WATCHED && !wanted.has(taskId))) return;

@@ -4,7 +4,7 @@ import * as input from "@/server/core/inputs";
 import { accept, refuse } from "@/server/core/refusal";
 import { ControlledTask, ControlResult, Event, Failure, listOf, Message, Question, Task } from "@/server/core/shapes";
 import type { Once, TaskService } from "@/server/tasks/service";
-import { faultInSchema } from "@/server/tools/output-schema";
+import { problemInSchema } from "@/server/tools/output-schema";
 import { numberIn, route, type Reply, type Route } from "./route";
 
 const Receipts = z.object({
@@ -28,7 +28,7 @@ export function taskRoutes(tasks: TaskService, audit: Auth["audit"]): Route[] {
       ["operator", "runs"],
       { doc: ["startTask", "Start a task", Task], created: 201, body: input.NewTask },
       async ({ person, body }) => {
-        const fault = body.outputSchema && faultInSchema(body.outputSchema);
+        const fault = body.outputSchema && problemInSchema(body.outputSchema);
         return fault
           ? refuse("invalid_input", `outputSchema: ${fault}`)
           : firstTime(201, await tasks.start(person, body));

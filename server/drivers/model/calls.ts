@@ -17,8 +17,8 @@ import {
   type RunTool,
   type Tool,
 } from "@/server/tools/tool";
-import { approval } from "./loop/approval";
-import type { Job } from "./loop/context";
+import { checkApproval } from "./loop/approval";
+import type { LoopContext } from "./loop/context";
 import { resultBytesOf } from "./loop/window";
 
 type Input = Record<string, unknown>;
@@ -29,13 +29,13 @@ const APPROVAL_TRIES = 3;
 const NOT_RUN: CallResult = { outcome: "stopped", output: "Not run: the step was interrupted first." };
 
 /** Runs the step's calls side by side as each becomes ready. It returns when all have a result or are waiting. */
-export async function runCalls(job: Job): Promise<void> {
-  const { task } = job;
+export async function runCalls(loop: LoopContext): Promise<void> {
+  const { task } = loop;
   const running = new Map<number, Promise<void>>();
   while (true) {
     for (const call of isEnding(task) ? [] : readyCalls(task.state)) {
       if (running.has(call.index) || running.size >= LIMITS.callsAtOnce) continue;
-      const run = task.guard(call.index, (signal) => runCall(job, call, signal));
+      const run = task.guard(call.index, (signal) => runCall(loop, call, signal));
       running.set(
         call.index,
         run.then(() => void running.delete(call.index)),
@@ -49,45 +49,45 @@ export async function runCalls(job: Job): Promise<void> {
 const isEnding = (task: TaskPort): boolean =>
   task.stopping || task.state.cancel !== null || task.state.outcome !== null;
 
-async function runCall(job: Job, call: OpenCall, signal: AbortSignal): Promise<void> {
-  const { task } = job;
+async function runCall(loop: LoopContext, call: OpenCall, signal: AbortSignal): Promise<void> {
+  const { task } = loop;
   const finish = async (result: CallResult) => {
     // At a shutdown, the release decides what becomes of a call that was cut short.
-    if (!(task.stopping && signal.aborted)) await task.record(finishing(call, fitForModel(job, result)));
+    if (!(task.stopping && signal.aborted)) await task.record(finishing(call, fitForModel(loop, result)));
   };
 
   // A call that has waited still owes its result, such as the id of the child that it started.
   if (signal.aborted && !call.woken) return finish(NOT_RUN);
-  const prepared = await prepare(job, call, signal).catch((error: unknown) =>
+  const prepared = await prepare(loop, call, signal).catch((error: unknown) =>
     signal.aborted ? NOT_RUN : failure(error),
   );
   if ("outcome" in prepared) return finish(prepared);
   const { tool, input } = prepared;
-  if (tool.effect === "run") return callRunTool(job, call, tool, input);
+  if (tool.effect === "run") return callRunTool(loop, call, tool, input);
 
   const context = {
     workspace: folderOf(task.state),
     signal,
-    resultBytes: resultBytesOf(job),
-    files: job.history.files,
+    resultBytes: resultBytesOf(loop),
+    files: loop.history.files,
     showOutput: (tail: string) => task.showOutput(call.index, tail),
   };
-  const result = await act(job, call, tool, input, context);
+  const result = await act(loop, call, tool, input, context);
   if (result) await finish(result);
 }
 
 /** Runs an action once it is allowed. It gives no result while the call waits for a person, or if the task has ended. */
 async function act(
-  job: Job,
+  loop: LoopContext,
   call: OpenCall,
   tool: Tool & Action,
   input: Input,
   context: ActionContext,
 ): Promise<CallResult | undefined> {
-  const { task } = job;
+  const { task } = loop;
   for (let tries = 1; ; tries += 1) {
     if (tool.effect !== "reads") {
-      const permission = await approval(job, call, tool, input, context).catch(failure);
+      const permission = await checkApproval(loop, call, tool, input, context).catch(failure);
       if ("outcome" in permission) return permission;
       if (permission.ask) {
         const refusal = await task.record(permission.ask);
@@ -109,14 +109,14 @@ async function act(
 }
 
 /** Masks a result, and cuts it to the model's room. People can still load the whole. */
-function fitForModel(job: Job, result: CallResult): CallResult {
-  const masked = job.mask(result.output);
-  const output = cutToBytes(masked, resultBytesOf(job));
-  return { ...result, output, whole: result.whole ? job.mask(result.whole) : masked };
+function fitForModel(loop: LoopContext, result: CallResult): CallResult {
+  const masked = loop.mask(result.output);
+  const output = cutToBytes(masked, resultBytesOf(loop));
+  return { ...result, output, whole: result.whole ? loop.mask(result.whole) : masked };
 }
 
 async function prepare(
-  { history, tools, task }: Job,
+  { history, tools, task }: LoopContext,
   call: OpenCall,
   signal: AbortSignal,
 ): Promise<{ tool: Tool; input: Input }> {
@@ -135,8 +135,8 @@ async function prepare(
   return { tool, input };
 }
 
-function callRunTool(job: Job, call: OpenCall, tool: RunTool, input: Input): Promise<void> {
-  const { task, history } = job;
+function callRunTool(loop: LoopContext, call: OpenCall, tool: RunTool, input: Input): Promise<void> {
+  const { task, history } = loop;
   return task.transact(async (scope) => {
     const self = scope.self();
     const current = self.calls.find(({ index }) => index === call.index);
@@ -147,7 +147,7 @@ function callRunTool(job: Job, call: OpenCall, tool: RunTool, input: Input): Pro
       call: current,
       agent: assignment.agent,
       offered,
-      resultBytes: resultBytesOf(job),
+      resultBytes: resultBytesOf(loop),
       recentContext: () => history.recent(),
     };
     const work = current.interrupted && !current.woken ? finishing(call, NOT_RUN) : await settle(tool, input, context);

@@ -6,11 +6,11 @@ import { abortable } from "@/server/tools/abortable";
 import { runCalls } from "./calls";
 import { History } from "./history/history";
 import { brief } from "./loop/briefing";
-import type { Job } from "./loop/context";
+import type { LoopContext } from "./loop/context";
 import { request } from "./loop/request";
 import type { Model } from "./providers/model";
 
-type ModelDriverDeps = Pick<Job, "tools" | "mask"> & {
+type ModelDriverDeps = Pick<LoopContext, "tools" | "mask"> & {
   catalog: Catalog;
   /** Rejects, with a reason for people, if the model cannot be used. */
   openModel: (model: string, pace: () => number) => Promise<Model>;
@@ -19,12 +19,12 @@ type ModelDriverDeps = Pick<Job, "tools" | "mask"> & {
 /** The built-in loop: a model, called one step at a time, and its tools. */
 export function modelDriver({ tools, mask, catalog, openModel }: ModelDriverDeps): Driver {
   return async (task) => {
-    const job = { task, history: new History(task.takeEvents()), tools, mask };
-    if (!job.history.briefing && !(await recordBriefing(job, catalog))) return;
+    const loop = { task, history: new History(task.takeEvents()), tools, mask };
+    if (!loop.history.briefing && !(await recordBriefing(loop, catalog))) return;
     while (true) {
-      await runCalls(job);
+      await runCalls(loop);
       if (!(await task.openStep())) return; // finished, waiting, paused, at a limit or cancelled
-      const outcome = await request(job, (name) => openModel(name, () => task.tickMs));
+      const outcome = await request(loop, (name) => openModel(name, () => task.tickMs));
       if (!outcome) return;
       await task.record(outcome); // completes the task too, unless mail is unread or children are live
     }
@@ -32,10 +32,10 @@ export function modelDriver({ tools, mask, catalog, openModel }: ModelDriverDeps
 }
 
 /** False if the briefing failed the task, or the task was stopped first. */
-function recordBriefing(job: Job, catalog: Catalog): Promise<boolean> {
-  const { task, mask } = job;
+function recordBriefing(loop: LoopContext, catalog: Catalog): Promise<boolean> {
+  const { task, mask } = loop;
   return task.guard(undefined, async (signal) => {
-    const work = await abortable(brief(job, catalog), signal).catch((error: unknown): Work[] => [
+    const work = await abortable(brief(loop, catalog), signal).catch((error: unknown): Work[] => [
       { type: "fail", error: mask(errorText(error)) },
     ]);
     if (signal.aborted) return false;

@@ -4,7 +4,7 @@ import { Name, Text } from "@/server/core/inputs";
 import { DEEPEST_JSON } from "@/server/core/nesting";
 import { parseInput } from "@/server/core/reply";
 import { Limits, type Agent, type JsonObject } from "@/server/core/vocabulary";
-import { faultInSchema } from "@/server/tools/output-schema";
+import { problemInSchema } from "@/server/tools/output-schema";
 import { ToolError, type RunToolContext } from "@/server/tools/tool";
 
 const PRIORITY_STEPS = { low: -1, normal: 0, high: 1, critical: 2 };
@@ -60,7 +60,7 @@ export function orderFor(job: Job, agent: Agent | string, { scope, recentContext
 
 function schemaIn(text: string): JsonObject {
   const schema = parseInput(text) as JsonObject | null;
-  const fault = schema ? faultInSchema(schema) : `is not a JSON object of at most ${DEEPEST_JSON} levels`;
+  const fault = schema ? problemInSchema(schema) : `is not a JSON object of at most ${DEEPEST_JSON} levels`;
   if (fault || !schema) throw new ToolError(`output_schema ${fault}.`);
   return schema;
 }

@@ -6,7 +6,7 @@ import { fetchThrough, type ProxySettings } from "@/server/config/proxy";
 import type { McpServerSpec } from "@/server/config/schema";
 import { errorText } from "@/server/core/refusal";
 import { abortable } from "@/server/tools/abortable";
-import { isAnswer, isSessionLost, statusOf, wasNeverSent } from "./failures";
+import { isServerError, isSessionLost, statusOf, wasNeverSent } from "./failures";
 
 const CONNECT_TIMEOUT_MS = 30_000;
 const MOST_TOOLS = 1000;
@@ -21,23 +21,23 @@ const Page = z.object({ tools: z.array(z.unknown()), nextCursor: z.string().null
 const AnyResult = z.looseObject({});
 
 /** One connection to an MCP server: a process, or a session over HTTP. It is not opened again once it has ended. */
-export class McpSession {
+export class McpConnection {
   /** False once it has ended, or takes no more requests. */
   usable = true;
   instructions = "";
   private client: Client | undefined;
   private readonly opened: Promise<Client>;
   /** The SDK's own time limit covers neither the start of an event stream nor a notification. */
-  private readonly tooLateToOpen = AbortSignal.timeout(CONNECT_TIMEOUT_MS);
+  private readonly openTimeout = AbortSignal.timeout(CONNECT_TIMEOUT_MS);
   private closed = false;
-  private requests = 0;
-  private lastWords = "";
+  private openRequests = 0;
+  private stderrTail = "";
 
   constructor(
     readonly settings: McpSettings,
     private readonly events: { toolsChanged: () => void; closed: () => void },
   ) {
-    this.opened = abortable(this.open(), this.tooLateToOpen);
+    this.opened = abortable(this.open(), this.openTimeout);
     this.opened.catch(() => this.close());
   }
 
@@ -61,7 +61,7 @@ export class McpSession {
       return tools;
     }).catch((error: unknown) => {
       // A server that has only prompts or resources need not know the method. Others have tools and fail to declare them.
-      if (isAnswer(error) && !this.client?.getServerCapabilities()?.tools) return [];
+      if (isServerError(error) && !this.client?.getServerCapabilities()?.tools) return [];
       throw error;
     });
   }
@@ -74,9 +74,9 @@ export class McpSession {
   }
 
   /** Takes no more requests, and closes once those under way have their replies. */
-  retire(): void {
+  closeWhenIdle(): void {
     this.usable = false;
-    if (this.requests === 0) void this.close();
+    if (this.openRequests === 0) void this.close();
   }
 
   async close(): Promise<void> {
@@ -91,23 +91,23 @@ export class McpSession {
   explain(error: unknown): string {
     const { command } = this.settings.spec;
     if (command && (error as NodeJS.ErrnoException).code === "ENOENT") return notFound(command);
-    if (error === this.tooLateToOpen.reason) return `it did not answer in time.\n${this.lastWords}`.trim();
+    if (error === this.openTimeout.reason) return `it did not answer in time.\n${this.stderrTail}`.trim();
     const status = statusOf(error);
     const cause = error instanceof Error && error.cause ? ` (${errorText(error.cause)})` : "";
     const reason = `${status ? `HTTP ${status}. ` : ""}${errorText(error)}${cause}`;
-    return `${reason}\n${this.usable ? "" : this.lastWords}`.trim();
+    return `${reason}\n${this.usable ? "" : this.stderrTail}`.trim();
   }
 
   private async use<T>(request: (client: Client) => Promise<T>): Promise<T> {
-    this.requests += 1;
+    this.openRequests += 1;
     try {
       return await request(await this.opened);
     } catch (error) {
       if (isSessionLost(error)) this.usable = false;
       throw error;
     } finally {
-      this.requests -= 1;
-      if (!this.usable) this.retire();
+      this.openRequests -= 1;
+      if (!this.usable) this.closeWhenIdle();
     }
   }
 
@@ -139,7 +139,7 @@ export class McpSession {
       cwd: folder,
       stderr: "pipe",
     });
-    transport.stderr?.on("data", (data) => (this.lastWords = (this.lastWords + String(data)).slice(-500)));
+    transport.stderr?.on("data", (data) => (this.stderrTail = (this.stderrTail + String(data)).slice(-500)));
     return transport;
   }
 

@@ -24,14 +24,16 @@ export function wasNeverSent(error: unknown): boolean {
 const NO_REPLY = [-32_000, -32_001];
 
 /** Whether the server itself replied with this error. */
-export const isAnswer = (error: unknown): boolean =>
+export const isServerError = (error: unknown): boolean =>
   error instanceof Error && error.name === "McpError" && !NO_REPLY.includes((error as { code?: number }).code ?? 0);
 
 /** Completes a sentence about the server, with what is known of the call's effect. */
-export function verdictOn(error: unknown): string {
+export function describeCallFailure(error: unknown): string {
   const status = statusOf(error) ?? 0;
   if (status === 429) return "is limiting requests, so the call did not run. Try it again later";
   if (status >= 400 && status < 500) return "refused the call, so it did not run";
   if (wasNeverSent(error)) return "could not be reached, so the call did not run";
-  return isAnswer(error) ? "answered with an error" : "gave no result, so the call may or may not have taken effect";
+  return isServerError(error)
+    ? "answered with an error"
+    : "gave no result, so the call may or may not have taken effect";
 }

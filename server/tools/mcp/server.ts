@@ -2,8 +2,8 @@ import { isDeepStrictEqual } from "node:util";
 import type { CallResult } from "@/server/core/commands";
 import { abortable } from "@/server/tools/abortable";
 import { ToolError, type Tool } from "@/server/tools/tool";
-import { McpSession, type McpSettings } from "./connection";
-import { isSessionLost, statusOf, verdictOn } from "./failures";
+import { McpConnection, type McpSettings } from "./connection";
+import { isSessionLost, statusOf, describeCallFailure } from "./failures";
 import { readTools, type ListedTool } from "./listing";
 import { readResult } from "./result";
 
@@ -11,20 +11,20 @@ import { readResult } from "./result";
 const FRESH_MS = 30_000;
 
 /** How long a server is waited for by a task that can do without it, counted from when it was first asked. */
-const PATIENCE_MS = { url: 5000, command: 10_000, afterFailure: 2000 };
+const OPTIONAL_WAIT_MS = { url: 5000, command: 10_000, afterFailure: 2000 };
 
 export type McpTool = Tool & Pick<ListedTool, "plainName">;
 
 /** What a server gives to a task. */
 export type McpOffer = { server: string; tools: McpTool[]; instructions: string };
 
-type Listing = { session: McpSession; askedAt: number; pending: boolean; offer: Promise<McpOffer> };
+type Listing = { connection: McpConnection; askedAt: number; pending: boolean; offer: Promise<McpOffer> };
 
 /** One MCP server. It is started when a task first needs it, and again after it has gone or its settings change. */
 export class McpServer {
-  private current: McpSession | undefined;
+  private current: McpConnection | undefined;
   /** With those that only finish their calls. */
-  private readonly sessions = new Set<McpSession>();
+  private readonly connections = new Set<McpConnection>();
   private listing: Listing | undefined;
   private failedLast = false;
 
@@ -37,16 +37,16 @@ export class McpServer {
     if (isDeepStrictEqual(settings, this.settings)) return;
     this.settings = settings;
     this.failedLast = false;
-    this.retire();
+    this.closeWhenIdle();
   }
 
   /** For a call: the list as the server last gave it. */
-  known(): Promise<McpOffer> {
+  cachedOffer(): Promise<McpOffer> {
     return this.list(Infinity).offer;
   }
 
   /** For a Test: the list as it is now. */
-  latest(): Promise<McpOffer> {
+  freshOffer(): Promise<McpOffer> {
     return this.list(0).offer;
   }
 
@@ -55,64 +55,64 @@ export class McpServer {
     const { url } = this.settings.spec;
     const { offer, askedAt, pending } = this.list(url ? FRESH_MS : Infinity);
     if (needed || !pending) return offer;
-    const patience = PATIENCE_MS[this.failedLast ? "afterFailure" : url ? "url" : "command"];
-    const timeout = AbortSignal.timeout(Math.max(1, Math.ceil(askedAt + patience - performance.now())));
+    const waitMs = OPTIONAL_WAIT_MS[this.failedLast ? "afterFailure" : url ? "url" : "command"];
+    const timeout = AbortSignal.timeout(Math.max(1, Math.ceil(askedAt + waitMs - performance.now())));
     return abortable(offer, timeout).catch((error: unknown) => {
       throw error === timeout.reason ? this.unavailable("it has not answered yet.") : error;
     });
   }
 
   /** Lets the calls under way finish, and then disconnects. */
-  retire(): void {
-    this.current?.retire();
+  closeWhenIdle(): void {
+    this.current?.closeWhenIdle();
   }
 
   async close(): Promise<void> {
-    await Promise.all([...this.sessions].map((session) => session.close()));
+    await Promise.all([...this.connections].map((connection) => connection.close()));
   }
 
-  private session(): McpSession {
+  private connection(): McpConnection {
     if (this.current?.usable) return this.current;
-    const session: McpSession = new McpSession(this.settings, {
+    const connection: McpConnection = new McpConnection(this.settings, {
       toolsChanged: () => (this.listing = undefined),
-      closed: () => this.sessions.delete(session),
+      closed: () => this.connections.delete(connection),
     });
-    this.sessions.add(session);
-    return (this.current = session);
+    this.connections.add(connection);
+    return (this.current = connection);
   }
 
   private list(maxAgeMs: number): Listing {
     const known = this.listing;
-    if (known?.session.usable && (known.pending || performance.now() - known.askedAt < maxAgeMs)) return known;
-    const listing = { session: this.session(), askedAt: performance.now(), pending: true } as Listing;
-    listing.offer = this.ask(listing, known);
+    if (known?.connection.usable && (known.pending || performance.now() - known.askedAt < maxAgeMs)) return known;
+    const listing = { connection: this.connection(), askedAt: performance.now(), pending: true } as Listing;
+    listing.offer = this.fetchOffer(listing, known);
     return (this.listing = listing);
   }
 
-  private async ask(listing: Listing, previous: Listing | undefined): Promise<McpOffer> {
+  private async fetchOffer(listing: Listing, previous: Listing | undefined): Promise<McpOffer> {
     try {
-      const listed = await listing.session.listTools().catch((error: unknown) => {
+      const listed = await listing.connection.listTools().catch((error: unknown) => {
         if (!isSessionLost(error)) throw error;
-        listing.session = this.session();
-        return listing.session.listTools();
+        listing.connection = this.connection();
+        return listing.connection.listTools();
       });
       this.failedLast = false;
-      const tools = readTools(this.name, listed).map((tool) => this.adopt(tool));
-      return { server: this.name, tools, instructions: listing.session.instructions };
+      const tools = readTools(this.name, listed).map((tool) => this.toTool(tool));
+      return { server: this.name, tools, instructions: listing.connection.instructions };
     } catch (cause) {
       // A server that limits requests for now still has its tools, and whatever they keep in the session.
       const isLimiting = statusOf(cause) === 429;
-      if (isLimiting && previous?.session === listing.session) return await previous.offer;
+      if (isLimiting && previous?.connection === listing.connection) return await previous.offer;
       this.failedLast = true;
       if (this.listing === listing) this.listing = undefined;
-      if (!isLimiting) listing.session.retire();
-      throw this.unavailable(listing.session.explain(cause));
+      if (!isLimiting) listing.connection.closeWhenIdle();
+      throw this.unavailable(listing.connection.explain(cause));
     } finally {
       listing.pending = false;
     }
   }
 
-  private adopt({ remoteName, ...tool }: ListedTool): McpTool {
+  private toTool({ remoteName, ...tool }: ListedTool): McpTool {
     return { ...tool, effect: "external", run: (input, { signal }) => this.call(remoteName, input, signal) };
   }
 
@@ -122,18 +122,20 @@ export class McpServer {
     signal: AbortSignal,
     mayRepeat = true,
   ): Promise<CallResult> {
-    const session = this.session();
-    await abortable(session.ready(), signal).catch((cause: unknown) => {
-      throw this.unavailable(session.explain(cause));
+    const connection = this.connection();
+    await abortable(connection.ready(), signal).catch((cause: unknown) => {
+      throw this.unavailable(connection.explain(cause));
     });
     try {
-      return readResult(await session.callTool(tool, input, signal));
+      return readResult(await connection.callTool(tool, input, signal));
     } catch (cause) {
       signal.throwIfAborted();
       if (mayRepeat && isSessionLost(cause)) return this.call(tool, input, signal, false);
       // The next task finds out whether the server is still there, and still has this tool.
       if (this.listing && !this.listing.pending && statusOf(cause) !== 429) this.listing.askedAt -= FRESH_MS;
-      throw new ToolError(`The MCP server "${this.name}" ${verdictOn(cause)}: ${session.explain(cause)}`, { cause });
+      throw new ToolError(`The MCP server "${this.name}" ${describeCallFailure(cause)}: ${connection.explain(cause)}`, {
+        cause,
+      });
     }
   }
 

@@ -6,7 +6,14 @@ import { SandboxManager } from "@anthropic-ai/sandbox-runtime";
 import { rgPath } from "@vscode/ripgrep";
 import { LIMITS } from "@/server/core/limits";
 import { errorText } from "@/server/core/refusal";
-import type { Bounds, Ending, FromHost, Network, Order, ToHost } from "./protocol";
+import type {
+  SandboxPaths,
+  CommandResult,
+  FromCommandRunner,
+  SandboxNetwork,
+  CommandSpec,
+  ToCommandRunner,
+} from "./protocol";
 
 const TAIL_CHARACTERS = 4000;
 const TAIL_MS = 100;
@@ -24,9 +31,9 @@ const LAUNCH = [
 const running = new Map<number, { controller: AbortController; done: Promise<void> }>();
 let initialised: Promise<void> | undefined;
 
-const tell = (message: FromHost) => process.connected && process.send?.(message);
+const sendToServer = (message: FromCommandRunner) => process.connected && process.send?.(message);
 
-async function sandboxed({ read, hide, write, protect }: Bounds, network: Network): Promise<string> {
+async function sandboxScript({ read, hide, write, protect }: SandboxPaths, network: SandboxNetwork): Promise<string> {
   const literal = (paths: string[]) => paths.map((path) => ({ path, literal: true as const }));
   const config = {
     network: { allowedDomains: network.domains, deniedDomains: [], allowAllUnixSockets: network.unixSockets },
@@ -49,7 +56,7 @@ async function sandboxed({ read, hide, write, protect }: Bounds, network: Networ
 }
 
 /** Keeps the start and the end of any amount of output. */
-class Recorder {
+class OutputBuffer {
   private start = "";
   private end = "";
   private dropped = 0;
@@ -73,18 +80,18 @@ class Recorder {
 
 async function run(
   id: number,
-  { command, commandPath, cwd, seconds, env, bounds }: Order,
-  network: Network,
+  { command, commandPath, cwd, seconds, env, sandboxPaths }: CommandSpec,
+  network: SandboxNetwork,
   stop: AbortSignal,
-): Promise<Ending> {
+): Promise<CommandResult> {
   // oxlint-disable-next-line node/no-process-env -- the sandbox's library looks up its programs there
   process.env.PATH = env.PATH;
-  const script = bounds ? await sandboxed(bounds, network) : LAUNCH;
-  const recorder = new Recorder();
+  const script = sandboxPaths ? await sandboxScript(sandboxPaths, network) : LAUNCH;
+  const output = new OutputBuffer();
   const timeout = AbortSignal.timeout(Math.ceil(seconds * 1000));
   let shown = "";
   const ticker = setInterval(
-    () => recorder.tail !== shown && tell({ id, type: "output", tail: (shown = recorder.tail) }),
+    () => output.tail !== shown && sendToServer({ id, type: "output", tail: (shown = output.tail) }),
     TAIL_MS,
   );
   try {
@@ -97,7 +104,7 @@ async function run(
       stdio: ["ignore", "pipe", "pipe"],
     });
     const streams = [child.stdout, child.stderr];
-    for (const stream of streams) stream.setEncoding("utf8").on("data", (text: string) => recorder.add(text));
+    for (const stream of streams) stream.setEncoding("utf8").on("data", (text: string) => output.add(text));
     for (const signal of [stop, timeout])
       signal.addEventListener("abort", () => child.exitCode === null && child.kill("SIGKILL"));
     child.on("exit", () => {
@@ -106,10 +113,10 @@ async function run(
       setTimeout(() => streams.forEach((stream) => stream.destroy()), 500).unref();
     });
     await once(child, "close");
-    return { output: recorder.text, exitCode: child.exitCode, timedOut: timeout.aborted && child.exitCode === null };
+    return { output: output.text, exitCode: child.exitCode, timedOut: timeout.aborted && child.exitCode === null };
   } finally {
     clearInterval(ticker);
-    if (bounds) SandboxManager.cleanupAfterCommand();
+    if (sandboxPaths) SandboxManager.cleanupAfterCommand();
   }
 }
 
@@ -121,13 +128,13 @@ function killGroup(pid: number | undefined): void {
   }
 }
 
-process.on("message", (message: ToHost) => {
+process.on("message", (message: ToCommandRunner) => {
   const { id } = message;
   if (message.type === "stop") return running.get(id)?.controller.abort();
   const controller = new AbortController();
-  const done = run(id, message.order, message.network, controller.signal).then(
-    (ending) => tell({ id, type: "ended", ending }),
-    (error: unknown) => tell({ id, type: "failed", error: errorText(error) }),
+  const done = run(id, message.spec, message.network, controller.signal).then(
+    (result) => sendToServer({ id, type: "ended", result }),
+    (error: unknown) => sendToServer({ id, type: "failed", error: errorText(error) }),
   );
   running.set(id, { controller, done: done.then(() => void running.delete(id)) });
 });

@@ -1,9 +1,9 @@
 /** What a sandboxed command may reach. Every entry is a literal path. */
-export type Bounds = { read: string[]; hide: string[]; write: string[]; protect: string[] };
+export type SandboxPaths = { read: string[]; hide: string[]; write: string[]; protect: string[] };
 
-export type Network = { domains: string[]; unixSockets: boolean };
+export type SandboxNetwork = { domains: string[]; unixSockets: boolean };
 
-export type Order = {
+export type CommandSpec = {
   command: string;
   cwd: string;
   seconds: number;
@@ -11,15 +11,17 @@ export type Order = {
   env: Record<string, string>;
   /** The PATH of the command itself. */
   commandPath: string;
-  bounds: Bounds | null;
+  sandboxPaths: SandboxPaths | null;
 };
 
-export type Ending = { output: string; exitCode: number | null; timedOut: boolean };
+export type CommandResult = { output: string; exitCode: number | null; timedOut: boolean };
 
-export type ToHost = { type: "run"; id: number; order: Order; network: Network } | { type: "stop"; id: number };
+export type ToCommandRunner =
+  | { type: "run"; id: number; spec: CommandSpec; network: SandboxNetwork }
+  | { type: "stop"; id: number };
 
-export type FromHost = { id: number } & (
+export type FromCommandRunner = { id: number } & (
   | { type: "output"; tail: string }
-  | { type: "ended"; ending: Ending }
+  | { type: "ended"; result: CommandResult }
   | { type: "failed"; error: string }
 );

@@ -4,8 +4,8 @@ import { fileURLToPath } from "node:url";
 import { rgPath } from "@vscode/ripgrep";
 import { execa } from "execa";
 import type { Config } from "@/server/config/load";
-import { isInside, isKeyName, type Fence } from "@/server/tools/workspace/file-access";
-import type { Bounds } from "./protocol";
+import { isInside, isEnvFileName, type FileAccess } from "@/server/tools/workspace/file-access";
+import type { SandboxPaths } from "./protocol";
 
 /** What programs need in order to run. The rest of the machine, the home folder included, is hidden. */
 const SYSTEM = [
@@ -30,27 +30,28 @@ const AUTORUN = [".git/hooks", ".git/config", ".husky", ".githooks", ".claude", 
 
 const sandboxPackage = () => resolve(fileURLToPath(import.meta.resolve("@anthropic-ai/sandbox-runtime")), "../..");
 
-/** The file tools' fence, drawn around a command. */
-export async function boundsFor(
+/** The file tools' fileAccess, drawn around a command. */
+export async function sandboxPathsFor(
   workspace: string,
-  fence: Fence,
+  fileAccess: FileAccess,
   config: Config,
   signal?: AbortSignal,
-): Promise<Bounds> {
+): Promise<SandboxPaths> {
   const programs = programFolders(workspace, config);
-  const { keyFiles, repositories } = await survey(workspace, signal);
+  const { keyFiles, repositories } = await findEnvFilesAndRepositories(workspace, signal);
   const autorun = [workspace, ...repositories].flatMap((folder) => AUTORUN.map((name) => join(folder, name)));
-  const hide = [fence.dataFolder, config.envFile, ...SYSTEM_SECRETS, ...keyFiles].filter(existsSync);
-  const { gitFiles, gitFolders } = worktreeOf(workspace, fence);
+  const hide = [fileAccess.dataFolder, config.envFile, ...SYSTEM_SECRETS, ...keyFiles].filter(existsSync);
+  const { gitFiles, gitFolders } = worktreeGitPaths(workspace, fileAccess);
   return {
     read: [...SYSTEM, ...programs, sandboxPackage(), ...config.sandbox.read, ...gitFolders, workspace].filter(
       existsSync,
     ),
     hide,
     write: [workspace],
-    protect: [...fence.guarded(workspace), ...[...autorun, ...gitFiles, ...keyFiles].filter(existsSync)].filter(
-      (path) => isInside(workspace, path),
-    ),
+    protect: [
+      ...fileAccess.protectedPaths(workspace),
+      ...[...autorun, ...gitFiles, ...keyFiles].filter(existsSync),
+    ].filter((path) => isInside(workspace, path)),
   };
 }
 
@@ -71,7 +72,7 @@ function programFolders(workspace: string, { commandPath, childEnv, workspaces }
 }
 
 /** Finds the key files and the git repositories at any depth, ignored ones too. */
-async function survey(workspace: string, cancelSignal?: AbortSignal) {
+async function findEnvFilesAndRepositories(workspace: string, cancelSignal?: AbortSignal) {
   const globs = [".env*", "**/.env*/**", "**/.git/HEAD", "!**/.git/objects", "!node_modules"].map(
     (glob) => `--iglob=${glob}`,
   );
@@ -91,18 +92,21 @@ async function survey(workspace: string, cancelSignal?: AbortSignal) {
     .split("\0")
     .filter(Boolean)
     .map((path) => path.split(sep))) {
-    const at = parts.findIndex(isKeyName);
+    const at = parts.findIndex(isEnvFileName);
     if (at >= 0) keyFiles.add(join(workspace, ...parts.slice(0, at + 1)));
     else if (parts.at(-2)?.toLowerCase() === ".git") repositories.add(join(workspace, ...parts.slice(0, -2)));
   }
   // ripgrep lists no links, and a key file is often one.
-  for (const name of readdirSync(workspace)) if (isKeyName(name)) keyFiles.add(join(workspace, name));
+  for (const name of readdirSync(workspace)) if (isEnvFileName(name)) keyFiles.add(join(workspace, name));
   const hidden = [...keyFiles].filter(existsSync).map((path) => realpathSync(path));
   return { keyFiles: hidden, repositories: [...repositories] };
 }
 
 /** In one of Tiller's worktrees, git can read the repository, so that status, diff and log work. */
-function worktreeOf(workspace: string, { worktrees: home }: Fence): { gitFiles: string[]; gitFolders: string[] } {
+function worktreeGitPaths(
+  workspace: string,
+  { worktrees: home }: FileAccess,
+): { gitFiles: string[]; gitFolders: string[] } {
   if (!isInside(home, workspace)) return { gitFiles: [], gitFolders: [] };
   const root = join(home, relative(home, workspace).split(sep)[0] ?? "");
   const link = join(root, ".git");

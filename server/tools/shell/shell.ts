@@ -10,24 +10,24 @@ import type { CallResult } from "@/server/core/commands";
 import { errorText } from "@/server/core/refusal";
 import { byteLength, cutMiddle, headline } from "@/server/core/text";
 import { defineAction, type ActionContext, type Tool } from "@/server/tools/tool";
-import type { Fence } from "@/server/tools/workspace/file-access";
+import type { FileAccess } from "@/server/tools/workspace/file-access";
 import { gitSettings } from "./git-settings";
-import type { Ending, FromHost, ToHost } from "./protocol";
-import { boundsFor } from "./sandbox-paths";
+import type { CommandResult, FromCommandRunner, ToCommandRunner } from "./protocol";
+import { sandboxPathsFor } from "./sandbox-paths";
 
 /** Enough for the exit code and a last line, however little room the model has. */
 const SHORTEST_EXCERPT = 100;
 
 /** Runs commands, in a sandbox wherever this machine can make one. */
 export class Shell {
-  private host: ChildProcess | undefined;
+  private commandRunner: ChildProcess | undefined;
   private probe: Promise<string | null> | undefined;
-  private readonly listeners = new Map<number, (message: FromHost) => void>();
+  private readonly listeners = new Map<number, (message: FromCommandRunner) => void>();
   private lastId = 0;
 
   constructor(
-    private readonly hostScript: string,
-    private readonly fence: Fence,
+    private readonly commandRunnerScript: string,
+    private readonly fileAccess: FileAccess,
     private readonly settings: Settings,
   ) {}
 
@@ -36,7 +36,7 @@ export class Shell {
     this.probe ??= this.run(
       "echo ready",
       20,
-      { workspace: this.scratch("probe"), signal: new AbortController().signal, showOutput() {} },
+      { workspace: this.scratchFolder("probe"), signal: new AbortController().signal, showOutput() {} },
       true,
     ).then(
       ({ output }) => (output.trim().endsWith("ready") ? null : headline(output, 300)),
@@ -68,10 +68,10 @@ export class Shell {
   });
 
   async close(): Promise<void> {
-    const { host } = this;
-    if (!host?.connected) return;
-    host.disconnect();
-    await once(host, "exit");
+    const { commandRunner } = this;
+    if (!commandRunner?.connected) return;
+    commandRunner.disconnect();
+    await once(commandRunner, "exit");
   }
 
   private async run(
@@ -79,21 +79,21 @@ export class Shell {
     seconds: number,
     { workspace, signal, showOutput }: Pick<ActionContext, "workspace" | "signal" | "showOutput">,
     sandboxed: boolean,
-  ): Promise<Ending> {
+  ): Promise<CommandResult> {
     const config = this.settings.current();
-    const bounds = sandboxed ? await boundsFor(workspace, this.fence, config, signal) : null;
-    const settings = this.scratch("settings");
-    const git = bounds && (await gitSettings(settings, config.childEnv));
-    bounds?.read.push(settings);
+    const sandboxPaths = sandboxed ? await sandboxPathsFor(workspace, this.fileAccess, config, signal) : null;
+    const settings = this.scratchFolder("settings");
+    const git = sandboxPaths && (await gitSettings(settings, config.childEnv));
+    sandboxPaths?.read.push(settings);
     signal.throwIfAborted();
     const id = (this.lastId += 1);
-    const ended = Promise.withResolvers<Ending>();
+    const ended = Promise.withResolvers<CommandResult>();
     this.listeners.set(id, (message) => {
       if (message.type === "output") showOutput(maskWindow(config, stripVTControlCharacters(message.tail)));
       else if (message.type === "ended")
         ended.resolve({
-          ...message.ending,
-          output: maskSecrets(config, stripVTControlCharacters(message.ending.output)),
+          ...message.result,
+          output: maskSecrets(config, stripVTControlCharacters(message.result.output)),
         });
       else ended.reject(new Error(message.error));
     });
@@ -103,7 +103,7 @@ export class Shell {
     this.send({
       type: "run",
       id,
-      order: { command, commandPath: config.commandPath, cwd: workspace, seconds, env, bounds },
+      spec: { command, commandPath: config.commandPath, cwd: workspace, seconds, env, sandboxPaths },
       network: config.sandbox,
     });
     return ended.promise.finally(() => {
@@ -112,33 +112,33 @@ export class Shell {
     });
   }
 
-  private send(message: ToHost): void {
-    (this.host ??= this.startHost()).send(message, () => {});
+  private send(message: ToCommandRunner): void {
+    (this.commandRunner ??= this.startCommandRunner()).send(message, () => {});
   }
 
   /** In a process group of its own, so that it outlives a kill of the server's for just long enough to clean up. */
-  private startHost(): ChildProcess {
+  private startCommandRunner(): ChildProcess {
     const env = { ...this.settings.config.childEnv, CLAUDE_CODE_TMPDIR: "/tmp" } as unknown as NodeJS.ProcessEnv;
-    const host = fork(this.hostScript, {
-      cwd: this.scratch("host"),
+    const child = fork(this.commandRunnerScript, {
+      cwd: this.scratchFolder("command-runner"),
       env,
       execArgv: [],
       detached: true,
       stdio: "ignore",
     });
-    const gone = () => {
-      this.host = undefined;
+    const onExit = () => {
+      this.commandRunner = undefined;
       for (const [id, listener] of this.listeners)
         listener({ id, type: "failed", error: "The process that runs commands ended, so the outcome is unknown." });
     };
-    return host
-      .on("message", (message: FromHost) => this.listeners.get(message.id)?.(message))
-      .on("exit", gone)
-      .on("error", gone);
+    return child
+      .on("message", (message: FromCommandRunner) => this.listeners.get(message.id)?.(message))
+      .on("exit", onExit)
+      .on("error", onExit);
   }
 
-  private scratch(name: string): string {
-    const folder = join(this.fence.dataFolder, "shell", name);
+  private scratchFolder(name: string): string {
+    const folder = join(this.fileAccess.dataFolder, "shell", name);
     mkdirSync(folder, { recursive: true });
     return folder;
   }
@@ -146,7 +146,7 @@ export class Shell {
 
 /** The end of a command's output usually matters most, so the middle is what the model goes without. */
 function resultOf(
-  { output, exitCode, timedOut }: Ending,
+  { output, exitCode, timedOut }: CommandResult,
   seconds: number,
   { signal, resultBytes }: ActionContext,
 ): CallResult {

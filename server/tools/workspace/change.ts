@@ -10,7 +10,7 @@ import { count } from "@/server/core/text";
 import { defineAction, OutdatedApproval, ToolError, type ActionContext, type Tool } from "@/server/tools/tool";
 import { changeDiff } from "./change-diff";
 import { replaceFile, whileLocked } from "./disk";
-import type { Fence } from "./file-access";
+import type { FileAccess } from "./file-access";
 import { marksIn } from "./long-lines";
 import { EDITABLE_BYTES, lineCount, refuseBinary, statFile, TextFile } from "./text-file";
 
@@ -18,7 +18,7 @@ import { EDITABLE_BYTES, lineCount, refuseBinary, statFile, TextFile } from "./t
 const TRIES = 3;
 
 /** The file that a call is about to change. */
-export type Target = {
+export type TargetFile = {
   /** Its path from the workspace, with links resolved. */
   name: string;
   /** Null if it does not exist yet. */
@@ -32,28 +32,28 @@ type Definition<Input> = {
   /** Whether the model writes out all of the new text, and so knows it. */
   writesAll: boolean;
   /** The file's new text. It throws a ToolError to refuse the call. */
-  rewrite: (input: Input, target: Target, context: ActionContext) => string;
+  rewrite: (input: Input, target: TargetFile, context: ActionContext) => string;
 };
 
-type Change = Target & { stats: Stats | null; after: TextFile };
+type Change = TargetFile & { stats: Stats | null; after: TextFile };
 
 /** A tool that gives one file new text. Its approval shows the diff. */
-export function defineChange<Input extends { path: string }>(
-  fence: Fence,
+export function defineFileChange<Input extends { path: string }>(
+  fileAccess: FileAccess,
   { rewrite, writesAll, ...definition }: Definition<Input>,
 ): Tool {
   async function plan(input: Input, real: string, context: ActionContext): Promise<Change> {
     const name = relative(context.workspace, real);
     const stats = await statFile(real, input.path);
-    const file = stats && new TextFile(await changeableBytes(real, input.path, stats), fence.secrets);
+    const file = stats && new TextFile(await changeableBytes(real, input.path, stats), fileAccess.secrets);
     const text = rewrite(input, { name, file }, context);
-    const after = new TextFile(file ? file.bytesWith(text) : Buffer.from(text), fence.secrets);
+    const after = new TextFile(file ? file.bytesWith(text) : Buffer.from(text), fileAccess.secrets);
     refuseDamage(name, file ?? new TextFile(Buffer.alloc(0), []), after);
     return { name, file, stats, after };
   }
 
   const diffOf = ({ name, file, after }: Change) =>
-    fence.mask(changeDiff(name, file && fence.mask(file.stored), fence.mask(after.stored)));
+    fileAccess.mask(changeDiff(name, file && fileAccess.mask(file.stored), fileAccess.mask(after.stored)));
 
   async function write(input: Input, real: string, context: ActionContext): Promise<CallResult> {
     for (let tries = 0; tries < TRIES; tries += 1) {
@@ -71,14 +71,14 @@ export function defineChange<Input extends { path: string }>(
     ...definition,
     effect: "writes",
     assess: async ({ path }, { workspace }) => ({
-      subject: relative(workspace, await fence.writable(workspace, path)),
+      subject: relative(workspace, await fileAccess.writable(workspace, path)),
     }),
     async propose(input, context) {
-      const real = await fence.writable(context.workspace, input.path);
+      const real = await fileAccess.writable(context.workspace, input.path);
       return { format: "diff", detail: diffOf(await plan(input, real, context)) };
     },
     async run(input, context) {
-      const real = await fence.writable(context.workspace, input.path);
+      const real = await fileAccess.writable(context.workspace, input.path);
       try {
         if (!existsSync(dirname(real))) {
           // A call that is refused leaves no folders behind.
@@ -127,14 +127,14 @@ function refuseDamage(name: string, before: TextFile, after: TextFile): void {
     throw new ToolError(
       `Nothing was written: your text has read_file's mark for a cut line, in place of that line's text. Use edit_file on a short part of the line, or read on in it and write it whole.`,
     );
-  const fault = /\.ipynb$/i.test(name) && faultInJson(after.shown);
-  if (fault && !faultInJson(before.shown))
+  const syntaxError = /\.ipynb$/i.test(name) && jsonSyntaxError(after.shown);
+  if (syntaxError && !jsonSyntaxError(before.shown))
     throw new ToolError(
-      `Nothing was written: the notebook would no longer be JSON. Each line of a cell is a quoted string, as read_file shows. ${fault}`,
+      `Nothing was written: the notebook would no longer be JSON. Each line of a cell is a quoted string, as read_file shows. ${syntaxError}`,
     );
 }
 
-function faultInJson(text: string): string | null {
+function jsonSyntaxError(text: string): string | null {
   try {
     JSON.parse(text);
     return null;

@@ -9,7 +9,7 @@ import { ToolError } from "@/server/tools/tool";
 /** Longer than the ten seconds after which the lock of a server that died is taken over. */
 const LOCK_WAIT_MS = 30_000;
 
-const isHeld = (error: unknown): boolean => (error as NodeJS.ErrnoException).code === "ELOCKED";
+const isLocked = (error: unknown): boolean => (error as NodeJS.ErrnoException).code === "ELOCKED";
 
 /**
  * Does the work while no other task's file tool can change the file. The lock is an empty folder beside the file,
@@ -21,15 +21,21 @@ export async function whileLocked<T>(real: string, signal: AbortSignal, work: ()
   const lockfilePath = join(dirname(real), `.tiller-${name}.lock`);
   // A lock that is lost is no reason to stop: `replaceFile` still notices what another writer did.
   const options = { lockfilePath, realpath: false, onCompromised() {} };
-  const patience = { retries: Infinity, maxRetryTime: LOCK_WAIT_MS, minTimeout: 5, maxTimeout: 100, randomize: true };
+  const retryOptions = {
+    retries: Infinity,
+    maxRetryTime: LOCK_WAIT_MS,
+    minTimeout: 5,
+    maxTimeout: 100,
+    randomize: true,
+  };
   const take = () => {
     // Not left to pRetry, which would drop a lock that it got just as the signal came.
     signal.throwIfAborted();
     return lock(real, options);
   };
-  const release = await pRetry(take, { ...patience, shouldRetry: ({ error }) => isHeld(error) }).catch(
+  const release = await pRetry(take, { ...retryOptions, shouldRetry: ({ error }) => isLocked(error) }).catch(
     (cause: unknown) => {
-      if (!isHeld(cause)) throw cause;
+      if (!isLocked(cause)) throw cause;
       throw new ToolError("Nothing was written: other tasks kept the file locked. Try again.", { cause });
     },
   );
@@ -54,7 +60,7 @@ export async function replaceFile(
   try {
     await writeNew(temporary, bytes, before?.stats);
     // The comparison comes after the slow part, and nothing is awaited between it and the rename.
-    if (realpathSync.native(folder) !== folder || !holds(real, before?.bytes)) return false;
+    if (realpathSync.native(folder) !== folder || !hasContent(real, before?.bytes)) return false;
     renameSync(temporary, real);
   } finally {
     await rm(temporary, { force: true });
@@ -79,7 +85,7 @@ async function writeNew(path: string, bytes: Buffer, like: Stats | undefined): P
   }
 }
 
-function holds(real: string, bytes: Buffer | undefined): boolean {
+function hasContent(real: string, bytes: Buffer | undefined): boolean {
   const stats = lstatSync(real, { throwIfNoEntry: false });
   if (!bytes) return !stats || stats.isSymbolicLink();
   return stats?.isFile() === true && stats.size === bytes.length && readFileSync(real).equals(bytes);

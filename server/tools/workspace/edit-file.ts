@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { MASK } from "@/server/config/load";
 import { ToolError, type Tool } from "@/server/tools/tool";
-import { defineChange } from "./change";
-import type { Fence } from "./file-access";
+import { defineFileChange } from "./change";
+import type { FileAccess } from "./file-access";
 import { withLineFeeds } from "./line-endings";
 import { marksIn } from "./long-lines";
 import { showNearest } from "./nearest-match";
@@ -10,8 +10,8 @@ import { EDITABLE_BYTES, positionIn } from "./text-file";
 
 const MOST_LINES_NAMED = 5;
 
-export const editFileTool = (fence: Fence): Tool =>
-  defineChange(fence, {
+export const editFileTool = (fileAccess: FileAccess): Tool =>
+  defineFileChange(fileAccess, {
     name: "edit_file",
     description:
       "Replaces exact text in a file. The text must occur once, unless replace_all is set. Leave out read_file's line numbers.",

@@ -13,11 +13,11 @@ export function isInside(folder: string, path: string): boolean {
  * Whether a file or folder of this name may hold keys, and is kept from file tools and commands alike. A template
  * such as `.env.example` is not: it is committed, and git fails on a tracked file that is hidden.
  */
-export const isKeyName = (name: string): boolean =>
+export const isEnvFileName = (name: string): boolean =>
   /^\.env/i.test(name) && !/\.(example|sample|template|dist)$/i.test(name);
 
 /** What the file tools may reach. */
-export class Fence {
+export class FileAccess {
   /** @param dataFolder The real path of Tiller's data folder. */
   constructor(
     readonly dataFolder: string,
@@ -42,7 +42,7 @@ export class Fence {
     // Worktrees and the demo's sample are workspaces inside the data folder.
     const inData =
       isInside(this.dataFolder, path) && (workspace === this.dataFolder || !isInside(this.dataFolder, workspace));
-    return inData || relative(workspace, path).split(sep).some(isKeyName);
+    return inData || relative(workspace, path).split(sep).some(isEnvFileName);
   }
 
   /** The real path that an agent's path names, if the agent may read it. It need not exist. */
@@ -60,7 +60,7 @@ export class Fence {
   async writable(workspace: string, path: string): Promise<string> {
     const real = await this.readable(workspace, path);
     const parts = [real, resolve(workspace, path)].flatMap((each) => relative(workspace, each).split(sep));
-    const guarded = await Promise.all(this.guarded(workspace).map(realPathOf));
+    const guarded = await Promise.all(this.protectedPaths(workspace).map(realPathOf));
     if (
       parts.some((part) => /^(\.git|\.claude|tiller\.ya?ml)$/i.test(part)) ||
       guarded.some((each) => isInside(each, real))
@@ -73,7 +73,7 @@ export class Fence {
   }
 
   /** The files that Tiller is configured by, whether or not they exist yet, and the programs that it runs. */
-  guarded(workspace: string): string[] {
+  protectedPaths(workspace: string): string[] {
     const { file, envFile, agentFiles, programFiles } = this.settings.config;
     return [file, envFile, ...agentFiles, ...programFiles, join(workspace, ".claude/agents")];
   }

@@ -1,10 +1,10 @@
 import { z } from "zod";
 import { count } from "@/server/core/text";
 import { defineAction, type ActionContext, type Tool } from "@/server/tools/tool";
-import type { Fence } from "./file-access";
+import type { FileAccess } from "./file-access";
 import { excerpt } from "./long-lines";
-import { Page } from "./page";
-import { readOn, ripgrep, searchFiles, Where } from "./ripgrep";
+import { ResultPage } from "./page";
+import { readMoreHint, ripgrep, searchFiles, SearchInput } from "./ripgrep";
 
 const MOST_RESULTS = 200;
 const MOST_CONTEXT = 50;
@@ -17,7 +17,7 @@ const LONGEST_LINE_BYTES = 32 * 1024 * 1024;
 
 const Input = z.object({
   pattern: z.string().min(1).max(10_000),
-  ...Where.shape,
+  ...SearchInput.shape,
   ignore_case: z.boolean().optional(),
   context: z.int().min(0).max(MOST_CONTEXT).default(0).describe("Lines to show around each match"),
   files_only: z.boolean().optional().describe("Give only the files' paths"),
@@ -25,7 +25,7 @@ const Input = z.object({
 type Input = z.infer<typeof Input>;
 
 /** `label` is `path:line:` for a match, `path-line-` for context, and the path alone for a file. */
-type Found = { label: string; line: string; isMatch: boolean };
+type ResultLine = { label: string; line: string; isMatch: boolean };
 
 /** Where a line's first matches are, and whether it has more. */
 type Matches = { offsets: number[]; more: boolean };
@@ -42,7 +42,7 @@ function outputFlags({ files_only, context }: Input): string[] {
   return [...lines, `--context=${context}`, "--no-context-separator"];
 }
 
-export const grepTool = (fence: Fence): Tool =>
+export const grepTool = (fileAccess: FileAccess): Tool =>
   defineAction({
     name: "grep",
     description:
@@ -50,26 +50,26 @@ export const grepTool = (fence: Fence): Tool =>
     effect: "reads",
     input: Input,
     async run(input, context) {
-      const { found, skipped, more } = await search(fence, input, context);
+      const { found, skipped, more } = await search(fileAccess, input, context);
       if (skipped + found.length === 0) return "No matches.";
       if (found.length === 0) return `There ${skipped === 1 ? "is" : "are"} only ${count(skipped, "result")}.`;
 
-      const page = new Page(context.resultBytes);
+      const page = new ResultPage(context.resultBytes);
       for await (const row of rowsOf(found, input, context)) if (!page.add(row)) break;
       const passed = skipped + page.rows.length;
       const results = input.files_only ? "files" : input.context > 0 ? "lines" : "matches";
       const isCut = more || page.rows.length < found.length;
-      return page.text(isCut && `there are over ${passed} ${results}. ${readOn(passed + 1)}`);
+      return page.text(isCut && `there are over ${passed} ${results}. ${readMoreHint(passed + 1)}`);
     },
   });
 
 /** The results from `offset` on, as many as a page could show. */
-async function search(fence: Fence, input: Input, context: ActionContext) {
+async function search(fileAccess: FileAccess, input: Input, context: ActionContext) {
   const flags = [...outputFlags(input), ...patternFlags(input)];
-  const found: Found[] = [];
+  const found: ResultLine[] = [];
   let skipped = 0;
   let characters = 0;
-  for await (const { file, rest } of searchFiles(fence, context, input, flags)) {
+  for await (const { file, rest } of searchFiles(fileAccess, context, input, flags)) {
     if (skipped + 1 < input.offset) {
       skipped += 1;
       continue;
@@ -77,19 +77,19 @@ async function search(fence: Fence, input: Input, context: ActionContext) {
     if (found.length === MOST_RESULTS || characters > LONGEST_LINE_BYTES) return { found, skipped, more: true };
     const [numbering = ""] = /^\d+[:-]/.exec(rest) ?? [];
     const label = `${file}${numbering.slice(-1)}${numbering}`;
-    found.push({ label, line: fence.mask(rest.slice(numbering.length)), isMatch: numbering.endsWith(":") });
+    found.push({ label, line: fileAccess.mask(rest.slice(numbering.length)), isMatch: numbering.endsWith(":") });
     characters += rest.length;
   }
   return { found, skipped, more: false };
 }
 
 /** A row for each result. A long line shows the text around each of its first matches. */
-async function* rowsOf(found: Found[], input: Input, context: ActionContext): AsyncGenerator<string> {
+async function* rowsOf(found: ResultLine[], input: Input, context: ActionContext): AsyncGenerator<string> {
   // A character takes up to three bytes, and the label and the footer need room too.
   const room = Math.floor(context.resultBytes / 6);
   const length = Math.min(EXCERPT_CHARACTERS, room);
   const spacing = { most: Math.min(MATCHES_OF_A_LINE, Math.floor(room / length)), apart: Math.floor(length / 2) };
-  const isLong = ({ line }: Found) => line.length > Math.min(WHOLE_LINE_CHARACTERS, room);
+  const isLong = ({ line }: ResultLine) => line.length > Math.min(WHOLE_LINE_CHARACTERS, room);
   const longLines = found.filter((each) => each.isMatch && isLong(each)).map(({ line }) => line);
   let placed: Matches[] = [];
   for (const result of found) {

@@ -1,10 +1,10 @@
 import type { Tool } from "@/server/tools/tool";
 import { editFileTool } from "./edit-file";
-import type { Fence } from "./file-access";
+import type { FileAccess } from "./file-access";
 import { grepTool } from "./grep";
 import { listFilesTool } from "./list-files";
 import { readFileTool } from "./read-file";
 import { writeFileTool } from "./write-file";
 
-export const workspaceTools = (fence: Fence): Tool[] =>
-  [readFileTool, listFilesTool, grepTool, writeFileTool, editFileTool].map((tool) => tool(fence));
+export const workspaceTools = (fileAccess: FileAccess): Tool[] =>
+  [readFileTool, listFilesTool, grepTool, writeFileTool, editFileTool].map((tool) => tool(fileAccess));

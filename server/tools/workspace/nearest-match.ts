@@ -1,5 +1,5 @@
 import { excerpt } from "./long-lines";
-import { Page } from "./page";
+import { ResultPage } from "./page";
 import { positionIn } from "./text-file";
 
 /** These bound the work on a large file. */
@@ -23,7 +23,7 @@ export function showNearest(heading: string, text: string, wanted: string, resul
   const lineFeed = text.indexOf("\n", nearest.to);
   const lines = text.slice(nearest.from - column + 1, lineFeed < 0 ? undefined : lineFeed).split("\n");
 
-  const page = new Page(resultBytes);
+  const page = new ResultPage(resultBytes);
   page.add(heading);
   const length = Math.min(SHOWN_CHARACTERS, Math.floor(resultBytes / 4));
   for (const [index, whole] of lines.entries()) {

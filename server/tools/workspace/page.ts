@@ -4,7 +4,7 @@ import { byteLength } from "@/server/core/text";
 const FOOTER_BYTES = 120;
 
 /** The rows of a result, within the room that the model has for it. */
-export class Page {
+export class ResultPage {
   readonly rows: string[] = [];
   private free: number;
 

@@ -5,20 +5,20 @@ import { z } from "zod";
 import type { Span } from "@/server/core/file-view";
 import { count } from "@/server/core/text";
 import { defineAction, ToolError, type Tool } from "@/server/tools/tool";
-import type { Fence } from "./file-access";
+import type { FileAccess } from "./file-access";
 import { withLineFeeds } from "./line-endings";
 import { headOf, LINE_CHARACTERS, restMark, startMark } from "./long-lines";
-import { Page } from "./page";
+import { ResultPage } from "./page";
 import { EDITABLE_BYTES, lineCount, refuseBinary, statFile, TextFile } from "./text-file";
 
 type Chunks = Iterable<string> | AsyncIterable<string>;
 
-type Part = { offset: number; column: number; limit: number };
+type LineRange = { offset: number; column: number; limit: number };
 
 /** `start` is the line's offset in the file. `text` is only as much of it as a page could hold. */
 type Line = { number: number; start: number; length: number; text: string };
 
-export const readFileTool = (fence: Fence): Tool =>
+export const readFileTool = (fileAccess: FileAccess): Tool =>
   defineAction({
     name: "read_file",
     description: "Reads a text file of the workspace, with line numbers. A long file comes a part at a time.",
@@ -30,19 +30,19 @@ export const readFileTool = (fence: Fence): Tool =>
       column: z.int().min(0).optional().describe("Only to read on in a line that was cut"),
     }),
     async run({ path, ...asked }, { workspace, resultBytes, signal }) {
-      const real = await fence.readable(workspace, path);
+      const real = await fileAccess.readable(workspace, path);
       const stats = await statFile(real, path);
       if (!stats) throw new ToolError(`There is no file ${path}.`);
       const column = asked.column || 1;
       const part = { offset: asked.offset || 1, column, limit: column > 1 ? 1 : (asked.limit ?? Infinity) };
 
       if (stats.size > EDITABLE_BYTES) {
-        const { page, next } = await readPage(streamed(real, path, fence, signal), part, resultBytes);
+        const { page, next } = await readPage(streamMasked(real, path, fileAccess, signal), part, resultBytes);
         return page.text(next !== null && `the file has ${count(stats.size, "byte")}. Read on with offset ${next}.`);
       }
       const bytes = await readFile(real, { signal });
       refuseBinary(bytes, path);
-      const { shown, version } = new TextFile(bytes, fence.secrets);
+      const { shown, version } = new TextFile(bytes, fileAccess.secrets);
       if (!shown) return "The file is empty.";
       const { page, next, known } = await readPage([shown], part, resultBytes);
       return {
@@ -54,9 +54,9 @@ export const readFileTool = (fence: Fence): Tool =>
   });
 
 /** Numbered lines, the spans of the file that they show, and the line to read on from if there is one. */
-async function readPage(chunks: Chunks, part: Part, resultBytes: number) {
+async function readPage(chunks: Chunks, part: LineRange, resultBytes: number) {
   const { offset, column, limit } = part;
-  const page = new Page(resultBytes);
+  const page = new ResultPage(resultBytes);
   const known: Span[] = [];
   for await (const line of linesOf(chunks, part, resultBytes)) {
     const { number, start, length } = line;
@@ -82,7 +82,7 @@ async function readPage(chunks: Chunks, part: Part, resultBytes: number) {
 }
 
 /** The lines from `offset` on. Of each it keeps about `most` characters, so that no line has to fit in memory. */
-async function* linesOf(chunks: Chunks, { offset, column }: Part, most: number): AsyncGenerator<Line> {
+async function* linesOf(chunks: Chunks, { offset, column }: LineRange, most: number): AsyncGenerator<Line> {
   let line: Line = { number: 1, start: 0, length: 0, text: "" };
   for await (const chunk of chunks) {
     for (let at = 0; at < chunk.length;) {
@@ -105,16 +105,21 @@ async function* linesOf(chunks: Chunks, { offset, column }: Part, most: number):
 }
 
 /** A large file's text as a model is shown it, a chunk at a time. */
-async function* streamed(real: string, path: string, fence: Fence, signal: AbortSignal): AsyncGenerator<string> {
+async function* streamMasked(
+  real: string,
+  path: string,
+  fileAccess: FileAccess,
+  signal: AbortSignal,
+): AsyncGenerator<string> {
   const decoder = new TextDecoder();
   // The end of a chunk waits for the next, since it may be the start of a secret or of a CRLF.
-  const overlap = Math.max(1, ...fence.secrets.map(({ length }) => length));
-  let held = "";
+  const overlap = Math.max(1, ...fileAccess.secrets.map(({ length }) => length));
+  let carriedOver = "";
   for await (const bytes of createReadStream(real, { signal, highWaterMark: 1024 * 1024 }) as AsyncIterable<Buffer>) {
     refuseBinary(bytes, path);
-    const text = fence.mask(withLineFeeds(held + decoder.decode(bytes, { stream: true })));
-    held = text.slice(-overlap);
+    const text = fileAccess.mask(withLineFeeds(carriedOver + decoder.decode(bytes, { stream: true })));
+    carriedOver = text.slice(-overlap);
     yield text.slice(0, -overlap);
   }
-  yield held + decoder.decode();
+  yield carriedOver + decoder.decode();
 }

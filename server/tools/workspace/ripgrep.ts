@@ -4,17 +4,17 @@ import { rgPath } from "@vscode/ripgrep";
 import { execa } from "execa";
 import { z } from "zod";
 import { ToolError, type ActionContext } from "@/server/tools/tool";
-import type { Fence } from "./file-access";
+import type { FileAccess } from "./file-access";
 
 const TIMEOUT_MS = 60_000;
 
 /** The parameters that every search has. */
-export const Where = z.object({
+export const SearchInput = z.object({
   path: z.string().default(".").describe("A folder or file, relative to the workspace"),
   glob: z.string().optional().describe('Only files that match, such as "*.ts"'),
   offset: z.int().min(0).default(1).describe("To read on after a cut"),
 });
-export type Where = z.infer<typeof Where>;
+export type SearchInput = z.infer<typeof SearchInput>;
 
 /** `.env/` is often a large Python environment. A name with a line break would pass for two lines of output. */
 const SKIPPED = ["--glob=!.git", "--iglob=!.env/", "--glob=!*\n*"];
@@ -59,13 +59,13 @@ export async function* ripgrep(
  * Each line of output comes as a file's path, and what follows a NUL.
  */
 export async function* searchFiles(
-  fence: Fence,
+  fileAccess: FileAccess,
   context: ActionContext,
-  { path, glob }: Where,
+  { path, glob }: SearchInput,
   flags: string[],
 ): AsyncGenerator<{ file: string; rest: string }> {
   const { workspace } = context;
-  const real = await fence.readable(workspace, path);
+  const real = await fileAccess.readable(workspace, path);
   if (!existsSync(real)) throw new ToolError(`There is no file or folder ${path}.`);
   const globs = [...(glob ? [`--glob=${glob}`] : []), ...SKIPPED];
   const place = `./${relative(workspace, real)}`;
@@ -73,9 +73,9 @@ export async function* searchFiles(
   for await (const line of ripgrep(args, context)) {
     const [name = ""] = line.split("\0", 1);
     const file = join(workspace, name);
-    if (!fence.hides(workspace, file))
+    if (!fileAccess.hides(workspace, file))
       yield { file: relative(workspace, file).replaceAll(sep, "/"), rest: line.slice(name.length + 1) };
   }
 }
 
-export const readOn = (next: number): string => `Narrow it with path or glob, or read on with offset ${next}.`;
+export const readMoreHint = (next: number): string => `Narrow it with path or glob, or read on with offset ${next}.`;

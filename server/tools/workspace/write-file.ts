@@ -1,13 +1,13 @@
 import { z } from "zod";
 import { MASK } from "@/server/config/load";
 import { ToolError, type Tool } from "@/server/tools/tool";
-import { defineChange } from "./change";
-import type { Fence } from "./file-access";
+import { defineFileChange } from "./change";
+import type { FileAccess } from "./file-access";
 import type { KnownFiles } from "./known-files";
 import { positionIn, type TextFile } from "./text-file";
 
-export const writeFileTool = (fence: Fence): Tool =>
-  defineChange(fence, {
+export const writeFileTool = (fileAccess: FileAccess): Tool =>
+  defineFileChange(fileAccess, {
     name: "write_file",
     description: "Creates a file, with any folders it needs, or replaces one that you have read in full.",
     input: z.object({ path: z.string().min(1).describe("Relative to the workspace"), content: z.string() }),

@@ -1,27 +1,27 @@
 import { describeVariable, type Config } from "@/server/config/load";
 import type { Provider } from "@/server/config/providers";
 import { proxyNote } from "@/server/config/proxy";
-import type { Fault } from "./request-failure";
+import type { RequestFailure } from "./request-failure";
 
 /** Google and xAI answer 400 for a wrong key. */
 const WRONG_KEY = /API key not valid|API key expired|(incorrect|invalid) API key/i;
 
 /** What a person can do about a fault. `whenNotFound` says what a 404 means for the request that was made. */
-export function adviceFor(config: Config, provider: Provider, fault: Fault, whenNotFound: string): string {
-  const { status } = fault;
-  if (fault.exhausted)
+export function adviceFor(config: Config, provider: Provider, failure: RequestFailure, whenNotFound: string): string {
+  const { status } = failure;
+  if (failure.quotaExhausted)
     return "The account's credit or quota is used up. Add to it, or change the task's model, and retry.";
-  if (status === 401 || status === 403 || WRONG_KEY.test(fault.message)) {
+  if (status === 401 || status === 403 || WRONG_KEY.test(failure.message)) {
     return provider.keyVariable
       ? `Check the key in ${describeVariable(config, provider.keyVariable)}.`
       : `Give ${provider.name} a key with api_key_env in tiller.yaml.`;
   }
-  if (fault.busy)
+  if (failure.busy)
     return "The provider is overloaded, or the account is at a rate limit. Retry later, or on another model.";
   if (status === 404) return withAddressSource(config, provider, whenNotFound);
-  if (/max_(completion_|output_)?tokens/.test(fault.message))
+  if (/max_(completion_|output_)?tokens/.test(failure.message))
     return `Set max_output_tokens for ${provider.name} in tiller.yaml to what the model allows.`;
-  if (fault.unfinished) return "Retry, or change the task's model.";
+  if (failure.unfinished) return "Retry, or change the task's model.";
   if (status === undefined || status === 407) {
     const check = `Check that ${provider.baseUrl} is up and can be reached from here.`;
     return withAddressSource(config, provider, `${check} ${proxyNote(config.proxy, provider.baseUrl)}`.trimEnd());

@@ -9,35 +9,35 @@ export class Congestion {
   /** What the provider last said of it. */
   reason = "";
   private untilMs = 0;
-  private lastTurnMs = 0;
-  private reports = 0;
+  private lastRetryMs = 0;
+  private busyReports = 0;
 
   isBusy(nowMs: number): boolean {
     return nowMs < this.untilMs;
   }
 
-  report(reason: string, seconds: number, nowMs: number): void {
+  reportBusy(reason: string, seconds: number, nowMs: number): void {
     this.reason = reason;
     this.untilMs = Math.max(this.untilMs, nowMs + seconds * 1000);
-    this.reports += 1;
+    this.busyReports += 1;
   }
 
   /** Gives a waiting task its own moment to return, in seconds from now. */
-  takeTurn(nowMs: number): number {
-    const next = Math.max(this.untilMs, this.lastTurnMs + SPACING_MS);
+  reserveRetryDelay(nowMs: number): number {
+    const next = Math.max(this.untilMs, this.lastRetryMs + SPACING_MS);
     if (next > this.untilMs + LONGEST_SPREAD_MS)
       return (this.untilMs + Math.random() * LONGEST_SPREAD_MS - nowMs) / 1000;
-    this.lastTurnMs = next;
+    this.lastRetryMs = next;
     return (next - nowMs) / 1000;
   }
 
   /** Makes a request. If the provider takes it, and has refused no other meanwhile, it is busy no longer. */
   async observe<T>(request: () => PromiseLike<T>): Promise<T> {
-    const { reports } = this;
+    const { busyReports } = this;
     const accepted = await request();
-    if (reports === this.reports) {
+    if (busyReports === this.busyReports) {
       this.untilMs = 0;
-      this.lastTurnMs = 0;
+      this.lastRetryMs = 0;
     }
     return accepted;
   }

@@ -1,6 +1,6 @@
 import { APICallError } from "@ai-sdk/provider";
 import { expect, test } from "vitest";
-import { faultOf } from "./request-failure";
+import { classifyFailure } from "./request-failure";
 
 function refusal(statusCode: number, message: string, fields: object = {}, responseHeaders = {}) {
   const responseBody = JSON.stringify({ error: { message, ...fields } });
@@ -8,8 +8,8 @@ function refusal(statusCode: number, message: string, fields: object = {}, respo
 }
 
 function kindOf(error: unknown): string {
-  const fault = faultOf(error);
-  return (["overflow", "exhausted", "busy", "retryable"] as const).find((kind) => fault[kind]) ?? "lasting";
+  const failure = classifyFailure(error);
+  return (["tooLong", "quotaExhausted", "busy", "retryable"] as const).find((kind) => failure[kind]) ?? "lasting";
 }
 
 const GEMINI_QUOTA = "You exceeded your current quota, please check your plan and billing details.";
@@ -18,27 +18,27 @@ const perMinute = (figures: string) =>
   `Request too large for model on tokens per minute (TPM): ${figures}, please reduce your message size`;
 
 test.each<[string, string, unknown]>([
-  ["overflow", "Anthropic", refusal(400, "prompt is too long: 213462 tokens > 200000 maximum")],
-  ["overflow", "Kimi", refusal(400, "Invalid request: Your request exceeded model token limit: 262144")],
+  ["tooLong", "Anthropic", refusal(400, "prompt is too long: 213462 tokens > 200000 maximum")],
+  ["tooLong", "Kimi", refusal(400, "Invalid request: Your request exceeded model token limit: 262144")],
   [
-    "overflow",
+    "tooLong",
     "Mistral",
     refusal(400, "Prompt contains 140000 tokens, too large for model with 131072 maximum context length"),
   ],
-  ["overflow", "llama.cpp", refusal(500, "the request exceeds the available context size, try increasing it")],
-  ["overflow", "a code alone, inside a stream", { message: "Failed", code: "context_length_exceeded" }],
+  ["tooLong", "llama.cpp", refusal(500, "the request exceeds the available context size, try increasing it")],
+  ["tooLong", "a code alone, inside a stream", { message: "Failed", code: "context_length_exceeded" }],
   [
-    "overflow",
+    "tooLong",
     "a gateway's upstream",
     refusal(400, "Provider returned error", { metadata: { raw: '{"error":{"message":"prompt is too long"}}' } }),
   ],
-  ["overflow", "a body that is too large", refusal(413, "Payload Too Large")],
+  ["tooLong", "a body that is too large", refusal(413, "Payload Too Large")],
   [
-    "overflow",
+    "tooLong",
     "Groq, for a request that no minute has room for",
     refusal(413, perMinute("Limit 6000, Requested 14810")),
   ],
-  ["overflow", "OpenAI, for the same", refusal(429, perMinute("Limit 30000, Requested 31538"))],
+  ["tooLong", "OpenAI, for the same", refusal(429, perMinute("Limit 30000, Requested 31538"))],
   [
     "busy",
     "Groq, for a request that the next minute has room for",
@@ -52,12 +52,12 @@ test.each<[string, string, unknown]>([
   ],
   ["busy", "an error inside a stream", { message: "Slow down", code: "rate_limit_exceeded" }],
   [
-    "exhausted",
+    "quotaExhausted",
     "Gemini's quota for a day",
     refusal(429, GEMINI_QUOTA, quota("GenerateRequestsPerDayPerProjectPerModel")),
   ],
-  ["exhausted", "Anthropic", refusal(400, "Your credit balance is too low to access the Anthropic API.")],
-  ["exhausted", "OpenAI, inside a stream", { message: "No quota", code: "insufficient_quota", statusCode: 429 }],
+  ["quotaExhausted", "Anthropic", refusal(400, "Your credit balance is too low to access the Anthropic API.")],
+  ["quotaExhausted", "OpenAI, inside a stream", { message: "No quota", code: "insufficient_quota", statusCode: 429 }],
   [
     "lasting",
     "a body that quotes the reply",
@@ -79,5 +79,7 @@ test.each([
   ["Try again in 9s", { "retry-after": "5" }, 5],
   ["Slow down", { "retry-after": "5", "retry-after-ms": "4200" }, 4.2],
 ])("the delay of %j with %j is %j", (message, headers, seconds) => {
-  expect(faultOf(refusal(429, message, {}, headers)).retryAfterSeconds).toEqual(seconds && expect.closeTo(seconds));
+  expect(classifyFailure(refusal(429, message, {}, headers)).retryAfterSeconds).toEqual(
+    seconds && expect.closeTo(seconds),
+  );
 });

@@ -2,16 +2,16 @@ import { headline } from "@/server/core/text";
 import { UnfinishedReply } from "./finish-reasons";
 import { retryAfterOf } from "./retry-after";
 
-export type Fault = {
+export type RequestFailure = {
   status: number | undefined;
   message: string;
   retryable: boolean;
   /** A rate limit or an overload, which passes with time. */
   busy: boolean;
   /** The account's credit or daily quota is used up, which no wait of minutes mends. */
-  exhausted: boolean;
+  quotaExhausted: boolean;
   /** The request was too long for the model, or for the account's limit of tokens a minute. */
-  overflow: boolean;
+  tooLong: boolean;
   /** The provider itself broke the reply off. */
   unfinished: boolean;
   retryAfterSeconds: number | null;
@@ -50,36 +50,37 @@ const BUSY = /overloaded|rate[ _]limit|too[ _]many[ _]requests|resource_exhauste
 /** Groq says 498 when its cheaper tier has no capacity, and Anthropic 529 when it is overloaded. */
 const BUSY_STATUSES = new Set([429, 498, 503, 529]);
 
-const TOKENS_A_MINUTE = /tokens per min|\bTPM\b/i;
+const TOKENS_PER_MINUTE = /tokens per min|\bTPM\b/i;
 
 /** The fields that the AI SDK's errors, and the errors inside a stream, may have. */
-type Thrown = {
+type ErrorFields = {
   name?: unknown;
   message?: unknown;
   statusCode?: unknown;
   code?: unknown;
   type?: unknown;
-  cause?: Thrown;
+  cause?: ErrorFields;
   data?: unknown;
   metadata?: unknown;
   responseHeaders?: Record<string, string>;
   responseBody?: string;
 };
 
-export function faultOf(error: unknown): Fault {
-  const thrown: Thrown = typeof error === "object" && error ? error : { message: String(error) };
+export function classifyFailure(error: unknown): RequestFailure {
+  const thrown: ErrorFields = typeof error === "object" && error ? error : { message: String(error) };
   const status = [thrown.statusCode, thrown.code].map(Number).find((code) => code >= 300 && code < 600);
   const details = thrown.responseBody ?? JSON.stringify(thrown.data ?? thrown.metadata ?? "");
-  const reason = status ? messageOf(thrown, details) : droppedBecause(thrown);
+  const reason = status ? messageOf(thrown, details) : connectionErrorText(thrown);
   // The rest of a body may quote the request or the reply, so only its codes are evidence.
   const evidence = `${headline(reason, 2000)} ${codesOf(thrown, details)}`;
   const kind = kindOf(status, evidence);
   const message = headline(reason, 600).replace(/\.$/, "");
   return {
     status,
-    message: kind === "overflow" && TOKENS_A_MINUTE.test(evidence) ? `${message}. ${OVER_A_MINUTE}` : message,
-    overflow: kind === "overflow",
-    exhausted: kind === "exhausted",
+    message:
+      kind === "overflow" && TOKENS_PER_MINUTE.test(evidence) ? `${message}. ${OVER_TOKENS_PER_MINUTE}` : message,
+    tooLong: kind === "overflow",
+    quotaExhausted: kind === "exhausted",
     busy: kind === "busy",
     unfinished: error instanceof UnfinishedReply,
     retryable: kind === "busy" || kind === "passing",
@@ -87,14 +88,15 @@ export function faultOf(error: unknown): Fault {
   };
 }
 
-const OVER_A_MINUTE = "This one request is over the account's limit of tokens a minute, so waiting cannot help";
+const OVER_TOKENS_PER_MINUTE =
+  "This one request is over the account's limit of tokens a minute, so waiting cannot help";
 
 function kindOf(
   status: number | undefined,
   evidence: string,
 ): "exhausted" | "overflow" | "busy" | "passing" | "lasting" {
   if (status === 402 || EXHAUSTED.test(evidence)) return "exhausted";
-  if (TOKENS_A_MINUTE.test(evidence)) {
+  if (TOKENS_PER_MINUTE.test(evidence)) {
     const [, limit, requested] = /Limit:? (\d+),.*?Requested:? ~?(\d+)/i.exec(evidence) ?? [];
     return Number(requested) > Number(limit) ? "overflow" : "busy";
   }
@@ -105,12 +107,12 @@ function kindOf(
   return BUSY.test(evidence) ? "busy" : "passing";
 }
 
-function codesOf({ code, type }: Thrown, details: string): string {
+function codesOf({ code, type }: ErrorFields, details: string): string {
   const inBody = details.matchAll(/"(?:code|type|status|quotaId)\\?": ?\\?"([\w-]+)/g).map(([, value]) => value);
   return [code, type, ...inBody.take(20)].filter((each) => typeof each === "string").join(" ");
 }
 
-function messageOf({ message, responseBody = "" }: Thrown, details: string): string {
+function messageOf({ message, responseBody = "" }: ErrorFields, details: string): string {
   const text = typeof message === "string" ? message : "";
   const upstream = upstreamReason(details);
   if (upstream) return text.includes(upstream) ? text : `${text}: ${upstream}`;
@@ -137,13 +139,13 @@ function upstreamReason(details: string): string | undefined {
   return raw && (stringAt("message", raw) ?? raw);
 }
 
-function droppedBecause(thrown: Thrown): string {
+function connectionErrorText(thrown: ErrorFields): string {
   if (thrown.code === "UND_ERR_BODY_TIMEOUT" || thrown.code === "UND_ERR_HEADERS_TIMEOUT")
     return "The provider went silent";
   if (thrown.name === "AI_TypeValidationError") return "What it sent is not in this provider type's format";
   if (thrown.code === "UND_ERR_SOCKET") return "The connection dropped";
   return (
-    (thrown.cause && droppedBecause(thrown.cause)) ||
+    (thrown.cause && connectionErrorText(thrown.cause)) ||
     [thrown.message, thrown.code].find((text): text is string => typeof text === "string" && text !== "") ||
     ""
   );

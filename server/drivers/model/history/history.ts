@@ -17,8 +17,17 @@ import {
   WRAP_UP,
 } from "@/server/core/wording";
 import { KnownFiles } from "@/server/tools/workspace/known-files";
-import { summaryPassages } from "./summary";
-import { asText, briefer, fitted, portable, sizeOf, toMessages, type Passage, type Turn } from "./turns";
+import { textsAroundSummary } from "./summary";
+import {
+  asText,
+  shortenReply,
+  shortenToFit,
+  toPortable,
+  sizeOf,
+  toMessages,
+  type UserText,
+  type HistoryTurn,
+} from "./turns";
 
 const RECENT_CHARACTERS = 24_000;
 
@@ -28,7 +37,7 @@ export class History {
   briefing: EventOf<"task.briefed"> | undefined;
   readonly files = new KnownFiles();
   /** The prompt comes first, and is never compacted. */
-  private turns: Turn[] = [];
+  private turns: HistoryTurn[] = [];
   private readonly exchanges = { messages: new Map<string, Message>(), questions: new Map<string, Question>() };
   private readonly notices = new Map<number, string>();
   private readonly liveChildren = new Set<string>();
@@ -38,25 +47,25 @@ export class History {
   private readonly earlierNotes: string[] = [];
   /** The model of the latest step. A change takes effect when the next one opens. */
   model: string;
-  private next: Pick<ModelChoice, "model" | "contextWindow">;
+  private nextModel: Pick<ModelChoice, "model" | "contextWindow">;
   private callsRenumbered = 0;
   private toolCharacters = 0;
   /** The bytes to which a step's results last had to be cut, on this model. */
   shortenedTo = Infinity;
   /** The tokens that the latest summary left in the context, by the provider's count, less the results that it kept. */
   tokensAfterSummary = 0;
-  private awaitsCount = false;
+  private awaitsTokenCount = false;
 
   constructor([created, ...events]: TaskEvent[]) {
     if (created?.type !== "task.created") throw new Error("A task's log must start with its creation.");
     this.assignment = created;
     this.model = created.model;
-    this.next = created;
+    this.nextModel = created;
     this.turns.push({
       role: "user",
-      passages: [{ text: created.by.kind === "person" ? created.prompt : defuse(created.prompt) }],
+      texts: [{ text: created.by.kind === "person" ? created.prompt : defuse(created.prompt) }],
     });
-    if (created.context) this.turns.push({ role: "user", passages: [{ text: backgroundContext(created.context) }] });
+    if (created.context) this.turns.push({ role: "user", texts: [{ text: backgroundContext(created.context) }] });
     this.add(events);
   }
 
@@ -75,12 +84,12 @@ export class History {
       else if (event.type === "reply.interrupted") this.addReply([{ type: "text", text: event.text }]);
       else if (event.type === "result.rejected") this.notes.push(schemaErrorNotice(event.fault));
       else if (event.type === "note.queued") this.notes.push(event.text);
-      else if (event.type === "model.changed") this.next = event;
-      else if (event.type === "task.continued") this.startAgain();
+      else if (event.type === "model.changed") this.nextModel = event;
+      else if (event.type === "task.continued") this.continueAfterEnd();
       else if (event.type === "history.compacted") this.compact(event);
       else if (event.type === "results.shortened") this.shorten(event.bytes);
       else if (event.type === "call.finished") this.addResult(event);
-      else if (event.type === "message.undelivered") this.takeBack(new Set(event.ids));
+      else if (event.type === "message.undelivered") this.removeUndelivered(new Set(event.ids));
     }
     return this;
   }
@@ -97,27 +106,27 @@ export class History {
 
   /** The results of the latest reply, which the model reads in the next request. */
   get unreadResults(): string[] {
-    const turn = this.turns[this.latestReply];
+    const turn = this.turns[this.latestReplyIndex];
     return turn?.role === "assistant" ? turn.results.map(({ output }) => output) : [];
   }
 
   get latestCallCount(): number {
-    const turn = this.turns[this.latestReply];
+    const turn = this.turns[this.latestReplyIndex];
     return turn?.role === "assistant" ? callsOf(turn.parts).length : 0;
   }
 
   /** What a summary would stand for: all after the prompt that the model has replied to. Empty if that is only a summary. */
-  get summarisable(): Turn[] {
-    const turns = this.turns.slice(1, this.latestReply + (this.unreadResults.length > 0 ? 0 : 1));
-    return this.latestReply < 0 || turns.every((turn) => turn.role === "user" && turn.isSummary) ? [] : turns;
+  get summarisable(): HistoryTurn[] {
+    const turns = this.turns.slice(1, this.latestReplyIndex + (this.unreadResults.length > 0 ? 0 : 1));
+    return this.latestReplyIndex < 0 || turns.every((turn) => turn.role === "user" && turn.isSummary) ? [] : turns;
   }
 
   /** The characters of the latest reply, its results and all since, which no request has counted yet. */
-  get uncounted(): number {
-    return sizeOf(this.turns.slice(Math.max(0, this.latestReply)));
+  get uncountedCharacters(): number {
+    return sizeOf(this.turns.slice(Math.max(0, this.latestReplyIndex)));
   }
 
-  private get latestReply(): number {
+  private get latestReplyIndex(): number {
     return this.turns.findLastIndex(({ role }) => role === "assistant");
   }
 
@@ -144,80 +153,79 @@ export class History {
   }
 
   private openStep({ notices, messageIds, wrapUp }: EventOf<"step.opened">): void {
-    const passages: Passage[] = [
-      ...this.takeNextModel(),
+    const texts: UserText[] = [
+      ...this.applyModelChange(),
       ...this.earlierNotes.splice(0).map((text) => ({ text })),
-      ...this.announce(notices),
+      ...this.noticeTexts(notices),
       ...messageIds
         .flatMap((id) => this.exchanges.messages.get(id) ?? [])
         .map((message) => ({ text: framedMessage(message), messageId: message.id })),
       ...(wrapUp ? [{ text: WRAP_UP }] : []),
     ];
-    passages.push(...[...new Set(this.notes)].map((text) => ({ text })));
+    texts.push(...[...new Set(this.notes)].map((text) => ({ text })));
     this.notes = [];
     // The message that interrupted a reply may have been withdrawn since, and a request cannot end with the model's own words.
     const last = this.turns.at(-1);
-    if (passages.length === 0 && last?.role === "assistant" && last.results.length === 0)
-      passages.push({ text: CARRY_ON });
-    if (passages.length > 0) this.turns.push({ role: "user", passages });
+    if (texts.length === 0 && last?.role === "assistant" && last.results.length === 0) texts.push({ text: CARRY_ON });
+    if (texts.length > 0) this.turns.push({ role: "user", texts });
   }
 
   /** A step's notices are its newest content, which no compaction can shrink, so they share a bounded room. */
-  private announce(notices: number[]): Passage[] {
+  private noticeTexts(notices: number[]): UserText[] {
     const whole = notices.map((seq) => this.notices.get(seq) ?? "");
-    const told = fitted(whole, roomForNews(this.next.contextWindow));
+    const told = shortenToFit(whole, roomForNews(this.nextModel.contextWindow));
     if (told.some((text, index) => text !== whole[index]))
       told.push(frame("Some of these are cut. check_task gives a subagent's whole outcome"));
     return told.map((text) => ({ text }));
   }
 
   /** The note also makes the earlier calls part of an earlier turn, in which no provider asks for their signatures. */
-  private takeNextModel(): Passage[] {
-    if (this.next.model === this.model) return [];
-    this.model = this.next.model;
-    this.forgetRoom();
-    this.turns = this.turns.map((turn) => this.portable(turn));
-    return this.latestReply < 0 ? [] : [{ text: NOTES.otherModel }];
+  private applyModelChange(): UserText[] {
+    if (this.nextModel.model === this.model) return [];
+    this.model = this.nextModel.model;
+    this.resetSizeEstimates();
+    this.turns = this.turns.map((turn) => this.portableAndShortened(turn));
+    return this.latestReplyIndex < 0 ? [] : [{ text: NOTES.otherModel }];
   }
 
   /** No summary takes the latest reply while its results are unread, so one reply must not fill the window. */
-  private portable(turn: Turn): Turn {
-    const unsigned = portable(turn, () => (this.callsRenumbered += 1));
-    return briefer(unsigned, roomForNews(this.next.contextWindow));
+  private portableAndShortened(turn: HistoryTurn): HistoryTurn {
+    const unsigned = toPortable(turn, () => (this.callsRenumbered += 1));
+    return shortenReply(unsigned, roomForNews(this.nextModel.contextWindow));
   }
 
-  private startAgain(): void {
+  private continueAfterEnd(): void {
     this.earlierNotes.push(...this.notes.splice(0));
-    this.forgetRoom();
+    this.resetSizeEstimates();
   }
 
   /** What was learnt of the model's room may no longer hold: it is another model, or a person has seen to it. */
-  private forgetRoom(): void {
+  private resetSizeEstimates(): void {
     this.shortenedTo = Infinity;
     this.tokensAfterSummary = 0;
   }
 
   private compact({ summary, keepsUnread }: EventOf<"history.compacted">): void {
-    const freshFrom = Math.max(1, this.latestReply + 1);
-    const keptFrom = keepsUnread ? this.latestReply : freshFrom;
-    const { before, after } = summaryPassages(
+    const freshFrom = Math.max(1, this.latestReplyIndex + 1);
+    const keptFrom = keepsUnread ? this.latestReplyIndex : freshFrom;
+    const { before, after } = textsAroundSummary(
       summary,
       this.turns.slice(1, keptFrom),
       this.exchanges,
       this.liveChildren,
     );
-    const kept = this.turns.slice(keptFrom, freshFrom).map((turn) => this.portable(turn));
-    const told = (passages: Passage[]): Turn => ({ role: "user", passages, isSummary: true });
+    const kept = this.turns.slice(keptFrom, freshFrom).map((turn) => this.portableAndShortened(turn));
+    const told = (texts: UserText[]): HistoryTurn => ({ role: "user", texts, isSummary: true });
     this.turns = [
       ...this.turns.slice(0, 1),
       ...(keepsUnread ? [told(before), ...kept, told(after)] : [told([...before, ...after])]),
       ...this.turns.slice(freshFrom),
     ];
-    this.awaitsCount = true;
+    this.awaitsTokenCount = true;
   }
 
   private shorten(bytes: number): void {
-    const turn = this.turns[this.latestReply];
+    const turn = this.turns[this.latestReplyIndex];
     if (turn?.role !== "assistant") return;
     const outputs = cutEvenly(this.unreadResults, bytes);
     turn.results = turn.results.map((result, index) => ({ ...result, output: outputs[index] ?? "" }));
@@ -226,11 +234,11 @@ export class History {
   }
 
   private addWholeReply({ parts, usage }: EventOf<"reply.recorded">): void {
-    if (this.awaitsCount) {
-      const kept = this.latestReply < 0 ? 0 : this.uncounted;
+    if (this.awaitsTokenCount) {
+      const kept = this.latestReplyIndex < 0 ? 0 : this.uncountedCharacters;
       this.tokensAfterSummary = usage.inputTokens - kept / CHARACTERS_A_TOKEN;
     }
-    this.awaitsCount = false;
+    this.awaitsTokenCount = false;
     this.addReply(parts);
   }
 
@@ -252,10 +260,10 @@ export class History {
   }
 
   /** A task that is continued must not read a message whose receipt says that it never did. */
-  private takeBack(ids: Set<string>): void {
+  private removeUndelivered(ids: Set<string>): void {
     for (const turn of this.turns) {
       if (turn.role !== "user") continue;
-      turn.passages = turn.passages.filter(({ messageId }) => !messageId || !ids.has(messageId));
+      turn.texts = turn.texts.filter(({ messageId }) => !messageId || !ids.has(messageId));
       delete turn.messages;
     }
   }

@@ -1,8 +1,8 @@
 import type { Message, Question } from "@/server/core/views";
 import { defuse, frame, framedMessage, peoplesAnswers } from "@/server/core/wording";
-import type { Passage, Turn } from "./turns";
+import type { UserText, HistoryTurn } from "./turns";
 
-const STILL_HOLDS = frame(
+const STILL_APPLIES = frame(
   "you were told the following earlier. Its constraints still hold, but do not redo what it asked for if the summary shows it done",
 );
 
@@ -10,13 +10,13 @@ const STILL_HOLDS = frame(
  * What stands in a history for the turns that a summary replaces: some passages go before the results that are kept,
  * and some after. What people said stays word for word, and comes first, so that it does not read as the newest instruction.
  */
-export function summaryPassages(
+export function textsAroundSummary(
   summary: string,
-  replaced: Turn[],
+  replaced: HistoryTurn[],
   { messages, questions }: { messages: Map<string, Message>; questions: Map<string, Question> },
   liveChildren: Set<string>,
-): { before: Passage[]; after: Passage[] } {
-  const standing: Passage[] = [
+): { before: UserText[]; after: UserText[] } {
+  const stillInForce: UserText[] = [
     ...[...messages.values()]
       .filter(({ status, author }) => status === "delivered" && author.kind !== "rule")
       .map((message) => ({ text: framedMessage(message), messageId: message.id })),
@@ -24,13 +24,13 @@ export function summaryPassages(
   ];
   // The reply to these was interrupted, so they are still new.
   const unanswered = replaced
-    .flatMap((turn) => (turn.role === "user" ? turn.passages : []))
+    .flatMap((turn) => (turn.role === "user" ? turn.texts : []))
     .filter(({ messageId = "" }) => messages.get(messageId)?.status === "sent");
   const children =
     liveChildren.size > 0 ? ` These subagents of yours are still live: ${[...liveChildren].join(", ")}.` : "";
   return {
     before: [
-      ...(standing.length > 0 ? [{ text: STILL_HOLDS }, ...standing] : []),
+      ...(stillInForce.length > 0 ? [{ text: STILL_APPLIES }, ...stillInForce] : []),
       { text: `${frame("your context filled up, so this summary stands for your work so far")}\n${defuse(summary)}` },
     ],
     after: [{ text: frame(`Carry on from where the summary ends.${children}`) }, ...unanswered],

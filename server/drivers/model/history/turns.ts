@@ -4,19 +4,19 @@ import { callsOf, parseInput, textOf } from "@/server/core/reply";
 import { cutMiddle } from "@/server/core/text";
 import type { ReplyPart } from "@/server/core/vocabulary";
 
-export type Passage = { text: string; messageId?: string };
+export type UserText = { text: string; messageId?: string };
 
 /** `messages` keeps what `toMessages` gave, until the turn changes. */
-export type Turn = { messages?: LanguageModelV4Message[] } & (
-  | { role: "user"; passages: Passage[]; isSummary?: boolean }
+export type HistoryTurn = { messages?: LanguageModelV4Message[] } & (
+  | { role: "user"; texts: UserText[]; isSummary?: boolean }
   | { role: "assistant"; parts: ReplyPart[]; results: EventOf<"call.finished">[] }
 );
 
-const SHORTEST_PIECE = 300;
+const MIN_PIECE_LENGTH = 300;
 
-export function toMessages(turn: Turn): LanguageModelV4Message[] {
+export function toMessages(turn: HistoryTurn): LanguageModelV4Message[] {
   if (turn.role === "user") {
-    const text = turn.passages
+    const text = turn.texts
       .map((passage) => passage.text)
       .join("\n\n")
       .toWellFormed();
@@ -50,7 +50,7 @@ export function toMessages(turn: Turn): LanguageModelV4Message[] {
  * A reply that any model takes, after any history. Reasoning and signatures are bound to one model and to all that came
  * before them, and each provider has its own rules for the ids of calls: nine letters and digits suit them all.
  */
-export function portable(turn: Turn, nextCallNumber: () => number): Turn {
+export function toPortable(turn: HistoryTurn, nextCallNumber: () => number): HistoryTurn {
   if (turn.role === "user") return turn;
   const parts = turn.parts.flatMap((part): ReplyPart[] => {
     if (part.type !== "call") return part.type === "text" ? [{ type: "text", text: part.text }] : [];
@@ -61,11 +61,11 @@ export function portable(turn: Turn, nextCallNumber: () => number): Turn {
 }
 
 /** A reply in about `length` characters, with its long texts and arguments cut. Cut only a portable one. */
-export function briefer(turn: Turn, length: number): Turn {
+export function shortenReply(turn: HistoryTurn, length: number): HistoryTurn {
   if (turn.role === "user") return turn;
   const size = turn.parts.reduce((sum, part) => sum + (part.type === "call" ? part.input : part.text).length, 0);
   if (size <= length) return turn;
-  const longest = Math.max(SHORTEST_PIECE, Math.floor(length / turn.parts.length));
+  const longest = Math.max(MIN_PIECE_LENGTH, Math.floor(length / turn.parts.length));
   const cutStrings = (_: string, value: unknown) => (typeof value === "string" ? cutMiddle(value, longest) : value);
   const parts = turn.parts.map((part) =>
     part.type === "call"
@@ -75,8 +75,8 @@ export function briefer(turn: Turn, length: number): Turn {
   return { role: "assistant", parts, results: turn.results };
 }
 
-function piecesOf(turn: Turn): string[] {
-  if (turn.role === "user") return turn.passages.map(({ text }) => `Told: ${text}`);
+function piecesOf(turn: HistoryTurn): string[] {
+  if (turn.role === "user") return turn.texts.map(({ text }) => `Told: ${text}`);
   const said = textOf(turn.parts);
   const calls = callsOf(turn.parts).flatMap(({ tool, input }, index) => {
     const result = turn.results[index];
@@ -85,16 +85,17 @@ function piecesOf(turn: Turn): string[] {
   return said ? [`Said: ${said}`, ...calls] : calls;
 }
 
-export const sizeOf = (turns: Turn[]): number => turns.flatMap(piecesOf).reduce((sum, piece) => sum + piece.length, 0);
+export const sizeOf = (turns: HistoryTurn[]): number =>
+  turns.flatMap(piecesOf).reduce((sum, piece) => sum + piece.length, 0);
 
 /** Shortens the longest pieces until all fit in about `length`, or until none is worth shortening. */
-export function fitted(pieces: string[], length: number): string[] {
+export function shortenToFit(pieces: string[], length: number): string[] {
   let longest = length;
   const sizeWithin = (most: number) => pieces.reduce((sum, piece) => sum + Math.min(piece.length, most + 50), 0);
-  while (longest > SHORTEST_PIECE && sizeWithin(longest) > length) longest = Math.floor(longest * 0.8);
+  while (longest > MIN_PIECE_LENGTH && sizeWithin(longest) > length) longest = Math.floor(longest * 0.8);
   return pieces.map((piece) => cutMiddle(piece, longest));
 }
 
 /** A conversation as text of about `length` at most. If shortening its pieces is not enough, the middle goes. */
-export const asText = (turns: Turn[], length: number): string =>
-  cutMiddle(fitted(turns.flatMap(piecesOf), length).join("\n\n"), length);
+export const asText = (turns: HistoryTurn[], length: number): string =>
+  cutMiddle(shortenToFit(turns.flatMap(piecesOf), length).join("\n\n"), length);

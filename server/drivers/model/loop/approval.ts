@@ -3,23 +3,23 @@ import type { OpenCall } from "@/server/core/state";
 import { secondsAfter } from "@/server/core/time";
 import type { Proposal } from "@/server/core/vocabulary";
 import { ToolError, type Action, type ActionContext, type Tool } from "@/server/tools/tool";
-import type { Job } from "./context";
+import type { LoopContext } from "./context";
 
 const FILE_CHANGED = "The file changed after this was allowed, so here is the change as it would be now.";
 const SANDBOX_CHANGED = "Whether it would run in the sandbox has changed since this was allowed.";
 const CALL_CHANGED = "What it would do has changed since this was allowed.";
 
 /** A call may run, as a person was shown it or by a rule, or else a question has to be answered first. */
-type Permission = Pick<ActionContext, "approved"> & { ask?: Work };
+type ApprovalCheck = Pick<ActionContext, "approved"> & { ask?: Work };
 
 /** Whether a call may run. It throws if a rule denies the call. */
-export async function approval(
-  { task, history, tools, mask }: Job,
+export async function checkApproval(
+  { task, history, tools, mask }: LoopContext,
   call: OpenCall,
   tool: Tool & Action,
   input: Record<string, unknown>,
   context: ActionContext,
-): Promise<Permission> {
+): Promise<ApprovalCheck> {
   const { subject, unsandboxed } = (await tool.assess?.(input, context)) ?? {};
   if (tools.isDenied(tool.name, subject)) throw new ToolError("Not run: the operator's rules deny this call.");
   if (!unsandboxed && (await tools.isAllowed(task.state.workspace, tool.name, subject))) return {};

@@ -4,14 +4,14 @@ import { folderOf } from "@/server/core/state";
 import { cutToBytes } from "@/server/core/text";
 import type { Agent, Assignment } from "@/server/core/vocabulary";
 import { defuse, FRAME, rosterText, schemaDemand } from "@/server/core/wording";
-import type { Offer } from "@/server/tools/toolbox";
-import type { Job } from "./context";
+import type { ToolOffer } from "@/server/tools/toolbox";
+import type { LoopContext } from "./context";
 
 /** Of one MCP server's instructions, which every request repeats. */
 const INSTRUCTIONS_BYTES = 4000;
 
 /** Fixes the system prompt and the tools for the life of the task, because signed reasoning is bound to them. */
-export async function brief({ task, history, tools, mask }: Job, catalog: Catalog): Promise<Work[]> {
+export async function brief({ task, history, tools, mask }: LoopContext, catalog: Catalog): Promise<Work[]> {
   const { assignment } = history;
   const offer = await tools.offer(assignment);
   const system = systemPrompt(assignment, folderOf(task.state), catalog.agents(assignment.workspace));
@@ -20,12 +20,12 @@ export async function brief({ task, history, tools, mask }: Job, catalog: Catalo
     text: mask(`This task goes without the tools of "${server}". ${reason}`),
   }));
   return [
-    { type: "brief", system: [system, ...aboutServers(offer, mask)].join("\n\n"), tools: offer.tools },
+    { type: "brief", system: [system, ...mcpServerSections(offer, mask)].join("\n\n"), tools: offer.tools },
     ...warnings,
   ];
 }
 
-function aboutServers({ instructions, skipped }: Offer, mask: Job["mask"]): string[] {
+function mcpServerSections({ instructions, skipped }: ToolOffer, mask: LoopContext["mask"]): string[] {
   return [
     ...instructions.map(({ server, text }) => {
       const quoted = defuse(cutToBytes(mask(text), INSTRUCTIONS_BYTES)).replaceAll(/^/gm, "> ");

@@ -3,7 +3,7 @@ import type { History } from "@/server/drivers/model/history/history";
 import type { Toolbox } from "@/server/tools/toolbox";
 
 /** What the parts of the loop share while they work on one task. */
-export type Job = {
+export type LoopContext = {
   task: TaskPort;
   history: History;
   tools: Toolbox;

@@ -6,17 +6,18 @@ import type { TaskState } from "@/server/core/state";
 import { secondsAfter } from "@/server/core/time";
 import { Congestion } from "@/server/drivers/model/errors/congestion";
 import type { Model } from "@/server/drivers/model/providers/model";
-import type { Job } from "./context";
-import { failed } from "./retries";
+import type { LoopContext } from "./context";
+import { retryOrFail } from "./retries";
 
 test("an overload that never ends is waited out for a quarter of an hour, not counting a pause, and then fails the task", () => {
   vi.useFakeTimers();
   onTestFinished(() => void vi.useRealTimers());
   const task = { state: { model: "a:b", retry: null, questions: [], clock: {} } as unknown as TaskState };
   const agent = defineAgent({ name: "a", retry_jitter: false });
-  const job = { task, history: { assignment: { agent } }, mask: String } as unknown as Job;
+  const loop = { task, history: { assignment: { agent } }, mask: String } as unknown as LoopContext;
   const model = { congestion: new Congestion(), advice: () => "" } as unknown as Model;
-  const attempt = () => failed(job, model, { statusCode: 529, message: "Overloaded", responseBody: "Overloaded" });
+  const attempt = () =>
+    retryOrFail(loop, model, { statusCode: 529, message: "Overloaded", responseBody: "Overloaded" });
   const now = () => new Date().toISOString();
   const record = (fact: Fact) => (task.state = reduce(task.state, { seq: 0, at: now(), ...fact }));
 
@@ -37,8 +38,8 @@ test("an overload that never ends is waited out for a quarter of an hour, not co
 
 test("however many tasks wait, they return over half a minute at most, and none before the provider is free", () => {
   const congestion = new Congestion();
-  congestion.report("Slow down", 10, 0);
-  const turns = Array.from({ length: 500 }, () => congestion.takeTurn(0));
+  congestion.reportBusy("Slow down", 10, 0);
+  const turns = Array.from({ length: 500 }, () => congestion.reserveRetryDelay(0));
   expect(turns.slice(0, 3)).toEqual([10, 10.5, 11]);
   expect([Math.min(...turns), Math.max(...turns)]).toEqual([10, 40]);
 });

@@ -2,9 +2,9 @@ import type { Work } from "@/server/core/commands";
 import type { TaskState } from "@/server/core/state";
 import { count } from "@/server/core/text";
 import type { Agent } from "@/server/core/vocabulary";
-import { faultOf, type Fault } from "@/server/drivers/model/errors/request-failure";
+import { classifyFailure, type RequestFailure } from "@/server/drivers/model/errors/request-failure";
 import type { Model } from "@/server/drivers/model/providers/model";
-import type { Job } from "./context";
+import type { LoopContext } from "./context";
 
 /** How long one step waits for a provider that is busy. The first refusal after that fails the task. */
 const LONGEST_BUSY_SECONDS = 15 * 60;
@@ -15,56 +15,56 @@ const SHORTEST_BUSY_DELAY = 0.1;
 const secondsWaited = ({ retry }: TaskState): number => retry?.waitedSeconds ?? 0;
 
 /** A wait to record in place of a request, while another task has found the model busy. */
-export function heldBack({ task, history }: Job, { congestion }: Model): Work | null {
+export function waitIfBusy({ task, history }: LoopContext, { congestion }: Model): Work | null {
   const nowMs = Date.now();
   if (!congestion?.isBusy(nowMs) || !history.assignment.agent.retry.waitsWhenBusy) return null;
   // A task that is back before its time was woken by a `now` message, which asks for an attempt.
   const wokenEarly = task.state.retry !== null && Date.parse(task.state.retry.at) > nowMs;
   if (wokenEarly || secondsWaited(task.state) >= LONGEST_BUSY_SECONDS) return null;
   const error = `${task.state.model} is busy, so this task waits its turn. ${congestion.reason}`;
-  return { type: "retryRequest", error, delaySeconds: congestion.takeTurn(nowMs), busy: true };
+  return { type: "retryRequest", error, delaySeconds: congestion.reserveRetryDelay(nowMs), busy: true };
 }
 
 /** What to record of a request that failed: a wait before its next attempt, or the task's failure. */
-export function failed({ task, history, mask }: Job, model: Model, thrown: unknown): Work {
-  const fault = faultOf(thrown);
+export function retryOrFail({ task, history, mask }: LoopContext, model: Model, thrown: unknown): Work {
+  const failure = classifyFailure(thrown);
   const { retry } = history.assignment.agent;
   const nowMs = Date.now();
-  const what = mask(`${fault.status ? `answered ${fault.status}` : "gave no reply"}: ${fault.message}.`);
+  const what = mask(`${failure.status ? `answered ${failure.status}` : "gave no reply"}: ${failure.message}.`);
   const error = `${task.state.model} ${what}`;
   const fail = (effort: string): Work => ({
     type: "fail",
-    error: [error, effort, mask(model.advice(fault))].filter(Boolean).join(" "),
+    error: [error, effort, mask(model.advice(failure))].filter(Boolean).join(" "),
   });
 
-  if (fault.busy && model.congestion) {
+  if (failure.busy && model.congestion) {
     const waited = secondsWaited(task.state);
-    model.congestion.report(`It ${what}`, busyDelay(retry, waited, fault), nowMs);
+    model.congestion.reportBusy(`It ${what}`, busyDelay(retry, waited, failure), nowMs);
     if (retry.waitsWhenBusy) {
       if (waited >= LONGEST_BUSY_SECONDS) return fail(`Waited ${count(Math.round(waited / 60), "minute")}.`);
-      return { type: "retryRequest", error, delaySeconds: model.congestion.takeTurn(nowMs), busy: true };
+      return { type: "retryRequest", error, delaySeconds: model.congestion.reserveRetryDelay(nowMs), busy: true };
     }
   }
   const failures = task.state.retry?.failures ?? 0;
-  if (fault.retryable && failures < retry.max)
-    return { type: "retryRequest", error, delaySeconds: retryDelay(retry, failures, fault) };
+  if (failure.retryable && failures < retry.max)
+    return { type: "retryRequest", error, delaySeconds: retryDelay(retry, failures, failure) };
   return fail(failures > 0 ? `Tried ${count(failures + 1, "time")}.` : "");
 }
 
 /** Seconds before the next attempt, after this many failures before the present one. */
-function retryDelay(retry: Agent["retry"], earlierFailures: number, fault: Fault): number {
+function retryDelay(retry: Agent["retry"], earlierFailures: number, failure: RequestFailure): number {
   return Math.max(
-    bounded(retry, retry.initialSeconds * retry.multiplier ** earlierFailures),
-    fault.retryAfterSeconds ?? 0,
+    capAndJitter(retry, retry.initialSeconds * retry.multiplier ** earlierFailures),
+    failure.retryAfterSeconds ?? 0,
   );
 }
 
 /** Each wait is about as long as all before it together, so the delay doubles with no count to keep. */
-function busyDelay(retry: Agent["retry"], waitedSeconds: number, fault: Fault): number {
-  const backoff = bounded(retry, Math.max(retry.initialSeconds, waitedSeconds));
-  return Math.max(backoff, fault.retryAfterSeconds ?? 0, SHORTEST_BUSY_DELAY);
+function busyDelay(retry: Agent["retry"], waitedSeconds: number, failure: RequestFailure): number {
+  const backoff = capAndJitter(retry, Math.max(retry.initialSeconds, waitedSeconds));
+  return Math.max(backoff, failure.retryAfterSeconds ?? 0, SHORTEST_BUSY_DELAY);
 }
 
-function bounded({ maxSeconds, jitter }: Agent["retry"], seconds: number): number {
+function capAndJitter({ maxSeconds, jitter }: Agent["retry"], seconds: number): number {
   return Math.min(seconds, maxSeconds) * (jitter ? 0.5 + Math.random() / 2 : 1);
 }

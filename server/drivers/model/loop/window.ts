@@ -1,62 +1,65 @@
 import { CHARACTERS_A_TOKEN } from "@/server/core/context-window";
 import { LIMITS } from "@/server/core/limits";
 import { byteLength, count } from "@/server/core/text";
-import type { Job } from "./context";
+import type { LoopContext } from "./context";
 
 // How a task's history is kept within its model's context window.
 
 /** A request that would fill this share of the window is preceded by a summary. */
 const FULL_SHARE = 0.8;
 /** A summary that leaves this share in use has freed too little to work in. */
-const CRAMPED_SHARE = 0.7;
+const FULL_AFTER_SUMMARY_SHARE = 0.7;
 
-const FEWEST_RESULT_BYTES = 512;
+const MIN_RESULT_BYTES = 512;
 
 /** The tokens that no summary can free: the system prompt, the tools and the job. */
-const fixedTokens = ({ history }: Job): number => Math.ceil(history.fixedCharacters / CHARACTERS_A_TOKEN);
+const fixedTokens = ({ history }: LoopContext): number => Math.ceil(history.fixedCharacters / CHARACTERS_A_TOKEN);
 
 /** The bytes of one step's results together: half of the room that is not fixed. The rest is for earlier steps. */
-function stepBytesOf(job: Job): number {
-  const { contextWindow } = job.task.state;
-  const free = contextWindow === null ? Infinity : contextWindow * FULL_SHARE - fixedTokens(job);
-  return Math.min(Math.floor((free * CHARACTERS_A_TOKEN) / 2), job.history.shortenedTo);
+function stepBytesOf(loop: LoopContext): number {
+  const { contextWindow } = loop.task.state;
+  const free = contextWindow === null ? Infinity : contextWindow * FULL_SHARE - fixedTokens(loop);
+  return Math.min(Math.floor((free * CHARACTERS_A_TOKEN) / 2), loop.history.shortenedTo);
 }
 
 /** The most bytes that one result of the latest reply may have. */
-export function resultBytesOf(job: Job): number {
-  const share = Math.floor(stepBytesOf(job) / Math.max(1, job.history.latestCallCount));
-  return Math.min(Math.max(share, FEWEST_RESULT_BYTES), LIMITS.resultBytesForModel);
+export function resultBytesOf(loop: LoopContext): number {
+  const share = Math.floor(stepBytesOf(loop) / Math.max(1, loop.history.latestCallCount));
+  return Math.min(Math.max(share, MIN_RESULT_BYTES), LIMITS.resultBytesForModel);
 }
 
-export function isNearlyFull({ task, history }: Job): boolean {
+export function isNearlyFull({ task, history }: LoopContext): boolean {
   const { contextWindow, contextTokens } = task.state;
-  return contextWindow !== null && contextTokens + history.uncounted / CHARACTERS_A_TOKEN >= contextWindow * FULL_SHARE;
+  return (
+    contextWindow !== null &&
+    contextTokens + history.uncountedCharacters / CHARACTERS_A_TOKEN >= contextWindow * FULL_SHARE
+  );
 }
 
 /** Whether the latest summary left so little room that another is no use. */
-export function isCramped({ task, history }: Job): boolean {
+export function isFullAfterSummary({ task, history }: LoopContext): boolean {
   const { contextWindow } = task.state;
-  return contextWindow !== null && history.tokensAfterSummary >= contextWindow * CRAMPED_SHARE;
+  return contextWindow !== null && history.tokensAfterSummary >= contextWindow * FULL_AFTER_SUMMARY_SHARE;
 }
 
 /**
  * The bytes to cut the unread results to, if that would shorten them: half their size once the provider has refused
  * them, and otherwise the room for a step, which they can pass after a change of model.
  */
-export function shorterResults(job: Job, { refused }: { refused: boolean }): number | null {
-  const results = job.history.unreadResults;
+export function shortenedResultBytes(loop: LoopContext, { refused }: { refused: boolean }): number | null {
+  const results = loop.history.unreadResults;
   const bytes = results.reduce((sum, result) => sum + byteLength(result), 0);
-  const most = Math.max(refused ? Math.floor(bytes / 2) : stepBytesOf(job), results.length * FEWEST_RESULT_BYTES);
+  const most = Math.max(refused ? Math.floor(bytes / 2) : stepBytesOf(loop), results.length * MIN_RESULT_BYTES);
   return bytes > most ? most : null;
 }
 
 /** Why the task cannot go on in this window, and what to change. */
-export function noRoom(job: Job): string {
-  const { model, contextWindow } = job.task.state;
+export function contextFullError(loop: LoopContext): string {
+  const { model, contextWindow } = loop.task.state;
   const window = contextWindow === null ? "The context" : `The ${contextWindow.toLocaleString("en-US")}-token context`;
   return [
     `${window} of ${model} is full, and summarising the work so far frees too little of it.`,
-    `The instructions, the tools and the prompt alone take about ${count(fixedTokens(job), "token")}, and messages are kept whole too.`,
+    `The instructions, the tools and the prompt alone take about ${count(fixedTokens(loop), "token")}, and messages are kept whole too.`,
     "Use a model with a larger context, or raise this one's (and its context_window in tiller.yaml), and retry.",
     "Or start an agent with fewer tools or a shorter prompt.",
   ].join(" ");

@@ -4,10 +4,10 @@ import { LIMITS } from "@/server/core/limits";
 import { coalesce } from "./coalesce";
 
 /** How long arriving bytes may be held back. It is asked at each arrival, since someone may have begun to watch. */
-export type Pace = () => number;
+export type BatchInterval = () => number;
 
 /** The providers' packages pass a request's signal on, and nothing else of the caller's. */
-export const paces = new WeakMap<AbortSignal, Pace>();
+export const batchIntervals = new WeakMap<AbortSignal, BatchInterval>();
 
 type FetchSettings = {
   dispatcher: Dispatcher;
@@ -32,7 +32,7 @@ export function batchingFetch({ dispatcher, silenceMs, coalesces }: FetchSetting
       headersTimeout: silenceMs,
       bodyTimeout: silenceMs,
     });
-    const tickMs = (init.signal && paces.get(init.signal)) ?? (() => 0);
+    const tickMs = (init.signal && batchIntervals.get(init.signal)) ?? (() => 0);
     return new Response(batched(body, tickMs, coalesces && statusCode === 200 ? coalesce : (bytes) => bytes), {
       status: statusCode,
       headers: headers as Record<string, string>,
@@ -41,18 +41,18 @@ export function batchingFetch({ dispatcher, silenceMs, coalesces }: FetchSetting
 }
 
 function batched(body: Readable, tickMs: () => number, prepare: (bytes: Buffer) => Buffer): ReadableStream<Uint8Array> {
-  let held: Buffer[] = [];
+  let buffered: Buffer[] = [];
   let tick: NodeJS.Timeout | undefined;
-  let length = 0;
+  let currentTickMs = 0;
   let open = true;
   let received = 0;
   return new ReadableStream({
     start(controller) {
       const flush = () => {
-        if (open && held.length > 0) controller.enqueue(prepare(Buffer.concat(held)));
+        if (open && buffered.length > 0) controller.enqueue(prepare(Buffer.concat(buffered)));
         clearTimeout(tick);
-        tick = open && held.length > 0 ? setTimeout(flush, (length = tickMs())) : undefined;
-        held = [];
+        tick = open && buffered.length > 0 ? setTimeout(flush, (currentTickMs = tickMs())) : undefined;
+        buffered = [];
       };
       const finish = (how: () => void) => {
         flush();
@@ -63,8 +63,8 @@ function batched(body: Readable, tickMs: () => number, prepare: (bytes: Buffer) 
       body.on("data", (bytes: Buffer) => {
         if ((received += bytes.length) > LIMITS.responseBytes)
           body.destroy(new Error("Its response is over the limit of 64 MiB"));
-        held.push(bytes);
-        if (!tick || tickMs() < length / 2) flush();
+        buffered.push(bytes);
+        if (!tick || tickMs() < currentTickMs / 2) flush();
       });
       body.on("end", () => finish(() => controller.close()));
       // An error discards what a stream has queued, so the reader first gets a turn to take the last text.

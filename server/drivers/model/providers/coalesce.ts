@@ -21,9 +21,9 @@ const NOISE = /"(?:sequence_number":\d+|obfuscation":"\w*")/g;
 /** Longer events are not deltas, and are not worth searching. */
 const LONGEST_EVENT = 4000;
 
-type Run = { before: string; text: string; after: string; shape?: string };
+type DeltaEvent = { before: string; text: string; after: string; shape?: string };
 
-function runOf(event: string): Run | null {
+function parseDelta(event: string): DeltaEvent | null {
   const match = event.length <= LONGEST_EVENT && DELTA.exec(event);
   // An event of several choices, or part of one, is left alone.
   if (!match || !/^(data|event):/.test(event)) return null;
@@ -33,7 +33,8 @@ function runOf(event: string): Run | null {
   return after.includes('"delta"') ? null : { before: event.slice(0, end - text.length), text, after };
 }
 
-const shapeOf = (run: Run): string => (run.shape ??= `${run.before}\0${run.after}`.replaceAll(NOISE, ""));
+const shapeOf = (event: DeltaEvent): string =>
+  (event.shape ??= `${event.before}\0${event.after}`.replaceAll(NOISE, ""));
 
 /** Takes any stretch of a stream of server-sent events, also one that begins or ends in the middle of a character. */
 export function coalesce(bytes: Buffer): Buffer {
@@ -41,16 +42,20 @@ export function coalesce(bytes: Buffer): Buffer {
   if (events.length < 3) return bytes;
   const unfinished = events.pop();
   let written = "";
-  let run: Run | null = null;
-  const close = () => (run ? `${run.before}${run.text}${run.after}\n\n` : "");
+  let merged: DeltaEvent | null = null;
+  const close = () => (merged ? `${merged.before}${merged.text}${merged.after}\n\n` : "");
   for (const event of events) {
-    const next = runOf(event);
-    if (run && next && ((next.before === run.before && next.after === run.after) || shapeOf(next) === shapeOf(run))) {
-      run.text += next.text;
+    const next = parseDelta(event);
+    if (
+      merged &&
+      next &&
+      ((next.before === merged.before && next.after === merged.after) || shapeOf(next) === shapeOf(merged))
+    ) {
+      merged.text += next.text;
       continue;
     }
     written += close() + (next ? "" : `${event}\n\n`);
-    run = next;
+    merged = next;
   }
   return Buffer.from(written + close() + unfinished, "latin1");
 }

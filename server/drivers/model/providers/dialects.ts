@@ -1,27 +1,27 @@
 import type { JSONObject, LanguageModelV4, LanguageModelV4CallOptions } from "@ai-sdk/provider";
 import type { Provider } from "@/server/config/providers";
-import type { Request } from "./model";
+import type { ModelRequest } from "./model";
 import { contextWindowOf } from "./prices";
 import { withCallIds, withoutReasoning, withReasoningFields, withTurnsAlternating } from "./prompt-shapes";
 import type { Quirk } from "./quirks";
 import { reasoningDetailsExtractor } from "./reasoning-details";
-import { withPlainTop } from "./tool-schemas";
+import { flattenTopLevel } from "./tool-schemas";
 
-export type PackageModel = Pick<LanguageModelV4, "doStream">;
+export type SdkModel = Pick<LanguageModelV4, "doStream">;
 
 /** Every setting is passed, so that no package reads one from the environment. */
-type PackageSettings = { baseURL: string; apiKey: string; fetch: typeof fetch };
+type SdkSettings = { baseURL: string; apiKey: string; fetch: typeof fetch };
 
-type Target = { provider: Provider; id: string; quirks: ReadonlySet<Quirk> };
+type ModelTarget = { provider: Provider; id: string; quirks: ReadonlySet<Quirk> };
 
 /** How one type of provider is spoken to. */
 type Dialect = {
   /** Loads the type's package, on first use. */
-  connect(settings: PackageSettings, target: Target): Promise<PackageModel>;
+  connect(settings: SdkSettings, target: ModelTarget): Promise<SdkModel>;
   /** The quirks that a refusal may show, in the order in which they are looked for. */
   quirks: Quirk[];
   /** What it changes in a request. */
-  shape?(request: Request, target: Target): Partial<LanguageModelV4CallOptions>;
+  adapt?(request: ModelRequest, target: ModelTarget): Partial<LanguageModelV4CallOptions>;
 };
 
 /** Claude is cached only when asked. */
@@ -35,17 +35,17 @@ export const DIALECTS: Record<Provider["type"], Dialect> = {
   anthropic: {
     connect: async (settings, { id }) => (await import("@ai-sdk/anthropic")).createAnthropic(settings)(id),
     quirks: ["shortReplies"],
-    shape({ prompt }, target) {
+    adapt({ prompt }, target) {
       if (isClaude(target.id))
         return { prompt: withCallIds(prompt, /^[\w-]+$/), providerOptions: { anthropic: { cacheControl: CACHED } } };
-      const { maxOutputTokens, thinking } = outputRoomOf(target);
+      const { maxOutputTokens, thinking } = outputLimitsOf(target);
       return { maxOutputTokens, providerOptions: { anthropic: { cacheControl: CACHED, thinking } } };
     },
   },
   openai: {
     connect: async (settings, { id }) => (await import("@ai-sdk/openai")).createOpenAI(settings).responses(id),
     quirks: ["noReasoningSummary"],
-    shape: ({ prompt, tools }, { quirks }) => ({
+    adapt: ({ prompt, tools }, { quirks }) => ({
       prompt: withCallIds(prompt, /^.{1,64}$/),
       // OpenAI would otherwise make every optional parameter a required one.
       tools: tools?.map((tool) => ({ ...tool, strict: false })),
@@ -57,7 +57,7 @@ export const DIALECTS: Record<Provider["type"], Dialect> = {
   google: {
     connect: async (settings, { id }) => (await import("@ai-sdk/google")).createGoogleGenerativeAI(settings)(id),
     quirks: ["noThinkingConfig"],
-    shape(_, { provider, quirks }) {
+    adapt(_, { provider, quirks }) {
       if (quirks.has("noThinkingConfig")) return { reasoning: "provider-default" };
       return provider.reasoning === "none"
         ? {}
@@ -67,7 +67,7 @@ export const DIALECTS: Record<Provider["type"], Dialect> = {
   openrouter: {
     connect: async (settings, { id }) => (await import("./openrouter")).openRouterModel(settings, id),
     quirks: ["alternatingTurns", "shortCallIds"],
-    shape: ({ prompt }, { provider: { reasoning }, id }) => ({
+    adapt: ({ prompt }, { provider: { reasoning }, id }) => ({
       prompt: isClaude(id) ? withCallIds(prompt, /^[\w-]+$/) : prompt,
       providerOptions: {
         openrouter: {
@@ -97,7 +97,7 @@ export const DIALECTS: Record<Provider["type"], Dialect> = {
           id.startsWith("anthropic/") && !quirks.has("noCacheControl") ? { ...body, cache_control: CACHED } : body,
       })(id),
     quirks: ["reasoningWithEveryCall", ...CHAT_QUIRKS, "noStreamOptions", "noCacheControl"],
-    shape: ({ prompt }, { quirks }) =>
+    adapt: ({ prompt }, { quirks }) =>
       quirks.has("noReasoningInHistory")
         ? {}
         : { prompt: withReasoningFields(prompt, quirks.has("reasoningWithEveryCall")) },
@@ -105,7 +105,7 @@ export const DIALECTS: Record<Provider["type"], Dialect> = {
 };
 
 /** A request as this provider's package is given it. */
-export function shaped(request: Request, target: Target): LanguageModelV4CallOptions {
+export function adaptRequest(request: ModelRequest, target: ModelTarget): LanguageModelV4CallOptions {
   const { provider, quirks } = target;
   let { prompt, tools } = request;
   if (quirks.has("noReasoningInHistory")) prompt = withoutReasoning(prompt);
@@ -114,14 +114,14 @@ export function shaped(request: Request, target: Target): LanguageModelV4CallOpt
   // Google takes any schema.
   if (provider.type !== "google")
     tools = tools?.map((tool) =>
-      tool.type === "function" ? { ...tool, inputSchema: withPlainTop(tool.inputSchema) } : tool,
+      tool.type === "function" ? { ...tool, inputSchema: flattenTopLevel(tool.inputSchema) } : tool,
     );
   const common = { ...request, prompt, tools };
   return {
     ...common,
     reasoning: provider.reasoning,
     maxOutputTokens: provider.maxOutputTokens ?? undefined,
-    ...DIALECTS[provider.type].shape?.(common, target),
+    ...DIALECTS[provider.type].adapt?.(common, target),
   };
 }
 
@@ -132,7 +132,7 @@ const SMALLEST_THINKING_BUDGET = 1024;
  * Anthropic's format demands a limit on the reply, and its package gives a model that it does not know only 4,096 tokens.
  * The package adds the thinking budget to the limit, so the budget is taken out of it here.
  */
-function outputRoomOf({ provider, id, quirks }: Target): { maxOutputTokens: number; thinking?: JSONObject } {
+function outputLimitsOf({ provider, id, quirks }: ModelTarget): { maxOutputTokens: number; thinking?: JSONObject } {
   const { reasoning } = provider;
   const usual = quirks.has("shortReplies") ? 8192 : 32_000;
   const total =

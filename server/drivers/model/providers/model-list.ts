@@ -3,7 +3,7 @@ import type { Config } from "@/server/config/load";
 import type { Provider } from "@/server/config/providers";
 import { fetchThrough } from "@/server/config/proxy";
 import { adviceFor } from "@/server/drivers/model/errors/advice";
-import { faultOf } from "@/server/drivers/model/errors/request-failure";
+import { classifyFailure } from "@/server/drivers/model/errors/request-failure";
 
 const ModelList = z.union([
   z.object({ data: z.array(z.object({ id: z.string() })) }).transform(({ data }) => data.map((model) => model.id)),
@@ -12,7 +12,7 @@ const ModelList = z.union([
     .transform(({ models }) => models.map(({ name }) => name.replace(/^models\//, ""))),
 ]);
 
-const Refusal = z.object({ error: z.object({ message: z.string() }) });
+const ErrorBody = z.object({ error: z.object({ message: z.string() }) });
 
 function keyHeaders({ type, key }: Provider): Record<string, string> {
   if (type === "anthropic") return { "x-api-key": key ?? "", "anthropic-version": "2023-06-01" };
@@ -23,7 +23,7 @@ function keyHeaders({ type, key }: Provider): Record<string, string> {
 /** Asks a provider which models it serves, by the route that a task's requests take. The error says what to do. */
 export async function listModels(config: Config, provider: Provider): Promise<string[]> {
   const advice = (error: unknown) =>
-    adviceFor(config, provider, faultOf(error), `Check its base_url, ${provider.baseUrl}.`);
+    adviceFor(config, provider, classifyFailure(error), `Check its base_url, ${provider.baseUrl}.`);
   const get = (path: string) =>
     fetchThrough(config.proxy)(provider.baseUrl + path, {
       headers: keyHeaders(provider),
@@ -33,9 +33,9 @@ export async function listModels(config: Config, provider: Provider): Promise<st
       throw new Error(`${provider.name} did not answer. ${advice(cause)}`, { cause });
     });
   // OpenRouter lists its models to anyone, so that alone would pass a wrong key.
-  const ofKey = provider.type === "openrouter" ? await get("/key") : null;
-  await ofKey?.body?.cancel();
-  if (ofKey?.status === 401) throw new Error(`${provider.name} refused the key. ${advice({ statusCode: 401 })}`);
+  const keyCheck = provider.type === "openrouter" ? await get("/key") : null;
+  await keyCheck?.body?.cancel();
+  if (keyCheck?.status === 401) throw new Error(`${provider.name} refused the key. ${advice({ statusCode: 401 })}`);
 
   const response = await get("/models");
   const body: unknown = await response.json().catch(() => null);
@@ -44,7 +44,7 @@ export async function listModels(config: Config, provider: Provider): Promise<st
   // A page that is no list shows a wrong address, as a 404 does.
   const refusal = {
     statusCode: response.ok ? 404 : response.status,
-    message: Refusal.safeParse(body).data?.error.message,
+    message: ErrorBody.safeParse(body).data?.error.message,
   };
   throw new Error(`${provider.name} gave no list of models (HTTP ${response.status}). ${advice(refusal)}`);
 }

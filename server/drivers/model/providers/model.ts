@@ -1,16 +1,16 @@
 import type { LanguageModelV4CallOptions, LanguageModelV4StreamResult, LanguageModelV4Usage } from "@ai-sdk/provider";
 import type { Usage } from "@/server/core/vocabulary";
 import type { Congestion } from "@/server/drivers/model/errors/congestion";
-import type { Fault } from "@/server/drivers/model/errors/request-failure";
+import type { RequestFailure } from "@/server/drivers/model/errors/request-failure";
 
-export type Request = Pick<LanguageModelV4CallOptions, "prompt" | "tools" | "toolChoice" | "abortSignal">;
+export type ModelRequest = Pick<LanguageModelV4CallOptions, "prompt" | "tools" | "toolChoice" | "abortSignal">;
 
 /** A model that a task can use. */
 export type Model = {
-  stream(request: Request): PromiseLike<LanguageModelV4StreamResult>;
+  stream(request: ModelRequest): PromiseLike<LanguageModelV4StreamResult>;
   costOf(usage: LanguageModelV4Usage): number | null;
   /** What a person can do about a request that failed. */
-  advice(fault: Fault): string;
+  advice(failure: RequestFailure): string;
   /** Shared by every task that uses the model. One that is never busy has none. */
   congestion?: Congestion;
   /** Its server may drop part of a long prompt without saying so. */

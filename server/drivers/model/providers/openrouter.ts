@@ -6,7 +6,7 @@ export function openRouterModel(settings: OpenRouterProviderSettings, id: string
   return {
     async doStream(options) {
       const result = await model.doStream(options);
-      return { ...result, stream: result.stream.pipeThrough(asSent()) };
+      return { ...result, stream: result.stream.pipeThrough(undoSdkGuesses()) };
     },
   };
 }
@@ -15,7 +15,7 @@ export function openRouterModel(settings: OpenRouterProviderSettings, id: string
  * Undoes three guesses of the package. It takes a stream that stops after a call for a whole reply. It puts `{}` in
  * place of malformed arguments, with which a tool would run. And it drops such a call if the reply ends with "stop".
  */
-function asSent(): TransformStream<LanguageModelV4StreamPart, LanguageModelV4StreamPart> {
+function undoSdkGuesses(): TransformStream<LanguageModelV4StreamPart, LanguageModelV4StreamPart> {
   const openCalls = new Map<string, { toolName: string; input: string }>();
   return new TransformStream({
     transform(part, controller) {

@@ -47,7 +47,7 @@ export function costOf({ prices }: Config, provider: Provider, id: string, usage
     cache_write_tokens: cacheWrite,
     output_tokens: output,
   };
-  return published(provider, id, tokens)?.total_price ?? null;
+  return lookUpPublished(provider, id, tokens)?.total_price ?? null;
 }
 
 /** The smallest window of each vendor's recent models. A price cannot be guessed so, but windows have only grown. */
@@ -59,7 +59,7 @@ const ASSUMED_WINDOWS: [family: RegExp, tokens: number][] = [
 
 /** In tokens: by the operator's word, or else the published one, or else that of the model's family. */
 export function contextWindowOf(provider: Provider, id: string): number | null {
-  const known = provider.contextWindow ?? published(provider, id, {})?.model.context_window;
+  const known = provider.contextWindow ?? lookUpPublished(provider, id, {})?.model.context_window;
   if (known) return known;
   return provider.type === "openai-compatible"
     ? null
@@ -70,7 +70,7 @@ export function contextWindowOf(provider: Provider, id: string): number | null {
  * A compatible server is known by its address, so a local model that shares a hosted one's name is not taken for it.
  * So is another vendor that serves its own models in Anthropic's or OpenAI's format.
  */
-function published({ type, baseUrl }: Provider, id: string, tokens: Record<string, number>) {
+function lookUpPublished({ type, baseUrl }: Provider, id: string, tokens: Record<string, number>) {
   const ofType = type === "openai-compatible" ? null : calcPrice(tokens, id, { providerId: type });
   return ofType ?? calcPrice(tokens, id, { providerApiUrl: baseUrl });
 }

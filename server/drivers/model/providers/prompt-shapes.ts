@@ -5,10 +5,12 @@ import { hash } from "node:crypto";
 import type { LanguageModelV4Message, LanguageModelV4Prompt } from "@ai-sdk/provider";
 import { MESSAGE_FIELDS } from "./reasoning-details";
 
-type Reply = Extract<LanguageModelV4Message, { role: "assistant" }>;
+type AssistantMessage = Extract<LanguageModelV4Message, { role: "assistant" }>;
 
-const mapReplies = (prompt: LanguageModelV4Prompt, change: (reply: Reply) => Reply): LanguageModelV4Prompt =>
-  prompt.map((message) => (message.role === "assistant" ? change(message) : message));
+const mapReplies = (
+  prompt: LanguageModelV4Prompt,
+  change: (reply: AssistantMessage) => AssistantMessage,
+): LanguageModelV4Prompt => prompt.map((message) => (message.role === "assistant" ? change(message) : message));
 
 /** Puts a word of the assistant's before user text that does not follow one. */
 export function withTurnsAlternating(prompt: LanguageModelV4Prompt): LanguageModelV4Prompt {

@@ -1,4 +1,4 @@
-import type { Fault } from "@/server/drivers/model/errors/request-failure";
+import type { RequestFailure } from "@/server/drivers/model/errors/request-failure";
 
 /** Something that one server needs done differently. Each has the words with which such a server refuses a request. */
 const REFUSALS = {
@@ -33,6 +33,6 @@ export function quirksOf(id: string): Quirk[] {
 const STATUSES = new Set([400, 422, 500]);
 
 /** The quirk that a refusal shows, of those that could still be tried. */
-export function quirkShownBy({ status = 0, message }: Fault, untried: Quirk[]): Quirk | undefined {
+export function quirkShownBy({ status = 0, message }: RequestFailure, untried: Quirk[]): Quirk | undefined {
   return STATUSES.has(status) ? untried.find((quirk) => REFUSALS[quirk].test(message)) : undefined;
 }

@@ -3,11 +3,11 @@ import { CHARACTERS_A_TOKEN } from "@/server/core/context-window";
 import type { DraftKind } from "@/server/core/live";
 import type { JsonObject, ReplyPart } from "@/server/core/vocabulary";
 import { finishReasonOf, type FinishReason } from "@/server/drivers/model/errors/finish-reasons";
-import type { Model, Request } from "./model";
+import type { Model, ModelRequest } from "./model";
 import { keepReasoningDetails } from "./reasoning-details";
 import { truncationWarning } from "./truncation";
 
-type Ending = {
+type ReplyEnd = {
   usage: LanguageModelV4Usage;
   reason: FinishReason;
   /** For people, if the server seems to have read only part of the prompt. */
@@ -15,18 +15,21 @@ type Ending = {
 };
 
 /** A reply as far as it came. Without an ending it is incomplete, and `error` says why. */
-export type Reply = { parts: ReplyPart[] } & (({ complete: true } & Ending) | { complete: false; error: unknown });
+export type StreamedReply = { parts: ReplyPart[] } & (
+  | ({ complete: true } & ReplyEnd)
+  | { complete: false; error: unknown }
+);
 
 /** Makes one request and reads its stream. It never throws. */
 export async function readReply(
   model: Model,
-  request: Request,
+  request: ModelRequest,
   onDelta: (kind: DraftKind, delta: string) => void,
-): Promise<Reply> {
+): Promise<StreamedReply> {
   const parts: ReplyPart[] = [];
   const blocks = new Map<string, Extract<ReplyPart, { text: string }>>();
 
-  function grow(
+  function appendToBlock(
     type: DraftKind,
     part: Extract<LanguageModelV4StreamPart, { type: `${DraftKind}-${string}`; id: string }>,
   ): void {
@@ -48,11 +51,12 @@ export async function readReply(
   }
 
   try {
-    let ending: Ending | undefined;
+    let end: ReplyEnd | undefined;
     for await (const part of (await model.stream(request)).stream) {
-      if (part.type === "text-delta" || part.type === "text-start" || part.type === "text-end") grow("text", part);
+      if (part.type === "text-delta" || part.type === "text-start" || part.type === "text-end")
+        appendToBlock("text", part);
       else if (part.type === "reasoning-delta" || part.type === "reasoning-start" || part.type === "reasoning-end")
-        grow("reasoning", part);
+        appendToBlock("reasoning", part);
       // A long call is not shown as it streams, but it is a sign of life.
       else if (part.type === "tool-input-delta") onDelta("text", "");
       else if (part.type === "error") throw part.error;
@@ -69,14 +73,14 @@ export async function readReply(
           providerData: part.providerMetadata as Record<string, JsonObject> | undefined,
         });
       } else if (part.type === "finish") {
-        ending = { usage: part.usage, reason: finishReasonOf(part) };
+        end = { usage: part.usage, reason: finishReasonOf(part) };
         keepReasoningDetails(parts, part.providerMetadata);
       }
     }
-    if (!ending) throw new Error("The stream ended before the reply did");
-    const { usage, reason } = ending;
+    if (!end) throw new Error("The stream ended before the reply did");
+    const { usage, reason } = end;
     const read = usage.inputTokens.total;
-    if (!read) return { parts, complete: true, reason, usage: { ...estimated(request, parts), raw: usage.raw } };
+    if (!read) return { parts, complete: true, reason, usage: { ...estimateUsage(request, parts), raw: usage.raw } };
     const truncation = model.mayTruncate ? truncationWarning(request, read) : undefined;
     return { parts, complete: true, reason, usage, truncation };
   } catch (error) {
@@ -85,7 +89,7 @@ export async function readReply(
 }
 
 /** For a server that reports no usage. Counting nothing would let every budget lapse. */
-function estimated({ prompt, tools }: Request, parts: ReplyPart[]): LanguageModelV4Usage {
+function estimateUsage({ prompt, tools }: ModelRequest, parts: ReplyPart[]): LanguageModelV4Usage {
   const tokensIn = (value: unknown) => Math.ceil(JSON.stringify(value).length / CHARACTERS_A_TOKEN);
   return {
     inputTokens: { total: tokensIn([prompt, tools]), noCache: undefined, cacheRead: undefined, cacheWrite: undefined },

@@ -15,7 +15,7 @@ type Shape = { forms: [name: string, form: unknown][]; required: string[] };
  * Anthropic and OpenAI refuse a whole request if one tool's schema is not a plain object at its top. This gives one
  * object with the properties of every branch. It allows more than the original, which the tool still enforces.
  */
-export function withPlainTop(schema: JSONSchema7): JSONSchema7 {
+export function flattenTopLevel(schema: JSONSchema7): JSONSchema7 {
   const { allOf, anyOf, oneOf, not, enum: values, $ref: _, ...rest } = schema;
   if (schema.type === "object" && !(allOf ?? anyOf ?? oneOf ?? not ?? values)) return schema;
 

@@ -1,16 +1,16 @@
 import { LRUCache } from "lru-cache";
 import type { TaskPort } from "@/server/core/ports";
 import { count } from "@/server/core/text";
-import type { Request } from "./model";
+import type { ModelRequest } from "./model";
 
 /** Half of Ollama's smallest window, which is the least that it keeps of a prompt. A lower count is no sign of a cut. */
-const FEWEST_KEPT = 1024;
+const MIN_KEPT_TOKENS = 1024;
 
 /** Ordinary text has no more, so a prompt within this needs no closer look. */
 const MOST_CHARACTERS_A_TOKEN = 5;
 
 /** Reasoning is left out, because many chat templates drop it by design. */
-function textsOf({ prompt, tools = [] }: Request): string[] {
+function textsOf({ prompt, tools = [] }: ModelRequest): string[] {
   const said = prompt.flatMap(({ content }) => {
     if (typeof content === "string") return content;
     return content.flatMap((part) => {
@@ -25,8 +25,8 @@ function textsOf({ prompt, tools = [] }: Request): string[] {
 }
 
 /** A word takes a token at least, so a server that counts fewer tokens than the prompt has words has dropped part of it. */
-export function truncationWarning(request: Request, tokensRead: number): string | undefined {
-  if (tokensRead < FEWEST_KEPT) return undefined;
+export function truncationWarning(request: ModelRequest, tokensRead: number): string | undefined {
+  if (tokensRead < MIN_KEPT_TOKENS) return undefined;
   const texts = textsOf(request);
   if (texts.reduce((sum, { length }) => sum + length, 0) <= tokensRead * MOST_CHARACTERS_A_TOKEN) return undefined;
   const words = texts.reduce((sum, text) => sum + (text.match(/\w+/g)?.length ?? 0), 0);

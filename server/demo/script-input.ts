@@ -2,27 +2,27 @@ import type { LanguageModelV4Prompt } from "@ai-sdk/provider";
 import { FRAME } from "@/server/core/wording";
 
 /** What the script knows: the request, and nothing else. */
-export type Scene = {
-  part: string;
+export type ScriptInput = {
+  agent: string;
   /** Every call so far, with its result. */
   calls: { tool: string; path: string; result: string; ok: boolean }[];
   /** Each framed passage of user content. `fresh` ones came with this request. */
-  passages: { heading: string; body: string; fresh: boolean }[];
+  framedTexts: { heading: string; body: string; fresh: boolean }[];
 };
 
-export function sceneOf(prompt: LanguageModelV4Prompt): Scene {
-  const scene: Scene = { part: "", calls: [], passages: [] };
+export function readScriptInput(prompt: LanguageModelV4Prompt): ScriptInput {
+  const input: ScriptInput = { agent: "", calls: [], framedTexts: [] };
   const lastReply = prompt.findLastIndex(({ role }) => role === "assistant");
   const paths = new Map<string, string>();
   for (const [index, message] of prompt.entries()) {
     if (message.role === "system") {
-      scene.part = /^You play (\S+)\./.exec(message.content)?.[1] ?? "";
+      input.agent = /^You play (\S+)\./.exec(message.content)?.[1] ?? "";
       continue;
     }
     for (const part of message.content) {
       if (part.type === "tool-call") paths.set(part.toolCallId, (part.input as { path?: string }).path ?? "");
       if (part.type === "tool-result" && "value" in part.output && typeof part.output.value === "string") {
-        scene.calls.push({
+        input.calls.push({
           tool: part.toolName,
           path: paths.get(part.toolCallId) ?? "",
           result: part.output.value,
@@ -30,9 +30,9 @@ export function sceneOf(prompt: LanguageModelV4Prompt): Scene {
         });
       }
       if (part.type !== "text" || message.role !== "user") continue;
-      for (const passage of part.text.split(FRAME).slice(1)) {
-        const [heading = "", ...body] = passage.split("\n");
-        scene.passages.push({
+      for (const framed of part.text.split(FRAME).slice(1)) {
+        const [heading = "", ...body] = framed.split("\n");
+        input.framedTexts.push({
           heading: heading.trim().slice(0, -1),
           body: body.join("\n").trim(),
           fresh: index > lastReply,
@@ -40,5 +40,5 @@ export function sceneOf(prompt: LanguageModelV4Prompt): Scene {
       }
     }
   }
-  return scene;
+  return input;
 }
