@@ -53,9 +53,9 @@ function refuseIfFull({ ancestors, runSize }: Pick<Placement, "ancestors" | "run
   return undefined;
 }
 
-const belongingOf = ({ account, private: isPrivate }: Pick<Assignment, "account" | "private">) => ({
+const belongingOf = ({ account, private: isPrivate = false }: Partial<Pick<Assignment, "account" | "private">>) => ({
   ...(account && { account }),
-  ...(isPrivate && { private: true }),
+  private: isPrivate,
 });
 
 function chooseModel(catalog: Catalog, agent: Agent, order: Order, parent?: TaskState): Result<ModelChoice> {
@@ -151,7 +151,7 @@ export function assignAdopted(
     askTimeoutSeconds: null,
     preferredMode: null,
     typically: { simple: false, needsContext: false },
-    retry: { max: 0, initialSeconds: 0, maxSeconds: 0, multiplier: 1, jitter: false },
+    retry: { max: 0, initialSeconds: 0, maxSeconds: 0, multiplier: 1, jitter: false, waitsWhenBusy: false },
     limits: {},
   };
   return (

@@ -32,6 +32,8 @@ function ofEvent(task: TaskState, event: TaskEvent): Consequence[] {
   switch (event.type) {
     case "cancel.requested":
       return below({ type: "cancel", by: event.by, reason: event.reason });
+    case "failure.detected":
+      return below({ type: "cancel", by: { kind: "rule", name: "failed parent" }, reason: `Task ${task.id} failed.` });
     case "wrap_up.requested":
       return below({ type: "wrapUp", by: event.by });
     case "task.continued":

@@ -226,7 +226,7 @@ function noteOf(event: TaskEvent, who: (author: Author) => string, inCall: boole
     case "task.held":
       return "Held, because a task above it reached a limit";
     case "cancel.requested":
-      return event.failure ? null : `${who(event.by)} stopped it${event.reason ? `: ${event.reason}` : ""}`;
+      return `${who(event.by)} stopped it${event.reason ? `: ${event.reason}` : ""}`;
     case "wrap_up.requested":
       return `${who(event.by)} asked it to wrap up`;
     case "worktree.opened":

@@ -3,9 +3,6 @@ import { FileView } from "./file-view";
 import type { Instant } from "./time";
 import * as v from "./vocabulary";
 
-/** Stored with every event, so that a later format can tell which ones to upgrade. */
-export const EVENT_VERSION = 1;
-
 const event = <T extends string, S extends z.ZodRawShape>(type: T, shape: S) =>
   z.object({ type: z.literal(type), ...shape });
 
@@ -26,7 +23,7 @@ export const Fact = z.discriminatedUnion("type", [
   event("task.held", { holderId: z.string() }),
   event("task.unheld", {}),
   /** With `retry`, a failed task goes on with the same job: its wrap-up and its earlier results still hold. */
-  event("task.continued", { by, limits: v.Limits.optional(), retry: z.boolean().optional() }),
+  event("task.continued", { by, limits: v.Limits.optional(), retry: z.boolean() }),
   event("task.renamed", { by, name: z.string().nullable() }),
   /** Its next request goes to this model. It may be the same one, with a corrected window or price. */
   event("model.changed", { by, ...v.ModelChoice.shape }),
@@ -34,8 +31,9 @@ export const Fact = z.discriminatedUnion("type", [
   event("task.completed", {}),
   event("task.failed", { error: z.string() }),
   event("task.cancelled", {}),
-  /** With `failure`, the task ends as failed once its worktree is put away. */
-  event("cancel.requested", { by, reason: z.string().nullable(), failure: z.boolean().optional() }),
+  event("cancel.requested", { by, reason: z.string().nullable() }),
+  /** The task has failed, and stays live only until its worktree is saved. `task.failed` follows. */
+  event("failure.detected", { error: z.string() }),
   event("wrap_up.requested", { by }),
   event("limit.warned", { limit: v.LimitName }),
   /** Something that people should know of the task, which does not stop it. */
@@ -61,7 +59,7 @@ export const Fact = z.discriminatedUnion("type", [
   }),
   event("step.interrupted", {}),
   /** `busy` says that the provider is at a rate limit or overloaded, which is waited out and not counted as a failure. */
-  event("request.failed", { step, error: z.string(), retryAt: z.string(), busy: z.boolean().optional() }),
+  event("request.failed", { step, error: z.string(), retryAt: z.string(), busy: z.boolean() }),
   event("request.due", {}),
   event("reply.recorded", {
     step,
@@ -84,7 +82,7 @@ export const Fact = z.discriminatedUnion("type", [
    * The summary stands for every reply so far, and for what came before each. With `keepsUnread`, the latest
    * reply stays in the history, with its results, which the model has not read yet.
    */
-  event("history.compacted", { summary: z.string(), usage: v.Usage, keepsUnread: z.boolean().optional() }),
+  event("history.compacted", { summary: z.string(), usage: v.Usage, keepsUnread: z.boolean() }),
   /** The provider refused a request as too long. The results that the model has not read yet are cut to `bytes` in all. */
   event("results.shortened", { bytes: z.number() }),
   event("reply.interrupted", { step, text: z.string() }),

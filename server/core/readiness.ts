@@ -1,4 +1,4 @@
-import { awaitsSubagents, isAdopted, type OpenCall, type TaskState } from "./state";
+import { awaitsSubagents, isAdopted, isOver, type OpenCall, type TaskState } from "./state";
 import { secondsAfter, type Instant } from "./time";
 import type { Asked } from "./vocabulary";
 
@@ -31,7 +31,7 @@ function wantsStep(task: TaskState): boolean {
 }
 
 export function canOpenStep(task: TaskState): boolean {
-  if (task.outcome || task.cancel || task.pausedBy || task.heldBy || task.questions.length > 0) return false;
+  if (isOver(task) || task.pausedBy || task.heldBy || task.questions.length > 0) return false;
   if (task.wrapUp && task.liveChildren.length > 0 && !task.external) return false;
   return wantsStep(task);
 }
@@ -42,11 +42,11 @@ export const isDone = (task: TaskState): boolean =>
 
 /** Whether only its worktree keeps the task from ending. Its children work there too, so they end first. */
 export const mustCloseWorktree = (task: TaskState): boolean =>
-  task.worktree?.open === true && task.liveChildren.length === 0 && (task.cancel !== null || isDone(task));
+  task.worktree?.open === true && task.liveChildren.length === 0 && (task.ending !== null || isDone(task));
 
 /** Whether a worker would find something to do. Every other task is parked, and costs nothing. */
 export const hasWork = (task: TaskState): boolean =>
-  !isAdopted(task) && ((!task.cancel && readyCalls(task).length > 0) || canOpenStep(task) || mustCloseWorktree(task));
+  !isAdopted(task) && ((!task.ending && readyCalls(task).length > 0) || canOpenStep(task) || mustCloseWorktree(task));
 
 /** Whether an agent's process is kept only to wait for someone. It does not count as working then. */
 export const isOnHold = (task: TaskState): boolean =>
@@ -64,14 +64,14 @@ export function deadlineOf(task: TaskState): Instant | null {
 
 /** Whether the open request, or else the given call, has to be aborted. */
 export function mustStop(task: TaskState, call?: number): boolean {
-  if (task.cancel || task.outcome) return true;
+  if (isOver(task)) return true;
   if (call === undefined) return task.interrupted;
   return task.calls.find(({ index }) => index === call)?.interrupted ?? false;
 }
 
 /** Whether a parent's model can answer this child, or is unable to take another step until the child ends. */
 export function canAnswer(parent: TaskState, childId: string): boolean {
-  if (parent.outcome || parent.cancel || parent.wrapUp) return false;
+  if (isOver(parent) || parent.wrapUp) return false;
   if (parent.external && parent.external.driver !== "mcp") return false;
   return !parent.calls.some(({ wait }) => wait && !wait.attentive && wait.taskIds.includes(childId));
 }

@@ -1,6 +1,6 @@
 import type { EventOf } from "./events";
 import { headline } from "./text";
-import { secondsBetween, type Instant } from "./time";
+import type { Instant } from "./time";
 import type {
   Abilities,
   Asked,
@@ -44,6 +44,14 @@ export type OpenQuestion = Asked & { at: Instant };
  */
 export type Phase = "boundary" | "request" | "backoff" | "repeat" | "calls" | "idle" | "resting";
 
+/**
+ * Why a task ends without a result. Such a task stays live, and takes no new work, while its worker
+ * records what it has and its worktree is saved.
+ */
+export type Ending =
+  | { outcome: "cancelled"; by: Author; reason: string | null }
+  | { outcome: "failed"; reason: string };
+
 /** All that the rules need to know of a task. It holds open matters only, so it does not grow with the log. */
 export type TaskState = Omit<Assignment, "prompt" | "agent" | "by" | "context" | "outputSchema"> & {
   id: string;
@@ -53,8 +61,10 @@ export type TaskState = Omit<Assignment, "prompt" | "agent" | "by" | "context" |
   createdAt: Instant;
   updatedAt: Instant;
 
+  /** How the task has ended. Null while it is live. */
   outcome: Outcome | null;
-  error: string | null;
+  /** Set from the moment that the task is cancelled or fails, which can be before it has its `outcome`. */
+  ending: Ending | null;
   /** It has changed since it first ended, so a page may hear of it without having its run. */
   revived: boolean;
   continuedByPersonAt: Instant | null;
@@ -65,21 +75,20 @@ export type TaskState = Omit<Assignment, "prompt" | "agent" | "by" | "context" |
    * Set while the latest reply has ended the turn. It is a `result` if it would complete the task,
    * were there no message to read, and `empty` if it has no text.
    */
-  lastReply?: "result" | "empty";
+  lastReply: "result" | "empty" | null;
   /** How often in a row the model has been asked again after an empty reply. */
-  emptyReplies?: number;
+  emptyReplies: number;
   /** The replies that would have been the result had no message come. */
-  earlierResults?: string[];
+  earlierResults: string[];
   /** Its result is an earlier one, since only empty replies followed. */
-  resultRestored?: boolean;
+  resultRestored: boolean;
   /** Why the latest reply does not fit the output schema, and how many before it were sent back. */
-  misfit: string | null;
+  schemaError: string | null;
   rejections: number;
   progress: string | null;
   worktree: (Worktree & { open: boolean; kept: boolean; note: string }) | null;
   /** The agents that it has made, each with the event that holds it. */
   agents: { name: string; seq: number }[];
-  cancel: { by: Author; reason: string | null; failure?: boolean } | null;
   pausedBy: Author | null;
   wrapUp: { by: Author; told: boolean } | null;
 
@@ -87,7 +96,7 @@ export type TaskState = Omit<Assignment, "prompt" | "agent" | "by" | "context" |
   epoch: number;
   claimed: boolean;
   crashes: number;
-  hostGone?: boolean;
+  hostGone: boolean;
 
   step: number;
   attempt: number;
@@ -97,7 +106,7 @@ export type TaskState = Omit<Assignment, "prompt" | "agent" | "by" | "context" |
   interrupted: boolean;
   compacting: boolean;
   /** `waitedSeconds` adds up the waits between this step's attempts. A pause or a stopped server is no such wait. */
-  retry: { failures: number; at: Instant; error: string; waitedSeconds?: number } | null;
+  retry: { failures: number; at: Instant; error: string; waitedSeconds: number } | null;
   calls: OpenCall[];
 
   /** Messages whose receipt is not final, in the order accepted. One that is `handed` is sent, and in no request yet. */
@@ -142,22 +151,26 @@ export function initialState(id: string, created: EventOf<"task.created">): Task
     createdAt: at,
     updatedAt: at,
     outcome: null,
-    error: null,
+    ending: null,
     revived: false,
     continuedByPersonAt: null,
     archived: false,
     lastText: "",
-    misfit: null,
+    lastReply: null,
+    emptyReplies: 0,
+    earlierResults: [],
+    resultRestored: false,
+    schemaError: null,
     rejections: 0,
     progress: null,
     worktree: null,
     agents: [],
-    cancel: null,
     pausedBy: null,
     wrapUp: null,
     epoch: 0,
     claimed: false,
     crashes: 0,
+    hostGone: false,
     step: 0,
     attempt: 0,
     phase: "boundary",
@@ -207,26 +220,23 @@ export const authorOf = (task: TaskState): Author => ({ kind: "agent", name: tas
 /** Whether a subagent is at work, or has news that the model has not been told. */
 export const awaitsSubagents = (task: TaskState): boolean => task.liveChildren.length + task.notices.length > 0;
 
+/** Whether the task has ended or is ending. */
+export const isOver = (task: TaskState): boolean => task.outcome !== null || task.ending !== null;
+
+/** Who cancelled the task, and why. Null if nobody has. */
+export const cancelOf = ({ ending }: TaskState): { by: Author; reason: string | null } | null =>
+  ending?.outcome === "cancelled" ? { by: ending.by, reason: ending.reason } : null;
+
+/** Why the task has failed, or is failing. Null if it is doing neither. */
+export const errorOf = ({ ending }: TaskState): string | null => (ending?.outcome === "failed" ? ending.reason : null);
+
 export function statusOf(task: TaskState): TaskStatus {
   if (task.outcome) return task.outcome;
-  if (task.cancel) return "cancelling";
+  // The public statuses have none for a task that is failing, so its activity says that.
+  if (task.ending) return task.ending.outcome === "cancelled" ? "cancelling" : "running";
   if (task.questions.length > 0) return "waiting_for_answer";
   if (task.pausedBy) return "paused";
   return task.epoch === 0 ? "pending" : "running";
-}
-
-export function enter(task: TaskState, phase: Phase, at: Instant): void {
-  task.phase = phase;
-  task.phaseSince = at;
-  task.interrupted = false;
-  task.compacting = false;
-}
-
-export function endWait(task: TaskState, at: Instant): void {
-  const { retry, phaseSince } = task;
-  if (retry)
-    retry.waitedSeconds = (retry.waitedSeconds ?? 0) + secondsBetween(phaseSince, at < retry.at ? at : retry.at);
-  enter(task, "repeat", at);
 }
 
 export const hasSpentNothing = ({ inputTokens, outputTokens }: Usage): boolean => inputTokens + outputTokens === 0;

@@ -1,6 +1,6 @@
 import { canOpenStep, mustCloseWorktree, readyCalls } from "./readiness";
 import type { Refusal } from "./refusal";
-import { abilitiesOf, parentOf, rootOf, statusOf, type OpenQuestion, type TaskState } from "./state";
+import { abilitiesOf, errorOf, parentOf, rootOf, statusOf, type OpenQuestion, type TaskState } from "./state";
 import { BUILT_IN_OWNER } from "./team";
 import { count, headline } from "./text";
 import type { Instant } from "./time";
@@ -120,11 +120,11 @@ export function summaryOf(task: TaskState): TaskSummary {
     paused: task.pausedBy !== null && !task.outcome,
     branch: task.worktree?.open || task.worktree?.kept ? task.worktree.branch : null,
     queuedMessages: task.mail.filter((message) => !message.sent).length,
-    earlierResultCount: task.earlierResults?.length ?? 0,
+    earlierResultCount: task.earlierResults.length,
     driver: task.external?.driver ?? "model",
     can: abilitiesOf(task),
     account: task.account ?? BUILT_IN_OWNER.id,
-    private: task.private ?? false,
+    private: task.private,
   };
 }
 
@@ -132,18 +132,20 @@ export const taskView = (task: TaskState, prompt: string): Task => ({
   ...summaryOf(task),
   prompt,
   result: task.outcome === "completed" ? task.lastText : null,
-  earlierResults: task.earlierResults ?? [],
-  error: task.error,
+  earlierResults: task.earlierResults,
+  error: task.outcome && errorOf(task),
 });
 
 export function activityOf(task: TaskState): Activity {
   const is = (kind: Activity["kind"], text: string, since = task.phaseSince): Activity => ({ kind, text, since });
   if (task.outcome === "completed") return is("completed", "Finished");
-  if (task.outcome === "failed") return is("failed", `Failed: ${headline(task.error ?? "", 200)}`);
+  const error = headline(errorOf(task) ?? "", 200);
+  if (task.outcome === "failed") return is("failed", `Failed: ${error}`);
   if (task.outcome === "cancelled") return is("cancelled", "Cancelled");
   if (task.hostGone) return is("waiting", `Waiting for its host, ${task.host}, which is gone`, task.updatedAt);
   if (task.external?.lost) return is("waiting", "Lost contact with its process", task.updatedAt);
-  if (task.cancel) return is("working", "Cancelling", task.updatedAt);
+  if (task.ending?.outcome === "cancelled") return is("working", "Cancelling", task.updatedAt);
+  if (task.ending?.outcome === "failed") return is("working", `Failing: ${error}`, task.updatedAt);
 
   const question = task.questions.find(({ to }) => to === "people") ?? task.questions[0];
   if (question?.to === "parent") return is("waiting", "Waiting on its parent’s answer", question.at);

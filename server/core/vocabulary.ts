@@ -162,7 +162,7 @@ export const Agent = z.object({
     multiplier: z.number(),
     jitter: z.boolean(),
     /** A rate limit or an overload is waited out, and does not count against `max`. */
-    waitsWhenBusy: z.boolean().optional(),
+    waitsWhenBusy: z.boolean(),
   }),
   limits: Limits,
   /** It is a program that speaks ACP. Its command stays in the configuration, and is never stored. */
@@ -257,7 +257,7 @@ export const Assignment = z.object({
   /** The account that its run belongs to. Without one, that is the built-in owner. */
   account: z.string().optional(),
   /** Only that account and the owners may know of it. */
-  private: z.boolean().optional(),
+  private: z.boolean(),
   external: External.optional(),
   /** The one host that it can run on, where it needs something that only that host has. */
   host: z.string().optional(),

@@ -103,9 +103,9 @@ export function outcomeNotice(child: TaskState, messages: Message[], questions: 
     .map(({ author, status, text }) => `${frame(`${describe(author)} told it${UNREAD[status] ?? ""}`)}\n${text}`);
   const room = LIMITS.resultBytesForModel - 2048;
   const story = [
-    frame(`subagent ${label(child)} ${ending(child)}`),
+    frame(`subagent ${label(child)} ${howItEnded(child)}`),
     child.worktree && frame(child.worktree.note),
-    defuse(child.error ?? child.cancel?.reason ?? ""),
+    defuse(child.ending?.reason ?? ""),
     ...told,
     ...peoplesAnswers(questions, "it"),
   ];
@@ -115,7 +115,7 @@ export function outcomeNotice(child: TaskState, messages: Message[], questions: 
 }
 
 /** Its earlier results, but for those that its last words repeat in full, and then those. */
-function repliesOf({ earlierResults = [], lastText, outcome, resultRestored }: TaskState): string[] {
+function repliesOf({ earlierResults, lastText, outcome, resultRestored }: TaskState): string[] {
   const reply = (title: string, text: string) => `${frame(title)}\n${defuse(text)}`;
   const earlier = earlierResults
     .filter((text) => !lastText.includes(text))
@@ -125,8 +125,8 @@ function repliesOf({ earlierResults = [], lastText, outcome, resultRestored }: T
   return [...earlier, lastText ? reply(title, lastText) : frame("it wrote no result")];
 }
 
-function ending(task: TaskState): string {
-  if (task.cancel && !task.cancel.failure) return `was cancelled by ${describe(task.cancel.by)}`;
+function howItEnded(task: TaskState): string {
+  if (task.ending?.outcome === "cancelled") return `was cancelled by ${describe(task.ending.by)}`;
   return task.wrapUp && task.outcome === "completed"
     ? `wrapped up early, as ${describe(task.wrapUp.by)} asked`
     : statusOf(task);

@@ -26,7 +26,7 @@ export class Worktrees {
 
   around(driver: Driver): Driver {
     return async (task) => {
-      if (!task.state.cancel && !mustCloseWorktree(task.state)) {
+      if (!task.state.ending && !mustCloseWorktree(task.state)) {
         const { isolated, worktree, phase } = task.state;
         // A crash may have come between putting it away, at the end of a turn, and recording that.
         const absent = !worktree?.open || (phase === "idle" && !existsSync(join(this.home, task.state.id, ".git")));

@@ -40,6 +40,6 @@ export function alertFor(task: TaskState, event: TaskEvent): Alert | null {
   if (event.type === "task.failed") return alert("task_failed", "failed", event.error);
   if (task.ancestors.length > 0) return null;
   if (event.type === "task.completed")
-    return alert("run_ended", "finished", [...(task.earlierResults ?? []), task.lastText].join("\n"));
-  return event.type === "task.cancelled" ? alert("run_ended", "was cancelled", task.cancel?.reason ?? "") : null;
+    return alert("run_ended", "finished", [...task.earlierResults, task.lastText].join("\n"));
+  return event.type === "task.cancelled" ? alert("run_ended", "was cancelled", task.ending?.reason ?? "") : null;
 }

@@ -1,7 +1,7 @@
 import { assignAdopted } from "@/server/core/assign";
 import type { AdoptedTask, AdoptionOrder, AdoptionPort } from "@/server/core/ports";
 import { accept, noSuchTask, refuse, type Result } from "@/server/core/refusal";
-import { rootOf, type TaskState } from "@/server/core/state";
+import { cancelOf, rootOf, type TaskState } from "@/server/core/state";
 import type { DriverName } from "@/server/core/vocabulary";
 import type { Transaction } from "@/server/tasks/transaction";
 import { Claim, type RunnerDeps } from "./claim";
@@ -69,7 +69,8 @@ export class Adoption implements AdoptionPort {
     const call = parent.calls.find(({ ref }) => ref !== undefined && ref === order.parentCall)?.index ?? null;
     await tx.apply(parent.id, { type: "noteChild", childId: id, call });
     if (parent.pausedBy) await tx.apply(id, { type: "pause", by: parent.pausedBy });
-    if (parent.cancel && !parent.outcome) await tx.apply(id, { type: "cancel", ...parent.cancel });
+    const cancel = cancelOf(parent);
+    if (cancel && !parent.outcome) await tx.apply(id, { type: "cancel", ...cancel });
     return claimed;
   }
 }

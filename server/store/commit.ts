@@ -1,8 +1,9 @@
-import { EVENT_VERSION, type TaskEvent } from "@/server/core/events";
+import type { TaskEvent } from "@/server/core/events";
 import { beginsStep } from "@/server/core/live";
 import { messageChange, newMessage, questionChange } from "@/server/core/projections";
 import { rootOf, type TaskState } from "@/server/core/state";
 import { auditOf } from "./audit";
+import { FORMAT } from "./formats";
 import { encode, pathOf, plain, sized, taskColumns } from "./rows";
 import { guarding, insert, update, type Statement } from "./statements";
 
@@ -32,7 +33,7 @@ export function statementsOf(changes: Change[]): Statement[] {
 function taskRow(before: TaskState | null, task: TaskState): Statement {
   const { id, name, ancestors } = task;
   const columns = taskColumns(task);
-  const always = { unindexed: true, ...sized("state", task) };
+  const always = { unindexed: true, version: FORMAT, ...sized("state", task) };
   if (!before) {
     const row = { id, name: name && plain(name), rootId: rootOf(task), path: pathOf(ancestors), ...columns, ...always };
     const { sql, values } = insert("Task", row);
@@ -48,7 +49,7 @@ const eventRow = (taskId: string, event: TaskEvent): Statement =>
   insert("Event", {
     taskId,
     seq: event.seq,
-    version: EVENT_VERSION,
+    version: FORMAT,
     step: beginsStep(event) ? event.step : null,
     ...sized("data", event),
   });

@@ -1,4 +1,3 @@
-import type { TaskEvent } from "@/server/core/events";
 import { deadlineOf, hasWork } from "@/server/core/readiness";
 import { statusOf, type OpenQuestion, type TaskState } from "@/server/core/state";
 import { privateTo } from "@/server/core/team";
@@ -32,17 +31,13 @@ export const taskColumns = (task: TaskState) => ({
   archived: task.archived,
   privateTo: privateTo(task),
   host: (!task.outcome && task.host) || null,
-  hostGone: task.hostGone ?? false,
+  hostGone: task.hostGone,
   deadline: deadlineOf(task),
   updatedAt: task.updatedAt,
   period: periodOf(task.updatedAt),
   tokens: task.usage.inputTokens + task.usage.outputTokens,
   costUsd: task.usage.costUsd,
 });
-
-export const toState = (row: Pick<Row.Task, "state">): TaskState => JSON.parse(row.state) as TaskState;
-
-export const toEvent = (row: Pick<Row.Event, "data">): TaskEvent => JSON.parse(row.data) as TaskEvent;
 
 export const toMessage = (row: Row.Message): Message => ({
   id: row.id,

@@ -31,6 +31,7 @@ async function openWithTask() {
   const assignment = {
     ancestors: [],
     ordinal: 0,
+    private: false,
     name: null,
     prompt: "Go.",
     model: "a:b",

@@ -9,9 +9,10 @@ import { taskView, type Message, type Page, type Question, type Task } from "@/s
 import { forgetWordsOf } from "./audit";
 import { statementsOf, type Change } from "./commit";
 import type { Database, Db } from "./database";
+import { toEvent, toState } from "./formats";
 import type { Message as MessageRow, Prisma } from "./generated/sqlite/client";
 import { outageIn } from "./outage";
-import { encode, pathOf, periodOf, toEvent, toMessage, toQuestion, toState } from "./rows";
+import { encode, pathOf, periodOf, toMessage, toQuestion } from "./rows";
 
 const PAGE = 100;
 const EVENT_PAGE = 1000;
@@ -22,8 +23,8 @@ const startingWith = (prefix?: string) => (prefix ? { gte: prefix, lt: `${prefix
 
 const seqAndSize = { seq: true, size: true } as const;
 const bySeq = ({ seq, size }: { seq: number; size: number }) => ({ cursor: seq, size });
-const stateOnly = { state: true } as const;
-const withPrompt = { state: true, events: { where: { seq: 1 }, select: { data: true } } } as const;
+const stateOnly = { state: true, version: true } as const;
+const withPrompt = { ...stateOnly, events: { where: { seq: 1 }, select: { data: true, version: true } } } as const;
 
 /** A page ends at `most` items, or sooner if they are large. The sizes are read first, so that the rest is never loaded. */
 async function pageOf<T>(
@@ -87,7 +88,10 @@ export class Store {
   }
 
   async state(id: string): Promise<TaskState | null> {
-    const [row] = await this.database.rows<{ state: string }>('SELECT state FROM "Task" WHERE id = ?', id);
+    const [row] = await this.database.rows<{ state: string; version: number }>(
+      'SELECT state, version FROM "Task" WHERE id = ?',
+      id,
+    );
     return row ? toState(row) : null;
   }
 
@@ -177,7 +181,7 @@ export class Store {
 
   /** Those that were started with this name, and those that a person has given it since. It reads the whole subtree. */
   async everNamedBelow(task: TaskState, name: string): Promise<TaskState[]> {
-    const rows = await this.db.task.findMany({ where: below(task), select: { name: true, state: true } });
+    const rows = await this.db.task.findMany({ where: below(task), select: { ...stateOnly, name: true } });
     return rows.filter((row) => row.name === name || toState(row).name === name).map(toState);
   }
 
@@ -248,10 +252,10 @@ export class Store {
   }
 
   async events(taskId: string, after: number, take = LAST_SEQ): Promise<TaskEvent[]> {
-    const sql = 'SELECT data FROM "Event" WHERE "taskId" = ? AND seq > ? AND seq <= ? ORDER BY seq';
-    return (await this.database.rows<{ data: string }>(sql, taskId, after, Math.min(after + take, LAST_SEQ))).map(
-      toEvent,
-    );
+    const sql = 'SELECT data, version FROM "Event" WHERE "taskId" = ? AND seq > ? AND seq <= ? ORDER BY seq';
+    return (
+      await this.database.rows<{ data: string; version: number }>(sql, taskId, after, Math.min(after + take, LAST_SEQ))
+    ).map(toEvent);
   }
 
   async eventPage(taskId: string, after: number): Promise<Page<TaskEvent>> {

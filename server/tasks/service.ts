@@ -59,7 +59,7 @@ export class TaskService {
     const repeated = await this.ledger.onRun(id, async (tx): Promise<Result<boolean>> => {
       const first = await this.store.event(id, 1, "task.created");
       if (first) {
-        if (!isBy(first.by, by.id) || (first.private ?? false) !== (order.private ?? false)) return idConflict(id);
+        if (!isBy(first.by, by.id) || first.private !== (order.private ?? false)) return idConflict(id);
         // The order is the same if, with the agent and the model that it got then, it would make the same task.
         const then = {
           defaultModel: first.model,

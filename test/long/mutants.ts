@@ -67,7 +67,7 @@ const MUTANTS: Mutant[] = [
   {
     promise: "The parent is informed",
     fault: "an outcome is announced twice",
-    file: "core/reduce.ts",
+    file: "core/reduce/index.ts",
     from: "!event.announced?.includes(notice.seq)",
     to: "notice",
     tests: "test/server/properties",
@@ -83,9 +83,9 @@ const MUTANTS: Mutant[] = [
   {
     promise: "An ending is true",
     fault: "an empty reply completes a task",
-    file: "core/reduce.ts",
+    file: "core/reduce/steps.ts",
     from: 'if (!answer) task.lastReply = "empty";',
-    to: "if (!answer) delete task.lastReply;",
+    to: "if (!answer) task.lastReply = null;",
     tests: "test/server/endings",
   },
 ];

@@ -162,6 +162,12 @@ export const STORIES: Record<string, (rig: Rig) => Promise<Actor>> = {
     return task;
   },
 
+  async failureInWorktree(rig) {
+    const task = await start(rig, () => ({ refuse: { status: 400 } }), { isolation: "worktree" });
+    assert.match((await task.reach("failed")).error ?? "", /answered 400/);
+    return task;
+  },
+
   async worktree(rig) {
     const script = byHistory(
       { calls: [["write_file", { path: "made.txt", content: "made" }]] },

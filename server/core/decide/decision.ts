@@ -38,12 +38,21 @@ export class Decision {
 /** A rule either emits events or refuses. */
 export type Verdict = Refusal | void;
 
+const OVER = {
+  completed: "has completed",
+  failed: "has failed",
+  cancelled: "was cancelled",
+};
+
+const ENDING = {
+  failed: "is failing, and ends once its work is saved",
+  cancelled: "is being cancelled",
+};
+
 export function refuseIfOver(task: TaskState): Refusal | undefined {
-  if (!task.outcome && !task.cancel) return undefined;
-  const status = statusOf(task);
-  const words =
-    status === "cancelling" ? "is being cancelled" : status === "cancelled" ? "was cancelled" : `has ${status}`;
-  return { error: { code: "task_finished", message: `The task ${words}.`, status } };
+  const words = task.outcome ? OVER[task.outcome] : task.ending && ENDING[task.ending.outcome];
+  if (!words) return undefined;
+  return { error: { code: "task_finished", message: `The task ${words}.`, status: statusOf(task) } };
 }
 
 export const unsupported = (task: TaskState, what: string): Refusal =>

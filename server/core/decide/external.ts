@@ -50,7 +50,7 @@ export function observe(decision: Decision, seen: Observation): Verdict {
     case "end":
       return endTurn(decision, seen);
     case "stopped":
-      if (!task.cancel) requestCancel(decision, { by: authorOf(task), reason: seen.reason ?? null });
+      if (!task.ending) requestCancel(decision, { by: authorOf(task), reason: seen.reason ?? null });
       return release(decision);
     case "link":
       return decision.emit({ ...seen, type: "agent.linked" });

@@ -1,7 +1,7 @@
 import type { Command } from "@/server/core/commands";
 import type { TaskEvent } from "@/server/core/events";
 import { accept, refuse, type Result } from "@/server/core/refusal";
-import type { TaskState } from "@/server/core/state";
+import { statusOf, type TaskState } from "@/server/core/state";
 import type { Instant } from "@/server/core/time";
 import { Decision, refuseIfOver, type Verdict } from "./decision";
 import { markMailSent, observe } from "./external";
@@ -58,7 +58,7 @@ function rule(decision: Decision, command: Command): Verdict {
     case "escalateQuestion":
       return escalateQuestion(decision, command);
     case "cancel":
-      return task.cancel && !task.outcome ? undefined : (over ?? cancelTask(decision, command));
+      return statusOf(task) === "cancelling" ? undefined : (over ?? cancelTask(decision, command));
     case "pause":
       return over ?? pause(decision, command);
     case "resume":
@@ -144,7 +144,7 @@ function rule(decision: Decision, command: Command): Verdict {
     case "claim":
       return claim(decision, command);
     case "noteHost":
-      if (task.outcome || (task.hostGone ?? false) === command.gone) return;
+      if (task.outcome || task.hostGone === command.gone) return;
       return decision.emit({ type: "host.noted", gone: command.gone });
     case "recover":
       return recover(decision, command);

@@ -19,7 +19,7 @@ export function claim(decision: Decision, { host }: CommandOf<"claim">): Verdict
 
 /** Gives a guest to its driver: at first, or when its agent has taken it up again after it ended. */
 export function reopen(decision: Decision, { by }: CommandOf<"reopen">): void {
-  if (decision.task.outcome) decision.emit({ type: "task.continued", by });
+  if (decision.task.outcome) decision.emit({ type: "task.continued", by, retry: false });
   if (!decision.task.claimed) decision.emit({ type: "task.claimed", epoch: decision.task.epoch + 1 });
 }
 
@@ -28,8 +28,8 @@ export function recover(decision: Decision, { cause }: CommandOf<"recover">): vo
   if (!decision.task.claimed) return;
   decision.emit({ type: "task.recovered" });
   abandonStartedCalls(decision);
-  const { crashes, cancel } = decision.task;
-  if (cancel) return;
+  const { crashes, ending } = decision.task;
+  if (ending) return;
   if (isAdopted(decision.task)) fail(decision, `It ended with the agent that ran it: ${cause}`);
   else if (crashes >= LIMITS.crashesInARow) {
     fail(decision, `The task crashed ${crashes} times in a row with no step completed. The last time: ${cause}`);
@@ -42,8 +42,8 @@ export function release(decision: Decision): void {
 }
 
 function abandonStartedCalls(decision: Decision): void {
-  const { calls, external, cancel } = decision.task;
-  if (external && cancel) return;
+  const { calls, external, ending } = decision.task;
+  if (external && ending) return;
   const output =
     "The outcome is unknown: Tiller stopped while this call ran. Check whether it took effect before you repeat it.";
   for (const { index, stage } of calls) {
@@ -100,7 +100,7 @@ export function continueTask(decision: Decision, { id, text, author, limits }: C
   if (!task.outcome) return refuse("task_live", "The task is still live. Send it a message instead.");
   const refusal = cannotRestart(task);
   if (refusal) return refusal;
-  decision.emit({ type: "task.continued", by: author, limits });
+  decision.emit({ type: "task.continued", by: author, limits, retry: false });
   if (task.wrapUp?.told && task.external) sendAsWrapUp(decision, WRAP_UP_OVER);
   else if (task.wrapUp?.told) decision.emit({ type: "note.queued", text: frame(WRAP_UP_OVER) });
   return sendMessage(decision, { id, text, author, when: "next_step" });
@@ -133,7 +133,7 @@ export function changeModel(
 
 export function fail(decision: Decision, error: string): void {
   if (decision.task.worktree?.open) {
-    decision.emit({ type: "cancel.requested", by: { kind: "rule", name: "failure" }, reason: error, failure: true });
+    decision.emit({ type: "failure.detected", error });
     return cancelQuestions(decision);
   }
   closeDown(decision, "failed");
@@ -146,11 +146,11 @@ export function finishIfDone(decision: Decision): void {
   if (error) fail(decision, error);
   const { task } = decision;
   if (task.outcome || task.worktree?.open) return;
-  if (task.cancel) {
+  if (task.ending) {
     // A worker first records what it has, and then lets go. A guest that has left has nothing more to record.
     const hasLeft = isAdopted(task) && task.phase === "idle" && !abilitiesOf(task).steer;
     if (task.claimed && !hasLeft) return;
-    if (task.cancel.failure) return fail(decision, task.cancel.reason ?? "");
+    if (task.ending.outcome === "failed") return fail(decision, task.ending.reason);
     closeDown(decision, "was cancelled");
     decision.emit({ type: "task.cancelled" });
   } else if (isDone(task)) {

@@ -1,19 +1,19 @@
 import { LIMITS } from "@/server/core/limits";
 import { isDone } from "@/server/core/readiness";
-import { awaitsSubagents } from "@/server/core/state";
+import { awaitsSubagents, isOver } from "@/server/core/state";
 import { schemaErrorNotice, NOTES } from "@/server/core/wording";
 import type { Decision } from "./decision";
 
 /** Sends back a reply that ended the turn and cannot be the result. Once the tries are used up, it gives the error. */
 export function reviewLastReply(decision: Decision): string | void {
   const { task } = decision;
-  if (task.outcome || task.cancel || task.phase !== "idle") return;
+  if (isOver(task) || task.phase !== "idle") return;
   if (task.lastReply === "empty" && !awaitsSubagents(task)) return rejectEmptyReply(decision);
-  if (task.misfit !== null && isDone(task)) return rejectSchemaError(decision, task.misfit);
+  if (task.schemaError !== null && isDone(task)) return rejectSchemaError(decision, task.schemaError);
 }
 
 function rejectEmptyReply(decision: Decision): string | void {
-  const { emptyReplies = 0, earlierResults = [], mail, model, wrapUp } = decision.task;
+  const { emptyReplies, earlierResults, mail, model, wrapUp } = decision.task;
   // A message earns one more try, but only if that try will carry it.
   const hasTriesLeft = emptyReplies < LIMITS.corrections || mail.some(({ when }) => when !== "after_turn");
   if (!hasTriesLeft && earlierResults.length > 0) return decision.emit({ type: "result.restored" });

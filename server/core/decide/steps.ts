@@ -30,11 +30,11 @@ export function recordReply(
   decision: Decision,
   { parts, usage, ordered, checked, fault }: CommandOf<"recordReply">,
 ): void {
-  const { step, interrupted, wrapUp, cancel } = decision.task;
+  const { step, interrupted, wrapUp, ending } = decision.task;
   decision.emit({ type: "reply.recorded", step, parts, usage, ordered, checked });
   deliverMail(decision);
 
-  if (fault && !cancel) {
+  if (fault && !ending) {
     decision.emit({ type: "note.queued", text: NOTES.cutOff });
     return fail(decision, fault);
   }
@@ -50,7 +50,10 @@ export function interruptReply(decision: Decision, { text }: CommandOf<"interrup
   if (text.trim()) decision.emit({ type: "note.queued", text: NOTES.standAlone });
 }
 
-export function retryRequest(decision: Decision, { error, delaySeconds, busy }: CommandOf<"retryRequest">): void {
+export function retryRequest(
+  decision: Decision,
+  { error, delaySeconds, busy = false }: CommandOf<"retryRequest">,
+): void {
   const { step, interrupted } = decision.task;
   decision.emit({ type: "request.failed", step, error, retryAt: secondsAfter(decision.now, delaySeconds), busy });
   if (interrupted) decision.emit({ type: "request.due" });

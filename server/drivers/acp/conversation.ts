@@ -4,7 +4,7 @@ import { RequestError } from "@agentclientprotocol/sdk";
 import { Mutex } from "async-mutex";
 import type { AdoptionPort, TaskPort } from "@/server/core/ports";
 import { dueMail, isDone } from "@/server/core/readiness";
-import { folderOf } from "@/server/core/state";
+import { folderOf, isOver } from "@/server/core/state";
 import { headline } from "@/server/core/text";
 import type { Assignment } from "@/server/core/vocabulary";
 import { AgentFault, Connection } from "./connection";
@@ -88,7 +88,7 @@ export class Conversation {
 
   private get isEnding(): boolean {
     const { state, stopping } = this.task;
-    return stopping || this.fault !== undefined || state.outcome !== null || state.cancel !== null || isDone(state);
+    return stopping || this.fault !== undefined || isOver(state) || isDone(state);
   }
 
   private async connect(): Promise<void> {
@@ -120,7 +120,7 @@ export class Conversation {
       const unanswered = task.state.phase === "repeat" || task.state.lastText === "";
       const lost = replayed && unanswered && task.state.step <= 1 && !this.replay.includes(first.trim());
       if (!earlier || lost) turns.preface = first;
-      else if (task.state.mail.every(({ sent }) => sent) && task.state.misfit === null) turns.preface = RESTARTED;
+      else if (task.state.mail.every(({ sent }) => sent) && task.state.schemaError === null) turns.preface = RESTARTED;
       if (earlier && replayed) turns.heard = heardIn(this.replay, await task.messages());
       else if (earlier) {
         const ids = task.state.mail.filter(({ sent }) => sent).map((message) => message.id);
@@ -217,7 +217,7 @@ export class Conversation {
     call.settled = answer?.decision !== "allow";
     if (answer && !call.settled) return replyFor(request, answer);
     if (isDue()) this.turns?.cancel(CALL_DENIED);
-    else if (answer || !(this.isEnding || recorder.task.state.cancel)) return deny();
+    else if (answer || !(this.isEnding || recorder.task.state.ending)) return deny();
     return CANCELLED;
   }
 
@@ -276,20 +276,21 @@ export class Conversation {
 
   private async close(): Promise<void> {
     const { task, recorder, turns, fault } = this;
-    const { cancel, external } = task.state;
+    const { ending, outcome, external } = task.state;
+    const isCutShort = ending !== null && !outcome;
     // Where a cancel can erase the turn, the agent is only ended.
-    if (cancel && turns?.busy && !fault && (external?.can.steer !== "approval" || this.asking > 0)) {
+    if (isCutShort && turns?.busy && !fault && (external?.can.steer !== "approval" || this.asking > 0)) {
       turns.cancel();
       const patience = sleep(GRACE_MS, true, { ref: false });
       while (turns.busy && !(await Promise.race([this.wake.promise, patience])));
     }
     await this.order.runExclusive(() => void (this.over = true));
-    await this.process.end(turns && !turns.busy && !cancel ? GRACE_MS : 0);
+    await this.process.end(turns && !turns.busy && !isCutShort ? GRACE_MS : 0);
     await this.subagents.endAll();
     if (task.state.outcome || isDone(task.state)) return;
-    if (task.stopping && !cancel) return;
+    if (task.stopping && !isCutShort) return;
     await recorder.record(recorder.takeCutOff(), ...recorder.takeUsage());
-    if (cancel || !fault) return;
+    if (isCutShort || !fault) return;
     if (!(fault instanceof AgentFault)) throw fault;
     await recorder.record({ type: "fail", error: this.deps.masks.whole(`${task.state.agent} ${fault.message}`) });
   }

@@ -1,7 +1,7 @@
 import { hash } from "node:crypto";
 import { LIMITS } from "@/server/core/limits";
 import type { AdoptedTask, AdoptionPort } from "@/server/core/ports";
-import { authorOf, folderOf, WATCH_ONLY } from "@/server/core/state";
+import { authorOf, cancelOf, folderOf, WATCH_ONLY } from "@/server/core/state";
 import { cutToBytes, headline } from "@/server/core/text";
 import { faultIn } from "./faults";
 import { SessionRecorder, type Masks } from "./session-recorder";
@@ -36,7 +36,7 @@ export class Subagents {
 
   /** The sessions that someone has cancelled since the last call. */
   takeCancelled(): string[] {
-    const cancelled = [...this.live].filter(([, child]) => child.guest.state.cancel && !child.cancelled);
+    const cancelled = [...this.live].filter(([, child]) => cancelOf(child.guest.state) && !child.cancelled);
     for (const [, child] of cancelled) child.cancelled = true;
     return cancelled.map(([sessionId]) => sessionId);
   }
@@ -95,7 +95,7 @@ export class Subagents {
     const fault = faultIn(stop);
     try {
       await recorder.record(...recorder.takeUsage(stop));
-      if (guest.state.cancel || stop.stopReason === "cancelled")
+      if (cancelOf(guest.state) || stop.stopReason === "cancelled")
         await recorder.record(recorder.takeCutOff(), { type: "stopped" });
       else if (fault)
         await recorder.record(recorder.takeCutOff(), { type: "fail", error: this.masks.whole(`It ${fault}`) });

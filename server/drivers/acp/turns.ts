@@ -1,6 +1,7 @@
 import { RequestError } from "@agentclientprotocol/sdk";
 import type { TaskPort } from "@/server/core/ports";
 import { dueMail } from "@/server/core/readiness";
+import { isOver } from "@/server/core/state";
 import type { Assignment } from "@/server/core/vocabulary";
 import { CARRY_ON, schemaErrorNotice, NOTES } from "@/server/core/wording";
 import { checkResult } from "@/server/tools/output-schema";
@@ -106,12 +107,13 @@ export class Turns {
   private async nextTurn(): Promise<void> {
     const { task } = this.setting;
     if (this.open) await this.closeTurn();
-    if (task.state.outcome || task.state.cancel) return;
-    const { misfit, rejections, phase, lastReply } = task.state;
+    if (isOver(task.state)) return;
+    const { schemaError, rejections, phase, lastReply } = task.state;
     if (!(await task.openStep())) return;
 
     const ids = task.state.mail.filter(({ id, sent }) => sent && !this.heard.has(id)).map(({ id }) => id);
-    const rejection = misfit !== null && rejections > 0 && phase === "boundary" ? schemaErrorNotice(misfit) : "";
+    const rejection =
+      schemaError !== null && rejections > 0 && phase === "boundary" ? schemaErrorNotice(schemaError) : "";
     const standAlone = lastReply === "result" && ids.length > 0 ? NOTES.standAlone : "";
     const text = [this.preface, rejection, joined(await task.messages(ids)), standAlone].filter(Boolean).join("\n\n");
     this.preface = "";

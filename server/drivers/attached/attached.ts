@@ -2,7 +2,7 @@ import { hash } from "node:crypto";
 import type { Batch, Mail, NewQuestion, Registration, Standing, WatchQuery } from "@/server/core/attach";
 import type { AdoptedTask, AdoptionPort } from "@/server/core/ports";
 import { accept, noSuchTask, refuse, type Result } from "@/server/core/refusal";
-import { authorOf, type TaskState } from "@/server/core/state";
+import { authorOf, cancelOf, type TaskState } from "@/server/core/state";
 import type { Question } from "@/server/core/views";
 import { framedMessage } from "@/server/core/wording";
 import { AdoptedTasks } from "@/server/drivers/adopted-tasks";
@@ -29,7 +29,7 @@ export class Attached {
     if (known && sessionOf(known)?.owner !== owner) return refuse("id_conflict", `The id ${id} is another task's.`);
     if (known && order.private && !known.private) return refuse("id_conflict", `The id ${id} is a shared task's.`);
     // A cancel stands, also for a process that starts afterwards.
-    if (known && (sessionOf(known)?.stream === stream || (known.outcome && known.cancel?.by.kind === "person")))
+    if (known && (sessionOf(known)?.stream === stream || (known.outcome && cancelOf(known)?.by.kind === "person")))
       return accept(standingOf(known));
     const parent = order.parentId === undefined ? null : await this.own(owner, order.parentId);
     if (parent?.error) return parent;
@@ -64,7 +64,7 @@ export class Attached {
     await applyBatch(task, batch);
     const { state } = task;
     const ids =
-      batch.next && !state.pausedBy && !state.cancel
+      batch.next && !state.pausedBy && !state.ending
         ? state.mail.flatMap((message) => (message.sent ? message.id : []))
         : [];
     const messages = ids.length > 0 ? await task.messages(ids) : [];
@@ -118,7 +118,7 @@ export class Attached {
         if (await task.question(id)) return undefined;
         const callOf = () => scope.self().calls.find((call) => call.ref === ref)?.index;
         const input = JSON.stringify({ question: text });
-        if (callOf() === undefined && !scope.self().cancel)
+        if (callOf() === undefined && !scope.self().ending)
           await scope.apply(scope.self(), { type: "call", ref, tool: "ask_parent", input });
         const question = { id, kind: "question", to: "people", text, choices, call: callOf() ?? null } as const;
         return scope.apply(scope.self(), { type: "ask", question });

@@ -94,12 +94,12 @@ export class Contact {
       const task = await this.adoption.state(taskId);
       const hasGone = task?.external?.can.steer === null;
       const givesUp = secondsBetween(by, now) > GIVE_UP_SECONDS && !hasGone;
-      if (!task || task.outcome || !(task.cancel || givesUp || !(task.external?.lost || hasGone))) continue;
+      if (!task || task.outcome || !(task.ending || givesUp || !(task.external?.lost || hasGone))) continue;
       const held = await this.adopted.get(taskId);
       if (held.error) continue;
       const error = `Its process has not been heard from for ${GIVE_UP_SECONDS / 60} minutes.`;
       await held.value.record(
-        ...(task.cancel ? [{ type: "stopped" } as const] : [{ type: "link", lost: true } as const]),
+        ...(task.ending ? [{ type: "stopped" } as const] : [{ type: "link", lost: true } as const]),
         ...(givesUp ? [{ type: "fail", error } as const] : []),
       );
     }

@@ -1,7 +1,7 @@
 import type { Batch, Report, Standing } from "@/server/core/attach";
 import type { Work } from "@/server/core/commands";
 import type { AdoptedTask, Scope } from "@/server/core/ports";
-import type { TaskState } from "@/server/core/state";
+import { cancelOf, isOver, type TaskState } from "@/server/core/state";
 import type { Abilities } from "@/server/core/vocabulary";
 
 export const ABILITIES: Abilities = { steer: "step", confirm: true, interrupt: false, pause: true, resume: false };
@@ -12,17 +12,17 @@ export type Session = { owner: string; stream: string; batch: number };
 export const sessionOf = ({ external }: TaskState): Session | null =>
   external?.driver === "attached" ? (external.session as Session) : null;
 
-export const standingOf = ({ pausedBy, cancel, outcome, external }: TaskState): Standing => ({
-  paused: pausedBy !== null && !outcome && !cancel,
-  cancelled: cancel && { by: cancel.by, reason: cancel.reason },
-  finished: outcome !== null || external?.can.steer === null,
+export const standingOf = (task: TaskState): Standing => ({
+  paused: task.pausedBy !== null && !isOver(task),
+  cancelled: cancelOf(task),
+  finished: task.outcome !== null || task.external?.can.steer === null,
 });
 
 type Delta = Extract<Report, { delta: string }>;
 
 const isDelta = (report: Report): report is Delta => "delta" in report;
 
-const ending = (result: string | undefined): Work => ({
+const endWith = (result: string | undefined): Work => ({
   type: "end",
   checked: result === undefined ? undefined : { valid: true, text: result },
 });
@@ -32,13 +32,13 @@ const GONE: Work = { type: "link", can: { ...ABILITIES, steer: null, pause: fals
 
 function workFor(report: Exclude<Report, Delta>, task: TaskState): Work[] {
   if (report.type !== "done" && report.type !== "failed") return [report];
-  if (task.cancel) return [{ type: "stopped" }];
+  if (task.ending) return [{ type: "stopped" }];
   if (report.type === "failed") return [{ type: "fail", error: report.error }];
   const ids = task.mail.map(({ id }) => id);
   return [
     { type: "undelivered", ids, reason: "The agent finished without reading this message." },
     GONE,
-    ending(report.result),
+    endWith(report.result),
   ];
 }
 
@@ -71,7 +71,7 @@ export async function applyBatch(task: AdoptedTask, batch: Batch): Promise<void>
 
 async function finish(scope: Scope, result: string | undefined): Promise<void> {
   const self = scope.self();
-  await scope.apply(self, self.cancel ? { type: "stopped" } : ending(result));
+  await scope.apply(self, self.ending ? { type: "stopped" } : endWith(result));
   const { mail, pausedBy, external } = scope.self();
   if (mail.length > 0 ? !pausedBy : external?.can.steer)
     await scope.apply(self, mail.length > 0 ? { type: "markMailSent", early: true } : GONE);

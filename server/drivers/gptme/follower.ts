@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { Work } from "@/server/core/commands";
 import { ClaimLost, type AdoptedTask } from "@/server/core/ports";
 import { errorText } from "@/server/core/refusal";
-import type { TaskState } from "@/server/core/state";
+import { cancelOf, type TaskState } from "@/server/core/state";
 import type { Abilities } from "@/server/core/vocabulary";
 import { framedMessage } from "@/server/core/wording";
 import { abilitiesFrom, Conversation, type Facts } from "./conversation";
@@ -91,7 +91,7 @@ export class Follower {
     const relink = this.linkTo(abilitiesFrom(this.facts));
     if (relink.length > 0) await task.record(...relink);
     if (closedAt !== undefined) return;
-    if (task.state.cancel) this.askToStop();
+    if (task.state.ending) this.askToStop();
     else if (this.unwritten().length > 0) await this.markMailSent();
   }
 
@@ -166,7 +166,8 @@ export class Follower {
   private async finish(how: string): Promise<void> {
     // Whatever stayed in these files would be obeyed when the conversation is resumed.
     if (!this.queue.takeBack() || !this.control.takeBack()) return;
-    const { mail, cancel, phase } = this.task.state;
+    const { mail, phase } = this.task.state;
+    const cancel = cancelOf(this.task.state);
     const { ending } = this.bookmark;
     // It has ended already, and waits for its subagents.
     if (phase === "idle" && mail.length === 0 && !cancel) return;
@@ -184,11 +185,11 @@ export class Follower {
   }
 
   private async abandon(): Promise<void> {
-    const { mail, cancel } = this.task.state;
+    const { mail } = this.task.state;
     const reason = "Tiller no longer watches this conversation's folder.";
     await this.task.record(
       { type: "unconfirmed", ids: mail.filter(({ sent }) => sent).map(({ id }) => id), reason },
-      cancel ? { type: "stopped" } : { type: "fail", error: reason },
+      cancelOf(this.task.state) ? { type: "stopped" } : { type: "fail", error: reason },
     );
   }
 

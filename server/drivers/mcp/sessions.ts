@@ -67,7 +67,7 @@ export class McpSessions {
           if (!opened)
             await scope.apply(scope.self(), { type: "call", ref, tool: tool.name, input: JSON.stringify(input) });
           const call = find(scope.self().calls);
-          if (!call || scope.self().cancel) return CANCELLED;
+          if (!call || scope.self().ending) return CANCELLED;
           const work = await settle(tool, input, {
             scope,
             call,
@@ -126,8 +126,8 @@ export class McpSessions {
     const { signal } = this.stopped;
     const follow = async () => {
       while (!host.state.outcome && !signal.aborted) {
-        const { seq, cancel, phase, calls } = host.state;
-        if (cancel) return host.record({ type: "stopped" });
+        const { seq, ending, phase, calls } = host.state;
+        if (ending) return host.record({ type: "stopped" });
         await until(host, () => host.state.seq !== seq, signal, phase === "idle" ? undefined : TURN_SECONDS);
         // A call that waits has a client behind it, or else did until a restart, and is closed once it is woken.
         const waits = calls.some(({ stage }) => stage === "waiting");

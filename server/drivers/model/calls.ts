@@ -5,7 +5,7 @@ import type { TaskPort } from "@/server/core/ports";
 import { readyCalls } from "@/server/core/readiness";
 import { errorText } from "@/server/core/refusal";
 import { parseInput } from "@/server/core/reply";
-import { folderOf, type OpenCall } from "@/server/core/state";
+import { folderOf, isOver, type OpenCall } from "@/server/core/state";
 import { cutToBytes } from "@/server/core/text";
 import { abortable } from "@/server/tools/abortable";
 import {
@@ -46,8 +46,7 @@ export async function runCalls(loop: LoopContext): Promise<void> {
   }
 }
 
-const isEnding = (task: TaskPort): boolean =>
-  task.stopping || task.state.cancel !== null || task.state.outcome !== null;
+const isEnding = (task: TaskPort): boolean => task.stopping || isOver(task.state);
 
 async function runCall(loop: LoopContext, call: OpenCall, signal: AbortSignal): Promise<void> {
   const { task } = loop;
@@ -140,7 +139,7 @@ function callRunTool(loop: LoopContext, call: OpenCall, tool: RunTool, input: In
   return task.transact(async (scope) => {
     const self = scope.self();
     const current = self.calls.find(({ index }) => index === call.index);
-    if (self.cancel || !current) return;
+    if (self.ending || !current) return;
     const { assignment, offered } = history;
     const context = {
       scope,

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { Text } from "@/server/core/inputs";
 import { LIMITS } from "@/server/core/limits";
 import type { Scope } from "@/server/core/ports";
-import { abilitiesOf, authorOf, parentOf, type TaskState } from "@/server/core/state";
+import { abilitiesOf, authorOf, cancelOf, parentOf, type TaskState } from "@/server/core/state";
 import { label, LANDING } from "@/server/core/wording";
 import { defineRunTool, must, ToolError, type RunToolContext } from "@/server/tools/tool";
 import { descendant, TaskReference } from "./targets";
@@ -75,7 +75,7 @@ export const continueTask = defineRunTool({
       throw new ToolError(`${label(task)} is not your own subagent. Continue its parent instead.`);
     if (self.wrapUp) throw new ToolError("This task is wrapping up, so it starts no more subagents.");
     // If a person has since continued this task, the cancel was of the whole job, and they have lifted it.
-    if (task.outcome && task.cancel?.by.kind === "person" && (self.continuedByPersonAt ?? "") < task.phaseSince) {
+    if (task.outcome && cancelOf(task)?.by.kind === "person" && (self.continuedByPersonAt ?? "") < task.phaseSince) {
       throw new ToolError(`A person cancelled ${label(task)}, so only a person can continue it.`);
     }
     must(
@@ -100,7 +100,7 @@ export const softCancelTask = defineRunTool({
       await scope.apply(await descendant(scope, task_id), { type: "wrapUp", by: authorOf(scope.self()) }),
     );
     const below = await liveUnder(scope, task);
-    const unreached = goOn(below.filter(({ wrapUp, cancel }) => !wrapUp && !cancel));
+    const unreached = goOn(below.filter(({ wrapUp, ending }) => !wrapUp && !ending));
     return `${label(task)} is wrapping up. Its outcome will reach you by itself.${pauseIn([task, ...below])}${unreached}`;
   },
 });
@@ -143,7 +143,7 @@ export const hardCancelTask = defineRunTool({
     const task = must(
       await scope.apply(await descendant(scope, task_id), { type: "cancel", by: authorOf(scope.self()), reason }),
     );
-    const unreached = goOn((await liveUnder(scope, task)).filter(({ cancel }) => !cancel));
+    const unreached = goOn((await liveUnder(scope, task)).filter(({ ending }) => !ending));
     return `Cancelled ${label(task)}. What it had written will reach you.${unreached}`;
   },
 });

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Order } from "@/server/core/assign";
 import { LIMITS } from "@/server/core/limits";
-import { authorOf, type TaskState } from "@/server/core/state";
+import { authorOf, errorOf, type TaskState } from "@/server/core/state";
 import { count, cutEvenly } from "@/server/core/text";
 import { label } from "@/server/core/wording";
 import { defineRunTool, must, ToolError, type RunToolContext, type Settlement } from "@/server/tools/tool";
@@ -90,8 +90,10 @@ async function advance(
   return digest.result(failed ? "error" : "ok");
 }
 
-function handedOn({ outcome, earlierResults = [], lastText, error }: TaskState): string {
-  if (outcome !== "completed") return `The job before yours ended as ${outcome}, with no result. ${error ?? ""}`;
+function handedOn(task: TaskState): string {
+  const { outcome, earlierResults, lastText } = task;
+  if (outcome !== "completed")
+    return `The job before yours ended as ${outcome}, with no result. ${errorOf(task) ?? ""}`;
   const replies = cutEvenly([...earlierResults, lastText], LIMITS.textBytes / 2);
   return `The result of the job before yours:\n${replies.join("\n\nAfter a message, it added:\n")}`;
 }

@@ -24,7 +24,7 @@ test("an overload that never ends is waited out for a quarter of an hour, not co
   const delays: number[] = [];
   let work = attempt();
   while (work.type === "retryRequest" && delays.length < 100) {
-    const { error, delaySeconds, busy } = work;
+    const { error, delaySeconds, busy = false } = work;
     delays.push(delaySeconds);
     record({ type: "request.failed", step: 1, error, retryAt: secondsAfter(now(), delaySeconds), busy });
     const pauseSeconds = delays.length === 3 ? 3600 : 0;

@@ -1,11 +1,11 @@
 import { current, Immer } from "immer";
-import type { EventOf, TaskEvent } from "./events";
-import { applyExternal } from "./reduce-external";
-import { answerOf, callsOf, textOf } from "./reply";
-import { addUsage, awaitsSubagents, endWait, enter, hasSpentNothing, type OpenCall, type TaskState } from "./state";
-import { byteLength } from "./text";
-import { secondsBetween, type Instant } from "./time";
-import type { Outcome } from "./vocabulary";
+import type { TaskEvent } from "@/server/core/events";
+import { addUsage, type TaskState } from "@/server/core/state";
+import { byteLength } from "@/server/core/text";
+import { applyExternal } from "./external";
+import { changeModel, end, keepClock, startAgain } from "./lifecycle";
+import { endBackoff, enter } from "./phases";
+import { openStep, recordReply, stopWaitingFor, takeAnswer, updateCall } from "./steps";
 
 const { produce } = new Immer({ autoFreeze: false });
 
@@ -32,7 +32,7 @@ function apply(task: TaskState, event: TaskEvent): void {
       task.epoch = event.epoch;
       task.claimed = true;
       if (event.host) task.host = event.host;
-      delete task.hostGone;
+      task.hostGone = false;
       break;
     case "host.noted":
       task.hostGone = event.gone;
@@ -74,14 +74,17 @@ function apply(task: TaskState, event: TaskEvent): void {
       end(task, "completed", event.at);
       break;
     case "task.failed":
-      task.error = event.error;
+      task.ending = { outcome: "failed", reason: event.error };
       end(task, "failed", event.at);
       break;
     case "task.cancelled":
       end(task, "cancelled", event.at);
       break;
     case "cancel.requested":
-      task.cancel = { by: event.by, reason: event.reason, failure: event.failure };
+      task.ending = { outcome: "cancelled", by: event.by, reason: event.reason };
+      break;
+    case "failure.detected":
+      task.ending = { outcome: "failed", reason: event.error };
       break;
     case "wrap_up.requested":
       task.wrapUp = { by: event.by, told: task.wrapUp?.told ?? task.external !== undefined };
@@ -129,7 +132,7 @@ function apply(task: TaskState, event: TaskEvent): void {
       enter(task, "backoff", event.at);
       break;
     case "request.due":
-      endWait(task, event.at);
+      endBackoff(task, event.at);
       break;
     case "reply.recorded":
       if (task.external) applyExternal(task, event);
@@ -140,14 +143,14 @@ function apply(task: TaskState, event: TaskEvent): void {
       enter(task, "boundary", event.at);
       break;
     case "empty_reply.rejected":
-      task.emptyReplies = (task.emptyReplies ?? 0) + 1;
+      task.emptyReplies += 1;
       enter(task, "boundary", event.at);
       break;
     case "result.superseded":
-      task.earlierResults = [...(task.earlierResults ?? []), task.lastText];
+      task.earlierResults.push(task.lastText);
       break;
     case "result.restored":
-      task.lastText = task.earlierResults?.pop() ?? "";
+      task.lastText = task.earlierResults.pop() ?? "";
       task.lastReply = "result";
       task.resultRestored = true;
       break;
@@ -161,7 +164,7 @@ function apply(task: TaskState, event: TaskEvent): void {
       break;
     case "reply.interrupted":
       task.lastText = event.text || task.lastText;
-      delete task.lastReply;
+      task.lastReply = null;
       enter(task, "boundary", event.at);
       break;
 
@@ -240,105 +243,4 @@ function apply(task: TaskState, event: TaskEvent): void {
       stopWaitingFor(task, event.taskId);
       break;
   }
-}
-
-function end(task: TaskState, outcome: Outcome, at: Instant): void {
-  task.outcome = outcome;
-  task.claimed = false;
-  enter(task, "idle", at);
-}
-
-function startAgain(task: TaskState, { by, limits, retry, at }: EventOf<"task.continued">): void {
-  Object.assign(task, { outcome: null, error: null, cancel: null, heldBy: null, pausedBy: null, retry: null });
-  Object.assign(task, { revived: true, archived: false, crashes: 0, rejections: 0 });
-  delete task.lastReply;
-  delete task.emptyReplies;
-  if (!retry) {
-    task.wrapUp = null;
-    delete task.earlierResults;
-  }
-  if (by.kind === "person") task.continuedByPersonAt = at;
-  Object.assign(task.limits, limits);
-  enter(task, "boundary", at);
-}
-
-function changeModel(task: TaskState, { model, priced, contextWindow }: EventOf<"model.changed">): void {
-  if (model !== task.model) {
-    task.runModel = model;
-    task.retry = null;
-  }
-  Object.assign(task, { model, priced, contextWindow });
-  if (hasSpentNothing(task.usage)) task.usage.costUsd = priced ? 0 : null;
-  task.revived ||= task.outcome !== null;
-}
-
-function openStep(task: TaskState, event: EventOf<"step.opened">): void {
-  task.step = event.step;
-  task.attempt = event.attempt;
-  const taken = new Set(event.messageIds);
-  for (const message of task.mail) {
-    if (!taken.has(message.id)) continue;
-    message.sent = true;
-    delete message.handed;
-  }
-  task.notices = [];
-  delete task.lastReply;
-  delete task.resultRestored;
-  if (task.wrapUp && event.wrapUp) task.wrapUp.told = true;
-  enter(task, "request", event.at);
-}
-
-function recordReply(task: TaskState, event: EventOf<"reply.recorded">): void {
-  task.calls = callsOf(event.parts).map(({ tool }, index) => ({
-    index,
-    tool,
-    ordered: event.ordered.includes(index),
-    stage: "ready",
-  }));
-  const endsTurn = task.calls.length === 0;
-  const answer = answerOf(event.parts);
-  const { checked } = event;
-  task.lastText = checked?.valid ? checked.text : answer || textOf(event.parts).trim() || task.lastText;
-  task.misfit = checked?.valid === false ? checked.text : null;
-  if (endsTurn || task.wrapUp?.told) {
-    if (!answer) task.lastReply = "empty";
-    else if (task.misfit === null && !awaitsSubagents(task)) task.lastReply = "result";
-  }
-  if (task.lastReply !== "empty") delete task.emptyReplies;
-  if (endsTurn) task.crashes = 0;
-  task.retry = null;
-  task.contextTokens = event.usage.inputTokens + event.usage.outputTokens;
-  addUsage(task.usage, event.usage);
-  enter(task, endsTurn ? "idle" : "calls", event.at);
-}
-
-function updateCall(task: TaskState, index: number | null, change: Partial<OpenCall>): void {
-  for (const call of task.calls) if (call.index === index) Object.assign(call, change);
-}
-
-function takeAnswer(task: TaskState, { id, answer }: EventOf<"question.answered">): void {
-  const call = task.questions.find((question) => question.id === id)?.call ?? null;
-  if (answer.decision === "allow")
-    updateCall(task, call, { stage: task.external ? "started" : "ready", approved: true });
-  const raised = answer.limits;
-  if (!raised) return;
-  Object.assign(task.limits, raised);
-  task.warned = task.warned.filter((name) => raised[name] === undefined);
-}
-
-function stopWaitingFor(task: TaskState, id: string): void {
-  for (const { wait } of task.calls) {
-    if (wait?.taskIds.includes(id))
-      wait.taskIds = wait.mode === "any" ? [] : wait.taskIds.filter((other) => other !== id);
-  }
-}
-
-function keepClock(task: TaskState, at: Instant): void {
-  const { clock } = task;
-  // Its children work on while it waits for an answer, but not while it is at a limit.
-  const waits = task.questions.some(({ kind }) => kind === "limit" || task.liveChildren.length === 0);
-  const runs = task.epoch > 0 && !task.outcome && !task.pausedBy && !task.heldBy && !waits;
-  if (runs) clock.runningSince ??= at;
-  else if (clock.runningSince)
-    task.clock = { seconds: clock.seconds + secondsBetween(clock.runningSince, at), runningSince: null };
 }

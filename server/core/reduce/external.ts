@@ -1,6 +1,7 @@
-import type { EventOf } from "./events";
-import { answerOf, textOf } from "./reply";
-import { addUsage, awaitsSubagents, enter, type TaskState } from "./state";
+import type { EventOf } from "@/server/core/events";
+import { answerOf, textOf } from "@/server/core/reply";
+import { addUsage, awaitsSubagents, type TaskState } from "@/server/core/state";
+import { enter } from "./phases";
 
 type ExternalEvent = EventOf<
   | "agent.linked"
@@ -34,8 +35,8 @@ export function applyExternal(task: TaskState, event: ExternalEvent): void {
     }
     case "input.observed":
       // Its own user has begun another turn, which is a job of its own.
-      delete task.lastReply;
-      delete task.earlierResults;
+      task.lastReply = null;
+      task.earlierResults = [];
       break;
     case "reply.recorded":
       task.lastText = textOf(event.parts) || task.lastText;
@@ -45,7 +46,7 @@ export function applyExternal(task: TaskState, event: ExternalEvent): void {
       break;
     case "call.observed": {
       const known = task.calls.find(({ index }) => index === event.call);
-      if (!known) delete task.lastReply;
+      if (!known) task.lastReply = null;
       if (known) known.tool = event.tool;
       else task.calls.push({ index: event.call, ref: event.ref, tool: event.tool, ordered: false, stage: "started" });
       break;
@@ -56,8 +57,8 @@ export function applyExternal(task: TaskState, event: ExternalEvent): void {
       break;
     case "turn.ended":
       if (event.checked?.valid) task.lastText = event.checked.text;
-      task.misfit = event.checked?.valid === false ? event.checked.text : null;
-      if (event.rests || task.misfit !== null) delete task.lastReply;
+      task.schemaError = event.checked?.valid === false ? event.checked.text : null;
+      if (event.rests || task.schemaError !== null) task.lastReply = null;
       task.crashes = 0;
       enter(task, event.rests ? "resting" : "idle", event.at);
       break;

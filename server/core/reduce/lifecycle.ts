@@ -1,0 +1,53 @@
+import type { EventOf } from "@/server/core/events";
+import { hasSpentNothing, type TaskState } from "@/server/core/state";
+import { secondsBetween, type Instant } from "@/server/core/time";
+import type { Outcome } from "@/server/core/vocabulary";
+import { enter } from "./phases";
+
+export function end(task: TaskState, outcome: Outcome, at: Instant): void {
+  task.outcome = outcome;
+  task.claimed = false;
+  enter(task, "idle", at);
+}
+
+export function startAgain(task: TaskState, { by, limits, retry, at }: EventOf<"task.continued">): void {
+  task.outcome = null;
+  task.ending = null;
+  task.heldBy = null;
+  task.pausedBy = null;
+  task.retry = null;
+  task.revived = true;
+  task.archived = false;
+  task.crashes = 0;
+  task.rejections = 0;
+  task.lastReply = null;
+  task.emptyReplies = 0;
+  if (!retry) {
+    task.wrapUp = null;
+    task.earlierResults = [];
+  }
+  if (by.kind === "person") task.continuedByPersonAt = at;
+  Object.assign(task.limits, limits);
+  enter(task, "boundary", at);
+}
+
+export function changeModel(task: TaskState, { model, priced, contextWindow }: EventOf<"model.changed">): void {
+  if (model !== task.model) {
+    task.runModel = model;
+    task.retry = null;
+  }
+  Object.assign(task, { model, priced, contextWindow });
+  if (hasSpentNothing(task.usage)) task.usage.costUsd = priced ? 0 : null;
+  task.revived ||= task.outcome !== null;
+}
+
+/** Starts or stops the clock that `maxSeconds` limits. */
+export function keepClock(task: TaskState, at: Instant): void {
+  const { clock } = task;
+  // Its children work on while it waits for an answer, but not while it is at a limit.
+  const waits = task.questions.some(({ kind }) => kind === "limit" || task.liveChildren.length === 0);
+  const runs = task.epoch > 0 && !task.outcome && !task.pausedBy && !task.heldBy && !waits;
+  if (runs) clock.runningSince ??= at;
+  else if (clock.runningSince)
+    task.clock = { seconds: clock.seconds + secondsBetween(clock.runningSince, at), runningSince: null };
+}

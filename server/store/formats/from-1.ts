@@ -1,0 +1,61 @@
+import type { Upgrade } from "./upgrade";
+
+// These types name only the fields of format 1 that change. They must not follow later changes to the core's types.
+
+type Agent = { retry: object };
+
+type Event =
+  | { type: "task.created"; agent: Agent }
+  | { type: "agent.created"; agent: Agent }
+  | { type: "cancel.requested"; seq: number; at: string; reason: string | null; failure?: boolean }
+  | { type: "task.continued" | "request.failed" | "history.compacted" | "any other" };
+
+type State = {
+  error: string | null;
+  /** Format 1 also used a cancel, marked `failure`, to keep a failed task live until its worktree was saved. */
+  cancel: { by: object; reason: string | null; failure?: boolean } | null;
+  misfit: string | null;
+  retry: object | null;
+};
+
+const agent = (stored: Agent) => ({ ...stored, retry: { waitsWhenBusy: false, ...stored.retry } });
+
+function endingOf({ error, cancel }: Pick<State, "error" | "cancel">) {
+  if (error !== null || cancel?.failure) return { outcome: "failed", reason: error ?? cancel?.reason ?? "" };
+  return cancel && { outcome: "cancelled", by: cancel.by, reason: cancel.reason };
+}
+
+export const fromFormat1: Upgrade = {
+  event(event: Event) {
+    switch (event.type) {
+      case "task.created":
+        return { private: false, ...event, agent: agent(event.agent) };
+      case "agent.created":
+        return { ...event, agent: agent(event.agent) };
+      case "cancel.requested":
+        return event.failure ? { seq: event.seq, at: event.at, type: "failure.detected", error: event.reason } : event;
+      case "task.continued":
+        return { retry: false, ...event };
+      case "request.failed":
+        return { busy: false, ...event };
+      case "history.compacted":
+        return { keepsUnread: false, ...event };
+      case "any other":
+      default:
+        return event;
+    }
+  },
+
+  state: ({ error, cancel, misfit, retry, ...state }: State) => ({
+    private: false,
+    hostGone: false,
+    lastReply: null,
+    emptyReplies: 0,
+    earlierResults: [],
+    resultRestored: false,
+    ...state,
+    ending: endingOf({ error, cancel }),
+    schemaError: misfit,
+    retry: retry && { waitedSeconds: 0, ...retry },
+  }),
+};
