@@ -1,7 +1,7 @@
 "use server";
 
 import type { NewMessage } from "@/server/core/inputs";
-import type { Message, Task } from "@/server/core/views";
+import type { Message, Task } from "@/server/core/shapes";
 import { perform } from "./api";
 
 // Next runs a tab's actions one at a time. That suits messages, which keep their order.

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Task } from "@/server/core/views";
+import type { Task } from "@/server/core/shapes";
 import { Rig } from "@/test/support/rig";
 import { promptFor, startModel, type BenchModel, type Workload } from "./model";
 

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Page } from "@playwright/test";
 import { io, type Socket } from "socket.io-client";
-import type { ClientFrames, ServerFrames } from "@/server/core/live";
+import type { ClientFrames, ServerFrames } from "@/server/core/frames";
 import { TOKEN } from "@/test/support/process";
 import { BenchServer } from "./bench-server";
 import { load, withPage } from "./browser";

@@ -20,7 +20,7 @@ import { lockFolder, makeDataFolder } from "@/server/store/folder";
 import { People } from "@/server/store/people";
 import { Subscriptions } from "@/server/store/subscriptions";
 import { Words } from "@/server/store/words";
-import { createApi, type ApiParts } from "@/server/transport/api";
+import { createApi, type ApiDeps } from "@/server/transport/api";
 import { sendRefusal } from "@/server/transport/http";
 import { createPages } from "@/server/transport/pages";
 import { asWorker, serveMetrics } from "@/server/transport/probes";
@@ -108,7 +108,7 @@ async function openDatabase(url: string | null, dataFolder: string, migrations: 
 }
 
 /** The socket, the API and the dashboard. */
-async function serveWeb(parts: ApiParts, options: { root: string; dev: boolean; server: Server }, log: Logger) {
+async function serveWeb(parts: ApiDeps, options: { root: string; dev: boolean; server: Server }, log: Logger) {
   const socket = attachSocket(options.server, parts);
   const api = createApi(parts, log);
   Object.assign(globalThis, { [RUNTIME]: { api: async (request) => api.fetch(request) } satisfies Runtime });

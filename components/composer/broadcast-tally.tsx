@@ -10,7 +10,7 @@ import { plain } from "@/components/ui/format";
 import { Link, taskPath } from "@/components/ui/link";
 import { ErrorNote } from "@/components/ui/notice";
 import { Receipt } from "@/components/ui/receipt";
-import type { Message } from "@/server/core/views";
+import type { Message } from "@/server/core/shapes";
 import { waitsOn } from "./timings";
 
 /** A line for each broadcast that has been sent, which unfolds into its receipts. */

@@ -1,4 +1,4 @@
-import type { TaskSummary } from "@/server/core/views";
+import type { TaskSummary } from "@/server/core/shapes";
 import type { Timing } from "@/server/core/vocabulary";
 import { LANDING } from "@/server/core/wording";
 

@@ -4,7 +4,7 @@ import { newRequestId } from "@/components/data/http";
 import { useTaskOutbox, type MessageOrder } from "@/components/data/messages";
 import type { Outgoing } from "@/components/data/outbox";
 import { useStored } from "@/components/data/stored";
-import type { Message, TaskSummary } from "@/server/core/views";
+import type { Message, TaskSummary } from "@/server/core/shapes";
 import type { Timing } from "@/server/core/vocabulary";
 
 /** A new text for a queued message. It takes the draft's place in the box, and leaves the draft as it is. */

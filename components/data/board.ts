@@ -1,4 +1,4 @@
-import type { TaskSummary } from "@/server/core/views";
+import type { TaskSummary } from "@/server/core/shapes";
 
 /** The tasks that the page knows: every live run, and the latest finished ones. */
 export type Board = {

@@ -1,6 +1,7 @@
 import type { Refusal } from "@/server/core/refusal";
+import type { Message } from "@/server/core/shapes";
 import { headline } from "@/server/core/text";
-import { nameOf, type Message } from "@/server/core/views";
+import { nameOf } from "@/server/core/views";
 import type { Timing } from "@/server/core/vocabulary";
 import { ApiError, post } from "./http";
 import { useOutbox, type Outgoing } from "./outbox";

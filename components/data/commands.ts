@@ -1,6 +1,6 @@
 import { useMutation } from "@tanstack/react-query";
 import type { NewTask } from "@/server/core/inputs";
-import type { Task } from "@/server/core/views";
+import type { Task } from "@/server/core/shapes";
 import { post, request } from "./http";
 import { turnPushOff } from "./notifications";
 

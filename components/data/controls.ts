@@ -1,5 +1,5 @@
 import { useMutation } from "@tanstack/react-query";
-import type { ControlledAll, ControlledTask, ControlResult } from "@/server/core/views";
+import type { ControlledAll, ControlledTask, ControlResult } from "@/server/core/shapes";
 import { Cell, useCell } from "./cell";
 import { post, type ApiError } from "./http";
 

@@ -2,20 +2,12 @@ import { QueryClient, queryOptions } from "@tanstack/react-query";
 import { io, type Socket } from "socket.io-client";
 import type { Log } from "@/server/core/entries";
 import type { TaskEvent } from "@/server/core/events";
-import {
-  applyPatch,
-  type ClientFrames,
-  type Draft,
-  type LiveOutput,
-  type Overview,
-  type ServerFrames,
-  type Stretch,
-  type TasksFrame,
-  type TranscriptFrame,
-} from "@/server/core/live";
+import type { ClientFrames, LiveOutput, ServerFrames, TasksFrame, TranscriptFrame } from "@/server/core/frames";
+import { applyPatch, type Draft } from "@/server/core/live";
+import type { Overview, Stretch } from "@/server/core/reports";
+import type { TaskSummary } from "@/server/core/shapes";
 import type { Viewer, Me } from "@/server/core/team";
 import type { Instant } from "@/server/core/time";
-import type { TaskSummary } from "@/server/core/views";
 import { isLive, pruned, withNews, type Board, type Wanted } from "./board";
 import { Cell } from "./cell";
 import { ApiError, get } from "./http";

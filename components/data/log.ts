@@ -1,7 +1,8 @@
 import type { Log } from "@/server/core/entries";
 import type { TaskEvent } from "@/server/core/events";
-import { beginsStep, type Stretch } from "@/server/core/live";
+import { beginsStep } from "@/server/core/live";
 import { project } from "@/server/core/projections";
+import type { Stretch } from "@/server/core/reports";
 
 export const lastSeq = (log: Log): number => log.events.at(-1)?.seq ?? 0;
 

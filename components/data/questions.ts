@@ -1,5 +1,5 @@
 import { useMutation, useQuery, useQueryClient } from "@tanstack/react-query";
-import type { Question } from "@/server/core/views";
+import type { Question } from "@/server/core/shapes";
 import type { Answer } from "@/server/core/vocabulary";
 import { get, post } from "./http";
 

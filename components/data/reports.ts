@@ -1,6 +1,6 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import type { Lane, SearchHit, SentRequest } from "@/server/core/reports";
-import type { Page } from "@/server/core/views";
+import type { Page } from "@/server/core/shapes";
 import { get } from "./http";
 import { useBoard } from "./tasks";
 

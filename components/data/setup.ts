@@ -1,7 +1,6 @@
 import { skipToken, useMutation, useQueries, useQuery, useQueryClient } from "@tanstack/react-query";
-import type { SavedRule } from "@/server/core/permissions";
 import type { ApiToken, Setup } from "@/server/core/setup";
-import type { Page } from "@/server/core/views";
+import type { Page, SavedRule } from "@/server/core/shapes";
 import { get, post, request } from "./http";
 import { useCan } from "./me";
 

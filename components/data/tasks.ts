@@ -1,6 +1,7 @@
 import { skipToken, useQuery } from "@tanstack/react-query";
 import { useEffect } from "react";
-import { nameOf, type Task, type TaskSummary } from "@/server/core/views";
+import type { Task, TaskSummary } from "@/server/core/shapes";
+import { nameOf } from "@/server/core/views";
 import { flatten, forestOf, isLive, lineageOf, type Board, type Forest } from "./board";
 import { useCell } from "./cell";
 import { get } from "./http";

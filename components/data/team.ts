@@ -1,6 +1,7 @@
 import { useInfiniteQuery, useMutation } from "@tanstack/react-query";
 import { useEffect } from "react";
 import type { AuditEntry } from "@/server/core/audit";
+import type { Page } from "@/server/core/shapes";
 import type {
   Invitation,
   Viewer,
@@ -11,7 +12,6 @@ import type {
   PasswordChange,
   Profile,
 } from "@/server/core/team";
-import type { Page } from "@/server/core/views";
 import { useCell } from "./cell";
 import { get, post, request } from "./http";
 import { useMe } from "./me";

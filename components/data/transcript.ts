@@ -3,7 +3,7 @@ import { useEffect } from "react";
 import type { Log } from "@/server/core/entries";
 import type { Draft } from "@/server/core/live";
 import { isFinal } from "@/server/core/projections";
-import type { Message } from "@/server/core/views";
+import type { Message } from "@/server/core/shapes";
 import { useCell } from "./cell";
 import { ApiError, get } from "./http";
 import { lastSeq } from "./log";

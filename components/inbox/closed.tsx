@@ -2,8 +2,8 @@ import { Check } from "lucide-react";
 import { useWho } from "@/components/data/me";
 import { plain } from "@/components/ui/format";
 import { amount } from "@/server/core/budget";
+import type { Question } from "@/server/core/shapes";
 import { headline } from "@/server/core/text";
-import type { Question } from "@/server/core/views";
 
 /** What was done about a question, as it reads after the name of whoever did it. */
 function describeAnswer({ answer, limit }: Question): string {

@@ -2,7 +2,7 @@ import { useState } from "react";
 import type { Board } from "@/components/data/board";
 import { useStored } from "@/components/data/stored";
 import { useBoard } from "@/components/data/tasks";
-import type { OpenQuestion } from "@/server/core/state";
+import type { OpenQuestion } from "@/server/core/vocabulary";
 
 export type Item = { question: OpenQuestion; taskId: string; open: boolean };
 

@@ -6,8 +6,9 @@ import { liveTasksFrom, useBoard } from "@/components/data/tasks";
 import { Button } from "@/components/ui/button";
 import { CancelDialog } from "@/components/ui/cancel-dialog";
 import { ErrorNote } from "@/components/ui/notice";
+import type { TaskSummary } from "@/server/core/shapes";
 import { count } from "@/server/core/text";
-import { nameOf, type TaskSummary } from "@/server/core/views";
+import { nameOf } from "@/server/core/views";
 
 /** In a narrow pane on a wide screen, the icon stands alone. */
 const Word = ({ children }: { children: string }) => <span className="md:@max-xl:sr-only">{children}</span>;

@@ -1,8 +1,8 @@
 import { Fragment } from "react";
 import { plain } from "@/components/ui/format";
 import { amount } from "@/server/core/budget";
+import type { TaskSummary } from "@/server/core/shapes";
 import { count, dollars } from "@/server/core/text";
-import type { TaskSummary } from "@/server/core/views";
 import type { LimitName } from "@/server/core/vocabulary";
 
 const DRIVERS = {

@@ -5,7 +5,7 @@ import { useCan } from "@/components/data/me";
 import { useTask } from "@/components/data/tasks";
 import { Button } from "@/components/ui/button";
 import { ErrorNote } from "@/components/ui/notice";
-import type { TaskSummary } from "@/server/core/views";
+import type { TaskSummary } from "@/server/core/shapes";
 import { ModelDialog } from "./model-dialog";
 
 /** The ways on from a failure, for a task that has failed and that Tiller can start again. */

@@ -1,8 +1,8 @@
 import { useSubtree } from "@/components/data/tasks";
 import { compact, spend } from "@/components/ui/format";
 import { Meter } from "@/components/ui/meter";
+import type { TaskSummary } from "@/server/core/shapes";
 import { dollars } from "@/server/core/text";
-import type { TaskSummary } from "@/server/core/views";
 
 const Strong = ({ children }: { children: string }) => <span className="font-medium text-secondary">{children}</span>;
 

@@ -4,7 +4,7 @@ import { useModels, useSetup } from "@/components/data/setup";
 import { Input } from "@/components/ui/form";
 import { FormDialog } from "@/components/ui/form-dialog";
 import type { Setup } from "@/server/core/setup";
-import type { TaskSummary } from "@/server/core/views";
+import type { TaskSummary } from "@/server/core/shapes";
 
 type Props = {
   task: TaskSummary;

@@ -1,7 +1,8 @@
 import { useRename } from "@/components/data/commands";
 import { Input } from "@/components/ui/form";
 import { FormDialog } from "@/components/ui/form-dialog";
-import { nameOf, type TaskSummary } from "@/server/core/views";
+import type { TaskSummary } from "@/server/core/shapes";
+import { nameOf } from "@/server/core/views";
 
 export function RenameDialog({ task, onClose }: { task: TaskSummary; onClose: () => void }) {
   const rename = useRename(task.id);

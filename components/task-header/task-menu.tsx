@@ -8,7 +8,8 @@ import { FormDialog } from "@/components/ui/form-dialog";
 import { navigate } from "@/components/ui/link";
 import { Menu, MENU_ITEM } from "@/components/ui/menu";
 import { ErrorNote } from "@/components/ui/notice";
-import { nameOf, type TaskSummary } from "@/server/core/views";
+import type { TaskSummary } from "@/server/core/shapes";
+import { nameOf } from "@/server/core/views";
 import { ModelDialog } from "./model-dialog";
 import { RenameDialog } from "./rename-dialog";
 

@@ -1,6 +1,6 @@
 import { Eye, Lock } from "lucide-react";
 import { useViewers } from "@/components/data/team";
-import type { TaskSummary } from "@/server/core/views";
+import type { TaskSummary } from "@/server/core/shapes";
 
 const listFormat = new Intl.ListFormat("en-GB");
 

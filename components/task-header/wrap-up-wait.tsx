@@ -6,8 +6,9 @@ import { Button } from "@/components/ui/button";
 import { plain } from "@/components/ui/format";
 import { ErrorNote } from "@/components/ui/notice";
 import { StatusIcon } from "@/components/ui/status-icon";
+import type { TaskSummary } from "@/server/core/shapes";
 import { count, headline } from "@/server/core/text";
-import { nameOf, type TaskSummary } from "@/server/core/views";
+import { nameOf } from "@/server/core/views";
 
 function describeWait(taskId: string, paused: TaskSummary[]): string | null {
   const [first] = paused;

@@ -1,5 +1,5 @@
 import { flatten, isLive, type Node } from "@/components/data/board";
-import type { TaskSummary } from "@/server/core/views";
+import type { TaskSummary } from "@/server/core/shapes";
 
 export type Row =
   | { kind: "task"; node: Node; depth: number; open: boolean }

@@ -5,7 +5,8 @@ import { exactDuration, plain } from "@/components/ui/format";
 import { Link, taskPath } from "@/components/ui/link";
 import { StatusIcon } from "@/components/ui/status-icon";
 import type { Lane, Mark, Span } from "@/server/core/reports";
-import { nameOf, type TaskSummary } from "@/server/core/views";
+import type { TaskSummary } from "@/server/core/shapes";
+import { nameOf } from "@/server/core/views";
 import type { Scale } from "./scale";
 
 export const SPANS: Record<Span["kind"], { words: string; look: string }> = {

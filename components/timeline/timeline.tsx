@@ -6,7 +6,7 @@ import { useBoard } from "@/components/data/tasks";
 import { useSelection } from "@/components/data/view";
 import { useElapsed } from "@/components/ui/age";
 import { Notice, Skeleton } from "@/components/ui/notice";
-import type { TaskSummary } from "@/server/core/views";
+import type { TaskSummary } from "@/server/core/shapes";
 import { LaneView, MARKS, SPANS } from "./lane";
 import { scaleOf } from "./scale";
 import { Spend } from "./spend";

@@ -13,9 +13,10 @@ import { ProposalDetail } from "@/components/ui/proposal";
 import { statusColour, StatusIcon } from "@/components/ui/status-icon";
 import type { CallEntry } from "@/server/core/entries";
 import { parseInput } from "@/server/core/reply";
+import type { Question } from "@/server/core/shapes";
 import { headline } from "@/server/core/text";
 import { secondsBetween } from "@/server/core/time";
-import { nameOf, type Question } from "@/server/core/views";
+import { nameOf } from "@/server/core/views";
 import { gistOf, sizeOf } from "./call-summary";
 import { changeIn, Output } from "./output";
 

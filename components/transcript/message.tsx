@@ -10,8 +10,8 @@ import { Button } from "@/components/ui/button";
 import { clockTime, plain } from "@/components/ui/format";
 import { ErrorNote } from "@/components/ui/notice";
 import { Receipt } from "@/components/ui/receipt";
+import type { Message } from "@/server/core/shapes";
 import { isBy } from "@/server/core/team";
-import type { Message } from "@/server/core/views";
 import type { Author } from "@/server/core/vocabulary";
 import { RequestDialog } from "./request-dialog";
 

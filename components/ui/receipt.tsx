@@ -1,6 +1,6 @@
 import { clsx } from "clsx";
 import { Check, CheckCheck, CircleQuestionMark, CircleX, Clock, Reply, Undo2 } from "lucide-react";
-import type { Message } from "@/server/core/views";
+import type { Message } from "@/server/core/shapes";
 
 export function Receipt({ message: { status, step, answerTo } }: { message: Message }) {
   const { Icon, words } = {

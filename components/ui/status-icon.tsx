@@ -1,5 +1,5 @@
 import { Ban, Check, CircleDashed, CircleEllipsis, CirclePause, CircleX, Diamond, LoaderCircle } from "lucide-react";
-import type { Activity } from "@/server/core/views";
+import type { Activity } from "@/server/core/shapes";
 
 // Nothing spins: fifty spinners are noise, and keep the browser drawing frames that typing then waits behind.
 const ICONS = {

@@ -7,6 +7,7 @@ import {
   BUILT_IN_OWNER,
   personOf,
   type Joining,
+  type LinkPurpose,
   type Login,
   type PasswordChange,
   type Reset,
@@ -65,7 +66,7 @@ export class SignIn {
   }
 
   /** What a link is for: the role that it invites to, or the account that it resets. */
-  describe(token: string, address: string): Promise<Result<{ role: string | null; email: string | null }>> {
+  describe(token: string, address: string): Promise<Result<LinkPurpose>> {
     const { people } = this.parts;
     return this.rateLimited(address, async () => {
       const link = await people.link({ digest: fingerprint(token) });

@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import type { Config } from "@/server/config/load";
+import type { Nothing } from "@/server/core/inputs";
 import { accept, refuse, type Refusal, type Result } from "@/server/core/refusal";
 import {
   BUILT_IN_OWNER,
@@ -61,7 +62,7 @@ export class Team {
     return link;
   }
 
-  async revokeInvitation({ person }: Caller, id: string): Promise<Result<object>> {
+  async revokeInvitation({ person }: Caller, id: string): Promise<Result<Nothing>> {
     const { people, audit } = this.parts;
     const link = await people.link({ id });
     if (!link?.role || !(await people.takeLink(id))) return refuse("not_found", `There is no open invitation ${id}.`);
@@ -87,7 +88,7 @@ export class Team {
     return accept({ ...found.value, role });
   }
 
-  async remove({ person }: Caller, id: string): Promise<Result<object>> {
+  async remove({ person }: Caller, id: string): Promise<Result<Nothing>> {
     const { people, audit, access } = this.parts;
     const found = await this.findChangeable(id);
     if (found.error) return found;

@@ -1,4 +1,4 @@
-import type { DraftPatch } from "@/server/core/live";
+import type { DraftPatch } from "@/server/core/frames";
 import type { Bus } from "@/server/live/bus";
 import type { Drafts } from "@/server/live/drafts";
 import { batched, type Relay } from "./relay";

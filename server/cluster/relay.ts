@@ -1,7 +1,7 @@
 import { createAdapter } from "@socket.io/postgres-adapter";
 import type { Logger } from "pino";
 import { Server } from "socket.io";
-import type { DraftPatch, LiveOutput } from "@/server/core/live";
+import type { DraftPatch, LiveOutput } from "@/server/core/frames";
 import type { Instant } from "@/server/core/time";
 import type { Announcements } from "@/server/live/bus";
 import { openPool } from "@/server/store/postgres";

@@ -3,7 +3,7 @@ import type { TaskEvent } from "./events";
 import { rootOf, type TaskState } from "./state";
 import { headline } from "./text";
 import { nameOf, summaryOf } from "./views";
-import { Author } from "./vocabulary";
+import { Author, Timestamp } from "./vocabulary";
 
 const Action = z.enum([
   "task.started",
@@ -40,7 +40,7 @@ const Action = z.enum([
 
 export const AuditEntry = z.object({
   id: z.int(),
-  at: z.iso.datetime(),
+  at: Timestamp,
   action: Action,
   by: Author,
   email: z.string().nullable().describe("Of the account behind it, unless that has been removed"),

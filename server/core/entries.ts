@@ -1,7 +1,7 @@
 import type { EventOf, TaskEvent } from "./events";
 import { callsOf, textOf } from "./reply";
+import type { Message, Question } from "./shapes";
 import type { Instant } from "./time";
-import type { Message, Question } from "./views";
 import type { Author, CallPart, Usage } from "./vocabulary";
 
 /** A part of a task's log, without gaps, and the messages and questions that it mentions. */

@@ -1,155 +1,211 @@
 import { z } from "zod";
 import { FileView } from "./file-view";
-import type { Instant } from "./time";
+import { internal } from "./published";
 import * as v from "./vocabulary";
 
-const event = <T extends string, S extends z.ZodRawShape>(type: T, shape: S) =>
-  z.object({ type: z.literal(type), ...shape });
+/** The descriptions, and the fields that are not `internal`, are published in the OpenAPI document. */
+const event = <T extends string, S extends z.ZodRawShape>(type: T, description: string, shape: S) =>
+  z.object({ type: z.literal(type), ...shape }).describe(description);
 
 const step = z.number();
-/** A call's position in its reply. Providers reuse call ids, so those are never keys. */
-const call = z.number();
+/** Providers reuse call ids, so those are never keys. */
+const call = z.number().describe("The call's position in its reply, from 0");
 const by = v.Author;
+const ids = z.array(z.string()).describe("The ids of the messages");
 
 export const Fact = z.discriminatedUnion("type", [
-  event("task.created", v.Assignment.shape),
-  event("task.briefed", { system: z.string(), tools: z.array(v.ToolSpec) }),
-  event("task.claimed", { epoch: z.number(), host: z.string().optional() }),
-  event("host.noted", { gone: z.boolean() }),
-  event("task.released", {}),
-  event("task.recovered", {}),
-  event("task.paused", { by }),
-  event("task.resumed", { by }),
-  event("task.held", { holderId: z.string() }),
-  event("task.unheld", {}),
-  /** With `retry`, a failed task goes on with the same job: its wrap-up and its earlier results still hold. */
-  event("task.continued", { by, limits: v.Limits.optional(), retry: z.boolean() }),
-  event("task.renamed", { by, name: z.string().nullable() }),
-  /** Its next request goes to this model. It may be the same one, with a corrected window or price. */
-  event("model.changed", { by, ...v.ModelChoice.shape }),
-  event("run.archived", { archived: z.boolean() }),
-  event("task.completed", {}),
-  event("task.failed", { error: z.string() }),
-  event("task.cancelled", {}),
-  event("cancel.requested", { by, reason: z.string().nullable() }),
-  /** The task has failed, and stays live only until its worktree is saved. `task.failed` follows. */
-  event("failure.detected", { error: z.string() }),
-  event("wrap_up.requested", { by }),
-  event("limit.warned", { limit: v.LimitName }),
-  /** Something that people should know of the task, which does not stop it. */
-  event("warning.reported", { text: z.string() }),
-  event("progress.reported", { text: z.string() }),
-  event("agent.created", { agent: v.Agent }),
-  event("worktree.opened", { worktree: v.Worktree }),
-  event("worktree.closed", { kept: z.boolean(), note: z.string() }),
-
-  event("agent.linked", v.Link.shape),
-  event("input.observed", { text: z.string() }),
-  event("usage.reported", { usage: v.Usage, context: v.ContextSize.optional() }),
-  event("plan.reported", { entries: v.Plan }),
-  event("turn.ended", { rests: z.boolean(), checked: v.Checked.optional() }),
-
-  event("step.opened", {
-    step,
-    attempt: z.number(),
-    messageIds: z.array(z.string()),
-    /** The sequence numbers of the `child.asked` and `child.finished` events that this request announces. */
-    notices: z.array(z.number()),
-    wrapUp: z.boolean(),
+  event("task.created", "The task was started. This is always its first event", {
+    ...internal(v.Assignment.shape),
+    ...v.Assignment.pick({ name: true, prompt: true, model: true, limits: true, by: true }).shape,
   }),
-  event("step.interrupted", {}),
-  /** `busy` says that the provider is at a rate limit or overloaded, which is waited out and not counted as a failure. */
-  event("request.failed", { step, error: z.string(), retryAt: z.string(), busy: z.boolean() }),
-  event("request.due", {}),
-  event("reply.recorded", {
+  event(
+    "task.briefed",
+    "The system prompt and the tools of the model's requests were fixed",
+    internal({ system: z.string(), tools: z.array(v.ToolSpec) }),
+  ),
+  event("task.claimed", "A worker took the task", internal({ epoch: z.number(), host: z.string().optional() })),
+  event("host.noted", "The only host that can run the task has gone, or is back", { gone: z.boolean() }),
+  event("task.released", "Its worker gave the task up, until there is more to do", {}),
+  event("task.recovered", "The task was picked up again after its worker crashed", {}),
+  event("task.paused", "The task was told to take no further step", { by }),
+  event("task.resumed", "The task's pause was ended", { by }),
+  event("task.held", "A task above it reached a limit, which keeps this one from its next step", {
+    holderId: z.string(),
+  }),
+  event("task.unheld", "No limit above the task keeps it from its next step any more", {}),
+  event("task.continued", "The task had ended, and was started again", {
+    by,
+    limits: v.Limits.optional(),
+    retry: z.boolean().describe("It had failed, and goes on with its wrap-up and its earlier results"),
+  }),
+  event("task.renamed", "The task's name was changed or removed", { by, name: z.string().nullable() }),
+  event("model.changed", "The next request goes to this model, or to the same one with a corrected window or price", {
+    by,
+    ...v.ModelChoice.shape,
+  }),
+  event("run.archived", "The run was archived, or restored from the archive", { archived: z.boolean() }),
+  event("task.completed", "The task ended with a result", {}),
+  event("task.failed", "The task ended with an error", { error: z.string() }),
+  event("task.cancelled", "The task ended because it was cancelled", {}),
+  event("cancel.requested", "The task was told to stop, and ends once its work in flight has", {
+    by,
+    reason: z.string().nullable(),
+  }),
+  event("failure.detected", "The task has failed, and stays live only until its worktree is saved", {
+    error: z.string(),
+  }),
+  event("wrap_up.requested", "The task was told to write up what it has", { by }),
+  event("limit.warned", "The model was warned that the task is near a limit", { limit: v.LimitName }),
+  event("warning.reported", "People should know this of the task, though it goes on", { text: z.string() }),
+  event("progress.reported", "The agent said how far it has come", { text: z.string() }),
+  event("agent.created", "The task defined a new agent to delegate to", internal({ agent: v.Agent })),
+  event("worktree.opened", "The task got a git worktree of its own", { worktree: v.Worktree }),
+  event("worktree.closed", "The task's worktree was put away", {
+    kept: z.boolean().describe("Its branch was kept"),
+    note: z.string(),
+  }),
+
+  event("agent.linked", "More became known of an external agent", internal(v.Link.shape)),
+  event("input.observed", "An external agent was told something outside Tiller", { text: z.string() }),
+  event("usage.reported", "An external agent said what it has spent since its last report", {
+    usage: v.Usage,
+    context: v.ContextSize.optional(),
+  }),
+  event("plan.reported", "An external agent gave its whole plan", { entries: v.Plan }),
+  event("turn.ended", "An external agent ended its turn", {
+    rests: z.boolean().describe("It stays, and waits to be told more"),
+    ...internal({ checked: v.Checked.optional() }),
+  }),
+
+  event("step.opened", "A request to the model began", {
+    step,
+    attempt: z.number().describe("From 1. A step whose request is repeated is opened again"),
+    messageIds: z.array(z.string()).describe("The messages that this request is the first to carry"),
+    ...internal({
+      /** The sequence numbers of the `child.asked` and `child.finished` events that this request announces. */
+      notices: z.array(z.number()),
+      wrapUp: z.boolean(),
+    }),
+  }),
+  event("step.interrupted", "The step's work in flight was told to stop, for a message that is sent now", {}),
+  event("request.failed", "A request to the model failed, and will be repeated", {
+    step,
+    error: z.string(),
+    retryAt: z.string(),
+    busy: z.boolean().describe("The provider is rate-limited or overloaded, so this counts as no failure"),
+  }),
+  event("request.due", "The wait after a failed request is over", {}),
+  event("reply.recorded", "The model's whole reply arrived", {
     step,
     parts: z.array(v.ReplyPart),
     usage: v.Usage,
-    ordered: z.array(call),
-    checked: v.Checked.optional(),
+    ...internal({ ordered: z.array(call), checked: v.Checked.optional() }),
   }),
-  event("result.rejected", { fault: z.string() }),
-  /** The model ended its turn with no text, and is asked again. */
-  event("empty_reply.rejected", {}),
-  /** The latest reply would have been the result, but the task takes another step. */
-  event("result.superseded", {}),
-  /** Only empty replies followed the latest earlier result, so that is the result again. */
-  event("result.restored", {}),
-  /** Tiller's own words for the model, in its next request. A note is no message, and has no receipt. */
-  event("note.queued", { text: z.string() }),
-  event("compaction.started", {}),
-  /**
-   * The summary stands for every reply so far, and for what came before each. With `keepsUnread`, the latest
-   * reply stays in the history, with its results, which the model has not read yet.
-   */
-  event("history.compacted", { summary: z.string(), usage: v.Usage, keepsUnread: z.boolean() }),
-  /** The provider refused a request as too long. The results that the model has not read yet are cut to `bytes` in all. */
-  event("results.shortened", { bytes: z.number() }),
-  event("reply.interrupted", { step, text: z.string() }),
+  event("result.rejected", "The reply did not fit the output schema, so the model is asked again", {
+    fault: z.string(),
+  }),
+  event("empty_reply.rejected", "The model ended its turn with no text, and is asked again", {}),
+  event("result.superseded", "The latest reply would have been the result, but the task takes another step", {}),
+  event("result.restored", "Only empty replies followed an earlier result, so that is the result again", {}),
+  event("note.queued", "Tiller has words of its own for the next request. They are no message, and have no receipt", {
+    text: z.string(),
+  }),
+  event("compaction.started", "The model was asked to summarise its history", {}),
+  event("history.compacted", "A summary took the place of every reply so far, and of what came before each", {
+    summary: z.string(),
+    usage: v.Usage,
+    /** The latest reply stays in the history with its results, because the model has not read those yet. */
+    ...internal({ keepsUnread: z.boolean() }),
+  }),
+  event("results.shortened", "The provider refused a request as too long, so the unread results were cut", {
+    bytes: z.number().describe("Their new size in all"),
+  }),
+  event("reply.interrupted", "A reply was cut short", { step, text: z.string().describe("As much as had arrived") }),
 
-  event("call.started", { step, call }),
-  /** An external agent's call. A later one with the same `call` says more of it. */
-  event("call.observed", {
+  event("call.started", "A call that is unsafe to repeat began. Other calls have no such event", { step, call }),
+  event("call.observed", "An external agent made a call. A later event for the same call says more of it", {
     step,
     call,
-    ref: z.string(),
+    ref: z.string().describe("The agent's own id for the call"),
     tool: z.string(),
-    input: z.string(),
+    input: z.string().describe("JSON text"),
     diff: z.string().optional(),
   }),
-  event("call.waiting", { step, call, wait: v.Wait }),
-  event("call.woken", { step, call, cause: v.WakeCause }),
-  event("call.finished", {
+  event("call.waiting", "A call began to wait for other tasks", { step, call, ...internal({ wait: v.Wait }) }),
+  event("call.woken", "A call's wait for other tasks ended", { step, call, ...internal({ cause: v.WakeCause }) }),
+  event("call.finished", "A call got its result", {
     step,
     call,
     outcome: v.CallOutcome,
-    /** What the model reads. */
-    output: z.string(),
-    /** Set when `output` is cut, and the whole can be loaded on demand. */
-    cut: z.boolean().optional(),
-    /** The notices that `output` already tells. */
-    announced: z.array(z.number()).optional(),
-    file: FileView.optional(),
+    output: z.string().describe("What the model reads"),
+    cut: z.boolean().optional().describe("The output is cut, and getOutput gives the whole"),
+    ...internal({
+      /** The notices that `output` already tells. */
+      announced: z.array(z.number()).optional(),
+      file: FileView.optional(),
+    }),
   }),
 
-  event("message.queued", {
+  event("message.queued", "A message for the task was accepted", {
     id: z.string(),
     text: z.string(),
     when: v.Timing,
     author: v.Author,
-    /** The undelivered message that a retry sends again. */
-    copyOf: z.string().optional(),
+    copyOf: z.string().optional().describe("The undelivered message that a retry sends again"),
   }),
-  event("message.edited", {
+  event("message.edited", "A queued message's text or timing was changed", {
     id: z.string(),
     text: z.string().optional(),
     when: v.Timing.optional(),
     by: by.optional(),
   }),
-  /** `answerTo` is the question that its text has answered instead. */
-  event("message.withdrawn", { id: z.string(), by: by.optional(), answerTo: z.string().optional() }),
-  /** An external agent has them, and is not yet known to have put them in a request. */
-  event("message.handed", { ids: z.array(z.string()) }),
-  event("message.unconfirmed", { ids: z.array(z.string()), reason: z.string() }),
-  event("message.delivered", { ids: z.array(z.string()) }),
-  event("message.undelivered", { ids: z.array(z.string()), reason: z.string() }),
+  event("message.withdrawn", "A queued message was taken back", {
+    id: z.string(),
+    by: by.optional(),
+    answerTo: z.string().optional().describe("The question that its text has answered instead"),
+  }),
+  event("message.handed", "An external agent has the messages, but may not have put them in a request yet", { ids }),
+  event("message.unconfirmed", "An external agent has the messages, and will not say whether its model read them", {
+    ids,
+    reason: z.string(),
+  }),
+  event("message.delivered", "The model replied to a request that carried the messages", { ids }),
+  event("message.undelivered", "The messages will not reach the model", { ids, reason: z.string() }),
 
-  event("question.opened", { question: v.Asked }),
-  event("question.escalated", { id: z.string() }),
-  event("question.answered", { id: z.string(), answer: v.Answer, by }),
-  event("question.expired", { id: z.string() }),
-  event("question.cancelled", { id: z.string() }),
+  event("question.opened", "The task asked a question, needs an approval, or stopped at a limit", {
+    question: v.Asked,
+  }),
+  event("question.escalated", "A question for the parent agent was put to people instead", { id: z.string() }),
+  event("question.answered", "A question was answered", { id: z.string(), answer: v.Answer, by }),
+  event("question.expired", "A question got no answer in time", { id: z.string() }),
+  event("question.cancelled", "A question no longer needs an answer", { id: z.string() }),
 
-  event("child.started", { childId: z.string(), call: call.nullable() }),
-  event("child.asked", { childId: z.string(), questionId: z.string(), notice: z.string() }),
-  event("child.question_closed", { questionId: z.string() }),
-  event("child.finished", { childId: z.string(), notice: z.string() }),
-  event("descendant.finished", { taskId: z.string() }),
+  event("child.started", "The task started a subagent, or started one again", {
+    childId: z.string(),
+    call: call.nullable(),
+  }),
+  event("child.asked", "A subagent put a question to this task", {
+    childId: z.string(),
+    questionId: z.string(),
+    notice: z.string().describe("What the model is told"),
+  }),
+  event("child.question_closed", "A subagent's question is no longer this task's to answer", {
+    questionId: z.string(),
+  }),
+  event("child.finished", "A subagent ended", {
+    childId: z.string(),
+    notice: z.string().describe("What the model is told"),
+  }),
+  event("descendant.finished", "A task further down, for which a call waits, ended", { taskId: z.string() }),
 ]);
 
 /** An event before it has its place in a log. */
 export type Fact = z.infer<typeof Fact>;
 
-export type TaskEvent = Fact & { seq: number; at: Instant };
+/** An event's place in its task's log. */
+export const LogPosition = z.object({ seq: z.int().describe("From 1, without gaps"), at: v.Timestamp });
+
+export const TaskEvent = Fact.and(LogPosition);
+export type TaskEvent = z.infer<typeof TaskEvent>;
 
 export type EventOf<T extends Fact["type"]> = Extract<TaskEvent, { type: T }>;

@@ -70,10 +70,12 @@ export const Cancellation = z.strictObject({ reason: Text.optional() });
 export const Continuation = NewMessage.omit({ when: true });
 export type Continuation = z.infer<typeof Continuation>;
 
+/** The body of a request, or of a reply, that has nothing to say. */
 export const Nothing = z.strictObject({});
+export type Nothing = z.infer<typeof Nothing>;
 
 const position = z.coerce
-  .number()
+  .number<number | string>()
   .int()
   .min(0)
   .max(2 ** 31 - 1);
@@ -136,7 +138,7 @@ export const PushAddress = z.object({ endpoint: z.url().max(2000) });
 export const PushSubscription = PushAddress.extend({ keys: z.object({ p256dh: base64url(87), auth: base64url(22) }) });
 export type PushSubscription = z.infer<typeof PushSubscription>;
 
-export const WaitQuery = z.object({ wait: z.coerce.number().min(0).max(3600).default(0) });
+export const WaitQuery = z.object({ wait: z.coerce.number<number | string>().min(0).max(3600).default(0) });
 
 export const describeIssue = (issue: z.core.$ZodIssue): string =>
   issue.path.length > 0 ? `${z.core.toDotPath(issue.path)}: ${issue.message}` : issue.message;

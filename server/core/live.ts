@@ -1,55 +1,11 @@
 import type { EventOf, TaskEvent } from "./events";
-import type { Viewer } from "./team";
+import type { DraftPatch } from "./frames";
 import { cutToBytes } from "./text";
-import type { Instant } from "./time";
-import type { Message, Question, TaskSummary } from "./views";
 
 export type DraftKind = "text" | "reasoning";
 
 /** The reply to one request, as far as it has streamed. */
 export type Draft = { step: number; attempt: number } & Record<DraftKind, string>;
-
-/** Text that belongs at `offset` of a draft. Applying one twice changes nothing. */
-export type DraftPatch = { step: number; attempt: number } & Record<DraftKind, { offset: number; delta: string }>;
-
-/** The end of what a running command has printed. Commands run in order, so a task has one at most. */
-export type LiveOutput = { step: number; call: number; tail: string };
-
-export type TranscriptFrame = {
-  taskId: string;
-  events: TaskEvent[];
-  draft: DraftPatch | null;
-  output: LiveOutput | null;
-};
-
-/** Every task that changed in the last tick. Frames are numbered, and a page that misses one loads afresh. */
-export type TasksFrame = {
-  number: number;
-  tasks: TaskSummary[];
-  /** In every few seconds' frame: when each task last streamed anything. */
-  heard?: Record<string, Instant>;
-  /** Why the server cannot store anything, if it cannot. */
-  outage: string | null;
-};
-
-export type ServerFrames = {
-  tasks: (frame: TasksFrame) => void;
-  /** News of one watched task. */
-  transcript: (frame: TranscriptFrame) => void;
-  /** Everyone who has one watched task on their screen. */
-  viewers: (frame: { taskId: string; people: Viewer[] }) => void;
-};
-
-export type ClientFrames = {
-  watch: (taskId: string) => void;
-  unwatch: (taskId: string) => void;
-};
-
-/** The recent runs, and every live one, whole. `more` says that older finished runs were left out, and `others` that some are on the other side of the archive. */
-export type Overview = { tasks: TaskSummary[]; more: boolean; others: boolean };
-
-/** A stretch of a task's log, with the messages and questions that it mentions or that are still open. */
-export type Stretch = { events: TaskEvent[]; messages: Message[]; questions: Question[] };
 
 export const beginsStep = (event: TaskEvent): event is EventOf<"step.opened"> =>
   event.type === "step.opened" && event.attempt === 1;

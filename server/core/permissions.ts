@@ -1,9 +1,4 @@
-import type { Instant } from "./time";
-
 // A rule is a tool's name, as in `docs__*`, and may add what the call is about, as in `shell(npm test *)`.
-
-/** A rule that a person made from an approval. It holds in one workspace until it is revoked. */
-export type SavedRule = { id: string; rule: string; workspace: string; by: string; at: Instant };
 
 /** The tools whose calls have a subject: a command, or a path. */
 const TOOLS_WITH_SUBJECTS = ["shell", "write_file", "edit_file"];

@@ -3,9 +3,9 @@ import type { Command, Work } from "./commands";
 import type { TaskEvent } from "./events";
 import type { DraftKind } from "./live";
 import type { Refusal, Result } from "./refusal";
+import type { Message, Question } from "./shapes";
 import type { TaskState } from "./state";
 import type { Instant } from "./time";
-import type { Message, Question } from "./views";
 import type { Abilities, Agent, Answer, Asked, Author, DriverName, External, JsonObject } from "./vocabulary";
 
 /** One transaction, as a task's own tools see it: the task, its parent and its descendants, and nothing else. */

@@ -1,5 +1,5 @@
 import type { EventOf, TaskEvent } from "./events";
-import type { Message, Question } from "./views";
+import type { Message, Question } from "./shapes";
 
 // How events shape messages and questions. The stored rows and the browser's transcript both follow these.
 

@@ -1,24 +1,10 @@
-import type { TaskStatus } from "./vocabulary";
-
-export type RefusalCode =
-  | "invalid_input"
-  | "unauthenticated"
-  | "forbidden"
-  | "not_found"
-  | "id_conflict"
-  | "conflict"
-  | "task_finished"
-  | "task_live"
-  | "already_sent"
-  | "question_closed"
-  | "unsupported"
-  | "stale"
-  | "too_large"
-  | "limit_reached"
-  | "unavailable";
+import type { z } from "zod";
+import type * as shapes from "./shapes";
 
 /** An expected "no". It is a value, and has the shape of the HTTP API's error body. */
-export type Refusal = { error: { code: RefusalCode; message: string; status?: TaskStatus } };
+export type Refusal = z.infer<typeof shapes.Refusal>;
+
+export type RefusalCode = Refusal["error"]["code"];
 
 export type Result<T> = { value: T; error?: undefined } | Refusal;
 

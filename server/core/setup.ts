@@ -1,44 +1,57 @@
-import type { TokenScope } from "./inputs";
+import { z } from "zod";
+import { TokenScope } from "./inputs";
+import { internal } from "./published";
+import { Timestamp } from "./vocabulary";
 
-export type Problem = { file: string; text: string; broken: boolean };
+const names = z.array(z.string());
 
-/** What the server has to offer, for the first screen and for Settings. It holds no key. */
-export type Setup = {
-  configFile: string;
-  envFile: string;
-  defaultModel: string | null;
-  providers: { name: string; ready: boolean; source: string; keyVariable: string | null; models: string[] }[];
-  /** Files that could not be loaded, and fields that have no effect. */
-  problems: Problem[];
-  permissions: { allow: string[]; deny: string[] };
-  /** The host of each, since the rest of its address may be a secret. */
-  webhooks: string[];
-  mcpServers: { name: string; source: string }[];
-  /** The presets, and gptme's log folder. */
-  otherAgents: { title: string; found: boolean; detail: string }[];
-  workspaces: {
-    path: string;
-    agents: {
-      name: string;
-      description: string;
-      model: string | null;
-      tools: string[];
-      source: string;
-      acp: boolean;
-    }[];
-  }[];
-};
+/** A file that could not be loaded, which is `broken`, or a field in one that has no effect. */
+const Problem = z.object({ file: z.string(), text: z.string(), broken: z.boolean() });
+export type Problem = z.infer<typeof Problem>;
 
-export type ApiToken = {
-  id: string;
-  name: string;
-  scope: TokenScope;
-  start: string;
-  /** The name of its maker. */
-  by: string;
-  createdAt: string;
-  usedAt: string | null;
-};
+const Provider = z.object({
+  name: z.string(),
+  ready: z.boolean(),
+  models: names,
+  ...internal({ source: z.string(), keyVariable: z.string().nullable() }),
+});
 
-/** How one notification went, to a webhook's or a push service's host. */
-export type Delivery = { to: string; error: string | null };
+const OfferedAgent = z.object({
+  name: z.string(),
+  description: z.string(),
+  ...internal({ model: z.string().nullable(), tools: names, source: z.string(), acp: z.boolean() }),
+});
+
+/** What the server has to offer, for the first screen and for Settings. It contains no key. */
+export const Setup = z.object({
+  defaultModel: z.string().nullable(),
+  providers: z.array(Provider),
+  mcpServers: z.array(z.object({ name: z.string(), ...internal({ source: z.string() }) })),
+  problems: z.array(Problem),
+  workspaces: z.array(z.object({ path: z.string(), agents: z.array(OfferedAgent) })),
+  ...internal({
+    configFile: z.string(),
+    envFile: z.string(),
+    permissions: z.object({ allow: names, deny: names }),
+    /** Only the hostname and port of each, since the rest of its address may be a secret. */
+    webhooks: names,
+    /** The presets for ACP agents, and gptme's log folder. */
+    otherAgents: z.array(z.object({ title: z.string(), found: z.boolean(), detail: z.string() })),
+  }),
+});
+export type Setup = z.infer<typeof Setup>;
+
+export const ApiToken = z.object({
+  id: z.string(),
+  name: z.string(),
+  scope: TokenScope,
+  start: z.string(),
+  by: z.string().describe("The name of its maker, whom it acts as"),
+  createdAt: Timestamp,
+  usedAt: Timestamp.nullable(),
+});
+export type ApiToken = z.infer<typeof ApiToken>;
+
+/** How one notification went. `to` is the hostname and port of a webhook or a push service. */
+export const Delivery = z.object({ to: z.string(), error: z.string().nullable() });
+export type Delivery = z.infer<typeof Delivery>;

@@ -1,91 +1,157 @@
 import { z } from "zod";
+import { internal, publishedAs } from "./published";
 import * as v from "./vocabulary";
 
-// The fields of the API's replies that are stable. Replies have others too, which may change.
+// Tasks, messages, questions and refusals, as the API sends them. A field is stable unless it is marked `internal`.
 
-const at = z.iso.datetime();
+export const Activity = z.object({
+  text: z.string().describe("What it is doing, for people"),
+  since: v.Timestamp,
+  ...internal({
+    kind: z.enum(["working", "waiting", "needs_you", "paused", "completed", "failed", "cancelled"]),
+    /** When a task that waits to repeat a request will do so. */
+    until: v.Timestamp.optional(),
+  }),
+});
+export type Activity = z.infer<typeof Activity>;
 
-export const Task = z.looseObject({
+/** A task without its long texts: what a list or a live frame carries. Of two, the higher `seq` is the newer. */
+export const TaskSummary = z.object({
   id: z.string(),
   parentId: z.string().nullable(),
   rootId: z.string(),
   agent: z.string(),
   name: z.string().nullable(),
   title: z.string().describe("The start of its prompt"),
-  prompt: z.string(),
   model: z.string(),
   driver: v.DriverName,
   can: v.Abilities,
   account: z.string().describe("Whose run it is"),
   private: z.boolean(),
   status: v.TaskStatus,
-  activity: z.looseObject({ text: z.string().describe("What it is doing, for people"), since: at }),
+  activity: Activity,
   step: z.int(),
   seq: z.int().describe("The number of its latest event"),
+  branch: z.string().nullable().describe("The git branch that has its changes, if it works in a worktree"),
+  limits: v.Limits,
+  usage: v.Usage.describe("Its own. The cost is null where the price is unknown"),
+  createdAt: v.Timestamp,
+  updatedAt: v.Timestamp,
+  ...internal({
+    ordinal: z.int(),
+    workspace: z.string(),
+    priority: z.number(),
+    revived: z.boolean(),
+    archived: z.boolean(),
+    contextTokens: z.number(),
+    contextWindow: z.number().nullable(),
+    questions: z.array(v.OpenQuestion),
+    progress: z.string().nullable(),
+    wrappingUp: z.boolean(),
+    paused: z.boolean(),
+    queuedMessages: z.int(),
+    earlierResultCount: z.int(),
+  }),
+});
+export type TaskSummary = z.infer<typeof TaskSummary>;
+
+export const Task = TaskSummary.extend({
+  prompt: z.string(),
   result: z.string().nullable(),
   earlierResults: z.array(z.string()).describe("The replies that would have been the result had no message come"),
   error: z.string().nullable(),
-  branch: z.string().nullable(),
-  limits: v.Limits,
-  usage: v.Usage.describe("Its own. The cost is null where the price is unknown"),
-  createdAt: at,
-  updatedAt: at,
 });
+export type Task = z.infer<typeof Task>;
 
-export const TaskSummary = Task.omit({ prompt: true, result: true, earlierResults: true, error: true });
+export const Message = z
+  .object({
+    id: z.string(),
+    taskId: z.string(),
+    text: z.string(),
+    when: v.Timing,
+    status: v.MessageStatus,
+    step: z.int().nullable(),
+    reason: z.string().nullable(),
+    author: v.Author,
+    withdrawnBy: v.Author.nullable(),
+    hurriedBy: v.Author.nullable().describe("Who changed its timing to now"),
+    answerTo: z.string().nullable().describe("The question that it was withdrawn to answer"),
+    at: v.Timestamp,
+  })
+  .meta({ additionalProperties: {} });
+export type Message = z.infer<typeof Message>;
 
-export const Message = z.looseObject({
-  id: z.string(),
-  taskId: z.string(),
-  text: z.string(),
-  when: v.Timing,
-  status: v.MessageStatus,
-  step: z.int().nullable(),
-  reason: z.string().nullable(),
-  author: v.Author,
-  withdrawnBy: v.Author.nullable(),
-  hurriedBy: v.Author.nullable().describe("Who changed its timing to now"),
-  answerTo: z.string().nullable().describe("The question that it was withdrawn to answer"),
-  at,
-});
-
-export const Question = z.looseObject({
-  ...v.Asked.omit({ call: true }).shape,
+export const Question = v.OpenQuestion.extend({
   taskId: z.string(),
   status: v.QuestionStatus,
   answer: v.Answer.nullable(),
   answeredBy: v.Author.nullable(),
-  at,
+});
+export type Question = z.infer<typeof Question>;
+
+const RefusalCode = z.enum([
+  "invalid_input",
+  "unauthenticated",
+  "forbidden",
+  "not_found",
+  "id_conflict",
+  "conflict",
+  "task_finished",
+  "task_live",
+  "already_sent",
+  "question_closed",
+  "unsupported",
+  "stale",
+  "too_large",
+  "limit_reached",
+  "unavailable",
+]);
+
+const RefusalReason = z.object({
+  code: publishedAs(RefusalCode, z.string()),
+  message: z.string(),
+  status: v.TaskStatus.optional(),
 });
 
-export const Event = z.looseObject({ seq: z.int(), type: z.string(), at });
-
-export const Failure = z.object({
-  error: z.object({ code: z.string(), message: z.string(), status: v.TaskStatus.optional() }),
-});
+export const Refusal = z.object({ error: RefusalReason });
 
 export const ControlResult = z.object({
   taskId: z.string(),
-  error: Failure.shape.error.optional().describe("Why the task goes on as it was"),
+  error: RefusalReason.optional().describe("Why the task goes on as it was"),
 });
+export type ControlResult = z.infer<typeof ControlResult>;
 
+/** A task after a cancel, pause, resume or wrap-up. */
 export const ControlledTask = Task.extend({
   results: z.array(ControlResult).describe("One for each live task that the request reached"),
 });
+export type ControlledTask = z.infer<typeof ControlledTask>;
 
-export const listOf = <T extends z.ZodType>(item: T) =>
+/** The outcome of pausing or resuming every task. */
+export const ControlledAll = z.object({
+  tasks: z.int().describe("How many it changed"),
+  refusals: z.array(ControlResult).describe("Those that it could not"),
+});
+export type ControlledAll = z.infer<typeof ControlledAll>;
+
+/** For one recipient of a broadcast: its copy of the message, or why it has none. */
+export const BroadcastResult = z.object({
+  taskId: z.string(),
+  message: Message.optional(),
+  error: RefusalReason.optional(),
+});
+export type BroadcastResult = z.infer<typeof BroadcastResult>;
+
+/** A permission rule that a person made from an approval. It applies in one workspace until it is revoked. */
+export const SavedRule = z.object({
+  id: z.string(),
+  rule: z.string(),
+  workspace: z.string(),
+  by: z.string(),
+  at: v.Timestamp,
+});
+export type SavedRule = z.infer<typeof SavedRule>;
+
+export const pageOf = <Item extends z.ZodType>(item: Item) =>
   z.object({ items: z.array(item), next: z.string().nullable().describe("The cursor of the next page") });
-
-export const StreamFrame = z.discriminatedUnion("type", [
-  z.object({ type: z.literal("events"), task: TaskSummary, events: z.array(Event) }),
-  z.object({
-    type: z.literal("draft"),
-    taskId: z.string(),
-    step: z.int(),
-    attempt: z.int(),
-    offset: z.int(),
-    text: z.string().describe("Belongs at that offset of the reply that is streaming"),
-  }),
-  z.object({ type: z.literal("pulse"), since: at.describe("All before this has been sent. Reconnect with it") }),
-]);
-export type StreamFrame = z.infer<typeof StreamFrame>;
+export type Page<Item> = z.infer<ReturnType<typeof pageOf<z.ZodType<Item>>>>;

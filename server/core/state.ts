@@ -3,10 +3,10 @@ import { headline } from "./text";
 import type { Instant } from "./time";
 import type {
   Abilities,
-  Asked,
   Assignment,
   Author,
   LimitName,
+  OpenQuestion,
   Outcome,
   TaskStatus,
   Timing,
@@ -31,8 +31,6 @@ export type OpenCall = {
   wait?: Wait;
   woken?: WakeCause;
 };
-
-export type OpenQuestion = Asked & { at: Instant };
 
 /**
  * Where a task is in its loop.

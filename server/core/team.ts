@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Author } from "./vocabulary";
+import { Timestamp, type Author } from "./vocabulary";
 
 /** Each can do all that the one before it can. */
 export const Role = z.enum(["viewer", "operator", "owner"]);
@@ -99,13 +99,13 @@ export type NewInvitation = z.infer<typeof NewInvitation>;
 
 export const RoleChange = z.strictObject({ role: Role });
 
-export const Invitation = z.object({ id: z.string(), role: Role, by: z.string(), expiresAt: z.iso.datetime() });
+export const Invitation = z.object({ id: z.string(), role: Role, by: z.string(), expiresAt: Timestamp });
 export type Invitation = z.infer<typeof Invitation>;
 
 export const MadeLink = z.object({
   id: z.string(),
   url: z.string().describe("It works once, and is not shown again"),
-  expiresAt: z.iso.datetime(),
+  expiresAt: Timestamp,
 });
 export type MadeLink = z.infer<typeof MadeLink>;
 
@@ -116,7 +116,18 @@ export const Me = Member.extend({
 });
 export type Me = z.infer<typeof Me>;
 
-/** What the sign-in page may offer. `oidc` is the provider's name. */
-export type SignInWays = { password: boolean; oidc: string | null };
+/** What the sign-in page may offer. `oidc` is the identity provider's name. */
+export const SignInWays = z.object({ password: z.boolean(), oidc: z.string().nullable() });
+export type SignInWays = z.infer<typeof SignInWays>;
 
-export type Viewer = Pick<Member, "id" | "name">;
+/** What a link is for. An invitation has the role that it gives, and a reset link has its account's address. */
+export const LinkPurpose = z.object({ role: Role.nullable(), email: z.string().nullable() });
+export type LinkPurpose = z.infer<typeof LinkPurpose>;
+
+/** The page of the identity provider that the browser is to go to. */
+export const OidcRedirect = z.object({ url: z.string() });
+export type OidcRedirect = z.infer<typeof OidcRedirect>;
+
+/** A person who has a task on their screen. */
+export const Viewer = Member.pick({ id: true, name: true });
+export type Viewer = z.infer<typeof Viewer>;

@@ -1,52 +1,8 @@
 import { canOpenStep, mustCloseWorktree, readyCalls } from "./readiness";
-import type { Refusal } from "./refusal";
-import { abilitiesOf, errorOf, parentOf, rootOf, statusOf, type OpenQuestion, type TaskState } from "./state";
+import type { Activity, Task, TaskSummary } from "./shapes";
+import { abilitiesOf, errorOf, parentOf, rootOf, statusOf, type TaskState } from "./state";
 import { BUILT_IN_OWNER } from "./team";
 import { count, headline } from "./text";
-import type { Instant } from "./time";
-import type {
-  Abilities,
-  Answer,
-  Author,
-  DriverName,
-  MessageStatus,
-  QuestionStatus,
-  TaskStatus,
-  Timing,
-} from "./vocabulary";
-
-export type Message = {
-  id: string;
-  taskId: string;
-  text: string;
-  when: Timing;
-  status: MessageStatus;
-  step: number | null;
-  reason: string | null;
-  author: Author;
-  withdrawnBy: Author | null;
-  /** Who changed its timing to `now`. */
-  hurriedBy: Author | null;
-  /** The question that it was withdrawn to answer. */
-  answerTo: string | null;
-  at: Instant;
-};
-
-export type Question = OpenQuestion & {
-  taskId: string;
-  status: QuestionStatus;
-  answer: Answer | null;
-  answeredBy: Author | null;
-};
-
-/** What a task is doing, in words, and since when. */
-export type Activity = {
-  kind: "working" | "waiting" | "needs_you" | "paused" | "completed" | "failed" | "cancelled";
-  text: string;
-  since: Instant;
-  /** When a task that waits to repeat a request will do so. */
-  until?: Instant;
-};
 
 /** The fields of a task's state that a summary carries as they are. */
 const COPIED = [
@@ -70,43 +26,6 @@ const COPIED = [
   "createdAt",
   "updatedAt",
 ] as const;
-
-/** A task without its long texts: what a list or a live frame carries. Of two, the higher `seq` is the newer. */
-export type TaskSummary = Pick<TaskState, (typeof COPIED)[number]> & {
-  parentId: string | null;
-  rootId: string;
-  status: TaskStatus;
-  activity: Activity;
-  progress: string | null;
-  wrappingUp: boolean;
-  paused: boolean;
-  /** The git branch that holds its changes, if it works in a worktree. */
-  branch: string | null;
-  queuedMessages: number;
-  earlierResultCount: number;
-  driver: DriverName;
-  can: Abilities;
-  account: string;
-  private: boolean;
-};
-
-export type Task = TaskSummary & {
-  prompt: string;
-  result: string | null;
-  earlierResults: string[];
-  error: string | null;
-};
-
-/** With an error, the task goes on as it was. */
-export type ControlResult = { taskId: string } & Partial<Refusal>;
-
-/** How many tasks a pause or resume of everything changed, and the results of those that it could not. */
-export type ControlledAll = { tasks: number; refusals: ControlResult[] };
-
-/** A task after a cancel, pause, resume or wrap-up, with a result for each live task that it reached. */
-export type ControlledTask = Task & { results: ControlResult[] };
-
-export type Page<T> = { items: T[]; next: string | null };
 
 export function summaryOf(task: TaskState): TaskSummary {
   return {

@@ -1,5 +1,9 @@
 import { z } from "zod";
 import { LIMITS } from "./limits";
+import { internal } from "./published";
+
+/** The schema of an `Instant`. */
+export const Timestamp = z.iso.datetime();
 
 export const Author = z.object({
   kind: z.enum(["person", "agent", "rule"]),
@@ -52,7 +56,7 @@ export const JsonObject = z.record(z.string(), z.json());
 export type JsonObject = z.infer<typeof JsonObject>;
 
 /** What a provider wants back with a part, such as the signature of its reasoning. */
-const providerData = z.record(z.string(), JsonObject).optional();
+const { providerData } = internal({ providerData: z.record(z.string(), JsonObject).optional() });
 
 const CallPart = z.object({
   type: z.literal("call"),
@@ -117,7 +121,7 @@ export const Asked = z.object({
   to: z.enum(["people", "parent"]),
   text: z.string(),
   /** The call that waits for the answer. A limit has none. */
-  call: z.number().nullable(),
+  ...internal({ call: z.number().nullable() }),
   choices: z.array(z.string()).optional(),
   proposal: Proposal.optional(),
   again: z.string().optional().describe("Why a call that was already allowed is asked about again"),
@@ -125,6 +129,9 @@ export const Asked = z.object({
   expiresAt: z.string().optional(),
 });
 export type Asked = z.infer<typeof Asked>;
+
+export const OpenQuestion = Asked.extend({ at: Timestamp });
+export type OpenQuestion = z.infer<typeof OpenQuestion>;
 
 export const Answer = z.object({
   text: z.string().optional(),

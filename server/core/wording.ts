@@ -1,8 +1,8 @@
 import { LIMITS } from "./limits";
-import { statusOf, type OpenQuestion, type TaskState } from "./state";
+import type { Message, Question } from "./shapes";
+import { statusOf, type TaskState } from "./state";
 import { byteLength, cutEvenly, cutToBytes, headline } from "./text";
-import type { Message, Question } from "./views";
-import type { Agent, Author, JsonObject } from "./vocabulary";
+import type { Agent, Author, JsonObject, OpenQuestion } from "./vocabulary";
 
 /** Opens every line that Tiller itself puts before a model. */
 export const FRAME = "[Tiller:";

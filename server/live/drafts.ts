@@ -1,12 +1,6 @@
 import { LRUCache } from "lru-cache";
-import {
-  applyPatch,
-  patchFrom,
-  type Draft,
-  type DraftKind,
-  type DraftPatch,
-  type LiveOutput,
-} from "@/server/core/live";
+import type { DraftPatch, LiveOutput } from "@/server/core/frames";
+import { applyPatch, patchFrom, type Draft, type DraftKind } from "@/server/core/live";
 import type { TaskState } from "@/server/core/state";
 import type { Instant } from "@/server/core/time";
 

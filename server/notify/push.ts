@@ -1,6 +1,6 @@
 import { generateRequestDetails, generateVAPIDKeys, type VapidKeys } from "web-push";
 import type { Settings } from "@/server/config/settings";
-import type { PushSubscription } from "@/server/core/inputs";
+import type { Nothing, PushSubscription } from "@/server/core/inputs";
 import { accept, refuse, type Result } from "@/server/core/refusal";
 import type { Subscriptions } from "@/server/store/subscriptions";
 import type { Alert, Letter } from "./alerts";
@@ -29,7 +29,7 @@ export class Push {
     return this.keys.publicKey;
   }
 
-  async subscribe(account: string, subscription: PushSubscription): Promise<Result<object>> {
+  async subscribe(account: string, subscription: PushSubscription): Promise<Result<Nothing>> {
     const { origin } = new URL(subscription.endpoint);
     if (!PUSH_SERVICES.test(origin) && !this.settings.config.pushOrigins.includes(origin)) {
       return refuse("invalid_input", `${origin} is not a known push service. Add it to push_origins in tiller.yaml.`);
@@ -38,7 +38,7 @@ export class Push {
     return accept({});
   }
 
-  async unsubscribe(account: string, endpoint: string): Promise<Result<object>> {
+  async unsubscribe(account: string, endpoint: string): Promise<Result<Nothing>> {
     await this.subscriptions.remove(endpoint, account);
     return accept({});
   }

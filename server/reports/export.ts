@@ -5,9 +5,10 @@ import { entriesOf, type Entry, type Log } from "@/server/core/entries";
 import { parseIfSafe } from "@/server/core/markdown-guard";
 import { jsonLine, plainText } from "@/server/core/plain-text";
 import { project } from "@/server/core/projections";
+import type { Message } from "@/server/core/shapes";
 import { rootOf, type TaskState } from "@/server/core/state";
 import { count, dollars } from "@/server/core/text";
-import { nameOf, summaryOf, type Message } from "@/server/core/views";
+import { nameOf, summaryOf } from "@/server/core/views";
 import type { Store } from "@/server/store/store";
 
 /** A longer note is exported as a block, since escaping takes quadratic time. */

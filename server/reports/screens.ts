@@ -1,8 +1,9 @@
 import type { TaskEvent } from "@/server/core/events";
 import type { OverviewQuery, StretchQuery } from "@/server/core/inputs";
-import { beginsStep, forScreen, type Overview, type Stretch } from "@/server/core/live";
+import { beginsStep, forScreen } from "@/server/core/live";
 import { messageChange, questionChange } from "@/server/core/projections";
 import { accept, refuse, type Result } from "@/server/core/refusal";
+import type { Overview, Stretch } from "@/server/core/reports";
 import { rootOf, type TaskState } from "@/server/core/state";
 import { privateTo, sees, type Reader } from "@/server/core/team";
 import { summaryOf } from "@/server/core/views";

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { LRUCache } from "lru-cache";
+import type { StreamFrame } from "@/server/core/frames";
 import type { StreamQuery } from "@/server/core/inputs";
-import type { StreamFrame } from "@/server/core/shapes";
 import type { TaskState } from "@/server/core/state";
 import { privateTo, sees, type Reader } from "@/server/core/team";
 import { secondsAfter, type Instant } from "@/server/core/time";

@@ -1,6 +1,6 @@
 import { auditEntriesOf, type AuditEntry, type NewAuditEntry } from "@/server/core/audit";
+import type { Page } from "@/server/core/shapes";
 import { BUILT_IN_OWNER } from "@/server/core/team";
-import type { Page } from "@/server/core/views";
 import type { Author } from "@/server/core/vocabulary";
 import type { Db, Writer } from "./database";
 import { encode, plain } from "./rows";

@@ -1,6 +1,8 @@
 import { BUILT_IN_OWNER, type Invitation, type Member, type Profile, type Role } from "@/server/core/team";
 import type { Db } from "./database";
-import type { Link } from "./generated/sqlite/client";
+import type { Link as LinkRow } from "./generated/sqlite/client";
+
+type Link = LinkRow & { role: Role | null };
 
 const select = { id: true, name: true, email: true, role: true } as const;
 
@@ -75,8 +77,8 @@ export class People {
     await this.db.link.create({ data: link });
   }
 
-  link(by: { digest: string } | { id: string }): Promise<Link | null> {
-    return this.db.link.findFirst({ where: { ...by, ...unexpired() } });
+  async link(by: { digest: string } | { id: string }): Promise<Link | null> {
+    return (await this.db.link.findFirst({ where: { ...by, ...unexpired() } })) as Link | null;
   }
 
   /** True for one caller only. */

@@ -1,8 +1,9 @@
 import { deadlineOf, hasWork } from "@/server/core/readiness";
-import { statusOf, type OpenQuestion, type TaskState } from "@/server/core/state";
+import type { Message, Question } from "@/server/core/shapes";
+import { statusOf, type TaskState } from "@/server/core/state";
 import { privateTo } from "@/server/core/team";
 import type { Instant } from "@/server/core/time";
-import type { Message, Question } from "@/server/core/views";
+import type { OpenQuestion } from "@/server/core/vocabulary";
 import type * as Row from "./generated/sqlite/client";
 
 // Rows hold only what this program wrote, so reading them casts instead of validating.

@@ -1,11 +1,11 @@
 import type { EventOf, TaskEvent } from "@/server/core/events";
 import type { QuestionQuery, TaskQuery } from "@/server/core/inputs";
 import { LIMITS } from "@/server/core/limits";
-import type { SavedRule } from "@/server/core/permissions";
+import type { Message, Page, Question, SavedRule, Task } from "@/server/core/shapes";
 import { rootOf, type TaskState } from "@/server/core/state";
 import { restrictedAccountOf, type Reader } from "@/server/core/team";
 import type { Instant } from "@/server/core/time";
-import { taskView, type Message, type Page, type Question, type Task } from "@/server/core/views";
+import { taskView } from "@/server/core/views";
 import { forgetWordsOf } from "./audit";
 import { statementsOf, type Change } from "./commit";
 import type { Database, Db } from "./database";

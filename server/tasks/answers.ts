@@ -1,7 +1,7 @@
 import type { NewAnswer } from "@/server/core/inputs";
 import { noSuchTask, refuse, type Refusal, type Result } from "@/server/core/refusal";
+import type { Message } from "@/server/core/shapes";
 import { isBy } from "@/server/core/team";
-import type { Message } from "@/server/core/views";
 import type { Author } from "@/server/core/vocabulary";
 import { refuseUnpriced, retractWarnings } from "./budgets";
 import type { Transaction } from "./transaction";

@@ -11,8 +11,8 @@ import {
 } from "@/server/core/budget";
 import { canOpenStep } from "@/server/core/readiness";
 import { refuse, type Refusal } from "@/server/core/refusal";
+import type { Message } from "@/server/core/shapes";
 import type { TaskState } from "@/server/core/state";
-import type { Message } from "@/server/core/views";
 import type { Author, LimitName, Limits } from "@/server/core/vocabulary";
 import { frame } from "@/server/core/wording";
 import { copyIdOf, derivedId } from "./ids";

@@ -1,6 +1,6 @@
 import type { CommandOf } from "@/server/core/commands";
 import { accept, type Result } from "@/server/core/refusal";
-import type { ControlResult } from "@/server/core/views";
+import type { ControlResult } from "@/server/core/shapes";
 import type { Transaction } from "./transaction";
 
 export type SubtreeControl = CommandOf<"cancel" | "pause" | "resume" | "wrapUp">;

@@ -8,13 +8,13 @@ import type {
   NewAnswer,
   NewMessage,
   NewTask,
+  Nothing,
   TaskEdit,
 } from "@/server/core/inputs";
-import type { SavedRule } from "@/server/core/permissions";
 import { isFinal, messageChange, newMessage } from "@/server/core/projections";
 import { accept, noSuchQuestion, noSuchTask, refuse, type Refusal, type Result } from "@/server/core/refusal";
+import type { ControlledAll, ControlledTask, Message, Question, SavedRule, Task } from "@/server/core/shapes";
 import { isBy, personOf, privateTo, sees, type Member, type Reader } from "@/server/core/team";
-import { type ControlledAll, type ControlledTask, type Message, type Question, type Task } from "@/server/core/views";
 import type { Author, Timing } from "@/server/core/vocabulary";
 import type { Bus } from "@/server/live/bus";
 import { answerQuestion, notYourWords } from "./answers";
@@ -116,7 +116,7 @@ export class TaskService {
     return applied.error ? applied : this.task(id);
   }
 
-  delete(id: string): Promise<Result<object>> {
+  delete(id: string): Promise<Result<Nothing>> {
     return this.onEndedRun(id, () => this.ledger.deleteRun(id).then(() => accept({})));
   }
 

@@ -1,8 +1,9 @@
 import { dirname } from "node:path";
 import { maskSecrets } from "@/server/config/load";
 import type { Settings } from "@/server/config/settings";
-import { allows, denies, fitsAny, type SavedRule } from "@/server/core/permissions";
+import { allows, denies, fitsAny } from "@/server/core/permissions";
 import { accept, errorText, refuse, type Result } from "@/server/core/refusal";
+import type { SavedRule } from "@/server/core/shapes";
 import type { Agent, Assignment, ToolSpec } from "@/server/core/vocabulary";
 import { delegationTools } from "./delegation";
 import { McpServer, type McpOffer, type McpTool } from "./mcp/server";

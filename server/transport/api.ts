@@ -5,7 +5,6 @@ import { Hono, type Context } from "hono";
 import { streamSSE } from "hono/streaming";
 import type { Logger } from "pino";
 import proxyAddress from "proxy-addr";
-import type { Auth } from "@/server/auth";
 import type { Caller, OpenConnection } from "@/server/auth/access";
 import { OIDC_CALLBACK } from "@/server/auth/oidc";
 import type { TokenScope } from "@/server/core/inputs";
@@ -13,25 +12,20 @@ import { LIMITS } from "@/server/core/limits";
 import { isTooDeep, TOO_DEEP } from "@/server/core/nesting";
 import { accept, errorText, refuse, type Result } from "@/server/core/refusal";
 import { count } from "@/server/core/text";
-import type { Attached } from "@/server/drivers/attached/attached";
 import type { McpSessions } from "@/server/drivers/mcp/sessions";
-import { attachRoutes } from "./attach-routes";
 import { refuseCaller, type RouteAccess } from "./guard";
 import { STATUS } from "./http";
 import { openApi } from "./openapi";
-import { reportRoutes, type Sources } from "./report-routes";
-import type { Reply } from "./route";
-import { setupRoutes, type Parts } from "./setup-routes";
+import { splitLine, type Reply } from "./route";
+import { guardedRoutes, type RouteDeps } from "./routes";
 import { signInRoutes } from "./sign-in-routes";
-import { taskRoutes } from "./task-routes";
-import { teamRoutes } from "./team-routes";
 
 const LOGIN_BYTES = 4096;
 
 function send(context: Context, reply: Reply): Response {
   context.header("cache-control", "no-store");
   if (reply.error) return context.json({ error: reply.error }, STATUS[reply.error.code]);
-  if (reply.file) {
+  if ("file" in reply) {
     const { name, type, text } = reply.file;
     const headers = {
       "content-type": `${type}; charset=utf-8`,
@@ -39,11 +33,12 @@ function send(context: Context, reply: Reply): Response {
     };
     return context.body(Readable.toWeb(Readable.from(text, { objectMode: false })) as ReadableStream, 200, headers);
   }
-  const { frames } = reply;
-  if (frames && context.req.method === "GET") {
+  if ("frames" in reply) {
+    // A HEAD request must not start a stream that nobody reads.
+    if (context.req.method !== "GET") return context.json(null);
     context.header("x-accel-buffering", "no");
     return streamSSE(context, async (stream) => {
-      for await (const frame of frames()) await stream.writeSSE({ data: JSON.stringify(frame) });
+      for await (const frame of reply.frames()) await stream.writeSSE({ data: JSON.stringify(frame) });
     });
   }
   return context.json(reply.value, reply.status ?? 200);
@@ -63,26 +58,23 @@ async function readBody({ req }: Context, maxBuffer: number): Promise<Result<unk
   }
 }
 
-export type ApiParts = Parts &
-  Sources &
-  Auth & { attached: Attached; mcpSessions: McpSessions; trustedProxies: () => string[] };
+export type ApiDeps = RouteDeps & { mcpSessions: McpSessions; trustedProxies: () => string[] };
 
 /** The HTTP API and MCP. Only the health check, the API's description and signing in need no credential. */
-export function createApi(parts: ApiParts, log: Logger) {
-  const { access, store, tasks, installation } = parts;
-  const routes = [
-    ...taskRoutes(tasks, parts.audit),
-    ...reportRoutes(parts),
-    ...setupRoutes(parts),
-    ...teamRoutes(parts),
-    ...attachRoutes(parts.attached),
-  ];
+export function createApi(deps: ApiDeps, log: Logger) {
+  const { access, store, installation } = deps;
+  const routes = guardedRoutes(deps);
   const app = new Hono<{ Bindings: HttpBindings }>();
   const api = app.basePath("/api");
 
-  function setCookies(context: Context, reply: Headers | undefined): void {
-    for (const cookie of reply ? access.cookiesFor(context.req.raw.headers, reply) : [])
+  function setCookies(context: Context, headers: Headers): void {
+    for (const cookie of access.cookiesFor(context.req.raw.headers, headers))
       context.header("set-cookie", cookie, { append: true });
+  }
+
+  function sendWithCookies(context: Context, reply: Reply): Response {
+    if ("headers" in reply && reply.headers) setCookies(context, reply.headers);
+    return send(context, reply);
   }
 
   /** The caller and their body, or the reason that they are turned away. */
@@ -106,25 +98,26 @@ export function createApi(parts: ApiParts, log: Logger) {
   api.get("/openapi.json", (context) => send(context, accept((description ??= openApi(routes)))));
   api.get("/health", (context) => send(context, accept({ status: "ok" })));
 
-  api.get("/login", async (context) => send(context, accept(await parts.signIn.ways())));
-  for (const [path, enter] of Object.entries(signInRoutes(parts))) {
-    api.post(path, async (context) => {
-      const body: Result<unknown> =
-        access.refuseOrigin(context.req.raw.headers, false) ?? (await readBody(context, LOGIN_BYTES));
+  for (const { line, handle } of signInRoutes(deps)) {
+    const { method, path } = splitLine(line);
+    api.on(method, path, async (context) => {
+      const refusal = method !== "GET" && access.refuseOrigin(context.req.raw.headers, false);
+      if (refusal) return send(context, refusal);
+      const body = await readBody(context, LOGIN_BYTES);
       if (body.error) return send(context, body);
-      const reply = await enter(body.value, proxyAddress(context.env.incoming, parts.trustedProxies()));
-      setCookies(context, reply.headers);
-      return send(context, reply);
+      const address = () => proxyAddress(context.env.incoming, deps.trustedProxies());
+      return sendWithCookies(context, await handle(body.value, address));
     });
   }
   api.get(OIDC_CALLBACK, async (context) => {
-    const finished = await parts.oidc.finish(context.req.raw);
+    const finished = await deps.oidc.finish(context.req.raw);
     if (finished.error) return send(context, finished);
     setCookies(context, finished.value);
     return context.redirect(finished.value.get("location") ?? "/login?error=unknown");
   });
 
-  for (const { method, path, requires, scope, handle } of routes) {
+  for (const { line, requires, scope, handle } of routes) {
+    const { method, path } = splitLine(line);
     api.on(method, path, async (context) => {
       const call = await admit(context, requires, scope);
       if (call.error) return send(context, call);
@@ -132,10 +125,9 @@ export function createApi(parts: ApiParts, log: Logger) {
       const param = (name: string) => req.param(name) ?? "";
       let stay: OpenConnection | undefined;
       const whileHere = () => (stay = access.trackConnection(call.value, req.raw.signal)).signal;
-      // A stream's stay begins after this, and ends when its client leaves.
+      // A stream calls `whileHere` only after its handler has returned, so that one lasts until its client leaves.
       const reply = await handle({ ...call.value, query: req.query(), param, whileHere }).finally(() => stay?.end());
-      setCookies(context, reply.headers);
-      return send(context, reply);
+      return sendWithCookies(context, reply);
     });
   }
 
@@ -152,7 +144,7 @@ export function createApi(parts: ApiParts, log: Logger) {
       raw,
       body,
       { credential, name, account: member.id },
-      parts.mcpSessions,
+      deps.mcpSessions,
       agents,
       stay,
     );

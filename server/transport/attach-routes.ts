@@ -1,9 +1,9 @@
 import * as attach from "@/server/core/attach";
 import { Question } from "@/server/core/shapes";
 import type { Attached } from "@/server/drivers/attached/attached";
-import { route, type Route } from "./route";
+import { route } from "./route";
 
-export function attachRoutes(attached: Attached): Route[] {
+export function attachRoutes(attached: Attached) {
   const scope = "attach";
   return [
     route(
@@ -11,8 +11,9 @@ export function attachRoutes(attached: Attached): Route[] {
       ["operator", "attached"],
       {
         scope,
-        doc: ["registerTask", "Register a task that runs in your own process", attach.Standing],
+        doc: ["registerTask", "Register a task that runs in your own process"],
         body: attach.Registration,
+        reply: attach.Standing,
       },
       ({ credential, member, body }) => attached.register(credential, member.id, body),
     ),
@@ -21,8 +22,9 @@ export function attachRoutes(attached: Attached): Route[] {
       ["operator", "attached"],
       {
         scope,
-        doc: ["report", "Report what it has done, and take its messages or finish", attach.Mail],
+        doc: ["report", "Report what it has done, and take its messages or finish"],
         body: attach.Batch,
+        reply: attach.Mail,
       },
       ({ credential, param, body }) => attached.report(credential, param("id"), body),
     ),
@@ -31,8 +33,9 @@ export function attachRoutes(attached: Attached): Route[] {
       ["operator", "attached"],
       {
         scope,
-        doc: ["watchTask", "Wait for a pause, a resume or a cancel", attach.Standing],
+        doc: ["watchTask", "Wait for a pause, a resume or a cancel"],
         query: attach.WatchQuery,
+        reply: attach.Standing,
       },
       ({ credential, param, query, whileHere }) => attached.watch(credential, param("id"), query, whileHere()),
     ),
@@ -41,9 +44,10 @@ export function attachRoutes(attached: Attached): Route[] {
       ["operator", "attached"],
       {
         scope,
-        doc: ["ask", "Ask a question, and wait for its answer", Question],
+        doc: ["ask", "Ask a question, and wait for its answer"],
         body: attach.NewQuestion,
         query: attach.WatchQuery.pick({ wait: true }),
+        reply: Question,
       },
       ({ credential, param, body, query, whileHere }) =>
         attached.ask(credential, param("id"), body, query.wait, whileHere()),

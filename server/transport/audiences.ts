@@ -1,5 +1,5 @@
 import type { Server } from "socket.io";
-import type { ClientFrames, ServerFrames, TasksFrame } from "@/server/core/live";
+import type { ClientFrames, ServerFrames, TasksFrame } from "@/server/core/frames";
 import { restrictedAccountOf, type Reader } from "@/server/core/team";
 
 const OWNERS = "owners";

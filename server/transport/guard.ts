@@ -6,15 +6,16 @@ import type { Store } from "@/server/store/store";
 /**
  * What a request concerns.
  * - `task`, `question`: the one whose id is in the path, which the guard hides if it is private.
- * - `runs`: any number of them. The handler passes the caller to reads that cannot be made without one.
+ * - `runs`: any number of them. The store's reads of many runs take the caller, and leave out what is private.
  * - `attached`: the tasks that the caller's own credential has registered.
- * - `keys`: lasting access. An API token may not, or revoking it would not end its holder's.
+ * - `keys`: it grants lasting access. An API token may not, since that access would outlast the token's revocation.
  * - `password`: how the caller signs in, which only a browser may change.
- * - `server`: nothing of any run's.
+ * - `server`: the server itself, and no run.
  */
-export type About = "task" | "question" | "runs" | "attached" | "keys" | "password" | "server";
+export type Subject = "task" | "question" | "runs" | "attached" | "keys" | "password" | "server";
 
-export type RouteAccess<A extends About = About> = [least: Role, about: A];
+/** A route's access requirement: the lowest role that may call it, and what it concerns. */
+export type RouteAccess<S extends Subject = Subject> = [least: Role, subject: S];
 
 export const refuseRole = ({ role }: Reader, least: Role): Refusal | undefined =>
   reaches(role, least) ? undefined : refuse("forbidden", `Your role is ${role}, and this takes an ${least}.`);
@@ -23,18 +24,18 @@ export const refuseRole = ({ role }: Reader, least: Role): Refusal | undefined =
 export async function refuseCaller(
   store: Store,
   { member, through }: Caller,
-  [least, about]: RouteAccess,
+  [least, subject]: RouteAccess,
   id = "",
 ): Promise<Refusal | undefined> {
   const refusal = refuseRole(member, least);
   if (refusal) return refusal;
-  if (about === "keys" && through === "api token")
+  if (subject === "keys" && through === "api token")
     return refuse("forbidden", "An API token cannot do this. Use the dashboard or TILLER_TOKEN.");
-  if (about === "password" && through !== "browser") return refuse("forbidden", "Do this in the dashboard.");
-  if ((about !== "task" && about !== "question") || restrictedAccountOf(member) === null) return undefined;
+  if (subject === "password" && through !== "browser") return refuse("forbidden", "Do this in the dashboard.");
+  if ((subject !== "task" && subject !== "question") || restrictedAccountOf(member) === null) return undefined;
 
-  const taskId = about === "task" ? id : (await store.question(id))?.taskId;
+  const taskId = subject === "task" ? id : (await store.question(id))?.taskId;
   const task = taskId === undefined ? null : await store.state(taskId);
   if (task && sees(member, privateTo(task))) return undefined;
-  return about === "task" ? noSuchTask(id) : noSuchQuestion(id);
+  return subject === "task" ? noSuchTask(id) : noSuchQuestion(id);
 }

@@ -1,7 +1,8 @@
-import { z } from "zod";
+import { StreamFrame } from "@/server/core/frames";
 import { ExportQuery, OverviewQuery, SearchQuery, StreamQuery, StretchQuery } from "@/server/core/inputs";
 import { accept, noSuchTask } from "@/server/core/refusal";
-import { Event, listOf, Message, Question, StreamFrame, Task } from "@/server/core/shapes";
+import { Export, Overview, SearchHit, SentRequest, Stretch, Timeline } from "@/server/core/reports";
+import { pageOf } from "@/server/core/shapes";
 import type { TaskState } from "@/server/core/state";
 import { privateTo, sees } from "@/server/core/team";
 import type { Bus } from "@/server/live/bus";
@@ -13,80 +14,72 @@ import type { Search } from "@/server/reports/search";
 import { streamOf } from "@/server/reports/stream";
 import { Timelines } from "@/server/reports/timeline";
 import type { Store } from "@/server/store/store";
-import { numberIn, route, type Reply, type Route } from "./route";
+import { numberIn, route, type Reply } from "./route";
 
 const EXPORTS = {
   json: { extension: "json", type: "application/json", write: exportJson },
   markdown: { extension: "md", type: "text/markdown", write: exportMarkdown },
 };
 
-const Hit = z.object({
-  taskId: z.string(),
-  seq: z.int(),
-  step: z.int(),
-  path: z.array(z.string()),
-  excerpt: z.array(z.string()),
-});
-const Export = z.object({
-  version: z.int(),
-  rootId: z.string(),
-  tasks: z.array(Task.extend({ messages: z.array(Message), questions: z.array(Question), events: z.array(Event) })),
-});
+export type ReportDeps = { store: Store; search: Search; bus: Bus; drafts: Drafts };
 
-export type Sources = { store: Store; search: Search; bus: Bus; drafts: Drafts };
-
-export function reportRoutes(sources: Sources): Route[] {
-  const { store, search } = sources;
+export function reportRoutes(deps: ReportDeps) {
+  const { store, search } = deps;
   const timelines = new Timelines(store);
-  async function about(id: string, read: (task: TaskState) => Reply | Promise<Reply>): Promise<Reply> {
+  async function withTask<R extends Reply>(id: string, read: (task: TaskState) => R | Promise<R>) {
     const task = await store.state(id);
     return task ? read(task) : noSuchTask(id);
   }
 
   return [
-    route("GET /overview", ["viewer", "runs"], { query: OverviewQuery }, async ({ member, query }) =>
+    route("GET /overview", ["viewer", "runs"], { query: OverviewQuery, reply: Overview }, async ({ member, query }) =>
       accept(await readOverview(store, member, query)),
     ),
     route(
       "GET /search",
       ["viewer", "runs"],
-      { doc: ["search", "Search all transcripts", listOf(Hit)], query: SearchQuery },
+      { doc: ["search", "Search all transcripts"], query: SearchQuery, reply: pageOf(SearchHit) },
       async ({ member, query }) => accept({ items: await search.find(member, query.q), next: null }),
     ),
     route(
       "GET /stream",
       ["viewer", "runs"],
       {
-        doc: ["streamEvents", "Follow events as they happen", StreamFrame],
+        doc: ["streamEvents", "Follow events as they happen"],
         type: "text/event-stream",
         query: StreamQuery,
+        reply: StreamFrame,
       },
       ({ member, query, whileHere }) => {
-        const follow = (top: TaskState | null) => ({
-          value: null,
-          frames: () => streamOf(sources, member, top, query, whileHere()),
-        });
+        const follow = (top: TaskState | null) => ({ frames: () => streamOf(deps, member, top, query, whileHere()) });
         if (query.task === undefined) return follow(null);
-        return about(query.task, (top) => (sees(member, privateTo(top)) ? follow(top) : noSuchTask(top.id)));
+        return withTask(query.task, (top) => (sees(member, privateTo(top)) ? follow(top) : noSuchTask(top.id)));
       },
     ),
-    route("GET /tasks/:id/transcript", ["viewer", "task"], { query: StretchQuery }, ({ param, query }) =>
-      about(param("id"), (task) => readStretch(store, task, query)),
+    route(
+      "GET /tasks/:id/transcript",
+      ["viewer", "task"],
+      { query: StretchQuery, reply: Stretch },
+      ({ param, query }) => withTask(param("id"), (task) => readStretch(store, task, query)),
     ),
-    route("GET /tasks/:id/timeline", ["viewer", "task"], {}, ({ param }) =>
-      about(param("id"), async (task) => accept({ lanes: await timelines.lanesUnder(task) })),
+    route("GET /tasks/:id/timeline", ["viewer", "task"], { reply: Timeline }, ({ param }) =>
+      withTask(param("id"), async (task) => accept({ lanes: await timelines.lanesUnder(task) })),
     ),
-    route("GET /tasks/:id/requests/:step", ["viewer", "task"], {}, ({ param }) =>
+    route("GET /tasks/:id/requests/:step", ["viewer", "task"], { reply: SentRequest }, ({ param }) =>
       readRequest(store, param("id"), numberIn(param("step"))),
     ),
     route(
       "GET /tasks/:id/export",
       ["viewer", "task"],
-      { doc: ["exportTask", "Export a task and all under it, as JSON or as Markdown", Export], query: ExportQuery },
+      {
+        doc: ["exportTask", "Export a task and all under it, as JSON or as Markdown"],
+        query: ExportQuery,
+        reply: Export,
+      },
       ({ param, query }) =>
-        about(param("id"), (task) => {
+        withTask(param("id"), (task) => {
           const { extension, type, write } = EXPORTS[query.format];
-          return { value: null, file: { name: `tiller-${task.id}.${extension}`, type, text: write(store, task) } };
+          return { file: { name: `tiller-${task.id}.${extension}`, type, text: write(store, task) } };
         }),
     ),
   ];

@@ -1,30 +1,28 @@
-import type { z } from "zod";
 import type { Auth } from "@/server/auth";
-import { parse } from "@/server/core/inputs";
-import type { Result } from "@/server/core/refusal";
-import { Joining, LinkToken, Login, OidcStart, Reset } from "@/server/core/team";
-import type { Reply } from "./route";
+import { Nothing } from "@/server/core/inputs";
+import { accept, type Result } from "@/server/core/refusal";
+import * as t from "@/server/core/team";
+import { anonymousRoute, withCookies, type Reply } from "./route";
 
-type SignInHandler = (body: unknown, address: string) => Promise<Reply>;
+/** The reply that sends the browser to the identity provider, with the cookies that it must come back with. */
+export const toIdentityProvider = (started: Result<t.OidcRedirect & { headers: Headers }>): Reply<t.OidcRedirect> =>
+  started.error ? started : { value: { url: started.value.url }, headers: started.value.headers };
 
-const door =
-  <T>(schema: z.ZodType<T>, handle: (body: T, address: string) => Promise<Reply>): SignInHandler =>
-  async (body, address) => {
-    const parsed = parse(schema, body);
-    return parsed.error ? parsed : handle(parsed.value, address);
-  };
-
-const withCookie = (signedIn: Result<Headers>): Reply =>
-  signedIn.error ? signedIn : { value: {}, headers: signedIn.value };
-
-/** The POST requests that need no credential, by path. */
-export const signInRoutes = ({ signIn, oidc }: Auth): Record<string, SignInHandler> => ({
-  "/login": door(Login, (body, address) => signIn.login(body, address).then(withCookie)),
-  "/login/link": door(LinkToken, ({ token }, address) => signIn.describe(token, address)),
-  "/login/join": door(Joining, (body, address) => signIn.join(body, address).then(withCookie)),
-  "/login/reset": door(Reset, (body, address) => signIn.reset(body, address).then(withCookie)),
-  "/login/oidc": door(OidcStart, async (body) => {
-    const started = await oidc.signIn(body);
-    return started.error ? started : { value: { url: started.value.url }, headers: started.value.headers };
-  }),
-});
+export const signInRoutes = ({ signIn, oidc }: Auth) => [
+  anonymousRoute("GET /login", { reply: t.SignInWays }, async () => accept(await signIn.ways())),
+  anonymousRoute("POST /login", { body: t.Login, reply: Nothing }, async ({ body, address }) =>
+    withCookies(await signIn.login(body, address())),
+  ),
+  anonymousRoute("POST /login/link", { body: t.LinkToken, reply: t.LinkPurpose }, ({ body, address }) =>
+    signIn.describe(body.token, address()),
+  ),
+  anonymousRoute("POST /login/join", { body: t.Joining, reply: Nothing }, async ({ body, address }) =>
+    withCookies(await signIn.join(body, address())),
+  ),
+  anonymousRoute("POST /login/reset", { body: t.Reset, reply: Nothing }, async ({ body, address }) =>
+    withCookies(await signIn.reset(body, address())),
+  ),
+  anonymousRoute("POST /login/oidc", { body: t.OidcStart, reply: t.OidcRedirect }, async ({ body }) =>
+    toIdentityProvider(await oidc.signIn(body)),
+  ),
+];

@@ -1,65 +1,70 @@
 import { z } from "zod";
 import type { Auth } from "@/server/auth";
+import { TaskEvent } from "@/server/core/events";
 import * as input from "@/server/core/inputs";
 import { accept, refuse } from "@/server/core/refusal";
-import { ControlledTask, ControlResult, Event, Failure, listOf, Message, Question, Task } from "@/server/core/shapes";
+import {
+  BroadcastResult,
+  ControlledAll,
+  ControlledTask,
+  Message,
+  pageOf,
+  Question,
+  SavedRule,
+  Task,
+} from "@/server/core/shapes";
 import type { Once, TaskService } from "@/server/tasks/service";
 import { problemInSchema } from "@/server/tools/output-schema";
-import { numberIn, route, type Reply, type Route } from "./route";
+import { numberIn, route, type Reply } from "./route";
 
-const Receipts = z.object({
-  items: z.array(z.object({ taskId: z.string(), message: Message.optional(), error: Failure.shape.error.optional() })),
-});
-const Rule = z.object({ id: z.string(), rule: z.string(), workspace: z.string(), by: z.string(), at: z.string() });
-const Changed = z.object({
-  tasks: z.int().describe("How many it changed"),
-  refusals: z.array(ControlResult).describe("Those that it could not"),
-});
-
-export const firstTime = (status: 201 | 202, once: Once<unknown>): Reply =>
+/** The reply to a request with an id: `status` the first time, and 200 when it is repeated. */
+export const createdOnce = <Item>(status: 201 | 202, once: Once<Item>): Reply<Item> =>
   once.error ? once : { value: once.value.item, ...(!once.value.repeated && { status }) };
 
-export function taskRoutes(tasks: TaskService, audit: Auth["audit"]): Route[] {
+export function taskRoutes(tasks: TaskService, audit: Auth["audit"]) {
   const { store } = tasks;
-  const nothing = { body: input.Nothing };
   return [
     route(
       "POST /tasks",
       ["operator", "runs"],
-      { doc: ["startTask", "Start a task", Task], created: 201, body: input.NewTask },
+      { doc: ["startTask", "Start a task"], created: 201, body: input.NewTask, reply: Task },
       async ({ person, body }) => {
         const fault = body.outputSchema && problemInSchema(body.outputSchema);
         return fault
           ? refuse("invalid_input", `outputSchema: ${fault}`)
-          : firstTime(201, await tasks.start(person, body));
+          : createdOnce(201, await tasks.start(person, body));
       },
     ),
     route(
       "GET /tasks",
       ["viewer", "runs"],
-      { doc: ["listTasks", "List tasks, oldest first", listOf(Task)], query: input.TaskQuery },
+      { doc: ["listTasks", "List tasks, oldest first"], query: input.TaskQuery, reply: pageOf(Task) },
       async ({ member, query }) => accept(await store.tasks(member, query)),
     ),
-    route("GET /tasks/:id", ["viewer", "task"], { doc: ["getTask", "Get a task", Task] }, ({ param }) =>
+    route("GET /tasks/:id", ["viewer", "task"], { doc: ["getTask", "Get a task"], reply: Task }, ({ param }) =>
       tasks.task(param("id")),
     ),
     route(
       "PATCH /tasks/:id",
       ["operator", "task"],
-      { doc: ["editTask", "Change a task's name, or the model of its next request", Task], body: input.TaskEdit },
+      {
+        doc: ["editTask", "Change a task's name, or the model of its next request"],
+        body: input.TaskEdit,
+        reply: Task,
+      },
       ({ person, param, body }) => tasks.editTask(person, param("id"), body),
     ),
     route(
       "GET /tasks/:id/events",
       ["viewer", "task"],
-      { doc: ["listEvents", "List a task's events", listOf(Event)], query: input.EventQuery },
+      { doc: ["listEvents", "List a task's events"], query: input.EventQuery, reply: pageOf(TaskEvent) },
       ({ param, query }) =>
         tasks.about(param("id"), () => store.eventPage(param("id"), Math.max(query.after, query.cursor))),
     ),
     route(
       "GET /tasks/:id/outputs/:seq",
       ["viewer", "task"],
-      { doc: ["getOutput", "Get the whole result of a call", z.object({ output: z.string() })] },
+      { doc: ["getOutput", "Get the whole result of a call"], reply: z.object({ output: z.string() }) },
       async ({ param }) => {
         const output = await store.output(param("id"), numberIn(param("seq")));
         return output === null ? refuse("not_found", "That event is not a tool's result.") : accept({ output });
@@ -69,66 +74,78 @@ export function taskRoutes(tasks: TaskService, audit: Auth["audit"]): Route[] {
     route(
       "POST /tasks/:id/messages",
       ["operator", "task"],
-      { doc: ["sendMessage", "Steer a task", Message], created: 202, body: input.NewMessage, query: input.WaitQuery },
+      {
+        doc: ["sendMessage", "Steer a task"],
+        created: 202,
+        body: input.NewMessage,
+        query: input.WaitQuery,
+        reply: Message,
+      },
       async ({ person, param, body, query, whileHere }) => {
         const sent = await tasks.send(person, param("id"), body);
-        if (sent.error || query.wait === 0) return firstTime(202, sent);
+        if (sent.error || query.wait === 0) return createdOnce(202, sent);
         const signal = AbortSignal.any([whileHere(), AbortSignal.timeout(Math.ceil(query.wait * 1000))]);
-        return firstTime(202, accept({ ...sent.value, item: await tasks.receipt(sent.value.item, signal) }));
+        return createdOnce(202, accept({ ...sent.value, item: await tasks.receipt(sent.value.item, signal) }));
       },
     ),
     route(
       "GET /tasks/:id/messages",
       ["viewer", "task"],
       {
-        doc: ["listMessages", "List a task's messages, in the order accepted", listOf(Message)],
+        doc: ["listMessages", "List a task's messages, in the order accepted"],
         query: input.PageQuery,
+        reply: pageOf(Message),
       },
       ({ param, query }) => tasks.about(param("id"), () => store.messagePage(param("id"), query.cursor)),
     ),
     route(
       "GET /tasks/:id/messages/:message",
       ["viewer", "task"],
-      { doc: ["getMessage", "Get a message and its receipt", Message] },
+      { doc: ["getMessage", "Get a message and its receipt"], reply: Message },
       ({ param }) => tasks.message(param("id"), param("message")),
     ),
     route(
       "PATCH /tasks/:id/messages/:message",
       ["operator", "task"],
-      { doc: ["editMessage", "Edit a queued message", Message], body: input.MessageEdit },
+      { doc: ["editMessage", "Edit a queued message"], body: input.MessageEdit, reply: Message },
       ({ person, param, body }) => tasks.edit(person, param("id"), param("message"), body),
     ),
     route(
       "DELETE /tasks/:id/messages/:message",
       ["operator", "task"],
-      { doc: ["withdrawMessage", "Withdraw a queued message", Message] },
+      { doc: ["withdrawMessage", "Withdraw a queued message"], reply: Message },
       ({ person, param }) => tasks.withdraw(person, param("id"), param("message")),
     ),
     route(
       "POST /broadcasts",
       ["operator", "runs"],
-      { doc: ["broadcast", "Send one message to several tasks", Receipts], body: input.Broadcast },
+      {
+        doc: ["broadcast", "Send one message to several tasks"],
+        body: input.Broadcast,
+        reply: z.object({ items: z.array(BroadcastResult) }),
+      },
       async ({ member, body }) => accept({ items: await tasks.broadcast(member, body) }),
     ),
 
     route(
       "GET /questions",
       ["viewer", "runs"],
-      { doc: ["listQuestions", "List questions, oldest first", listOf(Question)], query: input.QuestionQuery },
+      { doc: ["listQuestions", "List questions, oldest first"], query: input.QuestionQuery, reply: pageOf(Question) },
       async ({ member, query }) => accept(await store.questionPage(member, query)),
     ),
     route(
       "GET /questions/:id",
       ["viewer", "question"],
-      { doc: ["getQuestion", "Get a question", Question] },
+      { doc: ["getQuestion", "Get a question"], reply: Question },
       ({ param }) => tasks.question(param("id")),
     ),
     route(
       "POST /questions/:id/answer",
       ["operator", "question"],
       {
-        doc: ["answerQuestion", "Answer a question, an approval or a limit", Question],
+        doc: ["answerQuestion", "Answer a question, an approval or a limit"],
         body: input.NewAnswer,
+        reply: Question,
         forOwners: ({ rule, always }) => rule !== undefined || always === true,
       },
       ({ person, param, body }) => tasks.answer(person, param("id"), body),
@@ -136,20 +153,24 @@ export function taskRoutes(tasks: TaskService, audit: Auth["audit"]): Route[] {
     route(
       "POST /questions/:id/take-over",
       ["operator", "question"],
-      { ...nothing, doc: ["takeOverQuestion", "Move a question from a parent agent to people", Question] },
+      {
+        doc: ["takeOverQuestion", "Move a question from a parent agent to people"],
+        body: input.Nothing,
+        reply: Question,
+      },
       ({ param }) => tasks.takeOver(param("id")),
     ),
 
     route(
       "GET /rules",
       ["owner", "server"],
-      { doc: ["listRules", "List the rules made from approvals", listOf(Rule)] },
+      { doc: ["listRules", "List the rules made from approvals"], reply: pageOf(SavedRule) },
       async () => accept({ items: await store.rules(), next: null }),
     ),
     route(
       "DELETE /rules/:id",
       ["owner", "server"],
-      { doc: ["revokeRule", "Revoke a rule", input.Nothing] },
+      { doc: ["revokeRule", "Revoke a rule"], reply: input.Nothing },
       async ({ person, param }) => {
         const revoked = await tasks.revokeRule(param("id"));
         if (revoked.error) return revoked;
@@ -161,56 +182,64 @@ export function taskRoutes(tasks: TaskService, audit: Auth["audit"]): Route[] {
     route(
       "POST /tasks/:id/cancel",
       ["operator", "task"],
-      { doc: ["cancelTask", "Cancel a task and all under it", ControlledTask], body: input.Cancellation },
+      { doc: ["cancelTask", "Cancel a task and all under it"], body: input.Cancellation, reply: ControlledTask },
       ({ person, param, body }) =>
         tasks.control(param("id"), { type: "cancel", by: person, reason: body.reason ?? null }),
     ),
     route(
       "POST /tasks/:id/pause",
       ["operator", "task"],
-      { ...nothing, doc: ["pauseTask", "Hold a task and all under it at their next step", ControlledTask] },
+      {
+        doc: ["pauseTask", "Pause a task and all under it at their next step"],
+        body: input.Nothing,
+        reply: ControlledTask,
+      },
       ({ person, param }) => tasks.control(param("id"), { type: "pause", by: person }),
     ),
     route(
       "POST /tasks/:id/resume",
       ["operator", "task"],
-      { ...nothing, doc: ["resumeTask", "Resume a task and all under it", ControlledTask] },
+      { doc: ["resumeTask", "Resume a task and all under it"], body: input.Nothing, reply: ControlledTask },
       ({ person, param }) => tasks.control(param("id"), { type: "resume", by: person }),
     ),
     route(
       "POST /tasks/:id/wrap-up",
       ["operator", "task"],
-      { ...nothing, doc: ["wrapUpTask", "Have a task write up what it has", ControlledTask] },
+      { doc: ["wrapUpTask", "Have a task write up what it has"], body: input.Nothing, reply: ControlledTask },
       ({ person, param }) => tasks.control(param("id"), { type: "wrapUp", by: person }),
     ),
     route(
       "POST /tasks/:id/continue",
       ["operator", "task"],
-      { doc: ["continueTask", "Run a finished task again, with its history", Task], body: input.Continuation },
+      { doc: ["continueTask", "Run a finished task again, with its history"], body: input.Continuation, reply: Task },
       ({ person, param, body }) => tasks.continue(person, param("id"), body),
     ),
     route(
       "POST /tasks/:id/retry",
       ["operator", "task"],
-      { ...nothing, doc: ["retryTask", "Have a failed task take its next step, with no new message", Task] },
+      {
+        doc: ["retryTask", "Have a failed task take its next step, with no new message"],
+        body: input.Nothing,
+        reply: Task,
+      },
       ({ person, param }) => tasks.retry(person, param("id")),
     ),
     route(
       "POST /tasks/:id/archive",
       ["operator", "task"],
-      { ...nothing, doc: ["archiveRun", "Archive a run that has ended", Task] },
+      { doc: ["archiveRun", "Archive a run that has ended"], body: input.Nothing, reply: Task },
       ({ param }) => tasks.archive(param("id"), true),
     ),
     route(
       "POST /tasks/:id/unarchive",
       ["operator", "task"],
-      { ...nothing, doc: ["unarchiveRun", "Restore a run from the archive", Task] },
+      { doc: ["unarchiveRun", "Restore a run from the archive"], body: input.Nothing, reply: Task },
       ({ param }) => tasks.archive(param("id"), false),
     ),
     route(
       "DELETE /tasks/:id",
       ["operator", "task"],
-      { doc: ["deleteRun", "Delete a run that has ended", input.Nothing] },
+      { doc: ["deleteRun", "Delete a run that has ended"], reply: input.Nothing },
       async ({ person, param }) => {
         const deleted = await tasks.delete(param("id"));
         if (!deleted.error) await audit.add(person, "run.deleted", param("id"));
@@ -220,13 +249,13 @@ export function taskRoutes(tasks: TaskService, audit: Auth["audit"]): Route[] {
     route(
       "POST /pause",
       ["operator", "runs"],
-      { ...nothing, doc: ["pauseAll", "Pause every live task", Changed] },
+      { doc: ["pauseAll", "Pause every live task"], body: input.Nothing, reply: ControlledAll },
       async ({ member, person }) => accept(await tasks.controlAll(member, { type: "pause", by: person })),
     ),
     route(
       "POST /resume",
       ["operator", "runs"],
-      { ...nothing, doc: ["resumeAll", "Resume every paused task", Changed] },
+      { doc: ["resumeAll", "Resume every paused task"], body: input.Nothing, reply: ControlledAll },
       async ({ member, person }) => accept(await tasks.controlAll(member, { type: "resume", by: person })),
     ),
   ];

@@ -1,95 +1,95 @@
 import { z } from "zod";
 import type { Auth } from "@/server/auth";
 import { AuditEntry } from "@/server/core/audit";
-import { NewToken, Nothing, PageQuery, TokenScope } from "@/server/core/inputs";
+import { NewToken, Nothing, PageQuery } from "@/server/core/inputs";
 import { accept } from "@/server/core/refusal";
-import { listOf } from "@/server/core/shapes";
+import { ApiToken } from "@/server/core/setup";
+import { pageOf } from "@/server/core/shapes";
 import * as t from "@/server/core/team";
-import { route, type Route } from "./route";
+import { route, withCookies } from "./route";
+import { toIdentityProvider } from "./sign-in-routes";
 
-const Token = z.object({
-  id: z.string(),
-  name: z.string(),
-  scope: TokenScope,
-  start: z.string(),
-  by: z.string().describe("The name of its maker, whom it acts as"),
-  createdAt: z.string(),
-  usedAt: z.string().nullable(),
-});
+const asOnePage = async <T>(items: Promise<T[]>) => accept({ items: await items, next: null });
 
-const whole = async <T>(items: Promise<T[]>) => accept({ items: await items, next: null });
-
-export function teamRoutes({ access, tokens, signIn, team, oidc, people, audit }: Auth): Route[] {
-  const nothing = { body: Nothing };
+export function teamRoutes({ access, tokens, signIn, team, oidc, people, audit }: Auth) {
   return [
     route(
       "GET /me",
       ["viewer", "server"],
-      { doc: ["getMe", "Get the account that you act as", t.Me] },
+      { doc: ["getMe", "Get the account that you act as"], reply: t.Me },
       async ({ member }) => accept(await team.describe(member)),
     ),
-    route("PATCH /me", ["viewer", "keys"], { body: t.Profile }, (call) => team.setProfile(call, call.body)),
-    route("POST /me/password", ["viewer", "password"], { body: t.PasswordChange }, async (call) => {
-      const changed = await signIn.changePassword(call, call.body);
-      return changed.error ? changed : { value: {}, headers: changed.value };
-    }),
-    route("POST /me/oidc", ["viewer", "password"], nothing, async ({ headers }) => {
-      const started = await oidc.link(headers);
-      return started.error ? started : { value: { url: started.value.url }, headers: started.value.headers };
-    }),
-    route("POST /logout", ["viewer", "server"], nothing, async ({ headers }) => ({
+    route("PATCH /me", ["viewer", "keys"], { body: t.Profile, reply: t.Me }, (call) =>
+      team.setProfile(call, call.body),
+    ),
+    route("POST /me/password", ["viewer", "password"], { body: t.PasswordChange, reply: Nothing }, async (call) =>
+      withCookies(await signIn.changePassword(call, call.body)),
+    ),
+    route("POST /me/oidc", ["viewer", "password"], { body: Nothing, reply: t.OidcRedirect }, async ({ headers }) =>
+      toIdentityProvider(await oidc.link(headers)),
+    ),
+    route("POST /logout", ["viewer", "server"], { body: Nothing, reply: Nothing }, async ({ headers }) => ({
       value: {},
       headers: await signIn.signOut(headers),
     })),
 
-    route("GET /people", ["owner", "server"], { doc: ["listPeople", "List the accounts", listOf(t.Member)] }, () =>
-      whole(people.all()),
+    route(
+      "GET /people",
+      ["owner", "server"],
+      { doc: ["listPeople", "List the accounts"], reply: pageOf(t.Member) },
+      () => asOnePage(people.all()),
     ),
     route(
       "PATCH /people/:id",
       ["owner", "keys"],
-      { doc: ["setRole", "Change a person's role", t.Member], body: t.RoleChange },
+      { doc: ["setRole", "Change a person's role"], body: t.RoleChange, reply: t.Member },
       (call) => team.setRole(call, call.param("id"), call.body.role),
     ),
     route(
       "DELETE /people/:id",
       ["owner", "server"],
-      { doc: ["removePerson", "Remove a person, with their sessions and tokens", Nothing] },
+      { doc: ["removePerson", "Remove a person, with their sessions and tokens"], reply: Nothing },
       (call) => team.remove(call, call.param("id")),
     ),
     route(
       "POST /people/:id/reset-link",
       ["owner", "keys"],
-      { ...nothing, doc: ["createResetLink", "Make a link that sets a new password", t.MadeLink], created: 201 },
+      {
+        doc: ["createResetLink", "Make a link that sets a new password"],
+        body: Nothing,
+        created: 201,
+        reply: t.MadeLink,
+      },
       async (call) => ({ ...(await team.resetLink(call, call.param("id"))), status: 201 }),
     ),
     route(
       "GET /invitations",
       ["owner", "server"],
-      { doc: ["listInvitations", "List the open invitations", listOf(t.Invitation)] },
-      () => whole(people.invitations()),
+      { doc: ["listInvitations", "List the open invitations"], reply: pageOf(t.Invitation) },
+      () => asOnePage(people.invitations()),
     ),
     route(
       "POST /invitations",
       ["owner", "keys"],
-      { doc: ["createInvitation", "Make an invitation link", t.MadeLink], created: 201, body: t.NewInvitation },
+      { doc: ["createInvitation", "Make an invitation link"], created: 201, body: t.NewInvitation, reply: t.MadeLink },
       async (call) => ({ value: await team.invite(call, call.body), status: 201 }),
     ),
     route(
       "DELETE /invitations/:id",
       ["owner", "server"],
-      { doc: ["revokeInvitation", "Revoke an invitation", Nothing] },
+      { doc: ["revokeInvitation", "Revoke an invitation"], reply: Nothing },
       (call) => team.revokeInvitation(call, call.param("id")),
     ),
 
-    route("GET /tokens", ["owner", "server"], { doc: ["listTokens", "List API tokens", listOf(Token)] }, () =>
-      whole(tokens.list()),
+    route("GET /tokens", ["owner", "server"], { doc: ["listTokens", "List API tokens"], reply: pageOf(ApiToken) }, () =>
+      asOnePage(tokens.list()),
     ),
     route(
       "POST /tokens",
       ["owner", "keys"],
       {
-        doc: ["createToken", "Make an API token", z.object({ id: z.string(), token: z.string() })],
+        doc: ["createToken", "Make an API token"],
+        reply: z.object({ id: z.string(), token: z.string() }),
         created: 201,
         body: NewToken,
       },
@@ -102,7 +102,7 @@ export function teamRoutes({ access, tokens, signIn, team, oidc, people, audit }
     route(
       "DELETE /tokens/:id",
       ["owner", "server"],
-      { doc: ["revokeToken", "Revoke an API token", Nothing] },
+      { doc: ["revokeToken", "Revoke an API token"], reply: Nothing },
       async ({ param, person }) => {
         const revoked = await tokens.revoke(param("id"));
         if (revoked.error) return revoked;
@@ -115,7 +115,7 @@ export function teamRoutes({ access, tokens, signIn, team, oidc, people, audit }
     route(
       "GET /audit",
       ["owner", "runs"],
-      { doc: ["listAudit", "List what people have done, newest first", listOf(AuditEntry)], query: PageQuery },
+      { doc: ["listAudit", "List what people have done, newest first"], query: PageQuery, reply: pageOf(AuditEntry) },
       async ({ query }) => accept(await audit.page(query.cursor)),
     ),
   ];

@@ -1,5 +1,6 @@
 import type { TaskEvent } from "@/server/core/events";
-import { forScreen, type DraftPatch, type TranscriptFrame } from "@/server/core/live";
+import type { DraftPatch, TranscriptFrame } from "@/server/core/frames";
+import { forScreen } from "@/server/core/live";
 import type { Drafts } from "@/server/live/drafts";
 
 /** Lets the pieces of one batch of a reply, or the commits of one moment, go in one frame. */

@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { existsSync, mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, describe, expect, onTestFinished, test } from "vitest";
-import type { Task } from "@/server/core/views";
+import type { Task } from "@/server/core/shapes";
 import { gptmeAcp } from "@/test/support/agents/gptme-acp";
 import { installed } from "@/test/support/agents/installed";
 import { contract, type GatedCall } from "@/test/support/contract";

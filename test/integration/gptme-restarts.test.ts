@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import pidusage from "pidusage";
 import { expect, test } from "vitest";
-import type { Task } from "@/server/core/views";
+import type { Task } from "@/server/core/shapes";
 import { until } from "@/test/support/gate";
 import { Folder, line, promptsIn, WATCHING } from "@/test/support/gptme-folder";
 import { ROOT } from "@/test/support/process";

@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { execa } from "execa";
 import { expect, onTestFinished, test } from "vitest";
-import type { Page, Question } from "@/server/core/views";
+import type { Page, Question } from "@/server/core/shapes";
 import { until } from "@/test/support/gate";
 import { ROOT, ServerProcess, TOKEN } from "@/test/support/process";
 

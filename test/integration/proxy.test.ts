@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { io, type Socket } from "socket.io-client";
 import { Agent, fetch } from "undici";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
-import type { ClientFrames, ServerFrames } from "@/server/core/live";
+import type { ClientFrames, ServerFrames } from "@/server/core/frames";
 import type { MadeLink } from "@/server/core/team";
 import { Gate, until } from "@/test/support/gate";
 import { Nginx } from "@/test/support/nginx";

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { execa } from "execa";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { python, pythonClient, wheels } from "@/scripts/python";
-import type { Task } from "@/server/core/views";
+import type { Task } from "@/server/core/shapes";
 import { contract, type GatedCall } from "@/test/support/contract";
 import { Gate, until } from "@/test/support/gate";
 import type { Reply, Request, Script, Turn } from "@/test/support/model";

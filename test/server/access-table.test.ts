@@ -4,7 +4,7 @@ import { request, type IncomingMessage } from "node:http";
 import { join as joinPath } from "node:path";
 import { io } from "socket.io-client";
 import { beforeAll, expect, test } from "vitest";
-import type { ClientFrames } from "@/server/core/live";
+import type { ClientFrames } from "@/server/core/frames";
 import { Role } from "@/server/core/team";
 import { createApi } from "@/server/transport/api";
 import { ROOT, TOKEN } from "@/test/support/process";

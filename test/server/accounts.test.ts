@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import type { AuditEntry } from "@/server/core/audit";
+import type { Message, Page } from "@/server/core/shapes";
 import type { MadeLink, Me } from "@/server/core/team";
-import type { Message, Page } from "@/server/core/views";
 import { Gate, until } from "@/test/support/gate";
 import { TOKEN } from "@/test/support/process";
 import { ask } from "@/test/support/rig";

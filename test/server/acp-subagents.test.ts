@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import Database from "better-sqlite3";
 import { describe, expect, test } from "vitest";
-import type { Task } from "@/server/core/views";
+import type { Task } from "@/server/core/shapes";
 import { acpAgents, chunk, subagent, updates } from "@/test/support/acp";
 import { until } from "@/test/support/gate";
 import type { ScriptedCall } from "@/test/support/model";

@@ -10,7 +10,8 @@ type Operation = {
   requestBody?: Content & { required: boolean };
   responses: { 200: Content };
 };
-type Document = { paths: Record<string, Record<string, Operation>>; components: { schemas: object } };
+type Schemas = { KnownEvent: { discriminator: { mapping: object } } };
+type Document = { paths: Record<string, Record<string, Operation>>; components: { schemas: Schemas } };
 type Field = { name: string; required: boolean; schema: JSONSchema | undefined };
 
 const objectOf = (fields: Field[]): JSONSchema => ({
@@ -48,7 +49,12 @@ async function clientTypes({ paths, components }: Document): Promise<string> {
   );
   const routes = operations.map(({ operationId, route }) => `  ${operationId}: ${JSON.stringify(route)},\n`);
   const withoutFiller = types.replaceAll(/(^\/\*\*\n)? \* This interface was referenced .*\n.*\n/gm, "$1");
-  return `${withoutFiller.replaceAll("/**\n */\n", "")}\nexport const ROUTES = {\n${routes.join("")}} as const;\n`;
+  const eventTypes = Object.keys(components.schemas.KnownEvent.discriminator.mapping).map((type) => `  "${type}",\n`);
+  return [
+    withoutFiller.replaceAll("/**\n */\n", ""),
+    `export const ROUTES = {\n${routes.join("")}} as const;\n`,
+    `export const EVENT_TYPES: ReadonlySet<string> = new Set([\n${eventTypes.join("")}]);\n`,
+  ].join("\n");
 }
 
 test("the TypeScript client's types are those of the OpenAPI document. If not: npm run client-types", async () => {

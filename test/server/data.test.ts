@@ -4,7 +4,7 @@ import { join } from "node:path";
 import Sqlite from "better-sqlite3";
 import { execa } from "execa";
 import { expect, test } from "vitest";
-import type { Question, Task } from "@/server/core/views";
+import type { Question, Task } from "@/server/core/shapes";
 import { until } from "@/test/support/gate";
 import { ROOT } from "@/test/support/process";
 import { ask, idle, type Rig } from "@/test/support/rig";

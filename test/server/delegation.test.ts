@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import type { Task } from "@/server/core/views";
+import type { Task } from "@/server/core/shapes";
 import { Gate } from "@/test/support/gate";
 import type { ScriptedCall } from "@/test/support/model";
 import { ask, type Actor } from "@/test/support/rig";

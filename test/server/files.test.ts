@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { existsSync, mkdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
-import type { Question } from "@/server/core/views";
+import type { Question } from "@/server/core/shapes";
 import { edit, inTurn, read, write } from "@/test/support/files";
 import { until } from "@/test/support/gate";
 import type { ScriptedCall } from "@/test/support/model";

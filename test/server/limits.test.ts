@@ -1,6 +1,6 @@
 import { expect, test, vi } from "vitest";
 import { Access } from "@/server/auth/access";
-import type { Message, Page, Task } from "@/server/core/views";
+import type { Message, Page, Task } from "@/server/core/shapes";
 import { Bus } from "@/server/live/bus";
 import { Gate, until } from "@/test/support/gate";
 import { TOKEN } from "@/test/support/process";

@@ -1,7 +1,7 @@
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import { expect, onTestFinished, test } from "vitest";
-import type { Task } from "@/server/core/views";
+import type { Task } from "@/server/core/shapes";
 import { until } from "@/test/support/gate";
 import type { ScriptedCall } from "@/test/support/model";
 import { ask } from "@/test/support/rig";

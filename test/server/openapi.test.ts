@@ -1,7 +1,7 @@
 import { Validator } from "@seriousme/openapi-schema-validator";
 import { Ajv2020 } from "ajv/dist/2020.js";
 import { expect, test } from "vitest";
-import type { Question } from "@/server/core/views";
+import type { Question } from "@/server/core/shapes";
 import { BareAgent } from "@/test/support/attached";
 import { ask, idle } from "@/test/support/rig";
 import { join } from "@/test/support/team";

@@ -1,8 +1,7 @@
 import { createECDH, randomBytes } from "node:crypto";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import type { Overview } from "@/server/core/live";
-import type { SearchHit } from "@/server/core/reports";
-import type { Task } from "@/server/core/views";
+import type { Overview, SearchHit } from "@/server/core/reports";
+import type { Task } from "@/server/core/shapes";
 import { Gate, until } from "@/test/support/gate";
 import { listen } from "@/test/support/http";
 import { ask, idle } from "@/test/support/rig";

@@ -1,7 +1,6 @@
 import { expect, test } from "vitest";
-import type { Overview, Stretch } from "@/server/core/live";
-import type { Lane, SearchHit, SentRequest } from "@/server/core/reports";
-import type { Task } from "@/server/core/views";
+import type { Lane, Overview, SearchHit, SentRequest, Stretch } from "@/server/core/reports";
+import type { Task } from "@/server/core/shapes";
 import { TOKEN } from "@/test/support/process";
 import { ask, idle } from "@/test/support/rig";
 import { sharedRig } from "@/test/support/use-rig";

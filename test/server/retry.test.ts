@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import type { AuditEntry } from "@/server/core/audit";
-import type { Task } from "@/server/core/views";
+import type { Task } from "@/server/core/shapes";
 import { acpAgents } from "@/test/support/acp";
 import { Gate } from "@/test/support/gate";
 import type { Reply } from "@/test/support/model";

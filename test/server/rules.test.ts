@@ -2,7 +2,7 @@ import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "no
 import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
 import { afterAll, expect, test } from "vitest";
-import type { SavedRule } from "@/server/core/permissions";
+import type { SavedRule } from "@/server/core/shapes";
 import { until } from "@/test/support/gate";
 import type { ScriptedCall } from "@/test/support/model";
 import { isRunning } from "@/test/support/process";

@@ -1,6 +1,6 @@
 import { EventSourceParserStream } from "eventsource-parser/stream";
 import { expect, onTestFinished, test } from "vitest";
-import { StreamFrame } from "@/server/core/shapes";
+import { StreamFrame } from "@/server/core/frames";
 import { Gate, until } from "@/test/support/gate";
 import { TOKEN } from "@/test/support/process";
 import { ask } from "@/test/support/rig";

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import Sqlite from "better-sqlite3";
 import { describe, expect, test } from "vitest";
-import type { ControlledTask, Message, Question } from "@/server/core/views";
+import type { ControlledTask, Message, Question } from "@/server/core/shapes";
 import { Gate, until } from "@/test/support/gate";
 import { Folder, WATCHING } from "@/test/support/gptme-folder";
 import { ask, idle } from "@/test/support/rig";

@@ -1,5 +1,5 @@
 import type { Batch, Mail, Report, Standing } from "@/server/core/attach";
-import type { Question } from "@/server/core/views";
+import type { Question } from "@/server/core/shapes";
 import type { Actor, Rig } from "./rig";
 
 /** An attached agent as bare requests, which a test makes one by one. */

@@ -11,7 +11,7 @@ import {
 import { join } from "node:path";
 import koffi from "koffi";
 import { onTestFinished } from "vitest";
-import type { Task } from "@/server/core/views";
+import type { Task } from "@/server/core/shapes";
 import { until } from "./gate";
 import type { Actor, Rig, RigOptions } from "./rig";
 

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
-import type { Message, Question, Task } from "@/server/core/views";
+import type { Message, Question, Task } from "@/server/core/shapes";
 import { audit } from "./audit";
 import { Gate, until } from "./gate";
 import type { Reply, ScriptedCall } from "./model";

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import * as fc from "fast-check";
-import type { Message } from "@/server/core/views";
+import type { Message } from "@/server/core/shapes";
 import { idle, Rig, type Actor } from "./rig";
 
 export type Load = { tasks: number; messages: number; kills: number; seed: number };

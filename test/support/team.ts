@@ -1,5 +1,5 @@
 import { io, type Socket } from "socket.io-client";
-import type { ClientFrames, ServerFrames, TasksFrame, TranscriptFrame } from "@/server/core/live";
+import type { ClientFrames, ServerFrames, TasksFrame, TranscriptFrame } from "@/server/core/frames";
 import type { Refusal } from "@/server/core/refusal";
 import type { Viewer, MadeLink, Me, Role } from "@/server/core/team";
 import { until } from "./gate";

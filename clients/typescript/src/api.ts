@@ -121,6 +121,77 @@ export type Report =
       type: "stopped";
       reason?: string;
     };
+/**
+ * An event of a type that this version of Tiller writes
+ */
+export type KnownEvent =
+  | TaskCreatedEvent
+  | TaskBriefedEvent
+  | TaskClaimedEvent
+  | HostNotedEvent
+  | TaskReleasedEvent
+  | TaskRecoveredEvent
+  | TaskPausedEvent
+  | TaskResumedEvent
+  | TaskHeldEvent
+  | TaskUnheldEvent
+  | TaskContinuedEvent
+  | TaskRenamedEvent
+  | ModelChangedEvent
+  | RunArchivedEvent
+  | TaskCompletedEvent
+  | TaskFailedEvent
+  | TaskCancelledEvent
+  | CancelRequestedEvent
+  | FailureDetectedEvent
+  | WrapUpRequestedEvent
+  | LimitWarnedEvent
+  | WarningReportedEvent
+  | ProgressReportedEvent
+  | AgentCreatedEvent
+  | WorktreeOpenedEvent
+  | WorktreeClosedEvent
+  | AgentLinkedEvent
+  | InputObservedEvent
+  | UsageReportedEvent
+  | PlanReportedEvent
+  | TurnEndedEvent
+  | StepOpenedEvent
+  | StepInterruptedEvent
+  | RequestFailedEvent
+  | RequestDueEvent
+  | ReplyRecordedEvent
+  | ResultRejectedEvent
+  | EmptyReplyRejectedEvent
+  | ResultSupersededEvent
+  | ResultRestoredEvent
+  | NoteQueuedEvent
+  | CompactionStartedEvent
+  | HistoryCompactedEvent
+  | ResultsShortenedEvent
+  | ReplyInterruptedEvent
+  | CallStartedEvent
+  | CallObservedEvent
+  | CallWaitingEvent
+  | CallWokenEvent
+  | CallFinishedEvent
+  | MessageQueuedEvent
+  | MessageEditedEvent
+  | MessageWithdrawnEvent
+  | MessageHandedEvent
+  | MessageUnconfirmedEvent
+  | MessageDeliveredEvent
+  | MessageUndeliveredEvent
+  | QuestionOpenedEvent
+  | QuestionEscalatedEvent
+  | QuestionAnsweredEvent
+  | QuestionExpiredEvent
+  | QuestionCancelledEvent
+  | ChildStartedEvent
+  | ChildAskedEvent
+  | ChildQuestionClosedEvent
+  | ChildFinishedEvent
+  | DescendantFinishedEvent;
 
 export interface Operations {
   /**
@@ -351,7 +422,7 @@ export interface Operations {
     reply: ControlledTask;
   };
   /**
-   * Hold a task and all under it at their next step
+   * Pause a task and all under it at their next step
    */
   pauseTask: {
     path: {
@@ -719,7 +790,6 @@ export interface Task {
    * The start of its prompt
    */
   title: string;
-  prompt: string;
   model: string;
   driver: "model" | "acp" | "acp-subagent" | "gptme" | "attached" | "mcp";
   can: Abilities;
@@ -742,12 +812,9 @@ export interface Task {
    * The number of its latest event
    */
   seq: number;
-  result: string | null;
   /**
-   * The replies that would have been the result had no message come
+   * The git branch that has its changes, if it works in a worktree
    */
-  earlierResults: string[];
-  error: string | null;
   branch: string | null;
   limits: Limits;
   /**
@@ -756,6 +823,13 @@ export interface Task {
   usage: Usage;
   createdAt: string;
   updatedAt: string;
+  prompt: string;
+  result: string | null;
+  /**
+   * The replies that would have been the result had no message come
+   */
+  earlierResults: string[];
+  error: string | null;
   [k: string]: unknown;
 }
 export interface Abilities {
@@ -792,10 +866,16 @@ export interface ListEventsReply {
    */
   next: string | null;
 }
+/**
+ * An entry of a task's log: a KnownEvent, or one of a type that a later version adds
+ */
 export interface Event {
+  /**
+   * From 1, without gaps
+   */
   seq: number;
-  type: string;
   at: string;
+  type: string;
   [k: string]: unknown;
 }
 export interface GetOutputReply {
@@ -907,11 +987,11 @@ export interface Question {
     spent: number;
   };
   expiresAt?: string;
+  at: string;
   taskId: string;
   status: "open" | "answered" | "expired" | "cancelled";
   answer: Answer | null;
   answeredBy: Author | null;
-  at: string;
   [k: string]: unknown;
 }
 export interface Answer {
@@ -958,7 +1038,6 @@ export interface ControlledTask {
    * The start of its prompt
    */
   title: string;
-  prompt: string;
   model: string;
   driver: "model" | "acp" | "acp-subagent" | "gptme" | "attached" | "mcp";
   can: Abilities;
@@ -981,12 +1060,9 @@ export interface ControlledTask {
    * The number of its latest event
    */
   seq: number;
-  result: string | null;
   /**
-   * The replies that would have been the result had no message come
+   * The git branch that has its changes, if it works in a worktree
    */
-  earlierResults: string[];
-  error: string | null;
   branch: string | null;
   limits: Limits;
   /**
@@ -995,6 +1071,13 @@ export interface ControlledTask {
   usage: Usage;
   createdAt: string;
   updatedAt: string;
+  prompt: string;
+  result: string | null;
+  /**
+   * The replies that would have been the result had no message come
+   */
+  earlierResults: string[];
+  error: string | null;
   /**
    * One for each live task that the request reached
    */
@@ -1031,6 +1114,9 @@ export interface SearchReply {
     taskId: string;
     seq: number;
     step: number;
+    /**
+     * The name of its run, if the task has a parent, and then its own
+     */
     path: string[];
     excerpt: string[];
   }[];
@@ -1071,6 +1157,9 @@ export interface TaskSummary {
    * The number of its latest event
    */
   seq: number;
+  /**
+   * The git branch that has its changes, if it works in a worktree
+   */
   branch: string | null;
   limits: Limits;
   /**
@@ -1094,7 +1183,6 @@ export interface ExportTaskReply {
      * The start of its prompt
      */
     title: string;
-    prompt: string;
     model: string;
     driver: "model" | "acp" | "acp-subagent" | "gptme" | "attached" | "mcp";
     can: Abilities;
@@ -1117,12 +1205,9 @@ export interface ExportTaskReply {
      * The number of its latest event
      */
     seq: number;
-    result: string | null;
     /**
-     * The replies that would have been the result had no message come
+     * The git branch that has its changes, if it works in a worktree
      */
-    earlierResults: string[];
-    error: string | null;
     branch: string | null;
     limits: Limits;
     /**
@@ -1131,9 +1216,16 @@ export interface ExportTaskReply {
     usage: Usage;
     createdAt: string;
     updatedAt: string;
-    messages: Message[];
     questions: Question[];
+    prompt: string;
+    result: string | null;
+    /**
+     * The replies that would have been the result had no message come
+     */
+    earlierResults: string[];
+    error: string | null;
     events: Event[];
+    messages: Message[];
     [k: string]: unknown;
   }[];
 }
@@ -1416,6 +1508,1043 @@ export interface Failure {
     status?: TaskStatus;
   };
 }
+/**
+ * The task was started. This is always its first event
+ */
+export interface TaskCreatedEvent {
+  /**
+   * From 1, without gaps
+   */
+  seq: number;
+  at: string;
+  type: "task.created";
+  name: string | null;
+  prompt: string;
+  model: string;
+  limits: Limits;
+  by: Author;
+  [k: string]: unknown;
+}
+/**
+ * The system prompt and the tools of the model's requests were fixed
+ */
+export interface TaskBriefedEvent {
+  /**
+   * From 1, without gaps
+   */
+  seq: number;
+  at: string;
+  type: "task.briefed";
+  [k: string]: unknown;
+}
+/**
+ * A worker took the task
+ */
+export interface TaskClaimedEvent {
+  /**
+   * From 1, without gaps
+   */
+  seq: number;
+  at: string;
+  type: "task.claimed";
+  [k: string]: unknown;
+}
+/**
+ * The only host that can run the task has gone, or is back
+ */
+export interface HostNotedEvent {
+  /**
+   * From 1, without gaps
+   */
+  seq: number;
+  at: string;
+  type: "host.noted";
+  gone: boolean;
+  [k: string]: unknown;
+}
+/**
+ * Its worker gave the task up, until there is more to do
+ */
+export interface TaskReleasedEvent {
+  /**
+   * From 1, without gaps
+   */
+  seq: number;
+  at: string;
+  type: "task.released";
+  [k: string]: unknown;
+}
+/**
+ * The task was picked up again after its worker crashed
+ */
+export interface TaskRecoveredEvent {
+  /**
+   * From 1, without gaps
+   */
+  seq: number;
+  at: string;
+  type: "task.recovered";
+  [k: string]: unknown;
+}
+/**
+ * The task was told to take no further step
+ */
+export interface TaskPausedEvent {
+  /**
+   * From 1, without gaps
+   */
+  seq: number;
+  at: string;
+  type: "task.paused";
+  by: Author;
+  [k: string]: unknown;
+}
+/**
+ * The task's pause was ended
+ */
+export interface TaskResumedEvent {
+  /**
+   * From 1, without gaps
+   */
+  seq: number;
+  at: string;
+  type: "task.resumed";
+  by: Author;
+  [k: string]: unknown;
+}
+/**
+ * A task above it reached a limit, which keeps this one from its next step
+ */
+export interface TaskHeldEvent {
+  /**
+   * From 1, without gaps
+   */
+  seq: number;
+  at: string;
+  type: "task.held";
+  holderId: string;
+  [k: string]: unknown;
+}
+/**
+ * No limit above the task keeps it from its next step any more
+ */
+export interface TaskUnheldEvent {
+  /**
+   * From 1, without gaps
+   */
+  seq: number;
+  at: string;
+  type: "task.unheld";
+  [k: string]: unknown;
+}
+/**
+ * The task had ended, and was started again
+ */
+export interface TaskContinuedEvent {
+  /**
+   * From 1, without gaps
+   */
+  seq: number;
+  at: string;
+  type: "task.continued";
+  by: Author;
+  limits?: Limits;
+  /**
+   * It had failed, and goes on with its wrap-up and its earlier results
+   */
+  retry: boolean;
+  [k: string]: unknown;
+}
+/**
+ * The task's name was changed or removed
+ */
+export interface TaskRenamedEvent {
+  /**
+   * From 1, without gaps
+   */
+  seq: number;
+  at: string;
+  type: "task.renamed";
+  by: Author;
+  name: string | null;
+  [k: string]: unknown;
+}
+/**
+ * The next request goes to this model, or to the same one with a corrected window or price
+ */
+export interface ModelChangedEvent {
+  /**
+   * From 1, without gaps
+   */
+  seq: number;
+  at: string;
+  type: "model.changed";
+  by: Author;
+  model: string;
+  priced: boolean;
+  contextWindow: number | null;
+  [k: string]: unknown;
+}
+/**
+ * The run was archived, or restored from the archive
+ */
+export interface RunArchivedEvent {
+  /**
+   * From 1, without gaps
+   */
+  seq: number;
+  at: string;
+  type: "run.archived";
+  archived: boolean;
+  [k: string]: unknown;
+}
+/**
+ * The task ended with a result
+ */
+export interface TaskCompletedEvent {
+  /**
+   * From 1, without gaps
+   */
+  seq: number;
+  at: string;
+  type: "task.completed";
+  [k: string]: unknown;
+}
+/**
+ * The task ended with an error
+ */
+export interface TaskFailedEvent {
+  /**
+   * From 1, without gaps
+   */
+  seq: number;
+  at: string;
+  type: "task.failed";
+  error: string;
+  [k: string]: unknown;
+}
+/**
+ * The task ended because it was cancelled
+ */
+export interface TaskCancelledEvent {
+  /**
+   * From 1, without gaps
+   */
+  seq: number;
+  at: string;
+  type: "task.cancelled";
+  [k: string]: unknown;
+}
+/**
+ * The task was told to stop, and ends once its work in flight has
+ */
+export interface CancelRequestedEvent {
+  /**
+   * From 1, without gaps
+   */
+  seq: number;
+  at: string;
+  type: "cancel.requested";
+  by: Author;
+  reason: string | null;
+  [k: string]: unknown;
+}
+/**
+ * The task has failed, and stays live only until its worktree is saved
+ */
+export interface FailureDetectedEvent {
+  /**
+   * From 1, without gaps
+   */
+  seq: number;
+  at: string;
+  type: "failure.detected";
+  error: string;
+  [k: string]: unknown;
+}
+/**
+ * The task was told to write up what it has
+ */
+export interface WrapUpRequestedEvent {
+  /**
+   * From 1, without gaps
+   */
+  seq: number;
+  at: string;
+  type: "wrap_up.requested";
+  by: Author;
+  [k: string]: unknown;
+}
+/**
+ * The model was warned that the task is near a limit
+ */
+export interface LimitWarnedEvent {
+  /**
+   * From 1, without gaps
+   */
+  seq: number;
+  at: string;
+  type: "limit.warned";
+  limit: "maxSteps" | "maxTokens" | "maxCostUsd" | "maxSeconds";
+  [k: string]: unknown;
+}
+/**
+ * People should know this of the task, though it goes on
+ */
+export interface WarningReportedEvent {
+  /**
+   * From 1, without gaps
+   */
+  seq: number;
+  at: string;
+  type: "warning.reported";
+  text: string;
+  [k: string]: unknown;
+}
+/**
+ * The agent said how far it has come
+ */
+export interface ProgressReportedEvent {
+  /**
+   * From 1, without gaps
+   */
+  seq: number;
+  at: string;
+  type: "progress.reported";
+  text: string;
+  [k: string]: unknown;
+}
+/**
+ * The task defined a new agent to delegate to
+ */
+export interface AgentCreatedEvent {
+  /**
+   * From 1, without gaps
+   */
+  seq: number;
+  at: string;
+  type: "agent.created";
+  [k: string]: unknown;
+}
+/**
+ * The task got a git worktree of its own
+ */
+export interface WorktreeOpenedEvent {
+  /**
+   * From 1, without gaps
+   */
+  seq: number;
+  at: string;
+  type: "worktree.opened";
+  worktree: {
+    folder: string;
+    branch: string;
+    base: string;
+  };
+  [k: string]: unknown;
+}
+/**
+ * The task's worktree was put away
+ */
+export interface WorktreeClosedEvent {
+  /**
+   * From 1, without gaps
+   */
+  seq: number;
+  at: string;
+  type: "worktree.closed";
+  /**
+   * Its branch was kept
+   */
+  kept: boolean;
+  note: string;
+  [k: string]: unknown;
+}
+/**
+ * More became known of an external agent
+ */
+export interface AgentLinkedEvent {
+  /**
+   * From 1, without gaps
+   */
+  seq: number;
+  at: string;
+  type: "agent.linked";
+  [k: string]: unknown;
+}
+/**
+ * An external agent was told something outside Tiller
+ */
+export interface InputObservedEvent {
+  /**
+   * From 1, without gaps
+   */
+  seq: number;
+  at: string;
+  type: "input.observed";
+  text: string;
+  [k: string]: unknown;
+}
+/**
+ * An external agent said what it has spent since its last report
+ */
+export interface UsageReportedEvent {
+  /**
+   * From 1, without gaps
+   */
+  seq: number;
+  at: string;
+  type: "usage.reported";
+  usage: Usage;
+  context?: {
+    used: number;
+    size: number | null;
+  };
+  [k: string]: unknown;
+}
+/**
+ * An external agent gave its whole plan
+ */
+export interface PlanReportedEvent {
+  /**
+   * From 1, without gaps
+   */
+  seq: number;
+  at: string;
+  type: "plan.reported";
+  /**
+   * @maxItems 200
+   */
+  entries: {
+    text: string;
+    status: "pending" | "in_progress" | "completed" | "cancelled";
+  }[];
+  [k: string]: unknown;
+}
+/**
+ * An external agent ended its turn
+ */
+export interface TurnEndedEvent {
+  /**
+   * From 1, without gaps
+   */
+  seq: number;
+  at: string;
+  type: "turn.ended";
+  /**
+   * It stays, and waits to be told more
+   */
+  rests: boolean;
+  [k: string]: unknown;
+}
+/**
+ * A request to the model began
+ */
+export interface StepOpenedEvent {
+  /**
+   * From 1, without gaps
+   */
+  seq: number;
+  at: string;
+  type: "step.opened";
+  step: number;
+  /**
+   * From 1. A step whose request is repeated is opened again
+   */
+  attempt: number;
+  /**
+   * The messages that this request is the first to carry
+   */
+  messageIds: string[];
+  [k: string]: unknown;
+}
+/**
+ * The step's work in flight was told to stop, for a message that is sent now
+ */
+export interface StepInterruptedEvent {
+  /**
+   * From 1, without gaps
+   */
+  seq: number;
+  at: string;
+  type: "step.interrupted";
+  [k: string]: unknown;
+}
+/**
+ * A request to the model failed, and will be repeated
+ */
+export interface RequestFailedEvent {
+  /**
+   * From 1, without gaps
+   */
+  seq: number;
+  at: string;
+  type: "request.failed";
+  step: number;
+  error: string;
+  retryAt: string;
+  /**
+   * The provider is rate-limited or overloaded, so this counts as no failure
+   */
+  busy: boolean;
+  [k: string]: unknown;
+}
+/**
+ * The wait after a failed request is over
+ */
+export interface RequestDueEvent {
+  /**
+   * From 1, without gaps
+   */
+  seq: number;
+  at: string;
+  type: "request.due";
+  [k: string]: unknown;
+}
+/**
+ * The model's whole reply arrived
+ */
+export interface ReplyRecordedEvent {
+  /**
+   * From 1, without gaps
+   */
+  seq: number;
+  at: string;
+  type: "reply.recorded";
+  step: number;
+  parts: (
+    | {
+        type: "text" | "reasoning";
+        text: string;
+        commentary?: boolean;
+        [k: string]: unknown;
+      }
+    | {
+        type: "call";
+        id: string;
+        tool: string;
+        input: string;
+        [k: string]: unknown;
+      }
+  )[];
+  usage: Usage;
+  [k: string]: unknown;
+}
+/**
+ * The reply did not fit the output schema, so the model is asked again
+ */
+export interface ResultRejectedEvent {
+  /**
+   * From 1, without gaps
+   */
+  seq: number;
+  at: string;
+  type: "result.rejected";
+  fault: string;
+  [k: string]: unknown;
+}
+/**
+ * The model ended its turn with no text, and is asked again
+ */
+export interface EmptyReplyRejectedEvent {
+  /**
+   * From 1, without gaps
+   */
+  seq: number;
+  at: string;
+  type: "empty_reply.rejected";
+  [k: string]: unknown;
+}
+/**
+ * The latest reply would have been the result, but the task takes another step
+ */
+export interface ResultSupersededEvent {
+  /**
+   * From 1, without gaps
+   */
+  seq: number;
+  at: string;
+  type: "result.superseded";
+  [k: string]: unknown;
+}
+/**
+ * Only empty replies followed an earlier result, so that is the result again
+ */
+export interface ResultRestoredEvent {
+  /**
+   * From 1, without gaps
+   */
+  seq: number;
+  at: string;
+  type: "result.restored";
+  [k: string]: unknown;
+}
+/**
+ * Tiller has words of its own for the next request. They are no message, and have no receipt
+ */
+export interface NoteQueuedEvent {
+  /**
+   * From 1, without gaps
+   */
+  seq: number;
+  at: string;
+  type: "note.queued";
+  text: string;
+  [k: string]: unknown;
+}
+/**
+ * The model was asked to summarise its history
+ */
+export interface CompactionStartedEvent {
+  /**
+   * From 1, without gaps
+   */
+  seq: number;
+  at: string;
+  type: "compaction.started";
+  [k: string]: unknown;
+}
+/**
+ * A summary took the place of every reply so far, and of what came before each
+ */
+export interface HistoryCompactedEvent {
+  /**
+   * From 1, without gaps
+   */
+  seq: number;
+  at: string;
+  type: "history.compacted";
+  summary: string;
+  usage: Usage;
+  [k: string]: unknown;
+}
+/**
+ * The provider refused a request as too long, so the unread results were cut
+ */
+export interface ResultsShortenedEvent {
+  /**
+   * From 1, without gaps
+   */
+  seq: number;
+  at: string;
+  type: "results.shortened";
+  /**
+   * Their new size in all
+   */
+  bytes: number;
+  [k: string]: unknown;
+}
+/**
+ * A reply was cut short
+ */
+export interface ReplyInterruptedEvent {
+  /**
+   * From 1, without gaps
+   */
+  seq: number;
+  at: string;
+  type: "reply.interrupted";
+  step: number;
+  /**
+   * As much as had arrived
+   */
+  text: string;
+  [k: string]: unknown;
+}
+/**
+ * A call that is unsafe to repeat began. Other calls have no such event
+ */
+export interface CallStartedEvent {
+  /**
+   * From 1, without gaps
+   */
+  seq: number;
+  at: string;
+  type: "call.started";
+  step: number;
+  /**
+   * The call's position in its reply, from 0
+   */
+  call: number;
+  [k: string]: unknown;
+}
+/**
+ * An external agent made a call. A later event for the same call says more of it
+ */
+export interface CallObservedEvent {
+  /**
+   * From 1, without gaps
+   */
+  seq: number;
+  at: string;
+  type: "call.observed";
+  step: number;
+  /**
+   * The call's position in its reply, from 0
+   */
+  call: number;
+  /**
+   * The agent's own id for the call
+   */
+  ref: string;
+  tool: string;
+  /**
+   * JSON text
+   */
+  input: string;
+  diff?: string;
+  [k: string]: unknown;
+}
+/**
+ * A call began to wait for other tasks
+ */
+export interface CallWaitingEvent {
+  /**
+   * From 1, without gaps
+   */
+  seq: number;
+  at: string;
+  type: "call.waiting";
+  step: number;
+  /**
+   * The call's position in its reply, from 0
+   */
+  call: number;
+  [k: string]: unknown;
+}
+/**
+ * A call's wait for other tasks ended
+ */
+export interface CallWokenEvent {
+  /**
+   * From 1, without gaps
+   */
+  seq: number;
+  at: string;
+  type: "call.woken";
+  step: number;
+  /**
+   * The call's position in its reply, from 0
+   */
+  call: number;
+  [k: string]: unknown;
+}
+/**
+ * A call got its result
+ */
+export interface CallFinishedEvent {
+  /**
+   * From 1, without gaps
+   */
+  seq: number;
+  at: string;
+  type: "call.finished";
+  step: number;
+  /**
+   * The call's position in its reply, from 0
+   */
+  call: number;
+  outcome: "ok" | "error" | "denied" | "stopped" | "unknown";
+  /**
+   * What the model reads
+   */
+  output: string;
+  /**
+   * The output is cut, and getOutput gives the whole
+   */
+  cut?: boolean;
+  [k: string]: unknown;
+}
+/**
+ * A message for the task was accepted
+ */
+export interface MessageQueuedEvent {
+  /**
+   * From 1, without gaps
+   */
+  seq: number;
+  at: string;
+  type: "message.queued";
+  id: string;
+  text: string;
+  when: Timing;
+  author: Author;
+  /**
+   * The undelivered message that a retry sends again
+   */
+  copyOf?: string;
+  [k: string]: unknown;
+}
+/**
+ * A queued message's text or timing was changed
+ */
+export interface MessageEditedEvent {
+  /**
+   * From 1, without gaps
+   */
+  seq: number;
+  at: string;
+  type: "message.edited";
+  id: string;
+  text?: string;
+  when?: Timing;
+  by?: Author;
+  [k: string]: unknown;
+}
+/**
+ * A queued message was taken back
+ */
+export interface MessageWithdrawnEvent {
+  /**
+   * From 1, without gaps
+   */
+  seq: number;
+  at: string;
+  type: "message.withdrawn";
+  id: string;
+  by?: Author;
+  /**
+   * The question that its text has answered instead
+   */
+  answerTo?: string;
+  [k: string]: unknown;
+}
+/**
+ * An external agent has the messages, but may not have put them in a request yet
+ */
+export interface MessageHandedEvent {
+  /**
+   * From 1, without gaps
+   */
+  seq: number;
+  at: string;
+  type: "message.handed";
+  /**
+   * The ids of the messages
+   */
+  ids: string[];
+  [k: string]: unknown;
+}
+/**
+ * An external agent has the messages, and will not say whether its model read them
+ */
+export interface MessageUnconfirmedEvent {
+  /**
+   * From 1, without gaps
+   */
+  seq: number;
+  at: string;
+  type: "message.unconfirmed";
+  /**
+   * The ids of the messages
+   */
+  ids: string[];
+  reason: string;
+  [k: string]: unknown;
+}
+/**
+ * The model replied to a request that carried the messages
+ */
+export interface MessageDeliveredEvent {
+  /**
+   * From 1, without gaps
+   */
+  seq: number;
+  at: string;
+  type: "message.delivered";
+  /**
+   * The ids of the messages
+   */
+  ids: string[];
+  [k: string]: unknown;
+}
+/**
+ * The messages will not reach the model
+ */
+export interface MessageUndeliveredEvent {
+  /**
+   * From 1, without gaps
+   */
+  seq: number;
+  at: string;
+  type: "message.undelivered";
+  /**
+   * The ids of the messages
+   */
+  ids: string[];
+  reason: string;
+  [k: string]: unknown;
+}
+/**
+ * The task asked a question, needs an approval, or stopped at a limit
+ */
+export interface QuestionOpenedEvent {
+  /**
+   * From 1, without gaps
+   */
+  seq: number;
+  at: string;
+  type: "question.opened";
+  question: {
+    id: string;
+    kind: "question" | "approval" | "limit";
+    to: "people" | "parent";
+    text: string;
+    choices?: string[];
+    proposal?: {
+      tool: string;
+      format: "json" | "command" | "diff";
+      detail: string;
+      subject?: string;
+      unsandboxed?: boolean;
+      external?: {
+        always: string | null;
+        once?: false;
+      };
+    };
+    /**
+     * Why a call that was already allowed is asked about again
+     */
+    again?: string;
+    limit?: {
+      name: "maxSteps" | "maxTokens" | "maxCostUsd" | "maxSeconds";
+      value: number;
+      spent: number;
+    };
+    expiresAt?: string;
+    [k: string]: unknown;
+  };
+  [k: string]: unknown;
+}
+/**
+ * A question for the parent agent was put to people instead
+ */
+export interface QuestionEscalatedEvent {
+  /**
+   * From 1, without gaps
+   */
+  seq: number;
+  at: string;
+  type: "question.escalated";
+  id: string;
+  [k: string]: unknown;
+}
+/**
+ * A question was answered
+ */
+export interface QuestionAnsweredEvent {
+  /**
+   * From 1, without gaps
+   */
+  seq: number;
+  at: string;
+  type: "question.answered";
+  id: string;
+  answer: Answer;
+  by: Author;
+  [k: string]: unknown;
+}
+/**
+ * A question got no answer in time
+ */
+export interface QuestionExpiredEvent {
+  /**
+   * From 1, without gaps
+   */
+  seq: number;
+  at: string;
+  type: "question.expired";
+  id: string;
+  [k: string]: unknown;
+}
+/**
+ * A question no longer needs an answer
+ */
+export interface QuestionCancelledEvent {
+  /**
+   * From 1, without gaps
+   */
+  seq: number;
+  at: string;
+  type: "question.cancelled";
+  id: string;
+  [k: string]: unknown;
+}
+/**
+ * The task started a subagent, or started one again
+ */
+export interface ChildStartedEvent {
+  /**
+   * From 1, without gaps
+   */
+  seq: number;
+  at: string;
+  type: "child.started";
+  childId: string;
+  call: number | null;
+  [k: string]: unknown;
+}
+/**
+ * A subagent put a question to this task
+ */
+export interface ChildAskedEvent {
+  /**
+   * From 1, without gaps
+   */
+  seq: number;
+  at: string;
+  type: "child.asked";
+  childId: string;
+  questionId: string;
+  /**
+   * What the model is told
+   */
+  notice: string;
+  [k: string]: unknown;
+}
+/**
+ * A subagent's question is no longer this task's to answer
+ */
+export interface ChildQuestionClosedEvent {
+  /**
+   * From 1, without gaps
+   */
+  seq: number;
+  at: string;
+  type: "child.question_closed";
+  questionId: string;
+  [k: string]: unknown;
+}
+/**
+ * A subagent ended
+ */
+export interface ChildFinishedEvent {
+  /**
+   * From 1, without gaps
+   */
+  seq: number;
+  at: string;
+  type: "child.finished";
+  childId: string;
+  /**
+   * What the model is told
+   */
+  notice: string;
+  [k: string]: unknown;
+}
+/**
+ * A task further down, for which a call waits, ended
+ */
+export interface DescendantFinishedEvent {
+  /**
+   * From 1, without gaps
+   */
+  seq: number;
+  at: string;
+  type: "descendant.finished";
+  taskId: string;
+  [k: string]: unknown;
+}
 
 export const ROUTES = {
   startTask: ["POST","/api/tasks"],
@@ -1474,3 +2603,73 @@ export const ROUTES = {
   watchTask: ["GET","/api/attach/tasks/{id}"],
   ask: ["POST","/api/attach/tasks/{id}/questions"],
 } as const;
+
+export const EVENT_TYPES: ReadonlySet<string> = new Set([
+  "task.created",
+  "task.briefed",
+  "task.claimed",
+  "host.noted",
+  "task.released",
+  "task.recovered",
+  "task.paused",
+  "task.resumed",
+  "task.held",
+  "task.unheld",
+  "task.continued",
+  "task.renamed",
+  "model.changed",
+  "run.archived",
+  "task.completed",
+  "task.failed",
+  "task.cancelled",
+  "cancel.requested",
+  "failure.detected",
+  "wrap_up.requested",
+  "limit.warned",
+  "warning.reported",
+  "progress.reported",
+  "agent.created",
+  "worktree.opened",
+  "worktree.closed",
+  "agent.linked",
+  "input.observed",
+  "usage.reported",
+  "plan.reported",
+  "turn.ended",
+  "step.opened",
+  "step.interrupted",
+  "request.failed",
+  "request.due",
+  "reply.recorded",
+  "result.rejected",
+  "empty_reply.rejected",
+  "result.superseded",
+  "result.restored",
+  "note.queued",
+  "compaction.started",
+  "history.compacted",
+  "results.shortened",
+  "reply.interrupted",
+  "call.started",
+  "call.observed",
+  "call.waiting",
+  "call.woken",
+  "call.finished",
+  "message.queued",
+  "message.edited",
+  "message.withdrawn",
+  "message.handed",
+  "message.unconfirmed",
+  "message.delivered",
+  "message.undelivered",
+  "question.opened",
+  "question.escalated",
+  "question.answered",
+  "question.expired",
+  "question.cancelled",
+  "child.started",
+  "child.asked",
+  "child.question_closed",
+  "child.finished",
+  "descendant.finished",
+]);

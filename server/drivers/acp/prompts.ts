@@ -1,4 +1,4 @@
-import type { Message } from "@/server/core/views";
+import type { Message } from "@/server/core/shapes";
 import type { Assignment } from "@/server/core/vocabulary";
 import { backgroundContext, defuse, frame, framedMessage, schemaDemand } from "@/server/core/wording";
 

@@ -1,8 +1,8 @@
 import { LIMITS } from "@/server/core/limits";
 import type { Observation } from "@/server/core/observations";
 import { callsOf, parseInput, textOf } from "@/server/core/reply";
+import type { Message } from "@/server/core/shapes";
 import { cutToBytes, headline } from "@/server/core/text";
-import type { Message } from "@/server/core/views";
 import type { CallOutcome, CallPart } from "@/server/core/vocabulary";
 import { framedMessage } from "@/server/core/wording";
 import type { Logged } from "./log";

@@ -1,9 +1,9 @@
 import { z } from "zod";
 import type { TaskEvent } from "@/server/core/events";
 import { callsOf, textOf } from "@/server/core/reply";
+import type { Message } from "@/server/core/shapes";
 import type { TaskState } from "@/server/core/state";
 import { count, dollars, headline } from "@/server/core/text";
-import type { Message } from "@/server/core/views";
 import { defuse, describe } from "@/server/core/wording";
 import { defineRunTool } from "@/server/tools/tool";
 import { Digest, statusLine } from "./digest";

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
-import type { Task } from "@/server/core/views";
+import type { Task } from "@/server/core/shapes";
 import { arrive, contract } from "../contract";
 import { until } from "../gate";
 import type { RealAgent } from "./agent";

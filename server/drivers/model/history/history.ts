@@ -3,8 +3,8 @@ import { CHARACTERS_A_TOKEN, roomForNews } from "@/server/core/context-window";
 import type { EventOf, TaskEvent } from "@/server/core/events";
 import { project } from "@/server/core/projections";
 import { callsOf, textOf } from "@/server/core/reply";
+import type { Message, Question } from "@/server/core/shapes";
 import { cutEvenly } from "@/server/core/text";
-import type { Message, Question } from "@/server/core/views";
 import type { CallPart, ModelChoice, Proposal, ReplyPart } from "@/server/core/vocabulary";
 import {
   backgroundContext,

@@ -1,4 +1,4 @@
-import type { Message, Question } from "@/server/core/views";
+import type { Message, Question } from "@/server/core/shapes";
 import { defuse, frame, framedMessage, peoplesAnswers } from "@/server/core/wording";
 import type { UserText, HistoryTurn } from "./turns";
 

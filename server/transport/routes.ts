@@ -1,0 +1,33 @@
+import type { z } from "zod";
+import type { Auth } from "@/server/auth";
+import type { Attached } from "@/server/drivers/attached/attached";
+import { attachRoutes } from "./attach-routes";
+import { reportRoutes, type ReportDeps } from "./report-routes";
+import type { ParamName } from "./route";
+import { setupRoutes, type SetupDeps } from "./setup-routes";
+import type { signInRoutes } from "./sign-in-routes";
+import { taskRoutes } from "./task-routes";
+import { teamRoutes } from "./team-routes";
+
+export type RouteDeps = SetupDeps & ReportDeps & Auth & { attached: Attached };
+
+/** The table of every request that needs a credential. */
+export const guardedRoutes = (deps: RouteDeps) => [
+  ...taskRoutes(deps.tasks, deps.audit),
+  ...reportRoutes(deps),
+  ...setupRoutes(deps),
+  ...teamRoutes(deps),
+  ...attachRoutes(deps.attached),
+];
+
+type AnyRoute = ReturnType<typeof guardedRoutes | typeof signInRoutes>[number];
+
+/** What each request takes and gives, by its method and path. The dashboard's calls get their types from this. */
+export type Api = {
+  [Route in AnyRoute as Route["line"]]: {
+    params: Record<ParamName<Route["line"]>, string | number>;
+    query: z.input<NonNullable<Route["query"]>>;
+    body: z.input<NonNullable<Route["body"]>>;
+    reply: z.output<Route["reply"]>;
+  };
+};
