@@ -35,7 +35,15 @@ const GRANTS: Record<string, string[]> = {
     "package.json",
   ],
   "server/cli": [
-    ...server("main", "config", "store/backup", "store/move", "tools/shell/shell", "tools/workspace/file-access"),
+    ...server(
+      "main",
+      "config",
+      "store/backup",
+      "store/move",
+      "tools/built-in",
+      "tools/shell/shell",
+      "tools/workspace/file-access",
+    ),
     "package.json",
   ],
   "server/installation.ts": server("config", "drivers", "demo"),

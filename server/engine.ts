@@ -23,7 +23,6 @@ import { startRetention } from "@/server/tasks/retention";
 import { TaskService } from "@/server/tasks/service";
 import { Shell } from "@/server/tools/shell/shell";
 import { Toolbox } from "@/server/tools/toolbox";
-import { workspaceTools } from "@/server/tools/workspace";
 import { FileAccess } from "@/server/tools/workspace/file-access";
 
 /** How long a stopping server lets its tasks finish their steps, where another can take them on. */
@@ -43,9 +42,7 @@ export async function buildEngine(settings: Settings, database: Database, dataFo
 
   const fileAccess = new FileAccess(dataFolder, settings);
   const shell = new Shell(join(import.meta.dirname, "command-runner.js"), fileAccess, settings);
-  const tools = new Toolbox(settings, [...workspaceTools(fileAccess), shell.tool], (workspace) =>
-    store.rules(workspace),
-  );
+  const tools = new Toolbox(settings, { fileAccess, shell }, (workspace) => store.rules(workspace));
   const model = modelDriver({
     tools,
     catalog: installation,

@@ -10,6 +10,7 @@ import { Shell } from "@/server/tools/shell/shell";
 import { FileAccess } from "@/server/tools/workspace/file-access";
 import { connect } from "./connect";
 import { findLocalServer } from "./local-server";
+import { loadSettings } from "./settings";
 
 type Verdict = { status: "ok" | "note" | "fault"; text: string; fix?: string };
 
@@ -22,7 +23,7 @@ const fault = (text: string, fix: string): Verdict => ({ status: "fault", text, 
 export async function examine({ data, config }: { data: string; config?: string }): Promise<Finding[]> {
   // The launcher refuses a Node that is too old, before this runs.
   const verdicts: Record<string, Verdict | Verdict[]> = { Node: ok(process.versions.node) };
-  const settings = load(config);
+  const settings = await load(config);
   if (settings instanceof Settings) {
     const { file } = settings.config;
     verdicts.Configuration = ok(existsSync(file) ? file : 'The defaults. "tiller init" writes a file.');
@@ -35,9 +36,9 @@ export async function examine({ data, config }: { data: string; config?: string 
   return Object.entries(verdicts).flatMap(([check, found]) => [found].flat().map((each) => ({ check, ...each })));
 }
 
-function load(configFile: string | undefined): Settings | Verdict {
+async function load(configFile: string | undefined): Promise<Settings | Verdict> {
   try {
-    return new Settings({ ...processSources(), configFile });
+    return await loadSettings({ configFile });
   } catch (error) {
     return fault(errorText(error), "Correct that, and run this again to check keys, agents and the sandbox.");
   }

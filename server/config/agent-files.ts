@@ -1,7 +1,8 @@
 import { z } from "zod";
+import type { BuiltInTool } from "@/server/core/permissions";
 import { AgentSpec } from "./agent-spec";
 import { parseYaml } from "./files";
-import { ConfigFile } from "./schema";
+import { configFileSchema } from "./schema";
 
 const SubAgentCapability = z.looseObject({
   subagents: z.array(AgentSpec.omit({ acp: true })).default([]),
@@ -16,6 +17,8 @@ const Capability = z.preprocess(
 
 const PydanticAgent = z.looseObject({ capabilities: z.array(Capability) });
 
+const CONFIG_KEYS = Object.keys(configFileSchema([]).shape);
+
 const keysOf = (file: string, text: string): string[] => Object.keys(parseYaml(file, text, z.looseObject({})));
 
 /**
@@ -24,16 +27,18 @@ const keysOf = (file: string, text: string): string[] => Object.keys(parseYaml(f
  */
 export function isPydanticAgent(file: string, text: string): boolean {
   const keys = keysOf(file, text);
-  return keys.includes("capabilities") && !keys.some((key) => Object.hasOwn(ConfigFile.shape, key));
+  return keys.includes("capabilities") && !keys.some((key) => CONFIG_KEYS.includes(key));
 }
 
 /** The agents of a file in `agent_files`, and the keys that have no effect. */
 export function parseAgentFile(
   file: string,
   text: string,
+  builtInTools: BuiltInTool[],
 ): { agents: z.output<typeof AgentSpec>[]; ignored: string[] } {
   const ignored = keysOf(file, text).filter((key) => !["$schema", "subagents", "capabilities"].includes(key));
-  if (!isPydanticAgent(file, text)) return { agents: parseYaml(file, text, ConfigFile).subagents, ignored };
+  if (!isPydanticAgent(file, text))
+    return { agents: parseYaml(file, text, configFileSchema(builtInTools)).subagents, ignored };
 
   const agents = [];
   for (const { SubAgentCapability: capability, ...others } of parseYaml(file, text, PydanticAgent).capabilities) {

@@ -1,8 +1,9 @@
 import { expect, test } from "vitest";
+import { BUILT_IN_TOOLS } from "@/server/tools/built-in";
 import { parseClaudeAgent } from "./claude-agents";
 
 const specOf = (frontMatter: string) =>
-  parseClaudeAgent(`---\nname: a\n${frontMatter}\n---\nBody.\n\n---\nMore.`)?.spec;
+  parseClaudeAgent(`---\nname: a\n${frontMatter}\n---\nBody.\n\n---\nMore.`, BUILT_IN_TOOLS)?.spec;
 
 test.each([
   ["description: Use when: tests fail # often", "Use when: tests fail # often"],
@@ -44,5 +45,7 @@ test("a file cannot raise the step limit", () => {
 
 test("Windows line endings and a blank first line make no difference", () => {
   const text = "---\nname: a\ndescription: B\nbackground: true\n---\nOne.\nTwo.\n";
-  expect(parseClaudeAgent(`\n${text}`.replaceAll("\n", "\r\n"))).toEqual(parseClaudeAgent(text));
+  expect(parseClaudeAgent(`\n${text}`.replaceAll("\n", "\r\n"), BUILT_IN_TOOLS)).toEqual(
+    parseClaudeAgent(text, BUILT_IN_TOOLS),
+  );
 });

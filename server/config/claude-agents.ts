@@ -3,9 +3,11 @@ import { z } from "zod";
 import { coerce } from "@/server/core/coerce";
 import { describeIssue, Name } from "@/server/core/inputs";
 import { LIMITS } from "@/server/core/limits";
+import type { BuiltInTool } from "@/server/core/permissions";
 import type { AgentSpec } from "./agent-spec";
 import { ConfigError } from "./files";
 
+/** Claude Code's tool names, in lower case, each with the tool of Tiller's that does the same. */
 const TOOLS: Record<string, string> = {
   read: "read_file",
   glob: "list_files",
@@ -53,7 +55,10 @@ const FrontMatter = z.looseObject({
 });
 
 /** Reads one of Claude Code's agent files. Null means a Markdown file that is not one, such as a README. */
-export function parseClaudeAgent(text: string): { spec: z.input<typeof AgentSpec>; notes: string[] } | null {
+export function parseClaudeAgent(
+  text: string,
+  builtInTools: BuiltInTool[],
+): { spec: z.input<typeof AgentSpec>; notes: string[] } | null {
   const [first = "", ...lines] = text.trimStart().split(/\r\n?|\n/);
   if (first.trim() !== "---") return null;
   const end = lines.findIndex((line) => line.trim() === "---");
@@ -72,7 +77,7 @@ export function parseClaudeAgent(text: string): { spec: z.input<typeof AgentSpec
   const mapped = (written: string[]) =>
     written.flatMap((tool) => {
       const [, bare = tool, narrowing] = /^([^(]+)(\(.*\))?$/.exec(tool) ?? [];
-      const known = toolNamed(bare);
+      const known = toolNamed(bare, builtInTools);
       if (!known) notes.push(`The tool ${tool} has no match in Tiller, and is left out.`);
       else if (narrowing)
         notes.push(`${tool} is read as all of ${known}. Use permissions in tiller.yaml to narrow it.`);
@@ -98,11 +103,14 @@ export function parseClaudeAgent(text: string): { spec: z.input<typeof AgentSpec
   return { spec, notes };
 }
 
-function toolNamed(name: string): string | undefined {
+/** Tiller's name for a tool that a file names as Claude Code does, or as Tiller does. */
+function toolNamed(name: string, builtInTools: BuiltInTool[]): string | undefined {
   const [, server, tool = "*"] = /^mcp__(.+?)(?:__(.+))?$/.exec(name) ?? [];
   if (server) return `${server}__${tool}`;
   const lower = name.toLowerCase();
-  return Object.hasOwn(TOOLS, lower) ? TOOLS[lower] : ["*", ...Object.values(TOOLS)].find((known) => known === lower);
+  if (Object.hasOwn(TOOLS, lower)) return TOOLS[lower];
+  const actions = builtInTools.filter(({ isAction }) => isAction).map((action) => action.name);
+  return ["*", ...Object.values(TOOLS), ...actions].find((known) => known === lower);
 }
 
 /** Real files are often not YAML: a description has a bare colon, or runs over lines of examples. Each field is read by itself. */

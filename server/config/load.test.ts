@@ -2,6 +2,7 @@ import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "nod
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
+import { BUILT_IN_TOOLS } from "@/server/tools/built-in";
 import { loadConfig } from "./load";
 
 function load(files: Record<string, string | Buffer>, env: Record<string, string> = {}) {
@@ -9,7 +10,7 @@ function load(files: Record<string, string | Buffer>, env: Record<string, string
   onTestFinished(() => rmSync(cwd, { recursive: true }));
   mkdirSync(join(cwd, "code"));
   for (const [name, content] of Object.entries(files)) writeFileSync(join(cwd, name), content);
-  return { cwd, ...loadConfig({ cwd, env }) };
+  return { cwd, ...loadConfig({ builtInTools: BUILT_IN_TOOLS, cwd, env }) };
 }
 
 const keyOf = (config: ReturnType<typeof load>, name: string) =>

@@ -3,6 +3,7 @@ import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { parse as parseDotenv } from "dotenv";
 import type { z } from "zod";
+import type { BuiltInTool } from "@/server/core/permissions";
 import { agentHomes } from "./acp";
 import { isPydanticAgent } from "./agent-files";
 import type { AgentSpec } from "./agent-spec";
@@ -11,11 +12,18 @@ import { ConfigError, parseYaml, readText } from "./files";
 import { programFiles, trustedPath } from "./programs";
 import { findProviders, isReady, locateModel, type Provider } from "./providers";
 import { readProxySettings, type ProxySettings } from "./proxy";
-import { ConfigFile, type McpServerSpec, type Price, type Webhook } from "./schema";
+import { configFileSchema, type McpServerSpec, type Price, type Webhook } from "./schema";
 import { readServerSettings, type ServerSettings } from "./server";
 
 /** Where the configuration comes from. */
-export type Sources = { cwd: string; env: Environment; configFile?: string; workspace?: string };
+export type Sources = {
+  cwd: string;
+  env: Environment;
+  configFile?: string;
+  workspace?: string;
+  /** The tools import the configuration, so it is given their names and does not import them. */
+  builtInTools: BuiltInTool[];
+};
 
 export type Config = ServerSettings & {
   /** The configuration file, whether or not it exists. */
@@ -23,6 +31,7 @@ export type Config = ServerSettings & {
   envFile: string;
   /** The variables that `envFile` has, each with whether its value is in force or the environment has another. */
   savedVariables: Map<string, "in force" | "hidden">;
+  builtInTools: BuiltInTool[];
   providers: Provider[];
   proxy: ProxySettings;
   defaultModel: string | null;
@@ -59,16 +68,15 @@ export type Config = ServerSettings & {
 const CHILD_VARIABLES = /^(PATH|HOME|USER|LOGNAME|SHELL|LANG|LC_\w+|TZ)$/;
 
 export function loadConfig(sources: Sources): Config {
-  const { cwd, configFile } = sources;
+  const { cwd, configFile, builtInTools } = sources;
   const file = resolve(cwd, configFile ?? "tiller.yaml");
   const folder = dirname(file);
   const exists = configFile !== undefined || existsSync(file);
   const misnamed = exists ? undefined : readdirSync(cwd).find((name) => /^tiller\.ya?ml(\.txt)?$/i.test(name));
   if (misnamed) throw new ConfigError(`Rename ${misnamed} to tiller.yaml, or pass it with --config.`);
   const text = exists ? readText(file) : "";
-  const spec = isPydanticAgent(file, text)
-    ? ConfigFile.parse({ agent_files: [file] })
-    : parseYaml(file, text, ConfigFile);
+  const schema = configFileSchema(builtInTools);
+  const spec = isPydanticAgent(file, text) ? schema.parse({ agent_files: [file] }) : parseYaml(file, text, schema);
 
   const envFile = join(folder, ".env");
   const set = Object.entries(sources.env).filter(([, value]) => value);
@@ -143,6 +151,7 @@ export function loadConfig(sources: Sources): Config {
         .filter(([, value]) => value)
         .map(([name, value]) => [name, env[name] === value ? "in force" : "hidden"]),
     ),
+    builtInTools,
     providers,
     proxy,
     defaultModel: spec.default_model ?? suggested ?? null,

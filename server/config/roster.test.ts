@@ -2,6 +2,7 @@ import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "nod
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
+import { BUILT_IN_TOOLS } from "@/server/tools/built-in";
 import { loadConfig } from "./load";
 import { readRoster } from "./roster";
 
@@ -10,7 +11,7 @@ function rosterOf(files: Record<string, string>, configFile?: string) {
   onTestFinished(() => rmSync(cwd, { recursive: true }));
   mkdirSync(join(cwd, ".claude/agents"), { recursive: true });
   for (const [name, content] of Object.entries(files)) writeFileSync(join(cwd, name), content);
-  const config = loadConfig({ cwd, configFile, env: { ANTHROPIC_API_KEY: "dummy" } });
+  const config = loadConfig({ builtInTools: BUILT_IN_TOOLS, cwd, configFile, env: { ANTHROPIC_API_KEY: "dummy" } });
   const { entries, problems } = readRoster(config, cwd);
   const agents = entries.filter(({ source }) => source !== "Built-in").map(({ agent }) => agent);
   return { config, agents, notes: problems.map(({ text }) => text) };

@@ -2,7 +2,7 @@ import { existsSync, globSync, statSync } from "node:fs";
 import { basename, join, relative } from "node:path";
 import type { z } from "zod";
 import { LIMITS } from "@/server/core/limits";
-import { BUILT_IN_TOOLS, fits } from "@/server/core/permissions";
+import { fits } from "@/server/core/permissions";
 import { errorText } from "@/server/core/refusal";
 import type { Problem } from "@/server/core/setup";
 import type { Agent } from "@/server/core/vocabulary";
@@ -50,7 +50,7 @@ export function readRoster(config: Config, workspace: string): Roster {
     const located = model === null ? null : locateModel(config.providers, model);
     const ignored = IGNORED_KEYS.filter((key) => spec[key] !== undefined).map((key) => `${key} is ignored.`);
     const unknown = [...spec.tools, ...spec.disallowed_tools]
-      .filter((pattern) => !pattern.startsWith("*") && !BUILT_IN_TOOLS.some((tool) => fits(pattern, tool)))
+      .filter((pattern) => !pattern.startsWith("*") && !config.builtInTools.some(({ name }) => fits(pattern, name)))
       .filter((pattern) => !Object.keys(config.mcpServers).some((server) => fits(pattern.split("__")[0] ?? "", server)))
       .map((pattern) => `no tool or MCP server matches "${pattern}".`);
     for (const text of [...notes, ...unknown, ...ignored, aboutModel, located])
@@ -71,7 +71,7 @@ export function readRoster(config: Config, workspace: string): Roster {
   for (const spec of config.agents) add(config.file, basename(config.file), spec);
   for (const file of config.agentFiles) {
     read(file, (text) => {
-      const { agents, ignored } = parseAgentFile(file, text);
+      const { agents, ignored } = parseAgentFile(file, text, config.builtInTools);
       for (const spec of agents) add(file, basename(file), spec);
       if (ignored.length === 0) return;
       roster.problems.push({
@@ -83,7 +83,7 @@ export function readRoster(config: Config, workspace: string): Roster {
   }
   for (const file of claudeFilesIn(workspace)) {
     read(file, (text) => {
-      const parsed = parseClaudeAgent(text);
+      const parsed = parseClaudeAgent(text, config.builtInTools);
       if (parsed) add(file, relative(workspace, file), AgentSpec.parse(parsed.spec), parsed.notes);
       else if (!/^readme\./i.test(basename(file)))
         throw new ConfigError("It does not start with front matter between --- lines.");

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { LIMITS } from "@/server/core/limits";
-import { faultInRule } from "@/server/core/permissions";
+import { problemInRule, type BuiltInTool } from "@/server/core/permissions";
 import { Seconds } from "@/server/core/vocabulary";
 import { AgentSpec } from "./agent-spec";
 
@@ -60,10 +60,13 @@ const Subagents = z.array(AgentSpec).superRefine((agents, context) => {
   }
 });
 
-const Rule = z.string().superRefine((rule, context) => {
-  const message = faultInRule(rule);
-  if (message) context.addIssue({ code: "custom", message });
-});
+function permissionsSchema(builtInTools: BuiltInTool[]) {
+  const Rule = z.string().superRefine((rule, context) => {
+    const message = problemInRule(rule, builtInTools);
+    if (message) context.addIssue({ code: "custom", message });
+  });
+  return z.strictObject({ allow: z.array(Rule).default([]), deny: z.array(Rule).default([]) }).prefault({});
+}
 
 const Webhook = z.strictObject({
   url: z.string(),
@@ -72,43 +75,47 @@ const Webhook = z.strictObject({
 });
 export type Webhook = z.output<typeof Webhook>;
 
-export const ConfigFile = z.strictObject({
-  providers: named(Provider).default({}),
-  default_model: z.string().optional(),
-  prices: z.record(z.string(), Price).default({}),
-  workspace: z.string().default("."),
-  workspaces: z.array(z.string()).default([]),
-  max_concurrent_tasks: z.int().min(1).default(LIMITS.concurrentTasks),
-  mcp_servers: named(McpServer).default({}),
-  permissions: z.strictObject({ allow: z.array(Rule).default([]), deny: z.array(Rule).default([]) }).prefault({}),
-  sandbox: z
-    .strictObject({
-      allowed_domains: z
-        .array(z.string().regex(/^(\*\.)?[\w.-]+(:\d+)?$/, "must be a host name, such as example.com or *.example.com"))
-        .default([]),
-      read: z.array(z.string()).default([]),
-      unix_sockets: z.boolean().default(false),
-    })
-    .prefault({}),
-  retention_days: z.number().positive().max(36_500).optional(),
-  public_url: HttpUrl.optional(),
-  trusted_proxies: z
-    .array(
-      z.union([z.ipv4(), z.ipv6(), z.cidrv4(), z.cidrv6()], "must be an IP address, or a range such as 10.0.0.0/8"),
-    )
-    .refine((ranges) => !ranges.some((range) => range.endsWith("/0")), "must not hold every address")
-    .default([]),
-  oidc: z
-    .strictObject({
-      issuer: HttpUrl,
-      client_id: z.string().min(1),
-      client_secret: z.string().min(1),
-      name: z.string().min(1).max(40).default("single sign-on"),
-    })
-    .optional(),
-  webhooks: z.array(Webhook).default([]),
-  push_origins: z.array(HttpUrl).default([]),
-  subagents: Subagents.default([]),
-  agent_files: z.array(z.string()).default([]),
-  gptme: z.strictObject({ logs: z.string().min(1) }).optional(),
-});
+/** The schema of tiller.yaml. Its permission rules must name tools that exist. */
+export const configFileSchema = (builtInTools: BuiltInTool[]) =>
+  z.strictObject({
+    providers: named(Provider).default({}),
+    default_model: z.string().optional(),
+    prices: z.record(z.string(), Price).default({}),
+    workspace: z.string().default("."),
+    workspaces: z.array(z.string()).default([]),
+    max_concurrent_tasks: z.int().min(1).default(LIMITS.concurrentTasks),
+    mcp_servers: named(McpServer).default({}),
+    permissions: permissionsSchema(builtInTools),
+    sandbox: z
+      .strictObject({
+        allowed_domains: z
+          .array(
+            z.string().regex(/^(\*\.)?[\w.-]+(:\d+)?$/, "must be a host name, such as example.com or *.example.com"),
+          )
+          .default([]),
+        read: z.array(z.string()).default([]),
+        unix_sockets: z.boolean().default(false),
+      })
+      .prefault({}),
+    retention_days: z.number().positive().max(36_500).optional(),
+    public_url: HttpUrl.optional(),
+    trusted_proxies: z
+      .array(
+        z.union([z.ipv4(), z.ipv6(), z.cidrv4(), z.cidrv6()], "must be an IP address, or a range such as 10.0.0.0/8"),
+      )
+      .refine((ranges) => !ranges.some((range) => range.endsWith("/0")), "must not hold every address")
+      .default([]),
+    oidc: z
+      .strictObject({
+        issuer: HttpUrl,
+        client_id: z.string().min(1),
+        client_secret: z.string().min(1),
+        name: z.string().min(1).max(40).default("single sign-on"),
+      })
+      .optional(),
+    webhooks: z.array(Webhook).default([]),
+    push_origins: z.array(HttpUrl).default([]),
+    subagents: Subagents.default([]),
+    agent_files: z.array(z.string()).default([]),
+    gptme: z.strictObject({ logs: z.string().min(1) }).optional(),
+  });

@@ -1,29 +1,13 @@
 // A rule is a tool's name, as in `docs__*`, and may add what the call is about, as in `shell(npm test *)`.
 
-/** The tools whose calls have a subject: a command, or a path. */
-const TOOLS_WITH_SUBJECTS = ["shell", "write_file", "edit_file"];
-
-export const BUILT_IN_TOOLS = [
-  "read_file",
-  "list_files",
-  "grep",
-  ...TOOLS_WITH_SUBJECTS,
-  "task",
-  "fan_out",
-  "delegate",
-  "create_agent",
-  "wait_tasks",
-  "check_task",
-  "list_active_tasks",
-  "send_message_to_subagent",
-  "broadcast_to_subagents",
-  "answer_subagent",
-  "continue_task",
-  "soft_cancel_task",
-  "hard_cancel_task",
-  "ask_parent",
-  "report_progress",
-];
+/** What is known of a built-in tool outside `server/tools`, which lists them in `built-in.ts`. */
+export type BuiltInTool = {
+  name: string;
+  /** False for a run tool, which an agent gets by `can_delegate` and the like, and not by its `tools`. */
+  isAction: boolean;
+  /** Whether its calls have a subject, such as a command or a path, that a rule can match. */
+  hasSubject: boolean;
+};
 
 /** What can start another command, redirect, or run inside an argument. Quotes are not trusted to disarm it. */
 const CHAINING = /[;&|<>$`(){}\\\n\r]/;
@@ -51,13 +35,14 @@ function parseRule(rule: string): { tool: string; subject?: string } {
 }
 
 /** Why a rule could never match as its writer means it to. A denial that does nothing must not load in silence. */
-export function faultInRule(rule: string): string | null {
+export function problemInRule(rule: string, builtInTools: BuiltInTool[]): string | null {
   const { tool, subject } = parseRule(rule);
-  const named =
-    /^[\w*-]+$/.test(tool) && !tool.startsWith("mcp__") && (/\*|__/.test(tool) || BUILT_IN_TOOLS.includes(tool));
+  const isBuiltIn = builtInTools.some(({ name }) => name === tool);
+  const named = /^[\w*-]+$/.test(tool) && !tool.startsWith("mcp__") && (/\*|__/.test(tool) || isBuiltIn);
   if (!named) return `there is no tool "${tool}". Name one as Tiller does, such as shell, edit_file or SERVER__TOOL`;
   if (subject === undefined) return null;
-  if (!TOOLS_WITH_SUBJECTS.includes(tool)) return `only ${TOOLS_WITH_SUBJECTS.join(", ")} take a pattern in brackets`;
+  const withSubjects = builtInTools.filter(({ hasSubject }) => hasSubject).map(({ name }) => name);
+  if (!withSubjects.includes(tool)) return `only ${withSubjects.join(", ")} take a pattern in brackets`;
   if (tool === "shell")
     return subject.endsWith(":*") ? `write it without the colon: shell(${subject.slice(0, -2)}*)` : null;
   return /^(\.{0,2}|~)\/|\*\*\//.test(subject)

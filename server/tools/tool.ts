@@ -5,6 +5,8 @@ import type { Result } from "@/server/core/refusal";
 import type { OpenCall } from "@/server/core/state";
 import type { Agent, Proposal, ToolSpec } from "@/server/core/vocabulary";
 import { ToolParameters } from "./parameters";
+import type { Shell } from "./shell/shell";
+import type { FileAccess } from "./workspace/file-access";
 import type { KnownFiles } from "./workspace/known-files";
 
 /** A refusal or failure whose message is meant for the model. It becomes the call's result. */
@@ -17,7 +19,14 @@ export class OutdatedApproval extends ToolError {
   }
 }
 
-export type ActionContext = {
+/** The parts of the server that an action can use. */
+export type ToolServices = {
+  /** Checks each path that a model names, and masks secrets in what is read. */
+  fileAccess: FileAccess;
+  shell: Shell;
+};
+
+export type ActionContext = ToolServices & {
   /** The real path of the folder that the task works in. */
   workspace: string;
   signal: AbortSignal;

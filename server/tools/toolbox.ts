@@ -5,9 +5,10 @@ import { allows, denies, fitsAny } from "@/server/core/permissions";
 import { accept, errorText, refuse, type Result } from "@/server/core/refusal";
 import type { SavedRule } from "@/server/core/shapes";
 import type { Agent, Assignment, ToolSpec } from "@/server/core/vocabulary";
+import { ACTIONS } from "./built-in";
 import { delegationTools } from "./delegation";
 import { McpServer, type McpOffer, type McpTool } from "./mcp/server";
-import type { Tool } from "./tool";
+import type { Tool, ToolServices } from "./tool";
 
 /** What a new task is given. */
 export type ToolOffer = {
@@ -24,7 +25,7 @@ export class Toolbox {
 
   constructor(
     private readonly settings: Settings,
-    private readonly actions: Tool[],
+    readonly services: ToolServices,
     private readonly savedRules: (workspace: string) => Promise<SavedRule[]>,
   ) {}
 
@@ -38,7 +39,7 @@ export class Toolbox {
     // A tool that had to be renamed is still withheld by the name that it would have had.
     const isUsable = (tool: McpTool) => isPicked(tool) && !isWithheld(tool.plainName);
     const tools = [
-      ...this.actions.filter(isPicked),
+      ...ACTIONS.filter(isPicked),
       ...offers.flatMap((offer) => offer.tools.filter(isUsable)),
       ...delegationTools(assignment).filter(({ name }) => !isWithheld(name)),
     ];
@@ -54,7 +55,7 @@ export class Toolbox {
   async find(assignment: Assignment, name: string): Promise<Tool | undefined> {
     const [server = "", remoteName] = name.split("__");
     if (remoteName === undefined)
-      return [...this.actions, ...delegationTools(assignment)].find((tool) => tool.name === name);
+      return [...ACTIONS, ...delegationTools(assignment)].find((tool) => tool.name === name);
     const offer = await this.configuredServers().get(server)?.cachedOffer();
     const tool = offer?.tools.find((each) => each.name === name);
     return tool && tool.plainName !== name && this.isDenied(tool.plainName) ? undefined : tool;
@@ -74,7 +75,7 @@ export class Toolbox {
 
   /** Which of a reply's calls run one after another: all that use the workspace, if any of them changes it. */
   orderedCalls(names: string[]): number[] {
-    const effects = names.map((name) => this.actions.find((tool) => tool.name === name)?.effect);
+    const effects = names.map((name) => ACTIONS.find((tool) => tool.name === name)?.effect);
     return effects.includes("writes") ? effects.flatMap((effect, index) => (effect ? [index] : [])) : [];
   }
 

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { BUILT_IN_TOOLS } from "@/server/core/permissions";
 import type { Setup } from "@/server/core/setup";
+import { BUILT_IN_TOOLS } from "@/server/tools/built-in";
 import { ask } from "@/test/support/rig";
 import { sharedRig } from "@/test/support/use-rig";
 
@@ -82,5 +82,7 @@ test("a mistake made in tiller.yaml while it runs is shown, and the last good co
 
 test("the names that rules may use are those of the tools that exist", async () => {
   const { tools } = await (await rig.start()).last();
-  expect(tools.filter((name) => !name.includes("__")).toSorted()).toEqual(BUILT_IN_TOOLS.toSorted());
+  expect(tools.filter((name) => !name.includes("__")).toSorted()).toEqual(
+    BUILT_IN_TOOLS.map(({ name }) => name).toSorted(),
+  );
 });

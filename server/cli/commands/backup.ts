@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { command, configOption, dataOption } from "@/server/cli/input";
 import { show, type Format } from "@/server/cli/output";
-import { processSources } from "@/server/config/process";
+import { loadSettings } from "@/server/cli/settings";
 
 export const backup = command(
   "backup",
@@ -16,10 +16,9 @@ Example:
   .addOption(dataOption())
   .addOption(configOption())
   .action(async (given: string, flags: Format & { data: string; config?: string }) => {
+    const { config } = await loadSettings({ configFile: flags.config });
     // A SQLite file that was left behind by a move would pass for a backup.
-    if (
-      (await import("@/server/config/load")).loadConfig({ ...processSources(), configFile: flags.config }).databaseUrl
-    )
+    if (config.databaseUrl)
       throw new Error("TILLER_DATABASE_URL is set, so the data is in PostgreSQL. Back it up with pg_dump.");
     const destination = resolve(given);
     (await import("@/server/store/backup")).backUp(resolve(flags.data), destination);

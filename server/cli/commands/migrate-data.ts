@@ -1,7 +1,7 @@
 import { join, resolve } from "node:path";
 import { command, configOption, dataOption } from "@/server/cli/input";
 import { show, type Format } from "@/server/cli/output";
-import { processSources } from "@/server/config/process";
+import { loadSettings } from "@/server/cli/settings";
 import { count } from "@/server/core/text";
 
 export const migrateData = command(
@@ -16,8 +16,7 @@ Example:
   .addOption(dataOption())
   .addOption(configOption())
   .action(async (flags: Format & { data: string; config?: string }) => {
-    const { loadConfig } = await import("@/server/config/load");
-    const { databaseUrl } = loadConfig({ ...processSources(), configFile: flags.config });
+    const { databaseUrl } = (await loadSettings({ configFile: flags.config })).config;
     if (!databaseUrl) throw new Error("Set TILLER_DATABASE_URL to the PostgreSQL database that is to get the data.");
     const { moveToPostgres } = await import("@/server/store/move");
     const rows = await moveToPostgres(

@@ -5,7 +5,7 @@ import manifest from "@/package.json" with { type: "json" };
 import { command, configOption, dataOption } from "@/server/cli/input";
 import { announce } from "@/server/cli/local-server";
 import { exitWith, type Format } from "@/server/cli/output";
-import { processSources } from "@/server/config/process";
+import { loadSettings } from "@/server/cli/settings";
 import { jsonLine } from "@/server/core/plain-text";
 
 type Flags = Format & { port: number; host: string; data: string; config?: string; workspace?: string; dev?: true };
@@ -33,8 +33,7 @@ function toPort(text: string): number {
 }
 
 async function runServer({ port, host, config, workspace, dev, json, ...flags }: Flags): Promise<void> {
-  const { Settings } = await import("@/server/config/settings");
-  const settings = new Settings({ ...processSources(), configFile: config, workspace });
+  const settings = await loadSettings({ configFile: config, workspace });
   const root = join(import.meta.dirname, "..");
   const data = resolve(flags.data);
   const main = await import("@/server/main");

@@ -65,6 +65,7 @@ async function runCall(loop: LoopContext, call: OpenCall, signal: AbortSignal): 
   if (tool.effect === "run") return callRunTool(loop, call, tool, input);
 
   const context = {
+    ...loop.tools.services,
     workspace: folderOf(task.state),
     signal,
     resultBytes: resultBytesOf(loop),

@@ -24,6 +24,9 @@ export const PARENT_TOOLS = [
   hardCancelTask,
 ];
 
+/** Every run tool, whichever agents get it. */
+export const RUN_TOOLS: Tool[] = [...PARENT_TOOLS, askParent, reportProgress];
+
 export function delegationTools({ agent }: Assignment): Tool[] {
   return [...(agent.canDelegate ? PARENT_TOOLS : []), ...(agent.canAskQuestions ? [askParent] : []), reportProgress];
 }

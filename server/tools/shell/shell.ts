@@ -3,20 +3,15 @@ import { once } from "node:events";
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
-import { z } from "zod";
 import { maskSecrets, maskWindow } from "@/server/config/load";
 import type { Settings } from "@/server/config/settings";
-import type { CallResult } from "@/server/core/commands";
 import { errorText } from "@/server/core/refusal";
-import { byteLength, cutMiddle, headline } from "@/server/core/text";
-import { defineAction, type ActionContext, type Tool } from "@/server/tools/tool";
+import { headline } from "@/server/core/text";
+import type { ActionContext } from "@/server/tools/tool";
 import type { FileAccess } from "@/server/tools/workspace/file-access";
 import { gitSettings } from "./git-settings";
 import type { CommandResult, FromCommandRunner, ToCommandRunner } from "./protocol";
 import { sandboxPathsFor } from "./sandbox-paths";
-
-/** Enough for the exit code and a last line, however little room the model has. */
-const SHORTEST_EXCERPT = 100;
 
 /** Runs commands, in a sandbox wherever this machine can make one. */
 export class Shell {
@@ -45,28 +40,6 @@ export class Shell {
     return this.probe;
   }
 
-  readonly tool: Tool = defineAction({
-    name: "shell",
-    description:
-      "Runs a bash command in the workspace, with no input, and gives its output. It is usually sandboxed: it can write only in the workspace, and has no network. Whatever it starts ends with it.",
-    effect: "writes",
-    input: z.object({
-      command: z
-        .string()
-        .min(1)
-        .max(20_000)
-        .refine((command) => !command.includes("\0"), "must not hold a NUL"),
-      timeout: z.number().positive().max(3600).default(120).describe("Seconds, up to 3600"),
-    }),
-    assess: async ({ command }) => ({
-      subject: command,
-      unsandboxed: (await this.unavailableBecause()) ? true : undefined,
-    }),
-    propose: async ({ command }) => ({ format: "command", detail: command }),
-    run: async ({ command, timeout }, context) =>
-      resultOf(await this.run(command, timeout, context, !(await this.unavailableBecause())), timeout, context),
-  });
-
   async close(): Promise<void> {
     const { commandRunner } = this;
     if (!commandRunner?.connected) return;
@@ -74,7 +47,7 @@ export class Shell {
     await once(commandRunner, "exit");
   }
 
-  private async run(
+  async run(
     command: string,
     seconds: number,
     { workspace, signal, showOutput }: Pick<ActionContext, "workspace" | "signal" | "showOutput">,
@@ -142,25 +115,4 @@ export class Shell {
     mkdirSync(folder, { recursive: true });
     return folder;
   }
-}
-
-/** The end of a command's output usually matters most, so the middle is what the model goes without. */
-function resultOf(
-  { output, exitCode, timedOut }: CommandResult,
-  seconds: number,
-  { signal, resultBytes }: ActionContext,
-): CallResult {
-  const stopped = signal.aborted && exitCode === null;
-  const status = timedOut
-    ? `Timed out after ${seconds} s.`
-    : stopped
-      ? "Interrupted while it ran."
-      : exitCode === null
-        ? "Killed by a signal."
-        : `Exit code ${exitCode}.`;
-  const whole = `${status}\n${output}`.trimEnd();
-  let length = resultBytes;
-  while (length > SHORTEST_EXCERPT && byteLength(cutMiddle(whole, length)) > resultBytes)
-    length = Math.floor(length * 0.95);
-  return { outcome: stopped ? "stopped" : exitCode === 0 ? "ok" : "error", output: cutMiddle(whole, length), whole };
 }

@@ -10,7 +10,6 @@ import { count } from "@/server/core/text";
 import { defineAction, OutdatedApproval, ToolError, type ActionContext, type Tool } from "@/server/tools/tool";
 import { changeDiff } from "./change-diff";
 import { replaceFile, whileLocked } from "./disk";
-import type { FileAccess } from "./file-access";
 import { marksIn } from "./long-lines";
 import { EDITABLE_BYTES, lineCount, refuseBinary, statFile, TextFile } from "./text-file";
 
@@ -38,12 +37,14 @@ type Definition<Input> = {
 type Change = TargetFile & { stats: Stats | null; after: TextFile };
 
 /** A tool that gives one file new text. Its approval shows the diff. */
-export function defineFileChange<Input extends { path: string }>(
-  fileAccess: FileAccess,
-  { rewrite, writesAll, ...definition }: Definition<Input>,
-): Tool {
+export function defineFileChange<Input extends { path: string }>({
+  rewrite,
+  writesAll,
+  ...definition
+}: Definition<Input>): Tool {
   async function plan(input: Input, real: string, context: ActionContext): Promise<Change> {
-    const name = relative(context.workspace, real);
+    const { workspace, fileAccess } = context;
+    const name = relative(workspace, real);
     const stats = await statFile(real, input.path);
     const file = stats && new TextFile(await changeableBytes(real, input.path, stats), fileAccess.secrets);
     const text = rewrite(input, { name, file }, context);
@@ -52,13 +53,13 @@ export function defineFileChange<Input extends { path: string }>(
     return { name, file, stats, after };
   }
 
-  const diffOf = ({ name, file, after }: Change) =>
+  const diffOf = ({ name, file, after }: Change, { fileAccess }: ActionContext) =>
     fileAccess.mask(changeDiff(name, file && fileAccess.mask(file.stored), fileAccess.mask(after.stored)));
 
   async function write(input: Input, real: string, context: ActionContext): Promise<CallResult> {
     for (let tries = 0; tries < TRIES; tries += 1) {
       const change = await plan(input, real, context);
-      if (context.approved !== undefined && context.approved !== diffOf(change)) throw new OutdatedApproval();
+      if (context.approved !== undefined && context.approved !== diffOf(change, context)) throw new OutdatedApproval();
       const { file, stats, after } = change;
       const before = file && stats && { bytes: file.bytes, stats };
       if (file?.bytes.equals(after.bytes) || (await replaceFile(real, before, after.bytes)))
@@ -70,15 +71,15 @@ export function defineFileChange<Input extends { path: string }>(
   return defineAction({
     ...definition,
     effect: "writes",
-    assess: async ({ path }, { workspace }) => ({
+    assess: async ({ path }, { workspace, fileAccess }) => ({
       subject: relative(workspace, await fileAccess.writable(workspace, path)),
     }),
     async propose(input, context) {
-      const real = await fileAccess.writable(context.workspace, input.path);
-      return { format: "diff", detail: diffOf(await plan(input, real, context)) };
+      const real = await context.fileAccess.writable(context.workspace, input.path);
+      return { format: "diff", detail: diffOf(await plan(input, real, context), context) };
     },
     async run(input, context) {
-      const real = await fileAccess.writable(context.workspace, input.path);
+      const real = await context.fileAccess.writable(context.workspace, input.path);
       try {
         if (!existsSync(dirname(real))) {
           // A call that is refused leaves no folders behind.

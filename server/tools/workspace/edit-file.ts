@@ -1,8 +1,7 @@
 import { z } from "zod";
 import { MASK } from "@/server/config/load";
-import { ToolError, type Tool } from "@/server/tools/tool";
+import { ToolError } from "@/server/tools/tool";
 import { defineFileChange } from "./change";
-import type { FileAccess } from "./file-access";
 import { withLineFeeds } from "./line-endings";
 import { marksIn } from "./long-lines";
 import { showNearest } from "./nearest-match";
@@ -10,37 +9,36 @@ import { EDITABLE_BYTES, positionIn } from "./text-file";
 
 const MOST_LINES_NAMED = 5;
 
-export const editFileTool = (fileAccess: FileAccess): Tool =>
-  defineFileChange(fileAccess, {
-    name: "edit_file",
-    description:
-      "Replaces exact text in a file. The text must occur once, unless replace_all is set. Leave out read_file's line numbers.",
-    input: z.object({
-      path: z.string().min(1).describe("Relative to the workspace"),
-      old_string: z.string().min(1),
-      new_string: z.string(),
-      replace_all: z.boolean().optional(),
-    }),
-    writesAll: false,
-    rewrite({ path, old_string, new_string, replace_all }, { file }, { resultBytes }) {
-      if (!file) throw new ToolError(`There is no file ${path}.`);
-      // The match is made in what read_file shows, so it cannot be used to guess at a secret either.
-      const { shown, text } = file;
-      const wanted = withLineFeeds(old_string);
-      const starts = occurrences(shown, wanted, replace_all ? wanted.length : 1);
-      if (starts.length === 0) throw new ToolError(describeMiss(path, shown, wanted, resultBytes));
-      if (starts.length > 1 && !replace_all) throw new ToolError(describeSeveral(path, shown, starts));
-      if (text.length + starts.length * (new_string.length - wanted.length) > EDITABLE_BYTES)
-        throw new ToolError(`Nothing was written: ${path} would be over the 10 MiB that a file tool can change.`);
+export const editFileTool = defineFileChange({
+  name: "edit_file",
+  description:
+    "Replaces exact text in a file. The text must occur once, unless replace_all is set. Leave out read_file's line numbers.",
+  input: z.object({
+    path: z.string().min(1).describe("Relative to the workspace"),
+    old_string: z.string().min(1),
+    new_string: z.string(),
+    replace_all: z.boolean().optional(),
+  }),
+  writesAll: false,
+  rewrite({ path, old_string, new_string, replace_all }, { file }, { resultBytes }) {
+    if (!file) throw new ToolError(`There is no file ${path}.`);
+    // The match is made in what read_file shows, so it cannot be used to guess at a secret either.
+    const { shown, text } = file;
+    const wanted = withLineFeeds(old_string);
+    const starts = occurrences(shown, wanted, replace_all ? wanted.length : 1);
+    if (starts.length === 0) throw new ToolError(describeMiss(path, shown, wanted, resultBytes));
+    if (starts.length > 1 && !replace_all) throw new ToolError(describeSeveral(path, shown, starts));
+    if (text.length + starts.length * (new_string.length - wanted.length) > EDITABLE_BYTES)
+      throw new ToolError(`Nothing was written: ${path} would be over the 10 MiB that a file tool can change.`);
 
-      const edges = file.offsetsInText(starts.flatMap((start) => [start, start + wanted.length]));
-      if (!edges) throw new ToolError(`old_string matches a part of ${MASK}. Include all of that, or none of it.`);
-      const kept = Array.from({ length: starts.length + 1 }, (_, index) =>
-        text.slice(edges[2 * index - 1] ?? 0, edges[2 * index]),
-      );
-      return kept.join(file.asText(new_string));
-    },
-  });
+    const edges = file.offsetsInText(starts.flatMap((start) => [start, start + wanted.length]));
+    if (!edges) throw new ToolError(`old_string matches a part of ${MASK}. Include all of that, or none of it.`);
+    const kept = Array.from({ length: starts.length + 1 }, (_, index) =>
+      text.slice(edges[2 * index - 1] ?? 0, edges[2 * index]),
+    );
+    return kept.join(file.asText(new_string));
+  },
+});
 
 /** Where `wanted` starts. Each search begins `stride` after the last find, so a stride of 1 also finds overlaps. */
 function occurrences(text: string, wanted: string, stride: number): number[] {

@@ -1,7 +1,6 @@
 import { z } from "zod";
 import { count } from "@/server/core/text";
-import { defineAction, type ActionContext, type Tool } from "@/server/tools/tool";
-import type { FileAccess } from "./file-access";
+import { defineAction, type ActionContext } from "@/server/tools/tool";
 import { excerpt } from "./long-lines";
 import { ResultPage } from "./page";
 import { readMoreHint, ripgrep, searchFiles, SearchInput } from "./ripgrep";
@@ -42,34 +41,33 @@ function outputFlags({ files_only, context }: Input): string[] {
   return [...lines, `--context=${context}`, "--no-context-separator"];
 }
 
-export const grepTool = (fileAccess: FileAccess): Tool =>
-  defineAction({
-    name: "grep",
-    description:
-      "Searches the workspace's files for a regular expression, and gives path:line:text for each match. Skips what .gitignore lists.",
-    effect: "reads",
-    input: Input,
-    async run(input, context) {
-      const { found, skipped, more } = await search(fileAccess, input, context);
-      if (skipped + found.length === 0) return "No matches.";
-      if (found.length === 0) return `There ${skipped === 1 ? "is" : "are"} only ${count(skipped, "result")}.`;
+export const grepTool = defineAction({
+  name: "grep",
+  description:
+    "Searches the workspace's files for a regular expression, and gives path:line:text for each match. Skips what .gitignore lists.",
+  effect: "reads",
+  input: Input,
+  async run(input, context) {
+    const { found, skipped, more } = await search(input, context);
+    if (skipped + found.length === 0) return "No matches.";
+    if (found.length === 0) return `There ${skipped === 1 ? "is" : "are"} only ${count(skipped, "result")}.`;
 
-      const page = new ResultPage(context.resultBytes);
-      for await (const row of rowsOf(found, input, context)) if (!page.add(row)) break;
-      const passed = skipped + page.rows.length;
-      const results = input.files_only ? "files" : input.context > 0 ? "lines" : "matches";
-      const isCut = more || page.rows.length < found.length;
-      return page.text(isCut && `there are over ${passed} ${results}. ${readMoreHint(passed + 1)}`);
-    },
-  });
+    const page = new ResultPage(context.resultBytes);
+    for await (const row of rowsOf(found, input, context)) if (!page.add(row)) break;
+    const passed = skipped + page.rows.length;
+    const results = input.files_only ? "files" : input.context > 0 ? "lines" : "matches";
+    const isCut = more || page.rows.length < found.length;
+    return page.text(isCut && `there are over ${passed} ${results}. ${readMoreHint(passed + 1)}`);
+  },
+});
 
 /** The results from `offset` on, as many as a page could show. */
-async function search(fileAccess: FileAccess, input: Input, context: ActionContext) {
+async function search(input: Input, context: ActionContext) {
   const flags = [...outputFlags(input), ...patternFlags(input)];
   const found: ResultLine[] = [];
   let skipped = 0;
   let characters = 0;
-  for await (const { file, rest } of searchFiles(fileAccess, context, input, flags)) {
+  for await (const { file, rest } of searchFiles(context, input, flags)) {
     if (skipped + 1 < input.offset) {
       skipped += 1;
       continue;
@@ -77,7 +75,11 @@ async function search(fileAccess: FileAccess, input: Input, context: ActionConte
     if (found.length === MOST_RESULTS || characters > LONGEST_LINE_BYTES) return { found, skipped, more: true };
     const [numbering = ""] = /^\d+[:-]/.exec(rest) ?? [];
     const label = `${file}${numbering.slice(-1)}${numbering}`;
-    found.push({ label, line: fileAccess.mask(rest.slice(numbering.length)), isMatch: numbering.endsWith(":") });
+    found.push({
+      label,
+      line: context.fileAccess.mask(rest.slice(numbering.length)),
+      isMatch: numbering.endsWith(":"),
+    });
     characters += rest.length;
   }
   return { found, skipped, more: false };

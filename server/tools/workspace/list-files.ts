@@ -1,35 +1,33 @@
 import { count } from "@/server/core/text";
-import { defineAction, type Tool } from "@/server/tools/tool";
-import type { FileAccess } from "./file-access";
+import { defineAction } from "@/server/tools/tool";
 import { ResultPage } from "./page";
 import { readMoreHint, searchFiles, SearchInput } from "./ripgrep";
 
 const MOST_ENTRIES = 300;
 const MOST_FILES = 200_000;
 
-export const listFilesTool = (fileAccess: FileAccess): Tool =>
-  defineAction({
-    name: "list_files",
-    description:
-      "Lists the files under a folder of the workspace. In a large tree, deeper folders show as counts. Skips what .gitignore lists.",
-    effect: "reads",
-    input: SearchInput,
-    async run(where, context) {
-      const files: string[][] = [];
-      for await (const { file } of searchFiles(fileAccess, context, where, ["--files"]))
-        if (files.push(file.split("/")) > MOST_FILES) break;
-      if (files.length === 0) return "No files.";
+export const listFilesTool = defineAction({
+  name: "list_files",
+  description:
+    "Lists the files under a folder of the workspace. In a large tree, deeper folders show as counts. Skips what .gitignore lists.",
+  effect: "reads",
+  input: SearchInput,
+  async run(where, context) {
+    const files: string[][] = [];
+    for await (const { file } of searchFiles(context, where, ["--files"]))
+      if (files.push(file.split("/")) > MOST_FILES) break;
+    if (files.length === 0) return "No files.";
 
-      const entries = outline(files);
-      const first = where.offset || 1;
-      const page = new ResultPage(context.resultBytes);
-      for (const entry of entries.slice(first - 1, first - 1 + MOST_ENTRIES)) if (!page.add(entry)) break;
-      if (page.rows.length === 0) return `There are only ${count(entries.length, "entry", "entries")}.`;
-      const next = first + page.rows.length;
-      if (next <= entries.length) return page.text(`there are ${entries.length} entries. ${readMoreHint(next)}`);
-      return page.text(files.length > MOST_FILES && "there are too many files to count. Narrow it with path or glob.");
-    },
-  });
+    const entries = outline(files);
+    const first = where.offset || 1;
+    const page = new ResultPage(context.resultBytes);
+    for (const entry of entries.slice(first - 1, first - 1 + MOST_ENTRIES)) if (!page.add(entry)) break;
+    if (page.rows.length === 0) return `There are only ${count(entries.length, "entry", "entries")}.`;
+    const next = first + page.rows.length;
+    if (next <= entries.length) return page.text(`there are ${entries.length} entries. ${readMoreHint(next)}`);
+    return page.text(files.length > MOST_FILES && "there are too many files to count. Narrow it with path or glob.");
+  },
+});
 
 /** The files down to the deepest level that fits the list, with what lies below it counted by folder. */
 function outline(files: string[][]): string[] {

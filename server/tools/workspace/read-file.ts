@@ -4,7 +4,7 @@ import { relative } from "node:path";
 import { z } from "zod";
 import type { Span } from "@/server/core/file-view";
 import { count } from "@/server/core/text";
-import { defineAction, ToolError, type Tool } from "@/server/tools/tool";
+import { defineAction, ToolError } from "@/server/tools/tool";
 import type { FileAccess } from "./file-access";
 import { withLineFeeds } from "./line-endings";
 import { headOf, LINE_CHARACTERS, restMark, startMark } from "./long-lines";
@@ -18,40 +18,39 @@ type LineRange = { offset: number; column: number; limit: number };
 /** `start` is the line's offset in the file. `text` is only as much of it as a page could hold. */
 type Line = { number: number; start: number; length: number; text: string };
 
-export const readFileTool = (fileAccess: FileAccess): Tool =>
-  defineAction({
-    name: "read_file",
-    description: "Reads a text file of the workspace, with line numbers. A long file comes a part at a time.",
-    effect: "reads",
-    input: z.object({
-      path: z.string().describe("Relative to the workspace"),
-      offset: z.int().min(0).optional().describe("The first line to read, counted from 1"),
-      limit: z.int().min(1).optional().describe("The most lines to read"),
-      column: z.int().min(0).optional().describe("Only to read on in a line that was cut"),
-    }),
-    async run({ path, ...asked }, { workspace, resultBytes, signal }) {
-      const real = await fileAccess.readable(workspace, path);
-      const stats = await statFile(real, path);
-      if (!stats) throw new ToolError(`There is no file ${path}.`);
-      const column = asked.column || 1;
-      const part = { offset: asked.offset || 1, column, limit: column > 1 ? 1 : (asked.limit ?? Infinity) };
+export const readFileTool = defineAction({
+  name: "read_file",
+  description: "Reads a text file of the workspace, with line numbers. A long file comes a part at a time.",
+  effect: "reads",
+  input: z.object({
+    path: z.string().describe("Relative to the workspace"),
+    offset: z.int().min(0).optional().describe("The first line to read, counted from 1"),
+    limit: z.int().min(1).optional().describe("The most lines to read"),
+    column: z.int().min(0).optional().describe("Only to read on in a line that was cut"),
+  }),
+  async run({ path, ...asked }, { workspace, fileAccess, resultBytes, signal }) {
+    const real = await fileAccess.readable(workspace, path);
+    const stats = await statFile(real, path);
+    if (!stats) throw new ToolError(`There is no file ${path}.`);
+    const column = asked.column || 1;
+    const part = { offset: asked.offset || 1, column, limit: column > 1 ? 1 : (asked.limit ?? Infinity) };
 
-      if (stats.size > EDITABLE_BYTES) {
-        const { page, next } = await readPage(streamMasked(real, path, fileAccess, signal), part, resultBytes);
-        return page.text(next !== null && `the file has ${count(stats.size, "byte")}. Read on with offset ${next}.`);
-      }
-      const bytes = await readFile(real, { signal });
-      refuseBinary(bytes, path);
-      const { shown, version } = new TextFile(bytes, fileAccess.secrets);
-      if (!shown) return "The file is empty.";
-      const { page, next, known } = await readPage([shown], part, resultBytes);
-      return {
-        outcome: "ok",
-        output: page.text(next !== null && `the file has ${lineCount(shown)} lines. Read on with offset ${next}.`),
-        file: { path: relative(workspace, real), version, known },
-      };
-    },
-  });
+    if (stats.size > EDITABLE_BYTES) {
+      const { page, next } = await readPage(streamMasked(real, path, fileAccess, signal), part, resultBytes);
+      return page.text(next !== null && `the file has ${count(stats.size, "byte")}. Read on with offset ${next}.`);
+    }
+    const bytes = await readFile(real, { signal });
+    refuseBinary(bytes, path);
+    const { shown, version } = new TextFile(bytes, fileAccess.secrets);
+    if (!shown) return "The file is empty.";
+    const { page, next, known } = await readPage([shown], part, resultBytes);
+    return {
+      outcome: "ok",
+      output: page.text(next !== null && `the file has ${lineCount(shown)} lines. Read on with offset ${next}.`),
+      file: { path: relative(workspace, real), version, known },
+    };
+  },
+});
 
 /** Numbered lines, the spans of the file that they show, and the line to read on from if there is one. */
 async function readPage(chunks: Chunks, part: LineRange, resultBytes: number) {

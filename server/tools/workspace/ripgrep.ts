@@ -4,7 +4,6 @@ import { rgPath } from "@vscode/ripgrep";
 import { execa } from "execa";
 import { z } from "zod";
 import { ToolError, type ActionContext } from "@/server/tools/tool";
-import type { FileAccess } from "./file-access";
 
 const TIMEOUT_MS = 60_000;
 
@@ -59,12 +58,11 @@ export async function* ripgrep(
  * Each line of output comes as a file's path, and what follows a NUL.
  */
 export async function* searchFiles(
-  fileAccess: FileAccess,
   context: ActionContext,
   { path, glob }: SearchInput,
   flags: string[],
 ): AsyncGenerator<{ file: string; rest: string }> {
-  const { workspace } = context;
+  const { workspace, fileAccess } = context;
   const real = await fileAccess.readable(workspace, path);
   if (!existsSync(real)) throw new ToolError(`There is no file or folder ${path}.`);
   const globs = [...(glob ? [`--glob=${glob}`] : []), ...SKIPPED];

@@ -1,28 +1,26 @@
 import { z } from "zod";
 import { MASK } from "@/server/config/load";
-import { ToolError, type Tool } from "@/server/tools/tool";
+import { ToolError } from "@/server/tools/tool";
 import { defineFileChange } from "./change";
-import type { FileAccess } from "./file-access";
 import type { KnownFiles } from "./known-files";
 import { positionIn, type TextFile } from "./text-file";
 
-export const writeFileTool = (fileAccess: FileAccess): Tool =>
-  defineFileChange(fileAccess, {
-    name: "write_file",
-    description: "Creates a file, with any folders it needs, or replaces one that you have read in full.",
-    input: z.object({ path: z.string().min(1).describe("Relative to the workspace"), content: z.string() }),
-    writesAll: true,
-    rewrite({ content }, { name, file }, { files }) {
-      if (!file) return content;
-      if (file.masked.some((secret) => !content.includes(secret)))
-        throw new ToolError(
-          `Nothing was written: ${name} holds a secret, shown as ${MASK}, that this would erase. Use edit_file on the text before or after it.`,
-        );
-      const unseen = describeUnseen(name, file, files);
-      if (unseen) throw new ToolError(`Nothing was written: ${unseen} Or change a part of it with edit_file.`);
-      return file.asText(content);
-    },
-  });
+export const writeFileTool = defineFileChange({
+  name: "write_file",
+  description: "Creates a file, with any folders it needs, or replaces one that you have read in full.",
+  input: z.object({ path: z.string().min(1).describe("Relative to the workspace"), content: z.string() }),
+  writesAll: true,
+  rewrite({ content }, { name, file }, { files }) {
+    if (!file) return content;
+    if (file.masked.some((secret) => !content.includes(secret)))
+      throw new ToolError(
+        `Nothing was written: ${name} holds a secret, shown as ${MASK}, that this would erase. Use edit_file on the text before or after it.`,
+      );
+    const unseen = describeUnseen(name, file, files);
+    if (unseen) throw new ToolError(`Nothing was written: ${unseen} Or change a part of it with edit_file.`);
+    return file.asText(content);
+  },
+});
 
 /** What the task has not seen of a file's present text, and how to see it. Null if it has seen all. */
 function describeUnseen(name: string, { shown, version }: TextFile, files: KnownFiles): string | null {

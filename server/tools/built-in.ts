@@ -1,0 +1,19 @@
+import type { BuiltInTool } from "@/server/core/permissions";
+import { RUN_TOOLS } from "./delegation";
+import { shellTool } from "./shell/shell-tool";
+import type { Tool } from "./tool";
+import { editFileTool } from "./workspace/edit-file";
+import { grepTool } from "./workspace/grep";
+import { listFilesTool } from "./workspace/list-files";
+import { readFileTool } from "./workspace/read-file";
+import { writeFileTool } from "./workspace/write-file";
+
+/** The built-in tools that an agent's `tools` can name, in the order in which a model is offered them. Add a new one here. */
+export const ACTIONS: Tool[] = [readFileTool, listFilesTool, grepTool, writeFileTool, editFileTool, shellTool];
+
+/** What the configuration needs in order to check the tool names in agents and permission rules. */
+export const BUILT_IN_TOOLS: BuiltInTool[] = [...ACTIONS, ...RUN_TOOLS].map((tool) => ({
+  name: tool.name,
+  isAction: tool.effect !== "run",
+  hasSubject: tool.effect !== "run" && tool.assess !== undefined,
+}));
