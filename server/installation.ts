@@ -1,5 +1,6 @@
 import { describePresets } from "@/server/config/acp";
-import { maskSecrets, type Config } from "@/server/config/load";
+import type { Config } from "@/server/config/load";
+import { maskSecrets } from "@/server/config/mask";
 import { isReady, locateModel } from "@/server/config/providers";
 import { STILL_IN_FORCE, type Settings } from "@/server/config/settings";
 import type { Catalog } from "@/server/core/assign";
@@ -30,7 +31,7 @@ export class Installation implements Catalog {
 
   problem(): string | null {
     this.settings.refresh();
-    // Later lines quote the file, and so perhaps a new key. Settings shows those, but no task's log should hold them.
+    // Later lines quote the file, and so perhaps a new key. Settings shows them, but they must not reach a task's log.
     const [first] = this.settings.problem?.text.split("\n") ?? [];
     return first ? this.mask(`${first.replace(/[.:]$/, "")}. ${STILL_IN_FORCE}`) : null;
   }
@@ -112,9 +113,12 @@ export class Installation implements Catalog {
     return this.describe();
   }
 
-  /** Connects to a provider, which nothing but this and a task does. */
+  /**
+   * Asks a provider which models it serves. Apart from a task's requests, this is the only time that Tiller connects to
+   * one.
+   */
   async modelsOf(name: string): Promise<Result<{ models: string[] }>> {
-    // A test of the last good configuration would pass for a test of what was just saved.
+    // If the latest edit did not load, a test of the older configuration would be mistaken for a test of the edit.
     const problem = this.problem();
     if (problem) return refuse("invalid_input", problem);
     const { config } = this.settings;
@@ -127,7 +131,10 @@ export class Installation implements Catalog {
     );
   }
 
-  /** The person may already have tried to correct what went wrong, in a file that no longer loads. */
+  /**
+   * Adds to an error's text that the latest edit of the configuration did not load, since that edit may have been meant
+   * to fix the error.
+   */
   private withProblem(text: string): string {
     const problem = this.problem();
     return problem ? `${text} The latest edit did not load: ${problem}`.trimStart() : text;

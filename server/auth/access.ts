@@ -13,15 +13,21 @@ import { bearerIn, isSameToken, newToken } from "./secrets";
 import type { BetterAuth } from "./sessions";
 import type { Bearer, Tokens } from "./tokens";
 
-/** `server` is a token that whoever runs the server has: `TILLER_TOKEN`, or the command line's. */
+/**
+ * Who a credential belongs to. `through` is "server" for the operator's own tokens: `TILLER_TOKEN`, and the command
+ * line's.
+ */
 type Identity = Omit<Bearer, "account"> & { through: "browser" | "server" | "api token"; member: Member };
 
 export type Caller = Identity & { person: Author; headers: Headers };
 
-/** A caller who stays connected. The signal aborts once their credential has ended, or their role has changed. */
+/**
+ * A socket, a stream or a long poll. Its signal aborts once the caller's credential is revoked or expires, or their
+ * role changes.
+ */
 export type OpenConnection = { caller: Caller; signal: AbortSignal; end: () => void };
 
-/** Another server's announcement may be lost, so this is the longest that a change takes to reach a stay. */
+/** Open connections are checked this often, in case another server's announcement of a change was lost. */
 const RECHECK_MS = 10_000;
 
 type Parts = {
@@ -39,7 +45,10 @@ export class Access {
   readonly localToken = newToken();
   private readonly requests = new RateLimiterMemory({ points: LIMITS.requestsPerSecond, duration: 1 });
   private readonly connections = new Set<OpenConnection>();
-  /** Only its name can change, which is not worth a query at every request. */
+  /**
+   * The built-in owner's account, cached since its role never changes, and its name is not worth a query at every
+   * request.
+   */
   private readonly builtInOwner = new LRUCache<string, Member>({ max: 1, ttl: RECHECK_MS });
   private rechecked = Promise.resolve();
 
@@ -51,7 +60,10 @@ export class Access {
     setInterval(() => void this.recheck(), RECHECK_MS).unref();
   }
 
-  /** A page on another site can reach this server only under a name of its own, which this refuses. */
+  /**
+   * Guards against DNS rebinding: a page on another site can reach this server only under that site's own host name,
+   * which this refuses.
+   */
   refuseHostHeader(hostHeader: string | undefined): Refusal | undefined {
     const { listenHost, config } = this.parts;
     const name = URL.parse(`http://${hostHeader ?? ""}`)?.hostname.replaceAll(/^\[|\]$/g, "") ?? "";
@@ -65,14 +77,17 @@ export class Access {
 
   refuseOrigin(headers: Headers, required: boolean): Refusal | undefined {
     const origin = headers.get("origin");
-    const host = headers.get("host");
+    const hostHeader = headers.get("host");
     const { publicUrl } = this.parts.config();
-    const own = host === publicUrl?.host ? [] : [`http://${host}`];
+    const own = hostHeader === publicUrl?.host ? [] : [`http://${hostHeader}`];
     if (origin === null ? !required : [...own, publicUrl?.origin].includes(origin)) return undefined;
     return refuse("forbidden", "The request's Origin is not this server.");
   }
 
-  /** Behind TLS every cookie is secure, but for a page that has come straight to this server. */
+  /**
+   * The cookies to set. They are marked Secure when `public_url` is https, unless the page reached this server directly
+   * over http.
+   */
   cookiesFor(request: Headers, reply: Headers): string[] {
     const isSecure =
       this.parts.config().publicUrl?.protocol === "https:" && !request.get("origin")?.startsWith("http:");
@@ -87,13 +102,17 @@ export class Access {
       return refuse("forbidden", `This token is only for ${known.scope === "mcp" ? "/mcp" : "attaching agents"}.`);
     const refusal = this.refuseOrigin(headers, writes && known.through === "browser");
     if (refusal) return refusal;
-    if ((await this.requests.penalty(known.credential)).consumedPoints > LIMITS.requestsPerSecond) {
+    const { consumedPoints } = await this.requests.penalty(known.credential);
+    if (consumedPoints > LIMITS.requestsPerSecond) {
       return refuse("limit_reached", `One credential may make ${LIMITS.requestsPerSecond} requests a second.`);
     }
     return accept(known);
   }
 
-  /** It lasts until it is ended, or `gone` aborts. */
+  /**
+   * Tracks a long-lived connection, so that it ends with its caller's access. It is tracked until `end` is called or
+   * `closed` aborts.
+   */
   trackConnection(caller: Caller, closed?: AbortSignal): OpenConnection {
     const controller = new AbortController();
     const end = () => {
@@ -113,7 +132,10 @@ export class Access {
     return this.rechecked;
   }
 
-  /** A stay that cannot be checked, as in an outage, is left for the next time. */
+  /**
+   * Ends each connection whose caller has lost or changed their access. One that cannot be checked, as in an outage, is
+   * left for the next time.
+   */
   private async recheck(): Promise<void> {
     await Promise.allSettled(
       [...Map.groupBy(this.connections, ({ caller }) => caller.credential).values()].map(async (connections) => {
@@ -152,7 +174,10 @@ export class Access {
   private async asBuiltInOwner(credential: string, label: string): Promise<Identity> {
     const { id } = BUILT_IN_OWNER;
     let member = this.builtInOwner.get(id);
-    if (!member) this.builtInOwner.set(id, (member = (await this.parts.people.get(id)) ?? BUILT_IN_OWNER));
+    if (!member) {
+      member = (await this.parts.people.get(id)) ?? BUILT_IN_OWNER;
+      this.builtInOwner.set(id, member);
+    }
     return { through: "server", credential, label, scope: "api", member };
   }
 }

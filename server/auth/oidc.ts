@@ -57,7 +57,10 @@ type Started = Promise<Result<{ url: string; headers: Headers }>>;
 
 const notSetUp = refuse("not_found", "Single sign-on is not set up. Add oidc to tiller.yaml.");
 
-/** Single sign-on. It has an instance of better-auth to itself, so that a provider that is away holds up nothing else. */
+/**
+ * Single sign-on. It has its own instance of better-auth, so that an identity provider that is down blocks no other way
+ * to sign in.
+ */
 export class Oidc {
   private cached: { settings: string; client: Client } | undefined;
 

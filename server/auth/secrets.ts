@@ -10,6 +10,6 @@ const digest = (token: string): Buffer => hash("sha256", token, "buffer");
 export const isSameToken = (given: string, expected: string | null): boolean =>
   expected !== null && timingSafeEqual(digest(given), digest(expected));
 
-/** Null without the header, and empty if it holds something else. */
+/** The token in an Authorization header. Null if there is no header, and empty if it is not a bearer token. */
 export const bearerIn = (authorization: string | null): string | null =>
   authorization === null ? null : (/^Bearer +(\S+)$/i.exec(authorization)?.[1] ?? "");

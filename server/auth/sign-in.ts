@@ -27,14 +27,14 @@ const invalidLink = refuse("unauthenticated", "That link is wrong, used or expir
 /** The headers that set the session's cookie. */
 type SignedIn = Promise<Result<Headers>>;
 
-/** better-auth throws its refusals. */
+/** The cookies of a reply from better-auth, or the given refusal if better-auth throws a 4xx error. */
 const cookiesOr = (refusal: Result<Headers>, reply: Promise<{ headers: Headers }>): SignedIn =>
   reply.then(
     ({ headers }) => accept(headers),
     (error: unknown) => (isAPIError(error) && error.statusCode < 500 ? refusal : Promise.reject(error)),
   );
 
-/** The ways to a session, but for OIDC. `address` is the caller's, which failures are counted against. */
+/** Every way to sign in except OIDC. `address` is the caller's IP address, against which failures are counted. */
 export class SignIn {
   private readonly failures = new RateLimiterMemory({ points: LIMITS.failedSignInsPerMinute, duration: 60 });
 
@@ -93,7 +93,8 @@ export class SignIn {
       const link = await people.link({ digest: fingerprint(token) });
       const member = link?.account ? await people.get(link.account) : null;
       if (!link || !member || !(await people.takeLink(link.id))) return invalidLink;
-      await people.resetTo(member.id, await (await sessions.$context).password.hash(password));
+      const context = await sessions.$context;
+      await people.resetTo(member.id, await context.password.hash(password));
       await audit.add(personOf(member), "password.reset");
       await access.changed();
       return cookiesOr(invalidLink, sessions.api.signInAs({ body: { id: member.id }, returnHeaders: true }));
@@ -134,7 +135,8 @@ export class SignIn {
       "That link or token is wrong, used or expired. Tiller prints a new link each time it starts.",
     );
     if (!isSameToken(token, config().ownerToken)) {
-      const link = await (await sessions.$context).internalAdapter.consumeVerificationValue(linkId(token));
+      const { internalAdapter } = await sessions.$context;
+      const link = await internalAdapter.consumeVerificationValue(linkId(token));
       if (!link || link.expiresAt <= new Date()) return wrong;
     }
     await people.storeBuiltInOwner();
@@ -143,7 +145,8 @@ export class SignIn {
 
   private async rateLimited<T>(key: string, attempt: () => Promise<Result<T>>): Promise<Result<T>> {
     // Counted first and given back on success, so that guesses made at once all count.
-    if ((await this.failures.penalty(key)).consumedPoints > LIMITS.failedSignInsPerMinute) {
+    const { consumedPoints } = await this.failures.penalty(key);
+    if (consumedPoints > LIMITS.failedSignInsPerMinute) {
       return refuse(
         "limit_reached",
         `There have been ${LIMITS.failedSignInsPerMinute} failed sign-ins within a minute. Wait for the next.`,

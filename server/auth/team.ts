@@ -103,7 +103,10 @@ export class Team {
     return member ? accept(member) : refuse("not_found", `There is no person ${id}.`);
   }
 
-  /** With one owner who cannot go, no race between the others can leave none. */
+  /**
+   * Finds an account that may be removed or given another role. The built-in owner may not, so that there is always an
+   * owner, even if two others demote each other at once.
+   */
   private async findChangeable(id: string): Promise<Result<Member>> {
     return id === BUILT_IN_OWNER.id
       ? refuse("invalid_input", "The built-in owner stays an owner. To hand that account on, make a reset link for it.")
@@ -118,7 +121,7 @@ export class Team {
     const id = randomUUID();
     const token = newToken();
     const expiresAt = secondsAfter(new Date().toISOString(), hours * 3600);
-    // Before anyone joins, so that no identity can take its address.
+    // The built-in owner is stored before anyone joins, so that no new account can take its email address.
     await this.parts.people.storeBuiltInOwner();
     await this.parts.people.addLink({ id, digest: fingerprint(token), maker: member.id, expiresAt, ...purpose });
     const origin = this.parts.config().publicUrl?.origin ?? `http://${headers.get("host")}`;

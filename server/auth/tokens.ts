@@ -34,8 +34,8 @@ export class Tokens {
   ) {}
 
   /**
-   * Read each time, so that a revocation holds on every server at once. The plugin's own check writes at each
-   * request, and takes an outage for a wrong token.
+   * Looks a token up in the database at each request, so that a revocation applies on every server at once. The
+   * plugin's own check is not used: it writes at each request, and takes an outage for a wrong token.
    */
   async bearerOf(key: string): Promise<Bearer | null> {
     if (!key.startsWith(TOKEN_PREFIX)) return null;
@@ -81,7 +81,7 @@ export class Tokens {
     return { id, token: key };
   }
 
-  /** Gives its name. */
+  /** Revokes a token, and returns its name. */
   async revoke(id: string): Promise<Result<string>> {
     const { adapter } = await this.sessions.$context;
     const query = { model: "apikey", where: [{ field: "id", value: id }] };

@@ -50,11 +50,11 @@ const PRESETS: Preset[] = [
   { name: "gptme", title: "gptme", command: "gptme-acp", peopleOnly: true },
 ];
 
-/** What a known command needs, also where tiller.yaml names it. */
+/** The variables that a preset's command needs. They apply also when an agent in tiller.yaml names that command. */
 export const presetEnv = (command: string): Record<string, string> =>
   PRESETS.find((preset) => preset.command === basename(command))?.env ?? {};
 
-/** Where agents keep their settings and their sign-in. None is a key. */
+/** The variables that say where agents keep their settings and their sign-in. None of them is a key. */
 const HOMES = /^(XDG_\w+|TMPDIR|CLAUDE_CONFIG_DIR|CODEX_HOME|GEMINI_CLI_HOME|OPENCODE_CONFIG(_DIR)?)$/;
 
 export const agentHomes = (env: Environment): Record<string, string> =>

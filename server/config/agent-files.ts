@@ -22,8 +22,9 @@ const CONFIG_KEYS = Object.keys(configFileSchema([]).shape);
 const keysOf = (file: string, text: string): string[] => Object.keys(parseYaml(file, text, z.looseObject({})));
 
 /**
- * Whether a file is a pydantic-ai agent's spec, which has its subagents under `capabilities`. One with a key of
- * Tiller's own is not, so that a stray `capabilities` is refused and never has `permissions` ignored.
+ * Whether a file is a pydantic-ai agent's spec, which has its subagents under `capabilities`. A file with any of
+ * Tiller's own keys is not one, so a stray `capabilities` in tiller.yaml is refused, and does not cause `permissions`
+ * to be ignored.
  */
 export function isPydanticAgent(file: string, text: string): boolean {
   const keys = keysOf(file, text);

@@ -53,7 +53,7 @@ export function parseYaml<T>(file: string, text: string, schema: z.ZodType<T>): 
   };
   const lines = parsed.error.issues.map((issue) => {
     const path = issue.code === "unrecognized_keys" ? [...issue.path, ...issue.keys.slice(0, 1)] : issue.path;
-    // A file that is a bare list stands for the one key that holds such a list.
+    // A bare list was parsed as the value of `subagents`, a key that the file itself does not have.
     return `${file}, line ${lineOf(isSeq(document.contents) ? path.slice(1) : path)}: ${describeIssue(issue)}`;
   });
   throw new ConfigError(lines.join("\n") + aboutNoBreakSpace(text));

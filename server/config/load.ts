@@ -44,7 +44,7 @@ export type Config = ServerSettings & {
   sandbox: { domains: string[]; unixSockets: boolean; read: string[] };
   agents: z.output<typeof AgentSpec>[];
   agentFiles: string[];
-  /** It need not exist yet. */
+  /** The folder of gptme's logs, which need not exist yet. */
   gptmeLogs: string | null;
   retentionDays: number | null;
   publicUrl: URL | null;
@@ -59,7 +59,7 @@ export type Config = ServerSettings & {
   commandPath: string;
   /** What Tiller runs outside the sandbox, and so agents may not change. */
   programFiles: string[];
-  /** What ACP agents get besides. */
+  /** The variables that ACP agents get in addition to `childEnv`. */
   agentHomes: Record<string, string>;
   /** Values that must never be stored, shown or sent to a model. */
   secrets: string[];
@@ -197,9 +197,6 @@ export function loadConfig(sources: Sources): Config {
   };
 }
 
-/** What stands in for a secret. */
-export const MASK = "[masked]";
-
 /** Names a variable for someone who has to correct it, with where its value came from if `.env` has it. */
 export function describeVariable({ savedVariables, envFile }: Config, name: string): string {
   const saved = savedVariables.get(name);
@@ -209,26 +206,9 @@ export function describeVariable({ savedVariables, envFile }: Config, name: stri
     : `${name}. Its value comes from the server's environment, which hides the one in ${envFile}: unset it there, and restart Tiller`;
 }
 
-export const maskSecrets = ({ secrets }: Config, text: string): string =>
-  secrets.reduce((masked, secret) => masked.replaceAll(secret, MASK), text);
-
 const isPath = (command: string): boolean => /[\\/]/.test(command);
 
 const fullPath = (base: string, path: string): string => resolve(base, path.replace(/^~(?=$|[\\/])/, homedir()));
-
-const SHORTEST_FRAGMENT = 4;
-
-/** For a window on running output, whose two ends can each cut through a secret. */
-export function maskWindow(config: Config, window: string): string {
-  let text = maskSecrets(config, window);
-  for (const secret of config.secrets) {
-    for (let length = secret.length - 1; length >= SHORTEST_FRAGMENT; length -= 1) {
-      if (text.startsWith(secret.slice(-length))) text = MASK + text.slice(length);
-      if (text.endsWith(secret.slice(0, length))) text = text.slice(0, -length) + MASK;
-    }
-  }
-  return text;
-}
 
 function realFolder(key: string, base: string, path: string): string {
   const full = fullPath(base, path);

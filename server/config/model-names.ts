@@ -15,8 +15,8 @@ const FAMILIES: [start: RegExp, provider: string][] = [
 ];
 
 /**
- * A model as other tools' files name it, as `provider:model`. Null leaves the choice to the run,
- * and `note` then says why, if the file asked for something else.
+ * Converts a model's name from another tool's agent file to `provider:model`. Null means that the run's model is used,
+ * and `note` then says why, if the file asked for another.
  */
 export function resolveModel(
   written: string | undefined,

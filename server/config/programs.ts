@@ -6,7 +6,10 @@ import { fileURLToPath } from "node:url";
 
 const SYSTEM_PATH = ["/usr/bin", "/bin"];
 
-/** It has npx and what npm installs globally, which need `node` on the PATH. With nvm, it is in the home folder. */
+/**
+ * The folder of this Node. It also has npx and what npm installs globally, which need `node` on the PATH. With nvm, it
+ * is in the home folder.
+ */
 const NODE_FOLDER = dirname(process.execPath);
 
 /**
@@ -25,7 +28,10 @@ export function trustedPath(path: string, workspaces: string[]): string {
   return (trusted.length > 0 ? trusted : SYSTEM_PATH).join(delimiter);
 }
 
-/** Every folder on the way counts, because an agent can make a missing one, or point a link elsewhere. */
+/**
+ * Whether a path, or any folder above it, is in a workspace. An agent could create a missing folder there, or point a
+ * link elsewhere.
+ */
 function passesThrough(workspaces: string[], path: string): boolean {
   const real = existsSync(path) ? join(realpathSync.native(path), sep) : "";
   if (workspaces.some((workspace) => real.startsWith(join(workspace, sep)))) return true;

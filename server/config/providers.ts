@@ -9,7 +9,7 @@ export type Provider = {
   baseUrl: string;
   /** The variable that gave its address, if one did. */
   urlVariable: string | null;
-  /** The variable that holds its key, or null if it needs none. */
+  /** The environment variable for its key, or null if it needs none. */
   keyVariable: string | null;
   key: string | null;
   /** How it was found, for the first screen. */
@@ -86,14 +86,15 @@ export function findProviders(configured: Record<string, ProviderSpec>, env: Env
 /** Gateways in front of OpenRouter have its name in their address, or are given it as their own. */
 function compatibleTypeOf(name: string, baseUrl: string): Provider["type"] {
   if (/openrouter/i.test(`${name} ${baseUrl}`)) return "openrouter";
-  const host = URL.parse(baseUrl)?.hostname ?? "";
-  if (host.endsWith(".groq.com")) return "groq";
-  return host.endsWith(".mistral.ai") ? "mistral" : "openai-compatible";
+  const hostname = URL.parse(baseUrl)?.hostname ?? "";
+  if (hostname.endsWith(".groq.com")) return "groq";
+  return hostname.endsWith(".mistral.ai") ? "mistral" : "openai-compatible";
 }
 
 function resolve(name: string, spec: ProviderSpec, env: Environment): Provider {
   const vendor = spec.type === "openai-compatible" ? null : VENDORS[spec.type];
-  // A vendor's key goes to another address only when the file names both.
+  // With a `base_url`, the vendor's usual key is used only if `api_key_env` names it, so that it is never sent
+  // elsewhere by accident.
   const usual =
     vendor && !spec.base_url ? (vendor.keyVariables.find((variable) => env[variable]) ?? vendor.keyVariables[0]) : null;
   const keyVariable = spec.api_key_env ?? usual ?? null;

@@ -45,8 +45,8 @@ function bypassCheck(noProxy: string): (url: string) => boolean {
     if (isIP(address) && Number(bits) <= longest) ranges.addSubnet(address, Number(bits), familyOf(address));
   }
   return (url) => {
-    const host = URL.parse(url)?.hostname.replaceAll(/[[\]]/g, "") ?? "";
-    return isIP(host) ? ranges.check(host, familyOf(host)) : /(^|\.)localhost\.?$/.test(host);
+    const hostname = URL.parse(url)?.hostname.replaceAll(/[[\]]/g, "") ?? "";
+    return isIP(hostname) ? ranges.check(hostname, familyOf(hostname)) : /(^|\.)localhost\.?$/.test(hostname);
   };
 }
 

@@ -6,13 +6,16 @@ import { claudeFilesIn, readRoster, type Roster } from "./roster";
 
 export const STILL_IN_FORCE = "The last good configuration is still in force.";
 
-/** Differs whenever one of the files does. */
+/** A string that changes whenever one of the files does. */
 function versionOf(files: string[]): string {
   const stats = files.map((file) => statSync(file, { throwIfNoEntry: false }));
   return JSON.stringify(stats.map((each, index) => [files[index], each?.ctimeMs, each?.size]));
 }
 
-/** The configuration in force. An edit applies from the next time that a task starts or makes a request, or someone looks. */
+/**
+ * The configuration in force. Its files are checked for edits when a task starts or makes a request, and when someone
+ * opens Settings.
+ */
 export class Settings {
   config: Config;
   /** Why the latest edit is not in force, if it is not. */

@@ -2,7 +2,7 @@ import { defineAgent } from "@/server/config/agent-spec";
 
 export const DEMO_MODEL = "demo:scripted";
 
-/** The scripted model plays the part that its instructions name. */
+/** The scripted model picks its script by the agent's name, which it reads from these instructions. */
 const demoAgent = (name: string, description: string, tools?: string[]) =>
   defineAgent({
     name,

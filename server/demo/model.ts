@@ -6,7 +6,7 @@ import { NO_USAGE } from "@/server/drivers/model/providers/prices";
 import { nextReply } from "./script";
 import { readScriptInput } from "./script-input";
 
-/** The reviewer that people are invited to steer takes its time. */
+/** demo-auth writes slowly, so that people have time to steer it. */
 const msPerWord = (agent: string): number => (agent === "demo-auth" ? 130 : 30);
 
 async function* streamReply({ prompt, abortSignal: signal }: ModelRequest): AsyncGenerator<LanguageModelV4StreamPart> {
@@ -31,7 +31,7 @@ async function* streamReply({ prompt, abortSignal: signal }: ModelRequest): Asyn
   };
 }
 
-/** Stands where a provider's model would. Everything after it is the real runner. */
+/** A scripted stand-in for a provider's model. The loop, the tools and the receipts around it are the real ones. */
 export const demoModel: Model = {
   stream: (request) =>
     Promise.resolve({

@@ -33,7 +33,7 @@ export const orderById = (id: string) => db.query("SELECT * FROM orders WHERE id
   "packages/api/reports.ts": `export const totals = (column: string) => db.query("SELECT sum(" + column + ") FROM orders");`,
 };
 
-/** Lays the sample out as new, so that each demo starts the same. */
+/** Writes the sample project afresh, so that each demo starts the same. */
 export async function writeSample(folder: string): Promise<void> {
   await rm(join(folder, "audit"), { recursive: true, force: true });
   for (const [name, text] of Object.entries(FILES)) {

@@ -1,12 +1,15 @@
 import type { LanguageModelV4Prompt } from "@ai-sdk/provider";
 import { FRAME } from "@/server/core/wording";
 
-/** What the script knows: the request, and nothing else. */
+/** What the demo's script decides its next reply from. All of it is read from the request. */
 export type ScriptInput = {
   agent: string;
   /** Every call so far, with its result. */
   calls: { tool: string; path: string; result: string; ok: boolean }[];
-  /** Each framed passage of user content. `fresh` ones came with this request. */
+  /**
+   * Each text that Tiller put under a heading, such as a message or a notice. The `fresh` ones came after the last
+   * reply.
+   */
   framedTexts: { heading: string; body: string; fresh: boolean }[];
 };
 

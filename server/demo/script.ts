@@ -46,8 +46,10 @@ function lead(input: ScriptInput): ScriptedReply {
   let current: string[] = [];
   for (const { heading, body } of input.framedTexts) {
     const [, name, ending] = /^subagent \S+ \((.+?)\) (?!asks)(.*)/.exec(heading) ?? [];
-    if (name) outcomes.set(name, (current = [`### ${name}`, ending === "completed" ? "" : `It ${ending}.`]));
-    else if (heading.includes("told it")) current.push(`You told it: “${headline(body, 200)}”`);
+    if (name) {
+      current = [`### ${name}`, ending === "completed" ? "" : `It ${ending}.`];
+      outcomes.set(name, current);
+    } else if (heading.includes("told it")) current.push(`You told it: “${headline(body, 200)}”`);
     else if (heading === "its result") current.push(body);
   }
   if (steer && !outcomes.has("auth-review")) {

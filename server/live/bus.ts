@@ -6,7 +6,7 @@ import type { Viewer } from "@/server/core/team";
 
 export type Listener = (task: TaskState, events: TaskEvent[]) => void;
 
-/** News for every server that is in no task's log. Another server may miss one. */
+/** What servers tell each other that is in no task's log. A server may miss another's announcement. */
 export type Announcements = {
   /** These tasks have been deleted. */
   deleted: { ids: string[]; privateTo: string | null };
@@ -47,7 +47,7 @@ export class Bus {
     for (const listener of this.allTaskListeners) listener(task, events);
   }
 
-  /** Listens to one task, which the listener may know up to `seq`. Like the next two, it returns the way to stop. */
+  /** Listens to one task, whose events up to `seq` the listener already has. Returns a function that unsubscribes. */
   subscribe(taskId: string, listener: Listener, seq?: number): () => void {
     const topic = this.byTask.get(taskId) ?? { listeners: new Set(), seq };
     topic.seq ??= seq;
@@ -58,7 +58,7 @@ export class Bus {
     };
   }
 
-  /** Listens to every task on every server. That has this server read what the others commit. */
+  /** Listens to every task on every server. While it does, this server reads every commit that the others make. */
   subscribeToAll(listener: Listener): () => void {
     this.allTaskListeners.add(listener);
     return () => {
@@ -66,23 +66,25 @@ export class Bus {
     };
   }
 
-  /** Listens to this process's commits alone, for what must be done once. */
+  /** Listens only to this process's commits, for work that only one server should do. */
   subscribeToOwn(listener: Listener): () => void {
     this.ownCommitListeners.add(listener);
     return () => void this.ownCommitListeners.delete(listener);
   }
 
-  /** Whether anything here listens to this task, or with no task, to any. */
+  /** Whether any listener in this process would be told of this task's commits, or with no id, of any task's. */
   hasListeners(taskId?: string): boolean {
     return (
       this.allTaskListeners.size > 0 || (taskId === undefined ? this.byTask.size > 0 : this.hasTaskListeners(taskId))
     );
   }
 
+  /** Whether this task has listeners of its own, not counting those to every task. */
   hasTaskListeners(taskId: string): boolean {
     return this.byTask.has(taskId);
   }
 
+  /** The sequence number of the task's last event that listeners have, if it is known. */
   publishedUpTo(taskId: string): number | undefined {
     return this.byTask.get(taskId)?.seq ?? this.published.get(taskId);
   }

@@ -16,19 +16,20 @@ export class Drafts {
   /** When each task last streamed anything, in milliseconds. */
   private readonly lastStreamedAt = new Map<string, number>();
   private readonly lastStreamedElsewhere = new LRUCache<string, Instant>({ max: 10_000, ttl: 60_000 });
-  /** Each listener, with where its watcher is. */
+  /** Each task's listeners, with the server that the viewer behind each is connected to. */
   private readonly followers = new Map<string, Map<() => void, FollowerLocation>>();
 
-  /** How many are connected to this server. */
+  /** How many browsers are connected to this server. */
   browsers = 0;
 
   /** Told of each task that gains a follower on this server. */
   onFollowed: (taskId: string) => void = () => {};
 
-  /** Tells of each growth of one task's draft or output. Returns the way to stop. */
+  /** Calls the listener whenever the task's draft or output grows. Returns a function that unsubscribes. */
   follow(taskId: string, listener: () => void, place: FollowerLocation = "here"): () => void {
     const listeners = this.followers.get(taskId) ?? new Map<() => void, FollowerLocation>();
-    this.followers.set(taskId, listeners.set(listener, place));
+    listeners.set(listener, place);
+    this.followers.set(taskId, listeners);
     if (place === "here") this.onFollowed(taskId);
     return () => {
       if (listeners.delete(listener) && listeners.size === 0) this.followers.delete(taskId);
@@ -44,7 +45,10 @@ export class Drafts {
     return this.drafts.has(taskId) || this.outputs.has(taskId);
   }
 
-  /** How often a task's text is passed on. Each time costs a frame for each watcher, so more watchers get longer ticks. */
+  /**
+   * How often a task's streaming text is sent on. Each tick costs a frame for each viewer, so ticks lengthen with their
+   * number.
+   */
   tickMsOf(taskId: string): number {
     if (!this.followers.has(taskId)) return TICK_MS.unfollowed;
     return Math.min(TICK_MS.longest, Math.max(TICK_MS.shortest, this.browsers, this.followers.size));
@@ -52,8 +56,10 @@ export class Drafts {
 
   append(taskId: string, step: number, attempt: number, kind: DraftKind, delta: string): void {
     let draft = this.drafts.get(taskId);
-    if (draft?.step !== step || draft.attempt !== attempt)
-      this.drafts.set(taskId, (draft = { step, attempt, text: "", reasoning: "" }));
+    if (draft?.step !== step || draft.attempt !== attempt) {
+      draft = { step, attempt, text: "", reasoning: "" };
+      this.drafts.set(taskId, draft);
+    }
     draft[kind] += delta;
     this.notifyFollowers(taskId);
   }
@@ -75,6 +81,7 @@ export class Drafts {
     return this.outputs.get(taskId) ?? null;
   }
 
+  /** When each task last streamed anything: on any server, or with "here", on this one. */
   lastStreamed(only?: "here"): Record<string, Instant> {
     const own = [...this.lastStreamedAt].map(([id, at]) => [id, new Date(at).toISOString()] as const);
     return Object.fromEntries([...(only ? [] : this.lastStreamedElsewhere), ...own]);
@@ -84,14 +91,19 @@ export class Drafts {
     for (const [id, at] of Object.entries(heard)) this.lastStreamedElsewhere.set(id, at);
   }
 
-  /** Forgets what the log now holds, or never will. */
+  /**
+   * Drops a task's draft and output once they are out of date: the log has the final text, or the work was cut short.
+   */
   prune({ id, phase, claimed }: Pick<TaskState, "id" | "phase" | "claimed">): void {
     if (!claimed) this.lastStreamedAt.delete(id);
     if (!claimed || phase !== "request") this.drafts.delete(id);
     if (!claimed || phase !== "calls") this.outputs.delete(id);
   }
 
-  /** Gives a function that gives what the task's draft has gained since it was last called: at first, all of it. */
+  /**
+   * Returns a reader of the task's draft. Its first call returns the whole draft, and each later call what was added
+   * since.
+   */
   reader(taskId: string): () => DraftPatch | null {
     let read: Draft | null = null;
     return () => {

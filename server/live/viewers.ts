@@ -4,12 +4,15 @@ import type { Announcements, Bus } from "./bus";
 
 const TICK_MS = 100;
 const REPEAT_MS = 5000;
-/** A server that has gone says nothing, so what it last said runs out. */
+/** A server that has died announces nothing, so its last announcement expires after this long. */
 const EXPIRY_MS = 3 * REPEAT_MS;
 
 export type TaskViews = Announcements["looking"]["looks"];
 
-/** Who has each task on their screen, on any server. Each server tells the others of all its own, again and again. */
+/**
+ * Who has each task on their screen, on any server. Each server announces all of its own viewers at a change, and again
+ * at intervals.
+ */
 export class Viewers {
   private readonly server = randomUUID();
   private readonly byServer = new Map<string, { looks: TaskViews; heardAt: number }>();

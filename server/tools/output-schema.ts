@@ -8,7 +8,10 @@ import type { Checked, JsonObject } from "@/server/core/vocabulary";
 
 const TIME_LIMIT_MS = 500;
 
-/** A model may have written the schema, and its patterns and references can take for ever. */
+/**
+ * Bounds the time of a check, since a model may have written the schema, and its patterns and references can take for
+ * ever.
+ */
 const withTimeLimit = <T>(work: () => T): T => runInNewContext("work()", { work }, { timeout: TIME_LIMIT_MS }) as T;
 
 function compile({ $schema: _dialect, $async: _async, ...schema }: JsonObject): ValidateFunction {
@@ -32,7 +35,7 @@ export function problemInSchema(schema: JsonObject): string | null {
   }
 }
 
-/** Takes a reply that is JSON, or that holds one fenced block of it. */
+/** Checks a reply against a task's output schema. The reply may be JSON, or contain one fenced block of it. */
 export function checkResult(schema: JsonObject, reply: string): Checked {
   const [, fenced, ...rest] = reply.split(/^```.*$/m);
   const text = (fenced !== undefined && rest.length === 1 ? fenced : reply).trim();

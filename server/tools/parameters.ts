@@ -25,7 +25,10 @@ export class ToolParameters<Input> {
     this.jsonSchema = json;
   }
 
-  /** An unknown parameter refuses the call. Going on without it, as without `replaceAll`, would do something else than was meant. */
+  /**
+   * Validates a call's arguments. An unknown parameter is refused, because ignoring one, such as a misspelt
+   * `replaceAll`, would do something else than the model meant.
+   */
   read(sent: object, { allowUnknown = false } = {}): Result<Input> {
     const input = withoutNulls(coerce(this.schema, sent));
     const unknown = allowUnknown ? undefined : unknownIn(input, this.jsonSchema, "");

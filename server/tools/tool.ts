@@ -12,7 +12,7 @@ import type { KnownFiles } from "./workspace/known-files";
 /** A refusal or failure whose message is meant for the model. It becomes the call's result. */
 export class ToolError extends Error {}
 
-/** An action found, as it ran, that it would no longer do what a person allowed. It has done nothing. */
+/** Thrown by an action that finds, before it changes anything, that it would no longer do what a person approved. */
 export class OutdatedApproval extends ToolError {
   constructor() {
     super("Not run: the file changed again after this call was allowed. Make the call again.");
@@ -38,7 +38,7 @@ export type ActionContext = ToolServices & {
   showOutput: (tail: string) => void;
 };
 
-/** A tool that reaches outside Tiller. */
+/** A tool that acts outside Tiller: on the workspace, or through an MCP server. */
 export type Action<Input = Record<string, unknown>> = {
   /**
    * - `reads`: needs no approval, and is run again after a crash.
@@ -46,9 +46,9 @@ export type Action<Input = Record<string, unknown>> = {
    * - `external`: may do anything, so it needs approval.
    */
   effect: "reads" | "writes" | "external";
-  /** What rules are matched against. */
+  /** Returns the call's subject, such as its path or command, which permission rules are matched against. */
   assess?: (input: Input, context: ActionContext) => Promise<Pick<Proposal, "subject" | "unsandboxed">>;
-  /** What an approval shows. By default, the input. */
+  /** Returns what a person is shown when asked to approve the call. By default that is the input. */
   propose?: (input: Input, context: ActionContext) => Promise<Pick<Proposal, "format" | "detail">>;
   run: (input: Input, context: ActionContext) => Promise<string | CallResult>;
 };
@@ -78,6 +78,7 @@ export type Tool = ToolSpec & (Action | RunTool);
 
 type Definition<Input> = { name: string; description: string; input: z.ZodType<Input> };
 
+/** Defines a tool that acts outside Tiller. Its arguments are validated against `input`. List it in `built-in.ts`. */
 export function defineAction<Input>({ input, assess, propose, run, ...rest }: Definition<Input> & Action<Input>): Tool {
   const parameters = new ToolParameters(input);
   return {
@@ -99,13 +100,17 @@ export function defineRunTool<Input>({
     ...rest,
     effect: "run",
     inputSchema: parameters.jsonSchema,
-    // A call that has waited was accepted when it began, perhaps by an earlier version, and still owes its result.
+    // A call that is resuming after a wait was validated when it began, perhaps by an earlier version of Tiller, so an
+    // unknown parameter must not fail it now.
     act: async (raw, context) =>
       act(valid(parameters.read(raw, { allowUnknown: Boolean(context.call.woken) })), context),
   };
 }
 
-/** Calls a run tool, and gives what to record of its call. Anything but a refusal is an outage, which must not commit half of it. */
+/**
+ * Calls a run tool, and returns the command that records its outcome. A `ToolError` becomes the call's result. Any
+ * other error is thrown on, so that the transaction commits none of the tool's work.
+ */
 export async function settle(
   tool: RunTool,
   input: Record<string, unknown>,
@@ -119,7 +124,7 @@ export async function settle(
   return "type" in result ? result : { type: "finishCall", call: context.call.index, ...result };
 }
 
-/** The value of a result. A refusal becomes the call's result. */
+/** Returns a result's value, or throws its refusal as a `ToolError`, which becomes the call's result. */
 export function must<T>(result: Result<T>): T {
   if (result.error) throw new ToolError(result.error.message);
   return result.value;

@@ -1,5 +1,5 @@
 import { dirname } from "node:path";
-import { maskSecrets } from "@/server/config/load";
+import { maskSecrets } from "@/server/config/mask";
 import type { Settings } from "@/server/config/settings";
 import { allows, denies, fitsAny } from "@/server/core/permissions";
 import { accept, errorText, refuse, type Result } from "@/server/core/refusal";
@@ -10,7 +10,7 @@ import { delegationTools } from "./delegation";
 import { McpServer, type McpOffer, type McpTool } from "./mcp/server";
 import type { Tool, ToolServices } from "./tool";
 
-/** What a new task is given. */
+/** The tools that a new task is offered. */
 export type ToolOffer = {
   tools: ToolSpec[];
   /** What the MCP servers of those tools say about using them. */
@@ -19,7 +19,10 @@ export type ToolOffer = {
   skipped: { server: string; reason: string }[];
 };
 
-/** Every tool that the server has, and the rules on who gets which. Each use sees the configuration as it is now. */
+/**
+ * Decides which tools a task is offered, finds the tool for a call, and applies the permission rules. Each method reads
+ * the current configuration.
+ */
 export class Toolbox {
   private readonly servers = new Map<string, McpServer>();
 
@@ -29,14 +32,14 @@ export class Toolbox {
     private readonly savedRules: (workspace: string) => Promise<SavedRule[]>,
   ) {}
 
-  /** It throws if an MCP server that the agent names is not available. */
+  /** The tools for a new task. It throws if an MCP server that the agent names is not available. */
   async offer(assignment: Assignment): Promise<ToolOffer> {
     const { tools: wanted, withoutTools } = assignment.agent;
     const { offers, skipped } = await this.askServers(assignment.agent);
     const { deny } = this.settings.current().permissions;
     const isWithheld = (name: string) => fitsAny(withoutTools, name) || deny.some((rule) => denies(rule, name));
     const isPicked = ({ name }: Tool) => fitsAny(wanted, name) && !isWithheld(name);
-    // A tool that had to be renamed is still withheld by the name that it would have had.
+    // A tool whose name was given a digest is still withheld by a pattern that matches its plain name.
     const isUsable = (tool: McpTool) => isPicked(tool) && !isWithheld(tool.plainName);
     const tools = [
       ...ACTIONS.filter(isPicked),

@@ -1,6 +1,6 @@
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
-import { maskSecrets, maskWindow } from "@/server/config/load";
+import { maskSecrets, maskOutputTail } from "@/server/config/mask";
 import type { Settings } from "@/server/config/settings";
 import type { Driver, AdoptionPort } from "@/server/core/ports";
 import { folderOf } from "@/server/core/state";
@@ -19,7 +19,7 @@ type Parts = {
 export function acpDriver({ settings, adoption, data, reaperScript, isDenied }: Parts): Driver {
   const masks = {
     whole: (text: string) => maskSecrets(settings.config, text),
-    window: (text: string) => maskWindow(settings.config, text),
+    window: (text: string) => maskOutputTail(settings.config, text),
   };
   const launcher = new Launcher(reaperScript, masks.window);
   return async (task) => {

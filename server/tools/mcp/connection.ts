@@ -9,10 +9,10 @@ import { abortable } from "@/server/tools/abortable";
 import { isServerError, isSessionLost, statusOf, wasNeverSent } from "./failures";
 
 const CONNECT_TIMEOUT_MS = 30_000;
-const MOST_TOOLS = 1000;
-const MOST_PAGES = 100;
+const MAX_TOOLS = 1000;
+const MAX_PAGES = 100;
 
-/** All that decides how a server is reached. When any of it changes, a new session starts. */
+/** All that decides how an MCP server is reached. When any of it changes, a new connection is opened. */
 export type McpSettings = { spec: McpServerSpec; folder: string; PATH: string; proxy: ProxySettings };
 
 // The SDK's own listTools and callTool refuse a whole reply for one part that they do not know, such as one tool's
@@ -51,10 +51,10 @@ export class McpConnection {
       const deadline = performance.now() + CONNECT_TIMEOUT_MS;
       const tools: unknown[] = [];
       let cursor: string | undefined;
-      for (let pages = 0; pages < MOST_PAGES && tools.length < MOST_TOOLS; pages += 1) {
+      for (let pages = 0; pages < MAX_PAGES && tools.length < MAX_TOOLS; pages += 1) {
         const options = { timeout: Math.max(1, deadline - performance.now()) };
         const page = await client.request({ method: "tools/list", params: { cursor } }, Page, options);
-        tools.push(...page.tools.slice(0, MOST_TOOLS - tools.length));
+        tools.push(...page.tools.slice(0, MAX_TOOLS - tools.length));
         if (!page.nextCursor) break;
         cursor = page.nextCursor;
       }
@@ -147,7 +147,8 @@ export class McpConnection {
     const { Client } = await import("@modelcontextprotocol/sdk/client/index.js");
     const { ToolListChangedNotificationSchema } = await import("@modelcontextprotocol/sdk/types.js");
     if (this.closed) throw new Error("It was closed as it started.");
-    const client = (this.client = new Client({ name: "tiller", version: "1" }));
+    const client = new Client({ name: "tiller", version: "1" });
+    this.client = client;
     client.setNotificationHandler(ToolListChangedNotificationSchema, this.events.toolsChanged);
     await client.connect(transport);
     this.instructions = client.getInstructions() ?? "";

@@ -5,7 +5,10 @@ import type { ToolSpec } from "@/server/core/vocabulary";
 
 const LONGEST_NAME = 64;
 
-/** `plainName` is its name unless another tool has that too. `remoteName` is what its server calls it. */
+/**
+ * A tool of an MCP server. `name` is what the model is offered: `plainName`, with a digest added if another tool has
+ * the same one. `remoteName` is what the server calls it.
+ */
 export type ListedTool = ToolSpec & { plainName: string; remoteName: string };
 
 const RemoteTool = z.object({
@@ -18,7 +21,7 @@ const RemoteTool = z.object({
     .transform((schema) => ({ ...schema, type: "object" })),
 });
 
-/** A server's tools as a model is offered them. An entry that is no tool is left out, and costs the others nothing. */
+/** An MCP server's tools as a model is offered them. An invalid entry is left out, and the rest are kept. */
 export function readTools(server: string, listed: unknown[]): ListedTool[] {
   const readable = listed.flatMap((entry) => RemoteTool.safeParse(entry).data ?? []);
   const tools = [...new Map(readable.map((tool) => [`${server}__${tool.name}`, tool]))];

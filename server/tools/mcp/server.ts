@@ -10,7 +10,10 @@ import { readResult } from "./result";
 /** Many servers over HTTP never announce a change of their tools, so a new task takes no list older than this. */
 const FRESH_MS = 30_000;
 
-/** How long a server is waited for by a task that can do without it, counted from when it was first asked. */
+/**
+ * How long a new task waits for an MCP server that it can do without, counted from when the server was asked for its
+ * tools.
+ */
 const OPTIONAL_WAIT_MS = { url: 5000, command: 10_000, afterFailure: 2000 };
 
 export type McpTool = Tool & Pick<ListedTool, "plainName">;
@@ -23,7 +26,7 @@ type Listing = { connection: McpConnection; askedAt: number; pending: boolean; o
 /** One MCP server. It is started when a task first needs it, and again after it has gone or its settings change. */
 export class McpServer {
   private current: McpConnection | undefined;
-  /** With those that only finish their calls. */
+  /** Every open connection, including old ones that stay open only until their calls finish. */
   private readonly connections = new Set<McpConnection>();
   private listing: Listing | undefined;
   private failedLast = false;
@@ -40,17 +43,20 @@ export class McpServer {
     this.closeWhenIdle();
   }
 
-  /** For a call: the list as the server last gave it. */
+  /** The tools as the server last listed them, which is enough for making a call. */
   cachedOffer(): Promise<McpOffer> {
     return this.list(Infinity).offer;
   }
 
-  /** For a Test: the list as it is now. */
+  /** The tools as the server lists them now, for the Test button in Settings. */
   freshOffer(): Promise<McpOffer> {
     return this.list(0).offer;
   }
 
-  /** For a new task. One that does not need the server waits only briefly, while the attempt goes on for the next. */
+  /**
+   * The tools for a new task. If the task can do without them it waits only briefly, and the request goes on, for later
+   * tasks.
+   */
   async offer({ needed }: { needed: boolean }): Promise<McpOffer> {
     const { url } = this.settings.spec;
     const { offer, askedAt, pending } = this.list(url ? FRESH_MS : Infinity);
@@ -78,7 +84,8 @@ export class McpServer {
       closed: () => this.connections.delete(connection),
     });
     this.connections.add(connection);
-    return (this.current = connection);
+    this.current = connection;
+    return connection;
   }
 
   private list(maxAgeMs: number): Listing {
@@ -86,7 +93,8 @@ export class McpServer {
     if (known?.connection.usable && (known.pending || performance.now() - known.askedAt < maxAgeMs)) return known;
     const listing = { connection: this.connection(), askedAt: performance.now(), pending: true } as Listing;
     listing.offer = this.fetchOffer(listing, known);
-    return (this.listing = listing);
+    this.listing = listing;
+    return listing;
   }
 
   private async fetchOffer(listing: Listing, previous: Listing | undefined): Promise<McpOffer> {
@@ -100,7 +108,8 @@ export class McpServer {
       const tools = readTools(this.name, listed).map((tool) => this.toTool(tool));
       return { server: this.name, tools, instructions: listing.connection.instructions };
     } catch (cause) {
-      // A server that limits requests for now still has its tools, and whatever they keep in the session.
+      // A rate-limited server still has its tools and its session's state, so the connection and the last list are
+      // kept.
       const isLimiting = statusOf(cause) === 429;
       if (isLimiting && previous?.connection === listing.connection) return await previous.offer;
       this.failedLast = true;
@@ -131,7 +140,7 @@ export class McpServer {
     } catch (cause) {
       signal.throwIfAborted();
       if (mayRepeat && isSessionLost(cause)) return this.call(tool, input, signal, false);
-      // The next task finds out whether the server is still there, and still has this tool.
+      // Ages the cached list, so that the next task checks whether the server is still there and still has this tool.
       if (this.listing && !this.listing.pending && statusOf(cause) !== 429) this.listing.askedAt -= FRESH_MS;
       throw new ToolError(`The MCP server "${this.name}" ${describeCallFailure(cause)}: ${connection.explain(cause)}`, {
         cause,

@@ -1,5 +1,6 @@
-// The process that runs commands. It is apart from the server so that it holds no key, so that the sandbox's
-// file scans never stall a request, and so that it can end every command when the server is killed.
+// The command runner: the child process that runs the shell tool's commands. It is apart from the server so that it has
+// no keys, so that the sandbox's file scans never stall a request, and so that it can end every command when the server
+// is killed.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { SandboxManager } from "@anthropic-ai/sandbox-runtime";
@@ -40,7 +41,8 @@ async function sandboxScript({ read, hide, write, protect }: SandboxPaths, netwo
     filesystem: { denyRead: [], allowWrite: [], denyWrite: [] },
     ripgrep: { command: rgPath },
   };
-  await (initialised ??= SandboxManager.initialize(config));
+  initialised ??= SandboxManager.initialize(config);
+  await initialised;
   SandboxManager.updateConfig(config);
   const proxySockets = [SandboxManager.getLinuxHttpSocketPath(), SandboxManager.getLinuxSocksSocketPath()].filter(
     (path) => path !== undefined,
@@ -90,10 +92,11 @@ async function run(
   const output = new OutputBuffer();
   const timeout = AbortSignal.timeout(Math.ceil(seconds * 1000));
   let shown = "";
-  const ticker = setInterval(
-    () => output.tail !== shown && sendToServer({ id, type: "output", tail: (shown = output.tail) }),
-    TAIL_MS,
-  );
+  const ticker = setInterval(() => {
+    if (output.tail === shown) return;
+    shown = output.tail;
+    sendToServer({ id, type: "output", tail: shown });
+  }, TAIL_MS);
   try {
     stop.throwIfAborted();
     // In a process group of its own. A sandbox also has its own process namespace, which nothing can leave.
@@ -109,7 +112,7 @@ async function run(
       signal.addEventListener("abort", () => child.exitCode === null && child.kill("SIGKILL"));
     child.on("exit", () => {
       killGroup(child.pid);
-      // A process that left the group could hold the pipes open for ever.
+      // A process that left the group could keep the pipes open for ever.
       setTimeout(() => streams.forEach((stream) => stream.destroy()), 500).unref();
     });
     await once(child, "close");

@@ -1,4 +1,7 @@
-/** What a sandboxed command may reach. Every entry is a literal path. */
+/**
+ * The paths that a sandboxed command may use, all literal. `hide` lists exceptions to `read`, and `protect` exceptions
+ * to `write`.
+ */
 export type SandboxPaths = { read: string[]; hide: string[]; write: string[]; protect: string[] };
 
 export type SandboxNetwork = { domains: string[]; unixSockets: boolean };

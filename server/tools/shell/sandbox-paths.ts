@@ -30,7 +30,7 @@ const AUTORUN = [".git/hooks", ".git/config", ".husky", ".githooks", ".claude", 
 
 const sandboxPackage = () => resolve(fileURLToPath(import.meta.resolve("@anthropic-ai/sandbox-runtime")), "../..");
 
-/** The file tools' fileAccess, drawn around a command. */
+/** The paths that a sandboxed command may read and write. It is kept from the same files as the file tools are. */
 export async function sandboxPathsFor(
   workspace: string,
   fileAccess: FileAccess,
@@ -42,17 +42,10 @@ export async function sandboxPathsFor(
   const autorun = [workspace, ...repositories].flatMap((folder) => AUTORUN.map((name) => join(folder, name)));
   const hide = [fileAccess.dataFolder, config.envFile, ...SYSTEM_SECRETS, ...keyFiles].filter(existsSync);
   const { gitFiles, gitFolders } = worktreeGitPaths(workspace, fileAccess);
-  return {
-    read: [...SYSTEM, ...programs, sandboxPackage(), ...config.sandbox.read, ...gitFolders, workspace].filter(
-      existsSync,
-    ),
-    hide,
-    write: [workspace],
-    protect: [
-      ...fileAccess.protectedPaths(workspace),
-      ...[...autorun, ...gitFiles, ...keyFiles].filter(existsSync),
-    ].filter((path) => isInside(workspace, path)),
-  };
+  const read = [...SYSTEM, ...programs, sandboxPackage(), ...config.sandbox.read, ...gitFolders, workspace];
+  const existing = [...autorun, ...gitFiles, ...keyFiles].filter(existsSync);
+  const protect = [...fileAccess.protectedPaths(workspace), ...existing].filter((path) => isInside(workspace, path));
+  return { read: read.filter(existsSync), hide, write: [workspace], protect };
 }
 
 /** The folders on the PATH, and the libraries beside them. */
@@ -88,10 +81,8 @@ async function findEnvFilesAndRepositories(workspace: string, cancelSignal?: Abo
   if (exitCode === undefined) throw new Error(shortMessage);
   const keyFiles = new Set<string>();
   const repositories = new Set<string>();
-  for (const parts of stdout
-    .split("\0")
-    .filter(Boolean)
-    .map((path) => path.split(sep))) {
+  for (const path of stdout.split("\0").filter(Boolean)) {
+    const parts = path.split(sep);
     const at = parts.findIndex(isEnvFileName);
     if (at >= 0) keyFiles.add(join(workspace, ...parts.slice(0, at + 1)));
     else if (parts.at(-2)?.toLowerCase() === ".git") repositories.add(join(workspace, ...parts.slice(0, -2)));

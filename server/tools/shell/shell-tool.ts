@@ -33,23 +33,22 @@ export const shellTool = defineAction({
   },
 });
 
-/** The end of a command's output usually matters most, so the middle is what the model goes without. */
+/** The call's result. Long output is cut in the middle, since its end usually matters most. */
 function resultOf(
   { output, exitCode, timedOut }: CommandResult,
   seconds: number,
   { signal, resultBytes }: ActionContext,
 ): CallResult {
   const stopped = signal.aborted && exitCode === null;
-  const status = timedOut
-    ? `Timed out after ${seconds} s.`
-    : stopped
-      ? "Interrupted while it ran."
-      : exitCode === null
-        ? "Killed by a signal."
-        : `Exit code ${exitCode}.`;
+  const status = timedOut ? `Timed out after ${seconds} s.` : describeExit(exitCode, stopped);
   const whole = `${status}\n${output}`.trimEnd();
   let length = resultBytes;
   while (length > SHORTEST_EXCERPT && byteLength(cutMiddle(whole, length)) > resultBytes)
     length = Math.floor(length * 0.95);
   return { outcome: stopped ? "stopped" : exitCode === 0 ? "ok" : "error", output: cutMiddle(whole, length), whole };
+}
+
+function describeExit(exitCode: number | null, stopped: boolean): string {
+  if (stopped) return "Interrupted while it ran.";
+  return exitCode === null ? "Killed by a signal." : `Exit code ${exitCode}.`;
 }

@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
-import { maskSecrets, maskWindow } from "@/server/config/load";
+import { maskSecrets, maskOutputTail } from "@/server/config/mask";
 import type { Settings } from "@/server/config/settings";
 import { errorText } from "@/server/core/refusal";
 import { headline } from "@/server/core/text";
@@ -55,14 +55,15 @@ export class Shell {
   ): Promise<CommandResult> {
     const config = this.settings.current();
     const sandboxPaths = sandboxed ? await sandboxPathsFor(workspace, this.fileAccess, config, signal) : null;
-    const settings = this.scratchFolder("settings");
-    const git = sandboxPaths && (await gitSettings(settings, config.childEnv));
-    sandboxPaths?.read.push(settings);
+    const gitFolder = this.scratchFolder("settings");
+    const git = sandboxPaths && (await gitSettings(gitFolder, config.childEnv));
+    sandboxPaths?.read.push(gitFolder);
     signal.throwIfAborted();
-    const id = (this.lastId += 1);
+    this.lastId += 1;
+    const id = this.lastId;
     const ended = Promise.withResolvers<CommandResult>();
     this.listeners.set(id, (message) => {
-      if (message.type === "output") showOutput(maskWindow(config, stripVTControlCharacters(message.tail)));
+      if (message.type === "output") showOutput(maskOutputTail(config, stripVTControlCharacters(message.tail)));
       else if (message.type === "ended")
         ended.resolve({
           ...message.result,
@@ -86,10 +87,14 @@ export class Shell {
   }
 
   private send(message: ToCommandRunner): void {
-    (this.commandRunner ??= this.startCommandRunner()).send(message, () => {});
+    this.commandRunner ??= this.startCommandRunner();
+    this.commandRunner.send(message, () => {});
   }
 
-  /** In a process group of its own, so that it outlives a kill of the server's for just long enough to clean up. */
+  /**
+   * The command runner gets its own process group, so that it survives a kill of the server's group and can end the
+   * commands.
+   */
   private startCommandRunner(): ChildProcess {
     const env = { ...this.settings.config.childEnv, CLAUDE_CODE_TMPDIR: "/tmp" } as unknown as NodeJS.ProcessEnv;
     const child = fork(this.commandRunnerScript, {

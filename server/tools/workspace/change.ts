@@ -4,7 +4,7 @@ import { access, mkdir, readFile } from "node:fs/promises";
 import { dirname, relative } from "node:path";
 import { getSystemErrorMessage } from "node:util";
 import type { z } from "zod";
-import { MASK } from "@/server/config/load";
+import { MASK } from "@/server/config/mask";
 import type { CallResult } from "@/server/core/commands";
 import { count } from "@/server/core/text";
 import { defineAction, OutdatedApproval, ToolError, type ActionContext, type Tool } from "@/server/tools/tool";
@@ -28,7 +28,7 @@ type Definition<Input> = {
   name: string;
   description: string;
   input: z.ZodType<Input>;
-  /** Whether the model writes out all of the new text, and so knows it. */
+  /** True if the call contains the file's whole new text, so that the model counts as having seen all of it. */
   writesAll: boolean;
   /** The file's new text. It throws a ToolError to refuse the call. */
   rewrite: (input: Input, target: TargetFile, context: ActionContext) => string;
@@ -62,8 +62,9 @@ export function defineFileChange<Input extends { path: string }>({
       if (context.approved !== undefined && context.approved !== diffOf(change, context)) throw new OutdatedApproval();
       const { file, stats, after } = change;
       const before = file && stats && { bytes: file.bytes, stats };
-      if (file?.bytes.equals(after.bytes) || (await replaceFile(real, before, after.bytes)))
-        return resultOf(change, writesAll, context);
+      if (file?.bytes.equals(after.bytes)) return resultOf(change, writesAll, context);
+      const replaced = await replaceFile(real, before, after.bytes);
+      if (replaced) return resultOf(change, writesAll, context);
     }
     throw new ToolError(`Nothing was written: another program keeps changing ${input.path}. Try again later.`);
   }
@@ -102,7 +103,7 @@ async function changeableBytes(real: string, path: string, stats: Stats): Promis
     throw new ToolError(
       `${path} is over the 10 MiB that a file tool can change. Use a shell command, if you have one.`,
     );
-  // Renaming into place would get past a file's mode, and root gets past it anyway.
+  // The mode is checked too, since replacing a file by a rename ignores it, and `access` always passes for root.
   const isWritable = await access(real, constants.W_OK).then(
     () => (stats.mode & 0o222) !== 0,
     () => false,
@@ -117,7 +118,10 @@ async function changeableBytes(real: string, path: string, stats: Stats): Promis
   return bytes;
 }
 
-/** Refuses text that has one of read_file's stand-ins where the file has real content, and a notebook that would not open. */
+/**
+ * Refuses a change that would write one of read_file's placeholders (a mask, or the mark of a cut line) over real
+ * content, or that would leave a notebook as invalid JSON.
+ */
 function refuseDamage(name: string, before: TextFile, after: TextFile): void {
   const masksIn = ({ text }: TextFile) => text.split(MASK).length;
   if (before.masked.length > 0 && masksIn(after) > masksIn(before))

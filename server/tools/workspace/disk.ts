@@ -12,11 +12,11 @@ const LOCK_WAIT_MS = 30_000;
 const isLocked = (error: unknown): boolean => (error as NodeJS.ErrnoException).code === "ELOCKED";
 
 /**
- * Does the work while no other task's file tool can change the file. The lock is an empty folder beside the file,
- * so it also holds between servers that share a workspace.
+ * Does the work while no other task's file tool can change the file. The lock is an empty folder beside the file, so it
+ * also works between servers that share a workspace.
  */
 export async function whileLocked<T>(real: string, signal: AbortSignal, work: () => Promise<T>): Promise<T> {
-  // Some file systems take names that differ in case or in accents' encoding for one.
+  // Some file systems treat names that differ only in case or Unicode form as one file, so those share a lock.
   const name = hash("sha1", basename(real).normalize().toLowerCase()).slice(0, 16);
   const lockfilePath = join(dirname(real), `.tiller-${name}.lock`);
   // A lock that is lost is no reason to stop: `replaceFile` still notices what another writer did.
@@ -29,7 +29,7 @@ export async function whileLocked<T>(real: string, signal: AbortSignal, work: ()
     randomize: true,
   };
   const take = () => {
-    // Not left to pRetry, which would drop a lock that it got just as the signal came.
+    // The signal is not given to pRetry, which would leak a lock that it acquired just as the signal aborted.
     signal.throwIfAborted();
     return lock(real, options);
   };
@@ -47,8 +47,8 @@ export async function whileLocked<T>(real: string, signal: AbortSignal, work: ()
 }
 
 /**
- * Puts new bytes on disk in one step, with the old file's mode and owner. A dangling link is replaced, not followed.
- * False, with nothing changed, if the file is no longer as `before` says: people and commands take no lock.
+ * Replaces a file atomically, keeping its mode and owner. A dangling link is replaced, not followed. It returns false
+ * and changes nothing if the file no longer matches `before`, as can happen since people and commands take no lock.
  */
 export async function replaceFile(
   real: string,

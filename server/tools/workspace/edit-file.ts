@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { MASK } from "@/server/config/load";
+import { MASK } from "@/server/config/mask";
 import { ToolError } from "@/server/tools/tool";
 import { defineFileChange } from "./change";
 import { withLineFeeds } from "./line-endings";
@@ -7,7 +7,7 @@ import { marksIn } from "./long-lines";
 import { showNearest } from "./nearest-match";
 import { EDITABLE_BYTES, positionIn } from "./text-file";
 
-const MOST_LINES_NAMED = 5;
+const MAX_LINES_NAMED = 5;
 
 export const editFileTool = defineFileChange({
   name: "edit_file",
@@ -48,8 +48,8 @@ function occurrences(text: string, wanted: string, stride: number): number[] {
 }
 
 function describeSeveral(path: string, shown: string, starts: number[]): string {
-  const lines = new Set(starts.slice(0, MOST_LINES_NAMED).map((start) => positionIn(shown, start).line));
-  const where = `line${lines.size > 1 ? "s" : ""} ${[...lines].join(", ")}${starts.length > MOST_LINES_NAMED ? " and on" : ""}`;
+  const lines = new Set(starts.slice(0, MAX_LINES_NAMED).map((start) => positionIn(shown, start).line));
+  const where = `line${lines.size > 1 ? "s" : ""} ${[...lines].join(", ")}${starts.length > MAX_LINES_NAMED ? " and on" : ""}`;
   return `old_string occurs ${starts.length} times in ${path}, at ${where}. Include more of its surroundings, or set replace_all.`;
 }
 

@@ -1,6 +1,6 @@
 import { realpath } from "node:fs/promises";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
-import { maskSecrets } from "@/server/config/load";
+import { maskSecrets } from "@/server/config/mask";
 import type { Settings } from "@/server/config/settings";
 import { ToolError } from "@/server/tools/tool";
 
@@ -10,13 +10,13 @@ export function isInside(folder: string, path: string): boolean {
 }
 
 /**
- * Whether a file or folder of this name may hold keys, and is kept from file tools and commands alike. A template
- * such as `.env.example` is not: it is committed, and git fails on a tracked file that is hidden.
+ * Whether a file or folder of this name may contain keys, and so is hidden from file tools and commands. A template
+ * such as `.env.example` is not hidden: it is committed, and git fails on a tracked file that it cannot read.
  */
 export const isEnvFileName = (name: string): boolean =>
   /^\.env/i.test(name) && !/\.(example|sample|template|dist)$/i.test(name);
 
-/** What the file tools may reach. */
+/** Decides which paths an agent may read and write, and masks secrets in what it reads. */
 export class FileAccess {
   /** @param dataFolder The real path of Tiller's data folder. */
   constructor(

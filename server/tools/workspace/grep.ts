@@ -5,20 +5,20 @@ import { excerpt } from "./long-lines";
 import { ResultPage } from "./page";
 import { readMoreHint, ripgrep, searchFiles, SearchInput } from "./ripgrep";
 
-const MOST_RESULTS = 200;
-const MOST_CONTEXT = 50;
+const MAX_RESULTS = 200;
+const MAX_CONTEXT = 50;
 const WHOLE_LINE_CHARACTERS = 1000;
 const EXCERPT_CHARACTERS = 300;
 const MATCHES_OF_A_LINE = 10;
 
-/** ripgrep puts a note in place of a longer line, which bounds what the server holds. */
+/** ripgrep puts a note in place of a longer line, which bounds the server's memory. */
 const LONGEST_LINE_BYTES = 32 * 1024 * 1024;
 
 const Input = z.object({
   pattern: z.string().min(1).max(10_000),
   ...SearchInput.shape,
   ignore_case: z.boolean().optional(),
-  context: z.int().min(0).max(MOST_CONTEXT).default(0).describe("Lines to show around each match"),
+  context: z.int().min(0).max(MAX_CONTEXT).default(0).describe("Lines to show around each match"),
   files_only: z.boolean().optional().describe("Give only the files' paths"),
 });
 type Input = z.infer<typeof Input>;
@@ -72,7 +72,7 @@ async function search(input: Input, context: ActionContext) {
       skipped += 1;
       continue;
     }
-    if (found.length === MOST_RESULTS || characters > LONGEST_LINE_BYTES) return { found, skipped, more: true };
+    if (found.length === MAX_RESULTS || characters > LONGEST_LINE_BYTES) return { found, skipped, more: true };
     const [numbering = ""] = /^\d+[:-]/.exec(rest) ?? [];
     const label = `${file}${numbering.slice(-1)}${numbering}`;
     found.push({
@@ -109,8 +109,9 @@ async function* rowsOf(found: ResultLine[], input: Input, context: ActionContext
 }
 
 /**
- * The offsets of each line's first matches, less those so close to the one before that its excerpt shows them.
- * One process serves many lines. The list ends at a line that has more than `most`, since that may be millions.
+ * The offsets of each line's first matches, without those that the previous match's excerpt already shows. One ripgrep
+ * process searches all the lines. It is stopped at the first line with over `most` matches, which may have millions, so
+ * the list may be shorter than `lines`.
  */
 async function matchesIn(
   lines: string[],

@@ -1,7 +1,7 @@
 import { diffArrays } from "diff";
 
-/** Past this many changed lines, working out which lines stayed would hold up the server. */
-const MOST_CHANGED_LINES = 1000;
+/** Past this many changed lines, working out which lines stayed would stall the server. */
+const MAX_CHANGED_LINES = 1000;
 
 export const withLineFeeds = (text: string): string => text.replaceAll("\r\n", "\n");
 
@@ -25,7 +25,7 @@ function originsOf(lines: string[], oldLines: string[]): number[] {
   const origins: number[] = [];
   let passed = 0;
   let firstRemoved = 0;
-  for (const { added, removed, count } of diffArrays(oldLines, lines, { maxEditLength: MOST_CHANGED_LINES }) ?? []) {
+  for (const { added, removed, count } of diffArrays(oldLines, lines, { maxEditLength: MAX_CHANGED_LINES }) ?? []) {
     if (removed) {
       passed += count;
       continue;

@@ -3,8 +3,8 @@ import { defineAction } from "@/server/tools/tool";
 import { ResultPage } from "./page";
 import { readMoreHint, searchFiles, SearchInput } from "./ripgrep";
 
-const MOST_ENTRIES = 300;
-const MOST_FILES = 200_000;
+const MAX_ENTRIES = 300;
+const MAX_FILES = 200_000;
 
 export const listFilesTool = defineAction({
   name: "list_files",
@@ -14,18 +14,20 @@ export const listFilesTool = defineAction({
   input: SearchInput,
   async run(where, context) {
     const files: string[][] = [];
-    for await (const { file } of searchFiles(context, where, ["--files"]))
-      if (files.push(file.split("/")) > MOST_FILES) break;
+    for await (const { file } of searchFiles(context, where, ["--files"])) {
+      files.push(file.split("/"));
+      if (files.length > MAX_FILES) break;
+    }
     if (files.length === 0) return "No files.";
 
     const entries = outline(files);
     const first = where.offset || 1;
     const page = new ResultPage(context.resultBytes);
-    for (const entry of entries.slice(first - 1, first - 1 + MOST_ENTRIES)) if (!page.add(entry)) break;
+    for (const entry of entries.slice(first - 1, first - 1 + MAX_ENTRIES)) if (!page.add(entry)) break;
     if (page.rows.length === 0) return `There are only ${count(entries.length, "entry", "entries")}.`;
     const next = first + page.rows.length;
     if (next <= entries.length) return page.text(`there are ${entries.length} entries. ${readMoreHint(next)}`);
-    return page.text(files.length > MOST_FILES && "there are too many files to count. Narrow it with path or glob.");
+    return page.text(files.length > MAX_FILES && "there are too many files to count. Narrow it with path or glob.");
   },
 });
 
@@ -34,10 +36,10 @@ function outline(files: string[][]): string[] {
   let shown: string[] = [];
   for (let depth = 1; ; depth += 1) {
     const groups = Map.groupBy(files, (parts) => parts.slice(0, depth).join("/") + (parts.length > depth ? "/" : ""));
-    if (groups.size > MOST_ENTRIES && shown.length > 1) return shown;
+    if (groups.size > MAX_ENTRIES && shown.length > 1) return shown;
     shown = [...groups].map(([path, members]) =>
       path.endsWith("/") ? `${path} (${count(members.length, "file")})` : path,
     );
-    if (groups.size > MOST_ENTRIES || files.every((parts) => parts.length <= depth)) return shown;
+    if (groups.size > MAX_ENTRIES || files.every((parts) => parts.length <= depth)) return shown;
   }
 }

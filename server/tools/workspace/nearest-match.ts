@@ -3,21 +3,21 @@ import { ResultPage } from "./page";
 import { positionIn } from "./text-file";
 
 /** These bound the work on a large file. */
-const MOST_CHARACTERS = 4000;
-const MOST_PIECES = 60;
-const MOST_PLACES = 200;
+const MAX_CHARACTERS = 4000;
+const MAX_PIECES = 60;
+const MAX_PLACES = 200;
 
 /** How much of the wanted text a place must have to be worth showing. */
-const LEAST_SHARE = 0.4;
+const MIN_SHARE = 0.4;
 
-const MOST_LINES = 30;
+const MAX_LINES = 30;
 const SHOWN_CHARACTERS = 400;
 
 type Piece = { text: string; offset: number };
 
 /** Under a heading, the numbered lines of `text` that are most like `wanted`. Null if none are much like it. */
 export function showNearest(heading: string, text: string, wanted: string, resultBytes: number): string | null {
-  const nearest = findNearest(text, wanted.slice(0, MOST_CHARACTERS));
+  const nearest = findNearest(text, wanted.slice(0, MAX_CHARACTERS));
   if (!nearest) return null;
   const { line, column } = positionIn(text, nearest.from);
   const lineFeed = text.indexOf("\n", nearest.to);
@@ -28,7 +28,7 @@ export function showNearest(heading: string, text: string, wanted: string, resul
   const length = Math.min(SHOWN_CHARACTERS, Math.floor(resultBytes / 4));
   for (const [index, whole] of lines.entries()) {
     const row = `${line + index}\t${excerpt(whole, index === 0 ? column - 1 : 0, length)}`;
-    if (index >= MOST_LINES || !page.add(row)) return page.text(`read on with offset ${line + index}.`);
+    if (index >= MAX_LINES || !page.add(row)) return page.text(`read on with offset ${line + index}.`);
   }
   return page.text();
 }
@@ -40,7 +40,7 @@ export function showNearest(heading: string, text: string, wanted: string, resul
 function findNearest(text: string, wanted: string): { from: number; to: number } | null {
   const cuts = wanted.length < 16 ? /\w{1,3}|[^\s\w]{1,3}/g : /\w{1,5}|[^\s\w]{1,5}/g;
   const all = Array.from(wanted.matchAll(cuts), (match) => ({ text: match[0], offset: match.index }));
-  const stride = Math.ceil(all.length / MOST_PIECES);
+  const stride = Math.ceil(all.length / MAX_PIECES);
   const pieces = all.filter((_, index) => index % stride === 0);
   const starts = pieces
     .map((piece) => startsSuggestedBy(piece, text))
@@ -49,8 +49,8 @@ function findNearest(text: string, wanted: string): { from: number; to: number }
 
   const slack = Math.ceil(wanted.length / 2);
   let best = null;
-  let bestScore = LEAST_SHARE * pieces.reduce((sum, piece) => sum + piece.text.length, 0);
-  for (const start of [...new Set(starts)].slice(0, MOST_PLACES)) {
+  let bestScore = MIN_SHARE * pieces.reduce((sum, piece) => sum + piece.text.length, 0);
+  for (const start of [...new Set(starts)].slice(0, MAX_PLACES)) {
     const from = Math.max(0, start - slack);
     const around = text.slice(from, start + wanted.length + slack);
     const found = pieces.flatMap((piece) => {
@@ -70,7 +70,7 @@ function findNearest(text: string, wanted: string): { from: number; to: number }
 
 function startsSuggestedBy(piece: Piece, text: string): number[] {
   const starts: number[] = [];
-  for (let at = text.indexOf(piece.text); at >= 0 && starts.length < MOST_PLACES; at = text.indexOf(piece.text, at + 1))
+  for (let at = text.indexOf(piece.text); at >= 0 && starts.length < MAX_PLACES; at = text.indexOf(piece.text, at + 1))
     starts.push(at - piece.offset);
   return starts;
 }

@@ -15,7 +15,7 @@ type Chunks = Iterable<string> | AsyncIterable<string>;
 
 type LineRange = { offset: number; column: number; limit: number };
 
-/** `start` is the line's offset in the file. `text` is only as much of it as a page could hold. */
+/** `start` is the line's offset in the file. `text` is only as much of the line as could fit on a page. */
 type Line = { number: number; start: number; length: number; text: string };
 
 export const readFileTool = defineAction({

@@ -48,7 +48,7 @@ export async function* ripgrep(
   const { exitCode, stderr, timedOut } = await search;
   signal.throwIfAborted();
   if (timedOut) throw new ToolError("The search took over a minute. Narrow it with path or glob.");
-  // Its advice is to pass flags, which a model cannot do.
+  // ripgrep's advice is to pass other flags, which a model cannot do, so that part of its error is dropped.
   if (exitCode === 2 && !found)
     throw new ToolError(stderr.replace(/^rg: /, "").replace(/\s+Consider enabling .*/s, ""));
 }

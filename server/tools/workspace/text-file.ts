@@ -1,11 +1,11 @@
 import { hash } from "node:crypto";
 import type { Stats } from "node:fs";
 import { stat } from "node:fs/promises";
-import { MASK } from "@/server/config/load";
+import { MASK } from "@/server/config/mask";
 import { ToolError } from "@/server/tools/tool";
 import { withEndingsOf, withLineFeeds } from "./line-endings";
 
-/** The largest file that is held in memory whole, as a change needs. */
+/** The largest file that is read into memory whole, as a change needs. */
 export const EDITABLE_BYTES = 10 * 1024 * 1024;
 
 const BOM = "\uFEFF";
@@ -44,17 +44,20 @@ export class TextFile {
     this.shown = this.pieces.map(({ text, secret }) => (secret ? MASK : text)).join("");
   }
 
-  /** It is of the masked text, so that a stored digest gives no way to test guesses at a secret. */
+  /**
+   * A digest of the content. It is of the masked text, so that a stored digest gives no way to test guesses at a
+   * secret.
+   */
   get version(): string {
     return hash("sha256", this.shown, "base64url").slice(0, 22);
   }
 
-  /** The secrets that the file holds. */
+  /** The secrets that the file contains. */
   get masked(): string[] {
     return this.pieces.filter(({ secret }) => secret).map(({ text }) => text);
   }
 
-  /** Where rising offsets of `shown` are in `text`. Null if one is in the middle of a mask. */
+  /** Converts ascending offsets in `shown` to offsets in `text`. Null if one is in the middle of a mask. */
   offsetsInText(offsets: number[]): number[] | null {
     const found: number[] = [];
     let inShown = 0;
@@ -71,7 +74,10 @@ export class TextFile {
     return offsets.map((_, index) => found[index] ?? inText);
   }
 
-  /** What a model wrote, as `text` would have it. A file of one line has no line endings of its own to keep. */
+  /**
+   * Normalises the line endings of what a model wrote, as they are in `text`. If the file has no line break, and so no
+   * endings of its own to restore, the model's are kept.
+   */
   asText(written: string): string {
     return this.text.includes("\n") ? withLineFeeds(written) : written;
   }

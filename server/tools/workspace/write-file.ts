@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { MASK } from "@/server/config/load";
+import { MASK } from "@/server/config/mask";
 import { ToolError } from "@/server/tools/tool";
 import { defineFileChange } from "./change";
 import type { KnownFiles } from "./known-files";

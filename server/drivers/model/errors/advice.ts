@@ -6,7 +6,10 @@ import type { RequestFailure } from "./request-failure";
 /** Google and xAI answer 400 for a wrong key. */
 const WRONG_KEY = /API key not valid|API key expired|(incorrect|invalid) API key/i;
 
-/** What a person can do about a fault. `whenNotFound` says what a 404 means for the request that was made. */
+/**
+ * What a person can do about a failed request. `whenNotFound` is the advice for a 404, which depends on what was
+ * requested.
+ */
 export function adviceFor(config: Config, provider: Provider, failure: RequestFailure, whenNotFound: string): string {
   const { status } = failure;
   if (failure.quotaExhausted)

@@ -1,12 +1,15 @@
-/** Between the returns of two waiting tasks. */
+/** The gap between the retries of two waiting tasks, so that they do not all retry at once. */
 const SPACING_MS = 500;
 
-/** However many wait, the last of them returns this long after the first at most. */
+/** However many tasks wait, their retries are spread over no more than this. */
 const LONGEST_SPREAD_MS = 30_000;
 
-/** What the tasks of this server know of one model's rate limit or overload, so that each need not find it out. */
+/**
+ * Whether a model is rate-limited or overloaded. This server's tasks share it, so that when one is refused the others
+ * wait without making a request.
+ */
 export class Congestion {
-  /** What the provider last said of it. */
+  /** The provider's message in its latest refusal. */
   reason = "";
   private untilMs = 0;
   private lastRetryMs = 0;
@@ -22,7 +25,7 @@ export class Congestion {
     this.busyReports += 1;
   }
 
-  /** Gives a waiting task its own moment to return, in seconds from now. */
+  /** Reserves a time for one waiting task to retry, and returns it in seconds from now. */
   reserveRetryDelay(nowMs: number): number {
     const next = Math.max(this.untilMs, this.lastRetryMs + SPACING_MS);
     if (next > this.untilMs + LONGEST_SPREAD_MS)
@@ -31,7 +34,10 @@ export class Congestion {
     return (next - nowMs) / 1000;
   }
 
-  /** Makes a request. If the provider takes it, and has refused no other meanwhile, it is busy no longer. */
+  /**
+   * Makes a request. If the provider accepts it, and has refused no other meanwhile, the model no longer counts as
+   * busy.
+   */
   async observe<T>(request: () => PromiseLike<T>): Promise<T> {
     const { busyReports } = this;
     const accepted = await request();

@@ -1,8 +1,9 @@
 import type { LanguageModelV4StreamPart } from "@ai-sdk/provider";
 
-/** Why a whole reply ended. */
+/** Why a complete reply ended. */
 export type FinishReason = "stop" | "tool-calls" | "length" | "content-filter";
 
+/** The provider ended a reply with an error, or with a reason that Tiller does not know. */
 export class UnfinishedReply extends Error {}
 
 /** How servers say that the model chose to stop. A reason that is in no list here is taken for a failure. */
@@ -10,7 +11,10 @@ const NATURAL = /^(stop|eos|end_?(turn|of|$)|complete|finish(ed)?$|normal|tool_?
 const OUT_OF_ROOM = /length|max_(output_|new_)?tokens|context_window/i;
 const FILTERED = /filter|sensitive|safety|guardrail|refusal/i;
 
-/** Throws for a reply that the provider broke off, which the packages mostly report as an ordinary ending. */
+/**
+ * Throws for a reply that the provider broke off, which the AI SDK's provider packages mostly report as an ordinary
+ * finish.
+ */
 export function finishReasonOf({
   finishReason: { unified, raw },
   usage,

@@ -2,13 +2,14 @@ import { headline } from "@/server/core/text";
 import { UnfinishedReply } from "./finish-reasons";
 import { retryAfterOf } from "./retry-after";
 
+/** Why a request to a model failed, in terms that are the same for every provider. */
 export type RequestFailure = {
   status: number | undefined;
   message: string;
   retryable: boolean;
   /** A rate limit or an overload, which passes with time. */
   busy: boolean;
-  /** The account's credit or daily quota is used up, which no wait of minutes mends. */
+  /** The account's credit or daily quota is used up, so waiting a few minutes will not help. */
   quotaExhausted: boolean;
   /** The request was too long for the model, or for the account's limit of tokens a minute. */
   tooLong: boolean;
@@ -71,7 +72,7 @@ export function classifyFailure(error: unknown): RequestFailure {
   const status = [thrown.statusCode, thrown.code].map(Number).find((code) => code >= 300 && code < 600);
   const details = thrown.responseBody ?? JSON.stringify(thrown.data ?? thrown.metadata ?? "");
   const reason = status ? messageOf(thrown, details) : connectionErrorText(thrown);
-  // The rest of a body may quote the request or the reply, so only its codes are evidence.
+  // The rest of a response body may quote the request or the reply, so only its error codes are matched.
   const evidence = `${headline(reason, 2000)} ${codesOf(thrown, details)}`;
   const kind = kindOf(status, evidence);
   const message = headline(reason, 600).replace(/\.$/, "");
@@ -116,7 +117,7 @@ function messageOf({ message, responseBody = "" }: ErrorFields, details: string)
   const text = typeof message === "string" ? message : "";
   const upstream = upstreamReason(details);
   if (upstream) return text.includes(upstream) ? text : `${text}: ${upstream}`;
-  // A body that the SDK could not parse leaves it only the status text, while the body has the reason.
+  // When the SDK cannot parse a response body, its message is only the HTTP status text, so the body is added.
   return responseBody.includes(JSON.stringify(text).slice(1, 30).replace(/"$/, "")) && text
     ? text
     : `${text} ${responseBody}`;

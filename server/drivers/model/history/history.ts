@@ -43,16 +43,22 @@ export class History {
   private readonly liveChildren = new Set<string>();
   /** Tiller's own words for the next request. */
   private notes: string[] = [];
-  /** Those from before the task was started again. They go before its messages, which may ask for something else. */
+  /**
+   * Notes that were still queued when the task was continued. They go before the new messages, which may ask for
+   * something else.
+   */
   private readonly earlierNotes: string[] = [];
   /** The model of the latest step. A change takes effect when the next one opens. */
   model: string;
   private nextModel: Pick<ModelChoice, "model" | "contextWindow">;
   private callsRenumbered = 0;
   private toolCharacters = 0;
-  /** The bytes to which a step's results last had to be cut, on this model. */
+  /** The size to which a step's results last had to be cut on this model. Later results are kept within it. */
   shortenedTo = Infinity;
-  /** The tokens that the latest summary left in the context, by the provider's count, less the results that it kept. */
+  /**
+   * The size of the context after the latest summary, as the provider counted it, not including the unread results that
+   * were kept.
+   */
   tokensAfterSummary = 0;
   private awaitsTokenCount = false;
 
@@ -115,13 +121,18 @@ export class History {
     return turn?.role === "assistant" ? callsOf(turn.parts).length : 0;
   }
 
-  /** What a summary would stand for: all after the prompt that the model has replied to. Empty if that is only a summary. */
+  /**
+   * The turns that a summary would replace: everything after the prompt that the model has already replied to. Empty if
+   * that is only an earlier summary.
+   */
   get summarisable(): HistoryTurn[] {
     const turns = this.turns.slice(1, this.latestReplyIndex + (this.unreadResults.length > 0 ? 0 : 1));
     return this.latestReplyIndex < 0 || turns.every((turn) => turn.role === "user" && turn.isSummary) ? [] : turns;
   }
 
-  /** The characters of the latest reply, its results and all since, which no request has counted yet. */
+  /**
+   * The length of the latest reply, its results and all that came since. No provider's token count includes those yet.
+   */
   get uncountedCharacters(): number {
     return sizeOf(this.turns.slice(Math.max(0, this.latestReplyIndex)));
   }
@@ -170,7 +181,10 @@ export class History {
     if (texts.length > 0) this.turns.push({ role: "user", texts });
   }
 
-  /** A step's notices are its newest content, which no compaction can shrink, so they share a bounded room. */
+  /**
+   * The notices from subagents that a step takes, cut to fit. They are the newest content, which no compaction can
+   * shrink.
+   */
   private noticeTexts(notices: number[]): UserText[] {
     const whole = notices.map((seq) => this.notices.get(seq) ?? "");
     const told = shortenToFit(whole, roomForNews(this.nextModel.contextWindow));
@@ -179,7 +193,10 @@ export class History {
     return told.map((text) => ({ text }));
   }
 
-  /** The note also makes the earlier calls part of an earlier turn, in which no provider asks for their signatures. */
+  /**
+   * Switches to the model that a person chose, and returns a note that tells it so. The note also ends the previous
+   * turn, and providers demand signatures only for the calls of the current turn.
+   */
   private applyModelChange(): UserText[] {
     if (this.nextModel.model === this.model) return [];
     this.model = this.nextModel.model;
@@ -188,7 +205,10 @@ export class History {
     return this.latestReplyIndex < 0 ? [] : [{ text: NOTES.otherModel }];
   }
 
-  /** No summary takes the latest reply while its results are unread, so one reply must not fill the window. */
+  /**
+   * A reply without its signed reasoning, and cut if it is long. A reply whose results are unread is never summarised,
+   * so it must not fill the window by itself.
+   */
   private portableAndShortened(turn: HistoryTurn): HistoryTurn {
     const unsigned = toPortable(turn, () => (this.callsRenumbered += 1));
     return shortenReply(unsigned, roomForNews(this.nextModel.contextWindow));
@@ -199,7 +219,9 @@ export class History {
     this.resetSizeEstimates();
   }
 
-  /** What was learnt of the model's room may no longer hold: it is another model, or a person has seen to it. */
+  /**
+   * Forgets what was learnt about the size of the window, since the model has changed or a person may have enlarged it.
+   */
   private resetSizeEstimates(): void {
     this.shortenedTo = Infinity;
     this.tokensAfterSummary = 0;
@@ -259,7 +281,10 @@ export class History {
     delete turn.messages;
   }
 
-  /** A task that is continued must not read a message whose receipt says that it never did. */
+  /**
+   * Removes messages that ended undelivered. If the task is continued, the model must not read a message whose receipt
+   * says that it never did.
+   */
   private removeUndelivered(ids: Set<string>): void {
     for (const turn of this.turns) {
       if (turn.role !== "user") continue;

@@ -7,8 +7,9 @@ const STILL_APPLIES = frame(
 );
 
 /**
- * What stands in a history for the turns that a summary replaces: some passages go before the results that are kept,
- * and some after. What people said stays word for word, and comes first, so that it does not read as the newest instruction.
+ * The texts that replace the summarised turns. `before` goes before any unread results that are kept, and `after`
+ * follows them. Messages and people's answers stay word for word, and come first, so that they do not read as the
+ * newest instruction.
  */
 export function textsAroundSummary(
   summary: string,
@@ -22,7 +23,7 @@ export function textsAroundSummary(
       .map((message) => ({ text: framedMessage(message), messageId: message.id })),
     ...peoplesAnswers([...questions.values()], "you").map((text) => ({ text })),
   ];
-  // The reply to these was interrupted, so they are still new.
+  // The model's reply to these messages was interrupted, so they are repeated as new ones.
   const unanswered = replaced
     .flatMap((turn) => (turn.role === "user" ? turn.texts : []))
     .filter(({ messageId = "" }) => messages.get(messageId)?.status === "sent");

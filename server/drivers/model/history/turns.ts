@@ -4,9 +4,13 @@ import { callsOf, parseInput, textOf } from "@/server/core/reply";
 import { cutMiddle } from "@/server/core/text";
 import type { ReplyPart } from "@/server/core/vocabulary";
 
+/** One part of a user turn: the prompt, a message, a subagent's notice or a note from Tiller. */
 export type UserText = { text: string; messageId?: string };
 
-/** `messages` keeps what `toMessages` gave, until the turn changes. */
+/**
+ * What the model was told at one time, or one of its replies with the results of its calls. `messages` caches what
+ * `toMessages` returns, until the turn changes.
+ */
 export type HistoryTurn = { messages?: LanguageModelV4Message[] } & (
   | { role: "user"; texts: UserText[]; isSummary?: boolean }
   | { role: "assistant"; parts: ReplyPart[]; results: EventOf<"call.finished">[] }
@@ -47,8 +51,8 @@ export function toMessages(turn: HistoryTurn): LanguageModelV4Message[] {
 }
 
 /**
- * A reply that any model takes, after any history. Reasoning and signatures are bound to one model and to all that came
- * before them, and each provider has its own rules for the ids of calls: nine letters and digits suit them all.
+ * Rewrites a reply so that any model accepts it after any history. Reasoning and signatures are dropped, since they are
+ * valid only for one model and one history. Calls get ids of nine letters and digits, which every provider allows.
  */
 export function toPortable(turn: HistoryTurn, nextCallNumber: () => number): HistoryTurn {
   if (turn.role === "user") return turn;
@@ -60,7 +64,10 @@ export function toPortable(turn: HistoryTurn, nextCallNumber: () => number): His
   return { role: "assistant", parts, results: turn.results };
 }
 
-/** A reply in about `length` characters, with its long texts and arguments cut. Cut only a portable one. */
+/**
+ * Cuts a reply's long texts and arguments, to about `length` characters in all. Call `toPortable` first, since cutting
+ * would break a signature.
+ */
 export function shortenReply(turn: HistoryTurn, length: number): HistoryTurn {
   if (turn.role === "user") return turn;
   const size = turn.parts.reduce((sum, part) => sum + (part.type === "call" ? part.input : part.text).length, 0);

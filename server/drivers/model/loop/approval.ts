@@ -9,7 +9,10 @@ const FILE_CHANGED = "The file changed after this was allowed, so here is the ch
 const SANDBOX_CHANGED = "Whether it would run in the sandbox has changed since this was allowed.";
 const CALL_CHANGED = "What it would do has changed since this was allowed.";
 
-/** A call may run, as a person was shown it or by a rule, or else a question has to be answered first. */
+/**
+ * With `ask`, a person must answer that question before the call runs. Otherwise the call may run, and `approved` is
+ * what the person was shown, unless a rule allowed it.
+ */
 type ApprovalCheck = Pick<ActionContext, "approved"> & { ask?: Work };
 
 /** Whether a call may run. It throws if a rule denies the call. */

@@ -7,10 +7,13 @@ import { defuse, FRAME, rosterText, schemaDemand } from "@/server/core/wording";
 import type { ToolOffer } from "@/server/tools/toolbox";
 import type { LoopContext } from "./context";
 
-/** Of one MCP server's instructions, which every request repeats. */
+/** The most that is kept of one MCP server's instructions, since every request repeats them. */
 const INSTRUCTIONS_BYTES = 4000;
 
-/** Fixes the system prompt and the tools for the life of the task, because signed reasoning is bound to them. */
+/**
+ * Returns the commands that store a task's system prompt and tool list. Neither changes afterwards, because providers
+ * sign a model's reasoning against them.
+ */
 export async function brief({ task, history, tools, mask }: LoopContext, catalog: Catalog): Promise<Work[]> {
   const { assignment } = history;
   const offer = await tools.offer(assignment);

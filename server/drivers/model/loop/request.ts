@@ -11,7 +11,10 @@ import type { LoopContext } from "./context";
 import { retryOrFail, waitIfBusy } from "./retries";
 import { isFullAfterSummary, isNearlyFull, contextFullError, shortenedResultBytes } from "./window";
 
-/** Makes the open step's request, and gives what to record of it. Null leaves the request to the next start. */
+/**
+ * Makes the open step's request, and returns the command that records its outcome. Null means that the server is
+ * stopping, and the request is made again when the task is next claimed.
+ */
 export function request(loop: LoopContext, openModel: (name: string) => Promise<Model>): Promise<Work | null> {
   const { task, history, mask } = loop;
   return task.guard(undefined, async (signal) => {
@@ -46,7 +49,7 @@ async function sendWithinWindow(loop: LoopContext, model: Model, signal: AbortSi
     if (failure) return failure;
     await shortenResults(loop, { refused: false });
   }
-  // This ends, since a summary leaves nothing to summarise, and results are halved only down to a floor.
+  // This loop ends: after a summary there is nothing more to summarise, and results are halved only down to a minimum.
   while (true) {
     const reply = await sendRequest(loop, model, signal);
     if (reply.complete || signal.aborted || !classifyFailure(reply.error).tooLong) return reply;

@@ -14,18 +14,21 @@ const SHORTEST_BUSY_DELAY = 0.1;
 
 const secondsWaited = ({ retry }: TaskState): number => retry?.waitedSeconds ?? 0;
 
-/** A wait to record in place of a request, while another task has found the model busy. */
+/**
+ * While another task has found the model busy, returns the command that has this task wait too. Null means that the
+ * request can be made.
+ */
 export function waitIfBusy({ task, history }: LoopContext, { congestion }: Model): Work | null {
   const nowMs = Date.now();
   if (!congestion?.isBusy(nowMs) || !history.assignment.agent.retry.waitsWhenBusy) return null;
-  // A task that is back before its time was woken by a `now` message, which asks for an attempt.
+  // A task that runs before its retry is due was woken by a `now` message, which asks for an attempt at once.
   const wokenEarly = task.state.retry !== null && Date.parse(task.state.retry.at) > nowMs;
   if (wokenEarly || secondsWaited(task.state) >= LONGEST_BUSY_SECONDS) return null;
   const error = `${task.state.model} is busy, so this task waits its turn. ${congestion.reason}`;
   return { type: "retryRequest", error, delaySeconds: congestion.reserveRetryDelay(nowMs), busy: true };
 }
 
-/** What to record of a request that failed: a wait before its next attempt, or the task's failure. */
+/** Returns the command for a failed request: a wait before the next attempt, or the task's failure. */
 export function retryOrFail({ task, history, mask }: LoopContext, model: Model, thrown: unknown): Work {
   const failure = classifyFailure(thrown);
   const { retry } = history.assignment.agent;
@@ -59,7 +62,10 @@ function retryDelay(retry: Agent["retry"], earlierFailures: number, failure: Req
   );
 }
 
-/** Each wait is about as long as all before it together, so the delay doubles with no count to keep. */
+/**
+ * Seconds before the next attempt at a busy provider. Each wait is about as long as all earlier ones together, so the
+ * delay doubles without a count of attempts.
+ */
 function busyDelay(retry: Agent["retry"], waitedSeconds: number, failure: RequestFailure): number {
   const backoff = capAndJitter(retry, Math.max(retry.initialSeconds, waitedSeconds));
   return Math.max(backoff, failure.retryAfterSeconds ?? 0, SHORTEST_BUSY_DELAY);

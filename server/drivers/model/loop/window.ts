@@ -7,15 +7,18 @@ import type { LoopContext } from "./context";
 
 /** A request that would fill this share of the window is preceded by a summary. */
 const FULL_SHARE = 0.8;
-/** A summary that leaves this share in use has freed too little to work in. */
+/** If this share of the window is still in use after a summary, the task has too little space to carry on. */
 const FULL_AFTER_SUMMARY_SHARE = 0.7;
 
 const MIN_RESULT_BYTES = 512;
 
-/** The tokens that no summary can free: the system prompt, the tools and the job. */
+/** The tokens that no summary can free: the system prompt, the tools and the task's prompt. */
 const fixedTokens = ({ history }: LoopContext): number => Math.ceil(history.fixedCharacters / CHARACTERS_A_TOKEN);
 
-/** The bytes of one step's results together: half of the room that is not fixed. The rest is for earlier steps. */
+/**
+ * The most bytes that one step's results may have together: half of the usable window, after the fixed tokens. The
+ * other half is for earlier steps.
+ */
 function stepBytesOf(loop: LoopContext): number {
   const { contextWindow } = loop.task.state;
   const free = contextWindow === null ? Infinity : contextWindow * FULL_SHARE - fixedTokens(loop);
@@ -43,8 +46,9 @@ export function isFullAfterSummary({ task, history }: LoopContext): boolean {
 }
 
 /**
- * The bytes to cut the unread results to, if that would shorten them: half their size once the provider has refused
- * them, and otherwise the room for a step, which they can pass after a change of model.
+ * The total size to cut the unread results to, or null if they are within it already. After the provider has refused
+ * the request as too long, that is half their size. Otherwise it is the allowance for one step, which they can exceed
+ * after a change to a smaller model.
  */
 export function shortenedResultBytes(loop: LoopContext, { refused }: { refused: boolean }): number | null {
   const results = loop.history.unreadResults;

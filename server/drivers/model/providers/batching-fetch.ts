@@ -3,23 +3,30 @@ import { request, type Dispatcher } from "undici";
 import { LIMITS } from "@/server/core/limits";
 import { coalesce } from "./coalesce";
 
-/** How long arriving bytes may be held back. It is asked at each arrival, since someone may have begun to watch. */
+/**
+ * How many milliseconds arriving bytes may be buffered. It is called at each arrival, since someone may have opened the
+ * task meanwhile.
+ */
 export type BatchInterval = () => number;
 
-/** The providers' packages pass a request's signal on, and nothing else of the caller's. */
+/**
+ * Each request's interval, by its signal, which is the only thing of the caller's that the AI SDK's packages pass on to
+ * `fetch`.
+ */
 export const batchIntervals = new WeakMap<AbortSignal, BatchInterval>();
 
 type FetchSettings = {
   dispatcher: Dispatcher;
   /** How long the provider may send nothing. */
   silenceMs: number;
-  /** Its events are in a format that `coalesce` knows. */
+  /** Whether the provider's events are in a format that `coalesce` knows. */
   coalesces: boolean;
 };
 
 /**
- * A fetch for the providers' packages that hands over all the bytes of a tick as one chunk. Each chunk
- * crosses several web streams, which costs far more than parsing it. The start and the end are never held.
+ * A `fetch` for the AI SDK's provider packages, which passes on all the bytes of one interval as one chunk. Each chunk
+ * crosses several web streams, and that costs far more than parsing it. The first and last bytes of a response are
+ * passed on at once.
  */
 export function batchingFetch({ dispatcher, silenceMs, coalesces }: FetchSettings): typeof fetch {
   return async (url, init = {}) => {
@@ -51,7 +58,11 @@ function batched(body: Readable, tickMs: () => number, prepare: (bytes: Buffer) 
       const flush = () => {
         if (open && buffered.length > 0) controller.enqueue(prepare(Buffer.concat(buffered)));
         clearTimeout(tick);
-        tick = open && buffered.length > 0 ? setTimeout(flush, (currentTickMs = tickMs())) : undefined;
+        tick = undefined;
+        if (open && buffered.length > 0) {
+          currentTickMs = tickMs();
+          tick = setTimeout(flush, currentTickMs);
+        }
         buffered = [];
       };
       const finish = (how: () => void) => {
@@ -61,9 +72,10 @@ function batched(body: Readable, tickMs: () => number, prepare: (bytes: Buffer) 
         open = false;
       };
       body.on("data", (bytes: Buffer) => {
-        if ((received += bytes.length) > LIMITS.responseBytes)
-          body.destroy(new Error("Its response is over the limit of 64 MiB"));
+        received += bytes.length;
+        if (received > LIMITS.responseBytes) body.destroy(new Error("Its response is over the limit of 64 MiB"));
         buffered.push(bytes);
+        // Bytes after a quiet interval go on at once, as they do when a new viewer has shortened the interval.
         if (!tick || tickMs() < currentTickMs / 2) flush();
       });
       body.on("end", () => finish(() => controller.close()));

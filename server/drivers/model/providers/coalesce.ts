@@ -1,5 +1,5 @@
-// A provider's package spends far more on each event of a stream than on its text. So a run of events that differ only
-// in the text that they append is handed to it as one event. Anything else passes through untouched.
+// The AI SDK's packages spend far more CPU on each event of a stream than on its text. So consecutive events that
+// differ only in the text that they append are merged into one. Any other event passes through untouched.
 
 /** A JSON string's content. A quote inside one is escaped, so the keys around it cannot be matched within a string. */
 const TEXT = String.raw`(?:[^"\\]|\\.)*`;
@@ -21,6 +21,7 @@ const NOISE = /"(?:sequence_number":\d+|obfuscation":"\w*")/g;
 /** Longer events are not deltas, and are not worth searching. */
 const LONGEST_EVENT = 4000;
 
+/** An event that appends text, split around that text. `shape` caches what `shapeOf` returns. */
 type DeltaEvent = { before: string; text: string; after: string; shape?: string };
 
 function parseDelta(event: string): DeltaEvent | null {
@@ -36,7 +37,10 @@ function parseDelta(event: string): DeltaEvent | null {
 const shapeOf = (event: DeltaEvent): string =>
   (event.shape ??= `${event.before}\0${event.after}`.replaceAll(NOISE, ""));
 
-/** Takes any stretch of a stream of server-sent events, also one that begins or ends in the middle of a character. */
+/**
+ * Merges the deltas in any stretch of a stream of server-sent events, which may begin or end in the middle of a
+ * character.
+ */
 export function coalesce(bytes: Buffer): Buffer {
   const events = bytes.toString("latin1").split("\n\n");
   if (events.length < 3) return bytes;

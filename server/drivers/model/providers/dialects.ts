@@ -14,17 +14,17 @@ type SdkSettings = { baseURL: string; apiKey: string; fetch: typeof fetch };
 
 type ModelTarget = { provider: Provider; id: string; quirks: ReadonlySet<Quirk> };
 
-/** How one type of provider is spoken to. */
+/** How requests are made for one type of provider. */
 type Dialect = {
-  /** Loads the type's package, on first use. */
+  /** Loads the AI SDK's package for this type, and returns its model. */
   connect(settings: SdkSettings, target: ModelTarget): Promise<SdkModel>;
-  /** The quirks that a refusal may show, in the order in which they are looked for. */
+  /** The quirks that a server of this type may have, in the order in which a refusal is checked for them. */
   quirks: Quirk[];
-  /** What it changes in a request. */
+  /** The options of a request that this type needs added or replaced. */
   adapt?(request: ModelRequest, target: ModelTarget): Partial<LanguageModelV4CallOptions>;
 };
 
-/** Claude is cached only when asked. */
+/** Claude caches a prompt only when the request asks it to. */
 const CACHED = { type: "ephemeral" };
 
 const isClaude = (id: string): boolean => /claude-/i.test(id);
@@ -92,7 +92,7 @@ export const DIALECTS: Record<Provider["type"], Dialect> = {
         name: provider.name,
         includeUsage: !quirks.has("noStreamOptions"),
         metadataExtractor: reasoningDetailsExtractor,
-        // Gateways that name models as OpenRouter does take its way to ask for the cache.
+        // Gateways that name models as OpenRouter does also accept its `cache_control` field.
         transformRequestBody: (body) =>
           id.startsWith("anthropic/") && !quirks.has("noCacheControl") ? { ...body, cache_control: CACHED } : body,
       })(id),
@@ -104,7 +104,7 @@ export const DIALECTS: Record<Provider["type"], Dialect> = {
   },
 };
 
-/** A request as this provider's package is given it. */
+/** Adapts a request to a provider's type and to the quirks of its server. */
 export function adaptRequest(request: ModelRequest, target: ModelTarget): LanguageModelV4CallOptions {
   const { provider, quirks } = target;
   let { prompt, tools } = request;

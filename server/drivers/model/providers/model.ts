@@ -11,7 +11,7 @@ export type Model = {
   costOf(usage: LanguageModelV4Usage): number | null;
   /** What a person can do about a request that failed. */
   advice(failure: RequestFailure): string;
-  /** Shared by every task that uses the model. One that is never busy has none. */
+  /** Shared by every task that uses the model. Absent for a model that is never busy, such as the demo's. */
   congestion?: Congestion;
   /** Its server may drop part of a long prompt without saying so. */
   mayTruncate?: boolean;

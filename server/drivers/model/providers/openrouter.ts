@@ -12,8 +12,9 @@ export function openRouterModel(settings: OpenRouterProviderSettings, id: string
 }
 
 /**
- * Undoes three guesses of the package. It takes a stream that stops after a call for a whole reply. It puts `{}` in
- * place of malformed arguments, with which a tool would run. And it drops such a call if the reply ends with "stop".
+ * Undoes three guesses that OpenRouter's package makes. It treats a stream that breaks off after a call as a complete
+ * reply. It puts `{}` in place of malformed arguments, with which a tool would then run. And it drops such a call if
+ * the reply ends with "stop".
  */
 function undoSdkGuesses(): TransformStream<LanguageModelV4StreamPart, LanguageModelV4StreamPart> {
   const openCalls = new Map<string, { toolName: string; input: string }>();

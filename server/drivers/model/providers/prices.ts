@@ -50,14 +50,20 @@ export function costOf({ prices }: Config, provider: Provider, id: string, usage
   return lookUpPublished(provider, id, tokens)?.total_price ?? null;
 }
 
-/** The smallest window of each vendor's recent models. A price cannot be guessed so, but windows have only grown. */
+/**
+ * For a model that is not in the published list: the smallest window among its vendor's recent models. That is a safe
+ * guess, since windows have only grown.
+ */
 const ASSUMED_WINDOWS: [family: RegExp, tokens: number][] = [
   [/^(anthropic\/)?claude-/, 200_000],
   [/^(openai\/)?gpt-([5-9]|\d\d)(?!.*chat)/, 400_000],
   [/^(google\/)?gemini-([3-9]|2\.5|\d\d|(pro|flash)-)/, 1_000_000],
 ];
 
-/** In tokens: by the operator's word, or else the published one, or else that of the model's family. */
+/**
+ * A model's context window in tokens: the configured one, or else the published one, or else that of the model's
+ * family.
+ */
 export function contextWindowOf(provider: Provider, id: string): number | null {
   const known = provider.contextWindow ?? lookUpPublished(provider, id, {})?.model.context_window;
   if (known) return known;
@@ -67,8 +73,9 @@ export function contextWindowOf(provider: Provider, id: string): number | null {
 }
 
 /**
- * A compatible server is known by its address, so a local model that shares a hosted one's name is not taken for it.
- * So is another vendor that serves its own models in Anthropic's or OpenAI's format.
+ * Looks a model up in the published prices. An OpenAI-compatible server is looked up only by its address, so that a
+ * local model is not taken for a hosted one of the same name. The address is also the fallback for a vendor that serves
+ * its own models in Anthropic's or OpenAI's format.
  */
 function lookUpPublished({ type, baseUrl }: Provider, id: string, tokens: Record<string, number>) {
   const ofType = type === "openai-compatible" ? null : calcPrice(tokens, id, { providerId: type });

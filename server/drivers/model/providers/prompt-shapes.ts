@@ -1,5 +1,5 @@
 // Changes to a history that some providers need. Each gives the same result for the same history, and leaves the start
-// of a history alone when it grows, so that caches and signatures hold.
+// of a history alone when it grows, so that prompt caches and signatures stay valid.
 
 import { hash } from "node:crypto";
 import type { LanguageModelV4Message, LanguageModelV4Prompt } from "@ai-sdk/provider";
@@ -12,7 +12,7 @@ const mapReplies = (
   change: (reply: AssistantMessage) => AssistantMessage,
 ): LanguageModelV4Prompt => prompt.map((message) => (message.role === "assistant" ? change(message) : message));
 
-/** Puts a word of the assistant's before user text that does not follow one. */
+/** Inserts a short assistant message wherever a user message follows another user message or a tool's result. */
 export function withTurnsAlternating(prompt: LanguageModelV4Prompt): LanguageModelV4Prompt {
   return prompt.flatMap((message, index) => {
     const before = prompt[index - 1]?.role;

@@ -12,12 +12,14 @@ import type { Model, ModelRequest } from "./model";
 import { costOf } from "./prices";
 import { quirkShownBy, quirksOf, type Quirk } from "./quirks";
 
-/** What this server has learnt of a model from its replies. It holds until the provider's address or key changes. */
+/**
+ * What this server has learnt about a model from its replies. It is kept until the provider's address or key changes.
+ */
 type ModelKnowledge = { quirks: ReadonlySet<Quirk>; congestion: Congestion };
 
 const knowledgeByModel = new LRUCache<string, ModelKnowledge>({ max: 500 });
 
-/** A package's model compiles its parsers on first use, so it is kept for as long as the configuration is. */
+/** The AI SDK's model objects compile their parsers on first use, so each is cached until the configuration changes. */
 const sdkModels = new WeakMap<Provider, LRUCache<string, SdkModel>>();
 
 export function providerModel(config: Config, provider: Provider, id: string, batchInterval: BatchInterval): Model {
@@ -25,7 +27,10 @@ export function providerModel(config: Config, provider: Provider, id: string, ba
   const known = knowledgeByModel.get(key) ?? { quirks: new Set(quirksOf(id)), congestion: new Congestion() };
   knowledgeByModel.set(key, known);
 
-  /** A refusal that shows a quirk is answered at once with a request that respects it. The quirk is kept if that is taken. */
+  /**
+   * Sends a request. If the refusal reveals a quirk of the server, the request is adapted and sent again at once. The
+   * quirk is remembered only if the server accepts that.
+   */
   async function send(request: ModelRequest, tried: Quirk[] = []): Promise<LanguageModelV4StreamResult> {
     const quirks = tried.length > 0 ? new Set([...known.quirks, ...tried]) : known.quirks;
     try {

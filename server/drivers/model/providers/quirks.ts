@@ -1,6 +1,9 @@
 import type { RequestFailure } from "@/server/drivers/model/errors/request-failure";
 
-/** Something that one server needs done differently. Each has the words with which such a server refuses a request. */
+/**
+ * A quirk is something that a particular server needs done differently. Each is listed with the error text by which
+ * such a server refuses an ordinary request.
+ */
 const REFUSALS = {
   /** OpenAI, for an organisation that it has not verified. */
   noReasoningSummary: /reasoning\.summary|verified to generate reasoning summaries/i,
@@ -22,14 +25,14 @@ const REFUSALS = {
 
 export type Quirk = keyof typeof REFUSALS;
 
-/** What a model's name gives away, which spares the refused request that would show it. */
+/** The quirks that are known from a model's name, which saves the refused request that would reveal them. */
 export function quirksOf(id: string): Quirk[] {
   if (/(mi|mini|code|dev|magi|pi|vo)[sx]tral/i.test(id)) return ["alternatingTurns", "shortCallIds"];
   if (/deepseek/i.test(id)) return ["reasoningWithEveryCall"];
   return /gemma/i.test(id) ? ["noThinkingConfig"] : [];
 }
 
-/** A chat template's refusal reaches us from llama.cpp as a 500. */
+/** The statuses of refusals that may reveal a quirk. llama.cpp answers 500 when its chat template rejects a history. */
 const STATUSES = new Set([400, 422, 500]);
 
 /** The quirk that a refusal shows, of those that could still be tried. */

@@ -14,7 +14,7 @@ type ReplyEnd = {
   truncation?: string;
 };
 
-/** A reply as far as it came. Without an ending it is incomplete, and `error` says why. */
+/** As much of a reply as arrived. If it is not complete, `error` says why. */
 export type StreamedReply = { parts: ReplyPart[] } & (
   | ({ complete: true } & ReplyEnd)
   | { complete: false; error: unknown }
@@ -37,7 +37,8 @@ export async function readReply(
     let block = blocks.get(key);
     if (!block) {
       if (parts.some((earlier) => earlier.type === type && earlier.text)) onDelta(type, "\n\n");
-      parts.push((block = { type, text: "" }));
+      block = { type, text: "" };
+      parts.push(block);
       blocks.set(key, block);
     }
     // A signature arrives as the metadata of a delta or of the block's end.
@@ -57,13 +58,13 @@ export async function readReply(
         appendToBlock("text", part);
       else if (part.type === "reasoning-delta" || part.type === "reasoning-start" || part.type === "reasoning-end")
         appendToBlock("reasoning", part);
-      // A long call is not shown as it streams, but it is a sign of life.
+      // A long call is not shown as it streams, but an empty delta tells viewers that the model is still writing.
       else if (part.type === "tool-input-delta") onDelta("text", "");
       else if (part.type === "error") throw part.error;
       else if (part.type === "tool-call") {
         const taken = parts.some((earlier) => earlier.type === "call" && earlier.id === part.toolCallId);
         const id = taken ? `${part.toolCallId}_${parts.length}` : part.toolCallId;
-        // A name that no provider would take back must not spoil every later request.
+        // Providers refuse a history that has an invalid tool name, so one such call would break every later request.
         const tool = part.toolName.replaceAll(/[^\w-]/g, "_").slice(0, 64) || "unnamed";
         parts.push({
           type: "call",
@@ -88,7 +89,7 @@ export async function readReply(
   }
 }
 
-/** For a server that reports no usage. Counting nothing would let every budget lapse. */
+/** Estimates the usage for a server that reports none. With no count, a budget would never be reached. */
 function estimateUsage({ prompt, tools }: ModelRequest, parts: ReplyPart[]): LanguageModelV4Usage {
   const tokensIn = (value: unknown) => Math.ceil(JSON.stringify(value).length / CHARACTERS_A_TOKEN);
   return {

@@ -16,8 +16,10 @@ type Chunk = { choices?: { delta?: { reasoning_details?: unknown } }[] };
 function append(details: Detail[], fragment: Detail): void {
   const last = details.at(-1);
   const field = fragment.type === "reasoning.text" ? "text" : fragment.type === "reasoning.summary" && "summary";
-  if (!field || !last || last.type !== fragment.type || last.index !== fragment.index)
-    return void details.push(fragment);
+  if (!field || !last || last.type !== fragment.type || last.index !== fragment.index) {
+    details.push(fragment);
+    return;
+  }
   last[field] = (last[field] ?? "") + (fragment[field] ?? "");
   if (fragment.signature) last.signature = fragment.signature;
 }

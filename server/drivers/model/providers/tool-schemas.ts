@@ -4,7 +4,7 @@ import type { JSONSchema7 } from "@ai-sdk/provider";
 const COMBINATORS = ["allOf", "anyOf", "oneOf"] as const;
 
 /** Bounds the work for a schema that refers to itself, or nests without end. */
-const MOST_BRANCHES = 200;
+const MAX_BRANCHES = 200;
 
 const isSchema = (value: unknown): value is JSONSchema7 => typeof value === "object" && value !== null;
 
@@ -22,7 +22,7 @@ export function flattenTopLevel(schema: JSONSchema7): JSONSchema7 {
   let branches = 0;
   function shapeOf(branch: unknown): Shape {
     branches += 1;
-    if (!isSchema(branch) || branches > MOST_BRANCHES) return { forms: [], required: [] };
+    if (!isSchema(branch) || branches > MAX_BRANCHES) return { forms: [], required: [] };
     const [all = [], any = [], one = []] = COMBINATORS.map((key) => listOf(branch[key]).map(shapeOf));
     const certain = branch.$ref ? [...all, shapeOf(referredTo(schema, branch.$ref))] : all;
     return {
@@ -44,7 +44,7 @@ export function flattenTopLevel(schema: JSONSchema7): JSONSchema7 {
     name,
     eitherOf(entries.map(([, form]) => form)),
   ]);
-  // The branches are no longer there to say which properties go together.
+  // Flattening loses which properties go together, so the description says it.
   const choices = new Set([...listOf(anyOf), ...listOf(oneOf)].map((branch) => shapeOf(branch).required.join(" and ")));
   const hint = choices.size > 1 && !choices.has("") ? `Give ${[...choices].join(", or ")}.` : "";
   const plain: JSONSchema7 = {

@@ -3,10 +3,10 @@ import type { TaskPort } from "@/server/core/ports";
 import { count } from "@/server/core/text";
 import type { ModelRequest } from "./model";
 
-/** Half of Ollama's smallest window, which is the least that it keeps of a prompt. A lower count is no sign of a cut. */
+/** Ollama keeps at least this much of a prompt: half of its smallest window. A lower count is no sign of truncation. */
 const MIN_KEPT_TOKENS = 1024;
 
-/** Ordinary text has no more, so a prompt within this needs no closer look. */
+/** Ordinary text has no more characters to a token than this, so a prompt within that ratio was not truncated. */
 const MOST_CHARACTERS_A_TOKEN = 5;
 
 /** Reasoning is left out, because many chat templates drop it by design. */
@@ -36,7 +36,7 @@ export function truncationWarning(request: ModelRequest, tokensRead: number): st
 
 const warnedTasks = new LRUCache<string, true>({ max: 1000 });
 
-/** Every later request of the task would be cut too, so it is said once. */
+/** Warns once for each task, since every later request of the task would be truncated too. */
 export async function warnOfTruncation(task: TaskPort, text: string): Promise<void> {
   if (warnedTasks.has(task.state.id)) return;
   warnedTasks.set(task.state.id, true);

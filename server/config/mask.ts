@@ -1,0 +1,23 @@
+import type { Config } from "./load";
+
+/** What stands in for a secret. */
+export const MASK = "[masked]";
+
+export const maskSecrets = ({ secrets }: Config, text: string): string =>
+  secrets.reduce((masked, secret) => masked.replaceAll(secret, MASK), text);
+
+const SHORTEST_FRAGMENT = 4;
+
+/**
+ * Masks the secrets in the tail of a running command's output, including one that either end of the tail cuts through.
+ */
+export function maskOutputTail(config: Config, tail: string): string {
+  let text = maskSecrets(config, tail);
+  for (const secret of config.secrets) {
+    for (let length = secret.length - 1; length >= SHORTEST_FRAGMENT; length -= 1) {
+      if (text.startsWith(secret.slice(-length))) text = MASK + text.slice(length);
+      if (text.endsWith(secret.slice(0, length))) text = text.slice(0, -length) + MASK;
+    }
+  }
+  return text;
+}
