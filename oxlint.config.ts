@@ -50,7 +50,7 @@ const GRANTS: Record<string, string[]> = {
   "server/engine.ts": ["server"],
   "server/main.ts": ["server"],
   "components/ui": [],
-  "components/data": [],
+  "components/data": ["server/transport/routes"],
   "components/markdown": ["components/ui"],
   "components/shell": ["components"],
   app: ["components"],
@@ -72,7 +72,11 @@ function restrict(module: string, defaultGrants: string[] = []): OxlintOverride 
   }
   if (module === "server/core" || !module.startsWith("server/"))
     patterns.push({ group: ["node:*", "node:*/**"], message: "This code runs in the browser too." });
-  return { files: [isFolder ? `${module}/**` : module], rules: { "no-restricted-imports": ["error", { patterns }] } };
+  const paths = [{ name: "@/server/transport/routes", allowTypeImports: true, message: "Import only its types." }];
+  return {
+    files: [isFolder ? `${module}/**` : module],
+    rules: { "no-restricted-imports": ["error", { patterns, paths }] },
+  };
 }
 
 export default defineConfig({
@@ -104,6 +108,11 @@ export default defineConfig({
     ...foldersIn("server").map((module) => restrict(module)),
     ...foldersIn("server/drivers").map((module) => restrict(module, DRIVER_GRANTS)),
     ...foldersIn("components").map((module) => restrict(module, FEATURE_GRANTS)),
+    // The dashboard gets the API's types from the table of routes, and checks what it reads from anywhere else.
+    {
+      files: ["app/**", "components/**"],
+      rules: { "typescript/consistent-type-assertions": ["error", { assertionStyle: "never" }] },
+    },
     { files: ["server/**"], rules: { "node/no-process-env": "error" } },
     { files: ["server/config/process.ts"], rules: { "node/no-process-env": "off" } },
     { files: ["**/*.test.ts"], rules: { "no-restricted-imports": "off" } },

@@ -1,22 +1,24 @@
 import { headers } from "next/headers";
-import type { Refusal, Result } from "@/server/core/refusal";
-import { RUNTIME, type Runtime } from "@/server/core/runtime";
+import { prepare, resultOf, type Inputs, type ReplyOf, type RequestLine } from "@/components/data/requests";
+import type { Result } from "@/server/core/refusal";
+import { runtime } from "@/server/core/runtime";
 
-/** Hands a request to the API in this process with the caller's own credentials, so the two share every check. */
-export async function perform<T>(method: string, path: string[], body?: object): Promise<Result<T>> {
-  const { api } = (globalThis as unknown as Record<typeof RUNTIME, Runtime>)[RUNTIME];
-  const caller = [...(await headers())].filter(([name]) =>
-    ["authorization", "cookie", "host", "origin"].includes(name),
-  );
-  const url = `http://localhost/api/${path.map(encodeURIComponent).join("/")}`;
-  const response = await api(new Request(url, { method, headers: caller, body: body && JSON.stringify(body) }));
-  const reply: unknown = await response.json();
-  return response.ok ? { value: reply as T } : (reply as Refusal);
+const CALLER_HEADERS = new Set(["authorization", "cookie", "host", "origin"]);
+
+/** Hands a request to the API in this process, with the caller's own credentials, so that every check applies. */
+export async function perform<Line extends RequestLine>(
+  line: Line,
+  ...inputs: Inputs<Line>
+): Promise<Result<ReplyOf<Line>>> {
+  const { url, ...options } = prepare(line, ...inputs);
+  const caller = [...(await headers())].filter(([name]) => CALLER_HEADERS.has(name));
+  const response = await runtime().api(new Request(`http://localhost${url}`, { ...options, headers: caller }));
+  return resultOf<Line>(response);
 }
 
-/** What a page cannot be shown without. */
-export async function read<T>(name: string): Promise<T> {
-  const reply = await perform<T>("GET", [name]);
+/** Reads something that a page cannot be shown without, so a refusal is thrown. */
+export async function read<Line extends RequestLine>(line: Line, ...inputs: Inputs<Line>): Promise<ReplyOf<Line>> {
+  const reply = await perform(line, ...inputs);
   if (reply.error) throw new Error(reply.error.message);
   return reply.value;
 }

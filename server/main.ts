@@ -8,7 +8,7 @@ import { pino, type Logger } from "pino";
 import { buildAuth } from "@/server/auth";
 import type { Settings } from "@/server/config/settings";
 import { refuse } from "@/server/core/refusal";
-import { RUNTIME, type Runtime } from "@/server/core/runtime";
+import { setRuntime } from "@/server/core/runtime";
 import { buildEngine } from "@/server/engine";
 import { Notifier } from "@/server/notify/notifier";
 import { Push } from "@/server/notify/push";
@@ -111,7 +111,7 @@ async function openDatabase(url: string | null, dataFolder: string, migrations: 
 async function serveWeb(parts: ApiDeps, options: { root: string; dev: boolean; server: Server }, log: Logger) {
   const socket = attachSocket(options.server, parts);
   const api = createApi(parts, log);
-  Object.assign(globalThis, { [RUNTIME]: { api: async (request) => api.fetch(request) } satisfies Runtime });
+  setRuntime({ api: async (request) => api.fetch(request) });
   const pages = await createPages(parts.access, options);
   const handleApi = getRequestListener(api.fetch, { overrideGlobalObjects: false });
   const handle: Handler = (request, response) =>

@@ -6,7 +6,7 @@ import { Shell } from "@/components/shell/shell";
 
 export default async function DashboardLayout({ children }: { children: ReactNode }) {
   return (
-    <DataProvider me={await read("me")} actions={{ sendMessage, continueTask }}>
+    <DataProvider me={await read("GET /me")} actions={{ sendMessage, continueTask }}>
       <Shell />
       {children}
     </DataProvider>

@@ -2,23 +2,23 @@ import { CircleAlert, SendHorizontal } from "lucide-react";
 import type { Outbox, Outgoing } from "@/components/data/outbox";
 import { TrayRow, type Choice } from "./tray";
 
-type Props<Order extends object> = {
-  outbox: Outbox<Order>;
+type Props<Options extends object> = {
+  outbox: Outbox<Options>;
   /** The name of the button that sends an item again. */
-  again: (item: Outgoing<Order>) => string;
-  onEdit?: (item: Outgoing<Order>) => void;
-  onSendAgain: (item: Outgoing<Order>) => void;
+  again: (item: Outgoing<Options>) => string;
+  onEdit?: (item: Outgoing<Options>) => void;
+  onSendAgain: (item: Outgoing<Options>) => void;
 };
 
 /** A request that got no reply may have arrived all the same. */
 const isRefusal = (error: Error | null): boolean => error !== null && !("unreachableAt" in error);
 
 /** The texts that have left the box and are not stored yet: on their way, or stopped by an error. */
-export function OutgoingList<Order extends object>({ outbox, again, onEdit, onSendAgain }: Props<Order>) {
+export function OutgoingList<Options extends object>({ outbox, again, onEdit, onSendAgain }: Props<Options>) {
   const { items } = outbox;
   if (items.length === 0) return null;
 
-  function choicesFor(item: Outgoing<Order>): Choice[] {
+  function choicesFor(item: Outgoing<Options>): Choice[] {
     const edit: Choice[] =
       onEdit && outbox.text === "" ? [{ name: "Edit", look: "quiet", act: () => onEdit(item) }] : [];
     return [

@@ -1,16 +1,20 @@
 import { useEffect, useEffectEvent } from "react";
+import { z } from "zod";
 import { isLive } from "@/components/data/board";
 import { newRequestId } from "@/components/data/http";
-import { useTaskOutbox, type MessageOrder } from "@/components/data/messages";
+import { useTaskOutbox, type MessageOptions } from "@/components/data/messages";
 import type { Outgoing } from "@/components/data/outbox";
-import { useStored } from "@/components/data/stored";
+import { StoredValue, useStored } from "@/components/data/stored";
 import type { Message, TaskSummary } from "@/server/core/shapes";
 import type { Timing } from "@/server/core/vocabulary";
 
 /** A new text for a queued message. It takes the draft's place in the box, and leaves the draft as it is. */
-type Edit = { id: string; text: string; original: string };
+const Edit = z.object({ id: z.string(), text: z.string(), original: z.string() });
 
-const useEdit = (taskId: string) => useStored<Edit | null>(`editing:${taskId}`, null);
+const storedEdit = new StoredValue(Edit.nullable(), null);
+const storedFlag = new StoredValue(z.boolean(), false);
+
+const useEdit = (taskId: string) => useStored(`editing:${taskId}`, storedEdit);
 
 /** Every text for a task that has not reached the server. */
 export function useUnsentTexts(taskId: string): string[] {
@@ -23,7 +27,7 @@ export function useUnsentTexts(taskId: string): string[] {
 export function useComposer(task: TaskSummary, queued: Message[] | undefined) {
   const outbox = useTaskOutbox(task.id);
   const [edit, setEdit] = useEdit(task.id);
-  const [typedWhileLive, setTypedWhileLive] = useStored(`typed-while-live:${task.id}`, false);
+  const [typedWhileLive, setTypedWhileLive] = useStored(`typed-while-live:${task.id}`, storedFlag);
   const live = isLive(task);
   const text = edit?.text ?? outbox.text;
   const isQueued = (id: string | undefined) => queued?.some((message) => message.id === id) ?? true;
@@ -40,7 +44,7 @@ export function useComposer(task: TaskSummary, queued: Message[] | undefined) {
 
   // Only the first of several quick messages to an ended task starts it again.
   const continues = !live && !outbox.items.some(({ item, sending }) => sending && item.continues);
-  const orderFor = (when: Timing, replaces?: string): MessageOrder => ({
+  const optionsFor = (when: Timing, replaces?: string): MessageOptions => ({
     when,
     continues,
     replaces: isQueued(replaces) ? replaces : undefined,
@@ -50,10 +54,10 @@ export function useComposer(task: TaskSummary, queued: Message[] | undefined) {
     if (!text.trim()) return;
     if (edit) {
       stopEditing();
-      void outbox.send({ ...orderFor(when, edit.id), id: newRequestId(), text });
+      void outbox.send({ ...optionsFor(when, edit.id), id: newRequestId(), text });
     } else {
       setTypedWhileLive(() => false);
-      void outbox.sendText(orderFor(when));
+      void outbox.sendText(optionsFor(when));
     }
   }
 
@@ -63,7 +67,7 @@ export function useComposer(task: TaskSummary, queued: Message[] | undefined) {
     outbox.setText(typed);
   }
 
-  function editUnsent(item: Outgoing<MessageOrder>): void {
+  function editUnsent(item: Outgoing<MessageOptions>): void {
     const { replaces } = item;
     if (!replaces) return outbox.takeBack(item);
     // As a draft, it would be sent beside the message that it was to replace.
@@ -82,7 +86,8 @@ export function useComposer(task: TaskSummary, queued: Message[] | undefined) {
     submit,
     setText,
     editUnsent,
-    sendAgain: (item: Outgoing<MessageOrder>) => void outbox.send({ ...item, ...orderFor(item.when, item.replaces) }),
+    sendAgain: (item: Outgoing<MessageOptions>) =>
+      void outbox.send({ ...item, ...optionsFor(item.when, item.replaces) }),
     startEditing: ({ id, text: original }: Message) => setEdit(() => ({ id, text: original, original })),
     stopEditing,
   };

@@ -1,28 +1,32 @@
-import type { Refusal } from "@/server/core/refusal";
-import type { Message } from "@/server/core/shapes";
+import { z } from "zod";
 import { headline } from "@/server/core/text";
 import { nameOf } from "@/server/core/views";
-import type { Timing } from "@/server/core/vocabulary";
-import { ApiError, post } from "./http";
-import { useOutbox, type Outgoing } from "./outbox";
+import { Timing } from "@/server/core/vocabulary";
+import { ApiError, request } from "./http";
+import { outboxStorage, useOutbox, type Outgoing } from "./outbox";
 import { useData } from "./provider";
-import { useStored } from "./stored";
+import { StoredValue, useStored } from "./stored";
 
 const MOST_KEPT = 5;
 
-export type BroadcastOrder = { when: Timing; taskIds: string[] };
-
-type Reply = { items: ({ taskId: string; error?: undefined } | ({ taskId: string } & Refusal))[] };
+/** An earlier release stored a failed send without these, so each has a default. */
+const BroadcastOptions = z.object({ when: Timing.default("next_step"), taskIds: z.array(z.string()).default([]) });
+type BroadcastOptions = z.infer<typeof BroadcastOptions>;
 
 /** `refusal` says why this task did not take the message. */
-export type Recipient = { taskId: string; name: string; refusal?: string };
+const Recipient = z.object({ taskId: z.string(), name: z.string(), refusal: z.string().optional() });
+export type Recipient = z.infer<typeof Recipient>;
 
-/** Each recipient's copy of the message has the broadcast's id. `text` is only the start of it. */
-export type SentBroadcast = Pick<Message, "id" | "text"> & { recipients: Recipient[] };
+/** Each recipient's copy of the message has the broadcast's id. `text` is only the start of the message. */
+const SentBroadcast = z.object({ id: z.string(), text: z.string(), recipients: z.array(Recipient) });
+export type SentBroadcast = z.infer<typeof SentBroadcast>;
+
+const sentBroadcasts = new StoredValue(z.array(SentBroadcast), []);
+const storage = outboxStorage(BroadcastOptions);
 
 /** The latest broadcasts from this browser, oldest first. Each stays, across reloads, until it is dismissed. */
 export function useSentBroadcasts() {
-  const [broadcasts, update] = useStored<SentBroadcast[]>("broadcasts", []);
+  const [broadcasts, update] = useStored("broadcasts", sentBroadcasts);
   return {
     broadcasts,
     add: (sent: SentBroadcast) => update((all) => [...all.filter(({ id }) => id !== sent.id), sent].slice(-MOST_KEPT)),
@@ -35,9 +39,9 @@ export function useBroadcastOutbox() {
   const { live } = useData();
   const { add } = useSentBroadcasts();
 
-  async function deliver(broadcast: Outgoing<BroadcastOrder>): Promise<void> {
+  async function deliver(broadcast: Outgoing<BroadcastOptions>): Promise<void> {
     const tasks = live.queries.getQueryData(live.board.queryKey)?.tasks;
-    const { items } = await post<Reply>("/broadcasts", broadcast);
+    const { items } = await request("POST /broadcasts", { body: broadcast });
     // A conflict means that an earlier try arrived, with another timing.
     const refusals = items.map(({ error }) => (error?.code === "id_conflict" ? undefined : error));
     if (refusals[0] && refusals.every(Boolean)) throw new ApiError(refusals[0]);
@@ -48,5 +52,5 @@ export function useBroadcastOutbox() {
     add({ id: broadcast.id, text: headline(broadcast.text, 300), recipients });
   }
 
-  return useOutbox("broadcast", deliver);
+  return useOutbox("broadcast", storage, deliver);
 }

@@ -1,29 +1,32 @@
 import { useMutation } from "@tanstack/react-query";
-import type { NewTask } from "@/server/core/inputs";
-import type { Task } from "@/server/core/shapes";
-import { post, request } from "./http";
+import { request } from "./http";
 import { turnPushOff } from "./notifications";
+import type { BodyOf } from "./requests";
 
-export const useStartTask = () => useMutation({ mutationFn: (task: NewTask) => post<Task>("/tasks", task) });
+export const useStartTask = () =>
+  useMutation({ mutationFn: (body: BodyOf<"POST /tasks">) => request("POST /tasks", { body }) });
 
-export const useStartDemo = () => useMutation({ mutationFn: () => post<Task>("/demo") });
+export const useStartDemo = () => useMutation({ mutationFn: () => request("POST /demo") });
 
-export const useRename = (taskId: string) =>
-  useMutation({ mutationFn: (name: string | null) => request("PATCH", `/tasks/${taskId}`, { name }) });
+export const useRename = (id: string) =>
+  useMutation({ mutationFn: (name: string | null) => request("PATCH /tasks/:id", { params: { id }, body: { name } }) });
 
-export const useChangeModel = (taskId: string) =>
-  useMutation({ mutationFn: (model: string) => request("PATCH", `/tasks/${taskId}`, { model }) });
+export const useChangeModel = (id: string) =>
+  useMutation({ mutationFn: (model: string) => request("PATCH /tasks/:id", { params: { id }, body: { model } }) });
 
-export const useRetry = (taskId: string) => useMutation({ mutationFn: () => post(`/tasks/${taskId}/retry`) });
+export const useRetry = (id: string) =>
+  useMutation({ mutationFn: () => request("POST /tasks/:id/retry", { params: { id } }) });
 
 export const useArchive = (rootId: string) =>
-  useMutation({ mutationFn: (verb: "archive" | "unarchive") => post(`/tasks/${rootId}/${verb}`) });
+  useMutation({
+    mutationFn: (verb: "archive" | "unarchive") => request(`POST /tasks/:id/${verb}`, { params: { id: rootId } }),
+  });
 
 export const useDeleteRun = (rootId: string) =>
-  useMutation({ mutationFn: () => request("DELETE", `/tasks/${rootId}`) });
+  useMutation({ mutationFn: () => request("DELETE /tasks/:id", { params: { id: rootId } }) });
 
 export const useSignOut = () =>
   useMutation({
-    mutationFn: () => turnPushOff().then(() => post("/logout")),
+    mutationFn: () => turnPushOff().then(() => request("POST /logout")),
     onSuccess: () => location.assign("/login"),
   });

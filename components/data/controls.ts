@@ -1,14 +1,14 @@
 import { useMutation } from "@tanstack/react-query";
-import type { ControlledAll, ControlledTask, ControlResult } from "@/server/core/shapes";
+import type { ControlResult } from "@/server/core/shapes";
 import { Cell, useCell } from "./cell";
-import { post, type ApiError } from "./http";
+import { ApiError, asError, request } from "./http";
 
 export type ControlVerb = "cancel" | "pause" | "resume" | "wrap-up";
 
 /** The tasks that the latest control reached and could not change, with the reason for each by its id. */
 export type Unaffected = { verb: ControlVerb; reasons: Map<string, string> };
 
-// It belongs to the page, since the button or card that asked has often gone by the time that the answer comes.
+// This is kept outside any component, because the button that sent the control has often gone when the reply comes.
 const unaffected = new Cell<Unaffected | null>(null);
 
 export const useUnaffected = (): Unaffected | null => useCell(unaffected, (latest) => latest);
@@ -25,15 +25,15 @@ export const useControl = (ids: string[]) =>
   useMutation({
     async mutationFn({ verb, reason }: { verb: ControlVerb; reason?: string }) {
       const replies = await Promise.allSettled(
-        ids.map((id) => post<ControlledTask>(`/tasks/${id}/${verb}`, { reason })),
+        ids.map((id) => request(`POST /tasks/:id/${verb}`, { params: { id }, body: { reason } })),
       );
       const results = replies.flatMap((reply) => (reply.status === "fulfilled" ? reply.value.results : []));
       showUnaffected(verb, results);
 
       // A task that has ended meanwhile, as under a cancelled parent, needs nothing.
       const errors = replies
-        .flatMap((reply) => (reply.status === "rejected" ? (reply.reason as ApiError) : []))
-        .filter(({ code }) => code !== "task_finished");
+        .flatMap((reply) => (reply.status === "rejected" ? asError(reply.reason) : []))
+        .filter((error) => !(error instanceof ApiError && error.code === "task_finished"));
       const messages = new Set(errors.map(({ message }) => message));
       if (messages.size > 1) throw new Error([...messages].join("\n"));
       if (errors[0]) throw errors[0];
@@ -42,6 +42,5 @@ export const useControl = (ids: string[]) =>
 
 export const useControlAll = () =>
   useMutation({
-    mutationFn: async (verb: "pause" | "resume") =>
-      showUnaffected(verb, (await post<ControlledAll>(`/${verb}`)).refusals),
+    mutationFn: async (verb: "pause" | "resume") => showUnaffected(verb, (await request(`POST /${verb}`)).refusals),
   });

@@ -1,4 +1,5 @@
 import type { Refusal } from "@/server/core/refusal";
+import { prepare, resultOf, type Inputs, type ReplyOf, type RequestLine } from "./requests";
 
 /** A refusal by the server, or the failure to reach it. Its message is fit to show. */
 export class ApiError extends Error {
@@ -10,26 +11,28 @@ export class ApiError extends Error {
   }
 }
 
-/** It carries its time, so that the page can stop showing it once the server has been reached since. */
+/** The error for a server that did not answer. It carries its time, so that the page can hide it after a reconnect. */
 export function unreachable(): ApiError & { unreachableAt: number } {
   const error = new ApiError({ code: "unavailable", message: "Tiller cannot be reached. Try again once it is back." });
   return Object.assign(error, { unreachableAt: performance.now() });
 }
 
-export async function request<T>(method: string, path: string, body?: object, signal?: AbortSignal): Promise<T> {
-  const response = await fetch(`/api${path}`, { method, body: body && JSON.stringify(body), signal }).catch(() => null);
-  const reply: unknown = await response?.json().catch(() => null);
-  if (!response || !reply) throw unreachable();
-  if (response.ok) return reply as T;
-  if (response.status === 401 && !path.startsWith("/login"))
+/** Calls the API. A refusal is thrown as an `ApiError`, and a session that has ended leads to the sign-in page. */
+export async function request<Line extends RequestLine>(line: Line, ...inputs: Inputs<Line>): Promise<ReplyOf<Line>> {
+  const { url, ...options } = prepare(line, ...inputs);
+  const reply = await fetch(url, options)
+    .then(resultOf<Line>)
+    .catch(() => null);
+  if (!reply) throw unreachable();
+  if (!reply.error) return reply.value;
+  if (reply.error.code === "unauthenticated" && !url.startsWith("/api/login"))
     location.assign(`/login?next=${encodeURIComponent(location.pathname)}`);
-  throw new ApiError((reply as Refusal).error);
+  throw new ApiError(reply.error);
 }
 
-export const get = <T>(path: string, signal?: AbortSignal): Promise<T> => request<T>("GET", path, undefined, signal);
+/** What was thrown, as an `Error` that can be shown. */
+export const asError = (thrown: unknown): Error => (thrown instanceof Error ? thrown : new Error(String(thrown)));
 
-export const post = <T>(path: string, body?: object): Promise<T> => request<T>("POST", path, body);
-
-/** Makes a retried request count once. `crypto.randomUUID` is missing on a plain-HTTP address. */
+/** An id by which the server knows a request that is sent twice. `crypto.randomUUID` is missing on a plain-HTTP address. */
 export const newRequestId = (): string =>
   Array.from(crypto.getRandomValues(new Uint8Array(8)), (byte) => byte.toString(16).padStart(2, "0")).join("");

@@ -4,13 +4,12 @@ import type { Log } from "@/server/core/entries";
 import type { TaskEvent } from "@/server/core/events";
 import type { ClientFrames, LiveOutput, ServerFrames, TasksFrame, TranscriptFrame } from "@/server/core/frames";
 import { applyPatch, type Draft } from "@/server/core/live";
-import type { Overview, Stretch } from "@/server/core/reports";
 import type { TaskSummary } from "@/server/core/shapes";
 import type { Viewer, Me } from "@/server/core/team";
 import type { Instant } from "@/server/core/time";
 import { isLive, pruned, withNews, type Board, type Wanted } from "./board";
 import { Cell } from "./cell";
-import { ApiError, get } from "./http";
+import { ApiError, request } from "./http";
 import { extended, logOf, trimmed, withLatest } from "./log";
 
 const RUNS_A_PAGE = 30;
@@ -60,8 +59,8 @@ export class Live {
       const connection = this.socket?.connected ? this.connections : null;
       const { runs, archived, shown } = this.wanted;
       const asked = [...shown];
-      const query = `runs=${runs}&archived=${archived}&tasks=${asked.join()}`;
-      const [{ tasks, ...rest }, heard] = await this.listeningWhile(get<Overview>(`/overview?${query}`, signal));
+      const query = { runs, archived: String(archived), tasks: asked.join() };
+      const [{ tasks, ...rest }, heard] = await this.listeningWhile(request("GET /overview", { query, signal }));
       if (connection === this.connections && this.socket?.connected) this.becomeLive();
       const known = withNews(heard.tasks, tasks);
       return { tasks: known, missing: asked.filter((id) => !known.has(id)), ...rest };
@@ -74,7 +73,7 @@ export class Live {
 
   /** If the session has ended, this leads to the sign-in page. If another account has signed in, the page starts again. */
   async reloadMe(): Promise<void> {
-    const me = await get<Me>("/me").catch(() => null);
+    const me = await request("GET /me").catch(() => null);
     if (me && me.id !== this.me.value.id) location.reload();
     else if (me && JSON.stringify(me) !== JSON.stringify(this.me.value)) this.me.set(me);
   }
@@ -84,7 +83,7 @@ export class Live {
       queryKey: ["log", taskId],
       queryFn: async ({ signal, queryKey }): Promise<Log> => {
         const [stretch, heard] = await this.listeningWhile(
-          get<Stretch>(`/tasks/${encodeURIComponent(taskId)}/transcript`, signal),
+          request("GET /tasks/:id/transcript", { params: { id: taskId }, signal }),
         );
         return extended(
           withLatest(this.queries.getQueryData<Log>(queryKey), logOf(taskId, stretch)),

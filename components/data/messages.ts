@@ -1,37 +1,41 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { useRef } from "react";
+import { z } from "zod";
 import type { Log } from "@/server/core/entries";
 import type { MessageEdit } from "@/server/core/inputs";
 import { LIMITS } from "@/server/core/limits";
 import type { Message } from "@/server/core/shapes";
 import { byteLength } from "@/server/core/text";
-import type { Timing } from "@/server/core/vocabulary";
-import { ApiError, newRequestId, post, request, unreachable } from "./http";
-import { useOutbox, type Outgoing } from "./outbox";
+import { Timing } from "@/server/core/vocabulary";
+import { ApiError, newRequestId, request, unreachable } from "./http";
+import { outboxStorage, useOutbox, type Outgoing } from "./outbox";
 import { useData } from "./provider";
 
-/** What a text for one task is to do. */
-export type MessageOrder = {
-  when: Timing;
+/** How a text is to reach one task. An earlier release stored a failed send without these, so each has a default. */
+const MessageOptions = z.object({
+  when: Timing.default("next_step"),
   /** It starts an ended task again. Without this, a task that has ended refuses it. */
-  continues: boolean;
+  continues: z.boolean().default(false),
   /** The id of the queued message whose text it replaces. */
-  replaces?: string;
-};
+  replaces: z.string().optional(),
+});
+export type MessageOptions = z.infer<typeof MessageOptions>;
+
+const storage = outboxStorage(MessageOptions);
 
 const editMessage = (taskId: string, id: string, edit: MessageEdit) =>
-  request("PATCH", `/tasks/${taskId}/messages/${id}`, edit);
+  request("PATCH /tasks/:id/messages/:message", { params: { id: taskId, message: id }, body: edit });
 
 const messagesIn = (log: Log): Message[] => [...log.messages.values()];
 
 /** Whether the server has this text: as a message, or as the new text of the one that it replaces. */
-const isAmong = (messages: Message[], { id, text, replaces }: Outgoing<MessageOrder>): boolean =>
+const isAmong = (messages: Message[], { id, text, replaces }: Outgoing<MessageOptions>): boolean =>
   messages.some((message) => message.id === id || (message.id === replaces && message.text === text));
 
 /** Gives the way to bring one text to a task. It throws if the server has not stored the text. */
 function useDeliver(taskId: string) {
   const { actions } = useData();
-  return async ({ id, text, when, continues, replaces }: Outgoing<MessageOrder>): Promise<void> => {
+  return async ({ id, text, when, continues, replaces }: Outgoing<MessageOptions>): Promise<void> => {
     if (byteLength(text) > LIMITS.textBytes) throw new Error("The message is over the limit of 1 MiB.");
     if (replaces) {
       await editMessage(taskId, replaces, { text, when: when === "next_step" ? undefined : when });
@@ -55,7 +59,7 @@ export function useTaskOutbox(taskId: string) {
   const log = live.log(taskId);
   const { data: messages } = useQuery({ ...log, enabled: false, select: messagesIn });
 
-  async function deliverUnlessSeen(item: Outgoing<MessageOrder>): Promise<void> {
+  async function deliverUnlessSeen(item: Outgoing<MessageOptions>): Promise<void> {
     try {
       await deliver(item);
     } catch (error) {
@@ -65,7 +69,7 @@ export function useTaskOutbox(taskId: string) {
     }
   }
 
-  return useOutbox(`composer:${taskId}`, deliverUnlessSeen, (item) => isAmong(messages ?? [], item));
+  return useOutbox(`composer:${taskId}`, storage, deliverUnlessSeen, (item) => isAmong(messages ?? [], item));
 }
 
 /** Sends a text that is kept somewhere other than the composer. The same text, tried again, arrives once. */
@@ -88,8 +92,10 @@ export function useQueuedMessage({ taskId, id }: Message, onSettled: (error: Err
   });
   return {
     busy: isPending,
-    withdraw: () => mutate(() => request("DELETE", `/tasks/${taskId}/messages/${id}`)),
+    withdraw: () =>
+      mutate(() => request("DELETE /tasks/:id/messages/:message", { params: { id: taskId, message: id } })),
     sendNow: () => mutate(() => editMessage(taskId, id, { when: "now" })),
-    answer: (questionId: string) => mutate(() => post(`/questions/${questionId}/answer`, { messageId: id })),
+    answer: (questionId: string) =>
+      mutate(() => request("POST /questions/:id/answer", { params: { id: questionId }, body: { messageId: id } })),
   };
 }

@@ -1,6 +1,5 @@
 import { useMutation, useQuery, useQueryClient } from "@tanstack/react-query";
-import type { Delivery } from "@/server/core/setup";
-import { get, post, request } from "./http";
+import { request } from "./http";
 
 const isSupported = (): boolean => "serviceWorker" in navigator && "PushManager" in window;
 
@@ -11,21 +10,21 @@ async function turnOn(): Promise<void> {
   if ((await Notification.requestPermission()) !== "granted")
     throw new Error("The browser has blocked notifications from this site. Allow them in its settings.");
   await navigator.serviceWorker.register("/notifications.js");
-  const [{ pushManager }, { publicKey }] = await Promise.all([
-    navigator.serviceWorker.ready,
-    get<{ publicKey: string }>("/push"),
-  ]);
+  const [{ pushManager }, { publicKey }] = await Promise.all([navigator.serviceWorker.ready, request("GET /push")]);
   const made = await pushManager.subscribe({ userVisibleOnly: true, applicationServerKey: publicKey });
-  await post("/push", made.toJSON()).catch(async (error: unknown) => {
-    await made.unsubscribe();
-    throw error;
-  });
+  const { p256dh = "", auth = "" } = made.toJSON().keys ?? {};
+  await request("POST /push", { body: { endpoint: made.endpoint, keys: { p256dh, auth } } }).catch(
+    async (error: unknown) => {
+      await made.unsubscribe();
+      throw error;
+    },
+  );
 }
 
 export async function turnPushOff(): Promise<void> {
   const current = isSupported() ? await subscription() : null;
   if (!current) return;
-  await request("DELETE", "/push", { endpoint: current.endpoint });
+  await request("DELETE /push", { body: { endpoint: current.endpoint } });
   await current.unsubscribe();
 }
 
@@ -45,4 +44,4 @@ export function usePush() {
 }
 
 export const useTestNotification = () =>
-  useMutation({ mutationFn: async () => (await post<{ items: Delivery[] }>("/notifications/test")).items });
+  useMutation({ mutationFn: async () => (await request("POST /notifications/test")).items });

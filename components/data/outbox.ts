@@ -1,19 +1,25 @@
 import { useEffect, useEffectEvent } from "react";
+import { z } from "zod";
 import { Cell, useCell } from "./cell";
-import { newRequestId } from "./http";
-import { useStored } from "./stored";
+import { asError, newRequestId } from "./http";
+import { StoredValue, useStored } from "./stored";
 
 /** A text that has left the box, and that the server has not acknowledged. Sent again under its id, it arrives once. */
-export type Outgoing<Order> = Order & { id: string; text: string };
+export type Outgoing<Options> = Options & { id: string; text: string };
 
 /** After a reload an item is neither sending nor has an error, since nothing is known of it. */
-export type OutboxItem<Order> = { item: Outgoing<Order>; sending: boolean; error: Error | null };
+export type OutboxItem<Options> = { item: Outgoing<Options>; sending: boolean; error: Error | null };
 
-type Box<Order> = {
-  text: string;
-  /** The send that failed, and whose text came back to the box. */
-  attempt?: Outgoing<Order>;
-};
+/** The way to store the outboxes whose texts are sent with these options. */
+export function outboxStorage<Options>(options: z.ZodType<Options>) {
+  const item = options.and(z.object({ id: z.string(), text: z.string() }));
+  const box = z.object({
+    text: z.string(),
+    /** The send that failed, and whose text came back to the box. */
+    attempt: item.optional(),
+  });
+  return { box: new StoredValue(box, { text: "" }), outgoing: new StoredValue(z.array(item), []) };
+}
 
 /** How each send from this page is going, by its id. */
 const progress = new Cell<ReadonlyMap<string, "sending" | Error>>(new Map());
@@ -38,26 +44,27 @@ function inTurn(name: string, deliver: () => Promise<void>): Promise<void> {
 }
 
 /** An item that is sent again keeps its place. */
-const withItem = <Order>(items: Outgoing<Order>[], item: Outgoing<Order>): Outgoing<Order>[] => [
+const withItem = <Options>(items: Outgoing<Options>[], item: Outgoing<Options>): Outgoing<Options>[] => [
   ...new Map([...items, item].map((each) => [each.id, each])).values(),
 ];
 
 /**
  * A text box, and what has been sent from it. The box empties at once, and its texts go to the server one at a time,
  * in order. Each is kept, across reloads too, until the server has stored it or the person discards it.
- * `hasArrived` says whether the page has seen an item on the server, which it may before the reply, or without one.
+ * `hasArrived` says whether the page has seen an item on the server, which can happen without the reply to its send.
  */
-export function useOutbox<Order extends object>(
+export function useOutbox<Options extends object>(
   name: string,
-  deliver: (item: Outgoing<Order>) => Promise<void>,
-  hasArrived: (item: Outgoing<Order>) => boolean = () => false,
+  storage: ReturnType<typeof outboxStorage<Options>>,
+  deliver: (item: Outgoing<Options>) => Promise<void>,
+  hasArrived: (item: Outgoing<Options>) => boolean = () => false,
 ) {
-  const [{ text, attempt }, updateBox] = useStored<Box<Order>>(name, { text: "" });
+  const [{ text, attempt }, updateBox] = useStored(name, storage.box);
   // Stored apart from the box, or another tab that forgets an item would undo the latest keys typed in this one.
-  const [outgoing, updateOutgoing] = useStored<Outgoing<Order>[]>(`outgoing:${name}`, []);
+  const [outgoing, updateOutgoing] = useStored(`outgoing:${name}`, storage.outgoing);
   const states = useCell(progress, (all) => all);
   const repeats = attempt?.text === text;
-  const isSending = ({ id }: Outgoing<Order>) => states.get(id) === "sending";
+  const isSending = ({ id }: Outgoing<Options>) => states.get(id) === "sending";
 
   function errorOf(id: string): Error | null {
     const state = states.get(id);
@@ -83,7 +90,7 @@ export function useOutbox<Order extends object>(
   }, [unacknowledged]);
 
   /** Resolves with whether the server took it. */
-  async function send(item: Outgoing<Order>): Promise<boolean> {
+  async function send(item: Outgoing<Options>): Promise<boolean> {
     setProgress(item.id, "sending");
     updateOutgoing((items) => withItem(items, item));
     try {
@@ -91,26 +98,26 @@ export function useOutbox<Order extends object>(
       discard(item.id);
       return true;
     } catch (error) {
-      setProgress(item.id, error as Error);
+      setProgress(item.id, asError(error));
       return false;
     }
   }
 
   /** Empties the box, and gives its text as an item to send. */
-  function takeText(order: Order): Outgoing<Order> {
+  function takeText(options: Options): Outgoing<Options> {
     setText("");
-    return { ...order, id: repeats ? attempt.id : newRequestId(), text };
+    return { ...options, id: repeats ? attempt.id : newRequestId(), text };
   }
 
-  /** Moves an item that was not sent into the box, unless that holds other text. */
-  function takeBack(item: Outgoing<Order>): void {
+  /** Moves an item that was not sent into the box, unless that has other text. */
+  function takeBack(item: Outgoing<Options>): void {
     const box = updateBox((now) => (now.text === "" ? { text: item.text, attempt: item } : now));
     if (box.attempt === item) updateOutgoing((items) => items.filter(({ id }) => id !== item.id));
   }
 
   /** Sends what is in the box. If that fails and nothing has been typed or sent since, the text comes back. */
-  async function sendText(order: Order): Promise<void> {
-    const item = takeText(order);
+  async function sendText(options: Options): Promise<void> {
+    const item = takeText(options);
     if (await send(item)) return;
     if (updateOutgoing((items) => withItem(items, item)).length === 1) takeBack(item);
   }
@@ -122,7 +129,7 @@ export function useOutbox<Order extends object>(
     error: repeats ? errorOf(attempt.id) : null,
     items: outgoing
       .filter((item) => !hasArrived(item))
-      .map((item): OutboxItem<Order> => ({ item, sending: isSending(item), error: errorOf(item.id) })),
+      .map((item): OutboxItem<Options> => ({ item, sending: isSending(item), error: errorOf(item.id) })),
     setText,
     send,
     sendText,
@@ -132,4 +139,4 @@ export function useOutbox<Order extends object>(
   };
 }
 
-export type Outbox<Order extends object> = ReturnType<typeof useOutbox<Order>>;
+export type Outbox<Options extends object> = ReturnType<typeof useOutbox<Options>>;

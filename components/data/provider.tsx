@@ -2,18 +2,15 @@
 
 import { QueryClientProvider } from "@tanstack/react-query";
 import { createContext, use, useEffect, useState, type ReactNode } from "react";
-import type { NewMessage } from "@/server/core/inputs";
 import type { Result } from "@/server/core/refusal";
 import type { Me } from "@/server/core/team";
 import { Live } from "./live";
+import type { BodyOf, ReplyOf, RequestLine } from "./requests";
 
-type Done = Promise<Result<unknown>>;
+type Action<Line extends RequestLine> = (taskId: string, body: BodyOf<Line>) => Promise<Result<ReplyOf<Line>>>;
 
 /** The server actions, which the app passes in. */
-type Actions = {
-  sendMessage: (taskId: string, message: NewMessage) => Done;
-  continueTask: (taskId: string, message: Omit<NewMessage, "when">) => Done;
-};
+type Actions = { sendMessage: Action<"POST /tasks/:id/messages">; continueTask: Action<"POST /tasks/:id/continue"> };
 
 const DataContext = createContext<{ live: Live; actions: Actions } | null>(null);
 

@@ -1,12 +1,12 @@
 import { useMutation, useQuery, useQueryClient } from "@tanstack/react-query";
 import type { Question } from "@/server/core/shapes";
 import type { Answer } from "@/server/core/vocabulary";
-import { get, post } from "./http";
+import { request } from "./http";
 
 export function useAnswer(questionId: string) {
   const queries = useQueryClient();
   return useMutation({
-    mutationFn: (answer: Answer) => post<Question>(`/questions/${questionId}/answer`, answer),
+    mutationFn: (answer: Answer) => request("POST /questions/:id/answer", { params: { id: questionId }, body: answer }),
     onSuccess: (question) => void queries.setQueryData(["closed question", questionId], question),
   });
 }
@@ -15,9 +15,9 @@ export function useAnswer(questionId: string) {
 export const useClosedQuestion = (id: string, closed: boolean): Question | undefined =>
   useQuery({
     queryKey: ["closed question", id],
-    queryFn: ({ signal }) => get<Question>(`/questions/${id}`, signal),
+    queryFn: ({ signal }) => request("GET /questions/:id", { params: { id }, signal }),
     enabled: closed,
   }).data;
 
 export const useTakeOver = (questionId: string) =>
-  useMutation({ mutationFn: () => post(`/questions/${questionId}/take-over`) });
+  useMutation({ mutationFn: () => request("POST /questions/:id/take-over", { params: { id: questionId } }) });

@@ -3,8 +3,7 @@ import { useMemo, useState } from "react";
 import { flushSync } from "react-dom";
 import type { Log } from "@/server/core/entries";
 import { beginsStep } from "@/server/core/live";
-import type { Stretch } from "@/server/core/reports";
-import { get } from "./http";
+import { request } from "./http";
 import { firstSeq, joined, lastSeq, logOf } from "./log";
 import { useLog } from "./transcript";
 
@@ -12,17 +11,17 @@ export type Direction = "earlier" | "later" | { step: number };
 
 /**
  * The part of a log that is on screen. The live end forgets its oldest steps, so someone who reads further
- * up holds a part of their own, which joins the live end wherever the two meet.
+ * up keeps a part of their own, which joins the live end wherever the two meet.
  */
 export function useReading(taskId: string, following: boolean) {
   const { log: live, error } = useLog(taskId);
-  const [held, setHeld] = useState<Log | null>(null);
-  const whole = useMemo(() => (held && live ? joined(held, live) : live), [held, live]);
-  const log = whole ?? held ?? undefined;
-  const detached = held !== null && !whole;
+  const [kept, setKept] = useState<Log | null>(null);
+  const whole = useMemo(() => (kept && live ? joined(kept, live) : live), [kept, live]);
+  const log = whole ?? kept ?? undefined;
+  const detached = kept !== null && !whole;
 
-  if (whole && following && held) setHeld(null);
-  if (whole && !following && (!held || lastSeq(whole) > lastSeq(held))) setHeld(whole);
+  if (whole && following && kept) setKept(null);
+  if (whole && !following && (!kept || lastSeq(whole) > lastSeq(kept))) setKept(whole);
 
   const load = useMutation({
     /** `around` wraps the change to the page, so that it can keep the reader's place. */
@@ -31,16 +30,12 @@ export function useReading(taskId: string, following: boolean) {
       const jump = typeof direction === "object";
       if (jump && log.events.some((event) => beginsStep(event) && event.step === direction.step))
         return around(() => {});
-      const query = jump
-        ? `step=${direction.step}`
-        : direction === "earlier"
-          ? `before=${firstSeq(log)}`
-          : `from=${lastSeq(log) + 1}`;
-      const part = logOf(taskId, await get<Stretch>(`/tasks/${taskId}/transcript?${query}`));
+      const query = jump ? direction : direction === "earlier" ? { before: firstSeq(log) } : { from: lastSeq(log) + 1 };
+      const part = logOf(taskId, await request("GET /tasks/:id/transcript", { params: { id: taskId }, query }));
       const add = (before: Log | null) =>
         (direction === "earlier" ? joined(part, before ?? log) : joined(before ?? log, part)) ?? before;
-      around(() => flushSync(() => setHeld(jump ? part : add)));
+      around(() => flushSync(() => setKept(jump ? part : add)));
     },
   });
-  return { log, error, detached, load, letGo: () => flushSync(() => setHeld(null)) };
+  return { log, error, detached, load, letGo: () => flushSync(() => setKept(null)) };
 }

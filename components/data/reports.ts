@@ -1,7 +1,5 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
-import type { Lane, SearchHit, SentRequest } from "@/server/core/reports";
-import type { Page } from "@/server/core/shapes";
-import { get } from "./http";
+import { request } from "./http";
 import { useBoard } from "./tasks";
 
 const TIMELINE_REFRESH_MS = 700;
@@ -13,7 +11,7 @@ export function useTimeline(rootId: string) {
   return useQuery({
     queryKey: ["timeline", rootId],
     queryFn: async ({ signal }) => ({
-      ...(await get<{ lanes: Lane[] }>(`/tasks/${rootId}/timeline`, signal)),
+      ...(await request("GET /tasks/:id/timeline", { params: { id: rootId }, signal })),
       commits,
     }),
     refetchInterval: ({ state }) => state.data?.commits !== commits && TIMELINE_REFRESH_MS,
@@ -24,8 +22,7 @@ export function useTimeline(rootId: string) {
 export const useSearch = (query: string) =>
   useQuery({
     queryKey: ["search", query],
-    queryFn: async ({ signal }) =>
-      query ? (await get<Page<SearchHit>>(`/search?q=${encodeURIComponent(query)}`, signal)).items : [],
+    queryFn: async ({ signal }) => (query ? (await request("GET /search", { query: { q: query }, signal })).items : []),
     placeholderData: keepPreviousData,
     gcTime: 0,
   });
@@ -33,6 +30,6 @@ export const useSearch = (query: string) =>
 export const useSentRequest = (taskId: string, step: number) =>
   useQuery({
     queryKey: ["request", taskId, step],
-    queryFn: ({ signal }) => get<SentRequest>(`/tasks/${taskId}/requests/${step}`, signal),
+    queryFn: ({ signal }) => request("GET /tasks/:id/requests/:step", { params: { id: taskId, step }, signal }),
     gcTime: 0,
   });

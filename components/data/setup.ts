@@ -1,71 +1,77 @@
-import { skipToken, useMutation, useQueries, useQuery, useQueryClient } from "@tanstack/react-query";
-import type { ApiToken, Setup } from "@/server/core/setup";
-import type { Page, SavedRule } from "@/server/core/shapes";
-import { get, post, request } from "./http";
+import { queryOptions, skipToken, useMutation, useQueries, useQuery, useQueryClient } from "@tanstack/react-query";
+import type { Setup } from "@/server/core/setup";
+import { request } from "./http";
 import { useCan } from "./me";
+import type { BodyOf } from "./requests";
 
 export const useSetup = () =>
-  useQuery({ queryKey: ["setup"], queryFn: ({ signal }) => get<Setup>("/setup", signal), staleTime: 0 });
+  useQuery({ queryKey: ["setup"], queryFn: ({ signal }) => request("GET /setup", { signal }), staleTime: 0 });
 
 export function useReloadSetup() {
   const queries = useQueryClient();
   return useMutation({
-    mutationFn: () => post<Setup>("/setup/reload"),
+    mutationFn: () => request("POST /setup/reload"),
     onSuccess: (setup) => void queries.setQueryData(["setup"], setup),
   });
 }
+
+/** The models that a check of this provider has found. Nothing fetches them unasked. */
+const checkedModels = (name: string) => queryOptions<string[]>({ queryKey: ["models", name], queryFn: skipToken });
 
 /** Asks a provider for its models, which `useModels` then suggests. */
 export function useProviderCheck(name: string) {
   const queries = useQueryClient();
   return useMutation({
-    mutationFn: async () => (await post<{ models: string[] }>(`/providers/${name}/check`)).models,
-    onSuccess: (models) => void queries.setQueryData(["models", name], models),
+    mutationFn: async () => (await request("POST /providers/:name/check", { params: { name } })).models,
+    onSuccess: (models) => void queries.setQueryData(checkedModels(name).queryKey, models),
   });
 }
 
 export function useModels({ providers, defaultModel }: Setup): string[] {
   const ready = providers.filter((provider) => provider.ready);
   const checked = useQueries({
-    queries: ready.map(({ name }) => ({ queryKey: ["models", name], queryFn: skipToken })),
+    queries: ready.map(({ name }) => checkedModels(name)),
   });
   const models = ready.flatMap(({ name, models: usual }, index) =>
-    [...usual, ...((checked[index]?.data ?? []) as string[])].map((id) => `${name}:${id}`),
+    [...usual, ...(checked[index]?.data ?? [])].map((id) => `${name}:${id}`),
   );
   return [...new Set([...(defaultModel ? [defaultModel] : []), ...models])];
 }
 
 /** A list that owners alone have, whose items can be revoked. */
-export function useRevocable<T>(name: "rules" | "tokens" | "people" | "invitations") {
+export function useRevocable<Item>(
+  name: "rules" | "tokens" | "people" | "invitations",
+  load: (signal: AbortSignal) => Promise<{ items: Item[] }>,
+) {
   const list = useQuery({
     enabled: useCan("owner"),
     queryKey: [name],
-    queryFn: async ({ signal }) => (await get<Page<T>>(`/${name}`, signal)).items,
+    queryFn: async ({ signal }) => (await load(signal)).items,
     staleTime: 0,
   });
   const revoke = useMutation({
-    mutationFn: (id: string) => request("DELETE", `/${name}/${id}`),
+    mutationFn: (id: string) => request(`DELETE /${name}/:id`, { params: { id } }),
     onSettled: () => list.refetch(),
   });
   return { list, revoke };
 }
 
-export const useRules = () => useRevocable<SavedRule>("rules");
+export const useRules = () => useRevocable("rules", (signal) => request("GET /rules", { signal }));
 
 export function useTokens() {
-  const tokens = useRevocable<ApiToken>("tokens");
+  const tokens = useRevocable("tokens", (signal) => request("GET /tokens", { signal }));
   const create = useMutation({
-    mutationFn: (token: Pick<ApiToken, "name" | "scope">) => post<{ id: string; token: string }>("/tokens", token),
+    mutationFn: (body: BodyOf<"POST /tokens">) => request("POST /tokens", { body }),
     onSuccess: () => tokens.list.refetch(),
   });
   return { ...tokens, create };
 }
 
 export const useMcpCheck = (name: string) =>
-  useMutation({ mutationFn: async () => (await post<{ tools: string[] }>(`/mcp-servers/${name}/check`)).tools });
+  useMutation({ mutationFn: async () => (await request("POST /mcp-servers/:name/check", { params: { name } })).tools });
 
 export const useSandbox = () =>
   useQuery({
     queryKey: ["sandbox"],
-    queryFn: ({ signal }) => get<{ unavailableBecause: string | null }>("/sandbox", signal),
+    queryFn: ({ signal }) => request("GET /sandbox", { signal }),
   });

@@ -1,26 +1,25 @@
-import type { Joining, Login, OidcStart, Reset, Role } from "@/server/core/team";
-import { post } from "./http";
+import type { Joining, Login, Reset } from "@/server/core/team";
+import { request } from "./http";
+import { prepare, type BodyOf } from "./requests";
 
-export const signIn = (login: Login): Promise<unknown> => post("/login", login);
+export const signIn = (body: Login) => request("POST /login", { body });
 
+/** This does not go through `request`, which would answer a "no" by loading the sign-in page again. */
 export const isSignedIn = (): Promise<boolean> =>
-  fetch("/api/me").then(
+  fetch(prepare("GET /me").url).then(
     (response) => response.ok,
     () => false,
   );
 
-/** A link invites to a role, or resets the account with an address. */
-export type LinkPurpose = { role: Role | null; email: string | null };
+export const describeLink = (token: string) => request("POST /login/link", { body: { token } });
 
-export const describeLink = (token: string): Promise<LinkPurpose> => post("/login/link", { token });
+export const join = (body: Joining) => request("POST /login/join", { body });
 
-export const join = (joining: Joining): Promise<unknown> => post("/login/join", joining);
+export const resetPassword = (body: Reset) => request("POST /login/reset", { body });
 
-export const resetPassword = (reset: Reset): Promise<unknown> => post("/login/reset", reset);
-
-/** Leaves for the identity provider. */
-export const startOidc = async (path: "/login/oidc" | "/me/oidc", start?: Partial<OidcStart>): Promise<void> =>
-  location.assign((await post<{ url: string }>(path, start)).url);
+/** Leaves for the identity provider, to sign in there. */
+export const startOidc = async (body: BodyOf<"POST /login/oidc">): Promise<void> =>
+  location.assign((await request("POST /login/oidc", { body })).url);
 
 const OIDC_FAULTS = new Map([
   ["not_invited", "That identity has no account here. Ask an owner for an invitation link, and open it."],

@@ -1,10 +1,10 @@
 import { skipToken, useQuery } from "@tanstack/react-query";
 import { useEffect } from "react";
-import type { Task, TaskSummary } from "@/server/core/shapes";
+import type { TaskSummary } from "@/server/core/shapes";
 import { nameOf } from "@/server/core/views";
 import { flatten, forestOf, isLive, lineageOf, type Board, type Forest } from "./board";
 import { useCell } from "./cell";
-import { get } from "./http";
+import { request } from "./http";
 import type { Connection } from "./live";
 import { useData } from "./provider";
 
@@ -25,7 +25,9 @@ export function useEarlierResults(id: string) {
   });
   return useQuery({
     queryKey: ["earlier results", id, seq],
-    queryFn: seq ? async ({ signal }) => (await get<Task>(`/tasks/${id}`, signal)).earlierResults : skipToken,
+    queryFn: seq
+      ? async ({ signal }) => (await request("GET /tasks/:id", { params: { id }, signal })).earlierResults
+      : skipToken,
   });
 }
 

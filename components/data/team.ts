@@ -1,52 +1,41 @@
 import { useInfiniteQuery, useMutation } from "@tanstack/react-query";
 import { useEffect } from "react";
-import type { AuditEntry } from "@/server/core/audit";
-import type { Page } from "@/server/core/shapes";
-import type {
-  Invitation,
-  Viewer,
-  MadeLink,
-  Me,
-  Member,
-  NewInvitation,
-  PasswordChange,
-  Profile,
-} from "@/server/core/team";
+import type { Member, NewInvitation, PasswordChange, Profile, Viewer } from "@/server/core/team";
 import { useCell } from "./cell";
-import { get, post, request } from "./http";
+import { request } from "./http";
 import { useMe } from "./me";
 import { useData } from "./provider";
 import { useRevocable } from "./setup";
-import { startOidc } from "./sign-in";
 
 export function useAccount() {
   const { live } = useData();
   return {
     profile: useMutation({
-      mutationFn: async (profile: Profile) => live.me.set(await request<Me>("PATCH", "/me", profile)),
+      mutationFn: async (profile: Profile) => live.me.set(await request("PATCH /me", { body: profile })),
     }),
     password: useMutation({
-      mutationFn: (change: PasswordChange) => post("/me/password", change),
+      mutationFn: (change: PasswordChange) => request("POST /me/password", { body: change }),
       onSuccess: () => live.reloadMe(),
     }),
-    link: useMutation({ mutationFn: () => startOidc("/me/oidc") }),
+    link: useMutation({ mutationFn: async () => location.assign((await request("POST /me/oidc")).url) }),
   };
 }
 
 export function usePeople() {
-  const { list, revoke: remove } = useRevocable<Member>("people");
+  const { list, revoke: remove } = useRevocable("people", (signal) => request("GET /people", { signal }));
   const setRole = useMutation({
-    mutationFn: ({ id, role }: Pick<Member, "id" | "role">) => request("PATCH", `/people/${id}`, { role }),
+    mutationFn: ({ id, role }: Pick<Member, "id" | "role">) =>
+      request("PATCH /people/:id", { params: { id }, body: { role } }),
     onSettled: () => list.refetch(),
   });
-  const reset = useMutation({ mutationFn: (id: string) => post<MadeLink>(`/people/${id}/reset-link`) });
+  const reset = useMutation({ mutationFn: (id: string) => request("POST /people/:id/reset-link", { params: { id } }) });
   return { list, remove, setRole, reset };
 }
 
 export function useInvitations() {
-  const invitations = useRevocable<Invitation>("invitations");
+  const invitations = useRevocable("invitations", (signal) => request("GET /invitations", { signal }));
   const create = useMutation({
-    mutationFn: (invitation: NewInvitation) => post<MadeLink>("/invitations", invitation),
+    mutationFn: (invitation: NewInvitation) => request("POST /invitations", { body: invitation }),
     onSuccess: () => invitations.list.refetch(),
   });
   return { ...invitations, create };
@@ -55,14 +44,14 @@ export function useInvitations() {
 export const useAudit = () =>
   useInfiniteQuery({
     queryKey: ["audit"],
-    queryFn: ({ pageParam, signal }) => get<Page<AuditEntry>>(`/audit?cursor=${pageParam}`, signal),
+    queryFn: ({ pageParam, signal }) => request("GET /audit", { query: { cursor: pageParam }, signal }),
     initialPageParam: "0",
     getNextPageParam: ({ next }) => next,
     staleTime: 0,
     gcTime: 0,
   });
 
-/** The other people who have a task on their screen. Asking counts as looking. */
+/** The other people who have a task on their screen. To call this makes the caller one of its viewers. */
 export function useViewers(taskId: string): Viewer[] {
   const { live } = useData();
   const me = useMe();

@@ -5,7 +5,7 @@ import type { Draft } from "@/server/core/live";
 import { isFinal } from "@/server/core/projections";
 import type { Message } from "@/server/core/shapes";
 import { useCell } from "./cell";
-import { ApiError, get } from "./http";
+import { ApiError, request } from "./http";
 import { lastSeq } from "./log";
 import { useData } from "./provider";
 import { useBoard } from "./tasks";
@@ -59,14 +59,15 @@ export const useLiveOutput = (taskId: string, step: number, call: number): strin
 export const useOutput = (taskId: string, seq: number, enabled: boolean) =>
   useQuery({
     queryKey: ["output", taskId, seq],
-    queryFn: async ({ signal }) => (await get<{ output: string }>(`/tasks/${taskId}/outputs/${seq}`, signal)).output,
+    queryFn: async ({ signal }) =>
+      (await request("GET /tasks/:id/outputs/:seq", { params: { id: taskId, seq }, signal })).output,
     enabled,
     gcTime: 0,
   });
 
 async function fetchMessage(taskId: string, id: string): Promise<Message | null> {
   try {
-    return await get<Message>(`/tasks/${taskId}/messages/${id}`);
+    return await request("GET /tasks/:id/messages/:message", { params: { id: taskId, message: id } });
   } catch (error) {
     if (error instanceof ApiError && error.code === "not_found") return null;
     throw error;

@@ -1,7 +1,8 @@
 import { useMemo } from "react";
+import { z } from "zod";
 import { isLive } from "./board";
 import { Cell, useCell } from "./cell";
-import { useStored } from "./stored";
+import { StoredValue, useStored } from "./stored";
 import { useBoard } from "./tasks";
 
 // What this browser has picked out. None of it goes to the server.
@@ -30,8 +31,10 @@ export const setSelection = (ids: Iterable<string>): void => selection.set(new S
 export const select = (id: string, selected: boolean): void =>
   setSelection([...selection.value, id].filter((each) => selected || each !== id));
 
+const storedPins = new StoredValue(z.array(z.string()), []);
+
 export function usePins(): { pins: string[]; togglePin: (id: string) => void } {
-  const [pins, setPins] = useStored<string[]>("pins", []);
+  const [pins, setPins] = useStored("pins", storedPins);
   return {
     pins,
     togglePin: (id) =>

@@ -1,10 +1,15 @@
 import { useState } from "react";
+import { z } from "zod";
 import type { Board } from "@/components/data/board";
-import { useStored } from "@/components/data/stored";
+import { StoredValue, useStored } from "@/components/data/stored";
 import { useBoard } from "@/components/data/tasks";
-import type { OpenQuestion } from "@/server/core/vocabulary";
+import { OpenQuestion } from "@/server/core/vocabulary";
 
-export type Item = { question: OpenQuestion; taskId: string; open: boolean };
+const Item = z.object({ question: OpenQuestion, taskId: z.string(), open: z.boolean() });
+export type Item = z.infer<typeof Item>;
+
+/** What is typed in each card, by its question's id. */
+const storedAnswers = new StoredValue(z.record(z.string(), z.object({ text: z.string(), item: Item })), {});
 
 /** Questions for people come before those for parent agents, and each kind oldest first. */
 const rank = ({ question: { to, at, id } }: Item): string => `${to === "people" ? 0 : 1} ${at} ${id}`;
@@ -19,7 +24,7 @@ const openItems = ({ tasks }: Board): Item[] =>
  */
 export function useItems(held: boolean) {
   const open = useBoard(openItems);
-  const [typed, setTyped] = useStored<Record<string, { text: string; item: Item }>>("answers", {});
+  const [typed, setTyped] = useStored("answers", storedAnswers);
   const [shown, setShown] = useState<Item[]>([]);
   const [lingering, setLingering] = useState<Item[]>([]);
 

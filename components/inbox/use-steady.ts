@@ -22,7 +22,7 @@ export function useSteady(open: boolean) {
   }, [open]);
 
   function dropStrayClick(event: MouseEvent): void {
-    const touched = (event.nativeEvent as PointerEvent).pointerType === "touch";
+    const touched = "pointerType" in event.nativeEvent && event.nativeEvent.pointerType === "touch";
     if (event.detail > 1 || (touched && performance.now() - last.current.movedAt < SETTLE_MS)) event.stopPropagation();
   }
   return { card, height, dropStrayClick };

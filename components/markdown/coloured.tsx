@@ -8,5 +8,5 @@ const lowlight = createLowlight(common);
 
 export default memo(function Coloured({ language, text }: { language: string; text: string }): ReactNode {
   const tree = lowlight.registered(language) && shallowTree(() => lowlight.highlight(language, text));
-  return tree ? (toJsxRuntime(tree, { Fragment, jsx, jsxs }) as ReactNode) : text;
+  return tree ? toJsxRuntime(tree, { Fragment, jsx, jsxs }) : text;
 });

@@ -11,8 +11,8 @@ import { Highlighted } from "./highlighted";
 type Additions = { micromarkExtensions?: Options["extensions"]; fromMarkdownExtensions?: Options["mdastExtensions"] };
 
 /** A plugin that shows a text as it is, where parsing or rendering it could freeze the page. */
-function guardParser(this: { parser?: unknown; data(): object }): void {
-  const { micromarkExtensions: extensions, fromMarkdownExtensions: mdastExtensions } = this.data() as Additions;
+function guardParser(this: { parser?: unknown; data(): object & Additions }): void {
+  const { micromarkExtensions: extensions, fromMarkdownExtensions: mdastExtensions } = this.data();
   this.parser = (text: string) => parseIfSafe(text, { extensions, mdastExtensions }) ?? asItIs(text);
 }
 

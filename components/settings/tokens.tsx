@@ -6,7 +6,7 @@ import { Button } from "@/components/ui/button";
 import { ErrorNote } from "@/components/ui/notice";
 import { Section } from "@/components/ui/section";
 import { Select } from "@/components/ui/select";
-import type { TokenScope } from "@/server/core/inputs";
+import { TokenScope } from "@/server/core/team";
 
 const SCOPES: Record<TokenScope, string> = {
   api: "The whole API",
@@ -69,7 +69,7 @@ export function Tokens() {
           <Select
             aria-label="What it may do"
             value={scope}
-            onChange={(event) => setScope(event.target.value as TokenScope)}
+            onChange={(event) => setScope(TokenScope.parse(event.target.value))}
           >
             {Object.entries(SCOPES).map(([value, words]) => (
               <option key={value} value={value}>

@@ -1,12 +1,12 @@
 "use client";
 
 import { useEffect, useState } from "react";
-import { describeLink, join, resetPassword, startOidc, type LinkPurpose } from "@/components/data/sign-in";
+import { describeLink, join, resetPassword, startOidc } from "@/components/data/sign-in";
 import { Button, buttonClass } from "@/components/ui/button";
 import { EmailInput, Form, NameInput, NewPasswordInput } from "@/components/ui/form";
 import { ErrorNote, Skeleton } from "@/components/ui/notice";
 import { describeRole } from "@/components/ui/roles";
-import type { SignInWays } from "@/server/core/team";
+import type { LinkPurpose, SignInWays } from "@/server/core/team";
 import { AuthLayout } from "./auth-layout";
 
 /** Where an invitation or a reset link leads. Opening one does not use it up. */
@@ -74,7 +74,7 @@ export function Join({ ways }: { ways: SignInWays }) {
         {end}
       </Form>
       {ways.oidc && (
-        <Button size="form" onClick={() => void startOidc("/login/oidc", { invitation: token }).catch(setError)}>
+        <Button size="form" onClick={() => void startOidc({ invitation: token }).catch(setError)}>
           Join with {ways.oidc}
         </Button>
       )}

@@ -67,7 +67,7 @@ export function SignIn({ ways }: { ways: SignInWays }) {
         <Button
           size="form"
           look={ways.password ? "plain" : "primary"}
-          onClick={() => void startOidc("/login/oidc", { next: nextPage().pathname }).catch(setError)}
+          onClick={() => void startOidc({ next: nextPage().pathname }).catch(setError)}
         >
           Sign in with {ways.oidc}
         </Button>

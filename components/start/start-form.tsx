@@ -1,10 +1,11 @@
 import { ChevronRight } from "lucide-react";
 import { useRef, useState } from "react";
+import { z } from "zod";
 import { useStartTask } from "@/components/data/commands";
 import { newRequestId } from "@/components/data/http";
 import { useMe } from "@/components/data/me";
 import { useModels } from "@/components/data/setup";
-import { useStored } from "@/components/data/stored";
+import { StoredValue, useStored } from "@/components/data/stored";
 import { Button } from "@/components/ui/button";
 import { Field } from "@/components/ui/field";
 import { hasMod, Hint, isEnter, modKey } from "@/components/ui/keys";
@@ -12,26 +13,35 @@ import { ErrorNote } from "@/components/ui/notice";
 import { Select } from "@/components/ui/select";
 import { parseInput } from "@/server/core/reply";
 import type { Setup } from "@/server/core/setup";
-import type { JsonObject } from "@/server/core/vocabulary";
 import { Audience } from "./audience";
 import { openNewTask } from "./open-new-task";
 
-const EMPTY = {
-  prompt: "",
-  agent: "",
-  workspace: "",
-  model: "",
-  maxCostUsd: "",
-  maxSteps: "",
-  maxTokens: "",
-  maxSeconds: "",
-  priority: "",
-  isolation: "",
-  audience: "",
-  schema: "",
-};
+const field = z.string().default("");
 
-const COUNTS = { maxSteps: "Most steps", maxTokens: "Most tokens, including subagents", maxSeconds: "Most seconds" };
+const FormValues = z.object({
+  prompt: field,
+  agent: field,
+  workspace: field,
+  model: field,
+  maxCostUsd: field,
+  maxSteps: field,
+  maxTokens: field,
+  maxSeconds: field,
+  priority: field,
+  isolation: field,
+  audience: field,
+  schema: field,
+});
+
+const EMPTY = FormValues.parse({});
+
+const storedForm = new StoredValue(FormValues, EMPTY);
+
+const COUNTS = [
+  ["maxSteps", "Most steps"],
+  ["maxTokens", "Most tokens, including subagents"],
+  ["maxSeconds", "Most seconds"],
+] as const;
 
 const numberIn = (text: string): number | undefined => (text ? Number(text) : undefined);
 
@@ -41,7 +51,7 @@ export function StartForm({ setup, focusPrompt }: { setup: Setup; focusPrompt: b
   const start = useStartTask();
   const { alone } = useMe();
   const models = useModels(setup);
-  const [form, setForm] = useStored("new-task", EMPTY);
+  const [form, setForm] = useStored("new-task", storedForm);
   const [otherModel, setOtherModel] = useState(false);
   const [fault, setFault] = useState<Error | null>(null);
   const attempt = useRef({ id: "", body: "" });
@@ -60,7 +70,7 @@ export function StartForm({ setup, focusPrompt }: { setup: Setup; focusPrompt: b
 
   function submit(): void {
     if (start.isPending) return;
-    const outputSchema = form.schema.trim() ? (parseInput(form.schema) as JsonObject | null) : undefined;
+    const outputSchema = form.schema.trim() ? parseInput(form.schema) : undefined;
     setFault(outputSchema === null ? new Error("The output schema is not a JSON object.") : null);
     if (outputSchema === null) return;
     const order = {
@@ -181,7 +191,7 @@ export function StartForm({ setup, focusPrompt }: { setup: Setup; focusPrompt: b
           <ChevronRight className="size-3! group-open:rotate-90" /> More options
         </summary>
         <div className="mt-3 grid gap-x-3 gap-y-4 @md:grid-cols-2">
-          {Object.entries(COUNTS).map(([name, label]) => (
+          {COUNTS.map(([name, label]) => (
             <Field key={name} label={label}>
               {(id) => (
                 <input
@@ -190,7 +200,7 @@ export function StartForm({ setup, focusPrompt }: { setup: Setup; focusPrompt: b
                   min={1}
                   placeholder="The agent’s default"
                   className="field"
-                  {...bind(name as keyof typeof COUNTS)}
+                  {...bind(name)}
                 />
               )}
             </Field>

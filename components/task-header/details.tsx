@@ -3,7 +3,7 @@ import { plain } from "@/components/ui/format";
 import { amount } from "@/server/core/budget";
 import type { TaskSummary } from "@/server/core/shapes";
 import { count, dollars } from "@/server/core/text";
-import type { LimitName } from "@/server/core/vocabulary";
+import { LimitName } from "@/server/core/vocabulary";
 
 const DRIVERS = {
   model: null,
@@ -16,7 +16,7 @@ const DRIVERS = {
 
 export function Details({ task }: { task: TaskSummary }) {
   const { inputTokens, outputTokens, costUsd } = task.usage;
-  const limits = Object.entries(task.limits).map(([name, value]) => amount(name as LimitName, value));
+  const limits = Object.entries(task.limits).map(([name, value]) => amount(LimitName.parse(name), value));
   const facts = {
     Id: task.id,
     Agent: task.agent,

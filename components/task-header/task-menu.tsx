@@ -2,6 +2,7 @@ import { Archive, ArchiveRestore, Cpu, Download, Pencil, Pin, PinOff, Trash2 } f
 import { useState } from "react";
 import { useArchive, useDeleteRun } from "@/components/data/commands";
 import { useCan } from "@/components/data/me";
+import { prepare } from "@/components/data/requests";
 import { useSubtree, useTask } from "@/components/data/tasks";
 import { MOST_PINS, usePins } from "@/components/data/view";
 import { FormDialog } from "@/components/ui/form-dialog";
@@ -12,6 +13,11 @@ import type { TaskSummary } from "@/server/core/shapes";
 import { nameOf } from "@/server/core/views";
 import { ModelDialog } from "./model-dialog";
 import { RenameDialog } from "./rename-dialog";
+
+const EXPORTS = [
+  { format: "markdown", name: "Markdown" },
+  { format: "json", name: "JSON" },
+] as const;
 
 export function TaskMenu({ task }: { task: TaskSummary }) {
   const { pins, togglePin } = usePins();
@@ -50,12 +56,12 @@ export function TaskMenu({ task }: { task: TaskSummary }) {
           {pinned ? <PinOff /> : <Pin />}{" "}
           {pinned ? "Unpin" : full ? `${MOST_PINS} tasks are pinned already` : "Pin side by side"}
         </button>
-        {Object.entries({ markdown: "Markdown", json: "JSON" }).map(([format, name]) => (
+        {EXPORTS.map(({ format, name }) => (
           <a
             key={format}
             download
             data-command={`export-${format}`}
-            href={`/api/tasks/${task.rootId}/export?format=${format}`}
+            href={prepare("GET /tasks/:id/export", { params: { id: task.rootId }, query: { format } }).url}
             className={MENU_ITEM}
           >
             <Download /> Export the run as {name}

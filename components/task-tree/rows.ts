@@ -18,6 +18,8 @@ export const FILTERS = {
 
 export type Filter = keyof typeof FILTERS;
 
+export const isFilter = (name: string): name is Filter => name in FILTERS;
+
 export type TreeView = {
   filter: Filter;
   /** What the person has opened or closed. */

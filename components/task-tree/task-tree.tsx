@@ -6,7 +6,7 @@ import { usePins, useSelection } from "@/components/data/view";
 import { Button, buttonClass } from "@/components/ui/button";
 import { Link } from "@/components/ui/link";
 import { Notice, Skeleton } from "@/components/ui/notice";
-import { FILTERS, rowsOf, type Filter } from "./rows";
+import { FILTERS, isFilter, rowsOf, type Filter } from "./rows";
 import { SelectionBar } from "./selection-bar";
 import { FinishedRow, TaskRow } from "./task-row";
 
@@ -57,7 +57,7 @@ export const TaskTree = memo(function TaskTree({ currentId }: { currentId: strin
             data-command="filter"
             value={filter}
             onChange={({ target }) => {
-              setFilter(target.value as Filter);
+              if (isFilter(target.value)) setFilter(target.value);
               showArchived(target.value === "Archived");
             }}
             className="field-sizing-content h-control cursor-pointer appearance-none rounded-md bg-side pr-2 pl-7 text-meta font-medium hover:bg-chip max-md:h-10"

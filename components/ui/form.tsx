@@ -14,7 +14,11 @@ export function Form({
       onSubmit={(event) => {
         event.preventDefault();
         const values = new FormData(event.currentTarget);
-        onValues((name) => (values.get(name) as string | null) ?? "", event.currentTarget);
+        const textOf = (name: string) => {
+          const value = values.get(name);
+          return typeof value === "string" ? value : "";
+        };
+        onValues(textOf, event.currentTarget);
       }}
       {...props}
     />

@@ -1,7 +1,7 @@
 import { defaultKeyHasher } from "@better-auth/api-key";
-import { TokenScope } from "@/server/core/inputs";
 import { accept, refuse, type Result } from "@/server/core/refusal";
 import type { ApiToken } from "@/server/core/setup";
+import { TokenScope } from "@/server/core/team";
 import type { People } from "@/server/store/people";
 import { TOKEN_PREFIX, type BetterAuth } from "./sessions";
 

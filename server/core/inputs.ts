@@ -34,7 +34,8 @@ export const NewTask = z.strictObject({
   priority: Priority.optional(),
   isolation: z.literal("worktree").optional(),
   private: Private,
-  outputSchema: (z.record(z.string(), z.unknown()) as z.ZodType<JsonObject>).optional(),
+  // A request's body is JSON already, so the values need no check.
+  outputSchema: (z.record(z.string(), z.unknown()) as z.ZodType<JsonObject, Record<string, unknown>>).optional(),
 });
 export type NewTask = z.infer<typeof NewTask>;
 
@@ -123,12 +124,6 @@ export type OverviewQuery = z.infer<typeof OverviewQuery>;
 export const SearchQuery = z.object({ q: z.string().trim().min(1).max(200) });
 
 export const ExportQuery = z.object({ format: z.enum(["markdown", "json"]).default("json") });
-
-/** `api` can do all that its maker can. The others reach only the attach protocol, or only MCP. */
-export const TokenScope = z.enum(["api", "attach", "mcp"]);
-export type TokenScope = z.infer<typeof TokenScope>;
-
-export const NewToken = z.strictObject({ name: z.string().trim().min(1).max(32), scope: TokenScope.default("api") });
 
 const base64url = (length: number) =>
   z.string().regex(new RegExp(`^[\\w-]{${length}}=*$`), "is not a key of the right size");

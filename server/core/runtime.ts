@@ -1,4 +1,16 @@
-/** Where the dashboard's server actions find the running server, since Next bundles its own copy of every module. */
-export const RUNTIME = Symbol.for("tiller.runtime");
+// Next bundles its own copy of every module, so its pages and server actions find the running server through a global.
 
-export type Runtime = { api: (request: Request) => Promise<Response> };
+type Runtime = { api: (request: Request) => Promise<Response> };
+
+declare global {
+  var tillerRuntime: Runtime | undefined;
+}
+
+export function setRuntime(server: Runtime): void {
+  globalThis.tillerRuntime = server;
+}
+
+export function runtime(): Runtime {
+  if (!globalThis.tillerRuntime) throw new Error("The dashboard runs only inside the server: use tiller serve.");
+  return globalThis.tillerRuntime;
+}

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { TokenScope } from "./inputs";
 import { internal } from "./published";
+import { TokenScope } from "./team";
 import { Timestamp } from "./vocabulary";
 
 const names = z.array(z.string());

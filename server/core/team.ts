@@ -109,6 +109,12 @@ export const MadeLink = z.object({
 });
 export type MadeLink = z.infer<typeof MadeLink>;
 
+/** `api` can do all that its maker can. The others reach only the attach protocol, or only MCP. */
+export const TokenScope = z.enum(["api", "attach", "mcp"]);
+export type TokenScope = z.infer<typeof TokenScope>;
+
+export const NewToken = z.strictObject({ name: z.string().trim().min(1).max(32), scope: TokenScope.default("api") });
+
 export const Me = Member.extend({
   alone: z.boolean().describe("Nobody else has an account"),
   hasPassword: z.boolean(),

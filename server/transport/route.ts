@@ -1,7 +1,8 @@
 import type { z } from "zod";
 import type { Caller } from "@/server/auth/access";
-import { parse, type Nothing, type TokenScope } from "@/server/core/inputs";
+import { parse, type Nothing } from "@/server/core/inputs";
 import { accept, type Refusal, type Result } from "@/server/core/refusal";
+import type { TokenScope } from "@/server/core/team";
 import { refuseRole, type RouteAccess, type Subject } from "./guard";
 
 /** A method and a path under `/api`, such as `GET /tasks/:id`. */

@@ -1,10 +1,11 @@
 import { z } from "zod";
 import type { Auth } from "@/server/auth";
 import { AuditEntry } from "@/server/core/audit";
-import { NewToken, Nothing, PageQuery } from "@/server/core/inputs";
+import { Nothing, PageQuery } from "@/server/core/inputs";
 import { accept } from "@/server/core/refusal";
 import { ApiToken } from "@/server/core/setup";
 import { pageOf } from "@/server/core/shapes";
+import { NewToken } from "@/server/core/team";
 import * as t from "@/server/core/team";
 import { route, withCookies } from "./route";
 import { toIdentityProvider } from "./sign-in-routes";
