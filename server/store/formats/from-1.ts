@@ -16,6 +16,17 @@ type State = {
   cancel: { by: object; reason: string | null; failure?: boolean } | null;
   misfit: string | null;
   retry: object | null;
+} & Turn;
+
+/** The fields that tell how the latest reply left a task. */
+type Turn = {
+  outcome: string | null;
+  phase: string;
+  lastText: string;
+  external?: object;
+  calls: unknown[];
+  liveChildren: unknown[];
+  notices: unknown[];
 };
 
 const agent = (stored: Agent) => ({ ...stored, retry: { waitsWhenBusy: false, ...stored.retry } });
@@ -23,6 +34,16 @@ const agent = (stored: Agent) => ({ ...stored, retry: { waitsWhenBusy: false, ..
 function endingOf({ error, cancel }: Pick<State, "error" | "cancel">) {
   if (error !== null || cancel?.failure) return { outcome: "failed", reason: error ?? cancel?.reason ?? "" };
   return cancel && { outcome: "cancelled", by: cancel.by, reason: cancel.reason };
+}
+
+/** Format 1 did not store this. It is what keeps a task's report when a waiting message starts another turn. */
+function lastReplyOf(task: Turn, misfit: string | null) {
+  if (task.outcome === "failed" || task.outcome === "cancelled") return null;
+  // Any reply of an external agent may be its last, until a call follows it.
+  const mayBeLast = task.external !== undefined && task.phase === "calls" && task.calls.length === 0;
+  if (task.phase !== "idle" && !mayBeLast) return null;
+  if (!task.lastText.trim()) return task.external ? null : "empty";
+  return misfit === null && task.liveChildren.length + task.notices.length === 0 ? "result" : null;
 }
 
 export const fromFormat1: Upgrade = {
@@ -49,7 +70,7 @@ export const fromFormat1: Upgrade = {
   state: ({ error, cancel, misfit, retry, ...state }: State) => ({
     private: false,
     hostGone: false,
-    lastReply: null,
+    lastReply: lastReplyOf(state, misfit),
     emptyReplies: 0,
     earlierResults: [],
     resultRestored: false,
