@@ -94,6 +94,11 @@ const scripts = {
     await build();
     await must("tsx", ["test/long/mutants.ts"], { TILLER_CHROMIUM: await ensureChromium() });
   },
+  async fixture() {
+    await ensurePrograms({ sqlite3: "sqlite3" });
+    await ensurePostgres();
+    await must("tsx", ["test/long/make-fixture.ts", ...args]);
+  },
   migration: () => must("node", ["--no-warnings", "scripts/write-migration.js", ...args]),
 };
 

@@ -1,10 +1,10 @@
 import { hash } from "node:crypto";
-import { copyFileSync, mkdirSync, readFileSync, renameSync, rmSync } from "node:fs";
+import { mkdirSync, readFileSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import Sqlite from "better-sqlite3";
 import { execa } from "execa";
 import { expect, test } from "vitest";
-import type { Question, Task } from "@/server/core/shapes";
+import type { Task } from "@/server/core/shapes";
 import { until } from "@/test/support/gate";
 import { ROOT } from "@/test/support/process";
 import { ask, idle, type Rig } from "@/test/support/rig";
@@ -79,35 +79,17 @@ test("nothing is deleted by default, and retention deletes only old runs that ha
   expect(await ids()).toEqual(all.slice(1));
 });
 
-test("a database of format 1 opens whole, and its live task carries on", async () => {
-  const rig = await ownRig();
-  const fixture = (name: string) => join(ROOT, "test/fixtures", name);
-  await replaceData(rig, (folder) => {
-    mkdirSync(folder);
-    copyFileSync(fixture("format-1.db"), join(folder, "tiller.db"));
-  });
-
-  // Every reply of the API on the day that the format was fixed. Fields may be added, but none may change.
-  const replies = JSON.parse(readFileSync(fixture("format-1.json"), "utf8")) as Record<string, object>;
-  for (const [path, reply] of Object.entries(replies)) expect(await rig.ok("GET", path), path).toMatchObject(reply);
-
-  rig.model.script("waiting", [{ text: "Carried on." }]);
-  const [question] = await rig.list<Question>("/questions?status=open");
-  await rig.ok("POST", `/questions/${question?.id}/answer`, { text: "Yes." });
-  await until("its end", async () => (await rig.ok<Task>("GET", "/tasks/waiting")).result === "Carried on.");
-  expect(rig.model.requests("waiting")[0]?.count("Queued in format 1.")).toBe(1);
-});
-
 test("a token from before there were accounts acts as the built-in owner", async () => {
   const rig = await ownRig();
   const token = "tiller_dummy";
   const now = new Date().toISOString();
   await replaceData(rig, (folder) => {
     mkdirSync(folder);
-    copyFileSync(join(ROOT, "test/fixtures/format-1.db"), join(folder, "tiller.db"));
     const old = new Sqlite(join(folder, "tiller.db"));
+    for (const name of ["0001_init", "0002_search"])
+      old.exec(readFileSync(join(ROOT, `prisma/migrations/sqlite/${name}.sql`), "utf8"));
     old.exec(`
-      DELETE FROM User;
+      PRAGMA user_version = 2;
       INSERT INTO User VALUES ('random', 'Owner', 'owner@tiller.invalid', 0, NULL, '${now}', '${now}');
       INSERT INTO Session (id, token, userId, expiresAt, createdAt, updatedAt) VALUES ('s', 's', 'random', '${now}', '${now}', '${now}');
       INSERT INTO Apikey (id, configId, name, referenceId, key, createdAt, updatedAt)

@@ -6,12 +6,12 @@ import type { Actor, Rig } from "./rig";
 export class BareAgent {
   readonly id: string;
   readonly path: string;
-  private batches = 0;
 
   constructor(
     private readonly rig: Rig,
     readonly task: Actor = rig.plan(),
     readonly stream = "first",
+    private batches = 0,
   ) {
     this.id = task.key;
     this.path = `/attach/tasks/${this.id}`;

@@ -5,7 +5,9 @@ import type { TaskEvent } from "@/server/core/events";
 import { project } from "@/server/core/projections";
 import { reduce } from "@/server/core/reduce";
 import type { Message, Question, Task } from "@/server/core/shapes";
-import { initialState } from "@/server/core/state";
+import { initialState, type TaskState } from "@/server/core/state";
+import { toState } from "@/server/store/formats";
+import type { Task as TaskRow } from "@/server/store/generated/sqlite/client";
 import type { Request } from "./model";
 import { query } from "./postgres";
 import type { Rig } from "./rig";
@@ -30,7 +32,8 @@ export async function audit(rig: Rig, rootId: string): Promise<void> {
       asked.every(({ status }) => status !== "open"),
       "no question outlives its task",
     );
-    checkReplay(await storedState(rig, task.id), task.id, events, messages, asked);
+    checkStateReplays(task.id, events, await storedState(rig, task.id));
+    checkProjections(task.id, events, messages, asked);
     if (task.driver !== "model") continue;
     checkMessages(events, messages, requests);
     assert.ok(task.status !== "completed" || task.result?.trim(), "a task that has completed has a result");
@@ -46,22 +49,16 @@ export async function audit(rig: Rig, rootId: string): Promise<void> {
   }
 }
 
-async function storedState({ folder, server }: Rig, id: string): Promise<string> {
+async function storedState({ folder, server }: Rig, id: string): Promise<TaskState | null> {
   const url = server.env.TILLER_DATABASE_URL;
-  if (url) return (await query<{ state: string }>(url, 'SELECT state FROM "Task" WHERE id = $1', [id]))[0]?.state ?? "";
+  if (url) return (await query<TaskRow>(url, 'SELECT * FROM "Task" WHERE id = $1', [id])).map(toState)[0] ?? null;
   const db = new Database(join(folder, ".tiller/tiller.db"), { readonly: true });
-  const stored = db.prepare("SELECT state FROM Task WHERE id = ?").pluck().get(id) as string;
+  const row = db.prepare<[string], TaskRow>("SELECT * FROM Task WHERE id = ?").get(id);
   db.close();
-  return stored;
+  return row ? toState(row) : null;
 }
 
-function checkReplay(
-  stored: string,
-  id: string,
-  events: TaskEvent[],
-  messages: Message[],
-  questions: Question[],
-): void {
+export function checkStateReplays(id: string, events: TaskEvent[], stored: TaskState | null): void {
   const [created, ...rest] = events;
   assert.equal(created?.type, "task.created");
   assert.deepEqual(
@@ -69,18 +66,16 @@ function checkReplay(
     events.map((_, index) => index + 1),
     "the log has no gaps",
   );
-  assert.deepEqual(
-    asStored(rest.reduce(reduce, initialState(id, created))),
-    JSON.parse(stored),
-    "the log replays to the stored state",
-  );
+  assert.deepEqual(asStored(stored), asStored(rest.reduce(reduce, initialState(id, created))));
+}
 
+function checkProjections(id: string, events: TaskEvent[], messages: Message[], questions: Question[]): void {
   const replayed = { messages: new Map<string, Message>(), questions: new Map<string, Question>() };
   for (const event of events) project(id, replayed, event);
   assert.deepEqual(
     asStored([[...replayed.messages.values()], [...replayed.questions.values()]]),
     [messages, questions],
-    "and to its messages and questions",
+    "the log replays to the stored messages and questions",
   );
 }
 

@@ -48,8 +48,13 @@ export type Script = Turn[] | Extract<Turn, (request: Request) => unknown>;
 /** Whether a request is no step of the agent's work, but one for a title or the like. */
 export type IsAside = (received: Received) => boolean;
 
+/** A request as a fixture keeps it. */
+export type PastRequest = Received & { signature?: string };
+
 export class Request {
   aborted = false;
+  /** The signature that the model gave with its reply. */
+  signature: string | undefined;
   readonly at = performance.now();
   readonly system: string;
   readonly tools: string[];
@@ -101,6 +106,17 @@ export class ScriptedModel {
 
   script(key: string, script: Script): void {
     this.scripts.set(key, script);
+  }
+
+  /** Takes on the requests that another model had from a task, and honours its signatures. The next reply is "Done." */
+  recall(key: string, past: PastRequest[]): void {
+    this.script(key, []);
+    const requests = past.map(({ signature, ...received }, index) => {
+      const request = new Request(received, index + 1, {}, {});
+      if (signature) this.sign(request, signature, true);
+      return request;
+    });
+    this.log.set(key, requests);
   }
 
   requests(key: string): Request[] {
@@ -160,8 +176,7 @@ export class ScriptedModel {
     if (reply.refuse) return refuse(reply.refuse);
 
     const signature = `signature${this.signatures.size}`;
-    const { length } = request.items;
-    this.signatures.set(signature, { length, digest: format === chat ? "" : digest(request, length) });
+    this.sign(request, signature, format !== chat);
     const answer = {
       signature,
       reasoning: reply.reasoning,
@@ -197,6 +212,13 @@ export class ScriptedModel {
       if (!request.aborted) await write(events);
     }
     return response.end();
+  }
+
+  /** The chat format never sends a signature back, so its long histories need not be hashed. */
+  private sign(request: Request, signature: string, isSentBack: boolean): void {
+    const { length } = request.items;
+    request.signature = signature;
+    this.signatures.set(signature, { length, digest: isSentBack ? digest(request, length) : "" });
   }
 
   private admit(

@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto";
-import { chownSync, globSync, mkdtempSync, rmSync } from "node:fs";
+import { chownSync, globSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { execa } from "execa";
@@ -23,13 +23,16 @@ export async function newDatabase(url: string): Promise<string> {
   return new URL(name, url).href;
 }
 
+/** The path of one of PostgreSQL's programs. Debian keeps them off the PATH. */
+export function postgresProgram(name: string): string {
+  const initdb = which.sync("initdb", { nothrow: true }) ?? globSync("/usr/lib/postgresql/*/bin/initdb").at(-1);
+  return initdb ? join(dirname(realpathSync(initdb)), name) : name;
+}
+
 /** A real PostgreSQL in a scratch folder, on loopback. */
 export class Postgres {
   url = "";
   private readonly folder = mkdtempSync(join(tmpdir(), "tiller-postgres-"));
-  private readonly bin = dirname(
-    which.sync("initdb", { nothrow: true }) ?? globSync("/usr/lib/postgresql/*/bin/initdb").at(-1) ?? "",
-  );
   /** It refuses to run as root. */
   private readonly user = process.getuid?.() === 0 ? { uid: 65_534, gid: 65_534 } : undefined;
 
@@ -65,7 +68,7 @@ export class Postgres {
 
   private run(program: string, ...args: string[]): Promise<unknown> {
     const env = { PGDATA: join(this.folder, "data"), PATH: process.env.PATH };
-    return execa(join(this.bin, program), args, { ...this.user, cwd: this.folder, env, extendEnv: false });
+    return execa(postgresProgram(program), args, { ...this.user, cwd: this.folder, env, extendEnv: false });
   }
 }
 

@@ -17,6 +17,8 @@ import { Lab } from "./tools";
 export type RigOptions = {
   /** Keys of `tiller.yaml` that replace the usual ones. */
   config?: (modelUrl: string) => Record<string, unknown>;
+  /** Keys of the agent `worker` that replace the usual ones. */
+  worker?: object;
   agents?: object[];
   /** Agents that need the addresses of the model and the lab. */
   moreAgents?: (urls: [model: string, lab: string]) => object[];
@@ -42,8 +44,13 @@ export class Rig {
     this.server = new ServerProcess(this.folder, { ...options.env });
   }
 
-  async open(): Promise<this> {
+  /** Gives the server a new PostgreSQL database if the tests are running on PostgreSQL. */
+  async chooseDatabase(): Promise<void> {
     if (TEST_POSTGRES) this.server.env.TILLER_DATABASE_URL ??= await newDatabase(TEST_POSTGRES);
+  }
+
+  async open(): Promise<this> {
+    await this.chooseDatabase();
     await this.configure();
     await this.server.start();
     return this;
@@ -58,7 +65,13 @@ export class Rig {
       mcp_servers: { lab: { url: lab.url } },
       permissions: { allow: ["lab__work"] },
       subagents: [
-        { name: "worker", description: "Does the work", tools: ["*"], retry_initial_delay: 0.01 },
+        {
+          name: "worker",
+          description: "Does the work",
+          tools: ["*"],
+          retry_initial_delay: 0.01,
+          ...this.options.worker,
+        },
         ...(this.options.agents ?? []),
         ...(this.options.moreAgents?.([model.url, lab.url]) ?? []),
       ],

@@ -1,0 +1,140 @@
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { NOTES } from "@/server/core/wording";
+import { openPostgres } from "@/server/store/postgres";
+import { openSqlite } from "@/server/store/sqlite";
+import { Store } from "@/server/store/store";
+import { audit, checkStateReplays } from "@/test/support/audit";
+import { ROOT } from "@/test/support/process";
+import { CASES } from "@/test/support/releases/cases";
+import * as fixtures from "@/test/support/releases/fixture";
+import { Rig } from "@/test/support/rig";
+import { Person } from "@/test/support/team";
+import type { Item } from "@/test/support/wire/format";
+
+/** The fields that docs/api.md calls stable. One that a release did not have yet is not compared. */
+const STABLE = {
+  task: "id parentId rootId agent name prompt status result earlierResults error branch driver can account private limits usage",
+  message: "id taskId text when status step reason author withdrawnBy hurriedBy answerTo",
+  question: "id taskId kind to text status choices proposal",
+};
+
+const pick = (value: object, fields: string) =>
+  Object.fromEntries(Object.entries(value).filter(([field]) => fields.split(" ").includes(field)));
+
+const stablePartOf = ({ task, messages, questions }: fixtures.TaskRecord) => ({
+  task: pick(task, STABLE.task),
+  messages: messages.map((message) => pick(message, STABLE.message)),
+  questions: questions.map((question) => pick(question, STABLE.question)),
+});
+
+/** What a later version tells the model as a task goes on, where 0.1.0 said nothing. It only ever ends a request. */
+const NEWER_NOTES = [NOTES.standAlone];
+
+function withoutNewerNotes(items: Item[]): Item[] {
+  const last = items.at(-1);
+  if (last?.kind !== "user") return items;
+  const text = NEWER_NOTES.reduce((rest, note) => rest.replace(`\n\n${note}`, ""), last.text);
+  return [...items.slice(0, -1), { ...last, text }];
+}
+
+const historiesIn = ({ requests }: fixtures.Observed) =>
+  Object.entries(requests).map(([key, list]) => [
+    key,
+    list.map(({ system, tools, items }) => ({ system, tools, items: withoutNewerNotes(items) })),
+  ]);
+
+/** Release 0.1.0 logged the failure of a task with an open worktree as a kind of cancel. */
+function asServedToday(event: { seq: number; at: string; failure?: boolean; reason?: string | null }): object {
+  return event.failure ? { seq: event.seq, at: event.at, type: "failure.detected", error: event.reason } : event;
+}
+
+async function newRig(): Promise<Rig> {
+  const rig = new Rig();
+  await rig.chooseDatabase();
+  return rig;
+}
+
+describe.each(readdirSync(fixtures.FIXTURES))("an installation that release %s wrote", (release) => {
+  test("has states that equal a replay of their logs", async ({ onTestFinished }) => {
+    const rig = await newRig();
+    onTestFinished(() => rig.close());
+    const { beforeKill } = await fixtures.restore(release, rig);
+    const url = rig.server.env.TILLER_DATABASE_URL;
+    const database = url
+      ? await openPostgres(url, join(ROOT, "prisma/migrations/postgresql"))
+      : openSqlite(join(rig.folder, ".tiller"), join(ROOT, "prisma/migrations/sqlite"));
+    onTestFinished(() => database.close());
+    const store = new Store(database);
+    for (const id of Object.keys(beforeKill.tasks))
+      checkStateReplays(id, await store.events(id, 0), await store.state(id));
+  });
+
+  // These share a server, and each leaves it as the next one needs it.
+  describe("once this version serves it", () => {
+    let rig: Rig;
+    let fixture: fixtures.Fixture;
+    beforeAll(async () => {
+      rig = await newRig();
+      fixture = await fixtures.restore(release, rig);
+      await rig.server.start();
+    });
+    afterAll(() => rig.close());
+
+    test("gives every event, and every stable field, that the release gave", async () => {
+      const { tasks, events, replies } = fixture.beforeKill;
+      const now = await fixtures.observe(rig);
+      expect(Object.keys(now.tasks)).toEqual(Object.keys(tasks));
+      for (const [id, record] of Object.entries(tasks)) {
+        const logged = (events[id] ?? []).map(asServedToday);
+        expect((await rig.list(`/tasks/${id}/events`)).slice(0, logged.length), id).toMatchObject(logged);
+        const { rootId, status } = record.task;
+        const goesOnByItself = ["running", "cancelling"].includes(status) && !CASES[rootId]?.carryOn;
+        if (!goesOnByItself) expect(now.tasks[id], id).toMatchObject(stablePartOf(record));
+      }
+      for (const [path, reply] of Object.entries(replies)) expect(await rig.ok("GET", path), path).toMatchObject(reply);
+    });
+
+    test("lets people in with their passwords, sessions, tokens and invitations", async () => {
+      const { password, emails, cookie, token, invitation } = fixture.credentials;
+      for (const [role, email] of Object.entries(emails)) {
+        const person = new Person(rig);
+        await person.ok("POST", "/login", { email, password });
+        expect(await person.ok("GET", "/me")).toMatchObject({ email, role });
+        expect(await person.status("GET", "/tasks/private"), role).toBe(role === "viewer" ? 404 : 200);
+      }
+      const session = await fetch(`${rig.server.url}/api/me`, { headers: { cookie } });
+      expect(await session.json()).toMatchObject({ email: emails.operator });
+      expect(await new Person(rig, "", token).ok("GET", "/me")).toMatchObject({ email: emails.owner });
+      const invited = new Person(rig, "Invited");
+      await invited.ok("POST", "/login/join", {
+        token: invitation,
+        name: invited.name,
+        email: invited.email,
+        password,
+      });
+      expect(await invited.ok("GET", "/me")).toMatchObject({ role: "operator" });
+    });
+
+    test("carries every live task on to the end that the release gave it, with the same requests", async () => {
+      const expected = await fixtures.readCarriedOn(release, rig);
+      const actual = await fixtures.carryOn(rig, fixture);
+      expect(historiesIn(actual)).toEqual(historiesIn(expected));
+      for (const [id, record] of Object.entries(expected.tasks)) {
+        expect(actual.tasks[id], id).toMatchObject(stablePartOf(record));
+        if (record.task.parentId === null) await audit(rig, id);
+      }
+    });
+
+    test("puts the uncommitted work of each worktree on its branch", () => {
+      for (const id of ["worktree", "cancelling", "failing"])
+        expect(fixtures.git(rig, "show", `tiller/${id}:before.txt`), id).toBe("Uncommitted.\n");
+      expect(fixtures.git(rig, "ls-tree", "--name-only", "tiller/worktree")).toBe(
+        "after.txt\nbefore.txt\ncommitted.txt\n",
+      );
+      expect(readdirSync(join(rig.folder, ".tiller/worktrees"))).toEqual([]);
+      expect(fixtures.git(rig, "worktree", "list").trim().split("\n")).toHaveLength(1);
+    });
+  });
+});
