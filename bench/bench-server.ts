@@ -28,7 +28,8 @@ export class BenchServer {
   }
 
   newKey(): string {
-    return `t${(this.keys += 1)}`;
+    this.keys += 1;
+    return `t${this.keys}`;
   }
 
   /** Gives the task's id, which is also its key at the model. */

@@ -8,7 +8,7 @@ import { load, withPage } from "./browser";
 import { median, repeat, report, timed } from "./measure";
 import { promptFor } from "./model";
 
-const middle = async (work: () => Promise<unknown>) => median(await repeat(5, () => timed(work)));
+const medianTime = async (work: () => Promise<unknown>) => median(await repeat(5, () => timed(work)));
 
 /** The command line, the TypeScript client, and what a page has to download. */
 export async function benchInterfaces(bench: BenchServer, { short, long }: Transcripts): Promise<void> {
@@ -45,7 +45,8 @@ export async function benchInterfaces(bench: BenchServer, { short, long }: Trans
     ["The client's `events`: 100 entries, and 20,000", () => follow(short), () => follow(long)],
   ];
   const rows = [];
-  for (const [name, small, large] of jobs) rows.push([name, await middle(small), large ? await middle(large) : ""]);
+  for (const [name, small, large] of jobs)
+    rows.push([name, await medianTime(small), large ? await medianTime(large) : ""]);
   await bench.rig.ok("POST", `/tasks/${live}/cancel`);
   report("The command line and the client, in ms", ["Job", "Small", "Large"], rows);
 

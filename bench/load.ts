@@ -38,9 +38,12 @@ async function latencies(bench: BenchServer): Promise<number[]> {
     const id = await bench.start(workload, { agent: "tooled" });
     await call.reached;
     const send = await timed(() => rig.ok("POST", `/tasks/${id}/messages`, { text: "Only look in packages/api." }));
-    const next = await timed(() => (call.open(), once(model.news, `request ${id}`)));
+    const next = await timed(() => {
+      call.open();
+      return once(model.events, `request ${id}`);
+    });
     const cancelling = rig.ok("POST", `/tasks/${id}/cancel`);
-    const cancel = await timed(() => once(model.news, `aborted ${id}`));
+    const cancel = await timed(() => once(model.events, `aborted ${id}`));
     await cancelling;
     return [send, next, cancel];
   });
@@ -88,9 +91,9 @@ export async function benchLoad(): Promise<void> {
     const gap = 4000 / (tasks - streaming.length);
     while (streaming.length < tasks) {
       const stamped = streaming.length < BROWSERS;
-      streaming.push(
-        (await Promise.all([bench.start({ ...STREAM, stamped }, { model: "small:scripted" }), sleep(gap)]))[0],
-      );
+      const starting = bench.start({ ...STREAM, stamped }, { model: "small:scripted" });
+      const [id] = await Promise.all([starting, sleep(gap)]);
+      streaming.push(id);
     }
   }
   try {

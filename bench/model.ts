@@ -23,11 +23,14 @@ export const promptFor = (key: string, workload: Workload): string => `<<${key} 
 const TICK_MS = 20;
 const STAMP = "@stamp";
 
-/** The tests' model checks every history, which would cost more than what is measured. This one only counts. */
+/**
+ * Starts the benchmark's model, which only counts requests. The tests' model validates every history, and that would
+ * cost more than what is measured.
+ */
 export async function startModel() {
   const served = new Map<string, number>();
-  /** Tells of "request KEY" and "aborted KEY". */
-  const news = new EventEmitter();
+  /** Emits "request KEY" and "aborted KEY". */
+  const events = new EventEmitter();
   const paced = new Set<() => void>();
   const ticker = setInterval(() => paced.forEach((send) => send()), TICK_MS);
 
@@ -38,8 +41,8 @@ export async function startModel() {
     const isSummary = body.includes("Write the summary now");
     const step = (served.get(key) ?? 0) + 1;
     if (!isSummary) served.set(key, step);
-    news.emit(`request ${key}`);
-    response.on("close", () => response.writableFinished || news.emit(`aborted ${key}`));
+    events.emit(`request ${key}`);
+    response.on("close", () => response.writableFinished || events.emit(`aborted ${key}`));
 
     const { opening, rest } = chat.write({
       reasoning: undefined,
@@ -80,7 +83,7 @@ export async function startModel() {
   return {
     url: server.url,
     served,
-    news,
+    events,
     close() {
       clearInterval(ticker);
       server.close();

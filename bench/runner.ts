@@ -36,7 +36,10 @@ async function bytesFor(runner: Runner, workload: Workload): Promise<number> {
   return (runner.bytesStored() - before) / 1024;
 }
 
-/** The whole server, in turns with its peers and the floor. */
+/**
+ * Measures the whole server in turns with two other durable runners, and with the floor: a bare loop that shows the
+ * least possible cost.
+ */
 export async function benchRunner(): Promise<void> {
   const rows = [];
   const runners = await Promise.all(Object.values(RUNNERS).map((open) => open()));

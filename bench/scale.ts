@@ -56,7 +56,7 @@ const JOBS: { name: string; size: number; run: (rig: Rig, size: number) => Promi
   },
 ];
 
-/** Each on a server of its own, with its heap capped, after a warm-up at the usual size. */
+/** Runs each job on a server of its own, with its heap capped, after a warm-up at the usual size. */
 export async function benchScale(): Promise<void> {
   const rows = [];
   for (const { name, size, run } of JOBS) {

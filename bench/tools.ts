@@ -56,7 +56,7 @@ async function retryTimes(rig: Rig, steps: number): Promise<Record<string, numbe
   };
 }
 
-/** The file tools, and the ways on from a failure. */
+/** Measures the file tools, and the ways to edit and retry a failed task. */
 export async function benchTools(): Promise<void> {
   const rig = await new Rig({ config: () => ({ permissions: { allow: ["edit_file"] } }) }).open();
   try {

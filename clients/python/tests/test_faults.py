@@ -18,9 +18,9 @@ from pydantic_ai.models.test import TestModel
 
 import tiller_client
 from tiller_client import Tiller
-from tiller_client._link import _links
+from tiller_client._connection import _connections
 from tiller_client._sender import MAX_UNSENT_TASKS
-from tiller_client._server import PATIENCE_SECONDS
+from tiller_client._server import AGENT_WAIT_SECONDS
 
 Body = dict[str, Any]
 
@@ -80,10 +80,10 @@ def server() -> Iterator[FaultyServer]:
         threading.Thread(target=server.serve_forever, args=[0.01]).start()
         yield server
         # A task that went on trying would warn in a later test.
-        links = list(_links)
-        for link in links:
-            link.server.loop.call_soon_threadsafe(link._sender.close)
-        until(lambda: all(link._sender.closed for link in links))
+        connections = list(_connections)
+        for connection in connections:
+            connection.server.loop.call_soon_threadsafe(connection._sender.close)
+        until(lambda: all(connection._sender.closed for connection in connections))
         server.over.set()
         server.shutdown()
 
@@ -125,7 +125,7 @@ print(time.monotonic() - began)
     source = str(Path(tiller_client.__file__).parents[1])
     env = {"TILLER_URL": server.url, "TILLER_TOKEN": server.token, "PYTHONPATH": source}
     done = subprocess.run([sys.executable, "-Bc", program], env=env, capture_output=True, text=True, timeout=14)
-    assert float(done.stdout) < PATIENCE_SECONDS
+    assert float(done.stdout) < AGENT_WAIT_SECONDS
     assert (done.returncode, len(done.stderr.splitlines())) == (0, 1)
     assert "no reply in 2 seconds" in done.stderr
 

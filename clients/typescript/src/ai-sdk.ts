@@ -40,7 +40,8 @@ export function attached<Generate extends typeof streamText | typeof generateTex
       const all = { ...settings, ...hooks, tools, abortSignal: task.signal };
       const result = task.within(undefined, () => (generate as (settings: object) => Result)(all));
       if (result instanceof Promise) return task.run(() => result);
-      // A stream that fails in its first step calls no hook that is sure to be the last, but this always settles.
+      // When a stream fails in its first step, no hook is sure to be called last. `result.text` always settles, so that
+      // ends the task.
       result.text.then(() => end(), end);
       return result;
     } catch (error) {
@@ -54,7 +55,10 @@ function follow(task: AttachedTask, settings: Settings) {
   const steering = settings.experimental_steering ?? experimental_createSteering();
   let failure: { error: unknown } | undefined;
 
-  /** A cancel throws here, and reaches the SDK through its signal. */
+  /**
+   * Passes new messages to the SDK. `take` throws after a cancel, which is ignored here because the SDK learns of it
+   * through its signal.
+   */
   async function takeMail(): Promise<void> {
     for (const { id, content } of await task.take().catch(() => [])) void steering.steer(content, { id });
   }

@@ -68,7 +68,7 @@ export function tillerMiddleware(options: { askParent?: boolean } = {}): AgentMi
   });
 }
 
-/** With its id, a message that a checkpoint already holds is not added twice. */
+/** With its id, a message that a checkpoint already has is not added twice. */
 const takeMail = async (task: AttachedTask): Promise<HumanMessage[]> =>
   (await task.take()).map(({ id, content }) => new HumanMessage({ id: `tiller-${task.id}-${id}`, content }));
 
@@ -89,7 +89,7 @@ function replyOf({ text, contentBlocks, tool_calls = [], usage_metadata: usage }
   };
 }
 
-/** Those since the model's last reply. */
+/** Reports the tool results that came since the model's last reply. */
 function noteResults(task: AttachedTask, messages: unknown[]): void {
   const asked = messages.findLastIndex((message) => AIMessage.isInstance(message) && message.tool_calls?.length);
   for (const message of messages.slice(asked + 1))

@@ -26,7 +26,7 @@ export type StreamItem =
 export async function* stream(http: Http, { task, signal, ...options }: StreamOptions): AsyncGenerator<StreamItem> {
   const latest = new Map<string, Event>();
   let since = options.since?.toISOString();
-  let drafted = { key: "", length: 0 };
+  let seenDraft = { key: "", length: 0 };
   let state: "new" | "connected" | "disconnected" = "new";
 
   for (let failures = 0; ; failures += 1) {
@@ -41,9 +41,9 @@ export async function* stream(http: Http, { task, signal, ...options }: StreamOp
         } else if (frame.type === "draft") {
           const { taskId, step, attempt, offset } = frame;
           const key = `${step} ${attempt}`;
-          const known = key === drafted.key ? drafted.length : 0;
+          const known = key === seenDraft.key ? seenDraft.length : 0;
           const text = frame.text.slice(Math.max(0, known - offset));
-          drafted = { key, length: known + text.length };
+          seenDraft = { key, length: known + text.length };
           if (text) yield { type: "text", taskId, step, attempt, text };
         } else if (frame.type === "pulse") {
           if (frame.since > (since ?? "")) since = frame.since;

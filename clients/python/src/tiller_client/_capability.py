@@ -5,10 +5,10 @@ from typing import Any
 from pydantic_ai import RunContext
 from pydantic_ai.capabilities import AbstractCapability
 
-from ._link import Link
+from ._connection import TaskConnection
 from ._reports import user_text
-from ._run import CURRENT_CALL, OwnRun
-from ._server import say_once, server_at
+from ._run import CURRENT_CALL, WholeTaskRun
+from ._server import server_at, warn_once
 
 
 @dataclass(kw_only=True)
@@ -40,16 +40,18 @@ class Tiller(AbstractCapability[Any]):
         url = self.url or os.environ.get("TILLER_URL") or "http://127.0.0.1:4747"
         token = self.token or os.environ.get("TILLER_TOKEN")
         if not token:
-            say_once("TILLER_TOKEN is not set, so the agent runs without Tiller.")
+            warn_once("TILLER_TOKEN is not set, so the agent runs without Tiller.")
             return self
         server = server_at(url, token, os.getpid())
-        link = Link(
+        connection = TaskConnection(
             server,
             agent=(ctx.agent and ctx.agent.name) or "agent",
             prompt=user_text(ctx.prompt),
             name=self.name,
             task_id=self.task_id,
             private=self.private,
-            parent=(call.link, call.ref) if call and call.link.server is server and not call.link.ended else None,
+            parent=(call.connection, call.ref)
+            if call and call.connection.server is server and not call.connection.ended
+            else None,
         )
-        return OwnRun(link, ask=self.ask)
+        return WholeTaskRun(connection, ask=self.ask)

@@ -8,7 +8,7 @@ from pydantic_ai import messages as m
 from pydantic_ai.exceptions import RunCancelled
 from pydantic_core import to_json
 
-from ._outbox import Report
+from ._report_queue import Report
 
 _OUTCOMES = {"success": "ok", "denied": "denied", "interrupted": "stopped", "skipped": "stopped"}
 
@@ -78,7 +78,7 @@ def after_reply(response: m.ModelResponse, context_window: int | None) -> Iterat
     }
 
 
-def ending(error: BaseException) -> Report:
+def of_error(error: BaseException) -> Report:
     if isinstance(error, asyncio.CancelledError | RunCancelled | KeyboardInterrupt):
         return {"type": "stopped"}
     return {"type": "failed", "error": f"{type(error).__name__}: {error}"}

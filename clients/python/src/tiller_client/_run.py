@@ -27,7 +27,7 @@ from pydantic_ai.toolsets import AbstractToolset, FunctionToolset
 from pydantic_graph import End
 
 from . import _reports as reports
-from ._link import Link
+from ._connection import TaskConnection
 from ._sender import Message
 
 NO_ANSWER = "Nobody can answer now. Carry on with your best judgement."
@@ -37,10 +37,10 @@ _MARK = "tiller_message"
 
 @dataclass(frozen=True)
 class Call:
-    link: Link
+    connection: TaskConnection
     ref: str
     attaches_child: bool = False
-    """The agent that it runs is attached already."""
+    """The agent that this call runs has a task already, so it must not register another."""
 
 
 CURRENT_CALL: ContextVar[Call | None] = ContextVar("tiller_call", default=None)
@@ -61,9 +61,9 @@ def _marks(parts: Iterable[m.UserPromptPart]) -> set[str]:
 class Run(AbstractCapability[Any]):
     """Reports a run's steps and gives it its messages. The task is opened and ended elsewhere."""
 
-    def __init__(self, link: Link) -> None:
+    def __init__(self, connection: TaskConnection) -> None:
         super().__init__()
-        self.link = link
+        self.connection = connection
         self._taken: dict[str, str] = {}
         """The ids of the messages that wait for a request, by their marks."""
         self._awaits_receipt = False
@@ -78,7 +78,7 @@ class Run(AbstractCapability[Any]):
     async def wrap_model_request(
         self, ctx: RunContext[Any], *, request_context: ModelRequestContext, handler: WrapModelRequestHandler
     ) -> m.ModelResponse:
-        self._take(ctx, await self.link.boundary("step"))
+        self._take(ctx, await self.connection.boundary("step"))
         self._draft = []
         whole = False
         try:
@@ -86,13 +86,13 @@ class Run(AbstractCapability[Any]):
             whole = response.state != "interrupted"
         finally:
             if not whole:
-                self.link.report({"type": "cutOff", "text": "".join(self._draft)})
+                self.connection.report({"type": "cutOff", "text": "".join(self._draft)})
         if whole:
             reply = {"type": "reply", "text": response.text or "", "reasoning": response.thinking}
-            self.link.report(reply, keep=self._awaits_receipt)
+            self.connection.report(reply, keep=self._awaits_receipt)
             self._awaits_receipt = False
         for report in reports.after_reply(response, request_context.model.context_window):
-            self.link.report(report)
+            self.connection.report(report)
         return response
 
     async def before_model_request(
@@ -100,20 +100,20 @@ class Run(AbstractCapability[Any]):
     ) -> ModelRequestContext:
         marks = _marks(_user_parts(request_context.messages)) if self._taken else set()
         read = [self._taken.pop(mark) for mark in list(self._taken) if mark in marks]
-        self.link.read.update(read)
+        self.connection.read.update(read)
         self._awaits_receipt |= bool(read)
-        self.link.report({"type": "step", "read": read}, keep=bool(read))
+        self.connection.report({"type": "step", "read": read}, keep=bool(read))
         return request_context
 
     async def on_event(self, ctx: RunContext[Any], *, event: m.AgentStreamEvent) -> None:
         if report := reports.of_event(event):
-            self.link.report(report)
+            self.connection.report(report)
             if report["type"] == "text":
                 self._draft.append(report["delta"])
         elif isinstance(event, m.EnqueuedMessagesEvent):
             for part in _user_parts(event.messages):
                 if not _marks([part]):
-                    self.link.report({"type": "input", "text": reports.user_text(part.content)})
+                    self.connection.report({"type": "input", "text": reports.user_text(part.content)})
 
     async def wrap_tool_execute(
         self,
@@ -124,7 +124,7 @@ class Run(AbstractCapability[Any]):
         args: ValidatedToolArgs,
         handler: WrapToolExecuteHandler,
     ) -> Any:
-        token = CURRENT_CALL.set(Call(self.link, call.tool_call_id))
+        token = CURRENT_CALL.set(Call(self.connection, call.tool_call_id))
         try:
             return await handler(args)
         finally:
@@ -139,24 +139,24 @@ class Run(AbstractCapability[Any]):
             output = result.data.output
             goes_on = ctx.pending_messages or any(work.on_end == "drain" for work in ctx.in_flight.live())
             if not goes_on and not isinstance(output, DeferredToolRequests):
-                self._take(ctx, await self.link.boundary("finish", reports.as_text(output)))
+                self._take(ctx, await self.connection.boundary("finish", reports.as_text(output)))
         return result
 
     def _take(self, ctx: RunContext[Any], messages: list[Message]) -> None:
         """Queues each message, unless it is queued, or is in a history that an earlier process saved."""
-        held = _marks(_user_parts(ctx.messages)) if messages else set()
+        in_history = _marks(_user_parts(ctx.messages)) if messages else set()
         for message in messages:
-            mark = f"{self.link.id}/{message['id']}"
-            if mark not in held and mark not in self._taken:
+            mark = f"{self.connection.id}/{message['id']}"
+            if mark not in in_history and mark not in self._taken:
                 ctx.enqueue(m.TextContent(message["content"], metadata={_MARK: mark}))
             self._taken[mark] = message["id"]
 
 
-class OwnRun(Run):
+class WholeTaskRun(Run):
     """A run that is the whole of its task."""
 
-    def __init__(self, link: Link, *, ask: bool) -> None:
-        super().__init__(link)
+    def __init__(self, connection: TaskConnection, *, ask: bool) -> None:
+        super().__init__(connection)
         self._tools = FunctionToolset[Any]([self.ask_parent]) if ask else None
 
     def get_toolset(self) -> AbstractToolset[Any] | None:
@@ -169,14 +169,14 @@ class OwnRun(Run):
             question: The question, with all that is needed to answer it.
             choices: Up to ten short answers to offer. Another answer may be given.
         """
-        return await self.link.ask(ctx.tool_call_id or "ask_parent", question, choices) or NO_ANSWER
+        return await self.connection.ask(ctx.tool_call_id or "ask_parent", question, choices) or NO_ANSWER
 
     async def wrap_run(self, ctx: RunContext[Any], *, handler: WrapRunHandler) -> AgentRunResult[Any]:
-        self.link.open(ctx.model.model_id, ctx.cancel)
+        self.connection.open(ctx.model.model_id, ctx.cancel)
         try:
             result = await handler()
         except BaseException as error:
-            self.link.end(reports.ending(error))
+            self.connection.end(reports.of_error(error))
             raise
-        self.link.end({"type": "done", "result": reports.as_text(result.output)})
+        self.connection.end({"type": "done", "result": reports.as_text(result.output)})
         return result

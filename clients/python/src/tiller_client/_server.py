@@ -11,7 +11,7 @@ import httpx2
 
 logger = logging.getLogger("tiller_client")
 
-PATIENCE_SECONDS = 2.0
+AGENT_WAIT_SECONDS = 2.0
 """How long an agent waits for Tiller before it stops waiting at all."""
 
 _THREAD = "tiller-client"
@@ -34,19 +34,19 @@ class RefusedError(Exception):
 
 
 @cache
-def say_once(warning: str) -> None:
+def warn_once(warning: str) -> None:
     logger.warning(warning)
 
 
 class Server:
-    """All but `loop` and `slow` is for use on `loop` only."""
+    """One Tiller server. Other threads may use only `loop` and `slow`: the rest must run on `loop`."""
 
     def __init__(self, url: str, token: str) -> None:
         self._url = url.rstrip("/")
         self._token = token.strip()
         self._down = False
         self.slow = False
-        """It has kept an agent waiting, and has not been quick since."""
+        """The server has kept an agent waiting too long. No agent waits for it until it replies quickly again."""
         self.loop = asyncio.new_event_loop()
         threading.Thread(target=self.loop.run_forever, name=_THREAD, daemon=True).start()
 
@@ -55,7 +55,7 @@ class Server:
         return httpx2.AsyncClient(
             base_url=f"{self._url}/api/attach",
             headers={"authorization": f"Bearer {self._token}"},
-            # Each live task holds a connection for its watch.
+            # Each live task keeps a connection open for its long poll.
             limits=httpx2.Limits(max_connections=None),
             # A proxy must not be sent a token that is meant for this machine.
             trust_env=httpx2.URL(self._url).host not in ("127.0.0.1", "localhost", "::1"),
@@ -79,7 +79,7 @@ class Server:
             self.note_outage(type(error).__name__)
             raise OutageError from error
         if problem is None:
-            if time.monotonic() - began < PATIENCE_SECONDS / 2:
+            if time.monotonic() - began < AGENT_WAIT_SECONDS / 2:
                 self.slow = self._down = False
             return reply
         if response.status_code in (400, 404, 409, 413):
@@ -87,7 +87,7 @@ class Server:
         if response.is_server_error:
             self.note_outage(problem)
         else:
-            say_once(f"Tiller turned the agent away ({problem}) The agent carries on, and keeps trying.")
+            warn_once(f"Tiller turned the agent away ({problem}) The agent carries on, and keeps trying.")
         raise OutageError
 
     def note_outage(self, reason: str) -> None:

@@ -18,7 +18,7 @@ from pydantic_ai.tools import ToolDefinition
 from pydantic_ai.toolsets import AbstractToolset
 from subagents_pydantic_ai import CompiledSubAgent, SubAgentToolset, TaskManager, TaskStatus, current_subagent_state
 
-from ._link import Link
+from ._connection import TaskConnection
 from ._run import CURRENT_CALL, NO_ANSWER, Run
 
 
@@ -41,16 +41,18 @@ async def _delegate(
         return await execute(ctx, subagent, description, **options)
 
     task_id = options["task_id"] = options.get("task_id") or uuid.uuid4().hex[:8]
-    link = Link(call.link.server, agent=subagent.name, prompt=description, parent=(call.link, call.ref))
+    connection = TaskConnection(
+        call.connection.server, agent=subagent.name, prompt=description, parent=(call.connection, call.ref)
+    )
 
     async def start() -> str:
         CURRENT_CALL.set(replace(call, attaches_child=True))
-        child = _ChildAgent(subagent.agent, link, call.link.agent)
+        child = _ChildAgent(subagent.agent, connection, call.connection.agent)
         return await execute(ctx, replace(subagent, agent=child), description, **options)
 
     def stop() -> None:
         if handle := manager.get_handle(task_id):
-            handle.finish(TaskStatus.CANCELLED, error=link.cancelled)
+            handle.finish(TaskStatus.CANCELLED, error=connection.cancelled)
         manager.tasks.get(task_id, delegation).cancel()
 
     def end(work: asyncio.Task[Any]) -> None:
@@ -59,40 +61,40 @@ async def _delegate(
             return background.add_done_callback(end)
         handle = manager.get_handle(task_id)
         if work.cancelled() or (handle and handle.status == TaskStatus.CANCELLED):
-            return link.end({"type": "stopped", "reason": "Its parent stopped it."})
+            return connection.end({"type": "stopped", "reason": "Its parent stopped it."})
         if handle and handle.status == TaskStatus.COMPLETED:
-            return link.end({"type": "done", "result": handle.result})
+            return connection.end({"type": "done", "result": handle.result})
         error = handle.error if handle else work.exception() or work.result()
-        return link.end({"type": "failed", "error": str(error)})
+        return connection.end({"type": "failed", "error": str(error)})
 
     delegation = asyncio.create_task(start())
     delegation.add_done_callback(end)
-    link.open(getattr(subagent.agent.model, "model_id", None), stop)
+    connection.open(getattr(subagent.agent.model, "model_id", None), stop)
     try:
         return await delegation
     except asyncio.CancelledError:
         caller = asyncio.current_task()
-        if link.cancelled and not (caller and caller.cancelling()):
-            return f"The subagent did not finish. {link.cancelled}"
+        if connection.cancelled and not (caller and caller.cancelling()):
+            return f"The subagent did not finish. {connection.cancelled}"
         raise
 
 
 class _ChildAgent(WrapperAgent[Any, Any]):
     """A child that is retried has several runs, and they are all one task."""
 
-    def __init__(self, wrapped: Any, link: Link, parent: str) -> None:
+    def __init__(self, wrapped: Any, connection: TaskConnection, parent: str) -> None:
         super().__init__(wrapped)
-        self._link = link
+        self._connection = connection
         self._parent = parent
 
     def iter(self, *args: Any, **options: Any) -> Any:
-        options["capabilities"] = [*(options.get("capabilities") or []), _ChildRun(self._link, self._parent)]
+        options["capabilities"] = [*(options.get("capabilities") or []), _ChildRun(self._connection, self._parent)]
         return self.wrapped.iter(*args, **options)
 
 
 class _ChildRun(Run):
-    def __init__(self, link: Link, parent: str) -> None:
-        super().__init__(link)
+    def __init__(self, connection: TaskConnection, parent: str) -> None:
+        super().__init__(connection)
         self._parent = parent
 
     async def wrap_tool_execute(
@@ -112,7 +114,7 @@ class _ChildRun(Run):
         if budget and budget.limit is not None and budget.asked >= budget.limit:
             return await run_tool()
 
-        ask_people = partial(self.link.ask, call.tool_call_id, args["question"])
+        ask_people = partial(self.connection.ask, call.tool_call_id, args["question"])
         if not (state.task_manager or state.ask_callback or getattr(ctx.deps, "ask_user", None)):
             if budget:
                 budget.consume()
@@ -131,5 +133,7 @@ class _ChildRun(Run):
         # The library gives a timeout as text.
         if answer != "Error: Parent did not respond in time":
             by = self._parent if state.task_manager else "ask_user"
-            self.link.report({"type": "answered", "ref": call.tool_call_id, "text": str(answer), "by": by}, keep=True)
+            self.connection.report(
+                {"type": "answered", "ref": call.tool_call_id, "text": str(answer), "by": by}, keep=True
+            )
         return answer

@@ -2,21 +2,24 @@
 export class Signal {
   private readonly waiters = new Set<() => void>();
 
-  ring(): void {
+  notify(): void {
     for (const wake of this.waiters) wake();
   }
 
-  /** Resolves at the next ring, or with false once the time is up. Only a wait that `holds` keeps the process alive. */
-  wait(ms: number, { holds = false } = {}): Promise<boolean> {
+  /**
+   * Resolves with true at the next `notify`, or with false once the time is up. The wait keeps the process alive only
+   * with `keepAlive`.
+   */
+  wait(ms: number, { keepAlive = false } = {}): Promise<boolean> {
     return new Promise((resolve) => {
-      const end = (rang: boolean) => {
+      const end = (notified: boolean) => {
         clearTimeout(timer);
         this.waiters.delete(wake);
-        resolve(rang);
+        resolve(notified);
       };
       const wake = () => end(true);
       const timer = setTimeout(end, ms, false);
-      if (!holds) timer.unref();
+      if (!keepAlive) timer.unref();
       this.waiters.add(wake);
     });
   }

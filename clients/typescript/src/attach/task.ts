@@ -2,7 +2,7 @@ import { AsyncLocalStorage } from "node:async_hooks";
 import type { Mail, RegisterTaskBody, Report, ReportBody } from "../api.js";
 import { messageOf } from "../errors.js";
 import { newId } from "../http.js";
-import { Link } from "./link.js";
+import { TaskConnection } from "./task-connection.js";
 import { clip, toJson } from "./text.js";
 import type { AttachedMessage, Call, LinkOptions, Reply } from "./types.js";
 
@@ -16,7 +16,7 @@ export type AttachOptions = Pick<RegisterTaskBody, "agent" | "prompt" | "name" |
     signal?: AbortSignal;
   };
 
-/** While paused it asks this often anyway, in case a resume has crossed with the news of the pause. */
+/** A paused task asks the server again this often, in case it has missed the resume. */
 const RECHECK_MS = 5000;
 
 const context = new AsyncLocalStorage<{ task: AttachedTask; ref?: string }>();
@@ -31,16 +31,16 @@ export class AttachedTask {
   /** Aborts when the task is cancelled. Pass it to the model and to tools. */
   readonly signal: AbortSignal;
   readonly #options: AttachOptions;
-  readonly #link: Link;
+  readonly #connection: TaskConnection;
   readonly #seen = new Set<string>();
   readonly #openCalls = new Set<string>();
   /** From Tiller, and not yet given to the agent. */
   #arrived: AttachedMessage[] = [];
   /** Given to the agent, and not yet in a request that had its reply. */
-  #carried: AttachedMessage[] = [];
+  #awaitingReply: AttachedMessage[] = [];
   /** The text so far, while a request is open. */
   #draft: string | null = null;
-  #ending: Promise<void> | undefined;
+  #ended: Promise<void> | undefined;
 
   constructor(options: AttachOptions) {
     const here = context.getStore();
@@ -61,7 +61,7 @@ export class AttachedTask {
       parentId: parent?.id,
       parentCall: options.parentCall ?? (parent === here?.task ? here?.ref : undefined),
     };
-    this.#link = new Link(registration, this.#options, parent && parent.#link, ({ by, reason }) =>
+    this.#connection = new TaskConnection(registration, this.#options, parent && parent.#connection, ({ by, reason }) =>
       cancel.abort(new DOMException(`Cancelled by ${by.name}${reason ? `: ${reason}` : "."}`, "AbortError")),
     );
   }
@@ -85,28 +85,28 @@ export class AttachedTask {
     return messages;
   }
 
-  /** Whether it has heard of a pause, which holds its next step. */
+  /** Whether the task is known to be paused. Its next step then waits. */
   get paused(): boolean {
-    return this.#link.paused;
+    return this.#connection.paused;
   }
 
   /** The messages that are new. It waits while the task is paused, and throws once it is cancelled. */
   async take(): Promise<AttachedMessage[]> {
     this.#cutOff();
-    await this.#meet({ next: "step" });
+    await this.#checkIn({ next: "step" });
     const messages = this.#arrived.splice(0);
-    this.#carried.push(...messages);
+    this.#awaitingReply.push(...messages);
     return messages;
   }
 
   /** A model request begins. A message that was taken, and that `isInRequest` denies, ends undelivered. */
   begin(isInRequest: (message: AttachedMessage) => boolean = () => true): void {
     this.#cutOff();
-    const ids = this.#carried.filter((message) => !isInRequest(message)).map(({ id }) => id);
+    const ids = this.#awaitingReply.filter((message) => !isInRequest(message)).map(({ id }) => id);
     if (ids.length > 0)
       this.#send({ type: "undelivered", ids, reason: "The agent's own code left it out of the request." }, true);
-    this.#carried = this.#carried.filter(({ id }) => !ids.includes(id));
-    this.#send({ type: "step", read: this.#carried.map(({ id }) => id) }, this.#carried.length > 0);
+    this.#awaitingReply = this.#awaitingReply.filter(({ id }) => !ids.includes(id));
+    this.#send({ type: "step", read: this.#awaitingReply.map(({ id }) => id) }, this.#awaitingReply.length > 0);
     this.#draft = "";
   }
 
@@ -120,17 +120,19 @@ export class AttachedTask {
   /** The model's whole reply, which is what delivers the messages. Never call it for a request that failed. */
   reply({ text, reasoning, calls = [], usage }: Reply): void {
     this.#draft = null;
-    this.#send({ type: "reply", text, reasoning }, this.#carried.splice(0).length > 0);
+    const deliversMessages = this.#awaitingReply.length > 0;
+    this.#awaitingReply = [];
+    this.#send({ type: "reply", text, reasoning }, deliversMessages);
     if (usage) {
       const { inputTokens = 0, outputTokens = 0, costUsd = null } = usage;
       this.#send({ type: "usage", usage: { inputTokens, outputTokens, costUsd } });
     }
-    for (const call of calls) this.#open(call);
+    for (const call of calls) this.#openCall(call);
   }
 
   /** Runs a tool, and reports the call and its result. It gives or throws what the tool does. */
   async call<T>(call: Call, work: () => T | PromiseLike<T>): Promise<T> {
-    this.#open(call);
+    this.#openCall(call);
     try {
       const output = await this.within(call.ref, work);
       this.result(call.ref, output);
@@ -163,7 +165,7 @@ export class AttachedTask {
         this.ask(question, { choices }),
       );
     const offered = choices?.flatMap((choice) => (choice.trim() ? clip(choice, 500) : [])).slice(0, 10);
-    const asked = await this.#link.ask({ id: newId(), text: clip(question), choices: offered, ref }, this.signal);
+    const asked = await this.#connection.ask({ id: newId(), text: clip(question), choices: offered, ref }, this.signal);
     this.signal.throwIfAborted();
     return asked?.answer?.text ?? null;
   }
@@ -176,9 +178,10 @@ export class AttachedTask {
   /** Asks to finish. False means that a message is unread, so take another step. */
   async finish(result?: string): Promise<boolean> {
     this.#cutOff();
-    const mail = await this.#meet({ next: "finish", result: result && clip(result) });
+    const mail = await this.#checkIn({ next: "finish", result: result && clip(result) });
     if (this.#arrived.length > 0) return false;
-    await (mail?.finished ? (this.#ending ??= this.#link.end()) : this.done(result));
+    if (mail?.finished) await this.#close();
+    else await this.done(result);
     return true;
   }
 
@@ -195,25 +198,34 @@ export class AttachedTask {
   #end(report: Report): Promise<void> {
     this.#cutOff();
     this.#send(this.signal.aborted ? { type: "stopped" } : report, true);
-    return (this.#ending ??= this.#link.end());
+    return this.#close();
   }
 
-  /** A pause that is known holds through an outage, since a person has asked for it. */
-  async #meet(intent: Pick<ReportBody, "next" | "result">): Promise<Mail | null> {
-    const wake = () => this.#link.news.ring();
+  #close(): Promise<void> {
+    this.#ended ??= this.#connection.end();
+    return this.#ended;
+  }
+
+  /**
+   * Tells the server what the agent means to do next, collects new messages, and waits while the task is paused. A
+   * known pause lasts through an outage, since a person has asked for it.
+   */
+  async #checkIn(intent: Pick<ReportBody, "next" | "result">): Promise<Mail | null> {
+    const wake = () => this.#connection.standingChanged.notify();
     this.signal.addEventListener("abort", wake);
     try {
-      while (!this.#ending) {
+      while (!this.#ended) {
         this.signal.throwIfAborted();
-        const wasPaused = this.#link.paused;
-        const mail = await this.#link.exchange(intent);
+        const wasPaused = this.#connection.paused;
+        const mail = await this.#connection.exchange(intent);
         this.signal.throwIfAborted();
         for (const message of mail?.messages ?? []) {
           if (!this.#seen.has(message.id)) this.#arrived.push(message);
           this.#seen.add(message.id);
         }
-        if (this.#link.paused) await this.#link.news.wait(RECHECK_MS, { holds: true });
-        // A resume shows that the server is back, so the messages that were held are worth asking for again.
+        if (this.#connection.paused) await this.#connection.standingChanged.wait(RECHECK_MS, { keepAlive: true });
+        // A resume shows that the server is back, so if the last exchange failed, it is made again to fetch the
+        // messages.
         else if (mail ? !mail.paused : !wasPaused) return mail;
       }
       return null;
@@ -224,11 +236,11 @@ export class AttachedTask {
 
   /** A request that had no reply must be closed, or the server takes what follows as evidence of one. */
   #cutOff(): void {
-    if (this.#draft !== null) this.#send({ type: "cutOff", text: this.#draft }, this.#carried.length > 0);
+    if (this.#draft !== null) this.#send({ type: "cutOff", text: this.#draft }, this.#awaitingReply.length > 0);
     this.#draft = null;
   }
 
-  #open({ ref, tool, input }: Call): void {
+  #openCall({ ref, tool, input }: Call): void {
     if (this.#openCalls.has(ref)) return;
     this.#openCalls.add(ref);
     this.#send({ type: "call", ref, tool: clip(tool, 200), input: toJson(input) });
@@ -236,6 +248,6 @@ export class AttachedTask {
 
   /** The `essential` reports are those that a receipt or the task's end depends on. */
   #send(report: Report, essential = false): void {
-    if (!this.#ending) this.#link.send(report, essential);
+    if (!this.#ended) this.#connection.send(report, essential);
   }
 }

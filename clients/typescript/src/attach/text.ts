@@ -8,7 +8,7 @@ const MARK = "… [cut]";
 export const clip = (text: string, length = LONGEST_TEXT): string =>
   text.length > length ? text.slice(0, length - MARK.length) + MARK : text;
 
-/** A value that JSON cannot hold, such as a cycle, is described in a string. */
+/** A value that JSON cannot represent, such as a cycle, is described in a string. */
 export function toJson(value: unknown): string {
   try {
     return JSON.stringify(value) ?? "";

@@ -3,7 +3,7 @@ import type { ClientOptions } from "../http.js";
 
 /** How an attached task reaches Tiller. */
 export type LinkOptions = Pick<ClientOptions, "url" | "token"> & {
-  /** How long a silent Tiller may hold the agent up, once an outage. By default 2 seconds. */
+  /** How long the agent waits for a silent Tiller, once in each outage. By default 2 seconds. */
   patienceMs?: number;
   /** By default `console.warn`. */
   onWarning?: (message: string) => void;

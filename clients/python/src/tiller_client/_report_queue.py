@@ -1,4 +1,4 @@
-"""What a task has to tell Tiller, in order and within a bound."""
+"""The reports that a task has yet to send, in order. The queue's size is bounded."""
 
 import json
 from collections import deque
@@ -8,7 +8,7 @@ from typing import Any
 
 Report = dict[str, Any]
 
-Errand = Callable[[], Awaitable[None]]
+Barrier = Callable[[], Awaitable[None]]
 """Work that is done after the reports before it are stored, and before those after it are sent."""
 
 MAX_BYTES = 4 << 20
@@ -19,7 +19,7 @@ _LIMITS = {"agent": 200, "name": 200, "model": 200, "tool": 200, "by": 200, "err
 _LIMITS |= {"ref": 500, "parentCall": 500, "choice": 500}
 
 
-def fit(key: str, text: str) -> str:
+def clip(key: str, text: str) -> str:
     """The text without lone surrogates, and cut to the field's limit, which Tiller counts in UTF-16 units."""
     limit = _LIMITS.get(key, _TEXT_LIMIT)
     units = text[: limit + 1].encode("utf-16-le", "replace")
@@ -28,18 +28,18 @@ def fit(key: str, text: str) -> str:
     return units[: 2 * (limit - 6)].decode("utf-16-le", "ignore") + " [cut]"
 
 
-def fitted(fields: Report) -> Report:
-    return {key: fit(key, item) if isinstance(item, str) else item for key, item in fields.items() if item is not None}
+def clip_fields(fields: Report) -> Report:
+    return {key: clip(key, item) if isinstance(item, str) else item for key, item in fields.items() if item is not None}
 
 
 @dataclass
 class _Entry:
-    item: Report | Errand
+    item: Report | Barrier
     size: int
     keep: bool
 
 
-class Outbox:
+class ReportQueue:
     def __init__(self) -> None:
         self._entries: deque[_Entry] = deque()
         self._size = 0
@@ -49,7 +49,7 @@ class Outbox:
         return bool(self._entries)
 
     def put(self, report: Report, *, keep: bool = False) -> None:
-        """Past the bound the oldest reports are dropped, but never one that is to be kept."""
+        """When the queue is full the oldest reports are dropped, except those put with `keep`."""
         if "delta" not in report:
             # Tiller shows only the deltas that nothing follows.
             while self._entries and isinstance(last := self._entries[-1].item, dict) and "delta" in last:
@@ -67,17 +67,17 @@ class Outbox:
                 self._dropped += 1
         self._entries.extendleft(reversed(kept))
 
-    def put_errand(self, errand: Errand) -> None:
-        self._entries.append(_Entry(errand, 0, keep=True))
+    def put_barrier(self, barrier: Barrier) -> None:
+        self._entries.append(_Entry(barrier, 0, keep=True))
 
-    def take_errand(self) -> Errand | None:
-        if not self._entries or isinstance(errand := self._entries[0].item, dict):
+    def take_barrier(self) -> Barrier | None:
+        if not self._entries or isinstance(barrier := self._entries[0].item, dict):
             return None
         self._entries.popleft()
-        return errand
+        return barrier
 
     def take_batch(self) -> list[Report]:
-        """The reports before the next errand."""
+        """The reports before the next barrier."""
         batch: list[Report] = []
         if self._dropped:
             note = f"{self._dropped} reports were dropped here while Tiller could not be reached."

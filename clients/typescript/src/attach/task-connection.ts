@@ -3,45 +3,50 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { AskBody, Mail, Question, RegisterTaskBody, Report, ReportBody, Standing } from "../api.js";
 import { hasCode, isOutage, messageOf, TillerError } from "../errors.js";
 import { backoffMs, Http } from "../http.js";
-import { Outbox } from "./outbox.js";
+import { ReportQueue } from "./report-queue.js";
 import { Signal } from "./signal.js";
 import type { LinkOptions } from "./types.js";
 
-/** Reports gather for this long, unless the agent waits for them to be stored. */
+/** Reports are batched for this long, unless the agent is waiting for them to be stored. */
 const TICK_MS = 50;
 const POLL_SECONDS = 30;
-/** How long the last reports of a task that has ended are kept for a server that is away. */
-const LINGER_MS = 600_000;
+/** How long an ended task keeps trying to send its last reports to a server that is down. */
+const CLOSE_AFTER_END_MS = 600_000;
 
 type Intent = Pick<ReportBody, "next" | "result">;
-/** `mail` is the reply, or null once an attempt has failed. */
+/**
+ * One wait of the agent's for the server. `mail` is undefined until the reply comes, and null if an attempt has failed.
+ */
 type Exchange = { intent: Intent; mail?: Mail | null };
 
-/** By URL and token, so that all the tasks of a process pay for an outage, and speak of it, once. */
+/**
+ * What is known of each server, by URL and token. All the tasks of a process share it, so that an outage causes one
+ * wait and one warning.
+ */
 const servers = new Map<string, { isSlow: boolean; hasWarned: boolean }>();
 
 /** One task's side of the attach protocol. It works in the background, never throws, and lets the process exit. */
-export class Link {
+export class TaskConnection {
   paused = false;
-  /** Rings when the standing may have changed. */
-  readonly news = new Signal();
+  /** Notifies when the task may have been paused, resumed, cancelled or finished. */
+  readonly standingChanged = new Signal();
   private readonly http: Http;
   private readonly server;
   private readonly patienceMs: number;
-  private readonly outbox = new Outbox();
+  private readonly queue = new ReportQueue();
   private readonly closing = new AbortController();
-  private readonly urgency = new Signal();
-  private readonly progress = new Signal();
+  private readonly sendNow = new Signal();
+  private readonly exchangeSettled = new Signal();
   private readonly exchanges: Exchange[] = [];
-  private state: "behind its parent" | "new" | "registered" | "closed" = "new";
-  private isPumping = false;
-  private isWatching = false;
-  private lingering: NodeJS.Timeout | undefined;
+  private state: "waiting for parent" | "new" | "registered" | "closed" = "new";
+  private isSending = false;
+  private isPolling = false;
+  private closeTimer: NodeJS.Timeout | undefined;
 
   constructor(
     private readonly registration: RegisterTaskBody,
     private readonly options: LinkOptions,
-    private readonly parent: Link | undefined,
+    private readonly parent: TaskConnection | undefined,
     private readonly onCancel: (cancelled: NonNullable<Standing["cancelled"]>) => void,
   ) {
     this.http = new Http({ ...options, retries: 0 }, true);
@@ -50,36 +55,38 @@ export class Link {
     this.server = servers.get(key) ?? { isSlow: false, hasWarned: false };
     servers.set(key, this.server);
     if (!parent || parent.state === "closed") {
-      this.pump();
+      this.startSending();
       return;
     }
     // It is registered in its place among the parent's reports: after the call that starts it, and before its result.
-    this.state = "behind its parent";
+    this.state = "waiting for parent";
     setMaxListeners(0, parent.closing.signal);
-    parent.closing.signal.addEventListener("abort", () => this.release(), { signal: this.closing.signal });
-    parent.outbox.addErrand(async () => {
-      if (this.state === "behind its parent") await this.register();
-      this.pump();
+    parent.closing.signal.addEventListener("abort", () => this.stopWaitingForParent(), { signal: this.closing.signal });
+    parent.queue.addBarrier(async () => {
+      if (this.state === "waiting for parent") await this.register();
+      this.startSending();
     });
-    parent.pump();
+    parent.startSending();
   }
 
   send(report: Report, essential: boolean): void {
     if (this.state === "closed") return;
-    this.outbox.add(report, essential);
-    this.pump();
+    this.queue.add(report, essential);
+    this.startSending();
   }
 
-  /** Has every report stored, and gives the server's reply. It gives null as soon as the server fails or is slow. */
+  /**
+   * Sends every queued report, and returns the server's reply. It returns null as soon as the server fails or is slow.
+   */
   async exchange(intent: Intent = {}): Promise<Mail | null> {
-    if (this.state === "behind its parent") await this.parent?.exchange();
-    if (this.state === "behind its parent" || this.state === "closed") return null;
+    if (this.state === "waiting for parent") await this.parent?.exchange();
+    if (this.state === "waiting for parent" || this.state === "closed") return null;
     const exchange: Exchange = { intent };
     this.exchanges.push(exchange);
-    this.pump();
-    this.urgency.ring();
+    this.startSending();
+    this.sendNow.notify();
     while (exchange.mail === undefined && !this.server.isSlow) {
-      if (await this.progress.wait(this.patienceMs, { holds: true })) continue;
+      if (await this.exchangeSettled.wait(this.patienceMs, { keepAlive: true })) continue;
       this.server.isSlow = true;
       this.warnOfOutage(`Tiller at ${this.http.url} does not reply.`);
     }
@@ -87,12 +94,15 @@ export class Link {
     return exchange.mail ?? null;
   }
 
-  /** Gives null if the question cannot be put. Once it is put, it outlasts an outage. */
+  /**
+   * Asks a question, and waits for it to close. Returns null if it cannot be sent. Once it is sent, the wait outlasts
+   * an outage.
+   */
   async ask(body: AskBody, stop: AbortSignal): Promise<Question | null> {
     if (!(await this.exchange())) return null;
     const signal = AbortSignal.any([stop, this.closing.signal]);
     const path = { id: this.registration.id };
-    const hold = setInterval(() => {}, POLL_SECONDS * 1000);
+    const keepAlive = setInterval(() => {}, POLL_SECONDS * 1000);
     try {
       for (let failures = 0; !signal.aborted;) {
         try {
@@ -105,79 +115,82 @@ export class Link {
       }
       return null;
     } finally {
-      clearInterval(hold);
+      clearInterval(keepAlive);
     }
   }
 
   /** Closes once the last report is stored. */
   async end(): Promise<void> {
-    this.lingering = setTimeout(() => this.close(), LINGER_MS).unref();
-    if (this.outbox.isEmpty && this.state === "registered") this.close();
+    this.closeTimer = setTimeout(() => this.close(), CLOSE_AFTER_END_MS).unref();
+    if (this.queue.isEmpty && this.state === "registered") this.close();
     else await this.exchange();
   }
 
   private close(): void {
     this.state = "closed";
     this.paused = false;
-    clearTimeout(this.lingering);
+    clearTimeout(this.closeTimer);
     this.closing.abort();
     this.settle(this.exchanges, null);
-    this.news.ring();
+    this.standingChanged.notify();
   }
 
-  private release(): void {
-    if (this.state === "behind its parent") this.state = "new";
-    this.pump();
+  private stopWaitingForParent(): void {
+    if (this.state === "waiting for parent") this.state = "new";
+    this.startSending();
   }
 
-  private get waiting(): Exchange | undefined {
+  private get pendingExchange(): Exchange | undefined {
     return this.exchanges.find(({ mail }) => mail === undefined);
   }
 
-  /** A server that was slow is asked again until it is quick, since nobody waits for it before then. */
+  /**
+   * While the server is marked slow no agent waits for it, so requests go on in the background to find out when it is
+   * quick again.
+   */
   private get hasWork(): boolean {
-    if (this.state === "closed" || this.state === "behind its parent") return false;
-    return this.state === "new" || !this.outbox.isEmpty || this.waiting !== undefined || this.server.isSlow;
+    if (this.state === "closed" || this.state === "waiting for parent") return false;
+    return this.state === "new" || !this.queue.isEmpty || this.pendingExchange !== undefined || this.server.isSlow;
   }
 
-  private pump(): void {
-    if (this.isPumping) return;
-    this.isPumping = true;
+  private startSending(): void {
+    if (this.isSending) return;
+    this.isSending = true;
     void (async () => {
       for (let failures = 0; this.hasWork;) {
-        if (!this.waiting) await this.urgency.wait(failures > 0 ? backoffMs(failures) : TICK_MS);
+        if (!this.pendingExchange) await this.sendNow.wait(failures > 0 ? backoffMs(failures) : TICK_MS);
         const began = performance.now();
         try {
           await this.sendBatch();
           failures = 0;
           this.server.isSlow &&= performance.now() - began > this.patienceMs;
           this.server.hasWarned &&= this.server.isSlow;
-          if (this.lingering && this.outbox.isEmpty) this.close();
+          if (this.closeTimer && this.queue.isEmpty) this.close();
         } catch (error) {
           failures += 1;
-          this.recover(error);
+          this.handleError(error);
           this.settle(this.exchanges, null);
         }
       }
-      this.isPumping = false;
+      this.isSending = false;
     })();
   }
 
   private async sendBatch(): Promise<void> {
     if (this.state === "new") await this.register();
-    await this.outbox.runErrands();
+    await this.queue.runBarriers();
     const { id, stream } = this.registration;
-    const batch = this.outbox.next();
-    const exchange = this.outbox.hasMore ? undefined : this.waiting;
+    const batch = this.queue.next();
+    const exchange = this.queue.hasMore ? undefined : this.pendingExchange;
     const body = { stream, ...batch, ...exchange?.intent };
     try {
       const mail = await this.http.json("report", { path: { id }, body, signal: this.closing.signal });
-      this.outbox.confirm();
-      this.hear(mail);
+      this.queue.confirm();
+      this.applyStanding(mail);
       this.settle(exchange ? [exchange] : [], mail);
     } catch (error) {
       if (!isAboutContent(error)) throw error;
-      const report = this.outbox.reject();
+      const report = this.queue.reject();
       if (report) this.warn(`Tiller refused a "${report.type}" report, which is left out. ${error.message}`);
       if (batch.reports.length === 0) throw error;
     }
@@ -185,7 +198,9 @@ export class Link {
 
   private async register(): Promise<void> {
     try {
-      this.hear(await this.http.json("registerTask", { body: this.registration, signal: this.closing.signal }));
+      this.applyStanding(
+        await this.http.json("registerTask", { body: this.registration, signal: this.closing.signal }),
+      );
     } catch (error) {
       if (this.registration.parentId && hasCode(error, "not_found", "limit_reached", "task_finished")) {
         this.warn(`Tiller shows ${this.registration.agent} without its parent. ${error.message}`);
@@ -197,11 +212,11 @@ export class Link {
     }
     if (this.state === "closed") return;
     this.state = "registered";
-    if (!this.isWatching) void this.watch();
+    if (!this.isPolling) void this.pollStanding();
   }
 
-  private async watch(): Promise<void> {
-    this.isWatching = true;
+  private async pollStanding(): Promise<void> {
+    this.isPolling = true;
     const { signal } = this.closing;
     let cancelled = false;
     for (let failures = 0; !signal.aborted;) {
@@ -212,34 +227,34 @@ export class Link {
           query,
           signal,
         });
-        this.hear(standing);
-        this.news.ring();
+        this.applyStanding(standing);
+        this.standingChanged.notify();
         if (standing.finished) break;
         failures = 0;
         cancelled = standing.cancelled !== null;
       } catch (error) {
-        this.recover(error);
-        this.pump();
+        this.handleError(error);
+        this.startSending();
         await sleep(backoffMs(failures++), undefined, { ref: false });
       }
     }
-    this.isWatching = false;
+    this.isPolling = false;
   }
 
-  private hear({ paused, cancelled }: Standing): void {
+  private applyStanding({ paused, cancelled }: Standing): void {
     this.paused = paused;
     if (cancelled) this.onCancel(cancelled);
   }
 
   private settle(exchanges: Exchange[], mail: Mail | null): void {
     for (const exchange of exchanges) if (exchange.mail === undefined) exchange.mail = mail;
-    this.progress.ring();
+    this.exchangeSettled.notify();
   }
 
-  private recover(error: unknown): void {
+  private handleError(error: unknown): void {
     if (this.state === "closed") return;
     if (hasCode(error, "stale")) return this.detach(error);
-    // The server has other data now.
+    // The server no longer has the task, as after a change of database, so it is registered again.
     if (hasCode(error, "not_found") && this.state === "registered") this.state = "new";
     else if (hasCode(error, "unauthenticated", "forbidden")) {
       // Nobody could lift a pause now.
@@ -263,6 +278,9 @@ export class Link {
   }
 }
 
-/** By status, since a proxy may have a lower limit than the server. */
+/**
+ * Whether a request was refused for its content or size. It goes by the HTTP status, since a proxy with a lower limit
+ * sends no code of Tiller's.
+ */
 const isAboutContent = (error: unknown): error is TillerError =>
   error instanceof TillerError && (error.httpStatus === 400 || error.httpStatus === 413);
