@@ -57,7 +57,7 @@ export const CASES: Record<string, Case> = {
       await task.question();
       const edited = await task.send("Before its edit.");
       const withdrawn = await task.send("Withdrawn.");
-      await rig.ok("PATCH", await task.path(`/messages/${edited.id}`), { text: "After its edit." });
+      await rig.ok("PATCH", await task.path(`/messages/${edited.id}`), { text: "After its edit \0.", when: "now" });
       await rig.ok("DELETE", await task.path(`/messages/${withdrawn.id}`));
       await operator.ok("POST", await task.path("/messages"), { text: "From the operator." });
       await task.answer({ text: "This" });
