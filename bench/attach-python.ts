@@ -1,5 +1,5 @@
 import { ensurePython } from "@/scripts/python";
-import { pythonEnvironment, PythonHost } from "@/test/support/python";
+import { pythonEnvironment, PythonAgentProcess } from "@/test/support/python";
 import type { BenchServer } from "./bench-server";
 import { median, repeat, report } from "./measure";
 import { promptFor } from "./model";
@@ -10,13 +10,13 @@ const TURNS = 5;
 /** The wall time of one pydantic-ai agent, with and without Tiller in turns. It streams either way. */
 export async function benchAttachPython(bench: BenchServer): Promise<void> {
   await ensurePython();
-  const host = new PythonHost(await pythonEnvironment(bench.rig, bench.model.url));
+  const python = new PythonAgentProcess(await pythonEnvironment(bench.rig, bench.model.url));
 
   async function seconds(way: "run" | "unattached"): Promise<number> {
     const id = bench.newKey();
     const prompt = promptFor(id, WORKLOAD);
-    host.start(prompt, { way, task_id: id });
-    const outcome = await host.outcome(prompt);
+    python.start(prompt, { way, task_id: id });
+    const outcome = await python.outcome(prompt);
     if (outcome.error) throw new Error(outcome.error);
     if (way === "run") await bench.finish([id], WORKLOAD);
     return outcome.seconds;
@@ -35,6 +35,6 @@ export async function benchAttachPython(bench: BenchServer): Promise<void> {
       [["pydantic-ai", alone, attached, attached / alone]],
     );
   } finally {
-    await host.kill();
+    await python.kill();
   }
 }

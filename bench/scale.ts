@@ -1,5 +1,5 @@
 import pidusage from "pidusage";
-import { ask, idle, Rig } from "@/test/support/rig";
+import { ask, noopCall, Rig } from "@/test/support/rig";
 import { cpuOf, report } from "./measure";
 
 /** Each job at a usual size, and at ten times that. */
@@ -47,12 +47,13 @@ const JOBS: { name: string; size: number; run: (rig: Rig, size: number) => Promi
   {
     name: "Calls in one reply",
     size: 100,
-    run: async (rig, size) => (await rig.start([{ calls: Array.from({ length: size }, () => idle) }])).request(2),
+    run: async (rig, size) => (await rig.start([{ calls: Array.from({ length: size }, () => noopCall) }])).request(2),
   },
   {
     name: "Steps, with no compaction",
     size: 49,
-    run: async (rig, size) => (await rig.start(({ number }) => (number < size ? { calls: [idle] } : {}))).request(size),
+    run: async (rig, size) =>
+      (await rig.start(({ number }) => (number < size ? { calls: [noopCall] } : {}))).request(size),
   },
 ];
 
@@ -61,7 +62,7 @@ export async function benchScale(): Promise<void> {
   const rows = [];
   for (const { name, size, run } of JOBS) {
     const rig = await new Rig({ env: { NODE_OPTIONS: "--max-old-space-size=256" } }).open();
-    rig.model.forgetful = true;
+    rig.model.keepsLatestOnly = true;
     const pid = rig.server.child?.pid ?? 0;
     const measure = async (each: number) => ({
       cpu: await cpuOf(pid, () => run(rig, each)),

@@ -24,7 +24,7 @@ async function serverWith(copies: number, make: (rig: Rig) => Promise<string>): 
 
 async function waiting(rig: Rig): Promise<string> {
   const task = await rig.start([{ calls: [ask("Go?")] }]);
-  await task.rest(/Asks you/);
+  await task.waitsWith(/Asks you/);
   return task.id();
 }
 

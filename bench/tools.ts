@@ -4,7 +4,7 @@ import { Tiller } from "@/clients/typescript/src";
 import { edit, grep, inTurn, read } from "@/test/support/files";
 import type { ScriptedCall } from "@/test/support/model";
 import { ROOT, TOKEN } from "@/test/support/process";
-import { idle, Rig } from "@/test/support/rig";
+import { noopCall, Rig } from "@/test/support/rig";
 import { median, repeat, report, timed } from "./measure";
 
 const TIMES = 5;
@@ -14,7 +14,7 @@ const linesOf = (count: number): string =>
 
 /** Each call, given the folder of the small inputs or of the large ones, and how often it has been made. */
 const CALLS: Record<string, (folder: string, time: number) => ScriptedCall> = {
-  "A call that does nothing": () => idle,
+  "A call that does nothing": () => noopCall,
   "`read_file`, 50 lines": (folder) => read(`${folder}/shop.js`, { limit: 50 }),
   "`read_file`, of one line": (folder) => read(`${folder}/shop.min.js`),
   "`edit_file`": (folder, time) => edit(`${folder}/shop.js`, `price${time} =`, `cost${time} =`),
@@ -40,7 +40,7 @@ async function stepTime(rig: Rig, call: (time: number) => ScriptedCall): Promise
 
 /** The times to change the name of, and to retry, a task that fails each time after this many steps. */
 async function retryTimes(rig: Rig, steps: number): Promise<Record<string, number>> {
-  const task = await rig.start(({ number }) => (number <= steps ? { calls: [idle] } : { refuse: { status: 400 } }));
+  const task = await rig.start(({ number }) => (number <= steps ? { calls: [noopCall] } : { refuse: { status: 400 } }));
   const id = await task.id();
   const client = new Tiller({ url: rig.server.url, token: TOKEN });
   const options = { cwd: rig.folder, env: { HOME: rig.folder }, extendEnv: false };
@@ -70,7 +70,7 @@ export async function benchTools(): Promise<void> {
     }
     report("A step with one call, in ms", ["Call", "9 KiB, or 100 files", "7 MiB, or 50,000 files", "Ratio"], rows);
 
-    rig.model.forgetful = true;
+    rig.model.keepsLatestOnly = true;
     const short = await retryTimes(rig, 2);
     const long = await retryTimes(rig, 450);
     report(

@@ -1,5 +1,5 @@
 import { Gate } from "@/test/support/gate";
-import { ask, idle } from "@/test/support/rig";
+import { ask, noopCall } from "@/test/support/rig";
 import { expect, test, violationsOn } from "./fixtures";
 
 const SIZES = { desk: { width: 1440, height: 900 }, phone: { width: 390, height: 844 } };
@@ -28,8 +28,8 @@ for (const colorScheme of ["light", "dark"] as const) {
         const tool = rig.lab.gate();
         const writer = rig.plan([
           { reasoning: "Hm.", calls: [read, tool.call] },
-          { calls: [idle] },
-          { text: "# Title\n\n- [x] `done`\n\n```ts\nlet a = 1;\n```", hold: new Gate() },
+          { calls: [noopCall] },
+          { text: "# Title\n\n- [x] `done`\n\n```ts\nlet a = 1;\n```", gate: new Gate() },
         ]);
         const failing = rig.plan([{ refuse: { status: 400 } }]);
         const others = [
@@ -37,7 +37,7 @@ for (const colorScheme of ["light", "dark"] as const) {
           rig.plan([{ calls: [["edit_file", { path: "a.ts", old_string: "name", new_string: "title" }]] }]),
           failing,
         ];
-        const limited = rig.plan([{ calls: [idle] }]);
+        const limited = rig.plan([{ calls: [noopCall] }]);
         const background = rig.plan([{ calls: [ask("For the parent?")] }]);
         const calls = [
           ...[writer, ...others].map((child) => child.spawn("sync")),

@@ -1,12 +1,12 @@
 import { Gate } from "@/test/support/gate";
-import { ask, idle } from "@/test/support/rig";
+import { ask, noopCall } from "@/test/support/rig";
 import { join } from "@/test/support/team";
 import { expect, test } from "./fixtures";
 
 test.use({ setup: { files: { "notes.txt": "one\ntwo\n" } } });
 
 test("Enter adds exactly what was typed to a cost limit", async ({ page, app, rig }) => {
-  const task = await rig.start([{ calls: [idle], tokens: 70 }], { limits: { maxCostUsd: 0.07 } });
+  const task = await rig.start([{ calls: [noopCall], tokens: 70 }], { limits: { maxCostUsd: 0.07 } });
   await app.open();
   await page.getByLabel("How much to add").fill("1.10");
   await expect(app.button("Add $1.10")).toBeVisible();
@@ -35,7 +35,7 @@ test("whoever loses a race to answer is told who answered, and what", async ({ p
 });
 
 test("the transcript names whoever withdrew or hurried another person's message", async ({ app, rig }) => {
-  const task = await rig.start([{ hold: new Gate() }]);
+  const task = await rig.start([{ gate: new Gate() }]);
   const member = await join(rig, "Member", "operator");
   await task.request(1);
   for (const text of ["Drop this.", "Hurry this."]) await member.ok("POST", await task.path("/messages"), { text });
@@ -72,7 +72,7 @@ test("the focus stays where the work is after starting, answering and approving"
   const task = rig.plan([
     { calls: [ask("Which?", ["This"])] },
     { calls: [rig.lab.deploy().call] },
-    { hold: new Gate() },
+    { gate: new Gate() },
   ]);
   await app.open("/new");
   await page.getByLabel("Prompt").fill(task.prompt);

@@ -8,12 +8,12 @@ test("an AI SDK agent in its own process is watched, steered, answered and cance
   rig,
 }, info) => {
   const call = rig.lab.gate("Found three.");
-  const hold = new Gate();
+  const gate = new Gate();
   const child = rig.plan([{ text: "It is in pay.ts." }]);
   const task = rig.plan([
     { text: "Looking.", calls: [["delegate", { prompt: child.prompt }], call.call] },
     { text: "One thing first.", calls: [ask("Which colour?", ["Red", "Blue"])] },
-    { text: ["Painting it blue", "."], hold },
+    { text: ["Painting it blue", "."], gate },
   ]);
   const { exit } = await launch(rig, "streamText", task);
   await app.open(task);

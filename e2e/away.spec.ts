@@ -33,8 +33,8 @@ test.describe("on a phone", () => {
     const overflow = () => page.evaluate(() => document.documentElement.scrollWidth - 390);
     const task = await rig.start([
       { calls: [ask(`Use ${"a_very_long_name".repeat(8)}?`, ["Yes"])] },
-      { text: `\`\`\`\n${"wide ".repeat(60)}\n\`\`\``, hold: new Gate() },
-      { hold: new Gate() },
+      { text: `\`\`\`\n${"wide ".repeat(60)}\n\`\`\``, gate: new Gate() },
+      { gate: new Gate() },
     ]);
     await app.open();
     await expect(app.inbox).toContainText("a_very_long_name");

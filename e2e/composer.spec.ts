@@ -3,7 +3,7 @@ import { ask } from "@/test/support/rig";
 import { expect, test } from "./fixtures";
 
 test("queued messages can be edited, withdrawn and sent now", async ({ app, rig }) => {
-  const task = await rig.start([{ hold: new Gate() }]);
+  const task = await rig.start([{ gate: new Gate() }]);
   await app.open(task);
   await app.say("Delete it all.");
   await app.button("Withdraw").click();
@@ -22,7 +22,7 @@ test("queued messages can be edited, withdrawn and sent now", async ({ app, rig 
 });
 
 test("a refused message keeps its text, through a reload too", async ({ page, app, rig }) => {
-  await app.open(await rig.start(() => ({ hold: new Gate() })));
+  await app.open(await rig.start(() => ({ gate: new Gate() })));
   await rig.server.stop();
   await app.say("Keep these words.");
   await expect(page.getByText("Tiller cannot be reached")).toBeVisible();
@@ -32,7 +32,7 @@ test("a refused message keeps its text, through a reload too", async ({ page, ap
 });
 
 test("a send whose answer was lost arrives once when it is tried again", async ({ page, app, rig }) => {
-  const task = await rig.start([{ hold: new Gate() }]);
+  const task = await rig.start([{ gate: new Gate() }]);
   // The socket would tell the page that the message had arrived.
   let silent = false;
   await page.routeWebSocket(/socket\.io/, (socket) => {
@@ -50,7 +50,7 @@ test("a send whose answer was lost arrives once when it is tried again", async (
 });
 
 test("Shift+Enter, and the Enter that ends a composition, send nothing", async ({ app, rig }) => {
-  const task = await rig.start([{ hold: new Gate() }]);
+  const task = await rig.start([{ gate: new Gate() }]);
   await app.open(task);
   await app.say("日本", "Shift+Enter");
   await app.composer.dispatchEvent("keydown", { key: "Enter", isComposing: true });

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Gate } from "@/test/support/gate";
-import { idle } from "@/test/support/rig";
+import { noopCall } from "@/test/support/rig";
 import { expect, test } from "./fixtures";
 
 test.use({
@@ -32,7 +32,7 @@ test("a person pauses, resumes and wraps up a task, and another browser follows"
 });
 
 test("a budget set on the form stops the task, and the inbox raises it", async ({ page, app, rig }) => {
-  const task = rig.plan([{ calls: [idle], tokens: 300 }, { text: "Within the new budget." }]);
+  const task = rig.plan([{ calls: [noopCall], tokens: 300 }, { text: "Within the new budget." }]);
   await app.open();
   await page.getByLabel("Prompt").fill(task.prompt);
   await page.getByLabel(/^Budget/).fill("0.2");
@@ -72,19 +72,19 @@ test("an approval shows the diff, and its rule appears in Settings until it is r
   const edit = (from: string, to: string) => ({
     calls: [["edit_file", { path: "notes.txt", old_string: from, new_string: to }] as [string, object]],
   });
-  const hold = new Gate();
-  const task = await rig.start([edit("old", "new"), edit("new", "newer"), { hold, ...edit("newer", "newest") }]);
+  const gate = new Gate();
+  const task = await rig.start([edit("old", "new"), edit("new", "newer"), { gate, ...edit("newer", "newest") }]);
   await app.open(task);
   await expect(app.inbox).toContainText(/edit_file.*-old\+new/);
   await app.button("Always allow…").click();
   await expect(page.getByLabel("Rule", { exact: true })).toHaveValue("edit_file(notes.txt)");
   await app.button("Allow, and keep this rule").click();
-  await hold.reached;
+  await gate.reached;
 
   await page.getByRole("link", { name: "Settings" }).click();
   await app.button("Revoke edit_file(notes.txt)").click();
   await expect(app.button("Revoke edit_file(notes.txt)")).toBeHidden();
-  hold.open();
+  gate.open();
   await page.getByLabel("Reason for denying").fill("Enough.");
   await app.button("Deny").click();
   expect([(await task.last()).results.at(-1), readFileSync(join(rig.folder, "notes.txt"), "utf8")]).toEqual([

@@ -36,12 +36,12 @@ test("a failed task is retried, renamed and moved to another model, but not by a
 });
 
 test("a report that a later reply followed is in sight when the task is opened", async ({ page, app, rig }) => {
-  const hold = new Gate();
+  const gate = new Gate();
   const report = ["# Three faults\n\n", "A line of the report.\n\n".repeat(60)];
-  const task = await rig.start([{ text: report, hold }, { text: "Noted." }]);
-  await hold.reached;
+  const task = await rig.start([{ text: report, gate }, { text: "Noted." }]);
+  await gate.reached;
   await task.send("Thanks.", "after_turn");
-  hold.open();
+  gate.open();
   await task.reach("completed");
   await app.open(task);
   await expect(page.getByRole("group", { name: "Earlier results" }).getByText("Three faults")).toBeInViewport();
@@ -49,7 +49,7 @@ test("a report that a later reply followed is in sight when the task is opened",
 });
 
 test("a finished root can pause and cancel a child that was continued", async ({ app, rig }) => {
-  const child = rig.plan([{ text: "Done." }, { hold: new Gate() }]);
+  const child = rig.plan([{ text: "Done." }, { gate: new Gate() }]);
   const root = await rig.start([{ calls: [child.spawn("sync")] }]);
   await root.reach("completed");
   await child.control("continue", { text: "More." });
@@ -91,7 +91,7 @@ test("a wrap-up that a pause holds says so, and offers to resume", async ({ page
 });
 
 test("no dialog stays behind after going Back, or deleting a run", async ({ page, app, rig }) => {
-  const live = await rig.start([{ hold: new Gate() }]);
+  const live = await rig.start([{ gate: new Gate() }]);
   const ended = await rig.start();
   await app.open(ended);
   await app.row(live).click();

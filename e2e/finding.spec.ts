@@ -1,9 +1,9 @@
 import { readFileSync } from "node:fs";
 import { Gate } from "@/test/support/gate";
-import { ask, idle } from "@/test/support/rig";
+import { ask, noopCall } from "@/test/support/rig";
 import { expect, test } from "./fixtures";
 
-const filler = Array.from({ length: 15 }, () => ({ calls: [idle] }));
+const filler = Array.from({ length: 15 }, () => ({ calls: [noopCall] }));
 
 test("the timeline has a lane a task and the spend, follows the run, and a click goes to the step", async ({
   page,
@@ -33,11 +33,11 @@ test("the palette finds words in any transcript and goes to their step, and runs
   rig,
 }) => {
   const old = await rig.start([
-    { calls: [idle] },
-    { text: "The culprit is the marmoset cache.", calls: [idle] },
+    { calls: [noopCall] },
+    { text: "The culprit is the marmoset cache.", calls: [noopCall] },
     ...filler,
   ]);
-  const live = await rig.start([{ hold: new Gate() }]);
+  const live = await rig.start([{ gate: new Gate() }]);
   await old.reach("completed");
   await app.open(live);
   await app.composer.press("ControlOrMeta+k");
@@ -54,7 +54,7 @@ test("the palette finds words in any transcript and goes to their step, and runs
 });
 
 test("a run is steered, answered and cancelled by keyboard alone", async ({ page, app, rig }) => {
-  const streaming = rig.plan([{ hold: new Gate() }, { hold: new Gate() }]);
+  const streaming = rig.plan([{ gate: new Gate() }, { gate: new Gate() }]);
   const asking = rig.plan([{ calls: [ask("Which?", ["Red", "Blue"])] }]);
   const root = await rig.start([{ calls: [streaming.spawn("sync"), asking.spawn("sync")] }]);
   await app.open();

@@ -1,7 +1,7 @@
 import { AxeBuilder } from "@axe-core/playwright";
 import { test as base, type Page } from "@playwright/test";
 import { TOKEN } from "@/test/support/process";
-import { Rig, type Actor, type RigOptions } from "@/test/support/rig";
+import { Rig, type ScriptedTask, type RigOptions } from "@/test/support/rig";
 import type { Person } from "@/test/support/team";
 
 export { expect } from "@playwright/test";
@@ -53,18 +53,18 @@ export class Dashboard {
     return this.page.getByRole("button", { name, exact: true });
   }
 
-  row(task: Actor) {
+  row(task: ScriptedTask) {
     return this.runs.getByRole("link", { name: new RegExp(`^\\[?${task.key}\\b`) });
   }
 
   /** Signs in, and opens a task or a path. */
-  async open(target: Actor | string = "/"): Promise<void> {
+  async open(target: ScriptedTask | string = "/"): Promise<void> {
     await this.page.request.post(`${this.rig.server.url}/api/login`, { data: { token: TOKEN } });
     await this.visit(target);
   }
 
   /** Opens a task in the session of someone on the team. */
-  async openAs({ headers }: Person, task: Actor): Promise<void> {
+  async openAs({ headers }: Person, task: ScriptedTask): Promise<void> {
     const cookies = (headers.cookie ?? "").split("; ").map((cookie) => cookie.split("="));
     await this.page
       .context()
@@ -72,7 +72,7 @@ export class Dashboard {
     await this.visit(task);
   }
 
-  private async visit(target: Actor | string): Promise<void> {
+  private async visit(target: ScriptedTask | string): Promise<void> {
     await this.page.goto(this.rig.server.url + (typeof target === "string" ? target : await target.path()));
     await this.page.getByLabel("Connection").filter({ hasText: "Live" }).waitFor({ state: "attached" });
   }

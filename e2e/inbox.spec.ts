@@ -64,7 +64,7 @@ test("when someone else answers first, the typed text is kept and can be sent as
 
 test("a question put to a parent shows apart, and can be taken over", async ({ page, app, rig }) => {
   const child = rig.plan([{ calls: [ask("Port the views too?")] }]);
-  await rig.start([{ calls: [child.spawn("async")] }, { hold: new Gate() }]);
+  await rig.start([{ calls: [child.spawn("async")] }, { gate: new Gate() }]);
   await app.open();
   await expect(app.inbox).toContainText(/Asked of a parent agent 1.*Port the views too\?/);
   await expect(page).toHaveTitle("Tiller");
@@ -81,7 +81,7 @@ test("when a question closes mid-sentence, the rest is typed into the same box, 
   rig,
 }) => {
   const asking = await rig.start([{ calls: [ask("Which?")] }]);
-  const bystander = await rig.start([{ hold: new Gate() }]);
+  const bystander = await rig.start([{ gate: new Gate() }]);
   await app.open(bystander);
   await app.inbox.getByLabel("Write an answer").focus();
   await asking.answer({ text: "From elsewhere." });

@@ -1,21 +1,21 @@
 import { Gate } from "@/test/support/gate";
-import { idle } from "@/test/support/rig";
+import { noopCall } from "@/test/support/rig";
 import { expect, test } from "./fixtures";
 
 test("a reply that nests without end shows as it is, also while it streams", async ({ app, rig }) => {
-  const hold = new Gate();
+  const gate = new Gate();
   const quotes = `${">".repeat(6000)} in quotes`;
   const lists = `${"- ".repeat(3000)}in lists\nand a second line`;
   const emphasis = `${"*a ".repeat(1000)}in emphasis${" a*".repeat(1000)}`;
   const code = `${"/*\n".repeat(6000)}in comments`;
   const task = await rig.start([
-    ...[lists, emphasis, `\`\`\`rust\n${code}\n\`\`\``].map((text) => ({ text, calls: [idle] })),
-    { text: [quotes, " to the end"], hold },
+    ...[lists, emphasis, `\`\`\`rust\n${code}\n\`\`\``].map((text) => ({ text, calls: [noopCall] })),
+    { text: [quotes, " to the end"], gate },
   ]);
-  await hold.reached;
+  await gate.reached;
   await app.open(task);
   await expect(app.transcript.locator("[aria-busy=true]")).toHaveText(quotes);
-  hold.open();
+  gate.open();
   for (const text of [lists, emphasis, code, `${quotes} to the end`]) await expect(app.transcript).toContainText(text);
   await expect(app.transcript.getByText("in lists")).toHaveCSS("white-space", "pre-wrap");
 });

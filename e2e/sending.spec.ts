@@ -6,7 +6,7 @@ import { Dashboard, expect, test } from "./fixtures";
 const loseReply = (route: Route) => route.fetch().then(() => route.abort());
 
 test("text typed to a live task does not start it again once it is cancelled", async ({ page, app, rig }) => {
-  const task = await rig.start(() => ({ hold: new Gate() }));
+  const task = await rig.start(() => ({ gate: new Gate() }));
   await app.open(task);
   await task.request(1);
   await app.composer.fill("Use the other file.");
@@ -22,7 +22,7 @@ test("text typed to a live task does not start it again once it is cancelled", a
 });
 
 test("an undelivered message can be sent again", async ({ app, rig }) => {
-  const task = await rig.start([{ hold: new Gate() }]);
+  const task = await rig.start([{ gate: new Gate() }]);
   await task.request(1);
   await task.send("Never read.");
   await task.control("cancel");
@@ -37,7 +37,7 @@ test("on a slow link, quick messages arrive whole and in order, and an answer do
   app,
   rig,
 }) => {
-  const task = await rig.start([{ hold: new Gate() }]);
+  const task = await rig.start([{ gate: new Gate() }]);
   const asking = await rig.start([{ calls: [ask("Which?", ["This"])] }]);
   await app.open(task);
   const messages = new Gate();
@@ -58,7 +58,7 @@ test("on a slow link, quick messages arrive whole and in order, and an answer do
 });
 
 test("messages behind one that failed do not overtake it, and all outlast a reload", async ({ page, app, rig }) => {
-  const task = await rig.start([{ hold: new Gate() }]);
+  const task = await rig.start([{ gate: new Gate() }]);
   await app.open(task);
   const link = new Gate();
   await page.route(`**/tasks/${await task.id()}`, (route) => link.pass().then(() => route.abort()), { times: 1 });
@@ -81,7 +81,7 @@ test("a text whose reply was lost is not offered again once the page has seen it
   app,
   rig,
 }) => {
-  const task = await rig.start([{ text: "Done." }, { calls: [ask("Which?")] }, { hold: new Gate() }]);
+  const task = await rig.start([{ text: "Done." }, { calls: [ask("Which?")] }, { gate: new Gate() }]);
   await task.reach("completed");
   await app.open(task);
   await page.route("**/*", (route) => (route.request().method() === "GET" ? route.continue() : loseReply(route)));
@@ -102,7 +102,7 @@ test("a text whose reply was lost is not offered again once the page has seen it
 });
 
 test("an edit that failed is still an edit when it is edited again", async ({ page, app, rig }) => {
-  const task = await rig.start([{ hold: new Gate() }]);
+  const task = await rig.start([{ gate: new Gate() }]);
   await task.request(1);
   await task.send("Old.");
   await app.open(task);
@@ -116,7 +116,7 @@ test("an edit that failed is still an edit when it is edited again", async ({ pa
 });
 
 test("a second tab that sees typing, or a message arrive, leaves the draft alone", async ({ page, app, rig }) => {
-  const task = await rig.start([{ hold: new Gate() }]);
+  const task = await rig.start([{ gate: new Gate() }]);
   const otherTab = new Dashboard(await page.context().newPage(), rig);
   // It hears of other tabs' changes late. Here it stops hearing of them, where in life the delay is a few keys long.
   await otherTab.page.addInitScript(() =>
@@ -160,7 +160,7 @@ test("a broadcast that fails after the selection is cleared, and a draft to a de
   app,
   rig,
 }) => {
-  const task = await rig.start([{ hold: new Gate() }]);
+  const task = await rig.start([{ gate: new Gate() }]);
   await app.open(task);
   const link = new Gate();
   await page.route("**/broadcasts", (route) => link.pass().then(() => route.abort()), { times: 1 });
@@ -195,7 +195,7 @@ test("“cannot be reached” goes when the page is live again", async ({ page, 
 test("a draft comes back after an edit, also when the message leaves the queue first", async ({ page, app, rig }) => {
   const first = rig.lab.gate();
   const second = rig.lab.gate();
-  const task = await rig.start([{ calls: [first.call] }, { calls: [second.call] }, { hold: new Gate() }]);
+  const task = await rig.start([{ calls: [first.call] }, { calls: [second.call] }, { gate: new Gate() }]);
   await Promise.all([first.reached, app.open(task)]);
   await task.send("First.");
   await app.composer.fill("My draft.");
@@ -219,7 +219,7 @@ test("a draft comes back after an edit, also when the message leaves the queue f
 test("a withdrawal that comes too late says so", async ({ page, app, rig }) => {
   const tool = rig.lab.gate();
   const link = new Gate();
-  const task = await rig.start([{ calls: [tool.call] }, { hold: new Gate() }]);
+  const task = await rig.start([{ calls: [tool.call] }, { gate: new Gate() }]);
   await Promise.all([tool.reached, app.open(task)]);
   await task.send("Too late.");
   await page.route("**/messages/*", (route) => link.pass().then(() => route.continue()));
@@ -255,7 +255,7 @@ test("a broadcast's tally outlasts the selection, and a cancelled task leaves th
 }) => {
   const tool = rig.lab.gate();
   const working = await rig.start([{ calls: [tool.call] }]);
-  const doomed = await rig.start([{ hold: new Gate() }]);
+  const doomed = await rig.start([{ gate: new Gate() }]);
   await Promise.all([tool.reached, doomed.request(1), app.open(working)]);
   for (const { key } of [working, doomed]) await page.getByRole("checkbox", { name: `Select [${key}]` }).check();
   await app.say("Auth is frozen.");

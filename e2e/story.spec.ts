@@ -11,12 +11,12 @@ test("a person starts a job, steers one subagent, answers another and cancels a 
   const searcher = rig.plan([
     { calls: [["grep", { pattern: "retry" }]] },
     { calls: [["read_file", { path: "legacy/retry.js" }]] },
-    { text: ["The legacy app retries ", "nine times."], hold: streaming, calls: [["list_files", { path: "legacy" }]] },
+    { text: ["The legacy app retries ", "nine times."], gate: streaming, calls: [["list_files", { path: "legacy" }]] },
     { text: "Narrowing.", calls: [["read_file", { path: "packages/api/retry.ts" }]] },
     { text: "The API retries three times." },
   ]);
   const asker = rig.plan([{ calls: [ask("Which database?", ["Postgres", "SQLite"])] }, { text: "Planned." }]);
-  const rambler = rig.plan([{ text: "Rewriting everything", hold: new Gate() }]);
+  const rambler = rig.plan([{ text: "Rewriting everything", gate: new Gate() }]);
   const lead = rig.plan(({ number }) =>
     number === 1 ? { calls: [searcher, asker, rambler].map((child) => child.spawn("async")) } : { text: "Report." },
   );

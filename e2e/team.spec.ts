@@ -90,7 +90,7 @@ test("a private run is on its starter's page alone, and a shared one shows who e
   rig,
 }) => {
   const hidden = rig.plan([{ calls: [ask("Secret?")] }]);
-  const shared = await rig.start([{ hold: new Gate() }]);
+  const shared = await rig.start([{ gate: new Gate() }]);
   await signIn(app, await join(rig, "Starter", "operator"), `${rig.server.url}/new`);
   const other = await join(rig, "Other", "owner");
   await signIn(secondApp, other, rig.server.url + (await shared.path()));

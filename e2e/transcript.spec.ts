@@ -1,11 +1,11 @@
 import type { Page } from "@playwright/test";
 import { Gate } from "@/test/support/gate";
 import type { Reply } from "@/test/support/model";
-import { idle } from "@/test/support/rig";
+import { noopCall } from "@/test/support/rig";
 import { expect, test, type Dashboard } from "./fixtures";
 
 const steps = (from: number, to: number): Reply[] =>
-  Array.from({ length: to - from + 1 }, (_, index) => ({ text: `Finding ${from + index}.`, calls: [idle] }));
+  Array.from({ length: to - from + 1 }, (_, index) => ({ text: `Finding ${from + index}.`, calls: [noopCall] }));
 const finding = (app: Dashboard, number: number) => app.transcript.getByText(`Finding ${number}.`, { exact: true });
 const topOf = async (app: Dashboard, number: number) => (await finding(app, number).boundingBox())?.y;
 const selection = (page: Page) => page.evaluate(() => getSelection()?.toString().trim());
@@ -65,9 +65,9 @@ test("it follows only from the bottom, and a reader's place and selection outlas
   const second = new Gate();
   const task = await rig.start([
     ...steps(1, 20),
-    { hold: first, calls: [idle] },
+    { gate: first, calls: [noopCall] },
     ...steps(22, 30),
-    { hold: second, calls: [idle] },
+    { gate: second, calls: [noopCall] },
     ...steps(32, 220),
   ]);
   const other = await rig.start();
@@ -95,11 +95,11 @@ test("it follows only from the bottom, and a reader's place and selection outlas
 });
 
 test("text that is selected while it streams stays selected", async ({ page, app, rig }) => {
-  const hold = new Gate();
-  const task = await rig.start([{ text: ["Keep this ", "and the rest."], hold }]);
+  const gate = new Gate();
+  const task = await rig.start([{ text: ["Keep this ", "and the rest."], gate }]);
   await app.open(task);
   await app.transcript.getByText("Keep this").dblclick({ position: { x: 5, y: 8 } });
-  hold.open();
+  gate.open();
   await expect(app.transcript).toContainText("Finished");
   expect(await selection(page)).toBe("Keep");
   await app.composer.click();
@@ -108,7 +108,7 @@ test("text that is selected while it streams stays selected", async ({ page, app
 
 test("it keeps following a fast task as it forgets the oldest steps", async ({ app, rig }) => {
   const start = new Gate();
-  const task = await rig.start([{ hold: start, calls: [idle] }, ...steps(2, 480)]);
+  const task = await rig.start([{ gate: start, calls: [noopCall] }, ...steps(2, 480)]);
   await app.open(task);
   await expect(app.transcript).toContainText("Step 1");
   start.open();
@@ -147,7 +147,7 @@ test("a link opens an early step of a long log, and history loads both ways with
 
 test("four tasks are pinned side by side, each with its own composer, and stay pinned", async ({ page, app, rig }) => {
   const tasks = await Promise.all(
-    [1, 2, 3, 4, 5].map((number) => rig.start([{ text: `Stream ${number}`, hold: new Gate() }])),
+    [1, 2, 3, 4, 5].map((number) => rig.start([{ text: `Stream ${number}`, gate: new Gate() }])),
   );
   await app.open();
   for (const task of tasks) {

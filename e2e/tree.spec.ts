@@ -33,7 +33,7 @@ test("rows say who needs someone, keep their order, fold what has finished, and 
 });
 
 test("a task that has been silent for minutes says so, and a waiting one does not", async ({ page, app, rig }) => {
-  const child = rig.plan([{ hold: new Gate() }]);
+  const child = rig.plan([{ gate: new Gate() }]);
   const parent = await rig.start([{ calls: [child.spawn("sync")] }]);
   await rig.watchDraft(child, "Working.");
   await app.open();

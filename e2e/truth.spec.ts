@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import Database from "better-sqlite3";
 import { Gate } from "@/test/support/gate";
-import { ask, idle } from "@/test/support/rig";
+import { ask, noopCall } from "@/test/support/rig";
 import { expect, test, type Dashboard } from "./fixtures";
 
 /** What the three panes say, without the ages that tick. */
@@ -22,7 +22,7 @@ test("a page says when it is out of date, and after a crash equals a fresh one",
 }) => {
   const child = rig.plan([{ calls: [ask("Still there?")] }]);
   const task = await rig.start([
-    { text: "Lost in the crash", hold: new Gate() },
+    { text: "Lost in the crash", gate: new Gate() },
     { calls: [child.spawn("async")] },
     { text: "Waiting." },
     { text: "Over to you." },
@@ -40,12 +40,12 @@ test("a page says when it is out of date, and after a crash equals a fresh one",
 });
 
 test("someone who joins mid-sentence sees the whole of it", async ({ app, rig }) => {
-  const hold = new Gate();
-  const task = await rig.start([{ reasoning: "Think first.", text: ["The start, ", "and the end."], hold }]);
+  const gate = new Gate();
+  const task = await rig.start([{ reasoning: "Think first.", text: ["The start, ", "and the end."], gate }]);
   await rig.watchDraft(task, "The start");
   await app.open(task);
   await expect(app.transcript).toContainText(/Think first\..*The start,/);
-  hold.open();
+  gate.open();
   await expect(app.transcript).toContainText("The start, and the end.");
 });
 
@@ -66,10 +66,10 @@ test("frames that are dropped, repeated or reordered leave no trace", async ({ p
   const start = new Gate();
   const steps = Array.from({ length: 12 }, (_, step) => ({
     text: ["Part ", "of ", `step ${step}.`],
-    pace: 20,
-    calls: [idle],
+    chunkDelayMs: 20,
+    calls: [noopCall],
   }));
-  const task = await rig.start([{ hold: start, calls: [idle] }, ...steps, { calls: [ask("Done?")] }]);
+  const task = await rig.start([{ gate: start, calls: [noopCall] }, ...steps, { calls: [ask("Done?")] }]);
   await app.open(task);
   await task.send("A message on the way.");
   start.open();
@@ -111,8 +111,8 @@ test("a page that goes offline mid-sentence catches up, draft and all", async ({
   const first = new Gate();
   const second = new Gate();
   const task = await rig.start([
-    { text: ["Before the gap, ", "during it."], hold: first, calls: [idle] },
-    { text: "Still writing", hold: second },
+    { text: ["Before the gap, ", "during it."], gate: first, calls: [noopCall] },
+    { text: "Still writing", gate: second },
   ]);
   await app.open(task);
   await expect(app.transcript).toContainText("Before the gap,");
@@ -134,11 +134,11 @@ test("when the very last frames are lost, the page finds out by itself", async (
       .connectToServer()
       .onMessage((frame) => /task\.completed|"completed"/.test(String(frame)) || socket.send(frame));
   });
-  const hold = new Gate();
-  const task = await rig.start([{ hold }]);
+  const gate = new Gate();
+  const task = await rig.start([{ gate }]);
   await app.open(task);
   await expect(app.transcript).toContainText("Working.");
-  hold.open();
+  gate.open();
   await expect(app.row(task)).toContainText("Finished");
   await expect(app.transcript).toContainText("Finished");
 });
@@ -148,7 +148,7 @@ test("when nothing can be stored the page says why, keeps the text, and clears o
   app,
   rig,
 }) => {
-  const task = await rig.start([{ hold: new Gate() }]);
+  const task = await rig.start([{ gate: new Gate() }]);
   await app.open(task);
   await expect(app.transcript).toContainText("Working.");
   const other = new Database(join(rig.folder, ".tiller/tiller.db")).exec("BEGIN IMMEDIATE");

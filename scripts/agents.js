@@ -21,7 +21,7 @@ const pins = {
 
 const cache = cacheFor("agents", JSON.stringify(pins));
 
-/** The folders that hold the agents' commands, once they are installed. */
+/** The folders that contain the agents' commands, once they are installed. */
 export const agentBins = { npm: join(cache, "npm", "node_modules", ".bin"), pypi: venvBin(join(cache, "pypi")) };
 
 export async function ensureAgents() {

@@ -11,7 +11,7 @@ import { Gate, until } from "@/test/support/gate";
 import { promptsIn, WATCHING } from "@/test/support/gptme-folder";
 import { listen } from "@/test/support/http";
 import type { Reply, Script } from "@/test/support/model";
-import type { Actor } from "@/test/support/rig";
+import type { ScriptedTask } from "@/test/support/rig";
 import { sharedRig } from "@/test/support/use-rig";
 
 const rig = sharedRig(WATCHING);
@@ -32,7 +32,7 @@ function gated(output: string): GatedCall {
 }
 
 /** Resolves once the task's messages, or its cancel, are in gptme's files. */
-async function received(task: Actor): Promise<void> {
+async function received(task: ScriptedTask): Promise<void> {
   await until("gptme to be told", async () => {
     const events = await task.events();
     const [created] = events;
@@ -46,15 +46,15 @@ async function received(task: Actor): Promise<void> {
 }
 
 /** A task to be, whose model ends a turn as gptme wants: by calling `complete`. */
-function plan(script: Script): Actor {
-  const actor: Actor = rig.plan(async (request) => {
+function plan(script: Script): ScriptedTask {
+  const scripted: ScriptedTask = rig.plan(async (request) => {
     const turn = (Array.isArray(script) ? script[request.number - 1] : script) ?? { text: "Done." };
     const reply = typeof turn === "function" ? await turn(request) : turn;
     // No model is as quick as this one.
-    await received(actor);
+    await received(scripted);
     return { calls: [["complete"]], ...reply };
   });
-  return actor;
+  return scripted;
 }
 
 /** All that gptme gets: nothing of this machine's. */
@@ -64,15 +64,15 @@ async function environment(home: string): Promise<Record<string, string>> {
     PATH: "/usr/bin:/bin",
     HOME: home,
     GPTME_LOGS_HOME: join(rig.folder, "logs"),
-    ...gptmeAcp.setUp(home, await rig.model.guestUrl(gptmeAcp.isAside), true),
+    ...gptmeAcp.setUp(home, await rig.model.externalAgentUrl(gptmeAcp.isSideRequest), true),
   };
 }
 
 /** Runs gptme as a person would. */
-async function gptme(actor: Actor, ...args: string[]): Promise<ChildProcess> {
-  const home = join(rig.folder, `home-${actor.key}`);
+async function gptme(scripted: ScriptedTask, ...args: string[]): Promise<ChildProcess> {
+  const home = join(rig.folder, `home-${scripted.key}`);
   const env = (await environment(home)) as NodeJS.ProcessEnv;
-  const flags = ["--non-interactive", "--name", actor.key];
+  const flags = ["--non-interactive", "--name", scripted.key];
   const child = spawn(installed("gptme"), [...flags, ...args], { cwd: home, env, stdio: "ignore" });
   const exit = once(child, "exit");
   onTestFinished(async () => {
@@ -82,11 +82,11 @@ async function gptme(actor: Actor, ...args: string[]): Promise<ChildProcess> {
   return child;
 }
 
-const delegation = ({ key, prompt }: Actor, options = ""): string =>
+const delegation = ({ key, prompt }: ScriptedTask, options = ""): string =>
   `subagent("${key}", "${prompt}"${options})\nsubagent_wait("${key}", timeout=100)`;
 
 /** Starts a conversation that starts a subagent, and waits for it. */
-async function family(script: Script, options = ""): Promise<{ parent: Actor; child: Actor }> {
+async function family(script: Script, options = ""): Promise<{ parent: ScriptedTask; child: ScriptedTask }> {
   const child = plan(script);
   const parent = plan([{ calls: [["ipython", { code: delegation(child, options) }]] }]);
   await gptme(parent, "--tools", "+subagent", parent.prompt);

@@ -4,8 +4,8 @@ import { join } from "node:path";
 import Database from "better-sqlite3";
 import { expect, onTestFinished, test } from "vitest";
 import { WebSocket } from "ws";
-import { audit } from "@/test/support/audit";
 import { Gate, until } from "@/test/support/gate";
+import { checkInvariants } from "@/test/support/invariants";
 import { TOKEN } from "@/test/support/process";
 import type { Rig } from "@/test/support/rig";
 import { ownRig } from "@/test/support/use-rig";
@@ -35,14 +35,14 @@ test.each(Object.entries(OUTAGES))(
   async (_, { words, begin }) => {
     const rig = await ownRig();
     const tool = rig.lab.gate("The costly result.");
-    const hold = new Gate();
+    const gate = new Gate();
     const inTool = await rig.start([{ calls: [tool.call] }]);
-    const streaming = await rig.start([{ text: "The costly reply.", hold }]);
-    await Promise.all([tool.reached, hold.reached]);
+    const streaming = await rig.start([{ text: "The costly reply.", gate }]);
+    await Promise.all([tool.reached, gate.reached]);
 
     const end = begin(rig);
     tool.open();
-    hold.open();
+    gate.open();
     const message = { id: "m", text: "Sent in the outage." };
     const refused = await rig.api("POST", await streaming.path("/messages"), message);
     expect([refused.status, refused.body.error?.message]).toEqual([503, expect.stringMatching(words)]);
@@ -57,7 +57,7 @@ test.each(Object.entries(OUTAGES))(
       1,
     ]);
     await rig.restart();
-    for (const task of [inTool, streaming]) await audit(rig, await task.id());
+    for (const task of [inTool, streaming]) await checkInvariants(rig, await task.id());
     expect(await rig.list("/tasks")).toHaveLength(2);
   },
 );
@@ -65,7 +65,7 @@ test.each(Object.entries(OUTAGES))(
 test("a browser that stops reading holds up nobody, and is dropped", async () => {
   const rig = await ownRig();
   const start = new Gate();
-  const task = await rig.start([{ hold: start, text: Array<string>(100).fill("x".repeat(100_000)), pace: 10 }]);
+  const task = await rig.start([{ gate: start, text: Array<string>(100).fill("x".repeat(100_000)), chunkDelayMs: 10 }]);
 
   async function watch() {
     const socket = new WebSocket(`${rig.server.url.replace("http", "ws")}/socket.io/?EIO=4&transport=websocket`, {

@@ -29,9 +29,9 @@ describe.each(Object.keys(FRAMEWORKS) as Framework[])("%s", (framework) => {
   });
 
   test("its reply shows as it streams, and cancel aborts the request, after which the process exits", async () => {
-    const hold = new Gate();
-    const task = await start([{ text: ["Half", " of it."], hold }]);
-    await hold.reached;
+    const gate = new Gate();
+    const task = await start([{ text: ["Half", " of it."], gate }]);
+    await gate.reached;
     if (framework !== "generateText") await rig.watchDraft(task, "Half");
     await task.control("cancel", { reason: "Enough." });
     await task.reach("cancelled");
@@ -106,13 +106,13 @@ describe.each(Object.keys(FRAMEWORKS) as Framework[])("%s", (framework) => {
 
   test("a new process with the same id reads, once, the message that the killed one had in flight", async () => {
     const call = rig.lab.gate();
-    const hold = new Gate();
-    const task = rig.plan([{ calls: [call.call] }, { text: ["Lo", "st."], hold }, { text: "Steered." }]);
+    const gate = new Gate();
+    const task = rig.plan([{ calls: [call.call] }, { text: ["Lo", "st."], gate }, { text: "Steered." }]);
     const first = await launch(rig, framework, task, { attach: { id: task.key } });
     await call.reached;
     await task.send("Only src.");
     call.open();
-    await hold.reached;
+    await gate.reached;
     first.kill();
     await launch(rig, framework, task, { attach: { id: task.key } });
     const last = await task.last();

@@ -1,12 +1,12 @@
 import { execFileSync } from "node:child_process";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { acpAgents } from "@/test/support/acp";
-import { audit } from "@/test/support/audit";
 import { Cluster } from "@/test/support/cluster";
 import { Gate, until } from "@/test/support/gate";
+import { checkInvariants } from "@/test/support/invariants";
 import type { Request } from "@/test/support/model";
 import { newDatabase, Postgres } from "@/test/support/postgres";
-import { ask, idle, type Actor, type RigOptions } from "@/test/support/rig";
+import { ask, noopCall, type ScriptedTask, type RigOptions } from "@/test/support/rig";
 
 const postgres = new Postgres();
 beforeAll(async () => void (await postgres.open()));
@@ -18,22 +18,22 @@ async function open(roles: string[], options?: RigOptions): Promise<Cluster> {
   return cluster.open();
 }
 
-const typesOf = async (task: Actor) => (await task.events()).map(({ type }) => type);
+const typesOf = async (task: ScriptedTask) => (await task.events()).map(({ type }) => type);
 
 test("a server that only serves the web steers, answers, watches and cancels tasks that run on another", async () => {
   const cluster = await open(["web", "worker", "web"]);
   const { rig } = cluster;
-  const hold = new Gate();
+  const gate = new Gate();
   const call = rig.lab.gate();
   const last = new Gate();
   const task = await rig.start([
-    { text: ["Half", " done."], hold, calls: [call.call] },
+    { text: ["Half", " done."], gate, calls: [call.call] },
     { calls: [ask("Go?")] },
-    { hold: last },
+    { gate: last },
   ]);
-  await hold.reached;
+  await gate.reached;
   await cluster.use(2).watchDraft(task, "Half");
-  hold.open();
+  gate.open();
   await call.reached;
   await task.send("Only src.");
   call.open();
@@ -44,7 +44,7 @@ test("a server that only serves the web steers, answers, watches and cancels tas
   await task.control("cancel");
   await task.reach("cancelled");
   await until("the request to be aborted", () => task.requests[2]?.aborted);
-  await audit(rig, await task.id());
+  await checkInvariants(rig, await task.id());
   expect(await cluster.use(1).refusal("GET", "/tasks")).toBe("404 not_found");
   expect(await rig.ok("GET", "/health")).toEqual({ status: "ok" });
 });
@@ -75,11 +75,11 @@ test("a task in a worktree stays on its host, and says so while that host is gon
   git("commit", "--quiet", "--allow-empty", "--message", "Start");
   await cluster.server(2).stop("SIGTERM");
   const task = await rig.start([{ calls: [ask("Go?")] }], { isolation: "worktree" });
-  await task.rest(/Asks you/);
+  await task.waitsWith(/Asks you/);
   await Promise.all([cluster.server(1).stop("SIGTERM"), cluster.server(2).start()]);
   await task.answer({ text: "Go." });
   await (await rig.start()).reach("completed");
-  await task.rest(/Waiting for its host, .* which is gone/);
+  await task.waitsWith(/Waiting for its host, .* which is gone/);
   expect(task.requests).toHaveLength(1);
   await cluster.server(1).start();
   await task.reach("completed");
@@ -98,11 +98,11 @@ test("an ACP agent whose host was frozen until it counted as gone is ended, and 
 
 test("a server stops cleanly while the database is away, and its task carries on afterwards", async () => {
   const cluster = await open(["both"]);
-  const hold = new Gate();
-  const task = await cluster.rig.start([{ hold }]);
-  await hold.reached;
+  const gate = new Gate();
+  const task = await cluster.rig.start([{ gate }]);
+  await gate.reached;
   await postgres.stop();
-  hold.open();
+  gate.open();
   const code = await cluster
     .server(0)
     .stop("SIGTERM")
@@ -119,8 +119,8 @@ test("three servers lose and double nothing through a kill, a freeze past the ta
   });
   const { rig } = cluster;
   let ending = false;
-  const script = () => (ending ? {} : { text: ["One ", "two ", "three."], pace: 100, calls: [idle] });
-  const tasks: Actor[] = [];
+  const script = () => (ending ? {} : { text: ["One ", "two ", "three."], chunkDelayMs: 100, calls: [noopCall] });
+  const tasks: ScriptedTask[] = [];
   // Only six fit on one server, so any two servers have some.
   for (let index = 0; index < 12; index += 1) {
     tasks.push(await cluster.use(index % 3).start(script, { agent: "looper" }));
@@ -180,7 +180,7 @@ test("three servers lose and double nothing through a kill, a freeze past the ta
     expect([numbers.length, task.requests.at(-1)?.userText.match(/<\d+>/g)]).toEqual([6, numbers]);
     const steps = (await task.events()).flatMap((event) => (event.type === "reply.recorded" ? event.step : []));
     expect(steps).toEqual(steps.map((_, index) => index + 1));
-    await audit(rig, await task.id());
+    await checkInvariants(rig, await task.id());
   }
   expect(cluster.servers.map(({ child }) => child?.exitCode)).toEqual([null, null, null]);
 });

@@ -3,7 +3,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { Fact } from "@/server/core/events";
-import { audit } from "@/test/support/audit";
+import { checkInvariants } from "@/test/support/invariants";
 import { ROOT } from "@/test/support/process";
 import { STORIES } from "@/test/support/stories";
 import { sharedRig } from "@/test/support/use-rig";
@@ -26,7 +26,7 @@ async function play(name: string): Promise<void> {
   // The server may die while a story waits on the model alone, so it is watched.
   const watcher = setInterval(() => void rig.server.revive(), 50);
   try {
-    await audit(rig, (await (await STORIES[name]?.(rig))?.id()) ?? "");
+    await checkInvariants(rig, (await (await STORIES[name]?.(rig))?.id()) ?? "");
   } finally {
     clearInterval(watcher);
     await rig.server.revive();

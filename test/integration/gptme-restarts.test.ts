@@ -13,7 +13,7 @@ test("killed around each commit, the server neither loses nor doubles a message 
   const env = { NODE_OPTIONS: `--import=${JSON.stringify(join(ROOT, "test/support/fault-points.js"))}` };
   const own = await ownRig({ ...WATCHING, env });
   const folder = new Folder(own);
-  await folder.actor.id();
+  await folder.scripted.id();
   const points = [
     "after message.handed",
     "before agent.linked",
@@ -23,17 +23,17 @@ test("killed around each commit, the server neither loses nor doubles a message 
   ];
   for (const point of points) {
     own.write("armed", point);
-    await folder.actor.send(point).catch(() => {});
+    await folder.scripted.send(point).catch(() => {});
     if (point.endsWith("step.opened")) await folder.drain();
     await until("the crash", () => own.server.child?.signalCode);
     await own.server.start();
     // The second message passes through the queue after any repeat of the first would have.
-    await folder.actor.send("Marker");
+    await folder.scripted.send("Marker");
     await until("the marker", () => folder.read("prompt-queue.jsonl").includes("Marker"));
     await folder.drain();
     await folder.say(point);
   }
-  expect(await folder.actor.receipts()).toEqual(
+  expect(await folder.scripted.receipts()).toEqual(
     points.flatMap((_, index) => Array(2).fill(`delivered in ${index + 1}`)),
   );
   expect(await folder.transcript()).toEqual(points.map((point) => `text: ${point}`));
@@ -42,7 +42,7 @@ test("killed around each commit, the server neither loses nor doubles a message 
 test("what happened while the server was down shows after it, and a record that gptme holds is not repeated", async () => {
   const own = await ownRig(WATCHING);
   const parent = new Folder(own);
-  await parent.actor.send("Held in memory", "after_turn");
+  await parent.scripted.send("Held in memory", "after_turn");
   const [record] = await parent.queued();
   await parent.say("One");
   await own.server.stop("SIGTERM");
@@ -51,11 +51,14 @@ test("what happened while the server was down shows after it, and a record that 
   child.complete("Unseen");
   parent.append(line("assistant", "Two"));
   await own.server.start();
-  expect(await child.actor.reach("completed")).toMatchObject({ parentId: await parent.actor.id(), result: "Unseen" });
+  expect(await child.scripted.reach("completed")).toMatchObject({
+    parentId: await parent.scripted.id(),
+    result: "Unseen",
+  });
   expect(parent.read("prompt-queue.jsonl")).toBe("");
   parent.append(line("user", record?.content ?? ""));
   await parent.say("Three");
-  expect(await parent.actor.receipts()).toEqual(["delivered in 3"]);
+  expect(await parent.scripted.receipts()).toEqual(["delivered in 3"]);
   expect(await parent.transcript()).toEqual(["text: One", "text: Two", "text: Three"]);
 });
 
@@ -63,32 +66,32 @@ test("a deleted run stays deleted, until its conversation is resumed", async () 
   const own = await ownRig(WATCHING);
   const bystander = new Folder(own);
   const parent = new Folder(own);
-  await bystander.actor.id();
+  await bystander.scripted.id();
   const child = new Folder(own, { parent });
-  await child.actor.id();
+  await child.scripted.id();
   for (const each of [child, parent]) each.complete();
-  await parent.actor.reach("completed");
-  await own.ok("DELETE", await parent.actor.path());
+  await parent.scripted.reach("completed");
+  await own.ok("DELETE", await parent.scripted.path());
   parent.append(line("system", "A late hook's note"));
-  expect(await promptsIn(own)).toEqual([bystander.actor.prompt]);
+  expect(await promptsIn(own)).toEqual([bystander.scripted.prompt]);
   await own.restart();
-  expect((await promptsIn(own)).filter((each) => [parent, child].some(({ actor }) => actor.prompt === each))).toEqual(
-    [],
-  );
+  expect(
+    (await promptsIn(own)).filter((each) => [parent, child].some(({ scripted }) => scripted.prompt === each)),
+  ).toEqual([]);
   parent.open();
   parent.append(line("user", "Again"));
-  expect(await promptsIn(own)).toContain(parent.actor.prompt);
+  expect(await promptsIn(own)).toContain(parent.scripted.prompt);
 });
 
 test("without the setting, the tasks that were live end with the reason, and gptme is left alone", async () => {
   const own = await ownRig(WATCHING);
   const parent = new Folder(own);
   const child = new Folder(own, { parent });
-  await child.actor.id();
+  await child.scripted.id();
   own.write("tiller.yaml", "{}");
   await own.restart();
-  expect((await parent.actor.reach("failed")).error).toMatch(/no longer watches/);
-  await until("the child to end", async () => /failed|cancelled/.test((await child.actor.task()).status));
+  expect((await parent.scripted.reach("failed")).error).toMatch(/no longer watches/);
+  await until("the child to end", async () => /failed|cancelled/.test((await child.scripted.task()).status));
   expect(child.read("control.jsonl")).toBe("");
 });
 
@@ -119,12 +122,12 @@ test("3,000 old conversations are no tasks and cost next to nothing, and one tha
   const full = await measure();
   expect(full.startMs).toBeLessThan(empty.startMs * 2 + 1000);
   expect(full.idleMs).toBeLessThan(empty.idleMs + 150);
-  expect((await promptsIn(own)).filter((prompt) => ["Old", oldest.actor.prompt].includes(prompt))).toEqual([]);
+  expect((await promptsIn(own)).filter((prompt) => ["Old", oldest.scripted.prompt].includes(prompt))).toEqual([]);
   oldest.open();
   oldest.append(line("user", "Again"));
   await until(
     "the oldest",
-    async () => (await own.list<Task>("/tasks")).some(({ prompt }) => prompt === oldest.actor.prompt),
+    async () => (await own.list<Task>("/tasks")).some(({ prompt }) => prompt === oldest.scripted.prompt),
     40,
   );
 }, 120_000);

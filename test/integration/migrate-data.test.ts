@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { execa } from "execa";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { audit } from "@/test/support/audit";
+import { checkInvariants } from "@/test/support/invariants";
 import { newDatabase, Postgres } from "@/test/support/postgres";
 import { ROOT, TOKEN } from "@/test/support/process";
 import { ask } from "@/test/support/rig";
@@ -30,7 +30,7 @@ test("migrate-data moves an installation whole, and its live tasks, sessions, to
   ]);
   const parent = await rig.start([{ calls: [child.spawn("sync")] }]);
   await child.answer({ decision: "allow", rule: "lab__deploy" });
-  await child.rest(/Asks you/);
+  await child.waitsWith(/Asks you/);
   await child.send("Queued before the move.");
   const { token } = await rig.ok<{ token: string }>("POST", "/tokens", { name: "Kept" });
   const login = await fetch(`${rig.server.url}/api/login`, { method: "POST", body: JSON.stringify({ token: TOKEN }) });
@@ -55,7 +55,7 @@ test("migrate-data moves an installation whole, and its live tasks, sessions, to
   for (const headers of credentials) expect((await fetch(`${rig.server.url}/api/tasks`, { headers })).status).toBe(200);
   await child.answer({ text: "Go." });
   await parent.reach("completed");
-  await audit(rig, await parent.id());
+  await checkInvariants(rig, await parent.id());
   const next = await rig.start([{ calls: [ask("New?")] }]);
   expect((await next.question()).text).toBe("New?");
 });

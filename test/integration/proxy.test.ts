@@ -53,8 +53,8 @@ test("links have the public address, cookies are secure, and only the public ori
 
 test("a draft streams over the WebSocket and over SSE, and a server action steers", async () => {
   const session = await signIn();
-  const hold = new Gate();
-  const task = await rig.start([{ text: ["Half", " done."], hold }]);
+  const gate = new Gate();
+  const task = await rig.start([{ text: ["Half", " done."], gate }]);
   const extraHeaders = { ...session, origin: nginx.url };
   const socket: Socket<ServerFrames, ClientFrames> = io(nginx.url, {
     transports: ["websocket"],
@@ -74,7 +74,7 @@ test("a draft streams over the WebSocket and over SSE, and a server action steer
   const actions = Object.entries((JSON.parse(manifest) as { node: Record<string, { exportedName: string }> }).node);
   const [action = ""] = actions.find(([, { exportedName }]) => exportedName === "sendMessage") ?? [];
   await (await send("/", { ...session, "next-action": action }, [await task.id(), { text: "Through nginx." }])).text();
-  hold.open();
+  gate.open();
   expect([events.includes('"Half"'), (await task.last()).count("Through nginx.")]).toEqual([true, 1]);
 });
 

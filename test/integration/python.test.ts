@@ -7,18 +7,18 @@ import type { Task } from "@/server/core/shapes";
 import { contract, type GatedCall } from "@/test/support/contract";
 import { Gate, until } from "@/test/support/gate";
 import type { Reply, Request, Script, Turn } from "@/test/support/model";
-import { pythonEnvironment, PythonHost } from "@/test/support/python";
-import { ask, type Actor } from "@/test/support/rig";
+import { pythonEnvironment, PythonAgentProcess } from "@/test/support/python";
+import { ask, type ScriptedTask } from "@/test/support/rig";
 import { sharedRig } from "@/test/support/use-rig";
 
 vi.setConfig({ testTimeout: 90_000 });
 
 const rig = sharedRig();
 let env: Record<string, string>;
-let shared: PythonHost;
+let shared: PythonAgentProcess;
 beforeAll(async () => {
   env = await pythonEnvironment(rig);
-  shared = new PythonHost(env);
+  shared = new PythonAgentProcess(env);
   // An agent that cannot start fails here, and not in each test in turn.
   await shared.outcome(start([]).prompt);
 });
@@ -27,16 +27,16 @@ afterAll(async () => {
   expect(shared.log).not.toMatch(/Traceback|Warning|refused/);
 });
 
-function ownHost(): PythonHost {
-  const host = new PythonHost(env);
-  onTestFinished(() => host.kill());
-  return host;
+function ownProcess(): PythonAgentProcess {
+  const agentProcess = new PythonAgentProcess(env);
+  onTestFinished(() => agentProcess.kill());
+  return agentProcess;
 }
 
-function start(script: Script, options: object = {}, host = shared): Actor {
-  const actor = rig.plan(script);
-  host.start(actor.prompt, options);
-  return actor;
+function start(script: Script, options: object = {}, agentProcess = shared): ScriptedTask {
+  const scripted = rig.plan(script);
+  agentProcess.start(scripted.prompt, options);
+  return scripted;
 }
 
 function gated(output = "Found three."): GatedCall {
@@ -44,9 +44,10 @@ function gated(output = "Found three."): GatedCall {
   return Object.assign(gate, { reply: { calls: [gate.call] } });
 }
 
-const eventsOf = async (task: Actor, type: string) => (await task.events()).filter((event) => event.type === type);
+const eventsOf = async (task: ScriptedTask, type: string) =>
+  (await task.events()).filter((event) => event.type === type);
 
-const delegate = (child: Actor, mode: string, subagent_type = "searcher"): Reply => ({
+const delegate = (child: ScriptedTask, mode: string, subagent_type = "searcher"): Reply => ({
   calls: [["task", { description: child.prompt, subagent_type, mode }]],
 });
 
@@ -80,8 +81,8 @@ describe("a run", () => {
   });
 
   test.for(["run", "run_sync", "run_stream", "iter"])("through %s is cancelled in mid-request", async (way) => {
-    const hold = new Gate();
-    const task = start([{ text: ["Dra", "ft."], hold }], { way });
+    const gate = new Gate();
+    const task = start([{ text: ["Dra", "ft."], gate }], { way });
     await rig.watchDraft(task, "Dra");
     await task.control("cancel");
     expect((await shared.outcome(task.prompt)).error).toMatch(/^RunCancelled/);
@@ -91,22 +92,22 @@ describe("a run", () => {
   });
 
   test("through run_stream cannot take another step, and the receipt says so", async () => {
-    const hold = new Gate();
-    const task = start([{ text: ["Dra", "ft."], hold }], { way: "run_stream" });
-    await hold.reached;
+    const gate = new Gate();
+    const task = start([{ text: ["Dra", "ft."], gate }], { way: "run_stream" });
+    await gate.reached;
     await task.send("Add a summary.");
-    hold.open();
+    gate.open();
     expect([(await task.reach("completed")).result, await task.receipts()]).toEqual(["Draft.", ["undelivered"]]);
   });
 
   test("with structured output earns another step too, and its reasoning and usage are shown", async () => {
-    const hold = new Gate();
+    const gate = new Gate();
     const answer = (count: number): Reply => ({ calls: [["final_result", { count }]] });
-    const task = start([{ ...answer(3), reasoning: "Let me see.", hold }, answer(4)], { way: "structured" });
-    await hold.reached;
+    const task = start([{ ...answer(3), reasoning: "Let me see.", gate }, answer(4)], { way: "structured" });
+    await gate.reached;
     await task.send("Count again.");
     await task.send("Count again.");
-    hold.open();
+    gate.open();
     expect((await task.last()).count("Count again.")).toBe(2);
     expect(await task.task()).toMatchObject({ result: '{"count":4}', usage: { inputTokens: 20, outputTokens: 4 } });
     expect(JSON.stringify(await eventsOf(task, "reply.recorded"))).toContain("Let me see.");
@@ -263,17 +264,17 @@ describe("a subagent", () => {
 
 describe("when one side goes away", () => {
   test("the agent works on, says so once, and Tiller catches up with the whole tree", async () => {
-    const host = ownHost();
+    const agentProcess = ownProcess();
     await rig.server.stop();
     const child = rig.plan([{ text: "Found." }]);
-    const parent = start([delegate(child, "sync"), { calls: [ask("Anyone?")] }, { text: "Alone." }], {}, host);
-    expect((await host.outcome(parent.prompt)).output).toBe("Alone.");
+    const parent = start([delegate(child, "sync"), { calls: [ask("Anyone?")] }, { text: "Alone." }], {}, agentProcess);
+    expect((await agentProcess.outcome(parent.prompt)).output).toBe("Alone.");
     expect(parent.requests.at(-1)?.results.at(-1)).toContain("Nobody can answer");
     await rig.server.start();
     expect(await parent.reach("completed")).toMatchObject({ result: "Alone.", step: 3 });
     expect(await child.reach("completed")).toMatchObject({ parentId: await parent.id(), result: "Found." });
-    expect(host.log.match(/cannot be reached/g)).toHaveLength(1);
-    expect(await host.finish()).toBe(0);
+    expect(agentProcess.log.match(/cannot be reached/g)).toHaveLength(1);
+    expect(await agentProcess.finish()).toBe(0);
   });
 
   test("a pause and an open question outlast a restart of Tiller", async () => {
@@ -292,7 +293,7 @@ describe("when one side goes away", () => {
   });
 
   test("a new process takes the task over, and reads the message that the killed one did not", async () => {
-    const first = ownHost();
+    const first = ownProcess();
     const call = gated();
     const task = start([call.reply], { task_id: "nightly" }, first);
     await call.reached;
@@ -304,15 +305,15 @@ describe("when one side goes away", () => {
   });
 
   test("a message that is in the history which the new process restores is not added again", async () => {
-    const first = ownHost();
+    const first = ownProcess();
     const call = gated();
-    const hold = new Gate();
+    const gate = new Gate();
     const options = { task_id: "restored", history: join(rig.folder, "history.json") };
-    const task = start([call.reply, { hold }], options, first);
+    const task = start([call.reply, { gate }], options, first);
     await call.reached;
     await task.send("Only packages/api.");
     call.open();
-    await hold.reached;
+    await gate.reached;
     await first.kill();
     shared.start(task.prompt, { ...options, way: "restored" });
     await task.reach("completed");
@@ -321,9 +322,9 @@ describe("when one side goes away", () => {
   });
 
   test("a failure just before the process exits is reported", async () => {
-    const host = ownHost();
-    const task = start([{ refuse: { status: 400 } }], {}, host);
-    expect([await host.finish(), (await task.task()).status]).toEqual([0, "failed"]);
+    const agentProcess = ownProcess();
+    const task = start([{ refuse: { status: 400 } }], {}, agentProcess);
+    expect([await agentProcess.finish(), (await task.task()).status]).toEqual([0, "failed"]);
   });
 });
 

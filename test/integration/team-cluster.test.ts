@@ -16,8 +16,8 @@ afterAll(() => cluster.close().finally(() => postgres.close()));
 test("a revoked token, a demotion and a removal reach another server's sockets and streams at once", async () => {
   const { rig } = cluster;
   const member = await join(cluster.use(0), "Member", "owner");
-  const revoked = await member.script();
-  const kept = await member.script();
+  const revoked = await member.withNewToken();
+  const kept = await member.withNewToken();
   const steps = [
     [revoked, "DELETE", `/tokens/${revoked.id}`, 401],
     [kept, "PATCH", `/people/${member.id}`, 403],
@@ -46,7 +46,7 @@ test("a demotion that no server was told of still closes the socket", async () =
 test("a private run on one server stays out of another's frames", async () => {
   const starter = await join(cluster.use(0), "Starter", "operator");
   const other = await join(cluster.rig, "Other", "viewer");
-  const hidden = await starter.start([{ text: ["Secret", " draft."], hold: new Gate() }], { private: true });
+  const hidden = await starter.start([{ text: ["Secret", " draft."], gate: new Gate() }], { private: true });
   const id = await hidden.id();
   cluster.use(1);
   const mine = await starter.connect();

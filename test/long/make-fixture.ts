@@ -12,7 +12,7 @@ import { ROOT, ServerProcess, TOKEN } from "@/test/support/process";
 import { CASES, STALL_GIT, type Stage } from "@/test/support/releases/cases";
 import * as fixtures from "@/test/support/releases/fixture";
 import { readFiles } from "@/test/support/releases/snapshot";
-import { Actor, Rig, type RigOptions } from "@/test/support/rig";
+import { ScriptedTask, Rig, type RigOptions } from "@/test/support/rig";
 import { builtInOwner, invite, join as joinTeam, PASSWORD, Person } from "@/test/support/team";
 
 /** What the API gives besides tasks, messages, questions and events. */
@@ -85,7 +85,7 @@ async function arrangeAndKill({ commit, version }: Release, rig: Rig): Promise<v
 
   const { operator, credentials } = await makeTeam(rig);
   for (const [id, each] of Object.entries(CASES)) {
-    const task = new Actor(rig, id);
+    const task = new ScriptedTask(rig, id);
     const start: Stage["start"] = async (script, fields, by = builtInOwner(rig)) => {
       rig.model.script(id, script);
       await by.ok("POST", "/tasks", { id, agent: "worker", prompt: task.prompt, ...fields });

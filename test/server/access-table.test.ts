@@ -8,7 +8,7 @@ import type { ClientFrames } from "@/server/core/frames";
 import { Role } from "@/server/core/team";
 import { createApi } from "@/server/transport/api";
 import { ROOT, TOKEN } from "@/test/support/process";
-import { ask, type Actor } from "@/test/support/rig";
+import { ask, type ScriptedTask } from "@/test/support/rig";
 import { join } from "@/test/support/team";
 import { sharedRig } from "@/test/support/use-rig";
 
@@ -115,10 +115,10 @@ const STRANGERS: Record<string, { status: number; headers: () => Promise<Headers
   },
 };
 
-let task: Actor;
+let task: ScriptedTask;
 beforeAll(async () => {
   task = await rig.start([{ calls: [ask("Private?")] }]);
-  await task.rest(/Asks you/);
+  await task.waitsWith(/Asks you/);
 });
 
 const statusOf = async (route: string, headers: Headers, id: string) => {
@@ -194,7 +194,7 @@ test.each(Role.options)("the role %s is refused all that is above it, and nothin
 
 test("a token has its maker's present role, and can give no lasting access", async () => {
   const maker = await join(rig, "Token maker", "owner");
-  const { headers } = await maker.script();
+  const { headers } = await maker.withNewToken();
   for (const role of Role.options.toReversed()) {
     await rig.ok("PATCH", `/people/${maker.id}`, { role });
     expect(await forbiddenTo(headers), role).toEqual([...new Set([...FORBIDDEN[role], ...NOT_BY_TOKEN])].toSorted());

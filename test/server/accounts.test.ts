@@ -133,10 +133,10 @@ test.each(["PATCH", "DELETE"])(
   "%s on an owner ends their sockets, streams, waits and links at once",
   async (method) => {
     const member = await join(rig, `Leaver ${method}`, "owner");
-    const hold = new Gate();
-    const script = await member.script();
-    const task = await rig.start([{ hold }]);
-    await hold.reached;
+    const gate = new Gate();
+    const script = await member.withNewToken();
+    const task = await rig.start([{ gate }]);
+    await gate.reached;
     const { socket } = await member.connect();
     const stream = await script.stream();
     const bystander = await owner.connect();
@@ -164,9 +164,9 @@ test("the built-in owner can be neither removed nor demoted, so there is always 
 
 test("a message is in its author's name, and nobody else can reword it or repeat its id", async () => {
   const author = await join(rig, "The author", "operator");
-  const hold = new Gate();
-  const task = await author.start([{ hold }]);
-  await hold.reached;
+  const gate = new Gate();
+  const task = await author.start([{ gate }]);
+  await gate.reached;
   const path = await task.path("/messages");
   const message = { id: "m", text: "Mine." };
   expect(await author.ok("POST", path, message)).toMatchObject({
@@ -177,7 +177,7 @@ test("a message is in its author's name, and nobody else can reword it or repeat
     await owner.status("POST", path, message),
   ]).toEqual([403, 409]);
   await author.ok("PATCH", `${path}/m`, { text: "Still mine." });
-  hold.open();
+  gate.open();
   expect((await task.last()).count("[Tiller: message from The author (a person)]\nStill mine.")).toBe(1);
 });
 
@@ -202,7 +202,7 @@ test("the audit lists each entry once, in pages, and outlives the person and the
   await own.ok("DELETE", await root.path("/messages/m"));
   for (const verb of ["pause", "resume"]) await operator.ok("POST", await root.path(`/${verb}`));
   await operator.ok("POST", await root.path("/cancel"), { reason: "Enough." });
-  await own.ok("DELETE", `/tokens/${(await builtInOwner(own).script("mcp")).id}`);
+  await own.ok("DELETE", `/tokens/${(await builtInOwner(own).withNewToken("mcp")).id}`);
   await own.ok("PATCH", `/people/${operator.id}`, { role: "viewer" });
 
   const lines = async () =>

@@ -59,11 +59,11 @@ describe("an agent that goes wrong", () => {
   });
 
   test("a prompt that it fails leaves its message undelivered", async () => {
-    const hold = new Gate();
-    const task = await start([{ hold }, { refuse: { status: 400, message: "No credit." } }]);
-    await hold.reached;
+    const gate = new Gate();
+    const task = await start([{ gate }, { refuse: { status: 400, message: "No credit." } }]);
+    await gate.reached;
     await task.send("More.");
-    hold.open();
+    gate.open();
     expect((await task.reach("failed")).error).toContain("No credit.");
     expect(await task.receipts()).toEqual(["undelivered in 2"]);
   });

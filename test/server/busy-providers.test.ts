@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { Gate } from "@/test/support/gate";
 import type { Reply } from "@/test/support/model";
-import { idle, type Actor } from "@/test/support/rig";
+import { noopCall, type ScriptedTask } from "@/test/support/rig";
 import { sharedRig } from "@/test/support/use-rig";
 import type { Refusal } from "@/test/support/wire/vendors";
 
@@ -16,7 +16,7 @@ const rig = sharedRig({
 });
 
 /** When each of a task's waits began and was to end, in milliseconds. */
-async function waitsOf(task: Actor) {
+async function waitsOf(task: ScriptedTask) {
   return (await task.events()).flatMap((event) =>
     event.type === "request.failed" ? { from: Date.parse(event.at), to: Date.parse(event.retryAt) } : [],
   );
@@ -59,7 +59,7 @@ test.each<[string, Refusal, number]>([
   ],
 ])("%s is waited for as long as its body says", async (model, refuse, seconds) => {
   const task = await rig.start([{ refuse }], { model });
-  await task.rest(/Will retry/);
+  await task.waitsWith(/Will retry/);
   expect((await waitsOf(task)).map(({ from, to }) => to - from)).toEqual([seconds * 1000]);
 });
 
@@ -70,12 +70,13 @@ test("an account with no credit is tried once", async () => {
   expect(task.requests).toHaveLength(1);
 });
 
-test("other tasks on a busy model hold back, say why, and are given turns of their own", async () => {
+test("other tasks on a busy model wait, say why, and are given turns of their own", async () => {
   const model = "test:shared";
   const first = await rig.start([slowDown(600)], { model });
-  await first.rest(/Will retry/);
+  await first.waitsWith(/Will retry/);
   const others = [await rig.start([], { model }), await rig.start([], { model })];
-  for (const other of others) await other.rest(/is busy, so this task waits its turn\. It answered 429: Slow down/);
+  for (const other of others)
+    await other.waitsWith(/is busy, so this task waits its turn\. It answered 429: Slow down/);
   expect(others.flatMap(({ requests }) => requests)).toEqual([]);
   const [one = 0, two = 0, three = 0] = (await Promise.all([first, ...others].map(waitsOf))).flat().map(({ to }) => to);
   expect(Math.min(two - one, three - two)).toBeGreaterThan(200);
@@ -83,17 +84,17 @@ test("other tasks on a busy model hold back, say why, and are given turns of the
   // Another model is not held, and nor is an agent that counts its own attempts.
   await (await rig.start([], { model: "test:free" })).reach("completed");
   await (await rig.start([], { model, agent: "hasty" })).reach("completed");
-  // That the provider took a request ends the hold.
+  // That the provider took a request ends the wait.
   await (await rig.start([], { model })).reach("completed");
 });
 
-test("a task that held back comes back by itself, and a request from before the limit does not end the hold", async () => {
+test("a task that waited comes back by itself, and a request from before the limit does not end the wait", async () => {
   const model = "test:brief";
   const slow = new Gate();
-  const earlier = await rig.start([() => slow.pass().then(() => ({ calls: [idle] }))], { model });
+  const earlier = await rig.start([() => slow.pass().then(() => ({ calls: [noopCall] }))], { model });
   await slow.reached;
   const refused = await rig.start([slowDown(2)], { model });
-  await refused.rest(/Will retry/);
+  await refused.waitsWith(/Will retry/);
   slow.open();
   expect((await earlier.last()).at - (await refused.request(1)).at).toBeGreaterThan(1990);
   await refused.reach("completed");
@@ -113,6 +114,6 @@ test.each<[string, Refusal]>([
   ],
   ["a gateway", { status: 400, message: "Bad request", error: { code: "context_length_exceeded" } }],
 ])("an overflow as %s words it brings a summary", async (_, refuse) => {
-  const task = await rig.start([{ calls: [idle] }, { calls: [idle] }, { refuse }, { text: "The summary." }]);
+  const task = await rig.start([{ calls: [noopCall] }, { calls: [noopCall] }, { refuse }, { text: "The summary." }]);
   expect((await task.last()).userText).toContain("The summary.");
 });

@@ -17,7 +17,7 @@ import { Gate, until } from "@/test/support/gate";
 import { Folder, WATCHING } from "@/test/support/gptme-folder";
 import { listen } from "@/test/support/http";
 import { ROOT, TOKEN } from "@/test/support/process";
-import { ask, idle } from "@/test/support/rig";
+import { ask, noopCall } from "@/test/support/rig";
 import { ownRig, sharedRig } from "@/test/support/use-rig";
 
 const rig = sharedRig();
@@ -48,12 +48,12 @@ function scratch(): string {
 const failed = (text: string) => ({ exitCode: 1, stdout: "", stderr: expect.stringContaining(text) });
 
 test("run shows progress as it comes on stderr, and prints only the result", async () => {
-  const hold = new Gate();
+  const gate = new Gate();
   const child = rig.plan([{ text: "Found it." }]);
-  const task = rig.plan([{ calls: [child.spawn("sync")] }, { text: ["The ", "result."], hold }]);
+  const task = rig.plan([{ calls: [child.spawn("sync")] }, { text: ["The ", "result."], gate }]);
   const run = tiller(["run", "worker"], { input: `${task.prompt}\nSecond line.\n` });
   await run.shows("    The ");
-  hold.open();
+  gate.open();
   const { stdout, stderr, exitCode } = await run;
   expect([stdout, exitCode, (await task.task()).prompt]).toEqual(["The result.", 0, `${task.prompt}\nSecond line.`]);
   expect(stderr).toContain(`[${child.key} ${await child.id()}] says:\n    Found it.`);
@@ -156,7 +156,7 @@ test("an agent's control characters never reach the terminal, and --json keeps t
 });
 
 test("a closed pipe is quiet", async () => {
-  const task = await rig.start([{ text: "x".repeat(500_000), calls: [idle] }]);
+  const task = await rig.start([{ text: "x".repeat(500_000), calls: [noopCall] }]);
   await task.reach("completed");
   const script = `set -o pipefail; "$0" "$1" tail ${await task.id()} | head -c 1`;
   const piped = await execa("bash", ["-c", script, process.execPath, join(ROOT, "bin/tiller.js")], {
@@ -255,12 +255,12 @@ test("run --private starts a private run", async () => {
 });
 
 test("run prints an earlier result to standard error, even when quiet", async () => {
-  const hold = new Gate();
-  const task = rig.plan([{ text: "The report.", hold }, { text: "Noted." }]);
+  const gate = new Gate();
+  const task = rig.plan([{ text: "The report.", gate }, { text: "Noted." }]);
   const running = tiller(["run", "--quiet", "worker", task.prompt]);
-  await hold.reached;
+  await gate.reached;
   await task.send("One more thing.");
-  hold.open();
+  gate.open();
   expect(await running).toMatchObject({
     exitCode: 0,
     stdout: "Noted.",
@@ -282,8 +282,8 @@ test("edit renames a task, and retry takes a failed one to another model", async
 test("cancel names a task that goes on, and does not exit as if all had stopped", async () => {
   const watching = await ownRig(WATCHING);
   const parent = new Folder(watching, { tools: ["shell"] });
-  await new Folder(watching, { parent }).actor.reach("running");
-  const id = await parent.actor.id();
+  await new Folder(watching, { parent }).scripted.reach("running");
+  const id = await parent.scripted.id();
   expect(await tiller(["cancel", id], { cwd: watching.folder })).toMatchObject({
     exitCode: 1,
     stderr: expect.stringContaining(`${id} goes on as it was`),

@@ -4,7 +4,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { Gate, until } from "@/test/support/gate";
 import { listen } from "@/test/support/http";
 import { TOKEN } from "@/test/support/process";
-import { ask, idle } from "@/test/support/rig";
+import { ask, noopCall } from "@/test/support/rig";
 import { sharedRig } from "@/test/support/use-rig";
 
 const rig = sharedRig();
@@ -69,10 +69,10 @@ test("a request whose reply is lost is repeated only if it has an id, and takes 
 });
 
 test.for(["one task", "every task"])("a stream of %s has each event once, across a crash", async (scope) => {
-  const hold = new Gate();
+  const gate = new Gate();
   const stop = new AbortController();
   const items = [] as StreamItem[];
-  const task = rig.plan([{ calls: [idle] }, { text: ["Half", "."], hold }, { calls: [idle] }]);
+  const task = rig.plan([{ calls: [noopCall] }, { text: ["Half", "."], gate }, { calls: [noopCall] }]);
   const start = () => client().start({ id: task.key, agent: "worker", prompt: task.prompt });
   if (scope === "one task") await start();
   const reading = (async () => {
@@ -84,7 +84,7 @@ test.for(["one task", "every task"])("a stream of %s has each event once, across
   })();
   await until("the connection", () => items.some(({ type }) => type === "connected"));
   await start();
-  await hold.reached;
+  await gate.reached;
   if (scope === "one task")
     await until("the draft", () => items.some((item) => item.type === "text" && item.text === "Half"));
   await rig.restart();

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { Gate } from "@/test/support/gate";
 import type { Reply, Request } from "@/test/support/model";
-import { ask, idle } from "@/test/support/rig";
+import { ask, noopCall } from "@/test/support/rig";
 import { sharedRig } from "@/test/support/use-rig";
 
 const rig = sharedRig({
@@ -91,7 +91,7 @@ test("where the window is unknown, a refusal brings a summary of what was read, 
 
 test("a prompt that can never fit fails the task, after one summary at most", async () => {
   const task = await rig.start((request) =>
-    isSummary(request) ? { text: "Brief." } : request.number <= 2 ? { calls: [idle] } : tooLong,
+    isSummary(request) ? { text: "Brief." } : request.number <= 2 ? { calls: [noopCall] } : tooLong,
   );
   expect((await task.reach("failed")).error).toContain("Use a model with a larger context");
   expect(task.requests.map(isSummary)).toEqual([false, false, false, true, false]);
@@ -121,7 +121,7 @@ test("a 16k model works as general through many large files, and reads each befo
 test("a summary that frees no room is not repeated, and the task goes on once the window is corrected", async () => {
   let steps = 0;
   const task = await rig.start(
-    (request) => ({ calls: isSummary(request) || (steps += 1) > 6 ? [] : [idle], tokens: tokensIn(request) }),
+    (request) => ({ calls: isSummary(request) || (steps += 1) > 6 ? [] : [noopCall], tokens: tokensIn(request) }),
     { model: "tiny:any" },
   );
   expect((await task.reach("failed")).error).toMatch(/3,000-token context of tiny:any is full.*context_window/);
@@ -136,8 +136,8 @@ test("a summary that frees no room is not repeated, and the task goes on once th
 
 test("a summary that was cut off is not used", async () => {
   const task = await rig.start([
-    { calls: [idle] },
-    { calls: [idle] },
+    { calls: [noopCall] },
+    { calls: [noopCall] },
     tooLong,
     { text: "I was about", truncated: true },
     { text: "The whole summary." },
@@ -169,7 +169,7 @@ test("a message whose reply was interrupted is still new after a compaction", as
   const tool = rig.lab.gate();
   const task = await rig.start([
     { calls: [tool.call] },
-    { text: "Starting", hold: new Gate() },
+    { text: "Starting", gate: new Gate() },
     tooLong,
     { text: "The summary." },
   ]);

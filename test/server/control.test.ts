@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { Gate } from "@/test/support/gate";
 import type { Reply } from "@/test/support/model";
-import { ask, idle, type Actor } from "@/test/support/rig";
+import { ask, noopCall, type ScriptedTask } from "@/test/support/rig";
 import { resultsOf, sharedRig } from "@/test/support/use-rig";
 
 const rig = sharedRig({
@@ -13,20 +13,20 @@ const rig = sharedRig({
 });
 
 /** Steps of 100 tokens, which cost $0.10 each. */
-const busy = (steps: number): Reply[] => Array.from({ length: steps }, () => ({ calls: [idle], tokens: 100 }));
+const busy = (steps: number): Reply[] => Array.from({ length: steps }, () => ({ calls: [noopCall], tokens: 100 }));
 
 test("pause holds a subtree at its boundaries, nothing but resume wakes it, and resume adds nothing", async () => {
   const tool = rig.lab.gate();
-  const hold = new Gate();
+  const gate = new Gate();
   const child = rig.plan([{ calls: [tool.call] }]);
   const late = rig.plan();
-  const parent = await rig.start([{ calls: [child.spawn("async")] }, { hold, calls: [late.spawn("async")] }]);
-  await Promise.all([tool.reached, hold.reached]);
+  const parent = await rig.start([{ calls: [child.spawn("async")] }, { gate, calls: [late.spawn("async")] }]);
+  await Promise.all([tool.reached, gate.reached]);
   await parent.control("pause");
   tool.open();
-  hold.open();
+  gate.open();
   await parent.send("Wake up.", "now");
-  await Promise.all([parent, child].map((task) => task.rest(/Paused by Owner/)));
+  await Promise.all([parent, child].map((task) => task.waitsWith(/Paused by Owner/)));
   await rig.restart();
   expect([parent, child].map(({ requests }) => requests.length)).toEqual([2, 1]);
 
@@ -36,13 +36,13 @@ test("pause holds a subtree at its boundaries, nothing but resume wakes it, and 
 });
 
 test("a child that is started during a pause begins paused", async () => {
-  const hold = new Gate();
+  const gate = new Gate();
   const child = rig.plan();
-  const parent = await rig.start([{ hold, calls: [child.spawn("sync")] }]);
-  await hold.reached;
+  const parent = await rig.start([{ gate, calls: [child.spawn("sync")] }]);
+  await gate.reached;
   await parent.control("pause");
-  hold.open();
-  await child.rest(/Paused/);
+  gate.open();
+  await child.waitsWith(/Paused/);
   expect(child.requests).toEqual([]);
   await parent.control("resume");
   await parent.reach("completed");
@@ -54,7 +54,7 @@ test("everything can be paused and resumed at once", async () => {
   await Promise.all(tasks.map((task) => task.request(1)));
   expect(await rig.ok("POST", "/pause")).toEqual({ tasks: 2, refusals: [] });
   tool.open();
-  await Promise.all(tasks.map((task) => task.rest(/Paused/)));
+  await Promise.all(tasks.map((task) => task.waitsWith(/Paused/)));
   expect(await rig.ok("POST", "/resume")).toEqual({ tasks: 2, refusals: [] });
   await Promise.all(tasks.map((task) => task.reach("completed")));
 });
@@ -62,15 +62,15 @@ test("everything can be paused and resumed at once", async () => {
 test("children wrap up first, no tool runs in the last step, and mail earns another", async () => {
   const tool = rig.lab.gate();
   const never = rig.lab.gate();
-  const hold = new Gate();
+  const gate = new Gate();
   const child = rig.plan([{ calls: [tool.call] }, { text: "Child's notes." }]);
   const parent = await rig.start([
     { calls: [child.spawn("async")] },
     {},
-    { text: "First write-up.", hold },
+    { text: "First write-up.", gate },
     { text: "Final write-up.", calls: [never.call] },
   ]);
-  await Promise.all([tool.reached, parent.rest(/Waiting on 1/)]);
+  await Promise.all([tool.reached, parent.waitsWith(/Waiting on 1/)]);
   await parent.control("wrap-up");
   tool.open();
   const lastStep = await parent.request(3);
@@ -79,7 +79,7 @@ test("children wrap up first, no tool runs in the last step, and mail earns anot
     "none",
   ]);
   await parent.send("Add the dates.");
-  hold.open();
+  gate.open();
   expect(await parent.reach("completed")).toMatchObject({ result: "Final write-up.", step: 4 });
   expect(never.arrivals).toBe(0);
 });
@@ -140,7 +140,7 @@ test("a cost limit covers the subtree: all are warned at 80%, and one question o
   const child = rig.plan(busy(12));
   const parent = await rig.start([{ calls: [child.spawn("sync")], tokens: 100 }], { limits: { maxCostUsd: 1 } });
   const question = await parent.question();
-  await child.rest(/Held by a limit/);
+  await child.waitsWith(/Held by a limit/);
   expect([question.kind, question.text, child.requests.length, await child.questions()]).toEqual([
     "limit",
     "Used $1.00 of a limit of $1.00.",
@@ -162,7 +162,7 @@ test("an agent's own step limit holds its mail behind the question, and a person
   const task = await rig.start([...busy(2), { text: "What I have." }], { agent: "thrifty" });
   await task.question();
   await task.send("Nearly there?");
-  expect([(await task.rest(/Stopped at its limit/)).queuedMessages, task.requests.length]).toEqual([1, 2]);
+  expect([(await task.waitsWith(/Stopped at its limit/)).queuedMessages, task.requests.length]).toEqual([1, 2]);
   await task.control("wrap-up");
   expect((await task.reach("completed")).result).toBe("What I have.");
   expect([await task.receipts(), (await task.questions())[0]?.status]).toEqual([["delivered in 3"], "cancelled"]);
@@ -175,7 +175,7 @@ test("no agent can raise a limit, by asking for more or by wrapping up", async (
     () => child.question().then(() => ({ calls: [["soft_cancel_task", { task_id: child.key }]] })),
   ]);
   await parent.request(3);
-  expect([(await child.rest(/Stopped at its limit/)).limits, child.requests.length]).toEqual([
+  expect([(await child.waitsWith(/Stopped at its limit/)).limits, child.requests.length]).toEqual([
     { maxSteps: 2, maxTokens: 5000 },
     2,
   ]);
@@ -183,7 +183,9 @@ test("no agent can raise a limit, by asking for more or by wrapping up", async (
 });
 
 test("a time limit stops the next step, and the wait for an answer does not count against the new one", async () => {
-  const task = await rig.start([{ text: ["a", "b"], pace: 100, calls: [idle] }], { limits: { maxSeconds: 0.2 } });
+  const task = await rig.start([{ text: ["a", "b"], chunkDelayMs: 100, calls: [noopCall] }], {
+    limits: { maxSeconds: 0.2 },
+  });
   const { limit } = await task.question();
   await rig.restart();
   await task.answer({ limits: { maxSeconds: (limit?.spent ?? 0) + 0.5 } });
@@ -235,21 +237,21 @@ test("a question can time out and is rationed, and a timeout never approves", as
 
 test("pause and resume reach every task below, whatever state the top is in, and a pause ends with its task", async () => {
   const tool = rig.lab.gate();
-  const hold = new Gate();
+  const gate = new Gate();
   const slow = rig.plan([{ calls: [tool.call] }]);
-  const quick = rig.plan([{ hold }]);
+  const quick = rig.plan([{ gate }]);
   const parent = await rig.start([
     { calls: [slow.spawn("async"), quick.spawn("sync")] },
     { calls: [["continue_task", { task_id: quick.key, message: "More." }]] },
   ]);
-  await Promise.all([tool.reached, hold.reached]);
-  const statusAfter = async (...moves: [Actor, string][]) => {
+  await Promise.all([tool.reached, gate.reached]);
+  const statusAfter = async (...moves: [ScriptedTask, string][]) => {
     for (const [task, verb] of moves) await task.control(verb);
     return (await slow.task()).status;
   };
   expect(await statusAfter([slow, "pause"], [parent, "resume"])).toBe("running");
   expect(await statusAfter([parent, "pause"], [slow, "resume"], [parent, "pause"])).toBe("paused");
-  hold.open();
+  gate.open();
   tool.open();
   await quick.reach("completed");
   await parent.control("resume");
@@ -258,16 +260,16 @@ test("pause and resume reach every task below, whatever state the top is in, and
 });
 
 test("a budget holds with a server that reports no usage", async () => {
-  const task = await rig.start(() => ({ calls: [idle], tokens: 2 }), { limits: { maxCostUsd: 0.5 } });
+  const task = await rig.start(() => ({ calls: [noopCall], tokens: 2 }), { limits: { maxCostUsd: 0.5 } });
   expect([(await task.question()).kind, task.requests.length]).toEqual(["limit", 1]);
 });
 
 test("a time limit runs on while a parent waits for an answer and its child works", async () => {
-  const child = rig.plan(() => ({ text: ["a", "b"], pace: 20, calls: [idle] }));
+  const child = rig.plan(() => ({ text: ["a", "b"], chunkDelayMs: 20, calls: [noopCall] }));
   const parent = await rig.start([{ calls: [child.spawn("async"), ask("Still there?")] }], {
     limits: { maxSeconds: 0.3 },
   });
-  await child.rest(/Held by a limit/);
+  await child.waitsWith(/Held by a limit/);
   expect((await parent.questions()).map(({ kind }) => kind)).toEqual(["question", "limit"]);
 });
 

@@ -7,7 +7,7 @@ import { expect, test } from "vitest";
 import type { Task } from "@/server/core/shapes";
 import { until } from "@/test/support/gate";
 import { ROOT } from "@/test/support/process";
-import { ask, idle, type Rig } from "@/test/support/rig";
+import { ask, noopCall, type Rig } from "@/test/support/rig";
 import { Person } from "@/test/support/team";
 import { ownRig } from "@/test/support/use-rig";
 
@@ -25,7 +25,7 @@ async function replaceData(rig: Rig, fill: (folder: string) => void): Promise<vo
 test("a backup taken under load restores to a server that carries on, with its tokens and search", async () => {
   const rig = await ownRig();
   let ending = false;
-  const busy = await rig.start(() => (ending ? {} : { calls: [idle], pace: 5 }));
+  const busy = await rig.start(() => (ending ? {} : { calls: [noopCall], chunkDelayMs: 5 }));
   const asking = await rig.start([{ text: "About the wombat.", calls: [ask("Go?")] }]);
   await asking.question();
   await asking.send("Queued before the backup.");

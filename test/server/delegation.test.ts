@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import type { Task } from "@/server/core/shapes";
 import { Gate } from "@/test/support/gate";
 import type { ScriptedCall } from "@/test/support/model";
-import { ask, type Actor } from "@/test/support/rig";
+import { ask, type ScriptedTask } from "@/test/support/rig";
 import { ownRig, resultsOf, sharedRig } from "@/test/support/use-rig";
 
 const rig = sharedRig({
@@ -13,8 +13,11 @@ const rig = sharedRig({
   ],
 });
 
-const jobOf = (task: Actor) => ({ description: task.prompt, subagent_type: "worker", name: task.key });
-const fanOut = (tasks: Actor[], fields = {}): ScriptedCall => ["fan_out", { tasks: tasks.map(jobOf), ...fields }];
+const jobOf = (task: ScriptedTask) => ({ description: task.prompt, subagent_type: "worker", name: task.key });
+const fanOut = (tasks: ScriptedTask[], fields = {}): ScriptedCall => [
+  "fan_out",
+  { tasks: tasks.map(jobOf), ...fields },
+];
 const failing = () => rig.plan([{ refuse: { status: 400, message: "Broken job" } }]);
 
 test.each([
@@ -38,7 +41,7 @@ test("a name is taken once among a parent's children", async () => {
 
 test("an agent that is made has at most its maker's tools and limits, and outlasts a restart", async () => {
   const child = rig.plan();
-  const hold = new Gate();
+  const gate = new Gate();
   const define = (name: string, tools?: string[]): ScriptedCall => [
     "create_agent",
     { name, instructions: "Be a pedant.", tools, can_ask_questions: true },
@@ -46,12 +49,12 @@ test("an agent that is made has at most its maker's tools and limits, and outlas
   const maker = await rig.start(
     [
       { calls: [define("greedy", ["shell"]), define("worker"), define("pedant", ["*"])] },
-      { hold },
+      { gate },
       { calls: [child.spawn("sync", { subagent_type: "pedant" })] },
     ],
     { agent: "reader" },
   );
-  await hold.reached;
+  await gate.reached;
   await rig.restart();
   expect((await maker.last()).results.slice(0, 3)).toEqual(
     [/do not have shell/, /already an agent/, /Created/].map((words) => expect.stringMatching(words)),
@@ -90,7 +93,7 @@ test("a parallel fan-out runs all at once and gives every outcome once, failures
 });
 
 test("a fan-out can cancel the rest on a failure", async () => {
-  const slow = rig.plan([{ hold: new Gate() }]);
+  const slow = rig.plan([{ gate: new Gate() }]);
   const [result] = await resultsOf(rig, [fanOut([slow, failing()], { cancel_on_failure: true })]);
   expect([result, (await slow.task()).status]).toEqual([expect.stringContaining("the rest were stopped"), "cancelled"]);
 });
@@ -184,14 +187,14 @@ test("a child is given its parent's recent context only on request", async () =>
 
 test("past the concurrency limit tasks are pending, start by priority, and a waiting parent holds no slot", async () => {
   const single = await ownRig({ config: () => ({ max_concurrent_tasks: 1 }) });
-  const hold = new Gate();
-  const child = single.plan([{ hold }]);
+  const gate = new Gate();
+  const child = single.plan([{ gate }]);
   await single.start([{ calls: [child.spawn("sync")] }]);
-  await hold.reached;
+  await gate.reached;
   const tasks = [];
   for (const priority of [0, 5, -1, 5]) tasks.push(await single.start([], { priority }));
   expect(await single.list<Task>("/tasks?status=pending")).toHaveLength(4);
-  hold.open();
+  gate.open();
   const times = await Promise.all(tasks.map(async (task) => (await task.last()).at));
   expect(times.toSorted((a, b) => a - b).map((at) => times.indexOf(at))).toEqual([1, 3, 0, 2]);
 });

@@ -3,7 +3,7 @@ import { acpAgents } from "@/test/support/acp";
 import { BareAgent, reading, replying } from "@/test/support/attached";
 import { Gate } from "@/test/support/gate";
 import type { Reply } from "@/test/support/model";
-import { idle, type Actor } from "@/test/support/rig";
+import { noopCall, type ScriptedTask } from "@/test/support/rig";
 import { sharedRig } from "@/test/support/use-rig";
 
 const FORMATS = ["openai-compatible", "anthropic", "openai", "google"];
@@ -20,18 +20,18 @@ const rig = sharedRig({
 const EMPTY: Reply = { text: [] };
 
 /** A task whose report is still being written when a message comes. */
-async function reportThenMessage(later: Reply[], fields?: object): Promise<Actor> {
-  const hold = new Gate();
-  const task = await rig.start([{ text: "The report.", hold }, ...later], fields);
-  await hold.reached;
+async function reportThenMessage(later: Reply[], fields?: object): Promise<ScriptedTask> {
+  const gate = new Gate();
+  const task = await rig.start([{ text: "The report.", gate }, ...later], fields);
+  await gate.reached;
   await task.send("One more thing.", "after_turn");
-  hold.open();
+  gate.open();
   return task;
 }
 
 describe("an empty reply", () => {
   test.each(FORMATS)("is asked for again with a new user message, in the format of %s", async (provider) => {
-    const script = [{ calls: [idle] }, EMPTY, { text: [], reasoning: "Hmm." }, { text: "It is 42." }];
+    const script = [{ calls: [noopCall] }, EMPTY, { text: [], reasoning: "Hmm." }, { text: "It is 42." }];
     const task = await rig.start(script, { model: `${provider}:any` });
     expect((await task.reach("completed")).result).toBe("It is 42.");
     expect(task.requests.map((request) => request.count("Your reply was empty"))).toEqual([0, 0, 1, 2]);
@@ -39,7 +39,7 @@ describe("an empty reply", () => {
   });
 
   test("fails the task at the third in a row, and its parent hears so", async () => {
-    const child = rig.plan([EMPTY, EMPTY, { text: "Let me look.", calls: [idle] }, EMPTY, { text: " \n" }, EMPTY]);
+    const child = rig.plan([EMPTY, EMPTY, { text: "Let me look.", calls: [noopCall] }, EMPTY, { text: " \n" }, EMPTY]);
     const parent = await rig.start([{ calls: [child.spawn("sync")] }]);
     expect(await child.reach("failed")).toMatchObject({
       result: null,
@@ -53,7 +53,7 @@ describe("an empty reply", () => {
     const tool = rig.lab.gate();
     const task = await rig.start([
       { text: "Let me look.", calls: [tool.call] },
-      { text: "", calls: [idle] },
+      { text: "", calls: [noopCall] },
       EMPTY,
       EMPTY,
     ]);
@@ -67,36 +67,36 @@ describe("an empty reply", () => {
   });
 
   test("only waits while subagents work", async () => {
-    const hold = new Gate();
-    const child = rig.plan([{ hold }]);
+    const gate = new Gate();
+    const child = rig.plan([{ gate }]);
     const parent = await rig.start([{ calls: [child.spawn("async")] }, EMPTY, { text: "All in." }]);
-    await parent.rest(/Waiting on 1 subagent/);
+    await parent.waitsWith(/Waiting on 1 subagent/);
     expect(parent.requests).toHaveLength(2);
-    hold.open();
+    gate.open();
     expect(await parent.reach("completed")).toMatchObject({ result: "All in.", earlierResults: [] });
   });
 
   test("is not followed by a message that waits for the end of the turn", async () => {
-    const hold = new Gate();
-    const task = await rig.start([{ ...EMPTY, hold }, { text: "The report." }, { text: "Noted." }]);
-    await hold.reached;
+    const gate = new Gate();
+    const task = await rig.start([{ ...EMPTY, gate }, { text: "The report." }, { text: "Noted." }]);
+    await gate.reached;
     await task.send("Afterwards.", "after_turn");
-    hold.open();
+    gate.open();
     expect(await task.reach("completed")).toMatchObject({ result: "Noted.", earlierResults: ["The report."] });
   });
 
   test("gets no more tries for a message that waits for the end of the turn", async () => {
-    const hold = new Gate();
-    const task = await rig.start([{ ...EMPTY, hold }, EMPTY, EMPTY, { text: "The report." }]);
-    await hold.reached;
+    const gate = new Gate();
+    const task = await rig.start([{ ...EMPTY, gate }, EMPTY, EMPTY, { text: "The report." }]);
+    await gate.reached;
     await task.send("Afterwards.", "after_turn");
-    hold.open();
+    gate.open();
     await task.reach("failed");
     expect([task.requests.length, await task.receipts()]).toEqual([3, ["undelivered"]]);
   });
 
   test("leaves an earlier result standing, whatever was written since", async () => {
-    const task = await reportThenMessage([{ text: "Checking.", calls: [idle] }, EMPTY, EMPTY, EMPTY]);
+    const task = await reportThenMessage([{ text: "Checking.", calls: [noopCall] }, EMPTY, EMPTY, EMPTY]);
     expect(await task.reach("completed")).toMatchObject({ result: "The report.", earlierResults: [] });
     expect(task.requests).toHaveLength(5);
   });
@@ -110,7 +110,7 @@ describe("an empty reply", () => {
 
 test("a wrap-up that is cut off in a call is no result, and a retry asks for the whole of it", async () => {
   const tool = rig.lab.gate();
-  const task = await rig.start([{ calls: [tool.call] }, { text: "So far I", calls: [idle], truncated: true }]);
+  const task = await rig.start([{ calls: [tool.call] }, { text: "So far I", calls: [noopCall], truncated: true }]);
   await tool.reached;
   await task.control("wrap-up");
   tool.open();
@@ -136,7 +136,7 @@ test("a retry tells the model why its last result did not fit", async () => {
 });
 
 test("a model whose report is interrupted is told that its next reply must stand alone", async () => {
-  const task = await rig.start([{ text: "The first half", hold: new Gate() }]);
+  const task = await rig.start([{ text: "The first half", gate: new Gate() }]);
   await rig.watchDraft(task, "The first half");
   await task.send("Be brief.", "now");
   expect((await task.last()).texts("user").at(-1)).toMatch(/Be brief\.[^]*must stand alone/);
@@ -173,34 +173,34 @@ describe("a report that a later reply follows", () => {
   });
 
   test("reaches the parent once when the result repeats it", async () => {
-    const hold = new Gate();
-    const child = rig.plan([{ text: "Three faults.", hold }, { text: "Three faults. Main is untouched." }]);
+    const gate = new Gate();
+    const child = rig.plan([{ text: "Three faults.", gate }, { text: "Three faults. Main is untouched." }]);
     const parent = await rig.start([{ calls: [child.spawn("sync")] }]);
-    await hold.reached;
+    await gate.reached;
     await child.send("Leave main alone.");
-    hold.open();
+    gate.open();
     expect((await parent.last()).count("Three faults.")).toBe(1);
   });
 
   test("is handed to the next job of a sequence", async () => {
-    const hold = new Gate();
-    const first = rig.plan([{ text: "Three faults in auth.", hold }, { text: "Noted." }]);
+    const gate = new Gate();
+    const first = rig.plan([{ text: "Three faults in auth.", gate }, { text: "Noted." }]);
     const second = rig.plan();
     const tasks = [first, second].map(({ prompt }) => ({ subagent_type: "worker", description: prompt }));
     await rig.start([{ calls: [["fan_out", { tasks, mode: "sequence" }]] }]);
-    await hold.reached;
+    await gate.reached;
     await first.send("Leave main alone.");
-    hold.open();
+    gate.open();
     expect((await second.request(1)).userText).toMatch(/Three faults in auth\.[^]*Noted\./);
   });
 
   test("shares the room of an outcome with the result, so that neither hides the other", async () => {
-    const hold = new Gate();
-    const child = rig.plan([{ text: "r".repeat(80_000), hold }, { text: "Noted." }]);
+    const gate = new Gate();
+    const child = rig.plan([{ text: "r".repeat(80_000), gate }, { text: "Noted." }]);
     const parent = await rig.start([{ calls: [child.spawn("sync")] }]);
-    await hold.reached;
+    await gate.reached;
     await child.send("Leave main alone.");
-    hold.open();
+    gate.open();
     expect((await parent.last()).results[0]).toMatch(/Leave main alone\.[^]*r{40000}[^]*Cut here[^]*Noted\.$/);
   });
 

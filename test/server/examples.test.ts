@@ -18,7 +18,7 @@ const waitFor = (name: string, timeout?: number): ScriptedCall => ["wait_tasks",
 
 test("narrow-a-search: the lead steers on the scout's early progress, and the scout keeps its findings", async () => {
   const rig = await example("narrow-a-search", { "api/pay.ts": "retry(charge)", "docs/faq.md": "retry later" });
-  const hold = new Gate();
+  const gate = new Gate();
   const scout = rig.plan([
     {
       calls: [
@@ -26,13 +26,13 @@ test("narrow-a-search: the lead steers on the scout's early progress, and the sc
         ["report_progress", { message: "The calls are under api/." }],
       ],
     },
-    { hold, calls: [["list_files"]] },
+    { gate, calls: [["list_files"]] },
     { text: "api/pay.ts:1" },
   ]);
   const task = await rig.start(
     [
       { calls: [scout.spawn("async", { subagent_type: "scout", name: "scout" }), waitFor("scout", 0.01)] },
-      () => hold.reached.then(() => ({ calls: [["check_task", { task_id: "scout" }]] })),
+      () => gate.reached.then(() => ({ calls: [["check_task", { task_id: "scout" }]] })),
       ({ results }) => ({
         calls: [
           [
@@ -41,7 +41,7 @@ test("narrow-a-search: the lead steers on the scout's early progress, and the sc
           ],
         ],
       }),
-      () => (hold.open(), { calls: [waitFor("scout")] }),
+      () => (gate.open(), { calls: [waitFor("scout")] }),
     ],
     lead,
   );
@@ -55,7 +55,7 @@ test("wrap-up-near-a-budget: the warning wakes the lead, and the write-up comes 
   const wrapped = new Gate();
   const researcher = rig.plan((request) => {
     if (request.count("Wrap up now")) return { text: "What I have." };
-    return { calls: [["list_files"]], ...(request.count("budget rule") ? { hold: wrapped } : { tokens: 20_000 }) };
+    return { calls: [["list_files"]], ...(request.count("budget rule") ? { gate: wrapped } : { tokens: 20_000 }) };
   });
   const task = await rig.start(
     [
@@ -73,8 +73,8 @@ test("wrap-up-near-a-budget: the warning wakes the lead, and the write-up comes 
 
 test("push-a-constraint: every worker reads the person's words once", async () => {
   const rig = await example("push-a-constraint");
-  const hold = new Gate();
-  const workers = [1, 2, 3].map(() => rig.plan([{ hold, calls: [["list_files"]] }]));
+  const gate = new Gate();
+  const workers = [1, 2, 3].map(() => rig.plan([{ gate, calls: [["list_files"]] }]));
   const task = await rig.start(
     [
       {
@@ -84,7 +84,7 @@ test("push-a-constraint: every worker reads the person's words once", async () =
         ],
       },
       ({ userText }) => ({ calls: [["broadcast_to_subagents", { message: userText.split("\n").at(-1) }]] }),
-      () => (hold.open(), {}),
+      () => (gate.open(), {}),
     ],
     lead,
   );

@@ -1,13 +1,13 @@
 import { expect, test } from "vitest";
 import { Gate } from "@/test/support/gate";
 import { TOKEN } from "@/test/support/process";
-import { ask, idle, type Actor } from "@/test/support/rig";
+import { ask, noopCall, type ScriptedTask } from "@/test/support/rig";
 import { join } from "@/test/support/team";
 import { sharedRig } from "@/test/support/use-rig";
 
 const rig = sharedRig();
 
-async function exported(task: Actor, format = "markdown"): Promise<string> {
+async function exported(task: ScriptedTask, format = "markdown"): Promise<string> {
   await task.reach("completed");
   const url = `${rig.server.url}/api${await task.path(`/export?format=${format}`)}`;
   return (await fetch(url, { headers: { authorization: `Bearer ${TOKEN}` } })).text();
@@ -15,7 +15,7 @@ async function exported(task: Actor, format = "markdown"): Promise<string> {
 
 test("replies that would stall the parser are exported at once, as they are", async () => {
   const texts = [`${">".repeat(6000)}a`, `${"- ".repeat(3000)}a`, `${"*".repeat(3000)}a${"*".repeat(3000)}`];
-  const task = await rig.start([...texts.map((text) => ({ text, calls: [idle] })), { text: "**Done.**" }]);
+  const task = await rig.start([...texts.map((text) => ({ text, calls: [noopCall] })), { text: "**Done.**" }]);
   await task.reach("completed");
   const start = performance.now();
   const markdown = await exported(task);
@@ -56,10 +56,10 @@ test("it names who withdrew or hurried a message, and says which one became an a
 });
 
 test("a result that a later reply followed is marked as one", async () => {
-  const hold = new Gate();
-  const task = await rig.start([{ text: "The report.", hold }, { text: "Noted." }]);
-  await hold.reached;
+  const gate = new Gate();
+  const task = await rig.start([{ text: "The report.", gate }, { text: "Noted." }]);
+  await gate.reached;
   await task.send("Thanks.");
-  hold.open();
+  gate.open();
   expect(await exported(task)).toMatch(/\*\*An earlier result[^\n]*\n\nThe report\.\n[^]*Step 2[^]*\n\nNoted\./);
 });

@@ -27,25 +27,25 @@ test("tasks that edit one file at once keep every edit, under any of its names a
   const names = Array.from({ length: 16 }, (_, index) => `<${index}>`);
   rig.write("busy/list.txt", names.map((name) => `${name} todo\n`).join(""));
   symlinkSync("list.txt", at("busy/link.txt"));
-  const hold = new Gate();
+  const gate = new Gate();
   const tasks = await Promise.all(
     names.map((name, index) => {
       const call = edit(index % 3 ? "busy/list.txt" : "busy/link.txt", `${name} todo`, `${name} done`);
-      return (index % 2 ? rig : other).start([{ calls: [call], hold }]);
+      return (index % 2 ? rig : other).start([{ calls: [call], gate }]);
     }),
   );
   await Promise.all(tasks.map((task) => task.request(1)));
-  hold.open();
+  gate.open();
   for (const task of tasks) expect((await task.last()).results).toEqual(matching(/^Changed/));
   expect(textOf("busy/list.txt")).toBe(names.map((name) => `${name} done\n`).join(""));
   expect(readdirSync(at("busy"))).toEqual(["link.txt", "list.txt"]);
 });
 
 test("of tasks that create one file at once, one does and the others are told to read it", async () => {
-  const hold = new Gate();
-  const tasks = await Promise.all(["a", "b", "c"].map((text) => rig.start([{ calls: [write("new/x", text)], hold }])));
+  const gate = new Gate();
+  const tasks = await Promise.all(["a", "b", "c"].map((text) => rig.start([{ calls: [write("new/x", text)], gate }])));
   await Promise.all(tasks.map((task) => task.request(1)));
-  hold.open();
+  gate.open();
   const results = await Promise.all(tasks.map(async (task) => (await task.last()).results.join()));
   expect(results.toSorted()).toEqual(matching(/^Created/, /have not read/, /have not read/));
   expect(textOf("new/x")).toBe("abc"[results.findIndex((result) => result.startsWith("Created"))]);

@@ -4,7 +4,7 @@ import type { Message, Page, Task } from "@/server/core/shapes";
 import { Bus } from "@/server/live/bus";
 import { Gate, until } from "@/test/support/gate";
 import { TOKEN } from "@/test/support/process";
-import { ask, idle } from "@/test/support/rig";
+import { ask, noopCall } from "@/test/support/rig";
 import { resultsOf, sharedRig } from "@/test/support/use-rig";
 
 const MIB = 2 ** 20;
@@ -46,24 +46,24 @@ test("queued text is bounded in all, and so is a broadcast", async () => {
 });
 
 test("32 tasks work at once, and a list of large ones comes in small pages", async () => {
-  const hold = new Gate();
-  const planned = rig.plan(() => ({ hold }));
+  const gate = new Gate();
+  const planned = rig.plan(() => ({ gate }));
   for (let made = 0; made < 100; made += 1)
     await rig.ok("POST", "/tasks", { agent: "worker", prompt: planned.prompt.padEnd(made < 32 ? 0 : MIB, "p") });
   await planned.request(32);
   const pending = await rig.list<Task>("/tasks?status=pending");
   expect([
     pending.length,
-    hold.arrivals <= 32,
+    gate.arrivals <= 32,
     (await rig.ok<Page<Task>>("GET", "/tasks?status=pending")).items.length,
   ]).toEqual([68, true, 4]);
   for (const { id } of pending) await rig.ok("POST", `/tasks/${id}/cancel`);
   for (const { id } of pending) await rig.ok("DELETE", `/tasks/${id}`);
-  hold.open();
+  gate.open();
 });
 
 test("a task stops for a question after 500 steps", async () => {
-  const task = await rig.start(() => ({ calls: [idle] }));
+  const task = await rig.start(() => ({ calls: [noopCall] }));
   await until("500 steps", () => task.requests.length === 500, 50);
   expect([(await task.question()).text, task.requests.length]).toEqual([
     "Used 500 steps of a limit of 500 steps.",

@@ -2,7 +2,7 @@ import { afterEach, beforeEach, expect, onTestFinished, test } from "vitest";
 import { Gate, until } from "@/test/support/gate";
 import type { ScriptedCall } from "@/test/support/model";
 import { behindProxy, LOOPBACK_NAMES, startProxy } from "@/test/support/proxy";
-import { ask, type Actor } from "@/test/support/rig";
+import { ask, type ScriptedTask } from "@/test/support/rig";
 import { remoteTool, UnrulyMcp } from "@/test/support/unruly-mcp";
 import { resultsOf, sharedRig } from "@/test/support/use-rig";
 
@@ -25,12 +25,12 @@ afterEach(async () => (await far.server).close());
 const echo = (input: object = {}): ScriptedCall => ["far__echo", input];
 const text = (...texts: string[]) => texts.map((each) => ({ type: "text", text: each }));
 const check = () => rig.api("POST", "/mcp-servers/far/check");
-const offered = async (task: Actor) => (await task.last()).tools.filter((name) => name.startsWith("far__"));
-const warnings = async (task: Actor) =>
+const offered = async (task: ScriptedTask) => (await task.last()).tools.filter((name) => name.startsWith("far__"));
+const warnings = async (task: ScriptedTask) =>
   (await task.events()).flatMap((event) => (event.type === "warning.reported" ? event.text : []));
 
 /** A task whose call is under way on the server. */
-async function inCall(input: object = { wait: true }): Promise<Actor> {
+async function inCall(input: object = { wait: true }): Promise<ScriptedTask> {
   const gate = (far.gate = new Gate());
   const task = await rig.start([{ calls: [echo(input)] }]);
   await until("the call", () => gate.arrivals > 0);

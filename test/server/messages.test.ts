@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { Gate, until } from "@/test/support/gate";
-import { ask, idle } from "@/test/support/rig";
+import { ask, noopCall } from "@/test/support/rig";
 import { sharedRig } from "@/test/support/use-rig";
 
 const rig = sharedRig();
@@ -8,7 +8,7 @@ const rig = sharedRig();
 test("a receipt goes from queued to sent to delivered, each only when true", async () => {
   const tool = rig.lab.gate();
   const reply = new Gate();
-  const task = await rig.start([{ calls: [tool.call] }, { hold: reply }]);
+  const task = await rig.start([{ calls: [tool.call] }, { gate: reply }]);
   await tool.reached;
   await task.send("Only packages/api.");
   expect(await task.receipts()).toEqual(["queued"]);
@@ -25,7 +25,7 @@ test("a receipt goes from queued to sent to delivered, each only when true", asy
 
 test("no task completes with unread mail, however close to its end the message comes", async () => {
   const tasks = await Promise.all(
-    Array.from({ length: 20 }, () => rig.start(() => ({ text: ["a", "b", "c"], pace: 3 }))),
+    Array.from({ length: 20 }, () => rig.start(() => ({ text: ["a", "b", "c"], chunkDelayMs: 3 }))),
   );
   for (const task of tasks) {
     const reply = await rig.api("POST", await task.path("/messages"), { text: "One more thing." });
@@ -37,19 +37,19 @@ test("no task completes with unread mail, however close to its end the message c
 });
 
 test("a message during the last reply earns one more step", async () => {
-  const hold = new Gate();
-  const task = await rig.start([{ text: "Draft.", hold }, { text: "Final." }]);
-  await hold.reached;
+  const gate = new Gate();
+  const task = await rig.start([{ text: "Draft.", gate }, { text: "Final." }]);
+  await gate.reached;
   await task.send("Add a summary.");
-  hold.open();
+  gate.open();
   expect((await task.reach("completed")).result).toBe("Final.");
   expect(await rig.refusal("POST", await task.path("/messages"), { text: "Late." })).toBe("409 task_finished");
 });
 
 test("now aborts the request, and keeps the text so far but no half-made call", async () => {
-  const hold = new Gate();
+  const gate = new Gate();
   const never = rig.lab.gate();
-  const task = await rig.start([{ text: ["So far, ", "and more"], hold, calls: [never.call] }]);
+  const task = await rig.start([{ text: ["So far, ", "and more"], gate, calls: [never.call] }]);
   await rig.watchDraft(task, "So far, ");
   await task.send("Stop there.", "now");
   expect((await task.last()).items.slice(1)).toEqual([
@@ -76,7 +76,7 @@ test("now leaves a question open, and waits behind it", async () => {
   const task = await rig.start([{ calls: [ask("Which?")] }]);
   await task.question();
   await task.send("Hurry.", "now");
-  expect((await task.rest(/Asks you/)).queuedMessages).toBe(1);
+  expect((await task.waitsWith(/Asks you/)).queuedMessages).toBe(1);
   expect((await task.events()).map(({ type }) => type)).not.toContain("call.finished");
   await task.answer({ text: "That one." });
   const last = await task.last();
@@ -87,7 +87,7 @@ test("after_turn waits for the children too", async () => {
   const tool = rig.lab.gate();
   const child = rig.plan([{ calls: [tool.call] }]);
   const parent = await rig.start([{ calls: [child.spawn("async")] }]);
-  await parent.rest(/Waiting on 1/);
+  await parent.waitsWith(/Waiting on 1/);
   await parent.send("Then write notes.", "after_turn");
   tool.open();
   await parent.reach("completed");
@@ -151,7 +151,7 @@ test("unusual text reaches the model and comes back whole", async () => {
 });
 
 test("a task holds 1,000 queued messages, delivers them in order, and refuses the next", async () => {
-  const task = await rig.start([{ calls: [ask("Ready?"), idle] }]);
+  const task = await rig.start([{ calls: [ask("Ready?"), noopCall] }]);
   await task.question();
   const texts = Array.from({ length: 1000 }, (_, index) => `<${index}>`);
   for (const text of texts) await task.send(text);

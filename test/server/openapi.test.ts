@@ -3,7 +3,7 @@ import { Ajv2020 } from "ajv/dist/2020.js";
 import { expect, test } from "vitest";
 import type { Question } from "@/server/core/shapes";
 import { BareAgent } from "@/test/support/attached";
-import { ask, idle } from "@/test/support/rig";
+import { ask, noopCall } from "@/test/support/rig";
 import { join } from "@/test/support/team";
 import { sharedRig } from "@/test/support/use-rig";
 
@@ -53,7 +53,11 @@ test("real requests and replies fit it, for every operation", async () => {
     return reply.body as T;
   }
 
-  const task = rig.plan([{ calls: [idle, ask("Go?")] }, { calls: [rig.lab.deploy().call] }, { calls: [ask("More?")] }]);
+  const task = rig.plan([
+    { calls: [noopCall, ask("Go?")] },
+    { calls: [rig.lab.deploy().call] },
+    { calls: [ask("More?")] },
+  ]);
   const { id } = await call("startTask", [], { agent: "worker", prompt: task.prompt, limits: { maxSteps: 9 } });
   const question = await task.question();
   const message = await call("sendMessage", [id], { text: "First." });

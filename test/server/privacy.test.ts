@@ -4,7 +4,7 @@ import type { Overview, SearchHit } from "@/server/core/reports";
 import type { Task } from "@/server/core/shapes";
 import { Gate, until } from "@/test/support/gate";
 import { listen } from "@/test/support/http";
-import { ask, idle } from "@/test/support/rig";
+import { ask, noopCall } from "@/test/support/rig";
 import { builtInOwner, join, type Person } from "@/test/support/team";
 import { ownRig, sharedRig } from "@/test/support/use-rig";
 
@@ -20,9 +20,9 @@ beforeAll(async () => {
 });
 
 test("to others, every request about a private task or its child is answered as for a missing one", async () => {
-  const child = rig.plan([{ calls: [idle] }, { calls: [ask("Secret?")] }]);
+  const child = rig.plan([{ calls: [noopCall] }, { calls: [ask("Secret?")] }]);
   const root = await starter.start([{ calls: [child.spawn("sync")] }], PRIVATE);
-  await child.rest(/Asks you/);
+  await child.waitsWith(/Asks you/);
   await starter.ok("POST", await child.path("/messages"), { id: "1", text: "Hush." });
   const question = await child.question();
   const before = await child.events();
@@ -103,7 +103,7 @@ test("a search finds a shared hit behind more private ones than it has room for"
   await shared.reach("completed");
   await other.items("/search?q=zebrafinch");
   const hidden = await starter.start(
-    Array.from({ length: 35 }, () => ({ text: "A zebrafinch.", calls: [idle] })),
+    Array.from({ length: 35 }, () => ({ text: "A zebrafinch.", calls: [noopCall] })),
     PRIVATE,
   );
   await hidden.reach("completed");
@@ -133,9 +133,9 @@ test("others' sockets and streams show no trace of a private run: no frame, no g
   const theirs = await other.connect();
   const mine = await starter.connect();
   const owners = await owner.connect();
-  const hold = new Gate();
+  const gate = new Gate();
   const streams = [await other.stream(), await starter.stream()];
-  const hidden = await starter.start([{ text: ["Secret", " draft."], hold }], PRIVATE);
+  const hidden = await starter.start([{ text: ["Secret", " draft."], gate }], PRIVATE);
   const id = await hidden.id();
   for (const { socket } of [theirs, mine]) socket.emit("watch", id);
   await until(
@@ -146,7 +146,7 @@ test("others' sockets and streams show no trace of a private run: no frame, no g
   );
   const late = await other.connect();
   streams.push(await other.stream(since));
-  hold.open();
+  gate.open();
   await hidden.reach("completed");
   await starter.ok("DELETE", await hidden.path());
 
@@ -170,13 +170,13 @@ test("a screen that was on a deleted task gets nothing of a private one that tak
   await (await starter.start([], { id: "reused" })).reach("completed");
   const theirs = await other.connect();
   const stream = await other.stream("?task=reused");
-  const hold = new Gate();
+  const gate = new Gate();
   theirs.socket.emit("watch", "reused");
   await until("the transcript", () => theirs.transcripts.length > 0);
   await starter.ok("DELETE", "/tasks/reused");
-  const hidden = await starter.start([{ text: ["Secret", " draft."], hold }], { id: "reused", ...PRIVATE });
+  const hidden = await starter.start([{ text: ["Secret", " draft."], gate }], { id: "reused", ...PRIVATE });
   await rig.watchDraft(hidden, "Secret");
-  hold.open();
+  gate.open();
   await hidden.reach("completed");
   const shared = await (await starter.start()).id();
   await until("the shared task", () => JSON.stringify(theirs.frames).includes(shared));
@@ -185,8 +185,8 @@ test("a screen that was on a deleted task gets nothing of a private one that tak
 
 test("what a token attaches or delegates is its maker's, and an attached run can be private", async () => {
   const maker = await join(rig, "Maker", "owner");
-  const agent = await maker.script("attach");
-  const host = await maker.script("mcp");
+  const agent = await maker.withNewToken("attach");
+  const mcpClient = await maker.withNewToken("mcp");
   await owner.ok("PATCH", `/people/${maker.id}`, { role: "operator" });
   const register = (id: string, more: object) =>
     agent.status("POST", "/attach/tasks", { id, stream: "s", agent: "mine", prompt: "Go.", ...more });
@@ -204,7 +204,7 @@ test("what a token attaches or delegates is its maker's, and an attached run can
   const delegate = rig.plan();
   const [name, input] = delegate.spawn("sync");
   const headers = {
-    ...host.headers,
+    ...mcpClient.headers,
     accept: "application/json, text/event-stream",
     "content-type": "application/json",
   };

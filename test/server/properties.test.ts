@@ -9,7 +9,7 @@ const seed = Number(process.env.PROPERTY_SEED ?? 1);
 const rig = sharedRig();
 
 // Runs race, so a failure may not repeat, and shrinking it would mislead.
-test("the promises hold through random runs", { timeout: numRuns * 10_000 }, async () => {
+test("the guarantees are kept through random runs", { timeout: numRuns * 10_000 }, async () => {
   await fc.assert(
     fc.asyncProperty(fc.noBias(scenarios), (scenario) => new RandomRun(rig).play(scenario)),
     { numRuns, seed, endOnFailure: true },

@@ -5,7 +5,7 @@ import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { Gate } from "@/test/support/gate";
 import { listen } from "@/test/support/http";
 import type { Reply } from "@/test/support/model";
-import { idle, type Actor } from "@/test/support/rig";
+import { noopCall, type ScriptedTask } from "@/test/support/rig";
 import { sharedRig } from "@/test/support/use-rig";
 import { upstreamRefusal } from "@/test/support/wire/vendors";
 
@@ -51,16 +51,16 @@ const rig = sharedRig({
 });
 
 /** A task that reasons and calls a tool, and gets a message straight after the result. */
-async function steered(model: string): Promise<Actor> {
-  const hold = new Gate();
+async function steered(model: string): Promise<ScriptedTask> {
+  const gate = new Gate();
   const script = [
-    { reasoning: "Look first.", calls: [idle], hold },
-    { reasoning: "Once more.", calls: [idle] },
+    { reasoning: "Look first.", calls: [noopCall], gate },
+    { reasoning: "Once more.", calls: [noopCall] },
   ];
   const task = await rig.start(script, { model });
   await task.request(1);
   await task.send("Be brief.");
-  hold.open();
+  gate.open();
   await task.reach("completed");
   return task;
 }
@@ -71,7 +71,7 @@ async function refusalsDuring(work: () => Promise<unknown>): Promise<number> {
   return rig.model.vendorRefusals.length - before;
 }
 
-const warningsOf = async (task: Actor) =>
+const warningsOf = async (task: ScriptedTask) =>
   (await task.events()).flatMap((event) => (event.type === "warning.reported" ? event.text : []));
 
 describe("a reply that the provider broke off is tried again", () => {
@@ -85,7 +85,7 @@ describe("a reply that the provider broke off is tried again", () => {
     ["openrouter:any", "error"],
     ["openai:gpt-5", "interrupted"],
   ])("%s: %s", async (model, finish) => {
-    const task = await rig.start([{ text: "I will", finish }, { calls: [idle], finish }, { text: "Whole." }], {
+    const task = await rig.start([{ text: "I will", finish }, { calls: [noopCall], finish }, { text: "Whole." }], {
       model,
     });
     expect(await task.reach("completed")).toMatchObject({ result: "Whole.", step: 1 });
@@ -136,7 +136,7 @@ test.each([
   ["via-deepseek:deepseek-chat", 0],
   ["via-deepseek:alias", 1],
 ])("%s gets reasoning_content with every call, also an empty one", async (model, refusals) => {
-  const task = rig.plan([{ calls: [idle] }, { reasoning: "Again.", calls: [idle] }]);
+  const task = rig.plan([{ calls: [noopCall] }, { reasoning: "Again.", calls: [noopCall] }]);
   const run = () => rig.ok("POST", "/tasks", { agent: "worker", prompt: task.prompt, model }).then(() => task.last());
   expect(await refusalsDuring(run)).toBe(refusals);
   const { messages } = (await task.last()).body as { messages: { reasoning_content?: string }[] };
@@ -173,7 +173,7 @@ describe.each(["openrouter", "via-gateway"])("%s", (provider) => {
   test("the cost that it reports is the cost, with the maker's bill for a key of one's own", async () => {
     const cost_details = { upstream_inference_cost: 0.25 };
     const script: Reply[] = [
-      { reasoning: "Look first.", calls: [idle], usage: { cost: 0.25, cost_details } },
+      { reasoning: "Look first.", calls: [noopCall], usage: { cost: 0.25, cost_details } },
       { usage: { cost: 0.125, cost_details, is_byok: true } },
     ];
     expect((await (await rig.start(script, { model })).reach("completed")).usage.costUsd).toBe(0.625);
@@ -198,7 +198,7 @@ describe.each(["openrouter", "via-gateway"])("%s", (provider) => {
 });
 
 test("OpenRouter takes a cost limit for a model with no price, and gets the reasoning effort", async () => {
-  const script = [{ reasoning: "Look first.", calls: [idle], usage: { cost: 2 } }];
+  const script = [{ reasoning: "Look first.", calls: [noopCall], usage: { cost: 2 } }];
   const task = await rig.start(script, { model: "openrouter:new/model", limits: { maxCostUsd: 1 } });
   expect((await task.question()).text).toContain("$2.00");
   expect((await task.request(1)).body.reasoning).toEqual({ effort: "high" });
@@ -223,7 +223,11 @@ test.each([
   "via-mistral:mistral-large",
   "via-deepseek:deepseek-chat",
 ])("%s takes over a history with another model's calls", async (model) => {
-  const task = await rig.start([{ reasoning: "Hm.", calls: [idle] }, { calls: [idle] }, { refuse: { status: 402 } }]);
+  const task = await rig.start([
+    { reasoning: "Hm.", calls: [noopCall] },
+    { calls: [noopCall] },
+    { refuse: { status: 402 } },
+  ]);
   await task.reach("failed");
   await rig.ok("PATCH", await task.path(), { model });
   await task.control("retry");
@@ -241,7 +245,7 @@ test("a server that silently drops part of a prompt is noticed, once", async () 
   expect(await warningsOf(fits)).toEqual([]);
 
   rig.write("long.txt", "one two three four five six seven eight\n".repeat(600));
-  const task = await rig.start([{ calls: [["read_file", { path: "long.txt" }]] }, { calls: [idle] }], {
+  const task = await rig.start([{ calls: [["read_file", { path: "long.txt" }]] }, { calls: [noopCall] }], {
     model: "via-ollama:any",
   });
   await task.reach("completed");

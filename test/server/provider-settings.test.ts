@@ -5,7 +5,7 @@ import { Gate } from "@/test/support/gate";
 import { listen } from "@/test/support/http";
 import type { Reply, Request } from "@/test/support/model";
 import { behindProxy, LOOPBACK_NAMES, startProxy } from "@/test/support/proxy";
-import { idle } from "@/test/support/rig";
+import { noopCall } from "@/test/support/rig";
 import { sharedRig } from "@/test/support/use-rig";
 
 const proxy = await startProxy();
@@ -45,11 +45,11 @@ test("a corrected key is used by Continue", async () => {
 });
 
 test("a running task uses a changed key from its next request", async () => {
-  const hold = new Gate();
-  const task = await rig.start([{ calls: [idle], hold }, checksKey]);
-  await hold.reached;
+  const gate = new Gate();
+  const task = await rig.start([{ calls: [noopCall], gate }, checksKey]);
+  await gate.reached;
   rig.write(".env", "SAVED_KEY=dummy-right");
-  hold.open();
+  gate.open();
   await task.reach("completed");
 });
 
@@ -74,23 +74,23 @@ test("Test refuses a wrong key for OpenRouter, whose list of models is public", 
 });
 
 test("the lines around a mistake in the file stay out of a task's error", async () => {
-  const hold = new Gate();
-  const task = await rig.start([() => hold.pass().then(() => ({ refuse: { status: 401 } }))]);
-  await hold.reached;
+  const gate = new Gate();
+  const task = await rig.start([() => gate.pass().then(() => ({ refuse: { status: 401 } }))]);
+  await gate.reached;
   rig.write("tiller.yaml", "mcp_servers:\n\ta: { headers: { authorization: dummy-new-key } }");
-  hold.open();
+  gate.open();
   const { error } = await task.reach("failed");
   expect(error).toMatch(/tiller\.yaml: Tabs .* at line 2/);
   expect(error).not.toContain("dummy-new-key");
 });
 
 test("a file that no longer loads is named by Test, and by a provider's failure", async () => {
-  const hold = new Gate();
-  const task = await rig.start([{ calls: [idle], hold }, checksKey]);
-  await hold.reached;
+  const gate = new Gate();
+  const task = await rig.start([{ calls: [noopCall], gate }, checksKey]);
+  await gate.reached;
   rig.write("tiller.yaml", "providers:\n  test: { type: openai-compatible, base_uri: oops }");
   expect(await check("test")).toMatch(/tiller\.yaml, line 2: .*base_uri/);
-  hold.open();
+  gate.open();
   expect((await task.reach("failed")).error).toMatch(/answered 401.*did not load: .*tiller\.yaml, line 2/);
 });
 

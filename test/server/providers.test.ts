@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { Gate, until } from "@/test/support/gate";
 import { listen } from "@/test/support/http";
-import { ask, idle } from "@/test/support/rig";
+import { ask, noopCall } from "@/test/support/rig";
 import { ownRig, sharedRig } from "@/test/support/use-rig";
 
 const KEY = "dummy-provider-key-0123456789";
@@ -70,8 +70,8 @@ describe.each([
   test("an interrupted reply leaves a history that the provider takes", async () => {
     const task = await rig.start(
       [
-        { reasoning: "Hm.", calls: [idle] },
-        { reasoning: "Next.", text: ["Half ", "of it"], hold: new Gate() },
+        { reasoning: "Hm.", calls: [noopCall] },
+        { reasoning: "Next.", text: ["Half ", "of it"], gate: new Gate() },
       ],
       { model },
     );
@@ -140,7 +140,7 @@ test("Retry-After is honoured, the wait shows, and a message sent meanwhile join
   await tool.reached;
   await task.send("First.");
   tool.open();
-  expect((await task.rest(/Will retry.*429/)).status).toBe("running");
+  expect((await task.waitsWith(/Will retry.*429/)).status).toBe("running");
   const failure = (await task.events()).find((event) => event.type === "request.failed");
   expect(Date.parse(failure?.retryAt ?? "") - Date.parse(failure?.at ?? "")).toBe(600_000);
   expect(await task.receipts()).toEqual(["sent in 2"]);
@@ -187,7 +187,7 @@ test("a provider that is down fails the task with its address", async () => {
 });
 
 test("a stream that goes silent is tried again", async () => {
-  const task = await rig.start([{ hold: new Gate() }], { model: "hasty:scripted" });
+  const task = await rig.start([{ gate: new Gate() }], { model: "hasty:scripted" });
   await task.reach("completed");
   expect(await task.events()).toContainEqual(
     expect.objectContaining({ type: "request.failed", error: expect.stringContaining("went silent") }),
@@ -195,14 +195,14 @@ test("a stream that goes silent is tried again", async () => {
 });
 
 test("malformed arguments, an unknown tool and a blank reply each leave a usable history", async () => {
-  const hold = new Gate();
+  const gate = new Gate();
   const task = await rig.start([
     { calls: [["grep", '{"pattern": '], ["no such tool!"], ["grep", { pattern: 7 }]] },
-    { text: " ", hold },
+    { text: " ", gate },
   ]);
-  await hold.reached;
+  await gate.reached;
   await task.send("Say something.");
-  hold.open();
+  gate.open();
   expect((await task.last()).results).toEqual([
     expect.stringContaining("not a JSON object"),
     expect.stringContaining("There is no tool no_such_tool_"),

@@ -12,16 +12,16 @@ test.each(["SIGKILL", "SIGTERM"] as const)(
     const tool = rig.lab.gate();
     const first = rig.lab.gate();
     const deploy = rig.lab.deploy();
-    const hold = new Gate();
+    const gate = new Gate();
     const inTool = await rig.start([{ calls: [tool.call] }]);
-    const streaming = await rig.start([{ calls: [first.call] }, { hold }]);
+    const streaming = await rig.start([{ calls: [first.call] }, { gate }]);
     const approving = await rig.start([{ calls: [deploy.call] }]);
     const child = rig.plan([{ calls: [ask("Proceed?")] }, { text: "Child result." }]);
     const parent = await rig.start([{ calls: [child.spawn("sync")] }]);
     await Promise.all([tool.reached, first.reached, approving.question(), child.question()]);
     await Promise.all([inTool.send("Queued before."), streaming.send("Sent before.")]);
     first.open();
-    await hold.reached;
+    await gate.reached;
 
     expect(await rig.server.stop(signal)).toBe(signal === "SIGTERM" ? 0 : null);
     await rig.server.start();
@@ -44,7 +44,7 @@ test.each(["SIGKILL", "SIGTERM"] as const)(
 );
 
 test("a task fails after five crashes in a row with no step completed", async () => {
-  const task = await rig.start(() => ({ hold: new Gate() }));
+  const task = await rig.start(() => ({ gate: new Gate() }));
   for (let crash = 1; crash <= 5; crash += 1) {
     await task.request(crash);
     await rig.restart();

@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import type { Lane, Overview, SearchHit, SentRequest, Stretch } from "@/server/core/reports";
 import type { Task } from "@/server/core/shapes";
 import { TOKEN } from "@/test/support/process";
-import { ask, idle } from "@/test/support/rig";
+import { ask, noopCall } from "@/test/support/rig";
 import { sharedRig } from "@/test/support/use-rig";
 
 const rig = sharedRig();
@@ -37,7 +37,7 @@ test("search finds replies, results and messages in any task, at their step, and
 });
 
 test("a step's request is shown as the model received it", async () => {
-  const task = await rig.start([{ calls: [ask("Which?")] }, { calls: [idle] }]);
+  const task = await rig.start([{ calls: [ask("Which?")] }, { calls: [noopCall] }]);
   await task.question();
   await task.send("The exact words.");
   await task.answer({ text: "That." });
@@ -77,7 +77,7 @@ test("a timeline has a lane a task, and follows a live run", async () => {
 });
 
 test("a long log is read in whole steps, backwards and forwards, without a gap", async () => {
-  const task = await rig.start(({ number }) => (number < 150 ? { calls: [idle] } : {}));
+  const task = await rig.start(({ number }) => (number < 150 ? { calls: [noopCall] } : {}));
   await task.reach("completed");
   const read = async (query: string) => (await rig.ok<Stretch>("GET", await task.path(`/transcript?${query}`))).events;
   const all = (await task.events()).map(({ seq }) => seq);

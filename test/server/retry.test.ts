@@ -6,7 +6,7 @@ import type { Task } from "@/server/core/shapes";
 import { acpAgents } from "@/test/support/acp";
 import { Gate } from "@/test/support/gate";
 import type { Reply } from "@/test/support/model";
-import { ask, idle, type Actor } from "@/test/support/rig";
+import { ask, noopCall, type ScriptedTask } from "@/test/support/rig";
 import { sharedRig } from "@/test/support/use-rig";
 
 const FORMATS = ["openai-compatible", "anthropic", "openai", "google"];
@@ -24,11 +24,11 @@ const rig = sharedRig({
 
 const NO_CREDIT: Reply = { refuse: { status: 402, message: "Out of credit" } };
 
-const edit = async (task: Actor, body: object) => rig.ok<Task>("PATCH", await task.path(), body);
+const edit = async (task: ScriptedTask, body: object) => rig.ok<Task>("PATCH", await task.path(), body);
 
 describe("retry", () => {
   test("makes the failed request again, with no new message", async () => {
-    const task = await rig.start([{ calls: [idle] }, NO_CREDIT]);
+    const task = await rig.start([{ calls: [noopCall] }, NO_CREDIT]);
     await task.reach("failed");
     expect(await task.control("retry")).toMatchObject({ error: null });
     expect((await task.last()).items).toEqual((await task.request(2)).items);
@@ -36,9 +36,9 @@ describe("retry", () => {
   });
 
   test("sends copies of what that failure left undelivered, and the originals keep their receipts", async () => {
-    const hold = new Gate();
+    const gate = new Gate();
     const child = rig.plan([{ calls: [ask("Go?")] }, NO_CREDIT, NO_CREDIT]);
-    const parent = await rig.start([{ calls: [child.spawn("async")] }, { calls: [idle], hold }]);
+    const parent = await rig.start([{ calls: [child.spawn("async")] }, { calls: [noopCall], gate }]);
     await child.question();
     await child.send("First.");
     await child.send("Afterwards.", "after_turn");
@@ -57,7 +57,7 @@ describe("retry", () => {
       "delivered",
     ]);
 
-    hold.open();
+    gate.open();
     const outcome = (await parent.last()).userText.split("completed]").at(-1);
     expect(outcome).toContain("told it]\nFirst.");
     expect(outcome).not.toContain("never read");
@@ -109,7 +109,7 @@ describe("a change of model", () => {
   test.each(pairs)(
     "from %s to %s keeps the history, less the reasoning, also across a second change",
     async (from, to) => {
-      const thinking = { reasoning: "A secret plan.", calls: [idle] };
+      const thinking = { reasoning: "A secret plan.", calls: [noopCall] };
       const task = await rig.start([thinking, thinking, NO_CREDIT, thinking, NO_CREDIT], { model: from });
       for (const model of [to, from]) {
         await task.reach("failed");
@@ -124,14 +124,14 @@ describe("a change of model", () => {
   );
 
   test("during a request applies from the next one, and to later subagents", async () => {
-    const hold = new Gate();
+    const gate = new Gate();
     const child = rig.plan();
-    const task = await rig.start([{ reasoning: "Mine.", calls: [child.spawn("sync")], hold }], {
+    const task = await rig.start([{ reasoning: "Mine.", calls: [child.spawn("sync")], gate }], {
       model: "anthropic:first",
     });
-    await hold.reached;
+    await gate.reached;
     expect((await edit(task, { model: "test:second" })).model).toBe("test:second");
-    hold.open();
+    gate.open();
     const last = await task.last();
     expect([...task.requests, ...child.requests].map(({ body }) => body.model)).toEqual(["first", "second", "second"]);
     expect(JSON.stringify(last.body)).not.toContain("Mine.");
@@ -141,24 +141,24 @@ describe("a change of model", () => {
     const task = await rig.start([{ refuse: { status: 429, headers: { "retry-after": "500" } } }], {
       model: "google:busy",
     });
-    const waiting = await task.rest(/Will retry/);
+    const waiting = await task.waitsWith(/Will retry/);
     expect(Date.parse(waiting.activity.until ?? "") - Date.now()).toBeGreaterThan(400_000);
     await edit(task, { model: "test:scripted" });
     expect((await task.reach("completed")).usage.costUsd).toBeCloseTo(0.012);
   });
 
   test("is tried although the request in flight fails", async () => {
-    const hold = new Gate();
-    const task = await rig.start([() => hold.pass().then(() => NO_CREDIT)]);
-    await hold.reached;
+    const gate = new Gate();
+    const task = await rig.start([() => gate.pass().then(() => NO_CREDIT)]);
+    await gate.reached;
     await edit(task, { model: "test:second" });
-    hold.open();
+    gate.open();
     expect((await task.last()).body.model).toBe("second");
   });
 
   test("to a smaller window brings a summary, and shortens what is unread", async () => {
     const tool = rig.lab.gate("x".repeat(45_000));
-    const task = await rig.start([{ calls: [idle] }, { calls: [tool.call] }, NO_CREDIT, { text: "A summary." }]);
+    const task = await rig.start([{ calls: [noopCall] }, { calls: [tool.call] }, NO_CREDIT, { text: "A summary." }]);
     tool.open();
     await task.reach("failed");
     await edit(task, { model: "small:any" });
@@ -182,7 +182,7 @@ describe("a change of model", () => {
   test("that cannot work is refused, and the name with it", async () => {
     const limited = await rig.start([], { limits: { maxCostUsd: 5 } });
     const outside = await rig.start([], { agent: "outside" });
-    const refusal = async (task: Actor, model: string) =>
+    const refusal = async (task: ScriptedTask, model: string) =>
       rig.refusal("PATCH", await task.path(), { model, name: "New" });
     expect(await refusal(limited, "absent:model")).toBe("400 invalid_input");
     expect(await refusal(limited, "test:unpriced")).toBe("400 invalid_input");
@@ -195,8 +195,8 @@ describe("a change of model", () => {
 });
 
 test("a renamed subagent is found by search, and by its parent under either name", async () => {
-  const hold = new Gate();
-  const child = rig.plan([{ text: "The findings.", hold }]);
+  const gate = new Gate();
+  const child = rig.plan([{ text: "The findings.", gate }]);
   const sibling = rig.plan();
   const parent = await rig.start([
     { calls: [child.spawn("async"), sibling.spawn("sync")] },
@@ -210,7 +210,7 @@ test("a renamed subagent is found by search, and by its parent under either name
   ])
     expect(await rig.refusal("PATCH", await child.path(), { name })).toBe(refusal);
   expect((await edit(child, { name: "Wombat audit" })).name).toBe("Wombat audit");
-  hold.open();
+  gate.open();
   expect((await parent.last()).results.slice(2)).toEqual(Array(2).fill(expect.stringContaining("The findings.")));
   expect(await rig.list("/search?q=wombat")).toContainEqual(expect.objectContaining({ taskId: await child.id() }));
   expect((await edit(child, { name: null })).name).toBeNull();

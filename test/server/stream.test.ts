@@ -29,15 +29,15 @@ async function follow(query: string, token = TOKEN) {
 }
 
 test("a task's stream has its whole subtree's logs, once and in order, and its reply as it is written", async () => {
-  const hold = new Gate();
+  const gate = new Gate();
   const child = rig.plan([{ calls: [ask("Which?")] }]);
-  const parent = await rig.start([{ calls: [child.spawn("sync")] }, { text: ["Half", " and half."], hold }]);
+  const parent = await rig.start([{ calls: [child.spawn("sync")] }, { text: ["Half", " and half."], gate }]);
   await child.question();
   const { frames, eventsOf, reach } = await follow(`task=${await parent.id()}`);
   const other = await rig.start();
   await child.answer({ text: "This." });
   await until("the draft", () => frames.some((frame) => frame.type === "draft" && frame.text === "Half"));
-  hold.open();
+  gate.open();
   await reach(await parent.id(), "task.completed");
   for (const task of [parent, child]) expect(eventsOf(await task.id())).toEqual(await task.events());
   expect(eventsOf(await other.id())).toEqual([]);

@@ -1,12 +1,12 @@
 import { expect, test } from "vitest";
 import { Gate, until } from "@/test/support/gate";
 import type { ScriptedCall } from "@/test/support/model";
-import { ask, idle, type Actor } from "@/test/support/rig";
+import { ask, noopCall, type ScriptedTask } from "@/test/support/rig";
 import { resultsOf, sharedRig } from "@/test/support/use-rig";
 
 const rig = sharedRig({ agents: [{ name: "loner", can_delegate: false, can_ask_questions: false }] });
 
-const wait = (tasks: Actor[], fields = {}): ScriptedCall => [
+const wait = (tasks: ScriptedTask[], fields = {}): ScriptedCall => [
   "wait_tasks",
   { task_ids: tasks.map(({ key }) => key), ...fields },
 ];
@@ -21,9 +21,9 @@ test("a parent that ends its turn waits for its children, and hears each outcome
   const a = slowChild("Result A.");
   const b = slowChild("Result B.");
   const parent = await rig.start([{ calls: [a.spawn("async"), b.spawn("async")] }]);
-  await parent.rest(/Waiting on 2 subagents/);
+  await parent.waitsWith(/Waiting on 2 subagents/);
   a.gate.open();
-  await parent.rest(/Waiting on 1 subagent/);
+  await parent.waitsWith(/Waiting on 1 subagent/);
   b.gate.open();
   const last = await parent.last();
   expect([last.count("Result A."), last.count("Result B.")]).toEqual([1, 1]);
@@ -38,7 +38,7 @@ test("what wait_tasks has returned is not announced again", async () => {
     { calls: [wait([a, b], { mode: "any" })] },
     { calls: [wait([b])] },
   ]);
-  await parent.rest(/Waiting on 2/);
+  await parent.waitsWith(/Waiting on 2/);
   a.gate.open();
   expect((await parent.request(3)).results.at(-1)).toMatch(/Result A\.[^]*\(task\d+\): running/);
   b.gate.open();
@@ -63,16 +63,16 @@ test("a wait that runs out of time cancels nothing", async () => {
 
 test("a parent can wait for a grandchild", async () => {
   const grandchild = slowChild("Deep result.");
-  const hold = new Gate();
-  const child = rig.plan([{ calls: [grandchild.spawn("sync")] }, { hold }]);
+  const gate = new Gate();
+  const child = rig.plan([{ calls: [grandchild.spawn("sync")] }, { gate }]);
   const parent = await rig.start([
     { calls: [child.spawn("async")] },
     () => grandchild.gate.reached.then(() => ({ calls: [wait([grandchild])] })),
   ]);
-  await parent.rest(/Waiting on 1/);
+  await parent.waitsWith(/Waiting on 1/);
   grandchild.gate.open();
   expect((await parent.request(3)).results.at(-1)).toContain("Deep result.");
-  hold.open();
+  gate.open();
   await parent.reach("completed");
 });
 
@@ -123,16 +123,16 @@ test("a question passes to people when the parent ends its turn without answerin
 });
 
 test("a person may answer before the parent, and then the parent's answer is refused", async () => {
-  const hold = new Gate();
+  const gate = new Gate();
   const tool = rig.lab.gate();
   const child = rig.plan([{ calls: [ask("Which?")] }, { calls: [tool.call] }]);
   const parent = await rig.start([
     { calls: [child.spawn("async")] },
-    { hold, calls: [["answer_subagent", { task_id: child.key, answer: "Mine." }]] },
+    { gate, calls: [["answer_subagent", { task_id: child.key, answer: "Mine." }]] },
   ]);
   await child.question("parent");
   await child.answer({ text: "Theirs." });
-  hold.open();
+  gate.open();
   expect((await parent.request(3)).results.at(-1)).toContain("A person may have answered");
   tool.open();
   expect((await child.last()).count("Mine.")).toBe(0);
@@ -185,7 +185,7 @@ test("check_task gives a parent evidence to steer on", async () => {
   ]);
   const parent = await rig.start([
     { calls: [child.spawn("async")] },
-    () => tool.reached.then(() => ({ calls: [["check_task", { task_id: child.key }], idle] })),
+    () => tool.reached.then(() => ({ calls: [["check_task", { task_id: child.key }], noopCall] })),
   ]);
   const [, checked, listed] = (await parent.request(3)).results;
   expect(checked).toMatch(
@@ -197,7 +197,7 @@ test("check_task gives a parent evidence to steer on", async () => {
 });
 
 test("cancel stops a subtree, keeps its work, and tells the parent who and why", async () => {
-  const grandchild = rig.plan([{ text: "Half a thought", hold: new Gate() }]);
+  const grandchild = rig.plan([{ text: "Half a thought", gate: new Gate() }]);
   const child = rig.plan([{ text: "Early finding.", calls: [grandchild.spawn("async"), ask("Go on?")] }]);
   const parent = await rig.start([{ calls: [child.spawn("sync")] }]);
   await Promise.all([child.question(), rig.watchDraft(grandchild, "Half a thought")]);

@@ -4,7 +4,7 @@ import { describe, expect, test } from "vitest";
 import type { ControlledTask, Message, Question } from "@/server/core/shapes";
 import { Gate, until } from "@/test/support/gate";
 import { Folder, WATCHING } from "@/test/support/gptme-folder";
-import { ask, idle } from "@/test/support/rig";
+import { ask, noopCall } from "@/test/support/rig";
 import { join as joinTeam } from "@/test/support/team";
 import { sharedRig } from "@/test/support/use-rig";
 
@@ -17,12 +17,12 @@ describe("raising a budget", () => {
   test("withdraws unread warnings, and tells the tasks that read one, ended or not", async () => {
     const slow = rig.lab.gate();
     const unaware = rig.plan([{ calls: [slow.call] }]);
-    const warned = rig.plan([{ calls: [idle], tokens: 800 }, { tokens: 12 }]);
+    const warned = rig.plan([{ calls: [noopCall], tokens: 800 }, { tokens: 12 }]);
     const root = await rig.start(
       [
         { calls: [unaware.spawn("async")] },
         async () => slow.reached.then(() => ({ calls: [warned.spawn("sync")] })),
-        { calls: [idle], tokens: 200 },
+        { calls: [noopCall], tokens: 200 },
       ],
       { limits: { maxTokens: 1000 } },
     );
@@ -38,7 +38,7 @@ describe("raising a budget", () => {
   });
 
   test("corrects a warning that a retry sent again", async () => {
-    const script = [{ calls: [idle], tokens: 900 }, REFUSED, { calls: [idle], tokens: 200 }];
+    const script = [{ calls: [noopCall], tokens: 900 }, REFUSED, { calls: [noopCall], tokens: 200 }];
     const task = await rig.start(script, { limits: { maxTokens: 1000 } });
     await task.reach("failed");
     await task.control("retry");
@@ -48,8 +48,8 @@ describe("raising a budget", () => {
   });
 
   test("keeps a later retry from sending the old warning", async () => {
-    const child = rig.plan([{ calls: [idle], tokens: 900 }, REFUSED]);
-    const root = await rig.start([{ calls: [child.spawn("sync")] }, { calls: [idle], tokens: 200 }], {
+    const child = rig.plan([{ calls: [noopCall], tokens: 900 }, REFUSED]);
+    const root = await rig.start([{ calls: [child.spawn("sync")] }, { calls: [noopCall], tokens: 200 }], {
       limits: { maxTokens: 1000 },
     });
     await root.answer({ limits: { maxTokens: 77_000 } });
@@ -59,7 +59,7 @@ describe("raising a budget", () => {
   });
 
   test("leaves the warning of another limit standing", async () => {
-    const script = [{ calls: [idle], tokens: 900 }, { calls: [idle] }];
+    const script = [{ calls: [noopCall], tokens: 900 }, { calls: [noopCall] }];
     const task = await rig.start(script, { limits: { maxTokens: 1000, maxSteps: 2 } });
     await task.answer({ limits: { maxSteps: 10 } });
     const last = await task.last();
@@ -86,25 +86,25 @@ describe("wrapping up what is paused", () => {
     await tool.reached;
     await parent.control("pause");
     tool.open();
-    await child.rest(/Paused/);
+    await child.waitsWith(/Paused/);
     await parent.control("wrap-up");
     expect((await parent.last()).count("The child's notes.")).toBe(1);
   });
 
   test("leaves it paused when an agent asks, and says so to the agent and to people", async () => {
     const tool = rig.lab.gate();
-    const hold = new Gate();
+    const gate = new Gate();
     const child = rig.plan([{ calls: [tool.call] }]);
     const parent = await rig.start([
       { calls: [child.spawn("async")] },
-      { calls: [["soft_cancel_task", { task_id: child.key }]], hold },
+      { calls: [["soft_cancel_task", { task_id: child.key }]], gate },
     ]);
     await tool.reached;
     await child.control("pause");
     tool.open();
-    hold.open();
+    gate.open();
     expect((await parent.request(3)).results.at(-1)).toContain("waits until a person resumes");
-    await child.rest(/Paused by Owner, and wraps up once it is resumed/);
+    await child.waitsWith(/Paused by Owner, and wraps up once it is resumed/);
     await child.control("resume");
     await parent.reach("completed");
   });
@@ -112,8 +112,8 @@ describe("wrapping up what is paused", () => {
 
 test("a control gives a result for each task, and names the one that goes on", async () => {
   const folder = new Folder(rig, { tools: ["shell"] });
-  const parent = folder.actor;
-  const child = new Folder(rig, { parent: folder }).actor;
+  const parent = folder.scripted;
+  const child = new Folder(rig, { parent: folder }).scripted;
   await child.reach("running");
 
   expect(await rig.refusal("POST", await parent.path("/pause"))).toBe("409 unsupported");
@@ -129,15 +129,15 @@ test("a control gives a result for each task, and names the one that goes on", a
 });
 
 test("a write that keeps conflicting is refused, the run is not held, and its worker tries again", async () => {
-  const hold = new Gate();
-  const task = await rig.start([{ hold }]);
-  await hold.reached;
+  const gate = new Gate();
+  const task = await rig.start([{ gate }]);
+  await gate.reached;
   const db = new Sqlite(join(rig.folder, ".tiller/tiller.db"));
   db.exec(
     `CREATE TRIGGER stuck BEFORE UPDATE ON Task WHEN new.id = '${await task.id()}' BEGIN SELECT RAISE(IGNORE); END`,
   );
   const refusal = await rig.refusal("POST", await task.path("/messages"), { text: "Hello." });
-  hold.open();
+  gate.open();
   await until("two tries", () => rig.server.output.split("A worker failed").length > 2).finally(() =>
     db.exec("DROP TRIGGER stuck").close(),
   );

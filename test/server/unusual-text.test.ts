@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import type { SearchHit } from "@/server/core/reports";
-import { audit } from "@/test/support/audit";
+import { checkInvariants } from "@/test/support/invariants";
 import { TOKEN } from "@/test/support/process";
 import { ask } from "@/test/support/rig";
 import { sharedRig } from "@/test/support/use-rig";
@@ -51,7 +51,7 @@ test.each([
     marked("answer"),
   ]);
 
-  // Providers refuse a lone surrogate, and no file can hold one, so there alone it is replaced.
+  // Providers refuse a lone surrogate, and no file can contain one, so there alone it is replaced.
   const childRead = await child.request(3);
   const rootRead = await root.last();
   for (const where of ["job", "result", "answer", "message"])
@@ -70,5 +70,5 @@ test.each([
     });
     expect([response.status, (await response.text()).length > 100], path).toEqual([200, true]);
   }
-  if (odd.isWellFormed()) await audit(rig, await root.id());
+  if (odd.isWellFormed()) await checkInvariants(rig, await root.id());
 });

@@ -5,7 +5,7 @@ import { NOTES } from "@/server/core/wording";
 import { openPostgres } from "@/server/store/postgres";
 import { openSqlite } from "@/server/store/sqlite";
 import { Store } from "@/server/store/store";
-import { audit, checkStateReplays } from "@/test/support/audit";
+import { checkInvariants, checkStateReplays } from "@/test/support/invariants";
 import { ROOT } from "@/test/support/process";
 import { CASES } from "@/test/support/releases/cases";
 import * as fixtures from "@/test/support/releases/fixture";
@@ -123,7 +123,7 @@ describe.each(readdirSync(fixtures.FIXTURES))("an installation that release %s w
       expect(historiesIn(actual)).toEqual(historiesIn(expected));
       for (const [id, record] of Object.entries(expected.tasks)) {
         expect(actual.tasks[id], id).toMatchObject(stablePartOf(record));
-        if (record.task.parentId === null) await audit(rig, id);
+        if (record.task.parentId === null) await checkInvariants(rig, id);
       }
     });
 

@@ -1,6 +1,6 @@
 import type { Batch, Mail, Report, Standing } from "@/server/core/attach";
 import type { Question } from "@/server/core/shapes";
-import type { Actor, Rig } from "./rig";
+import type { ScriptedTask, Rig } from "./rig";
 
 /** An attached agent as bare requests, which a test makes one by one. */
 export class BareAgent {
@@ -9,7 +9,7 @@ export class BareAgent {
 
   constructor(
     private readonly rig: Rig,
-    readonly task: Actor = rig.plan(),
+    readonly task: ScriptedTask = rig.plan(),
     readonly stream = "first",
     private batches = 0,
   ) {

@@ -3,7 +3,7 @@ import type { Abilities } from "@/server/core/vocabulary";
 import { Gate, until } from "./gate";
 import type { Reply, Request, Script } from "./model";
 import { isRunning } from "./process";
-import type { Actor, Rig } from "./rig";
+import type { ScriptedTask, Rig } from "./rig";
 
 /** A reply with one call, which waits at the gate and then gives its output. */
 export type GatedCall = Gate & { reply: Reply };
@@ -13,7 +13,7 @@ export type Subject = {
   /** The server that the tests share. One of them kills and restarts it. */
   rig: Rig;
   can: Abilities;
-  start(script: Script): Promise<Actor>;
+  start(script: Script): Promise<ScriptedTask>;
   gated(output: string): GatedCall;
   /** A call that needs approval. */
   guarded?(output: string): GatedCall;
@@ -25,9 +25,9 @@ export type Subject = {
   stopsBetweenSteps?: boolean;
   ask?(question: string, choices: string[]): Reply;
   /** Resolves once the agent itself has the messages sent so far, if it takes them while it works. */
-  received?(task: Actor): Promise<void>;
+  received?(task: ScriptedTask): Promise<void>;
   /** The agent's processes and its commands', while a call waits at its gate. */
-  processes?(task: Actor): number[] | Promise<number[]>;
+  processes?(task: ScriptedTask): number[] | Promise<number[]>;
 };
 
 /** Registers what every driver must do, for the abilities that it declares. */
@@ -39,17 +39,17 @@ export function contract(subject: Subject): void {
 }
 
 /** Resolves once the task's call waits at its gate. */
-export async function arrive({ alwaysAsks }: Subject, task: Actor, call: Gate): Promise<void> {
+export async function arrive({ alwaysAsks }: Subject, task: ScriptedTask, call: Gate): Promise<void> {
   if (alwaysAsks) await task.answer({ decision: "allow" });
   await until("the call to start", () => call.arrivals > 0);
 }
 
-async function steer(subject: Subject, task: Actor, ...texts: string[]): Promise<void> {
+async function steer(subject: Subject, task: ScriptedTask, ...texts: string[]): Promise<void> {
   for (const text of texts) await task.send(text);
   await subject.received?.(task);
 }
 
-const statuses = async (task: Actor): Promise<string[]> => (await task.messages()).map(({ status }) => status);
+const statuses = async (task: ScriptedTask): Promise<string[]> => (await task.messages()).map(({ status }) => status);
 
 const allText = (request: Request): string => request.items.map((item) => ("text" in item ? item.text : "")).join("\n");
 
@@ -86,19 +86,19 @@ function messages(subject: Subject): void {
 
   test(`a message sent during a call is read ${route[can.steer ?? "turn"]}, once, with the work so far`, async () => {
     const call = subject.gated("Found three.");
-    const hold = new Gate();
+    const gate = new Gate();
     const next = can.steer === "approval" ? subject.guarded?.("Never.") : undefined;
     const before = can.steer === "step" ? [] : [next?.reply ?? { text: "First answer." }];
-    const task = await subject.start([call.reply, ...before, { text: ["Steered", "."], hold }]);
+    const task = await subject.start([call.reply, ...before, { text: ["Steered", "."], gate }]);
     await arrive(subject, task, call);
     await steer(subject, task, "Only packages/api.");
     expect(await statuses(task)).toEqual([
       expect.stringMatching(can.confirm ? /^(queued|sent)$/ : /^(queued|sent|unconfirmed)$/),
     ]);
     call.open();
-    await until("the request with the message", () => hold.arrivals);
+    await until("the request with the message", () => gate.arrivals);
     expect(await statuses(task)).not.toContain("delivered");
-    hold.open();
+    gate.open();
 
     const last = await task.last();
     expect(task.requests.map((each) => each.count("Only packages/api."))).toEqual([0, ...before.map(() => 0), 1]);
@@ -108,11 +108,11 @@ function messages(subject: Subject): void {
   });
 
   test("a message during the last reply earns another step", async () => {
-    const hold = new Gate();
-    const task = await subject.start([{ text: ["Dra", "ft."], hold }, { text: "Final." }]);
-    await until("the reply", () => hold.arrivals, 60);
+    const gate = new Gate();
+    const task = await subject.start([{ text: ["Dra", "ft."], gate }, { text: "Final." }]);
+    await until("the reply", () => gate.arrivals, 60);
     await steer(subject, task, "Add a summary.");
-    hold.open();
+    gate.open();
     const last = await task.last();
     expect([last.number, last.count("Add a summary."), (await task.task()).result]).toEqual([2, 1, "Final."]);
     expect(allText(last)).toMatch(/Draft\..*Add a summary\./s);
@@ -219,11 +219,11 @@ function questions(subject: Subject): void {
 
 function control(subject: Subject): void {
   const { rig, can } = subject;
-  const refusal = async (task: Actor, verb: string, body = {}) =>
+  const refusal = async (task: ScriptedTask, verb: string, body = {}) =>
     rig.refusal("POST", await task.path(`/${verb}`), body);
 
   if (can.pause)
-    test("pause holds it at the next step, and resuming adds nothing", async () => {
+    test("pause stops it at the next step, and resuming adds nothing", async () => {
       const call = subject.gated("Found three.");
       const task = await subject.start([call.reply]);
       await arrive(subject, task, call);
@@ -322,12 +322,12 @@ function control(subject: Subject): void {
   const verbs = Object.entries(lacking).flatMap(([verb, lacks]) => (lacks ? verb : []));
   if (verbs.length > 0)
     test(`what it does not declare is refused: ${verbs.join(", ")}`, async () => {
-      const hold = new Gate();
-      const task = await subject.start([{ text: ["Do", "ne."], hold }]);
-      await until("the reply", () => hold.arrivals, 60);
+      const gate = new Gate();
+      const task = await subject.start([{ text: ["Do", "ne."], gate }]);
+      await until("the reply", () => gate.arrivals, 60);
       for (const verb of verbs.filter((each) => each !== "continue"))
         expect(await refusal(task, verb, verb === "messages" ? { text: "Hello." } : {})).toBe("409 unsupported");
-      hold.open();
+      gate.open();
       await task.reach("completed");
       if (lacking.continue) expect(await refusal(task, "continue", { text: "Again." })).toBe("409 unsupported");
     });

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 
-/** Holds a model or a tool at a known point until the test lets it go. */
+/** Blocks a model or a tool at a known point until the test opens it. */
 export class Gate {
   private readonly opening = Promise.withResolvers<void>();
   private readonly arrival = Promise.withResolvers<void>();

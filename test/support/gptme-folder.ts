@@ -13,7 +13,7 @@ import koffi from "koffi";
 import { onTestFinished } from "vitest";
 import type { Task } from "@/server/core/shapes";
 import { until } from "./gate";
-import type { Actor, Rig, RigOptions } from "./rig";
+import type { ScriptedTask, Rig, RigOptions } from "./rig";
 
 /** The folder does not exist when the server starts. */
 export const WATCHING: RigOptions = { config: () => ({ gptme: { logs: "~/logs" } }) };
@@ -33,13 +33,13 @@ type Queued = { content: string; steer?: boolean };
 
 /** A conversation in gptme's format, for which the test plays gptme's part. It starts open, with its prompt logged. */
 export class Folder {
-  readonly actor: Actor;
+  readonly scripted: ScriptedTask;
   readonly path: string;
   private readonly locks = new Map<string, number>();
 
   constructor(rig: Rig, { parent, tools = ["shell", "subagent"], meta = {}, before = "" }: Options = {}) {
-    this.actor = rig.plan();
-    const { key, prompt } = this.actor;
+    this.scripted = rig.plan();
+    const { key, prompt } = this.scripted;
     this.path = join(rig.folder, "logs", parent ? `subagent-${key}-abcd` : key);
     mkdirSync(this.path, { recursive: true });
     if (parent)
@@ -117,7 +117,7 @@ export class Folder {
 
   /** What its task shows, a line for each reply, call, result and input. */
   async transcript(): Promise<string[]> {
-    return (await this.actor.events()).flatMap((event) => {
+    return (await this.scripted.events()).flatMap((event) => {
       if (event.type === "reply.recorded")
         return event.parts.map((part) => `${part.type}: ${"text" in part && part.text}`);
       if (event.type === "call.observed") return `${event.tool}: ${event.input}`;
@@ -140,6 +140,6 @@ export class Folder {
 /** The prompts of all tasks, after a whole search of the folder that began after this call. */
 export async function promptsIn(rig: Rig): Promise<string[]> {
   const markers: string[] = [];
-  while (markers.length < 2) markers.push((await new Folder(rig).actor.task()).prompt);
+  while (markers.length < 2) markers.push((await new Folder(rig).scripted.task()).prompt);
   return (await rig.list<Task>("/tasks")).map(({ prompt }) => prompt).filter((prompt) => !markers.includes(prompt));
 }

@@ -29,10 +29,10 @@ export type Reply = {
   usage?: object;
   /** Ends the stream after its first text with this error event. */
   breakOff?: object;
-  /** Holds the stream after its first text. */
-  hold?: Gate;
+  /** Blocks the stream after its first text, until the gate is opened. */
+  gate?: Gate;
   /** Milliseconds between chunks. */
-  pace?: number;
+  chunkDelayMs?: number;
   /** Ends the stream after its first text, by closing the socket or as if it were complete. */
   drop?: "socket" | "quietly";
   /** Writes the whole response itself. */
@@ -46,7 +46,7 @@ export type Turn = Reply | ((request: Request) => Reply | Promise<Reply>);
 export type Script = Turn[] | Extract<Turn, (request: Request) => unknown>;
 
 /** Whether a request is no step of the agent's work, but one for a title or the like. */
-export type IsAside = (received: Received) => boolean;
+export type IsSideRequest = (received: Received) => boolean;
 
 /** A request as a fixture keeps it. */
 export type PastRequest = Received & { signature?: string };
@@ -97,11 +97,11 @@ export class ScriptedModel {
   readonly vendorRefusals: string[] = [];
   listings = 0;
   /** Keeps only each task's latest request, for a long run. */
-  forgetful = false;
+  keepsLatestOnly = false;
   private readonly scripts = new Map<string, Script>();
   private readonly log = new Map<string, Request[]>();
   private readonly signatures = new Map<string, { length: number; digest: string }>();
-  private readonly guests: IsAside[] = [];
+  private readonly externalAgents: IsSideRequest[] = [];
   readonly server = listen((request, response) => this.serve(request, response));
 
   script(key: string, script: Script): void {
@@ -127,9 +127,9 @@ export class ScriptedModel {
    * The base address for someone else's agent. Its key may follow context of its own, and it may rewrite its history.
    * Its side requests get a word in reply, and are not counted.
    */
-  async guestUrl(isAside: IsAside = ({ tools }) => tools.length === 0): Promise<string> {
-    const number = this.guests.push(isAside) - 1;
-    return `${(await this.server).url}/guests/${number}`;
+  async externalAgentUrl(isSideRequest: IsSideRequest = ({ tools }) => tools.length === 0): Promise<string> {
+    const number = this.externalAgents.push(isSideRequest) - 1;
+    return `${(await this.server).url}/external/${number}`;
   }
 
   private async serve(incoming: IncomingMessage, response: ServerResponse): Promise<unknown> {
@@ -142,7 +142,7 @@ export class ScriptedModel {
         headers,
       );
     const { pathname } = new URL(incoming.url ?? "", "http://model");
-    const isAside = this.guests[Number(/^\/guests\/(\d+)/.exec(pathname)?.[1])];
+    const isSideRequest = this.externalAgents[Number(/^\/external\/(\d+)/.exec(pathname)?.[1])];
     if (/count_?tokens$/i.test(pathname)) return send(200, { input_tokens: 10, totalTokens: 10 });
     const format = [chat, anthropic, responses, gemini].find(({ path }) => path.test(pathname));
     if (!format) {
@@ -162,9 +162,9 @@ export class ScriptedModel {
     let script: Script;
     try {
       const received = format.read(body as never);
-      [request, script] = isAside?.(received)
+      [request, script] = isSideRequest?.(received)
         ? [new Request(received, 1, body, incoming.headers), [{ text: "Aside" }]]
-        : this.admit(received, body, incoming.headers, Boolean(isAside));
+        : this.admit(received, body, incoming.headers, Boolean(isSideRequest));
     } catch (error) {
       this.faults.push(String(error));
       return refuse({ status: 400, message: String(error) });
@@ -196,19 +196,19 @@ export class ScriptedModel {
       commentary: reply.commentary,
       usage: reply.usage,
     };
-    if (isAside && format.whole && !body.stream && !pathname.includes(":stream")) {
-      await reply.hold?.pass();
+    if (isSideRequest && format.whole && !body.stream && !pathname.includes(":stream")) {
+      await reply.gate?.pass();
       return send(200, format.whole(answer.chunks.join(""), answer.calls));
     }
     const { opening, rest } = format.write(answer);
     const write = (events: object[]) => new Promise((done) => response.write(events.map(frame).join(""), done));
     response.writeHead(200, { "content-type": "text/event-stream" });
     await write(openingAs(vendor, opening, answer));
-    await reply.hold?.pass();
+    await reply.gate?.pass();
     if (reply.breakOff) return response.end(frame(reply.breakOff));
     if (reply.drop) return reply.drop === "socket" ? response.destroy() : response.end();
-    for (const events of reply.pace ? rest.map((event) => [event]) : [rest]) {
-      if (reply.pace) await sleep(reply.pace);
+    for (const events of reply.chunkDelayMs ? rest.map((event) => [event]) : [rest]) {
+      if (reply.chunkDelayMs) await sleep(reply.chunkDelayMs);
       if (!request.aborted) await write(events);
     }
     return response.end();
@@ -225,16 +225,18 @@ export class ScriptedModel {
     received: Received,
     body: Record<string, unknown>,
     headers: IncomingHttpHeaders,
-    guest: boolean,
+    isExternal: boolean,
   ): [Request, Script] {
     checkOrder(received.items);
     // Gemma takes no system prompt, so that comes as user text, before the job.
     const [first] = received.system ? received.items : received.items.filter((item) => keysIn(item).length > 0);
     const key =
-      (guest ? received.items.flatMap(keysIn).find((each) => this.scripts.has(each)) : first && keysIn(first)[0]) ?? "";
+      (isExternal
+        ? received.items.flatMap(keysIn).find((each) => this.scripts.has(each))
+        : first && keysIn(first)[0]) ?? "";
     const script = this.scripts.get(key);
     ensure(script, `no script for [${key}]`);
-    for (const item of guest ? [] : received.items) {
+    for (const item of isExternal ? [] : received.items) {
       if (!("signature" in item) || item.signature === undefined) continue;
       const signed = this.signatures.get(item.signature);
       ensure(
@@ -243,7 +245,7 @@ export class ScriptedModel {
       );
     }
     const request = new Request(received, (this.requests(key).at(-1)?.number ?? 0) + 1, body, headers);
-    this.log.set(key, [...(this.forgetful ? [] : this.requests(key)), request]);
+    this.log.set(key, [...(this.keepsLatestOnly ? [] : this.requests(key)), request]);
     return [request, script];
   }
 }

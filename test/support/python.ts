@@ -21,15 +21,15 @@ export async function pythonEnvironment(rig: Rig, modelUrl?: string): Promise<Re
   };
 }
 
-/** A pydantic-ai agent in a process of its own: `clients/python/tests/host.py`. */
-export class PythonHost {
+/** A pydantic-ai agent in a process of its own: `clients/python/tests/agent_process.py`. */
+export class PythonAgentProcess {
   log = "";
   private readonly outcomes: Outcome[] = [];
   private readonly child;
   private readonly exit;
 
   constructor(env: Record<string, string>) {
-    this.child = spawn(python, [join(pythonClient, "tests", "host.py")], {
+    this.child = spawn(python, [join(pythonClient, "tests", "agent_process.py")], {
       env: { ...env, ...fromSource } as unknown as NodeJS.ProcessEnv,
     });
     this.exit = once(this.child, "close");

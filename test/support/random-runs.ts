@@ -1,16 +1,16 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import type { Message, Question, Task } from "@/server/core/shapes";
-import { audit } from "./audit";
 import { Gate, until } from "./gate";
+import { checkInvariants } from "./invariants";
 import type { Reply, ScriptedCall } from "./model";
-import { ask, idle, type Actor, type Rig } from "./rig";
+import { ask, noopCall, type ScriptedTask, type Rig } from "./rig";
 
-type Act = "idle" | "tool" | "deploy" | "ask" | "malformed" | { child: Plan; mode: "sync" | "async" | "waited" };
-type Plan = { acts: Act[]; fault: "overloaded" | "dropped" | "refused" | "empty" | "cut off" | null }[];
+type CallKind = "noop" | "tool" | "deploy" | "ask" | "malformed" | { child: Plan; mode: "sync" | "async" | "waited" };
+type Plan = { acts: CallKind[]; fault: "overloaded" | "dropped" | "refused" | "empty" | "cut off" | null }[];
 
 function plans(depth: number): fc.Arbitrary<Plan> {
-  const simple = fc.constantFrom<Act>("idle", "tool", "deploy", "ask", "malformed");
+  const simple = fc.constantFrom<CallKind>("noop", "tool", "deploy", "ask", "malformed");
   const act =
     depth === 0
       ? simple
@@ -29,8 +29,8 @@ function plans(depth: number): fc.Arbitrary<Plan> {
   return fc.array(fc.record({ acts: fc.array(act, { maxLength: 3 }), fault }), { minLength: 1, maxLength: depth + 1 });
 }
 
-/** How often each move is made. */
-const MOVES = {
+/** How often each action is made. */
+const ACTIONS = {
   advance: 24,
   send: 12,
   answer: 6,
@@ -44,14 +44,16 @@ const MOVES = {
   "change model": 1,
   restart: 1,
 };
-type Move = { kind: keyof typeof MOVES; pick: number };
+type Action = { kind: keyof typeof ACTIONS; pick: number };
 
-const kinds = Object.entries(MOVES).flatMap(([kind, weight]) => Array<Move["kind"]>(weight).fill(kind as Move["kind"]));
+const kinds = Object.entries(ACTIONS).flatMap(([kind, weight]) =>
+  Array<Action["kind"]>(weight).fill(kind as Action["kind"]),
+);
 
 export const scenarios = fc.record({
   plan: plans(2),
   limits: fc.constantFrom({}, {}, { maxSteps: 2 }, { maxTokens: 60 }),
-  moves: fc.array(fc.record({ kind: fc.constantFrom(...kinds), pick: fc.nat(999) }), {
+  actions: fc.array(fc.record({ kind: fc.constantFrom(...kinds), pick: fc.nat(999) }), {
     minLength: 20,
     maxLength: 60,
     size: "max",
@@ -66,7 +68,7 @@ const choose = <T>(items: T[], pick: number): T | undefined => items[pick % item
 export class RandomRun {
   private rootId = "";
   private texts = 0;
-  /** Every reply and every slow tool waits at one of these until a move opens it. */
+  /** Every reply and every slow tool waits at one of these until an action opens it. */
   private readonly gates: Gate[] = [];
   private readonly opened = new Set<Gate>();
   private readonly unsafeCalls: Gate[] = [];
@@ -75,13 +77,13 @@ export class RandomRun {
 
   constructor(private readonly rig: Rig) {}
 
-  async play({ plan, limits, moves }: { plan: Plan; limits: object; moves: Move[] }): Promise<void> {
+  async play({ plan, limits, actions }: { plan: Plan; limits: object; actions: Action[] }): Promise<void> {
     const root = this.cast(plan);
     this.rootId = (await this.rig.ok<Task>("POST", "/tasks", { agent: "worker", prompt: root.prompt, limits })).id;
-    for (const move of moves) await this.make(move);
+    for (const action of actions) await this.make(action);
     await until("the run to end", () => this.pushToEnd(), 30);
 
-    await audit(this.rig, this.rootId);
+    await checkInvariants(this.rig, this.rootId);
     const results = (await this.look()).tasks.flatMap(({ result, earlierResults }) => [result, ...earlierResults]);
     assert.ok(!results.includes(CUT_OFF), "a reply that was cut off is no result");
     assert.ok(
@@ -99,23 +101,23 @@ export class RandomRun {
     }
   }
 
-  private cast(plan: Plan): Actor {
+  private cast(plan: Plan): ScriptedTask {
     const turns = plan.map(({ acts, fault }) => ({ fault, calls: acts.flatMap((act) => this.callsFor(act)) }));
     return this.rig.plan((request): Reply => {
       const turn = turns[request.texts("assistant").length];
       const fault = turn?.fault;
       if (turn) turn.fault = null;
       if (fault === "overloaded" || fault === "refused") return { refuse: { status: fault === "refused" ? 400 : 529 } };
-      const hold = new Gate();
-      this.gates.push(hold);
-      if (fault === "empty") return { text: [], hold };
-      if (fault === "cut off") return { text: CUT_OFF, truncated: true, hold };
-      return { calls: turn?.calls, hold, drop: fault === "dropped" ? "socket" : undefined };
+      const gate = new Gate();
+      this.gates.push(gate);
+      if (fault === "empty") return { text: [], gate };
+      if (fault === "cut off") return { text: CUT_OFF, truncated: true, gate };
+      return { calls: turn?.calls, gate, drop: fault === "dropped" ? "socket" : undefined };
     });
   }
 
-  private callsFor(act: Act): ScriptedCall[] {
-    if (act === "idle") return [idle];
+  private callsFor(act: CallKind): ScriptedCall[] {
+    if (act === "noop") return [noopCall];
     if (act === "ask") return [ask("Which?")];
     if (act === "malformed") return [["grep", "{"]];
     if (typeof act === "string") {
@@ -140,8 +142,8 @@ export class RandomRun {
     };
   }
 
-  /** A move does not wait for the server to come to rest, so it races with what the earlier ones set off. */
-  private async make({ kind, pick }: Move): Promise<void> {
+  /** An action does not wait for the server to come to rest, so it races with what the earlier ones set off. */
+  private async make({ kind, pick }: Action): Promise<void> {
     const { tasks, live, questions, waiting } = await this.look();
     const task = choose(pick % 10 === 0 ? tasks : live, pick);
     const message = choose(this.acknowledged.slice(-4), pick);
@@ -151,7 +153,7 @@ export class RandomRun {
     if (kind === "advance") this.open(choose(waiting, pick));
     else if (kind === "answer") await this.answer(choose(questions, pick), pick);
     else if (kind === "restart") await (task && this.rig.restart(pick % 3 === 0 ? "SIGTERM" : "SIGKILL"));
-    else if (kind === "retry") await this.rig.once("POST", `/tasks/${this.rootId}/retry`);
+    else if (kind === "retry") await this.rig.okOrConflict("POST", `/tasks/${this.rootId}/retry`);
     else if (kind === "change model")
       await (task && this.rig.ok("PATCH", `/tasks/${task.id}`, { model: `test:${pick}` }));
     else if (kind === "edit" || kind === "withdraw") {
@@ -167,7 +169,7 @@ export class RandomRun {
       const { status } = await this.rig.api("POST", `/tasks/${task.id}/messages`, { id, text, when });
       assert.ok(status === 202 || status === 409);
       if (status === 202) this.acknowledged.push({ taskId: task.id, id, text, withdrawn: false });
-    } else if (task) await this.rig.once("POST", `/tasks/${task.id}/${kind}`);
+    } else if (task) await this.rig.okOrConflict("POST", `/tasks/${task.id}/${kind}`);
   }
 
   private open(gate: Gate | undefined): void {
@@ -195,7 +197,8 @@ export class RandomRun {
     const { live, questions, waiting } = await this.look();
     for (const gate of waiting) this.open(gate);
     for (const question of questions) await this.answer(question, 1);
-    for (const { id } of live.filter(({ paused }) => paused)) await this.rig.once("POST", `/tasks/${id}/resume`);
+    for (const { id } of live.filter(({ paused }) => paused))
+      await this.rig.okOrConflict("POST", `/tasks/${id}/resume`);
     return live.length === 0;
   }
 }

@@ -9,10 +9,10 @@ import type { Refusal } from "@/server/core/refusal";
 import type { Message, Page, Question, Task } from "@/server/core/shapes";
 import type { Answer, TaskStatus, Timing } from "@/server/core/vocabulary";
 import { until } from "./gate";
+import { GatedMcpServer } from "./gated-mcp";
 import { ScriptedModel, type Request, type Script, type ScriptedCall } from "./model";
 import { newDatabase, TEST_POSTGRES } from "./postgres";
 import { ServerProcess, TOKEN } from "./process";
-import { Lab } from "./tools";
 
 export type RigOptions = {
   /** Keys of `tiller.yaml` that replace the usual ones. */
@@ -29,13 +29,13 @@ export type RigOptions = {
 export const ask = (question: string, choices?: string[]): ScriptedCall => ["ask_parent", { question, choices }];
 
 /** A call that needs nothing and changes nothing. */
-export const idle: ScriptedCall = ["list_active_tasks"];
+export const noopCall: ScriptedCall = ["list_active_tasks"];
 
 /** A real server on a real database in a scratch folder, with a scripted model and an MCP server. */
 export class Rig {
   readonly folder = realpathSync(mkdtempSync(join(tmpdir(), "tiller-test-")));
   readonly model = new ScriptedModel();
-  readonly lab = new Lab();
+  readonly lab = new GatedMcpServer();
   server: ServerProcess;
   private keys = 0;
   private supervised = false;
@@ -89,7 +89,7 @@ export class Rig {
   }
 
   /** Makes a request that cannot carry an id. After a crash, its repeat may find that the first took effect. */
-  async once(method: string, path: string, body?: unknown): Promise<void> {
+  async okOrConflict(method: string, path: string, body?: unknown): Promise<void> {
     const { status, body: reply } = await this.api(method, path, body);
     if (status >= 300 && status !== 409) throw new Error(`${method} ${path} gave ${status}: ${JSON.stringify(reply)}`);
   }
@@ -155,7 +155,7 @@ export class Rig {
   }
 
   /** Resolves once the server has read this much of a task's streaming reply, or of its command's output. */
-  async watchDraft(actor: Actor, text: string): Promise<void> {
+  async watchDraft(task: ScriptedTask, text: string): Promise<void> {
     const socket: Socket<ServerFrames, ClientFrames> = io(this.server.url, {
       transports: ["websocket"],
       extraHeaders: { authorization: `Bearer ${TOKEN}` },
@@ -167,27 +167,27 @@ export class Rig {
       draft = frame.draft ? applyPatch(draft, frame.draft) : draft;
       output = frame.output?.tail ?? output;
     });
-    socket.emit("watch", await actor.id());
+    socket.emit("watch", await task.id());
     await until(`the draft "${text}"`, () => `${draft?.text}${output}`.includes(text)).finally(() => socket.close());
   }
 
   /** A task to be, with its script. A parent starts it with `spawn()`. */
-  plan(script: Script = []): Actor {
+  plan(script: Script = []): ScriptedTask {
     const key = `task${(this.keys += 1)}`;
     this.model.script(key, script);
-    return new Actor(this, key);
+    return new ScriptedTask(this, key);
   }
 
-  async start(script: Script = [], fields: object = {}): Promise<Actor> {
-    const actor = this.plan(script);
-    await this.ok("POST", "/tasks", { agent: "worker", prompt: actor.prompt, ...fields });
-    await actor.id();
-    return actor;
+  async start(script: Script = [], fields: object = {}): Promise<ScriptedTask> {
+    const task = this.plan(script);
+    await this.ok("POST", "/tasks", { agent: "worker", prompt: task.prompt, ...fields });
+    await task.id();
+    return task;
   }
 }
 
 /** One scripted task, as a test drives it. */
-export class Actor {
+export class ScriptedTask {
   readonly prompt: string;
   /** Set by hand for a task whose prompt does not carry its key. */
   knownId: string | undefined;
@@ -232,8 +232,8 @@ export class Actor {
     });
   }
 
-  /** Resolves once the task is parked, with the activity that it shows. */
-  rest(activity: RegExp): Promise<Task> {
+  /** Resolves once no worker has the task, and it shows this activity. */
+  waitsWith(activity: RegExp): Promise<Task> {
     return until(`${this.key} to show ${activity}`, async () => {
       const task = await this.task();
       const events = await this.events();

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import * as fc from "fast-check";
 import type { Message } from "@/server/core/shapes";
-import { idle, Rig, type Actor } from "./rig";
+import { noopCall, Rig, type ScriptedTask } from "./rig";
 
 export type Load = { tasks: number; messages: number; kills: number; seed: number };
 
@@ -23,7 +23,7 @@ export async function soak({ tasks: taskCount, messages, kills, seed }: Load): P
     agents: [{ name: "soaker", tools: [], max_steps: 1e6 }],
   }).open();
   rig.supervise();
-  rig.model.forgetful = true;
+  rig.model.keepsLatestOnly = true;
   const result = { acknowledged: 0, kills: 0, lost: 0, doubled: 0, outOfOrder: 0, unfinished: 0 };
   let ending = false;
 
@@ -32,13 +32,13 @@ export async function soak({ tasks: taskCount, messages, kills, seed }: Load): P
     const seen = numbersIn(userText);
     result.doubled += seen.length - new Set(seen).size;
     result.outOfOrder += seen.filter((number, index) => number < (seen[index - 1] ?? -1)).length;
-    return ending ? {} : { text: ["One ", "two ", "three."], pace: 200, calls: [idle] };
+    return ending ? {} : { text: ["One ", "two ", "three."], chunkDelayMs: 200, calls: [noopCall] };
   };
   const tasks = Array.from({ length: taskCount }, () => rig.plan(script));
   for (const { key, prompt } of tasks) await rig.ok("POST", "/tasks", { id: key, agent: "soaker", prompt });
 
   const each = messages / taskCount;
-  async function sendTo({ key }: Actor, offset: number): Promise<void> {
+  async function sendTo({ key }: ScriptedTask, offset: number): Promise<void> {
     for (let number = 0; number < each; number += 1) {
       // The messages are spread over the kills, so that each kill finds some in flight.
       while (result.kills < Math.floor((kills * (number + offset / taskCount)) / each)) await sleep(100);

@@ -4,7 +4,7 @@ import type { Answer } from "@/server/core/vocabulary";
 import { BareAgent } from "./attached";
 import { Gate, until } from "./gate";
 import type { Reply, Request, Script } from "./model";
-import { ask, idle, type Actor, type Rig } from "./rig";
+import { ask, noopCall, type ScriptedTask, type Rig } from "./rig";
 
 // Between them these make every kind of commit. Each must end the same way wherever the server is killed in it,
 // so they wait only at questions, which outlast a crash, and pick replies by the history and not by a count.
@@ -14,24 +14,24 @@ const byHistory =
   (request) =>
     replies[request.texts("assistant").length] ?? { text: "Done." };
 
-async function start(rig: Rig, script: Script, fields: object = {}): Promise<Actor> {
-  const actor = rig.plan(script);
-  await rig.ok("POST", "/tasks", { id: actor.key, agent: "worker", prompt: actor.prompt, ...fields });
-  return actor;
+async function start(rig: Rig, script: Script, fields: object = {}): Promise<ScriptedTask> {
+  const scripted = rig.plan(script);
+  await rig.ok("POST", "/tasks", { id: scripted.key, agent: "worker", prompt: scripted.prompt, ...fields });
+  return scripted;
 }
 
-const answer = async (rig: Rig, task: Actor, body: Answer) =>
-  rig.once("POST", `/questions/${(await task.question("people")).id}/answer`, body);
+const answer = async (rig: Rig, task: ScriptedTask, body: Answer) =>
+  rig.okOrConflict("POST", `/questions/${(await task.question("people")).id}/answer`, body);
 
-export const STORIES: Record<string, (rig: Rig) => Promise<Actor>> = {
+export const STORIES: Record<string, (rig: Rig) => Promise<ScriptedTask>> = {
   async steering(rig) {
     const deploy = rig.lab.deploy();
     const task = await start(rig, byHistory({ calls: [ask("Go?")] }, { calls: [deploy.call] }));
     await task.question();
     const path = await task.path("/messages");
     for (const id of ["a", "b", "c"]) await rig.ok("POST", path, { id, text: `<${id}>` });
-    await rig.once("PATCH", `${path}/a`, { text: "<edited>" });
-    await rig.once("DELETE", `${path}/b`);
+    await rig.okOrConflict("PATCH", `${path}/a`, { text: "<edited>" });
+    await rig.okOrConflict("DELETE", `${path}/b`);
     await task.control("pause");
     await answer(rig, task, { text: "Go." });
     await task.control("resume");
@@ -91,15 +91,15 @@ export const STORIES: Record<string, (rig: Rig) => Promise<Actor>> = {
 
   async stopping(rig) {
     const task = await start(rig, (request) =>
-      request.count("Wrap up") ? { text: "Notes." } : { text: "Writing", hold: new Gate() },
+      request.count("Wrap up") ? { text: "Notes." } : { text: "Writing", gate: new Gate() },
     );
     await until("a request", async () => (await task.task()).step > 0 && task.requests.length > 0);
     await rig.ok("POST", await task.path("/messages"), { id: "now", text: "<now>", when: "now" });
     await until("the message", async () => (await task.receipts())[0]?.startsWith("sent"));
-    await rig.once("POST", await task.path("/cancel"));
+    await rig.okOrConflict("POST", await task.path("/cancel"));
     await task.reach("cancelled");
     await rig.ok("POST", await task.path("/continue"), { id: "again", text: "<again>" });
-    await rig.once("POST", await task.path("/wrap-up"));
+    await rig.okOrConflict("POST", await task.path("/wrap-up"));
     await rig.api("POST", await task.path("/messages"), { id: "last", text: "<last>", when: "now" });
     assert.equal((await task.reach("completed")).result, "Notes.");
     return task;
@@ -108,13 +108,13 @@ export const STORIES: Record<string, (rig: Rig) => Promise<Actor>> = {
   async abandoned(rig) {
     const task = await start(rig, byHistory({ calls: [ask("Go on?")] }));
     await task.question();
-    await rig.once("POST", await task.path("/cancel"));
+    await rig.okOrConflict("POST", await task.path("/cancel"));
     await task.reach("cancelled");
     return task;
   },
 
   async limits(rig) {
-    const child = rig.plan(byHistory({ calls: [idle], tokens: 70 }, { calls: [idle], tokens: 70 }));
+    const child = rig.plan(byHistory({ calls: [noopCall], tokens: 70 }, { calls: [noopCall], tokens: 70 }));
     const root = await start(rig, byHistory({ calls: [child.spawn("sync")] }), { limits: { maxTokens: 100 } });
     await answer(rig, root, { limits: { maxTokens: 1000 } });
     await root.reach("completed");
@@ -147,7 +147,7 @@ export const STORIES: Record<string, (rig: Rig) => Promise<Actor>> = {
     await task.reach("failed");
     await rig.ok("PATCH", await task.path(), { name: "Renamed" });
     await rig.ok("PATCH", await task.path(), { model: "test:other" });
-    await rig.once("POST", await task.path("/retry"));
+    await rig.okOrConflict("POST", await task.path("/retry"));
     await task.question();
     await rig.ok("POST", await task.path("/messages"), { id: "late", text: "<late>", when: "after_turn" });
     await answer(rig, task, { text: "Go." });

@@ -5,7 +5,7 @@ import type { Viewer, MadeLink, Me, Role } from "@/server/core/team";
 import { until } from "./gate";
 import type { Script } from "./model";
 import { TOKEN } from "./process";
-import type { Actor, Rig } from "./rig";
+import type { ScriptedTask, Rig } from "./rig";
 
 export const PASSWORD = "a dummy password for tests";
 
@@ -67,14 +67,14 @@ export class Person {
     return (await this.ok<{ items: T[] }>("GET", path)).items;
   }
 
-  async start(script: Script = [], fields: object = {}): Promise<Actor> {
-    const actor = this.rig.plan(script);
-    await this.ok("POST", "/tasks", { agent: "worker", prompt: actor.prompt, ...fields });
-    return actor;
+  async start(script: Script = [], fields: object = {}): Promise<ScriptedTask> {
+    const task = this.rig.plan(script);
+    await this.ok("POST", "/tasks", { agent: "worker", prompt: task.prompt, ...fields });
+    return task;
   }
 
   /** A script with a new token of theirs. */
-  async script(scope = "api"): Promise<Person> {
+  async withNewToken(scope = "api"): Promise<Person> {
     const { id, token } = await this.ok<{ id: string; token: string }>("POST", "/tokens", { name: "Script", scope });
     return Object.assign(new Person(this.rig, this.name, token), { id });
   }

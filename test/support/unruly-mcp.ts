@@ -24,7 +24,7 @@ export const remoteTool = (name: string, more: object = {}) => ({ name, inputSch
 const event = (message: object) => `data: ${JSON.stringify({ jsonrpc: "2.0", ...message })}\n\n`;
 const STREAM = { "content-type": "text/event-stream" };
 
-/** An MCP server over HTTP with sessions. It writes the protocol by hand, so that it can break the rules. */
+/** An MCP server over HTTP with sessions. It writes the protocol by hand, so that it can break that protocol. */
 export class UnrulyMcp {
   /** With null, it does not know the method that lists them. */
   tools: unknown[] | null = [remoteTool("echo")];

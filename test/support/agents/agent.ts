@@ -2,7 +2,7 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Abilities } from "@/server/core/vocabulary";
 import type { Subject } from "../contract";
-import type { IsAside, Reply, Turn } from "../model";
+import type { IsSideRequest, Reply, Turn } from "../model";
 
 /** One real agent: how to point it at the scripted model, and how that model uses the agent's own tools. */
 export type RealAgent = Pick<Subject, "hidesCalls" | "ask"> & {
@@ -15,7 +15,7 @@ export type RealAgent = Pick<Subject, "hidesCalls" | "ask"> & {
   hidesReasoning?: boolean;
   /** What tiller.yaml gives it, so that it edits without asking. */
   editing?: { mode: string; args?: string[] };
-  isAside?: IsAside;
+  isSideRequest?: IsSideRequest;
   /** Writes its settings in a scratch home folder, and gives its environment. None of it concerns approvals. */
   setUp(home: string, modelUrl: string, signedIn: boolean): Record<string, string>;
   /** Its task's error when it is not signed in. */

@@ -12,7 +12,7 @@ export const gptmeAcp: RealAgent = {
   signedOut: /No provider configured/,
   hidesReasoning: true,
   counts: "none",
-  isAside: ({ system }) => !system.includes("You are gptme"),
+  isSideRequest: ({ system }) => !system.includes("You are gptme"),
   setUp: (_home, modelUrl, signedIn) => ({
     ...(signedIn && { MODEL: "local/scripted", OPENAI_API_KEY: KEY }),
     // Otherwise it tries to download a tokenizer for each message that it counts.

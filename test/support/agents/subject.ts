@@ -26,7 +26,7 @@ export function realSubject(agent: RealAgent): Subject & { setUp(signedIn: boole
   let gateUrl = "";
 
   async function setUp(signedIn: boolean): Promise<void> {
-    const env = { HOME: home, ...agent.setUp(home, await rig.model.guestUrl(agent.isAside), signedIn) };
+    const env = { HOME: home, ...agent.setUp(home, await rig.model.externalAgentUrl(agent.isSideRequest), signedIn) };
     const variables = Object.entries(env).map(([name, value]) => `${name}='${value}'`);
     writeSettings(
       bin,
@@ -55,7 +55,7 @@ export function realSubject(agent: RealAgent): Subject & { setUp(signedIn: boole
   });
   // An agent that a failed test left running would fail the tests that count processes.
   afterEach(async () => {
-    for (const { id } of await rig.list<Task>("/tasks")) await rig.once("POST", `/tasks/${id}/cancel`, {});
+    for (const { id } of await rig.list<Task>("/tasks")) await rig.okOrConflict("POST", `/tasks/${id}/cancel`, {});
   });
 
   function gated(output: string): GatedCall {

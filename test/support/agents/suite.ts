@@ -77,7 +77,7 @@ export function realAgentTests(agent: RealAgent): void {
       const allowUntil = (what: string, done: () => unknown) =>
         until(what, async () => {
           for (const { id, status } of await task.questions())
-            if (status === "open") await rig.once("POST", `/questions/${id}/answer`, { decision: "allow" });
+            if (status === "open") await rig.okOrConflict("POST", `/questions/${id}/answer`, { decision: "allow" });
           return done();
         });
       await allowUntil("the first call", () => first.arrivals);

@@ -5,13 +5,13 @@ import { BareAgent, reading, replying } from "@/test/support/attached";
 import { write } from "@/test/support/files";
 import { Gate, until } from "@/test/support/gate";
 import type { Script } from "@/test/support/model";
-import { Actor, ask, type Rig } from "@/test/support/rig";
+import { ScriptedTask, ask, type Rig } from "@/test/support/rig";
 import type { Person } from "@/test/support/team";
 
 export type Stage = {
   rig: Rig;
   /** The case's root task, whose id and script key are the case's name. */
-  task: Actor;
+  task: ScriptedTask;
   operator: Person;
   start: (script: Script, fields?: object, by?: Person) => Promise<void>;
 };
@@ -23,7 +23,7 @@ export type Case = {
    * Does what the task needs in order to end, on a server that has opened the fixture. The model there says "Done."
    * unless this gives it a script. A live task with no `carryOn` must end by itself.
    */
-  carryOn?(task: Actor, rig: Rig): Promise<unknown>;
+  carryOn?(task: ScriptedTask, rig: Rig): Promise<unknown>;
 };
 
 /** While this file exists, the released server's git commands never return. Each one adds a line to it. */
@@ -37,10 +37,10 @@ function finishedCall(rig: Rig, output: string) {
   return tool.call;
 }
 
-function childOf({ rig, task }: Stage, name: string, script: Script): Actor {
+function childOf({ rig, task }: Stage, name: string, script: Script): ScriptedTask {
   const key = `${task.key}-${name}`;
   rig.model.script(key, script);
-  return new Actor(rig, key);
+  return new ScriptedTask(rig, key);
 }
 
 /** In the order in which they are arranged. */
@@ -89,12 +89,12 @@ export const CASES: Record<string, Case> = {
   },
   "in-request": {
     async arrange({ task, start }) {
-      const hold = new Gate();
-      await start([{ calls: [ask("Go?")] }, { hold }]);
+      const gate = new Gate();
+      await start([{ calls: [ask("Go?")] }, { gate }]);
       await task.question();
       await task.send("In the request that was cut off.");
       await task.answer({ text: "Go." });
-      await hold.reached;
+      await gate.reached;
       await task.send("Queued behind that request.");
     },
   },
@@ -108,7 +108,7 @@ export const CASES: Record<string, Case> = {
   asking: {
     async arrange({ task, start }) {
       await start([{ calls: [ask("Go?")] }]);
-      await task.rest(/Asks you/);
+      await task.waitsWith(/Asks you/);
       await task.send("Queued behind the question.");
       await task.send("For after the turn.", "after_turn");
     },
@@ -128,36 +128,36 @@ export const CASES: Record<string, Case> = {
       await tool.reached;
       await task.control("pause");
       tool.open();
-      await task.rest(/Paused by/);
+      await task.waitsWith(/Paused by/);
     },
     carryOn: (task) => task.control("resume"),
   },
   private: {
     async arrange({ task, start, operator }) {
       await start([{ calls: [ask("Go?")] }], { private: true }, operator);
-      await task.rest(/Asks you/);
+      await task.waitsWith(/Asks you/);
     },
     carryOn: (task) => task.answer({ text: "Go." }),
   },
   parent: {
     // One child has ended, and the parent has not been told yet. It waits for the other.
     async arrange(stage) {
-      const hold = new Gate();
-      const early = childOf(stage, "early", [{ text: "The early result.", hold }]);
+      const gate = new Gate();
+      const early = childOf(stage, "early", [{ text: "The early result.", gate }]);
       const late = childOf(stage, "late", [{ calls: [ask("Go?")] }]);
       await stage.start([{ calls: [early.spawn("async"), late.spawn("sync")] }], { agent: "delegator" });
-      await late.rest(/Asks you/);
-      hold.open();
+      await late.waitsWith(/Asks you/);
+      gate.open();
       await early.reach("completed");
     },
-    carryOn: (task, rig) => new Actor(rig, `${task.key}-late`).answer({ text: "Go." }),
+    carryOn: (task, rig) => new ScriptedTask(rig, `${task.key}-late`).answer({ text: "Go." }),
   },
   "at-limit": {
     // Its child has spent the whole budget, and is held.
     async arrange(stage) {
       const child = childOf(stage, "held", [{ calls: [finishedCall(stage.rig, "Costly.")], tokens: 2000 }]);
       await stage.start([{ calls: [child.spawn("sync")] }], { agent: "delegator", limits: { maxTokens: 1000 } });
-      await child.rest(/Held by a limit/);
+      await child.waitsWith(/Held by a limit/);
       await stage.task.question();
     },
     carryOn: (task) => task.answer({ limits: { maxTokens: 100_000 } }),
@@ -165,25 +165,25 @@ export const CASES: Record<string, Case> = {
   "backing-off": {
     async arrange({ task, start }) {
       await start([{ refuse: { status: 500 } }]);
-      await task.rest(/Will retry/);
+      await task.waitsWith(/Will retry/);
     },
   },
   compacted: {
     async arrange({ rig, task, start }) {
-      const hold = new Gate();
+      const gate = new Gate();
       await start(
         [
-          { reasoning: "Look.", calls: [finishedCall(rig, "A listing.")], hold },
+          { reasoning: "Look.", calls: [finishedCall(rig, "A listing.")], gate },
           { reasoning: "Look more.", calls: [finishedCall(rig, "Another listing.")], tokens: 8500 },
           { text: "It has listed twice." },
           { reasoning: "Signed after the summary.", calls: [ask("Finish?")] },
         ],
         { model: "anthropic:claude-sonnet-4-5" },
       );
-      await hold.reached;
+      await gate.reached;
       await task.send("Kept word for word.");
-      hold.open();
-      await task.rest(/Asks you/);
+      gate.open();
+      await task.waitsWith(/Asks you/);
     },
     carryOn: (task) => task.answer({ text: "Yes." }),
   },
@@ -202,11 +202,11 @@ export const CASES: Record<string, Case> = {
   },
   acp: {
     async arrange({ task, start }) {
-      const hold = new Gate();
-      await start([{ text: "The first turn.", hold }], { agent: "acp", limits: { maxSteps: 1 } });
-      await hold.reached;
+      const gate = new Gate();
+      await start([{ text: "The first turn.", gate }], { agent: "acp", limits: { maxSteps: 1 } });
+      await gate.reached;
       await task.send("For the second turn.");
-      hold.open();
+      gate.open();
       await task.question();
     },
     carryOn: (task) => task.answer({ limits: { maxSteps: 9 } }),
@@ -216,7 +216,7 @@ export const CASES: Record<string, Case> = {
     async arrange({ task, start }) {
       await start([{ calls: [write("before.txt", "Uncommitted.\n")] }, { calls: [ask("More?")] }], ISOLATED);
       await task.answer({ decision: "allow", rule: "write_file" });
-      await task.rest(/Asks you/);
+      await task.waitsWith(/Asks you/);
     },
     carryOn(task, rig) {
       rig.model.script(task.key, [{}, {}, { calls: [write("after.txt", "Written after the upgrade.\n")] }]);
@@ -227,7 +227,7 @@ export const CASES: Record<string, Case> = {
     // It is cancelled by the last case, once git has stalled.
     async arrange({ task, start }) {
       await start([{ calls: [write("before.txt", "Uncommitted.\n")] }, { calls: [ask("More?")] }], ISOLATED);
-      await task.rest(/Asks you/);
+      await task.waitsWith(/Asks you/);
     },
   },
   failing: {
@@ -243,7 +243,7 @@ export const CASES: Record<string, Case> = {
       rig.write(STALL_GIT, "");
       tool.open();
       await until("git to stall", () => readFileSync(join(rig.folder, STALL_GIT), "utf8"));
-      await new Actor(rig, "cancelling").control("cancel", { reason: "Stop there." });
+      await new ScriptedTask(rig, "cancelling").control("cancel", { reason: "Stop there." });
     },
   },
 };

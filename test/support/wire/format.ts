@@ -51,7 +51,7 @@ export const joined = (content: Content): string =>
 
 export const halves = (text: string): string[] => [text.slice(0, text.length / 2), text.slice(text.length / 2)];
 
-/** The rules that every provider has. */
+/** Checks what every provider requires of a history. */
 export function checkOrder(items: Item[]): void {
   let open: string[] = [];
   let answering = false;

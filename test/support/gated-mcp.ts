@@ -6,7 +6,7 @@ import { listen } from "./http";
 import type { ScriptedCall } from "./model";
 
 /** An MCP server over HTTP whose calls wait at gates. `lab__work` is allowed by rule, and `lab__deploy` needs approval. */
-export class Lab {
+export class GatedMcpServer {
   private readonly gates = new Map<string, { gate: Gate; output: string }>();
 
   readonly server = listen(async (request, response) => {

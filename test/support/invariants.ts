@@ -14,8 +14,8 @@ import type { Rig } from "./rig";
 
 const asStored = (value: unknown): unknown => JSON.parse(JSON.stringify(value));
 
-/** Checks what must hold of any run that has ended, whatever happened to it. Each message's text must be its own. */
-export async function audit(rig: Rig, rootId: string): Promise<void> {
+/** Checks what must be true of any run that has ended, whatever happened to it. Each message's text must be its own. */
+export async function checkInvariants(rig: Rig, rootId: string): Promise<void> {
   const tasks = await rig.list<Task>(`/tasks?root=${rootId}`);
   const questions = await rig.list<Question>("/questions");
   assert.deepEqual(rig.model.faults, [], "every request is valid");
@@ -82,7 +82,9 @@ function checkProjections(id: string, events: TaskEvent[], messages: Message[], 
 function checkMessages(events: TaskEvent[], messages: Message[], requests: Request[]): void {
   const last = requests.at(-1)?.userText ?? "";
   const endedBadly = events.some(({ type }) => type === "task.failed" || type === "task.cancelled");
-  const held = new Set(events.flatMap((event) => ("when" in event && event.when === "after_turn" ? event.id : [])));
+  const afterTurn = new Set(
+    events.flatMap((event) => ("when" in event && event.when === "after_turn" ? event.id : [])),
+  );
   const places: number[] = [];
   for (const { id, text, status, reason } of messages.filter(({ author }) => author.kind !== "rule")) {
     const counts = requests.map((request) => request.userText.split(text).length - 1);
@@ -98,7 +100,7 @@ function checkMessages(events: TaskEvent[], messages: Message[], requests: Reque
         counts.includes(1) && !counts.slice(counts.indexOf(1)).includes(0),
         `the delivered "${text}" is in a request, and in every later one`,
       );
-      if (!held.has(id)) places.push(last.indexOf(text));
+      if (!afterTurn.has(id)) places.push(last.indexOf(text));
     }
   }
   assert.deepEqual(
