@@ -1,5 +1,5 @@
-import type { Question } from "tiller-client";
-import type { TaskEvent } from "@/server/core/events";
+import type { KnownEvent, Question } from "tiller-client";
+import { inGroups } from "@/server/core/event-groups";
 import { headline } from "@/server/core/text";
 import { indented } from "./output";
 
@@ -9,7 +9,7 @@ export const brief = (text: string): string => headline(text, WIDTH);
 
 type Asked = Pick<Question, "id" | "kind" | "text" | "choices" | "proposal" | "limit">;
 
-/** With all that it asks to do, and the command that answers it. */
+/** A question in full, with the command that answers it. */
 export function describeQuestion({ id, kind, text, choices = [], proposal, limit }: Asked): string {
   const flag = limit?.name.replaceAll(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
   const answer = { question: "TEXT", approval: "--allow, or --deny", limit: `--${flag} NUMBER` }[kind];
@@ -20,9 +20,11 @@ export function describeQuestion({ id, kind, text, choices = [], proposal, limit
   return `${title}:\n${indented(body)}\n  tiller answer ${id} ${answer}`;
 }
 
-/** What an event says to a person, a line each. Most events are bookkeeping, and say nothing. */
-export function describeEvent(event: TaskEvent): string[] {
-  // oxlint-disable-next-line typescript/switch-exhaustiveness-check
+const saysNothing = inGroups("environment", "context", "child", "bookkeeping");
+
+/** The lines that tell a person of an event, each to follow the name of its task. */
+export function describeEvent(event: KnownEvent): string[] {
+  if (saysNothing(event)) return [];
   switch (event.type) {
     case "task.created":
       return [`starts: ${brief(event.prompt)}`];
@@ -71,7 +73,25 @@ export function describeEvent(event: TaskEvent): string[] {
       return [`has failed: ${brief(event.error)}`];
     case "task.cancelled":
       return ["is cancelled"];
-    default:
+    case "failure.detected":
+    case "cancel.requested":
+    case "wrap_up.requested":
+    case "task.renamed":
+    case "step.opened":
+    case "turn.ended":
+    case "result.rejected":
+    case "result.superseded":
+    case "call.started":
+    case "call.waiting":
+    case "message.edited":
+    case "input.observed":
+    case "message.withdrawn":
+    case "message.handed":
+    case "message.unconfirmed":
+    case "question.escalated":
+    case "question.expired":
+    case "question.cancelled":
+    case "plan.reported":
       return [];
   }
 }

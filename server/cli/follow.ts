@@ -1,5 +1,12 @@
-import { hasEnded, TillerError, type StreamItem, type TaskStatus, type TaskSummary, type Tiller } from "tiller-client";
-import type { TaskEvent } from "@/server/core/events";
+import {
+  hasEnded,
+  isKnownEvent,
+  TillerError,
+  type StreamItem,
+  type TaskStatus,
+  type TaskSummary,
+  type Tiller,
+} from "tiller-client";
 import { connect } from "./connect";
 import { brief, describeEvent } from "./describe";
 import { indented, note, write } from "./output";
@@ -72,7 +79,9 @@ export function narrator(stream: NodeJS.WriteStream, top: Pick<TaskSummary, "id"
       shown = { key, text: (key === shown.key ? shown.text : "") + update.text };
       return extend(update.text);
     }
-    const event = update.event as TaskEvent;
+    const { event } = update;
+    // A newer server may write events that this command has no words for.
+    if (!isKnownEvent(event)) return;
     const label = labelOf(update.task);
     if (event.type === "reply.recorded") {
       const text = event.parts.map((part) => (part.type === "text" ? part.text : "")).join("");

@@ -61,20 +61,18 @@ const CONTROLS = {
   "cancel.requested": "task.cancelled",
 } as const;
 
+/** Every event that names who caused it needs a case here. */
 function auditEntryOf(event: TaskEvent): NewAuditEntry | null {
-  const by = event.type === "message.queued" ? event.author : "by" in event ? event.by : undefined;
-  // A run that a token's agent starts is its maker's doing.
-  if (by && event.type === "task.created" && event.account && event.ancestors.length === 0)
-    return { action: "task.started", by: { ...by, id: event.account }, detail: event.prompt };
-  if (by?.kind !== "person") return null;
-  const did = (action: NewAuditEntry["action"], detail?: string | null): NewAuditEntry => ({
-    action,
-    by,
-    detail: detail ?? "",
-  });
+  if (!("by" in event || "author" in event)) return null;
+  const by = "author" in event ? event.author : event.by;
+  const did = (action: NewAuditEntry["action"], detail?: string | null): NewAuditEntry | null =>
+    by?.kind === "person" ? { action, by, detail: detail ?? "" } : null;
 
-  // oxlint-disable-next-line typescript/switch-exhaustiveness-check -- most events are no person's doing
   switch (event.type) {
+    case "task.created":
+      if (!event.account || event.ancestors.length > 0) return null;
+      // An agent can start a run with a token. That is put down to the account that made the token.
+      return { action: "task.started", by: { ...event.by, id: event.account }, detail: event.prompt };
     case "message.queued":
       return event.copyOf ? null : did("message.sent", event.text);
     case "message.edited":
@@ -98,12 +96,13 @@ function auditEntryOf(event: TaskEvent): NewAuditEntry | null {
       if (!decision) return did("question.answered", text);
       return decision === "deny" ? did("call.denied", text) : did("call.allowed", rule && `Always: ${rule}`);
     }
-    default:
-      return null;
   }
 }
 
-/** What people did in one commit. A stop that reaches a subtree, or that a new task inherits, counts once, at its top. */
+/**
+ * What people did in one commit. A pause, resume, wrap-up or cancel gets one entry, for the task that it was given to,
+ * and none for the tasks below that it reaches or that inherit it.
+ */
 export function auditEntriesOf(changes: Change[]) {
   const isInherited = ({ task, events }: Change, { type }: TaskEvent): boolean =>
     type in CONTROLS &&

@@ -1,3 +1,5 @@
+import { noteOf, type Note } from "./entry-notes";
+import { inGroups } from "./event-groups";
 import type { EventOf, TaskEvent } from "./events";
 import { callsOf, textOf } from "./reply";
 import type { Message, Question } from "./shapes";
@@ -36,7 +38,7 @@ export type ReplyEntry = {
   text: string;
   reasoning: string;
   streaming: boolean;
-  /** It would have been the result, had no message come. */
+  /** This reply would have been the task's result, had no message come. */
   earlierResult?: boolean;
 };
 
@@ -51,8 +53,10 @@ export type Entry = { key: string } & (
   | { kind: "child"; id: string }
   | ReplyEntry
   | CallEntry
-  | { kind: "note"; tone: "plain" | "done" | "failure"; text: string; at: Instant }
+  | (Note & { kind: "note"; at: Instant })
 );
+
+const changesNoEntry = inGroups("control", "edit", "bookkeeping");
 
 /** A log as people read it: each message stands where the model read it, and each result with its call. */
 export function entriesOf(log: Log, who: (author: Author) => string): Entry[] {
@@ -68,7 +72,7 @@ export function entriesOf(log: Log, who: (author: Author) => string): Entry[] {
     entries.push(entry);
     return entry;
   }
-  function place(ids: string[]): void {
+  function placeMessages(ids: string[]): void {
     for (const id of ids) {
       const message = log.messages.get(id);
       if (message && !placed.has(id)) add({ key: `message ${id}`, kind: "message", message });
@@ -91,9 +95,9 @@ export function entriesOf(log: Log, who: (author: Author) => string): Entry[] {
   const updateCall = (index: number | null, change: Partial<CallEntry>) =>
     Object.assign(calls.get(index) ?? {}, change);
 
-  for (const event of log.events) {
+  function update(event: TaskEvent): void {
+    if (changesNoEntry(event)) return;
     const key = String(event.seq);
-    // oxlint-disable-next-line typescript/switch-exhaustiveness-check -- the rest are notes, or not shown
     switch (event.type) {
       case "task.created":
         add({ key, kind: "prompt", event });
@@ -103,7 +107,7 @@ export function entriesOf(log: Log, who: (author: Author) => string): Entry[] {
         else step = add({ key, kind: "step", step: event.step, at: event.at, writing: true });
         for (const notice of event.notices.flatMap((seq) => notices.get(seq) ?? []))
           add({ key: `notice ${notice.seq}`, kind: "notice", event: notice });
-        place(event.messageIds);
+        placeMessages(event.messageIds);
         if (reply?.streaming) reply.streaming = false;
         reply = add({
           key: `reply ${key}`,
@@ -171,90 +175,49 @@ export function entriesOf(log: Log, who: (author: Author) => string): Entry[] {
         notices.set(event.seq, event);
         break;
       case "history.compacted":
-        // The reply that it made room for comes after it.
+        // The last entry is the reply that the summary made room for, so the summary goes before it.
         entries.splice(-1, 0, { key, kind: "notice", event });
         break;
       case "message.withdrawn":
-        place([event.id]);
+        placeMessages([event.id]);
         break;
       case "message.undelivered":
       case "message.unconfirmed":
-        place(event.ids);
+        placeMessages(event.ids);
         break;
+      case "task.continued":
+      case "failure.detected":
+      case "task.completed":
+      case "task.held":
+      case "host.noted":
+      case "agent.linked":
+      case "worktree.opened":
+      case "worktree.closed":
+      case "result.rejected":
+      case "empty_reply.rejected":
+      case "task.briefed":
+      case "note.queued":
+      case "results.shortened":
+      case "message.queued":
+      case "message.edited":
+      case "message.handed":
+      case "message.delivered":
+      case "question.escalated":
+      case "question.answered":
+      case "question.expired":
+      case "question.cancelled":
+      case "progress.reported":
+      case "warning.reported":
+        break;
+      default:
+        event satisfies never;
     }
-    const text = noteOf(event, who, calls.has(0));
-    const tone =
-      event.type === "task.failed" || event.type === "request.failed"
-        ? "failure"
-        : event.type === "task.completed"
-          ? "done"
-          : "plain";
-    if (text) add({ key: `note ${key}`, kind: "note", tone, text, at: event.at });
+  }
+
+  for (const event of log.events) {
+    update(event);
+    const note = noteOf(event, who, calls.has(0));
+    if (note) add({ key: `note ${event.seq}`, kind: "note", ...note, at: event.at });
   }
   return entries;
-}
-
-function noteOf(event: TaskEvent, who: (author: Author) => string, inCall: boolean): string | null {
-  // oxlint-disable-next-line typescript/switch-exhaustiveness-check -- the rest have entries of their own, or none
-  switch (event.type) {
-    case "task.completed":
-      return "Finished";
-    case "task.failed":
-      return `Failed. ${event.error}`;
-    case "task.cancelled":
-      return "Cancelled. What it had done is kept.";
-    case "task.recovered":
-      return "Picked up again after a crash";
-    case "task.paused":
-      return `${who(event.by)} paused it`;
-    case "task.resumed":
-      return `${who(event.by)} resumed it`;
-    case "task.continued":
-      return `${who(event.by)} ${event.retry ? "retried" : "continued"} it`;
-    case "task.renamed":
-      return event.name === null ? `${who(event.by)} removed its name` : `${who(event.by)} renamed it to ${event.name}`;
-    case "model.changed":
-      return event.by.kind === "person"
-        ? `${who(event.by)} changed its model to ${event.model}`
-        : `The context window or the price of ${event.model} has changed in the configuration`;
-    case "empty_reply.rejected":
-      return "The reply was empty, so the model was asked again";
-    case "result.restored":
-      return "The model gave only empty replies, so its earlier result stands";
-    case "results.shortened":
-      return "The latest results were too long for the model, and were shortened";
-    case "task.held":
-      return "Held, because a task above it reached a limit";
-    case "cancel.requested":
-      return `${who(event.by)} stopped it${event.reason ? `: ${event.reason}` : ""}`;
-    case "wrap_up.requested":
-      return `${who(event.by)} asked it to wrap up`;
-    case "worktree.opened":
-      return `Working in its own git worktree, on the branch ${event.worktree.branch}`;
-    case "host.noted":
-      return event.gone ? "Its host is gone, and it can run nowhere else" : "Its host is back";
-    case "agent.linked":
-      return event.lost === undefined ? null : event.lost ? "Lost contact with its process" : "Back in contact";
-    case "progress.reported":
-      // A built-in agent's note shows as the call that made it.
-      return inCall ? null : event.text;
-    case "warning.reported":
-      return event.text;
-    case "worktree.closed":
-      return event.note;
-    case "result.rejected":
-      return `The result did not fit its schema, and was sent back: ${event.fault}`;
-    case "reply.interrupted":
-      return "The reply was interrupted here";
-    case "request.failed":
-      return `${event.error} Retrying after ${Math.ceil((Date.parse(event.retryAt) - Date.parse(event.at)) / 1000)}s.`;
-    case "question.opened":
-      return event.question.kind === "limit" ? `Stopped at its limit. ${event.question.text}` : null;
-    case "question.answered":
-      if (event.answer.rule)
-        return `${who(event.by)} added the rule ${event.answer.rule}. It can be revoked in Settings.`;
-      return event.answer.limits ? `${who(event.by)} raised the limit` : null;
-    default:
-      return null;
-  }
 }

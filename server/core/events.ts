@@ -55,7 +55,7 @@ export const Fact = z.discriminatedUnion("type", [
     error: z.string(),
   }),
   event("wrap_up.requested", "The task was told to write up what it has", { by }),
-  event("limit.warned", "The model was warned that the task is near a limit", { limit: v.LimitName }),
+  event("limit.warned", "The task came near a limit. A message warns the model", { limit: v.LimitName }),
   event("warning.reported", "People should know this of the task, though it goes on", { text: z.string() }),
   event("progress.reported", "The agent said how far it has come", { text: z.string() }),
   event("agent.created", "The task defined a new agent to delegate to", internal({ agent: v.Agent })),
@@ -180,7 +180,7 @@ export const Fact = z.discriminatedUnion("type", [
   event("question.expired", "A question got no answer in time", { id: z.string() }),
   event("question.cancelled", "A question no longer needs an answer", { id: z.string() }),
 
-  event("child.started", "The task started a subagent, or started one again", {
+  event("child.started", "A subagent of the task was started, or started again", {
     childId: z.string(),
     call: call.nullable(),
   }),

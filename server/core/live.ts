@@ -1,3 +1,4 @@
+import { inGroups } from "./event-groups";
 import type { EventOf, TaskEvent } from "./events";
 import type { DraftPatch } from "./frames";
 import { cutToBytes } from "./text";
@@ -23,17 +24,48 @@ export function applyPatch(draft: Draft | null, patch: DraftPatch): Draft {
 
 const SCREEN_OUTPUT_BYTES = 4096;
 
-/** An event without what a transcript loads on demand or never shows. */
+const isSentWhole = inGroups(
+  "ending",
+  "control",
+  "edit",
+  "environment",
+  "step",
+  "result",
+  "message",
+  "receipt",
+  "question",
+  "report",
+  "bookkeeping",
+);
+
+/** An event as the dashboard is sent it: without the long parts that a transcript loads on demand or never shows. */
 export function forScreen(event: TaskEvent): TaskEvent {
-  if (event.type === "task.created") return { ...event, context: null };
-  if (event.type === "task.briefed") return { ...event, system: "", tools: [] };
-  if (event.type === "reply.recorded")
-    return { ...event, parts: event.parts.map(({ providerData: _, ...part }) => part) };
-  if (event.type === "child.finished" || event.type === "child.asked")
-    return { ...event, notice: cutToBytes(event.notice, SCREEN_OUTPUT_BYTES) };
-  if (event.type !== "call.finished") return event;
-  const output = cutToBytes(event.output, SCREEN_OUTPUT_BYTES);
-  return output === event.output ? event : { ...event, output, cut: true };
+  if (isSentWhole(event)) return event;
+  switch (event.type) {
+    case "task.created":
+      return { ...event, context: null };
+    case "task.briefed":
+      return { ...event, system: "", tools: [] };
+    case "reply.recorded":
+      return { ...event, parts: event.parts.map(({ providerData: _, ...part }) => part) };
+    case "child.asked":
+    case "child.finished":
+      return { ...event, notice: cutToBytes(event.notice, SCREEN_OUTPUT_BYTES) };
+    case "call.finished": {
+      const output = cutToBytes(event.output, SCREEN_OUTPUT_BYTES);
+      return output === event.output ? event : { ...event, output, cut: true };
+    }
+    case "task.continued":
+    case "reply.interrupted":
+    case "note.queued":
+    case "history.compacted":
+    case "results.shortened":
+    case "call.observed":
+    case "call.started":
+    case "call.waiting":
+    case "child.started":
+      return event;
+  }
 }
 
 /** What a draft has gained since an earlier copy of it. */

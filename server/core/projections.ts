@@ -1,7 +1,8 @@
+import { inGroups } from "./event-groups";
 import type { EventOf, TaskEvent } from "./events";
 import type { Message, Question } from "./shapes";
 
-// How events shape messages and questions. The stored rows and the browser's transcript both follow these.
+// How events make and change messages and questions. The database's rows and the browser's copies both use this.
 
 export function newMessage(
   taskId: string,
@@ -13,26 +14,40 @@ export function newMessage(
 
 export type MessageChange = Partial<Omit<Message, "id" | "taskId" | "author" | "at">>;
 
+const concernsMessages = inGroups("message", "receipt", "step");
+
+/** How an event changes messages that are already there. */
 export function messageChange(event: TaskEvent): { ids: string[]; change: MessageChange } | null {
-  if (event.type === "message.edited") {
-    const { id, text, when, by = null } = event;
-    return {
-      ids: [id],
-      change: { ...(text && { text }), ...(when && { when, hurriedBy: when === "now" ? by : null }) },
-    };
+  if (!concernsMessages(event)) return null;
+  switch (event.type) {
+    case "message.edited": {
+      const { id, text, when, by = null } = event;
+      return {
+        ids: [id],
+        change: { ...(text && { text }), ...(when && { when, hurriedBy: when === "now" ? by : null }) },
+      };
+    }
+    case "message.withdrawn": {
+      const { id, by = null, answerTo = null } = event;
+      return { ids: [id], change: { status: "withdrawn", withdrawnBy: by, answerTo } };
+    }
+    case "message.handed":
+      return { ids: event.ids, change: { status: "sent" } };
+    case "step.opened":
+      if (event.messageIds.length === 0) return null;
+      return { ids: event.messageIds, change: { status: "sent", step: event.step } };
+    case "message.delivered":
+      return { ids: event.ids, change: { status: "delivered" } };
+    case "message.unconfirmed":
+      return { ids: event.ids, change: { status: "unconfirmed", reason: event.reason } };
+    case "message.undelivered":
+      return { ids: event.ids, change: { status: "undelivered", reason: event.reason } };
+    case "message.queued":
+    case "input.observed":
+    case "request.failed":
+    case "turn.ended":
+      return null;
   }
-  if (event.type === "message.withdrawn") {
-    const { id, by = null, answerTo = null } = event;
-    return { ids: [id], change: { status: "withdrawn", withdrawnBy: by, answerTo } };
-  }
-  if (event.type === "message.delivered") return { ids: event.ids, change: { status: "delivered" } };
-  if (event.type === "message.handed") return { ids: event.ids, change: { status: "sent" } };
-  if (event.type === "message.unconfirmed")
-    return { ids: event.ids, change: { status: "unconfirmed", reason: event.reason } };
-  if (event.type === "message.undelivered")
-    return { ids: event.ids, change: { status: "undelivered", reason: event.reason } };
-  if (event.type !== "step.opened" || event.messageIds.length === 0) return null;
-  return { ids: event.messageIds, change: { status: "sent", step: event.step } };
 }
 
 function newQuestion(taskId: string, { question, at }: EventOf<"question.opened">): Question {
@@ -41,12 +56,23 @@ function newQuestion(taskId: string, { question, at }: EventOf<"question.opened"
 
 export type QuestionChange = Partial<Pick<Question, "to" | "status" | "answer" | "answeredBy">>;
 
+const concernsQuestions = inGroups("question");
+
+/** How an event changes a question that is already there. */
 export function questionChange(event: TaskEvent): { id: string; change: QuestionChange } | null {
-  if (event.type === "question.escalated") return { id: event.id, change: { to: "people" } };
-  if (event.type === "question.expired") return { id: event.id, change: { status: "expired" } };
-  if (event.type === "question.cancelled") return { id: event.id, change: { status: "cancelled" } };
-  if (event.type !== "question.answered") return null;
-  return { id: event.id, change: { status: "answered", answer: event.answer, answeredBy: event.by } };
+  if (!concernsQuestions(event)) return null;
+  switch (event.type) {
+    case "question.escalated":
+      return { id: event.id, change: { to: "people" } };
+    case "question.answered":
+      return { id: event.id, change: { status: "answered", answer: event.answer, answeredBy: event.by } };
+    case "question.expired":
+      return { id: event.id, change: { status: "expired" } };
+    case "question.cancelled":
+      return { id: event.id, change: { status: "cancelled" } };
+    case "question.opened":
+      return null;
+  }
 }
 
 /** Brings messages and questions, each keyed by id, up to date with one event of their task. */

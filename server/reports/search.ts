@@ -1,6 +1,7 @@
 import { Mutex } from "async-mutex";
 import PQueue from "p-queue";
 import type { Logger } from "pino";
+import { inGroups } from "@/server/core/event-groups";
 import type { TaskEvent } from "@/server/core/events";
 import { callsOf, parseInput, textOf } from "@/server/core/reply";
 import type { SearchHit } from "@/server/core/reports";
@@ -26,17 +27,51 @@ const stringsIn = (value: unknown): string[] =>
 const wordsOfCall = ({ tool, input }: { tool: string; input: string }): string =>
   [tool, ...stringsIn(parseInput(input))].join("\n");
 
+const isNotSearched = inGroups(
+  "control",
+  "environment",
+  "step",
+  "result",
+  "context",
+  "receipt",
+  "question",
+  "child",
+  "report",
+  "bookkeeping",
+);
+
+/** The text by which an event can be found. */
 function wordsOf(event: TaskEvent): string {
-  if (event.type === "task.created") return `${event.name ?? ""}\n${event.prompt}`;
-  if (event.type === "task.renamed") return event.name ?? "";
-  if (event.type === "call.finished") return event.output;
-  if (event.type === "task.failed") return event.error;
-  if (event.type === "message.queued" || event.type === "message.edited" || event.type === "reply.interrupted")
-    return event.text ?? "";
-  if (event.type === "input.observed") return event.text;
-  if (event.type === "call.observed") return wordsOfCall(event);
-  if (event.type !== "reply.recorded") return "";
-  return [textOf(event.parts), textOf(event.parts, "reasoning"), ...callsOf(event.parts).map(wordsOfCall)].join("\n");
+  if (isNotSearched(event)) return "";
+  switch (event.type) {
+    case "task.created":
+      return `${event.name ?? ""}\n${event.prompt}`;
+    case "task.renamed":
+      return event.name ?? "";
+    case "task.failed":
+      return event.error;
+    case "message.queued":
+    case "message.edited":
+    case "input.observed":
+    case "reply.interrupted":
+      return event.text ?? "";
+    case "reply.recorded":
+      return [textOf(event.parts), textOf(event.parts, "reasoning"), ...callsOf(event.parts).map(wordsOfCall)].join(
+        "\n",
+      );
+    case "call.observed":
+      return wordsOfCall(event);
+    case "call.finished":
+      return event.output;
+    case "task.continued":
+    case "failure.detected":
+    case "task.completed":
+    case "task.cancelled":
+    case "model.changed":
+    case "call.started":
+    case "call.waiting":
+      return "";
+  }
 }
 
 function excerptOf(text: string, [term = ""]: string[]): SearchHit["excerpt"] {

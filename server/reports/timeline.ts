@@ -51,7 +51,7 @@ function advance(replay: Replay, event: TaskEvent): void {
     mark.step = change.step ?? mark.step;
     mark.text = change.text ? headline(change.text, 80) : mark.text;
   }
-  if (event.type === "reply.recorded" || event.type === "history.compacted" || event.type === "usage.reported") {
+  if ("usage" in event) {
     lane.spends.push({
       at,
       costUsd: event.usage.costUsd ?? 0,

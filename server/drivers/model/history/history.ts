@@ -1,5 +1,6 @@
 import type { LanguageModelV4Prompt } from "@ai-sdk/provider";
 import { CHARACTERS_A_TOKEN, roomForNews } from "@/server/core/context-window";
+import { inGroups } from "@/server/core/event-groups";
 import type { EventOf, TaskEvent } from "@/server/core/events";
 import { project } from "@/server/core/projections";
 import { callsOf, textOf } from "@/server/core/reply";
@@ -30,6 +31,9 @@ import {
 } from "./turns";
 
 const RECENT_CHARACTERS = 24_000;
+
+/** Messages and answers reach the history through `project`, and through the step that carries them. */
+const leavesHistoryAlone = inGroups("ending", "control", "environment", "message", "question", "report", "bookkeeping");
 
 /** What the model has seen and said, built from the task's log alone. */
 export class History {
@@ -79,23 +83,7 @@ export class History {
     for (const event of events) {
       project("", this.exchanges, event);
       this.files.add(event);
-      if (event.type === "child.started") this.liveChildren.add(event.childId);
-      if (event.type === "child.finished") this.liveChildren.delete(event.childId);
-
-      if (event.type === "task.briefed") this.briefing = event;
-      else if (event.type === "child.asked" || event.type === "child.finished")
-        this.notices.set(event.seq, event.notice);
-      else if (event.type === "step.opened") this.openStep(event);
-      else if (event.type === "reply.recorded") this.addWholeReply(event);
-      else if (event.type === "reply.interrupted") this.addReply([{ type: "text", text: event.text }]);
-      else if (event.type === "result.rejected") this.notes.push(schemaErrorNotice(event.fault));
-      else if (event.type === "note.queued") this.notes.push(event.text);
-      else if (event.type === "model.changed") this.nextModel = event;
-      else if (event.type === "task.continued") this.continueAfterEnd();
-      else if (event.type === "history.compacted") this.compact(event);
-      else if (event.type === "results.shortened") this.shorten(event.bytes);
-      else if (event.type === "call.finished") this.addResult(event);
-      else if (event.type === "message.undelivered") this.removeUndelivered(new Set(event.ids));
+      this.apply(event);
     }
     return this;
   }
@@ -161,6 +149,67 @@ export class History {
       { role: "system", content: this.briefing?.system ?? "" },
       ...this.turns.flatMap((turn) => (turn.messages ??= toMessages(turn))),
     ];
+  }
+
+  private apply(event: TaskEvent): void {
+    if (leavesHistoryAlone(event)) return;
+    switch (event.type) {
+      case "child.started":
+        this.liveChildren.add(event.childId);
+        break;
+      case "child.asked":
+        this.notices.set(event.seq, event.notice);
+        break;
+      case "child.finished":
+        this.liveChildren.delete(event.childId);
+        this.notices.set(event.seq, event.notice);
+        break;
+      case "task.briefed":
+        this.briefing = event;
+        break;
+      case "step.opened":
+        return this.openStep(event);
+      case "reply.recorded":
+        return this.addWholeReply(event);
+      case "reply.interrupted":
+        return this.addReply([{ type: "text", text: event.text }]);
+      case "result.rejected":
+        this.notes.push(schemaErrorNotice(event.fault));
+        break;
+      case "note.queued":
+        this.notes.push(event.text);
+        break;
+      case "model.changed":
+        this.nextModel = event;
+        break;
+      case "task.continued":
+        return this.continueAfterEnd();
+      case "history.compacted":
+        return this.compact(event);
+      case "results.shortened":
+        return this.shorten(event.bytes);
+      case "call.finished":
+        return this.addResult(event);
+      case "message.undelivered":
+        return this.removeUndelivered(new Set(event.ids));
+      case "task.created":
+      case "task.renamed":
+      case "request.failed":
+      case "turn.ended":
+      case "empty_reply.rejected":
+      case "result.superseded":
+      case "result.restored":
+      case "call.observed":
+      case "call.started":
+      case "call.waiting":
+      case "message.withdrawn":
+      case "message.handed":
+      case "message.delivered":
+      case "message.unconfirmed":
+        break;
+      default:
+        event satisfies never;
+    }
   }
 
   private openStep({ notices, messageIds, wrapUp }: EventOf<"step.opened">): void {

@@ -1,0 +1,94 @@
+import { inGroups } from "./event-groups";
+import type { TaskEvent } from "./events";
+import type { Author } from "./vocabulary";
+
+/** One line of a transcript in Tiller's own words. */
+export type Note = { tone: "plain" | "done" | "failure"; text: string };
+
+const hasNoNote = inGroups("call", "message", "receipt", "child", "bookkeeping");
+
+/** `who` names an author for the reader. `afterCall` says that the transcript has a call before this event. */
+export function noteOf(event: TaskEvent, who: (author: Author) => string, afterCall: boolean): Note | null {
+  const text = textOf(event, who, afterCall);
+  if (!text) return null;
+  if (event.type === "task.failed" || event.type === "request.failed") return { tone: "failure", text };
+  return { tone: event.type === "task.completed" ? "done" : "plain", text };
+}
+
+function textOf(event: TaskEvent, who: (author: Author) => string, afterCall: boolean): string | null {
+  if (hasNoNote(event)) return null;
+  switch (event.type) {
+    case "task.completed":
+      return "Finished";
+    case "task.failed":
+      return `Failed. ${event.error}`;
+    case "task.cancelled":
+      return "Cancelled. What it had done is kept.";
+    case "task.recovered":
+      return "Picked up again after a crash";
+    case "task.paused":
+      return `${who(event.by)} paused it`;
+    case "task.resumed":
+      return `${who(event.by)} resumed it`;
+    case "task.continued":
+      return `${who(event.by)} ${event.retry ? "retried" : "continued"} it`;
+    case "task.renamed":
+      return event.name === null ? `${who(event.by)} removed its name` : `${who(event.by)} renamed it to ${event.name}`;
+    case "model.changed":
+      return event.by.kind === "person"
+        ? `${who(event.by)} changed its model to ${event.model}`
+        : `The context window or the price of ${event.model} has changed in the configuration`;
+    case "empty_reply.rejected":
+      return "The reply was empty, so the model was asked again";
+    case "result.restored":
+      return "The model gave only empty replies, so its earlier result stands";
+    case "results.shortened":
+      return "The latest results were too long for the model, and were shortened";
+    case "task.held":
+      return "Held, because a task above it reached a limit";
+    case "cancel.requested":
+      return `${who(event.by)} stopped it${event.reason ? `: ${event.reason}` : ""}`;
+    case "wrap_up.requested":
+      return `${who(event.by)} asked it to wrap up`;
+    case "worktree.opened":
+      return `Working in its own git worktree, on the branch ${event.worktree.branch}`;
+    case "host.noted":
+      return event.gone ? "Its host is gone, and it can run nowhere else" : "Its host is back";
+    case "agent.linked":
+      return event.lost === undefined ? null : event.lost ? "Lost contact with its process" : "Back in contact";
+    case "progress.reported":
+      // A built-in agent's note shows as the call that made it.
+      return afterCall ? null : event.text;
+    case "warning.reported":
+      return event.text;
+    case "worktree.closed":
+      return event.note;
+    case "result.rejected":
+      return `The result did not fit its schema, and was sent back: ${event.fault}`;
+    case "reply.interrupted":
+      return "The reply was interrupted here";
+    case "request.failed":
+      return `${event.error} Retrying after ${Math.ceil((Date.parse(event.retryAt) - Date.parse(event.at)) / 1000)}s.`;
+    case "question.opened":
+      return event.question.kind === "limit" ? `Stopped at its limit. ${event.question.text}` : null;
+    case "question.answered":
+      if (event.answer.rule)
+        return `${who(event.by)} added the rule ${event.answer.rule}. It can be revoked in Settings.`;
+      return event.answer.limits ? `${who(event.by)} raised the limit` : null;
+    case "task.created":
+    case "failure.detected":
+    case "task.released":
+    case "step.opened":
+    case "turn.ended":
+    case "reply.recorded":
+    case "result.superseded":
+    case "task.briefed":
+    case "note.queued":
+    case "history.compacted":
+    case "question.escalated":
+    case "question.expired":
+    case "question.cancelled":
+    case "plan.reported":
+      return null;
+  }
+}
