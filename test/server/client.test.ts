@@ -1,5 +1,5 @@
 import { text } from "node:stream/consumers";
-import { Tiller, type StreamItem } from "tiller-client";
+import { isKnownEvent, Tiller, type StreamItem } from "tiller-client";
 import { expect, onTestFinished, test } from "vitest";
 import { Gate, until } from "@/test/support/gate";
 import { listen } from "@/test/support/http";
@@ -22,6 +22,11 @@ test("a supervisor starts, steers and answers a task, and gets its result", asyn
   await tiller.answer(question.id, "Go.");
   expect(await receipt).toMatchObject({ status: "delivered", step: 2 });
   expect([(await ended).result, (await tiller.ended(id)).result]).toEqual(["Done.", "Done."]);
+  const events = await Array.fromAsync(tiller.events(id));
+  const later = { seq: 99, at: "", type: "invented.later" };
+  const known = [...events, later].filter(isKnownEvent);
+  expect(known).toEqual(events);
+  expect(known.flatMap((event) => (event.type === "message.queued" ? event.text.length : []))).toEqual([6, 7]);
   expect(await tiller.markdown(id)).toContain("Second.");
   await expect(tiller.steer(id, "Late.")).rejects.toMatchObject({
     code: "task_finished",

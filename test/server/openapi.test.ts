@@ -1,17 +1,28 @@
 import { Validator } from "@seriousme/openapi-schema-validator";
 import { Ajv2020 } from "ajv/dist/2020.js";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
+import { SERVER_FRAMES } from "@/server/core/frames";
 import type { Question } from "@/server/core/shapes";
+import { guardedRoutes } from "@/server/transport/routes";
 import { BareAgent } from "@/test/support/attached";
+import { Gate, until } from "@/test/support/gate";
 import { ask, noopCall } from "@/test/support/rig";
-import { join } from "@/test/support/team";
+import { assertFits } from "@/test/support/schemas";
+import { builtInOwner, join } from "@/test/support/team";
 import { sharedRig } from "@/test/support/use-rig";
 
 const rig = sharedRig();
 
+// Only the routes' schemas are used, so nothing that their handlers depend on need be real.
+const anything: never = new Proxy({}, { get: () => anything }) as never;
+const routes = guardedRoutes(anything);
+
 type Content = { content?: Record<string, { schema: object } | undefined> };
 type Operation = { operationId: string; requestBody?: Content; responses: Record<string, Content | undefined> };
-type Document = { paths: Record<string, Record<string, Operation>>; components: object };
+type Document = {
+  paths: Record<string, Record<string, Operation>>;
+  components: { schemas: Record<string, { properties?: object }> };
+};
 
 const read = async () => (await (await fetch(`${rig.server.url}/api/openapi.json`)).json()) as Document;
 
@@ -49,6 +60,7 @@ test("real requests and replies fit it, for every operation", async () => {
       [responses?.[reply.status], body && faults(requestBody, body), faults(responses?.[reply.status], reply.body)],
       name,
     ).toEqual([expect.anything(), body && null, null]);
+    for (const route of routes.filter(({ doc }) => doc?.[0] === name)) assertFits(route.reply, reply.body);
     untried.delete(name);
     return reply.body as T;
   }
@@ -105,4 +117,50 @@ test("real requests and replies fit it, for every operation", async () => {
   await call("watchTask", [agent.id]);
   await call("ask", [agent.id], { id: "q", text: "Which?" });
   expect([...untried]).toEqual(["streamEvents"]);
+});
+
+test("it promises no internal field", async () => {
+  const { schemas } = (await read()).components;
+  const fieldsOf = (name: string) => Object.keys(schemas[name]?.properties ?? {});
+  expect(fieldsOf("Task")).toContain("status");
+  expect(fieldsOf("Task")).not.toContain("queuedMessages");
+  expect(fieldsOf("TaskClaimedEvent")).toEqual(["seq", "at", "type"]);
+  expect(JSON.stringify(schemas)).not.toContain("providerData");
+});
+
+test("an event of a known type must have that type's fields, and one of a later type is allowed", async () => {
+  const { components } = await read();
+  const fits = new Ajv2020({ strict: false, validateFormats: false }).compile({
+    $ref: "#/components/schemas/Event",
+    components,
+  });
+  const position = { seq: 2, at: "2026-01-01T00:00:00.000Z" };
+  expect(fits({ ...position, type: "task.failed", error: "No key." })).toBe(true);
+  expect(fits({ ...position, type: "task.failed" })).toBe(false);
+  expect(fits({ ...position, type: "invented.later", size: 1 })).toBe(true);
+});
+
+test("what only the dashboard reads fits its schemas too, over HTTP and on the socket", async () => {
+  const gate = new Gate();
+  const task = await rig.start([{ calls: [noopCall, ask("Go?")] }, { text: ["Half", " and half."], gate }]);
+  await task.question();
+  const id = await task.id();
+  const { socket, frames, transcripts } = await builtInOwner(rig).connect();
+  onTestFinished(() => void socket.close());
+  const viewers = new Promise((resolve) => socket.once("viewers", resolve));
+  socket.emit("watch", id);
+  assertFits(SERVER_FRAMES.viewers, await viewers);
+  await task.send("Hello.");
+
+  for (const { line, reply } of routes.filter((route) => !route.doc && route.line.startsWith("GET ")))
+    assertFits(reply, await rig.ok("GET", line.slice(4).replace(":id", id).replace(":step", "1")));
+
+  await task.answer({ text: "Go." });
+  await until("a draft", () => transcripts.some(({ draft }) => draft?.text.delta));
+  gate.open();
+  await until("the end", () =>
+    frames.some(({ tasks }) => tasks.some((each) => each.id === id && each.status === "completed")),
+  );
+  for (const frame of frames) assertFits(SERVER_FRAMES.tasks, frame);
+  for (const frame of transcripts) assertFits(SERVER_FRAMES.transcript, frame);
 });

@@ -1,16 +1,17 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import Database from "better-sqlite3";
-import type { TaskEvent } from "@/server/core/events";
+import { TaskEvent } from "@/server/core/events";
 import { project } from "@/server/core/projections";
 import { reduce } from "@/server/core/reduce";
-import type { Message, Question, Task } from "@/server/core/shapes";
+import { Message, Question, Task } from "@/server/core/shapes";
 import { initialState, type TaskState } from "@/server/core/state";
 import { toState } from "@/server/store/formats";
 import type { Task as TaskRow } from "@/server/store/generated/sqlite/client";
 import type { Request } from "./model";
 import { query } from "./postgres";
 import type { Rig } from "./rig";
+import { assertFits } from "./schemas";
 
 const asStored = (value: unknown): unknown => JSON.parse(JSON.stringify(value));
 
@@ -32,6 +33,10 @@ export async function checkInvariants(rig: Rig, rootId: string): Promise<void> {
       asked.every(({ status }) => status !== "open"),
       "no question outlives its task",
     );
+    assertFits(Task, task);
+    for (const event of events) assertFits(TaskEvent, event);
+    for (const message of messages) assertFits(Message, message);
+    for (const question of asked) assertFits(Question, question);
     checkStateReplays(task.id, events, await storedState(rig, task.id));
     checkProjections(task.id, events, messages, asked);
     if (task.driver !== "model") continue;

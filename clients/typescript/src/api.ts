@@ -1776,7 +1776,7 @@ export interface WrapUpRequestedEvent {
   [k: string]: unknown;
 }
 /**
- * The model was warned that the task is near a limit
+ * The task came near a limit. A message warns the model
  */
 export interface LimitWarnedEvent {
   /**
@@ -2471,7 +2471,7 @@ export interface QuestionCancelledEvent {
   [k: string]: unknown;
 }
 /**
- * The task started a subagent, or started one again
+ * A subagent of the task was started, or started again
  */
 export interface ChildStartedEvent {
   /**
