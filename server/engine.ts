@@ -91,7 +91,7 @@ export async function buildEngine(settings: Settings, database: Database, dataFo
       tasks: new TaskService(ledger, bus, installation),
       host: slots > 0 ? deps.host : undefined,
       checkMcpServer: (name: string) => tools.check(name),
-      sandboxFault: () => shell.unavailableBecause(),
+      sandboxProblem: () => shell.unavailableBecause(),
     },
     async start(): Promise<void> {
       deadlines.start();

@@ -6,7 +6,7 @@ export type Board = {
   /** Tasks that were asked for by id, and do not exist. */
   missing: string[];
   more: boolean;
-  /** There are runs on the other side of the archive. */
+  /** There are archived runs, or, if the archive is being shown, runs outside it. */
   others: boolean;
 };
 

@@ -39,7 +39,7 @@ export class Live {
   readonly outputs = new Cell(new Map<string, LiveOutput>());
 
   /** When each task last streamed anything, which no event records. */
-  readonly heard = new Cell<Record<string, Instant>>({});
+  readonly lastStreamed = new Cell<Record<string, Instant>>({});
 
   /** Who has each watched task on their screen. */
   readonly viewers = new Cell(new Map<string, Viewer[]>());
@@ -49,9 +49,13 @@ export class Live {
   private connections = 0;
   private lastFrame: number | null = null;
   private readonly wanted: Wanted = { runs: RUNS_A_PAGE, archived: false, shown: new Set() };
-  private readonly watchers = new Map<string, number>();
-  /** Frames heard during each fetch in flight, whose answer may be older than they are. */
-  private readonly overheard = new Set<{ tasks: Map<string, TaskSummary>; events: Map<string, TaskEvent[]> }>();
+  /** How many components follow each task. */
+  private readonly watchCounts = new Map<string, number>();
+  /** For each fetch in flight, what the socket has brought since it began. The fetch's reply may be older than that. */
+  private readonly framesDuringFetches = new Set<{
+    tasks: Map<string, TaskSummary>;
+    events: Map<string, TaskEvent[]>;
+  }>();
 
   readonly board = queryOptions({
     queryKey: ["board"],
@@ -60,9 +64,9 @@ export class Live {
       const { runs, archived, shown } = this.wanted;
       const asked = [...shown];
       const query = { runs, archived: String(archived), tasks: asked.join() };
-      const [{ tasks, ...rest }, heard] = await this.listeningWhile(request("GET /overview", { query, signal }));
+      const [{ tasks, ...rest }, received] = await this.withFramesDuring(request("GET /overview", { query, signal }));
       if (connection === this.connections && this.socket?.connected) this.becomeLive();
-      const known = withNews(heard.tasks, tasks);
+      const known = withNews(received.tasks, tasks);
       return { tasks: known, missing: asked.filter((id) => !known.has(id)), ...rest };
     },
   });
@@ -82,12 +86,12 @@ export class Live {
     return queryOptions({
       queryKey: ["log", taskId],
       queryFn: async ({ signal, queryKey }): Promise<Log> => {
-        const [stretch, heard] = await this.listeningWhile(
+        const [stretch, received] = await this.withFramesDuring(
           request("GET /tasks/:id/transcript", { params: { id: taskId }, signal }),
         );
         return extended(
           withLatest(this.queries.getQueryData<Log>(queryKey), logOf(taskId, stretch)),
-          heard.events.get(taskId) ?? [],
+          received.events.get(taskId) ?? [],
         );
       },
     });
@@ -104,7 +108,7 @@ export class Live {
     socket.on("connect", () => {
       this.connections += 1;
       this.lastFrame = null;
-      for (const taskId of this.watchers.keys()) socket.emit("watch", taskId);
+      for (const taskId of this.watchCounts.keys()) socket.emit("watch", taskId);
       void this.reloadBoard();
       void this.reloadMe();
       void this.queries.invalidateQueries({ queryKey: ["setup"] });
@@ -112,24 +116,24 @@ export class Live {
     const lost = () => {
       this.connection.set("offline");
       this.viewers.set(new Map());
-      // A refused socket gives no reason.
+      // A refused socket gives no reason, so this finds out whether the session has ended.
       void this.reloadMe();
     };
     socket.on("disconnect", lost).on("connect_error", lost);
-    socket.on("tasks", (frame) => this.hearTasks(frame));
-    socket.on("transcript", (frame) => this.hearTranscript(frame));
+    socket.on("tasks", (frame) => this.onTasks(frame));
+    socket.on("transcript", (frame) => this.onTranscript(frame));
     socket.on("viewers", ({ taskId, people }) => this.viewers.set(new Map(this.viewers.value).set(taskId, people)));
     return () => void socket.off().disconnect();
   }
 
   /** Asks for a task's events and draft as they come. Returns the way to stop. */
   watch(taskId: string): () => void {
-    this.watchers.set(taskId, (this.watchers.get(taskId) ?? 0) + 1);
+    this.watchCounts.set(taskId, (this.watchCounts.get(taskId) ?? 0) + 1);
     if (this.socket?.connected) this.socket.emit("watch", taskId);
     return () => {
-      const left = (this.watchers.get(taskId) ?? 1) - 1;
-      if (left > 0) return void this.watchers.set(taskId, left);
-      this.watchers.delete(taskId);
+      const left = (this.watchCounts.get(taskId) ?? 1) - 1;
+      if (left > 0) return void this.watchCounts.set(taskId, left);
+      this.watchCounts.delete(taskId);
       this.drafts.value.delete(taskId);
       this.outputs.value.delete(taskId);
       this.viewers.value.delete(taskId);
@@ -171,36 +175,36 @@ export class Live {
     await this.queries.invalidateQueries(this.board);
   }
 
-  private async listeningWhile<T>(fetching: Promise<T>) {
-    const heard = { tasks: new Map<string, TaskSummary>(), events: new Map<string, TaskEvent[]>() };
-    this.overheard.add(heard);
+  private async withFramesDuring<T>(fetching: Promise<T>) {
+    const received = { tasks: new Map<string, TaskSummary>(), events: new Map<string, TaskEvent[]>() };
+    this.framesDuringFetches.add(received);
     try {
-      return [await fetching, heard] as const;
+      return [await fetching, received] as const;
     } finally {
-      this.overheard.delete(heard);
+      this.framesDuringFetches.delete(received);
     }
   }
 
-  private hearTasks({ number, tasks: news, heard, outage }: TasksFrame): void {
+  private onTasks({ number, tasks: news, lastStreamed, outage }: TasksFrame): void {
     const missed = this.lastFrame !== null && number > this.lastFrame + 1;
     this.lastFrame = Math.max(number, this.lastFrame ?? 0);
     this.outage.set(outage);
-    if (heard) this.heard.set(heard);
-    for (const during of this.overheard) during.tasks = withNews(during.tasks, news);
+    if (lastStreamed) this.lastStreamed.set(lastStreamed);
+    for (const received of this.framesDuringFetches) received.tasks = withNews(received.tasks, news);
 
     const board = this.queries.getQueryData(this.board.queryKey);
-    // These bring a run into the list, or take one out, and the page does not have what should then be there.
-    const reshuffled = news.some((task) =>
+    // Archiving, restoring or continuing a run changes which runs are listed, and the page may lack their tasks.
+    const listChanged = news.some((task) =>
       board?.tasks.has(task.id) ? board.tasks.get(task.id)?.archived !== task.archived : task.revived,
     );
     if (board && news.length > 0) {
       const next = { ...board, tasks: withNews(board.tasks, news) };
       this.queries.setQueryData(this.board.queryKey, news.every(isLive) ? next : pruned(next, this.wanted));
     }
-    if (missed || reshuffled) void this.reloadBoard();
+    if (missed || listChanged) void this.reloadBoard();
   }
 
-  private hearTranscript({ taskId, events, draft, output }: TranscriptFrame): void {
+  private onTranscript({ taskId, events, draft, output }: TranscriptFrame): void {
     if (output) this.outputs.set(new Map(this.outputs.value).set(taskId, output));
     if (draft) {
       const patched = applyPatch(this.drafts.value.get(taskId) ?? null, draft);
@@ -210,7 +214,8 @@ export class Live {
         this.socket?.emit("watch", taskId);
     }
     if (events.length === 0) return;
-    for (const heard of this.overheard) heard.events.set(taskId, [...(heard.events.get(taskId) ?? []), ...events]);
+    for (const received of this.framesDuringFetches)
+      received.events.set(taskId, [...(received.events.get(taskId) ?? []), ...events]);
     this.queries.setQueryData(this.log(taskId).queryKey, (log) => log && trimmed(extended(log, events)));
   }
 }

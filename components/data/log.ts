@@ -32,7 +32,7 @@ export const logOf = (taskId: string, { events, messages, questions }: Stretch):
   questions: new Map(byId(questions)),
 });
 
-/** Takes in the latest stretch. What the page has is kept if the two meet. */
+/** Adds the latest stretch to a log. If there is a gap between the two, the stretch replaces the log. */
 export const withLatest = (log: Log | undefined, latest: Log): Log =>
   log && firstSeq(latest) <= lastSeq(log) + 1 ? extended(log, latest.events) : latest;
 

@@ -10,8 +10,8 @@ import { useLog } from "./transcript";
 export type Direction = "earlier" | "later" | { step: number };
 
 /**
- * The part of a log that is on screen. The live end forgets its oldest steps, so someone who reads further
- * up keeps a part of their own, which joins the live end wherever the two meet.
+ * The part of a log that is on screen. The cache keeps only the latest steps, so when someone scrolls up, what they
+ * read is kept here. It is joined to the latest steps if the two meet, and is `detached` from them if not.
  */
 export function useReading(taskId: string, following: boolean) {
   const { log: live, error } = useLog(taskId);

@@ -17,7 +17,7 @@ export const useForest = (): Forest | undefined => useBoard(forestOf);
 
 export const useTask = (id: string): TaskSummary | undefined => useBoard((board) => board.tasks.get(id));
 
-/** The reports of a task that has ended, from before its last reply. A summary carries only their number. */
+/** The earlier results of a task that has ended. They are fetched, since a summary carries only their number. */
 export function useEarlierResults(id: string) {
   const seq = useBoard(({ tasks }) => {
     const task = tasks.get(id);
@@ -70,6 +70,6 @@ export function useRunList(): { showOlder: () => void; showArchived: (archived: 
 
 /** When a task began its current action, or last streamed anything. */
 export const useLastHeard = ({ id, activity: { since } }: TaskSummary): string =>
-  useCell(useData().live.heard, (heard) => [since, heard[id] ?? ""].toSorted()[1] ?? since);
+  useCell(useData().live.lastStreamed, (times) => [since, times[id] ?? ""].toSorted()[1] ?? since);
 
 export const useOutage = (): string | null => useCell(useData().live.outage, (outage) => outage);

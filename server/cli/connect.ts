@@ -21,7 +21,7 @@ export function connect(): Tiller {
 export const findTask = (tiller: Tiller, id: string): Promise<Task> =>
   find("task", id, tiller.task(id), tiller.tasks({ prefix: id }));
 
-/** Of the questions that share a start, only the open ones count. */
+/** A whole id finds any question, and the start of an id only an open one. */
 export const findQuestion = (tiller: Tiller, id: string): Promise<Question> =>
   find(
     "open question",

@@ -5,24 +5,24 @@ import { dirname, join } from "node:path";
 import { processSources } from "@/server/config/process";
 import { errorText } from "@/server/core/refusal";
 
-// How a command finds the server that serves its folder. A server leaves a card in its data folder. If that is not the
-// usual one, it also leaves that folder's path in the user's state folder, so nothing is added to the project.
+// How a command finds the server that serves its folder. A server writes its address and token to a file in its data
+// folder. If that is not `.tiller`, it also writes the folder's path to the user's state folder, outside the project.
 
-const CARD = "server.json";
+const SERVER_FILE = "server.json";
 
-type Card = { url: string; token: string; pid: number };
+type ServerFile = { url: string; token: string; pid: number };
 
-export type LocalServer = Card & { file: string; isRunning: boolean };
+export type LocalServer = ServerFile & { file: string; isRunning: boolean };
 
 function pointerFor(folder: string): string {
   const state = processSources().env.XDG_STATE_HOME || join(homedir(), ".local", "state");
   return join(state, "tiller", "folders", hash("sha256", folder).slice(0, 32));
 }
 
-/** Gives the function that removes what it left. */
-export function announce(data: string, server: Omit<Card, "pid">): () => void {
+/** Writes the files by which commands find this server. Returns the function that removes them. */
+export function announce(data: string, server: Omit<ServerFile, "pid">): () => void {
   const cwd = process.cwd();
-  const files = new Map([[join(data, CARD), JSON.stringify({ ...server, pid: process.pid })]]);
+  const files = new Map([[join(data, SERVER_FILE), JSON.stringify({ ...server, pid: process.pid })]]);
   if (data !== join(cwd, ".tiller")) files.set(pointerFor(cwd), data);
   try {
     for (const [file, text] of files) {
@@ -40,16 +40,16 @@ export function announce(data: string, server: Omit<Card, "pid">): () => void {
 
 /** The server of this folder, or of the nearest above it. One that runs comes before one that has died. */
 export function findLocalServer(folder = process.cwd()): LocalServer | undefined {
-  const found = [join(folder, ".tiller"), readPrivate(pointerFor(folder)) ?? []].flat().flatMap(readCard);
+  const found = [join(folder, ".tiller"), readPrivate(pointerFor(folder)) ?? []].flat().flatMap(readServerFile);
   const nearest = found.find(({ isRunning }) => isRunning) ?? found[0];
   return nearest ?? (dirname(folder) === folder ? undefined : findLocalServer(dirname(folder)));
 }
 
-function readCard(data: string): LocalServer[] {
-  const file = join(data, CARD);
+function readServerFile(data: string): LocalServer[] {
+  const file = join(data, SERVER_FILE);
   try {
-    const card = JSON.parse(readPrivate(file) ?? "") as Card;
-    return [{ ...card, file, isRunning: isAlive(card.pid) }];
+    const server = JSON.parse(readPrivate(file) ?? "") as ServerFile;
+    return [{ ...server, file, isRunning: isAlive(server.pid) }];
   } catch {
     return [];
   }

@@ -20,7 +20,7 @@ export type Format = { json?: true };
 
 export const show = ({ json }: Format, value: unknown, text: string): void => print(json ? jsonLine(value) : text);
 
-/** Text of several lines, set in so that none of them can pass for the command's own. */
+/** Indents every line, so that an agent's text cannot pass for the command's own output. */
 export const indented = (text: string, margin = "    "): string =>
   margin + text.trimEnd().replaceAll("\n", `\n${margin}`);
 

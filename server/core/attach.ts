@@ -20,6 +20,7 @@ export const Registration = z.strictObject({
 });
 export type Registration = z.infer<typeof Registration>;
 
+/** The observations that only Tiller's own drivers may record. An attached agent may report all the others. */
 const FOR_DRIVERS = ["end", "link", "rest"] as const;
 type Reportable = Exclude<
   (typeof Observation.options)[number],
@@ -47,9 +48,9 @@ export type Batch = z.infer<typeof Batch>;
 
 const wait = z.coerce.number().min(0).max(60).default(0);
 
-const believed = z.stringbool().default(false).describe("As the agent last heard");
+const lastKnown = z.stringbool().default(false).describe("As the agent last heard");
 
-export const WatchQuery = z.object({ wait, paused: believed, cancelled: believed });
+export const WatchQuery = z.object({ wait, paused: lastKnown, cancelled: lastKnown });
 export type WatchQuery = z.infer<typeof WatchQuery>;
 
 export const NewQuestion = z.strictObject({

@@ -38,7 +38,7 @@ export const SERVER_FRAMES = {
     number: z.int(),
     tasks: z.array(TaskSummary),
     /** When each task last streamed anything, by its id. Only one frame every few seconds has this. */
-    heard: z.record(z.string(), Timestamp).optional(),
+    lastStreamed: z.record(z.string(), Timestamp).optional(),
     /** Why the server cannot store anything, if it cannot. */
     outage: z.string().nullable(),
   }),

@@ -11,6 +11,7 @@ export type Draft = { step: number; attempt: number } & Record<DraftKind, string
 export const beginsStep = (event: TaskEvent): event is EventOf<"step.opened"> =>
   event.type === "step.opened" && event.attempt === 1;
 
+/** A patch for an earlier request, or one that would leave a gap in the text, changes nothing. */
 export function applyPatch(draft: Draft | null, patch: DraftPatch): Draft {
   if (draft && (draft.step - patch.step || draft.attempt - patch.attempt) > 0) return draft;
   const earlier = draft?.step === patch.step && draft.attempt === patch.attempt ? draft : null;

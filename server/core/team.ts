@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { Timestamp, type Author } from "./vocabulary";
 
-/** Each can do all that the one before it can. */
+/** Each role can do all that the one before it can. */
 export const Role = z.enum(["viewer", "operator", "owner"]);
 export type Role = z.infer<typeof Role>;
 
@@ -10,10 +10,10 @@ export const reaches = (role: Role, least: Role): boolean => Role.options.indexO
 export const Member = z.object({ id: z.string(), name: z.string(), email: z.string(), role: Role });
 export type Member = z.infer<typeof Member>;
 
-/** Whoever runs the server, as they start out. This account is always there, and always an owner. */
+/** The first account, of whoever runs the server. This account is always there, and always an owner. */
 export const BUILT_IN_OWNER: Member = { id: "owner", name: "Owner", email: "owner@tiller.invalid", role: "owner" };
 
-/** Who is reading. */
+/** The person for whom something is read, which decides what is hidden. */
 export type Reader = Pick<Member, "id" | "role">;
 
 type Belonging = { account?: string; private?: boolean };
@@ -22,14 +22,14 @@ type Belonging = { account?: string; private?: boolean };
 export const privateTo = (task: Belonging): string | null =>
   task.private ? (task.account ?? BUILT_IN_OWNER.id) : null;
 
-/** The account whose private runs alone a reader sees. Null if they see every one. */
+/** A reader sees no private runs but this account's. Null for an owner, who sees them all. */
 export const restrictedAccountOf = ({ id, role }: Reader): string | null => (role === "owner" ? null : id);
 
-/** `only` is what `privateTo` gives. */
-export const sees = (reader: Reader, only: string | null): boolean =>
-  only === null || reader.role === "owner" || reader.id === only;
+/** Whether a reader may know of a task. `account` is what `privateTo` gives for that task. */
+export const sees = (reader: Reader, account: string | null): boolean =>
+  account === null || reader.role === "owner" || reader.id === account;
 
-/** What a person did before there were accounts, the built-in owner did. */
+/** Whether this account is the author. An author that was stored without an account is the built-in owner. */
 export const isBy = (author: Author, account: string | undefined): boolean =>
   author.kind === "person" && (author.id ?? BUILT_IN_OWNER.id) === account;
 
@@ -37,7 +37,7 @@ export const personOf = ({ id, name }: Viewer): Author => ({ kind: "person", nam
 
 const NAME_CHARACTERS = String.raw`\p{L}\p{M}\p{N}_.,'’ -`;
 
-/** Models read it inside the line that names a sender, so it has no bracket, colon or line break. */
+/** Models read a name inside the line that names a sender, so it has no bracket, colon or line break. */
 const PersonName = z
   .string()
   .trim()
@@ -58,12 +58,12 @@ const Email = z.string().trim().toLowerCase().max(254).pipe(z.email("must be an 
 
 export const PASSWORD_LENGTH = { min: 12, max: 128 };
 
-const Attempt = z.string().max(PASSWORD_LENGTH.max);
-const Password = Attempt.min(PASSWORD_LENGTH.min, `must have at least ${PASSWORD_LENGTH.min} characters`);
+const PasswordAttempt = z.string().max(PASSWORD_LENGTH.max);
+const Password = PasswordAttempt.min(PASSWORD_LENGTH.min, `must have at least ${PASSWORD_LENGTH.min} characters`);
 
 const token = z.string().trim();
 
-export const Login = z.union([z.object({ token }), z.object({ email: Email, password: Attempt })], {
+export const Login = z.union([z.object({ token }), z.object({ email: Email, password: PasswordAttempt })], {
   error: "Give a token, or an email address and a password.",
 });
 export type Login = z.infer<typeof Login>;
@@ -79,7 +79,7 @@ export type Joining = z.infer<typeof Joining>;
 export const Reset = z.strictObject({ token, password: Password });
 export type Reset = z.infer<typeof Reset>;
 
-export const PasswordChange = z.strictObject({ current: Attempt.optional(), password: Password });
+export const PasswordChange = z.strictObject({ current: PasswordAttempt.optional(), password: Password });
 export type PasswordChange = z.infer<typeof PasswordChange>;
 
 export const OidcStart = z.strictObject({

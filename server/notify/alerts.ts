@@ -14,10 +14,11 @@ export type Alert = {
 };
 
 /** An HTTP request that delivers an alert. */
-export type Letter = {
+export type AlertRequest = {
   url: string;
   headers: Record<string, string>;
   body: string | Uint8Array<ArrayBuffer>;
+  /** Called when the receiver says that the address no longer exists. */
   onGone?: () => Promise<void>;
 };
 

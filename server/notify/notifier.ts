@@ -7,15 +7,15 @@ import { errorText } from "@/server/core/refusal";
 import type { Delivery } from "@/server/core/setup";
 import { privateTo } from "@/server/core/team";
 import type { Bus } from "@/server/live/bus";
-import { alertFor, type Alert, type Letter } from "./alerts";
+import { alertFor, type Alert, type AlertRequest } from "./alerts";
 import type { Push } from "./push";
-import { webhookLetter } from "./webhook";
+import { webhookRequest } from "./webhook";
 
 const MOST_WAITING = 1000;
 const RETRIES = 4;
 const TIMEOUT_MS = 10_000;
 
-/** Tells people who are away. It never holds up a task: a delivery that keeps failing is logged and dropped. */
+/** Tells people who are away. It never delays a task: a delivery that keeps failing is logged and dropped. */
 export class Notifier {
   private readonly queue = new PQueue({ concurrency: 8 });
   private readonly closing = new AbortController();
@@ -56,22 +56,23 @@ export class Notifier {
     return this.queue.onIdle();
   }
 
-  private async send(alert: Alert, retries: number, only: string | null): Promise<Delivery[]> {
+  /** `account` is the one that the alert's task is private to, if any. */
+  private async send(alert: Alert, retries: number, account: string | null): Promise<Delivery[]> {
     const { push, settings, url: ownUrl } = this.parts;
     const { webhooks, publicUrl } = settings.current();
     const path = alert.type === "needs_you" || !alert.taskId ? "/inbox" : `/tasks/${alert.taskId}`;
     const link = (publicUrl?.origin ?? ownUrl) + path;
-    const letters = [
-      // Anyone may be reading what a webhook gets.
-      ...(only ? [] : webhooks).map((webhook) => ({
+    const recipients = [
+      // Anyone may read what a webhook gets, so none is told of a private task.
+      ...(account ? [] : webhooks).map((webhook) => ({
         url: webhook.url,
-        write: () => webhookLetter(webhook, alert, link),
+        build: () => webhookRequest(webhook, alert, link),
       })),
-      ...(await push.letters(alert, path, only)),
+      ...(await push.recipients(alert, path, account)),
     ];
     return Promise.all(
-      letters.map(async ({ url, write }) => {
-        const error = await pRetry(() => this.post(write()), { retries, signal: this.closing.signal }).then(
+      recipients.map(async ({ url, build }) => {
+        const error = await pRetry(() => this.post(build()), { retries, signal: this.closing.signal }).then(
           () => null,
           errorText,
         );
@@ -80,7 +81,7 @@ export class Notifier {
     );
   }
 
-  private async post({ url, headers, body, onGone }: Letter): Promise<void> {
+  private async post({ url, headers, body, onGone }: AlertRequest): Promise<void> {
     const signal = AbortSignal.any([this.closing.signal, AbortSignal.timeout(TIMEOUT_MS)]);
     const fetch = fetchThrough(this.parts.settings.config.proxy);
     const response = await fetch(url, { method: "POST", headers, body, signal, redirect: "manual" }).catch(

@@ -3,7 +3,7 @@ import type { Settings } from "@/server/config/settings";
 import type { Nothing, PushSubscription } from "@/server/core/inputs";
 import { accept, refuse, type Result } from "@/server/core/refusal";
 import type { Subscriptions } from "@/server/store/subscriptions";
-import type { Alert, Letter } from "./alerts";
+import type { Alert, AlertRequest } from "./alerts";
 
 /** The push services of Chrome, Firefox, Safari and Edge. A request must not be able to aim the server anywhere else. */
 const PUSH_SERVICES =
@@ -43,15 +43,19 @@ export class Push {
     return accept({});
   }
 
-  /** For each browser whose person may know of it, its address and the way to write to it. */
-  async letters(alert: Alert, path: string, privateTo: string | null): Promise<{ url: string; write: () => Letter }[]> {
+  /** The subscribed browsers of the people who may see the alert's task, each with a way to build its request. */
+  async recipients(
+    alert: Alert,
+    path: string,
+    privateTo: string | null,
+  ): Promise<{ url: string; build: () => AlertRequest }[]> {
     const { publicUrl } = this.settings.config;
     // Apple's service refuses a contact address on localhost.
     const subject = publicUrl?.protocol === "https:" ? publicUrl.origin : "mailto:tiller@example.com";
     const options = { vapidDetails: { subject, ...this.keys }, TTL: DAY_SECONDS, urgency: "high" as const };
     return (await this.subscriptions.seeing(privateTo)).map((subscription) => ({
       url: subscription.endpoint,
-      write: () => {
+      build: () => {
         const { endpoint, headers, body } = generateRequestDetails(
           subscription,
           JSON.stringify({ ...alert, path }),

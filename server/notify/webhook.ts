@@ -1,6 +1,6 @@
 import { Webhook as Signer } from "standardwebhooks";
 import type { Webhook } from "@/server/config/schema";
-import type { Alert, Letter } from "./alerts";
+import type { Alert, AlertRequest } from "./alerts";
 
 /** In Slack, these three would let an agent's text mention people and forge links. */
 const forSlack = (text: string): string =>
@@ -9,10 +9,10 @@ const forSlack = (text: string): string =>
 /** A header carries only ASCII, so ntfy takes a title as an RFC 2047 word. */
 const encodedWord = (text: string): string => `=?UTF-8?B?${Buffer.from(text).toString("base64")}?=`;
 
-/** Signed as Standard Webhooks lays down. */
-export function webhookLetter({ url, secret, format }: Webhook, alert: Alert, link: string): Letter {
+/** The request for one webhook, signed by the Standard Webhooks specification. */
+export function webhookRequest({ url, secret, format }: Webhook, alert: Alert, link: string): AlertRequest {
   const { title, body: detail } = alert;
-  const { body, headers }: Pick<Letter, "headers"> & { body: string } =
+  const { body, headers }: Pick<AlertRequest, "headers"> & { body: string } =
     format === "ntfy"
       ? {
           body: detail || title,

@@ -14,7 +14,7 @@ import type { Store } from "@/server/store/store";
 /** A longer note is exported as a block, since escaping takes quadratic time. */
 const LONGEST_NOTE = 2000;
 
-/** A task at a time, so that a large run is never in memory at once. Cut results are made whole. */
+/** Reads one task at a time, so that a large run is never in memory at once. A result that was cut is loaded whole. */
 async function* logsUnder(store: Store, top: TaskState): AsyncGenerator<{ task: TaskState; log: Log }> {
   for (const task of await store.subtree(top)) {
     const log: Log = {
@@ -74,7 +74,7 @@ export async function* exportMarkdown(store: Store, top: TaskState): AsyncGenera
   }
 }
 
-/** Each text is made plain before it is escaped. It is done again here, for what was written as `&#x202E;`. */
+/** Control characters are removed again from the output, since parsing turns an entity such as `&#x202E;` into one. */
 const markdownOf = (children: RootContent[]): string =>
   `${plainText(toMarkdown({ type: "root", children }, { bullet: "-" }))}\n`;
 

@@ -11,7 +11,7 @@ const SECONDS = [0.05, 0.25, 1, 2.5, 5, 15, 30, 60, 300, 900, 3600, 14_400, 86_4
 
 const LIVE = TaskStatus.exclude(Outcome.options).options;
 
-/** Prometheus metrics. Each server counts its own commits, so the servers' figures add up. No label holds anyone's text. */
+/** Prometheus metrics. Each server counts its own commits, so the servers' figures add up. No label has user text. */
 export function createMetrics(store: Store, bus: Bus, log: Logger): Registry {
   const registry = new Registry();
   const registers = [registry];
@@ -46,7 +46,7 @@ export function createMetrics(store: Store, bus: Bus, log: Logger): Registry {
     labelNames: ["status"],
     registers,
     async collect() {
-      // The rest of the metrics matter most when the database is away.
+      // The rest of the metrics matter most when the database is down, so this one must not fail the scrape.
       const counts = await store.liveCounts().catch(() => null);
       tasks.reset();
       if (counts) for (const status of LIVE) tasks.set({ status }, counts.get(status) ?? 0);

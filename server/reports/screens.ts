@@ -32,14 +32,17 @@ export async function readOverview(
   };
 }
 
-/** Whole steps: from a step or a sequence number on, before a sequence number, or else the latest. */
+/**
+ * Reads some whole steps of a log. They start at `query.step` or `query.from`, or end at `query.before`. With none of
+ * those, they are the latest.
+ */
 export async function readStretch(store: Store, task: TaskState, query: StretchQuery): Promise<Result<Stretch>> {
   const { id } = task;
   const from = query.step === undefined ? query.from : query.step <= 1 ? 1 : await store.seqOfStep(id, query.step);
   if (from === null) return refuse("not_found", `The task has no step ${query.step}.`);
   const events = await (from === undefined
-    ? readBack(store, id, Math.min(query.before ?? Infinity, task.seq + 1))
-    : readOn(store, id, from));
+    ? readBackwards(store, id, Math.min(query.before ?? Infinity, task.seq + 1))
+    : readForwards(store, id, from));
 
   const messageIds = new Set([
     ...task.mail.map((message) => message.id),
@@ -56,17 +59,17 @@ export async function readStretch(store: Store, task: TaskState, query: StretchQ
   return accept({ events: events.map(forScreen), messages, questions });
 }
 
-async function readBack(store: Store, id: string, before: number): Promise<TaskEvent[]> {
+async function readBackwards(store: Store, id: string, before: number): Promise<TaskEvent[]> {
   const after = Math.max(0, before - 1 - STRETCH_EVENTS);
   const events = await store.events(id, after, Math.max(0, before - 1 - after));
   const start = after === 0 ? 0 : events.findIndex(beginsStep);
-  return start < 0 ? [...(await readBack(store, id, after + 1)), ...events] : events.slice(start);
+  return start < 0 ? [...(await readBackwards(store, id, after + 1)), ...events] : events.slice(start);
 }
 
-async function readOn(store: Store, id: string, from: number): Promise<TaskEvent[]> {
+async function readForwards(store: Store, id: string, from: number): Promise<TaskEvent[]> {
   const events = await store.events(id, from - 1, STRETCH_EVENTS);
   const end = events.length < STRETCH_EVENTS ? events.length : events.findLastIndex(beginsStep);
   return end > 0 || events.length === 0
     ? events.slice(0, end)
-    : [...events, ...(await readOn(store, id, from + STRETCH_EVENTS))];
+    : [...events, ...(await readForwards(store, id, from + STRETCH_EVENTS))];
 }

@@ -12,58 +12,58 @@ import type { Store } from "@/server/store/store";
 
 const TICK_MS = 20;
 const PULSE_MS = 10_000;
-/** An event is stamped before its commit, so one may come with a time that has just passed. */
+/** An event gets its time before it commits, so a pulse names a time this much earlier than the present. */
 const MARGIN_SECONDS = 10;
 
-type Sources = { store: Store; bus: Bus; drafts: Drafts };
+type StreamDeps = { store: Store; bus: Bus; drafts: Drafts };
 
 /** A task with events that are still to be sent: those after a number, and not before a time. */
-type Behind = { task: TaskState; after: number; since?: Instant };
+type Backlog = { task: TaskState; after: number; since?: Instant };
 
 /**
- * The events of one task and all under it, or of every task that the reader sees. It only notes which tasks have changed, and reads their
- * events as the client takes them, so a slow client costs no memory and misses nothing.
+ * The events of one task and all under it, or of every task that the reader sees. It only notes which tasks have
+ * changed, and reads their events as the client takes them, so a slow client costs no memory and misses nothing.
  */
 export async function* streamOf(
-  { store, bus, drafts }: Sources,
+  { store, bus, drafts }: StreamDeps,
   reader: Reader,
   top: TaskState | null,
   { since }: StreamQuery,
-  gone: AbortSignal,
+  signal: AbortSignal,
 ): AsyncGenerator<StreamFrame> {
-  const behind = new Map<string, Behind>();
+  const backlogs = new Map<string, Backlog>();
   let wake = Promise.withResolvers<void>();
-  const rouse = () => wake.resolve();
-  const pulses = setInterval(rouse, PULSE_MS);
+  const wakeUp = () => wake.resolve();
+  const pulses = setInterval(wakeUp, PULSE_MS);
   const isSeen = (task: TaskState) => sees(reader, privateTo(task));
   let isReplaced = false;
   const stops = [
     bus.subscribeToAll((task, events) => {
-      // A private task may take the id of a deleted one.
+      // A new private task can reuse the id of the followed one after that is deleted. Its drafts must not be sent.
       if (!isSeen(task)) return void (isReplaced ||= task.id === top?.id);
       if (top && task.id !== top.id && !task.ancestors.includes(top.id)) return;
-      behind.set(task.id, { after: task.seq - events.length, ...behind.get(task.id), task });
-      rouse();
+      backlogs.set(task.id, { after: task.seq - events.length, ...backlogs.get(task.id), task });
+      wakeUp();
     }),
-    top ? drafts.follow(top.id, rouse) : () => {},
+    top ? drafts.follow(top.id, wakeUp) : () => {},
     () => clearInterval(pulses),
   ];
-  const stop = () => [...stops, rouse].forEach((each) => each());
-  gone.addEventListener("abort", stop);
+  const stop = () => [...stops, wakeUp].forEach((each) => each());
+  signal.addEventListener("abort", stop);
 
   try {
     for (const task of top ? await store.subtree(top) : since ? await store.changedSince(since) : [])
       if (isSeen(task) && task.updatedAt >= (since ?? ""))
-        behind.set(task.id, { task, ...behind.get(task.id), after: 0, since });
+        backlogs.set(task.id, { task, ...backlogs.get(task.id), after: 0, since });
     const readDraft = top && drafts.reader(top.id);
-    // Another server's commit can be heard of after it has been read.
+    // The notice of another server's commit can arrive after its events have been read and sent.
     const sent = new LRUCache<string, number>({ max: 10_000 });
     let pulsedAt = 0;
-    while (!gone.aborted) {
+    while (!signal.aborted) {
       wake = Promise.withResolvers();
       const began = new Date();
-      const round = [...behind.values()];
-      behind.clear();
+      const round = [...backlogs.values()];
+      backlogs.clear();
       for (const { task, after, ...rest } of round) {
         const key = `${task.id} ${task.createdAt}`;
         const known = Math.max(after, sent.get(key) ?? 0);
@@ -71,7 +71,7 @@ export async function* streamOf(
         sent.set(key, Math.max(known, task.seq));
       }
 
-      const draft = top && !isReplaced && !behind.has(top.id) && readDraft?.();
+      const draft = top && !isReplaced && !backlogs.has(top.id) && readDraft?.();
       if (draft && draft.text.delta) {
         const { step, attempt, text } = draft;
         yield { type: "draft", taskId: top.id, step, attempt, offset: text.offset, text: text.delta };
@@ -88,7 +88,7 @@ export async function* streamOf(
   }
 }
 
-async function* catchUp(store: Store, { task, after, since = "" }: Behind): AsyncGenerator<StreamFrame> {
+async function* catchUp(store: Store, { task, after, since = "" }: Backlog): AsyncGenerator<StreamFrame> {
   for (let seq = after; seq < task.seq;) {
     const page = (await store.eventPage(task.id, seq)).items.filter((event) => event.seq <= task.seq);
     const events = page.filter(({ at }) => at >= since);

@@ -17,7 +17,7 @@ function kindOf(task: TaskState): Span["kind"] | null {
   return task.liveChildren.length + task.questions.length > 0 && !task.pausedBy ? "agents" : null;
 }
 
-function advance(replay: Replay, event: TaskEvent): void {
+function applyEvent(replay: Replay, event: TaskEvent): void {
   const { lane } = replay;
   const task =
     event.type === "task.created" ? initialState(lane.taskId, event) : replay.task && reduce(replay.task, event);
@@ -79,7 +79,7 @@ export class Timelines {
       const replay = this.replays.get(key) ?? { task: null, lane: { taskId: id, spans: [], marks: [], spends: [] } };
       this.replays.set(key, replay);
       const known = replay.task?.seq ?? 0;
-      for (const event of known < seq ? await this.store.events(id, known) : []) advance(replay, event);
+      for (const event of known < seq ? await this.store.events(id, known) : []) applyEvent(replay, event);
       lanes.push(replay.lane);
     }
     return lanes;

@@ -86,7 +86,7 @@ export function createApi(deps: ApiDeps, log: Logger) {
     const { req } = context;
     const caller = await access.identify(req.raw.headers, !["GET", "HEAD"].includes(req.method), scope);
     if (caller.error) return caller;
-    // PostgreSQL refuses NUL. Only a search takes text that is not an id.
+    // PostgreSQL refuses NUL in a query. No id contains one, and a search cleans its own words.
     if (req.url.replace(/[?&]q=[^&]*/, "").includes("%00")) return refuse("not_found", "No id has NUL in it.");
     const refusal = await refuseCaller(store, caller.value, requires, req.param("id"));
     if (refusal) return refusal;
@@ -123,10 +123,12 @@ export function createApi(deps: ApiDeps, log: Logger) {
       if (call.error) return send(context, call);
       const { req } = context;
       const param = (name: string) => req.param(name) ?? "";
-      let stay: OpenConnection | undefined;
-      const whileHere = () => (stay = access.trackConnection(call.value, req.raw.signal)).signal;
-      // A stream calls `whileHere` only after its handler has returned, so that one lasts until its client leaves.
-      const reply = await handle({ ...call.value, query: req.query(), param, whileHere }).finally(() => stay?.end());
+      let connection: OpenConnection | undefined;
+      const callerSignal = () => (connection = access.trackConnection(call.value, req.raw.signal)).signal;
+      // A stream calls `callerSignal` only after its handler has returned, so that one lasts until its client leaves.
+      const reply = await handle({ ...call.value, query: req.query(), param, callerSignal }).finally(() =>
+        connection?.end(),
+      );
       return sendWithCookies(context, reply);
     });
   }
@@ -134,19 +136,19 @@ export function createApi(deps: ApiDeps, log: Logger) {
   app.all("/mcp", async (context) => {
     const call = await admit(context, ["operator", "attached"], "mcp");
     if (call.error) return send(context, call);
-    // The server has nothing to say unasked, and keeps no session.
+    // GET would open a stream for the server's own messages, and DELETE would end a session. Tiller has neither.
     if (context.req.method !== "POST") return context.body(null, 405, { allow: "POST" });
     const { credential, label: name, member, body } = call.value;
     const { raw } = context.req;
     const agents = () => installation.agents(installation.workspaces[0] ?? "");
-    const stay = () => access.trackConnection(call.value, raw.signal);
+    const trackConnection = () => access.trackConnection(call.value, raw.signal);
     return (await import("./mcp")).serveMcp(
       raw,
       body,
       { credential, name, account: member.id },
       deps.mcpSessions,
       agents,
-      stay,
+      trackConnection,
     );
   });
 

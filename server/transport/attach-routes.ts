@@ -37,7 +37,7 @@ export function attachRoutes(attached: Attached) {
         query: attach.WatchQuery,
         reply: attach.Standing,
       },
-      ({ credential, param, query, whileHere }) => attached.watch(credential, param("id"), query, whileHere()),
+      ({ credential, param, query, callerSignal }) => attached.watch(credential, param("id"), query, callerSignal()),
     ),
     route(
       "POST /attach/tasks/:id/questions",
@@ -49,8 +49,8 @@ export function attachRoutes(attached: Attached) {
         query: attach.WatchQuery.pick({ wait: true }),
         reply: Question,
       },
-      ({ credential, param, body, query, whileHere }) =>
-        attached.ask(credential, param("id"), body, query.wait, whileHere()),
+      ({ credential, param, body, query, callerSignal }) =>
+        attached.ask(credential, param("id"), body, query.wait, callerSignal()),
     ),
   ];
 }

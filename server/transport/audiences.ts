@@ -6,20 +6,24 @@ const OWNERS = "owners";
 const TEAM = "team";
 const accountRoom = (id: string): string => `account:${id}`;
 
-/** Sockets that see the same things. `sees` takes the account that a task is private to, or null, or undefined if that is not known. */
+/**
+ * A group of sockets that may see the same tasks. `number` is that of its latest frame. `sees` takes the account that
+ * a task is private to: null if it is not private, and undefined if that is not known.
+ */
 export type Audience = { room: string; number: number; sees: (privateTo: string | null | undefined) => boolean };
 
 /**
- * Each audience gets one serialised frame, and has numbers of its own, so that no gap tells of what it was not sent.
- * The owners are one and the others another, which an account leaves once there is private news for it.
+ * Groups the sockets, so that a frame is serialised once for each group. Each group numbers its own frames, or a gap
+ * would give away a private task. The owners are one group and everyone else another. An account gets a group of its
+ * own once one of its private tasks changes.
  */
 export class Audiences {
   private readonly owners: Audience = { room: OWNERS, number: 0, sees: () => true };
-  private readonly team: Audience = { room: TEAM, number: 0, sees: (only) => only === null };
-  private readonly apart = new Map<string, Audience>();
+  private readonly team: Audience = { room: TEAM, number: 0, sees: (privateTo) => privateTo === null };
+  private readonly byAccount = new Map<string, Audience>();
 
   constructor(private readonly io: Server<ClientFrames, ServerFrames>) {
-    io.sockets.adapter.on("delete-room", (room: string) => this.apart.delete(room));
+    io.sockets.adapter.on("delete-room", (room: string) => this.byAccount.delete(room));
   }
 
   roomsOf(reader: Reader): string[] {
@@ -27,27 +31,33 @@ export class Audiences {
   }
 
   of(reader: Reader): Audience {
-    return restrictedAccountOf(reader) === null ? this.owners : (this.apart.get(accountRoom(reader.id)) ?? this.team);
+    return restrictedAccountOf(reader) === null
+      ? this.owners
+      : (this.byAccount.get(accountRoom(reader.id)) ?? this.team);
   }
 
   get hasTeam(): boolean {
     return this.isOccupied(TEAM);
   }
 
-  /** All that have a socket, once the accounts that there is private news for are set apart. */
-  given(accounts: (string | null | undefined)[]): Audience[] {
+  /** The audiences that have a socket. Each of `accounts`, whose private tasks have changed, first gets its own. */
+  connected(accounts: (string | null | undefined)[]): Audience[] {
     for (const account of accounts) {
       const room = accountRoom(account ?? "");
-      if (!this.isOccupied(room) || this.apart.has(room)) continue;
-      this.apart.set(room, { room, number: this.team.number, sees: (only) => only === null || only === account });
+      if (!this.isOccupied(room) || this.byAccount.has(room)) continue;
+      this.byAccount.set(room, {
+        room,
+        number: this.team.number,
+        sees: (privateTo) => privateTo === null || privateTo === account,
+      });
     }
-    return [this.owners, this.team, ...this.apart.values()].filter(({ room }) => this.isOccupied(room));
+    return [this.owners, this.team, ...this.byAccount.values()].filter(({ room }) => this.isOccupied(room));
   }
 
   send(audience: Audience, frame: Omit<TasksFrame, "number">): void {
     this.io
       .to(audience.room)
-      .except(audience === this.team ? [...this.apart.keys()] : [])
+      .except(audience === this.team ? [...this.byAccount.keys()] : [])
       .emit("tasks", { number: (audience.number += 1), ...frame });
   }
 

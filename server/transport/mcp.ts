@@ -20,7 +20,7 @@ export async function serveMcp(
   client: Client,
   mcpSessions: McpSessions,
   agents: () => Agent[],
-  stay: () => OpenConnection,
+  trackConnection: () => OpenConnection,
 ): Promise<Response> {
   const instructions = `Tiller runs subagents for you, which people can watch and steer too. ${ADVICE}`;
   const server = new Server(
@@ -48,7 +48,7 @@ export async function serveMcp(
         params: { progressToken, progress: (progress += 1) },
       }).catch(() => {});
     }, PROGRESS_MS);
-    const { signal, end } = stay();
+    const { signal, end } = trackConnection();
     const { outcome, output } = await mcpSessions
       .call(client, tool, params.arguments ?? {}, signal)
       .finally(() => clearInterval(ticker))

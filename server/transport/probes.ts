@@ -24,7 +24,7 @@ export async function serveMetrics(
   response.writeHead(200, { "content-type": metrics.registry.contentType }).end(text);
 }
 
-/** All that a server with no dashboard or API answers. */
+/** Answers for a server that only runs tasks: it has the health check, and nothing else of the API. */
 export async function asWorker(request: IncomingMessage, response: ServerResponse): Promise<void> {
   if (request.url === "/api/health")
     response.writeHead(200, { "content-type": "application/json" }).end('{"status":"ok"}');

@@ -50,8 +50,10 @@ export function reportRoutes(deps: ReportDeps) {
         query: StreamQuery,
         reply: StreamFrame,
       },
-      ({ member, query, whileHere }) => {
-        const follow = (top: TaskState | null) => ({ frames: () => streamOf(deps, member, top, query, whileHere()) });
+      ({ member, query, callerSignal }) => {
+        const follow = (top: TaskState | null) => ({
+          frames: () => streamOf(deps, member, top, query, callerSignal()),
+        });
         if (query.task === undefined) return follow(null);
         return withTask(query.task, (top) => (sees(member, privateTo(top)) ? follow(top) : noSuchTask(top.id)));
       },

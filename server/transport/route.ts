@@ -21,7 +21,7 @@ type Call<Body, Query, Param> = Caller & {
   query: Query;
   param: (name: Param) => string;
   /** Gives a signal that aborts when the caller disconnects, their credential ends, or their role changes. */
-  whileHere: () => AbortSignal;
+  callerSignal: () => AbortSignal;
 };
 
 /** What a handler gives: a refusal, JSON, a download, or server-sent events that are each one `Value`. */

@@ -16,16 +16,16 @@ const names = z.array(z.string());
 
 export type SetupDeps = {
   installation: Installation;
-  /** This server's host, if it runs tasks. */
+  /** The name of this host, if this server runs tasks. */
   host: string | undefined;
   tasks: TaskService;
   push: Push;
   notifier: Notifier;
   checkMcpServer: (name: string) => Promise<Result<{ tools: string[] }>>;
-  sandboxFault: () => Promise<string | null>;
+  sandboxProblem: () => Promise<string | null>;
 };
 
-export function setupRoutes({ installation, host, tasks, push, notifier, checkMcpServer, sandboxFault }: SetupDeps) {
+export function setupRoutes({ installation, host, tasks, push, notifier, checkMcpServer, sandboxProblem }: SetupDeps) {
   return [
     route(
       "GET /setup",
@@ -46,7 +46,7 @@ export function setupRoutes({ installation, host, tasks, push, notifier, checkMc
         doc: ["checkSandbox", "Say why the sandbox does not work, or null"],
         reply: z.object({ unavailableBecause: z.string().nullable() }),
       },
-      async () => accept({ unavailableBecause: await sandboxFault() }),
+      async () => accept({ unavailableBecause: await sandboxProblem() }),
     ),
     route(
       "POST /providers/:name/check",

@@ -16,18 +16,18 @@ import type { Store } from "@/server/store/store";
 import { Audiences, type Audience } from "./audiences";
 import { Transcripts } from "./transcripts";
 
-/** Of the frames with every changed task. Each costs a write for each browser. */
-const TICK_MS = { shortest: 40, aBrowser: 3, longest: 300 };
+/** The time between two `tasks` frames. It grows with the number of browsers, since a frame costs a write for each. */
+const TICK_MS = { shortest: 40, perBrowser: 3, longest: 300 };
 const PULSE_MS = 3000;
 const MOST_WATCHED = 16;
 
 const taskRoom = (id: string): string => `task:${id}`;
 
-type Parts = { access: Access; bus: Bus; drafts: Drafts; store: Store };
-type Heard = NonNullable<TasksFrame["heard"]>;
+type SocketDeps = { access: Access; bus: Bus; drafts: Drafts; store: Store };
+type LastStreamed = NonNullable<TasksFrame["lastStreamed"]>;
 
 /** Feeds browsers: each tick, one frame with every changed task, and one for each watched transcript that has news. */
-export function attachSocket(http: HttpServer, { access, bus, drafts, store }: Parts) {
+export function attachSocket(http: HttpServer, { access, bus, drafts, store }: SocketDeps) {
   const callers = new WeakMap<IncomingMessage, Caller>();
   const io = new Server<ClientFrames, ServerFrames>(http, {
     transports: ["websocket"],
@@ -50,78 +50,86 @@ export function attachSocket(http: HttpServer, { access, bus, drafts, store }: P
   });
   const audiences = new Audiences(io);
 
-  // A page connects again by itself, and is then let in as what it has become, or not at all.
-  const stays = new WeakMap<IncomingMessage, OpenConnection>();
+  // A socket is closed when its caller's credential ends or their role changes. The page then connects again by itself,
+  // and is checked afresh.
+  const connections = new WeakMap<IncomingMessage, OpenConnection>();
   io.engine.on("connection", (connection: Socket["conn"]) => {
     const caller = callers.get(connection.request);
     if (!caller) return connection.close();
-    const stay = access.trackConnection(caller);
-    stays.set(connection.request, stay);
-    stay.signal.addEventListener("abort", () => connection.close());
-    connection.on("close", stay.end);
+    const tracked = access.trackConnection(caller);
+    connections.set(connection.request, tracked);
+    tracked.signal.addEventListener("abort", () => connection.close());
+    connection.on("close", tracked.end);
   });
 
   const changed = new Map<string, TaskState>();
   const transcripts = new Transcripts(drafts, (frame) => io.to(taskRoom(frame.taskId)).emit("transcript", frame));
-  /** Whom the tasks that stream are private to. One that is not here yet is left out for all but the owners. */
-  const privacy = new LRUCache<string, { only: string | null }>({ max: 20_000 });
+  /** The account that each recent task is private to. Only owners hear of a task whose entry is not loaded yet. */
+  const privacy = new LRUCache<string, { privateTo: string | null }>({ max: 20_000 });
   let tick: NodeJS.Timeout | undefined;
 
-  const watchersOf = (taskId: string) =>
+  const viewerSocketsOf = (taskId: string) =>
     [...(io.sockets.adapter.rooms.get(taskRoom(taskId)) ?? [])].flatMap((id) => {
       const socket = io.sockets.sockets.get(id);
-      const stay = socket && stays.get(socket.request);
-      return stay ? { socket, member: stay.caller.member } : [];
+      const tracked = socket && connections.get(socket.request);
+      return tracked ? { socket, member: tracked.caller.member } : [];
     });
   const viewers = new Viewers(
     bus,
     (): TaskViews =>
       transcripts.watched.flatMap((taskId) =>
-        watchersOf(taskId).map(({ member: { id, name } }): TaskViews[number] => [taskId, { id, name }]),
+        viewerSocketsOf(taskId).map(({ member: { id, name } }): TaskViews[number] => [taskId, { id, name }]),
       ),
     (taskId, people) => io.to(taskRoom(taskId)).emit("viewers", { taskId, people }),
   );
 
-  const heardBy = (audience: Audience, heard: Heard): Heard =>
-    Object.fromEntries(Object.entries(heard).filter(([id]) => audience.sees(privacy.get(id)?.only)));
+  const visibleTo = (audience: Audience, lastStreamed: LastStreamed): LastStreamed =>
+    Object.fromEntries(Object.entries(lastStreamed).filter(([id]) => audience.sees(privacy.get(id)?.privateTo)));
 
-  function flush(heard?: Heard): void {
+  function flush(lastStreamed?: LastStreamed): void {
     clearTimeout(tick);
     tick = undefined;
-    // A page whose transcript trails the tree takes it that a frame was lost.
+    // Transcripts go first: a page that sees a task ahead of its transcript assumes a lost frame, and fetches again.
     for (const taskId of changed.keys()) transcripts.flush(taskId);
     const summaries = [...changed.values()].map(summaryOf);
-    const accounts = [...summaries.map(privateTo), ...Object.keys(heard ?? {}).map((id) => privacy.get(id)?.only)];
-    for (const audience of audiences.given(accounts)) {
+    const accounts = [
+      ...summaries.map(privateTo),
+      ...Object.keys(lastStreamed ?? {}).map((id) => privacy.get(id)?.privateTo),
+    ];
+    for (const audience of audiences.connected(accounts)) {
       const tasks = summaries.filter((task) => audience.sees(privateTo(task)));
-      if (tasks.length > 0 || heard)
-        audiences.send(audience, { tasks, heard: heard && heardBy(audience, heard), outage: bus.outage });
+      if (tasks.length > 0 || lastStreamed)
+        audiences.send(audience, {
+          tasks,
+          lastStreamed: lastStreamed && visibleTo(audience, lastStreamed),
+          outage: bus.outage,
+        });
     }
     changed.clear();
   }
 
-  async function look(taskId: string): Promise<TaskState | null> {
+  async function loadTask(taskId: string): Promise<TaskState | null> {
     const task = await store.state(taskId).catch(() => null);
-    if (task) privacy.set(taskId, { only: privateTo(task) });
+    if (task) privacy.set(taskId, { privateTo: privateTo(task) });
     return task;
   }
 
-  /** A frame even when nothing has changed, from which a page can tell that it has missed one. */
+  /** Sends a frame even when nothing has changed, so that a page can tell from its number that it has missed one. */
   function pulse(): void {
     if (io.sockets.sockets.size === 0) return;
-    const heard = drafts.lastStreamed();
-    for (const taskId of Object.keys(heard)) {
+    const lastStreamed = drafts.lastStreamed();
+    for (const taskId of Object.keys(lastStreamed)) {
       transcripts.add(taskId);
-      if (audiences.hasTeam && !privacy.has(taskId)) void look(taskId);
+      if (audiences.hasTeam && !privacy.has(taskId)) void loadTask(taskId);
     }
-    flush(heard);
+    flush(lastStreamed);
   }
   const pulses = setInterval(pulse, PULSE_MS);
 
-  // No frame can say that a task is gone, so this skips a number, and the pages that could have it load afresh.
-  bus.on("deleted", ({ ids, privateTo: only }) => {
+  // There is no frame for a deletion. A frame number is skipped instead, so the pages that may show the task reload.
+  bus.on("deleted", ({ ids, privateTo: account }) => {
     for (const id of ids) for (const known of [changed, privacy]) known.delete(id);
-    for (const audience of audiences.given([only]).filter((each) => each.sees(only))) {
+    for (const audience of audiences.connected([account]).filter((each) => each.sees(account))) {
       audience.number += 1;
       audiences.send(audience, { tasks: [], outage: bus.outage });
     }
@@ -138,32 +146,32 @@ export function attachSocket(http: HttpServer, { access, bus, drafts, store }: P
     .on("join-room", () => viewers.changedHere())
     .on("leave-room", () => viewers.changedHere());
 
-  function hear(task: TaskState, events: TaskEvent[]): void {
-    const only = privateTo(task);
-    privacy.set(task.id, { only });
-    // It may have the id of a deleted task that is still on a screen.
-    for (const { socket, member } of only ? watchersOf(task.id) : [])
-      if (!sees(member, only)) void socket.leave(taskRoom(task.id));
+  function onCommit(task: TaskState, events: TaskEvent[]): void {
+    const account = privateTo(task);
+    privacy.set(task.id, { privateTo: account });
+    // A new private task can reuse the id of a deleted one that someone else still has on screen.
+    for (const { socket, member } of account ? viewerSocketsOf(task.id) : [])
+      if (!sees(member, account)) void socket.leave(taskRoom(task.id));
     changed.set(task.id, task);
     transcripts.add(task.id, events);
-    tick ??= setTimeout(flush, Math.min(TICK_MS.longest, TICK_MS.shortest + drafts.browsers * TICK_MS.aBrowser));
+    tick ??= setTimeout(flush, Math.min(TICK_MS.longest, TICK_MS.shortest + drafts.browsers * TICK_MS.perBrowser));
   }
 
   io.on("connection", (socket) => {
-    const member = stays.get(socket.request)?.caller.member;
+    const member = connections.get(socket.request)?.caller.member;
     if (!member) return void socket.disconnect(true);
-    const unsubscribe = bus.subscribeToAll(hear);
+    const unsubscribe = bus.subscribeToAll(onCommit);
     drafts.browsers += 1;
     socket.on("disconnect", () => (drafts.browsers -= 1) === 0 && unsubscribe());
     void socket.join(audiences.roomsOf(member));
     const audience = audiences.of(member);
-    const heard = heardBy(audience, drafts.lastStreamed());
-    socket.emit("tasks", { number: audience.number, tasks: [], heard, outage: bus.outage });
+    const lastStreamed = visibleTo(audience, drafts.lastStreamed());
+    socket.emit("tasks", { number: audience.number, tasks: [], lastStreamed, outage: bus.outage });
 
     const wanted = new Set<string>();
     const watch = async (taskId: string): Promise<void> => {
       if (restrictedAccountOf(member) !== null) {
-        const task = await look(taskId);
+        const task = await loadTask(taskId);
         if (!task || !sees(member, privateTo(task)) || !wanted.has(taskId) || !socket.connected) return;
       }
       void socket.join(taskRoom(taskId));

@@ -29,9 +29,9 @@ export function taskRoutes(tasks: TaskService, audit: Auth["audit"]) {
       ["operator", "runs"],
       { doc: ["startTask", "Start a task"], created: 201, body: input.NewTask, reply: Task },
       async ({ person, body }) => {
-        const fault = body.outputSchema && problemInSchema(body.outputSchema);
-        return fault
-          ? refuse("invalid_input", `outputSchema: ${fault}`)
+        const problem = body.outputSchema && problemInSchema(body.outputSchema);
+        return problem
+          ? refuse("invalid_input", `outputSchema: ${problem}`)
           : createdOnce(201, await tasks.start(person, body));
       },
     ),
@@ -81,10 +81,10 @@ export function taskRoutes(tasks: TaskService, audit: Auth["audit"]) {
         query: input.WaitQuery,
         reply: Message,
       },
-      async ({ person, param, body, query, whileHere }) => {
+      async ({ person, param, body, query, callerSignal }) => {
         const sent = await tasks.send(person, param("id"), body);
         if (sent.error || query.wait === 0) return createdOnce(202, sent);
-        const signal = AbortSignal.any([whileHere(), AbortSignal.timeout(Math.ceil(query.wait * 1000))]);
+        const signal = AbortSignal.any([callerSignal(), AbortSignal.timeout(Math.ceil(query.wait * 1000))]);
         return createdOnce(202, accept({ ...sent.value, item: await tasks.receipt(sent.value.item, signal) }));
       },
     ),

@@ -14,7 +14,7 @@ type Feed = {
   timer?: NodeJS.Timeout;
 };
 
-/** The frames of the transcripts that are on some screen. News goes out at once, but a tick after the last at the earliest. */
+/** Sends the frames of each transcript that is on a screen. A change goes out at once, but at most one frame a tick. */
 export class Transcripts {
   private readonly feeds = new Map<string, Feed>();
 
@@ -44,7 +44,7 @@ export class Transcripts {
     if (!feed) return;
     for (const event of events) feed.events.push(event);
     if (feed.timer) return;
-    // A little under a tick, so that a reply that is already read in ticks is not held for a second one.
+    // The provider's stream is read once a tick too. Waiting a little less keeps its text from missing this frame.
     const wait = feed.sentAt + this.drafts.tickMsOf(taskId) * 0.8 - performance.now();
     feed.timer = setTimeout(() => this.flush(taskId), Math.max(GATHER_MS, wait));
   }

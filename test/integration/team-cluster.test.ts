@@ -54,7 +54,7 @@ test("a private run on one server stays out of another's frames", async () => {
   for (const { socket } of [mine, theirs]) socket.emit("watch", id);
   await until(
     "its draft and pulse",
-    () => mine.transcripts.some(({ draft }) => draft) && mine.frames.some(({ heard }) => heard?.[id]),
+    () => mine.transcripts.some(({ draft }) => draft) && mine.frames.some(({ lastStreamed }) => lastStreamed?.[id]),
   );
   await hidden.control("cancel");
   await hidden.reach("cancelled");

@@ -142,7 +142,7 @@ test("others' sockets and streams show no trace of a private run: no frame, no g
     "the draft, and a pulse that names it",
     () =>
       mine.transcripts.some(({ draft }) => draft?.text.delta) &&
-      [mine, owners].every(({ frames }) => frames.some(({ heard }) => heard?.[id])),
+      [mine, owners].every(({ frames }) => frames.some(({ lastStreamed }) => lastStreamed?.[id])),
   );
   const late = await other.connect();
   streams.push(await other.stream(since));
@@ -159,7 +159,7 @@ test("others' sockets and streams show no trace of a private run: no frame, no g
     frames.slice(1).filter(({ number }, index) => number !== (frames[index]?.number ?? 0) + 1).length;
   // The one gap is how a page learns of the deletion.
   expect([theirs, late, mine, owners].map(gapsIn)).toEqual([0, 0, 1, 1]);
-  expect(theirs.frames.filter(({ tasks, heard }) => tasks.length === 0 && !heard)).toEqual([]);
+  expect(theirs.frames.filter(({ tasks, lastStreamed }) => tasks.length === 0 && !lastStreamed)).toEqual([]);
   expect(
     JSON.stringify([theirs.frames, theirs.transcripts, theirs.viewers, late.frames, streams[0], streams[2]]),
   ).not.toContain(id);

@@ -35,7 +35,7 @@ export const cancel = control(
   async (tiller, id, words) => tiller.cancel(id, words.length > 0 ? await textOf(words) : undefined),
 ).argument("[reason...]", "why");
 
-export const pause = control("pause", "Hold a task and all under it at their next step", "3fa8", (tiller, id) =>
+export const pause = control("pause", "Pause a task and all under it at their next step", "3fa8", (tiller, id) =>
   tiller.pause(id),
 );
 

@@ -20,7 +20,7 @@ Examples:
   .argument("<id>", "the task")
   .argument("[text...]", "by default, standard input")
   .addOption(new Option("--now", "interrupt the request or tools in flight").conflicts("afterTurn"))
-  .option("--after-turn", "hold it until the task would finish")
+  .option("--after-turn", "keep it queued until the task would finish")
   .option("--wait", "wait for the final receipt")
   .addOption(new Option("--timeout <seconds>", "wait no longer than this").argParser(positive).implies({ wait: true }))
   .action(async (id: string, words: string[], flags: Flags) => {
