@@ -27,11 +27,10 @@ const GRANTS: Record<string, string[]> = {
   "server/reports": server("store", "live", "drivers/model/history"),
   "server/tools": server("config"),
   "server/drivers": DRIVER_GRANTS,
-  "server/drivers/registry": [...DRIVER_GRANTS, "server/drivers"],
   "server/demo": server("config", "drivers"),
   "server/transport": [
     ...server("auth", "tasks", "live", "reports", "notify", "demo", "installation", "store/store"),
-    ...server("drivers/attached", "drivers/mcp", "tools/output-schema"),
+    ...server("drivers", "tools/output-schema"),
     "package.json",
   ],
   "server/cli": [

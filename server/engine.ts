@@ -1,11 +1,7 @@
 import { join } from "node:path";
 import type { Logger } from "pino";
 import type { Settings } from "@/server/config/settings";
-import { acpDriver } from "@/server/drivers/acp/driver";
-import { Attached } from "@/server/drivers/attached/attached";
-import { GptmeWatcher } from "@/server/drivers/gptme/watcher";
-import { McpSessions } from "@/server/drivers/mcp/sessions";
-import { modelDriver } from "@/server/drivers/model/driver";
+import { createDrivers } from "@/server/drivers/registry";
 import { Worktrees } from "@/server/drivers/worktrees";
 import { Installation } from "@/server/installation";
 import { Bus } from "@/server/live/bus";
@@ -37,47 +33,39 @@ export async function buildEngine(settings: Settings, database: Database, dataFo
   const installation = new Installation(settings, join(dataFolder, "demo"));
   const ledger = new Ledger(store, bus);
   const deps = { ledger, bus, drafts, catalog: installation, host: hostOf(dataFolder) };
-  const adoption = new Adoption(deps);
-  const mask = (text: string) => installation.mask(text);
 
   const fileAccess = new FileAccess(dataFolder, settings);
   const shell = new Shell(join(import.meta.dirname, "command-runner.js"), fileAccess, settings);
   const tools = new Toolbox(settings, { fileAccess, shell }, (workspace) => store.rules(workspace));
-  const model = modelDriver({
-    tools,
-    catalog: installation,
-    openModel: (name, pace) => installation.openModel(name, pace),
-    mask,
-  });
-  const acp = acpDriver({
-    settings,
-    adoption,
-    data: dataFolder,
-    reaperScript: join(import.meta.dirname, "acp-reaper.js"),
-    isDenied: (tool, subject) => tools.isDenied(tool, subject),
-  });
-  const driver = new Worktrees(fileAccess.worktrees, settings).around((task) =>
-    (task.state.external ? acp : model)(task),
+  const stopping = new AbortController();
+  const drivers = createDrivers(
+    {
+      settings,
+      catalog: installation,
+      tools,
+      log,
+      dataFolder,
+      buildFolder: import.meta.dirname,
+      mask: (text) => installation.mask(text),
+      openModel: (name, tickMs) => installation.openModel(name, tickMs),
+      presence: new PresenceTable(database.db),
+    },
+    (driver) => new Adoption(driver, deps, stopping.signal),
   );
+  const run = new Worktrees(fileAccess.worktrees, settings).around(drivers.run);
 
   const slots = role === "web" ? 0 : maxConcurrentTasks;
   const cluster = databaseUrl
     ? await (await import("@/server/cluster/cluster")).joinCluster(databaseUrl, deps, slots, log)
     : null;
-  const scheduler = new Scheduler(deps, driver, cluster?.dispatcher ?? new LocalDispatcher(slots), log);
+  const scheduler = new Scheduler(deps, run, cluster?.dispatcher ?? new LocalDispatcher(slots), log);
   const deadlines = new Deadlines(ledger, bus, log);
-
-  const workspace = () => settings.config.workspaces[0] ?? "";
-  const onError = (error: unknown) => log.error({ err: error }, "An external agent could not be followed");
-  const gptme = new GptmeWatcher({ adoption, logs: () => settings.config.gptmeLogs, mask, log });
-  const attached = new Attached({ adoption, presence: new PresenceTable(database.db), workspace, onError });
-  const mcpSessions = new McpSessions(adoption, workspace, onError);
   let stopRetention = async () => {};
 
-  async function adopt(): Promise<void> {
+  /** Takes on the deadlines and the adopted tasks that an earlier process, or a server that has gone, was keeping. */
+  async function takeOver(): Promise<void> {
     deadlines.check();
-    attached.contact.start();
-    await mcpSessions.start();
+    await drivers.takeOver();
   }
 
   return {
@@ -86,8 +74,7 @@ export async function buildEngine(settings: Settings, database: Database, dataFo
       drafts,
       store,
       installation,
-      attached,
-      mcpSessions,
+      drivers: drivers.byKey,
       tasks: new TaskService(ledger, bus, installation),
       host: slots > 0 ? deps.host : undefined,
       checkMcpServer: (name: string) => tools.check(name),
@@ -96,16 +83,15 @@ export async function buildEngine(settings: Settings, database: Database, dataFo
     async start(): Promise<void> {
       deadlines.start();
       await scheduler.start();
-      await gptme.start();
-      await adopt();
-      cluster?.start(adopt);
+      await drivers.start();
+      await takeOver();
+      cluster?.start(takeOver);
       stopRetention = startRetention(ledger, () => settings.config.retentionDays, log);
     },
     async stop(): Promise<void> {
-      adoption.stop();
-      mcpSessions.stop();
+      stopping.abort();
       const handedOver = scheduler.stop(cluster ? HANDOVER_MS : 0);
-      await Promise.all([handedOver, attached.contact.stop(), deadlines.stop(), stopRetention(), gptme.stop()]);
+      await Promise.all([handedOver, drivers.stop(), deadlines.stop(), stopRetention()]);
       await Promise.all([tools.close(), shell.close(), cluster?.stop()]);
     },
   };

@@ -13,6 +13,7 @@ import type { Model } from "@/server/drivers/model/providers/model";
 import { listModels } from "@/server/drivers/model/providers/model-list";
 import { contextWindowOf, isPriced } from "@/server/drivers/model/providers/prices";
 import { providerModel } from "@/server/drivers/model/providers/providers";
+import { driverOf } from "@/server/drivers/registry";
 
 /** The agents, models and folders of this server: the operator's, and the demo's. */
 export class Installation implements Catalog {
@@ -41,6 +42,8 @@ export class Installation implements Catalog {
       ? DEMO_AGENTS
       : this.settings.roster(workspace).entries.map(({ agent }) => agent);
   }
+
+  readonly driverOf = driverOf;
 
   model(model: string): ReturnType<Catalog["model"]> {
     if (model === DEMO_MODEL) return accept({ priced: true, contextWindow: null });
@@ -95,14 +98,10 @@ export class Installation implements Catalog {
       problems: [...new Map(problems.map((problem) => [problem.file + problem.text, problem])).values()],
       workspaces: rosters.map(({ path, entries }) => ({
         path,
-        agents: entries.map(({ agent: { name, description, model, tools, acp = false }, source }) => ({
-          name,
-          description,
-          model,
-          tools,
-          acp,
-          source,
-        })),
+        agents: entries.map(({ agent, source }) => {
+          const { name, description, model, tools } = agent;
+          return { name, description, model, tools, external: driverOf(agent).external !== undefined, source };
+        }),
       })),
     };
   }

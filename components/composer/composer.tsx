@@ -3,6 +3,7 @@ import { PencilLine } from "lucide-react";
 import { useRef, type KeyboardEvent } from "react";
 import { isLive } from "@/components/data/board";
 import { useMe } from "@/components/data/me";
+import { useDriver } from "@/components/data/setup";
 import { usePendingMessages } from "@/components/data/transcript";
 import { Button } from "@/components/ui/button";
 import { plain } from "@/components/ui/format";
@@ -29,6 +30,7 @@ export function Composer({ task }: { task: TaskSummary }) {
   const composer = useComposer(task, queued);
   const { outbox, editing, editCameLate } = composer;
   const me = useMe();
+  const driver = useDriver(task.driver);
   const box = useRef<HTMLTextAreaElement>(null);
   const name = plain(nameOf(task));
   const live = isLive(task);
@@ -51,7 +53,7 @@ export function Composer({ task }: { task: TaskSummary }) {
     : task.questions.length > 0 && !editing
       ? "A message waits behind its open question, and does not answer it."
       : null;
-  const closed = whyClosed(task, live);
+  const closed = whyClosed(task, live, driver);
   const heldBecause = composer.endedWhileTyping
     ? `${ENDINGS[task.status]} while you were writing, so this was not sent. ${closed ?? "Choose Continue to start it again with this text."}`
     : undefined;
@@ -79,7 +81,7 @@ export function Composer({ task }: { task: TaskSummary }) {
       heldBecause={heldBecause}
       only={editing && !editCameLate ? "Save" : live ? undefined : "Continue"}
       interrupts={task.can.interrupt}
-      below={live && landing(task)}
+      below={live && landing(task, driver)}
       onChange={composer.setText}
       onSend={composer.submit}
       onKeyDown={onKeyDown}

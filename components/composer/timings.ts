@@ -1,3 +1,4 @@
+import type { DriverInfo } from "@/server/core/setup";
 import type { TaskSummary } from "@/server/core/shapes";
 import type { Timing } from "@/server/core/vocabulary";
 import { LANDING } from "@/server/core/wording";
@@ -22,16 +23,16 @@ export function waitsOn(task: TaskSummary, when: Timing): string {
 }
 
 /** What to expect of a message to an external agent. */
-export function landing({ driver, can, status, step }: TaskSummary): string | null {
-  if (driver === "model" || !can.steer) return null;
-  if (status === "pending" || (driver === "acp" && step === 0)) return "It reads a message once it has started.";
+export function landing({ external, can, status, step }: TaskSummary, driver: DriverInfo | undefined): string | null {
+  if (!external || !can.steer) return null;
+  if (status === "pending" || (driver?.runsOn === "worker" && step === 0))
+    return "It reads a message once it has started.";
   return `It reads a message ${LANDING[can.steer]}${can.confirm ? "" : ", but does not confirm that"}.`;
 }
 
 /** Why nothing can be sent to a task, if nothing can. */
-export function whyClosed({ driver, can }: TaskSummary, live: boolean): string | null {
-  if (driver === "acp-subagent") return "Only the agent that started this one can message it. Steer that one instead.";
-  if (driver === "mcp") return "This stands for an MCP client. You can steer the subagents that it starts.";
+export function whyClosed({ can }: TaskSummary, live: boolean, driver: DriverInfo | undefined): string | null {
+  if (driver?.whyNoMessages) return driver.whyNoMessages;
   if (live) return can.steer ? null : "This agent takes no messages from Tiller.";
   return can.resume ? null : "It has ended, and cannot be started again from here.";
 }

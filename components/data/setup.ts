@@ -1,11 +1,21 @@
 import { queryOptions, skipToken, useMutation, useQueries, useQuery, useQueryClient } from "@tanstack/react-query";
-import type { Setup } from "@/server/core/setup";
+import type { DriverInfo, Setup } from "@/server/core/setup";
 import { request } from "./http";
 import { useCan } from "./me";
 import type { BodyOf } from "./requests";
 
 export const useSetup = () =>
   useQuery({ queryKey: ["setup"], queryFn: ({ signal }) => request("GET /setup", { signal }), staleTime: 0 });
+
+/** What to say of a driver's tasks. Undefined while that loads. */
+export function useDriver(name: string): DriverInfo | undefined {
+  const { data } = useQuery({
+    queryKey: ["drivers"],
+    queryFn: ({ signal }) => request("GET /drivers", { signal }),
+    staleTime: Infinity,
+  });
+  return data?.find((driver) => driver.name === name);
+}
 
 export function useReloadSetup() {
   const queries = useQueryClient();

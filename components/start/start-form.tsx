@@ -62,7 +62,7 @@ export function StartForm({ setup, focusPrompt }: { setup: Setup; focusPrompt: b
 
   const workspace = setup.workspaces.find(({ path }) => path === form.workspace) ?? setup.workspaces[0];
   // With no model set up, an agent that brings its own is the one that can start.
-  const usualAgent = workspace?.agents.find(({ acp }) => acp && !setup.defaultModel) ?? workspace?.agents[0];
+  const usualAgent = workspace?.agents.find(({ external }) => external && !setup.defaultModel) ?? workspace?.agents[0];
   const agent = workspace?.agents.find(({ name }) => name === form.agent) ?? usualAgent;
   const usualModel = agent?.model ?? setup.defaultModel;
   const typesModel = otherModel || (!usualModel && models.length === 0);
@@ -77,9 +77,9 @@ export function StartForm({ setup, focusPrompt }: { setup: Setup; focusPrompt: b
       agent: agent?.name ?? "",
       prompt: form.prompt,
       workspace: workspace?.path,
-      model: (!agent?.acp && model) || undefined,
+      model: (!agent?.external && model) || undefined,
       limits: {
-        maxCostUsd: agent?.acp ? undefined : numberIn(form.maxCostUsd),
+        maxCostUsd: agent?.external ? undefined : numberIn(form.maxCostUsd),
         maxSteps: numberIn(form.maxSteps),
         maxTokens: numberIn(form.maxTokens),
         maxSeconds: numberIn(form.maxSeconds),
@@ -127,7 +127,7 @@ export function StartForm({ setup, focusPrompt }: { setup: Setup; focusPrompt: b
       </Field>
       <Field label="Model">
         {(id) =>
-          agent?.acp ? (
+          agent?.external ? (
             <input id={id} className="field" disabled value="" placeholder="As set in the agent itself" />
           ) : typesModel ? (
             <input id={id} className="field" placeholder="provider:model" spellCheck={false} {...bind("model")} />
@@ -178,10 +178,10 @@ export function StartForm({ setup, focusPrompt }: { setup: Setup; focusPrompt: b
             type="number"
             min={0.01}
             step={0.01}
-            disabled={agent?.acp}
-            placeholder={agent?.acp ? "Not for this agent" : "No limit"}
+            disabled={agent?.external}
+            placeholder={agent?.external ? "Not for this agent" : "No limit"}
             className="field"
-            {...bind("maxCostUsd", agent?.acp ? "" : form.maxCostUsd)}
+            {...bind("maxCostUsd", agent?.external ? "" : form.maxCostUsd)}
           />
         )}
       </Field>

@@ -16,7 +16,7 @@ const Word = ({ children }: { children: string }) => <span className="md:@max-xl
 /** What the controls can do to a task and those under it. Null if nothing there is left to control. */
 function reachOf(board: Board, task: TaskSummary) {
   const live = liveTasksFrom(board, task.id);
-  const reached = live.filter(({ status }) => status !== "cancelling");
+  const reached = live.filter(({ status, failing }) => status !== "cancelling" && !failing);
   if (reached.length === 0) return null;
   const pausable = reached.filter(({ can }) => can.pause);
   return {

@@ -1,26 +1,19 @@
 import { Fragment } from "react";
+import { useDriver } from "@/components/data/setup";
 import { plain } from "@/components/ui/format";
 import { amount } from "@/server/core/budget";
 import type { TaskSummary } from "@/server/core/shapes";
 import { count, dollars } from "@/server/core/text";
 import { LimitName } from "@/server/core/vocabulary";
 
-const DRIVERS = {
-  model: null,
-  acp: "A process that Tiller started, over ACP",
-  "acp-subagent": "Its parent’s process",
-  gptme: "gptme, followed through its log folder",
-  mcp: "An MCP client. Its steps are the calls that it has made here",
-  attached: "A program that has attached to Tiller",
-};
-
 export function Details({ task }: { task: TaskSummary }) {
+  const driver = useDriver(task.driver);
   const { inputTokens, outputTokens, costUsd } = task.usage;
   const limits = Object.entries(task.limits).map(([name, value]) => amount(LimitName.parse(name), value));
   const facts = {
     Id: task.id,
     Agent: task.agent,
-    "Run by": DRIVERS[task.driver],
+    "Run by": driver?.runBy,
     Model: task.model,
     Workspace: task.workspace,
     Branch: task.branch,
@@ -33,7 +26,7 @@ export function Details({ task }: { task: TaskSummary }) {
     "Its own cost":
       costUsd !== null
         ? dollars(costUsd)
-        : task.driver === "model"
+        : !task.external
           ? "Unknown. Give the model a price under “prices” in tiller.yaml."
           : "The agent has not reported it.",
     Limits: limits.join(", "),

@@ -29,7 +29,7 @@ function RetryButtons({ task }: { task: TaskSummary }) {
       >
         <RotateCw /> Retry
       </Button>
-      {task.driver === "model" && (
+      {!task.external && (
         <Button data-command="retry-on-model" className="@max-xl:grow" onClick={() => setChoosing(true)}>
           <Cpu /> Retry on another model…
         </Button>

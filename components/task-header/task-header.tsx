@@ -25,12 +25,18 @@ const STATES = {
   cancelled: "Cancelled",
 };
 
+function stateOf({ status, failing, activity }: TaskSummary): string {
+  if (status === "cancelling") return "Cancelling";
+  if (failing) return "Failing";
+  return activity.until ? "Tries again " : STATES[activity.kind];
+}
+
 /** `children` show on a phone, where this header takes the place of the top bar. */
 export function TaskHeader({ task, children }: { task: TaskSummary; children: ReactNode }) {
   const ancestors = useLineage(task.id).slice(0, -1);
   const operates = useCan("operator");
   const { kind, text, until } = task.activity;
-  const state = task.status === "cancelling" ? "Cancelling" : until ? "Tries again " : STATES[kind];
+  const state = stateOf(task);
   return (
     <div className="flex min-h-11 shrink-0 items-center gap-x-3 gap-y-1 border-b pr-3 pl-5 max-md:flex-wrap @max-xl:py-1.5 @max-xl:pl-3">
       <Link

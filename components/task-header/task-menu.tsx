@@ -41,7 +41,7 @@ export function TaskMenu({ task }: { task: TaskSummary }) {
             <Pencil /> Rename…
           </button>
         )}
-        {operates && task.driver === "model" && (
+        {operates && !task.external && (
           <button type="button" data-command="change-model" className={MENU_ITEM} onClick={() => setDialog("model")}>
             <Cpu /> Change the model…
           </button>

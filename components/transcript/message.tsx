@@ -93,7 +93,7 @@ function SendAgain({ message }: { message: Message }) {
 function ReceiptLink({ message }: { message: Message }) {
   const [open, setOpen] = useState(false);
   const task = useTask(message.taskId);
-  if (message.step === null || task?.driver !== "model") return <Receipt message={message} />;
+  if (message.step === null || !task || task.external) return <Receipt message={message} />;
   return (
     <>
       <button

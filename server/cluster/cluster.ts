@@ -1,7 +1,7 @@
 import { PgBoss } from "pg-boss";
 import type { Logger } from "pino";
-import { isAdopted, outlivesServer } from "@/server/core/state";
-import type { RunnerDeps } from "@/server/runner/claim";
+import { isAdopted } from "@/server/core/state";
+import type { RunnerDeps } from "@/server/runner/deps";
 import type { Dispatcher } from "@/server/runner/dispatcher";
 import { shareCommits } from "./commits";
 import { shareDrafts } from "./drafts";
@@ -11,13 +11,13 @@ import { repeat } from "./repeat";
 
 const NEWS_MS = 3000;
 const SWEEP_MS = 5000;
-const ADOPTION_MS = 15_000;
+const TAKE_OVER_MS = 15_000;
 const INSTANCE_HEARTBEAT_SECONDS = 5;
 
 export type Cluster = {
   dispatcher: Dispatcher;
-  /** `adopt` takes on the timers that a server which has gone was keeping. */
-  start(adopt: () => Promise<unknown>): void;
+  /** `takeOver` takes on the timers that a server which has gone was keeping. */
+  start(takeOver: () => Promise<unknown>): void;
   stop(): Promise<void>;
 };
 
@@ -57,7 +57,7 @@ export async function joinCluster(url: string, deps: RunnerDeps, slots: number, 
       if (hostGone !== isLive(name)) continue;
       for (const task of await ledger.store.tasksOnHost(name, hostGone)) {
         await ledger.onTask(task.id, async (tx) => {
-          if (!hostGone && !outlivesServer(task))
+          if (!hostGone && !task.driver.survivesRestart)
             await tx.apply(task.id, { type: "recover", cause: "its host has gone." });
           return tx.apply(task.id, { type: "noteHost", gone: !hostGone });
         });
@@ -67,12 +67,12 @@ export async function joinCluster(url: string, deps: RunnerDeps, slots: number, 
 
   return {
     dispatcher,
-    start(adopt) {
+    start(takeOver) {
       const options = { log, signal: stopped.signal };
       void repeat("Reading other servers' commits", NEWS_MS, findCommits, options);
       void repeat("Sharing drafts", NEWS_MS, sayWhatIsWatched, options);
       void repeat("The sweep of active tasks", SWEEP_MS, sweep, options);
-      void repeat("Taking on other servers' timers", ADOPTION_MS, adopt, options);
+      void repeat("Taking on other servers' timers", TAKE_OVER_MS, takeOver, options);
     },
     stop() {
       stopped.abort();

@@ -1,10 +1,10 @@
 import { roomForNews } from "./context-window";
 import { LIMITS } from "./limits";
-import type { AdoptionOrder } from "./ports";
+import type { AdoptionOrder, Order } from "./orders";
 import { accept, refuse, type Refusal, type Result } from "./refusal";
 import { folderOf, type TaskState } from "./state";
 import { cutMiddle } from "./text";
-import type { Agent, Assignment, Author, External, JsonObject, LimitName, Limits, ModelChoice } from "./vocabulary";
+import type { Agent, Assignment, Author, Driver, LimitName, Limits, ModelChoice } from "./vocabulary";
 
 /** What the operator has made available. */
 export interface Catalog {
@@ -14,37 +14,17 @@ export interface Catalog {
   /** Why the latest edit to the configuration is not in force, if it is not. */
   problem(): string | null;
   agents(workspace: string): Agent[];
+  /** The driver that runs an agent. If the agent has a loop of its own, `external` says what it can do at first. */
+  driverOf(agent: Agent): Pick<Assignment, "driver" | "external">;
   /** What is known of a model, or why it cannot be used. */
   model(model: string): Result<Omit<ModelChoice, "model">>;
 }
-
-/** A request for a new task. */
-export type Order = {
-  agent: string | Agent;
-  prompt: string;
-  name?: string;
-  model?: string;
-  limits?: Limits;
-  priority?: number;
-  isolation?: "worktree";
-  context?: string;
-  outputSchema?: JsonObject;
-  host?: string;
-  private?: boolean;
-};
 
 /** Where the new task goes: the top of a run of its own, or under the last of its ancestors. */
 export type Placement = { by: Author; workspace: string; ancestors: TaskState[]; runSize: number };
 
 export const unpriced = (model: string): string =>
   `The price of ${model} is unknown, so a cost limit could not be kept. Set it under "prices" in tiller.yaml, or limit tokens instead.`;
-
-/** An ACP agent says what it can do once it runs. Any of them takes a message as its next prompt. */
-const UNMET: External = {
-  driver: "acp",
-  can: { steer: "turn", confirm: true, interrupt: false, pause: false, resume: true },
-  session: {},
-};
 
 function refuseIfFull({ ancestors, runSize }: Pick<Placement, "ancestors" | "runSize">): Refusal | undefined {
   if (ancestors.length > LIMITS.depth)
@@ -58,12 +38,14 @@ const belongingOf = ({ account, private: isPrivate = false }: Partial<Pick<Assig
   private: isPrivate,
 });
 
+/** An agent with a loop of its own picks its model too, and Tiller knows no price for it. */
+function ownModel(agent: Agent, order: Order): Result<ModelChoice> {
+  return order.model
+    ? refuse("invalid_input", `model: ${agent.name} picks its model in its own settings.`)
+    : accept({ model: agent.name, priced: false, contextWindow: null });
+}
+
 function chooseModel(catalog: Catalog, agent: Agent, order: Order, parent?: TaskState): Result<ModelChoice> {
-  if (agent.acp) {
-    return order.model
-      ? refuse("invalid_input", `model: ${agent.name} picks its model in its own settings.`)
-      : accept({ model: agent.name, priced: false, contextWindow: null });
-  }
   const model =
     order.model ?? agent.model ?? parent?.runModel ?? catalog.defaultModel ?? (parent?.external ? null : parent?.model);
   if (!model)
@@ -88,7 +70,8 @@ export function assign(catalog: Catalog, order: Order, placement: Placement): Re
 
   const parent = ancestors.at(-1);
   const runModel = parent ? parent.runModel : (order.model ?? null);
-  const chosen = chooseModel(catalog, agent, order, parent);
+  const { driver, external } = catalog.driverOf(agent);
+  const chosen = external ? ownModel(agent, order) : chooseModel(catalog, agent, order, parent);
   if (chosen.error) return chosen;
   const { model, priced, contextWindow } = chosen.value;
 
@@ -102,7 +85,7 @@ export function assign(catalog: Catalog, order: Order, placement: Placement): Re
   if (costIsLimited && !priced)
     return refuse(
       "invalid_input",
-      agent.acp
+      external
         ? `${agent.name} may not report its cost, so a cost limit could not be kept. Limit its steps or time instead.`
         : unpriced(model),
     );
@@ -126,17 +109,19 @@ export function assign(catalog: Catalog, order: Order, placement: Placement): Re
     priority: order.priority ?? parent?.priority ?? 0,
     by,
     ...belongingOf(parent ?? { account: by.id, private: order.private }),
-    ...(agent.acp && { external: UNMET }),
+    driver,
+    ...(external && { external }),
     ...(host && { host }),
   });
 }
 
 /** A task that something else has started. Tiller gives it no instructions, tools or limits. */
 export function assignAdopted(
+  driver: Driver,
   order: AdoptionOrder,
   placement: Pick<Placement, "ancestors" | "runSize"> & Pick<Order, "host">,
 ): Result<Assignment> {
-  const { driver, can, session = {}, prompt, workspace, by } = order;
+  const { can, session = {}, prompt, workspace, by } = order;
   const agent: Agent = {
     name: order.agent,
     description: "",
@@ -175,7 +160,8 @@ export function assignAdopted(
       priority: 0,
       by,
       ...belongingOf(placement.ancestors.at(-1) ?? order),
-      external: { driver, can, session },
+      driver,
+      external: { can, session },
       ...(placement.host && { host: placement.host }),
     })
   );

@@ -30,24 +30,27 @@ export type CallResult = {
 /** A new message with the words of one that a failure left undelivered. */
 export type MessageCopy = { id: string; copyOf: string; text: string; when: Timing; author: Author };
 
-/** What people, agents and rules ask of a task. */
-type Control =
+/** A command for a task and all the live ones under it. Only `Transaction.control` applies one. */
+export type SubtreeControl =
+  | { type: "cancel"; by: Author; reason: string | null }
+  | { type: "wrapUp"; by: Author }
+  | { type: "pause"; by: Author }
+  | { type: "resume"; by: Author };
+
+/** What people, agents and Tiller's automation ask of one task. */
+type Request =
   | { type: "sendMessage"; id: string; text: string; when: Timing; author: Author }
   | { type: "editMessage"; id: string; text?: string; when?: Timing; by?: Author }
   | { type: "withdrawMessage"; id: string; by?: Author; answerTo?: string }
   | { type: "answerQuestion"; id: string; answer: Answer; by: Author }
   | { type: "escalateQuestion"; id: string }
-  | { type: "cancel"; by: Author; reason: string | null }
-  | { type: "pause"; by: Author }
-  | { type: "resume"; by: Author }
   | { type: "archive"; archived: boolean }
-  | { type: "wrapUp"; by: Author }
   | { type: "continue"; id: string; text: string; author: Author; limits?: Limits }
   | { type: "retry"; by: Author; copies: MessageCopy[]; limits?: Limits }
   | { type: "rename"; by: Author; name: string | null }
   | ({ type: "changeModel"; by: Author } & ModelChoice);
 
-/** What the worker that has claimed a task reports. */
+/** What a driver reports of the task that it has claimed. */
 export type Work =
   | { type: "brief"; system: string; tools: ToolSpec[] }
   | { type: "openStep" }
@@ -69,9 +72,12 @@ export type Work =
   | { type: "fail"; error: string }
   | { type: "release" }
   | { type: "markMailSent"; early?: boolean; again?: boolean }
-  | Observation;
+  | { type: "observe"; seen: Observation };
 
-/** What the runner, a budget or another task of the run causes. */
+/** The command that records what an external agent was seen to do. */
+export const observed = (seen: Observation): Work => ({ type: "observe", seen });
+
+/** What the runner, a watcher or another task of the run causes. */
 type Internal =
   | { type: "claim"; host: string }
   | { type: "noteHost"; gone: boolean }
@@ -89,6 +95,9 @@ type Internal =
   | { type: "noteOutcome"; childId: string; notice: string }
   | { type: "noteDescendant"; taskId: string };
 
-export type Command = Control | Work | Internal;
+/** A command for one task. */
+export type TaskCommand = Request | Work | Internal;
+
+export type Command = SubtreeControl | TaskCommand;
 
 export type CommandOf<T extends Command["type"]> = Extract<Command, { type: T }>;

@@ -1,12 +1,15 @@
-import type { Order } from "./assign";
-import type { Command, Work } from "./commands";
+import type { SubtreeControl, TaskCommand, Work } from "./commands";
 import type { TaskEvent } from "./events";
 import type { DraftKind } from "./live";
+import type { Observation } from "./observations";
+import type { AdoptionOrder, Order } from "./orders";
 import type { Refusal, Result } from "./refusal";
-import type { Message, Question } from "./shapes";
+import type { ControlResult, Message, Question } from "./shapes";
 import type { TaskState } from "./state";
 import type { Instant } from "./time";
-import type { Abilities, Agent, Answer, Asked, Author, DriverName, External, JsonObject } from "./vocabulary";
+import type { Agent } from "./vocabulary";
+
+// All that drivers and tools can do to tasks. `server/tasks` and `server/runner` implement these.
 
 /** One transaction, as a task's own tools see it: the task, its parent and its descendants, and nothing else. */
 export interface Scope {
@@ -26,84 +29,82 @@ export interface Scope {
   agent(name: string): Promise<Agent | undefined>;
   spawn(id: string, call: number, order: Order): Promise<Result<TaskState>>;
   /** Gives the state after the command. */
-  apply(task: TaskState, command: Command): Promise<Result<TaskState>>;
+  apply(task: TaskState, command: TaskCommand): Promise<Result<TaskState>>;
+  /** Controls a task and all the live ones under it, with a result for each. It is refused if none took it. */
+  control(task: TaskState, control: SubtreeControl): Promise<Result<ControlResult[]>>;
   outcomeOf(task: TaskState): Promise<string>;
   messagesOf(task: TaskState): Promise<Message[]>;
   latestEvents(task: TaskState, count: number): Promise<TaskEvent[]>;
 }
 
-/** A driver's hold on the one task that it works on. Every write is refused once the claim is lost. */
+/** A task as its driver has it. Every write is one commit, and throws `ClaimLost` once the claim is lost. */
 export interface TaskPort {
   /** The latest committed state. */
   readonly state: TaskState;
-  /** The events since the last call: at first, the whole log. */
-  takeEvents(): TaskEvent[];
-  /** Resolves at the task's next commit. */
-  changed(): Promise<void>;
-  /** Runs work under a signal that aborts when the open request, or else the given call, has to stop. */
-  guard<T>(call: number | undefined, work: (signal: AbortSignal) => Promise<T>): Promise<T>;
-  /** The server is stopping: the driver returns, and leaves unfinished work to the next start. */
+  /** The server is stopping, or has lost the claim. The driver returns, and leaves unfinished work to the next claim. */
   readonly stopping: boolean;
-  /** Takes the due messages into a new request. False when the task has no step to take now. */
-  openStep(): Promise<boolean>;
-  /** One commit. It gives the first refusal, and still records the rest. It throws once the task has ended. */
+  /** Resolves at the task's next commit, or when `stopping` becomes true. */
+  changed(): Promise<void>;
+  /** Applies each command, even after one is refused, and gives the first refusal. */
   record(...work: Work[]): Promise<Refusal | undefined>;
-  /** For an external agent: marks the due messages as handed over, and gives them. `early` takes all that are queued. */
-  takeMail(options?: { early: boolean }): Promise<Message[]>;
-  /** Puts a question for an external agent's open call, and waits. Null if it closes with no answer. */
-  ask(
-    ref: string,
-    question: Pick<Asked, "kind" | "text" | "choices" | "proposal"> & { timeout: number | null },
-  ): Promise<Answer | null>;
+  /** Records what an external agent was seen to do. */
+  observe(...seen: Observation[]): Promise<Refusal | undefined>;
+  /** Reads and writes in one commit. `work` runs again after a conflict, so it must have no other effect. */
+  transact<T>(work: (scope: Scope) => Promise<T>): Promise<T>;
   question(id: string): Promise<Question | null>;
   /** The messages with these ids, or else all, in the order accepted. */
   messages(ids?: string[]): Promise<Message[]>;
-  transact<T>(work: (scope: Scope) => Promise<T>): Promise<T>;
-  /** How long more of its reply may be held back: briefly, if someone is watching. */
-  readonly tickMs: number;
   /** Adds to the reply that is streaming. Nothing of it is stored. */
   draft(kind: DraftKind, delta: string): void;
   /** Shows the end of what a running call has printed. */
   showOutput(call: number, tail: string): void;
 }
 
-/** What does a task's work. It returns once the task is finished or has to wait. */
-export type Driver = (task: TaskPort) => Promise<void>;
+/** A task that a worker has claimed for its driver. */
+export interface WorkerTask extends TaskPort {
+  /** The events since the last call: at first, the whole log. */
+  takeEvents(): TaskEvent[];
+  /**
+   * Lets the watchers look, and opens a step, which takes the due messages. False if the task has no step to take now.
+   * `after` is a write that comes first in the same commit, and is stored even if no step opens.
+   */
+  openStep(options?: { after: (scope: Scope) => Promise<unknown> }): Promise<boolean>;
+  /** Runs work under a signal that aborts when the open request, or else the given call, has to stop. */
+  guard<T>(call: number | undefined, work: (signal: AbortSignal) => Promise<T>): Promise<T>;
+  /** How long streamed text may be buffered before `draft`: briefly, if someone has the task on screen. */
+  readonly tickMs: number;
+}
+
+/** Does a claimed task's work. It returns once the task has ended or has to wait, which frees the worker. */
+export type RunTask = (task: WorkerTask) => Promise<void>;
 
 /** Thrown at a driver that writes after its task has ended or gone to another worker. */
 export class ClaimLost extends Error {}
 
-export type AdoptionOrder = {
-  driver: External["driver"];
-  can: Abilities;
-  session?: JsonObject;
-  parentId?: string;
-  /** The `ref` of the parent's open call that started it. */
-  parentCall?: string;
-  agent: string;
-  name?: string;
-  prompt: string;
-  model?: string;
-  workspace: string;
-  by: Author;
-  /** These two count for a root. Any other task has its parent's. */
-  account?: string;
-  private?: boolean;
-};
+/** A task whose agent something else runs. Once cancelled, it stays `cancelling` until its driver observes `stopped`. */
+export interface AdoptedTask extends TaskPort {
+  /** Stops following the task's commits, and leaves the task as it is. */
+  dispose(): void;
+}
 
-/**
- * A hold on a task that something else runs. Once cancelled, the task is `cancelling` until the driver records
- * `stopped`. `dispose` only stops listening, and leaves the task as it is.
- */
-export type AdoptedTask = Omit<TaskPort, "openStep" | "takeEvents"> & { dispose(): void };
-
-/** How a driver brings in the tasks that Tiller did not start. */
+/** How one driver brings in the agents that Tiller did not start. */
 export interface AdoptionPort {
   state(id: string): Promise<TaskState | null>;
   runSize(rootId: string): Promise<number>;
-  /** One driver's live tasks, such as those that an earlier process left. */
-  live(driver: DriverName): Promise<TaskState[]>;
-  /** Creates the task, or makes it live again if it has ended, and holds it. */
+  /** Whether a task is this driver's. */
+  owns(task: TaskState): boolean;
+  /** This driver's live tasks that this host may serve, such as those that an earlier process left. */
+  live(): Promise<TaskState[]>;
+  /** Creates the task, or makes it live again if it has ended, and then does what `get` does. */
   adopt(id: string, order: AdoptionOrder): Promise<Result<AdoptedTask>>;
-  hold(id: string): Promise<Result<AdoptedTask>>;
+  /** Starts to follow a task that exists. */
+  get(id: string): Promise<Result<AdoptedTask>>;
+}
+
+/** By when each agent that reports over the network should next be heard from. Heartbeats would fill the log. */
+export interface Presence {
+  expect(taskId: string, by: Instant): Promise<void>;
+  expectIfNone(taskId: string, by: Instant): Promise<void>;
+  /** The live tasks that have a time, and for those that are past it, that time. */
+  survey(now: Instant): Promise<{ watched: Set<string>; overdue: { taskId: string; by: Instant }[] }>;
 }

@@ -2,7 +2,7 @@ import { awaitsSubagents, isAdopted, isOver, type OpenCall, type TaskState } fro
 import { secondsAfter, type Instant } from "./time";
 import type { Asked } from "./vocabulary";
 
-/** The queued messages that the next request would carry. `early` adds those held for after the turn. */
+/** The queued messages that the next request would carry. `early` adds those meant for after the turn. */
 export function dueMail(task: TaskState, early = false): TaskState["mail"] {
   const queued = task.mail.filter((message) => !message.sent);
   const prompt = queued.filter((message) => message.when !== "after_turn");
@@ -23,7 +23,7 @@ export function readyCalls(task: TaskState): OpenCall[] {
   );
 }
 
-/** Whether the task has a reason for another step, whatever may hold it back. */
+/** Whether the task has a reason for another step, whatever may block that step. */
 function wantsStep(task: TaskState): boolean {
   if (task.phase === "boundary" || task.phase === "repeat") return true;
   if (task.phase !== "idle") return false;
@@ -48,8 +48,8 @@ export const mustCloseWorktree = (task: TaskState): boolean =>
 export const hasWork = (task: TaskState): boolean =>
   !isAdopted(task) && ((!task.ending && readyCalls(task).length > 0) || canOpenStep(task) || mustCloseWorktree(task));
 
-/** Whether an agent's process is kept only to wait for someone. It does not count as working then. */
-export const isOnHold = (task: TaskState): boolean =>
+/** Whether a worker keeps an agent's process alive only to wait for someone. Such a worker does not count as busy. */
+export const keepsIdleProcess = (task: TaskState): boolean =>
   task.external !== undefined && task.claimed && (task.questions.length > 0 || task.heldBy !== null);
 
 /** The earliest time at which the task changes with no outside cause. */
@@ -72,7 +72,7 @@ export function mustStop(task: TaskState, call?: number): boolean {
 /** Whether a parent's model can answer this child, or is unable to take another step until the child ends. */
 export function canAnswer(parent: TaskState, childId: string): boolean {
   if (isOver(parent) || parent.wrapUp) return false;
-  if (parent.external && parent.external.driver !== "mcp") return false;
+  if (!parent.driver.answersSubagents) return false;
   return !parent.calls.some(({ wait }) => wait && !wait.attentive && wait.taskIds.includes(childId));
 }
 

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { internal } from "./published";
 import { TokenScope } from "./team";
-import { Timestamp } from "./vocabulary";
+import { Driver, Timestamp } from "./vocabulary";
 
 const names = z.array(z.string());
 
@@ -19,7 +19,7 @@ const Provider = z.object({
 const OfferedAgent = z.object({
   name: z.string(),
   description: z.string(),
-  ...internal({ model: z.string().nullable(), tools: names, source: z.string(), acp: z.boolean() }),
+  ...internal({ model: z.string().nullable(), tools: names, source: z.string(), external: z.boolean() }),
 });
 
 /** What the server has to offer, for the first screen and for Settings. It contains no key. */
@@ -40,6 +40,13 @@ export const Setup = z.object({
   }),
 });
 export type Setup = z.infer<typeof Setup>;
+
+/** What the dashboard says of one driver's tasks. */
+export const DriverInfo = Driver.pick({ name: true, runsOn: true }).extend({
+  runBy: z.string().optional(),
+  whyNoMessages: z.string().optional(),
+});
+export type DriverInfo = z.infer<typeof DriverInfo>;
 
 export const ApiToken = z.object({
   id: z.string(),

@@ -24,7 +24,7 @@ export const TaskSummary = z.object({
   name: z.string().nullable(),
   title: z.string().describe("The start of its prompt"),
   model: z.string(),
-  driver: v.DriverName,
+  driver: z.string().describe("What runs it. `model` is Tiller's own loop"),
   can: v.Abilities,
   account: z.string().describe("Whose run it is"),
   private: z.boolean(),
@@ -47,6 +47,10 @@ export const TaskSummary = z.object({
     contextWindow: z.number().nullable(),
     questions: z.array(v.OpenQuestion),
     progress: z.string().nullable(),
+    /** Its agent has a loop of its own. */
+    external: z.boolean(),
+    /** It has failed, and is live only until its work is saved. */
+    failing: z.boolean(),
     wrappingUp: z.boolean(),
     paused: z.boolean(),
     queuedMessages: z.int(),

@@ -50,7 +50,7 @@ export type Ending =
   | { outcome: "cancelled"; by: Author; reason: string | null }
   | { outcome: "failed"; reason: string };
 
-/** All that the rules need to know of a task. It holds open matters only, so it does not grow with the log. */
+/** All that `decide` needs to know of a task. It has only open matters and results, so it does not grow with the log. */
 export type TaskState = Omit<Assignment, "prompt" | "agent" | "by" | "context" | "outputSchema"> & {
   id: string;
   agent: string;
@@ -199,12 +199,8 @@ export const WATCH_ONLY: Abilities = { steer: null, confirm: false, interrupt: f
 
 export const abilitiesOf = (task: TaskState): Abilities => task.external?.can ?? BUILT_IN;
 
-/** Something other than Tiller started it, so no worker ever takes it. */
-export const isAdopted = ({ external }: TaskState): boolean => external !== undefined && external.driver !== "acp";
-
-/** Its agent runs on when this server stops. */
-export const outlivesServer = ({ external }: TaskState): boolean =>
-  external !== undefined && !external.driver.startsWith("acp");
+/** Whether something other than Tiller runs the task's agent, so that no worker ever takes it. */
+export const isAdopted = (task: TaskState): boolean => task.driver.runsOn === "elsewhere";
 
 export const parentOf = (task: TaskState): string | null => task.ancestors.at(-1) ?? null;
 

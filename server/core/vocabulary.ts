@@ -12,6 +12,9 @@ export const Author = z.object({
 });
 export type Author = z.infer<typeof Author>;
 
+/** A part of Tiller that acts by itself, such as the budget. The stored name of this kind of author is `rule`. */
+export const automation = (name: string): Author => ({ kind: "rule", name });
+
 export const Timing = z.enum(["next_step", "now", "after_turn"]);
 export type Timing = z.infer<typeof Timing>;
 
@@ -179,9 +182,22 @@ export const Agent = z.object({
 });
 export type Agent = z.infer<typeof Agent>;
 
-/** `acp-subagent` is a subagent that an ACP agent has started itself, and `mcp` stands for an MCP client. */
-export const DriverName = z.enum(["model", "acp", "acp-subagent", "gptme", "attached", "mcp"]);
-export type DriverName = z.infer<typeof DriverName>;
+/** What a driver declares itself to be. It is stored with each of its tasks, so the core never needs its name. */
+export const Driver = z.object({
+  name: z.string(),
+  /**
+   * - `worker`: Tiller starts the agent, and one of its workers runs it.
+   * - `elsewhere`: something else runs the agent. The driver adopts its task, which takes no worker.
+   */
+  runsOn: z.enum(["worker", "elsewhere"]),
+  /** Its agent keeps running while the server is down. Otherwise a restart recovers the task, or fails an adopted one. */
+  survivesRestart: z.boolean(),
+  /** Its agent needs files or a process on one machine, so only that host may serve the task. */
+  tiedToHost: z.boolean(),
+  /** Its agent can answer its subagents' questions. Otherwise those go straight to people. */
+  answersSubagents: z.boolean(),
+});
+export type Driver = z.infer<typeof Driver>;
 
 /** What a task's driver can do. Anything else is refused, and the screen does not offer it. */
 export const Abilities = z.object({
@@ -199,10 +215,10 @@ export const Abilities = z.object({
 });
 export type Abilities = z.infer<typeof Abilities>;
 
-/** An agent with a loop of its own. */
+/** What is known of an agent with a loop of its own, which Tiller observes and cannot step. */
 export const External = z.object({
-  driver: DriverName.exclude(["model"]),
   can: Abilities,
+  /** The driver's own bookmark, which the core stores and never reads. */
   session: JsonObject,
   /** Its process has gone silent. */
   lost: z.boolean().optional(),
@@ -265,6 +281,7 @@ export const Assignment = z.object({
   account: z.string().optional(),
   /** Only that account and the owners may know of it. */
   private: z.boolean(),
+  driver: Driver,
   external: External.optional(),
   /** The one host that it can run on, where it needs something that only that host has. */
   host: z.string().optional(),

@@ -5,7 +5,7 @@ import { Mutex } from "async-mutex";
 import type { Settings } from "@/server/config/settings";
 import type { Work } from "@/server/core/commands";
 import { plainText } from "@/server/core/plain-text";
-import type { Driver } from "@/server/core/ports";
+import type { RunTask } from "@/server/core/ports";
 import { mustCloseWorktree } from "@/server/core/readiness";
 import { errorText } from "@/server/core/refusal";
 import { folderOf, type TaskState } from "@/server/core/state";
@@ -24,7 +24,7 @@ export class Worktrees {
     private readonly settings: Settings,
   ) {}
 
-  around(driver: Driver): Driver {
+  around(run: RunTask): RunTask {
     return async (task) => {
       if (!task.state.ending && !mustCloseWorktree(task.state)) {
         const { isolated, worktree, phase } = task.state;
@@ -34,7 +34,7 @@ export class Worktrees {
         const folder = folderOf(task.state);
         if (!task.state.outcome && !existsSync(folder))
           await task.record({ type: "fail", error: `Its folder, ${folder}, no longer exists.` });
-        if (!task.state.outcome) await driver(task);
+        if (!task.state.outcome) await run(task);
       }
       const { state } = task;
       if (state.worktree && mustCloseWorktree(state)) await task.record(await this.close(state, state.worktree));

@@ -1,21 +1,21 @@
 import { assignAdopted } from "@/server/core/assign";
-import type { AdoptedTask, AdoptionOrder, AdoptionPort } from "@/server/core/ports";
+import type { AdoptionOrder } from "@/server/core/orders";
+import type { AdoptedTask, AdoptionPort } from "@/server/core/ports";
 import { accept, noSuchTask, refuse, type Result } from "@/server/core/refusal";
-import { cancelOf, rootOf, type TaskState } from "@/server/core/state";
-import type { DriverName } from "@/server/core/vocabulary";
+import { rootOf, type TaskState } from "@/server/core/state";
+import type { Driver } from "@/server/core/vocabulary";
 import type { Transaction } from "@/server/tasks/transaction";
-import { Claim, type RunnerDeps } from "./claim";
+import { Claim } from "./claim";
+import { ClaimedTask } from "./claimed-task";
+import type { RunnerDeps } from "./deps";
 
-/** The tasks that something other than Tiller has started. They take no worker, and their drivers hold them. */
+/** Makes and finds one driver's tasks for the agents that something other than Tiller runs. They take no worker. */
 export class Adoption implements AdoptionPort {
-  private readonly stopped = new AbortController();
-
-  constructor(private readonly deps: RunnerDeps) {}
-
-  /** Their writes no longer wait out an outage, which would keep the server from stopping. */
-  stop(): void {
-    this.stopped.abort();
-  }
+  constructor(
+    private readonly driver: Driver,
+    private readonly deps: RunnerDeps,
+    private readonly serverStops: AbortSignal,
+  ) {}
 
   state(id: string): Promise<TaskState | null> {
     return this.deps.ledger.state(id);
@@ -25,13 +25,14 @@ export class Adoption implements AdoptionPort {
     return this.deps.ledger.store.runSize(rootId);
   }
 
-  async live(driver: DriverName): Promise<TaskState[]> {
-    const {
-      ledger: { store },
-      host,
-    } = this.deps;
-    const isHere = (task: TaskState) => !store.isShared || (task.host ?? host) === host;
-    return (await store.activeTasks()).filter((task) => task.external?.driver === driver && isHere(task));
+  owns(task: TaskState): boolean {
+    return task.driver.name === this.driver.name;
+  }
+
+  async live(): Promise<TaskState[]> {
+    const { ledger, host } = this.deps;
+    const isHere = (task: TaskState) => !ledger.store.isShared || (task.host ?? host) === host;
+    return (await ledger.store.activeTasks()).filter((task) => this.owns(task) && isHere(task));
   }
 
   async adopt(id: string, order: AdoptionOrder): Promise<Result<AdoptedTask>> {
@@ -40,37 +41,31 @@ export class Adoption implements AdoptionPort {
     const taken = await this.deps.ledger.onRun(relative ? rootOf(relative) : id, async (tx) => {
       const task = await tx.task(id);
       if (!task) return this.create(tx, id, order);
-      if (task.external?.driver !== order.driver) return refuse("id_conflict", `The id ${id} is another task's.`);
+      if (!this.owns(task)) return refuse("id_conflict", `The id ${id} is another task's.`);
       return task.outcome ? tx.apply(id, { type: "reopen", by: order.by }) : accept(task);
     });
-    return taken.error ? taken : this.hold(id);
+    return taken.error ? taken : this.get(id);
   }
 
-  async hold(id: string): Promise<Result<AdoptedTask>> {
+  async get(id: string): Promise<Result<AdoptedTask>> {
+    const { deps, serverStops } = this;
+    const claimOf = (task: TaskState) => new Claim(task, task.epoch, deps, serverStops);
     const known = await this.state(id);
-    const guest =
-      known &&
-      (await this.deps.ledger.observe(id, rootOf(known), (task) =>
-        Claim.ofAdopted(task, this.deps, this.stopped.signal),
-      ));
-    return guest ? accept(guest) : noSuchTask(id);
+    const claim = known && (await deps.ledger.observe(id, rootOf(known), claimOf));
+    return claim ? accept(new ClaimedTask(claim, deps)) : noSuchTask(id);
   }
 
   private async create(tx: Transaction, id: string, order: AdoptionOrder): Promise<Result<TaskState>> {
     const parent = order.parentId ? await tx.task(order.parentId) : null;
     const ancestors = parent ? [...(await tx.ancestorsOf(parent)), parent] : [];
-    // Those that come over HTTP can come to any server.
-    const host = order.driver === "attached" || order.driver === "mcp" ? undefined : this.deps.host;
-    const assigned = assignAdopted(order, { ancestors, runSize: parent ? await tx.runSize() : 0, host });
+    const runSize = parent ? await tx.runSize() : 0;
+    const host = this.driver.tiedToHost ? this.deps.host : undefined;
+    const assigned = assignAdopted(this.driver, order, { ancestors, runSize, host });
     if (assigned.error) return assigned;
-    tx.create(id, assigned.value);
+    const task = tx.create(id, assigned.value);
     const claimed = await tx.apply(id, { type: "reopen", by: order.by });
-    if (!parent) return claimed;
-    const call = parent.calls.find(({ ref }) => ref !== undefined && ref === order.parentCall)?.index ?? null;
-    await tx.apply(parent.id, { type: "noteChild", childId: id, call });
-    if (parent.pausedBy) await tx.apply(id, { type: "pause", by: parent.pausedBy });
-    const cancel = cancelOf(parent);
-    if (cancel && !parent.outcome) await tx.apply(id, { type: "cancel", ...cancel });
+    const call = parent?.calls.find(({ ref }) => ref !== undefined && ref === order.parentCall)?.index ?? null;
+    await tx.joinParent(task, { call, inherits: true });
     return claimed;
   }
 }

@@ -1,11 +1,12 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Logger } from "pino";
-import { ClaimLost, type Driver } from "@/server/core/ports";
-import { hasWork, isOnHold } from "@/server/core/readiness";
+import { ClaimLost, type RunTask } from "@/server/core/ports";
+import { hasWork, keepsIdleProcess } from "@/server/core/readiness";
 import { errorText } from "@/server/core/refusal";
-import { isAdopted, outlivesServer, rootOf, type TaskState } from "@/server/core/state";
-import { Claim, type RunnerDeps } from "./claim";
+import { isAdopted, rootOf, type TaskState } from "@/server/core/state";
+import type { RunnerDeps } from "./deps";
 import type { Dispatcher } from "./dispatcher";
+import { Worker } from "./worker";
 
 const RECOVERY_DELAY_MS = 1000;
 
@@ -13,8 +14,9 @@ const CRASH = "its server stopped without warning.";
 
 /** Offers each task that has work to the dispatcher, and works on those that it is given. */
 export class Scheduler {
-  private readonly claims = new Set<Claim>();
-  private readonly onHold = new Set<string>();
+  private readonly workers = new Set<Worker>();
+  /** The tasks whose workers only keep a waiting agent's process alive. Each adds a slot to the dispatcher. */
+  private readonly idle = new Set<string>();
   /** Why a worker of this process let go of a task without releasing it. */
   private readonly faults = new Map<string, string>();
   private readonly stopped = new AbortController();
@@ -22,7 +24,7 @@ export class Scheduler {
 
   constructor(
     private readonly deps: RunnerDeps,
-    private readonly driver: Driver,
+    private readonly run: RunTask,
     private readonly dispatcher: Dispatcher,
     private readonly log: Logger,
   ) {
@@ -37,7 +39,7 @@ export class Scheduler {
       // Another server's claim stands until the dispatcher finds that server dead.
       const wasHere = !ledger.store.isShared || task.host === host;
       if (!task.claimed) this.consider(task);
-      else if (wasHere && !outlivesServer(task)) await ledger.apply(task.id, { type: "recover", cause: CRASH });
+      else if (wasHere && !task.driver.survivesRestart) await ledger.apply(task.id, { type: "recover", cause: CRASH });
     }
     await this.dispatcher.start({ serve: (id) => this.serve(id), served: (id) => this.reconsider(id) });
   }
@@ -46,9 +48,9 @@ export class Scheduler {
   async stop(graceMs: number): Promise<void> {
     this.stopped.abort();
     const served = this.dispatcher.stop();
-    for (const claim of this.claims) claim.drain();
+    for (const worker of this.workers) worker.drain();
     await Promise.race([served, sleep(graceMs, null, { ref: false })]);
-    for (const claim of this.claims) claim.stop();
+    for (const worker of this.workers) worker.stop();
     await served;
   }
 
@@ -83,28 +85,28 @@ export class Scheduler {
 
   private async work(offered: TaskState): Promise<void> {
     const { id } = offered;
-    const claim = await Claim.take(offered, this.deps);
-    if (!claim) return;
-    this.claims.add(claim);
-    if (this.stopped.signal.aborted) claim.stop();
+    const worker = await Worker.claim(offered, this.deps);
+    if (!worker) return;
+    this.workers.add(worker);
+    if (this.stopped.signal.aborted) worker.stop();
     const unsubscribe =
-      claim.state.external && this.deps.bus.subscribe(id, (task) => this.noteHold(id, isOnHold(task)));
+      worker.state.external && this.deps.bus.subscribe(id, (task) => this.noteIdle(id, keepsIdleProcess(task)));
     try {
-      await this.driver(claim);
-      await claim.release();
+      await this.run(worker);
+      await worker.release();
     } catch (error) {
       if (!(error instanceof ClaimLost)) throw error;
     } finally {
       unsubscribe?.();
-      this.noteHold(id, false);
-      this.claims.delete(claim);
-      claim.dispose();
+      this.noteIdle(id, false);
+      this.workers.delete(worker);
+      worker.dispose();
     }
   }
 
-  private noteHold(id: string, held: boolean): void {
-    if (held === this.onHold.has(id)) return;
-    this.onHold[held ? "add" : "delete"](id);
-    this.dispatcher.slots = this.concurrency + this.onHold.size;
+  private noteIdle(id: string, isIdle: boolean): void {
+    if (isIdle === this.idle.has(id)) return;
+    this.idle[isIdle ? "add" : "delete"](id);
+    this.dispatcher.slots = this.concurrency + this.idle.size;
   }
 }

@@ -5,6 +5,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { defineAgent } from "@/server/config/agent-spec";
 import { reduce } from "@/server/core/reduce";
 import { initialState } from "@/server/core/state";
+import { driverOf } from "@/server/drivers/registry";
 import { Bus } from "@/server/live/bus";
 import { Ledger } from "@/server/tasks/ledger";
 import { newDatabase, TEST_POSTGRES } from "@/test/support/postgres";
@@ -28,10 +29,12 @@ async function openWithTask() {
   onTestFinished(() => database.close().then(() => rmSync(folder, { recursive: true })));
   const store = new Store(database);
   const ledger = new Ledger(store, new Bus());
+  const agent = defineAgent({ name: "a" });
   const assignment = {
     ancestors: [],
     ordinal: 0,
     private: false,
+    driver: driverOf(agent).driver,
     name: null,
     prompt: "Go.",
     model: "a:b",
@@ -46,7 +49,7 @@ async function openWithTask() {
     limits: {},
     priority: 0,
   };
-  await ledger.onRun("t", async (tx) => tx.create("t", { ...assignment, by, agent: defineAgent({ name: "a" }) }));
+  await ledger.onRun("t", async (tx) => tx.create("t", { ...assignment, by, agent }));
   return { ...database, database, folder, migrations, store, ledger };
 }
 

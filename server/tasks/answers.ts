@@ -3,7 +3,7 @@ import { noSuchTask, refuse, type Refusal, type Result } from "@/server/core/ref
 import type { Message } from "@/server/core/shapes";
 import { isBy } from "@/server/core/team";
 import type { Author } from "@/server/core/vocabulary";
-import { refuseUnpriced, retractWarnings } from "./budgets";
+import { refuseUnpriced, retractWarnings } from "./limit-changes";
 import type { Transaction } from "./transaction";
 
 export const notYourWords = ({ author }: Message): Refusal =>

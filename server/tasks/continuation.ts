@@ -3,10 +3,10 @@ import { budgetGauges } from "@/server/core/budget";
 import type { CommandOf, MessageCopy } from "@/server/core/commands";
 import { noSuchTask, refuse, type Result } from "@/server/core/refusal";
 import type { TaskState } from "@/server/core/state";
-import type { Limits } from "@/server/core/vocabulary";
-import { withoutOutdated } from "./budgets";
+import { automation, type Limits } from "@/server/core/vocabulary";
 import { changeModel } from "./edits";
 import { copyIdOf } from "./ids";
+import { withoutOutdated } from "./limit-changes";
 import type { Transaction } from "./transaction";
 
 /** A person continues or retries a task, whose ancestors may have ended. */
@@ -28,13 +28,10 @@ export async function startAgain(
 
   // No question can open on a task that has ended, so what is left of its budget becomes this task's own limit.
   const limits: Limits = {};
-  for (const holder of ended) {
-    const own = budgetGauges({ ...task, limits: holder.limits }, await tx.store.usageBelow(task), tx.now);
-    for (const [index, { name, value, spent }] of budgetGauges(
-      holder,
-      await tx.store.usageBelow(holder),
-      tx.now,
-    ).entries()) {
+  for (const limited of ended) {
+    const own = budgetGauges({ ...task, limits: limited.limits }, await tx.store.usageBelow(task), tx.now);
+    const whole = budgetGauges(limited, await tx.store.usageBelow(limited), tx.now);
+    for (const [index, { name, value, spent }] of whole.entries()) {
       const limit = (own[index]?.spent ?? 0) + Math.max(0, value - spent);
       limits[name] = Math.min(limit, limits[name] ?? task.limits[name] ?? limit);
     }
@@ -45,7 +42,7 @@ export async function startAgain(
   // The person may have corrected the configuration since the task ended.
   const problem = catalog.problem();
   if (problem) await tx.apply(id, { type: "reportWarning", text: problem });
-  if (!task.external) await changeModel(tx, task, task.model, { kind: "rule", name: "configuration" }, catalog);
+  if (!task.external) await changeModel(tx, task, task.model, automation("configuration"), catalog);
   return started;
 }
 

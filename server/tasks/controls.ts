@@ -1,34 +1,23 @@
-import type { CommandOf } from "@/server/core/commands";
-import { accept, type Result } from "@/server/core/refusal";
+import type { SubtreeControl } from "@/server/core/commands";
+import { refuseIfOver } from "@/server/core/decide/decision";
+import { accept, noSuchTask, type Result } from "@/server/core/refusal";
 import type { ControlResult } from "@/server/core/shapes";
 import type { Transaction } from "./transaction";
 
-export type SubtreeControl = CommandOf<"cancel" | "pause" | "resume" | "wrapUp">;
+/** A task that is ending refuses every control, but it does not go on, so the caller needs no warning of it. */
+export const withoutEndingErrors = (results: ControlResult[]): ControlResult[] =>
+  results.map(({ taskId, error }) => (error?.code === "task_finished" ? { taskId } : { taskId, error }));
 
-/** Applies a control to a task and to each live one under it, also when the task itself has ended or is already as asked. */
-export async function controlEach(tx: Transaction, id: string, command: SubtreeControl): Promise<ControlResult[]> {
-  const task = await tx.task(id);
-  const live = [...(task?.outcome === null ? [task] : []), ...(await tx.liveDescendants(id))];
-  const results: ControlResult[] = [];
-  for (const { id: taskId } of live) {
-    const { error } = await tx.apply(taskId, command);
-    // One that is ending, as the cancel of its parent may just have made it, does not go on.
-    results.push({ taskId, error: error?.code === "task_finished" ? undefined : error });
-  }
-  return results;
-}
-
-/** As `controlEach`, but it gives a refusal if no task took the control. */
+/** A person's or an agent's control of a subtree. It is refused if no task took it. */
 export async function controlSubtree(
   tx: Transaction,
   id: string,
-  command: SubtreeControl,
+  control: SubtreeControl,
 ): Promise<Result<ControlResult[]>> {
-  if ((await tx.liveDescendants(id)).length === 0) {
-    const applied = await tx.apply(id, command);
-    return applied.error ? applied : accept([{ taskId: id }]);
-  }
-  const results = await controlEach(tx, id, command);
-  const error = results.every((result) => result.error) ? results[0]?.error : undefined;
-  return error ? { error } : accept(results);
+  const task = await tx.task(id);
+  if (!task) return noSuchTask(id);
+  const results = await tx.control(id, control);
+  if (results.some(({ error }) => !error)) return accept(results);
+  const error = results[0]?.error;
+  return error ? { error } : (refuseIfOver(task) ?? accept(results));
 }

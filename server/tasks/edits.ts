@@ -37,8 +37,8 @@ export async function changeModel(
 ): Promise<Result<unknown>> {
   const known = catalog.model(model);
   if (known.error) return known;
-  const holders = [...(await tx.ancestorsOf(task)), task];
-  if (!known.value.priced && holders.some(({ limits }) => limits.maxCostUsd !== undefined))
+  const lineage = [...(await tx.ancestorsOf(task)), task];
+  if (!known.value.priced && lineage.some(({ limits }) => limits.maxCostUsd !== undefined))
     return refuse("invalid_input", unpriced(model));
   return tx.apply(task.id, { type: "changeModel", by, model, ...known.value });
 }

@@ -2,7 +2,7 @@ import { channel } from "node:diagnostics_channel";
 import { Mutex } from "async-mutex";
 import { LRUCache } from "lru-cache";
 import pRetry from "p-retry";
-import type { Command } from "@/server/core/commands";
+import type { TaskCommand } from "@/server/core/commands";
 import { LIMITS } from "@/server/core/limits";
 import { noSuchTask, refuse, type Result } from "@/server/core/refusal";
 import { rootOf, type TaskState } from "@/server/core/state";
@@ -45,7 +45,7 @@ export class Ledger {
     return this.recent?.get(id) ?? this.store.state(id);
   }
 
-  apply(id: string, command: Command): Promise<Result<TaskState>> {
+  apply(id: string, command: TaskCommand): Promise<Result<TaskState>> {
     return this.onTask(id, (tx) => tx.apply(id, command));
   }
 

@@ -1,8 +1,11 @@
-import { assign, type Catalog, type Order } from "@/server/core/assign";
+import { assign, type Catalog } from "@/server/core/assign";
+import type { Order } from "@/server/core/orders";
 import type { Scope } from "@/server/core/ports";
 import { accept, refuse, type Result } from "@/server/core/refusal";
 import { authorOf, parentOf, type TaskState } from "@/server/core/state";
+import { refuseNewChild } from "@/server/core/subtree";
 import type { Assignment } from "@/server/core/vocabulary";
+import { controlSubtree } from "./controls";
 import { derivedId } from "./ids";
 import type { Transaction } from "./transaction";
 
@@ -21,7 +24,8 @@ export function scopeOf(tx: Transaction, task: TaskState, catalog: Catalog): Sco
 
   async function assignment(order: Order, runSize: number): Promise<Result<Assignment>> {
     const parent = self();
-    if (parent.wrapUp) return refuse("invalid_input", "This task is wrapping up, so it starts no more subagents.");
+    const refusal = refuseNewChild(parent);
+    if (refusal) return refusal;
     if (order.name && (await named(order.name)).some((other) => parentOf(other) === task.id)) {
       return refuse(
         "id_conflict",
@@ -40,6 +44,7 @@ export function scopeOf(tx: Transaction, task: TaskState, catalog: Catalog): Sco
     // An external agent's calls outlast their steps, and have numbers that no other step uses.
     deriveId: (key) => derivedId(task.id, task.external ? 0 : task.step, key),
     apply: ({ id }, command) => tx.apply(id, command),
+    control: ({ id }, control) => controlSubtree(tx, id, control),
     outcomeOf: (other) => tx.outcomeOf(other),
     messagesOf: async ({ id }) => (await tx.exchangesOf(id)).messages,
     latestEvents: ({ id, seq }, count) => tx.store.events(id, Math.max(0, seq - count)),
@@ -75,9 +80,7 @@ export function scopeOf(tx: Transaction, task: TaskState, catalog: Catalog): Sco
       const assigned = await assignment(order, await tx.runSize());
       if (assigned.error) return assigned;
       const child = tx.create(id, assigned.value);
-      await tx.apply(task.id, { type: "noteChild", childId: id, call });
-      const { pausedBy } = self();
-      if (pausedBy) await tx.apply(id, { type: "pause", by: pausedBy });
+      await tx.joinParent(child, { call, inherits: true });
       return accept(tx.current(child));
     },
   };

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
-import { assign, type Catalog, type Order } from "@/server/core/assign";
-import type { Command } from "@/server/core/commands";
+import { assign, type Catalog } from "@/server/core/assign";
+import type { Command, SubtreeControl } from "@/server/core/commands";
 import type {
   Broadcast,
   Continuation,
@@ -11,6 +11,7 @@ import type {
   Nothing,
   TaskEdit,
 } from "@/server/core/inputs";
+import type { Order } from "@/server/core/orders";
 import { isFinal, messageChange, newMessage } from "@/server/core/projections";
 import { accept, noSuchQuestion, noSuchTask, refuse, type Refusal, type Result } from "@/server/core/refusal";
 import type { ControlledAll, ControlledTask, Message, Question, SavedRule, Task } from "@/server/core/shapes";
@@ -19,7 +20,7 @@ import type { Author, Timing } from "@/server/core/vocabulary";
 import type { Bus } from "@/server/live/bus";
 import { answerQuestion, notYourWords } from "./answers";
 import { startAgain, undeliveredCopies } from "./continuation";
-import { controlEach, controlSubtree, type SubtreeControl } from "./controls";
+import { controlSubtree, withoutEndingErrors } from "./controls";
 import { editTask } from "./edits";
 import { newId } from "./ids";
 import type { Ledger } from "./ledger";
@@ -66,6 +67,7 @@ export class TaskService {
           workspaces: [],
           problem: () => null,
           agents: () => [first.agent],
+          driverOf: () => first,
           model: () => accept(first),
         };
         const again = assign(then, order, { by: first.by, workspace: workspace ?? "", ancestors: [], runSize: 0 });
@@ -91,7 +93,7 @@ export class TaskService {
     const results = await this.ledger.onTask(id, (tx) => controlSubtree(tx, id, command));
     if (results.error) return results;
     const task = await this.task(id);
-    return task.error ? task : accept({ ...task.value, results: results.value });
+    return task.error ? task : accept({ ...task.value, results: withoutEndingErrors(results.value) });
   }
 
   async editTask(by: Author, id: string, edit: TaskEdit): Promise<Result<Task>> {
@@ -134,7 +136,7 @@ export class TaskService {
     const all: ControlledAll = { tasks: 0, refusals: [] };
     for (const rootId of await this.store.liveRunIds(reader)) {
       const { results, changed } = await this.ledger.onRun(rootId, async (tx) => ({
-        results: await controlEach(tx, rootId, command),
+        results: withoutEndingErrors(await tx.control(rootId, command)),
         changed: tx.changes.length,
       }));
       all.tasks += changed;

@@ -1,17 +1,27 @@
-import type { Command } from "@/server/core/commands";
+import type { Command, SubtreeControl, TaskCommand } from "@/server/core/commands";
 import { consequencesOf, type Consequence } from "@/server/core/consequences";
 import { decide } from "@/server/core/decide";
 import type { TaskEvent } from "@/server/core/events";
 import { LIMITS } from "@/server/core/limits";
 import { project } from "@/server/core/projections";
 import { accept, noSuchTask, type Result } from "@/server/core/refusal";
-import type { Message, Question } from "@/server/core/shapes";
-import { initialState, rootOf, type TaskState } from "@/server/core/state";
+import type { ControlResult, Message, Question } from "@/server/core/shapes";
+import { initialState, parentOf, rootOf, type TaskState } from "@/server/core/state";
+import { cancelBelow, inheritedFrom } from "@/server/core/subtree";
 import { cutToBytes } from "@/server/core/text";
 import type { Assignment } from "@/server/core/vocabulary";
 import { outcomeNotice } from "@/server/core/wording";
 import type { Change } from "@/server/store/commit";
 import type { Store } from "@/server/store/store";
+
+/** A command that a task has accepted, and whose consequences are still to follow. */
+type Applied = { command: Command; before: TaskState; task: TaskState; events: TaskEvent[] };
+
+/** The whole of the result that a command gives a call, if it gives one. */
+function wholeResultIn(command: Command): string | undefined {
+  if (command.type === "finishCall") return command.whole ?? command.output;
+  return command.type === "observe" && command.seen.type === "result" ? command.seen.output : undefined;
+}
 
 /**
  * Commands to the tasks of one run, which commit together. A cause and its consequences, such as
@@ -75,27 +85,40 @@ export class Transaction {
   }
 
   /** Gives the task's state after the command and all that follows from it. */
-  async apply(id: string, command: Command): Promise<Result<TaskState>> {
-    const before = await this.task(id);
-    if (!before) return noSuchTask(id);
-    const decided = decide(before, command, this.now);
-    if (decided.error) return decided;
-    const { task, events } = decided.value;
-    const [first] = events;
-    if (!first) return accept(task);
+  async apply(id: string, command: TaskCommand): Promise<Result<TaskState>> {
+    const applied = await this.applyAlone(id, command);
+    if (applied.error) return applied;
+    await this.followConsequences(applied.value);
+    return accept(this.current(applied.value.task));
+  }
 
-    const change = this.stage(task, events);
-    if ((command.type === "finishCall" || command.type === "result") && first.type === "call.finished" && first.cut) {
-      (change.outputs ??= new Map()).set(
-        first.seq,
-        cutToBytes(
-          (command.type === "finishCall" ? command.whole : undefined) ?? command.output,
-          LIMITS.resultBytesStored,
-        ),
-      );
+  /**
+   * Cancels, wraps up, pauses or resumes a task and each live one under it, whoever asks. It reaches the descendants
+   * even if the task itself has ended or refuses. Each live task has a result, parents first.
+   */
+  async control(id: string, control: SubtreeControl): Promise<ControlResult[]> {
+    const top = await this.task(id);
+    const live = [...(top?.outcome === null ? [top] : []), ...(await this.liveDescendants(id))];
+    const results: ControlResult[] = [];
+    const accepted: Applied[] = [];
+    for (const { id: taskId } of live) {
+      const applied = await this.applyAlone(taskId, control);
+      results.push({ taskId, error: applied.error });
+      if (!applied.error) accepted.push(applied.value);
     }
-    for (const consequence of consequencesOf(task, events)) await this.follow(task, consequence);
-    return accept(this.current(task));
+    // Consequences wait until every task has the control. A cancelled parent would otherwise pass its child's
+    // question on to people, just before the child's own cancel closes that question.
+    for (const applied of accepted) await this.followConsequences(applied);
+    return results;
+  }
+
+  /** Makes a new or continued task a live child of its parent. `call` is the parent's call that started it. */
+  async joinParent(child: TaskState, { call, inherits }: { call: number | null; inherits: boolean }): Promise<void> {
+    const parentId = parentOf(child);
+    if (!parentId) return;
+    const parent = await this.apply(parentId, { type: "noteChild", childId: child.id, call });
+    if (parent.error || !inherits) return;
+    for (const control of inheritedFrom(parent.value)) await this.control(child.id, control);
   }
 
   /** A task's messages and questions, with this transaction's changes. */
@@ -133,20 +156,43 @@ export class Transaction {
     return change;
   }
 
+  private async applyAlone(id: string, command: Command): Promise<Result<Applied>> {
+    const before = await this.task(id);
+    if (!before) return noSuchTask(id);
+    const decided = decide(before, command, this.now);
+    if (decided.error) return decided;
+    const { task, events } = decided.value;
+    const [first] = events;
+    const change = first && this.stage(task, events);
+    const whole = first?.type === "call.finished" && first.cut ? wholeResultIn(command) : undefined;
+    if (change && whole !== undefined)
+      (change.outputs ??= new Map()).set(first.seq, cutToBytes(whole, LIMITS.resultBytesStored));
+    return accept({ command, before, task, events });
+  }
+
+  private async followConsequences({ command, before, task, events }: Applied): Promise<void> {
+    if (events.length === 0) return;
+    // A task that fails, or whose agent stops by itself, cancels its subtree as a person would.
+    const cancel = before.ending || command.type === "cancel" ? null : cancelBelow(task);
+    if (cancel) await this.control(task.id, cancel);
+    for (const consequence of consequencesOf(task, events)) await this.follow(task, consequence);
+  }
+
   private async follow(cause: TaskState, consequence: Consequence): Promise<void> {
-    switch (consequence.to) {
-      case "task":
-        await this.apply(consequence.id, consequence.command);
+    switch (consequence.type) {
+      case "command":
+        await this.apply(consequence.taskId, consequence.command);
         break;
-      case "live descendants":
+      case "commandDescendants":
         for (const { id } of await this.liveDescendants(cause.id)) await this.apply(id, consequence.command);
         break;
-      case "parent, with the outcome":
-        await this.apply(consequence.id, {
-          type: "noteOutcome",
-          childId: cause.id,
-          notice: await this.outcomeOf(cause),
-        });
+      case "tellParentOutcome": {
+        const notice = await this.outcomeOf(cause);
+        await this.apply(consequence.parentId, { type: "noteOutcome", childId: cause.id, notice });
+        break;
+      }
+      case "rejoinParent":
+        await this.joinParent(cause, { call: null, inherits: consequence.inherits });
         break;
     }
   }

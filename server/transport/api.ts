@@ -12,7 +12,6 @@ import { isTooDeep, TOO_DEEP } from "@/server/core/nesting";
 import { accept, errorText, refuse, type Result } from "@/server/core/refusal";
 import type { TokenScope } from "@/server/core/team";
 import { count } from "@/server/core/text";
-import type { McpSessions } from "@/server/drivers/mcp/sessions";
 import { refuseCaller, type RouteAccess } from "./guard";
 import { STATUS } from "./http";
 import { openApi } from "./openapi";
@@ -58,7 +57,7 @@ async function readBody({ req }: Context, maxBuffer: number): Promise<Result<unk
   }
 }
 
-export type ApiDeps = RouteDeps & { mcpSessions: McpSessions; trustedProxies: () => string[] };
+export type ApiDeps = RouteDeps & { trustedProxies: () => string[] };
 
 /** The HTTP API and MCP. Only the health check, the API's description and signing in need no credential. */
 export function createApi(deps: ApiDeps, log: Logger) {
@@ -146,7 +145,7 @@ export function createApi(deps: ApiDeps, log: Logger) {
       raw,
       body,
       { credential, name, account: member.id },
-      deps.mcpSessions,
+      deps.drivers.mcp,
       agents,
       trackConnection,
     );

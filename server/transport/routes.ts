@@ -1,6 +1,6 @@
 import type { z } from "zod";
 import type { Auth } from "@/server/auth";
-import type { Attached } from "@/server/drivers/attached/attached";
+import type { RunningDrivers } from "@/server/drivers/registry";
 import { attachRoutes } from "./attach-routes";
 import { reportRoutes, type ReportDeps } from "./report-routes";
 import type { ParamName } from "./route";
@@ -9,7 +9,7 @@ import type { signInRoutes } from "./sign-in-routes";
 import { taskRoutes } from "./task-routes";
 import { teamRoutes } from "./team-routes";
 
-export type RouteDeps = SetupDeps & ReportDeps & Auth & { attached: Attached };
+export type RouteDeps = SetupDeps & ReportDeps & Auth & { drivers: RunningDrivers };
 
 /** The table of every request that needs a credential. */
 export const guardedRoutes = (deps: RouteDeps) => [
@@ -17,7 +17,7 @@ export const guardedRoutes = (deps: RouteDeps) => [
   ...reportRoutes(deps),
   ...setupRoutes(deps),
   ...teamRoutes(deps),
-  ...attachRoutes(deps.attached),
+  ...attachRoutes(deps.drivers.attached),
 ];
 
 type AnyRoute = ReturnType<typeof guardedRoutes | typeof signInRoutes>[number];

@@ -1,10 +1,11 @@
 import { z } from "zod";
 import { Nothing, PushAddress, PushSubscription } from "@/server/core/inputs";
 import { accept, refuse, type Result } from "@/server/core/refusal";
-import { Delivery, Setup } from "@/server/core/setup";
+import { Delivery, DriverInfo, Setup } from "@/server/core/setup";
 import { Task } from "@/server/core/shapes";
 import { DEMO_TASK } from "@/server/demo/agents";
 import { writeSample } from "@/server/demo/sample";
+import { DRIVER_INFO } from "@/server/drivers/registry";
 import type { Installation } from "@/server/installation";
 import type { Notifier } from "@/server/notify/notifier";
 import type { Push } from "@/server/notify/push";
@@ -39,6 +40,7 @@ export function setupRoutes({ installation, host, tasks, push, notifier, checkMc
       { doc: ["reloadSetup", "Read the configuration again"], body: Nothing, reply: Setup },
       () => accept(installation.reload()),
     ),
+    route("GET /drivers", ["viewer", "server"], { reply: z.array(DriverInfo) }, () => accept(DRIVER_INFO)),
     route(
       "GET /sandbox",
       ["viewer", "server"],

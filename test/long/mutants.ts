@@ -51,9 +51,9 @@ const MUTANTS: Mutant[] = [
   {
     promise: "Stop means stop",
     fault: "a parent's cancel leaves the grandchildren running",
-    file: "core/consequences.ts",
-    from: 'return below({ type: "cancel", by: event.by, reason: event.reason });',
-    to: "return [];",
+    file: "tasks/transaction.ts",
+    from: "? [top] : []), ...(await this.liveDescendants(id))]",
+    to: "? [top] : [])]",
     tests: "test/server/subagents",
   },
   {

@@ -27,7 +27,8 @@ const ROUTES = {
   ],
   mcp: ["ALL /mcp"],
   viewer: [
-    ...each("GET", "/me /overview /search /stream /setup /sandbox /push /questions /questions/:id /tasks /tasks/:id"),
+    ...each("GET", "/me /overview /search /stream /setup /sandbox /drivers"),
+    ...each("GET", "/push /questions /questions/:id /tasks /tasks/:id"),
     ...ofTask("GET", "events outputs/:seq messages messages/:message transcript timeline requests/:step export"),
     ...each("POST", "/push /me/password /me/oidc /logout"),
     "PATCH /me",

@@ -308,7 +308,7 @@ describe("the configuration", () => {
     }
     const found = await ownRig({ env: { PATH: [bin.folder, "/nowhere"].join(delimiter) } });
     const [workspace] = (await found.ok<Setup>("GET", "/setup")).workspaces;
-    expect(workspace?.agents.filter(({ acp }) => acp).map(({ name }) => name)).toEqual(["codex", "gptme"]);
+    expect(workspace?.agents.filter(({ external }) => external).map(({ name }) => name)).toEqual(["codex", "gptme"]);
     const parent = await found.start([{ calls: [found.plan().spawn("sync", { subagent_type: "gptme" })] }]);
     expect((await parent.last()).results[0]).toContain("only a person can start it");
     await bin.close();

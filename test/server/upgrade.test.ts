@@ -45,9 +45,14 @@ const historiesIn = ({ requests }: fixtures.Observed) =>
     list.map(({ system, tools, items }) => ({ system, tools, items: withoutNewerNotes(items) })),
   ]);
 
-/** Release 0.1.0 logged the failure of a task with an open worktree as a kind of cancel. */
-function asServedToday(event: { seq: number; at: string; failure?: boolean; reason?: string | null }): object {
-  return event.failure ? { seq: event.seq, at: event.at, type: "failure.detected", error: event.reason } : event;
+type OldEvent = { seq: number; at: string; failure?: boolean; reason?: string | null; external?: { driver: string } };
+
+function asServedToday(event: OldEvent): object {
+  // Release 0.1.0 logged the failure of a task with an open worktree as a kind of cancel.
+  if (event.failure) return { seq: event.seq, at: event.at, type: "failure.detected", error: event.reason };
+  if (!event.external) return event;
+  const { driver: name, ...external } = event.external;
+  return { ...event, driver: { name }, external };
 }
 
 async function newRig(): Promise<Rig> {

@@ -791,7 +791,10 @@ export interface Task {
    */
   title: string;
   model: string;
-  driver: "model" | "acp" | "acp-subagent" | "gptme" | "attached" | "mcp";
+  /**
+   * What runs it. `model` is Tiller's own loop
+   */
+  driver: string;
   can: Abilities;
   /**
    * Whose run it is
@@ -1039,7 +1042,10 @@ export interface ControlledTask {
    */
   title: string;
   model: string;
-  driver: "model" | "acp" | "acp-subagent" | "gptme" | "attached" | "mcp";
+  /**
+   * What runs it. `model` is Tiller's own loop
+   */
+  driver: string;
   can: Abilities;
   /**
    * Whose run it is
@@ -1136,7 +1142,10 @@ export interface TaskSummary {
    */
   title: string;
   model: string;
-  driver: "model" | "acp" | "acp-subagent" | "gptme" | "attached" | "mcp";
+  /**
+   * What runs it. `model` is Tiller's own loop
+   */
+  driver: string;
   can: Abilities;
   /**
    * Whose run it is
@@ -1184,7 +1193,10 @@ export interface ExportTaskReply {
      */
     title: string;
     model: string;
-    driver: "model" | "acp" | "acp-subagent" | "gptme" | "attached" | "mcp";
+    /**
+     * What runs it. `model` is Tiller's own loop
+     */
+    driver: string;
     can: Abilities;
     /**
      * Whose run it is

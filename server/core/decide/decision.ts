@@ -35,7 +35,7 @@ export class Decision {
   }
 }
 
-/** A rule either emits events or refuses. */
+/** What a handler of a command returns: a refusal, or nothing once it has emitted its events. */
 export type Verdict = Refusal | void;
 
 const OVER = {

@@ -30,14 +30,14 @@ export function decide(
   now: Instant,
 ): Result<{ task: TaskState; events: TaskEvent[] }> {
   const decision = new Decision(task, now);
-  const refusal = rule(decision, command);
+  const refusal = dispatch(decision, command);
   if (refusal) return refusal;
   wakeCalls(decision);
   finishIfDone(decision);
   return accept(decision);
 }
 
-function rule(decision: Decision, command: Command): Verdict {
+function dispatch(decision: Decision, command: Command): Verdict {
   const { task } = decision;
   const { step } = task;
   const over = refuseIfOver(task);
@@ -121,23 +121,8 @@ function rule(decision: Decision, command: Command): Verdict {
 
     case "markMailSent":
       return over ?? markMailSent(decision, command);
-    case "step":
-    case "reply":
-    case "cutOff":
-    case "call":
-    case "result":
-    case "answered":
-    case "usage":
-    case "plan":
-    case "progress":
-    case "input":
-    case "unconfirmed":
-    case "undelivered":
-    case "rest":
-    case "end":
-    case "stopped":
-    case "link":
-      return observe(decision, command);
+    case "observe":
+      return observe(decision, command.seen);
 
     case "reopen":
       return reopen(decision, command);

@@ -3,6 +3,7 @@ import { LIMITS } from "@/server/core/limits";
 import { hasWork, isDone } from "@/server/core/readiness";
 import { refuse, type Refusal } from "@/server/core/refusal";
 import { abilitiesOf, isAdopted, type TaskState } from "@/server/core/state";
+import { automation } from "@/server/core/vocabulary";
 import { frame, WRAP_UP_EXTERNAL, WRAP_UP_OVER } from "@/server/core/wording";
 import { unsupported, type Decision, type Verdict } from "./decision";
 import { closeMailbox, sendMessage } from "./mail";
@@ -13,11 +14,11 @@ export function claim(decision: Decision, { host }: CommandOf<"claim">): Verdict
   const { task } = decision;
   if (task.claimed || !hasWork(task)) return refuse("stale", "The task needs no worker.");
   // Its worktree, or its agent's saved session, will be on this host.
-  const ties = !task.host && (task.isolated || task.external !== undefined);
+  const ties = !task.host && (task.isolated || task.driver.tiedToHost);
   decision.emit({ type: "task.claimed", epoch: task.epoch + 1, ...(ties && { host }) });
 }
 
-/** Gives a guest to its driver: at first, or when its agent has taken it up again after it ended. */
+/** Gives an adopted task to its driver: at first, or when its agent has taken it up again after it ended. */
 export function reopen(decision: Decision, { by }: CommandOf<"reopen">): void {
   if (decision.task.outcome) decision.emit({ type: "task.continued", by, retry: false });
   if (!decision.task.claimed) decision.emit({ type: "task.claimed", epoch: decision.task.epoch + 1 });
@@ -89,7 +90,7 @@ const sendAsWrapUp = (decision: Decision, text: string): Verdict =>
     id: `wrap-up-${decision.task.seq}`,
     text,
     when: "next_step",
-    author: { kind: "rule", name: "wrap-up" },
+    author: automation("wrap-up"),
   });
 
 const cannotRestart = (task: TaskState): Refusal | undefined =>
@@ -147,7 +148,7 @@ export function finishIfDone(decision: Decision): void {
   const { task } = decision;
   if (task.outcome || task.worktree?.open) return;
   if (task.ending) {
-    // A worker first records what it has, and then lets go. A guest that has left has nothing more to record.
+    // A worker first records what it has, and then lets go. An adopted task's agent that has left has nothing more to record.
     const hasLeft = isAdopted(task) && task.phase === "idle" && !abilitiesOf(task).steer;
     if (task.claimed && !hasLeft) return;
     if (task.ending.outcome === "failed") return fail(decision, task.ending.reason);

@@ -2,11 +2,12 @@ import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { RequestError } from "@agentclientprotocol/sdk";
 import { Mutex } from "async-mutex";
-import type { AdoptionPort, TaskPort } from "@/server/core/ports";
+import type { AdoptionPort, TaskPort, WorkerTask } from "@/server/core/ports";
 import { dueMail, isDone } from "@/server/core/readiness";
 import { folderOf, isOver } from "@/server/core/state";
 import { headline } from "@/server/core/text";
 import type { Assignment } from "@/server/core/vocabulary";
+import { askAndWait } from "@/server/drivers/external-agent";
 import { AgentFault, Connection } from "./connection";
 import { faultIn } from "./faults";
 import type { AgentProcess } from "./process";
@@ -47,13 +48,13 @@ export class Conversation {
   private wake = Promise.withResolvers<void>();
 
   constructor(
-    private readonly task: TaskPort,
+    private readonly task: WorkerTask,
     private readonly assignment: Assignment,
     private readonly process: AgentProcess,
     private readonly deps: ConversationDeps,
   ) {
     this.recorder = new SessionRecorder(task, deps.masks);
-    this.subagents = new Subagents(deps.adoption, deps.masks, (guest) => this.follow(guest));
+    this.subagents = new Subagents(deps.adoption, deps.masks, (child) => this.follow(child));
     this.follow(task);
     this.connection = new Connection(process, {
       update: async (notification) => void (await this.inOrder(() => this.hear(notification))),
@@ -103,7 +104,7 @@ export class Conversation {
     });
     this.habits = habits;
     await this.inOrder(async () => {
-      await recorder.record({ type: "link", can, session: { id }, model });
+      await recorder.observe({ type: "link", can, session: { id }, model });
       const inOrder = (work: () => Promise<void>) => void this.inOrder(work);
       const turns = new Turns({
         task,
@@ -124,7 +125,7 @@ export class Conversation {
       if (earlier && replayed) turns.heard = heardIn(this.replay, await task.messages());
       else if (earlier) {
         const ids = task.state.mail.filter(({ sent }) => sent).map((message) => message.id);
-        await recorder.record({
+        await recorder.observe({
           type: "unconfirmed",
           ids,
           reason: "Tiller stopped before the agent had replied to it.",
@@ -170,7 +171,7 @@ export class Conversation {
     if (this.strayed) return;
     this.strayed = true;
     const text = `It wrote a line that is not ACP: ${headline(this.deps.masks.whole(line), 200)}`;
-    await this.recorder.record({ type: "progress", text });
+    await this.recorder.observe({ type: "progress", text });
   }
 
   private async askPermission(request: PermissionRequest): Promise<object> {
@@ -181,7 +182,7 @@ export class Conversation {
     if (!call || this.isEnding) return CANCELLED;
     const ref = call.known.toolCallId;
     const settle = (outcome: "denied" | "stopped", output: string) =>
-      this.inOrder(() => recorder.record({ type: "result", ref, outcome, output }));
+      this.inOrder(() => recorder.observe({ type: "result", ref, outcome, output }));
     const { isDenied, masks } = this.deps;
     // A cancel makes Gemini forget the results of the earlier calls in the same reply.
     const isDue = () =>
@@ -206,7 +207,7 @@ export class Conversation {
     }
     const proposal = proposalFor(call, request, recorder, masks);
     const timeout = this.assignment.agent.askTimeoutSeconds;
-    const answer = await recorder.task.ask(ref, {
+    const answer = await askAndWait(recorder.task, ref, {
       kind: "approval",
       text: `Allow ${proposal.tool}?`,
       proposal,
@@ -228,12 +229,18 @@ export class Conversation {
       const ref = randomUUID();
       const input = JSON.stringify({ question: whole(text) });
       await this.inOrder(() =>
-        recorder.record(...recorder.takeReply(), { type: "call", ref, tool: "ask_parent", input }),
+        recorder.observe(...recorder.takeReply(), { type: "call", ref, tool: "ask_parent", input }),
       );
       const timeout = this.assignment.agent.askTimeoutSeconds;
       return (
-        (await recorder.task.ask(ref, { kind: "question", text: whole(text), choices: choices.map(whole), timeout }))
-          ?.text ?? null
+        (
+          await askAndWait(recorder.task, ref, {
+            kind: "question",
+            text: whole(text),
+            choices: choices.map(whole),
+            timeout,
+          })
+        )?.text ?? null
       );
     });
   }
@@ -289,9 +296,9 @@ export class Conversation {
     await this.subagents.endAll();
     if (task.state.outcome || isDone(task.state)) return;
     if (task.stopping && !isCutShort) return;
-    await recorder.record(recorder.takeCutOff(), ...recorder.takeUsage());
+    await recorder.observe(recorder.takeCutOff(), ...recorder.takeUsage());
     if (isCutShort || !fault) return;
     if (!(fault instanceof AgentFault)) throw fault;
-    await recorder.record({ type: "fail", error: this.deps.masks.whole(`${task.state.agent} ${fault.message}`) });
+    await recorder.fail(`${task.state.agent} ${fault.message}`);
   }
 }

@@ -1,27 +1,45 @@
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { maskSecrets, maskOutputTail } from "@/server/config/mask";
-import type { Settings } from "@/server/config/settings";
-import type { Driver, AdoptionPort } from "@/server/core/ports";
+import type { RunTask } from "@/server/core/ports";
 import { folderOf } from "@/server/core/state";
-import type { ConversationDeps } from "./conversation";
+import { defineDriver, type DriverDeps } from "@/server/drivers/definition";
 import { Launcher } from "./process";
 
-type Parts = {
-  settings: Settings;
-  adoption: AdoptionPort;
-  data: string;
-  reaperScript: string;
-  isDenied: ConversationDeps["isDenied"];
-};
+/** An agent that speaks the Agent Client Protocol, which Tiller runs as a child process. */
+export const acpDriver = defineDriver({
+  name: "acp",
+  runsOn: "worker",
+  survivesRestart: false,
+  tiedToHost: true,
+  answersSubagents: false,
+  runBy: "A process that Tiller started, over ACP",
+  runsAgent: (agent) => agent.acp === true,
+  // An agent says what it can do only once it runs. Any of them takes a message as its next prompt.
+  abilities: { steer: "turn", confirm: true, interrupt: false, pause: false, resume: true },
+  create: (deps) => ({ run: runAgents(deps) }),
+});
 
-/** Runs an agent that speaks the Agent Client Protocol, as a child process. */
-export function acpDriver({ settings, adoption, data, reaperScript, isDenied }: Parts): Driver {
+/** A subagent that an ACP agent has started itself. Its parent's conversation adopts it and records its work. */
+export const acpSubagentDriver = defineDriver({
+  name: "acp-subagent",
+  runsOn: "elsewhere",
+  survivesRestart: false,
+  tiedToHost: true,
+  answersSubagents: false,
+  runBy: "Its parent’s process",
+  whyNoMessages: "Only the agent that started this one can message it. Steer that one instead.",
+  create: () => ({}),
+});
+
+function runAgents({ settings, tools, dataFolder, buildFolder, adoptionFor }: DriverDeps): RunTask {
+  const adoption = adoptionFor(acpSubagentDriver);
+  const isDenied = (tool: string, subject: string) => tools.isDenied(tool, subject);
   const masks = {
     whole: (text: string) => maskSecrets(settings.config, text),
     window: (text: string) => maskOutputTail(settings.config, text),
   };
-  const launcher = new Launcher(reaperScript, masks.window);
+  const launcher = new Launcher(join(buildFolder, "acp-reaper.js"), masks.window);
   return async (task) => {
     const [assignment] = task.takeEvents();
     const { agent, workspace } = task.state;
@@ -34,7 +52,7 @@ export function acpDriver({ settings, adoption, data, reaperScript, isDenied }: 
     const { Conversation } = await import("./conversation");
     // gptme keeps one session for each workspace, so without logs of its own a task would take up another's history.
     const isGptme = [command.command, ...command.args].some((word) => word.endsWith("gptme-acp"));
-    const logs = join(data, "gptme", task.state.id);
+    const logs = join(dataFolder, "gptme", task.state.id);
     const env = { ...command.env, ...(isGptme && { GPTME_LOGS_HOME: logs }) };
     const process = launcher.start({ ...command, env }, folderOf(task.state), settings.config.childEnv.PATH);
     await new Conversation(task, assignment, process, { adoption, masks, isDenied, mode: command.mode }).run();

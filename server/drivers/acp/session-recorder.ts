@@ -1,13 +1,11 @@
-import type { Work } from "@/server/core/commands";
+import { observed } from "@/server/core/commands";
 import { LIMITS } from "@/server/core/limits";
 import type { DraftKind } from "@/server/core/live";
 import type { Observation } from "@/server/core/observations";
-import type { AdoptedTask } from "@/server/core/ports";
+import type { TaskPort } from "@/server/core/ports";
 import { NO_USAGE } from "@/server/core/state";
 import { Call } from "./calls";
 import { modelIn, textIn, type Stop, type ToolCall, type Update } from "./wire";
-
-export type Port = Omit<AdoptedTask, "dispose">;
 
 /** `window` also hides a secret that either end of the text cuts through. */
 export type Masks = { whole: (text: string) => string; window: (text: string) => string };
@@ -30,7 +28,7 @@ export class SessionRecorder {
   hasUnreadResult = false;
 
   constructor(
-    readonly task: Port,
+    readonly task: TaskPort,
     private readonly masks: Masks,
   ) {
     this.cost = { total: task.state.usage.costUsd ?? 0, unrecorded: null };
@@ -52,7 +50,7 @@ export class SessionRecorder {
         const isNew = !this.parts.has(part);
         if (!isNew && !update.sessionUpdate.endsWith("_chunk")) return;
         // No call comes between the replies of an agent that reads a message just as it finishes.
-        if (isNew && this.reply.text) await this.record(...this.takeReply());
+        if (isNew && this.reply.text) await this.observe(...this.takeReply());
         this.parts.add(part);
         return this.write(kind, (isNew && this.reply[kind] ? "\n\n" : "") + textIn(update.content));
       }
@@ -80,7 +78,7 @@ export class SessionRecorder {
           .slice(0, 200)
           .map(({ content, status }) => ({ text: this.masks.whole(content).slice(0, 4000), status }));
         if (this.plan === (this.plan = JSON.stringify(entries))) return;
-        return this.record(...this.takeReply(), { type: "plan", entries });
+        return this.observe(...this.takeReply(), { type: "plan", entries });
       }
       case "usage_update": {
         if (update.used !== undefined) this.context = { used: update.used, size: update.size || null };
@@ -93,7 +91,7 @@ export class SessionRecorder {
       }
       case "config_option_update": {
         const model = modelIn(update.configOptions);
-        if (model && model !== this.task.state.model) await this.record({ type: "link", model });
+        if (model && model !== this.task.state.model) await this.observe({ type: "link", model });
       }
     }
   }
@@ -108,7 +106,7 @@ export class SessionRecorder {
       .news()
       .map((seen) => ({ ...seen, input: whole(seen.input), diff: seen.diff && whole(seen.diff) }));
     const { outcome } = call;
-    await this.record(
+    await this.observe(
       ...(known ? [] : this.takeReply()),
       ...news,
       ...(outcome
@@ -162,8 +160,14 @@ export class SessionRecorder {
     return [{ type: "usage", usage: { ...spent, costUsd: cost.unrecorded }, context }];
   }
 
-  async record(...work: Work[]): Promise<void> {
-    if (work.length > 0 && !this.task.state.outcome) await this.task.record(...work);
+  async observe(...seen: Observation[]): Promise<void> {
+    if (seen.length > 0 && !this.task.state.outcome) await this.task.observe(...seen);
+  }
+
+  /** Fails the task, in one commit with what was last seen of it. */
+  async fail(error: string, ...seen: Observation[]): Promise<void> {
+    if (!this.task.state.outcome)
+      await this.task.record(...seen.map(observed), { type: "fail", error: this.masks.whole(error) });
   }
 
   private takeText(): Record<DraftKind, string> {
@@ -177,7 +181,7 @@ export class SessionRecorder {
   private async write(kind: DraftKind, delta: string): Promise<void> {
     if (!delta || this.reply[kind].length > LIMITS.resultBytesStored) return;
     this.hasUnreadResult = false;
-    if (this.task.state.phase !== "request") await this.record({ type: "step" });
+    if (this.task.state.phase !== "request") await this.observe({ type: "step" });
     const window = this.reply[kind].slice(-LOOK_BACK) + delta;
     this.reply[kind] += delta;
     // An agent can read keys, and one may be split over chunks. The stored reply has the rest, masked.

@@ -16,14 +16,14 @@ const idOf = (parent: SessionRecorder, sessionId: string): string =>
 export class Subagents {
   private readonly live = new Map<
     string,
-    { guest: AdoptedTask; recorder: SessionRecorder; job: string; cancelled: boolean }
+    { task: AdoptedTask; recorder: SessionRecorder; job: string; cancelled: boolean }
   >();
   private readonly announced = new Set<string>();
 
   constructor(
     private readonly adoption: AdoptionPort,
     private readonly masks: Masks,
-    private readonly onAdopted: (guest: AdoptedTask) => void,
+    private readonly onAdopted: (task: AdoptedTask) => void,
   ) {}
 
   get size(): number {
@@ -36,7 +36,7 @@ export class Subagents {
 
   /** The sessions that someone has cancelled since the last call. */
   takeCancelled(): string[] {
-    const cancelled = [...this.live].filter(([, child]) => cancelOf(child.guest.state) && !child.cancelled);
+    const cancelled = [...this.live].filter(([, child]) => cancelOf(child.task.state) && !child.cancelled);
     for (const [, child] of cancelled) child.cancelled = true;
     return cancelled.map(([sessionId]) => sessionId);
   }
@@ -54,7 +54,7 @@ export class Subagents {
   async hearMessage(recorder: SessionRecorder, within: string, to: string, text: string): Promise<void> {
     if (this.announced.has(to)) return this.adopt(recorder, to, undefined, text);
     const child = within === to ? this.live.get(to) : undefined;
-    if (child && text !== child.job) await recorder.record({ type: "input", text: this.masks.whole(text) });
+    if (child && text !== child.job) await recorder.observe({ type: "input", text: this.masks.whole(text) });
   }
 
   private async adopt(
@@ -65,9 +65,8 @@ export class Subagents {
   ): Promise<void> {
     this.announced.delete(sessionId);
     const above = parent.task.state;
-    await parent.record(...parent.takeReply());
+    await parent.observe(...parent.takeReply());
     const adopted = await this.adoption.adopt(idOf(parent, sessionId), {
-      driver: "acp-subagent",
       can: WATCH_ONLY,
       parentId: above.id,
       agent: above.agent,
@@ -79,7 +78,7 @@ export class Subagents {
     // Past the limits of a run it goes unlisted, and its approvals are asked as its parent's.
     if (adopted.error) return;
     this.live.set(sessionId, {
-      guest: adopted.value,
+      task: adopted.value,
       recorder: new SessionRecorder(adopted.value, this.masks),
       job,
       cancelled: false,
@@ -91,17 +90,16 @@ export class Subagents {
     const child = this.live.get(sessionId);
     if (!child) return;
     this.live.delete(sessionId);
-    const { recorder, guest } = child;
+    const { recorder, task } = child;
     const fault = faultIn(stop);
     try {
-      await recorder.record(...recorder.takeUsage(stop));
-      if (cancelOf(guest.state) || stop.stopReason === "cancelled")
-        await recorder.record(recorder.takeCutOff(), { type: "stopped" });
-      else if (fault)
-        await recorder.record(recorder.takeCutOff(), { type: "fail", error: this.masks.whole(`It ${fault}`) });
-      else await recorder.record(...recorder.takeReply(), { type: "end" });
+      await recorder.observe(...recorder.takeUsage(stop));
+      if (cancelOf(task.state) || stop.stopReason === "cancelled")
+        await recorder.observe(recorder.takeCutOff(), { type: "stopped" });
+      else if (fault) await recorder.fail(`It ${fault}`, recorder.takeCutOff());
+      else await recorder.observe(...recorder.takeReply(), { type: "end" });
     } finally {
-      guest.dispose();
+      task.dispose();
     }
   }
 

@@ -1,9 +1,10 @@
 import { RequestError } from "@agentclientprotocol/sdk";
-import type { TaskPort } from "@/server/core/ports";
+import type { WorkerTask } from "@/server/core/ports";
 import { dueMail } from "@/server/core/readiness";
 import { isOver } from "@/server/core/state";
 import type { Assignment } from "@/server/core/vocabulary";
 import { CARRY_ON, schemaErrorNotice, NOTES } from "@/server/core/wording";
+import { takeMail } from "@/server/drivers/external-agent";
 import { checkResult } from "@/server/tools/output-schema";
 import { AgentFault, type Connection } from "./connection";
 import { faultIn } from "./faults";
@@ -17,7 +18,7 @@ const NO_EVIDENCE = "This agent does not say when it has read a message.";
 const WAKE_MS = 3000;
 
 type Setting = {
-  task: TaskPort;
+  task: WorkerTask;
   assignment: Assignment;
   recorder: SessionRecorder;
   connection: Connection;
@@ -84,13 +85,13 @@ export class Turns {
     if (interrupts && (atLimit || due.some(({ when }) => when === "now"))) return this.cancel();
     if (atLimit || due.length === 0 || (this.busy && (route === "approval" || route === "turn"))) return;
 
-    const messages = await task.takeMail();
+    const messages = await takeMail(task);
     const ids = messages.map(({ id }) => id);
     const text = joined(messages);
     if (ids.length === 0) return;
     if (!this.busy || route === "insert") return this.prompt(text, ids);
     if (route === "steering") return this.steer(text, ids);
-    await task.record({ type: "unconfirmed", ids, reason: NO_EVIDENCE });
+    await task.observe({ type: "unconfirmed", ids, reason: NO_EVIDENCE });
     return this.prompt(text, []);
   }
 
@@ -128,7 +129,7 @@ export class Turns {
     this.open = false;
     this.cancelling = false;
     this.stop = {};
-    if (interrupted) return recorder.record(recorder.takeCutOff());
+    if (interrupted) return recorder.observe(recorder.takeCutOff());
     // Nobody has asked it to stop. gptme ends so after an error.
     const fault =
       stop.stopReason === "cancelled"
@@ -136,14 +137,14 @@ export class Turns {
         : faultIn(stop);
     if (fault) throw new AgentFault(fault);
     const checked = assignment.outputSchema ? checkResult(assignment.outputSchema, recorder.lastText) : undefined;
-    await recorder.record(...recorder.takeReply(), ...recorder.takeAsides(), { type: "end", checked });
+    await recorder.observe(...recorder.takeReply(), ...recorder.takeAsides(), { type: "end", checked });
   }
 
   /** `read` are messages that no step has yet. */
   private async prompt(text: string, read: string[]): Promise<void> {
     const { recorder, v2 } = this.setting;
     const place = () =>
-      recorder.record(...(read.length > 0 ? [...recorder.takeReply(), { type: "step", read } as const] : []));
+      recorder.observe(...(read.length > 0 ? [...recorder.takeReply(), { type: "step", read } as const] : []));
     if (!v2) await place();
     this.open = true;
     this.dozing = false;
@@ -162,7 +163,7 @@ export class Turns {
     const options = { _meta: { steering: { idleBehavior: "promptRequired" } } };
     this.send("_session/steering", text, options, async (reply) => {
       if (reply instanceof RequestError || JSON.stringify(reply ?? null).match(/"(promptRequired|failed)"/)) return;
-      await this.setting.recorder.record({ type: "unconfirmed", ids, reason: NO_EVIDENCE });
+      await this.setting.recorder.observe({ type: "unconfirmed", ids, reason: NO_EVIDENCE });
     });
   }
 
@@ -182,6 +183,6 @@ export class Turns {
     const { recorder } = this.setting;
     if (!faultIn(this.stop)) this.stop = stop;
     // Prompts that ran side by side each report the one turn.
-    if (this.setting.v2 || this.pending === 0) await recorder.record(...recorder.takeUsage(stop));
+    if (this.setting.v2 || this.pending === 0) await recorder.observe(...recorder.takeUsage(stop));
   }
 }

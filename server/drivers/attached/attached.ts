@@ -1,35 +1,43 @@
 import { hash } from "node:crypto";
 import type { Batch, Mail, NewQuestion, Registration, Standing, WatchQuery } from "@/server/core/attach";
-import type { AdoptedTask, AdoptionPort } from "@/server/core/ports";
+import { observed } from "@/server/core/commands";
+import type { AdoptedTask } from "@/server/core/ports";
 import { accept, noSuchTask, refuse, type Result } from "@/server/core/refusal";
 import type { Question } from "@/server/core/shapes";
 import { authorOf, cancelOf, type TaskState } from "@/server/core/state";
 import { framedMessage } from "@/server/core/wording";
 import { AdoptedTasks } from "@/server/drivers/adopted-tasks";
+import type { DriverDeps } from "@/server/drivers/definition";
 import { until } from "@/server/drivers/waiting";
-import { Contact, type Presence } from "./contact";
+import { Contact } from "./contact";
 import { ABILITIES, applyBatch, sessionOf, standingOf, type Session } from "./reports";
-
-type Parts = { adoption: AdoptionPort; presence: Presence; workspace: () => string; onError: (error: unknown) => void };
 
 /** Agents that run in a program of their own, and report over HTTP. A credential reaches only the tasks that it registered. */
 export class Attached {
-  readonly contact: Contact;
+  private readonly contact: Contact;
   private readonly adopted: AdoptedTasks;
   private readonly watches = new WeakMap<AdoptedTask, AbortSignal>();
 
-  constructor(private readonly parts: Parts) {
-    this.adopted = new AdoptedTasks(parts.adoption);
-    this.contact = new Contact(parts.adoption, this.adopted, parts.presence, parts.onError);
+  constructor(private readonly deps: DriverDeps) {
+    this.adopted = new AdoptedTasks(deps.adoption);
+    this.contact = new Contact(deps.adoption, this.adopted, deps.presence, deps.log);
+  }
+
+  async takeOver(): Promise<void> {
+    this.contact.start();
+  }
+
+  stop(): Promise<void> {
+    return this.contact.stop();
   }
 
   async register(owner: string, account: string, { id, stream, ...order }: Registration): Promise<Result<Standing>> {
-    const { adoption } = this.parts;
+    const { adoption } = this.deps;
     const known = await adoption.state(id);
-    if (known && sessionOf(known)?.owner !== owner) return refuse("id_conflict", `The id ${id} is another task's.`);
+    if (known && !this.isOwn(known, owner)) return refuse("id_conflict", `The id ${id} is another task's.`);
     if (known && order.private && !known.private) return refuse("id_conflict", `The id ${id} is a shared task's.`);
     // A cancel stands, also for a process that starts afterwards.
-    if (known && (sessionOf(known)?.stream === stream || (known.outcome && cancelOf(known)?.by.kind === "person")))
+    if (known && (sessionOf(known).stream === stream || (known.outcome && cancelOf(known)?.by.kind === "person")))
       return accept(standingOf(known));
     const parent = order.parentId === undefined ? null : await this.own(owner, order.parentId);
     if (parent?.error) return parent;
@@ -39,28 +47,27 @@ export class Attached {
     const session: Session = { owner, stream, batch: 0 };
     const adopted = await this.adopted.adopt(id, {
       ...order,
-      driver: "attached",
       can: ABILITIES,
       session,
       account,
-      workspace: this.parts.workspace(),
+      workspace: this.deps.settings.config.workspaces[0] ?? "",
       by: parent ? authorOf(parent.value) : { kind: "agent", name: order.agent },
     });
     if (adopted.error) return adopted;
     const task = adopted.value;
-    if (sessionOf(task.state)?.owner !== owner) return refuse("id_conflict", `The id ${id} is another task's.`);
+    if (!this.isOwn(task.state, owner)) return refuse("id_conflict", `The id ${id} is another task's.`);
     if (known) {
       const link = { type: "link", session, can: ABILITIES, lost: false } as const;
-      await task.record({ type: "cutOff", text: "" }, { type: "markMailSent", again: true }, link);
+      await task.record(observed({ type: "cutOff", text: "" }), { type: "markMailSent", again: true }, observed(link));
     }
     await this.contact.expect(id, 0);
     return accept(standingOf(task.state));
   }
 
   async report(owner: string, id: string, batch: Batch): Promise<Result<Mail>> {
-    const held = await this.hold(owner, id, batch.stream);
-    if (held.error) return held;
-    const task = held.value;
+    const found = await this.find(owner, id, batch.stream);
+    if (found.error) return found;
+    const task = found.value;
     await applyBatch(task, batch);
     const { state } = task;
     const ids =
@@ -86,9 +93,9 @@ export class Attached {
     { wait, paused, cancelled }: WatchQuery,
     gone: AbortSignal,
   ): Promise<Result<Standing>> {
-    const held = await this.hold(owner, id);
-    if (held.error) return held;
-    const task = held.value;
+    const found = await this.find(owner, id);
+    if (found.error) return found;
+    const task = found.value;
     if (!task.state.outcome) await this.contact.expect(id, wait);
     const isNews = (standing: Standing) =>
       standing.finished || standing.paused !== paused || (standing.cancelled !== null) !== cancelled;
@@ -107,9 +114,9 @@ export class Attached {
     wait: number,
     gone: AbortSignal,
   ): Promise<Result<Question>> {
-    const held = await this.hold(owner, taskId);
-    if (held.error) return held;
-    const task = held.value;
+    const found = await this.find(owner, taskId);
+    if (found.error) return found;
+    const task = found.value;
     const id = `${taskId.slice(0, 100)}-q${hash("sha256", `${taskId} ${asked.id}`).slice(0, 12)}`;
     const { text, choices, ref = asked.id } = asked;
     const isOpen = (state: TaskState) => state.questions.some((question) => question.id === id);
@@ -119,7 +126,7 @@ export class Attached {
         const callOf = () => scope.self().calls.find((call) => call.ref === ref)?.index;
         const input = JSON.stringify({ question: text });
         if (callOf() === undefined && !scope.self().ending)
-          await scope.apply(scope.self(), { type: "call", ref, tool: "ask_parent", input });
+          await scope.apply(scope.self(), observed({ type: "call", ref, tool: "ask_parent", input }));
         const question = { id, kind: "question", to: "people", text, choices, call: callOf() ?? null } as const;
         return scope.apply(scope.self(), { type: "ask", question });
       });
@@ -130,15 +137,19 @@ export class Attached {
     return question ? accept(question) : refuse("task_finished", "The task has ended.");
   }
 
-  private async own(owner: string, id: string): Promise<Result<TaskState>> {
-    const task = await this.parts.adoption.state(id);
-    return task && sessionOf(task)?.owner === owner ? accept(task) : noSuchTask(id);
+  private isOwn(task: TaskState, owner: string): boolean {
+    return this.deps.adoption.owns(task) && sessionOf(task).owner === owner;
   }
 
-  private async hold(owner: string, id: string, stream?: string): Promise<Result<AdoptedTask>> {
+  private async own(owner: string, id: string): Promise<Result<TaskState>> {
+    const task = await this.deps.adoption.state(id);
+    return task && this.isOwn(task, owner) ? accept(task) : noSuchTask(id);
+  }
+
+  private async find(owner: string, id: string, stream?: string): Promise<Result<AdoptedTask>> {
     const own = await this.own(owner, id);
     if (own.error) return own;
-    if (stream && sessionOf(own.value)?.stream !== stream)
+    if (stream && sessionOf(own.value).stream !== stream)
       return refuse("stale", "Another process has registered this task since.");
     return own.value.external?.lost ? this.contact.regain(own.value) : this.adopted.get(id);
   }

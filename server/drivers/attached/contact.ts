@@ -1,17 +1,11 @@
-import type { AdoptedTask, AdoptionPort } from "@/server/core/ports";
+import type { Logger } from "pino";
+import { observed, type Work } from "@/server/core/commands";
+import type { AdoptedTask, AdoptionPort, Presence } from "@/server/core/ports";
 import type { Result } from "@/server/core/refusal";
 import { authorOf, type TaskState } from "@/server/core/state";
-import { secondsAfter, secondsBetween, type Instant } from "@/server/core/time";
+import { secondsAfter, secondsBetween } from "@/server/core/time";
 import type { AdoptedTasks } from "@/server/drivers/adopted-tasks";
 import { ABILITIES } from "./reports";
-
-/** By when each attached agent should next be heard from. It is kept outside the log, which heartbeats would fill. */
-export interface Presence {
-  expect(taskId: string, by: Instant): Promise<void>;
-  expectIfNone(taskId: string, by: Instant): Promise<void>;
-  /** The live tasks that have a time, and for those that are past it, that time. */
-  survey(now: Instant): Promise<{ watched: Set<string>; overdue: { taskId: string; by: Instant }[] }>;
-}
 
 const PATIENCE_SECONDS = 15;
 /** After its connection has dropped, or this server has started. */
@@ -30,7 +24,7 @@ export class Contact {
     private readonly adoption: AdoptionPort,
     private readonly adopted: AdoptedTasks,
     private readonly presence: Presence,
-    private readonly onError: (error: unknown) => void,
+    private readonly log: Logger,
   ) {}
 
   /** Agents could not be heard while the server was down, so they first get time to come back. */
@@ -56,12 +50,12 @@ export class Contact {
   /** A task that failed only for want of contact goes on. */
   async regain(task: TaskState): Promise<Result<AdoptedTask>> {
     const { id, agent, title: prompt, workspace } = task;
-    const order = { driver: "attached", can: ABILITIES, agent, prompt, workspace, by: authorOf(task) } as const;
-    const held = await (task.outcome === "failed" ? this.adopted.adopt(id, order) : this.adopted.get(id));
-    if (held.error || held.value.state.outcome) return held;
+    const order = { can: ABILITIES, agent, prompt, workspace, by: authorOf(task) } as const;
+    const found = await (task.outcome === "failed" ? this.adopted.adopt(id, order) : this.adopted.get(id));
+    if (found.error || found.value.state.outcome) return found;
     await this.expect(id, 0);
-    await held.value.record({ type: "link", lost: false });
-    return held;
+    await found.value.observe({ type: "link", lost: false });
+    return found;
   }
 
   private async hearWithin(taskId: string, seconds: number): Promise<void> {
@@ -74,7 +68,7 @@ export class Contact {
     this.timer ??= setTimeout(() => {
       this.timer = undefined;
       this.sweeping = this.sweep().catch((error: unknown) => {
-        this.onError(error);
+        this.log.error({ err: error }, "The attached agents could not be checked");
         this.sweepIn(SWEEP_MS);
       });
     }, ms);
@@ -84,7 +78,7 @@ export class Contact {
     const now = new Date().toISOString();
     const { watched, overdue } = await this.presence.survey(now);
     // A crash can come between a task's registration and its first time.
-    for (const { id } of this.seeksStrays ? await this.adoption.live("attached") : []) {
+    for (const { id } of this.seeksStrays ? await this.adoption.live() : []) {
       if (watched.has(id)) continue;
       await this.presence.expectIfNone(id, secondsAfter(now, DOUBT_SECONDS));
       watched.add(id);
@@ -95,13 +89,12 @@ export class Contact {
       const hasGone = task?.external?.can.steer === null;
       const givesUp = secondsBetween(by, now) > GIVE_UP_SECONDS && !hasGone;
       if (!task || task.outcome || !(task.ending || givesUp || !(task.external?.lost || hasGone))) continue;
-      const held = await this.adopted.get(taskId);
-      if (held.error) continue;
+      const found = await this.adopted.get(taskId);
+      if (found.error) continue;
+      const work: Work[] = [observed(task.ending ? { type: "stopped" } : { type: "link", lost: true })];
       const error = `Its process has not been heard from for ${GIVE_UP_SECONDS / 60} minutes.`;
-      await held.value.record(
-        ...(task.ending ? [{ type: "stopped" } as const] : [{ type: "link", lost: true } as const]),
-        ...(givesUp ? [{ type: "fail", error } as const] : []),
-      );
+      if (givesUp) work.push({ type: "fail", error });
+      await found.value.record(...work);
     }
     if (watched.size > 0) this.sweepIn(SWEEP_MS);
   }

@@ -1,5 +1,5 @@
 import type { Batch, Report, Standing } from "@/server/core/attach";
-import type { Work } from "@/server/core/commands";
+import { observed, type Work } from "@/server/core/commands";
 import type { AdoptedTask, Scope } from "@/server/core/ports";
 import { cancelOf, isOver, type TaskState } from "@/server/core/state";
 import type { Abilities } from "@/server/core/vocabulary";
@@ -9,8 +9,8 @@ export const ABILITIES: Abilities = { steer: "step", confirm: true, interrupt: f
 /** `batch` is the last one stored from that stream. It commits with the batch's own events. */
 export type Session = { owner: string; stream: string; batch: number };
 
-export const sessionOf = ({ external }: TaskState): Session | null =>
-  external?.driver === "attached" ? (external.session as Session) : null;
+/** Only for a task of this driver's. */
+export const sessionOf = (task: TaskState) => task.external?.session as Session;
 
 export const standingOf = (task: TaskState): Standing => ({
   paused: task.pausedBy !== null && !isOver(task),
@@ -22,21 +22,22 @@ type Delta = Extract<Report, { delta: string }>;
 
 const isDelta = (report: Report): report is Delta => "delta" in report;
 
-const endWith = (result: string | undefined): Work => ({
-  type: "end",
-  checked: result === undefined ? undefined : { valid: true, text: result },
-});
+const endWith = (result: string | undefined): Work =>
+  observed({
+    type: "end",
+    checked: result === undefined ? undefined : { valid: true, text: result },
+  });
 
 /** Its children may keep the task live, but nothing reads its mail now. */
-const GONE: Work = { type: "link", can: { ...ABILITIES, steer: null, pause: false } };
+const GONE = observed({ type: "link", can: { ...ABILITIES, steer: null, pause: false } });
 
 function workFor(report: Exclude<Report, Delta>, task: TaskState): Work[] {
-  if (report.type !== "done" && report.type !== "failed") return [report];
-  if (task.ending) return [{ type: "stopped" }];
+  if (report.type !== "done" && report.type !== "failed") return [observed(report)];
+  if (task.ending) return [observed({ type: "stopped" })];
   if (report.type === "failed") return [{ type: "fail", error: report.error }];
   const ids = task.mail.map(({ id }) => id);
   return [
-    { type: "undelivered", ids, reason: "The agent finished without reading this message." },
+    observed({ type: "undelivered", ids, reason: "The agent finished without reading this message." }),
     GONE,
     endWith(report.result),
   ];
@@ -45,7 +46,7 @@ function workFor(report: Exclude<Report, Delta>, task: TaskState): Work[] {
 /** Stores a batch, unless it has been, and hands over the mail that is due, all in one commit. */
 export async function applyBatch(task: AdoptedTask, batch: Batch): Promise<void> {
   const { reports, number, next } = batch;
-  const isNew = (state: TaskState) => number > (sessionOf(state)?.batch ?? 0);
+  const isNew = (state: TaskState) => number > sessionOf(state).batch;
   const durable = reports.filter((report) => !isDelta(report));
   const deltas = isNew(task.state)
     ? reports.slice(reports.findLastIndex((report) => !isDelta(report)) + 1).filter(isDelta)
@@ -56,12 +57,12 @@ export async function applyBatch(task: AdoptedTask, batch: Batch): Promise<void>
     await task.transact(async (scope) => {
       const self = scope.self();
       const session = sessionOf(scope.self());
-      if (session?.stream !== batch.stream) return;
+      if (session.stream !== batch.stream) return;
       if (isNew(self) && durable.length > 0) {
-        await scope.apply(self, { type: "link", session: { ...session, batch: number } });
+        await scope.apply(self, observed({ type: "link", session: { ...session, batch: number } }));
         for (const report of durable) for (const work of workFor(report, scope.self())) await scope.apply(self, work);
       }
-      if (deltas.length > 0) await scope.apply(self, { type: "step" });
+      if (deltas.length > 0) await scope.apply(self, observed({ type: "step" }));
       if (next === "finish") await finish(scope, batch.result);
       else if (next && !scope.self().pausedBy) await scope.apply(self, { type: "markMailSent" });
     });
@@ -71,7 +72,7 @@ export async function applyBatch(task: AdoptedTask, batch: Batch): Promise<void>
 
 async function finish(scope: Scope, result: string | undefined): Promise<void> {
   const self = scope.self();
-  await scope.apply(self, self.ending ? { type: "stopped" } : endWith(result));
+  await scope.apply(self, self.ending ? observed({ type: "stopped" }) : endWith(result));
   const { mail, pausedBy, external } = scope.self();
   if (mail.length > 0 ? !pausedBy : external?.can.steer)
     await scope.apply(self, mail.length > 0 ? { type: "markMailSent", early: true } : GONE);

@@ -1,11 +1,13 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
-import type { Work } from "@/server/core/commands";
+import { observed, type Work } from "@/server/core/commands";
+import type { Observation } from "@/server/core/observations";
 import { ClaimLost, type AdoptedTask } from "@/server/core/ports";
 import { errorText } from "@/server/core/refusal";
 import { cancelOf, type TaskState } from "@/server/core/state";
 import type { Abilities } from "@/server/core/vocabulary";
 import { framedMessage } from "@/server/core/wording";
+import { takeMail } from "@/server/drivers/external-agent";
 import { abilitiesFrom, Conversation, type Facts } from "./conversation";
 import { statOf, versionOf } from "./files";
 import { cursorAt, readAfter, type Cursor } from "./log";
@@ -89,10 +91,10 @@ export class Follower {
     if (task.stopping) return;
     if (over) return this.finish(closedAt === undefined ? "gptme's process ended" : "gptme stopped");
     const relink = this.linkTo(abilitiesFrom(this.facts));
-    if (relink.length > 0) await task.record(...relink);
+    if (relink.length > 0) await task.observe(...relink);
     if (closedAt !== undefined) return;
     if (task.state.ending) this.askToStop();
-    else if (this.unwritten().length > 0) await this.markMailSent();
+    else if (this.unwritten().length > 0) await this.writeMailToQueue();
   }
 
   /** A conversation that is resumed may have other tools. */
@@ -124,14 +126,14 @@ export class Follower {
     this.logVersion = version;
   }
 
-  private async markMailSent(): Promise<void> {
+  private async writeMailToQueue(): Promise<void> {
     const { task, queue } = this;
     // A server that was killed may have written a record without noting it. That is in the queue, or else in the log.
     const queued = await this.orUndelivered(() => queue.ids());
     if (!queued) return;
     await this.catchUp();
     // gptme exits as soon as its turn ends, so it has to hold the messages for after the turn itself.
-    await task.takeMail({ early: true });
+    await takeMail(task, { early: true });
     const messages = await task.messages(this.unwritten().filter((id) => this.handed().includes(id)));
     if (task.stopping || messages.length === 0) return;
     const records = messages
@@ -152,7 +154,7 @@ export class Follower {
       return work();
     } catch (error) {
       const reason = `gptme's queue could not be written: ${errorText(error)}`;
-      await this.task.record({ type: "undelivered", ids: this.unwritten(), reason });
+      await this.task.observe({ type: "undelivered", ids: this.unwritten(), reason });
       return undefined;
     }
   }
@@ -172,34 +174,33 @@ export class Follower {
     // It has ended already, and waits for its subagents.
     if (phase === "idle" && mail.length === 0 && !cancel) return;
     const logged = mail.filter(({ sent, handed }) => sent && !handed).map(({ id }) => id);
-    await this.task.record(
+    const seen: Observation[] = [
       ...this.linkTo({ ...abilitiesFrom(this.facts), steer: null, stop: true }),
       { type: "unconfirmed", ids: logged, reason: `${how} after it logged this message, and logged no reply.` },
       { type: "undelivered", ids: mail.map(({ id }) => id), reason: `${how} before it read this message.` },
-      cancel || ending === "stopped"
-        ? { type: "stopped", reason: "It was stopped in gptme." }
-        : ending === "finished"
-          ? { type: "end" }
-          : { type: "fail", error: `${how} in the middle of a turn.` },
-    );
+    ];
+    let last: Work = { type: "fail", error: `${how} in the middle of a turn.` };
+    if (cancel || ending === "stopped") last = observed({ type: "stopped", reason: "It was stopped in gptme." });
+    else if (ending === "finished") last = observed({ type: "end" });
+    await this.task.record(...seen.map(observed), last);
   }
 
   private async abandon(): Promise<void> {
     const { mail } = this.task.state;
     const reason = "Tiller no longer watches this conversation's folder.";
     await this.task.record(
-      { type: "unconfirmed", ids: mail.filter(({ sent }) => sent).map(({ id }) => id), reason },
-      cancelOf(this.task.state) ? { type: "stopped" } : { type: "fail", error: reason },
+      observed({ type: "unconfirmed", ids: mail.filter(({ sent }) => sent).map(({ id }) => id), reason }),
+      cancelOf(this.task.state) ? observed({ type: "stopped" }) : { type: "fail", error: reason },
     );
   }
 
-  private linkTo(can: Abilities): Work[] {
+  private linkTo(can: Abilities): Observation[] {
     return isDeepStrictEqual(can, this.task.state.external?.can) ? [] : [{ type: "link", can }];
   }
 
-  private async commit(change: Partial<Bookmark>, ...work: Work[]): Promise<void> {
+  private async commit(change: Partial<Bookmark>, ...seen: Observation[]): Promise<void> {
     const session = { ...this.bookmark, ...change };
-    await this.task.record(...work, { type: "link", session });
+    await this.task.observe(...seen, { type: "link", session });
     this.bookmark = session;
   }
 

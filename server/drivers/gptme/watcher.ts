@@ -2,7 +2,8 @@ import { basename, dirname } from "node:path";
 import { setImmediate as breathe, setTimeout as sleep } from "node:timers/promises";
 import type { Logger } from "pino";
 import { LIMITS } from "@/server/core/limits";
-import type { AdoptedTask, AdoptionOrder, AdoptionPort } from "@/server/core/ports";
+import type { AdoptionOrder } from "@/server/core/orders";
+import type { AdoptedTask, AdoptionPort } from "@/server/core/ports";
 import { errorText } from "@/server/core/refusal";
 import { cutToBytes, headline } from "@/server/core/text";
 import { abilitiesFrom, type Conversation, type Facts } from "./conversation";
@@ -32,10 +33,10 @@ export class GptmeWatcher {
   /** Takes up the tasks that an earlier process left. The folder is searched in the background. */
   async start(): Promise<void> {
     const { adoption } = this.needs;
-    for (const { id, createdAt } of await adoption.live("gptme")) {
+    for (const { id, createdAt } of await adoption.live()) {
       this.horizon = Math.min(this.horizon, Date.parse(createdAt));
-      const held = await adoption.hold(id);
-      if (!held.error) this.follow(held.value);
+      const found = await adoption.get(id);
+      if (!found.error) this.follow(found.value);
     }
     this.watching = this.watch();
   }
@@ -105,7 +106,6 @@ export class GptmeWatcher {
     if (!first) return null;
     const { folder } = conversation;
     return {
-      driver: "gptme",
       can: abilitiesFrom(facts),
       session: { folder, cursor: cursorAt(first), ending: "unfinished", written: [] } satisfies Bookmark,
       agent: "gptme",

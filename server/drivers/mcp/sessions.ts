@@ -1,11 +1,12 @@
 import { hash, randomUUID } from "node:crypto";
 import { defineAgent } from "@/server/config/agent-spec";
-import type { CallResult } from "@/server/core/commands";
+import { observed, type CallResult } from "@/server/core/commands";
 import { LIMITS } from "@/server/core/limits";
-import { ClaimLost, type AdoptedTask, type AdoptionPort } from "@/server/core/ports";
+import { ClaimLost, type AdoptedTask } from "@/server/core/ports";
 import type { Result } from "@/server/core/refusal";
 import { WATCH_ONLY, type OpenCall } from "@/server/core/state";
 import { AdoptedTasks } from "@/server/drivers/adopted-tasks";
+import type { DriverDeps } from "@/server/drivers/definition";
 import { until } from "@/server/drivers/waiting";
 import { PARENT_TOOLS } from "@/server/tools/delegation";
 import { settle, type RunTool } from "@/server/tools/tool";
@@ -27,25 +28,21 @@ const CANCELLED: CallResult = { outcome: "stopped", output: "A person cancelled 
 export class McpSessions {
   readonly tools = PARENT_TOOLS;
   private readonly adopted: AdoptedTasks;
-  private readonly minded = new WeakSet<AdoptedTask>();
+  private readonly followed = new WeakSet<AdoptedTask>();
   private readonly stopped = new AbortController();
 
-  constructor(
-    private readonly adoption: AdoptionPort,
-    private readonly workspace: () => string,
-    private readonly onError: (error: unknown) => void,
-  ) {
-    this.adopted = new AdoptedTasks(adoption);
+  constructor(private readonly deps: DriverDeps) {
+    this.adopted = new AdoptedTasks(deps.adoption);
   }
 
-  async start(): Promise<void> {
-    for (const { id } of await this.adoption.live("mcp")) {
-      const held = await this.adopted.get(id);
-      if (!held.error) this.mind(held.value);
+  async takeOver(): Promise<void> {
+    for (const { id } of await this.deps.adoption.live()) {
+      const found = await this.adopted.get(id);
+      if (!found.error) this.endWhenSilent(found.value);
     }
   }
 
-  stop(): void {
+  async stop(): Promise<void> {
     this.stopped.abort();
   }
 
@@ -55,17 +52,20 @@ export class McpSessions {
     input: Record<string, unknown>,
     gone: AbortSignal,
   ): Promise<CallResult> {
-    const held = await this.hostOf(client);
-    if (held.error) return { outcome: "error", output: held.error.message };
-    const host = held.value;
+    const found = await this.sessionOf(client);
+    if (found.error) return { outcome: "error", output: found.error.message };
+    const session = found.value;
     const ref = randomUUID();
     const find = (calls: OpenCall[]) => calls.find((call) => call.ref === ref);
     let opened = false;
     try {
       while (true) {
-        const result = await host.transact(async (scope) => {
+        const result = await session.transact(async (scope) => {
           if (!opened)
-            await scope.apply(scope.self(), { type: "call", ref, tool: tool.name, input: JSON.stringify(input) });
+            await scope.apply(
+              scope.self(),
+              observed({ type: "call", ref, tool: tool.name, input: JSON.stringify(input) }),
+            );
           const call = find(scope.self().calls);
           if (!call || scope.self().ending) return CANCELLED;
           const work = await settle(tool, input, {
@@ -79,61 +79,63 @@ export class McpSessions {
           await scope.apply(scope.self(), work);
           if (work.type !== "finishCall") return null;
           const { calls, liveChildren } = scope.self();
-          if (calls.length === 0) await scope.apply(scope.self(), { type: liveChildren.length > 0 ? "rest" : "end" });
+          if (calls.length === 0)
+            await scope.apply(scope.self(), observed({ type: liveChildren.length > 0 ? "rest" : "end" }));
           return work;
         });
         opened = true;
-        this.mind(host);
+        this.endWhenSilent(session);
         if (result) return result;
-        await until(host, () => find(host.state.calls)?.stage !== "waiting", gone);
+        await until(session, () => find(session.state.calls)?.stage !== "waiting", gone);
         if (!gone.aborted) continue;
         const left = { outcome: "stopped", output: "The client stopped waiting. The subagents carry on." } as const;
-        await host.record({ type: "result", ref, ...left });
+        await session.observe({ type: "result", ref, ...left });
         return left;
       }
     } catch (error) {
       if (!(error instanceof ClaimLost)) throw error;
-      // The host may have completed between being found and being written to.
+      // The session may have completed between being found and being written to.
       return opened ? CANCELLED : this.call(client, tool, input, gone);
     }
   }
 
   /** A run has a bounded size, so a token gets a new one once its own has ended more than half full. */
-  private async hostOf({ credential, name, account }: Client): Promise<Result<AdoptedTask>> {
-    const live = (await this.adoption.live("mcp")).find(({ external }) => external?.session.owner === credential);
+  private async sessionOf({ credential, name, account }: Client): Promise<Result<AdoptedTask>> {
+    const live = (await this.deps.adoption.live()).find(({ external }) => external?.session.owner === credential);
     let id = live?.id;
     for (let generation = 0; !id; generation += 1) {
       const next = hash("sha256", `mcp ${credential} ${generation}`).slice(0, 16);
-      if ((await this.adoption.runSize(next)) < LIMITS.tasksInRun / 2) id = next;
+      if ((await this.deps.adoption.runSize(next)) < LIMITS.tasksInRun / 2) id = next;
     }
     return this.adopted.adopt(id, {
-      driver: "mcp",
       can: WATCH_ONLY,
       session: { owner: credential },
       agent: "MCP client",
       name: `${name}, over MCP`,
       prompt: `The calls that were made over MCP with the token “${name}”.`,
-      workspace: this.workspace(),
+      workspace: this.deps.settings.config.workspaces[0] ?? "",
       by: { kind: "agent", name },
       account,
     });
   }
 
-  /** Nothing runs for a host, so this ends it: at once if it is cancelled, and otherwise once its client is silent. */
-  private mind(host: AdoptedTask): void {
-    if (this.minded.has(host)) return;
-    this.minded.add(host);
+  /** Nothing runs for a session, so this ends it: at once if it is cancelled, and otherwise once its client is silent. */
+  private endWhenSilent(session: AdoptedTask): void {
+    if (this.followed.has(session)) return;
+    this.followed.add(session);
     const { signal } = this.stopped;
     const follow = async () => {
-      while (!host.state.outcome && !signal.aborted) {
-        const { seq, ending, phase, calls } = host.state;
-        if (ending) return host.record({ type: "stopped" });
-        await until(host, () => host.state.seq !== seq, signal, phase === "idle" ? undefined : TURN_SECONDS);
+      while (!session.state.outcome && !signal.aborted) {
+        const { seq, ending, phase, calls } = session.state;
+        if (ending) return session.observe({ type: "stopped" });
+        await until(session, () => session.state.seq !== seq, signal, phase === "idle" ? undefined : TURN_SECONDS);
         // A call that waits has a client behind it, or else did until a restart, and is closed once it is woken.
         const waits = calls.some(({ stage }) => stage === "waiting");
-        if (host.state.seq === seq && !waits && !signal.aborted) await host.record({ type: "end" });
+        if (session.state.seq === seq && !waits && !signal.aborted) await session.observe({ type: "end" });
       }
     };
-    follow().catch((error: unknown) => error instanceof ClaimLost || this.onError(error));
+    follow().catch((error: unknown) => {
+      if (!(error instanceof ClaimLost)) this.deps.log.error({ err: error }, "An MCP session could not be followed");
+    });
   }
 }

@@ -1,7 +1,7 @@
 import type { CallResult, Work } from "@/server/core/commands";
 import { LIMITS } from "@/server/core/limits";
 import { DEEPEST_JSON } from "@/server/core/nesting";
-import type { TaskPort } from "@/server/core/ports";
+import type { Scope, TaskPort } from "@/server/core/ports";
 import { readyCalls } from "@/server/core/readiness";
 import { errorText } from "@/server/core/refusal";
 import { parseInput } from "@/server/core/reply";
@@ -28,14 +28,17 @@ const APPROVAL_TRIES = 3;
 
 const NOT_RUN: CallResult = { outcome: "stopped", output: "Not run: the step was interrupted first." };
 
+/** Commits a write that may give the step its last result. */
+type CommitResult = (write: (scope: Scope) => Promise<unknown>) => Promise<unknown>;
+
 /** Runs the step's calls side by side as each becomes ready. It returns when all have a result or are waiting. */
-export async function runCalls(loop: LoopContext): Promise<void> {
+export async function runCalls(loop: LoopContext, commit: CommitResult): Promise<void> {
   const { task } = loop;
   const running = new Map<number, Promise<void>>();
   while (true) {
     for (const call of isEnding(task) ? [] : readyCalls(task.state)) {
       if (running.has(call.index) || running.size >= LIMITS.callsAtOnce) continue;
-      const run = task.guard(call.index, (signal) => runCall(loop, call, signal));
+      const run = task.guard(call.index, (signal) => runCall(loop, call, signal, commit));
       running.set(
         call.index,
         run.then(() => void running.delete(call.index)),
@@ -48,11 +51,13 @@ export async function runCalls(loop: LoopContext): Promise<void> {
 
 const isEnding = (task: TaskPort): boolean => task.stopping || isOver(task.state);
 
-async function runCall(loop: LoopContext, call: OpenCall, signal: AbortSignal): Promise<void> {
+async function runCall(loop: LoopContext, call: OpenCall, signal: AbortSignal, commit: CommitResult): Promise<void> {
   const { task } = loop;
   const finish = async (result: CallResult) => {
     // At a shutdown, the release decides what becomes of a call that was cut short.
-    if (!(task.stopping && signal.aborted)) await task.record(finishing(call, fitForModel(loop, result)));
+    if (task.stopping && signal.aborted) return;
+    const work = finishing(call, fitForModel(loop, result));
+    await commit((scope) => scope.apply(scope.self(), work));
   };
 
   // A call that has waited still owes its result, such as the id of the child that it started.
@@ -62,7 +67,7 @@ async function runCall(loop: LoopContext, call: OpenCall, signal: AbortSignal): 
   );
   if ("outcome" in prepared) return finish(prepared);
   const { tool, input } = prepared;
-  if (tool.effect === "run") return callRunTool(loop, call, tool, input);
+  if (tool.effect === "run") return void (await commit((scope) => callRunTool(loop, scope, call, tool, input)));
 
   const context = {
     ...loop.tools.services,
@@ -135,24 +140,28 @@ async function prepare(
   return { tool, input };
 }
 
-function callRunTool(loop: LoopContext, call: OpenCall, tool: RunTool, input: Input): Promise<void> {
-  const { task, history } = loop;
-  return task.transact(async (scope) => {
-    const self = scope.self();
-    const current = self.calls.find(({ index }) => index === call.index);
-    if (self.ending || !current) return;
-    const { assignment, offered } = history;
-    const context = {
-      scope,
-      call: current,
-      agent: assignment.agent,
-      offered,
-      resultBytes: resultBytesOf(loop),
-      recentContext: () => history.recent(),
-    };
-    const work = current.interrupted && !current.woken ? finishing(call, NOT_RUN) : await settle(tool, input, context);
-    await scope.apply(scope.self(), work);
-  });
+async function callRunTool(
+  loop: LoopContext,
+  scope: Scope,
+  call: OpenCall,
+  tool: RunTool,
+  input: Input,
+): Promise<void> {
+  const { history } = loop;
+  const self = scope.self();
+  const current = self.calls.find(({ index }) => index === call.index);
+  if (self.ending || !current) return;
+  const { assignment, offered } = history;
+  const context = {
+    scope,
+    call: current,
+    agent: assignment.agent,
+    offered,
+    resultBytes: resultBytesOf(loop),
+    recentContext: () => history.recent(),
+  };
+  const work = current.interrupted && !current.woken ? finishing(call, NOT_RUN) : await settle(tool, input, context);
+  await scope.apply(scope.self(), work);
 }
 
 const finishing = (call: OpenCall, result: CallResult): Work => ({ type: "finishCall", call: call.index, ...result });

@@ -1,34 +1,41 @@
 import type { Catalog } from "@/server/core/assign";
 import type { Work } from "@/server/core/commands";
-import type { Driver } from "@/server/core/ports";
+import type { WorkerTask } from "@/server/core/ports";
 import { errorText } from "@/server/core/refusal";
+import { defineDriver, type DriverDeps } from "@/server/drivers/definition";
 import { abortable } from "@/server/tools/abortable";
 import { runCalls } from "./calls";
 import { History } from "./history/history";
 import { brief } from "./loop/briefing";
 import type { LoopContext } from "./loop/context";
 import { request } from "./loop/request";
-import type { Model } from "./providers/model";
-
-type ModelDriverDeps = Pick<LoopContext, "tools" | "mask"> & {
-  catalog: Catalog;
-  /** Rejects, with a reason for people, if the model cannot be used. */
-  openModel: (model: string, pace: () => number) => Promise<Model>;
-};
 
 /** The built-in loop: a model, called one step at a time, and its tools. */
-export function modelDriver({ tools, mask, catalog, openModel }: ModelDriverDeps): Driver {
-  return async (task) => {
-    const loop = { task, history: new History(task.takeEvents()), tools, mask };
-    if (!loop.history.briefing && !(await recordBriefing(loop, catalog))) return;
-    while (true) {
-      await runCalls(loop);
-      if (!(await task.openStep())) return; // finished, waiting, paused, at a limit or cancelled
-      const outcome = await request(loop, (name) => openModel(name, () => task.tickMs));
-      if (!outcome) return;
-      await task.record(outcome); // completes the task too, unless mail is unread or children are live
-    }
-  };
+export const modelDriver = defineDriver({
+  name: "model",
+  runsOn: "worker",
+  survivesRestart: false,
+  tiedToHost: false,
+  answersSubagents: true,
+  runsAgent: () => true,
+  create: (deps) => ({ run: (task) => runLoop(task, deps) }),
+});
+
+async function runLoop(task: WorkerTask, { tools, mask, catalog, openModel }: DriverDeps): Promise<void> {
+  const loop = { task, history: new History(task.takeEvents()), tools, mask };
+  if (!loop.history.briefing && !(await recordBriefing(loop, catalog))) return;
+  while (true) {
+    // Most steps open here, in the same commit as the last result of the step before.
+    await runCalls(loop, (writeResult) => task.openStep({ after: writeResult }));
+    if (task.stopping) return;
+    // The others open here: the first step, another attempt, and a step that follows a message or a wait.
+    const isOpen = task.state.phase === "request" || (await task.openStep());
+    if (!isOpen) return; // The task has ended, or is waiting, paused or held.
+
+    const outcome = await request(loop, (name) => openModel(name, () => task.tickMs));
+    if (!outcome) return;
+    await task.record(outcome); // A final reply completes the task too, unless mail is unread or children are live.
+  }
 }
 
 /** False if the briefing failed the task, or the task was stopped first. */

@@ -4,13 +4,16 @@ import type { Upgrade } from "./upgrade";
 
 type Agent = { retry: object };
 
+/** Format 1 named the driver inside `external`, which the built-in loop did not have. */
+type Driven = { external?: { driver: keyof typeof DRIVERS } };
+
 type Event =
-  | { type: "task.created"; agent: Agent }
+  | ({ type: "task.created"; agent: Agent } & Driven)
   | { type: "agent.created"; agent: Agent }
   | { type: "cancel.requested"; seq: number; at: string; reason: string | null; failure?: boolean }
   | { type: "task.continued" | "request.failed" | "history.compacted" | "any other" };
 
-type State = {
+type State = Driven & {
   error: string | null;
   /** Format 1 also used a cancel, marked `failure`, to keep a failed task live until its worktree was saved. */
   cancel: { by: object; reason: string | null; failure?: boolean } | null;
@@ -28,6 +31,21 @@ type Turn = {
   liveChildren: unknown[];
   notices: unknown[];
 };
+
+const DRIVERS = {
+  model: { runsOn: "worker", survivesRestart: false, tiedToHost: false, answersSubagents: true },
+  acp: { runsOn: "worker", survivesRestart: false, tiedToHost: true, answersSubagents: false },
+  "acp-subagent": { runsOn: "elsewhere", survivesRestart: false, tiedToHost: true, answersSubagents: false },
+  gptme: { runsOn: "elsewhere", survivesRestart: true, tiedToHost: true, answersSubagents: false },
+  attached: { runsOn: "elsewhere", survivesRestart: true, tiedToHost: false, answersSubagents: false },
+  mcp: { runsOn: "elsewhere", survivesRestart: true, tiedToHost: false, answersSubagents: true },
+};
+
+function driverFields(stored: Driven) {
+  if (!stored.external) return { driver: { name: "model", ...DRIVERS.model } };
+  const { driver: name, ...external } = stored.external;
+  return { driver: { name, ...DRIVERS[name] }, external };
+}
 
 const agent = (stored: Agent) => ({ ...stored, retry: { waitsWhenBusy: false, ...stored.retry } });
 
@@ -50,7 +68,7 @@ export const fromFormat1: Upgrade = {
   event(event: Event) {
     switch (event.type) {
       case "task.created":
-        return { private: false, ...event, agent: agent(event.agent) };
+        return { private: false, ...event, ...driverFields(event), agent: agent(event.agent) };
       case "agent.created":
         return { ...event, agent: agent(event.agent) };
       case "cancel.requested":
@@ -75,6 +93,7 @@ export const fromFormat1: Upgrade = {
     earlierResults: [],
     resultRestored: false,
     ...state,
+    ...driverFields(state),
     ending: endingOf({ error, cancel }),
     schemaError: misfit,
     retry: retry && { waitedSeconds: 0, ...retry },

@@ -1,8 +1,10 @@
 import { z } from "zod";
+import type { SubtreeControl } from "@/server/core/commands";
 import { Text } from "@/server/core/inputs";
 import { LIMITS } from "@/server/core/limits";
 import type { Scope } from "@/server/core/ports";
 import { abilitiesOf, authorOf, cancelOf, parentOf, type TaskState } from "@/server/core/state";
+import { refuseNewChild } from "@/server/core/subtree";
 import { label, LANDING } from "@/server/core/wording";
 import { defineRunTool, must, ToolError, type RunToolContext } from "@/server/tools/tool";
 import { descendant, TaskReference } from "./targets";
@@ -26,11 +28,19 @@ function pauseIn(tasks: TaskState[]): string {
   return paused.length > 0 ? ` That waits until a person resumes ${paused.join(", ")}.` : "";
 }
 
-const liveUnder = async (scope: Scope, { id }: TaskState): Promise<TaskState[]> =>
-  (await scope.liveDescendants()).filter(({ ancestors }) => ancestors.includes(id));
-
-const goOn = (tasks: TaskState[]): string =>
-  tasks.length > 0 ? ` Tiller cannot do that to ${tasks.map(label).join(", ")}, which will go on.` : "";
+/** Controls a subagent and all under it, and tells the model what became of that. `done` is for a subagent that took it. */
+async function controlSubagent(scope: Scope, task: TaskState, control: SubtreeControl, done: string): Promise<string> {
+  const results = must(await scope.control(task, control));
+  const errors = new Map(results.map(({ taskId, error }) => [taskId, error]));
+  const reached = (await scope.liveDescendants()).filter(({ id, ending }) => errors.has(id) && !ending);
+  const goingOn = reached.filter(({ id }) => errors.get(id)).map(label);
+  const tookIt = errors.has(task.id) && !errors.get(task.id);
+  return [
+    tookIt ? done : `That reached only the tasks under ${label(task)}.`,
+    pauseIn(reached.filter(({ id }) => !errors.get(id))),
+    goingOn.length > 0 ? ` Tiller cannot do that to ${goingOn.join(", ")}, which will go on.` : "",
+  ].join("");
+}
 
 export const sendMessage = defineRunTool({
   name: "send_message_to_subagent",
@@ -73,7 +83,8 @@ export const continueTask = defineRunTool({
     const task = await descendant(scope, task_id);
     if (parentOf(task) !== self.id)
       throw new ToolError(`${label(task)} is not your own subagent. Continue its parent instead.`);
-    if (self.wrapUp) throw new ToolError("This task is wrapping up, so it starts no more subagents.");
+    const refusal = refuseNewChild(self);
+    if (refusal) throw new ToolError(refusal.error.message);
     // If a person has since continued this task, the cancel was of the whole job, and they have lifted it.
     if (task.outcome && cancelOf(task)?.by.kind === "person" && (self.continuedByPersonAt ?? "") < task.phaseSince) {
       throw new ToolError(`A person cancelled ${label(task)}, so only a person can continue it.`);
@@ -86,7 +97,6 @@ export const continueTask = defineRunTool({
         author: authorOf(self),
       }),
     );
-    if (self.pausedBy) await scope.apply(task, { type: "pause", by: self.pausedBy });
     return `${label(task)} is running again. Its outcome will reach you by itself.`;
   },
 });
@@ -96,12 +106,9 @@ export const softCancelTask = defineRunTool({
   description: "Has a subagent finish its step and write up what it has, which becomes its result.",
   input: z.object({ task_id: TaskReference }),
   async act({ task_id }, { scope }) {
-    const task = must(
-      await scope.apply(await descendant(scope, task_id), { type: "wrapUp", by: authorOf(scope.self()) }),
-    );
-    const below = await liveUnder(scope, task);
-    const unreached = goOn(below.filter(({ wrapUp, ending }) => !wrapUp && !ending));
-    return `${label(task)} is wrapping up. Its outcome will reach you by itself.${pauseIn([task, ...below])}${unreached}`;
+    const task = await descendant(scope, task_id);
+    const done = `${label(task)} is wrapping up. Its outcome will reach you by itself.`;
+    return controlSubagent(scope, task, { type: "wrapUp", by: authorOf(scope.self()) }, done);
   },
 });
 
@@ -140,10 +147,8 @@ export const hardCancelTask = defineRunTool({
   description: "Stops a subagent and all under it at once.",
   input: z.object({ task_id: TaskReference, reason: Text.optional() }),
   async act({ task_id, reason = null }, { scope }) {
-    const task = must(
-      await scope.apply(await descendant(scope, task_id), { type: "cancel", by: authorOf(scope.self()), reason }),
-    );
-    const unreached = goOn((await liveUnder(scope, task)).filter(({ ending }) => !ending));
-    return `Cancelled ${label(task)}. What it had written will reach you.${unreached}`;
+    const task = await descendant(scope, task_id);
+    const done = `Cancelled ${label(task)}. What it had written will reach you.`;
+    return controlSubagent(scope, task, { type: "cancel", by: authorOf(scope.self()), reason }, done);
   },
 });

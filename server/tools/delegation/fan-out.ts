@@ -1,6 +1,6 @@
 import { z } from "zod";
-import type { Order } from "@/server/core/assign";
 import { LIMITS } from "@/server/core/limits";
+import type { Order } from "@/server/core/orders";
 import { authorOf, errorOf, type TaskState } from "@/server/core/state";
 import { count, cutEvenly } from "@/server/core/text";
 import { label } from "@/server/core/wording";
@@ -52,10 +52,10 @@ async function advance(
   if (failed && cancel_on_failure) {
     stopped = `${label(failed)} did not complete, so the rest were stopped.`;
     for (const [index, child] of children.entries()) {
-      if (!child.outcome)
-        children[index] = must(
-          await scope.apply(child, { type: "cancel", by: authorOf(scope.self()), reason: stopped }),
-        );
+      if (child.outcome) continue;
+      // A child that is failing already refuses the cancel, and ends all the same.
+      await scope.control(child, { type: "cancel", by: authorOf(scope.self()), reason: stopped });
+      children[index] = (await scope.find(child.id)) ?? child;
     }
   }
   const interrupted = call.woken === "message" || call.interrupted;

@@ -1,7 +1,7 @@
 import { z } from "zod";
-import type { Order } from "@/server/core/assign";
 import { Name, Text } from "@/server/core/inputs";
 import { DEEPEST_JSON } from "@/server/core/nesting";
+import type { Order } from "@/server/core/orders";
 import { parseInput } from "@/server/core/reply";
 import { Limits, type Agent, type JsonObject } from "@/server/core/vocabulary";
 import { problemInSchema } from "@/server/tools/output-schema";

@@ -1,10 +1,10 @@
-import type { TaskPort } from "@/server/core/ports";
+import type { WorkerTask } from "@/server/core/ports";
 import type { History } from "@/server/drivers/model/history/history";
 import type { Toolbox } from "@/server/tools/toolbox";
 
 /** What the parts of the loop share while they work on one task. */
 export type LoopContext = {
-  task: TaskPort;
+  task: WorkerTask;
   history: History;
   tools: Toolbox;
   /** Hides configured keys in text from outside. */

@@ -1,0 +1,74 @@
+import { observed, type Work } from "@/server/core/commands";
+import type { DraftKind } from "@/server/core/live";
+import type { Observation } from "@/server/core/observations";
+import type { Scope, TaskPort } from "@/server/core/ports";
+import type { Refusal, Result } from "@/server/core/refusal";
+import type { Message, Question } from "@/server/core/shapes";
+import type { TaskState } from "@/server/core/state";
+import { scopeOf } from "@/server/tasks/scope";
+import type { Transaction } from "@/server/tasks/transaction";
+import type { Claim } from "./claim";
+import type { RunnerDeps } from "./deps";
+
+/** What every driver gets of its task, whether a worker runs it or it is adopted. */
+export class ClaimedTask implements TaskPort {
+  constructor(
+    protected readonly claim: Claim,
+    protected readonly deps: RunnerDeps,
+  ) {}
+
+  get state(): TaskState {
+    return this.claim.state;
+  }
+
+  get stopping(): boolean {
+    return this.claim.stopping;
+  }
+
+  changed(): Promise<void> {
+    return this.claim.changed();
+  }
+
+  record(...work: Work[]): Promise<Refusal | undefined> {
+    return this.claim.write(async (tx) => {
+      let refusal: Refusal | undefined;
+      for (const command of work) {
+        const applied = await this.apply(tx, command);
+        if (applied.error) refusal ??= applied;
+      }
+      return refusal;
+    });
+  }
+
+  observe(...seen: Observation[]): Promise<Refusal | undefined> {
+    return this.record(...seen.map(observed));
+  }
+
+  transact<T>(work: (scope: Scope) => Promise<T>): Promise<T> {
+    return this.claim.write((tx, task) => work(scopeOf(tx, task, this.deps.catalog)));
+  }
+
+  question(id: string): Promise<Question | null> {
+    return this.deps.ledger.store.question(id);
+  }
+
+  messages(ids?: string[]): Promise<Message[]> {
+    return this.deps.ledger.store.messagesOf(this.state.id, ids);
+  }
+
+  draft(kind: DraftKind, delta: string): void {
+    this.deps.drafts.append(this.state.id, this.state.step, this.state.attempt, kind, delta);
+  }
+
+  showOutput(call: number, tail: string): void {
+    this.deps.drafts.showOutput(this.state.id, { step: this.state.step, call, tail });
+  }
+
+  dispose(): void {
+    this.claim.dispose();
+  }
+
+  protected apply(tx: Transaction, command: Work): Promise<Result<TaskState>> {
+    return tx.apply(this.state.id, command);
+  }
+}

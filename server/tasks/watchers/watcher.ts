@@ -1,0 +1,23 @@
+import type { CommandOf } from "@/server/core/commands";
+import type { TaskState } from "@/server/core/state";
+import type { Instant } from "@/server/core/time";
+import type { Author } from "@/server/core/vocabulary";
+
+/** What a watcher may read of a task that is about to take a step. */
+export type Facts = {
+  task: TaskState;
+  /** From the root down to the parent. */
+  ancestors: TaskState[];
+  now: Instant;
+  usageBelow: (task: TaskState) => Promise<{ tokens: number; costUsd: number }>;
+};
+
+/** A message that goes to a task and all the live ones under it. A task that already has its id does not get it again. */
+export type Reminder = { id: string; text: string; author: Author };
+
+export type Intervention =
+  | { taskId: string; reminder: Reminder }
+  | { taskId: string; command: CommandOf<"warnOfLimit" | "reachLimit" | "hold" | "fail"> };
+
+/** Looks at a task before each new step, and says what to do about it. It changes nothing itself. */
+export type Watcher = (facts: Facts) => Promise<Intervention[]>;
