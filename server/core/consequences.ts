@@ -1,6 +1,7 @@
 import { hasBudget } from "./budget";
 import type { TaskCommand } from "./commands";
-import type { EventOf, TaskEvent } from "./events";
+import { inGroups } from "./event-groups";
+import type { TaskEvent } from "./events";
 import { canAnswer } from "./readiness";
 import { parentOf, type TaskState } from "./state";
 import { questionNotice } from "./wording";
@@ -13,8 +14,6 @@ export type Consequence =
   | { type: "tellParentOutcome"; parentId: string }
   /** The task counts as a live child again. What a person starts inherits no control from its parent. */
   | { type: "rejoinParent"; inherits: boolean };
-
-type Handlers = { [T in TaskEvent["type"]]?: (task: TaskState, event: EventOf<T>) => Consequence[] };
 
 const below = (command: TaskCommand): Consequence[] => [{ type: "commandDescendants", command }];
 
@@ -31,33 +30,42 @@ function announceEnd(task: TaskState): Consequence[] {
   return [{ type: "tellParentOutcome", parentId }, ...further];
 }
 
-const forgetQuestion = (task: TaskState, { id }: { id: string }): Consequence[] =>
-  above(task, { type: "forgetQuestion", questionId: id });
+const concernsOtherTasks = inGroups("start", "ending", "question");
 
-/** The events that concern other tasks. Every other event concerns its own task alone. */
-const HANDLERS: Handlers = {
-  "task.continued": (_, { by }) => [{ type: "rejoinParent", inherits: by.kind !== "person" }],
-  // A descendant that a person has continued can outlive the task whose limit held it.
-  "task.completed": (task) => [...(hasBudget(task.limits) ? below({ type: "unhold" }) : []), ...announceEnd(task)],
-  "task.cancelled": announceEnd,
-  "task.failed": announceEnd,
-  "question.opened": (task, { question }) => {
-    if (question.to !== "parent") return [];
-    const notice = questionNotice(task, question);
-    return above(task, { type: "noteQuestion", childId: task.id, questionId: question.id, notice });
-  },
-  "question.answered": (task, event) => (event.answer.limits ? below({ type: "unhold" }) : forgetQuestion(task, event)),
-  "question.escalated": forgetQuestion,
-  "question.expired": forgetQuestion,
-  "question.cancelled": forgetQuestion,
-};
-
-const ofEvent = <T extends TaskEvent["type"]>(task: TaskState, type: T, event: EventOf<T>): Consequence[] =>
-  HANDLERS[type]?.(task, event) ?? [];
+function ofEvent(task: TaskState, event: TaskEvent): Consequence[] {
+  if (!concernsOtherTasks(event)) return [];
+  switch (event.type) {
+    case "task.continued":
+      return [{ type: "rejoinParent", inherits: event.by.kind !== "person" }];
+    case "task.completed":
+      // A descendant that a person has continued can outlive the task whose limit held it.
+      return [...(hasBudget(task.limits) ? below({ type: "unhold" }) : []), ...announceEnd(task)];
+    case "task.cancelled":
+    case "task.failed":
+      return announceEnd(task);
+    case "question.opened": {
+      const { question } = event;
+      if (question.to !== "parent") return [];
+      const notice = questionNotice(task, question);
+      return above(task, { type: "noteQuestion", childId: task.id, questionId: question.id, notice });
+    }
+    case "question.answered":
+      if (event.answer.limits) return below({ type: "unhold" });
+      return above(task, { type: "forgetQuestion", questionId: event.id });
+    case "question.escalated":
+    case "question.expired":
+    case "question.cancelled":
+      return above(task, { type: "forgetQuestion", questionId: event.id });
+    // `Transaction` itself joins a new task to its parent, and cancels the subtree of one that fails.
+    case "task.created":
+    case "failure.detected":
+      return [];
+  }
+}
 
 /** What a task's new events mean for the rest of its run. `task` is the state after them. */
 export function consequencesOf(task: TaskState, events: TaskEvent[]): Consequence[] {
-  return [...events.flatMap((event) => ofEvent(task, event.type, event)), ...unansweredQuestions(task)];
+  return [...events.flatMap((event) => ofEvent(task, event)), ...unansweredQuestions(task)];
 }
 
 /** A child's question passes to people once its parent has seen it and ended its turn, or can no longer answer. */

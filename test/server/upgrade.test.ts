@@ -45,7 +45,13 @@ const historiesIn = ({ requests }: fixtures.Observed) =>
     list.map(({ system, tools, items }) => ({ system, tools, items: withoutNewerNotes(items) })),
   ]);
 
-type OldEvent = { seq: number; at: string; failure?: boolean; reason?: string | null; external?: { driver: string } };
+type OldEvent = {
+  seq: number;
+  at: string;
+  failure?: boolean;
+  reason?: string | null;
+  external?: { can: object; driver?: string };
+};
 
 function asServedToday(event: OldEvent): object {
   // Release 0.1.0 logged the failure of a task with an open worktree as a kind of cancel.
