@@ -1,0 +1,104 @@
+import * as fc from "fast-check";
+import { expect, test } from "vitest";
+import type { TaskSummary } from "@/server/core/shapes";
+import { second, summary, USAGE } from "@/test/support/logs";
+import { flatten, forestOf, lineageOf, pruned, withNews, type Board, type Wanted } from "./board";
+
+const boardOf = (...tasks: TaskSummary[]): Board => ({
+  tasks: withNews(new Map(), tasks),
+  missing: [],
+  more: false,
+  others: false,
+});
+
+const ended = (id: string, seq: number, more = {}) => summary(id, seq, { status: "completed", ...more });
+
+const under = (parentId: string, rootId = parentId) => ({ parentId, rootId });
+
+const wanting = (more: Partial<Wanted>): Wanted => ({ runs: 1, archived: false, shown: new Set(), ...more });
+
+const idsOn = ({ tasks }: Board) => [...tasks.keys()];
+
+test("the newest of each task wins, however the news is batched, ordered or repeated", async () => {
+  const news = fc.array(fc.tuple(fc.constantFrom("a", "b", "c"), fc.integer({ min: 1, max: 9 })));
+  await fc.assert(
+    fc.property(fc.array(news), (batches) => {
+      let tasks = new Map<string, TaskSummary>();
+      for (const batch of batches)
+        tasks = withNews(
+          tasks,
+          batch.map(([id, seq]) => summary(id, seq)),
+        );
+      const oldestFirst = batches.flat().toSorted((a, b) => a[1] - b[1]);
+      expect(tasks).toEqual(new Map(oldestFirst.map(([id, seq]) => [id, summary(id, seq)])));
+    }),
+    { seed: 1 },
+  );
+});
+
+test("a repeat keeps the same object, so that its row is not drawn again, and the earlier map is left alone", () => {
+  const { tasks } = boardOf(summary("a", 1));
+  expect(withNews(tasks, [summary("a", 1), summary("b", 1)]).get("a")).toBe(tasks.get("a"));
+  expect(tasks.size).toBe(1);
+});
+
+test("only the latest finished runs are kept, each whole, and the board says that there are more", () => {
+  const board = boardOf(
+    ended("new", 9),
+    ended("kid", 1, under("new")),
+    ended("old", 2),
+    ended("gone", 20, under("old")),
+  );
+  expect(idsOn(pruned(board, wanting({})))).toEqual(["new", "kid"]);
+  expect([1, 2].map((runs) => pruned(board, wanting({ runs })).more)).toEqual([true, false]);
+});
+
+test("an old run stays while any of its tasks is live or on screen", () => {
+  const board = boardOf(
+    ended("a", 1),
+    summary("continued", 1, under("a")),
+    ended("b", 1),
+    ended("opened", 1, under("b")),
+    ended("c", 1),
+  );
+  expect(idsOn(pruned(board, wanting({ runs: 0, shown: new Set(["opened"]) })))).toEqual([
+    "a",
+    "continued",
+    "b",
+    "opened",
+  ]);
+});
+
+test("a run on the other side of the archive is dropped, and the board says that there is one", () => {
+  const board = boardOf(ended("current", 1), ended("archived", 2, { archived: true }));
+  expect(idsOn(pruned(board, wanting({})))).toEqual(["current"]);
+  expect(idsOn(pruned(board, wanting({ archived: true })))).toEqual(["archived"]);
+  expect(pruned(board, wanting({}))).toMatchObject({ others: true, more: false });
+});
+
+test("runs are newest first and tasks in the order started, whatever order they were heard in", () => {
+  const board = boardOf(
+    summary("second", 1, { ...under("old"), ordinal: 2 }),
+    summary("grandchild", 1, { ...under("first", "old"), ordinal: 3 }),
+    summary("first", 1, { ...under("old"), ordinal: 1 }),
+    summary("old", 1),
+    summary("new", 1, { createdAt: second(5) }),
+    summary("orphan", 1, under("not heard of yet")),
+  );
+  const ids = forestOf(board).roots.flatMap((root) => flatten(root).map(({ task }) => task.id));
+  expect(ids).toEqual(["new", "old", "first", "grandchild", "second"]);
+  expect(lineageOf(board, "grandchild").map(({ id }) => id)).toEqual(["old", "first", "grandchild"]);
+});
+
+test("a task's totals cover its subtree, and one unknown price makes the cost unknown", () => {
+  const costing = (costUsd: number | null) => ({ usage: { ...USAGE, costUsd } });
+  const activity = { kind: "needs_you", text: "Asks you", since: second(1) } as const;
+  const priced = [
+    summary("root", 1, { ...costing(1), activity }),
+    ended("child", 1, { ...under("root"), ...costing(2) }),
+    summary("asking", 1, { ...under("child", "root"), ...costing(4), activity }),
+  ];
+  expect(forestOf(boardOf(...priced)).roots).toMatchObject([{ costUsd: 7, tokens: 36, live: 2, needYouBelow: 1 }]);
+  const { nodes } = forestOf(boardOf(...priced, summary("unpriced", 1, { ...under("root"), ...costing(null) })));
+  expect([nodes.get("root")?.costUsd, nodes.get("child")?.costUsd]).toEqual([null, 6]);
+});
