@@ -11,12 +11,13 @@ const foldersIn = (parent: string): string[] =>
     .map((entry) => `${parent}/${entry.name}`);
 
 const server = (...paths: string[]): string[] => paths.map((path) => `server/${path}`);
+const components = (...paths: string[]): string[] => paths.map((path) => `components/${path}`);
 
 /** What a driver may import: no other driver, but the shared files that lie directly in server/drivers. */
 const DRIVER_GRANTS = [...server("config", "tools", "drivers/*"), "package.json"];
 
 /** What a feature of the dashboard may import. Features do not import each other. */
-const FEATURE_GRANTS = ["components/ui", "components/data", "components/markdown"];
+const FEATURE_GRANTS = components("ui", "data", "markdown", "navigation", "commands");
 
 const GRANTS: Record<string, string[]> = {
   "server/auth": server("config/load", "live/bus", "store/audit", "store/auth-tables", "store/people"),
@@ -49,8 +50,10 @@ const GRANTS: Record<string, string[]> = {
   "server/engine.ts": ["server"],
   "server/main.ts": ["server"],
   "components/ui": [],
-  "components/data": ["server/transport/routes"],
-  "components/markdown": ["components/ui"],
+  "components/data": server("transport/routes"),
+  "components/markdown": components("ui"),
+  "components/commands": components("ui"),
+  "components/navigation": components("data"),
   "components/shell": ["components"],
   app: ["components"],
 };

@@ -4,11 +4,16 @@ import { read } from "@/app/api";
 import { DataProvider } from "@/components/data/provider";
 import { Shell } from "@/components/shell/shell";
 
+/** The address of each page in this folder that has a fixed one, which is each page with no [parameter]. */
+const SCREENS = Object.keys(import.meta.glob("./**/page.tsx"))
+  .filter((file) => !file.includes("["))
+  .map((file) => file.slice(".".length, -"/page.tsx".length) || "/");
+
+/** What stays alive while the pages change: the socket, the query cache, the side panes and the recent tasks. */
 export default async function DashboardLayout({ children }: { children: ReactNode }) {
   return (
     <DataProvider me={await read("GET /me")} actions={{ sendMessage, continueTask }}>
-      <Shell />
-      {children}
+      <Shell screens={SCREENS}>{children}</Shell>
     </DataProvider>
   );
 }

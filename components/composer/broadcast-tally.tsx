@@ -5,9 +5,9 @@ import { useSentBroadcasts, type SentBroadcast } from "@/components/data/broadca
 import { useQueuedMessage } from "@/components/data/messages";
 import { useTask } from "@/components/data/tasks";
 import { useReceipts } from "@/components/data/transcript";
+import { TaskLink } from "@/components/navigation/task-link";
 import { Button } from "@/components/ui/button";
 import { plain } from "@/components/ui/format";
-import { Link, taskPath } from "@/components/ui/link";
 import { ErrorNote } from "@/components/ui/notice";
 import { Receipt } from "@/components/ui/receipt";
 import type { Message } from "@/server/core/shapes";
@@ -69,9 +69,9 @@ function Tally({ broadcast: { id, text, recipients }, startsOpen, onDismiss }: P
             const message = receipts.get(taskId);
             return (
               <li key={taskId} className="flex min-h-6 items-center gap-1 py-px pr-2 pl-8.5 @max-xl:pl-3">
-                <Link href={taskPath(taskId)} className="w-28 shrink-0 truncate font-medium hover:underline">
+                <TaskLink taskId={taskId} className="w-28 shrink-0 truncate font-medium hover:underline">
                   {plain(name)}
-                </Link>
+                </TaskLink>
                 {message && <Progress message={message} />}
                 {message === null && <span className="text-muted">Its run has been deleted.</span>}
                 {refusal && <span className="text-red">{refusal}</span>}

@@ -1,6 +1,7 @@
 import { clsx } from "clsx";
 import { PencilLine } from "lucide-react";
 import { useRef, type KeyboardEvent } from "react";
+import { describeKeys } from "@/components/commands/registry";
 import { isLive } from "@/components/data/board";
 import { useMe } from "@/components/data/me";
 import { useDriver } from "@/components/data/setup";
@@ -23,6 +24,8 @@ const ENDINGS: Partial<Record<TaskSummary["status"], string>> = {
   failed: "It failed",
   cancelled: "It was cancelled",
 };
+
+describeKeys("In the composer", { "Edit the last queued message": "↑" });
 
 export function Composer({ task }: { task: TaskSummary }) {
   const pending = usePendingMessages(task.id);

@@ -1,5 +1,7 @@
 import { clsx } from "clsx";
-import type { KeyboardEvent, ReactNode, Ref } from "react";
+import { useRef, type KeyboardEvent, type ReactNode, type RefObject } from "react";
+import { defineCommand, describeKeys } from "@/components/commands/registry";
+import { useCommand } from "@/components/commands/use-command";
 import { Button } from "@/components/ui/button";
 import { hasMod, Hint, modKey, sendsOnEnter } from "@/components/ui/keys";
 import { ErrorNote } from "@/components/ui/notice";
@@ -7,10 +9,18 @@ import type { Timing } from "@/server/core/vocabulary";
 import { TIMINGS } from "./timings";
 import { Tray } from "./tray";
 
+export const WRITE_MESSAGE = defineCommand({ group: "This task", label: "Write a message", keys: ["m"] });
+describeKeys("In the composer", {
+  "Send for the next step": "↵",
+  "Send after this turn": "Mod↵",
+  "Send now": "Mod⇧↵",
+  "New line": "⇧↵",
+});
+
 export const CHIP = "rounded-sm bg-chip px-1.5 py-0.5 font-medium text-primary";
 
 type Props = {
-  ref?: Ref<HTMLTextAreaElement>;
+  ref?: RefObject<HTMLTextAreaElement | null>;
   label: string;
   placeholder: string;
   text: string;
@@ -48,6 +58,10 @@ export function MessageBox({
   onSend,
   onKeyDown,
 }: Props) {
+  const ownRef = useRef<HTMLTextAreaElement>(null);
+  const box = ref ?? ownRef;
+  useCommand(WRITE_MESSAGE, () => box.current?.focus());
+
   function sendOnEnter(event: KeyboardEvent): void {
     if (!sendsOnEnter(event)) return onKeyDown?.(event);
     event.preventDefault();
@@ -60,9 +74,8 @@ export function MessageBox({
       <div className="rounded-lg border border-field bg-card p-2 focus-within:border-accent">
         <div className="flex flex-wrap items-center gap-1.5 px-1 text-meta text-muted">{children}</div>
         <textarea
-          ref={ref}
+          ref={box}
           aria-label={label}
-          data-command="write"
           placeholder={placeholder}
           rows={1}
           value={text}

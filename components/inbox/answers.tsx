@@ -15,11 +15,10 @@ import type { Answer, Proposal } from "@/server/core/vocabulary";
 type AnswerProps = { onAnswer: (answer: Answer) => void };
 
 export function Choices({ choices, onAnswer }: AnswerProps & { choices: string[] }) {
-  return [...new Set(choices)].map((choice, index) => (
+  return choices.map((choice, index) => (
     <button
       key={choice}
       type="button"
-      data-choice={index + 1}
       onClick={() => onAnswer({ text: choice })}
       className="flex min-h-control items-center gap-2 rounded-md border border-edge px-1.5 py-1 text-left text-meta font-medium wrap-anywhere hover:bg-chip max-md:px-3"
     >

@@ -1,6 +1,8 @@
 import { clsx } from "clsx";
 import { Gauge, MessageCircleQuestion, RefreshCw, ShieldQuestion } from "lucide-react";
 import { useEffect, useEffectEvent, useState } from "react";
+import { defineCommand, describeKeys } from "@/components/commands/registry";
+import { useCommand } from "@/components/commands/use-command";
 import { isLive } from "@/components/data/board";
 import { ApiError } from "@/components/data/http";
 import { useCan, useMe } from "@/components/data/me";
@@ -8,19 +10,29 @@ import { useSendMessage } from "@/components/data/messages";
 import { useAnswer, useClosedQuestion, useTakeOver } from "@/components/data/questions";
 import { useLineage, useTask } from "@/components/data/tasks";
 import { Markdown } from "@/components/markdown/markdown";
+import { Crumbs } from "@/components/navigation/crumbs";
+import { openTask } from "@/components/navigation/open-task";
 import { Age } from "@/components/ui/age";
 import { Button } from "@/components/ui/button";
-import { Crumbs } from "@/components/ui/crumbs";
 import { sendsOnEnter } from "@/components/ui/keys";
-import { taskPath } from "@/components/ui/link";
 import { ErrorNote } from "@/components/ui/notice";
 import { StatusIcon } from "@/components/ui/status-icon";
+import { useListedElement, type Elements } from "@/components/ui/use-elements";
 import { isBy } from "@/server/core/team";
 import type { Answer } from "@/server/core/vocabulary";
 import { ApprovalAnswers, Choices, LimitAnswers } from "./answers";
 import { HowItClosed } from "./closed";
 import type { Item } from "./use-items";
 import { useSteady } from "./use-steady";
+
+const OPEN_TASK = defineCommand({ group: "Needs you", label: "Open the item’s task", keys: ["o"] });
+const PICK_CHOICE = defineCommand({
+  group: "Needs you",
+  label: "Pick a question’s choice",
+  keys: "123456789".split(""),
+  keyOnly: true,
+});
+describeKeys("Needs you", { "Reach its buttons. No key approves by itself": "Tab" });
 
 const KINDS = {
   question: { title: "Question", Icon: MessageCircleQuestion },
@@ -32,6 +44,8 @@ const cameLate = (error: Error | null): boolean => error instanceof ApiError && 
 
 type Props = {
   item: Item;
+  /** The cards that “Next item” stops at. */
+  cards: Elements;
   typed: string;
   onType: (text: string) => void;
   onTyping: (typing: boolean) => void;
@@ -40,7 +54,7 @@ type Props = {
 };
 
 /** A card keeps its text box when its question closes, so that the rest of a sentence still lands in it. */
-export function Card({ item, typed, onType, onTyping, onKeep }: Props) {
+export function Card({ item, cards, typed, onType, onTyping, onKeep }: Props) {
   const { question, taskId } = item;
   const task = useTask(taskId);
   const lineage = useLineage(taskId);
@@ -85,6 +99,20 @@ export function Card({ item, typed, onType, onTyping, onKeep }: Props) {
     });
   }
 
+  useListedElement(cards, whole ? question.id : null, card);
+  const hasFocus = () => card.current?.contains(document.activeElement) ?? false;
+  const choices = mine && operates ? [...new Set(question.choices)] : [];
+  function pickChoice(event?: KeyboardEvent): void {
+    const text = choices[Number(event?.key) - 1];
+    if (text !== undefined && !event?.repeat) answer({ text });
+  }
+  useCommand(PICK_CHOICE, pickChoice, hasFocus);
+  useCommand(
+    OPEN_TASK,
+    () => openTask({ taskId }),
+    () => whole && hasFocus(),
+  );
+
   // The answer arrived, and its reply was lost, or came after a reload.
   const typedIsAnswer = ownAnswer?.text === typed;
   const forgetTyped = useEffectEvent(() => {
@@ -122,7 +150,6 @@ export function Card({ item, typed, onType, onTyping, onKeep }: Props) {
       aria-label={mine ? title : open ? "Question for a parent agent" : "Closed question"}
       aria-busy={busy}
       tabIndex={-1}
-      data-card={whole ? taskPath(taskId) : undefined}
       style={{ minHeight: open ? undefined : height }}
       onClickCapture={dropStrayClick}
       className={clsx(
@@ -165,7 +192,7 @@ export function Card({ item, typed, onType, onTyping, onKeep }: Props) {
         <HowItClosed question={closed} className={whole ? "rounded-md bg-chip px-2 py-1.5" : "m-auto text-muted"} />
       )}
       {open && !mine && <TakeOver id={question.id} since={question.at} />}
-      {mine && operates && question.choices && <Choices choices={question.choices} onAnswer={answer} />}
+      <Choices choices={choices} onAnswer={answer} />
       {mine && question.proposal && <ApprovalAnswers proposal={question.proposal} onAnswer={answer} />}
       {mine && operates && question.limit && <LimitAnswers taskId={taskId} limit={question.limit} onAnswer={answer} />}
       {mine && !operates && <p className="text-meta text-muted">An operator or an owner can answer this.</p>}

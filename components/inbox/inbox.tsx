@@ -4,6 +4,7 @@ import { Key } from "@/components/ui/keys";
 import { Notice, Skeleton } from "@/components/ui/notice";
 import { Card } from "./card";
 import { useItems } from "./use-items";
+import { useNextCard } from "./use-next-card";
 
 /** A finger does not hover, so the list holds still for this long after each touch. */
 const TOUCH_HOLD_MS = 1500;
@@ -21,6 +22,7 @@ export const Inbox = memo(function Inbox() {
   }, [touches]);
 
   const { items, typedIn, type, keep } = useItems(hovered || typing || touches > 0);
+  const cards = useNextCard(items?.map(({ question }) => question.id) ?? []);
   const waiting = items?.filter(({ open, question }) => open && question.to === "people").length ?? 0;
   const apart = items?.filter(({ question }) => question.to === "parent") ?? [];
 
@@ -52,6 +54,7 @@ export const Inbox = memo(function Inbox() {
             )}
             <Card
               item={item}
+              cards={cards}
               typed={typedIn(item)}
               onType={(text) => type(item, text)}
               onTyping={setTyping}

@@ -1,41 +1,46 @@
 import { Search } from "lucide-react";
 import { useEffect, useState } from "react";
 import { flushSync } from "react-dom";
+import { allCommands, canRun, defineCommand, describeKeys, runCommand } from "@/components/commands/registry";
+import { useCommand } from "@/components/commands/use-command";
 import { hasMod, Hint, modKey } from "@/components/ui/keys";
-import { COMMANDS, run } from "./commands";
 import { KeySheet } from "./key-sheet";
 import { Palette } from "./palette";
 
-/** The button that opens the palette, and with it every key that works outside a text box. */
+const OPEN_PALETTE = defineCommand({
+  group: "Anywhere",
+  label: "Search, or run a command",
+  keys: ["/"],
+  keyOnly: true,
+});
+describeKeys("Anywhere", { "Search, even while typing": "ModK", "Leave a text box": "Esc" });
+const SHOW_KEYS = defineCommand({ group: "Anywhere", label: "These keys", keys: ["?"], keyOnly: true });
+
+function onKeyDown(event: KeyboardEvent): void {
+  const { key, target } = event;
+  if (event.defaultPrevented || event.isComposing || !(target instanceof HTMLElement)) return;
+  if (document.querySelector("dialog[open]")) return;
+  const typing = target.matches("input:not([type=checkbox]), textarea, select");
+  if (hasMod(event) && key === "k") {
+    runCommand(OPEN_PALETTE);
+  } else if (typing && key === "Escape") {
+    // The focus goes to the card or pane around the box, so that commands still apply to that one.
+    (target.parentElement?.closest<HTMLElement>("[tabindex]") ?? document.querySelector("main"))?.focus();
+  } else {
+    if (typing || hasMod(event) || event.altKey) return;
+    const command = allCommands().find((each) => each.keys?.includes(key) && canRun(each));
+    if (!command) return;
+    runCommand(command, event);
+  }
+  event.preventDefault();
+}
+
+/** Runs commands by their keys, and shows the palette, its button and the key sheet. */
 export function Keyboard() {
   const [open, setOpen] = useState<"palette" | "keys" | null>(null);
-
+  useCommand(OPEN_PALETTE, () => setOpen("palette"));
+  useCommand(SHOW_KEYS, () => setOpen("keys"));
   useEffect(() => {
-    function onKeyDown(event: KeyboardEvent): void {
-      const { key, target } = event;
-      if (
-        event.defaultPrevented ||
-        event.isComposing ||
-        !(target instanceof HTMLElement) ||
-        document.querySelector("dialog[open]")
-      )
-        return;
-      const typing = target.matches("input:not([type=checkbox]), textarea, select");
-      const command = Object.values(COMMANDS)
-        .flat()
-        .find((each) => each.key === key);
-      if (hasMod(event) && key === "k") setOpen("palette");
-      else if (typing && key === "Escape")
-        (target.closest<HTMLElement>("[data-card], [data-pane]") ?? document.querySelector("main"))?.focus();
-      else if (typing || hasMod(event) || event.altKey) return;
-      else if (key === "?") setOpen("keys");
-      // Only a question has choices, and only on a card that the person has moved to.
-      else if (/^[1-9]$/.test(key) && !event.repeat)
-        target.closest("[data-card]")?.querySelector<HTMLElement>(`[data-choice="${key}"]`)?.click();
-      else if (command) run(command);
-      else return;
-      event.preventDefault();
-    }
     addEventListener("keydown", onKeyDown);
     return () => removeEventListener("keydown", onKeyDown);
   }, []);
@@ -50,7 +55,6 @@ export function Keyboard() {
     <>
       <button
         type="button"
-        data-command="palette"
         onClick={() => setOpen("palette")}
         className="flex h-control min-w-0 items-center gap-2 rounded-md px-2 text-meta text-muted hover:text-primary lg:grow lg:border lg:border-edge lg:bg-centre"
       >

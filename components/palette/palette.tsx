@@ -1,17 +1,18 @@
 import { Command as List } from "cmdk";
 import { Search } from "lucide-react";
 import { useEffect, useState } from "react";
+import { allCommands, canRun, runCommand, type Command } from "@/components/commands/registry";
 import { lineageOf } from "@/components/data/board";
 import { useSearch } from "@/components/data/reports";
 import { useBoard } from "@/components/data/tasks";
+import { openTask } from "@/components/navigation/open-task";
 import { Dialog } from "@/components/ui/dialog";
 import { plain } from "@/components/ui/format";
 import { Key } from "@/components/ui/keys";
-import { navigate, taskPath } from "@/components/ui/link";
 import { ErrorNote } from "@/components/ui/notice";
 import { StatusIcon } from "@/components/ui/status-icon";
 import { nameOf } from "@/server/core/views";
-import { COMMANDS, isAvailable, keyName, run } from "./commands";
+import { keysOf } from "./keys-of";
 
 const SEARCH_DELAY_MS = 120;
 const MOST_TASKS = 8;
@@ -21,7 +22,7 @@ const ITEM =
 const GROUP =
   "[&_[cmdk-group-heading]]:px-2 [&_[cmdk-group-heading]]:py-1.5 [&_[cmdk-group-heading]]:text-meta [&_[cmdk-group-heading]]:text-muted";
 
-/** A task's name after those of its ancestors, which give way first. */
+/** A task's name after those of its ancestors. Where there is too little room, theirs are cut short first. */
 function TaskPath({ path, after }: { path: string[]; after?: string }) {
   const ancestors = path.slice(0, -1).map((name) => `${plain(name)} › `);
   return (
@@ -31,6 +32,11 @@ function TaskPath({ path, after }: { path: string[]; after?: string }) {
       <span className="shrink-0">{after}</span>
     </span>
   );
+}
+
+function CommandKeys({ command }: { command: Command }) {
+  const keys = keysOf(command);
+  return keys && <Key>{keys}</Key>;
 }
 
 /** `onPick` closes the palette, and then does what was picked. */
@@ -45,15 +51,12 @@ export function Palette({ onPick }: { onPick: (action?: () => void) => void }) {
 
   const words = query.toLowerCase().split(/\s+/);
   const fits = (text: string) => words.every((word) => text.toLowerCase().includes(word));
-  const [available] = useState(() =>
-    Object.values(COMMANDS)
-      .flat()
-      .filter((command) => command.does !== "palette" && isAvailable(command)),
-  );
+  // Read before the dialog opens and takes the focus, on which some commands depend.
+  const [available] = useState(() => allCommands().filter((command) => !command.keyOnly && canRun(command)));
   // The shortest match is the closest, so "pause" means this task before it means everything.
   const commands = available
-    .filter(({ name }) => fits(name))
-    .toSorted((a, b) => (query ? a.name.length - b.name.length : 0));
+    .filter(({ label }) => fits(label))
+    .toSorted((a, b) => (query ? a.label.length - b.label.length : 0));
   const tasks = useBoard((board) =>
     [...board.tasks.values()]
       .filter((task) => query && fits(nameOf(task)))
@@ -88,7 +91,7 @@ export function Palette({ onPick }: { onPick: (action?: () => void) => void }) {
           {tasks && tasks.length > 0 && (
             <List.Group heading="Tasks" className={GROUP}>
               {tasks.map(({ id, activity, path }) => (
-                <List.Item key={id} value={id} onSelect={() => onPick(() => navigate(taskPath(id)))} className={ITEM}>
+                <List.Item key={id} value={id} onSelect={() => onPick(() => openTask({ taskId: id }))} className={ITEM}>
                   <StatusIcon kind={activity.kind} />
                   <TaskPath path={path} />
                   <span className="max-w-2/5 truncate text-meta text-secondary">{plain(activity.text)}</span>
@@ -100,13 +103,13 @@ export function Palette({ onPick }: { onPick: (action?: () => void) => void }) {
             <List.Group heading="Commands" className={GROUP}>
               {commands.map((command) => (
                 <List.Item
-                  key={command.name}
-                  value={command.name}
-                  onSelect={() => onPick(() => run(command))}
+                  key={command.label}
+                  value={command.label}
+                  onSelect={() => onPick(() => runCommand(command))}
                   className={ITEM}
                 >
-                  <span className="mr-auto">{command.name}</span>
-                  {command.key && <Key>{keyName(command.key)}</Key>}
+                  <span className="mr-auto">{command.label}</span>
+                  <CommandKeys command={command} />
                 </List.Item>
               ))}
             </List.Group>
@@ -117,7 +120,7 @@ export function Palette({ onPick }: { onPick: (action?: () => void) => void }) {
                 <List.Item
                   key={`${taskId} ${seq}`}
                   value={`${taskId} ${seq}`}
-                  onSelect={() => onPick(() => navigate(taskPath(taskId, step)))}
+                  onSelect={() => onPick(() => openTask({ taskId, step }))}
                   className={ITEM}
                 >
                   <span className="min-w-0 grow">

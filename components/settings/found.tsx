@@ -1,9 +1,9 @@
 import { CircleCheck, CircleMinus, Plug, RefreshCw } from "lucide-react";
+import Link from "next/link";
 import { useState } from "react";
 import { useCan } from "@/components/data/me";
 import { useMcpCheck, useProviderCheck, useReloadSetup } from "@/components/data/setup";
 import { Button } from "@/components/ui/button";
-import { Link } from "@/components/ui/link";
 import { ErrorNote } from "@/components/ui/notice";
 import { Section } from "@/components/ui/section";
 import type { Setup } from "@/server/core/setup";

@@ -1,6 +1,6 @@
 import { ChevronRight } from "lucide-react";
+import Link from "next/link";
 import { useCan, useMe } from "@/components/data/me";
-import { Link } from "@/components/ui/link";
 import { Section } from "@/components/ui/section";
 
 export function TeamLinks() {

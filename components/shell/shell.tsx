@@ -2,21 +2,26 @@
 
 import { clsx } from "clsx";
 import { Inbox as InboxIcon, ListTree, Plus } from "lucide-react";
+import Link from "next/link";
 import { usePathname } from "next/navigation";
-import { useSyncExternalStore } from "react";
+import { useSyncExternalStore, type ReactNode } from "react";
+import { runCommand } from "@/components/commands/registry";
 import { Broadcasts } from "@/components/composer/broadcast";
+import { WRITE_MESSAGE } from "@/components/composer/message-box";
 import { useCan } from "@/components/data/me";
-import { useBoard, useLiveSince } from "@/components/data/tasks";
-import { useSelecting } from "@/components/data/view";
+import { useSelecting } from "@/components/data/selection";
+import { useLiveSince } from "@/components/data/tasks";
 import { Inbox } from "@/components/inbox/inbox";
-import { run } from "@/components/palette/commands";
+import { useOpenTaskId } from "@/components/navigation/task-address";
+import { usePrefetch } from "@/components/navigation/use-prefetch";
 import { TaskTree } from "@/components/task-tree/task-tree";
-import { Link } from "@/components/ui/link";
 import { LiveSince, Skeleton } from "@/components/ui/notice";
-import { Centre } from "./centre";
+import { RecentTasks } from "./recent-tasks";
 import { TroubleBanner, TopBar } from "./top-bar";
 import { UnaffectedBanner } from "./unaffected";
+import { useFirstRun } from "./use-first-run";
 import { useFocusRescue } from "./use-focus-rescue";
+import { useScreenCommands } from "./use-screen-commands";
 
 const PHONE_TABS = [
   { href: "/inbox", label: "Needs you", Icon: InboxIcon },
@@ -27,7 +32,8 @@ const PHONE_TABS = [
 const never = () => () => {};
 
 /** All of the dashboard depends on this browser's storage and socket, so the server sends only its outline. */
-export function Shell() {
+export function Shell({ screens, children }: { screens: string[]; children: ReactNode }) {
+  usePrefetch(screens);
   const inBrowser = useSyncExternalStore(
     never,
     () => true,
@@ -36,7 +42,7 @@ export function Shell() {
   const liveSince = useLiveSince();
   return inBrowser ? (
     <LiveSince value={liveSince}>
-      <Panes />
+      <Panes>{children}</Panes>
     </LiveSince>
   ) : (
     <main className="h-dvh border-t-48 border-side">
@@ -45,16 +51,19 @@ export function Shell() {
   );
 }
 
-/** Three panes. On a narrow screen the address picks one, and the first is the inbox. */
-function Panes() {
+/** The one pane that a phone shows at each address. At any other address it shows the centre. */
+const PHONE_PANES: Record<string, "inbox" | "runs"> = { "/": "inbox", "/inbox": "inbox", "/runs": "runs" };
+
+/** Three panes: the runs, the page or the open task in the centre, and the inbox. */
+function Panes({ children: page }: { children: ReactNode }) {
   const path = usePathname();
   const selecting = useSelecting();
   const operates = useCan("operator");
   useFocusRescue();
-  const taskId = /^\/tasks\/([\w-]+)$/.exec(path)?.[1] ?? null;
-  const firstRun = useBoard((board) => board.tasks.size === 0 && !board.others);
-  const alone = firstRun && !taskId;
-  const phone = alone ? "main" : path === "/runs" ? "runs" : path === "/" || path === "/inbox" ? "inbox" : "main";
+  useScreenCommands();
+  const taskId = useOpenTaskId();
+  const centreOnly = useFirstRun() && !taskId;
+  const phonePane = (!centreOnly && PHONE_PANES[path]) || "centre";
 
   return (
     <div className="flex h-dvh flex-col">
@@ -63,7 +72,7 @@ function Panes() {
           <button
             type="button"
             className="sr-only z-10 bg-card focus:not-sr-only focus:absolute focus:p-2"
-            onClick={() => run({ does: "write" })}
+            onClick={() => runCommand(WRITE_MESSAGE)}
           >
             Skip to the composer
           </button>
@@ -73,15 +82,15 @@ function Panes() {
       <TroubleBanner />
       <UnaffectedBanner />
       <main tabIndex={-1} className="peer flex min-h-0 grow outline-none max-md:flex-col">
-        {phone !== "main" && (
+        {phonePane !== "centre" && (
           <h1 className={clsx("sr-only", path === "/inbox" ? "wide:hidden" : "md:hidden")}>Tiller</h1>
         )}
-        {!alone && (
+        {!centreOnly && (
           <nav
             aria-label="Runs"
             className={clsx(
               "flex min-h-0 flex-col bg-side max-md:grow md:w-80 md:shrink-0 md:border-r",
-              phone !== "runs" && "max-md:hidden",
+              phonePane !== "runs" && "max-md:hidden",
             )}
           >
             <TaskTree currentId={taskId} />
@@ -90,22 +99,23 @@ function Panes() {
         <div
           className={clsx(
             "@container flex min-w-0 flex-col md:grow",
-            phone === "main" && "min-h-0 grow",
-            phone === "inbox" && "max-md:hidden",
-            !alone && path === "/inbox" && "max-wide:hidden",
+            phonePane === "centre" && "min-h-0 grow",
+            phonePane === "inbox" && "max-md:hidden",
+            !centreOnly && path === "/inbox" && "max-wide:hidden",
           )}
         >
-          <div className={clsx("flex min-h-0 grow flex-col", phone !== "main" && "max-md:hidden")}>
-            <Centre path={path} taskId={taskId} firstRun={firstRun} />
+          <div className={clsx("flex min-h-0 grow flex-col", phonePane !== "centre" && "max-md:hidden")}>
+            <RecentTasks />
+            {!taskId && page}
           </div>
           {operates && <Broadcasts selecting={selecting} />}
         </div>
-        {!alone && (
+        {!centreOnly && (
           <section
             aria-label="Needs you"
             className={clsx(
               "flex min-h-0 min-w-0 flex-col bg-side max-wide:grow wide:w-86 wide:shrink-0 wide:border-l",
-              phone !== "inbox" && "max-md:hidden",
+              phonePane !== "inbox" && "max-md:hidden",
               path !== "/inbox" && "md:max-wide:hidden",
             )}
           >
@@ -113,7 +123,7 @@ function Panes() {
           </section>
         )}
       </main>
-      {!alone && (
+      {!centreOnly && (
         <nav
           aria-label="Sections"
           className={clsx(

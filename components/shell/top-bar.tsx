@@ -1,16 +1,21 @@
 import { clsx } from "clsx";
 import { DatabaseZap, Pause, Play, Plus, Radio, Settings, UserRound, WifiOff } from "lucide-react";
+import Link from "next/link";
+import { CommandButton } from "@/components/commands/command-button";
+import { defineCommand } from "@/components/commands/registry";
 import { useControlAll } from "@/components/data/controls";
 import { useCan, useMe } from "@/components/data/me";
 import { useBoard, useConnection, useOutage } from "@/components/data/tasks";
 import { Keyboard } from "@/components/palette/keyboard";
-import { Button, buttonClass } from "@/components/ui/button";
-import { Link } from "@/components/ui/link";
+import { buttonClass } from "@/components/ui/button";
 import { Logo } from "@/components/ui/logo";
 import { ErrorNote } from "@/components/ui/notice";
 import { StatusIcon } from "@/components/ui/status-icon";
 import { count, dollars } from "@/server/core/text";
 import { tallyOf } from "./tally";
+
+const PAUSE_ALL = defineCommand({ group: "Anywhere", label: "Pause everything" });
+const RESUME_ALL = defineCommand({ group: "Anywhere", label: "Resume everything" });
 
 function Figure({ kind, number, words }: { kind: "working" | "paused"; number: number; words: string }) {
   if (number === 0) return null;
@@ -95,26 +100,26 @@ export function TopBar({ className }: { className?: string }) {
           <Settings />
         </Link>
         {operates && paused > 0 && (
-          <Button
+          <CommandButton
             look="quiet"
             title={`Resumes ${count(paused, "task")}`}
-            data-command="resume-all"
+            command={RESUME_ALL}
             busy={all.isPending}
-            onClick={() => all.mutate("resume")}
+            onRun={() => all.mutate("resume")}
           >
             <Play /> <span className="max-lg:sr-only">Resume all</span>
-          </Button>
+          </CommandButton>
         )}
         {operates && pausable > 0 && (
-          <Button
+          <CommandButton
             look="quiet"
-            title={`Holds ${count(pausable, "task")} before the next step`}
-            data-command="pause-all"
+            title={`Pauses ${count(pausable, "task")} before the next step`}
+            command={PAUSE_ALL}
             busy={all.isPending}
-            onClick={() => all.mutate("pause")}
+            onRun={() => all.mutate("pause")}
           >
             <Pause /> <span className="max-lg:sr-only">Pause all</span>
-          </Button>
+          </CommandButton>
         )}
         {operates && tasks > 0 && (
           <Link href="/new" className={buttonClass({ look: "primary", className: "ml-1 max-md:hidden" })}>

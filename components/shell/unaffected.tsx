@@ -2,9 +2,9 @@ import { TriangleAlert } from "lucide-react";
 import { isLive } from "@/components/data/board";
 import { dismissUnaffected, useUnaffected, type ControlVerb } from "@/components/data/controls";
 import { useBoard } from "@/components/data/tasks";
+import { TaskLink } from "@/components/navigation/task-link";
 import { Button } from "@/components/ui/button";
 import { plain } from "@/components/ui/format";
-import { Link, taskPath } from "@/components/ui/link";
 import { count } from "@/server/core/text";
 import { nameOf } from "@/server/core/views";
 
@@ -39,9 +39,9 @@ export function UnaffectedBanner() {
           {tasks.map(({ id, name, reason }) => (
             <li key={id} className="pt-1">
               {reason}{" "}
-              <Link href={taskPath(id)} className="font-medium underline">
+              <TaskLink taskId={id} className="font-medium underline">
                 Open {name}
-              </Link>
+              </TaskLink>
             </li>
           ))}
         </ul>

@@ -1,11 +1,11 @@
 import { clsx } from "clsx";
 import { Play } from "lucide-react";
 import { useStartDemo } from "@/components/data/commands";
+import { openAndFocusTask } from "@/components/navigation/open-task";
 import { Button } from "@/components/ui/button";
 import { ErrorNote } from "@/components/ui/notice";
 import { Section } from "@/components/ui/section";
 import { statusColour, StatusIcon } from "@/components/ui/status-icon";
-import { openNewTask } from "./open-new-task";
 
 const PREVIEW = [
   ["Demo audit", "waiting", "Waiting"],
@@ -28,7 +28,7 @@ export function Demo() {
           size="form"
           className="mt-1"
           busy={demo.isPending}
-          onClick={() => demo.mutate(undefined, { onSuccess: ({ id }) => openNewTask(id) })}
+          onClick={() => demo.mutate(undefined, { onSuccess: ({ id }) => openAndFocusTask(id) })}
         >
           <Play /> Run the demo
         </Button>

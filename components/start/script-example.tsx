@@ -1,5 +1,5 @@
+import Link from "next/link";
 import { Code } from "@/components/ui/code";
-import { Link } from "@/components/ui/link";
 import { Section } from "@/components/ui/section";
 
 export function ScriptExample() {

@@ -6,6 +6,7 @@ import { newRequestId } from "@/components/data/http";
 import { useMe } from "@/components/data/me";
 import { useModels } from "@/components/data/setup";
 import { StoredValue, useStored } from "@/components/data/stored";
+import { openAndFocusTask } from "@/components/navigation/open-task";
 import { Button } from "@/components/ui/button";
 import { Field } from "@/components/ui/field";
 import { hasMod, Hint, isEnter, modKey } from "@/components/ui/keys";
@@ -14,7 +15,6 @@ import { Select } from "@/components/ui/select";
 import { parseInput } from "@/server/core/reply";
 import type { Setup } from "@/server/core/setup";
 import { Audience } from "./audience";
-import { openNewTask } from "./open-new-task";
 
 const field = z.string().default("");
 
@@ -102,7 +102,7 @@ export function StartForm({ setup, focusPrompt }: { setup: Setup; focusPrompt: b
             model: chosen,
             maxCostUsd,
           }));
-          openNewTask(task.id);
+          openAndFocusTask(task.id);
         },
       },
     );

@@ -1,14 +1,15 @@
 import { Flag, Pause, Play, Square } from "lucide-react";
 import { useState } from "react";
+import { CommandButton } from "@/components/commands/command-button";
 import { isLive, type Board } from "@/components/data/board";
 import { useControl, type ControlVerb } from "@/components/data/controls";
 import { liveTasksFrom, useBoard } from "@/components/data/tasks";
-import { Button } from "@/components/ui/button";
 import { CancelDialog } from "@/components/ui/cancel-dialog";
 import { ErrorNote } from "@/components/ui/notice";
 import type { TaskSummary } from "@/server/core/shapes";
 import { count } from "@/server/core/text";
 import { nameOf } from "@/server/core/views";
+import { CANCEL, PAUSE, RESUME, WRAP_UP } from "./commands";
 
 /** In a narrow pane on a wide screen, the icon stands alone. */
 const Word = ({ children }: { children: string }) => <span className="md:@max-xl:sr-only">{children}</span>;
@@ -45,35 +46,34 @@ function ControlButtons({ task, affected, paused, canPause, canWrapUp, canCancel
   const reach = !isLive(task) ? `${others} this one` : below > 0 ? `this task and ${others} it` : "this task";
   const tally = below > 0 && <span className="font-normal text-muted md:@max-xl:sr-only">{affected}</span>;
   const isSending = (verb: ControlVerb) => control.isPending && control.variables.verb === verb;
-  const does = (verb: ControlVerb) => ({
-    "data-command": verb,
+  const sends = (verb: ControlVerb) => ({
     busy: isSending(verb),
-    onClick: () => control.mutate({ verb }),
+    onRun: () => control.mutate({ verb }),
   });
 
   return (
     <div className="flex shrink-0 items-center gap-1.5 max-md:order-last max-md:grid max-md:w-full max-md:grid-flow-col">
       <ErrorNote error={confirming ? null : control.error} className="max-w-64" />
       {paused ? (
-        <Button look="tinted" title={`Resumes ${reach}`} {...does("resume")}>
+        <CommandButton look="tinted" title={`Resumes ${reach}`} command={RESUME} {...sends("resume")}>
           <Play /> <Word>Resume</Word>
-        </Button>
+        </CommandButton>
       ) : (
         canPause && (
-          <Button title={`Holds ${reach} before the next step`} {...does("pause")}>
+          <CommandButton title={`Pauses ${reach} before the next step`} command={PAUSE} {...sends("pause")}>
             <Pause /> <Word>Pause</Word> {tally}
-          </Button>
+          </CommandButton>
         )
       )}
       {canWrapUp && (
-        <Button title={`Has ${reach} write up the work so far`} {...does("wrap-up")}>
+        <CommandButton title={`Has ${reach} write up the work so far`} command={WRAP_UP} {...sends("wrap-up")}>
           <Flag /> <Word>{task.wrappingUp ? "Wrapping up" : "Wrap up"}</Word> {tally}
-        </Button>
+        </CommandButton>
       )}
       {canCancel && (
-        <Button data-command="cancel" title={`Stops ${reach} at once`} onClick={() => setConfirming(true)}>
+        <CommandButton command={CANCEL} title={`Stops ${reach} at once`} onRun={() => setConfirming(true)}>
           <Square /> <Word>Cancel</Word> {tally}
-        </Button>
+        </CommandButton>
       )}
       {confirming && (
         <CancelDialog

@@ -1,11 +1,12 @@
 import { Cpu, RotateCw } from "lucide-react";
 import { useState } from "react";
+import { CommandButton } from "@/components/commands/command-button";
 import { useRetry } from "@/components/data/commands";
 import { useCan } from "@/components/data/me";
 import { useTask } from "@/components/data/tasks";
-import { Button } from "@/components/ui/button";
 import { ErrorNote } from "@/components/ui/notice";
 import type { TaskSummary } from "@/server/core/shapes";
+import { RETRY, RETRY_ON_MODEL } from "./commands";
 import { ModelDialog } from "./model-dialog";
 
 /** The ways on from a failure, for a task that has failed and that Tiller can start again. */
@@ -20,19 +21,19 @@ function RetryButtons({ task }: { task: TaskSummary }) {
   const [choosing, setChoosing] = useState(false);
   return (
     <div className="flex flex-wrap items-center gap-1.5">
-      <Button
+      <CommandButton
         look="tinted"
-        data-command="retry"
+        command={RETRY}
         busy={retry.isPending}
         className="@max-xl:grow"
-        onClick={() => retry.mutate()}
+        onRun={() => retry.mutate()}
       >
         <RotateCw /> Retry
-      </Button>
+      </CommandButton>
       {!task.external && (
-        <Button data-command="retry-on-model" className="@max-xl:grow" onClick={() => setChoosing(true)}>
+        <CommandButton command={RETRY_ON_MODEL} className="@max-xl:grow" onRun={() => setChoosing(true)}>
           <Cpu /> Retry on another model…
-        </Button>
+        </CommandButton>
       )}
       <p className="px-1.5 text-meta text-muted">It carries on from where it failed.</p>
       <ErrorNote error={retry.error} className="w-full" />

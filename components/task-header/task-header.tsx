@@ -1,13 +1,13 @@
 import { clsx } from "clsx";
 import { ChevronLeft, ChevronRight } from "lucide-react";
+import Link from "next/link";
 import type { ReactNode } from "react";
 import { useCan } from "@/components/data/me";
 import { useLineage } from "@/components/data/tasks";
+import { Crumbs } from "@/components/navigation/crumbs";
 import { Countdown } from "@/components/ui/age";
 import { buttonClass } from "@/components/ui/button";
-import { Crumbs } from "@/components/ui/crumbs";
 import { plain } from "@/components/ui/format";
-import { Link } from "@/components/ui/link";
 import { statusColour, StatusIcon } from "@/components/ui/status-icon";
 import type { TaskSummary } from "@/server/core/shapes";
 import { nameOf } from "@/server/core/views";

@@ -1,25 +1,36 @@
 import { Archive, ArchiveRestore, Cpu, Download, Pencil, Pin, PinOff, Trash2 } from "lucide-react";
-import { useState } from "react";
+import { useRouter } from "next/navigation";
+import { useRef, useState } from "react";
+import { CommandMenuItem } from "@/components/commands/command-button";
+import type { Command } from "@/components/commands/registry";
+import { useCommand } from "@/components/commands/use-command";
 import { useArchive, useDeleteRun } from "@/components/data/commands";
 import { useCan } from "@/components/data/me";
+import { MOST_PINS, usePins } from "@/components/data/pins";
 import { prepare } from "@/components/data/requests";
 import { useSubtree, useTask } from "@/components/data/tasks";
-import { MOST_PINS, usePins } from "@/components/data/view";
 import { FormDialog } from "@/components/ui/form-dialog";
-import { navigate } from "@/components/ui/link";
 import { Menu, MENU_ITEM } from "@/components/ui/menu";
 import { ErrorNote } from "@/components/ui/notice";
 import type { TaskSummary } from "@/server/core/shapes";
 import { nameOf } from "@/server/core/views";
+import { ARCHIVE, CHANGE_MODEL, DELETE_RUN, EXPORT_JSON, EXPORT_MARKDOWN, PIN, RENAME } from "./commands";
 import { ModelDialog } from "./model-dialog";
 import { RenameDialog } from "./rename-dialog";
 
-const EXPORTS = [
-  { format: "markdown", name: "Markdown" },
-  { format: "json", name: "JSON" },
-] as const;
+function ExportLink({ command, href }: { command: Command; href: string }) {
+  const link = useRef<HTMLAnchorElement>(null);
+  // A browser starts a download only through a link.
+  useCommand(command, () => link.current?.click());
+  return (
+    <a ref={link} download href={href} className={MENU_ITEM}>
+      <Download /> {command.label}
+    </a>
+  );
+}
 
 export function TaskMenu({ task }: { task: TaskSummary }) {
+  const router = useRouter();
   const { pins, togglePin } = usePins();
   const root = useTask(task.rootId);
   const run = useSubtree(task.rootId);
@@ -30,6 +41,8 @@ export function TaskMenu({ task }: { task: TaskSummary }) {
   const operates = useCan("operator");
   const pinned = pins.includes(task.id);
   const full = !pinned && pins.length >= MOST_PINS;
+  const exportUrl = (format: "markdown" | "json") =>
+    prepare("GET /tasks/:id/export", { params: { id: task.rootId }, query: { format } }).url;
   const canClear = operates && run?.live === 0;
 
   return (
@@ -37,49 +50,38 @@ export function TaskMenu({ task }: { task: TaskSummary }) {
       <ErrorNote error={archive.error} />
       <Menu label="More actions">
         {operates && (
-          <button type="button" data-command="rename" className={MENU_ITEM} onClick={() => setDialog("rename")}>
+          <CommandMenuItem command={RENAME} onRun={() => setDialog("rename")}>
             <Pencil /> Rename…
-          </button>
+          </CommandMenuItem>
         )}
         {operates && !task.external && (
-          <button type="button" data-command="change-model" className={MENU_ITEM} onClick={() => setDialog("model")}>
+          <CommandMenuItem command={CHANGE_MODEL} onRun={() => setDialog("model")}>
             <Cpu /> Change the model…
-          </button>
+          </CommandMenuItem>
         )}
-        <button
-          type="button"
-          data-command="pin"
+        <CommandMenuItem
+          command={PIN}
           disabled={full}
-          className={MENU_ITEM}
-          onClick={() => togglePin(task.id)}
+
+          onRun={() => togglePin(task.id)}
         >
           {pinned ? <PinOff /> : <Pin />}{" "}
           {pinned ? "Unpin" : full ? `${MOST_PINS} tasks are pinned already` : "Pin side by side"}
-        </button>
-        {EXPORTS.map(({ format, name }) => (
-          <a
-            key={format}
-            download
-            data-command={`export-${format}`}
-            href={prepare("GET /tasks/:id/export", { params: { id: task.rootId }, query: { format } }).url}
-            className={MENU_ITEM}
-          >
-            <Download /> Export the run as {name}
-          </a>
-        ))}
+        </CommandMenuItem>
+        <ExportLink command={EXPORT_MARKDOWN} href={exportUrl("markdown")} />
+        <ExportLink command={EXPORT_JSON} href={exportUrl("json")} />
         {canClear && (
           <>
-            <button
-              type="button"
-              data-command="archive"
-              className={MENU_ITEM}
-              onClick={() => archive.mutate(root?.archived ? "unarchive" : "archive")}
+            <CommandMenuItem
+              command={ARCHIVE}
+
+              onRun={() => archive.mutate(root?.archived ? "unarchive" : "archive")}
             >
               {root?.archived ? <ArchiveRestore /> : <Archive />} {root?.archived ? "Restore" : "Archive"} the run
-            </button>
-            <button type="button" data-command="delete" className={MENU_ITEM} onClick={() => setDialog("delete")}>
+            </CommandMenuItem>
+            <CommandMenuItem command={DELETE_RUN} onRun={() => setDialog("delete")}>
               <Trash2 /> Delete the run…
-            </button>
+            </CommandMenuItem>
           </>
         )}
       </Menu>
@@ -95,7 +97,7 @@ export function TaskMenu({ task }: { task: TaskSummary }) {
           // By the time of the reply this component may have gone with its task, and would get no callback.
           onSubmit={() =>
             void deletion.mutateAsync().then(
-              () => navigate("/runs"),
+              () => router.push("/runs"),
               () => {},
             )
           }

@@ -1,14 +1,15 @@
 import { Play } from "lucide-react";
+import { CommandButton } from "@/components/commands/command-button";
 import { useControl } from "@/components/data/controls";
 import { useCan } from "@/components/data/me";
 import { liveTasksFrom, useBoard } from "@/components/data/tasks";
-import { Button } from "@/components/ui/button";
 import { plain } from "@/components/ui/format";
 import { ErrorNote } from "@/components/ui/notice";
 import { StatusIcon } from "@/components/ui/status-icon";
 import type { TaskSummary } from "@/server/core/shapes";
 import { count, headline } from "@/server/core/text";
 import { nameOf } from "@/server/core/views";
+import { RESUME } from "./commands";
 
 function describeWait(taskId: string, paused: TaskSummary[]): string | null {
   const [first] = paused;
@@ -37,14 +38,14 @@ export function WrapUpWait({ taskId }: { taskId: string }) {
       <output className="mr-auto font-medium wrap-anywhere text-amber">{wait}</output>
       <ErrorNote error={control.error} />
       {operates && (
-        <Button
+        <CommandButton
           size="small"
-          data-command="resume"
+          command={RESUME}
           busy={control.isPending}
-          onClick={() => control.mutate({ verb: "resume" })}
+          onRun={() => control.mutate({ verb: "resume" })}
         >
           <Play /> Resume to wrap up
-        </Button>
+        </CommandButton>
       )}
     </div>
   );

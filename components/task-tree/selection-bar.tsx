@@ -2,7 +2,7 @@ import { Pause, Play, Square } from "lucide-react";
 import { useState } from "react";
 import { flatten, isLive, type Node } from "@/components/data/board";
 import { useControl } from "@/components/data/controls";
-import { setSelection } from "@/components/data/view";
+import { setSelection } from "@/components/data/selection";
 import { Button } from "@/components/ui/button";
 import { CancelDialog } from "@/components/ui/cancel-dialog";
 import { ErrorNote } from "@/components/ui/notice";

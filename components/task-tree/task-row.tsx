@@ -1,14 +1,15 @@
 import { clsx } from "clsx";
 import { Check, ChevronDown, ChevronRight, Diamond, Lock, MessageSquare } from "lucide-react";
-import { memo, type ReactNode } from "react";
+import { memo, useRef, type ReactNode } from "react";
 import { isLive, type Node } from "@/components/data/board";
 import { useCan } from "@/components/data/me";
+import { select } from "@/components/data/selection";
 import { useLastHeard } from "@/components/data/tasks";
-import { select } from "@/components/data/view";
+import { TaskLink } from "@/components/navigation/task-link";
 import { Age, Countdown, useElapsed } from "@/components/ui/age";
 import { duration, plain, spend } from "@/components/ui/format";
-import { Link, taskPath } from "@/components/ui/link";
 import { statusColour, StatusIcon } from "@/components/ui/status-icon";
+import { useListedElement, type Elements } from "@/components/ui/use-elements";
 import { count } from "@/server/core/text";
 import { nameOf } from "@/server/core/views";
 
@@ -28,16 +29,26 @@ function Indent({ depth, children }: { depth: number; children: ReactNode }) {
 const Chevron = ({ open }: { open: boolean }) =>
   open ? <ChevronDown className="size-3!" /> : <ChevronRight className="size-3!" />;
 
-type Props = { node: Node; depth: number; open: boolean; current: boolean; selected: boolean; onToggle: Toggle };
+type Props = {
+  node: Node;
+  depth: number;
+  open: boolean;
+  current: boolean;
+  selected: boolean;
+  links: Elements;
+  onToggle: Toggle;
+};
 
 const reveal = (row: HTMLElement | null) => row?.scrollIntoView({ block: "nearest" });
 
 const QUIET_SECONDS = 60;
 
-export const TaskRow = memo(function TaskRow({ node, depth, open, current, selected, onToggle }: Props) {
+export const TaskRow = memo(function TaskRow({ node, depth, open, current, selected, links, onToggle }: Props) {
   const { task, needYouBelow } = node;
   const { activity } = task;
   const name = plain(nameOf(task));
+  const link = useRef<HTMLAnchorElement>(null);
+  useListedElement(links, task.id, link);
   const selectable = useCan("operator") && isLive(task);
   const quiet = useElapsed(useLastHeard(task), (seconds) =>
     activity.kind === "working" && seconds >= QUIET_SECONDS ? duration(seconds) : null,
@@ -58,7 +69,6 @@ export const TaskRow = memo(function TaskRow({ node, depth, open, current, selec
             aria-label={`Subagents of ${name}`}
             aria-expanded={open}
             tabIndex={-1}
-            data-command={current ? "fold" : undefined}
             onClick={() => onToggle(task.id, !open)}
             className="-ml-2 flex w-6 shrink-0 justify-end pt-2 pr-0.5 text-muted hover:text-primary max-md:pt-3"
           >
@@ -77,7 +87,6 @@ export const TaskRow = memo(function TaskRow({ node, depth, open, current, selec
               type="checkbox"
               aria-label={`Select ${name}`}
               tabIndex={-1}
-              data-command={current ? "select" : undefined}
               checked={selected}
               onChange={() => select(task.id, !selected)}
               className="size-3.5 cursor-pointer accent-accent-solid opacity-0 group-hover:opacity-100 checked:opacity-100"
@@ -85,10 +94,10 @@ export const TaskRow = memo(function TaskRow({ node, depth, open, current, selec
           </label>
         )}
       </span>
-      <Link
-        href={taskPath(task.id)}
+      <TaskLink
+        ref={link}
+        taskId={task.id}
         aria-current={current ? "page" : undefined}
-        data-row
         title={task.progress ?? task.title}
         className="flex min-w-0 grow flex-col justify-center pr-3 outline-none"
       >
@@ -125,7 +134,7 @@ export const TaskRow = memo(function TaskRow({ node, depth, open, current, selec
           </span>
           {activity.until ? <Countdown until={activity.until} /> : <Age since={activity.since} />}
         </span>
-      </Link>
+      </TaskLink>
     </li>
   );
 });

@@ -1,14 +1,20 @@
 import { ChevronsDownUp, ChevronsUpDown, Columns2, ListFilter } from "lucide-react";
-import { memo, useCallback, useState } from "react";
+import Link from "next/link";
+import { memo, useCallback, useRef, useState } from "react";
+import { defineCommand } from "@/components/commands/registry";
+import { useCommand } from "@/components/commands/use-command";
 import { isLive } from "@/components/data/board";
+import { usePins } from "@/components/data/pins";
+import { useSelection } from "@/components/data/selection";
 import { useForest, useLineage, useRunList } from "@/components/data/tasks";
-import { usePins, useSelection } from "@/components/data/view";
 import { Button, buttonClass } from "@/components/ui/button";
-import { Link } from "@/components/ui/link";
 import { Notice, Skeleton } from "@/components/ui/notice";
 import { FILTERS, isFilter, rowsOf, type Filter } from "./rows";
 import { SelectionBar } from "./selection-bar";
 import { FinishedRow, TaskRow } from "./task-row";
+import { useRowCommands } from "./use-row-commands";
+
+const FILTER_RUNS = defineCommand({ group: "Runs", label: "Filter the runs", keys: ["f"] });
 
 const RUNS_A_PAGE = 250;
 
@@ -33,6 +39,11 @@ export const TaskTree = memo(function TaskTree({ currentId }: { currentId: strin
     .map((root) => ({ id: root.task.id, rows: rowsOf(root, { ...folds, filter, onScreen }) }))
     .filter(({ rows }) => rows.length > 0);
   const matches = FILTERS[filter] ?? isLive;
+  const shownRuns = runs.filter(({ id }, index) => index < most || onScreen.has(id));
+  const shownRows = shownRuns.flatMap(({ rows }) => rows);
+  const links = useRowCommands(shownRows, currentId, toggle);
+  const filterBox = useRef<HTMLSelectElement>(null);
+  useCommand(FILTER_RUNS, () => filterBox.current?.focus());
 
   return (
     <>
@@ -42,7 +53,6 @@ export const TaskTree = memo(function TaskTree({ currentId }: { currentId: strin
         {pins.length > 0 && (
           <Link
             href="/pinned"
-            data-command="pinned"
             aria-label={`${pins.length} pinned`}
             title="Pinned tasks, side by side"
             className={buttonClass({ look: "quiet" })}
@@ -54,7 +64,7 @@ export const TaskTree = memo(function TaskTree({ currentId }: { currentId: strin
           <ListFilter className="pointer-events-none absolute left-2" />
           <select
             aria-label="Filter"
-            data-command="filter"
+            ref={filterBox}
             value={filter}
             onChange={({ target }) => {
               if (isFilter(target.value)) setFilter(target.value);
@@ -85,33 +95,32 @@ export const TaskTree = memo(function TaskTree({ currentId }: { currentId: strin
               : `No task here is under “${filter}”.`}
           </Notice>
         )}
-        {runs
-          .filter(({ id }, index) => index < most || onScreen.has(id))
-          .map(({ id, rows }) => (
-            <ul key={id} className="border-b py-1 last:border-0">
-              {rows.map((row) =>
-                row.kind === "task" ? (
-                  <TaskRow
-                    key={row.node.task.id}
-                    node={row.node}
-                    depth={row.depth}
-                    open={row.open}
-                    current={row.node.task.id === currentId}
-                    selected={selection.has(row.node.task.id)}
-                    onToggle={toggle}
-                  />
-                ) : (
-                  <FinishedRow
-                    key={row.key}
-                    nodes={row.nodes}
-                    depth={row.depth}
-                    open={row.open}
-                    onClick={() => toggle(row.key, !row.open)}
-                  />
-                ),
-              )}
-            </ul>
-          ))}
+        {shownRuns.map(({ id, rows }) => (
+          <ul key={id} className="border-b py-1 last:border-0">
+            {rows.map((row) =>
+              row.kind === "task" ? (
+                <TaskRow
+                  key={row.node.task.id}
+                  node={row.node}
+                  depth={row.depth}
+                  open={row.open}
+                  current={row.node.task.id === currentId}
+                  selected={selection.has(row.node.task.id)}
+                  links={links}
+                  onToggle={toggle}
+                />
+              ) : (
+                <FinishedRow
+                  key={row.key}
+                  nodes={row.nodes}
+                  depth={row.depth}
+                  open={row.open}
+                  onClick={() => toggle(row.key, !row.open)}
+                />
+              ),
+            )}
+          </ul>
+        ))}
         {(forest?.more || runs.length > most) && (
           <Button
             look="quiet"

@@ -1,8 +1,8 @@
 import { clsx } from "clsx";
 import { Diamond, Triangle } from "lucide-react";
 import { isLive } from "@/components/data/board";
+import { TaskLink } from "@/components/navigation/task-link";
 import { exactDuration, plain } from "@/components/ui/format";
-import { Link, taskPath } from "@/components/ui/link";
 import { StatusIcon } from "@/components/ui/status-icon";
 import type { Lane, Mark, Span } from "@/server/core/reports";
 import type { TaskSummary } from "@/server/core/shapes";
@@ -64,8 +64,8 @@ export function LaneView({ task, depth, lane, scale, highlighted }: Props) {
         highlighted && "bg-accent-tint",
       )}
     >
-      <Link
-        href={taskPath(task.id)}
+      <TaskLink
+        taskId={task.id}
         style={{ paddingLeft: depth * 12 }}
         className={clsx(
           "flex items-center gap-1.5 pr-2 text-meta hover:underline",
@@ -74,14 +74,15 @@ export function LaneView({ task, depth, lane, scale, highlighted }: Props) {
       >
         <StatusIcon kind={task.activity.kind} />
         <span className="truncate">{name}</span>
-      </Link>
+      </TaskLink>
       <div className="relative h-full">
         {bars.map(({ kind, step, left, right, seconds }) => {
           const label = `Step ${step}: ${SPANS[kind].words.toLowerCase()}, ${exactDuration(seconds)}`;
           return (
-            <Link
+            <TaskLink
               key={`${kind} ${step} ${left}`}
-              href={taskPath(task.id, step)}
+              taskId={task.id}
+              step={step}
               aria-label={label}
               title={label}
               tabIndex={-1}
@@ -99,7 +100,7 @@ export function LaneView({ task, depth, lane, scale, highlighted }: Props) {
               >
                 {kind === "person" && right - left > 10 && exactDuration(seconds)}
               </span>
-            </Link>
+            </TaskLink>
           );
         })}
         {lane?.marks
@@ -108,9 +109,10 @@ export function LaneView({ task, depth, lane, scale, highlighted }: Props) {
           .map((mark) => {
             const label = `${markName(mark)}: ${plain(mark.text)}`;
             return (
-              <Link
+              <TaskLink
                 key={mark.id}
-                href={taskPath(task.id, mark.step)}
+                taskId={task.id}
+                step={mark.step}
                 aria-label={label}
                 title={label}
                 style={{ left: `${scale.x(Date.parse(mark.at))}%` }}
@@ -120,7 +122,7 @@ export function LaneView({ task, depth, lane, scale, highlighted }: Props) {
                 )}
               >
                 {MARKS[markName(mark)]}
-              </Link>
+              </TaskLink>
             );
           })}
         {ended && bars.length > 0 && end < 85 && (

@@ -1,14 +1,15 @@
 import { clsx } from "clsx";
 import { ArrowRight, ChevronRight, CornerDownRight, Flag } from "lucide-react";
+import Link from "next/link";
 import { useState } from "react";
 import { midSentence, useCan, useWho } from "@/components/data/me";
 import { useSubtree, useTask } from "@/components/data/tasks";
 import { useLiveOutput } from "@/components/data/transcript";
 import { Markdown } from "@/components/markdown/markdown";
+import { TaskLink } from "@/components/navigation/task-link";
 import { Age } from "@/components/ui/age";
 import { Code, Diff } from "@/components/ui/code";
 import { duration, plain, spend } from "@/components/ui/format";
-import { Link, taskPath } from "@/components/ui/link";
 import { ProposalDetail } from "@/components/ui/proposal";
 import { statusColour, StatusIcon } from "@/components/ui/status-icon";
 import type { CallEntry } from "@/server/core/entries";
@@ -121,8 +122,8 @@ export function ChildRow({ id }: { id: string }) {
   const subtree = useSubtree(id);
   if (!task || !subtree) return <div className="h-9 rounded-md border bg-card" />;
   return (
-    <Link
-      href={taskPath(id)}
+    <TaskLink
+      taskId={id}
       className="flex h-9 items-center gap-2 rounded-md border bg-card px-2 hover:bg-chip max-md:h-11"
     >
       <CornerDownRight className="text-muted" />
@@ -136,7 +137,7 @@ export function ChildRow({ id }: { id: string }) {
         {spend(subtree.costUsd, subtree.tokens)}
       </span>
       <ArrowRight className="text-muted" />
-    </Link>
+    </TaskLink>
   );
 }
 

@@ -2,10 +2,10 @@ import { clsx } from "clsx";
 import { Check, ChevronRight, CircleX, Info } from "lucide-react";
 import { memo } from "react";
 import { useTask } from "@/components/data/tasks";
+import { TaskLink } from "@/components/navigation/task-link";
 import { Age } from "@/components/ui/age";
 import { Code } from "@/components/ui/code";
 import { clockTime, plain, spend } from "@/components/ui/format";
-import { Link, taskPath } from "@/components/ui/link";
 import type { Entry, StepEntry } from "@/server/core/entries";
 import type { EventOf } from "@/server/core/events";
 import { nameOf } from "@/server/core/views";
@@ -86,9 +86,9 @@ function StepHeading({ taskId, entry: { step, at, usage, writing } }: { taskId: 
   return (
     <div data-step={step} className="mt-2 flex items-center gap-2 text-meta text-muted">
       <h2 className="font-medium text-secondary">
-        <Link href={taskPath(taskId, step)} tabIndex={-1} title="A link to this step" className="hover:underline">
+        <TaskLink taskId={taskId} step={step} tabIndex={-1} title="A link to this step" className="hover:underline">
           Step {step}
-        </Link>
+        </TaskLink>
       </h2>
       <span className="grow border-t" />
       {writing ? (

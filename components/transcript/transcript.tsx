@@ -1,17 +1,21 @@
 import { clsx } from "clsx";
 import { ArrowDown } from "lucide-react";
 import { memo, useEffect, useEffectEvent, useMemo, useRef, type ReactNode } from "react";
+import { defineCommand } from "@/components/commands/registry";
+import { useCommand } from "@/components/commands/use-command";
 import { firstSeq, lastSeq } from "@/components/data/log";
 import { useWho } from "@/components/data/me";
 import { useReading, type Direction } from "@/components/data/reading";
+import { useTimesOpened } from "@/components/navigation/open-task";
 import { Button } from "@/components/ui/button";
-import { taskPath, useArrivals } from "@/components/ui/link";
 import { ErrorNote, Notice, Skeleton } from "@/components/ui/notice";
 import { entriesOf } from "@/server/core/entries";
 import { EarlierResults } from "./earlier-results";
 import { EntryView } from "./entry";
 import { useSelectionIn } from "./selection";
 import { useFollow } from "./use-follow";
+
+const SCROLL_TRANSCRIPT = defineCommand({ group: "This task", label: "Scroll the transcript", keys: ["r"] });
 
 export const Transcript = memo(function Transcript({
   taskId,
@@ -28,6 +32,7 @@ export const Transcript = memo(function Transcript({
   const { scroller, content, following, follow, keepingPlace } = useFollow();
   const selected = useSelectionIn(content);
   const { log, error, detached, load, letGo } = useReading(taskId, following && !selected);
+  useCommand(SCROLL_TRANSCRIPT, () => scroller.current?.focus());
   const who = useWho();
   const entries = useMemo(() => (log ? entriesOf(log, who) : []), [log, who]);
 
@@ -44,7 +49,7 @@ export const Transcript = memo(function Transcript({
 
   const loaded = log !== undefined;
   const goToStep = useEffectEvent((target: number) => go({ step: target }));
-  const visit = `${step} ${useArrivals(taskPath(taskId, step))}`;
+  const visit = `${step} ${useTimesOpened({ taskId, step })}`;
   const lastVisit = useRef("");
   useEffect(() => {
     if (!step || !loaded || lastVisit.current === visit) return;
@@ -58,7 +63,6 @@ export const Transcript = memo(function Transcript({
       <section
         ref={scroller}
         aria-label={`Transcript of ${name}`}
-        data-command="transcript"
         tabIndex={0}
         className={clsx("relative grow scroll-pt-2 overflow-y-auto", following && "[overflow-anchor:none]")}
       >

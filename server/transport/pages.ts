@@ -33,7 +33,10 @@ export async function createPages(access: Access, options: { root: string; dev: 
     const reads = request.method === "GET" || request.method === "HEAD";
     if (!reads || !PUBLIC.test(URL.parse(request.url ?? "", "http://host")?.pathname ?? "")) {
       const caller = await access.identify(fromNodeHeaders(request.headers), !reads);
-      if (caller.error?.code === "unauthenticated" && reads) {
+      // Next's router would follow a redirect, and cache the sign-in page as the page that it asked for.
+      // Given a refusal, it caches nothing, and loads the address as a whole page if someone goes there.
+      const fromRouter = request.headers.rsc !== undefined;
+      if (caller.error?.code === "unauthenticated" && reads && !fromRouter) {
         return void response
           .writeHead(302, { location: `/login?next=${encodeURIComponent(request.url ?? "/")}` })
           .end();

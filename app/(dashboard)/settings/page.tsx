@@ -1,19 +1,26 @@
+"use client";
+
 import { LogOut } from "lucide-react";
 import { useSignOut } from "@/components/data/commands";
 import { useCan, useMe } from "@/components/data/me";
+import { Found } from "@/components/settings/found";
+import { Notifications } from "@/components/settings/notifications";
+import { Problems } from "@/components/settings/problems";
+import { Rules } from "@/components/settings/rules";
+import { TeamLinks } from "@/components/settings/team-links";
+import { Tokens } from "@/components/settings/tokens";
+import { WithSetup } from "@/components/settings/with-setup";
 import { Button } from "@/components/ui/button";
 import { ErrorNote } from "@/components/ui/notice";
 import { Page } from "@/components/ui/page";
 import { Section } from "@/components/ui/section";
 import type { Setup } from "@/server/core/setup";
-import { Found } from "./found";
-import { Notifications } from "./notifications";
-import { Problems } from "./problems";
-import { Rules } from "./rules";
-import { TeamLinks } from "./team-links";
-import { Tokens } from "./tokens";
 
-export function SettingsPage({ setup }: { setup: Setup }) {
+export default function SettingsPage() {
+  return <WithSetup>{(setup) => <Settings setup={setup} />}</WithSetup>;
+}
+
+function Settings({ setup }: { setup: Setup }) {
   const signOut = useSignOut();
   const owns = useCan("owner");
   const { alone } = useMe();

@@ -1,3 +1,5 @@
+"use client";
+
 import { useState } from "react";
 import { useMe } from "@/components/data/me";
 import { oidcFault } from "@/components/data/sign-in";
@@ -26,7 +28,7 @@ function Submit({ saving, note, children }: { saving: Saving; note: string; chil
   );
 }
 
-export function AccountPage() {
+export default function AccountPage() {
   const { name, email, role, hasPassword, oidc } = useMe();
   const { profile, password, link } = useAccount();
   const [fault] = useState(oidcFault);

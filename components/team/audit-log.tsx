@@ -1,9 +1,8 @@
 import { useAudit } from "@/components/data/team";
+import { TaskLink } from "@/components/navigation/task-link";
 import { Button } from "@/components/ui/button";
 import { dateAndTime, plain } from "@/components/ui/format";
-import { Link, taskPath } from "@/components/ui/link";
 import { ErrorNote, Skeleton } from "@/components/ui/notice";
-import { Page } from "@/components/ui/page";
 import { Section } from "@/components/ui/section";
 import type { AuditEntry } from "@/server/core/audit";
 
@@ -50,9 +49,9 @@ function Row({ entry: { at, action, by, email, taskId, task, detail } }: { entry
             (task === null ? (
               "a task that has been deleted"
             ) : (
-              <Link href={taskPath(taskId)} className="text-accent underline">
+              <TaskLink taskId={taskId} className="text-accent underline">
                 {plain(task)}
-              </Link>
+              </TaskLink>
             ))}
         </p>
         {detail !== task && <p className="line-clamp-2 text-meta wrap-anywhere text-secondary">{plain(detail)}</p>}
@@ -67,7 +66,7 @@ function Row({ entry: { at, action, by, email, taskId, task, detail } }: { entry
   );
 }
 
-export function AuditPage() {
+export function AuditLog() {
   const { data, error, hasNextPage, isFetching, fetchNextPage, refetch } = useAudit();
   const entries = data?.pages.flatMap(({ items }) => items);
   const again = (
@@ -76,22 +75,20 @@ export function AuditPage() {
     </Button>
   );
   return (
-    <Page title="Audit" lead="Who sent, answered and stopped what, and who changed people and tokens.">
-      <Section title="Newest first" action={again} className="divide-y">
-        {!entries && !error && <Skeleton label="Loading" />}
-        {entries?.length === 0 && <p className="px-3 py-2.5 text-meta text-muted">Nobody has done anything yet.</p>}
-        <ol className="divide-y empty:hidden">
-          {entries?.map((entry) => (
-            <Row key={entry.id} entry={entry} />
-          ))}
-        </ol>
-        <ErrorNote error={error} className="p-3" />
-        {hasNextPage && (
-          <Button look="link" className="my-1 w-full" disabled={isFetching} onClick={() => void fetchNextPage()}>
-            Show older
-          </Button>
-        )}
-      </Section>
-    </Page>
+    <Section title="Newest first" action={again} className="divide-y">
+      {!entries && !error && <Skeleton label="Loading" />}
+      {entries?.length === 0 && <p className="px-3 py-2.5 text-meta text-muted">Nobody has done anything yet.</p>}
+      <ol className="divide-y empty:hidden">
+        {entries?.map((entry) => (
+          <Row key={entry.id} entry={entry} />
+        ))}
+      </ol>
+      <ErrorNote error={error} className="p-3" />
+      {hasNextPage && (
+        <Button look="link" className="my-1 w-full" disabled={isFetching} onClick={() => void fetchNextPage()}>
+          Show older
+        </Button>
+      )}
+    </Section>
   );
 }

@@ -1,7 +1,7 @@
 import { clsx } from "clsx";
 import { ChevronRight } from "lucide-react";
 import { Fragment } from "react";
-import { Link, taskPath } from "./link";
+import { TaskLink } from "./task-link";
 
 /** Links to a task and its ancestors, from the root down. Where there is too little room, the ancestors give way first. */
 export function Crumbs({ tasks, className }: { tasks: { id: string; name: string }[]; className?: string }) {
@@ -11,13 +11,13 @@ export function Crumbs({ tasks, className }: { tasks: { id: string; name: string
       {tasks.map(({ id, name }, index) => (
         <Fragment key={id}>
           {index > 0 && <ChevronRight className="size-3!" />}
-          <Link
-            href={taskPath(id)}
+          <TaskLink
+            taskId={id}
             title={name}
             className={clsx("truncate hover:underline", index === tasks.length - 1 ? last : "min-w-6")}
           >
             {name}
-          </Link>
+          </TaskLink>
         </Fragment>
       ))}
     </span>

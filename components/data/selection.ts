@@ -1,14 +1,9 @@
 import { useMemo } from "react";
-import { z } from "zod";
 import { isLive } from "./board";
 import { Cell, useCell } from "./cell";
-import { StoredValue, useStored } from "./stored";
 import { useBoard } from "./tasks";
 
-// What this browser has picked out. None of it goes to the server.
-
-export const MOST_PINS = 4;
-
+/** The ids of the tasks that are selected for a broadcast or a control. The server does not know of them. */
 const selection = new Cell<ReadonlySet<string>>(new Set());
 
 /** The selected tasks. One that ends, or is deleted, drops out. */
@@ -30,28 +25,3 @@ export const setSelection = (ids: Iterable<string>): void => selection.set(new S
 
 export const select = (id: string, selected: boolean): void =>
   setSelection([...selection.value, id].filter((each) => selected || each !== id));
-
-const storedPins = new StoredValue(z.array(z.string()), []);
-
-export function usePins(): { pins: string[]; togglePin: (id: string) => void } {
-  const [pins, setPins] = useStored("pins", storedPins);
-  return {
-    pins,
-    togglePin: (id) =>
-      setPins((ids) => (ids.includes(id) ? ids.filter((each) => each !== id) : [...ids, id].slice(0, MOST_PINS))),
-  };
-}
-
-let awaitedTask: string | null = null;
-
-/** Has a task's pane take the focus when it appears. */
-export function focusOnArrival(taskId: string): void {
-  awaitedTask = taskId;
-}
-
-/** Whether this task's pane is to take the focus. It is true once. */
-export function claimFocus(taskId: string): boolean {
-  if (awaitedTask !== taskId) return false;
-  awaitedTask = null;
-  return true;
-}

@@ -1,0 +1,5 @@
+import { Notice } from "@/components/ui/notice";
+
+export function NoSuchPage() {
+  return <Notice title="There is no such page">Check the address.</Notice>;
+}

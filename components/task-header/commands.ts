@@ -1,0 +1,17 @@
+import { defineCommand } from "@/components/commands/registry";
+
+const group = "This task";
+
+export const PIN = defineCommand({ group, label: "Pin or unpin", keys: ["p"] });
+export const PAUSE = defineCommand({ group, label: "Pause", keys: ["P"] });
+export const RESUME = defineCommand({ group, label: "Resume", keys: ["R"] });
+export const WRAP_UP = defineCommand({ group, label: "Wrap up" });
+export const CANCEL = defineCommand({ group, label: "Cancel…", keys: ["X"] });
+export const RETRY = defineCommand({ group, label: "Retry" });
+export const RETRY_ON_MODEL = defineCommand({ group, label: "Retry on another model…" });
+export const RENAME = defineCommand({ group, label: "Rename…" });
+export const CHANGE_MODEL = defineCommand({ group, label: "Change the model…" });
+export const EXPORT_MARKDOWN = defineCommand({ group, label: "Export the run as Markdown" });
+export const EXPORT_JSON = defineCommand({ group, label: "Export the run as JSON" });
+export const ARCHIVE = defineCommand({ group, label: "Archive or restore the run" });
+export const DELETE_RUN = defineCommand({ group, label: "Delete the run…" });
