@@ -6,6 +6,7 @@ import { BenchServer } from "./bench-server";
 import { benchDashboard } from "./dashboard";
 import { benchInterfaces } from "./interfaces";
 import { benchLoad } from "./load";
+import { benchMoves } from "./moves";
 import { benchDatabaseLoad, onPostgres } from "./postgres";
 import { benchRunner } from "./runner";
 import { benchScale } from "./scale";
@@ -29,7 +30,7 @@ const PARTS: Record<string, () => Promise<void>> = {
   load: benchLoad,
   waiting: benchWaiting,
   history: benchHistory,
-  dashboard: onSqlite(withTranscripts(benchDashboard)),
+  dashboard: () => onSqlite(benchMoves)().then(onSqlite(withTranscripts(benchDashboard))),
   interfaces: onSqlite(withTranscripts(benchApi, benchInterfaces)),
   attach: onSqlite((bench) => benchAttach(bench).then(() => benchAttachPython(bench))),
   tools: benchTools,

@@ -1,4 +1,4 @@
-import { createContext, use, useEffectEvent, useLayoutEffect } from "react";
+import { createContext, use, useLayoutEffect, useRef } from "react";
 import { addOffer, type Command, type Offer } from "./registry";
 
 /** Wraps a task's pane. Pinned tasks offer the same commands side by side, and this tells their offers apart. */
@@ -10,10 +10,15 @@ export const CommandScope = createContext<Offer["scope"]>(null);
  */
 export function useCommand(command: Command, run: Offer["run"], available: boolean | (() => boolean) = true): void {
   const scope = use(CommandScope);
-  const runLatest = useEffectEvent(run);
-  const isAvailable = useEffectEvent(() => (typeof available === "function" ? available() : available));
-  useLayoutEffect(
-    () => addOffer(command, { run: (event) => runLatest(event), isAvailable: () => isAvailable(), scope }),
-    [command, scope],
-  );
+  const latest = useRef({ run, available });
+  useLayoutEffect(() => {
+    latest.current = { run, available };
+  });
+  useLayoutEffect(() => {
+    function isAvailable(): boolean {
+      const now = latest.current.available;
+      return typeof now === "function" ? now() : now;
+    }
+    return addOffer(command, { run: (event) => latest.current.run(event), isAvailable, scope });
+  }, [command, scope]);
 }
