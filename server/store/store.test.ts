@@ -2,13 +2,12 @@ import { cpSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:f
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { defineAgent } from "@/server/config/agent-spec";
 import { reduce } from "@/server/core/reduce";
 import { initialState } from "@/server/core/state";
-import { driverOf } from "@/server/drivers/registry";
 import { Bus } from "@/server/live/bus";
 import { Ledger } from "@/server/tasks/ledger";
 import { newDatabase, TEST_POSTGRES } from "@/test/support/postgres";
+import { assignmentWith } from "@/test/support/pure-task";
 import { openPostgres } from "./postgres";
 import { openSqlite } from "./sqlite";
 import { guarding, insert, update } from "./statements";
@@ -29,27 +28,7 @@ async function openWithTask() {
   onTestFinished(() => database.close().then(() => rmSync(folder, { recursive: true })));
   const store = new Store(database);
   const ledger = new Ledger(store, new Bus());
-  const agent = defineAgent({ name: "a" });
-  const assignment = {
-    ancestors: [],
-    ordinal: 0,
-    private: false,
-    driver: driverOf(agent).driver,
-    name: null,
-    prompt: "Go.",
-    model: "a:b",
-    runModel: null,
-    priced: true,
-    workspace: folder,
-    folder,
-    contextWindow: null,
-    isolated: false,
-    context: null,
-    outputSchema: null,
-    limits: {},
-    priority: 0,
-  };
-  await ledger.onRun("t", async (tx) => tx.create("t", { ...assignment, by, agent }));
+  await ledger.onRun("t", async (tx) => tx.create("t", assignmentWith()));
   return { ...database, database, folder, migrations, store, ledger };
 }
 
