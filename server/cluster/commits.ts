@@ -26,7 +26,7 @@ export function shareCommits(relay: Relay, ledger: Ledger, bus: Bus): () => Prom
     if (!bus.hasListeners(id)) return;
     if (waiting.has(id)) return void again.set(id, [id, rootId, after]);
     waiting.add(id);
-    await ledger.observe(id, rootId, () => {}, after).finally(() => waiting.delete(id));
+    await ledger.betweenCommits(id, rootId, () => {}, after).finally(() => waiting.delete(id));
     const next = again.get(id);
     if (next && again.delete(id)) await read(...next);
   }

@@ -2,7 +2,7 @@ import { hash } from "node:crypto";
 import type { PgBoss } from "pg-boss";
 import type { Logger } from "pino";
 import type { TaskState } from "@/server/core/state";
-import { rankOf, type Dispatcher, type Worker } from "@/server/runner/dispatcher";
+import { rankOf, type Dispatcher, type Consumer } from "@/server/runner/dispatcher";
 import { batched, type Relay } from "./relay";
 import { repeat } from "./repeat";
 
@@ -32,7 +32,7 @@ export class SharedDispatcher implements Dispatcher {
   private readonly jobs = new Map<string, { queue: string; taskId: string; done: Promise<void> }>();
   private readonly queues = new Set<string>();
   private readonly stopped = new AbortController();
-  private worker: Worker | undefined;
+  private consumer: Consumer | undefined;
   private taking = true;
   private pulling: Promise<void> | undefined;
   private pullAgain = false;
@@ -55,9 +55,9 @@ export class SharedDispatcher implements Dispatcher {
     this.pull();
   }
 
-  async start(worker: Worker): Promise<void> {
+  async start(consumer: Consumer): Promise<void> {
     for (const queue of [queueOf(), queueOf(this.host)]) await this.ensure(queue);
-    this.worker = worker;
+    this.consumer = consumer;
     this.relay.on("jobs", () => this.pull());
     const options = { log: this.log, signal: this.stopped.signal };
     void repeat("Looking for tasks", POLL_MS, async () => this.pull(), options);
@@ -111,16 +111,16 @@ export class SharedDispatcher implements Dispatcher {
   }
 
   private async fetch(): Promise<void> {
-    const { worker } = this;
+    const { consumer } = this;
     for (const queue of [queueOf(this.host), queueOf()]) {
       const batchSize = this.room - this.jobs.size;
-      if (!worker || !this.taking || batchSize <= 0) return;
+      if (!consumer || !this.taking || batchSize <= 0) return;
       for (const { id, data } of await this.boss.fetch<{ id: string }>(queue, { batchSize })) {
         // Its last job expired while this server was still at work on it, as when the database was away. That work goes on.
         const underWay = [...this.jobs.values()].find(({ taskId }) => taskId === data.id)?.done;
-        const done = (underWay ?? worker.serve(data.id))
+        const done = (underWay ?? consumer.serve(data.id))
           .then(() => this.boss.deleteJob(queue, id).catch(() => {})) // It expires, if it cannot be deleted.
-          .then(() => worker.served(data.id))
+          .then(() => consumer.served(data.id))
           .finally(() => {
             const wasFull = this.jobs.size >= this.room;
             this.jobs.delete(id);

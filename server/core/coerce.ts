@@ -8,7 +8,7 @@ const WORD = /^[\p{L}\p{N}_*.:/@~-]+$/u;
 
 const Truth = z.stringbool();
 
-/** A list sent as text can hold an object that holds a number sent as text, and so on. */
+/** A list sent as text can contain an object that contains a number sent as text, and so on. */
 const ROUNDS = 4;
 
 type Mismatch = Extract<z.core.$ZodIssue, { code: "invalid_type" | "invalid_value" }>;
@@ -30,11 +30,11 @@ export function coerce(schema: z.ZodType, input: unknown): unknown {
   return root.input;
 }
 
-function convertAt(holder: unknown, [key = "", ...rest]: PropertyKey[], mismatch: Mismatch): void {
-  if (typeof holder !== "object" || holder === null) return;
-  const value: unknown = Reflect.get(holder, key);
+function convertAt(container: unknown, [key = "", ...rest]: PropertyKey[], mismatch: Mismatch): void {
+  if (typeof container !== "object" || container === null) return;
+  const value: unknown = Reflect.get(container, key);
   if (rest.length > 0) convertAt(value, rest, mismatch);
-  else if (typeof value === "string") Reflect.set(holder, key, spelledBy(value.trim(), mismatch) ?? value);
+  else if (typeof value === "string") Reflect.set(container, key, spelledBy(value.trim(), mismatch) ?? value);
 }
 
 function spelledBy(text: string, mismatch: Mismatch): unknown {

@@ -21,8 +21,9 @@ import type {
 export type CallResult = {
   outcome: CallOutcome;
   output: string;
+  /** The notices of subagents that `output` tells, so that the next request does not tell them again. */
   announced?: number[];
-  /** For people, when `output` is the tool's own excerpt of it. */
+  /** The whole result, for people to load, where `output` is only an excerpt. */
   whole?: string;
   file?: FileView;
 };
@@ -38,7 +39,7 @@ export type SubtreeControl =
   | { type: "resume"; by: Author };
 
 /** What people, agents and Tiller's automation ask of one task. */
-type Request =
+type Requested =
   | { type: "sendMessage"; id: string; text: string; when: Timing; author: Author }
   | { type: "editMessage"; id: string; text?: string; when?: Timing; by?: Author }
   | { type: "withdrawMessage"; id: string; by?: Author; answerTo?: string }
@@ -96,7 +97,7 @@ type Internal =
   | { type: "noteDescendant"; taskId: string };
 
 /** A command for one task. */
-export type TaskCommand = Request | Work | Internal;
+export type TaskCommand = Requested | Work | Internal;
 
 export type Command = SubtreeControl | TaskCommand;
 

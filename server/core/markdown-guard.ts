@@ -119,11 +119,11 @@ function inlinePrice(passage: string): number {
   return marks * passage.length + 2 * wordsAfterBracket ** 2 + addressPrice;
 }
 
-/** Every row is filled up to the width of the table, however little it holds. */
+/** Every row is filled up to the width of the table, however little it contains. */
 function tablePrice(passage: string): number {
   const lines = passage.split("\n");
-  const rules = lines.filter((line) => /^[\s>|:-]+$/.test(line));
-  return 3000 * lines.length * Math.max(0, ...rules.map((rule) => count(rule, /\|/g)));
+  const separators = lines.filter((line) => /^[\s>|:-]+$/.test(line));
+  return 3000 * lines.length * Math.max(0, ...separators.map((line) => count(line, /\|/g)));
 }
 
 /**

@@ -24,7 +24,7 @@ export interface Scope {
   /** An id that depends on the task, its step and the key alone, so that a replay finds what it made before. */
   deriveId(key: string): string;
   /** Why these orders could not all be carried out, if they could not. It starts nothing. */
-  vet(orders: Order[]): Promise<Refusal | undefined>;
+  checkOrders(orders: Order[]): Promise<Refusal | undefined>;
   /** An agent that this task has made, or else one that the operator has defined. */
   agent(name: string): Promise<Agent | undefined>;
   spawn(id: string, call: number, order: Order): Promise<Result<TaskState>>;

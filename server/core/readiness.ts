@@ -77,7 +77,7 @@ export function canAnswer(parent: TaskState, childId: string): boolean {
 }
 
 /** Whom a task's question goes to, and until when. */
-export function routeOf(
+export function addressQuestion(
   kind: Asked["kind"],
   task: TaskState,
   parent: TaskState | null,

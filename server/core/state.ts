@@ -22,7 +22,7 @@ export type OpenCall = {
   tool: string;
   /** An external agent's own id for it. */
   ref?: string;
-  /** It runs after the earlier calls that are ordered too, since one of them changes the workspace. */
+  /** The ordered calls of a step run one after another, since one of them changes files that the others use. */
   ordered: boolean;
   /** Only a call that is unsafe to repeat is recorded as `started`. */
   stage: "ready" | "started" | "asking" | "waiting";
@@ -63,7 +63,7 @@ export type TaskState = Omit<Assignment, "prompt" | "agent" | "by" | "context" |
   outcome: Outcome | null;
   /** Set from the moment that the task is cancelled or fails, which can be before it has its `outcome`. */
   ending: Ending | null;
-  /** It has changed since it first ended, so a page may hear of it without having its run. */
+  /** It has changed since it first ended. A page that hears of such a task may first have to load its run. */
   revived: boolean;
   continuedByPersonAt: Instant | null;
   archived: boolean;
@@ -80,20 +80,24 @@ export type TaskState = Omit<Assignment, "prompt" | "agent" | "by" | "context" |
   earlierResults: string[];
   /** Its result is an earlier one, since only empty replies followed. */
   resultRestored: boolean;
-  /** Why the latest reply does not fit the output schema, and how many before it were sent back. */
+  /** Why the latest reply does not fit the output schema, if it does not. */
   schemaError: string | null;
+  /** How many replies have been sent back for not fitting the output schema. */
   rejections: number;
   progress: string | null;
   worktree: (Worktree & { open: boolean; kept: boolean; note: string }) | null;
-  /** The agents that it has made, each with the event that holds it. */
+  /** The agents that it has made, each with the number of the event that defines it. */
   agents: { name: string; seq: number }[];
   pausedBy: Author | null;
+  /** `told` is set once the model has been told to wrap up. */
   wrapUp: { by: Author; told: boolean } | null;
 
-  /** Counts the claims. A worker's writes are refused once it has moved on. */
+  /** Counts the claims. A worker's writes are refused once this is higher than at its own claim. */
   epoch: number;
   claimed: boolean;
+  /** How many workers in a row have ended without releasing it or finishing a step. */
   crashes: number;
+  /** It is tied to a host, and that host's server is down. */
   hostGone: boolean;
 
   step: number;
@@ -107,7 +111,10 @@ export type TaskState = Omit<Assignment, "prompt" | "agent" | "by" | "context" |
   retry: { failures: number; at: Instant; error: string; waitedSeconds: number } | null;
   calls: OpenCall[];
 
-  /** Messages whose receipt is not final, in the order accepted. One that is `handed` is sent, and in no request yet. */
+  /**
+   * The messages whose receipt is not final, in the order accepted. A `sent` one can no longer be changed.
+   * A `handed` one has been sent to an external agent, which is not yet known to have put it in a request.
+   */
   mail: { id: string; when: Timing; sent: boolean; handed?: boolean; bytes: number }[];
   questions: OpenQuestion[];
   questionsAsked: number;
@@ -121,6 +128,7 @@ export type TaskState = Omit<Assignment, "prompt" | "agent" | "by" | "context" |
   usage: Usage;
   /** The size of the latest request and its reply. */
   contextTokens: number;
+  /** The limits that it has been warned of. */
   warned: LimitName[];
   /** The ancestor whose limit keeps this task from its next step. */
   heldBy: string | null;

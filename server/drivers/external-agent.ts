@@ -1,5 +1,5 @@
 import type { TaskPort } from "@/server/core/ports";
-import { dueMail, routeOf } from "@/server/core/readiness";
+import { dueMail, addressQuestion } from "@/server/core/readiness";
 import type { Message } from "@/server/core/shapes";
 import type { Answer, Asked } from "@/server/core/vocabulary";
 
@@ -31,7 +31,7 @@ export async function askAndWait(
     const self = scope.self();
     const call = self.calls.find((open) => open.ref === ref)?.index;
     if (call === undefined) return undefined;
-    const question = { ...asked, call, ...routeOf(asked.kind, self, await scope.parent(), timeout, scope.now) };
+    const question = { ...asked, call, ...addressQuestion(asked.kind, self, await scope.parent(), timeout, scope.now) };
     const applied = await scope.apply(self, { type: "ask", question });
     return applied.error ? undefined : applied.value.questions.at(-1)?.id;
   });

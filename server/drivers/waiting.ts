@@ -1,9 +1,9 @@
 import type { TaskPort } from "@/server/core/ports";
 
-/** Resolves once the condition holds after a commit of the task, the signal aborts, or the time is up. */
+/** Resolves once the condition is met after a commit of the task, the signal aborts, or the time is up. */
 export async function until(
   task: Pick<TaskPort, "changed">,
-  holds: () => boolean,
+  isMet: () => boolean,
   signal: AbortSignal,
   seconds?: number,
 ): Promise<void> {
@@ -11,7 +11,7 @@ export async function until(
   const end = () => over.resolve(true);
   const timer = seconds === undefined ? undefined : setTimeout(end, seconds * 1000);
   signal.addEventListener("abort", end);
-  while (!holds() && !signal.aborted && !(await Promise.race([over.promise, task.changed()])));
+  while (!isMet() && !signal.aborted && !(await Promise.race([over.promise, task.changed()])));
   clearTimeout(timer);
   signal.removeEventListener("abort", end);
 }

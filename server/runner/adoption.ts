@@ -51,7 +51,7 @@ export class Adoption implements AdoptionPort {
     const { deps, serverStops } = this;
     const claimOf = (task: TaskState) => new Claim(task, task.epoch, deps, serverStops);
     const known = await this.state(id);
-    const claim = known && (await deps.ledger.observe(id, rootOf(known), claimOf));
+    const claim = known && (await deps.ledger.betweenCommits(id, rootOf(known), claimOf));
     return claim ? accept(new ClaimedTask(claim, deps)) : noSuchTask(id);
   }
 

@@ -17,7 +17,7 @@ export class Claim {
   private readonly unsubscribe: () => void;
 
   /**
-   * Make it inside `Ledger.observe`, so that no commit falls between `state` and the subscription.
+   * Make it inside `Ledger.betweenCommits`, so that no commit falls between `state` and the subscription.
    * Once `serverStops` aborts, writes no longer wait out an outage.
    */
   constructor(

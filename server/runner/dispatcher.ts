@@ -2,7 +2,7 @@ import PQueue from "p-queue";
 import type { TaskState } from "@/server/core/state";
 
 /** What a dispatcher gives tasks to. Neither function rejects. */
-export type Worker = {
+export type Consumer = {
   serve(id: string): Promise<void>;
   /** The task can be offered again from now on. An offer made while it was served has been dropped. */
   served(id: string): Promise<void>;
@@ -12,7 +12,7 @@ export type Worker = {
 export interface Dispatcher {
   /** How many tasks this process works on at once. */
   slots: number;
-  start(worker: Worker): Promise<void>;
+  start(consumer: Consumer): Promise<void>;
   offer(task: TaskState): void;
   /** Takes no more, and resolves once those that it has taken are served. */
   stop(): Promise<void>;
@@ -26,7 +26,7 @@ export class LocalDispatcher implements Dispatcher {
   private readonly queue = new PQueue({ autoStart: false });
   /** The tasks that are queued or being served. */
   private readonly taken = new Set<string>();
-  private worker: Worker | undefined;
+  private consumer: Consumer | undefined;
 
   constructor(slots: number) {
     this.slots = slots;
@@ -40,8 +40,8 @@ export class LocalDispatcher implements Dispatcher {
     this.queue.concurrency = slots;
   }
 
-  async start(worker: Worker): Promise<void> {
-    this.worker = worker;
+  async start(consumer: Consumer): Promise<void> {
+    this.consumer = consumer;
     this.queue.start();
   }
 
@@ -50,9 +50,9 @@ export class LocalDispatcher implements Dispatcher {
     if (this.taken.has(id)) return;
     this.taken.add(id);
     const serve = async () => {
-      await this.worker?.serve(id);
+      await this.consumer?.serve(id);
       this.taken.delete(id);
-      await this.worker?.served(id);
+      await this.consumer?.served(id);
     };
     void this.queue.add(serve, { priority: rankOf(task) });
   }

@@ -24,7 +24,7 @@ export class Worker extends ClaimedTask implements WorkerTask {
     // The claim is committed first, so that a crash while the log is read counts against the task.
     const claimed = await ledger.onRun(rootOf(task), (tx) => tx.apply(id, { type: "claim", host }));
     if (claimed.error) return null;
-    return ledger.observe(id, rootOf(task), async (state) => {
+    return ledger.betweenCommits(id, rootOf(task), async (state) => {
       const log = await ledger.store.events(id, 0, state.seq);
       return new Worker(new Claim(state, claimed.value.epoch, deps), deps, log);
     });

@@ -13,22 +13,25 @@ import { Outage } from "@/server/store/outage";
 import type { Store } from "@/server/store/store";
 import { Transaction } from "./transaction";
 
-/** Either side of every commit. Nothing listens but the crash tests, which kill the process there. */
+/** Announced just before and just after every commit. Only the crash tests listen, and kill the process there. */
 const FAULT_POINTS = { before: channel("tiller:before-commit"), after: channel("tiller:after-commit") };
 
-/** Outlasts a passing lock, of about half a second. Once an outage is known, writes fail at once. */
-const BRIEFLY = { retries: 5, minTimeout: 20 };
+/** Retries for about half a second, which outlasts a passing lock. Once an outage is known, writes fail at once. */
+const BRIEF_RETRIES = { retries: 5, minTimeout: 20 };
 
 class WriteConflict extends Error {}
 
 type Decided<T> = { result: T; changes: Change[] };
 
-/** Kept across the tries of one write. A connection that drops in a commit leaves it unknown whether that was stored. */
+/**
+ * What one write remembers from try to try. If the connection drops during a commit, nobody knows whether that commit
+ * was stored. It is kept as `unsure`, and the next try looks for it before it decides again.
+ */
 export type Tries<T> = { unsure?: Decided<T> };
 
 /** The one write path: decide, commit, publish. */
 export class Ledger {
-  /** Only where no other process writes. A stale entry would give wrong refusals. */
+  /** A cache of states. A shared database has none, since another server's write would leave an entry stale. */
   private readonly recent: LRUCache<string, TaskState> | null;
   private readonly locks = new Map<string, Mutex>();
 
@@ -49,6 +52,7 @@ export class Ledger {
     return this.onTask(id, (tx) => tx.apply(id, command));
   }
 
+  /** `onRun` for the run that a task belongs to. A write that keeps conflicting is refused here, and not thrown. */
   async onTask<T>(id: string, work: (tx: Transaction) => Promise<Result<T>>): Promise<Result<T>> {
     const task = await this.state(id);
     if (!task) return noSuchTask(id);
@@ -60,10 +64,10 @@ export class Ledger {
 
   /** Resolves once the work's changes are committed. After a conflict it runs again, so it must have no other effect. */
   onRun<T>(rootId: string, work: (tx: Transaction) => Promise<T>, tries: Tries<T> = {}): Promise<T> {
-    return this.inTurn(rootId, async () => {
+    return this.withRunLock(rootId, async () => {
       try {
         return await pRetry(() => this.commit(rootId, work, tries), {
-          ...BRIEFLY,
+          ...BRIEF_RETRIES,
           shouldRetry: ({ error }) => error instanceof Outage && this.bus.outage === null,
         });
       } catch (error) {
@@ -73,16 +77,24 @@ export class Ledger {
     });
   }
 
-  /** Looks at a task while nothing of its run is published, so a listener that starts then hears each later event once. */
-  observe<T>(id: string, rootId: string, look: (task: TaskState) => T | Promise<T>, after?: number): Promise<T | null> {
-    return this.inTurn(rootId, async () => {
+  /**
+   * Gives `look` a task's state, and publishes nothing of the task's run until `look` is done. A listener that
+   * subscribes inside `look` therefore hears each later event exactly once.
+   */
+  betweenCommits<T>(
+    id: string,
+    rootId: string,
+    look: (task: TaskState) => T | Promise<T>,
+    after?: number,
+  ): Promise<T | null> {
+    return this.withRunLock(rootId, async () => {
       const task = await this.state(id);
       if (task) await this.catchUp(task, after);
       return task && look(task);
     });
   }
 
-  /** Only inside that run's transaction. */
+  /** Call it only inside `onRun` for that run, so that no task of the run is continued meanwhile. */
   async deleteRun(rootId: string): Promise<void> {
     const root = await this.state(rootId);
     const ids = await this.store.deleteRun(rootId);
@@ -90,8 +102,8 @@ export class Ledger {
     this.bus.announce("deleted", { ids, privateTo: root && privateTo(root) });
   }
 
-  /** Writers in this process take turns in a run. */
-  private async inTurn<T>(rootId: string, work: () => Promise<T>): Promise<T> {
+  /** This process writes to a run one transaction at a time, since the tasks of a run depend on each other. */
+  private async withRunLock<T>(rootId: string, work: () => Promise<T>): Promise<T> {
     const lock = this.locks.get(rootId) ?? new Mutex();
     this.locks.set(rootId, lock);
     try {

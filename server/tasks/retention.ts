@@ -1,4 +1,4 @@
-import { setImmediate as breathe } from "node:timers/promises";
+import { setImmediate as yieldToEventLoop } from "node:timers/promises";
 import type { Logger } from "pino";
 import { secondsAfter } from "@/server/core/time";
 import type { Ledger } from "./ledger";
@@ -21,7 +21,7 @@ export function startRetention(ledger: Ledger, days: () => number | null, log: L
         if (tasks.every((task) => task.outcome && !task.archived && task.updatedAt < cutoff))
           await ledger.deleteRun(rootId);
       });
-      await breathe();
+      await yieldToEventLoop();
     }
   }
 

@@ -65,7 +65,7 @@ export function scopeOf(tx: Transaction, task: TaskState, catalog: Catalog): Sco
       return (await tx.store.event(task.id, made.seq, "agent.created"))?.agent;
     },
 
-    async vet(orders) {
+    async checkOrders(orders) {
       const names = orders.flatMap(({ name }) => name ?? []);
       if (new Set(names).size < names.length) return refuse("id_conflict", "Each subagent needs a name of its own.");
       const runSize = await tx.runSize();

@@ -26,8 +26,8 @@ import { newId } from "./ids";
 import type { Ledger } from "./ledger";
 import type { Transaction } from "./transaction";
 
-/** `repeated` says that the caller's id was known, and nothing was done. */
-export type Once<T> = Result<{ item: T; repeated: boolean }>;
+/** The result of a request that is safe to repeat. `repeated` says that its id was known, so nothing was done. */
+export type Idempotent<T> = Result<{ item: T; repeated: boolean }>;
 
 const idConflict = (id: string): Refusal => refuse("id_conflict", `The id ${id} was already used with other content.`);
 
@@ -56,7 +56,7 @@ export class TaskService {
   async start(
     by: Author,
     { id = newId(), workspace = this.catalog.workspaces[0], ...order }: NewTask & Pick<Order, "host">,
-  ): Promise<Once<Task>> {
+  ): Promise<Idempotent<Task>> {
     const repeated = await this.ledger.onRun(id, async (tx): Promise<Result<boolean>> => {
       const first = await this.store.event(id, 1, "task.created");
       if (first) {
@@ -150,7 +150,7 @@ export class TaskService {
     return sent.error ? sent : this.task(taskId);
   }
 
-  send(author: Author, taskId: string, { id = newId(), text, when }: NewMessage): Promise<Once<Message>> {
+  send(author: Author, taskId: string, { id = newId(), text, when }: NewMessage): Promise<Idempotent<Message>> {
     return this.sendOnce(taskId, { type: "sendMessage", id, text, when, author }, when);
   }
 
@@ -233,9 +233,9 @@ export class TaskService {
     taskId: string,
     command: Extract<Command, { type: "sendMessage" | "continue" }>,
     when: Timing,
-  ): Promise<Once<Message>> {
+  ): Promise<Idempotent<Message>> {
     const { id, text, author } = command;
-    return this.ledger.onTask(taskId, async (tx): Promise<Once<Message>> => {
+    return this.ledger.onTask(taskId, async (tx): Promise<Idempotent<Message>> => {
       const known = await this.store.message(taskId, id);
       if (known) {
         // Compared with what was first sent, since the message may have been edited.

@@ -13,12 +13,12 @@ import {
   SavedRule,
   Task,
 } from "@/server/core/shapes";
-import type { Once, TaskService } from "@/server/tasks/service";
+import type { Idempotent, TaskService } from "@/server/tasks/service";
 import { problemInSchema } from "@/server/tools/output-schema";
 import { numberIn, route, type Reply } from "./route";
 
 /** The reply to a request with an id: `status` the first time, and 200 when it is repeated. */
-export const createdOnce = <Item>(status: 201 | 202, once: Once<Item>): Reply<Item> =>
+export const createdOnce = <Item>(status: 201 | 202, once: Idempotent<Item>): Reply<Item> =>
   once.error ? once : { value: once.value.item, ...(!once.value.repeated && { status }) };
 
 export function taskRoutes(tasks: TaskService, audit: Auth["audit"]) {

@@ -110,6 +110,22 @@ describe("wrapping up what is paused", () => {
   });
 });
 
+test("an agent's cancel reaches past a subagent that has ended, as a person's does, and says no more than that", async () => {
+  const gate = new Gate();
+  const grandchild = rig.plan([{ text: "Done." }, { calls: [rig.lab.gate().call] }]);
+  const child = rig.plan([{ calls: [grandchild.spawn("sync")] }]);
+  const root = await rig.start([
+    { calls: [child.spawn("sync")] },
+    { calls: [["hard_cancel_task", { task_id: child.key }]], gate },
+  ]);
+  await child.reach("completed");
+  await grandchild.control("continue", { text: "More." });
+  gate.open();
+  expect((await root.request(3)).results.at(-1)).toMatch(/^That reached only the tasks under /);
+  await grandchild.reach("cancelled");
+  expect((await child.task()).status).toBe("completed");
+});
+
 test("a control gives a result for each task, and names the one that goes on", async () => {
   const folder = new Folder(rig, { tools: ["shell"] });
   const parent = folder.scripted;

@@ -14,8 +14,8 @@ export function claim(decision: Decision, { host }: CommandOf<"claim">): Verdict
   const { task } = decision;
   if (task.claimed || !hasWork(task)) return refuse("stale", "The task needs no worker.");
   // Its worktree, or its agent's saved session, will be on this host.
-  const ties = !task.host && (task.isolated || task.driver.tiedToHost);
-  decision.emit({ type: "task.claimed", epoch: task.epoch + 1, ...(ties && { host }) });
+  const needsThisHost = !task.host && (task.isolated || task.driver.tiedToHost);
+  decision.emit({ type: "task.claimed", epoch: task.epoch + 1, ...(needsThisHost && { host }) });
 }
 
 /** Gives an adopted task to its driver: at first, or when its agent has taken it up again after it ended. */
@@ -66,7 +66,7 @@ export function cancelTask(decision: Decision, command: CommandOf<"cancel">): Ve
 
 export function pause(decision: Decision, { by }: CommandOf<"pause">): Verdict {
   const { task } = decision;
-  if (!abilitiesOf(task).pause) return unsupported(task, "cannot be held between its steps");
+  if (!abilitiesOf(task).pause) return unsupported(task, "cannot be paused between its steps");
   if (!task.pausedBy) decision.emit({ type: "task.paused", by });
 }
 
@@ -81,7 +81,7 @@ export function wrapUp(decision: Decision, { by }: CommandOf<"wrapUp">): Verdict
     if (refusal) return refusal;
   }
   decision.emit({ type: "wrap_up.requested", by });
-  // A person's wrap-up buys the last step. An agent's cannot: that would raise a limit.
+  // A person's wrap-up allows one last step past a limit. An agent's does not, since no agent may raise a limit.
   if (by.kind === "person") cancelQuestions(decision, "limit");
 }
 

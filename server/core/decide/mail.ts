@@ -11,7 +11,7 @@ export function sendMessage(
   { id, text, when, author }: Omit<CommandOf<"sendMessage">, "type">,
 ): Verdict {
   if (!abilitiesOf(decision.task).steer) return unsupported(decision.task, "takes no messages");
-  // Only its worktree keeps it live, and its process has been told to end.
+  // Such a task is live only until its worktree is saved. Its process has gone, and cannot be brought back.
   if (!abilitiesOf(decision.task).resume && isDone(decision.task))
     return refuse("task_finished", "The agent has finished, and cannot be started again.");
   if (decision.task.mail.filter((message) => !message.sent).length >= LIMITS.queuedMessages) {
@@ -60,7 +60,7 @@ function refuseUnlessQueued(task: TaskState, id: string): Refusal | undefined {
   return refuse("already_sent", "The message is no longer queued, so it cannot be changed.");
 }
 
-/** Ends whatever stands between the task and its next step, but for its questions. */
+/** Ends the request, calls, waits or back-off that stand between the task and its next step. Questions stay open. */
 function interrupt(decision: Decision): void {
   const { phase, calls, step, external } = decision.task;
   // An external agent's driver sees the timing in the mail, and interrupts if it can.

@@ -53,9 +53,9 @@ const actions = fc.array(fc.record({ byWorker: fc.nat(3).map(Boolean), pick: fc.
   maxLength: 90,
 });
 
-test("whatever a task is told, and in whatever order, its log and its state keep the promises", () => {
+test("whatever a task is told, and in whatever order, its log and its state keep the promises", async () => {
   const seen = new Set<string>();
-  fc.assert(
+  await fc.assert(
     fc.property(fc.boolean(), actions, (isolated, steps) => {
       const task = new PureTask({ isolated });
       const initial = task.state;

@@ -29,8 +29,8 @@ export function answerQuestion(decision: Decision, { id, answer, by }: CommandOf
   if (!question) return questionClosed;
   if (question.to === "people" && by.kind !== "person")
     return refuse("forbidden", "Only a person can answer this question.");
-  const fault = faultIn(answer, question);
-  if (fault) return refuse("invalid_input", fault);
+  const problem = problemWith(answer, question);
+  if (problem) return refuse("invalid_input", problem);
 
   decision.emit({ type: "question.answered", id, answer, by });
   if (question.call === null || answer.decision === "allow") return;
@@ -44,7 +44,7 @@ export function answerQuestion(decision: Decision, { id, answer, by }: CommandOf
   } else decision.finishCall(question.call, { outcome: "ok", output: `Answer from ${describe(by)}:\n${text}` });
 }
 
-function faultIn(
+function problemWith(
   { text, decision, limits, rule, always }: Answer,
   { kind, limit, proposal }: OpenQuestion,
 ): string | null {

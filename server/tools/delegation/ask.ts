@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { Text } from "@/server/core/inputs";
-import { routeOf } from "@/server/core/readiness";
+import { addressQuestion } from "@/server/core/readiness";
 import { count } from "@/server/core/text";
 import { defineRunTool, must, ToolError } from "@/server/tools/tool";
 
@@ -23,7 +23,7 @@ export const askParent = defineRunTool({
         `You may ask ${count(agent.maxQuestions, "question")} in all. Use your own judgement, and say what you assumed.`,
       );
     }
-    const route = routeOf("question", self, await scope.parent(), agent.askTimeoutSeconds, scope.now);
+    const route = addressQuestion("question", self, await scope.parent(), agent.askTimeoutSeconds, scope.now);
     return { type: "ask", question: { kind: "question", text, choices, call: call.index, ...route } };
   },
 });

@@ -19,7 +19,7 @@ const Definition = z.object({
 });
 
 /** An agent like its maker, with the maker's model, limits and rules, and at most the maker's tools. */
-function make(
+function deriveAgent(
   name: string,
   description: string,
   definition: z.infer<typeof Definition>,
@@ -53,7 +53,12 @@ export const createAgent = defineRunTool({
     const { agents } = scope.self();
     if (agents.length >= LIMITS.createdAgents) throw new ToolError(`A task may create ${LIMITS.createdAgents} agents.`);
     if (await scope.agent(name)) throw new ToolError(`There is already an agent named "${name}".`);
-    must(await scope.apply(scope.self(), { type: "createAgent", agent: make(name, description, definition, context) }));
+    must(
+      await scope.apply(scope.self(), {
+        type: "createAgent",
+        agent: deriveAgent(name, description, definition, context),
+      }),
+    );
     return `Created. Start it with subagent_type "${name}".`;
   },
 });
@@ -62,5 +67,5 @@ export const delegate = defineRunTool({
   name: "delegate",
   description: "Starts a one-off subagent with instructions that you write, for a job that no listed agent suits.",
   input: z.object({ ...Definition.shape, ...SingleJob.shape }),
-  act: async (job, context) => startSubagent(job, make(job.name ?? "delegate", "", job, context), context),
+  act: async (job, context) => startSubagent(job, deriveAgent(job.name ?? "delegate", "", job, context), context),
 });

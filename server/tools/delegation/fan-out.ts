@@ -42,7 +42,7 @@ async function advance(
       children.push(child);
   } else {
     const orders = await ordersFor(tasks);
-    const refusal = await scope.vet(orders);
+    const refusal = await scope.checkOrders(orders);
     if (refusal) throw new ToolError(`Nothing was started. ${refusal.error.message}`);
     for (const order of mode === "sequence" ? orders.slice(0, 1) : orders) await start(order);
   }
