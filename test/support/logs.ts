@@ -96,6 +96,8 @@ export const summary = (id: string, seq: number, more: Partial<TaskSummary> = {}
   contextWindow: null,
   questions: [],
   progress: null,
+  external: false,
+  failing: false,
   wrappingUp: false,
   paused: false,
   queuedMessages: 0,
