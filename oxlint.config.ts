@@ -86,7 +86,7 @@ export default defineConfig({
   categories: { correctness: "error", suspicious: "error" },
   ignorePatterns: ["server/store/generated", "clients/typescript/src/api.ts"],
   rules: {
-    "import/no-cycle": "error",
+    "import/no-cycle": ["error", { ignoreTypes: false }],
     "import/no-unassigned-import": "off",
     "react/react-in-jsx-scope": "off",
     "react/rules-of-hooks": "error",

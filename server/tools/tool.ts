@@ -6,18 +6,9 @@ import type { OpenCall } from "@/server/core/state";
 import type { Agent, Proposal, ToolSpec } from "@/server/core/vocabulary";
 import { ToolParameters } from "./parameters";
 import type { Shell } from "./shell/shell";
+import { ToolError } from "./tool-error";
 import type { FileAccess } from "./workspace/file-access";
 import type { KnownFiles } from "./workspace/known-files";
-
-/** A refusal or failure whose message is meant for the model. It becomes the call's result. */
-export class ToolError extends Error {}
-
-/** Thrown by an action that finds, before it changes anything, that it would no longer do what a person approved. */
-export class OutdatedApproval extends ToolError {
-  constructor() {
-    super("Not run: the file changed again after this call was allowed. Make the call again.");
-  }
-}
 
 /** The parts of the server that an action can use. */
 export type ToolServices = {

@@ -55,3 +55,11 @@ test("the import rules restrict folders that they have never heard of", async ()
   const refused = await filesRefusedBy("no-restricted-imports", { ...allowed, ...forbidden });
   expect(new Set(refused)).toEqual(new Set(Object.keys(forbidden)));
 });
+
+test("an import cycle is refused, even one of types alone", async () => {
+  const files = {
+    "server/toy/a.ts": 'import type { B } from "./b"; export type A = { b: B };',
+    "server/toy/b.ts": 'import type { A } from "./a"; export type B = { a: A };',
+  };
+  expect((await filesRefusedBy("no-cycle", files)).toSorted()).toEqual(Object.keys(files));
+});

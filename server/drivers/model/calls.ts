@@ -8,15 +8,8 @@ import { parseInput } from "@/server/core/reply";
 import { folderOf, isOver, type OpenCall } from "@/server/core/state";
 import { cutToBytes } from "@/server/core/text";
 import { abortable } from "@/server/tools/abortable";
-import {
-  OutdatedApproval,
-  settle,
-  ToolError,
-  type Action,
-  type ActionContext,
-  type RunTool,
-  type Tool,
-} from "@/server/tools/tool";
+import { settle, type Action, type ActionContext, type RunTool, type Tool } from "@/server/tools/tool";
+import { OutdatedApproval, ToolError } from "@/server/tools/tool-error";
 import { checkApproval } from "./loop/approval";
 import type { LoopContext } from "./loop/context";
 import { resultBytesOf } from "./loop/window";

@@ -2,7 +2,8 @@ import { z } from "zod";
 import { Text } from "@/server/core/inputs";
 import { addressQuestion } from "@/server/core/readiness";
 import { count } from "@/server/core/text";
-import { defineRunTool, must, ToolError } from "@/server/tools/tool";
+import { defineRunTool, must } from "@/server/tools/tool";
+import { ToolError } from "@/server/tools/tool-error";
 
 export const askParent = defineRunTool({
   name: "ask_parent",

@@ -6,7 +6,8 @@ import type { Scope } from "@/server/core/ports";
 import { abilitiesOf, authorOf, cancelOf, parentOf, type TaskState } from "@/server/core/state";
 import { refuseNewChild } from "@/server/core/subtree";
 import { label, LANDING } from "@/server/core/wording";
-import { defineRunTool, must, ToolError, type RunToolContext } from "@/server/tools/tool";
+import { defineRunTool, must, type RunToolContext } from "@/server/tools/tool";
+import { ToolError } from "@/server/tools/tool-error";
 import { descendant, TaskReference } from "./targets";
 
 async function queueFor(reference: string, text: string, { scope, call }: RunToolContext): Promise<string> {

@@ -4,7 +4,8 @@ import { LIMITS } from "@/server/core/limits";
 import { fits, fitsAny } from "@/server/core/permissions";
 import type { Agent } from "@/server/core/vocabulary";
 import { defuse } from "@/server/core/wording";
-import { defineRunTool, must, ToolError, type RunToolContext } from "@/server/tools/tool";
+import { defineRunTool, must, type RunToolContext } from "@/server/tools/tool";
+import { ToolError } from "@/server/tools/tool-error";
 import { startSubagent, SingleJob } from "./spawn";
 
 const Definition = z.object({

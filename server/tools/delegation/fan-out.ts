@@ -4,7 +4,8 @@ import type { Order } from "@/server/core/orders";
 import { authorOf, errorOf, type TaskState } from "@/server/core/state";
 import { count, cutEvenly } from "@/server/core/text";
 import { label } from "@/server/core/wording";
-import { defineRunTool, must, ToolError, type RunToolContext, type Settlement } from "@/server/tools/tool";
+import { defineRunTool, must, type RunToolContext, type Settlement } from "@/server/tools/tool";
+import { ToolError } from "@/server/tools/tool-error";
 import { Digest } from "./digest";
 import { agentNamed, AgentName, Job, orderFor } from "./job";
 

@@ -5,7 +5,8 @@ import type { Order } from "@/server/core/orders";
 import { parseInput } from "@/server/core/reply";
 import { Limits, type Agent, type JsonObject } from "@/server/core/vocabulary";
 import { problemInSchema } from "@/server/tools/output-schema";
-import { ToolError, type RunToolContext } from "@/server/tools/tool";
+import type { RunToolContext } from "@/server/tools/tool";
+import { ToolError } from "@/server/tools/tool-error";
 
 const PRIORITY_STEPS = { low: -1, normal: 0, high: 1, critical: 2 };
 

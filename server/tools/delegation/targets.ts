@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Scope } from "@/server/core/ports";
 import type { TaskState } from "@/server/core/state";
-import { ToolError } from "@/server/tools/tool";
+import { ToolError } from "@/server/tools/tool-error";
 
 export const TaskReference = z.string().max(200).describe("The subagent's id, or its name");
 

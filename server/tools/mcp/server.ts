@@ -1,7 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
 import type { CallResult } from "@/server/core/commands";
 import { abortable } from "@/server/tools/abortable";
-import { ToolError, type Tool } from "@/server/tools/tool";
+import type { Tool } from "@/server/tools/tool";
+import { ToolError } from "@/server/tools/tool-error";
 import { McpConnection, type McpSettings } from "./connection";
 import { isSessionLost, statusOf, describeCallFailure } from "./failures";
 import { readTools, type ListedTool } from "./listing";

@@ -7,7 +7,6 @@ import { maskSecrets, maskOutputTail } from "@/server/config/mask";
 import type { Settings } from "@/server/config/settings";
 import { errorText } from "@/server/core/refusal";
 import { headline } from "@/server/core/text";
-import type { ActionContext } from "@/server/tools/tool";
 import type { FileAccess } from "@/server/tools/workspace/file-access";
 import { gitSettings } from "./git-settings";
 import type { CommandResult, FromCommandRunner, ToCommandRunner } from "./protocol";
@@ -50,7 +49,7 @@ export class Shell {
   async run(
     command: string,
     seconds: number,
-    { workspace, signal, showOutput }: Pick<ActionContext, "workspace" | "signal" | "showOutput">,
+    { workspace, signal, showOutput }: { workspace: string; signal: AbortSignal; showOutput: (tail: string) => void },
     sandboxed: boolean,
   ): Promise<CommandResult> {
     const config = this.settings.current();

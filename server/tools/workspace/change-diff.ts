@@ -1,6 +1,6 @@
 import { createTwoFilesPatch, FILE_HEADERS_ONLY } from "diff";
 import { count } from "@/server/core/text";
-import { ToolError } from "@/server/tools/tool";
+import { ToolError } from "@/server/tools/tool-error";
 import { LINE_CHARACTERS } from "./long-lines";
 
 const TIMEOUT_MS = 500;

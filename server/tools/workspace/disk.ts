@@ -4,7 +4,7 @@ import { open, rm } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import pRetry from "p-retry";
 import { lock } from "proper-lockfile";
-import { ToolError } from "@/server/tools/tool";
+import { ToolError } from "@/server/tools/tool-error";
 
 /** Longer than the ten seconds after which the lock of a server that died is taken over. */
 const LOCK_WAIT_MS = 30_000;

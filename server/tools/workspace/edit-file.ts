@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { MASK } from "@/server/config/mask";
-import { ToolError } from "@/server/tools/tool";
+import { ToolError } from "@/server/tools/tool-error";
 import { defineFileChange } from "./change";
 import { withLineFeeds } from "./line-endings";
 import { marksIn } from "./long-lines";

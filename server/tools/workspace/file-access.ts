@@ -2,7 +2,7 @@ import { realpath } from "node:fs/promises";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { maskSecrets } from "@/server/config/mask";
 import type { Settings } from "@/server/config/settings";
-import { ToolError } from "@/server/tools/tool";
+import { ToolError } from "@/server/tools/tool-error";
 
 export function isInside(folder: string, path: string): boolean {
   const way = relative(folder, path);

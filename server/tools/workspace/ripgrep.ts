@@ -3,7 +3,8 @@ import { join, relative, sep } from "node:path";
 import { rgPath } from "@vscode/ripgrep";
 import { execa } from "execa";
 import { z } from "zod";
-import { ToolError, type ActionContext } from "@/server/tools/tool";
+import type { ActionContext } from "@/server/tools/tool";
+import { ToolError } from "@/server/tools/tool-error";
 
 const TIMEOUT_MS = 60_000;
 

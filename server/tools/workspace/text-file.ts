@@ -2,7 +2,7 @@ import { hash } from "node:crypto";
 import type { Stats } from "node:fs";
 import { stat } from "node:fs/promises";
 import { MASK } from "@/server/config/mask";
-import { ToolError } from "@/server/tools/tool";
+import { ToolError } from "@/server/tools/tool-error";
 import { withEndingsOf, withLineFeeds } from "./line-endings";
 
 /** The largest file that is read into memory whole, as a change needs. */

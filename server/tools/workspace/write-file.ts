@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { MASK } from "@/server/config/mask";
-import { ToolError } from "@/server/tools/tool";
+import { ToolError } from "@/server/tools/tool-error";
 import { defineFileChange } from "./change";
 import type { KnownFiles } from "./known-files";
 import { positionIn, type TextFile } from "./text-file";

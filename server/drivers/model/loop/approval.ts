@@ -2,7 +2,8 @@ import type { Work } from "@/server/core/commands";
 import type { OpenCall } from "@/server/core/state";
 import { secondsAfter } from "@/server/core/time";
 import type { Proposal } from "@/server/core/vocabulary";
-import { ToolError, type Action, type ActionContext, type Tool } from "@/server/tools/tool";
+import type { Action, ActionContext, Tool } from "@/server/tools/tool";
+import { ToolError } from "@/server/tools/tool-error";
 import type { LoopContext } from "./context";
 
 const FILE_CHANGED = "The file changed after this was allowed, so here is the change as it would be now.";
