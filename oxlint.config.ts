@@ -81,6 +81,8 @@ function restrict(module: string, defaultGrants: string[] = []): OxlintOverride 
   };
 }
 
+const NO_SLEEP = "A test does not sleep. Wait at a Gate, poll with until, or skip time on a fake clock.";
+
 export default defineConfig({
   plugins: ["typescript", "unicorn", "oxc", "import", "node", "react", "jsx-a11y"],
   categories: { correctness: "error", suspicious: "error" },
@@ -117,6 +119,17 @@ export default defineConfig({
     },
     { files: ["server/**"], rules: { "node/no-process-env": "error" } },
     { files: ["server/config/process.ts"], rules: { "node/no-process-env": "off" } },
-    { files: ["**/*.test.ts"], rules: { "no-restricted-imports": "off" } },
+    // This also frees the tests from the import rules above.
+    {
+      files: ["**/*.test.ts", "test/**", "e2e/**"],
+      rules: {
+        "no-restricted-imports": [
+          "error",
+          { patterns: [{ group: ["node:timers", "node:timers/*"], message: NO_SLEEP }] },
+        ],
+        "no-restricted-globals": ["error", { name: "setTimeout", message: NO_SLEEP }],
+        "no-restricted-properties": ["error", { property: "waitForTimeout", message: NO_SLEEP }],
+      },
+    },
   ],
 });

@@ -23,12 +23,12 @@ const commits = () =>
     .map((line) => line.split(" "));
 
 async function play(name: string): Promise<void> {
-  // The server may die while a story waits on the model alone, so it is watched.
-  const watcher = setInterval(() => void rig.server.revive(), 50);
+  // The server may die while a story waits on the model alone, so this polls for its death.
+  const reviver = setInterval(() => void rig.server.revive(), 50);
   try {
     await checkInvariants(rig, (await (await STORIES[name]?.(rig))?.id()) ?? "");
   } finally {
-    clearInterval(watcher);
+    clearInterval(reviver);
     await rig.server.revive();
   }
 }

@@ -1,5 +1,6 @@
 import { mkdirSync, rmSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+// oxlint-disable-next-line no-restricted-imports -- the span over which an idle server's processor time is measured
 import { setTimeout as sleep } from "node:timers/promises";
 import pidusage from "pidusage";
 import { expect, test } from "vitest";

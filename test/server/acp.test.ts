@@ -13,6 +13,7 @@ const KEY = "dummy-agent-key-0123456789";
 const node = (name: string, code: string) => ({ name, acp: { command: process.execPath, args: ["-e", code] } });
 
 const rig = sharedRig({
+  fakeClock: true,
   env: { AGENT_KEY: KEY, OTHER_KEY: "dummy-other-key-0123456789" },
   config: () => ({ permissions: { allow: ["*"], deny: ["shell(rm *)", "edit_file(secrets/*)"] } }),
   agents: [
@@ -41,11 +42,17 @@ describe("an agent that goes wrong", () => {
   test.concurrent.for([
     ["missing", /the command no-such-agent was not found/],
     ["mute", /exited with code 2.*Bad flag\./s],
-    ["babbler", /does not speak ACP.*Welcome to the REPL/],
     ["flood", /could not be read/],
     ["stranger", /stranger is not signed in.*Authentication required/],
   ] as const)("%s fails with a reason", async ([agent, reason]) => {
     expect((await (await start([], { agent })).reach("failed")).error).toMatch(reason);
+  });
+
+  test("one that prints something else and never answers fails with a reason", async () => {
+    const task = await start([], { agent: "babbler" });
+    await until("its line", async () => (await task.task()).progress?.includes("Welcome to the REPL"));
+    await rig.server.skipTime(8);
+    expect((await task.reach("failed")).error).toMatch(/does not speak ACP.*Welcome to the REPL/);
   });
 
   test("no part of a key is left where its last words are cut", async () => {

@@ -6,7 +6,7 @@ import { until } from "@/test/support/gate";
 import { TOKEN } from "@/test/support/process";
 import { sharedRig } from "@/test/support/use-rig";
 
-const rig = sharedRig();
+const rig = sharedRig({ fakeClock: true });
 const attach = (fields?: object) => new BareAgent(rig).register(fields);
 
 test("a message is queued, handed over, sent in a step and delivered, each only on the agent's word", async () => {
@@ -93,23 +93,40 @@ test("a question is put once, outlasts a crash, and the first answer wins", asyn
   ]);
 });
 
+/** By when the server expects to hear from the agent again. */
+function dueTime({ id }: BareAgent): string {
+  const db = new Database(join(rig.folder, ".tiller/tiller.db"), { readonly: true });
+  const by = db.prepare<[string], string>("SELECT by FROM Presence WHERE taskId = ?").pluck().get(id);
+  db.close();
+  return by ?? "";
+}
+
+/** Drops the agent's connection in the middle of a long wait, and resolves once the server has noticed. */
+async function vanish(agent: BareAgent): Promise<void> {
+  const connection = new AbortController();
+  const before = dueTime(agent);
+  const watching = fetch(`${rig.server.url}/api${agent.path}?wait=60`, {
+    headers: { authorization: `Bearer ${TOKEN}` },
+    signal: connection.signal,
+  });
+  const whileWaiting = await until("the wait to begin", () => dueTime(agent) > before && dueTime(agent));
+  connection.abort();
+  await expect(watching).rejects.toThrow(/abort/);
+  await until("the server to notice", () => dueTime(agent) < whileWaiting);
+}
+
 test("an agent that vanishes is shown as such, can be cancelled, and fails in the end unless it comes back", async () => {
-  const agents = [await attach(), await attach()] as const;
-  for (const { path } of agents) {
-    const watching = fetch(`${rig.server.url}/api${path}?wait=60`, {
-      headers: { authorization: `Bearer ${TOKEN}` },
-      signal: AbortSignal.timeout(1000),
-    });
-    await expect(watching).rejects.toThrow(/timeout/);
-  }
-  const [cancelled, returning] = agents;
+  const cancelled = await attach();
+  const returning = await attach();
+  await vanish(cancelled);
+  await vanish(returning);
+  // An earlier test restarted the server, which then gives every agent 15 seconds.
+  await rig.server.skipTime(16);
   await until("lost contact", async () => (await returning.task.task()).activity.text.startsWith("Lost contact"));
   await cancelled.task.control("cancel");
   await cancelled.task.reach("cancelled");
 
-  const db = new Database(join(rig.folder, ".tiller/tiller.db"));
-  db.prepare("UPDATE Presence SET by = '2020-01-01T00:00:00.000Z' WHERE taskId = ?").run(returning.id);
-  db.close();
+  await rig.server.skipTime(600);
   expect((await returning.task.reach("failed")).error).toContain("not been heard from");
   await returning.report([replying("Caught up.")], "finish");
   expect(await returning.task.task()).toMatchObject({ status: "completed", result: "Caught up.", error: null });
@@ -123,6 +140,9 @@ test("a task whose registration a crash cut short, and whose agent never returns
   db.close();
   await rig.server.start();
   await agent.task.control("cancel");
+  await rig.server.skipTime(15);
+  await until("the server to expect the agent", () => dueTime(agent));
+  await rig.server.skipTime(6);
   expect((await agent.task.reach("cancelled")).error).toBeNull();
 });
 

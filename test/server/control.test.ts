@@ -5,6 +5,7 @@ import { ask, noopCall, type ScriptedTask } from "@/test/support/rig";
 import { resultsOf, sharedRig } from "@/test/support/use-rig";
 
 const rig = sharedRig({
+  fakeClock: true,
   agents: [
     { name: "thrifty", max_steps: 2 },
     { name: "unpriced", model: "test:other" },
@@ -183,12 +184,14 @@ test("no agent can raise a limit, by asking for more or by wrapping up", async (
 });
 
 test("a time limit stops the next step, and the wait for an answer does not count against the new one", async () => {
-  const task = await rig.start([{ text: ["a", "b"], chunkDelayMs: 100, calls: [noopCall] }], {
-    limits: { maxSeconds: 0.2 },
-  });
+  const gate = new Gate();
+  const task = await rig.start([{ gate, calls: [noopCall] }], { limits: { maxSeconds: 30 } });
+  await gate.reached;
+  await rig.server.skipTime(30);
+  gate.open();
   const { limit } = await task.question();
-  await rig.restart();
-  await task.answer({ limits: { maxSeconds: (limit?.spent ?? 0) + 0.5 } });
+  await rig.server.skipTime(3600);
+  await task.answer({ limits: { maxSeconds: (limit?.spent ?? 0) + 30 } });
   await task.reach("completed");
 });
 
@@ -265,10 +268,14 @@ test("a budget holds with a server that reports no usage", async () => {
 });
 
 test("a time limit runs on while a parent waits for an answer and its child works", async () => {
-  const child = rig.plan(() => ({ text: ["a", "b"], chunkDelayMs: 20, calls: [noopCall] }));
+  const gate = new Gate();
+  const child = rig.plan([{ gate, calls: [noopCall] }]);
   const parent = await rig.start([{ calls: [child.spawn("async"), ask("Still there?")] }], {
-    limits: { maxSeconds: 0.3 },
+    limits: { maxSeconds: 30 },
   });
+  await Promise.all([gate.reached, parent.question()]);
+  await rig.server.skipTime(30);
+  gate.open();
   await child.waitsWith(/Held by a limit/);
   expect((await parent.questions()).map(({ kind }) => kind)).toEqual(["question", "limit"]);
 });

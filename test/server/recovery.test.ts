@@ -4,7 +4,7 @@ import { ServerProcess } from "@/test/support/process";
 import { ask } from "@/test/support/rig";
 import { sharedRig } from "@/test/support/use-rig";
 
-const rig = sharedRig();
+const rig = sharedRig({ fakeClock: true });
 
 test.each(["SIGKILL", "SIGTERM"] as const)(
   "after %s, every kind of wait carries on, and nothing happens twice",
@@ -55,10 +55,11 @@ test("a task fails after five crashes in a row with no step completed", async ()
 test("a deadline outlasts a restart", async () => {
   const child = rig.plan([{ calls: [rig.lab.deploy().call] }]);
   const parent = await rig.start([
-    { calls: [child.spawn("async"), ["wait_tasks", { task_ids: [child.key], timeout: 1 }]] },
+    { calls: [child.spawn("async"), ["wait_tasks", { task_ids: [child.key], timeout: 600 }]] },
   ]);
-  await child.question();
+  await parent.waitsWith(/Waiting/);
   await rig.restart();
+  await rig.server.skipTime(600);
   expect((await parent.request(2)).results[1]).toContain("ran out of time");
 });
 

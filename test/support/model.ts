@@ -1,6 +1,7 @@
 import { hash } from "node:crypto";
 import type { IncomingHttpHeaders, IncomingMessage, ServerResponse } from "node:http";
 import { json } from "node:stream/consumers";
+// oxlint-disable-next-line no-restricted-imports -- `chunkDelayMs` plays a slow model
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Gate } from "./gate";
 import { listen } from "./http";
@@ -31,7 +32,7 @@ export type Reply = {
   breakOff?: object;
   /** Blocks the stream after its first text, until the gate is opened. */
   gate?: Gate;
-  /** Milliseconds between chunks. */
+  /** Plays a slow model, for load or for a race. To wait for something, use `gate`. */
   chunkDelayMs?: number;
   /** Ends the stream after its first text, by closing the socket or as if it were complete. */
   drop?: "socket" | "quietly";

@@ -1,12 +1,13 @@
 import { spawn, spawnSync, type ChildProcess } from "node:child_process";
 import { once } from "node:events";
 import { resolve } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
-import { until } from "./gate";
+import { pollDelay, until } from "./gate";
 
 export const ROOT = resolve(import.meta.dirname, "../..");
 
 export const TOKEN = "dummy-token-for-tests-0123456789";
+
+const FAKE_CLOCK = new URL("fake-clock.js", import.meta.url).href;
 
 /** The built server as a process of its own. It inherits no key and no setting from this machine. */
 export class ServerProcess {
@@ -15,7 +16,10 @@ export class ServerProcess {
   link = "";
   /** Passed at every start. */
   flags: string[] = [];
+  /** Set before the first start, for `skipTime`. */
+  hasFakeClock = false;
   child: ChildProcess | undefined;
+  private skippedMs = 0;
   private reviving: Promise<void> | undefined;
 
   constructor(
@@ -30,18 +34,19 @@ export class ServerProcess {
       PATH: process.env.PATH,
       HOME: this.folder,
       TILLER_TOKEN: TOKEN,
+      ...(this.hasFakeClock && { NODE_OPTIONS: `--import=${FAKE_CLOCK}`, TEST_SKIPPED_MS: String(this.skippedMs) }),
       ...this.env,
     } as unknown as NodeJS.ProcessEnv;
     const args = [this.bin, "serve", "--port", URL.parse(this.url)?.port ?? "0", ...this.flags, ...flags];
     const child = (this.child = spawn(process.execPath, args, {
       cwd: this.folder,
       env,
-      stdio: ["ignore", "pipe", "pipe"],
+      stdio: ["ignore", "pipe", "pipe", this.hasFakeClock ? "ipc" : "ignore"],
     }));
     this.output = "";
     let closed = false;
     child.on("close", () => (closed = true));
-    for (const stream of [child.stdout, child.stderr]) stream.on("data", (data) => (this.output += String(data)));
+    for (const stream of [child.stdout, child.stderr]) stream?.on("data", (data) => (this.output += String(data)));
     this.link = await until(
       "the sign-in link",
       () => {
@@ -55,11 +60,19 @@ export class ServerProcess {
     this.url = /(?<=running at )http:\S+/.exec(this.output)?.[0] ?? "";
   }
 
+  /** Moves the server's clock ahead, which fires each timer that is then due once. A restart keeps the clock. */
+  async skipTime(seconds: number): Promise<void> {
+    if (!this.child?.connected) throw new Error("Only a running server with `fakeClock` can skip time.");
+    this.skippedMs += seconds * 1000;
+    this.child.send(seconds * 1000);
+    await once(this.child, "message");
+  }
+
   /** Starts the server again if it has died. Callers at the same time share one start. */
   async revive(): Promise<void> {
     if (this.child?.exitCode !== null || this.child.signalCode !== null)
       this.reviving ??= this.start().finally(() => (this.reviving = undefined));
-    await (this.reviving ?? sleep(10));
+    await (this.reviving ?? pollDelay());
   }
 
   /** Gives the exit code. */
@@ -84,3 +97,15 @@ export function descendantsOf(pid: number): { pid: number; command: string }[] {
 /** A process that has ended, but that its parent has not collected, is not running. */
 export const isRunning = (pid: number): boolean =>
   /^\s*[^Z\s]/.test(spawnSync("ps", ["-o", "stat=", "-p", String(pid)], { encoding: "utf8" }).stdout);
+
+/** Resolves once no thread of this process or below it runs, waits for a processor or waits for the disk. Linux only. */
+export async function untilQuiet(pid: number): Promise<void> {
+  const pids = [pid, ...descendantsOf(pid).map((each) => each.pid)].join();
+  // One look reads the threads one after another, so it can miss work that passes between two of them.
+  let quietLooks = 0;
+  await until("the processes to go quiet", () => {
+    const { stdout } = spawnSync("ps", ["-L", "-o", "stat=", "-p", pids], { encoding: "utf8" });
+    quietLooks = /^[RD]/m.test(stdout) ? 0 : quietLooks + 1;
+    return quietLooks === 3;
+  });
+}

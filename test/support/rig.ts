@@ -24,6 +24,8 @@ export type RigOptions = {
   moreAgents?: (urls: [model: string, lab: string]) => object[];
   files?: Record<string, string>;
   env?: Record<string, string>;
+  /** Lets the test call `server.skipTime` in place of waiting. */
+  fakeClock?: boolean;
 };
 
 export const ask = (question: string, choices?: string[]): ScriptedCall => ["ask_parent", { question, choices }];
@@ -42,6 +44,7 @@ export class Rig {
 
   constructor(private readonly options: RigOptions = {}) {
     this.server = new ServerProcess(this.folder, { ...options.env });
+    this.server.hasFakeClock = options.fakeClock ?? false;
   }
 
   /** Gives the server a new PostgreSQL database if the tests are running on PostgreSQL. */

@@ -1,6 +1,8 @@
+// oxlint-disable-next-line no-restricted-imports -- the seeded moments of messages and kills are the input
 import { setTimeout as sleep } from "node:timers/promises";
 import * as fc from "fast-check";
 import type { Message } from "@/server/core/shapes";
+import { until } from "./gate";
 import { noopCall, Rig, type ScriptedTask } from "./rig";
 
 export type Load = { tasks: number; messages: number; kills: number; seed: number };
@@ -41,7 +43,8 @@ export async function soak({ tasks: taskCount, messages, kills, seed }: Load): P
   async function sendTo({ key }: ScriptedTask, offset: number): Promise<void> {
     for (let number = 0; number < each; number += 1) {
       // The messages are spread over the kills, so that each kill finds some in flight.
-      while (result.kills < Math.floor((kills * (number + offset / taskCount)) / each)) await sleep(100);
+      const killsBefore = Math.floor((kills * (number + offset / taskCount)) / each);
+      await until(`kill ${killsBefore}`, () => result.kills >= killsBefore, Infinity);
       await sleep((offset * 37 + number * 101) % 2000);
       await rig.ok("POST", `/tasks/${key}/messages`, {
         id: `m${number}`,
@@ -56,7 +59,8 @@ export async function soak({ tasks: taskCount, messages, kills, seed }: Load): P
     for (const [index, wait] of waits.entries()) {
       // Five crashes with no step between them rightly fail a task, so every third life is long enough for one.
       const steps = index % 3 === 0 ? tasks.map((task) => task.requests[0]?.results.length ?? 0) : [];
-      while (steps.some((before, at) => (tasks[at]?.requests[0]?.results.length ?? 0) < before + 2)) await sleep(50);
+      const hasStepped = (before: number, at: number) => (tasks[at]?.requests[0]?.results.length ?? 0) >= before + 2;
+      await until("a step of every task", () => steps.every(hasStepped), Infinity);
       await sleep(wait);
       await rig.server.stop("SIGKILL");
       await rig.server.revive();

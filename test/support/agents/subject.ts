@@ -1,19 +1,15 @@
 import { chmodSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, afterEach, beforeAll, expect } from "vitest";
 import type { Task } from "@/server/core/shapes";
 import type { GatedCall, Subject } from "../contract";
 import { Gate, until } from "../gate";
 import { listen } from "../http";
-import { descendantsOf } from "../process";
+import { descendantsOf, untilQuiet } from "../process";
 import { sharedRig } from "../use-rig";
 import { writeSettings, type RealAgent } from "./agent";
 import { installed } from "./installed";
-
-/** No agent says when it has queued a message, so there is no gate to wait at. */
-const INTAKE_MS = 600;
 
 /**
  * A real agent, started by Tiller's own preset for it. The command on the server's PATH is a script that gives the
@@ -74,7 +70,8 @@ export function realSubject(agent: RealAgent): Subject & { setUp(signedIn: boole
     async received(task) {
       if (agent.can.steer !== "step") return;
       await until("the hand-over", async () => (await task.receipts()).some((receipt) => receipt !== "queued"));
-      await sleep(INTAKE_MS);
+      // No agent says when it has queued a message. It has, once neither it nor the server has anything left to do.
+      await untilQuiet(rig.server.child?.pid ?? 0);
     },
     processes() {
       const all = descendantsOf(rig.server.child?.pid ?? 0).filter(({ command }) => !command.includes("acp-reaper"));
