@@ -21,6 +21,29 @@ test("text typed to a live task does not start it again once it is cancelled", a
   expect((await task.request(2)).count("Use the other file.")).toBe(1);
 });
 
+test("a draft that release 0.1.0 stored comes back, and stored data that is broken is ignored", async ({
+  page,
+  app,
+  rig,
+}) => {
+  const task = await rig.start([{ calls: [ask("Go?")] }]);
+  const id = await task.id();
+  const stored = {
+    [`tiller:composer:${id}`]: JSON.stringify({
+      text: "Half a thought",
+      attempt: { id: "first", text: "Half a thought" },
+    }),
+    [`tiller:outgoing:composer:${id}`]: "{ not JSON",
+    "tiller:pins": '{"not":"a list"}',
+    "tiller:answers": '{"q":{"text":"No item"}}',
+  };
+  await page.addInitScript((items) => Object.assign(localStorage, items), stored);
+  await app.open(task);
+  await expect(app.composer).toHaveValue("Half a thought");
+  await app.composer.press("Enter");
+  await expect.poll(async () => (await task.messages()).map((message) => message.id)).toEqual(["first"]);
+});
+
 test("an undelivered message can be sent again", async ({ app, rig }) => {
   const task = await rig.start([{ gate: new Gate() }]);
   await task.request(1);

@@ -108,9 +108,9 @@ const GROUP_OF = {
   "descendant.finished": "bookkeeping",
 } as const satisfies Record<EventType, string>;
 
-type Group = (typeof GROUP_OF)[EventType];
-
-type TypeIn<G extends Group> = { [T in EventType]: (typeof GROUP_OF)[T] extends G ? T : never }[EventType];
+type Groups = typeof GROUP_OF;
+type Group = Groups[keyof Groups];
+type TypeIn<G extends Group> = { [T in keyof Groups]: Groups[T] extends G ? T : never }[keyof Groups];
 
 /** Makes the test for whether an event is in one of these groups. It narrows the event's type either way. */
 export function inGroups<G extends Group>(...groups: G[]) {
