@@ -7,7 +7,6 @@ import type { Api } from "@/server/transport/routes";
 export type RequestLine = keyof Api;
 
 export type BodyOf<Line extends RequestLine> = Api[Line]["body"];
-export type QueryOf<Line extends RequestLine> = Api[Line]["query"];
 export type ReplyOf<Line extends RequestLine> = Api[Line]["reply"];
 
 type Part = "params" | "query" | "body";

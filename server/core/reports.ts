@@ -78,4 +78,3 @@ export const Export = z.object({
   rootId: z.string(),
   tasks: z.array(Task.extend(Stretch.shape)),
 });
-export type Export = z.infer<typeof Export>;

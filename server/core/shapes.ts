@@ -82,6 +82,7 @@ export const Message = z
     answerTo: z.string().nullable().describe("The question that it was withdrawn to answer"),
     at: v.Timestamp,
   })
+  // Generated clients are to allow more fields, as they do for any shape that has internal ones.
   .meta({ additionalProperties: {} });
 export type Message = z.infer<typeof Message>;
 

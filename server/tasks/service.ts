@@ -14,7 +14,15 @@ import type {
 import type { Order } from "@/server/core/orders";
 import { isFinal, messageChange, newMessage } from "@/server/core/projections";
 import { accept, noSuchQuestion, noSuchTask, refuse, type Refusal, type Result } from "@/server/core/refusal";
-import type { ControlledAll, ControlledTask, Message, Question, SavedRule, Task } from "@/server/core/shapes";
+import type {
+  BroadcastResult,
+  ControlledAll,
+  ControlledTask,
+  Message,
+  Question,
+  SavedRule,
+  Task,
+} from "@/server/core/shapes";
 import { isBy, personOf, privateTo, sees, type Member, type Reader } from "@/server/core/team";
 import type { Author, Timing } from "@/server/core/vocabulary";
 import type { Bus } from "@/server/live/bus";
@@ -154,10 +162,7 @@ export class TaskService {
     return this.sendOnce(taskId, { type: "sendMessage", id, text, when, author }, when);
   }
 
-  broadcast(
-    member: Member,
-    { taskIds, ...message }: Broadcast,
-  ): Promise<({ taskId: string } & ({ message: Message } | Refusal))[]> {
+  broadcast(member: Member, { taskIds, ...message }: Broadcast): Promise<BroadcastResult[]> {
     const sendTo = async (taskId: string) => {
       const task = await this.ledger.state(taskId);
       const sent =

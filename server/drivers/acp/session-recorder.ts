@@ -39,7 +39,6 @@ export class SessionRecorder {
   }
 
   async hear(update: Update): Promise<void> {
-    // oxlint-disable-next-line typescript/switch-exhaustiveness-check -- the rest concern the conversation
     switch (update.sessionUpdate) {
       case "agent_message":
       case "agent_thought":
@@ -92,7 +91,15 @@ export class SessionRecorder {
       case "config_option_update": {
         const model = modelIn(update.configOptions);
         if (model && model !== this.task.state.model) await this.observe({ type: "link", model });
+        return;
       }
+      // The conversation handles these itself.
+      case "user_message":
+      case "user_message_chunk":
+      case "session_message":
+      case "subagent_update":
+      case "state_update":
+        return;
     }
   }
 
