@@ -29,13 +29,13 @@ export function Broadcasts({ selecting }: { selecting: boolean }) {
   const { text } = outbox;
   const allEnded = selecting && taskIds.length === 0;
 
-  // The box outlasts its recipients only while it holds text.
+  // Once all the selected tasks have ended, the box stays only while it contains text.
   useEffect(() => {
     if (allEnded && text === "") setSelection([]);
   }, [allEnded, text]);
 
   function send(when: Timing): void {
-    // One that fails stays in the list, with its recipients. The box may have gone by then, or be for other tasks.
+    // A broadcast that fails stays in the outgoing list, since by then the box may be gone or be for other tasks.
     if (text.trim() && !allEnded) void outbox.send(outbox.takeText({ when, taskIds }));
   }
 
@@ -62,7 +62,9 @@ export function Broadcasts({ selecting }: { selecting: boolean }) {
       placeholder="Send one message to all of them."
       text={text}
       error={allEnded ? null : outbox.error}
-      heldBecause={allEnded ? "The selected tasks have ended, so this was not sent. Select others for it." : undefined}
+      blockedBecause={
+        allEnded ? "The selected tasks have ended, so this was not sent. Select others for it." : undefined
+      }
       above={sent}
       onChange={outbox.setText}
       onSend={send}

@@ -57,7 +57,7 @@ export function Composer({ task }: { task: TaskSummary }) {
       ? "A message waits behind its open question, and does not answer it."
       : null;
   const closed = whyClosed(task, live, driver);
-  const heldBecause = composer.endedWhileTyping
+  const blockedBecause = composer.endedWhileTyping
     ? `${ENDINGS[task.status]} while you were writing, so this was not sent. ${closed ?? "Choose Continue to start it again with this text."}`
     : undefined;
   const waiting = <Pending task={task} messages={pending ?? []} onEdit={editing ? undefined : edit} />;
@@ -80,9 +80,9 @@ export function Composer({ task }: { task: TaskSummary }) {
         live ? "Redirect it. It keeps its work." : "It has ended. Write to continue it, with its whole history."
       }
       text={composer.text}
-      error={editing || heldBecause ? null : outbox.error}
-      heldBecause={heldBecause}
-      only={editing && !editCameLate ? "Save" : live ? undefined : "Continue"}
+      error={editing || blockedBecause ? null : outbox.error}
+      blockedBecause={blockedBecause}
+      onlyButton={editing && !editCameLate ? "Save" : live ? undefined : "Continue"}
       interrupts={task.can.interrupt}
       below={live && landing(task, driver)}
       onChange={composer.setText}

@@ -26,9 +26,9 @@ type Props = {
   text: string;
   error: Error | null;
   /** Why Enter sends nothing for now. A click on the button still does. */
-  heldBecause?: string;
-  /** The name of the one button, where there is no timing to choose. */
-  only?: string;
+  blockedBecause?: string;
+  /** If given, the box has one button with this label, in place of the choice of timings. */
+  onlyButton?: string;
   /** Whether “Now” is offered. */
   interrupts?: boolean;
   above: ReactNode;
@@ -47,8 +47,8 @@ export function MessageBox({
   placeholder,
   text,
   error,
-  heldBecause,
-  only,
+  blockedBecause,
+  onlyButton,
   interrupts = true,
   above,
   below,
@@ -65,7 +65,7 @@ export function MessageBox({
   function sendOnEnter(event: KeyboardEvent): void {
     if (!sendsOnEnter(event)) return onKeyDown?.(event);
     event.preventDefault();
-    if (heldBecause) return;
+    if (blockedBecause) return;
     onSend(hasMod(event) ? (event.shiftKey ? "now" : "after_turn") : "next_step");
   }
   return (
@@ -83,10 +83,10 @@ export function MessageBox({
           onKeyDown={sendOnEnter}
           className="my-1.5 block field-sizing-content max-h-[30vh] w-full resize-none px-1 text-body outline-none"
         />
-        <ErrorNote error={heldBecause ? new Error(heldBecause) : error} className="px-1 pb-1" />
+        <ErrorNote error={blockedBecause ? new Error(blockedBecause) : error} className="px-1 pb-1" />
         <div className={clsx("flex justify-end gap-1 @max-xl:[&_kbd]:hidden", !text && "@max-xl:hidden")}>
           {actions}
-          {!only &&
+          {!onlyButton &&
             (["now", "after_turn"] as const).slice(interrupts ? 0 : 1).map((timing) => (
               <Button key={timing} look="quiet" title={TIMINGS[timing].help} onClick={() => onSend(timing)}>
                 {TIMINGS[timing].label} <Hint>{`${modKey()}${timing === "now" ? "⇧" : ""}↵`}</Hint>
@@ -94,10 +94,10 @@ export function MessageBox({
             ))}
           <Button
             look="primary"
-            title={only || below ? undefined : TIMINGS.next_step.help}
+            title={onlyButton || below ? undefined : TIMINGS.next_step.help}
             onClick={() => onSend("next_step")}
           >
-            {only ?? (below ? "Send" : TIMINGS.next_step.label)} {!heldBecause && <Hint>↵</Hint>}
+            {onlyButton ?? (below ? "Send" : TIMINGS.next_step.label)} {!blockedBecause && <Hint>↵</Hint>}
           </Button>
         </div>
       </div>

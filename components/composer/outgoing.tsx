@@ -10,7 +10,7 @@ type Props<Options extends object> = {
   onSendAgain: (item: Outgoing<Options>) => void;
 };
 
-/** A request that got no reply may have arrived all the same. */
+/** Whether the server refused the text. If the server could not be reached, the text may still have arrived. */
 const isRefusal = (error: Error | null): boolean => error !== null && !("unreachableAt" in error);
 
 /** The texts that have left the box and are not stored yet: on their way, or stopped by an error. */

@@ -15,7 +15,7 @@ type Props = { task: TaskSummary; onEdit?: (message: Message) => void };
 /** The messages that are stored and not yet in a request. */
 export function Pending({ task, messages, onEdit }: Props & { messages: Message[] }) {
   const me = useMe();
-  // Kept here, since a change is mostly refused because its message, and so its row, has left the queue.
+  // The list keeps the error, not the row: a change is usually refused because the message, with its row, has gone.
   const [error, setError] = useState<Error | null>(null);
   return (
     <>

@@ -9,7 +9,7 @@ export const TIMINGS: Record<Timing, { label: string; help: string }> = {
   next_step: { label: "Next step", help: "Goes into the next model request, and interrupts nothing." },
 };
 
-/** What stands between a queued message and the model. */
+/** Says what a queued message is waiting for. */
 export function waitsOn(task: TaskSummary, when: Timing): string {
   if (task.questions.length > 0) return "waiting behind an open question";
   if (task.paused) return "waiting until it is resumed";

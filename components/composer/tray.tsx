@@ -5,7 +5,7 @@ import { plain } from "@/components/ui/format";
 import { Menu, MENU_ITEM } from "@/components/ui/menu";
 import { ErrorNote } from "@/components/ui/notice";
 
-/** The strip that sits on top of the composer, and holds what the model has not read yet. */
+/** The strip that sits on top of the composer, and lists the messages that the model has not read yet. */
 export function Tray({ children }: { children: ReactNode }) {
   return <div className="mx-2 divide-y rounded-t-lg border border-b-0 bg-side text-meta empty:hidden">{children}</div>;
 }
@@ -15,11 +15,11 @@ export type Choice = { name: string; look: "quiet" | "plain"; act: () => void };
 type RowProps = {
   Icon: LucideIcon;
   text: string;
-  /** Buttons, or in a narrow pane a menu. */
+  /** What can be done with the row. They are shown as buttons, or as a menu in a narrow pane. */
   choices: Choice[];
   busy?: boolean;
   error?: Error | null;
-  /** The line that says how it stands. */
+  /** The status line under the text. */
   children: ReactNode;
 };
 

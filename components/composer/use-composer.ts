@@ -34,7 +34,7 @@ export function useComposer(task: TaskSummary, queued: Message[] | undefined) {
   const editCameLate = edit !== null && !isQueued(edit.id);
   const meantForLive = edit !== null || typedWhileLive || outbox.attempt?.continues === false;
 
-  // An edit that came late stays in the box only if it holds words that would be lost.
+  // If the message left the queue during the edit, the edit stays in the box only if its text was changed.
   const editIsMoot = editCameLate && edit.text === edit.original;
   const stopEditing = () => setEdit(() => null);
   const dropEdit = useEffectEvent(stopEditing);
@@ -70,7 +70,7 @@ export function useComposer(task: TaskSummary, queued: Message[] | undefined) {
   function editUnsent(item: Outgoing<MessageOptions>): void {
     const { replaces } = item;
     if (!replaces) return outbox.takeBack(item);
-    // As a draft, it would be sent beside the message that it was to replace.
+    // An unsent edit becomes an edit again. As a draft, it would be sent in addition to the message that it replaces.
     setEdit(() => ({ id: replaces, text: item.text, original: "" }));
     outbox.discard(item.id);
   }
@@ -79,7 +79,7 @@ export function useComposer(task: TaskSummary, queued: Message[] | undefined) {
     outbox,
     text,
     editing: edit !== null,
-    /** The message under edit left the queue first. */
+    /** The message that is being edited has left the queue, so the edit will be sent as a new message. */
     editCameLate,
     /** The task ended after the text was begun, so to send it would start the task again unasked. */
     endedWhileTyping: continues && text !== "" && meantForLive,

@@ -89,8 +89,8 @@ export function ApprovalAnswers({ proposal, onAnswer }: AnswerProps & { proposal
             className="field field-sizing-content max-h-40 resize-none font-mono text-code"
           />
           <p className="text-meta text-muted">
-            A * stands for anything, but never for a chained command. The rule holds in this workspace until you revoke
-            it in Settings.
+            A * stands for anything, but never for a chained command. The rule applies in this workspace until you
+            revoke it in Settings.
           </p>
           <Button onClick={() => onAnswer({ decision: "allow", rule })}>Allow, and keep this rule</Button>
         </div>

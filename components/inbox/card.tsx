@@ -69,12 +69,12 @@ export function Card({ item, cards, typed, onType, onTyping, onKeep }: Props) {
   const [focused, setFocused] = useState(false);
   const { title, Icon } = KINDS[question.kind];
   const operates = useCan("operator");
-  const mine = open && question.to === "people";
+  const forPeople = open && question.to === "people";
   const ownAnswer = closed?.answeredBy && isBy(closed.answeredBy, me.id) ? closed.answer : null;
   // The person may also have answered elsewhere, and then keys that they type here must still land in the box.
   const answeredHere = ownAnswer !== null && !answering.isIdle;
-  const late = !open && (typed !== "" || (focused && !answeredHere));
-  const whole = open || late || lostRace;
+  const hasUnsentAnswer = !open && (typed !== "" || (focused && !answeredHere));
+  const showsInFull = open || hasUnsentAnswer || lostRace;
   const live = task !== undefined && isLive(task);
 
   function focus(now: boolean): void {
@@ -99,9 +99,9 @@ export function Card({ item, cards, typed, onType, onTyping, onKeep }: Props) {
     });
   }
 
-  useListedElement(cards, whole ? question.id : null, card);
+  useListedElement(cards, showsInFull ? question.id : null, card);
   const hasFocus = () => card.current?.contains(document.activeElement) ?? false;
-  const choices = mine && operates ? [...new Set(question.choices)] : [];
+  const choices = forPeople && operates ? [...new Set(question.choices)] : [];
   function pickChoice(event?: KeyboardEvent): void {
     const text = choices[Number(event?.key) - 1];
     if (text !== undefined && !event?.repeat) answer({ text });
@@ -110,10 +110,10 @@ export function Card({ item, cards, typed, onType, onTyping, onKeep }: Props) {
   useCommand(
     OPEN_TASK,
     () => openTask({ taskId }),
-    () => whole && hasFocus(),
+    () => showsInFull && hasFocus(),
   );
 
-  // The answer arrived, and its reply was lost, or came after a reload.
+  // If the stored answer is the text in the box, then it did arrive, though its reply was lost or a reload missed it.
   const typedIsAnswer = ownAnswer?.text === typed;
   const forgetTyped = useEffectEvent(() => {
     onType("");
@@ -124,7 +124,7 @@ export function Card({ item, cards, typed, onType, onTyping, onKeep }: Props) {
     if (typedIsAnswer) forgetTyped();
   }, [typedIsAnswer]);
 
-  const box = late
+  const box = hasUnsentAnswer
     ? {
         label: "Your unsent answer",
         button: live ? "Send as a message" : "Continue with it",
@@ -147,18 +147,18 @@ export function Card({ item, cards, typed, onType, onTyping, onKeep }: Props) {
   return (
     <article
       ref={card}
-      aria-label={mine ? title : open ? "Question for a parent agent" : "Closed question"}
+      aria-label={forPeople ? title : open ? "Question for a parent agent" : "Closed question"}
       aria-busy={busy}
       tabIndex={-1}
       style={{ minHeight: open ? undefined : height }}
       onClickCapture={dropStrayClick}
       className={clsx(
         "flex shrink-0 flex-col gap-1.5 rounded-lg border p-3",
-        mine || late || lostRace ? "bg-card" : "border-dashed border-edge",
+        forPeople || hasUnsentAnswer || lostRace ? "bg-card" : "border-dashed border-edge",
         busy && "[&_button]:cursor-progress",
       )}
     >
-      {mine && (
+      {forPeople && (
         <div className="flex items-center gap-1.5 text-meta">
           <Icon className="text-amber" />
           <h3 className="mr-auto font-medium text-amber">{title}</h3>
@@ -171,33 +171,38 @@ export function Card({ item, cards, typed, onType, onTyping, onKeep }: Props) {
           )}
         </div>
       )}
-      {(late || lostRace) && (
+      {(hasUnsentAnswer || lostRace) && (
         <h3 className="text-meta font-medium text-secondary">
           {lostRace ? "This closed before your answer arrived" : "This closed, and what you typed was not sent"}
         </h3>
       )}
-      {whole && <Crumbs tasks={lineage} className="text-meta *:last:font-medium *:last:text-secondary" />}
-      {whole && question.kind !== "approval" && (
+      {showsInFull && <Crumbs tasks={lineage} className="text-meta *:last:font-medium *:last:text-secondary" />}
+      {showsInFull && question.kind !== "approval" && (
         <section tabIndex={0} className="max-h-60 overflow-y-auto *:text-ui">
           <Markdown text={question.text} />
         </section>
       )}
-      {mine && question.again && (
+      {forPeople && question.again && (
         <p className="flex gap-1.5 rounded-md bg-amber-tint px-2 py-1.5 text-meta wrap-anywhere text-amber">
           <RefreshCw className="mt-px" />
           {question.again}
         </p>
       )}
       {!open && (
-        <HowItClosed question={closed} className={whole ? "rounded-md bg-chip px-2 py-1.5" : "m-auto text-muted"} />
+        <HowItClosed
+          question={closed}
+          className={showsInFull ? "rounded-md bg-chip px-2 py-1.5" : "m-auto text-muted"}
+        />
       )}
-      {open && !mine && <TakeOver id={question.id} since={question.at} />}
+      {open && !forPeople && <TakeOver id={question.id} since={question.at} />}
       <Choices choices={choices} onAnswer={answer} />
-      {mine && question.proposal && <ApprovalAnswers proposal={question.proposal} onAnswer={answer} />}
-      {mine && operates && question.limit && <LimitAnswers taskId={taskId} limit={question.limit} onAnswer={answer} />}
-      {mine && !operates && <p className="text-meta text-muted">An operator or an owner can answer this.</p>}
-      {(mine || late) && operates && !question.limit && (
-        <div className={clsx("mt-auto flex items-end gap-1.5", late && "flex-wrap *:grow")}>
+      {forPeople && question.proposal && <ApprovalAnswers proposal={question.proposal} onAnswer={answer} />}
+      {forPeople && operates && question.limit && (
+        <LimitAnswers taskId={taskId} limit={question.limit} onAnswer={answer} />
+      )}
+      {forPeople && !operates && <p className="text-meta text-muted">An operator or an owner can answer this.</p>}
+      {(forPeople || hasUnsentAnswer) && operates && !question.limit && (
+        <div className={clsx("mt-auto flex items-end gap-1.5", hasUnsentAnswer && "flex-wrap *:grow")}>
           <textarea
             aria-label={box.label}
             placeholder={`${box.label}…`}
@@ -210,17 +215,17 @@ export function Card({ item, cards, typed, onType, onTyping, onKeep }: Props) {
             onKeyDown={(event) => {
               if (!sendsOnEnter(event)) return;
               event.preventDefault();
-              if (typed.trim() && !late) box.send();
+              if (typed.trim() && !hasUnsentAnswer) box.send();
             }}
             className="field field-sizing-content max-h-40 min-h-control resize-none content-center bg-card py-0.5 md:text-meta"
           />
           <Button look={denies ? "plain" : "tinted"} disabled={!denies && !typed.trim()} busy={busy} onClick={box.send}>
             {box.button}
           </Button>
-          {late && <Button onClick={dismiss}>Discard</Button>}
+          {hasUnsentAnswer && <Button onClick={dismiss}>Discard</Button>}
         </div>
       )}
-      {lostRace && !late && (
+      {lostRace && !hasUnsentAnswer && (
         <Button className="mt-auto" onClick={dismiss}>
           Dismiss
         </Button>

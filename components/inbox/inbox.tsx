@@ -6,8 +6,8 @@ import { Card } from "./card";
 import { useItems } from "./use-items";
 import { useNextCard } from "./use-next-card";
 
-/** A finger does not hover, so the list holds still for this long after each touch. */
-const TOUCH_HOLD_MS = 1500;
+/** The list is frozen while the mouse is over it. A finger does not hover, so a touch freezes it for this long. */
+const TOUCH_FREEZE_MS = 1500;
 
 const CARDS_A_PAGE = 50;
 
@@ -17,7 +17,7 @@ export const Inbox = memo(function Inbox() {
   const [most, setMost] = useState(CARDS_A_PAGE);
   const [touches, setTouches] = useState(0);
   useEffect(() => {
-    const timer = touches > 0 ? setTimeout(() => setTouches(0), TOUCH_HOLD_MS) : undefined;
+    const timer = touches > 0 ? setTimeout(() => setTouches(0), TOUCH_FREEZE_MS) : undefined;
     return () => clearTimeout(timer);
   }, [touches]);
 
@@ -35,7 +35,7 @@ export const Inbox = memo(function Inbox() {
         )}
         {waiting > 1 && <span className="ml-auto text-meta text-muted">Oldest first</span>}
       </div>
-      {/* It takes the focus when a card goes. On the next card, a key that was pressed twice would answer that one. */}
+      {/* The list takes the focus when a card disappears. On the next card, a double key press would answer that too. */}
       <div
         tabIndex={-1}
         className="relative flex grow flex-col gap-2 overflow-y-auto p-3 outline-none"

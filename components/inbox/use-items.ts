@@ -18,23 +18,25 @@ const openItems = ({ tasks }: Board): Item[] =>
   [...tasks.values()].flatMap((task) => task.questions.map((question) => ({ question, taskId: task.id, open: true })));
 
 /**
- * The inbox's cards, and what is typed in each. While the list is `held`, no card moves or goes, and
- * new ones join at the end. A closed one also stays, across reloads, for as long as it holds text, and a card can
- * ask to be kept, as one does until it knows whether its answer counted.
+ * The inbox's cards, and what is typed in each. While the list is `frozen`, no card moves or disappears, and
+ * new ones are added at the end. A closed question's card also stays while it contains typed text, across reloads too,
+ * and while it is marked with `keep`, which a card does until it knows whether its answer counted.
  */
-export function useItems(held: boolean) {
+export function useItems(frozen: boolean) {
   const open = useBoard(openItems);
   const [typed, setTyped] = useStored("answers", storedAnswers);
   const [shown, setShown] = useState<Item[]>([]);
   const [lingering, setLingering] = useState<Item[]>([]);
 
-  const kept = [...(held ? shown : []), ...lingering, ...Object.values(typed).map(({ item }) => item)].map((item) => ({
-    ...item,
-    open: false,
-  }));
+  const kept = [...(frozen ? shown : []), ...lingering, ...Object.values(typed).map(({ item }) => item)].map(
+    (item) => ({
+      ...item,
+      open: false,
+    }),
+  );
   // A map keeps the place of a key's first entry, and the value of its last.
   const all = [...new Map([...kept, ...(open ?? [])].map((item) => [item.question.id, item])).values()];
-  const items = held && shown.length > 0 ? all : all.toSorted((a, b) => (rank(a) < rank(b) ? -1 : 1));
+  const items = frozen && shown.length > 0 ? all : all.toSorted((a, b) => (rank(a) < rank(b) ? -1 : 1));
   if (open && items.map(rank).join() !== shown.map(rank).join()) setShown(items);
 
   const type = ({ question: { proposal: _detail, ...question }, taskId }: Item, text: string) =>

@@ -2,7 +2,7 @@ import { useLayoutEffect, useRef, useState, type MouseEvent } from "react";
 
 const SETTLE_MS = 500;
 
-/** Keeps a click meant for something else off a card, and remembers the height that it had while `open`. */
+/** Ignores a double click on a card, and a tap just after the card has moved. Also gives its last height while `open`. */
 export function useSteady(open: boolean) {
   const card = useRef<HTMLElement>(null);
   const last = useRef({ top: 0, movedAt: 0 });

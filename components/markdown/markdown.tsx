@@ -50,7 +50,7 @@ const components: Components = {
     </code>
   ),
   pre: ({ children }) => <pre tabIndex={0}>{children}</pre>,
-  // The page has headings of its own, and an agent's all rank below them.
+  // An agent's headings are demoted, so that they rank below the page's own.
   ...Object.fromEntries(
     ["h1", "h2", "h3", "h4", "h5", "h6"].map((tag) => [
       tag,
@@ -58,7 +58,7 @@ const components: Components = {
     ]),
   ),
   input: ({ checked }) => (checked ? "☑" : "☐"),
-  // Loading an image would send its address, and whatever an agent put in it, to another host.
+  // Loading an image would send its address, and whatever an agent put in it, to another site.
   img: ({ alt }) => <span className="text-muted">[image{alt && `: ${alt}`}]</span>,
 };
 

@@ -46,7 +46,7 @@ export function Keyboard() {
   }, []);
 
   function close(action?: () => void): void {
-    // The page behind an open dialog takes no focus.
+    // The dialog must close first, since an action cannot move the focus to the page behind an open one.
     flushSync(() => setOpen(null));
     action?.();
   }

@@ -25,7 +25,7 @@ const Group = ({ children }: { children: string }) => (
   <h3 className="border-b bg-side px-3 py-1.5 text-meta font-medium text-secondary">{children}</h3>
 );
 
-/** What the configuration, the environment and the PATH show. */
+/** Lists what Tiller found in the configuration, the environment and the PATH. */
 export function Found({ setup }: { setup: Setup }) {
   const reload = useReloadSetup();
   const broken = setup.problems.filter((problem) => problem.broken).length;

@@ -31,7 +31,7 @@ const PHONE_TABS = [
 
 const never = () => () => {};
 
-/** All of the dashboard depends on this browser's storage and socket, so the server sends only its outline. */
+/** The panes around every page. They depend on the browser's storage and socket, so the server sends only an outline. */
 export function Shell({ screens, children }: { screens: string[]; children: ReactNode }) {
   usePrefetch(screens);
   const inBrowser = useSyncExternalStore(

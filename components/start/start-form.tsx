@@ -45,7 +45,7 @@ const COUNTS = [
 
 const numberIn = (text: string): number | undefined => (text ? Number(text) : undefined);
 
-const focusOnArrival = (box: HTMLElement | null) => box?.focus();
+const focusOnMount = (box: HTMLElement | null) => box?.focus();
 
 export function StartForm({ setup, focusPrompt }: { setup: Setup; focusPrompt: boolean }) {
   const start = useStartTask();
@@ -154,7 +154,7 @@ export function StartForm({ setup, focusPrompt }: { setup: Setup; focusPrompt: b
           <textarea
             id={id}
             required
-            ref={focusPrompt ? focusOnArrival : undefined}
+            ref={focusPrompt ? focusOnMount : undefined}
             placeholder="Audit this repo for security problems. Use one subagent each for auth, dependencies and SQL."
             className="field block field-sizing-content max-h-80 min-h-24 py-2 text-body"
             onKeyDown={(event) => isEnter(event) && hasMod(event) && event.currentTarget.form?.requestSubmit()}

@@ -11,8 +11,8 @@ import { count } from "@/server/core/text";
 import { nameOf } from "@/server/core/views";
 import { CANCEL, PAUSE, RESUME, WRAP_UP } from "./commands";
 
-/** In a narrow pane on a wide screen, the icon stands alone. */
-const Word = ({ children }: { children: string }) => <span className="md:@max-xl:sr-only">{children}</span>;
+/** A button's label. It is hidden in a narrow pane on a wide screen, which leaves the icon. */
+const ButtonLabel = ({ children }: { children: string }) => <span className="md:@max-xl:sr-only">{children}</span>;
 
 /** What the controls can do to a task and those under it. Null if nothing there is left to control. */
 function reachOf(board: Board, task: TaskSummary) {
@@ -56,23 +56,23 @@ function ControlButtons({ task, affected, paused, canPause, canWrapUp, canCancel
       <ErrorNote error={confirming ? null : control.error} className="max-w-64" />
       {paused ? (
         <CommandButton look="tinted" title={`Resumes ${reach}`} command={RESUME} {...sends("resume")}>
-          <Play /> <Word>Resume</Word>
+          <Play /> <ButtonLabel>Resume</ButtonLabel>
         </CommandButton>
       ) : (
         canPause && (
           <CommandButton title={`Pauses ${reach} before the next step`} command={PAUSE} {...sends("pause")}>
-            <Pause /> <Word>Pause</Word> {tally}
+            <Pause /> <ButtonLabel>Pause</ButtonLabel> {tally}
           </CommandButton>
         )
       )}
       {canWrapUp && (
         <CommandButton title={`Has ${reach} write up the work so far`} command={WRAP_UP} {...sends("wrap-up")}>
-          <Flag /> <Word>{task.wrappingUp ? "Wrapping up" : "Wrap up"}</Word> {tally}
+          <Flag /> <ButtonLabel>{task.wrappingUp ? "Wrapping up" : "Wrap up"}</ButtonLabel> {tally}
         </CommandButton>
       )}
       {canCancel && (
         <CommandButton command={CANCEL} title={`Stops ${reach} at once`} onRun={() => setConfirming(true)}>
-          <Square /> <Word>Cancel</Word> {tally}
+          <Square /> <ButtonLabel>Cancel</ButtonLabel> {tally}
         </CommandButton>
       )}
       {confirming && (

@@ -9,7 +9,7 @@ import type { TaskSummary } from "@/server/core/shapes";
 import { RETRY, RETRY_ON_MODEL } from "./commands";
 import { ModelDialog } from "./model-dialog";
 
-/** The ways on from a failure, for a task that has failed and that Tiller can start again. */
+/** The retry buttons, for a task that has failed and that Tiller can start again. */
 export function FailureActions({ taskId }: { taskId: string }) {
   const task = useTask(taskId);
   const operates = useCan("operator");

@@ -29,10 +29,10 @@ export type TreeView = {
   onScreen: Set<string>;
 };
 
-/** A single finished child stays in sight, since its count would take a row too. */
+/** Finished subagents fold into a count from this many on. Folding just one would save no row. */
 const FOLD_FROM = 2;
 
-/** The visible rows of a subtree. By default a row is open while there is live work under it, or it leads to the task on screen. */
+/** The visible rows of a subtree. By default a row is open if live work or the task on screen is under it. */
 export function rowsOf(node: Node, view: TreeView, depth = 0): Row[] {
   const { toggled, collapsed, onScreen } = view;
   const matches = FILTERS[view.filter];

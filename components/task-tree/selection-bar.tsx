@@ -7,7 +7,7 @@ import { Button } from "@/components/ui/button";
 import { CancelDialog } from "@/components/ui/cancel-dialog";
 import { ErrorNote } from "@/components/ui/notice";
 
-/** A pause or a cancel reaches all under the selected tasks too, and says how many. */
+/** Pauses, resumes or cancels the selected tasks and all their descendants. Each button counts the tasks it affects. */
 export function SelectionBar({ listed, selected }: { listed: string[]; selected: Node[] }) {
   const control = useControl(selected.map(({ task }) => task.id));
   const [cancelling, setCancelling] = useState(false);

@@ -76,7 +76,7 @@ export const TaskRow = memo(function TaskRow({ node, depth, open, current, selec
           </button>
         )}
       </Indent>
-      {/* The box takes the icon's place under the pointer, and on a touch screen a tap there selects. */}
+      {/* The checkbox replaces the icon on hover. On a touch screen, a tap on the icon selects the task. */}
       <span className="relative flex w-5.5 shrink-0 pt-1.75 pl-0.5 max-md:pt-2.75">
         <span className={clsx(selected ? "invisible" : selectable && "group-hover:invisible")}>
           <StatusIcon kind={quiet ? "quiet" : activity.kind} />

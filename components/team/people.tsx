@@ -33,7 +33,7 @@ export function People() {
               <RoleSelect
                 aria-label={`Role of ${name}`}
                 value={setRole.isPending && setRole.variables.id === id ? setRole.variables.role : role}
-                // A slip of an arrow key would end their own right to undo it.
+                // Owners cannot change their own role here: one slip of an arrow key would demote them for good.
                 disabled={id === me.id}
                 onRole={(next) => setRole.mutate({ id, role: next })}
               />

@@ -16,7 +16,7 @@ export function scaleOf(start: number, end: number): Scale {
   );
   const x = (at: number) => (100 * (Math.min(Math.max(at, from), to) - from)) / (to - from);
   const ticks = [];
-  // The last stretch is left to the label for now.
+  // The last tenth of the axis has no ticks, to leave room for the label of the current time.
   for (let at = Math.ceil(from / interval) * interval; x(at) < 90; at += interval)
     ticks.push({ at, label: format.format(at) });
   return { from, to, x, ticks };

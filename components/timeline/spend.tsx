@@ -4,7 +4,7 @@ import type { Lane } from "@/server/core/reports";
 import { dollars } from "@/server/core/text";
 import type { Scale } from "./scale";
 
-/** What the run has spent over time, against its budget: in dollars where they are known and are what is limited. */
+/** The run's spend over time, against its budget. It is in tokens if the cost is unknown or only tokens are limited. */
 export function Spend({ run, lanes, scale }: { run: Node; lanes: Lane[]; scale: Scale }) {
   const { maxCostUsd, maxTokens } = run.task.limits;
   const inDollars = run.costUsd !== null && (maxCostUsd !== undefined || maxTokens === undefined);

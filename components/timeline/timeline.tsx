@@ -13,7 +13,7 @@ import { Spend } from "./spend";
 
 const RANGES = { "Whole run": Infinity, "Last hour": 3600, "Last 10 minutes": 600, "Last minute": 60 };
 
-/** The whole run that a task belongs to, a lane a task. */
+/** The timeline of the whole run that a task belongs to, with one lane for each task. */
 export function Timeline({ task }: { task: TaskSummary }) {
   const run = useBoard((board) => forestOf(board).nodes.get(task.rootId));
   const { data, error, failureReason } = useTimeline(task.rootId);

@@ -24,7 +24,7 @@ export function sizeOf({ part, result }: CallEntry): string | null {
   if (part.tool === "read_file") return count(rowsLike(/^\d+\t/gm), "line");
   if (part.tool !== "grep") return null;
   const { files_only: filesOnly, context } = parseInput(part.input) ?? {};
-  // The tool's own notes end in a full stop or a bracket.
+  // Lines that end in a full stop or a bracket are the tool's notes, not file names.
   if (filesOnly === true || filesOnly === "true") return count(rowsLike(/[^.\]\n]$/gm), "file");
   if (Number(context) > 0) return count(rowsLike(/^.+?([:-])\d+\1/gm), "line");
   return count(rowsLike(/^.+?:\d+:/gm), "match", "matches");

@@ -4,7 +4,7 @@ import { Markdown } from "@/components/markdown/markdown";
 import { ErrorNote } from "@/components/ui/notice";
 import { count } from "@/server/core/text";
 
-/** Repeats a task's report at the end of its transcript, where a later reply would otherwise stand in its place. */
+/** Repeats a task's earlier results at the end of its transcript, so that its last reply is not taken for the only one. */
 export function EarlierResults({ taskId }: { taskId: string }) {
   const { data: results, error, failureReason } = useEarlierResults(taskId);
   if (!results?.length) return <ErrorNote error={error ?? failureReason} />;

@@ -16,7 +16,7 @@ import { ReplyView } from "./reply";
 
 type Props = { taskId: string; entry: Entry };
 
-/** Entries are rebuilt at each event, from parts that keep their identity. */
+/** Compares two entries field by field. Each event rebuilds every entry, but unchanged fields keep their identity. */
 function same(before: Props, after: Props): boolean {
   const known: Record<string, unknown> = before.entry;
   return Object.entries(after.entry).every(([name, value]) => known[name] === value);

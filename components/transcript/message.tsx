@@ -89,7 +89,7 @@ function SendAgain({ message }: { message: Message }) {
   );
 }
 
-/** The receipt is a claim, and the request is its proof. */
+/** A message's receipt. A click opens the model request that carried the message, where Tiller made that request. */
 function ReceiptLink({ message }: { message: Message }) {
   const [open, setOpen] = useState(false);
   const task = useTask(message.taskId);

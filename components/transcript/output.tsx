@@ -7,7 +7,7 @@ import { plain } from "@/components/ui/format";
 import { ErrorNote } from "@/components/ui/notice";
 import type { EventOf } from "@/server/core/events";
 
-/** What a call that a rule allowed asked to change, as a diff. One that was approved has its exact diff instead. */
+/** The change that a call asked for, as a diff. It is for calls allowed by a rule; an approved call has a stored diff. */
 export function changeIn(
   tool: string,
   { path, content, old_string: before = "", new_string: after = content }: Record<string, unknown>,
@@ -29,7 +29,7 @@ export function changeIn(
   return [`--- ${path}`, `+++ ${path}`, ...marked("-", before), ...marked("+", after)].join("\n");
 }
 
-/** A result. With a `path`, it is numbered lines of that file. */
+/** A tool's result. If `path` is given, the result is numbered lines of that file. */
 export function Output({ taskId, result, path }: { taskId: string; result: EventOf<"call.finished">; path?: string }) {
   const [wanted, setWanted] = useState(false);
   const whole = useOutput(taskId, result.seq, wanted);

@@ -4,13 +4,13 @@ import { useDraft } from "@/components/data/transcript";
 import { Markdown } from "@/components/markdown/markdown";
 import { plain } from "@/components/ui/format";
 import type { ReplyEntry } from "@/server/core/entries";
-import { useStillWhileSelected } from "./selection";
+import { useFrozenWhileSelected } from "./selection";
 
 /** One component shows the draft and then the stored reply, so that a selection in it survives the change. */
 export function ReplyView({ taskId, entry }: { taskId: string; entry: ReplyEntry }) {
   const draft = useDraft(taskId, entry.streaming ? entry.step : 0, entry.attempt);
   const element = useRef<HTMLDivElement>(null);
-  const { text, reasoning } = useDeferredValue(useStillWhileSelected(element, draft ?? entry, entry.streaming));
+  const { text, reasoning } = useDeferredValue(useFrozenWhileSelected(element, draft ?? entry, entry.streaming));
   const thinking = entry.streaming && !text;
   return (
     <div ref={element} className="flex flex-col gap-2 empty:hidden">

@@ -6,21 +6,21 @@ function rangeIn(element: HTMLElement | null): Range | null {
   return element && range?.intersectsNode(element) ? range : null;
 }
 
-/** Rewriting text drops a selection in it, so a value that is still `changing` stands still while any of it is selected. */
-export function useStillWhileSelected<T>(element: RefObject<HTMLElement | null>, value: T, changing: boolean): T {
-  const [still, setStill] = useState<T | null>(null);
-  const check = useEffectEvent(() => setStill(rangeIn(element.current) ? (still ?? value) : null));
-  const listens = changing || still !== null;
+/** Freezes a `changing` value while any text in the element is selected, since rewriting text drops its selection. */
+export function useFrozenWhileSelected<T>(element: RefObject<HTMLElement | null>, value: T, changing: boolean): T {
+  const [frozen, setFrozen] = useState<T | null>(null);
+  const check = useEffectEvent(() => setFrozen(rangeIn(element.current) ? (frozen ?? value) : null));
+  const listens = changing || frozen !== null;
   useEffect(() => {
     if (!listens) return undefined;
     const listener = () => check();
     document.addEventListener("selectionchange", listener);
     return () => document.removeEventListener("selectionchange", listener);
   }, [listens]);
-  return still ?? value;
+  return frozen ?? value;
 }
 
-/** Whether text in an element is selected. A selection comes back when the element does, after a switch of task. */
+/** Whether text in an element is selected. After a switch to another task and back, it restores the selection. */
 export function useSelectionIn(element: RefObject<HTMLElement | null>): boolean {
   const [selected, setSelected] = useState(false);
   const kept = useRef<Range | null>(null);
@@ -31,7 +31,7 @@ export function useSelectionIn(element: RefObject<HTMLElement | null>): boolean 
     }
     const listener = () => {
       const range = rangeIn(element.current);
-      // Clicking another task also ends a selection, so only a click in here forgets it.
+      // Clicking another task also ends a selection, so the saved range is forgotten only on a click in this element.
       if (range || element.current?.contains(getSelection()?.anchorNode ?? null))
         kept.current = range?.cloneRange() ?? null;
       setSelected(range !== null);

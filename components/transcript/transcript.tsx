@@ -57,7 +57,7 @@ export const Transcript = memo(function Transcript({
     goToStep(step);
   }, [step, loaded, visit]);
 
-  const more = { busy: load.isPending, byItself: !following && !load.error };
+  const more = { busy: load.isPending, autoLoad: !following && !load.error };
   return (
     <div className="relative flex min-h-0 grow">
       <section
@@ -116,29 +116,29 @@ export const Transcript = memo(function Transcript({
   );
 });
 
-/** The edge of what is loaded. It loads more when the reader scrolls to it. */
+/** A button at the edge of the loaded steps, which loads more. With `autoLoad`, scrolling near it does so too. */
 function More({
   label,
   busy,
-  byItself,
+  autoLoad,
   onLoad,
 }: {
   label: string;
   busy: boolean;
-  byItself: boolean;
+  autoLoad: boolean;
   onLoad: () => void;
 }) {
   const button = useRef<HTMLButtonElement>(null);
   const reached = useEffectEvent(onLoad);
   useEffect(() => {
-    if (!button.current || busy || !byItself) return undefined;
+    if (!button.current || busy || !autoLoad) return undefined;
     const observer = new IntersectionObserver((seen) => seen.at(-1)?.isIntersecting && reached(), {
       root: button.current.closest("section"),
       rootMargin: "300px",
     });
     observer.observe(button.current);
     return () => observer.disconnect();
-  }, [busy, byItself]);
+  }, [busy, autoLoad]);
   return (
     <Button ref={button} look="quiet" className="[overflow-anchor:none]" disabled={busy} onClick={onLoad}>
       {label}

@@ -9,7 +9,7 @@ export function useFollow() {
   const place = useRef({ follows: true, top: 0, height: 0 });
   const [following, setFollowing] = useState(true);
 
-  // It runs again when a hidden transcript comes back, and puts the reader where they were.
+  // This effect runs again when a hidden transcript is shown, and restores the scroll position.
   useLayoutEffect(() => {
     const outer = scroller.current;
     const inner = content.current;
@@ -18,10 +18,11 @@ export function useFollow() {
     if (!at.follows) outer.scrollTop = at.top;
     const onScroll = () => {
       if (outer.clientHeight === 0) return;
-      // The end of a part that does not reach the latest step is no place to follow from.
+      // If later steps are not loaded, the bottom of the content is not the end of the transcript.
       const atEnd =
         outer.scrollHeight - outer.scrollTop - outer.clientHeight < NEAR_BOTTOM_PX && !inner.dataset.detached;
-      // Growth can move the end away before this event arrives, and dropping old steps moves the view upwards.
+      // Only the reader's own scroll stops the following. New content can move the end away before this event
+      // arrives, and dropping old steps shortens the content, which also scrolls it up.
       const readerWentUp = outer.scrollTop < at.top && outer.scrollHeight >= at.height;
       if (atEnd || readerWentUp) setFollowing((at.follows = atEnd));
       at.top = outer.scrollTop;

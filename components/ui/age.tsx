@@ -11,7 +11,7 @@ function subscribe(listener: () => void): () => void {
   };
 }
 
-/** Follows something that depends on the seconds since a time. One timer serves the whole page. */
+/** Gives a value derived from the seconds since a time, and keeps it current. One timer serves the whole page. */
 export function useElapsed<T extends string | number | null>(since: string, read: (seconds: number) => T): T {
   const snapshot = () => read((Date.now() - Date.parse(since)) / 1000);
   return useSyncExternalStore(subscribe, snapshot, snapshot);

@@ -28,7 +28,7 @@ export const buttonClass = ({ look = "plain", size = "normal", className }: Look
 
 type Props = ComponentProps<"button"> &
   Look & {
-    /** Its request is on the way. Unlike a disabled button, it keeps the focus. */
+    /** The button's request is in flight, so it ignores clicks. Unlike a disabled button, it keeps the focus. */
     busy?: boolean;
   };
 

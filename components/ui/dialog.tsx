@@ -38,7 +38,7 @@ export function Dialog({
       ref={dialog}
       aria-labelledby={titleId}
       closedby="any"
-      // The event comes late, and in development React has opened the dialog again by then.
+      // In development React runs effects twice, so a close event can arrive when the dialog is open again.
       onClose={({ currentTarget }) => currentTarget.open || onClose()}
       className={clsx(
         "mx-auto mt-[10vh] max-h-[80vh] max-w-[calc(100vw-1.5rem)] rounded-lg border border-edge bg-card text-ui text-primary backdrop:bg-scrim",

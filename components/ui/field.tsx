@@ -1,6 +1,6 @@
 import { useId, type ReactNode } from "react";
 
-/** A label above a control, which is given the id that ties them. */
+/** A label above a control. `children` is given the id to put on the control. */
 export function Field({
   label,
   wide,

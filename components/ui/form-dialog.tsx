@@ -11,7 +11,7 @@ type Props = {
   decline: string;
   busy: boolean;
   error: Error | null;
-  /** Gets the way to read each field by its name. */
+  /** It is given a function that reads a field by its name. */
   onSubmit: (value: (name: string) => string) => void;
   onClose: () => void;
   children: ReactNode;

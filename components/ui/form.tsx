@@ -2,13 +2,13 @@ import type { ComponentProps } from "react";
 import { PASSWORD_LENGTH } from "@/server/core/team";
 import { Field } from "./field";
 
-/** A form that keeps its own values. `onValues` gets the way to read each by name. */
+/** A form that keeps its own values. On submit, `onValues` is given a function that reads a field by name. */
 export function Form({
   onValues,
   ...props
 }: ComponentProps<"form"> & { onValues: (value: (name: string) => string, form: HTMLFormElement) => void }) {
   return (
-    // Sent before its script has loaded, it must not put a password in the address.
+    // The "dialog" method sends nothing, so a submit before the scripts have loaded puts no password in the address.
     <form
       method="dialog"
       onSubmit={(event) => {

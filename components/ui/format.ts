@@ -21,14 +21,14 @@ export const dateAndTime = (at: string): string => dateFormat.format(new Date(at
 
 export const compact = (number: number): string => compactFormat.format(number).replace("K", "k");
 
-/** The cost, or where the price is unknown, the tokens. */
+/** The cost in dollars, or the number of tokens if the model's price is unknown. */
 export const spend = (costUsd: number | null, tokens: number): string =>
   costUsd !== null ? dollars(costUsd) : tokens > 0 ? `${compact(tokens)} tok` : "–";
 
 /** Text from an agent or a tool, without terminal escapes. */
 export const plain = (text: string): string => stripAnsi(text);
 
-/** Spells out what would not be seen, or would reorder the text around it. */
+/** Spells out characters that are invisible, or that would reorder the text around them. */
 export const withInvisiblesShown = (text: string): string =>
   text.replaceAll(/(?![\n\t ])(?!\r\n)[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}\u2800]/gu, (character) => {
     return `⟨U+${character.codePointAt(0)?.toString(16).toUpperCase().padStart(4, "0")}⟩`;

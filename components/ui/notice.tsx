@@ -23,7 +23,7 @@ type ErrorProps = {
   onDismiss?: () => void;
 };
 
-/** Shows an error. One that says that the server cannot be reached goes when the server is back. */
+/** Shows an error. If the error is that the server cannot be reached, it disappears once the server is back. */
 export function ErrorNote({ error, className, onDismiss }: ErrorProps) {
   const liveSince = use(LiveSince);
   if (!error || (error.unreachableAt ?? Infinity) < liveSince) return null;

@@ -1,7 +1,7 @@
 import { Ban, Check, CircleDashed, CircleEllipsis, CirclePause, CircleX, Diamond, LoaderCircle } from "lucide-react";
 import type { Activity } from "@/server/core/shapes";
 
-// Nothing spins: fifty spinners are noise, and keep the browser drawing frames that typing then waits behind.
+// No icon is animated. Fifty spinners would be noise, and drawing them would delay the response to typing.
 const ICONS = {
   working: <LoaderCircle className="text-accent" strokeWidth={2.5} />,
   waiting: <CircleDashed className="text-secondary" />,
@@ -13,7 +13,7 @@ const ICONS = {
   cancelled: <Ban className="text-muted" />,
 };
 
-/** Always shown beside words that say the same. */
+/** Hidden from screen readers, so show it only beside text that gives the same status. */
 export const StatusIcon = ({ kind }: { kind: keyof typeof ICONS }) => ICONS[kind];
 
 export const statusColour = (kind: Activity["kind"]): string =>
