@@ -1,7 +1,6 @@
 import { clsx } from "clsx";
 import { Gauge, MessageCircleQuestion, RefreshCw, ShieldQuestion } from "lucide-react";
 import { useEffect, useEffectEvent, useState } from "react";
-import { defineCommand, describeKeys } from "@/components/commands/registry";
 import { useCommand } from "@/components/commands/use-command";
 import { isLive } from "@/components/data/board";
 import { ApiError } from "@/components/data/http";
@@ -22,17 +21,9 @@ import { isBy } from "@/server/core/team";
 import type { Answer } from "@/server/core/vocabulary";
 import { ApprovalAnswers, Choices, LimitAnswers } from "./answers";
 import { HowItClosed } from "./closed";
+import { OPEN_TASK, PICK_CHOICE } from "./commands";
 import type { Item } from "./use-items";
 import { useSteady } from "./use-steady";
-
-const OPEN_TASK = defineCommand({ group: "Needs you", label: "Open the item’s task", keys: ["o"] });
-const PICK_CHOICE = defineCommand({
-  group: "Needs you",
-  label: "Pick a question’s choice",
-  keys: "123456789".split(""),
-  keyOnly: true,
-});
-describeKeys("Needs you", { "Reach its buttons. No key approves by itself": "Tab" });
 
 const KINDS = {
   question: { title: "Question", Icon: MessageCircleQuestion },

@@ -1,9 +1,7 @@
 import { useRouter } from "next/navigation";
-import { defineCommand } from "@/components/commands/registry";
 import { useCommand } from "@/components/commands/use-command";
 import { useElements, type Elements } from "@/components/ui/use-elements";
-
-const NEXT_ITEM = defineCommand({ group: "Needs you", label: "Next item", keys: ["n"] });
+import { NEXT_ITEM } from "./commands";
 
 function focusOnceVisible(card: HTMLElement): void {
   const observer = new ResizeObserver(() => {
