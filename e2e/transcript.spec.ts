@@ -156,6 +156,7 @@ test("four tasks are pinned side by side, each with its own composer, and stay p
     await page.keyboard.press("p");
   }
   await page.getByRole("link", { name: "4 pinned" }).click();
+  await expect(page).toHaveURL(/pinned$/);
   await page.reload();
   await expect(app.transcript).toContainText(["Stream 1", "Stream 2", "Stream 3", "Stream 4"]);
   await app.composer.nth(2).fill("Only you.");
