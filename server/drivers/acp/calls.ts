@@ -11,58 +11,58 @@ const OUTCOMES: Record<string, "ok" | "error" | "stopped" | undefined> = {
   cancelled: "stopped",
 };
 
-const isFilled = (value: unknown): value is Record<string, unknown> =>
+const isNonEmptyObject = (value: unknown): value is Record<string, unknown> =>
   typeof value === "object" && value !== null && Object.keys(value).length > 0;
 
 /** One tool call, put together from its updates. */
-export class Call {
-  /** What the log last got of it. */
-  private told = "";
-  /** Some agents put the result in the place of the diff. */
+export class TrackedCall {
+  /** The JSON of the call as it was last recorded. */
+  private lastRecorded = "";
+  /** The diff of an earlier update, kept because some agents replace the diff with the result. */
   private earlierDiff: string | undefined;
-  private printed: Buffer[] = [];
-  private printedBytes = 0;
+  private terminalChunks: Buffer[] = [];
+  private terminalBytes = 0;
   /** Tiller has given it a result of its own, such as a denial. */
-  settled = false;
+  hasOwnResult = false;
 
-  constructor(public known: ToolCall) {}
+  constructor(public fields: ToolCall) {}
 
   merge(update: ToolCall): void {
     const given = Object.entries(update).filter(([, value]) => value !== undefined && value !== null);
     const { diff } = this;
-    this.known = { ...this.known, ...Object.fromEntries(given) };
+    this.fields = { ...this.fields, ...Object.fromEntries(given) };
     this.earlierDiff = diff;
   }
 
-  print(base64: string, replaces: boolean): void {
+  addTerminalOutput(base64: string, replaces: boolean): void {
     if (replaces) {
-      this.printed = [];
-      this.printedBytes = 0;
+      this.terminalChunks = [];
+      this.terminalBytes = 0;
     }
-    if (this.printedBytes > LIMITS.resultBytesStored) return;
+    if (this.terminalBytes > LIMITS.resultBytesStored) return;
     const bytes = Buffer.from(base64, "base64");
-    this.printed.push(bytes);
-    this.printedBytes += bytes.length;
+    this.terminalChunks.push(bytes);
+    this.terminalBytes += bytes.length;
   }
 
   get tool(): string {
-    const { name, kind, title } = this.known;
+    const { name, kind, title } = this.fields;
     return (name ?? (kind && kind !== "other" ? kind : title) ?? "").slice(0, 200) || "tool";
   }
 
   get input(): Record<string, unknown> {
-    const { rawInput, title } = this.known;
-    return isFilled(rawInput) ? rawInput : { title };
+    const { rawInput, title } = this.fields;
+    return isNonEmptyObject(rawInput) ? rawInput : { title };
   }
 
   get command(): string | undefined {
     const { command } = this.input;
     if (typeof command === "string") return command;
-    return this.known.kind === "execute" && command === undefined ? this.known.title : undefined;
+    return this.fields.kind === "execute" && command === undefined ? this.fields.title : undefined;
   }
 
   get diff(): string | undefined {
-    const patches = (this.known.content ?? []).flatMap(({ type, patch, path = "", oldText = "", newText = "" }) => {
+    const patches = (this.fields.content ?? []).flatMap(({ type, patch, path = "", oldText = "", newText = "" }) => {
       if (type !== "diff") return [];
       if (patch) return patch.text.slice(Math.max(0, patch.text.search(/^--- /m)));
       const options = { headerOptions: FILE_HEADERS_ONLY, timeout: DIFF_TIMEOUT_MS };
@@ -75,37 +75,38 @@ export class Call {
   }
 
   get outcome(): "ok" | "error" | "stopped" | undefined {
-    return OUTCOMES[this.known.status ?? ""];
+    return OUTCOMES[this.fields.status ?? ""];
   }
 
   get tail(): string {
-    return this.printed.length > 0
-      ? Buffer.concat(this.printed.slice(-100)).subarray(-4000).toString()
+    return this.terminalChunks.length > 0
+      ? Buffer.concat(this.terminalChunks.slice(-100)).subarray(-4000).toString()
       : this.text.slice(-4000);
   }
 
   get output(): string {
-    const { rawOutput } = this.known;
-    const raw = typeof rawOutput === "string" ? rawOutput : isFilled(rawOutput) ? JSON.stringify(rawOutput) : "";
-    return Buffer.concat(this.printed).toString() || this.text || raw;
+    const { rawOutput } = this.fields;
+    const raw =
+      typeof rawOutput === "string" ? rawOutput : isNonEmptyObject(rawOutput) ? JSON.stringify(rawOutput) : "";
+    return Buffer.concat(this.terminalChunks).toString() || this.text || raw;
   }
 
-  /** The call as it now stands, if that is news. */
-  news(): ObservationOf<"call">[] {
+  /** The call as an observation, if it has changed since it was last recorded. */
+  takeChanges(): ObservationOf<"call">[] {
     const call = {
       type: "call",
-      ref: this.known.toolCallId,
+      ref: this.fields.toolCallId,
       tool: this.tool,
       input: JSON.stringify(this.input),
       diff: this.diff,
     } as const;
     const now = JSON.stringify(call);
-    if (now === this.told || this.settled) return [];
-    this.told = now;
+    if (now === this.lastRecorded || this.hasOwnResult) return [];
+    this.lastRecorded = now;
     return [call];
   }
 
   private get text(): string {
-    return (this.known.content ?? []).flatMap(({ content }) => textIn(content) || []).join("\n");
+    return (this.fields.content ?? []).flatMap(({ content }) => textIn(content) || []).join("\n");
   }
 }

@@ -20,15 +20,15 @@ export type Handlers = {
   junk: (line: string) => void;
 };
 
-/** What went wrong with an agent, in words that follow its name. */
-export class AgentFault extends Error {}
+/** A failure of an agent. Its message completes a sentence that starts with the agent's name. */
+export class AgentError extends Error {}
 
 /** JSON-RPC with one agent. The handlers, and the replies to requests, come in the order that the agent wrote them. */
 export class Connection {
-  /** Resolves with the fault, once the agent can no longer be talked to. */
-  readonly broken: Promise<AgentFault>;
+  /** Resolves with the reason, once the agent can no longer be talked to. */
+  readonly broken: Promise<AgentError>;
   private readonly agent: ClientContext;
-  private readonly fault = Promise.withResolvers<string>();
+  private readonly failure = Promise.withResolvers<string>();
   private junk: { line: string; timer: NodeJS.Timeout } | undefined;
 
   constructor(
@@ -43,10 +43,10 @@ export class Connection {
       .onRequest("session/request_permission", PermissionRequest, ({ params }) => handlers.permission(params))
       .onRequest("elicitation/create", Elicitation, ({ params }) => handlers.elicitation(params))
       .connect({ writable, readable: NodeStream.from(this.read()) as ReadableStream<AnyMessage> }).agent;
-    this.broken = this.fault.promise.then((words) => new AgentFault(words));
+    this.broken = this.failure.promise.then((reason) => new AgentError(reason));
   }
 
-  /** Rejects with the agent's own `RequestError`, or with the fault that ended the connection. */
+  /** Rejects with the agent's own `RequestError`, or with the `AgentError` that ended the connection. */
   request(method: string, params: object): Promise<unknown> {
     const broken = async () => Promise.reject(await this.broken);
     const reply = this.agent.request(method, params);
@@ -60,7 +60,10 @@ export class Connection {
     this.agent.notify(method, params).catch(() => {}); // `broken` reports a dead agent.
   }
 
-  /** The SDK checks updates against one version of the protocol, so they are taken out before it. */
+  /**
+   * The agent's messages, for the SDK. Updates go straight to their handler, since the SDK accepts only one version of
+   * them.
+   */
   private async *read(): AsyncGenerator<object> {
     try {
       const lines = this.process.child.stdout.pipe(split("\n", { maxLength: LIMITS.agentLineBytes }));
@@ -69,7 +72,7 @@ export class Connection {
         if (!line.trim()) continue;
         const message = parseInput(line.trim());
         if (message?.jsonrpc !== "2.0") {
-          this.doubt(line);
+          this.checkStillAnswers(line);
           continue;
         }
         clearTimeout(this.junk?.timer);
@@ -82,9 +85,9 @@ export class Connection {
           await nextTurn(); // Lets the SDK hand it on before the next line is read.
         }
       }
-      this.fault.resolve(this.junk ? this.junkFault(this.junk.line) : await this.process.ended);
+      this.failure.resolve(this.junk ? this.describeJunk(this.junk.line) : await this.process.ended);
     } catch (error) {
-      this.fault.resolve(
+      this.failure.resolve(
         `wrote a line that could not be read, and may be over the limit of 16 MiB: ${errorText(error)}.`,
       );
     } finally {
@@ -92,15 +95,18 @@ export class Connection {
     }
   }
 
-  /** A banner or a stray log line does no harm, if the agent still answers. Any reply to an unknown method shows that. */
-  private doubt(line: string): void {
+  /**
+   * Called for a line that is not JSON-RPC. A banner or a stray log line does no harm if the agent still answers, so it
+   * is sent a ping. Any reply will do, even an error for the unknown method.
+   */
+  private checkStillAnswers(line: string): void {
     if (this.junk) return;
     this.handlers.junk(line);
-    this.junk = { line, timer: setTimeout(() => this.fault.resolve(this.junkFault(line)), JUNK_GRACE_MS).unref() };
+    this.junk = { line, timer: setTimeout(() => this.failure.resolve(this.describeJunk(line)), JUNK_GRACE_MS).unref() };
     this.agent.request("_tiller/ping", {}).catch(() => {});
   }
 
-  private junkFault(line: string): string {
-    return `does not speak ACP on its standard output, where it wrote: "${headline(this.process.mask(line), 200)}". Check its command and arguments.${this.process.lastWords}`;
+  private describeJunk(line: string): string {
+    return `does not speak ACP on its standard output, where it wrote: "${headline(this.process.mask(line), 200)}". Check its command and arguments.${this.process.stderrNote}`;
   }
 }

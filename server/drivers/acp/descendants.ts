@@ -1,8 +1,11 @@
 import { execFile } from "node:child_process";
 import { promisify } from "node:util";
 
-/** Set for an agent, and inherited by its commands, also by those that leave its process group and outlive it. */
-export const MARK = "TILLER_AGENT_PROCESS";
+/**
+ * The environment variable that marks an agent's processes. Its commands inherit it, even those that leave its process
+ * group and outlive it.
+ */
+export const MARKER_VARIABLE = "TILLER_AGENT_PROCESS";
 
 export function kill(pid: number, signal: NodeJS.Signals = "SIGKILL"): void {
   try {
@@ -20,9 +23,9 @@ export async function endDescendants(group: number, mark: string, PATH: string):
   const processes = [...stdout.matchAll(/^ *(\d+) +(\d+) (.*)$/gm)].map(([, pid, parent, command = ""]) => ({
     pid: Number(pid),
     parent: Number(parent),
-    marked: command.includes(`${MARK}=${mark}`),
+    marked: command.includes(`${MARKER_VARIABLE}=${mark}`),
   }));
-  const doomed = new Set(processes.filter(({ marked }) => marked).map(({ pid }) => pid));
-  for (const above of doomed) for (const { pid, parent } of processes) if (parent === above) doomed.add(pid);
-  for (const pid of [-group, ...doomed]) kill(pid);
+  const toKill = new Set(processes.filter(({ marked }) => marked).map(({ pid }) => pid));
+  for (const above of toKill) for (const { pid, parent } of processes) if (parent === above) toKill.add(pid);
+  for (const pid of [-group, ...toKill]) kill(pid);
 }

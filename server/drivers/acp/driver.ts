@@ -4,7 +4,7 @@ import { maskSecrets, maskOutputTail } from "@/server/config/mask";
 import type { RunTask } from "@/server/core/ports";
 import { folderOf } from "@/server/core/state";
 import { defineDriver, type DriverDeps } from "@/server/drivers/definition";
-import { Launcher } from "./process";
+import { AgentLauncher } from "./process";
 
 /** An agent that speaks the Agent Client Protocol, which Tiller runs as a child process. */
 export const acpDriver = defineDriver({
@@ -37,9 +37,9 @@ function runAgents({ settings, tools, dataFolder, buildFolder, adoptionFor }: Dr
   const isDenied = (tool: string, subject: string) => tools.isDenied(tool, subject);
   const masks = {
     whole: (text: string) => maskSecrets(settings.config, text),
-    window: (text: string) => maskOutputTail(settings.config, text),
+    tail: (text: string) => maskOutputTail(settings.config, text),
   };
-  const launcher = new Launcher(join(buildFolder, "acp-reaper.js"), masks.window);
+  const launcher = new AgentLauncher(join(buildFolder, "acp-reaper.js"), masks.tail);
   return async (task) => {
     const [assignment] = task.takeEvents();
     const { agent, workspace } = task.state;
@@ -49,13 +49,14 @@ function runAgents({ settings, tools, dataFolder, buildFolder, adoptionFor }: Dr
         type: "fail",
         error: `${agent} is no longer an ACP agent in the configuration.`,
       }));
-    const { Conversation } = await import("./conversation");
-    // gptme keeps one session for each workspace, so without logs of its own a task would take up another's history.
+    const { AgentRun } = await import("./agent-run");
+    // gptme keeps one session for each workspace, so without a logs folder of its own a task would resume another
+    // task's history.
     const isGptme = [command.command, ...command.args].some((word) => word.endsWith("gptme-acp"));
     const logs = join(dataFolder, "gptme", task.state.id);
     const env = { ...command.env, ...(isGptme && { GPTME_LOGS_HOME: logs }) };
     const process = launcher.start({ ...command, env }, folderOf(task.state), settings.config.childEnv.PATH);
-    await new Conversation(task, assignment, process, { adoption, masks, isDenied, mode: command.mode }).run();
+    await new AgentRun(task, assignment, process, { adoption, masks, isDenied, mode: command.mode }).run();
     if (isGptme && !task.state.external?.can.resume) await rm(logs, { recursive: true, force: true });
   };
 }

@@ -3,7 +3,7 @@ import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { AcpCommand } from "@/server/config/acp";
 import { notFound } from "@/server/config/programs";
-import { endDescendants, MARK } from "./descendants";
+import { endDescendants, MARKER_VARIABLE } from "./descendants";
 import type { ToReaper } from "./reaper";
 
 const STDERR_CHARACTERS = 1500;
@@ -12,7 +12,7 @@ const STDERR_CHARACTERS = 1500;
 type Mask = (text: string) => string;
 
 /** Starts agents, and sees to it that none outlives the server. */
-export class Launcher {
+export class AgentLauncher {
   private reaper: ChildProcess | undefined;
 
   constructor(
@@ -35,7 +35,7 @@ export class Launcher {
 
 export class AgentProcess {
   readonly child: ChildProcessWithoutNullStreams;
-  /** Resolves when it has gone, with how, in words. */
+  /** Resolves when the process has ended, with a phrase that says how, such as "exited with code 1". */
   readonly ended: Promise<string>;
   private readonly mark = randomUUID();
   private stderr = "";
@@ -47,8 +47,9 @@ export class AgentProcess {
     readonly mask: Mask,
     private readonly tellReaper: (message: ToReaper) => void,
   ) {
-    const marked = { ...env, [MARK]: this.mark } as unknown as NodeJS.ProcessEnv;
-    const child = (this.child = spawn(command, args, { cwd, env: marked, detached: true }));
+    const marked = { ...env, [MARKER_VARIABLE]: this.mark } as unknown as NodeJS.ProcessEnv;
+    const child = spawn(command, args, { cwd, env: marked, detached: true });
+    this.child = child;
     tellReaper({ mark: this.mark, group: child.pid ?? null, PATH });
     this.ended = new Promise((resolve) => {
       child.on("error", (error: NodeJS.ErrnoException) =>
@@ -60,23 +61,24 @@ export class AgentProcess {
       );
       const exited = () => {
         const how = child.signalCode ? `was killed by ${child.signalCode}` : `exited with code ${child.exitCode}`;
-        resolve(`${how} before it had finished.${this.lastWords}`);
+        resolve(`${how} before it had finished.${this.stderrNote}`);
       };
-      // A command that it left behind can hold its pipes open.
+      // "close" may never come, since a command that the agent left behind can keep its pipes open.
       child.on("close", exited).on("exit", () => setTimeout(exited, 500).unref());
     });
-    // Last, since a server that is out of file descriptors gets no pipes, and still gets the error above.
+    // The pipes are used last: when the server is out of file descriptors there are none, and the handler above must be
+    // in place to get that error.
     child.stdin.on("error", () => {}); // Its exit says more.
     child.stderr.setEncoding("utf8").on("data", (text: string) => {
       this.stderr = (this.stderr + text).slice(-STDERR_CHARACTERS);
     });
   }
 
-  get lastWords(): string {
+  get stderrNote(): string {
     return this.stderr.trim() && ` Its last errors:\n${this.mask(this.stderr).trim()}`;
   }
 
-  /** Gives it a while to save its session, then ends it and all that it has started. */
+  /** Closes the agent's input, gives it `graceMs` to save its session, then kills it and all that it has started. */
   async end(graceMs: number): Promise<void> {
     const { pid, stdin } = this.child;
     if (!pid) return;

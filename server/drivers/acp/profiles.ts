@@ -1,5 +1,5 @@
 import type { Abilities } from "@/server/core/vocabulary";
-import type { Greeting } from "./wire";
+import type { InitializeReply } from "./wire";
 
 /**
  * How a message gets to an agent that is in the middle of a turn.
@@ -9,19 +9,19 @@ import type { Greeting } from "./wire";
  * - `approval`: cancel at its next permission request, and prompt again.
  * - `turn`: wait, and make it the next prompt.
  */
-export type Route = "insert" | "second prompt" | "steering" | "approval" | "turn";
+export type SteeringMethod = "insert" | "second prompt" | "steering" | "approval" | "turn";
 
 type Profile = {
   /** Matches the name that the agent gives for itself. */
   name: RegExp;
-  /** Its route, by the version of the protocol that it speaks. */
-  v1?: Route;
-  v2?: Route;
+  /** How it is steered, by the version of the protocol that it speaks. */
+  v1?: SteeringMethod;
+  v2?: SteeringMethod;
   /** A cancelled turn keeps its history, and leaves no command running. */
   interrupts?: true;
   /** The mode in which it asks before it edits, where it does not start in one. */
   askingMode?: string;
-  /** Its only way to turn a call down also ends its turn. */
+  /** Denying one of its calls also ends its turn. */
   denialEndsTurn?: true;
 };
 
@@ -34,21 +34,21 @@ const PROFILES: Profile[] = [
   { name: /^gemini-cli$/, v1: "approval" },
 ];
 
-export type Habits = Pick<Profile, "askingMode" | "denialEndsTurn">;
+export type AgentQuirks = Pick<Profile, "askingMode" | "denialEndsTurn">;
 
-export function profileOf({ name, v2, steering, loads, resumes }: Greeting): {
-  route: Route;
+export function profileOf({ name, v2, steering, loads, resumes }: InitializeReply): {
+  steeringMethod: SteeringMethod;
   can: Abilities;
-  habits: Habits;
+  quirks: AgentQuirks;
 } {
   const profile = PROFILES.find((known) => known.name.test(name));
-  const route = profile?.[v2 ? "v2" : "v1"] ?? (steering ? "steering" : "turn");
+  const steeringMethod = profile?.[v2 ? "v2" : "v1"] ?? (steering ? "steering" : "turn");
   return {
-    route,
-    habits: profile ?? {},
+    steeringMethod,
+    quirks: profile ?? {},
     can: {
-      steer: route === "approval" || route === "turn" ? route : "step",
-      confirm: route !== "second prompt" && route !== "steering",
+      steer: steeringMethod === "approval" || steeringMethod === "turn" ? steeringMethod : "step",
+      confirm: steeringMethod !== "second prompt" && steeringMethod !== "steering",
       interrupt: profile?.interrupts ?? false,
       pause: false,
       resume: loads || resumes,

@@ -3,13 +3,13 @@ import type { Assignment } from "@/server/core/vocabulary";
 import { backgroundContext, defuse, frame, framedMessage, schemaDemand } from "@/server/core/wording";
 
 /** The first thing that an agent is told. Only a person's prompt can begin with one of its slash commands. */
-export function opening({ agent, context, prompt, outputSchema, by }: Assignment): string {
-  const job =
+export function firstPrompt({ agent, context, prompt, outputSchema, by }: Assignment): string {
+  const jobText =
     by.kind === "person" ? prompt : `${/^\s*[/!]/.test(prompt) ? `${frame("your job")}\n` : ""}${defuse(prompt)}`;
   return [
     agent.instructions.trim(),
     context && backgroundContext(context),
-    job,
+    jobText,
     outputSchema && schemaDemand(outputSchema),
   ]
     .filter(Boolean)
@@ -29,17 +29,17 @@ export const CALL_SKIPPED = frame(
 );
 
 /** Some agents take one prompt a request, so messages go together. */
-export const joined = (messages: Message[]): string => messages.map(framedMessage).join("\n\n");
+export const joinMessages = (messages: Message[]): string => messages.map(framedMessage).join("\n\n");
 
 /** Which of a task's open messages a replayed history has. Equal texts are told apart by counting. */
-export function heardIn(replay: string, all: Message[]): Set<string> {
+export function messagesInReplay(replay: string, all: Message[]): Set<string> {
   const seen = new Map<string, number>();
-  const heard = new Set<string>();
+  const found = new Set<string>();
   for (const message of all.filter(({ status }) => ["delivered", "unconfirmed", "sent"].includes(status))) {
     const text = framedMessage(message).trimEnd();
     const count = (seen.get(text) ?? 0) + 1;
     seen.set(text, count);
-    if (message.status === "sent" && replay.split(text).length > count) heard.add(message.id);
+    if (message.status === "sent" && replay.split(text).length > count) found.add(message.id);
   }
-  return heard;
+  return found;
 }

@@ -4,7 +4,7 @@ import { LIMITS } from "@/server/core/limits";
 import { folderOf } from "@/server/core/state";
 import { cutToBytes } from "@/server/core/text";
 import type { Answer, Proposal } from "@/server/core/vocabulary";
-import type { Call } from "./calls";
+import type { TrackedCall } from "./calls";
 import type { Masks, SessionRecorder } from "./session-recorder";
 import type { Elicitation, FormField, PermissionRequest, ToolCall } from "./wire";
 
@@ -18,31 +18,31 @@ export function callIn({ toolCall, subject, title }: PermissionRequest): ToolCal
 }
 
 /** The calls of Tiller's own tools that this one amounts to, so that the operator's denials cover it. */
-export function equivalentsOf(call: Call, folder: string): [tool: string, subject: string][] {
+export function equivalentsOf(call: TrackedCall, folder: string): [tool: string, subject: string][] {
   if (call.command) return [["shell", call.command]];
-  if (!["edit", "delete", "move"].includes(call.known.kind ?? "")) return [];
+  if (!["edit", "delete", "move"].includes(call.fields.kind ?? "")) return [];
   return pathsOf(call, folder).flatMap((path) =>
     ["write_file", "edit_file"].map((tool): [string, string] => [tool, path]),
   );
 }
 
-function pathsOf({ known: { locations = [], content = [] } }: Call, folder: string): string[] {
+function pathsOf({ fields: { locations = [], content = [] } }: TrackedCall, folder: string): string[] {
   const paths = [...locations, ...content].flatMap(({ path }) => (path ? relative(folder, resolve(folder, path)) : []));
   return [...new Set(paths)];
 }
 
 export function proposalFor(
-  call: Call,
+  call: TrackedCall,
   { options }: PermissionRequest,
   { task }: SessionRecorder,
   masks: Masks,
 ): Proposal {
-  const { command, diff, tool, input, known } = call;
+  const { command, diff, tool, input, fields } = call;
   const [format, detail] = command
     ? (["command", command] as const)
     : diff
       ? (["diff", diff] as const)
-      : (["json", JSON.stringify({ title: known.title, ...input }, null, 2)] as const);
+      : (["json", JSON.stringify({ title: fields.title, ...input }, null, 2)] as const);
   const always = options.find(({ kind }) => kind === "allow_always")?.name;
   return {
     tool,
@@ -57,7 +57,7 @@ export function proposalFor(
   };
 }
 
-/** Allowing once never picks an option that lasts, and neither does denying. */
+/** The reply to a permission request. Only "always allow" picks an option that the agent remembers. */
 export function replyFor({ options }: PermissionRequest, answer: Answer): object {
   const wanted = answer.decision === "allow" ? (answer.always ? "allow_always" : "allow_once") : "reject_once";
   const option = options.find(({ kind }) => kind === wanted);
@@ -94,14 +94,17 @@ function valueFor(field: FormField, answer: string): unknown {
   return answer;
 }
 
-/** Fills in an agent's form, a question a field. An answer that does not fit its field is asked for again. */
-export async function fillIn({ message, requestedSchema }: Elicitation, ask: Ask): Promise<object> {
+/**
+ * Fills in an agent's form by asking one question for each field. An answer that does not fit its field is asked for
+ * again.
+ */
+export async function fillInForm({ message, requestedSchema }: Elicitation, ask: Ask): Promise<object> {
   if (!requestedSchema) return { action: "decline" };
   const { properties, required = [] } = requestedSchema;
   const names = Object.keys(properties);
   // Claude Code and Codex follow a choice with a text field, for an answer that is none of the choices.
-  const ownWordsFor = (name: string) => names.find((other) => [`${name}_custom`, `${name}_note`].includes(other));
-  const asked = names.filter((name) => !names.some((other) => ownWordsFor(other) === name));
+  const freeTextFieldFor = (name: string) => names.find((other) => [`${name}_custom`, `${name}_note`].includes(other));
+  const asked = names.filter((name) => !names.some((other) => freeTextFieldFor(other) === name));
   const fields = asked.map((name): [string, FormField] => [name, properties[name] ?? {}]);
   if (fields.length === 0) {
     const answer = await ask(message, ["Yes", "No"]);
@@ -113,17 +116,23 @@ export async function fillIn({ message, requestedSchema }: Elicitation, ask: Ask
     const choices = choicesOf(field);
     const lines = new Set([message, field.title ?? (fields.length > 1 ? name : ""), field.description ?? ""]);
     const hint = field.type === "array" ? "Give one or more, with commas between." : "";
-    for (let text = [...lines, hint].filter(Boolean).join("\n"), again = ""; ; again = "That answer does not fit. ") {
+    const text = [...lines, hint].filter(Boolean).join("\n");
+    for (let again = ""; ; again = "That answer does not fit. ") {
       const answer = await ask(
         again + text,
         choices.map(({ label }) => label),
       );
       if (answer === null) return { action: "cancel" };
       const value = valueFor(field, answer);
-      const ownWords = ownWordsFor(name);
+      const freeTextField = freeTextFieldFor(name);
       if (value !== undefined) content[name] = value;
-      else if (!ownWords) continue;
-      else Object.assign(content, { [ownWords]: answer }, required.includes(name) && { [name]: choices.at(-1)?.value });
+      else if (!freeTextField) continue;
+      else
+        Object.assign(
+          content,
+          { [freeTextField]: answer },
+          required.includes(name) && { [name]: choices.at(-1)?.value },
+        );
       break;
     }
   }

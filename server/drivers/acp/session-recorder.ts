@@ -4,26 +4,28 @@ import type { DraftKind } from "@/server/core/live";
 import type { Observation } from "@/server/core/observations";
 import type { TaskPort } from "@/server/core/ports";
 import { NO_USAGE } from "@/server/core/state";
-import { Call } from "./calls";
-import { modelIn, textIn, type Stop, type ToolCall, type Update } from "./wire";
+import { TrackedCall } from "./calls";
+import { modelIn, textIn, type TurnEnd, type ToolCall, type Update } from "./wire";
 
-/** `window` also hides a secret that either end of the text cuts through. */
-export type Masks = { whole: (text: string) => string; window: (text: string) => string };
+/**
+ * Functions that hide secrets. `tail` is for an excerpt, and also hides a secret that either end of it cuts through.
+ */
+export type Masks = { whole: (text: string) => string; tail: (text: string) => string };
 
-const LOOK_BACK = 200;
+const SECRET_LOOK_BACK = 200;
 
 /** Writes what one ACP session does into its task's log. */
 export class SessionRecorder {
   private reply = { text: "", reasoning: "" };
   /** The ids of the agent's messages that make up the reply. */
   private readonly parts = new Set<string>();
-  private muted = false;
-  private readonly calls = new Map<string, Call>();
+  private draftSuppressed = false;
+  private readonly calls = new Map<string, TrackedCall>();
   private context: { used: number; size: number | null } | undefined;
   /** The session's cost as the agent last gave it, and how much of that the log lacks. */
   private cost: { total: number; unrecorded: number | null };
   private plan = "";
-  private asides: string[] = [];
+  private systemTexts: string[] = [];
   /** A call has ended, and nothing shows that the model has been given its result. */
   hasUnreadResult = false;
 
@@ -38,7 +40,7 @@ export class SessionRecorder {
     return this.reply.text || this.task.state.lastText;
   }
 
-  async hear(update: Update): Promise<void> {
+  async recordUpdate(update: Update): Promise<void> {
     switch (update.sessionUpdate) {
       case "agent_message":
       case "agent_thought":
@@ -48,22 +50,23 @@ export class SessionRecorder {
         const part = `${kind} ${update.messageId}`;
         const isNew = !this.parts.has(part);
         if (!isNew && !update.sessionUpdate.endsWith("_chunk")) return;
-        // No call comes between the replies of an agent that reads a message just as it finishes.
+        // A new message id starts a new reply. An agent that reads a message just as it finishes makes no call between
+        // its two replies.
         if (isNew && this.reply.text) await this.observe(...this.takeReply());
         this.parts.add(part);
         return this.write(kind, (isNew && this.reply[kind] ? "\n\n" : "") + textIn(update.content));
       }
       case "tool_call":
         // Some agents use an id again.
-        if (this.calls.get(update.toolCallId)?.settled) this.calls.delete(update.toolCallId);
+        if (this.calls.get(update.toolCallId)?.hasOwnResult) this.calls.delete(update.toolCallId);
         return void (await this.noteCall(update));
       case "tool_call_update":
-        // A late word on a call that has ended is no new call.
+        // A late update of a call that has ended must not be recorded as a new call.
         if (this.calls.has(update.toolCallId) || (update.title && update.status !== undefined) || update.kind)
           await this.noteCall(update);
         return;
       case "tool_call_content_chunk": {
-        const { toolCallId, content = [] } = this.calls.get(update.toolCallId)?.known ?? {};
+        const { toolCallId, content = [] } = this.calls.get(update.toolCallId)?.fields ?? {};
         if (toolCallId) await this.noteCall({ toolCallId, content: [...content, update.content] });
         return;
       }
@@ -76,7 +79,9 @@ export class SessionRecorder {
         const entries = ("plan" in update ? update.plan : update).entries
           .slice(0, 200)
           .map(({ content, status }) => ({ text: this.masks.whole(content).slice(0, 4000), status }));
-        if (this.plan === (this.plan = JSON.stringify(entries))) return;
+        const plan = JSON.stringify(entries);
+        if (plan === this.plan) return;
+        this.plan = plan;
         return this.observe(...this.takeReply(), { type: "plan", entries });
       }
       case "usage_update": {
@@ -84,7 +89,7 @@ export class SessionRecorder {
         if (!update.cost) return;
         const { amount } = update.cost;
         const { total, unrecorded } = this.cost;
-        // An agent that was started again may count from nothing.
+        // An agent that was restarted may count its cost from zero again.
         this.cost = { total: amount, unrecorded: (unrecorded ?? 0) + amount - (amount < total ? 0 : total) };
         return;
       }
@@ -103,19 +108,19 @@ export class SessionRecorder {
     }
   }
 
-  async noteCall(update: ToolCall): Promise<Call> {
+  async noteCall(update: ToolCall): Promise<TrackedCall> {
     const known = this.calls.get(update.toolCallId);
-    const call = known ?? new Call(update);
+    const call = known ?? new TrackedCall(update);
     const { whole } = this.masks;
     call.merge({ ...update, title: update.title && whole(update.title) });
     this.calls.set(update.toolCallId, call);
-    const news = call
-      .news()
+    const changes = call
+      .takeChanges()
       .map((seen) => ({ ...seen, input: whole(seen.input), diff: seen.diff && whole(seen.diff) }));
     const { outcome } = call;
     await this.observe(
       ...(known ? [] : this.takeReply()),
-      ...news,
+      ...changes,
       ...(outcome
         ? [
             ...this.takeUsage(),
@@ -125,27 +130,30 @@ export class SessionRecorder {
     );
     this.hasUnreadResult ||= outcome !== undefined;
     if (outcome) this.calls.delete(update.toolCallId);
-    else if (call.known.status === "in_progress") this.show(call);
+    else if (call.fields.status === "in_progress") this.show(call);
     return call;
   }
 
-  /** Text that is not the model's. gptme sends its tools' output and its errors so, once its turn is over. */
-  noteAside(text: string): void {
-    if (!text.startsWith("ℹ️") && this.asides.length < LIMITS.observedCalls) this.asides.push(this.masks.whole(text));
+  /** Keeps text that is not the model's. gptme sends its tools' output and its errors as such text, after its turn. */
+  noteSystemText(text: string): void {
+    if (!text.startsWith("ℹ️") && this.systemTexts.length < LIMITS.observedCalls)
+      this.systemTexts.push(this.masks.whole(text));
   }
 
-  get lastAside(): string | undefined {
-    return this.asides.at(-1);
+  get lastSystemText(): string | undefined {
+    return this.systemTexts.at(-1);
   }
 
-  takeAsides(): Observation[] {
-    return this.asides.splice(0).flatMap((output): Observation[] => [
+  takeSystemTexts(): Observation[] {
+    return this.systemTexts.splice(0).flatMap((output): Observation[] => [
       { type: "call", ref: "aside", tool: "output", input: "{}" },
       { type: "result", ref: "aside", outcome: "ok", output },
     ]);
   }
 
-  /** The reply so far, now that something shows it to be whole. */
+  /**
+   * The reply so far, as an observation. Call it once something, such as a tool call, shows that the reply is complete.
+   */
   takeReply(): Observation[] {
     const { text, reasoning } = this.takeText();
     return text || reasoning ? [{ type: "reply", text, reasoning }] : [];
@@ -157,7 +165,7 @@ export class SessionRecorder {
     return { type: "cutOff", text: this.takeText().text };
   }
 
-  takeUsage({ usage }: Stop = {}): Observation[] {
+  takeUsage({ usage }: TurnEnd = {}): Observation[] {
     const { context, cost } = this;
     if (!usage && !context && cost.unrecorded === null) return [];
     this.context = undefined;
@@ -181,7 +189,7 @@ export class SessionRecorder {
     const { text, reasoning } = this.reply;
     this.reply = { text: "", reasoning: "" };
     this.parts.clear();
-    this.muted = false;
+    this.draftSuppressed = false;
     return { text: this.masks.whole(text), reasoning: this.masks.whole(reasoning) };
   }
 
@@ -189,23 +197,24 @@ export class SessionRecorder {
     if (!delta || this.reply[kind].length > LIMITS.resultBytesStored) return;
     this.hasUnreadResult = false;
     if (this.task.state.phase !== "request") await this.observe({ type: "step" });
-    const window = this.reply[kind].slice(-LOOK_BACK) + delta;
+    const recent = this.reply[kind].slice(-SECRET_LOOK_BACK) + delta;
     this.reply[kind] += delta;
-    // An agent can read keys, and one may be split over chunks. The stored reply has the rest, masked.
-    this.muted ||= this.masks.window(window) !== window;
-    if (!this.muted) this.task.draft(kind, delta);
+    // An agent can read keys, and one may be split over chunks. So streaming stops at the first sign of a key, and the
+    // rest shows in the stored reply, masked.
+    this.draftSuppressed ||= this.masks.tail(recent) !== recent;
+    if (!this.draftSuppressed) this.task.draft(kind, delta);
   }
 
   private print(terminalId: string, base64: string, replaces: boolean): void {
     for (const call of this.calls.values()) {
-      if (!call.known.content?.some((content) => content.terminalId === terminalId)) continue;
-      call.print(base64, replaces);
+      if (!call.fields.content?.some((content) => content.terminalId === terminalId)) continue;
+      call.addTerminalOutput(base64, replaces);
       this.show(call);
     }
   }
 
-  private show(call: Call): void {
-    const open = this.task.state.calls.find(({ ref }) => ref === call.known.toolCallId);
-    if (open) this.task.showOutput(open.index, this.masks.window(call.tail));
+  private show(call: TrackedCall): void {
+    const open = this.task.state.calls.find(({ ref }) => ref === call.fields.toolCallId);
+    if (open) this.task.showOutput(open.index, this.masks.tail(call.tail));
   }
 }

@@ -1,9 +1,12 @@
 import manifest from "@/package.json" with { type: "json" };
-import { AgentFault, type Connection } from "./connection";
-import { Greeting, modelIn, Opened, optionIn } from "./wire";
+import { AgentError, type Connection } from "./connection";
+import { InitializeReply, modelIn, SessionReply, optionIn } from "./wire";
 
-/** Offers version 2, with the fields of both, since an agent answers in the latest that it has. */
-export async function greet(connection: Connection): Promise<Greeting> {
+/**
+ * Sends ACP's `initialize`. It offers version 2, with the fields of both versions, since an agent answers in the latest
+ * one that it has.
+ */
+export async function initialize(connection: Connection): Promise<InitializeReply> {
   const info = { name: "tiller", version: manifest.version };
   const elicitation = { form: {} };
   const reply = await connection.request("initialize", {
@@ -13,24 +16,24 @@ export async function greet(connection: Connection): Promise<Greeting> {
     clientInfo: info,
     clientCapabilities: { elicitation, subagents: {} },
   });
-  const { data } = Greeting.safeParse(reply);
-  if (!data) throw new AgentFault("gave a greeting that is not ACP's.");
+  const { data } = InitializeReply.safeParse(reply);
+  if (!data) throw new AgentError("gave a greeting that is not ACP's.");
   return data;
 }
 
 /** Starts a session, or takes up an earlier one. `replayed` says that the agent has played its history back. */
 export async function openSession(
   connection: Connection,
-  { v2, loads, resumes }: Greeting,
+  { v2, loads, resumes }: InitializeReply,
   { cwd, earlier, mode }: { cwd: string; earlier: string | undefined; mode: string | undefined },
 ): Promise<{ id: string; model: string | undefined; replayed: boolean }> {
   if (earlier && !loads && !resumes)
-    throw new AgentFault("cannot resume a session, and its process has ended. Start a new task.");
+    throw new AgentError("cannot resume a session, and its process has ended. Start a new task.");
   const method = earlier ? (loads ? "session/load" : "session/resume") : "session/new";
   const resumed = earlier && { sessionId: earlier, ...(v2 && { replayFrom: { type: "start" } }) };
-  const opened = Opened.parse(await connection.request(method, { cwd, mcpServers: [], ...resumed }));
+  const opened = SessionReply.parse(await connection.request(method, { cwd, mcpServers: [], ...resumed }));
   const id = earlier ?? opened.sessionId;
-  if (!id) throw new AgentFault("started a session that has no id.");
+  if (!id) throw new AgentError("started a session that has no id.");
   // A resumed session starts in the agent's own default again.
   if (mode && (v2 || optionIn(opened.configOptions, "mode")))
     await connection.request("session/set_config_option", { sessionId: id, configId: "mode", type: "id", value: mode });

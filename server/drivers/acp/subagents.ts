@@ -3,11 +3,11 @@ import { LIMITS } from "@/server/core/limits";
 import type { AdoptedTask, AdoptionPort } from "@/server/core/ports";
 import { authorOf, cancelOf, folderOf, WATCH_ONLY } from "@/server/core/state";
 import { cutToBytes, headline } from "@/server/core/text";
-import { faultIn } from "./faults";
 import { SessionRecorder, type Masks } from "./session-recorder";
-import type { Stop, Update } from "./wire";
+import { errorInStop } from "./stop-errors";
+import type { TurnEnd, Update } from "./wire";
 
-type Announcement = Extract<Update, { sessionUpdate: "subagent_update" }>;
+type SubagentUpdate = Extract<Update, { sessionUpdate: "subagent_update" }>;
 
 const idOf = (parent: SessionRecorder, sessionId: string): string =>
   hash("sha256", `${parent.task.state.id} ${sessionId}`).slice(0, 16);
@@ -16,7 +16,7 @@ const idOf = (parent: SessionRecorder, sessionId: string): string =>
 export class Subagents {
   private readonly live = new Map<
     string,
-    { task: AdoptedTask; recorder: SessionRecorder; job: string; cancelled: boolean }
+    { task: AdoptedTask; recorder: SessionRecorder; prompt: string; cancelled: boolean }
   >();
   private readonly announced = new Set<string>();
 
@@ -41,7 +41,7 @@ export class Subagents {
     return cancelled.map(([sessionId]) => sessionId);
   }
 
-  async hear(parent: SessionRecorder, { sessionId, title, description, state }: Announcement): Promise<void> {
+  async handleUpdate(parent: SessionRecorder, { sessionId, title, description, state }: SubagentUpdate): Promise<void> {
     if (state?.state === "idle") return this.end(sessionId, state);
     if (this.live.has(sessionId) || (state && state.state !== "running")) return;
     // Codex announces a subagent before its job, with no title, and describes it again after it has ended.
@@ -50,18 +50,18 @@ export class Subagents {
     await this.adopt(parent, sessionId, title, [title, description].filter(Boolean).join("\n"));
   }
 
-  /** A message shows in both sessions: `within` is the one that reports it. */
-  async hearMessage(recorder: SessionRecorder, within: string, to: string, text: string): Promise<void> {
+  /** Handles a message between two sessions. Both report it, and `reportedBy` says whose report this is. */
+  async handleMessage(recorder: SessionRecorder, reportedBy: string, to: string, text: string): Promise<void> {
     if (this.announced.has(to)) return this.adopt(recorder, to, undefined, text);
-    const child = within === to ? this.live.get(to) : undefined;
-    if (child && text !== child.job) await recorder.observe({ type: "input", text: this.masks.whole(text) });
+    const child = reportedBy === to ? this.live.get(to) : undefined;
+    if (child && text !== child.prompt) await recorder.observe({ type: "input", text: this.masks.whole(text) });
   }
 
   private async adopt(
     parent: SessionRecorder,
     sessionId: string,
     title: string | undefined,
-    job: string,
+    prompt: string,
   ): Promise<void> {
     this.announced.delete(sessionId);
     const above = parent.task.state;
@@ -71,39 +71,39 @@ export class Subagents {
       parentId: above.id,
       agent: above.agent,
       name: title && headline(this.masks.whole(title), 64),
-      prompt: cutToBytes(this.masks.whole(job), LIMITS.textBytes) || "A subagent",
+      prompt: cutToBytes(this.masks.whole(prompt), LIMITS.textBytes) || "A subagent",
       workspace: folderOf(above),
       by: authorOf(above),
     });
-    // Past the limits of a run it goes unlisted, and its approvals are asked as its parent's.
+    // A subagent beyond the run's limits gets no task, and its approvals are asked under its parent's.
     if (adopted.error) return;
     this.live.set(sessionId, {
       task: adopted.value,
       recorder: new SessionRecorder(adopted.value, this.masks),
-      job,
+      prompt,
       cancelled: false,
     });
     this.onAdopted(adopted.value);
   }
 
-  async end(sessionId: string, stop: Stop): Promise<void> {
+  async end(sessionId: string, stop: TurnEnd): Promise<void> {
     const child = this.live.get(sessionId);
     if (!child) return;
     this.live.delete(sessionId);
     const { recorder, task } = child;
-    const fault = faultIn(stop);
+    const failure = errorInStop(stop);
     try {
       await recorder.observe(...recorder.takeUsage(stop));
       if (cancelOf(task.state) || stop.stopReason === "cancelled")
         await recorder.observe(recorder.takeCutOff(), { type: "stopped" });
-      else if (fault) await recorder.fail(`It ${fault}`, recorder.takeCutOff());
+      else if (failure) await recorder.fail(`It ${failure}`, recorder.takeCutOff());
       else await recorder.observe(...recorder.takeReply(), { type: "end" });
     } finally {
       task.dispose();
     }
   }
 
-  /** The agent's process has gone. The deepest end first. */
+  /** Ends every subagent, the deepest first, once the agent's process has ended. */
   async endAll(): Promise<void> {
     const error = { message: "The agent that ran it has stopped." };
     for (const sessionId of [...this.live.keys()].toReversed()) await this.end(sessionId, { error });

@@ -37,16 +37,16 @@ export const ToolCall = z.object({
 export type ToolCall = z.infer<typeof ToolCall>;
 
 /** How a turn ended: the reply to a prompt in version 1, and the idle state in version 2. */
-export const Stop = z.object({
+export const TurnEnd = z.object({
   stopReason: text,
   error: maybe(z.object({ code: maybe(z.number()), message: z.string(), data: z.unknown().optional() })),
   usage: maybe(
     z.object({ inputTokens: number, outputTokens: number, cachedReadTokens: number, cachedWriteTokens: number }),
   ),
 });
-export type Stop = z.infer<typeof Stop>;
+export type TurnEnd = z.infer<typeof TurnEnd>;
 
-const State = Stop.extend({ state: z.string() });
+const State = TurnEnd.extend({ state: z.string() });
 
 const Entries = z.array(
   z.object({
@@ -125,7 +125,7 @@ export type Elicitation = z.infer<typeof Elicitation>;
 const Meta = maybe(z.object({ steering: maybe(z.object({ supported: maybe(z.boolean()) })) }));
 const Info = maybe(z.object({ name: z.string() }));
 
-export const Greeting = z
+export const InitializeReply = z
   .object({
     protocolVersion: z.number(),
     info: Info,
@@ -150,8 +150,8 @@ export const Greeting = z
       resumes: v2 || can?.sessionCapabilities?.resume !== undefined,
     };
   });
-export type Greeting = z.infer<typeof Greeting>;
+export type InitializeReply = z.infer<typeof InitializeReply>;
 
-export const Opened = z
+export const SessionReply = z
   .object({ sessionId: text, configOptions: Options, models: maybe(z.object({ currentModelId: z.string().max(200) })) })
   .catch({});

@@ -8,22 +8,22 @@ import { folderOf, isOver } from "@/server/core/state";
 import { headline } from "@/server/core/text";
 import type { Assignment } from "@/server/core/vocabulary";
 import { askAndWait } from "@/server/drivers/external-agent";
-import { AgentFault, Connection } from "./connection";
-import { faultIn } from "./faults";
+import { AgentError, Connection } from "./connection";
 import type { AgentProcess } from "./process";
-import { profileOf, type Habits } from "./profiles";
-import { CALL_DENIED, CALL_SKIPPED, heardIn, opening, RESTARTED } from "./prompts";
-import { callIn, CANCELLED, equivalentsOf, fillIn, proposalFor, replyFor } from "./questions";
-import { greet, openSession } from "./session";
+import { profileOf, type AgentQuirks } from "./profiles";
+import { Prompter } from "./prompter";
+import { CALL_DENIED, CALL_SKIPPED, messagesInReplay, firstPrompt, RESTARTED } from "./prompts";
+import { callIn, CANCELLED, equivalentsOf, fillInForm, proposalFor, replyFor } from "./questions";
+import { initialize, openSession } from "./session";
 import { SessionRecorder, type Masks } from "./session-recorder";
+import { errorInStop } from "./stop-errors";
 import { Subagents } from "./subagents";
-import { Turns } from "./turns";
 import { textIn, type Elicitation, type Notification, type PermissionRequest } from "./wire";
 
 const START_SECONDS = 120;
 const GRACE_MS = 1500;
 
-export type ConversationDeps = {
+export type AgentRunDeps = {
   adoption: AdoptionPort;
   masks: Masks;
   mode: string | undefined;
@@ -31,98 +31,99 @@ export type ConversationDeps = {
 };
 
 /** One run of an agent's process, from its start until its task ends or the server stops. */
-export class Conversation {
+export class AgentRun {
   private readonly recorder: SessionRecorder;
   private readonly subagents: Subagents;
   private readonly connection: Connection;
-  private readonly order = new Mutex();
-  private turns: Turns | undefined;
-  private habits: Habits = {};
+  private readonly mutex = new Mutex();
+  private prompter: Prompter | undefined;
+  private quirks: AgentQuirks = {};
   private sessionId: string | undefined;
-  /** What the agent says that it was told, while it plays its history back. */
+  /** The user messages that a resumed agent replays from its history, joined. They show which messages it has. */
   private replay = "";
-  private asking = 0;
-  private strayed = false;
-  private over = false;
-  private fault: unknown;
+  private openRequests = 0;
+  private hasReportedJunk = false;
+  private closed = false;
+  private failure: unknown;
   private wake = Promise.withResolvers<void>();
 
   constructor(
     private readonly task: WorkerTask,
     private readonly assignment: Assignment,
     private readonly process: AgentProcess,
-    private readonly deps: ConversationDeps,
+    private readonly deps: AgentRunDeps,
   ) {
     this.recorder = new SessionRecorder(task, deps.masks);
-    this.subagents = new Subagents(deps.adoption, deps.masks, (child) => this.follow(child));
-    this.follow(task);
+    this.subagents = new Subagents(deps.adoption, deps.masks, (child) => this.wakeOnCommits(child));
+    this.wakeOnCommits(task);
     this.connection = new Connection(process, {
-      update: async (notification) => void (await this.inOrder(() => this.hear(notification))),
+      update: async (notification) => void (await this.inOrder(() => this.handleUpdate(notification))),
       permission: (request) => this.whileAsking(() => this.askPermission(request)),
       elicitation: (request) => this.whileAsking(() => this.askForm(request)),
       junk: (line) => void this.inOrder(() => this.noteJunk(line)),
     });
-    void this.connection.broken.then((fault) => this.inOrder(() => Promise.reject(fault)));
+    void this.connection.broken.then((failure) => this.inOrder(() => Promise.reject(failure)));
   }
 
   async run(): Promise<void> {
-    const late = setTimeout(
-      () => this.fail(new AgentFault(`did not start within ${START_SECONDS} seconds.${this.process.lastWords}`)),
+    const startTimeout = setTimeout(
+      () => this.fail(new AgentError(`did not start within ${START_SECONDS} seconds.${this.process.stderrNote}`)),
       START_SECONDS * 1000,
     );
     this.connect()
       .catch((error: unknown) => this.fail(error))
-      .finally(() => clearTimeout(late))
+      .finally(() => clearTimeout(startTimeout))
       .catch(() => {});
     try {
       while (true) {
         const changed = this.wake.promise;
         if (this.isEnding) break;
-        await this.order.runExclusive(() => this.advance()).catch((error: unknown) => this.fail(error));
+        await this.mutex.runExclusive(() => this.advance()).catch((error: unknown) => this.fail(error));
         await changed;
       }
     } finally {
-      clearTimeout(late);
+      clearTimeout(startTimeout);
       await this.close();
     }
   }
 
   private get isEnding(): boolean {
     const { state, stopping } = this.task;
-    return stopping || this.fault !== undefined || isOver(state) || isDone(state);
+    return stopping || this.failure !== undefined || isOver(state) || isDone(state);
   }
 
   private async connect(): Promise<void> {
     const { task, assignment, recorder, connection } = this;
-    const greeting = await greet(connection);
-    const { route, can, habits } = profileOf(greeting);
+    const initialized = await initialize(connection);
+    const { steeringMethod, can, quirks } = profileOf(initialized);
     const earlier = task.state.step > 0 ? (task.state.external?.session.id as string | undefined) : undefined;
-    const { id, model, replayed } = await openSession(connection, greeting, {
+    const { id, model, replayed } = await openSession(connection, initialized, {
       cwd: folderOf(task.state),
       earlier,
-      mode: this.deps.mode ?? habits.askingMode,
+      mode: this.deps.mode ?? quirks.askingMode,
     });
-    this.habits = habits;
+    this.quirks = quirks;
     await this.inOrder(async () => {
       await recorder.observe({ type: "link", can, session: { id }, model });
       const inOrder = (work: () => Promise<void>) => void this.inOrder(work);
-      const turns = new Turns({
+      const prompter = new Prompter({
         task,
         assignment,
         recorder,
         connection,
         sessionId: id,
-        v2: greeting.v2,
-        route,
+        v2: initialized.v2,
+        steeringMethod,
         inOrder,
       });
-      const first = opening(assignment);
-      // A crash, or a failure that is now retried, may have come before the agent stored its job.
+      const first = firstPrompt(assignment);
+      // A crash, or a failure that is now retried, may have come before the agent stored its first prompt.
       const unanswered = task.state.phase === "repeat" || task.state.lastText === "";
       const lost = replayed && unanswered && task.state.step <= 1 && !this.replay.includes(first.trim());
-      if (!earlier || lost) turns.preface = first;
-      else if (task.state.mail.every(({ sent }) => sent) && task.state.schemaError === null) turns.preface = RESTARTED;
-      if (earlier && replayed) turns.heard = heardIn(this.replay, await task.messages());
+      if (!earlier || lost) prompter.preface = first;
+      else if (task.state.mail.every(({ sent }) => sent) && task.state.schemaError === null)
+        prompter.preface = RESTARTED;
+      if (earlier && replayed) prompter.alreadyReceived = messagesInReplay(this.replay, await task.messages());
       else if (earlier) {
         const ids = task.state.mail.filter(({ sent }) => sent).map((message) => message.id);
         await recorder.observe({
@@ -131,7 +132,7 @@ export class Conversation {
           reason: "Tiller stopped before the agent had replied to it.",
         });
       }
-      this.turns = turns;
+      this.prompter = prompter;
       this.sessionId = id;
       this.replay = "";
     });
@@ -140,12 +141,12 @@ export class Conversation {
   private async advance(): Promise<void> {
     if (this.isEnding) return;
     for (const sessionId of this.subagents.takeCancelled()) this.connection.notify("session/cancel", { sessionId });
-    await this.turns?.advance({ asking: this.asking > 0, delegating: this.subagents.size > 0 });
+    await this.prompter?.advance({ asking: this.openRequests > 0, delegating: this.subagents.size > 0 });
   }
 
-  private async hear({ sessionId, update, _meta }: Notification): Promise<void> {
-    const { turns, subagents } = this;
-    if (!turns) {
+  private async handleUpdate({ sessionId, update, _meta }: Notification): Promise<void> {
+    const { prompter, subagents } = this;
+    if (!prompter) {
       if (update.sessionUpdate === "user_message" || update.sessionUpdate === "user_message_chunk")
         this.replay += textIn(update.content);
       return;
@@ -153,23 +154,23 @@ export class Conversation {
     const isOwn = sessionId === this.sessionId;
     const recorder = isOwn ? this.recorder : subagents.recorderOf(sessionId);
     if (!recorder) return;
-    // A greeting or an afterthought would open a step that no turn's end closes.
-    if (isOwn && !turns.open && /^(agent|tool)_/.test(update.sessionUpdate)) return;
+    // Output between turns, such as a greeting, is dropped: it would open a step that nothing closes.
+    if (isOwn && !prompter.turnOpen && /^(agent|tool)_/.test(update.sessionUpdate)) return;
     if (_meta?.source === "gptme" && update.sessionUpdate === "agent_message_chunk")
-      recorder.noteAside(textIn(update.content));
-    else if (update.sessionUpdate === "subagent_update") await subagents.hear(recorder, update);
+      recorder.noteSystemText(textIn(update.content));
+    else if (update.sessionUpdate === "subagent_update") await subagents.handleUpdate(recorder, update);
     else if (update.sessionUpdate === "session_message") {
       const to = update.recipientSessionId;
       const text = textIn(update.content);
-      if (to && text) await subagents.hearMessage(recorder, sessionId, to, text);
-    } else if (update.sessionUpdate !== "state_update") await recorder.hear(update);
-    else if (isOwn) await turns.noteState(update.state, update);
+      if (to && text) await subagents.handleMessage(recorder, sessionId, to, text);
+    } else if (update.sessionUpdate !== "state_update") await recorder.recordUpdate(update);
+    else if (isOwn) await prompter.noteState(update.state, update);
     else if (update.state === "idle") await subagents.end(sessionId, update);
   }
 
   private async noteJunk(line: string): Promise<void> {
-    if (this.strayed) return;
-    this.strayed = true;
+    if (this.hasReportedJunk) return;
+    this.hasReportedJunk = true;
     const text = `It wrote a line that is not ACP: ${headline(this.deps.masks.whole(line), 200)}`;
     await this.recorder.observe({ type: "progress", text });
   }
@@ -177,32 +178,32 @@ export class Conversation {
   private async askPermission(request: PermissionRequest): Promise<object> {
     const recorder = this.subagents.recorderOf(request.sessionId) ?? this.recorder;
     const call = await this.inOrder(async () =>
-      this.turns?.open ? recorder.noteCall({ ...callIn(request), status: "pending" }) : undefined,
+      this.prompter?.turnOpen ? recorder.noteCall({ ...callIn(request), status: "pending" }) : undefined,
     );
     if (!call || this.isEnding) return CANCELLED;
-    const ref = call.known.toolCallId;
-    const settle = (outcome: "denied" | "stopped", output: string) =>
+    const ref = call.fields.toolCallId;
+    const recordResult = (outcome: "denied" | "stopped", output: string) =>
       this.inOrder(() => recorder.observe({ type: "result", ref, outcome, output }));
     const { isDenied, masks } = this.deps;
     // A cancel makes Gemini forget the results of the earlier calls in the same reply.
-    const isDue = () =>
+    const shouldCancelForMail = () =>
       this.task.state.external?.can.steer === "approval" &&
       !recorder.hasUnreadResult &&
       dueMail(this.task.state).length > 0;
     const deny = () => {
-      if (this.habits.denialEndsTurn && request.sessionId === this.sessionId) this.turns?.expectStop(CALL_DENIED);
+      if (this.quirks.denialEndsTurn && request.sessionId === this.sessionId) this.prompter?.expectStop(CALL_DENIED);
       return replyFor(request, { decision: "deny" });
     };
 
-    const breaksRule = () =>
+    const isDeniedByRule = () =>
       equivalentsOf(call, folderOf(recorder.task.state)).some(([tool, subject]) => isDenied(tool, subject));
-    const denyByRule = () => settle("denied", "Not run: the operator's rules deny this call.").then(deny);
+    const denyByRule = () => recordResult("denied", "Not run: the operator's rules deny this call.").then(deny);
 
-    call.settled = true;
-    if (breaksRule()) return denyByRule();
-    if (this.turns && isDue()) {
-      await settle("stopped", "Not run: a message came first.");
-      this.turns.cancel(CALL_SKIPPED);
+    call.hasOwnResult = true;
+    if (isDeniedByRule()) return denyByRule();
+    if (this.prompter && shouldCancelForMail()) {
+      await recordResult("stopped", "Not run: a message came first.");
+      this.prompter.cancel(CALL_SKIPPED);
       return CANCELLED;
     }
     const proposal = proposalFor(call, request, recorder, masks);
@@ -214,10 +215,10 @@ export class Conversation {
       timeout,
     });
     // The rule may have been added while the question was open.
-    if (answer?.decision === "allow" && breaksRule()) return denyByRule();
-    call.settled = answer?.decision !== "allow";
-    if (answer && !call.settled) return replyFor(request, answer);
-    if (isDue()) this.turns?.cancel(CALL_DENIED);
+    if (answer?.decision === "allow" && isDeniedByRule()) return denyByRule();
+    call.hasOwnResult = answer?.decision !== "allow";
+    if (answer && !call.hasOwnResult) return replyFor(request, answer);
+    if (shouldCancelForMail()) this.prompter?.cancel(CALL_DENIED);
     else if (answer || !(this.isEnding || recorder.task.state.ending)) return deny();
     return CANCELLED;
   }
@@ -225,7 +226,7 @@ export class Conversation {
   private askForm(request: Elicitation): Promise<object> {
     const recorder = this.subagents.recorderOf(request.sessionId ?? "") ?? this.recorder;
     const { whole } = this.deps.masks;
-    return fillIn(request, async (text, choices) => {
+    return fillInForm(request, async (text, choices) => {
       const ref = randomUUID();
       const input = JSON.stringify({ question: whole(text) });
       await this.inOrder(() =>
@@ -246,59 +247,68 @@ export class Conversation {
   }
 
   private async whileAsking(ask: () => Promise<object>): Promise<object> {
-    this.asking += 1;
+    this.openRequests += 1;
     try {
       return await ask();
     } finally {
-      // After the reply has been written, so that no message overtakes it.
-      setImmediate(() => void this.inOrder(async () => void (this.asking -= 1)));
+      // Counted down only after the SDK has written the reply, so that no message overtakes it.
+      setImmediate(() => void this.inOrder(async () => void (this.openRequests -= 1)));
     }
   }
 
   /** Runs work after all that came before it. A failure ends the conversation, and gives undefined. */
   private async inOrder<T>(work: () => Promise<T>): Promise<T | undefined> {
     try {
-      return await this.order.runExclusive(() => (this.over ? undefined : work()));
+      return await this.mutex.runExclusive(() => (this.closed ? undefined : work()));
     } catch (error) {
       return void this.fail(error);
     } finally {
-      this.alert();
+      this.wakeLoop();
     }
   }
 
   private fail(error: unknown): void {
-    this.fault ??= error instanceof RequestError ? new AgentFault(faultIn({ error })) : error;
-    this.alert();
+    this.failure ??= error instanceof RequestError ? new AgentError(errorInStop({ error })) : error;
+    this.wakeLoop();
   }
 
-  /** Waits once for each commit. A race with it at every update would keep them all while a command only prints. */
-  private follow(task: Pick<TaskPort, "changed">): void {
-    void task.changed().then(() => (this.alert(), this.follow(task)));
+  /**
+   * Wakes the loop at each commit of a task. Racing `changed()` in the loop would leak a listener at every update, for
+   * as long as a command prints and nothing commits.
+   */
+  private wakeOnCommits(task: Pick<TaskPort, "changed">): void {
+    void task.changed().then(() => {
+      this.wakeLoop();
+      return this.wakeOnCommits(task);
+    });
   }
 
-  private alert(): void {
+  private wakeLoop(): void {
     this.wake.resolve();
     this.wake = Promise.withResolvers();
   }
 
   private async close(): Promise<void> {
-    const { task, recorder, turns, fault } = this;
+    const { task, recorder, prompter, failure } = this;
     const { ending, outcome, external } = task.state;
     const isCutShort = ending !== null && !outcome;
-    // Where a cancel can erase the turn, the agent is only ended.
-    if (isCutShort && turns?.busy && !fault && (external?.can.steer !== "approval" || this.asking > 0)) {
-      turns.cancel();
-      const patience = sleep(GRACE_MS, true, { ref: false });
-      while (turns.busy && !(await Promise.race([this.wake.promise, patience])));
+    // The turn is cancelled before the process is ended, unless this is an agent whose history a cancel can erase.
+    if (isCutShort && prompter?.busy && !failure && (external?.can.steer !== "approval" || this.openRequests > 0)) {
+      prompter.cancel();
+      const graceOver = sleep(GRACE_MS, true, { ref: false });
+      while (prompter.busy) {
+        const timedOut = await Promise.race([this.wake.promise, graceOver]);
+        if (timedOut) break;
+      }
     }
-    await this.order.runExclusive(() => void (this.over = true));
-    await this.process.end(turns && !turns.busy && !isCutShort ? GRACE_MS : 0);
+    await this.mutex.runExclusive(() => void (this.closed = true));
+    await this.process.end(prompter && !prompter.busy && !isCutShort ? GRACE_MS : 0);
     await this.subagents.endAll();
     if (task.state.outcome || isDone(task.state)) return;
     if (task.stopping && !isCutShort) return;
     await recorder.observe(recorder.takeCutOff(), ...recorder.takeUsage());
-    if (isCutShort || !fault) return;
-    if (!(fault instanceof AgentFault)) throw fault;
-    await recorder.fail(`${task.state.agent} ${fault.message}`);
+    if (isCutShort || !failure) return;
+    if (!(failure instanceof AgentError)) throw failure;
+    await recorder.fail(`${task.state.agent} ${failure.message}`);
   }
 }

@@ -6,62 +6,63 @@ import type { Assignment } from "@/server/core/vocabulary";
 import { CARRY_ON, schemaErrorNotice, NOTES } from "@/server/core/wording";
 import { takeMail } from "@/server/drivers/external-agent";
 import { checkResult } from "@/server/tools/output-schema";
-import { AgentFault, type Connection } from "./connection";
-import { faultIn } from "./faults";
-import type { Route } from "./profiles";
-import { joined, SUBAGENTS_ENDED } from "./prompts";
+import { AgentError, type Connection } from "./connection";
+import type { SteeringMethod } from "./profiles";
+import { joinMessages, SUBAGENTS_ENDED } from "./prompts";
 import type { SessionRecorder } from "./session-recorder";
-import { Stop } from "./wire";
+import { errorInStop } from "./stop-errors";
+import { TurnEnd } from "./wire";
 
 const NO_EVIDENCE = "This agent does not say when it has read a message.";
 
-const WAKE_MS = 3000;
+const SELF_WAKE_MS = 3000;
 
-type Setting = {
+type PrompterDeps = {
   task: WorkerTask;
   assignment: Assignment;
   recorder: SessionRecorder;
   connection: Connection;
   sessionId: string;
   v2: boolean;
-  route: Route;
+  steeringMethod: SteeringMethod;
   /** Runs work in turn with all else that the agent's output causes. */
   inOrder: (work: () => Promise<void>) => void;
 };
 
-/** Gives one session its prompts and messages, each by the best route that the agent has. */
-export class Turns {
-  /** What the next prompt begins with, and the messages that a resumed agent has already. */
+/** Sends one ACP session its prompts and messages, each by the best method that the agent supports. */
+export class Prompter {
+  /** Text for the start of the next prompt. */
   preface = "";
-  heard = new Set<string>();
+  /** The ids of the messages that a resumed agent has in its history, which must not be sent again. */
+  alreadyReceived = new Set<string>();
   /** A turn has begun, and its end is not in the log yet. */
-  open = false;
+  turnOpen = false;
   /** The requests that have no reply yet. */
-  private pending = 0;
-  /** A version 2 agent says so itself. */
+  private pendingRequests = 0;
+  /** Whether a version 2 agent has reported that it is working. */
   private running = false;
   private cancelling = false;
-  /** It went idle before its subagents ended, and has not worked since. */
-  private dozing = false;
-  private stop: Stop = {};
+  /** The agent went idle before its subagents ended, and has not worked since, so it has not read their results. */
+  private idleBeforeSubagents = false;
+  private stop: TurnEnd = {};
 
-  constructor(private readonly setting: Setting) {}
+  constructor(private readonly deps: PrompterDeps) {}
 
   get busy(): boolean {
-    return this.pending > 0 || this.running;
+    return this.pendingRequests > 0 || this.running;
   }
 
-  async noteState(state: string, stop: Stop): Promise<void> {
+  async noteState(state: string, stop: TurnEnd): Promise<void> {
     this.running = state !== "idle";
     if (!this.running) return this.noteStop(stop);
-    this.dozing = false;
-    // It may take a turn unprompted, which does not stand in for a prompt that it is owed.
-    this.open ||= !this.preface;
+    this.idleBeforeSubagents = false;
+    // An agent may start a turn by itself. That is not recorded as one while a preface is still to be sent.
+    this.turnOpen ||= !this.preface;
   }
 
   /** Ends the turn early. The next begins with the preface, and whatever is due then. */
   cancel(preface = this.preface): void {
-    if (!this.cancelling) this.setting.connection.notify("session/cancel", { sessionId: this.setting.sessionId });
+    if (!this.cancelling) this.deps.connection.notify("session/cancel", { sessionId: this.deps.sessionId });
     this.expectStop(preface);
   }
 
@@ -71,11 +72,14 @@ export class Turns {
     this.preface = preface;
   }
 
-  /** Does what is due. `asking` says that a request of the agent's is open, and `delegating` that it has subagents. */
+  /**
+   * Starts the next turn, sends due messages or interrupts, as the task's state requires. `asking` says that a request
+   * of the agent's is open, and `delegating` that it has live subagents.
+   */
   async advance({ asking, delegating }: { asking: boolean; delegating: boolean }): Promise<void> {
-    const { task, route } = this.setting;
-    if (!this.busy && !delegating) return this.dozing ? this.rouse() : this.nextTurn();
-    this.dozing ||= !this.busy && !this.cancelling && !faultIn(this.stop);
+    const { task, steeringMethod } = this.deps;
+    if (!this.busy && !delegating) return this.idleBeforeSubagents ? this.promptAfterSubagents() : this.nextTurn();
+    this.idleBeforeSubagents ||= !this.busy && !this.cancelling && !errorInStop(this.stop);
     // Claude Code keeps a message that it gets during a permission request until its final answer.
     if (asking || this.cancelling) return;
     const { state } = task;
@@ -83,75 +87,81 @@ export class Turns {
     const atLimit = state.heldBy !== null || state.questions.some(({ kind }) => kind === "limit");
     const interrupts = state.external?.can.interrupt && !delegating;
     if (interrupts && (atLimit || due.some(({ when }) => when === "now"))) return this.cancel();
-    if (atLimit || due.length === 0 || (this.busy && (route === "approval" || route === "turn"))) return;
+    if (atLimit || due.length === 0 || (this.busy && (steeringMethod === "approval" || steeringMethod === "turn")))
+      return;
 
     const messages = await takeMail(task);
     const ids = messages.map(({ id }) => id);
-    const text = joined(messages);
+    const text = joinMessages(messages);
     if (ids.length === 0) return;
-    if (!this.busy || route === "insert") return this.prompt(text, ids);
-    if (route === "steering") return this.steer(text, ids);
+    if (!this.busy || steeringMethod === "insert") return this.prompt(text, ids);
+    if (steeringMethod === "steering") return this.steer(text, ids);
     await task.observe({ type: "unconfirmed", ids, reason: NO_EVIDENCE });
     return this.prompt(text, []);
   }
 
-  /** Claude Code wakes by itself to read what its subagents found. Codex has to be prompted. */
-  private rouse(): void {
-    this.pending += 1;
+  /**
+   * Prompts the agent to read its subagents' results, unless it soon does so by itself. Claude Code does, and Codex
+   * does not.
+   */
+  private promptAfterSubagents(): void {
+    this.pendingRequests += 1;
     const check = async () => {
-      this.pending -= 1;
-      if (this.dozing) await this.prompt(SUBAGENTS_ENDED, []);
+      this.pendingRequests -= 1;
+      if (this.idleBeforeSubagents) await this.prompt(SUBAGENTS_ENDED, []);
     };
-    setTimeout(() => this.setting.inOrder(check), WAKE_MS).unref();
+    setTimeout(() => this.deps.inOrder(check), SELF_WAKE_MS).unref();
   }
 
   private async nextTurn(): Promise<void> {
-    const { task } = this.setting;
-    if (this.open) await this.closeTurn();
+    const { task } = this.deps;
+    if (this.turnOpen) await this.closeTurn();
     if (isOver(task.state)) return;
     const { schemaError, rejections, phase, lastReply } = task.state;
     if (!(await task.openStep())) return;
 
-    const ids = task.state.mail.filter(({ id, sent }) => sent && !this.heard.has(id)).map(({ id }) => id);
+    const ids = task.state.mail.filter(({ id, sent }) => sent && !this.alreadyReceived.has(id)).map(({ id }) => id);
     const rejection =
       schemaError !== null && rejections > 0 && phase === "boundary" ? schemaErrorNotice(schemaError) : "";
     const standAlone = lastReply === "result" && ids.length > 0 ? NOTES.standAlone : "";
-    const text = [this.preface, rejection, joined(await task.messages(ids)), standAlone].filter(Boolean).join("\n\n");
+    const text = [this.preface, rejection, joinMessages(await task.messages(ids)), standAlone]
+      .filter(Boolean)
+      .join("\n\n");
     this.preface = "";
-    this.heard = new Set();
+    this.alreadyReceived = new Set();
     await this.prompt(text || CARRY_ON, []);
   }
 
   private async closeTurn(): Promise<void> {
-    const { recorder, assignment } = this.setting;
+    const { recorder, assignment } = this.deps;
     const stop = this.stop;
     const interrupted = this.cancelling;
-    this.open = false;
+    this.turnOpen = false;
     this.cancelling = false;
     this.stop = {};
     if (interrupted) return recorder.observe(recorder.takeCutOff());
-    // Nobody has asked it to stop. gptme ends so after an error.
-    const fault =
+    // Tiller did not cancel this turn, so "cancelled" means a failure. gptme reports its errors that way.
+    const failure =
       stop.stopReason === "cancelled"
-        ? faultIn({ error: { message: recorder.lastAside ?? "It cancelled its own turn." } })
-        : faultIn(stop);
-    if (fault) throw new AgentFault(fault);
+        ? errorInStop({ error: { message: recorder.lastSystemText ?? "It cancelled its own turn." } })
+        : errorInStop(stop);
+    if (failure) throw new AgentError(failure);
     const checked = assignment.outputSchema ? checkResult(assignment.outputSchema, recorder.lastText) : undefined;
-    await recorder.observe(...recorder.takeReply(), ...recorder.takeAsides(), { type: "end", checked });
+    await recorder.observe(...recorder.takeReply(), ...recorder.takeSystemTexts(), { type: "end", checked });
   }
 
-  /** `read` are messages that no step has yet. */
+  /** Sends a prompt. `read` lists the messages in it that are not in a step yet, for which a step is recorded. */
   private async prompt(text: string, read: string[]): Promise<void> {
-    const { recorder, v2 } = this.setting;
+    const { recorder, v2 } = this.deps;
     const place = () =>
       recorder.observe(...(read.length > 0 ? [...recorder.takeReply(), { type: "step", read } as const] : []));
     if (!v2) await place();
-    this.open = true;
-    this.dozing = false;
+    this.turnOpen = true;
+    this.idleBeforeSubagents = false;
     this.send("session/prompt", text, {}, async (reply) => {
       // A cancel turns away the prompts that are not yet in the history. Their messages stay for the next one.
       if (reply instanceof RequestError) this.stop = this.cancelling ? this.stop : { error: reply };
-      else if (!v2) await this.noteStop(Stop.catch({}).parse(reply));
+      else if (!v2) await this.noteStop(TurnEnd.catch({}).parse(reply));
       else {
         this.running = true;
         await place();
@@ -163,26 +173,26 @@ export class Turns {
     const options = { _meta: { steering: { idleBehavior: "promptRequired" } } };
     this.send("_session/steering", text, options, async (reply) => {
       if (reply instanceof RequestError || JSON.stringify(reply ?? null).match(/"(promptRequired|failed)"/)) return;
-      await this.setting.recorder.observe({ type: "unconfirmed", ids, reason: NO_EVIDENCE });
+      await this.deps.recorder.observe({ type: "unconfirmed", ids, reason: NO_EVIDENCE });
     });
   }
 
   private send(method: string, text: string, options: object, onReply: (reply: unknown) => Promise<void>): void {
-    const { connection, sessionId, inOrder } = this.setting;
+    const { connection, sessionId, inOrder } = this.deps;
     const settle = (reply: unknown) =>
       inOrder(async () => {
-        if (reply instanceof AgentFault) throw reply;
-        this.pending -= 1;
+        if (reply instanceof AgentError) throw reply;
+        this.pendingRequests -= 1;
         await onReply(reply);
       });
-    this.pending += 1;
+    this.pendingRequests += 1;
     connection.request(method, { sessionId, prompt: [{ type: "text", text }], ...options }).then(settle, settle);
   }
 
-  private async noteStop(stop: Stop): Promise<void> {
-    const { recorder } = this.setting;
-    if (!faultIn(this.stop)) this.stop = stop;
+  private async noteStop(stop: TurnEnd): Promise<void> {
+    const { recorder } = this.deps;
+    if (!errorInStop(this.stop)) this.stop = stop;
     // Prompts that ran side by side each report the one turn.
-    if (this.setting.v2 || this.pending === 0) await recorder.observe(...recorder.takeUsage(stop));
+    if (this.deps.v2 || this.pendingRequests === 0) await recorder.observe(...recorder.takeUsage(stop));
   }
 }
