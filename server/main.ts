@@ -18,8 +18,8 @@ import { authTables } from "@/server/store/auth-tables";
 import type { Database } from "@/server/store/database";
 import { lockFolder, makeDataFolder } from "@/server/store/folder";
 import { People } from "@/server/store/people";
+import { SearchIndex } from "@/server/store/search-index";
 import { Subscriptions } from "@/server/store/subscriptions";
-import { Words } from "@/server/store/words";
 import { createApi, type ApiDeps } from "@/server/transport/api";
 import { sendRefusal } from "@/server/transport/http";
 import { createPages } from "@/server/transport/pages";
@@ -73,7 +73,7 @@ export async function serve(settings: Settings, { root, data, host, port, dev }:
 
   const push = new Push(new Subscriptions(database.db), await database.key("push-keys", Push.newKeys), settings);
   const notifier = new Notifier({ bus, push, settings, log, url });
-  const search = new Search(new Words(database), store, bus, log);
+  const search = new Search(new SearchIndex(database), store, bus, log);
   const metrics = metricsToken
     ? { token: metricsToken, registry: (await import("@/server/reports/metrics")).createMetrics(store, bus, log) }
     : null;

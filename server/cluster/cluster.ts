@@ -9,7 +9,7 @@ import { SharedDispatcher } from "./queue";
 import { Relay } from "./relay";
 import { repeat } from "./repeat";
 
-const NEWS_MS = 3000;
+const RESYNC_MS = 3000;
 const SWEEP_MS = 5000;
 const TAKE_OVER_MS = 15_000;
 const INSTANCE_HEARTBEAT_SECONDS = 5;
@@ -40,18 +40,22 @@ export async function joinCluster(url: string, deps: RunnerDeps, slots: number, 
   const relay = new Relay(url, log);
   bus.relay = (topic, payload) => relay.send("announcement", [topic, payload]);
   relay.on("announcement", ([topic, payload]) => bus.announceLocally(topic, payload));
-  const findCommits = shareCommits(relay, ledger, bus);
-  const sayWhatIsWatched = shareDrafts(relay, drafts, bus);
+  const findMissedCommits = shareCommits(relay, ledger, bus);
+  const announceFollowed = shareDrafts(relay, drafts, bus);
   const dispatcher = new SharedDispatcher(boss, relay, host, slots, log);
   const stopped = new AbortController();
 
-  /** A task whose job has failed, or was never queued, gets one. pg-boss drops the offers of those that have theirs. */
+  /**
+   * Queues each active task whose job has failed or was never queued, and marks the tasks whose host has gone or come
+   * back. pg-boss ignores the offer of a task that has a job.
+   */
   async function sweep(): Promise<void> {
     for (const task of await ledger.store.activeTasks()) if (!isAdopted(task)) dispatcher.offer(task);
     bus.outage = null;
     const hosts = await ledger.store.hostsInUse();
     const instances = hosts.length > 0 ? await boss.getInstances() : [];
-    // After the database has been away, every server looks gone until its next heartbeat.
+    // After an outage of the database, every server looks gone until its next heartbeat. So no host is judged until
+    // this one looks live.
     const isLive = (name: string) => instances.some((instance) => instance.name === name && instance.live);
     for (const { host: name, hostGone } of isLive(host) ? hosts : []) {
       if (hostGone !== isLive(name)) continue;
@@ -69,8 +73,8 @@ export async function joinCluster(url: string, deps: RunnerDeps, slots: number, 
     dispatcher,
     start(takeOver) {
       const options = { log, signal: stopped.signal };
-      void repeat("Reading other servers' commits", NEWS_MS, findCommits, options);
-      void repeat("Sharing drafts", NEWS_MS, sayWhatIsWatched, options);
+      void repeat("Reading other servers' commits", RESYNC_MS, findMissedCommits, options);
+      void repeat("Sharing drafts", RESYNC_MS, announceFollowed, options);
       void repeat("The sweep of active tasks", SWEEP_MS, sweep, options);
       void repeat("Taking on other servers' timers", TAKE_OVER_MS, takeOver, options);
     },

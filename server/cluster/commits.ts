@@ -2,15 +2,18 @@ import { rootOf } from "@/server/core/state";
 import { secondsAfter } from "@/server/core/time";
 import type { Bus } from "@/server/live/bus";
 import type { Ledger } from "@/server/tasks/ledger";
-import { batched, type Relay } from "./relay";
+import { batched, type CommitNotice, type Relay } from "./relay";
 
 const TICK_MS = 10;
 /** Covers a slow commit, and clocks that differ. */
 const MARGIN_SECONDS = 15;
 
-/** Publishes here what the other servers commit. Gives the chore that finds the commits whose news was lost. */
+/**
+ * Publishes on this server's bus what the other servers commit. Returns a function, to call at intervals, that finds
+ * the commits whose notification was lost.
+ */
 export function shareCommits(relay: Relay, ledger: Ledger, bus: Bus): () => Promise<void> {
-  const own = new Map<string, [string, string, number]>();
+  const own = new Map<string, CommitNotice>();
   const send = batched(TICK_MS, () => {
     relay.send("commits", [...own.values()]);
     own.clear();
@@ -20,19 +23,19 @@ export function shareCommits(relay: Relay, ledger: Ledger, bus: Bus): () => Prom
     send();
   });
 
-  /** The tasks that wait to be read. One read covers any number of commits, so a slow server gets no backlog. */
-  const waiting = new Set<string>();
+  /** The tasks whose events are being read. One read covers any number of commits, so a slow server gets no backlog. */
+  const reading = new Set<string>();
+  const toReadAgain = new Map<string, CommitNotice>();
   async function read(id: string, rootId: string, after: number): Promise<void> {
     if (!bus.hasListeners(id)) return;
-    if (waiting.has(id)) return void again.set(id, [id, rootId, after]);
-    waiting.add(id);
-    await ledger.betweenCommits(id, rootId, () => {}, after).finally(() => waiting.delete(id));
-    const next = again.get(id);
-    if (next && again.delete(id)) await read(...next);
+    if (reading.has(id)) return void toReadAgain.set(id, [id, rootId, after]);
+    reading.add(id);
+    await ledger.betweenCommits(id, rootId, () => {}, after).finally(() => reading.delete(id));
+    const next = toReadAgain.get(id);
+    if (next && toReadAgain.delete(id)) await read(...next);
   }
-  const again = new Map<string, [string, string, number]>();
   relay.on("commits", (commits) => {
-    for (const commit of commits) read(...commit).catch(() => {}); // The chore reads it later.
+    for (const commit of commits) read(...commit).catch(() => {}); // The periodic check reads it later.
   });
 
   let checkedAt = new Date().toISOString();

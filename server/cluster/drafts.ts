@@ -4,14 +4,19 @@ import type { Drafts } from "@/server/live/drafts";
 import { batched, type Relay } from "./relay";
 
 const TICK_MS = 40;
-/** A server says what it follows at each round of its chore, so one that has not for this long has stopped. */
+/**
+ * A server repeats which tasks it follows every few seconds, so one that has not for this long has stopped following.
+ */
 const FOLLOW_MS = 10_000;
 
-/** Sends a draft to the other servers while someone there watches it. Gives the chore that says what is watched here. */
+/**
+ * Sends a task's draft to the other servers while it has a viewer there. Returns a function, to call at intervals, that
+ * tells them which tasks have viewers here.
+ */
 export function shareDrafts(relay: Relay, drafts: Drafts, bus: Bus): () => Promise<void> {
-  const wanted = new Map<string, { until: number; read: () => DraftPatch | null; stop: () => void }>();
+  const followedElsewhere = new Map<string, { until: number; read: () => DraftPatch | null; stop: () => void }>();
   /** The drafts that came from another server, which are not passed on. Each is pruned as its task moves on. */
-  const foreign = new Map<string, () => void>();
+  const received = new Map<string, () => void>();
   const grown = new Set<string>();
   let receiving = false;
 
@@ -20,7 +25,7 @@ export function shareDrafts(relay: Relay, drafts: Drafts, bus: Bus): () => Promi
       "drafts",
       [...grown].map((taskId) => ({
         taskId,
-        draft: wanted.get(taskId)?.read() ?? null,
+        draft: followedElsewhere.get(taskId)?.read() ?? null,
         output: drafts.output(taskId),
       })),
     );
@@ -34,22 +39,26 @@ export function shareDrafts(relay: Relay, drafts: Drafts, bus: Bus): () => Promi
 
   relay.on("following", ({ ids, whole }) => {
     for (const id of ids) {
-      const known = wanted.get(id);
+      const known = followedElsewhere.get(id);
       const stop = known?.stop ?? drafts.follow(id, () => noteGrowth(id), "elsewhere");
-      const afresh = !known || whole.includes(id);
-      wanted.set(id, { stop, until: Date.now() + FOLLOW_MS, read: afresh ? drafts.reader(id) : known.read });
-      if (afresh && !foreign.has(id) && drafts.has(id)) noteGrowth(id);
+      const fromStart = !known || whole.includes(id);
+      followedElsewhere.set(id, {
+        stop,
+        until: Date.now() + FOLLOW_MS,
+        read: fromStart ? drafts.reader(id) : known.read,
+      });
+      if (fromStart && !received.has(id) && drafts.has(id)) noteGrowth(id);
     }
   });
 
   const askForWhole = (id: string) => relay.send("following", { ids: [id], whole: [id] });
   drafts.onFollowed = askForWhole;
-  relay.on("drafts", (news) => {
+  relay.on("drafts", (updates) => {
     const followed = new Set(drafts.followed);
     receiving = true;
-    for (const { taskId, draft, output } of news.filter((each) => followed.has(each.taskId))) {
-      if (!foreign.has(taskId))
-        foreign.set(
+    for (const { taskId, draft, output } of updates.filter((each) => followed.has(each.taskId))) {
+      if (!received.has(taskId))
+        received.set(
           taskId,
           bus.subscribe(taskId, (task) => drafts.prune(task)),
         );
@@ -65,10 +74,11 @@ export function shareDrafts(relay: Relay, drafts: Drafts, bus: Bus): () => Promi
     const heard = drafts.lastStreamed("here");
     if (ids.length > 0) relay.send("following", { ids, whole: [] });
     if (Object.keys(heard).length > 0) relay.send("heard", heard);
-    for (const [id, { until, stop }] of wanted) if (until < Date.now() && wanted.delete(id)) stop();
-    for (const [id, stop] of foreign) {
+    for (const [id, { until, stop }] of followedElsewhere)
+      if (until < Date.now() && followedElsewhere.delete(id)) stop();
+    for (const [id, stop] of received) {
       if (ids.includes(id)) continue;
-      foreign.delete(id);
+      received.delete(id);
       stop();
       // Unless a worker here has the task by now, and so listens to it.
       if (!bus.hasTaskListeners(id)) drafts.prune({ id, phase: "idle", claimed: false });

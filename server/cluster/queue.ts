@@ -12,8 +12,8 @@ const TOUCH_MS = 2500;
 const POLL_MS = 2000;
 
 /**
- * A task has one job at most. A job whose worker has gone silent fails and is not retried: the task gets a new one,
- * so that worker, if it wakes, cannot end its successor's.
+ * A task has one job at most. A job whose worker has gone silent fails, and is not retried. The task gets a new job
+ * instead, so that the old worker, if it wakes, cannot complete its successor's job.
  */
 const QUEUE = {
   policy: "exclusive",
@@ -33,7 +33,7 @@ export class SharedDispatcher implements Dispatcher {
   private readonly queues = new Set<string>();
   private readonly stopped = new AbortController();
   private consumer: Consumer | undefined;
-  private taking = true;
+  private acceptsJobs = true;
   private pulling: Promise<void> | undefined;
   private pullAgain = false;
   private readonly sendSoon = batched(1, () => void this.send());
@@ -42,16 +42,16 @@ export class SharedDispatcher implements Dispatcher {
     private readonly boss: PgBoss,
     private readonly relay: Relay,
     private readonly host: string,
-    private room: number,
+    private slotCount: number,
     private readonly log: Logger,
   ) {}
 
   get slots(): number {
-    return this.room;
+    return this.slotCount;
   }
 
   set slots(slots: number) {
-    this.room = slots;
+    this.slotCount = slots;
     this.pull();
   }
 
@@ -71,7 +71,7 @@ export class SharedDispatcher implements Dispatcher {
   }
 
   async stop(): Promise<void> {
-    this.taking = false;
+    this.acceptsJobs = false;
     await this.pulling;
     await Promise.all([...this.jobs.values()].map(({ done }) => done));
     await this.send();
@@ -113,16 +113,17 @@ export class SharedDispatcher implements Dispatcher {
   private async fetch(): Promise<void> {
     const { consumer } = this;
     for (const queue of [queueOf(this.host), queueOf()]) {
-      const batchSize = this.room - this.jobs.size;
-      if (!consumer || !this.taking || batchSize <= 0) return;
+      const batchSize = this.slotCount - this.jobs.size;
+      if (!consumer || !this.acceptsJobs || batchSize <= 0) return;
       for (const { id, data } of await this.boss.fetch<{ id: string }>(queue, { batchSize })) {
-        // Its last job expired while this server was still at work on it, as when the database was away. That work goes on.
+        // The task's previous job may have expired while this server was still running it, as in an outage of the
+        // database. Then that work goes on under the new job.
         const underWay = [...this.jobs.values()].find(({ taskId }) => taskId === data.id)?.done;
         const done = (underWay ?? consumer.serve(data.id))
           .then(() => this.boss.deleteJob(queue, id).catch(() => {})) // It expires, if it cannot be deleted.
           .then(() => consumer.served(data.id))
           .finally(() => {
-            const wasFull = this.jobs.size >= this.room;
+            const wasFull = this.jobs.size >= this.slotCount;
             this.jobs.delete(id);
             if (wasFull || underWay) this.pull();
           });

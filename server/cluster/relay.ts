@@ -6,9 +6,15 @@ import type { Instant } from "@/server/core/time";
 import type { Announcements } from "@/server/live/bus";
 import { openPool } from "@/server/store/postgres";
 
-/** What servers tell each other. Any of it may be lost or reordered, so it only ever hastens what the database says. */
-type News = {
-  commits: [taskId: string, rootId: string, after: number][];
+/** A task has new events after this sequence number. */
+export type CommitNotice = [taskId: string, rootId: string, after: number];
+
+/**
+ * What servers tell each other, by topic. Any message may be lost or reordered, so nothing that is stored depends on
+ * one.
+ */
+type RelayMessages = {
+  commits: CommitNotice[];
   jobs: null;
   /** The tasks whose drafts a server wants, and those of which it wants the whole. */
   following: { ids: string[]; whole: string[] };
@@ -37,17 +43,17 @@ export class Relay {
     this.io = new Server({ adapter: createAdapter(pool, { errorHandler }) });
   }
 
-  send<T extends keyof News>(topic: T, news: News[T]): void {
+  send<T extends keyof RelayMessages>(topic: T, message: RelayMessages[T]): void {
     // As text, since the adapter would send a large message in a form that has no lone surrogates.
-    this.io.serverSideEmit(topic, JSON.stringify(news));
+    this.io.serverSideEmit(topic, JSON.stringify(message));
   }
 
-  on<T extends keyof News>(topic: T, listener: (news: News[T]) => void): void {
-    this.io.on<string>(topic, (json: string) => listener(JSON.parse(json) as News[T]));
+  on<T extends keyof RelayMessages>(topic: T, listener: (message: RelayMessages[T]) => void): void {
+    this.io.on<string>(topic, (json: string) => listener(JSON.parse(json) as RelayMessages[T]));
   }
 }
 
-/** Gives a function that has `flush` called once, a tick after the first of any number of calls. */
+/** Returns a function that schedules `flush` for a tick later. Further calls within that tick add nothing. */
 export function batched(tickMs: number, flush: () => void): () => void {
   let timer: NodeJS.Timeout | undefined;
   return () => {

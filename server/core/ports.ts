@@ -105,6 +105,6 @@ export interface AdoptionPort {
 export interface Presence {
   expect(taskId: string, by: Instant): Promise<void>;
   expectIfNone(taskId: string, by: Instant): Promise<void>;
-  /** The live tasks that have a time, and for those that are past it, that time. */
-  survey(now: Instant): Promise<{ watched: Set<string>; overdue: { taskId: string; by: Instant }[] }>;
+  /** The live tasks that have a deadline for their next heartbeat, and those of them that have missed it. */
+  listDeadlines(now: Instant): Promise<{ tracked: Set<string>; overdue: { taskId: string; by: Instant }[] }>;
 }

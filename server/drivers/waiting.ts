@@ -11,7 +11,10 @@ export async function until(
   const end = () => over.resolve(true);
   const timer = seconds === undefined ? undefined : setTimeout(end, seconds * 1000);
   signal.addEventListener("abort", end);
-  while (!isMet() && !signal.aborted && !(await Promise.race([over.promise, task.changed()])));
+  while (!isMet() && !signal.aborted) {
+    const isOver = await Promise.race([over.promise, task.changed()]);
+    if (isOver) break;
+  }
   clearTimeout(timer);
   signal.removeEventListener("abort", end);
 }

@@ -9,8 +9,8 @@ import { rootOf } from "@/server/core/state";
 import type { Reader } from "@/server/core/team";
 import { nameOf, summaryOf } from "@/server/core/views";
 import type { Bus } from "@/server/live/bus";
+import type { SearchIndex } from "@/server/store/search-index";
 import type { Store } from "@/server/store/store";
-import type { Words } from "@/server/store/words";
 
 const HITS = 30;
 const BATCH_EVENTS = 200;
@@ -92,7 +92,7 @@ export class Search {
   private closed = false;
 
   constructor(
-    private readonly words: Words,
+    private readonly words: SearchIndex,
     private readonly store: Store,
     bus: Bus,
     log: Logger,

@@ -10,18 +10,18 @@ const PAGE = 50;
 
 const columns = ({ action, by, detail }: NewAuditEntry) => ({ action, by: encode(by), detail: plain(detail) });
 
-/** Stored with the changes. */
+/** The audit log's rows for these changes, which commit with them. Its table is named `Deed`. */
 export const auditOf = (changes: Parameters<typeof auditEntriesOf>[0]): Statement[] =>
-  auditEntriesOf(changes).map((deed) => insert("Deed", { ...deed, ...columns(deed), task: plain(deed.task) }));
+  auditEntriesOf(changes).map((entry) => insert("Deed", { ...entry, ...columns(entry), task: plain(entry.task) }));
 
-/** Who did what to a deleted run is kept, and its words are not. */
-export const forgetWordsOf = (tx: Writer, rootId: string) =>
+/** Keeps who did what to a deleted run, and erases the task names and texts in those entries. */
+export const redactAuditOf = (tx: Writer, rootId: string) =>
   tx.deed.updateMany({ where: { rootId }, data: { task: null, detail: "" } });
 
 export class Audit {
   constructor(private readonly db: Db) {}
 
-  /** For what is in no task's log. */
+  /** Records an action that is in no task's log, such as a change of role. */
   async add(by: Author, action: NewAuditEntry["action"], detail = ""): Promise<void> {
     await this.db.deed.create({ data: { ...columns({ by, action, detail }), at: new Date().toISOString() } });
   }

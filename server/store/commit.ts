@@ -12,7 +12,7 @@ export type Change = {
   before: TaskState | null;
   task: TaskState;
   events: TaskEvent[];
-  /** Whole tool results, by the sequence number of the event that holds their start. */
+  /** Whole tool results, by the sequence number of the event that has their start. */
   outputs?: Map<number, string>;
 };
 

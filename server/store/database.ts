@@ -24,7 +24,10 @@ export interface Database {
   rows<Row>(sql: string, ...values: Value[]): Promise<Row[]>;
   /** Stores all or none. False means that a guard failed. */
   write(statements: Statement[]): Promise<boolean>;
-  /** The same for what is decided of a run. No other process writes that run between the deciding and the writing. */
+  /**
+   * Like `write`, for the statements that `decide` returns. No other process writes that run between the deciding and
+   * the writing.
+   */
   inRun(rootId: string, decide: () => Promise<Statement[]>): Promise<boolean>;
   /** A secret that every server of the installation shares. It is made on first use. */
   key(name: KeyName, make: () => string): Promise<string>;

@@ -12,7 +12,7 @@ export function makeDataFolder(path: string): string {
 }
 
 /** The text of a private file in the data folder, which is made on first use. */
-export function keptIn(folder: string, name: string, make: () => string): string {
+export function readOrCreate(folder: string, name: string, make: () => string): string {
   const file = join(folder, name);
   if (!existsSync(file)) writeFileAtomic.sync(file, make(), { mode: 0o600 });
   return readFileSync(file, "utf8");
@@ -20,9 +20,12 @@ export function keptIn(folder: string, name: string, make: () => string): string
 
 /** Names this data folder among the servers of one database. Worktrees are in it, so tasks are tied to it. */
 export const hostOf = (folder: string): string =>
-  keptIn(folder, "host", () => `${hostname().slice(0, 40)}-${randomBytes(3).toString("hex")}`).trim();
+  readOrCreate(folder, "host", () => `${hostname().slice(0, 40)}-${randomBytes(3).toString("hex")}`).trim();
 
-/** The system releases SQLite's file lock however the process ends, so it is never stale. Returns the way to unlock. */
+/**
+ * Locks the data folder against other servers, and returns a function that unlocks it. It uses SQLite's file lock,
+ * which the system releases however the process ends.
+ */
 export function lockFolder(folder: string): () => void {
   const lock = new Sqlite(join(folder, "lock"), { timeout: 2000 });
   try {

@@ -5,7 +5,7 @@ import type { Client } from "pg";
 import { KEY_NAMES } from "./database";
 import { lockFolder } from "./folder";
 import { Prisma } from "./generated/sqlite/client";
-import { whenMigrated } from "./postgres";
+import { withMigratedDatabase } from "./postgres";
 import { DATABASE_FILE, openSqlite } from "./sqlite";
 
 const BATCH_CHARACTERS = 4_000_000;
@@ -20,7 +20,7 @@ export async function moveToPostgres(folder: string, url: string, migrations: st
   const unlock = lockFolder(folder);
   try {
     await openSqlite(folder, join(migrations, "sqlite")).close();
-    return await whenMigrated(url, join(migrations, "postgresql"), async (client) => {
+    return await withMigratedDatabase(url, join(migrations, "postgresql"), async (client) => {
       await refuseUnlessEmpty(client);
       const source = new Sqlite(file, { readonly: true });
       const copied: Record<string, number> = {};
@@ -65,7 +65,8 @@ async function copy(source: Sqlite.Database, client: Client, table: string): Pro
   for (const row of source.prepare(`SELECT * FROM "${table}"`).iterate()) {
     const json = JSON.stringify(row);
     batch.push(json);
-    if ((size += json.length) > BATCH_CHARACTERS) await flush();
+    size += json.length;
+    if (size > BATCH_CHARACTERS) await flush();
   }
   await flush();
   if (copied !== source.prepare(`SELECT count(*) FROM "${table}"`).pluck().get())

@@ -3,7 +3,7 @@ import { inspect } from "node:util";
 /** The database cannot be written for a reason outside Tiller, which may pass. */
 export class Outage extends Error {}
 
-const CAUSES: [sign: RegExp, words: string][] = [
+const CAUSES: [sign: RegExp, message: string][] = [
   [/SQLITE_BUSY|database is locked|SocketTimeout/, "Another program has locked the database."],
   [/SQLITE_FULL|disk is full/, "The disk that holds the data folder is full."],
   [/SQLITE_(IOERR|READONLY|CANTOPEN)|disk I\/O error/, "The data folder cannot be written. Its disk may be full."],
@@ -17,6 +17,6 @@ const CAUSES: [sign: RegExp, words: string][] = [
 /** Prisma wraps the database's error differently at each stage of a transaction, so it is looked for at any depth. */
 export function outageIn(error: unknown): Outage | null {
   const text = inspect(error, { depth: 4 });
-  const [, words] = CAUSES.find(([sign]) => sign.test(text)) ?? [];
-  return words ? new Outage(words, { cause: error }) : null;
+  const [, message] = CAUSES.find(([sign]) => sign.test(text)) ?? [];
+  return message ? new Outage(message, { cause: error }) : null;
 }

@@ -2,7 +2,7 @@ import { BUILT_IN_OWNER, type Invitation, type Member, type Profile, type Role }
 import type { Db } from "./database";
 import type { Link as LinkRow } from "./generated/sqlite/client";
 
-type Link = LinkRow & { role: Role | null };
+type AccountLink = LinkRow & { role: Role | null };
 
 const select = { id: true, name: true, email: true, role: true } as const;
 
@@ -40,7 +40,7 @@ export class People {
     await this.db.user.updateMany({ where: { id }, data: profile });
   }
 
-  /** The links that they made as an owner end with that role. */
+  /** Changes a role. Someone who is no longer an owner loses the invitations and reset links that they made. */
   setRole(id: string, role: Role): Promise<void> {
     return this.db.$transaction(async (tx) => {
       await tx.user.updateMany({ where: { id }, data: { role } });
@@ -70,18 +70,18 @@ export class People {
     });
   }
 
-  /** A reset link takes the place of the account's last. */
-  async addLink(link: Link): Promise<void> {
+  /** Stores a link. A reset link replaces any earlier one for the same account. */
+  async addLink(link: AccountLink): Promise<void> {
     if (link.account) await this.db.link.deleteMany({ where: { account: link.account } });
     await this.db.link.deleteMany({ where: { NOT: unexpired() } });
     await this.db.link.create({ data: link });
   }
 
-  async link(by: { digest: string } | { id: string }): Promise<Link | null> {
-    return (await this.db.link.findFirst({ where: { ...by, ...unexpired() } })) as Link | null;
+  async link(by: { digest: string } | { id: string }): Promise<AccountLink | null> {
+    return (await this.db.link.findFirst({ where: { ...by, ...unexpired() } })) as AccountLink | null;
   }
 
-  /** True for one caller only. */
+  /** Uses a link up. If several callers try at once, only one gets true. */
   async takeLink(id: string): Promise<boolean> {
     return (await this.db.link.deleteMany({ where: { id } })).count > 0;
   }

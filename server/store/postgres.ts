@@ -10,10 +10,10 @@ import { PrismaClient } from "./generated/postgresql/client";
 import type { Statement, Value } from "./statements";
 
 /** A frozen server loses its locks after this long, well before its tasks are taken over. */
-const STALLED_MS = 8000;
+const IDLE_TRANSACTION_MS = 8000;
 
 /** A connection that stops answering is given up after this long, and not when TCP notices. */
-const SILENT_MS = 60_000;
+const QUERY_TIMEOUT_MS = 60_000;
 
 /** Tiller's advisory locks, apart from any other program's. */
 const LOCKS = { migration: 47_470, run: 47_471 };
@@ -30,15 +30,15 @@ export function openPool(url: string, max: number): Pool {
   return new Pool({
     ...connection(url),
     max,
-    query_timeout: SILENT_MS,
-    idle_in_transaction_session_timeout: STALLED_MS,
+    query_timeout: QUERY_TIMEOUT_MS,
+    idle_in_transaction_session_timeout: IDLE_TRANSACTION_MS,
   })
     .on("error", () => {})
     .on("connect", (client) => client.on("error", () => {}));
 }
 
 /** Runs work in one transaction, on a database that has every migration. One process migrates at a time. */
-export async function whenMigrated<T>(
+export async function withMigratedDatabase<T>(
   url: string,
   migrationsFolder: string,
   work: (client: Client) => Promise<T>,
@@ -81,8 +81,9 @@ const prepared = (sql: string) => ({ ...named.memo(sql) });
 
 /** Opens a database that any number of servers share. */
 export async function openPostgres(url: string, migrationsFolder: string): Promise<Database> {
-  await whenMigrated(url, migrationsFolder, async () => {});
-  // A decision reads while it holds its run's lock. With one pool, the holders could take every connection.
+  await withMigratedDatabase(url, migrationsFolder, async () => {});
+  // A transaction makes reads while it has its run's lock. With one pool, such transactions could take every connection
+  // and deadlock.
   const reads = openPool(url, 8);
   const writes = openPool(url, 8);
   const db = new PrismaClient({
@@ -95,23 +96,24 @@ export async function openPostgres(url: string, migrationsFolder: string): Promi
     let ended = false;
     try {
       await client.query(begin);
-      let guarded = true;
+      let guardsPassed = true;
       for (const { sql, values, guards } of await decide()) {
-        guarded = (await client.query(prepared(sql), values)).rowCount !== 0 || !guards;
-        if (!guarded) break;
+        const { rowCount } = await client.query(prepared(sql), values);
+        guardsPassed = rowCount !== 0 || !guards;
+        if (!guardsPassed) break;
       }
-      await client.query(guarded ? "COMMIT" : "ROLLBACK");
+      await client.query(guardsPassed ? "COMMIT" : "ROLLBACK");
       ended = true;
-      return guarded;
+      return guardsPassed;
     } finally {
       // A connection that cannot even roll back is thrown away.
-      client.release(
+      const isBroken =
         !ended &&
-          (await client.query("ROLLBACK").then(
-            () => false,
-            () => true,
-          )),
-      );
+        (await client.query("ROLLBACK").then(
+          () => false,
+          () => true,
+        ));
+      client.release(isBroken);
     }
   }
 
@@ -136,7 +138,7 @@ export async function openPostgres(url: string, migrationsFolder: string): Promi
   };
 }
 
-/** A vector holds 1 MB at most, and a word 2 KB. */
+/** A tsvector is limited to 1 MB, and a word in it to 2 KB. */
 const INDEXED_CHARACTERS = 150_000;
 
 /** Words as SQLite finds them. PostgreSQL's own parser would keep a path or an address whole. */

@@ -1,7 +1,7 @@
 import type { Instant } from "@/server/core/time";
 import type { Db } from "./database";
 
-/** By when each attached agent should next be heard from. */
+/** The deadline for each attached agent's next heartbeat. */
 export class PresenceTable {
   constructor(private readonly db: Db) {}
 
@@ -13,12 +13,12 @@ export class PresenceTable {
     await this.db.presence.upsert({ where: { taskId }, create: { taskId, by }, update: {} });
   }
 
-  async survey(now: Instant): Promise<{ watched: Set<string>; overdue: { taskId: string; by: Instant }[] }> {
+  async listDeadlines(now: Instant): Promise<{ tracked: Set<string>; overdue: { taskId: string; by: Instant }[] }> {
     const rows = await this.db.presence.findMany({ include: { task: { select: { live: true } } } });
     const overdue = rows.filter(({ by }) => by < now);
     const live = rows.filter(({ task }) => task.live);
     if (overdue.some(({ task }) => !task.live))
       await this.db.presence.deleteMany({ where: { by: { lt: now }, task: { live: false } } });
-    return { watched: new Set(live.map(({ taskId }) => taskId)), overdue: overdue.filter(({ task }) => task.live) };
+    return { tracked: new Set(live.map(({ taskId }) => taskId)), overdue: overdue.filter(({ task }) => task.live) };
   }
 }

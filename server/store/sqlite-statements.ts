@@ -4,7 +4,7 @@ import Sqlite from "better-sqlite3";
 import { LRUCache } from "lru-cache";
 import type { Statement, Value } from "./statements";
 
-type Waiting = { statements: Statement[] } & PromiseWithResolvers<boolean>;
+type PendingWrite = { statements: Statement[] } & PromiseWithResolvers<boolean>;
 
 const CONFLICT = new Error("A guard changed no row.");
 
@@ -12,10 +12,10 @@ const CONFLICT = new Error("A guard changed no row.");
 export class SqliteStatements {
   private readonly db: Sqlite.Database;
   private readonly prepared: LRUCache<string, Sqlite.Statement>;
-  private readonly together: (writes: Waiting[]) => void;
-  private waiting: Waiting[] = [];
+  private readonly writeTogether: (writes: PendingWrite[]) => void;
+  private pending: PendingWrite[] = [];
 
-  /** `mutex` is held by whatever else writes the file from this process. */
+  /** `mutex` is shared with everything else in this process that writes the file. */
   constructor(
     file: string,
     timeout: number,
@@ -24,12 +24,12 @@ export class SqliteStatements {
     this.db = new Sqlite(file, { timeout });
     this.db.pragma("synchronous = FULL");
     this.prepared = new LRUCache({ max: 500, memoMethod: (sql) => this.db.prepare(sql) });
-    const transaction = this.db.transaction((writes: Waiting[]) => {
+    const transaction = this.db.transaction((writes: PendingWrite[]) => {
       for (const { statements } of writes)
         for (const { sql, values, guards } of statements)
           if (this.prepared.memo(sql).run(values.map(bindable)).changes === 0 && guards) throw CONFLICT;
     });
-    this.together = (writes) => transaction.immediate(writes);
+    this.writeTogether = (writes) => transaction.immediate(writes);
   }
 
   execute(sql: string): void {
@@ -43,8 +43,9 @@ export class SqliteStatements {
   /** Resolves once they are on disk, or with false if a guard has failed. */
   write(statements: Statement[]): Promise<boolean> {
     const write = { statements, ...Promise.withResolvers<boolean>() };
-    if (this.waiting.push(write) === 1)
-      void nextTurn().then(() => this.mutex.runExclusive(() => this.commit(this.waiting.splice(0))));
+    this.pending.push(write);
+    if (this.pending.length === 1)
+      void nextTurn().then(() => this.mutex.runExclusive(() => this.commit(this.pending.splice(0))));
     return write.promise;
   }
 
@@ -52,12 +53,13 @@ export class SqliteStatements {
     this.db.close();
   }
 
-  private commit(writes: Waiting[]): void {
+  private commit(writes: PendingWrite[]): void {
     try {
-      this.together(writes);
+      this.writeTogether(writes);
       for (const { resolve } of writes) resolve(true);
     } catch (error) {
-      // One write must not fail the others, so each is tried by itself. A lock would block the process again for each.
+      // One write must not fail the others, so each is tried again by itself. Not when the database is locked, since
+      // each try would block the process again.
       const isLocked = error instanceof Sqlite.SqliteError && error.code.startsWith("SQLITE_BUSY");
       if (writes.length > 1 && !isLocked) for (const write of writes) this.commit([write]);
       else if (error === CONFLICT) writes[0]?.resolve(false);

@@ -8,12 +8,12 @@ const MOST_COMPLETIONS = 16;
 const quoted = (term: string): string => `"${term.replaceAll('"', '""')}"`;
 
 /** The full-text index, on FTS5. */
-export function textIndex(plain: SqliteStatements): TextIndex {
-  plain.execute("CREATE VIRTUAL TABLE temp.Vocabulary USING fts5vocab(main, Words, instance)");
+export function textIndex(rawSql: SqliteStatements): TextIndex {
+  rawSql.execute("CREATE VIRTUAL TABLE temp.Vocabulary USING fts5vocab(main, Words, instance)");
 
   /**
-   * For a prefix, FTS5 gathers every match before it gives the first, and for whole words it does not.
-   * So the start of a word is spelled out as the words that it starts, where those are few.
+   * The query for the words that start with a term. FTS5 gathers every match of a prefix before it returns the first,
+   * which is slow, so a prefix of only a few words is written as the list of those words.
    */
   function startingWith(term: string): string {
     const prefix = `${quoted(term)}*`;
@@ -21,7 +21,7 @@ export function textIndex(plain: SqliteStatements): TextIndex {
     const start = term.toLowerCase();
     const words: string[] = [];
     for (let from = start; words.length <= MOST_COMPLETIONS; from = `${words.at(-1)}\u0001`) {
-      const [next] = plain.rows<{ term: string }>("SELECT term FROM Vocabulary WHERE term >= ? LIMIT 1", [from]);
+      const [next] = rawSql.rows<{ term: string }>("SELECT term FROM Vocabulary WHERE term >= ? LIMIT 1", [from]);
       if (!next?.term.startsWith(start)) return `(${[...new Set([start, ...words])].map(quoted).join(" OR ")})`;
       words.push(next.term);
     }
@@ -41,7 +41,7 @@ export function textIndex(plain: SqliteStatements): TextIndex {
         SELECT rowid AS id FROM Words WHERE Words MATCH ? AND (? IS NULL OR NOT EXISTS (
           SELECT 1 FROM Passage JOIN Task ON Task.id = taskId WHERE Passage.id = Words.rowid AND privateTo <> ?
         )) ORDER BY rowid DESC LIMIT ?`;
-      return plain
+      return rawSql
         .rows<{ id: number }>(sql, [terms.map(startingWith).join(" AND "), account, account, take])
         .map(({ id }) => id);
     },

@@ -6,14 +6,14 @@ import { Mutex } from "async-mutex";
 import Sqlite from "better-sqlite3";
 import { errorText } from "@/server/core/refusal";
 import { migrationsIn, TRANSACTION_OPTIONS, type Database } from "./database";
-import { keptIn } from "./folder";
+import { readOrCreate } from "./folder";
 import { PrismaClient } from "./generated/sqlite/client";
 import { SqliteStatements } from "./sqlite-statements";
 import { textIndex } from "./sqlite-text";
 
 export const DATABASE_FILE = "tiller.db";
 
-/** SQLite waits for a lock on the server's only thread, so the waiting is left to its callers. */
+/** SQLite would wait for a lock on the server's only thread, so it gives up almost at once, and callers retry. */
 const BUSY_WAIT_MS = 2;
 
 /** Opens the database in a data folder, creating and migrating it as needed. The caller has locked the folder. */
@@ -23,7 +23,7 @@ export function openSqlite(dataFolder: string, migrationsFolder: string): Databa
   refuseIfNewer(file, migrations.length);
   migrate(file, migrations);
   const mutex = new Mutex();
-  const plain = new SqliteStatements(file, BUSY_WAIT_MS, mutex);
+  const rawSql = new SqliteStatements(file, BUSY_WAIT_MS, mutex);
   const stock = new PrismaBetterSqlite3({ url: file, timeout: BUSY_WAIT_MS });
   const connect = async (): Promise<SqlDriverAdapter> => {
     const connection = await stock.connect();
@@ -37,15 +37,15 @@ export function openSqlite(dataFolder: string, migrationsFolder: string): Databa
   return {
     provider: "sqlite",
     db,
-    text: textIndex(plain),
-    rows: async (sql, ...values) => plain.rows(sql, values),
-    write: (statements) => plain.write(statements),
+    text: textIndex(rawSql),
+    rows: async (sql, ...values) => rawSql.rows(sql, values),
+    write: (statements) => rawSql.write(statements),
     async inRun(_, decide) {
       const statements = await decide();
-      return statements.length === 0 || plain.write(statements);
+      return statements.length === 0 || rawSql.write(statements);
     },
-    key: async (name, make) => keptIn(dataFolder, name, make),
-    close: () => db.$disconnect().finally(() => plain.close()),
+    key: async (name, make) => readOrCreate(dataFolder, name, make),
+    close: () => db.$disconnect().finally(() => rawSql.close()),
   };
 }
 

@@ -1,17 +1,17 @@
 import type { EventOf, TaskEvent } from "@/server/core/events";
 import type { QuestionQuery, TaskQuery } from "@/server/core/inputs";
-import { LIMITS } from "@/server/core/limits";
 import type { Message, Page, Question, SavedRule, Task } from "@/server/core/shapes";
 import { rootOf, type TaskState } from "@/server/core/state";
 import { restrictedAccountOf, type Reader } from "@/server/core/team";
 import type { Instant } from "@/server/core/time";
 import { taskView } from "@/server/core/views";
-import { forgetWordsOf } from "./audit";
+import { redactAuditOf } from "./audit";
 import { statementsOf, type Change } from "./commit";
 import type { Database, Db } from "./database";
 import { toEvent, toState } from "./formats";
 import type { Message as MessageRow, Prisma } from "./generated/sqlite/client";
 import { outageIn } from "./outage";
+import { pageOf } from "./paging";
 import { encode, pathOf, periodOf, toMessage, toQuestion } from "./rows";
 
 const PAGE = 100;
@@ -26,20 +26,6 @@ const bySeq = ({ seq, size }: { seq: number; size: number }) => ({ cursor: seq, 
 const stateOnly = { state: true, version: true } as const;
 const withPrompt = { ...stateOnly, events: { where: { seq: 1 }, select: { data: true, version: true } } } as const;
 
-/** A page ends at `most` items, or sooner if they are large. The sizes are read first, so that the rest is never loaded. */
-async function pageOf<T>(
-  ahead: { cursor: number; size: number }[],
-  most: number,
-  read: (take: number) => Promise<T[]>,
-): Promise<Page<T>> {
-  let size = 0;
-  const fitting = ahead.slice(0, most).filter((row) => (size += row.size) - row.size < LIMITS.pageBytes);
-  return {
-    items: await read(fitting.length),
-    next: fitting.length < ahead.length ? String(fitting.at(-1)?.cursor) : null,
-  };
-}
-
 function toTask(row: Prisma.TaskGetPayload<{ select: typeof withPrompt }>): Task {
   const [created] = row.events.map(toEvent);
   return taskView(toState(row), created?.type === "task.created" ? created.prompt : "");
@@ -53,7 +39,7 @@ function below(task: TaskState): Prisma.TaskWhereInput {
 
 const changedFrom = (time: Instant) => ({ period: { gte: periodOf(time) }, updatedAt: { gte: time } });
 
-function seenBy(reader: Reader): Prisma.TaskWhereInput | undefined {
+function visibleTo(reader: Reader): Prisma.TaskWhereInput | undefined {
   const account = restrictedAccountOf(reader);
   return account === null ? undefined : { OR: [{ privateTo: null }, { privateTo: account }] };
 }
@@ -73,7 +59,10 @@ export class Store {
   async transact<T extends { changes: Change[] }>(rootId: string, decide: () => Promise<T>): Promise<T | null> {
     let decided: T | null = null;
     try {
-      const stored = await this.database.inRun(rootId, async () => statementsOf((decided = await decide()).changes));
+      const stored = await this.database.inRun(rootId, async () => {
+        decided = await decide();
+        return statementsOf(decided.changes);
+      });
       return stored ? decided : null;
     } catch (error) {
       throw outageIn(error) ?? error;
@@ -102,14 +91,17 @@ export class Store {
 
   async tasks(reader: Reader, { root, status, prefix, order, cursor }: TaskQuery): Promise<Page<Task>> {
     const beyond = cursor === 0 ? undefined : order === "newest" ? { lt: cursor } : { gt: cursor };
-    const where = { ...seenBy(reader), rootId: root, status, id: startingWith(prefix), position: beyond };
+    const where = { ...visibleTo(reader), rootId: root, status, id: startingWith(prefix), position: beyond };
     const orderBy = { position: order === "newest" ? "desc" : "asc" } as const;
     const select = { position: true, size: true, events: { where: { seq: 1 }, select: { size: true } } };
     const rows = await this.db.task.findMany({ where, select, orderBy, take: PAGE + 1 });
-    const ahead = rows.map(({ position, size, events }) => ({ cursor: position, size: size + (events[0]?.size ?? 0) }));
+    const candidates = rows.map(({ position, size, events }) => ({
+      cursor: position,
+      size: size + (events[0]?.size ?? 0),
+    }));
     // By position, since a task may have left the filter between the two reads, and the next must not take its place.
-    const upTo = (take: number) => ({ ...where, position: { in: ahead.slice(0, take).map((row) => row.cursor) } });
-    return pageOf(ahead, PAGE, async (take) =>
+    const upTo = (take: number) => ({ ...where, position: { in: candidates.slice(0, take).map((row) => row.cursor) } });
+    return pageOf(candidates, PAGE, async (take) =>
       (await this.db.task.findMany({ where: upTo(take), select: withPrompt, orderBy })).map(toTask),
     );
   }
@@ -142,7 +134,7 @@ export class Store {
     return earlier?.seq ?? (from > 0 ? this.seqBefore(taskId, from, time) : 0);
   }
 
-  /** The hosts that live tasks are tied to, each with whether its tasks take it to be gone. */
+  /** The hosts that live tasks are tied to, each with whether its tasks are marked as having lost it. */
   async hostsInUse(): Promise<{ host: string; hostGone: boolean }[]> {
     const groups = await this.db.task.groupBy({ by: ["host", "hostGone"], where: { host: { not: null } } });
     return groups.flatMap(({ host, hostGone }) => (host ? { host, hostGone } : []));
@@ -166,7 +158,7 @@ export class Store {
     return this.db.$transaction(async (tx) => {
       const tasks = await tx.task.findMany({ where: { rootId }, select: { id: true } });
       await this.database.text.forget(tx, rootId);
-      await forgetWordsOf(tx, rootId);
+      await redactAuditOf(tx, rootId);
       await tx.task.deleteMany({ where: { rootId } });
       return tasks.map(({ id }) => id);
     });
@@ -209,7 +201,7 @@ export class Store {
   }
 
   async liveRunIds(reader: Reader): Promise<string[]> {
-    const runs = await this.db.task.groupBy({ by: ["rootId"], where: { ...seenBy(reader), live: true } });
+    const runs = await this.db.task.groupBy({ by: ["rootId"], where: { ...visibleTo(reader), live: true } });
     return runs.map((run) => run.rootId);
   }
 
@@ -217,7 +209,7 @@ export class Store {
   async finishedRunIds(reader: Reader, take: number, archived: boolean): Promise<string[]> {
     const orderBy = [{ period: "desc" }, { updatedAt: "desc" }, { id: "desc" }] as const;
     const roots = await this.db.task.findMany({
-      where: { ...seenBy(reader), path: "", live: false, archived },
+      where: { ...visibleTo(reader), path: "", live: false, archived },
       select: { id: true },
       orderBy: [...orderBy],
       take,
@@ -259,13 +251,13 @@ export class Store {
   }
 
   async eventPage(taskId: string, after: number): Promise<Page<TaskEvent>> {
-    const ahead = await this.db.event.findMany({
+    const candidates = await this.db.event.findMany({
       where: { taskId, seq: { gt: after } },
       select: seqAndSize,
       orderBy: { seq: "asc" },
       take: EVENT_PAGE + 1,
     });
-    return pageOf(ahead.map(bySeq), EVENT_PAGE, (take) => this.events(taskId, after, take));
+    return pageOf(candidates.map(bySeq), EVENT_PAGE, (take) => this.events(taskId, after, take));
   }
 
   async event<T extends TaskEvent["type"]>(taskId: string, seq: number, type: T): Promise<EventOf<T> | null> {
@@ -273,13 +265,13 @@ export class Store {
     return event?.seq === seq && event.type === type ? (event as EventOf<T>) : null;
   }
 
-  /** The whole result that a `call.finished` event holds, or holds the start of. */
+  /** The whole result of a call, of which its `call.finished` event may have only the start. */
   async output(taskId: string, seq: number): Promise<string | null> {
     const row = await this.db.output.findFirst({ where: { taskId, seq } });
     return row ? (JSON.parse(row.text) as string) : ((await this.event(taskId, seq, "call.finished"))?.output ?? null);
   }
 
-  /** A message, and the sequence number of the event that holds it as first sent. */
+  /** A message, and the sequence number of the event that queued it. */
   async message(taskId: string, id: string): Promise<{ message: Message; seq: number } | null> {
     const [row] = await this.database.rows<MessageRow>(
       'SELECT * FROM "Message" WHERE "taskId" = ? AND id = ?',
@@ -291,8 +283,8 @@ export class Store {
 
   async messagePage(taskId: string, cursor: number): Promise<Page<Message>> {
     const query = { where: { taskId, seq: { gt: cursor } }, orderBy: { seq: "asc" } } as const;
-    const ahead = await this.db.message.findMany({ ...query, select: seqAndSize, take: PAGE + 1 });
-    return pageOf(ahead.map(bySeq), PAGE, async (take) =>
+    const candidates = await this.db.message.findMany({ ...query, select: seqAndSize, take: PAGE + 1 });
+    return pageOf(candidates.map(bySeq), PAGE, async (take) =>
       (await this.db.message.findMany({ ...query, take })).map(toMessage),
     );
   }
@@ -310,7 +302,7 @@ export class Store {
   async questionPage(reader: Reader, { status, prefix, cursor }: QuestionQuery): Promise<Page<Question>> {
     const within = (lte?: number) =>
       ({
-        where: { task: seenBy(reader), status, id: startingWith(prefix), position: { gt: cursor, lte } },
+        where: { task: visibleTo(reader), status, id: startingWith(prefix), position: { gt: cursor, lte } },
         orderBy: { position: "asc" },
       }) as const;
     const rows = await this.db.question.findMany({
@@ -318,9 +310,9 @@ export class Store {
       select: { position: true, size: true },
       take: PAGE + 1,
     });
-    const ahead = rows.map(({ position, size }) => ({ cursor: position, size }));
-    return pageOf(ahead, PAGE, async (take) =>
-      (await this.db.question.findMany(within(ahead[take - 1]?.cursor ?? 0))).map(toQuestion),
+    const candidates = rows.map(({ position, size }) => ({ cursor: position, size }));
+    return pageOf(candidates, PAGE, async (take) =>
+      (await this.db.question.findMany(within(candidates[take - 1]?.cursor ?? 0))).map(toQuestion),
     );
   }
 

@@ -6,7 +6,9 @@ import { People } from "./people";
 export class Subscriptions {
   constructor(private readonly db: Db) {}
 
-  /** Those of the people who see what is private to this account, or shared. */
+  /**
+   * The push subscriptions of everyone who may see a task that is private to this account, or with null, a shared task.
+   */
   async seeing(privateTo: string | null): Promise<PushSubscription[]> {
     const rows = await this.db.pushSubscription.findMany();
     const people = rows.length > 0 ? await new People(this.db).all() : [];

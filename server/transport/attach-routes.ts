@@ -1,9 +1,9 @@
 import * as attach from "@/server/core/attach";
 import { Question } from "@/server/core/shapes";
-import type { Attached } from "@/server/drivers/attached/attached";
+import type { AttachedAgents } from "@/server/drivers/attached/attached";
 import { route } from "./route";
 
-export function attachRoutes(attached: Attached) {
+export function attachRoutes(attached: AttachedAgents) {
   const scope = "attach";
   return [
     route(

@@ -9,26 +9,26 @@ import { framedMessage } from "@/server/core/wording";
 import { AdoptedTasks } from "@/server/drivers/adopted-tasks";
 import type { DriverDeps } from "@/server/drivers/definition";
 import { until } from "@/server/drivers/waiting";
-import { Contact } from "./contact";
-import { ABILITIES, applyBatch, sessionOf, standingOf, type Session } from "./reports";
+import { Heartbeats } from "./heartbeats";
+import { ABILITIES, applyBatch, bookmarkOf, standingOf, type AttachBookmark } from "./reports";
 
 /** Agents that run in a program of their own, and report over HTTP. A credential reaches only the tasks that it registered. */
-export class Attached {
-  private readonly contact: Contact;
+export class AttachedAgents {
+  private readonly heartbeats: Heartbeats;
   private readonly adopted: AdoptedTasks;
-  private readonly watches = new WeakMap<AdoptedTask, AbortSignal>();
+  private readonly latestPolls = new WeakMap<AdoptedTask, AbortSignal>();
 
   constructor(private readonly deps: DriverDeps) {
     this.adopted = new AdoptedTasks(deps.adoption);
-    this.contact = new Contact(deps.adoption, this.adopted, deps.presence, deps.log);
+    this.heartbeats = new Heartbeats(deps.adoption, this.adopted, deps.presence, deps.log);
   }
 
   async takeOver(): Promise<void> {
-    this.contact.start();
+    this.heartbeats.start();
   }
 
   stop(): Promise<void> {
-    return this.contact.stop();
+    return this.heartbeats.stop();
   }
 
   async register(owner: string, account: string, { id, stream, ...order }: Registration): Promise<Result<Standing>> {
@@ -37,14 +37,14 @@ export class Attached {
     if (known && !this.isOwn(known, owner)) return refuse("id_conflict", `The id ${id} is another task's.`);
     if (known && order.private && !known.private) return refuse("id_conflict", `The id ${id} is a shared task's.`);
     // A cancel stands, also for a process that starts afterwards.
-    if (known && (sessionOf(known).stream === stream || (known.outcome && cancelOf(known)?.by.kind === "person")))
+    if (known && (bookmarkOf(known).stream === stream || (known.outcome && cancelOf(known)?.by.kind === "person")))
       return accept(standingOf(known));
     const parent = order.parentId === undefined ? null : await this.own(owner, order.parentId);
     if (parent?.error) return parent;
     if (parent && order.private && !parent.value.private)
       return refuse("invalid_input", "private: a run is private from its root, and this one is shared.");
 
-    const session: Session = { owner, stream, batch: 0 };
+    const session: AttachBookmark = { owner, stream, batch: 0 };
     const adopted = await this.adopted.adopt(id, {
       ...order,
       can: ABILITIES,
@@ -60,7 +60,7 @@ export class Attached {
       const link = { type: "link", session, can: ABILITIES, lost: false } as const;
       await task.record(observed({ type: "cutOff", text: "" }), { type: "markMailSent", again: true }, observed(link));
     }
-    await this.contact.expect(id, 0);
+    await this.heartbeats.expect(id, 0);
     return accept(standingOf(task.state));
   }
 
@@ -86,33 +86,37 @@ export class Attached {
     });
   }
 
-  /** Gives the task's standing once it is not as the agent believes, or the time is up. It is the agent's heartbeat. */
+  /**
+   * The agent's long poll, which is also its heartbeat. It returns when the task's pause or cancel differs from what
+   * the agent knows, when the task has finished, or when the time is up.
+   */
   async watch(
     owner: string,
     id: string,
     { wait, paused, cancelled }: WatchQuery,
-    gone: AbortSignal,
+    disconnected: AbortSignal,
   ): Promise<Result<Standing>> {
     const found = await this.find(owner, id);
     if (found.error) return found;
     const task = found.value;
-    if (!task.state.outcome) await this.contact.expect(id, wait);
-    const isNews = (standing: Standing) =>
+    if (!task.state.outcome) await this.heartbeats.expect(id, wait);
+    const hasChanged = (standing: Standing) =>
       standing.finished || standing.paused !== paused || (standing.cancelled !== null) !== cancelled;
-    this.watches.set(task, gone);
-    await until(task, () => isNews(standingOf(task.state)), gone, wait);
+    this.latestPolls.set(task, disconnected);
+    await until(task, () => hasChanged(standingOf(task.state)), disconnected, wait);
     // The agent may have come back before its dropped connection was noticed.
-    if (gone.aborted && this.watches.get(task) === gone && !task.state.outcome) await this.contact.doubt(id);
+    if (disconnected.aborted && this.latestPolls.get(task) === disconnected && !task.state.outcome)
+      await this.heartbeats.noteDisconnect(id);
     return accept(standingOf(task.state));
   }
 
-  /** Puts a question once, however often it is sent, and gives it when it closes or the time is up. */
+  /** Opens a question, once however often it is sent, and returns it when it closes or the time is up. */
   async ask(
     owner: string,
     taskId: string,
     asked: NewQuestion,
     wait: number,
-    gone: AbortSignal,
+    disconnected: AbortSignal,
   ): Promise<Result<Question>> {
     const found = await this.find(owner, taskId);
     if (found.error) return found;
@@ -132,13 +136,13 @@ export class Attached {
       });
       if (refusal?.error) return refusal;
     }
-    await until(task, () => !isOpen(task.state), gone, wait);
+    await until(task, () => !isOpen(task.state), disconnected, wait);
     const question = await task.question(id);
     return question ? accept(question) : refuse("task_finished", "The task has ended.");
   }
 
   private isOwn(task: TaskState, owner: string): boolean {
-    return this.deps.adoption.owns(task) && sessionOf(task).owner === owner;
+    return this.deps.adoption.owns(task) && bookmarkOf(task).owner === owner;
   }
 
   private async own(owner: string, id: string): Promise<Result<TaskState>> {
@@ -149,8 +153,8 @@ export class Attached {
   private async find(owner: string, id: string, stream?: string): Promise<Result<AdoptedTask>> {
     const own = await this.own(owner, id);
     if (own.error) return own;
-    if (stream && sessionOf(own.value).stream !== stream)
+    if (stream && bookmarkOf(own.value).stream !== stream)
       return refuse("stale", "Another process has registered this task since.");
-    return own.value.external?.lost ? this.contact.regain(own.value) : this.adopted.get(id);
+    return own.value.external?.lost ? this.heartbeats.reconnect(own.value) : this.adopted.get(id);
   }
 }

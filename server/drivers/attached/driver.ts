@@ -1,5 +1,5 @@
 import { defineDriver } from "@/server/drivers/definition";
-import { Attached } from "./attached";
+import { AttachedAgents } from "./attached";
 
 /** An agent that runs in a program of its own, and reports over HTTP to any server. */
 export const attachedDriver = defineDriver({
@@ -9,5 +9,5 @@ export const attachedDriver = defineDriver({
   tiedToHost: false,
   answersSubagents: false,
   runBy: "A program that has attached to Tiller",
-  create: (deps) => new Attached(deps),
+  create: (deps) => new AttachedAgents(deps),
 });

@@ -6,11 +6,14 @@ import type { Abilities } from "@/server/core/vocabulary";
 
 export const ABILITIES: Abilities = { steer: "step", confirm: true, interrupt: false, pause: true, resume: false };
 
-/** `batch` is the last one stored from that stream. It commits with the batch's own events. */
-export type Session = { owner: string; stream: string; batch: number };
+/**
+ * What is stored with an attached task: the credential that registered it, the id of its process's stream, and the
+ * number of the last batch stored from that stream. It commits with the batch's own events.
+ */
+export type AttachBookmark = { owner: string; stream: string; batch: number };
 
 /** Only for a task of this driver's. */
-export const sessionOf = (task: TaskState) => task.external?.session as Session;
+export const bookmarkOf = (task: TaskState) => task.external?.session as AttachBookmark;
 
 export const standingOf = (task: TaskState): Standing => ({
   paused: task.pausedBy !== null && !isOver(task),
@@ -29,7 +32,7 @@ const endWith = (result: string | undefined): Work =>
   });
 
 /** Its children may keep the task live, but nothing reads its mail now. */
-const GONE = observed({ type: "link", can: { ...ABILITIES, steer: null, pause: false } });
+const NO_LONGER_STEERABLE = observed({ type: "link", can: { ...ABILITIES, steer: null, pause: false } });
 
 function workFor(report: Exclude<Report, Delta>, task: TaskState): Work[] {
   if (report.type !== "done" && report.type !== "failed") return [observed(report)];
@@ -38,7 +41,7 @@ function workFor(report: Exclude<Report, Delta>, task: TaskState): Work[] {
   const ids = task.mail.map(({ id }) => id);
   return [
     observed({ type: "undelivered", ids, reason: "The agent finished without reading this message." }),
-    GONE,
+    NO_LONGER_STEERABLE,
     endWith(report.result),
   ];
 }
@@ -46,7 +49,7 @@ function workFor(report: Exclude<Report, Delta>, task: TaskState): Work[] {
 /** Stores a batch, unless it has been, and hands over the mail that is due, all in one commit. */
 export async function applyBatch(task: AdoptedTask, batch: Batch): Promise<void> {
   const { reports, number, next } = batch;
-  const isNew = (state: TaskState) => number > sessionOf(state).batch;
+  const isNew = (state: TaskState) => number > bookmarkOf(state).batch;
   const durable = reports.filter((report) => !isDelta(report));
   const deltas = isNew(task.state)
     ? reports.slice(reports.findLastIndex((report) => !isDelta(report)) + 1).filter(isDelta)
@@ -56,7 +59,7 @@ export async function applyBatch(task: AdoptedTask, batch: Batch): Promise<void>
   if (!task.state.outcome && (durable.length > 0 || next || opens)) {
     await task.transact(async (scope) => {
       const self = scope.self();
-      const session = sessionOf(scope.self());
+      const session = bookmarkOf(scope.self());
       if (session.stream !== batch.stream) return;
       if (isNew(self) && durable.length > 0) {
         await scope.apply(self, observed({ type: "link", session: { ...session, batch: number } }));
@@ -75,5 +78,5 @@ async function finish(scope: Scope, result: string | undefined): Promise<void> {
   await scope.apply(self, self.ending ? observed({ type: "stopped" }) : endWith(result));
   const { mail, pausedBy, external } = scope.self();
   if (mail.length > 0 ? !pausedBy : external?.can.steer)
-    await scope.apply(self, mail.length > 0 ? { type: "markMailSent", early: true } : GONE);
+    await scope.apply(self, mail.length > 0 ? { type: "markMailSent", early: true } : NO_LONGER_STEERABLE);
 }

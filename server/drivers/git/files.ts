@@ -66,7 +66,7 @@ async function submodulesOf(git: Git): Promise<string[]> {
   return entries.filter((entry) => GITLINK.test(entry)).map((entry) => entry.slice(entry.indexOf("\t") + 1));
 }
 
-/** Such a filter may encrypt, so a file must not be committed without it. */
+/** The paths that need one of these filters. A filter may encrypt, so such a file must not be committed without it. */
 async function needingFilter(git: Git, paths: string[], filters: string[]): Promise<Set<string>> {
   if (filters.length === 0) return new Set();
   const answers = lines(await git(["check-attr", "--stdin", "filter"], asInput(paths)));

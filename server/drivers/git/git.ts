@@ -6,12 +6,12 @@ import { execa } from "execa";
 // that configuration, or the script that it names. So a command either reads no file of a worktree, and has its few
 // ways of starting a program turned off, or it reads files and never sees that configuration.
 
-type Setting = [key: string, value: string];
+type GitSetting = [key: string, value: string];
 
 /** Runs one git command, and gives what it printed. */
 export type Git = (args: string[], input?: string) => Promise<string>;
 
-const ALWAYS: Setting[] = [
+const ALWAYS: GitSetting[] = [
   ["core.hooksPath", "/dev/null"],
   ["hook.reference-transaction.enabled", "false"],
   ["core.fsmonitor", "false"],
@@ -24,11 +24,11 @@ const ALWAYS: Setting[] = [
 ];
 
 /** The settings that say how files are stored. None names a program. */
-const ABOUT_FILES =
+const FILE_SETTINGS =
   /^core\.(autocrlf|eol|filemode|symlinks|ignorecase|precomposeunicode|excludesfile|attributesfile|sparsecheckout(cone)?|sharedrepository)$/;
 
 /** For refs, objects and the list of worktrees. It must not be given a command that reads or writes a worktree's files. */
-export function gitIn(cwd: string, env: Record<string, string>, settings: Setting[] = []): Git {
+export function gitIn(cwd: string, env: Record<string, string>, settings: GitSetting[] = []): Git {
   const flags = [...settings, ...ALWAYS].flatMap(([key, value]) => ["-c", `${key}=${value}`]);
   // With no protocol allowed, a missing object starts no fetch, and so no program that a remote names.
   const options = { cwd, env: { ...env, GIT_ALLOW_PROTOCOL: "" }, extendEnv: false, timeout: 300_000 };
@@ -40,8 +40,9 @@ export function gitIn(cwd: string, env: Record<string, string>, settings: Settin
 }
 
 /**
- * Lends a git for the files of a worktree. It has the worktree's index and the repository's objects, in a git folder of
- * its own, so it knows no refs and runs no filter but Git LFS. `requiredFilters` are those that must not be skipped.
+ * Calls `work` with a git for the files of a worktree. That git has the worktree's index and the repository's objects,
+ * but a git folder of its own, so it knows no refs and runs no filter but Git LFS. `requiredFilters` are the
+ * repository's other filters that must not be skipped.
  */
 export async function withFilesOf<T>(
   root: string,
@@ -52,7 +53,7 @@ export async function withFilesOf<T>(
   const facts = ["--show-object-format", "--path-format=absolute", "--git-dir", "--git-common-dir"];
   const [format = "", own = "", common = ""] = (await repository(["rev-parse", ...facts])).split("\n");
   const configured = await settingsOf(repository);
-  const settings = [...configured].filter(([key]) => ABOUT_FILES.test(key));
+  const settings = [...configured].filter(([key]) => FILE_SETTINGS.test(key));
   if (configured.has("filter.lfs.clean")) settings.push(...lfsSettings(common, configured.get("lfs.storage")));
 
   // Beside the worktree, where no agent can write.
@@ -60,8 +61,8 @@ export async function withFilesOf<T>(
   await rm(folder, { recursive: true, force: true });
   await mkdir(join(folder, "info"), { recursive: true });
   try {
-    const apart = { ...env, GIT_DIR: folder, GIT_CONFIG_GLOBAL: "/dev/null", GIT_CONFIG_NOSYSTEM: "1" };
-    await gitIn(folder, apart)(["init", "--bare", "--template=", `--object-format=${format}`]);
+    const isolatedEnv = { ...env, GIT_DIR: folder, GIT_CONFIG_GLOBAL: "/dev/null", GIT_CONFIG_NOSYSTEM: "1" };
+    await gitIn(folder, isolatedEnv)(["init", "--bare", "--template=", `--object-format=${format}`]);
     await symlink(join(common, "info/exclude"), join(folder, "info/exclude"));
     await symlink(join(common, "info/attributes"), join(folder, "info/attributes"));
     await symlink(join(own, "info/sparse-checkout"), join(folder, "info/sparse-checkout"));
@@ -70,7 +71,7 @@ export async function withFilesOf<T>(
       GIT_INDEX_FILE: join(own, "index"),
       GIT_OBJECT_DIRECTORY: join(common, "objects"),
     };
-    return await work(gitIn(root, { ...apart, ...places }, settings), requiredFiltersIn(configured));
+    return await work(gitIn(root, { ...isolatedEnv, ...places }, settings), requiredFiltersIn(configured));
   } finally {
     await rm(folder, { recursive: true, force: true });
   }
@@ -92,8 +93,11 @@ function requiredFiltersIn(configured: Map<string, string>): string[] {
     .flatMap(([key]) => /^filter\.(.+)\.required$/.exec(key)?.[1] ?? []);
 }
 
-/** It uses the objects that the repository has. A `.lfsconfig` is an agent's to write, so no address is taken from it. */
-function lfsSettings(common: string, storage = "lfs"): Setting[] {
+/**
+ * The settings for Git LFS, which uses only the objects that the repository already has. An agent can write
+ * `.lfsconfig`, so no address is taken from it.
+ */
+function lfsSettings(common: string, storage = "lfs"): GitSetting[] {
   return [
     ["filter.lfs.process", "git-lfs filter-process"],
     ["filter.lfs.required", "true"],

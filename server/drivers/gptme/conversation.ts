@@ -6,7 +6,7 @@ import type { Abilities } from "@/server/core/vocabulary";
 import { parse, statOf, textIn } from "./files";
 import { isLocked } from "./flock";
 
-const Settings = z.object({
+const ChatConfig = z.object({
   chat: z.object({
     model: z.string().optional(),
     workspace: z.string().optional(),
@@ -14,7 +14,7 @@ const Settings = z.object({
   }),
 });
 
-const Subagent = z.object({
+const SubagentMeta = z.object({
   agent_id: z.string(),
   prompt: z.string(),
   model: z.string().nullish(),
@@ -23,7 +23,7 @@ const Subagent = z.object({
   fork_message_count: z.number().default(0),
 });
 
-export type Facts = {
+export type ConversationInfo = {
   name: string;
   /** Null where the log's first user message is the prompt. */
   prompt: string | null;
@@ -33,17 +33,19 @@ export type Facts = {
   /** How many messages at the start of its log are copies of its parent's. */
   inherited: number;
   tools: string[];
-  /** It looks for steering and for a cancel before each model request. */
-  attentive: boolean;
+  /**
+   * Whether gptme looks for steering and for a cancel before each model request. Otherwise it looks only between turns.
+   */
+  checksEachStep: boolean;
 };
 
-export const abilitiesFrom = ({ attentive }: Facts): Abilities => ({
-  steer: attentive ? "step" : "turn",
+export const abilitiesFrom = ({ checksEachStep }: ConversationInfo): Abilities => ({
+  steer: checksEachStep ? "step" : "turn",
   confirm: true,
   interrupt: false,
   pause: false,
   resume: false,
-  stop: attentive,
+  stop: checksEachStep,
 });
 
 /** One folder of gptme's logs. */
@@ -64,15 +66,18 @@ export class Conversation {
     return join(this.folder, name);
   }
 
-  /** When a gptme process last took it. One that is served over ACP is never taken. */
+  /** When a gptme process last locked this conversation. Undefined if none has, as for one that is served over ACP. */
   openedAt(): number | undefined {
     const lock = statOf(this.file(".lock"));
     // gptme writes its process id once it has the lock. Trying the lock before then could make it give up.
     return lock?.size ? lock.mtimeMs : undefined;
   }
 
-  /** A process has it. The lock tells more than the process id, which a reboot or a container makes wrong. */
-  isHeld(): boolean {
+  /**
+   * Whether a gptme process has the conversation open. The lock is tested, since a reboot or a container makes the
+   * recorded process id wrong.
+   */
+  isLockedByGptme(): boolean {
     return this.openedAt() !== undefined && isLocked(this.file(".lock"));
   }
 
@@ -83,12 +88,12 @@ export class Conversation {
   }
 
   isLive(): boolean {
-    return this.closedAt() === undefined && this.isHeld();
+    return this.closedAt() === undefined && this.isLockedByGptme();
   }
 
-  facts(): Facts {
-    const chat = parse(Settings, textIn(this.file("config.toml")), parseToml)?.chat;
-    const subagent = parse(Subagent, textIn(this.file("subagent-meta.json")));
+  readInfo(): ConversationInfo {
+    const chat = parse(ChatConfig, textIn(this.file("config.toml")), parseToml)?.chat;
+    const subagent = parse(SubagentMeta, textIn(this.file("subagent-meta.json")));
     const parent = subagent?.parent_logdir && basename(subagent.parent_logdir);
     return {
       name: subagent?.agent_id ?? this.name,
@@ -98,7 +103,7 @@ export class Conversation {
       parent: parent ? new Conversation(join(dirname(this.folder), parent)) : null,
       inherited: subagent?.fork_message_count ?? 0,
       tools: chat?.tools ?? [],
-      attentive: subagent !== undefined || (chat?.tools.includes("subagent") ?? false),
+      checksEachStep: subagent !== undefined || (chat?.tools.includes("subagent") ?? false),
     };
   }
 }

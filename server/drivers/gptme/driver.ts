@@ -1,5 +1,5 @@
 import { defineDriver } from "@/server/drivers/definition";
-import { GptmeWatcher } from "./watcher";
+import { GptmeScanner } from "./scanner";
 
 /** A conversation that gptme runs by itself, which Tiller follows and steers through the files of its log folder. */
 export const gptmeDriver = defineDriver({
@@ -10,5 +10,5 @@ export const gptmeDriver = defineDriver({
   answersSubagents: false,
   runBy: "gptme, followed through its log folder",
   create: ({ adoption, settings, mask, log }) =>
-    new GptmeWatcher({ adoption, logs: () => settings.config.gptmeLogs, mask, log }),
+    new GptmeScanner({ adoption, logs: () => settings.config.gptmeLogs, mask, log }),
 });

@@ -15,7 +15,7 @@ function load() {
   return { flock: koffi.load(null).func("int flock(int, int)"), errno: () => koffi.errno() };
 }
 
-/** The work is synchronous, so gptme never waits on anything else of Tiller's. */
+/** Does the work if the lock is free. The work is synchronous, so that gptme waits for the lock only briefly. */
 function attempt<T>(descriptor: number, kind: number, work: () => T): { value: T } | null {
   try {
     native ??= load();
@@ -28,7 +28,7 @@ function attempt<T>(descriptor: number, kind: number, work: () => T): { value: T
   }
 }
 
-/** Does the work under the file's lock. Null, with nothing done, while another process holds it. */
+/** Does the work under the file's lock. It returns null, with nothing done, while another process has the lock. */
 export const underLock = <T>(file: string, work: () => T) => attempt(openSync(file, "a"), EXCLUSIVE, work);
 
 export const isLocked = (file: string): boolean => attempt(openSync(file, "r"), SHARED, () => {}) === null;

@@ -8,11 +8,11 @@ import { cancelOf, type TaskState } from "@/server/core/state";
 import type { Abilities } from "@/server/core/vocabulary";
 import { framedMessage } from "@/server/core/wording";
 import { takeMail } from "@/server/drivers/external-agent";
-import { abilitiesFrom, Conversation, type Facts } from "./conversation";
+import { abilitiesFrom, Conversation, type ConversationInfo } from "./conversation";
 import { statOf, versionOf } from "./files";
 import { cursorAt, readAfter, type Cursor } from "./log";
-import { Records } from "./records";
-import { Translation, type Ending } from "./translate";
+import { QueueFile } from "./queue-file";
+import { Translation, type ConversationEnd } from "./translate";
 
 const POLL_MS = 200;
 
@@ -21,87 +21,93 @@ const SETTLE_MS = 500;
 
 const MESSAGES_A_COMMIT = 100;
 
-/** Commits together with what was read, so a restart neither loses nor repeats anything. */
+/**
+ * How far Tiller has read a conversation. It is stored in the same commit as what was read, so a restart neither loses
+ * nor repeats anything.
+ */
 export type Bookmark = {
   folder: string;
   cursor: Cursor;
-  ending: Ending;
-  /** The handed messages that are known to have been put in the queue. */
+  ending: ConversationEnd;
+  /** The ids of the messages that are known to have been written to gptme's queue. */
   written: string[];
 };
 
 export const bookmarkOf = (task: TaskState) => task.external?.session as Bookmark;
 
-export type Surroundings = {
+export type FollowerDeps = {
   isWatched(conversation: Conversation): boolean;
   mask(text: string): string;
   report(conversation: Conversation, error: unknown): void;
 };
 
-/** Keeps one task in step with its conversation, both ways. */
+/**
+ * Follows one conversation: it records gptme's log as the task's events, and writes the task's messages and cancel to
+ * gptme's files.
+ */
 export class Follower {
   private readonly conversation: Conversation;
-  private readonly queue: Records;
-  private readonly control: Records;
+  private readonly queue: QueueFile;
+  private readonly control: QueueFile;
   private bookmark: Bookmark;
-  private opening: { at: number | undefined; facts: Facts } | undefined;
+  private cachedInfo: { at: number | undefined; info: ConversationInfo } | undefined;
   private logVersion = "";
-  private nap = new AbortController();
+  private pollDelay = new AbortController();
 
   constructor(
     private readonly task: AdoptedTask,
-    private readonly surroundings: Surroundings,
+    private readonly deps: FollowerDeps,
   ) {
     this.bookmark = bookmarkOf(task.state);
     this.conversation = new Conversation(this.bookmark.folder);
-    this.queue = new Records(this.conversation, "prompt-queue");
-    this.control = new Records(this.conversation, "control");
+    this.queue = new QueueFile(this.conversation, "prompt-queue");
+    this.control = new QueueFile(this.conversation, "control");
   }
 
-  /** Returns once the task has ended, or its hold is disposed of. */
+  /** Returns once the task has ended, or has been released. */
   async run(): Promise<void> {
-    const listening = this.listen();
+    const listening = this.wakeOnCommits();
     while (!this.task.stopping && !this.task.state.outcome) {
-      this.nap = new AbortController();
-      await this.look().catch((error: unknown) => {
+      this.pollDelay = new AbortController();
+      await this.poll().catch((error: unknown) => {
         if (error instanceof ClaimLost) this.task.dispose();
-        else this.surroundings.report(this.conversation, error);
+        else this.deps.report(this.conversation, error);
       });
-      await sleep(POLL_MS, null, { signal: this.nap.signal }).catch(() => {});
+      await sleep(POLL_MS, null, { signal: this.pollDelay.signal }).catch(() => {});
     }
     this.task.dispose();
     await listening;
   }
 
-  private async listen(): Promise<void> {
+  private async wakeOnCommits(): Promise<void> {
     while (!this.task.stopping) {
       await this.task.changed();
-      this.nap.abort();
+      this.pollDelay.abort();
     }
   }
 
-  private async look(): Promise<void> {
+  private async poll(): Promise<void> {
     const { conversation, task } = this;
-    if (!this.surroundings.isWatched(conversation)) return this.abandon();
-    // Before the log is read, so that its last lines are not missed.
-    const held = conversation.isHeld();
+    if (!this.deps.isWatched(conversation)) return this.abandon();
+    // Whether gptme has stopped is checked before the log is read, so that the log's last lines are not missed.
+    const locked = conversation.isLockedByGptme();
     const closedAt = conversation.closedAt();
-    const over = !held || (closedAt !== undefined && Math.abs(Date.now() - closedAt) > SETTLE_MS);
+    const over = !locked || (closedAt !== undefined && Math.abs(Date.now() - closedAt) > SETTLE_MS);
     await this.catchUp();
     if (task.stopping) return;
     if (over) return this.finish(closedAt === undefined ? "gptme's process ended" : "gptme stopped");
-    const relink = this.linkTo(abilitiesFrom(this.facts));
+    const relink = this.linkTo(abilitiesFrom(this.info));
     if (relink.length > 0) await task.observe(...relink);
     if (closedAt !== undefined) return;
-    if (task.state.ending) this.askToStop();
+    if (task.state.ending) this.requestStop();
     else if (this.unwritten().length > 0) await this.writeMailToQueue();
   }
 
-  /** A conversation that is resumed may have other tools. */
-  private get facts(): Facts {
+  /** Read again whenever gptme reopens the conversation, since it may then have other tools. */
+  private get info(): ConversationInfo {
     const at = this.conversation.openedAt();
-    if (!this.opening || this.opening.at !== at) this.opening = { at, facts: this.conversation.facts() };
-    return this.opening.facts;
+    if (!this.cachedInfo || this.cachedInfo.at !== at) this.cachedInfo = { at, info: this.conversation.readInfo() };
+    return this.cachedInfo.info;
   }
 
   private async catchUp(): Promise<void> {
@@ -113,15 +119,15 @@ export class Follower {
       const messages = unread.splice(0, MESSAGES_A_COMMIT);
       const awaited = await task.messages(this.handed());
       if (task.stopping) return;
-      const { seen, ending } = new Translation(messages, {
+      const { observations, ending } = new Translation(messages, {
         ending: this.bookmark.ending,
         calls: task.state.calls.flatMap(({ ref }) => ref ?? []),
         awaited,
-        tools: this.facts.tools,
-        mask: (text) => this.surroundings.mask(text),
+        tools: this.info.tools,
+        mask: (text) => this.deps.mask(text),
       });
       const cursor = messages.reduce((before, message) => cursorAt(message, before), this.bookmark.cursor);
-      await this.commit({ cursor, ending }, ...seen);
+      await this.commit({ cursor, ending }, ...observations);
     }
     this.logVersion = version;
   }
@@ -132,7 +138,7 @@ export class Follower {
     const queued = await this.orUndelivered(() => queue.ids());
     if (!queued) return;
     await this.catchUp();
-    // gptme exits as soon as its turn ends, so it has to hold the messages for after the turn itself.
+    // gptme exits as soon as its turn ends, so messages for after the turn go into its queue early.
     await takeMail(task, { early: true });
     const messages = await task.messages(this.unwritten().filter((id) => this.handed().includes(id)));
     if (task.stopping || messages.length === 0) return;
@@ -142,7 +148,7 @@ export class Follower {
         tiller_id: message.id,
         // The frame also keeps gptme from running a leading slash as a command.
         content: framedMessage(message),
-        steer: this.facts.attentive && message.when !== "after_turn",
+        steer: this.info.checksEachStep && message.when !== "after_turn",
       }));
     if (!(await this.orUndelivered(() => queue.add(records)))) return;
     const written = this.bookmark.written.filter((id) => this.handed().includes(id));
@@ -159,15 +165,18 @@ export class Follower {
     }
   }
 
-  /** After a cancel, gptme still starts a turn for any prompt that it has. So each of its steps is met by one. */
-  private askToStop(): void {
-    if (this.queue.takeBack() && this.control.ids()?.length === 0)
+  /**
+   * gptme still starts a turn for each queued prompt after a cancel, so Tiller's prompts are removed, and a new cancel
+   * is written whenever it has taken the last.
+   */
+  private requestStop(): void {
+    if (this.queue.removeOwn() && this.control.ids()?.length === 0)
       this.control.add([{ tiller_id: "cancel", op: "cancel" }]);
   }
 
   private async finish(how: string): Promise<void> {
     // Whatever stayed in these files would be obeyed when the conversation is resumed.
-    if (!this.queue.takeBack() || !this.control.takeBack()) return;
+    if (!this.queue.removeOwn() || !this.control.removeOwn()) return;
     const { mail, phase } = this.task.state;
     const cancel = cancelOf(this.task.state);
     const { ending } = this.bookmark;
@@ -175,7 +184,7 @@ export class Follower {
     if (phase === "idle" && mail.length === 0 && !cancel) return;
     const logged = mail.filter(({ sent, handed }) => sent && !handed).map(({ id }) => id);
     const seen: Observation[] = [
-      ...this.linkTo({ ...abilitiesFrom(this.facts), steer: null, stop: true }),
+      ...this.linkTo({ ...abilitiesFrom(this.info), steer: null, stop: true }),
       { type: "unconfirmed", ids: logged, reason: `${how} after it logged this message, and logged no reply.` },
       { type: "undelivered", ids: mail.map(({ id }) => id), reason: `${how} before it read this message.` },
     ];

@@ -30,13 +30,13 @@ const Line = z.object({
 /** The last message read: where its line starts, and its digest. `latest` is the highest timestamp up to it. */
 export type Cursor = { offset: number; digest: string; latest: string };
 
-export type Logged = z.infer<typeof Line> & Pick<Cursor, "offset" | "digest">;
+export type LoggedMessage = z.infer<typeof Line> & Pick<Cursor, "offset" | "digest">;
 
 /**
  * The messages of `conversation.jsonl` that come after the cursor. That file is followed, since `events.jsonl`
  * lacks the opening messages, loses the rest at each checkpoint, and is absent in older releases.
  */
-export async function readAfter(file: string, cursor: Cursor): Promise<Logged[]> {
+export async function readAfter(file: string, cursor: Cursor): Promise<LoggedMessage[]> {
   const [first, ...rest] = await readFrom(file, cursor.offset);
   if (first?.digest === cursor.digest) return rest;
   // An edit or an undo has rewritten the file.
@@ -46,15 +46,18 @@ export async function readAfter(file: string, cursor: Cursor): Promise<Logged[]>
   return next < 0 ? [] : all.slice(next);
 }
 
-export function cursorAt({ offset, digest, timestamp }: Logged, before?: Cursor): Cursor {
+export function cursorAt({ offset, digest, timestamp }: LoggedMessage, before?: Cursor): Cursor {
   return { offset, digest, latest: before && before.latest > timestamp ? before.latest : timestamp };
 }
 
-/** A half-written line is skipped like junk, and read again later, since a cursor rests only on a message. */
-export async function readFrom(file: string, start: number): Promise<Logged[]> {
+/**
+ * Reads the messages from a byte offset on. A half-written line is skipped, and is read again later, since a cursor
+ * only ever points at a whole message.
+ */
+export async function readFrom(file: string, start: number): Promise<LoggedMessage[]> {
   if (!statOf(file)?.isFile()) return [];
   const bytes = await buffer(createReadStream(file, { start }));
-  const messages: Logged[] = [];
+  const messages: LoggedMessage[] = [];
   for (let from = 0, to = 0; from < bytes.length; from = to + 1) {
     to = bytes.indexOf("\n", from);
     if (to < 0) to = bytes.length;

@@ -13,11 +13,11 @@ export function partsOf(content: string, tools: string[]): ReplyPart[] {
   const known = new Set([...USUAL_TOOLS.split(" "), ...tools]);
   return content.split(THOUGHT).flatMap((piece, index): ReplyPart[] => {
     if (index % 3 === 0) return withNativeCalls(piece, known);
-    return index % 3 === 2 ? words(piece.replace(/<!-- think-sig: .*? -->/, ""), "reasoning") : [];
+    return index % 3 === 2 ? textPart(piece.replace(/<!-- think-sig: .*? -->/, ""), "reasoning") : [];
   });
 }
 
-const words = (text: string, type: "text" | "reasoning" = "text"): ReplyPart[] =>
+const textPart = (text: string, type: "text" | "reasoning" = "text"): ReplyPart[] =>
   text.trim() ? [{ type, text: text.trim() }] : [];
 
 function withNativeCalls(text: string, known: Set<string>): ReplyPart[] {
@@ -35,7 +35,7 @@ function withFencedCalls(text: string, known: Set<string>): ReplyPart[] {
   for (const node of text.includes("```") ? fromMarkdown(text).children : []) {
     if (node.type !== "code" || !node.lang || !known.has(node.lang)) continue;
     const input = JSON.stringify({ ...(node.meta && { arguments: node.meta }), content: node.value });
-    parts.push(...words(text.slice(from, node.position?.start.offset)), {
+    parts.push(...textPart(text.slice(from, node.position?.start.offset)), {
       type: "call",
       id: "",
       tool: node.lang,
@@ -43,5 +43,5 @@ function withFencedCalls(text: string, known: Set<string>): ReplyPart[] {
     });
     from = node.position?.end.offset ?? from;
   }
-  return [...parts, ...words(text.slice(from))];
+  return [...parts, ...textPart(text.slice(from))];
 }

@@ -5,14 +5,14 @@ import type { Message } from "@/server/core/shapes";
 import { cutToBytes, headline } from "@/server/core/text";
 import type { CallOutcome, CallPart } from "@/server/core/vocabulary";
 import { framedMessage } from "@/server/core/wording";
-import type { Logged } from "./log";
+import type { LoggedMessage } from "./log";
 import { partsOf } from "./reply";
 
-/** How the conversation would have ended if nothing more were logged. */
-export type Ending = "finished" | "stopped" | "unfinished";
+/** How the conversation would have ended if nothing more were logged. It is stored in the task's bookmark. */
+export type ConversationEnd = "finished" | "stopped" | "unfinished";
 
-export type Context = {
-  ending: Ending;
+export type TranslationContext = {
+  ending: ConversationEnd;
   /** The refs of the calls that have no result yet. */
   calls: string[];
   /** The messages that gptme has been given, and has not logged. */
@@ -33,25 +33,27 @@ const GAVE_UP = /^(LLM request failed:|Stopped: reached max steps limit)/;
 
 /** Turns a stretch of gptme's log into observations. */
 export class Translation {
-  readonly seen: Observation[] = [];
-  ending: Ending;
+  readonly observations: Observation[] = [];
+  ending: ConversationEnd;
   private calls: string[];
   private awaited: Message[];
 
   constructor(
-    messages: Logged[],
-    private readonly context: Context,
+    messages: LoggedMessage[],
+    private readonly context: TranslationContext,
   ) {
-    ({ ending: this.ending, calls: this.calls, awaited: this.awaited } = context);
+    this.ending = context.ending;
+    this.calls = context.calls;
+    this.awaited = context.awaited;
     for (const message of messages) {
       const text = context.mask(message.content);
-      if (message.role === "assistant") this.replied(text, message);
-      else if (message.role === "user") this.prompted(text, message);
-      else if (!message.hide && text !== COMPLETED) this.informed(text, message);
+      if (message.role === "assistant") this.addReply(text, message);
+      else if (message.role === "user") this.addUserMessage(text, message);
+      else if (!message.hide && text !== COMPLETED) this.addSystemMessage(text, message);
     }
   }
 
-  private prompted(text: string, { content, hide }: Logged): void {
+  private addUserMessage(text: string, { content, hide }: LoggedMessage): void {
     // gptme strips a message, and may append the files that it names.
     const framed = this.awaited.map((message) => ({ message, start: stripped(framedMessage(message)) }));
     const { message } =
@@ -60,26 +62,27 @@ export class Translation {
       {};
     if (!message && hide) return;
     this.awaited = this.awaited.filter((each) => each !== message);
-    // One request carries all that was said since the last.
-    const last = this.seen.at(-1);
-    const read = last?.type === "step" ? (this.seen.pop(), last.read ?? []) : null;
-    if (!message) this.seen.push({ type: "input", text });
+    // One request carries every user message since the last reply, so consecutive ones share a step.
+    const last = this.observations.at(-1);
+    const read = last?.type === "step" ? (last.read ?? []) : null;
+    if (read) this.observations.pop();
+    if (!message) this.observations.push({ type: "input", text });
     if (!message && !read && text.startsWith("/")) return;
     this.closeCalls();
-    this.seen.push({ type: "step", read: [...(read ?? []), ...(message ? [message.id] : [])] });
+    this.observations.push({ type: "step", read: [...(read ?? []), ...(message ? [message.id] : [])] });
     this.ending = "unfinished";
   }
 
-  private replied(text: string, { metadata: { usage, cost }, digest }: Logged): void {
+  private addReply(text: string, { metadata: { usage, cost }, digest }: LoggedMessage): void {
     this.closeCalls();
     const parts = partsOf(text, this.context.tools);
     const calls = callsOf(parts);
     const last = calls.find(({ tool }) => tool === "complete" || tool === "clarify");
-    const words = [textOf(parts), last && bodyOf(last)].filter(Boolean).join("\n\n");
-    this.seen.push({ type: "reply", text: clipped(words), reasoning: clipped(textOf(parts, "reasoning")) });
+    const replyText = [textOf(parts), last && bodyOf(last)].filter(Boolean).join("\n\n");
+    this.observations.push({ type: "reply", text: clipped(replyText), reasoning: clipped(textOf(parts, "reasoning")) });
     if (usage) {
       const inputTokens = usage.input_tokens + usage.cache_read_tokens + usage.cache_creation_tokens;
-      this.seen.push({
+      this.observations.push({
         type: "usage",
         usage: { inputTokens, outputTokens: usage.output_tokens, costUsd: cost ?? null },
         context: { used: inputTokens + usage.output_tokens, size: null },
@@ -88,26 +91,33 @@ export class Translation {
     for (const [index, call] of calls.filter(({ tool }) => tool !== "complete").entries()) {
       const ref = call.id || `${FENCED}${digest}-${index}`;
       this.calls = [...this.calls, ref];
-      this.seen.push({ type: "call", ref, tool: call.tool, input: call.input });
-      if (call.tool === "progress") this.seen.push({ type: "progress", text: headline(bodyOf(call), 1000) });
+      this.observations.push({ type: "call", ref, tool: call.tool, input: call.input });
+      if (call.tool === "progress") this.observations.push({ type: "progress", text: headline(bodyOf(call), 1000) });
     }
-    if (calls.length === 0) this.seen.push({ type: "rest" });
+    if (calls.length === 0) this.observations.push({ type: "rest" });
     this.ending = last || calls.length === 0 ? "finished" : "unfinished";
   }
 
-  private informed(text: string, { call_id }: Logged): void {
+  private addSystemMessage(text: string, { call_id }: LoggedMessage): void {
     const ref = this.calls.find((each) => (call_id ? each === call_id : each.startsWith(FENCED)));
     this.calls = this.calls.filter((each) => each !== ref);
-    this.seen.push(ref ? { type: "result", ref, outcome: outcomeOf(text), output: text } : { type: "input", text });
+    this.observations.push(
+      ref ? { type: "result", ref, outcome: outcomeOf(text), output: text } : { type: "input", text },
+    );
     if (!HALTED.test(text) && !GAVE_UP.test(text)) return;
     this.ending = HALTED.test(text) ? "stopped" : "unfinished";
-    this.seen.push({ type: "cutOff", text: "" }, { type: "rest" });
+    this.observations.push({ type: "cutOff", text: "" }, { type: "rest" });
     this.calls = [];
   }
 
   private closeCalls(): void {
     for (const ref of this.calls)
-      this.seen.push({ type: "result", ref, outcome: "unknown", output: "gptme logged no result for this call." });
+      this.observations.push({
+        type: "result",
+        ref,
+        outcome: "unknown",
+        output: "gptme logged no result for this call.",
+      });
     this.calls = [];
   }
 }

@@ -17,7 +17,7 @@ export type Client = { credential: string; name: string; account: string };
 const TURN_SECONDS = 120;
 
 /** What an agent that the client defines starts from: the read-only workspace tools. */
-const MAKER = defineAgent({ name: "mcp" });
+const BASE_AGENT = defineAgent({ name: "mcp" });
 
 const CANCELLED: CallResult = { outcome: "stopped", output: "A person cancelled this work in Tiller." };
 
@@ -50,7 +50,7 @@ export class McpSessions {
     client: Client,
     tool: RunTool & { name: string },
     input: Record<string, unknown>,
-    gone: AbortSignal,
+    disconnected: AbortSignal,
   ): Promise<CallResult> {
     const found = await this.sessionOf(client);
     if (found.error) return { outcome: "error", output: found.error.message };
@@ -71,8 +71,8 @@ export class McpSessions {
           const work = await settle(tool, input, {
             scope,
             call,
-            agent: MAKER,
-            offered: MAKER.tools,
+            agent: BASE_AGENT,
+            offered: BASE_AGENT.tools,
             resultBytes: LIMITS.resultBytesForModel,
             recentContext: () => "",
           });
@@ -86,8 +86,8 @@ export class McpSessions {
         opened = true;
         this.endWhenSilent(session);
         if (result) return result;
-        await until(session, () => find(session.state.calls)?.stage !== "waiting", gone);
-        if (!gone.aborted) continue;
+        await until(session, () => find(session.state.calls)?.stage !== "waiting", disconnected);
+        if (!disconnected.aborted) continue;
         const left = { outcome: "stopped", output: "The client stopped waiting. The subagents carry on." } as const;
         await session.observe({ type: "result", ref, ...left });
         return left;
@@ -95,11 +95,14 @@ export class McpSessions {
     } catch (error) {
       if (!(error instanceof ClaimLost)) throw error;
       // The session may have completed between being found and being written to.
-      return opened ? CANCELLED : this.call(client, tool, input, gone);
+      return opened ? CANCELLED : this.call(client, tool, input, disconnected);
     }
   }
 
-  /** A run has a bounded size, so a token gets a new one once its own has ended more than half full. */
+  /**
+   * The task that stands for a client's token. A run has a bounded size, so the token gets a new task once its last one
+   * has ended with the run over half full.
+   */
   private async sessionOf({ credential, name, account }: Client): Promise<Result<AdoptedTask>> {
     const live = (await this.deps.adoption.live()).find(({ external }) => external?.session.owner === credential);
     let id = live?.id;
@@ -119,7 +122,10 @@ export class McpSessions {
     });
   }
 
-  /** Nothing runs for a session, so this ends it: at once if it is cancelled, and otherwise once its client is silent. */
+  /**
+   * No worker runs an MCP session, so this ends its task: at once if it is cancelled, and otherwise once its client has
+   * been silent for a while.
+   */
   private endWhenSilent(session: AdoptedTask): void {
     if (this.followed.has(session)) return;
     this.followed.add(session);
@@ -129,7 +135,8 @@ export class McpSessions {
         const { seq, ending, phase, calls } = session.state;
         if (ending) return session.observe({ type: "stopped" });
         await until(session, () => session.state.seq !== seq, signal, phase === "idle" ? undefined : TURN_SECONDS);
-        // A call that waits has a client behind it, or else did until a restart, and is closed once it is woken.
+        // A waiting call keeps the session open. If a restart cut off its client, the call is closed once its wait
+        // ends.
         const waits = calls.some(({ stage }) => stage === "waiting");
         if (session.state.seq === seq && !waits && !signal.aborted) await session.observe({ type: "end" });
       }

@@ -6,8 +6,8 @@ const UNSPACED = /[\p{Script=Han}\p{Script=Hiragana}\p{Script=Katakana}\p{Script
 
 const spaced = (text: string): string => text.toWellFormed().replaceAll("\0", " ").replaceAll(UNSPACED, " $& ");
 
-/** The full-text index. It holds no text, only which events have which words. */
-export class Words {
+/** The full-text index. It stores no text, only which events have which words. Its tables are `Words` and `Passage`. */
+export class SearchIndex {
   private readonly db: Db;
 
   constructor(private readonly database: Database) {

@@ -7,18 +7,18 @@ import { secondsAfter, secondsBetween } from "@/server/core/time";
 import type { AdoptedTasks } from "@/server/drivers/adopted-tasks";
 import { ABILITIES } from "./reports";
 
-const PATIENCE_SECONDS = 15;
-/** After its connection has dropped, or this server has started. */
-const DOUBT_SECONDS = 5;
+const GRACE_SECONDS = 15;
+/** How long an agent has to come back after its connection drops, or if it is found with no deadline. */
+const RECONNECT_SECONDS = 5;
 const GIVE_UP_SECONDS = 600;
 const SWEEP_MS = 1000;
 
 /** Notices an attached agent that has vanished, and one that is back. */
-export class Contact {
+export class Heartbeats {
   private timer: NodeJS.Timeout | undefined;
   private sweeping = Promise.resolve();
   private stopped = false;
-  private seeksStrays = false;
+  private checksUntracked = false;
 
   constructor(
     private readonly adoption: AdoptionPort,
@@ -27,10 +27,10 @@ export class Contact {
     private readonly log: Logger,
   ) {}
 
-  /** Agents could not be heard while the server was down, so they first get time to come back. */
+  /** Starts checking after a delay, since agents could send no heartbeat while the server was down. */
   start(): void {
-    this.seeksStrays = true;
-    this.sweepIn(PATIENCE_SECONDS * 1000);
+    this.checksUntracked = true;
+    this.sweepIn(GRACE_SECONDS * 1000);
   }
 
   stop(): Promise<void> {
@@ -40,15 +40,15 @@ export class Contact {
   }
 
   expect(taskId: string, waitSeconds: number): Promise<void> {
-    return this.hearWithin(taskId, waitSeconds + PATIENCE_SECONDS);
+    return this.setDeadline(taskId, waitSeconds + GRACE_SECONDS);
   }
 
-  doubt(taskId: string): Promise<void> {
-    return this.stopped ? Promise.resolve() : this.hearWithin(taskId, DOUBT_SECONDS);
+  noteDisconnect(taskId: string): Promise<void> {
+    return this.stopped ? Promise.resolve() : this.setDeadline(taskId, RECONNECT_SECONDS);
   }
 
-  /** A task that failed only for want of contact goes on. */
-  async regain(task: TaskState): Promise<Result<AdoptedTask>> {
+  /** Marks a lost agent as back. If its task failed only because it was lost, the task is continued. */
+  async reconnect(task: TaskState): Promise<Result<AdoptedTask>> {
     const { id, agent, title: prompt, workspace } = task;
     const order = { can: ABILITIES, agent, prompt, workspace, by: authorOf(task) } as const;
     const found = await (task.outcome === "failed" ? this.adopted.adopt(id, order) : this.adopted.get(id));
@@ -58,7 +58,7 @@ export class Contact {
     return found;
   }
 
-  private async hearWithin(taskId: string, seconds: number): Promise<void> {
+  private async setDeadline(taskId: string, seconds: number): Promise<void> {
     await this.presence.expect(taskId, secondsAfter(new Date().toISOString(), seconds));
     this.sweepIn(SWEEP_MS);
   }
@@ -76,19 +76,22 @@ export class Contact {
 
   private async sweep(): Promise<void> {
     const now = new Date().toISOString();
-    const { watched, overdue } = await this.presence.survey(now);
-    // A crash can come between a task's registration and its first time.
-    for (const { id } of this.seeksStrays ? await this.adoption.live() : []) {
-      if (watched.has(id)) continue;
-      await this.presence.expectIfNone(id, secondsAfter(now, DOUBT_SECONDS));
-      watched.add(id);
+    const { tracked, overdue } = await this.presence.listDeadlines(now);
+    // A crash can come between a task's registration and its first deadline.
+    for (const { id } of this.checksUntracked ? await this.adoption.live() : []) {
+      if (tracked.has(id)) continue;
+      await this.presence.expectIfNone(id, secondsAfter(now, RECONNECT_SECONDS));
+      tracked.add(id);
     }
-    this.seeksStrays = false;
+    this.checksUntracked = false;
     for (const { taskId, by } of overdue) {
       const task = await this.adoption.state(taskId);
-      const hasGone = task?.external?.can.steer === null;
-      const givesUp = secondsBetween(by, now) > GIVE_UP_SECONDS && !hasGone;
-      if (!task || task.outcome || !(task.ending || givesUp || !(task.external?.lost || hasGone))) continue;
+      if (!task || task.outcome) continue;
+      // An agent that has finished sends no more heartbeats, while its task may still wait for its children.
+      const hasFinished = task.external?.can.steer === null;
+      const givesUp = secondsBetween(by, now) > GIVE_UP_SECONDS && !hasFinished;
+      const isNewlyLost = !task.external?.lost && !hasFinished;
+      if (!task.ending && !givesUp && !isNewlyLost) continue;
       const found = await this.adopted.get(taskId);
       if (found.error) continue;
       const work: Work[] = [observed(task.ending ? { type: "stopped" } : { type: "link", lost: true })];
@@ -96,6 +99,6 @@ export class Contact {
       if (givesUp) work.push({ type: "fail", error });
       await found.value.record(...work);
     }
-    if (watched.size > 0) this.sweepIn(SWEEP_MS);
+    if (tracked.size > 0) this.sweepIn(SWEEP_MS);
   }
 }

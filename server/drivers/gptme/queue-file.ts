@@ -4,19 +4,20 @@ import type { Conversation } from "./conversation";
 import { parse, textIn } from "./files";
 import { underLock } from "./flock";
 
-const Ours = z.object({ tiller_id: z.string() });
+const TillerRecord = z.object({ tiller_id: z.string() });
 
-const idOf = (line: string): string | undefined => parse(Ours, line)?.tiller_id;
+const idOf = (line: string): string | undefined => parse(TillerRecord, line)?.tiller_id;
 
 /** Python ends a line at U+2028 and others too, so a record is written in ASCII. */
 const ascii = (json: string): string =>
   json.replaceAll(/[\u007f-\uffff]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
 
 /**
- * A file that gptme takes records from. Tiller's own carry an id, which gptme ignores.
- * While another process holds the file's lock, a method does nothing, and gives false or undefined.
+ * A file of JSON lines that gptme consumes: its prompt queue, or its control file. Tiller's own records carry an id,
+ * which gptme ignores. While another process has the file's lock, a method does nothing, and returns false or
+ * undefined.
  */
-export class Records {
+export class QueueFile {
   private readonly file: string;
   private readonly lock: string;
 
@@ -37,7 +38,7 @@ export class Records {
   }
 
   /** Removes Tiller's records, and leaves everyone else's. */
-  takeBack(): boolean {
+  removeOwn(): boolean {
     if (!this.lines().some(idOf)) return true;
     return !!underLock(this.lock, () => {
       const rest = this.lines().filter((line) => !idOf(line));

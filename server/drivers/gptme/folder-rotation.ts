@@ -3,17 +3,18 @@ import { join } from "node:path";
 import { Conversation } from "./conversation";
 import { statOf, versionOf } from "./files";
 
-const LATEST = 50;
-const IN_ROTATION = 200;
+const RECENT_COUNT = 50;
+const ROTATION_COUNT = 200;
 
-/** A folder's time is too coarse to tell apart two changes that are this close. */
+/** A folder's modification time is too coarse to tell apart two changes that are this close. */
 const COARSE_MS = 2000;
 
 /**
- * Chooses the conversations to look at. A resumed one changes nothing in the logs folder itself, and a watch on each
- * would use up the system's. So a round takes the new ones, the latest, and the next few of the rest: its cost is fixed.
+ * Chooses which conversations to check for changes. Resuming one changes nothing in the logs folder itself, and a file
+ * watch on each would exceed the system's limit. So each batch has the new ones, the most recent ones, and the next few
+ * of the rest, which keeps its cost fixed.
  */
-export class Sweep {
+export class FolderRotation {
   private readonly all = new Map<string, Conversation>();
   private rotation: Conversation[] = [];
   private latest: { conversation: Conversation; at: number }[] = [];
@@ -22,30 +23,30 @@ export class Sweep {
 
   constructor(readonly root: string) {}
 
-  async round(): Promise<Conversation[]> {
+  async nextBatch(): Promise<Conversation[]> {
     const added = await this.list();
     if (this.rotation.length === 0) this.rotation = [...this.all.values()];
     const latest = this.latest.map(({ conversation }) => conversation);
-    return [...new Set([...added, ...latest, ...this.rotation.splice(-IN_ROTATION)])];
+    return [...new Set([...added, ...latest, ...this.rotation.splice(-ROTATION_COUNT)])];
   }
 
   /** When its log was last written, if that has changed since the last call. */
-  change(conversation: Conversation): number | undefined {
+  newWriteTime(conversation: Conversation): number | undefined {
     const stats = statOf(conversation.log);
     const version = versionOf(stats);
     if (version === this.versions.get(conversation)) return undefined;
     this.versions.set(conversation, version);
     // gptme makes the folder some seconds before the log.
     const at = stats?.mtimeMs ?? statOf(conversation.folder)?.mtimeMs ?? 0;
-    if (this.latest.length < LATEST || at > (this.latest.at(-1)?.at ?? 0)) {
+    if (this.latest.length < RECENT_COUNT || at > (this.latest.at(-1)?.at ?? 0)) {
       const others = this.latest.filter((each) => each.conversation !== conversation);
-      this.latest = [{ conversation, at }, ...others].toSorted((a, b) => b.at - a.at).slice(0, LATEST);
+      this.latest = [{ conversation, at }, ...others].toSorted((a, b) => b.at - a.at).slice(0, RECENT_COUNT);
     }
     return stats?.mtimeMs;
   }
 
   /** Makes its log count as changed. */
-  forget(name: string): void {
+  markChanged(name: string): void {
     const conversation = this.all.get(name);
     if (conversation) this.versions.delete(conversation);
   }
