@@ -1,7 +1,7 @@
 import type { DriverInfo } from "@/server/core/setup";
 import type { TaskSummary } from "@/server/core/shapes";
 import type { Timing } from "@/server/core/vocabulary";
-import { LANDING } from "@/server/core/wording";
+import { WHEN_READ } from "@/server/core/wording";
 
 export const TIMINGS: Record<Timing, { label: string; help: string }> = {
   now: { label: "Now", help: "Interrupts the reply or the tools in flight. Finished work is kept." },
@@ -27,7 +27,7 @@ export function landing({ external, can, status, step }: TaskSummary, driver: Dr
   if (!external || !can.steer) return null;
   if (status === "pending" || (driver?.runsOn === "worker" && step === 0))
     return "It reads a message once it has started.";
-  return `It reads a message ${LANDING[can.steer]}${can.confirm ? "" : ", but does not confirm that"}.`;
+  return `It reads a message ${WHEN_READ[can.steer]}${can.confirm ? "" : ", but does not confirm that"}.`;
 }
 
 /** Why nothing can be sent to a task, if nothing can. */

@@ -52,7 +52,7 @@ type Requested =
   | ({ type: "changeModel"; by: Author } & ModelChoice);
 
 /** What a driver reports of the task that it has claimed. */
-export type Work =
+export type DriverCommand =
   | { type: "brief"; system: string; tools: ToolSpec[] }
   | { type: "openStep" }
   | { type: "recordReply"; parts: ReplyPart[]; usage: Usage; ordered: number[]; checked?: Checked; fault?: string }
@@ -76,7 +76,7 @@ export type Work =
   | { type: "observe"; seen: Observation };
 
 /** The command that records what an external agent was seen to do. */
-export const observed = (seen: Observation): Work => ({ type: "observe", seen });
+export const observed = (seen: Observation): DriverCommand => ({ type: "observe", seen });
 
 /** What the runner, a watcher or another task of the run causes. */
 type Internal =
@@ -97,7 +97,7 @@ type Internal =
   | { type: "noteDescendant"; taskId: string };
 
 /** A command for one task. */
-export type TaskCommand = Requested | Work | Internal;
+export type TaskCommand = Requested | DriverCommand | Internal;
 
 export type Command = SubtreeControl | TaskCommand;
 

@@ -2,12 +2,12 @@ import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { numbered, opened, OWNER, queued, replied, second, steps, USAGE, wholeLog } from "@/test/support/logs";
 import { entriesOf, type Entry } from "./entries";
-import type { Fact } from "./events";
+import type { NewEvent } from "./events";
 import type { Author } from "./vocabulary";
 
 const who = ({ name }: Author) => name;
 
-const entries = (...facts: Fact[]): Entry[] => entriesOf(wholeLog(numbered(facts)), who);
+const entries = (...facts: NewEvent[]): Entry[] => entriesOf(wholeLog(numbered(facts)), who);
 
 const ofKind = <Kind extends Entry["kind"]>(kind: Kind, list: Entry[]) =>
   list.filter((entry): entry is Extract<Entry, { kind: Kind }> => entry.kind === kind);
@@ -21,9 +21,9 @@ function lineOf(entry: Entry): string {
   return entry.kind === "child" ? `child ${entry.id}` : entry.event.type;
 }
 
-const transcript = (...facts: Fact[]): string[] => entries(...facts).map(lineOf);
+const transcript = (...facts: NewEvent[]): string[] => entries(...facts).map(lineOf);
 
-const finished = (step: number, call: number, output: string): Fact => ({
+const finished = (step: number, call: number, output: string): NewEvent => ({
   type: "call.finished",
   step,
   call,
@@ -77,7 +77,13 @@ describe("replies", () => {
   });
 
   test("a repeated request stays in its step, after a note of the wait", () => {
-    const failed: Fact = { type: "request.failed", step: 1, error: "It gave 500.", retryAt: second(6), busy: false };
+    const failed: NewEvent = {
+      type: "request.failed",
+      step: 1,
+      error: "It gave 500.",
+      retryAt: second(6),
+      busy: false,
+    };
     const list = entries(opened(1), failed, opened(1, { attempt: 2 }));
     expect(list.map(lineOf)).toEqual([
       "step 1 (writing)",
@@ -96,7 +102,7 @@ describe("replies", () => {
     ]);
   });
 
-  test.each<Fact>([
+  test.each<NewEvent>([
     { type: "task.released" },
     { type: "task.recovered" },
     { type: "task.cancelled" },
@@ -111,8 +117,9 @@ describe("replies", () => {
   });
 
   test("a superseded result is marked until it is restored, and an empty reply never is", () => {
-    const marks = (...facts: Fact[]) => ofKind("reply", entries(...facts)).map(({ earlierResult }) => !!earlierResult);
-    const superseded: Fact = { type: "result.superseded" };
+    const marks = (...facts: NewEvent[]) =>
+      ofKind("reply", entries(...facts)).map(({ earlierResult }) => !!earlierResult);
+    const superseded: NewEvent = { type: "result.superseded" };
     // An external agent's next step is already open when its result is superseded.
     const facts = [
       opened(1),
@@ -128,7 +135,7 @@ describe("replies", () => {
   });
 
   test("a summary comes before the reply that it made room for", () => {
-    const compacted: Fact = { type: "history.compacted", summary: "So far.", usage: USAGE, keepsUnread: false };
+    const compacted: NewEvent = { type: "history.compacted", summary: "So far.", usage: USAGE, keepsUnread: false };
     expect(transcript(opened(1), compacted, replied(1, "On."))).toEqual(["step 1", "history.compacted", "reply: On."]);
   });
 });
@@ -167,7 +174,7 @@ describe("calls", () => {
   });
 
   test("progress is a note only where no call shows it", () => {
-    const progress: Fact = { type: "progress.reported", text: "Halfway." };
+    const progress: NewEvent = { type: "progress.reported", text: "Halfway." };
     expect(transcript(opened(1), progress)).toContain("plain: Halfway.");
     expect(ofKind("note", entries(opened(1), replied(1, "", "report_progress"), progress))).toEqual([]);
   });
@@ -175,7 +182,7 @@ describe("calls", () => {
 
 describe("subagents", () => {
   test("they belong to the call that started them, and otherwise stand alone", () => {
-    const started = (childId: string, call: number | null): Fact => ({ type: "child.started", childId, call });
+    const started = (childId: string, call: number | null): NewEvent => ({ type: "child.started", childId, call });
     const list = entries(opened(1), replied(1, "", "task"), started("a", 0), started("b", 0), started("c", null));
     expect(list.slice(2)).toMatchObject([
       { kind: "call", children: "a b" },
@@ -184,7 +191,7 @@ describe("subagents", () => {
   });
 
   test("a subagent's outcome shows in the step that tells the model, before that step's messages", () => {
-    const facts: Fact[] = [queued("a"), { type: "child.finished", childId: "c", notice: "It is done." }];
+    const facts: NewEvent[] = [queued("a"), { type: "child.finished", childId: "c", notice: "It is done." }];
     expect(transcript(...facts)).toEqual([]);
     expect(transcript(...facts, opened(1, { notices: [2], messageIds: ["a"] })).slice(1, 3)).toEqual([
       "child.finished",
@@ -193,7 +200,7 @@ describe("subagents", () => {
   });
 });
 
-test.each<[Fact, string]>([
+test.each<[NewEvent, string]>([
   [{ type: "task.completed" }, "done: Finished"],
   [{ type: "task.failed", error: "No credit." }, "failure: Failed. No credit."],
   [{ type: "cancel.requested", by: OWNER, reason: "Enough." }, "plain: Owner stopped it: Enough."],

@@ -1,6 +1,6 @@
-import type { Fact } from "./events";
+import type { NewEvent } from "./events";
 
-type EventType = Fact["type"];
+type EventType = NewEvent["type"];
 
 /**
  * Every event belongs to one group. Code that reads a log first skips the groups that do not concern it, and then

@@ -13,7 +13,7 @@ const call = z.number().describe("The call's position in its reply, from 0");
 const by = v.Author;
 const ids = z.array(z.string()).describe("The ids of the messages");
 
-export const Fact = z.discriminatedUnion("type", [
+export const NewEvent = z.discriminatedUnion("type", [
   event("task.created", "The task was started. This is always its first event", {
     ...internal(v.Assignment.shape),
     ...v.Assignment.pick({ name: true, prompt: true, model: true, limits: true, by: true }).shape,
@@ -200,12 +200,12 @@ export const Fact = z.discriminatedUnion("type", [
 ]);
 
 /** An event before it has its place in a log. */
-export type Fact = z.infer<typeof Fact>;
+export type NewEvent = z.infer<typeof NewEvent>;
 
 /** An event's place in its task's log. */
 export const LogPosition = z.object({ seq: z.int().describe("From 1, without gaps"), at: v.Timestamp });
 
-export const TaskEvent = Fact.and(LogPosition);
+export const TaskEvent = NewEvent.and(LogPosition);
 export type TaskEvent = z.infer<typeof TaskEvent>;
 
-export type EventOf<T extends Fact["type"]> = Extract<TaskEvent, { type: T }>;
+export type EventOf<T extends NewEvent["type"]> = Extract<TaskEvent, { type: T }>;

@@ -1,4 +1,4 @@
-import type { SubtreeControl, TaskCommand, Work } from "./commands";
+import type { SubtreeControl, TaskCommand, DriverCommand } from "./commands";
 import type { TaskEvent } from "./events";
 import type { DraftKind } from "./live";
 import type { Observation } from "./observations";
@@ -46,7 +46,7 @@ export interface TaskPort {
   /** Resolves at the task's next commit, or when `stopping` becomes true. */
   changed(): Promise<void>;
   /** Applies each command, even after one is refused, and gives the first refusal. */
-  record(...work: Work[]): Promise<Refusal | undefined>;
+  record(...commands: DriverCommand[]): Promise<Refusal | undefined>;
   /** Records what an external agent was seen to do. */
   observe(...seen: Observation[]): Promise<Refusal | undefined>;
   /** Reads and writes in one commit. `work` runs again after a conflict, so it must have no other effect. */

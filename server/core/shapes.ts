@@ -15,6 +15,9 @@ export const Activity = z.object({
 });
 export type Activity = z.infer<typeof Activity>;
 
+/** The core knows no driver's name. The OpenAPI document lists the names from the registry. */
+export const DriverName = z.string();
+
 /** A task without its long texts: what a list or a live frame carries. Of two, the higher `seq` is the newer. */
 export const TaskSummary = z.object({
   id: z.string(),
@@ -24,7 +27,7 @@ export const TaskSummary = z.object({
   name: z.string().nullable(),
   title: z.string().describe("The start of its prompt"),
   model: z.string(),
-  driver: z.string().describe("What runs it. `model` is Tiller's own loop"),
+  driver: DriverName,
   can: v.Abilities,
   account: z.string().describe("Whose run it is"),
   private: z.boolean(),

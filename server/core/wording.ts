@@ -5,11 +5,11 @@ import { byteLength, cutEvenly, cutToBytes, headline } from "./text";
 import type { Agent, Author, JsonObject, OpenQuestion } from "./vocabulary";
 
 /** Opens every line that Tiller itself puts before a model. */
-export const FRAME = "[Tiller:";
+export const TILLER_PREFIX = "[Tiller:";
 
-export const frame = (line: string): string => `${FRAME} ${line}]`;
+export const tillerLine = (line: string): string => `${TILLER_PREFIX} ${line}]`;
 
-/** Text that an agent wrote, made unable to pass for a frame, and so for a person. */
+/** Text that an agent wrote, made unable to pass for one of Tiller's lines, and so for a person's message. */
 export const defuse = (text: string): string => text.replaceAll(/\[(?=\s{0,8}tiller\s{0,8}:)/gi, "[quoted ");
 
 export function describe(author: Author): string {
@@ -17,11 +17,11 @@ export function describe(author: Author): string {
   return author.kind === "person" ? `${author.name} (a person)` : `the agent ${author.name}`;
 }
 
-export function framedMessage({ author, text }: Pick<Message, "author" | "text">): string {
-  return `${frame(`message from ${describe(author)}`)}\n${author.kind === "agent" ? defuse(text) : text}`;
+export function messageForModel({ author, text }: Pick<Message, "author" | "text">): string {
+  return `${tillerLine(`message from ${describe(author)}`)}\n${author.kind === "agent" ? defuse(text) : text}`;
 }
 
-export const WRAP_UP = frame(
+export const WRAP_UP = tillerLine(
   "Wrap up now. No more tools will run. Write up what you have found and done, and what is left.",
 );
 
@@ -32,30 +32,32 @@ export const WRAP_UP_OVER = "The wrap-up is over, and your tools work again.";
 
 /** What Tiller tells a model of its own replies. */
 export const NOTES = {
-  emptyReply: frame("Your reply was empty. Call a tool if there is more to do, or else write your whole result now."),
-  emptyWrapUp: frame("Your reply had no text, and no tool will run. Write your whole result now."),
-  standAlone: frame(
+  emptyReply: tillerLine(
+    "Your reply was empty. Call a tool if there is more to do, or else write your whole result now.",
+  ),
+  emptyWrapUp: tillerLine("Your reply had no text, and no tool will run. Write your whole result now."),
+  standAlone: tillerLine(
     "Your next reply with no tool call is your result, in place of your earlier replies. It must stand alone, so repeat all of them that still holds.",
   ),
-  cutOff: frame(
+  cutOff: tillerLine(
     "Your last reply was stopped before its end, so it is not your result. Write your whole result again, from its start, and more briefly.",
   ),
-  otherModel: frame("Another model took the steps above. Carry on from them."),
+  otherModel: tillerLine("Another model took the steps above. Carry on from them."),
 };
 
-export const CARRY_ON = frame("Carry on.");
+export const CARRY_ON = tillerLine("Carry on.");
 
 export const backgroundContext = (context: string): string =>
-  `${frame("for background only, the end of your parent's conversation")}\n${defuse(context)}`;
+  `${tillerLine("for background only, the end of your parent's conversation")}\n${defuse(context)}`;
 
 export const schemaDemand = (schema: JsonObject): string =>
   `Your result must be JSON alone, and fit this JSON Schema:\n${JSON.stringify(schema)}`;
 
 export const schemaErrorNotice = (fault: string): string =>
-  `${frame("your result does not fit the output schema. Reply with the corrected JSON alone")}\n${defuse(fault)}`;
+  `${tillerLine("your result does not fit the output schema. Reply with the corrected JSON alone")}\n${defuse(fault)}`;
 
 /** When a message reaches an agent's model. */
-export const LANDING = {
+export const WHEN_READ = {
   step: "at its next step",
   approval: "at its next approval, or when its turn ends",
   turn: "when its turn ends",
@@ -75,15 +77,15 @@ export function questionNotice(child: TaskState, question: Pick<OpenQuestion, "i
   const choices = question.choices?.length ? `\nChoices: ${question.choices.join(" | ")}` : "";
   const how = "Reply with answer_subagent, or end your turn to pass it to a person";
   const body = cutToBytes(defuse(question.text + choices), LIMITS.resultBytesForModel / 2);
-  return `${frame(`subagent ${label(child)} asks question ${question.id}. ${how}`)}\n${body}`;
+  return `${tillerLine(`subagent ${label(child)} asks question ${question.id}. ${how}`)}\n${body}`;
 }
 
 /** Each answer that a person put in words, after its question. */
 export function peoplesAnswers(questions: Question[], asker: "it" | "you"): string[] {
   return questions.flatMap(({ answer, answeredBy, text }) => {
     if (answeredBy?.kind !== "person" || !answer?.text) return [];
-    const reply = frame(`${describe(answeredBy)} ${answer.decision === "deny" ? "denied it" : "answered"}`);
-    return [frame(`${asker} asked`), defuse(cutToBytes(text, 1000)), reply, answer.text].join("\n");
+    const reply = tillerLine(`${describe(answeredBy)} ${answer.decision === "deny" ? "denied it" : "answered"}`);
+    return [tillerLine(`${asker} asked`), defuse(cutToBytes(text, 1000)), reply, answer.text].join("\n");
   });
 }
 
@@ -100,11 +102,11 @@ export function outcomeNotice(child: TaskState, messages: Message[], questions: 
   const told = messages
     .filter((message, index) => !wasSentAgain(message, index))
     .filter(({ author, status }) => author.kind === "person" && status !== "withdrawn")
-    .map(({ author, status, text }) => `${frame(`${describe(author)} told it${UNREAD[status] ?? ""}`)}\n${text}`);
+    .map(({ author, status, text }) => `${tillerLine(`${describe(author)} told it${UNREAD[status] ?? ""}`)}\n${text}`);
   const room = LIMITS.resultBytesForModel - 2048;
   const story = [
-    frame(`subagent ${label(child)} ${howItEnded(child)}`),
-    child.worktree && frame(child.worktree.note),
+    tillerLine(`subagent ${label(child)} ${howItEnded(child)}`),
+    child.worktree && tillerLine(child.worktree.note),
     defuse(child.ending?.reason ?? ""),
     ...told,
     ...peoplesAnswers(questions, "it"),
@@ -116,13 +118,13 @@ export function outcomeNotice(child: TaskState, messages: Message[], questions: 
 
 /** Its earlier results, but for those that its last words repeat in full, and then those. */
 function repliesOf({ earlierResults, lastText, outcome, resultRestored }: TaskState): string[] {
-  const reply = (title: string, text: string) => `${frame(title)}\n${defuse(text)}`;
+  const reply = (title: string, text: string) => `${tillerLine(title)}\n${defuse(text)}`;
   const earlier = earlierResults
     .filter((text) => !lastText.includes(text))
     .map((text) => reply("an earlier result, which it gave before it was told more", text));
   if (outcome !== "completed") return lastText ? [...earlier, reply("the last it wrote", lastText)] : earlier;
   const title = resultRestored ? "its result. It was told more afterwards, and gave only empty replies" : "its result";
-  return [...earlier, lastText ? reply(title, lastText) : frame("it wrote no result")];
+  return [...earlier, lastText ? reply(title, lastText) : tillerLine("it wrote no result")];
 }
 
 function howItEnded(task: TaskState): string {

@@ -1,5 +1,5 @@
 import type { LanguageModelV4Prompt } from "@ai-sdk/provider";
-import { FRAME } from "@/server/core/wording";
+import { TILLER_PREFIX } from "@/server/core/wording";
 
 /** What the demo's script decides its next reply from. All of it is read from the request. */
 export type ScriptInput = {
@@ -33,7 +33,7 @@ export function readScriptInput(prompt: LanguageModelV4Prompt): ScriptInput {
         });
       }
       if (part.type !== "text" || message.role !== "user") continue;
-      for (const framed of part.text.split(FRAME).slice(1)) {
+      for (const framed of part.text.split(TILLER_PREFIX).slice(1)) {
         const [heading = "", ...body] = framed.split("\n");
         input.framedTexts.push({
           heading: heading.trim().slice(0, -1),

@@ -3,7 +3,7 @@ import { rm } from "node:fs/promises";
 import { join, relative, resolve, sep } from "node:path";
 import { Mutex } from "async-mutex";
 import type { Settings } from "@/server/config/settings";
-import type { Work } from "@/server/core/commands";
+import type { DriverCommand } from "@/server/core/commands";
 import { plainText } from "@/server/core/plain-text";
 import type { RunTask } from "@/server/core/ports";
 import { mustCloseWorktree } from "@/server/core/readiness";
@@ -42,7 +42,7 @@ export class Worktrees {
   }
 
   /** Safe to repeat after a crash. A task that is continued gets its branch back. */
-  private async open(task: TaskState): Promise<Work> {
+  private async open(task: TaskState): Promise<DriverCommand> {
     const root = join(this.home, task.id);
     const branch = `tiller/${task.id}`;
     try {
@@ -82,11 +82,11 @@ export class Worktrees {
     return { git, prefix: join(prefix, ...below), head };
   }
 
-  private close(task: TaskState, { branch, base }: Worktree): Promise<Work> {
+  private close(task: TaskState, { branch, base }: Worktree): Promise<DriverCommand> {
     const root = join(this.home, task.id);
     // The workspace is sure to exist, while the parent's own worktree may be gone.
     const git = gitIn(task.workspace, this.env);
-    return this.mutex.runExclusive(async (): Promise<Work> => {
+    return this.mutex.runExclusive(async (): Promise<DriverCommand> => {
       try {
         if (existsSync(join(root, ".git"))) {
           const leftOut = await commitFiles(root, this.env, plainText(task.name ?? task.title));

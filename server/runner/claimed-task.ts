@@ -1,4 +1,4 @@
-import { observed, type Work } from "@/server/core/commands";
+import { observed, type DriverCommand } from "@/server/core/commands";
 import type { DraftKind } from "@/server/core/live";
 import type { Observation } from "@/server/core/observations";
 import type { Scope, TaskPort } from "@/server/core/ports";
@@ -29,10 +29,10 @@ export class ClaimedTask implements TaskPort {
     return this.claim.changed();
   }
 
-  record(...work: Work[]): Promise<Refusal | undefined> {
+  record(...commands: DriverCommand[]): Promise<Refusal | undefined> {
     return this.claim.write(async (tx) => {
       let refusal: Refusal | undefined;
-      for (const command of work) {
+      for (const command of commands) {
         const applied = await this.apply(tx, command);
         if (applied.error) refusal ??= applied;
       }
@@ -68,7 +68,7 @@ export class ClaimedTask implements TaskPort {
     this.claim.dispose();
   }
 
-  protected apply(tx: Transaction, command: Work): Promise<Result<TaskState>> {
+  protected apply(tx: Transaction, command: DriverCommand): Promise<Result<TaskState>> {
     return tx.apply(this.state.id, command);
   }
 }

@@ -1,4 +1,4 @@
-import type { Work } from "@/server/core/commands";
+import type { DriverCommand } from "@/server/core/commands";
 import type { TaskEvent } from "@/server/core/events";
 import type { Scope, WorkerTask } from "@/server/core/ports";
 import { mustStop } from "@/server/core/readiness";
@@ -87,7 +87,7 @@ export class Worker extends ClaimedTask implements WorkerTask {
   }
 
   /** An external agent takes its next step without asking, so the watchers look whenever one of its calls ends. */
-  protected override async apply(tx: Transaction, command: Work): Promise<Result<TaskState>> {
+  protected override async apply(tx: Transaction, command: DriverCommand): Promise<Result<TaskState>> {
     const applied = await super.apply(tx, command);
     const endsCall = command.type === "observe" && command.seen.type === "result";
     if (endsCall && !applied.error) await runWatchers(tx, applied.value);

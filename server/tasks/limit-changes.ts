@@ -5,7 +5,7 @@ import { refuse, type Refusal } from "@/server/core/refusal";
 import type { Message } from "@/server/core/shapes";
 import type { TaskState } from "@/server/core/state";
 import type { Limits } from "@/server/core/vocabulary";
-import { frame } from "@/server/core/wording";
+import { tillerLine } from "@/server/core/wording";
 import { copyIdOf } from "./ids";
 import type { Transaction } from "./transaction";
 import { remind } from "./watchers";
@@ -35,7 +35,7 @@ export async function retractWarnings(tx: Transaction, before: TaskState, limits
       if (warning.status === "queued")
         await tx.apply(task.id, { type: "withdrawMessage", id: warning.id, by: BUDGET_AUTHOR });
       // One that has ended takes no messages, and reads this if it is continued.
-      else if (task.outcome) await tx.apply(task.id, { type: "queueNote", text: frame(text) });
+      else if (task.outcome) await tx.apply(task.id, { type: "queueNote", text: tillerLine(text) });
       else
         await remind(tx, task.id, {
           id: budgetMessageId("correction", limited, gauge.name),

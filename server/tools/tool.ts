@@ -1,5 +1,5 @@
 import type { z } from "zod";
-import type { CallResult, Work } from "@/server/core/commands";
+import type { CallResult, DriverCommand } from "@/server/core/commands";
 import type { Scope } from "@/server/core/ports";
 import type { Result } from "@/server/core/refusal";
 import type { OpenCall } from "@/server/core/state";
@@ -57,7 +57,7 @@ export type RunToolContext = {
 };
 
 /** How a run tool leaves its call: with a result, or waiting for an answer or for other tasks. */
-export type Settlement = string | CallResult | Extract<Work, { type: "ask" | "awaitTasks" }>;
+export type Settlement = string | CallResult | Extract<DriverCommand, { type: "ask" | "awaitTasks" }>;
 
 /** A tool that acts on the run. Its effect and its result are one commit, so it happens exactly once. */
 export type RunTool<Input = Record<string, unknown>> = {
@@ -106,7 +106,7 @@ export async function settle(
   tool: RunTool,
   input: Record<string, unknown>,
   context: RunToolContext,
-): Promise<Extract<Work, { type: "ask" | "awaitTasks" | "finishCall" }>> {
+): Promise<Extract<DriverCommand, { type: "ask" | "awaitTasks" | "finishCall" }>> {
   const settlement = await tool.act(input, context).catch((error: unknown): CallResult => {
     if (error instanceof ToolError) return { outcome: "error", output: error.message };
     throw error;

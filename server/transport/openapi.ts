@@ -1,11 +1,21 @@
 import { z } from "zod";
 import manifest from "@/package.json" with { type: "json" };
 import { Mail, Report, Standing } from "@/server/core/attach";
-import { Fact, LogPosition, TaskEvent } from "@/server/core/events";
+import { NewEvent, LogPosition, TaskEvent } from "@/server/core/events";
 import { StreamFrame } from "@/server/core/frames";
 import { isInternal, publishedFormOf } from "@/server/core/published";
-import { ControlledTask, ControlResult, Message, Question, Refusal, Task, TaskSummary } from "@/server/core/shapes";
+import {
+  ControlledTask,
+  ControlResult,
+  DriverName,
+  Message,
+  Question,
+  Refusal,
+  Task,
+  TaskSummary,
+} from "@/server/core/shapes";
 import { Abilities, Answer, Author, Limits, TaskStatus, Timing, Usage } from "@/server/core/vocabulary";
+import { DRIVER_INFO } from "@/server/drivers/registry";
 import { splitLine, type Route } from "./route";
 
 type JsonSchema = z.core.JSONSchema.BaseSchema;
@@ -94,7 +104,7 @@ export function openApi(routes: Route[]): object {
 function describeEvents(names: z.core.$ZodRegistry<{ id: string }>): Record<"Event" | "KnownEvent", object> {
   names.add(TaskEvent, { id: "Event" });
   const mapping: Record<string, string> = {};
-  for (const { shape, description } of Fact.options) {
+  for (const { shape, description } of NewEvent.options) {
     const id = `${pascalCase(shape.type.value)}Event`;
     names.add(z.looseObject({ ...LogPosition.shape, ...shape }).meta({ description }), { id });
     mapping[shape.type.value] = addressOf(id);
@@ -123,6 +133,7 @@ function inline(schema: z.ZodType): JsonSchema {
 
 /** Edits the JSON Schema that Zod has written for one schema, so that it says only what the API promises. */
 function publish({ zodSchema, jsonSchema }: { zodSchema: z.core.$ZodType; jsonSchema: JsonSchema }): void {
+  if (zodSchema === DriverName) jsonSchema.enum = DRIVER_INFO.map(({ name }) => name);
   const looser = publishedFormOf(zodSchema);
   if (looser) {
     for (const keyword of Object.keys(jsonSchema)) delete jsonSchema[keyword];

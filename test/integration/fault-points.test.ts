@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { Fact } from "@/server/core/events";
+import { NewEvent } from "@/server/core/events";
 import { checkInvariants } from "@/test/support/invariants";
 import { ROOT } from "@/test/support/process";
 import { STORIES } from "@/test/support/stories";
@@ -71,7 +71,7 @@ test("killed just before, and just after, each kind of commit, every story still
   }
   // A new kind of event needs a story that makes it. Only several servers can lose a host.
   expect([...new Set(commits().flat()), "host.noted"].toSorted()).toEqual(
-    Fact.options.map(({ shape }) => shape.type.value).toSorted(),
+    NewEvent.options.map(({ shape }) => shape.type.value).toSorted(),
   );
   console.log(`Killed at ${storyWith.size * 2} points.`);
 });

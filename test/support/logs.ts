@@ -1,6 +1,6 @@
 // Builds logs and task summaries by hand, for the tests of pure code.
 import type { Log } from "@/server/core/entries";
-import type { Fact, TaskEvent } from "@/server/core/events";
+import type { NewEvent, TaskEvent } from "@/server/core/events";
 import { project } from "@/server/core/projections";
 import type { Stretch } from "@/server/core/reports";
 import type { TaskSummary } from "@/server/core/shapes";
@@ -14,10 +14,10 @@ export const USAGE = { inputTokens: 10, outputTokens: 2, costUsd: null };
 export const second = (seconds: number): string => new Date(Date.UTC(2027, 0, 1, 0, 0, seconds)).toISOString();
 
 /** Numbers events from 1. Each happens at the second of its number. */
-export const numbered = (facts: Fact[]): TaskEvent[] =>
+export const numbered = (facts: NewEvent[]): TaskEvent[] =>
   facts.map((fact, index) => ({ ...fact, seq: index + 1, at: second(index + 1) }));
 
-export const opened = (step: number, more: Partial<Extract<Fact, { type: "step.opened" }>> = {}): Fact => ({
+export const opened = (step: number, more: Partial<Extract<NewEvent, { type: "step.opened" }>> = {}): NewEvent => ({
   type: "step.opened",
   step,
   attempt: 1,
@@ -27,13 +27,13 @@ export const opened = (step: number, more: Partial<Extract<Fact, { type: "step.o
   ...more,
 });
 
-export function replied(step: number, text: string, ...tools: string[]): Fact {
+export function replied(step: number, text: string, ...tools: string[]): NewEvent {
   const calls = tools.map((tool): ReplyPart => ({ type: "call", id: "call_0", tool, input: "{}" }));
   return { type: "reply.recorded", step, parts: [{ type: "text", text }, ...calls], usage: USAGE, ordered: [] };
 }
 
 /** The message's text is its id. */
-export const queued = (id: string): Fact => ({
+export const queued = (id: string): NewEvent => ({
   type: "message.queued",
   id,
   text: id,
@@ -44,7 +44,7 @@ export const queued = (id: string): Fact => ({
 /** A log of steps that each deliver one message. Step n is the events 4n - 3 to 4n, and opens at the second of them. */
 export const steps = (count: number): TaskEvent[] =>
   numbered(
-    Array.from({ length: count }, (_, index) => index + 1).flatMap((step): Fact[] => [
+    Array.from({ length: count }, (_, index) => index + 1).flatMap((step): NewEvent[] => [
       queued(`m${step}`),
       opened(step, { messageIds: [`m${step}`] }),
       replied(step, `Reply ${step}.`),

@@ -791,10 +791,7 @@ export interface Task {
    */
   title: string;
   model: string;
-  /**
-   * What runs it. `model` is Tiller's own loop
-   */
-  driver: string;
+  driver: "acp" | "acp-subagent" | "attached" | "gptme" | "mcp" | "model";
   can: Abilities;
   /**
    * Whose run it is
@@ -1042,10 +1039,7 @@ export interface ControlledTask {
    */
   title: string;
   model: string;
-  /**
-   * What runs it. `model` is Tiller's own loop
-   */
-  driver: string;
+  driver: "acp" | "acp-subagent" | "attached" | "gptme" | "mcp" | "model";
   can: Abilities;
   /**
    * Whose run it is
@@ -1142,10 +1136,7 @@ export interface TaskSummary {
    */
   title: string;
   model: string;
-  /**
-   * What runs it. `model` is Tiller's own loop
-   */
-  driver: string;
+  driver: "acp" | "acp-subagent" | "attached" | "gptme" | "mcp" | "model";
   can: Abilities;
   /**
    * Whose run it is
@@ -1193,10 +1184,7 @@ export interface ExportTaskReply {
      */
     title: string;
     model: string;
-    /**
-     * What runs it. `model` is Tiller's own loop
-     */
-    driver: string;
+    driver: "acp" | "acp-subagent" | "attached" | "gptme" | "mcp" | "model";
     can: Abilities;
     /**
      * Whose run it is

@@ -1,5 +1,5 @@
 import type { CallResult } from "@/server/core/commands";
-import type { Fact, TaskEvent } from "@/server/core/events";
+import type { NewEvent, TaskEvent } from "@/server/core/events";
 import { LIMITS } from "@/server/core/limits";
 import { reduce } from "@/server/core/reduce";
 import { refuse, type Refusal } from "@/server/core/refusal";
@@ -16,8 +16,8 @@ export class Decision {
     readonly now: Instant,
   ) {}
 
-  emit(fact: Fact): void {
-    const event = { seq: this.task.seq + 1, at: this.now, ...fact };
+  emit(fields: NewEvent): void {
+    const event = { seq: this.task.seq + 1, at: this.now, ...fields };
     this.events.push(event);
     this.task = reduce(this.task, event);
   }

@@ -4,7 +4,7 @@ import { hasWork, isDone } from "@/server/core/readiness";
 import { refuse, type Refusal } from "@/server/core/refusal";
 import { abilitiesOf, isAdopted, type TaskState } from "@/server/core/state";
 import { automation } from "@/server/core/vocabulary";
-import { frame, WRAP_UP_EXTERNAL, WRAP_UP_OVER } from "@/server/core/wording";
+import { tillerLine, WRAP_UP_EXTERNAL, WRAP_UP_OVER } from "@/server/core/wording";
 import { unsupported, type Decision, type Verdict } from "./decision";
 import { closeMailbox, sendMessage } from "./mail";
 import { cancelQuestions, closeCall } from "./questions";
@@ -103,7 +103,7 @@ export function continueTask(decision: Decision, { id, text, author, limits }: C
   if (refusal) return refusal;
   decision.emit({ type: "task.continued", by: author, limits, retry: false });
   if (task.wrapUp?.told && task.external) sendAsWrapUp(decision, WRAP_UP_OVER);
-  else if (task.wrapUp?.told) decision.emit({ type: "note.queued", text: frame(WRAP_UP_OVER) });
+  else if (task.wrapUp?.told) decision.emit({ type: "note.queued", text: tillerLine(WRAP_UP_OVER) });
   return sendMessage(decision, { id, text, author, when: "next_step" });
 }
 

@@ -242,5 +242,7 @@ function apply(task: TaskState, event: TaskEvent): void {
     case "descendant.finished":
       stopWaitingFor(task, event.taskId);
       break;
+    default:
+      event satisfies never;
   }
 }

@@ -1,11 +1,11 @@
 import type { Message } from "@/server/core/shapes";
 import type { Assignment } from "@/server/core/vocabulary";
-import { backgroundContext, defuse, frame, framedMessage, schemaDemand } from "@/server/core/wording";
+import { backgroundContext, defuse, tillerLine, messageForModel, schemaDemand } from "@/server/core/wording";
 
 /** The first thing that an agent is told. Only a person's prompt can begin with one of its slash commands. */
 export function firstPrompt({ agent, context, prompt, outputSchema, by }: Assignment): string {
   const jobText =
-    by.kind === "person" ? prompt : `${/^\s*[/!]/.test(prompt) ? `${frame("your job")}\n` : ""}${defuse(prompt)}`;
+    by.kind === "person" ? prompt : `${/^\s*[/!]/.test(prompt) ? `${tillerLine("your job")}\n` : ""}${defuse(prompt)}`;
   return [
     agent.instructions.trim(),
     context && backgroundContext(context),
@@ -16,27 +16,27 @@ export function firstPrompt({ agent, context, prompt, outputSchema, by }: Assign
     .join("\n\n");
 }
 
-export const RESTARTED = frame(
+export const RESTARTED = tillerLine(
   "Your session was restarted. Check whether a call that had no result took effect, and carry on.",
 );
 
-export const SUBAGENTS_ENDED = frame("your subagents have ended. Carry on, and give your whole answer");
+export const SUBAGENTS_ENDED = tillerLine("your subagents have ended. Carry on, and give your whole answer");
 
-export const CALL_DENIED = frame("your last call was denied. Do not repeat it. Carry on without it");
+export const CALL_DENIED = tillerLine("your last call was denied. Do not repeat it. Carry on without it");
 
-export const CALL_SKIPPED = frame(
+export const CALL_SKIPPED = tillerLine(
   "your last call was not run, so that you could read this first. Repeat it if it still applies",
 );
 
 /** Some agents take one prompt a request, so messages go together. */
-export const joinMessages = (messages: Message[]): string => messages.map(framedMessage).join("\n\n");
+export const joinMessages = (messages: Message[]): string => messages.map(messageForModel).join("\n\n");
 
 /** Which of a task's open messages a replayed history has. Equal texts are told apart by counting. */
 export function messagesInReplay(replay: string, all: Message[]): Set<string> {
   const seen = new Map<string, number>();
   const found = new Set<string>();
   for (const message of all.filter(({ status }) => ["delivered", "unconfirmed", "sent"].includes(status))) {
-    const text = framedMessage(message).trimEnd();
+    const text = messageForModel(message).trimEnd();
     const count = (seen.get(text) ?? 0) + 1;
     seen.set(text, count);
     if (message.status === "sent" && replay.split(text).length > count) found.add(message.id);

@@ -5,7 +5,7 @@ import type { AdoptedTask } from "@/server/core/ports";
 import { accept, noSuchTask, refuse, type Result } from "@/server/core/refusal";
 import type { Question } from "@/server/core/shapes";
 import { authorOf, cancelOf, type TaskState } from "@/server/core/state";
-import { framedMessage } from "@/server/core/wording";
+import { messageForModel } from "@/server/core/wording";
 import { AdoptedTasks } from "@/server/drivers/adopted-tasks";
 import type { DriverDeps } from "@/server/drivers/definition";
 import { until } from "@/server/drivers/waiting";
@@ -81,7 +81,7 @@ export class AttachedAgents {
         id: message.id,
         author,
         text,
-        content: framedMessage({ author, text }),
+        content: messageForModel({ author, text }),
       })),
     });
   }

@@ -1,5 +1,5 @@
 import type { Logger } from "pino";
-import { observed, type Work } from "@/server/core/commands";
+import { observed, type DriverCommand } from "@/server/core/commands";
 import type { AdoptedTask, AdoptionPort, Presence } from "@/server/core/ports";
 import type { Result } from "@/server/core/refusal";
 import { authorOf, type TaskState } from "@/server/core/state";
@@ -94,10 +94,10 @@ export class Heartbeats {
       if (!task.ending && !givesUp && !isNewlyLost) continue;
       const found = await this.adopted.get(taskId);
       if (found.error) continue;
-      const work: Work[] = [observed(task.ending ? { type: "stopped" } : { type: "link", lost: true })];
+      const commands: DriverCommand[] = [observed(task.ending ? { type: "stopped" } : { type: "link", lost: true })];
       const error = `Its process has not been heard from for ${GIVE_UP_SECONDS / 60} minutes.`;
-      if (givesUp) work.push({ type: "fail", error });
-      await found.value.record(...work);
+      if (givesUp) commands.push({ type: "fail", error });
+      await found.value.record(...commands);
     }
     if (tracked.size > 0) this.sweepIn(SWEEP_MS);
   }

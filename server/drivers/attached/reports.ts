@@ -1,5 +1,5 @@
 import type { Batch, Report, Standing } from "@/server/core/attach";
-import { observed, type Work } from "@/server/core/commands";
+import { observed, type DriverCommand } from "@/server/core/commands";
 import type { AdoptedTask, Scope } from "@/server/core/ports";
 import { cancelOf, isOver, type TaskState } from "@/server/core/state";
 import type { Abilities } from "@/server/core/vocabulary";
@@ -25,7 +25,7 @@ type Delta = Extract<Report, { delta: string }>;
 
 const isDelta = (report: Report): report is Delta => "delta" in report;
 
-const endWith = (result: string | undefined): Work =>
+const endWith = (result: string | undefined): DriverCommand =>
   observed({
     type: "end",
     checked: result === undefined ? undefined : { valid: true, text: result },
@@ -34,7 +34,7 @@ const endWith = (result: string | undefined): Work =>
 /** Its children may keep the task live, but nothing reads its mail now. */
 const NO_LONGER_STEERABLE = observed({ type: "link", can: { ...ABILITIES, steer: null, pause: false } });
 
-function workFor(report: Exclude<Report, Delta>, task: TaskState): Work[] {
+function commandsFor(report: Exclude<Report, Delta>, task: TaskState): DriverCommand[] {
   if (report.type !== "done" && report.type !== "failed") return [observed(report)];
   if (task.ending) return [observed({ type: "stopped" })];
   if (report.type === "failed") return [{ type: "fail", error: report.error }];
@@ -63,7 +63,8 @@ export async function applyBatch(task: AdoptedTask, batch: Batch): Promise<void>
       if (session.stream !== batch.stream) return;
       if (isNew(self) && durable.length > 0) {
         await scope.apply(self, observed({ type: "link", session: { ...session, batch: number } }));
-        for (const report of durable) for (const work of workFor(report, scope.self())) await scope.apply(self, work);
+        for (const report of durable)
+          for (const command of commandsFor(report, scope.self())) await scope.apply(self, command);
       }
       if (deltas.length > 0) await scope.apply(self, observed({ type: "step" }));
       if (next === "finish") await finish(scope, batch.result);

@@ -1,12 +1,12 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
-import { observed, type Work } from "@/server/core/commands";
+import { observed, type DriverCommand } from "@/server/core/commands";
 import type { Observation } from "@/server/core/observations";
 import { ClaimLost, type AdoptedTask } from "@/server/core/ports";
 import { errorText } from "@/server/core/refusal";
 import { cancelOf, type TaskState } from "@/server/core/state";
 import type { Abilities } from "@/server/core/vocabulary";
-import { framedMessage } from "@/server/core/wording";
+import { messageForModel } from "@/server/core/wording";
 import { takeMail } from "@/server/drivers/external-agent";
 import { abilitiesFrom, Conversation, type ConversationInfo } from "./conversation";
 import { statOf, versionOf } from "./files";
@@ -146,8 +146,8 @@ export class Follower {
       .filter(({ id }) => !queued.includes(id))
       .map((message) => ({
         tiller_id: message.id,
-        // The frame also keeps gptme from running a leading slash as a command.
-        content: framedMessage(message),
+        // The line that names the sender also keeps gptme from running a leading slash as a command.
+        content: messageForModel(message),
         steer: this.info.checksEachStep && message.when !== "after_turn",
       }));
     if (!(await this.orUndelivered(() => queue.add(records)))) return;
@@ -188,7 +188,7 @@ export class Follower {
       { type: "unconfirmed", ids: logged, reason: `${how} after it logged this message, and logged no reply.` },
       { type: "undelivered", ids: mail.map(({ id }) => id), reason: `${how} before it read this message.` },
     ];
-    let last: Work = { type: "fail", error: `${how} in the middle of a turn.` };
+    let last: DriverCommand = { type: "fail", error: `${how} in the middle of a turn.` };
     if (cancel || ending === "stopped") last = observed({ type: "stopped", reason: "It was stopped in gptme." });
     else if (ending === "finished") last = observed({ type: "end" });
     await this.task.record(...seen.map(observed), last);

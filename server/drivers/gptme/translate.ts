@@ -4,7 +4,7 @@ import { callsOf, parseInput, textOf } from "@/server/core/reply";
 import type { Message } from "@/server/core/shapes";
 import { cutToBytes, headline } from "@/server/core/text";
 import type { CallOutcome, CallPart } from "@/server/core/vocabulary";
-import { framedMessage } from "@/server/core/wording";
+import { messageForModel } from "@/server/core/wording";
 import type { LoggedMessage } from "./log";
 import { partsOf } from "./reply";
 
@@ -55,7 +55,7 @@ export class Translation {
 
   private addUserMessage(text: string, { content, hide }: LoggedMessage): void {
     // gptme strips a message, and may append the files that it names.
-    const framed = this.awaited.map((message) => ({ message, start: stripped(framedMessage(message)) }));
+    const framed = this.awaited.map((message) => ({ message, start: stripped(messageForModel(message)) }));
     const { message } =
       framed.find(({ start }) => stripped(content) === start) ??
       framed.find(({ start }) => content.startsWith(`${start}\n`)) ??

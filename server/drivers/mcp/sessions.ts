@@ -68,7 +68,7 @@ export class McpSessions {
             );
           const call = find(scope.self().calls);
           if (!call || scope.self().ending) return CANCELLED;
-          const work = await settle(tool, input, {
+          const command = await settle(tool, input, {
             scope,
             call,
             agent: BASE_AGENT,
@@ -76,12 +76,12 @@ export class McpSessions {
             resultBytes: LIMITS.resultBytesForModel,
             recentContext: () => "",
           });
-          await scope.apply(scope.self(), work);
-          if (work.type !== "finishCall") return null;
+          await scope.apply(scope.self(), command);
+          if (command.type !== "finishCall") return null;
           const { calls, liveChildren } = scope.self();
           if (calls.length === 0)
             await scope.apply(scope.self(), observed({ type: liveChildren.length > 0 ? "rest" : "end" }));
-          return work;
+          return command;
         });
         opened = true;
         this.endWhenSilent(session);

@@ -1,4 +1,4 @@
-import type { CallResult, Work } from "@/server/core/commands";
+import type { CallResult, DriverCommand } from "@/server/core/commands";
 import { LIMITS } from "@/server/core/limits";
 import { DEEPEST_JSON } from "@/server/core/nesting";
 import type { Scope, TaskPort } from "@/server/core/ports";
@@ -49,8 +49,8 @@ async function runCall(loop: LoopContext, call: OpenCall, signal: AbortSignal, c
   const finish = async (result: CallResult) => {
     // At a shutdown, the release decides what becomes of a call that was cut short.
     if (task.stopping && signal.aborted) return;
-    const work = finishing(call, fitForModel(loop, result));
-    await commit((scope) => scope.apply(scope.self(), work));
+    const command = finishing(call, fitForModel(loop, result));
+    await commit((scope) => scope.apply(scope.self(), command));
   };
 
   // A call that has waited still owes its result, such as the id of the child that it started.
@@ -153,10 +153,14 @@ async function callRunTool(
     resultBytes: resultBytesOf(loop),
     recentContext: () => history.recent(),
   };
-  const work = current.interrupted && !current.woken ? finishing(call, NOT_RUN) : await settle(tool, input, context);
-  await scope.apply(scope.self(), work);
+  const command = current.interrupted && !current.woken ? finishing(call, NOT_RUN) : await settle(tool, input, context);
+  await scope.apply(scope.self(), command);
 }
 
-const finishing = (call: OpenCall, result: CallResult): Work => ({ type: "finishCall", call: call.index, ...result });
+const finishing = (call: OpenCall, result: CallResult): DriverCommand => ({
+  type: "finishCall",
+  call: call.index,
+  ...result,
+});
 
 const failure = (error: unknown): CallResult => ({ outcome: "error", output: errorText(error) });

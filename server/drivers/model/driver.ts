@@ -1,5 +1,5 @@
 import type { Catalog } from "@/server/core/assign";
-import type { Work } from "@/server/core/commands";
+import type { DriverCommand } from "@/server/core/commands";
 import type { WorkerTask } from "@/server/core/ports";
 import { errorText } from "@/server/core/refusal";
 import { defineDriver, type DriverDeps } from "@/server/drivers/definition";
@@ -42,11 +42,11 @@ async function runLoop(task: WorkerTask, { tools, mask, catalog, openModel }: Dr
 function recordBriefing(loop: LoopContext, catalog: Catalog): Promise<boolean> {
   const { task, mask } = loop;
   return task.guard(undefined, async (signal) => {
-    const work = await abortable(brief(loop, catalog), signal).catch((error: unknown): Work[] => [
+    const commands = await abortable(brief(loop, catalog), signal).catch((error: unknown): DriverCommand[] => [
       { type: "fail", error: mask(errorText(error)) },
     ]);
     if (signal.aborted) return false;
-    await task.record(...work);
-    return work.every(({ type }) => type !== "fail");
+    await task.record(...commands);
+    return commands.every(({ type }) => type !== "fail");
   });
 }

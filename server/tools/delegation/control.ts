@@ -5,7 +5,7 @@ import { LIMITS } from "@/server/core/limits";
 import type { Scope } from "@/server/core/ports";
 import { abilitiesOf, authorOf, cancelOf, parentOf, type TaskState } from "@/server/core/state";
 import { refuseNewChild } from "@/server/core/subtree";
-import { label, LANDING } from "@/server/core/wording";
+import { label, WHEN_READ } from "@/server/core/wording";
 import { defineRunTool, must, type RunToolContext } from "@/server/tools/tool";
 import { ToolError } from "@/server/tools/tool-error";
 import { descendant, TaskReference } from "./targets";
@@ -20,7 +20,7 @@ async function queueFor(reference: string, text: string, { scope, call }: RunToo
   );
   const behind = task.questions.length > 0 ? " It waits behind an open question, which it does not answer." : "";
   const { steer } = abilitiesOf(task);
-  const late = steer === "step" ? "" : ` It reads messages only ${steer && LANDING[steer]}.`;
+  const late = steer === "step" ? "" : ` It reads messages only ${steer && WHEN_READ[steer]}.`;
   return `Queued for ${label(task)}.${behind}${late}${pauseIn([task])}`;
 }
 

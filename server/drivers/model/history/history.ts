@@ -12,8 +12,8 @@ import {
   schemaErrorNotice,
   CARRY_ON,
   defuse,
-  frame,
-  framedMessage,
+  tillerLine,
+  messageForModel,
   NOTES,
   WRAP_UP,
 } from "@/server/core/wording";
@@ -219,7 +219,7 @@ export class History {
       ...this.noticeTexts(notices),
       ...messageIds
         .flatMap((id) => this.exchanges.messages.get(id) ?? [])
-        .map((message) => ({ text: framedMessage(message), messageId: message.id })),
+        .map((message) => ({ text: messageForModel(message), messageId: message.id })),
       ...(wrapUp ? [{ text: WRAP_UP }] : []),
     ];
     texts.push(...[...new Set(this.notes)].map((text) => ({ text })));
@@ -238,7 +238,7 @@ export class History {
     const whole = notices.map((seq) => this.notices.get(seq) ?? "");
     const told = shortenToFit(whole, roomForNews(this.nextModel.contextWindow));
     if (told.some((text, index) => text !== whole[index]))
-      told.push(frame("Some of these are cut. check_task gives a subagent's whole outcome"));
+      told.push(tillerLine("Some of these are cut. check_task gives a subagent's whole outcome"));
     return told.map((text) => ({ text }));
   }
 

@@ -1,8 +1,8 @@
 import type { Message, Question } from "@/server/core/shapes";
-import { defuse, frame, framedMessage, peoplesAnswers } from "@/server/core/wording";
+import { defuse, tillerLine, messageForModel, peoplesAnswers } from "@/server/core/wording";
 import type { UserText, HistoryTurn } from "./turns";
 
-const STILL_APPLIES = frame(
+const STILL_APPLIES = tillerLine(
   "you were told the following earlier. Its constraints still hold, but do not redo what it asked for if the summary shows it done",
 );
 
@@ -20,7 +20,7 @@ export function textsAroundSummary(
   const stillInForce: UserText[] = [
     ...[...messages.values()]
       .filter(({ status, author }) => status === "delivered" && author.kind !== "rule")
-      .map((message) => ({ text: framedMessage(message), messageId: message.id })),
+      .map((message) => ({ text: messageForModel(message), messageId: message.id })),
     ...peoplesAnswers([...questions.values()], "you").map((text) => ({ text })),
   ];
   // The model's reply to these messages was interrupted, so they are repeated as new ones.
@@ -32,8 +32,10 @@ export function textsAroundSummary(
   return {
     before: [
       ...(stillInForce.length > 0 ? [{ text: STILL_APPLIES }, ...stillInForce] : []),
-      { text: `${frame("your context filled up, so this summary stands for your work so far")}\n${defuse(summary)}` },
+      {
+        text: `${tillerLine("your context filled up, so this summary stands for your work so far")}\n${defuse(summary)}`,
+      },
     ],
-    after: [{ text: frame(`Carry on from where the summary ends.${children}`) }, ...unanswered],
+    after: [{ text: tillerLine(`Carry on from where the summary ends.${children}`) }, ...unanswered],
   };
 }

@@ -1,4 +1,4 @@
-import type { Work } from "@/server/core/commands";
+import type { DriverCommand } from "@/server/core/commands";
 import type { OpenCall } from "@/server/core/state";
 import { secondsAfter } from "@/server/core/time";
 import type { Proposal } from "@/server/core/vocabulary";
@@ -14,7 +14,7 @@ const CALL_CHANGED = "What it would do has changed since this was allowed.";
  * With `ask`, a person must answer that question before the call runs. Otherwise the call may run, and `approved` is
  * what the person was shown, unless a rule allowed it.
  */
-type ApprovalCheck = Pick<ActionContext, "approved"> & { ask?: Work };
+type ApprovalCheck = Pick<ActionContext, "approved"> & { ask?: DriverCommand };
 
 /** Whether a call may run. It throws if a rule denies the call. */
 export async function checkApproval(

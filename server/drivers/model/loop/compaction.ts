@@ -4,7 +4,7 @@ import { answerOf } from "@/server/core/reply";
 import { addUsage, NO_USAGE } from "@/server/core/state";
 import { cutMiddle } from "@/server/core/text";
 import type { Usage } from "@/server/core/vocabulary";
-import { frame } from "@/server/core/wording";
+import { tillerLine } from "@/server/core/wording";
 import { classifyFailure } from "@/server/drivers/model/errors/request-failure";
 import { asText, sizeOf } from "@/server/drivers/model/history/turns";
 import { usageOf, type Model } from "@/server/drivers/model/providers/model";
@@ -50,7 +50,7 @@ export async function compact(
   // Each further attempt sends half as much of the history.
   for (let tries = 1; ; tries += 1, length /= 2) {
     const record = asText(summarisable, Math.floor(length));
-    const text = `${cutMiddle(assignment.prompt, Math.floor(length / 4))}\n\n${frame("that was the job, and this is the record")}\n${record}\n\n${frame(`Write the summary now${brevity}.`)}`;
+    const text = `${cutMiddle(assignment.prompt, Math.floor(length / 4))}\n\n${tillerLine("that was the job, and this is the record")}\n${record}\n\n${tillerLine(`Write the summary now${brevity}.`)}`;
     const prompt: LanguageModelV4Prompt = [
       { role: "system", content: INSTRUCTIONS },
       { role: "user", content: [{ type: "text", text: text.toWellFormed() }] },

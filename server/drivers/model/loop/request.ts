@@ -1,4 +1,4 @@
-import type { Work } from "@/server/core/commands";
+import type { DriverCommand } from "@/server/core/commands";
 import { errorText } from "@/server/core/refusal";
 import { answerOf, callsOf, textOf } from "@/server/core/reply";
 import { classifyFailure } from "@/server/drivers/model/errors/request-failure";
@@ -15,7 +15,7 @@ import { isFullAfterSummary, isNearlyFull, contextFullError, shortenedResultByte
  * Makes the open step's request, and returns the command that records its outcome. Null means that the server is
  * stopping, and the request is made again when the task is next claimed.
  */
-export function request(loop: LoopContext, openModel: (name: string) => Promise<Model>): Promise<Work | null> {
+export function request(loop: LoopContext, openModel: (name: string) => Promise<Model>): Promise<DriverCommand | null> {
   const { task, history, mask } = loop;
   return task.guard(undefined, async (signal) => {
     const name = history.add(task.takeEvents()).model;
@@ -77,7 +77,7 @@ function recordReplyCommand(
   { task, tools, history }: LoopContext,
   model: Model,
   { parts, usage, reason }: StreamedReply & { complete: true },
-): Work {
+): DriverCommand {
   const calls = callsOf(parts);
   const { outputSchema } = history.assignment;
   const mayBeResult = calls.length === 0 || task.state.wrapUp?.told;

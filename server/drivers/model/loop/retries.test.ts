@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test, vi } from "vitest";
 import { defineAgent } from "@/server/config/agent-spec";
-import type { Fact } from "@/server/core/events";
+import type { NewEvent } from "@/server/core/events";
 import { reduce } from "@/server/core/reduce";
 import type { TaskState } from "@/server/core/state";
 import { secondsAfter } from "@/server/core/time";
@@ -19,21 +19,21 @@ test("an overload that never ends is waited out for a quarter of an hour, not co
   const attempt = () =>
     retryOrFail(loop, model, { statusCode: 529, message: "Overloaded", responseBody: "Overloaded" });
   const now = () => new Date().toISOString();
-  const record = (fact: Fact) => (task.state = reduce(task.state, { seq: 0, at: now(), ...fact }));
+  const record = (event: NewEvent) => (task.state = reduce(task.state, { seq: 0, at: now(), ...event }));
 
   const delays: number[] = [];
-  let work = attempt();
-  while (work.type === "retryRequest" && delays.length < 100) {
-    const { error, delaySeconds, busy = false } = work;
+  let command = attempt();
+  while (command.type === "retryRequest" && delays.length < 100) {
+    const { error, delaySeconds, busy = false } = command;
     delays.push(delaySeconds);
     record({ type: "request.failed", step: 1, error, retryAt: secondsAfter(now(), delaySeconds), busy });
     const pauseSeconds = delays.length === 3 ? 3600 : 0;
     vi.advanceTimersByTime((delaySeconds + pauseSeconds) * 1000);
     record({ type: "request.due" });
-    work = attempt();
+    command = attempt();
   }
   expect(delays.slice(0, 8)).toEqual([1, 1, 2, 4, 8, 16, 30, 30]);
-  expect(work).toEqual({ type: "fail", error: "a:b answered 529: Overloaded. Waited 15 minutes." });
+  expect(command).toEqual({ type: "fail", error: "a:b answered 529: Overloaded. Waited 15 minutes." });
 });
 
 test("however many tasks wait, they return over half a minute at most, and none before the provider is free", () => {

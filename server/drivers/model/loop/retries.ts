@@ -1,4 +1,4 @@
-import type { Work } from "@/server/core/commands";
+import type { DriverCommand } from "@/server/core/commands";
 import type { TaskState } from "@/server/core/state";
 import { count } from "@/server/core/text";
 import type { Agent } from "@/server/core/vocabulary";
@@ -18,7 +18,7 @@ const secondsWaited = ({ retry }: TaskState): number => retry?.waitedSeconds ?? 
  * While another task has found the model busy, returns the command that has this task wait too. Null means that the
  * request can be made.
  */
-export function waitIfBusy({ task, history }: LoopContext, { congestion }: Model): Work | null {
+export function waitIfBusy({ task, history }: LoopContext, { congestion }: Model): DriverCommand | null {
   const nowMs = Date.now();
   if (!congestion?.isBusy(nowMs) || !history.assignment.agent.retry.waitsWhenBusy) return null;
   // A task that runs before its retry is due was woken by a `now` message, which asks for an attempt at once.
@@ -29,13 +29,13 @@ export function waitIfBusy({ task, history }: LoopContext, { congestion }: Model
 }
 
 /** Returns the command for a failed request: a wait before the next attempt, or the task's failure. */
-export function retryOrFail({ task, history, mask }: LoopContext, model: Model, thrown: unknown): Work {
+export function retryOrFail({ task, history, mask }: LoopContext, model: Model, thrown: unknown): DriverCommand {
   const failure = classifyFailure(thrown);
   const { retry } = history.assignment.agent;
   const nowMs = Date.now();
   const what = mask(`${failure.status ? `answered ${failure.status}` : "gave no reply"}: ${failure.message}.`);
   const error = `${task.state.model} ${what}`;
-  const fail = (effort: string): Work => ({
+  const fail = (effort: string): DriverCommand => ({
     type: "fail",
     error: [error, effort, mask(model.advice(failure))].filter(Boolean).join(" "),
   });
