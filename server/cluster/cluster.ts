@@ -1,6 +1,6 @@
 import { PgBoss } from "pg-boss";
 import type { Logger } from "pino";
-import { isAdopted } from "@/server/core/state";
+import { isAdopted, losesClaimWithServer } from "@/server/core/state";
 import type { RunnerDeps } from "@/server/runner/deps";
 import type { Dispatcher } from "@/server/runner/dispatcher";
 import { shareCommits } from "./commits";
@@ -61,7 +61,7 @@ export async function joinCluster(url: string, deps: RunnerDeps, slots: number, 
       if (hostGone !== isLive(name)) continue;
       for (const task of await ledger.store.tasksOnHost(name, hostGone)) {
         await ledger.onTask(task.id, async (tx) => {
-          if (!hostGone && !task.driver.survivesRestart)
+          if (!hostGone && losesClaimWithServer(task))
             await tx.apply(task.id, { type: "recover", cause: "its host has gone." });
           return tx.apply(task.id, { type: "noteHost", gone: !hostGone });
         });

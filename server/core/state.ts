@@ -210,6 +210,9 @@ export const abilitiesOf = (task: TaskState): Abilities => task.external?.can ??
 /** Whether something other than Tiller runs the task's agent, so that no worker ever takes it. */
 export const isAdopted = (task: TaskState): boolean => task.driver.runsOn === "elsewhere";
 
+/** Whether the task's claim ends when its server does. A worker's always does, even if its agent keeps running. */
+export const losesClaimWithServer = (task: TaskState): boolean => !isAdopted(task) || !task.driver.survivesRestart;
+
 export const parentOf = (task: TaskState): string | null => task.ancestors.at(-1) ?? null;
 
 export const rootOf = (task: TaskState): string => task.ancestors[0] ?? task.id;

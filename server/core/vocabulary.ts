@@ -190,7 +190,10 @@ export const Driver = z.object({
    * - `elsewhere`: something else runs the agent. The driver adopts its task, which takes no worker.
    */
   runsOn: z.enum(["worker", "elsewhere"]),
-  /** Its agent keeps running while the server is down. Otherwise a restart recovers the task, or fails an adopted one. */
+  /**
+   * Its agent keeps running while the server is down. Otherwise a restart fails its adopted tasks. A task that runs on
+   * a worker gets a new one either way.
+   */
   survivesRestart: z.boolean(),
   /** Its agent needs files or a process on one machine, so only that host may serve the task. */
   tiedToHost: z.boolean(),

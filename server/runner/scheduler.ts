@@ -3,7 +3,7 @@ import type { Logger } from "pino";
 import { ClaimLost, type RunTask } from "@/server/core/ports";
 import { hasWork, keepsIdleProcess } from "@/server/core/readiness";
 import { errorText } from "@/server/core/refusal";
-import { isAdopted, rootOf, type TaskState } from "@/server/core/state";
+import { isAdopted, losesClaimWithServer, rootOf, type TaskState } from "@/server/core/state";
 import type { RunnerDeps } from "./deps";
 import type { Dispatcher } from "./dispatcher";
 import { Worker } from "./worker";
@@ -39,7 +39,7 @@ export class Scheduler {
       // Another server's claim stands until the dispatcher finds that server dead.
       const wasHere = !ledger.store.isShared || task.host === host;
       if (!task.claimed) this.consider(task);
-      else if (wasHere && !task.driver.survivesRestart) await ledger.apply(task.id, { type: "recover", cause: CRASH });
+      else if (wasHere && losesClaimWithServer(task)) await ledger.apply(task.id, { type: "recover", cause: CRASH });
     }
     await this.dispatcher.start({ serve: (id) => this.serve(id), served: (id) => this.reconsider(id) });
   }
