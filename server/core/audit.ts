@@ -106,7 +106,7 @@ function auditEntryOf(event: TaskEvent): NewAuditEntry | null {
 export function auditEntriesOf(changes: Change[]) {
   const isInherited = ({ task, events }: Change, { type }: TaskEvent): boolean =>
     type in CONTROLS &&
-    (events[0]?.seq === 1 ||
+    (events.some((e) => e.type === "task.created" || e.type === "task.continued") ||
       changes.some((above) => task.ancestors.includes(above.task.id) && above.events.some((e) => e.type === type)));
 
   return changes.flatMap((change) =>

@@ -18,6 +18,7 @@ export async function controlSubtree(
   if (!task) return noSuchTask(id);
   const results = await tx.control(id, control);
   if (results.some(({ error }) => !error)) return accept(results);
-  const error = results[0]?.error;
+  // A descendant that is ending refuses too, but its words would be untrue of the task that the caller has named.
+  const error = withoutEndingErrors(results).find((result) => result.error)?.error;
   return error ? { error } : (refuseIfOver(task) ?? accept(results));
 }

@@ -2,8 +2,9 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, describe, expect, test } from "vitest";
+import { auditEntriesOf } from "@/server/core/audit";
 import { observed } from "@/server/core/commands";
-import { statusOf } from "@/server/core/state";
+import { statusOf, type TaskState } from "@/server/core/state";
 import type { Assignment } from "@/server/core/vocabulary";
 import { openSqlite } from "@/server/store/sqlite";
 import { Store } from "@/server/store/store";
@@ -19,9 +20,10 @@ const CANCEL = { type: "cancel", by: PERSON, reason: "Enough." } as const;
 const PAUSE = { type: "pause", by: PERSON } as const;
 const CLAIM = { type: "claim", host: "here" } as const;
 
-/** A run in one transaction that is never committed. A task's path names its ancestors, as in `root/child`. */
+/** A run whose transactions are never committed. A task's path names its ancestors, as in `root/child`. */
 class Run {
-  readonly tx = new Transaction("root", new Store(database), async () => null);
+  private readonly earlier = new Map<string, TaskState>();
+  tx = this.begin();
 
   static async of(tasks: Record<string, Partial<Assignment>>): Promise<Run> {
     const run = new Run();
@@ -39,6 +41,16 @@ class Run {
 
   async complete(id: string): Promise<void> {
     for (const command of [CLAIM, { type: "openStep" } as const, replyOf("Done.")]) await this.tx.apply(id, command);
+  }
+
+  /** Goes on in a new transaction, which finds the tasks as this one has left them. */
+  nextTransaction(): void {
+    for (const { task } of this.tx.changes) this.earlier.set(task.id, task);
+    this.tx = this.begin();
+  }
+
+  private begin(): Transaction {
+    return new Transaction("root", new Store(database), async (id) => this.earlier.get(id) ?? null);
   }
 
   get statuses(): Record<string, string> {
@@ -78,6 +90,13 @@ describe("a control", () => {
     expect(await controlSubtree(run.tx, "a", PAUSE)).toEqual({ value: [{ taskId: "deep" }] });
   });
 
+  test("that no task took is refused in words about its target, and not about a task below that is ending", async () => {
+    const run = await Run.of({ root: {}, "root/a": adopted() });
+    await run.tx.apply("root", { type: "fail", error: "No." });
+    expect(run.statuses).toEqual({ root: "failed", a: "cancelling" });
+    expect((await controlSubtree(run.tx, "root", PAUSE)).error).toMatchObject({ status: "failed" });
+  });
+
   test("closes a child's question without first passing it on to people", async () => {
     const run = await Run.of(TREE);
     const question = { kind: "question", to: "parent", text: "Which?", call: null } as const;
@@ -103,6 +122,15 @@ describe("a task cancels its subtree", () => {
     await run.tx.apply("a", { type: "fail", error: "No." });
     expect(await run.tx.task("a")).toMatchObject({ outcome: null, liveChildren: [] });
     expect((await run.tx.task("deep"))?.ending).toMatchObject({ outcome: "cancelled", reason: "Task a failed." });
+  });
+
+  test("again when it has failed, since a person may have continued a child while its worktree was removed", async () => {
+    const run = await Run.of(TREE);
+    await run.tx.apply("a", { type: "openWorktree", worktree: { folder: "/worktree", branch: "work", base: "abc" } });
+    await run.tx.apply("a", { type: "fail", error: "No." });
+    await run.tx.apply("deep", { type: "continue", id: "m", text: "More.", author: PERSON });
+    await run.tx.apply("a", { type: "closeWorktree", kept: false, note: "" });
+    expect(run.statuses).toMatchObject({ a: "failed", deep: "cancelled" });
   });
 
   test("when its agent stops by itself", async () => {
@@ -136,5 +164,19 @@ describe("a child", () => {
     await run.tx.apply("a", { type: "continue", id: "m", text: "More.", author: PARENT });
     await run.tx.apply("b", { type: "continue", id: "m", text: "More.", author: PERSON });
     expect(run.statuses).toEqual({ root: "paused", a: "paused", b: "running" });
+  });
+
+  test("that an agent takes up again inherits a person's controls, which the audit does not list a second time", async () => {
+    const run = await Run.of({ root: adopted(), "root/a": adopted() });
+    await run.tx.apply("a", observed({ type: "end" }));
+    run.nextTransaction();
+    await run.tx.control("root", { type: "wrapUp", by: PERSON });
+    await run.tx.control("root", PAUSE);
+    expect(auditEntriesOf(run.tx.changes).map(({ action }) => action)).toEqual(["task.wrapped_up", "task.paused"]);
+
+    run.nextTransaction();
+    await run.tx.apply("a", { type: "reopen", by: PARENT });
+    expect(await run.tx.task("a")).toMatchObject({ pausedBy: PERSON, wrapUp: { by: PERSON } });
+    expect(auditEntriesOf(run.tx.changes)).toEqual([]);
   });
 });

@@ -173,7 +173,10 @@ export class Transaction {
   private async followConsequences({ command, before, task, events }: Applied): Promise<void> {
     if (events.length === 0) return;
     // A task that fails, or whose agent stops by itself, cancels its subtree as a person would.
-    const cancel = before.ending || command.type === "cancel" ? null : cancelBelow(task);
+    const endsByItself = !before.ending && command.type !== "cancel";
+    // It does so again at a failure's end, since a person may have continued a child while the worktree was saved.
+    const hasFailed = events.some(({ type }) => type === "task.failed");
+    const cancel = endsByItself || hasFailed ? cancelBelow(task) : null;
     if (cancel) await this.control(task.id, cancel);
     for (const consequence of consequencesOf(task, events)) await this.follow(task, consequence);
   }
