@@ -2,6 +2,8 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "./fixtures";
 
+test.use({ needsNewServer: true });
+
 test.describe("with no configuration", () => {
   test.use({ setup: { files: { "tiller.yaml": "" } } });
 

@@ -3,13 +3,22 @@ import { test as base, type Page } from "@playwright/test";
 import { TOKEN } from "@/test/support/process";
 import { Rig, type ScriptedTask, type RigOptions } from "@/test/support/rig";
 import type { Person } from "@/test/support/team";
+import { withLeanFlags } from "./chromium";
+import { RigPool } from "./rig-pool";
 
 export { expect } from "@playwright/test";
 
+/** What axe finds in the light theme and in the dark one. Only colours differ, so only they are checked twice. */
 export async function violationsOn(page: Page): Promise<string[]> {
-  const { violations } = await new AxeBuilder({ page }).setLegacyMode().analyze();
-  return violations.flatMap(({ id, nodes }) =>
-    nodes.map(({ html, failureSummary }) => `${id}: ${html.slice(0, 150)} ${failureSummary}`),
+  const axe = () => new AxeBuilder({ page }).setLegacyMode();
+  const light = await axe().analyze();
+  await page.emulateMedia({ colorScheme: "dark" });
+  const dark = await axe().withRules(["color-contrast", "link-in-text-block"]).analyze();
+  await page.emulateMedia({ colorScheme: "light" });
+  return Object.entries({ light, dark }).flatMap(([theme, { violations }]) =>
+    violations.flatMap(({ id, nodes }) =>
+      nodes.map(({ html, failureSummary }) => `${id} (${theme}): ${html.slice(0, 150)} ${failureSummary}`),
+    ),
   );
 }
 
@@ -83,12 +92,36 @@ export class Dashboard {
   }
 }
 
-export const test = base.extend<{ setup: RigOptions; rig: Rig; app: Dashboard; secondApp: Dashboard }>({
+type Fixtures = {
+  setup: RigOptions;
+  /** For a test that looks at what an earlier test could leave behind besides runs, such as the audit. */
+  needsNewServer: boolean;
+  rig: Rig;
+  app: Dashboard;
+  secondApp: Dashboard;
+};
+
+export const test = base.extend<Fixtures, { rigs: RigPool }>({
   setup: [{}, { option: true }],
-  async rig({ setup }, provide) {
-    const rig = await new Rig(setup).open();
+  needsNewServer: [false, { option: true }],
+  launchOptions: [
+    async ({ launchOptions }, provide) => provide(await withLeanFlags(launchOptions)),
+    { scope: "worker" },
+  ],
+  rigs: [
+    // oxlint-disable-next-line no-empty-pattern -- Playwright reads a fixture's needs from this pattern
+    async ({}, provide) => {
+      const rigs = new RigPool();
+      await provide(rigs);
+      await rigs.close();
+    },
+    { scope: "worker" },
+  ],
+  async rig({ setup, needsNewServer, rigs }, provide, { expectedStatus }) {
+    const rig = await (needsNewServer ? new Rig(setup).open() : rigs.take(setup));
     await provide(rig);
-    await rig.close();
+    const passed = base.info().status === expectedStatus;
+    await (passed && !needsNewServer ? rigs.giveBack(setup, rig) : rig.close());
   },
   async app({ page, rig }, provide) {
     const faults: string[] = [];

@@ -3,6 +3,7 @@ import { ask } from "@/test/support/rig";
 import { expect, test } from "./fixtures";
 
 test.use({
+  needsNewServer: true,
   setup: { files: { "packages/api/retry.ts": "export const retry = 3;\n", "legacy/retry.js": "var retry = 9;\n" } },
 });
 

@@ -5,6 +5,8 @@ import { ask } from "@/test/support/rig";
 import { invite, join, PASSWORD, type Person } from "@/test/support/team";
 import { expect, test, violationsOn, type Dashboard } from "./fixtures";
 
+test.use({ needsNewServer: true });
+
 async function signIn({ page, connection }: Dashboard, { email }: Person, url: string): Promise<void> {
   await page.goto(url);
   await page.getByLabel("Email").fill(email);
@@ -131,12 +133,12 @@ test("single sign-on turns a stranger away, and lets them join with an invitatio
   await provider.close();
 });
 
-for (const [colorScheme, viewport] of [
-  ["light", { width: 1440, height: 900 }],
-  ["dark", { width: 390, height: 844 }],
-] as const) {
-  test.describe(`${colorScheme}, ${viewport.width} wide`, () => {
-    test.use({ colorScheme, viewport });
+for (const viewport of [
+  { width: 1440, height: 900 },
+  { width: 390, height: 844 },
+]) {
+  test.describe(`${viewport.width} wide`, () => {
+    test.use({ viewport });
 
     test("axe finds no violation on the team's screens", async ({ page, app, rig }) => {
       test.slow();

@@ -10,7 +10,7 @@ import { toState } from "@/server/store/formats";
 import type { Task as TaskRow } from "@/server/store/generated/sqlite/client";
 import type { Request } from "./model";
 import { query } from "./postgres";
-import type { Rig } from "./rig";
+import { hasEnded, type Rig } from "./rig";
 import { assertFits } from "./schemas";
 
 const asStored = (value: unknown): unknown => JSON.parse(JSON.stringify(value));
@@ -28,7 +28,7 @@ export async function checkInvariants(rig: Rig, rootId: string): Promise<void> {
     const requests = rig.model
       .requests(/\[([\w-]+)\]/.exec(task.prompt)?.[1] ?? "")
       .filter(({ tools }) => tools.length > 0);
-    assert.ok(["completed", "failed", "cancelled"].includes(task.status), `${task.id} has ended`);
+    assert.ok(hasEnded(task), `${task.id} has ended`);
     assert.ok(
       asked.every(({ status }) => status !== "open"),
       "no question outlives its task",

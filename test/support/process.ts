@@ -7,6 +7,9 @@ export const ROOT = resolve(import.meta.dirname, "../..");
 
 export const TOKEN = "dummy-token-for-tests-0123456789";
 
+/** All that a test's processes get from its environment. The test scripts set the cache, which makes starts quicker. */
+export const INHERITED = { PATH: process.env.PATH, NODE_COMPILE_CACHE: process.env.NODE_COMPILE_CACHE };
+
 const FAKE_CLOCK = new URL("fake-clock.js", import.meta.url).href;
 
 /** The built server as a process of its own. It inherits no key and no setting from this machine. */
@@ -28,10 +31,14 @@ export class ServerProcess {
     private readonly bin = resolve(ROOT, "bin/tiller.js"),
   ) {}
 
+  get isRunning(): boolean {
+    return this.child?.exitCode === null && this.child.signalCode === null;
+  }
+
   /** A restart keeps the port. Rejects with the output if the server exits instead. */
   async start(...flags: string[]): Promise<void> {
     const env = {
-      PATH: process.env.PATH,
+      ...INHERITED,
       HOME: this.folder,
       TILLER_TOKEN: TOKEN,
       ...(this.hasFakeClock && { NODE_OPTIONS: `--import=${FAKE_CLOCK}`, TEST_SKIPPED_MS: String(this.skippedMs) }),
@@ -70,15 +77,14 @@ export class ServerProcess {
 
   /** Starts the server again if it has died. Callers at the same time share one start. */
   async revive(): Promise<void> {
-    if (this.child?.exitCode !== null || this.child.signalCode !== null)
-      this.reviving ??= this.start().finally(() => (this.reviving = undefined));
+    if (!this.isRunning) this.reviving ??= this.start().finally(() => (this.reviving = undefined));
     await (this.reviving ?? pollDelay());
   }
 
   /** Gives the exit code. */
   async stop(signal: NodeJS.Signals = "SIGKILL"): Promise<number | null> {
     const { child } = this;
-    if (!child || child.exitCode !== null || child.signalCode !== null) return child?.exitCode ?? null;
+    if (!child || !this.isRunning) return child?.exitCode ?? null;
     child.kill(signal);
     await once(child, "exit");
     return child.exitCode;

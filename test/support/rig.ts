@@ -33,6 +33,8 @@ export const ask = (question: string, choices?: string[]): ScriptedCall => ["ask
 /** A call that needs nothing and changes nothing. */
 export const noopCall: ScriptedCall = ["list_active_tasks"];
 
+export const hasEnded = ({ status }: Task): boolean => ["completed", "failed", "cancelled"].includes(status);
+
 /** A real server on a real database in a scratch folder, with a scripted model and an MCP server. */
 export class Rig {
   readonly folder = realpathSync(mkdtempSync(join(tmpdir(), "tiller-test-")));

@@ -8,7 +8,7 @@ import type { Message, Question, Task } from "@/server/core/shapes";
 import { until } from "@/test/support/gate";
 import type { PastRequest } from "@/test/support/model";
 import { ROOT } from "@/test/support/process";
-import { ScriptedTask, type Rig } from "@/test/support/rig";
+import { hasEnded, ScriptedTask, type Rig } from "@/test/support/rig";
 import { CASES } from "./cases";
 import { dumpDatabase, fromPortable, loadDatabase, toPortable, writeFiles, type Files } from "./snapshot";
 
@@ -94,8 +94,7 @@ export async function observe(rig: Rig, earlier?: Observed): Promise<Observed> {
 /** Brings every task of a restored fixture to its end. */
 export async function carryOn(rig: Rig, { beforeKill }: Fixture): Promise<Observed> {
   for (const id of Object.keys(beforeKill.tasks)) await CASES[id]?.carryOn?.(new ScriptedTask(rig, id), rig);
-  const isOver = ({ status }: Task) => ["completed", "failed", "cancelled"].includes(status);
-  await until("every task to end", async () => (await rig.list<Task>("/tasks")).every(isOver), 100);
+  await until("every task to end", async () => (await rig.list<Task>("/tasks")).every(hasEnded), 100);
   return observe(rig, beforeKill);
 }
 
