@@ -14,7 +14,8 @@ export default defineConfig({
   test: {
     maxWorkers: 2,
     projects: [
-      project("unit", ["{server,components,test/server}/**/*.test.ts"], 60),
+      // A worker runs file after file, which spares a start for each. So a test must undo whatever global it changes.
+      project("unit", ["{server,components,test/server}/**/*.test.ts"], 60, { isolate: false }),
       project("integration", ["test/integration/*.test.ts"], 600),
       // The store suite, the property test, and the tests of races and of each kind of query, again on PostgreSQL.
       project("postgres", ["server/store/*.test.ts", `test/server/{${ON_POSTGRES.join()}}.test.ts`], 120, {

@@ -10,6 +10,9 @@ await ensureNode();
 const [name = "", ...args] = process.argv.slice(2);
 const tiller = join(root, "bin", "tiller.js");
 
+/** The tests start hundreds of Node processes, which share their compiled code through this. */
+const compileCache = { NODE_COMPILE_CACHE: join(root, "node_modules", ".cache", "tiller", "compiled") };
+
 /** @type {Record<string, () => Promise<unknown>>} */
 const scripts = {
   prepare: build,
@@ -55,8 +58,8 @@ const scripts = {
     await build();
     const TILLER_CHROMIUM = await ensureChromium();
     // More workers than cores, since these tests spend much of their time waiting for a server.
-    await must("vitest", ["run", "--project", "unit", "--maxWorkers", "3"]);
-    await must("playwright", ["test"], { TILLER_CHROMIUM });
+    await must("vitest", ["run", "--project", "unit", "--maxWorkers", "3"], compileCache);
+    await must("playwright", ["test"], { ...compileCache, TILLER_CHROMIUM });
   },
   async "test:integration"() {
     await build();

@@ -52,6 +52,7 @@ function openPage() {
     live,
     socket,
     incoming,
+    fetches,
     nextTurn,
     hearTasks: (number: number, ...tasks: TaskSummary[]) => incoming.emit("tasks", { number, tasks, outage: null }),
     hearEvents: (from: number, to: number) =>
@@ -93,11 +94,11 @@ test("frames in order, repeated or late need no fetch, and a gap in their number
 test("a fetch that began before a gap is made again, since it may lack what was missed", async () => {
   const page = openPage();
   await page.nextTurn();
-  const fetch = vi.spyOn(globalThis, "fetch");
+  const inFlight = page.fetches.at(-1);
   page.hearTasks(1);
   page.hearTasks(3);
   await page.nextTurn();
-  expect(fetch).toHaveBeenCalledExactlyOnceWith(expect.stringContaining("/overview"), expect.anything());
+  expect([inFlight?.signal?.aborted, page.fetches.at(-1)?.signal?.aborted]).toEqual([true, false]);
 });
 
 test.each([

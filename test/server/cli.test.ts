@@ -16,7 +16,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { Gate, until } from "@/test/support/gate";
 import { Folder, WATCHING } from "@/test/support/gptme-folder";
 import { listen } from "@/test/support/http";
-import { ROOT, TOKEN } from "@/test/support/process";
+import { INHERITED, ROOT, TOKEN } from "@/test/support/process";
 import { ask, noopCall } from "@/test/support/rig";
 import { ownRig, sharedRig } from "@/test/support/use-rig";
 
@@ -29,7 +29,7 @@ function tiller(args: string[], { cwd = rig.folder, home = cwd, env, input = "" 
   const child = execa(process.execPath, [join(ROOT, "bin/tiller.js"), ...args], {
     cwd,
     input,
-    env: { PATH: process.env.PATH, HOME: home, ...env },
+    env: { ...INHERITED, HOME: home, ...env },
     extendEnv: false,
     reject: false,
     timeout: 40_000,
