@@ -69,13 +69,19 @@ export interface WorkerTask extends TaskPort {
    * `after` is a write that comes first in the same commit, and is stored even if no step opens.
    */
   openStep(options?: { after: (scope: Scope) => Promise<unknown> }): Promise<boolean>;
-  /** Runs work under a signal that aborts when the open request, or else the given call, has to stop. */
-  guard<T>(call: number | undefined, work: (signal: AbortSignal) => Promise<T>): Promise<T>;
+  /**
+   * Runs work under a signal that aborts when the open request, or else the given call, has to stop.
+   * If the work then rejects with an `AbortError`, this gives undefined.
+   */
+  guard<T>(call: number | undefined, work: (signal: AbortSignal) => Promise<T>): Promise<T | undefined>;
   /** How long streamed text may be buffered before `draft`: briefly, if someone has the task on screen. */
   readonly tickMs: number;
 }
 
-/** Does a claimed task's work. It returns once the task has ended or has to wait, which frees the worker. */
+/**
+ * Does a claimed task's work. It returns once the task has ended or has to wait, which frees the worker.
+ * If it throws, that counts as a crash, and the task is given to a worker again.
+ */
 export type RunTask = (task: WorkerTask) => Promise<void>;
 
 /** Thrown at a driver that writes after its task has ended or gone to another worker. */

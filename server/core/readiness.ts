@@ -65,6 +65,8 @@ export function deadlineOf(task: TaskState): Instant | null {
 /** Whether the open request, or else the given call, has to be aborted. */
 export function mustStop(task: TaskState, call?: number): boolean {
   if (isOver(task)) return true;
+  if (call === undefined && task.external)
+    return task.external.can.interrupt && dueMail(task).some(({ when }) => when === "now");
   if (call === undefined) return task.interrupted;
   return task.calls.find(({ index }) => index === call)?.interrupted ?? false;
 }

@@ -60,12 +60,15 @@ export class Worker extends ClaimedTask implements WorkerTask {
     });
   }
 
-  async guard<T>(call: number | undefined, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+  async guard<T>(call: number | undefined, work: (signal: AbortSignal) => Promise<T>): Promise<T | undefined> {
     const controller = new AbortController();
     this.guards.set(controller, call);
     if (this.mustStop(call)) controller.abort();
     try {
       return await work(controller.signal);
+    } catch (error) {
+      if (controller.signal.aborted && error instanceof Error && error.name === "AbortError") return undefined;
+      throw error;
     } finally {
       this.guards.delete(controller);
     }

@@ -63,7 +63,7 @@ function refuseUnlessQueued(task: TaskState, id: string): Refusal | undefined {
 /** Ends the request, calls, waits or back-off that stand between the task and its next step. Questions stay open. */
 function interrupt(decision: Decision): void {
   const { phase, calls, step, external } = decision.task;
-  // An external agent's driver sees the timing in the mail, and interrupts if it can.
+  // Only its driver can stop an external agent. It sees the timing in the mail, or has `guard` abort its work.
   if (external) return;
   if (phase === "backoff") decision.emit({ type: "request.due" });
   if (phase === "request" || phase === "calls") decision.emit({ type: "step.interrupted" });

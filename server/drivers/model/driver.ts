@@ -39,7 +39,7 @@ async function runLoop(task: WorkerTask, { tools, mask, catalog, openModel }: Dr
 }
 
 /** False if the briefing failed the task, or the task was stopped first. */
-function recordBriefing(loop: LoopContext, catalog: Catalog): Promise<boolean> {
+function recordBriefing(loop: LoopContext, catalog: Catalog): Promise<boolean | undefined> {
   const { task, mask } = loop;
   return task.guard(undefined, async (signal) => {
     const commands = await abortable(brief(loop, catalog), signal).catch((error: unknown): DriverCommand[] => [

@@ -12,10 +12,13 @@ import { retryOrFail, waitIfBusy } from "./retries";
 import { isFullAfterSummary, isNearlyFull, contextFullError, shortenedResultBytes } from "./window";
 
 /**
- * Makes the open step's request, and returns the command that records its outcome. Null means that the server is
+ * Makes the open step's request, and returns the command that records its outcome. Undefined means that the server is
  * stopping, and the request is made again when the task is next claimed.
  */
-export function request(loop: LoopContext, openModel: (name: string) => Promise<Model>): Promise<DriverCommand | null> {
+export function request(
+  loop: LoopContext,
+  openModel: (name: string) => Promise<Model>,
+): Promise<DriverCommand | undefined> {
   const { task, history, mask } = loop;
   return task.guard(undefined, async (signal) => {
     const name = history.add(task.takeEvents()).model;
@@ -28,7 +31,7 @@ export function request(loop: LoopContext, openModel: (name: string) => Promise<
 
     if (reply.complete && reply.truncation) await warnOfTruncation(task, reply.truncation);
     if (reply.complete) return recordReplyCommand(loop, model, reply);
-    if (task.stopping) return null;
+    if (task.stopping) return undefined;
     // Half-streamed calls and unsigned reasoning are dropped: no provider would take them back.
     if (signal.aborted) return { type: "interruptReply", text: textOf(reply.parts) };
     const failure = classifyFailure(reply.error);
