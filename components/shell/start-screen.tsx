@@ -11,7 +11,7 @@ import type { Setup } from "@/server/core/setup";
 import { useFirstRun } from "./use-first-run";
 
 /** The ways to start a task, which fill the centre while nothing else is open. */
-export function StartScreen({ focusPrompt = false }: { focusPrompt?: boolean }) {
+export function StartScreen({ focusPrompt }: { focusPrompt: boolean }) {
   return <WithSetup>{(setup) => <WaysToStart setup={setup} focusPrompt={focusPrompt} />}</WithSetup>;
 }
 

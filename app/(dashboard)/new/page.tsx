@@ -1,7 +1,0 @@
-"use client";
-
-import { StartScreen } from "@/components/shell/start-screen";
-
-export default function NewTaskPage() {
-  return <StartScreen focusPrompt />;
-}
