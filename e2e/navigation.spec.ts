@@ -117,6 +117,44 @@ test("a task keeps its reading position behind another screen, and the first scr
   expect(requests).toEqual([]);
 });
 
+test("Back and Forward reach every task and screen from before a reload", async ({ page, app, rig }) => {
+  const first = await rig.start([{ text: "First result." }]);
+  const second = await rig.start([{ text: "Second result." }]);
+  await app.open("/account");
+  await app.row(first).click();
+  await app.row(second).click();
+  await page.reload();
+  await expect(heading(page, second.key)).toBeVisible();
+  await page.goBack();
+  await expect(heading(page, first.key)).toBeVisible();
+  await page.getByRole("banner").getByRole("link", { name: "Settings" }).click();
+  await expect(heading(page, "Settings")).toBeVisible();
+  await page.keyboard.press("?");
+  await expect(page.getByRole("dialog")).toBeVisible();
+  await page.goBack();
+  await expect(page.getByRole("dialog")).toBeHidden();
+  await expect(heading(page, first.key)).toBeVisible();
+  await page.goBack();
+  await expect(heading(page, "Account")).toBeVisible();
+  await page.goForward();
+  await expect(heading(page, first.key)).toBeVisible();
+});
+
+test("the start form stays as it is among the addresses that show it", async ({ page, app, rig }) => {
+  await rig.start([{ calls: [ask("Go on?")] }]);
+  await app.open("/");
+  await page.getByText("More options").click();
+  for (const [name, address] of [
+    ["1 needs you", "/inbox"],
+    ["New task", "/new"],
+  ] as const) {
+    await page.getByRole("banner").getByRole("link", { name }).click();
+    await expect(page).toHaveURL(rig.server.url + address);
+    await expect(page.getByLabel("Most steps")).toBeVisible();
+  }
+  await expect(page.getByLabel("Prompt")).toBeFocused();
+});
+
 test("an unknown address keeps the panes, and a link that is opened while signed out leads back to itself", async ({
   page,
   app,
@@ -160,6 +198,8 @@ test("the palette offers what can be done now, and a key acts on the pinned task
   await expect(page.getByRole("dialog").getByRole("option").first()).toHaveText("New taskC");
   await expect(page.getByRole("dialog").getByRole("option", { name: "Rename…" })).toBeHidden();
   await keyboard.press("Escape");
+  // Until the closed palette is removed, its text box can still get a key.
+  await expect(page.locator("dialog")).toHaveCount(0);
 
   for (const task of [right, left]) {
     await keyboard.press("j");
@@ -178,4 +218,12 @@ test("the palette offers what can be done now, and a key acts on the pinned task
   await app.row(left).focus();
   await keyboard.press("Shift+X");
   await expect(page.getByRole("dialog")).toContainText(right.key);
+  await keyboard.press("Escape");
+
+  // A phone hides the runs behind a task, and so their commands.
+  await app.row(left).click();
+  await page.setViewportSize({ width: 390, height: 800 });
+  await keyboard.press("/");
+  await expect(page.getByRole("dialog").getByRole("option", { name: "Rename…" })).toBeVisible();
+  await expect(page.getByRole("dialog").getByRole("option", { name: /^(Filter|Fold|Select)/ })).toHaveText([]);
 });

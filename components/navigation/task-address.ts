@@ -10,9 +10,11 @@ export function taskHref({ taskId, tab, step }: TaskAddress): string {
   return query.size > 0 ? `/tasks/${taskId}?${query}` : `/tasks/${taskId}`;
 }
 
+export const taskIdIn = (path: string): string | null => /^\/tasks\/([\w-]+)$/.exec(path)?.[1] ?? null;
+
 /** The task that the address bar names, if it names one. It reads the path, since `useParams` misses `openTask`. */
 export function useOpenTaskId(): string | null {
-  return /^\/tasks\/([\w-]+)$/.exec(usePathname())?.[1] ?? null;
+  return taskIdIn(usePathname());
 }
 
 export function useOpenTaskAddress(): TaskAddress | null {

@@ -14,6 +14,7 @@ import { useLiveSince } from "@/components/data/tasks";
 import { Inbox } from "@/components/inbox/inbox";
 import { useOpenTaskId } from "@/components/navigation/task-address";
 import { usePrefetch } from "@/components/navigation/use-prefetch";
+import { useTaskHistory } from "@/components/navigation/use-task-history";
 import { TaskTree } from "@/components/task-tree/task-tree";
 import { LiveSince, Skeleton } from "@/components/ui/notice";
 import { RecentTasks } from "./recent-tasks";
@@ -34,6 +35,7 @@ const never = () => () => {};
 /** The panes around every page. They depend on the browser's storage and socket, so the server sends only an outline. */
 export function Shell({ screens, children }: { screens: string[]; children: ReactNode }) {
   usePrefetch(screens);
+  useTaskHistory();
   const inBrowser = useSyncExternalStore(
     never,
     () => true,

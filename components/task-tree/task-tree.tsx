@@ -43,7 +43,11 @@ export const TaskTree = memo(function TaskTree({ currentId }: { currentId: strin
   const shownRows = shownRuns.flatMap(({ rows }) => rows);
   const links = useRowCommands(shownRows, currentId, toggle);
   const filterBox = useRef<HTMLSelectElement>(null);
-  useCommand(FILTER_RUNS, () => filterBox.current?.focus());
+  useCommand(
+    FILTER_RUNS,
+    () => filterBox.current?.focus(),
+    () => filterBox.current?.checkVisibility() ?? false,
+  );
 
   return (
     <>

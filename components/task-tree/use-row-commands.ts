@@ -25,6 +25,9 @@ export function useRowCommands(
   const index = taskRows.findIndex(({ node }) => node.task.id === currentId);
   const current = taskRows[index];
 
+  // A phone hides the runs while it shows a task.
+  const rowIsVisible = () => links.get(currentId ?? "")?.checkVisibility() ?? false;
+
   function move(by: 1 | -1): void {
     const taskId = taskRows[current ? index + by : 0]?.node.task.id;
     if (!taskId) return;
@@ -37,12 +40,12 @@ export function useRowCommands(
   useCommand(
     FOLD,
     () => current && toggle(current.node.task.id, !current.open),
-    current !== undefined && current.node.children.length > 0,
+    () => current !== undefined && current.node.children.length > 0 && rowIsVisible(),
   );
   useCommand(
     SELECT,
     () => currentId && select(currentId, !selection.has(currentId)),
-    operates && current !== undefined && isLive(current.node.task),
+    () => operates && current !== undefined && isLive(current.node.task) && rowIsVisible(),
   );
   return links;
 }
