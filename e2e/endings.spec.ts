@@ -1,5 +1,9 @@
+import { execFileSync } from "node:child_process";
+import { rmSync, writeFileSync } from "node:fs";
+import { dirname } from "node:path";
 import { acpAgents } from "@/test/support/acp";
 import { Gate } from "@/test/support/gate";
+import type { Rig } from "@/test/support/rig";
 import { join } from "@/test/support/team";
 import { expect, test } from "./fixtures";
 
@@ -110,4 +114,56 @@ test("no dialog stays behind after going Back, or deleting a run", async ({ page
   await expect(page.locator("dialog[open]")).toHaveCount(0);
   await page.keyboard.press("c");
   await expect(page.getByLabel("Prompt")).toBeFocused();
+});
+
+/** Makes the workspace a repository, and gives the server a git that waits for as long as the file `blocker` exists. */
+async function installBlockableGit(rig: Rig, blocker: string): Promise<void> {
+  const git = (...args: string[]) =>
+    execFileSync("git", ["-c", "user.name=Test", "-c", "user.email=test@localhost", ...args], { cwd: rig.folder });
+  git("init", "--quiet");
+  git("commit", "--quiet", "--allow-empty", "--message", "Start");
+  const bin = dirname(blocker);
+  const script = `#!/bin/sh\nwhile [ -e '${blocker}' ]; do sleep 0.05; done\nPATH='${process.env.PATH}' exec git "$@"\n`;
+  writeFileSync(`${bin}/git`, script, { mode: 0o755 });
+  rig.server.env.PATH = `${bin}:${process.env.PATH}`;
+  await rig.restart();
+}
+
+test.describe(() => {
+  test.use({ needsNewServer: true });
+
+  test("a task that saves its worktree before it fails says so, and offers nothing that would be refused", async ({
+    page,
+    app,
+    rig,
+  }) => {
+    const blocker = test.info().outputPath("blocked");
+    await installBlockableGit(rig, blocker);
+    const refused = new Gate();
+    const refusal = async () => {
+      await refused.pass();
+      return { refuse: { status: 404, message: "No such model" } };
+    };
+    const task = await rig.start([refusal, { text: "It works now." }], { isolation: "worktree" });
+    await refused.reached;
+    await app.open(task);
+    await app.composer.fill("Try the other way.");
+    writeFileSync(blocker, "");
+    refused.open();
+
+    await expect(page.getByRole("status", { name: "Status" })).toHaveText("Failing");
+    await expect(app.row(task)).toContainText("Failing: ");
+    await expect(app.button(/^(Pause|Resume|Wrap up|Cancel|Now|After this turn|Next step)/)).toHaveText([]);
+    await app.composer.press("Enter");
+    await expect(page.getByRole("main").getByRole("alert")).toContainText("It is failing, so this was not sent.");
+    await app.runs.getByRole("checkbox").check();
+    await expect(app.button("Select all 1")).toBeVisible();
+    await expect(app.button(/^(Pause|Cancel)/)).toHaveText([]);
+
+    rmSync(blocker);
+    await task.reach("failed");
+    await expect(app.composer).toHaveValue("Try the other way.");
+    await app.button("Continue").click();
+    await expect(app.transcript).toContainText("It works now.");
+  });
 });

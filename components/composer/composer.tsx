@@ -2,7 +2,7 @@ import { clsx } from "clsx";
 import { PencilLine } from "lucide-react";
 import { useRef, type KeyboardEvent } from "react";
 import { describeKeys } from "@/components/commands/registry";
-import { isLive } from "@/components/data/board";
+import { isEnding, isLive } from "@/components/data/board";
 import { useMe } from "@/components/data/me";
 import { useDriver } from "@/components/data/setup";
 import { usePendingMessages } from "@/components/data/transcript";
@@ -57,9 +57,22 @@ export function Composer({ task }: { task: TaskSummary }) {
       ? "A message waits behind its open question, and does not answer it."
       : null;
   const closed = whyClosed(task, live, driver);
-  const blockedBecause = composer.endedWhileTyping
-    ? `${ENDINGS[task.status]} while you were writing, so this was not sent. ${closed ?? "Choose Continue to start it again with this text."}`
-    : undefined;
+  // The box stays while the task ends, so that it keeps the focus and whatever is being typed.
+  const ending = isEnding(task) && (task.failing ? "It is failing" : "It is being cancelled");
+  const blockedBecause = whyBlocked();
+
+  function whyBlocked(): string | undefined {
+    if (ending && composer.text) return `${ending}, so this was not sent.`;
+    if (!composer.endedWhileTyping) return undefined;
+    const wayOn = closed ?? "Choose Continue to start it again with this text.";
+    return `${ENDINGS[task.status]} while you were writing, so this was not sent. ${wayOn}`;
+  }
+
+  function placeholder(): string {
+    if (ending) return `${ending}, and takes no more messages.`;
+    return live ? "Redirect it. It keeps its work." : "It has ended. Write to continue it, with its whole history.";
+  }
+
   const waiting = <Pending task={task} messages={pending ?? []} onEdit={editing ? undefined : edit} />;
   if (me.role === "viewer")
     return (
@@ -76,15 +89,14 @@ export function Composer({ task }: { task: TaskSummary }) {
     <MessageBox
       ref={box}
       label={`Message ${name}`}
-      placeholder={
-        live ? "Redirect it. It keeps its work." : "It has ended. Write to continue it, with its whole history."
-      }
+      placeholder={placeholder()}
       text={composer.text}
       error={editing || blockedBecause ? null : outbox.error}
       blockedBecause={blockedBecause}
       onlyButton={editing && !editCameLate ? "Save" : live ? undefined : "Continue"}
+      noButtons={isEnding(task)}
       interrupts={task.can.interrupt}
-      below={live && landing(task, driver)}
+      below={live && !ending && landing(task, driver)}
       onChange={composer.setText}
       onSend={composer.submit}
       onKeyDown={onKeyDown}

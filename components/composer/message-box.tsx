@@ -30,6 +30,8 @@ type Props = {
   /** If given, the box has one button with this label, in place of the choice of timings. */
   onlyButton?: string;
   /** Whether “Now” is offered. */
+  /** Leaves out the buttons that send. */
+  noButtons?: boolean;
   interrupts?: boolean;
   above: ReactNode;
   below?: ReactNode;
@@ -49,6 +51,7 @@ export function MessageBox({
   error,
   blockedBecause,
   onlyButton,
+  noButtons,
   interrupts = true,
   above,
   below,
@@ -86,19 +89,22 @@ export function MessageBox({
         <ErrorNote error={blockedBecause ? new Error(blockedBecause) : error} className="px-1 pb-1" />
         <div className={clsx("flex justify-end gap-1 @max-xl:[&_kbd]:hidden", !text && "@max-xl:hidden")}>
           {actions}
-          {!onlyButton &&
+          {!noButtons &&
+            !onlyButton &&
             (["now", "after_turn"] as const).slice(interrupts ? 0 : 1).map((timing) => (
               <Button key={timing} look="quiet" title={TIMINGS[timing].help} onClick={() => onSend(timing)}>
                 {TIMINGS[timing].label} <Hint>{`${modKey()}${timing === "now" ? "⇧" : ""}↵`}</Hint>
               </Button>
             ))}
-          <Button
-            look="primary"
-            title={onlyButton || below ? undefined : TIMINGS.next_step.help}
-            onClick={() => onSend("next_step")}
-          >
-            {onlyButton ?? (below ? "Send" : TIMINGS.next_step.label)} {!blockedBecause && <Hint>↵</Hint>}
-          </Button>
+          {!noButtons && (
+            <Button
+              look="primary"
+              title={onlyButton || below ? undefined : TIMINGS.next_step.help}
+              onClick={() => onSend("next_step")}
+            >
+              {onlyButton ?? (below ? "Send" : TIMINGS.next_step.label)} {!blockedBecause && <Hint>↵</Hint>}
+            </Button>
+          )}
         </div>
       </div>
       {below && <p className="mt-1.5 px-3 text-meta text-muted">{below}</p>}

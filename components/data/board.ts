@@ -13,6 +13,9 @@ export type Board = {
 export const isLive = ({ status }: TaskSummary): boolean =>
   status !== "completed" && status !== "failed" && status !== "cancelled";
 
+/** A task that is being cancelled, or is failing, is still live, but refuses messages and controls. */
+export const isEnding = ({ status, failing }: TaskSummary): boolean => status === "cancelling" || failing;
+
 /** Keeps the newer of each task, whatever order they arrive in. */
 export function withNews(tasks: Map<string, TaskSummary>, news: Iterable<TaskSummary>): Map<string, TaskSummary> {
   const merged = new Map(tasks);

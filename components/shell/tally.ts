@@ -1,4 +1,4 @@
-import { isLive, type Board } from "@/components/data/board";
+import { isEnding, isLive, type Board } from "@/components/data/board";
 
 export type Tally = {
   tasks: number;
@@ -11,6 +11,7 @@ export type Tally = {
 
 export function tallyOf(board: Board): Tally {
   const live = [...board.tasks.values()].filter(isLive);
+  const controllable = live.filter((task) => !isEnding(task));
   const liveRuns = new Set(live.map((task) => task.rootId));
   return {
     costUsd: [...board.tasks.values()].reduce(
@@ -18,9 +19,9 @@ export function tallyOf(board: Board): Tally {
       0,
     ),
     tasks: board.tasks.size,
-    pausable: live.filter((task) => task.can.pause && !task.paused).length,
+    pausable: controllable.filter((task) => task.can.pause && !task.paused).length,
     working: live.filter((task) => task.activity.kind === "working").length,
-    paused: live.filter((task) => task.paused).length,
+    paused: controllable.filter((task) => task.paused).length,
     needYou: live.flatMap((task) => task.questions).filter((question) => question.to === "people").length,
   };
 }

@@ -1,7 +1,7 @@
 import { Flag, Pause, Play, Square } from "lucide-react";
 import { useState } from "react";
 import { CommandButton } from "@/components/commands/command-button";
-import { isLive, type Board } from "@/components/data/board";
+import { isEnding, isLive, type Board } from "@/components/data/board";
 import { useControl, type ControlVerb } from "@/components/data/controls";
 import { liveTasksFrom, useBoard } from "@/components/data/tasks";
 import { CancelDialog } from "@/components/ui/cancel-dialog";
@@ -17,7 +17,7 @@ const ButtonLabel = ({ children }: { children: string }) => <span className="md:
 /** What the controls can do to a task and those under it. Null if nothing there is left to control. */
 function reachOf(board: Board, task: TaskSummary) {
   const live = liveTasksFrom(board, task.id);
-  const reached = live.filter(({ status, failing }) => status !== "cancelling" && !failing);
+  const reached = live.filter((each) => !isEnding(each));
   if (reached.length === 0) return null;
   const pausable = reached.filter(({ can }) => can.pause);
   return {

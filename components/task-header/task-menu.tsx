@@ -59,12 +59,7 @@ export function TaskMenu({ task }: { task: TaskSummary }) {
             <Cpu /> Change the model…
           </CommandMenuItem>
         )}
-        <CommandMenuItem
-          command={PIN}
-          disabled={full}
-
-          onRun={() => togglePin(task.id)}
-        >
+        <CommandMenuItem command={PIN} disabled={full} onRun={() => togglePin(task.id)}>
           {pinned ? <PinOff /> : <Pin />}{" "}
           {pinned ? "Unpin" : full ? `${MOST_PINS} tasks are pinned already` : "Pin side by side"}
         </CommandMenuItem>
@@ -72,11 +67,7 @@ export function TaskMenu({ task }: { task: TaskSummary }) {
         <ExportLink command={EXPORT_JSON} href={exportUrl("json")} />
         {canClear && (
           <>
-            <CommandMenuItem
-              command={ARCHIVE}
-
-              onRun={() => archive.mutate(root?.archived ? "unarchive" : "archive")}
-            >
+            <CommandMenuItem command={ARCHIVE} onRun={() => archive.mutate(root?.archived ? "unarchive" : "archive")}>
               {root?.archived ? <ArchiveRestore /> : <Archive />} {root?.archived ? "Restore" : "Archive"} the run
             </CommandMenuItem>
             <CommandMenuItem command={DELETE_RUN} onRun={() => setDialog("delete")}>

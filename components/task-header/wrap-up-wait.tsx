@@ -1,5 +1,6 @@
 import { Play } from "lucide-react";
 import { CommandButton } from "@/components/commands/command-button";
+import { isEnding } from "@/components/data/board";
 import { useControl } from "@/components/data/controls";
 import { useCan } from "@/components/data/me";
 import { liveTasksFrom, useBoard } from "@/components/data/tasks";
@@ -28,7 +29,7 @@ export function WrapUpWait({ taskId }: { taskId: string }) {
   const wait = useBoard((board) =>
     describeWait(
       taskId,
-      liveTasksFrom(board, taskId).filter(({ paused }) => paused),
+      liveTasksFrom(board, taskId).filter((task) => task.paused && !isEnding(task)),
     ),
   );
   if (!wait) return null;

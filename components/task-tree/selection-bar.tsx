@@ -1,6 +1,6 @@
 import { Pause, Play, Square } from "lucide-react";
 import { useState } from "react";
-import { flatten, isLive, type Node } from "@/components/data/board";
+import { flatten, isEnding, isLive, type Node } from "@/components/data/board";
 import { useControl } from "@/components/data/controls";
 import { setSelection } from "@/components/data/selection";
 import { Button } from "@/components/ui/button";
@@ -11,7 +11,8 @@ import { ErrorNote } from "@/components/ui/notice";
 export function SelectionBar({ listed, selected }: { listed: string[]; selected: Node[] }) {
   const control = useControl(selected.map(({ task }) => task.id));
   const [cancelling, setCancelling] = useState(false);
-  const affected = [...new Set(selected.flatMap(flatten).map(({ task }) => task))].filter(isLive);
+  const reached = new Set(selected.flatMap(flatten).map(({ task }) => task));
+  const affected = [...reached].filter((task) => isLive(task) && !isEnding(task));
   const paused = affected.every((task) => task.paused);
 
   return (
@@ -19,12 +20,16 @@ export function SelectionBar({ listed, selected }: { listed: string[]; selected:
       <Button look="link" onClick={() => setSelection(listed)}>
         Select all {listed.length}
       </Button>
-      <Button busy={control.isPending} onClick={() => control.mutate({ verb: paused ? "resume" : "pause" })}>
-        {paused ? <Play /> : <Pause />} {paused ? "Resume" : "Pause"} {affected.length}
-      </Button>
-      <Button onClick={() => setCancelling(true)}>
-        <Square /> Cancel {affected.length}
-      </Button>
+      {affected.length > 0 && (
+        <>
+          <Button busy={control.isPending} onClick={() => control.mutate({ verb: paused ? "resume" : "pause" })}>
+            {paused ? <Play /> : <Pause />} {paused ? "Resume" : "Pause"} {affected.length}
+          </Button>
+          <Button onClick={() => setCancelling(true)}>
+            <Square /> Cancel {affected.length}
+          </Button>
+        </>
+      )}
       <ErrorNote error={control.error} className="w-full" />
       {cancelling && (
         <CancelDialog
