@@ -131,6 +131,8 @@ async function installBlockableGit(rig: Rig, blocker: string): Promise<void> {
 
 test.describe(() => {
   test.use({ needsNewServer: true });
+  // After a failure, a git that is still blocked would keep the server from stopping.
+  test.afterEach(() => rmSync(test.info().outputPath("blocked"), { force: true }));
 
   test("a task that saves its worktree before it fails says so, and offers nothing that would be refused", async ({
     page,
