@@ -29,9 +29,9 @@ type Props = {
   blockedBecause?: string;
   /** If given, the box has one button with this label, in place of the choice of timings. */
   onlyButton?: string;
-  /** Whether “Now” is offered. */
   /** Leaves out the buttons that send. */
   noButtons?: boolean;
+  /** Whether “Now” is offered. */
   interrupts?: boolean;
   above: ReactNode;
   below?: ReactNode;
