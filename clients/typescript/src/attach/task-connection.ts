@@ -5,7 +5,7 @@ import { hasCode, isOutage, messageOf, TillerError } from "../errors.js";
 import { backoffMs, Http } from "../http.js";
 import { ReportQueue } from "./report-queue.js";
 import { Signal } from "./signal.js";
-import type { LinkOptions } from "./types.js";
+import type { ConnectionOptions } from "./types.js";
 
 /** Reports are batched for this long, unless the agent is waiting for them to be stored. */
 const TICK_MS = 50;
@@ -45,7 +45,7 @@ export class TaskConnection {
 
   constructor(
     private readonly registration: RegisterTaskBody,
-    private readonly options: LinkOptions,
+    private readonly options: ConnectionOptions,
     private readonly parent: TaskConnection | undefined,
     private readonly onCancel: (cancelled: NonNullable<Standing["cancelled"]>) => void,
   ) {

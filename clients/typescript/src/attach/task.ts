@@ -4,10 +4,10 @@ import { messageOf } from "../errors.js";
 import { newId } from "../http.js";
 import { TaskConnection } from "./task-connection.js";
 import { clip, toJson } from "./text.js";
-import type { AttachedMessage, Call, LinkOptions, Reply } from "./types.js";
+import type { AttachedMessage, Call, ConnectionOptions, Reply } from "./types.js";
 
 export type AttachOptions = Pick<RegisterTaskBody, "agent" | "prompt" | "name" | "model" | "private" | "parentCall"> &
-  LinkOptions & {
+  ConnectionOptions & {
     /** A new process that gives the same id takes the task over, with its unread messages. */
     id?: string;
     /** By default, the task in whose `run` or `call` this one starts. Null makes it a root. */

@@ -2,7 +2,7 @@ import type { Mail } from "../api.js";
 import type { ClientOptions } from "../http.js";
 
 /** How an attached task reaches Tiller. */
-export type LinkOptions = Pick<ClientOptions, "url" | "token"> & {
+export type ConnectionOptions = Pick<ClientOptions, "url" | "token"> & {
   /** How long the agent waits for a silent Tiller, once in each outage. By default 2 seconds. */
   patienceMs?: number;
   /** By default `console.warn`. */
