@@ -142,6 +142,7 @@ export function entriesOf(log: Log, who: (author: Author) => string): Entry[] {
       case "request.failed":
       case "task.released":
       case "task.recovered":
+      case "failure.detected":
       case "task.failed":
       case "task.cancelled":
       case "turn.ended":
@@ -186,7 +187,6 @@ export function entriesOf(log: Log, who: (author: Author) => string): Entry[] {
         placeMessages(event.ids);
         break;
       case "task.continued":
-      case "failure.detected":
       case "task.completed":
       case "task.held":
       case "host.noted":

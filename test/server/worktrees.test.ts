@@ -77,6 +77,13 @@ test("work survives a crash, a cancel and a failure, and a continued task gets i
   expect(git("ls-tree", "--name-only", `${branch}:app`)).toBe("a.txt\none.txt");
   await task.control("continue", { text: "Go on." });
   expect((await task.reach("failed")).error).toContain("answered 400");
+  const types = (await task.events()).map(({ type }) => type);
+  expect(types.slice(types.indexOf("failure.detected"))).toEqual([
+    "failure.detected",
+    "worktree.closed",
+    "task.released",
+    "task.failed",
+  ]);
   expect(git("ls-tree", "--name-only", `${branch}:app`)).toBe("a.txt\none.txt\ntwo.txt");
 });
 
