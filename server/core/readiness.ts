@@ -10,6 +10,9 @@ export function dueMail(task: TaskState, early = false): TaskState["mail"] {
   return early || wouldComplete || task.phase === "resting" ? queued : prompt;
 }
 
+/** Whether a queued message is to be sent now. */
+export const hasUrgentMail = (task: TaskState): boolean => dueMail(task).some(({ when }) => when === "now");
+
 /** The messages that a new step takes: the due ones, and those that an external agent was handed and did not take. */
 export function mailForStep(task: TaskState): TaskState["mail"] {
   const due = new Set(dueMail(task));
@@ -65,8 +68,7 @@ export function deadlineOf(task: TaskState): Instant | null {
 /** Whether the open request, or else the given call, has to be aborted. */
 export function mustStop(task: TaskState, call?: number): boolean {
   if (isOver(task)) return true;
-  if (call === undefined && task.external)
-    return task.external.can.interrupt && dueMail(task).some(({ when }) => when === "now");
+  if (call === undefined && task.external) return task.external.can.interrupt && hasUrgentMail(task);
   if (call === undefined) return task.interrupted;
   return task.calls.find(({ index }) => index === call)?.interrupted ?? false;
 }

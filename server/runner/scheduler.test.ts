@@ -1,22 +1,17 @@
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
 import { pino } from "pino";
-import { afterAll, expect, test } from "vitest";
+import { expect, test } from "vitest";
 import type { Catalog } from "@/server/core/assign";
 import type { RunTask } from "@/server/core/ports";
 import { Bus } from "@/server/live/bus";
 import { Drafts } from "@/server/live/drafts";
-import { openSqlite } from "@/server/store/sqlite";
 import { Store } from "@/server/store/store";
 import { Ledger } from "@/server/tasks/ledger";
 import { adopted, assignmentWith, PARENT } from "@/test/support/pure-task";
+import { temporaryDatabase } from "@/test/support/temporary-database";
 import { LocalDispatcher } from "./dispatcher";
 import { Scheduler } from "./scheduler";
 
-const folder = mkdtempSync(join(tmpdir(), "tiller-"));
-const database = openSqlite(folder, join(import.meta.dirname, "../../prisma/migrations/sqlite"));
-afterAll(() => database.close().then(() => rmSync(folder, { recursive: true })));
+const database = temporaryDatabase();
 
 test("after a crash, an agent that has survived gets a new worker if it had one, and is otherwise left alone", async () => {
   const bus = new Bus();

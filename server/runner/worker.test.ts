@@ -1,20 +1,15 @@
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
-import { afterAll, expect, test } from "vitest";
+import { expect, test } from "vitest";
 import type { Catalog } from "@/server/core/assign";
 import type { Abilities } from "@/server/core/vocabulary";
 import { Bus } from "@/server/live/bus";
 import { Drafts } from "@/server/live/drafts";
-import { openSqlite } from "@/server/store/sqlite";
 import { Store } from "@/server/store/store";
 import { Ledger } from "@/server/tasks/ledger";
 import { adopted, assignmentWith, messageOf, PERSON } from "@/test/support/pure-task";
+import { temporaryDatabase } from "@/test/support/temporary-database";
 import { Worker } from "./worker";
 
-const folder = mkdtempSync(join(tmpdir(), "tiller-"));
-const database = openSqlite(folder, join(import.meta.dirname, "../../prisma/migrations/sqlite"));
-afterAll(() => database.close().then(() => rmSync(folder, { recursive: true })));
+const database = temporaryDatabase();
 
 const bus = new Bus();
 const ledger = new Ledger(new Store(database), bus);

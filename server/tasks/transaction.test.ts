@@ -1,20 +1,15 @@
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
-import { afterAll, describe, expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { auditEntriesOf } from "@/server/core/audit";
 import { observed } from "@/server/core/commands";
 import { statusOf, type TaskState } from "@/server/core/state";
 import type { Assignment } from "@/server/core/vocabulary";
-import { openSqlite } from "@/server/store/sqlite";
 import { Store } from "@/server/store/store";
 import { adopted, assignmentWith, PARENT, PERSON, replyOf } from "@/test/support/pure-task";
+import { temporaryDatabase } from "@/test/support/temporary-database";
 import { controlSubtree } from "./controls";
 import { Transaction } from "./transaction";
 
-const folder = mkdtempSync(join(tmpdir(), "tiller-"));
-const database = openSqlite(folder, join(import.meta.dirname, "../../prisma/migrations/sqlite"));
-afterAll(() => database.close().then(() => rmSync(folder, { recursive: true })));
+const database = temporaryDatabase();
 
 const CANCEL = { type: "cancel", by: PERSON, reason: "Enough." } as const;
 const PAUSE = { type: "pause", by: PERSON } as const;

@@ -1,6 +1,6 @@
 import { RequestError } from "@agentclientprotocol/sdk";
 import type { WorkerTask } from "@/server/core/ports";
-import { dueMail } from "@/server/core/readiness";
+import { dueMail, hasUrgentMail } from "@/server/core/readiness";
 import { isOver } from "@/server/core/state";
 import type { Assignment } from "@/server/core/vocabulary";
 import { CARRY_ON, schemaErrorNotice, NOTES } from "@/server/core/wording";
@@ -86,7 +86,7 @@ export class Prompter {
     const due = dueMail(state);
     const atLimit = state.heldBy !== null || state.questions.some(({ kind }) => kind === "limit");
     const interrupts = state.external?.can.interrupt && !delegating;
-    if (interrupts && (atLimit || due.some(({ when }) => when === "now"))) return this.cancel();
+    if (interrupts && (atLimit || hasUrgentMail(state))) return this.cancel();
     if (atLimit || due.length === 0 || (this.busy && (steeringMethod === "approval" || steeringMethod === "turn")))
       return;
 
