@@ -27,6 +27,14 @@ const GRANTS: Record<string, string[]> = {
   "server/notify": server("config", "live", "store/subscriptions"),
   "server/reports": server("store", "live", "drivers/model/history"),
   "server/tools": server("config"),
+  "server/workspace": server(
+    "config",
+    "tasks",
+    "live/bus",
+    "tools/abortable",
+    "tools/shell",
+    "tools/workspace/file-access",
+  ),
   "server/drivers": DRIVER_GRANTS,
   "server/demo": server("config", "drivers"),
   "server/transport": [

@@ -2,7 +2,6 @@ import { join } from "node:path";
 import type { Logger } from "pino";
 import type { Settings } from "@/server/config/settings";
 import { createDrivers } from "@/server/drivers/registry";
-import { Worktrees } from "@/server/drivers/worktrees";
 import { Installation } from "@/server/installation";
 import { Bus } from "@/server/live/bus";
 import { Drafts } from "@/server/live/drafts";
@@ -20,6 +19,7 @@ import { TaskService } from "@/server/tasks/service";
 import { Shell } from "@/server/tools/shell/shell";
 import { Toolbox } from "@/server/tools/toolbox";
 import { FileAccess } from "@/server/tools/workspace/file-access";
+import { buildWorkspace } from "@/server/workspace";
 
 /** How long a stopping server lets its tasks finish their steps, where another can take them on. */
 const HANDOVER_MS = 20_000;
@@ -35,8 +35,15 @@ export async function buildEngine(settings: Settings, database: Database, dataFo
   const deps = { ledger, bus, drafts, catalog: installation, host: hostOf(dataFolder) };
 
   const fileAccess = new FileAccess(dataFolder, settings);
-  const shell = new Shell(join(import.meta.dirname, "command-runner.js"), fileAccess, settings);
-  const tools = new Toolbox(settings, { fileAccess, shell }, (workspace) => store.rules(workspace));
+  const tasks = new TaskService(ledger, bus, installation);
+  const commandRunner = join(import.meta.dirname, "command-runner.js");
+  const shell: Shell = new Shell(commandRunner, fileAccess, settings, (folder) => workspace.sandboxAdditions(folder));
+  const workspace = buildWorkspace(
+    { dataFolder, host: deps.host, settings, fileAccess, shell, ledger, tasks, bus, log },
+    () => installation.workspaces,
+  );
+  const { subagentChanges, watchFiles } = workspace;
+  const tools = new Toolbox(settings, { fileAccess, shell, subagentChanges }, (folder) => store.rules(folder));
   const stopping = new AbortController();
   const drivers = createDrivers(
     {
@@ -48,11 +55,12 @@ export async function buildEngine(settings: Settings, database: Database, dataFo
       buildFolder: import.meta.dirname,
       mask: (text) => installation.mask(text),
       openModel: (name, tickMs) => installation.openModel(name, tickMs),
+      watchFiles,
       presence: new PresenceTable(database.db),
     },
     (driver) => new Adoption(driver, deps, stopping.signal),
   );
-  const run = new Worktrees(fileAccess.worktrees, settings).around(drivers.run);
+  const run = workspace.around(drivers.run);
 
   const slots = role === "web" ? 0 : maxConcurrentTasks;
   const cluster = databaseUrl
@@ -75,12 +83,16 @@ export async function buildEngine(settings: Settings, database: Database, dataFo
       store,
       installation,
       drivers: drivers.byKey,
-      tasks: new TaskService(ledger, bus, installation),
+      tasks,
+      changes: workspace.changes,
+      checkoutUsage: workspace.checkoutUsage,
+      branchesOf: workspace.branchesOf,
       host: slots > 0 ? deps.host : undefined,
       checkMcpServer: (name: string) => tools.check(name),
       sandboxProblem: () => shell.unavailableBecause(),
     },
     async start(): Promise<void> {
+      await workspace.start();
       deadlines.start();
       await scheduler.start();
       await drivers.start();
@@ -91,7 +103,7 @@ export async function buildEngine(settings: Settings, database: Database, dataFo
     async stop(): Promise<void> {
       stopping.abort();
       const handedOver = scheduler.stop(cluster ? HANDOVER_MS : 0);
-      await Promise.all([handedOver, drivers.stop(), deadlines.stop(), stopRetention()]);
+      await Promise.all([handedOver, drivers.stop(), deadlines.stop(), stopRetention(), workspace.stop()]);
       await Promise.all([tools.close(), shell.close(), cluster?.stop()]);
     },
   };

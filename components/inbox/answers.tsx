@@ -64,7 +64,7 @@ export function ApprovalAnswers({ proposal, onAnswer }: AnswerProps & { proposal
         <Button look="tinted" onClick={() => onAnswer({ decision: "allow" })}>
           Allow once
         </Button>
-        {makesRules && !proposal.unsandboxed && (
+        {makesRules && !proposal.unsandboxed && !proposal.alwaysAsks && (
           <Button
             aria-expanded={rule !== null}
             onClick={() => setRule(rule === null ? exactRule(proposal.tool, proposal.subject) : null)}

@@ -12,7 +12,7 @@ import { ConfigError, parseYaml, readText } from "./files";
 import { programFiles, trustedPath } from "./programs";
 import { findProviders, isReady, locateModel, type Provider } from "./providers";
 import { readProxySettings, type ProxySettings } from "./proxy";
-import { configFileSchema, type McpServerSpec, type Price, type Webhook } from "./schema";
+import { configFileSchema, type McpServerSpec, type Price, type Webhook, type WorktreeSpec } from "./schema";
 import { readServerSettings, type ServerSettings } from "./server";
 
 /** Where the configuration comes from. */
@@ -38,6 +38,8 @@ export type Config = ServerSettings & {
   prices: Record<string, Price>;
   /** Real paths. The first is the default. */
   workspaces: string[];
+  /** How the checkouts of each workspace are set up. */
+  worktrees: Map<string, WorktreeSpec>;
   maxConcurrentTasks: number;
   mcpServers: Record<string, McpServerSpec>;
   permissions: { allow: string[]; deny: string[] };
@@ -132,10 +134,16 @@ export function loadConfig(sources: Sources): Config {
     .map(([, value]) => value.replace(/^(Bearer|Basic) /i, ""));
 
   const main = sources.workspace
-    ? realFolder("--workspace", cwd, sources.workspace)
-    : realFolder(`${file}: workspace`, folder, spec.workspace);
-  const others = spec.workspaces.map((path) => realFolder(`${file}: workspaces`, folder, path));
-  const workspaces = [...new Set([main, ...others])];
+    ? { path: realFolder("--workspace", cwd, sources.workspace) }
+    : { ...spec.workspace, path: realFolder(`${file}: workspace`, folder, spec.workspace.path) };
+  const others = spec.workspaces.map((other) => ({
+    ...other,
+    path: realFolder(`${file}: workspaces`, folder, other.path),
+  }));
+  const listed: typeof others = [main, ...others];
+  const workspaces = [...new Set(listed.map(({ path }) => path))];
+  const worktreeOf = (path: string) =>
+    listed.find((each) => each.path === path && each.worktree)?.worktree ?? spec.worktree;
   const inherited = Object.fromEntries(set.filter(([name]) => CHILD_VARIABLES.test(name))) as Record<string, string>;
   const PATH = trustedPath(inherited.PATH ?? "", workspaces);
   const commands = [
@@ -157,6 +165,7 @@ export function loadConfig(sources: Sources): Config {
     defaultModel: spec.default_model ?? suggested ?? null,
     prices: spec.prices,
     workspaces,
+    worktrees: new Map(workspaces.map((path) => [path, worktreeOf(path)])),
     maxConcurrentTasks: spec.max_concurrent_tasks,
     mcpServers,
     permissions: spec.permissions,

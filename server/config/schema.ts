@@ -68,6 +68,20 @@ function permissionsSchema(builtInTools: BuiltInTool[]) {
   return z.strictObject({ allow: z.array(Rule).default([]), deny: z.array(Rule).default([]) }).prefault({});
 }
 
+const Worktree = z.strictObject({
+  setup: z.string().trim().max(20_000).optional(),
+  copy: z
+    .array(z.string().regex(/^(?![/~])(?!(.*\/)?\.\.(\/|$))[^\0]+$/, "must be a path inside the workspace"))
+    .default([]),
+});
+export type WorktreeSpec = z.output<typeof Worktree>;
+
+/** A folder, or a folder with a `worktree` of its own. */
+const Workspace = z.preprocess(
+  (given) => (typeof given === "string" ? { path: given } : given),
+  z.strictObject({ path: z.string(), worktree: Worktree.optional() }),
+);
+
 const Webhook = z.strictObject({
   url: z.string(),
   secret: z.string().min(1),
@@ -81,8 +95,9 @@ export const configFileSchema = (builtInTools: BuiltInTool[]) =>
     providers: named(Provider).default({}),
     default_model: z.string().optional(),
     prices: z.record(z.string(), Price).default({}),
-    workspace: z.string().default("."),
-    workspaces: z.array(z.string()).default([]),
+    workspace: Workspace.prefault("."),
+    workspaces: z.array(Workspace).default([]),
+    worktree: Worktree.prefault({}),
     max_concurrent_tasks: z.int().min(1).default(LIMITS.concurrentTasks),
     mcp_servers: named(McpServer).default({}),
     permissions: permissionsSchema(builtInTools),

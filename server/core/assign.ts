@@ -68,6 +68,9 @@ export function assign(catalog: Catalog, order: Order, placement: Placement): Re
   if (agent.peopleOnly && by.kind !== "person")
     return refuse("forbidden", `${agent.name} runs commands without asking, so only a person can start it.`);
 
+  const isolated = order.isolation === "worktree" || agent.isolated;
+  if (order.base && !isolated) return refuse("invalid_input", 'base: it is for a task with isolation "worktree".');
+
   const parent = ancestors.at(-1);
   const runModel = parent ? parent.runModel : (order.model ?? null);
   const { driver, external } = catalog.driverOf(agent);
@@ -102,7 +105,8 @@ export function assign(catalog: Catalog, order: Order, placement: Placement): Re
     contextWindow,
     workspace,
     folder: parent ? folderOf(parent) : workspace,
-    isolated: order.isolation === "worktree" || agent.isolated,
+    isolated,
+    ...(order.base && { base: order.base }),
     context: order.context ? cutMiddle(order.context, roomForNews(contextWindow)) : null,
     outputSchema: order.outputSchema ?? null,
     limits,

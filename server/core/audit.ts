@@ -16,6 +16,9 @@ const Action = z.enum([
   "task.wrapped_up",
   "task.cancelled",
   "run.deleted",
+  "worktree.merged",
+  "worktree.discarded",
+  "files.reverted",
   "message.sent",
   "message.edited",
   "message.withdrawn",
@@ -85,6 +88,12 @@ function auditEntryOf(event: TaskEvent): NewAuditEntry | null {
       return did(event.type, event.name);
     case "model.changed":
       return did(event.type, event.model);
+    case "worktree.merged":
+      return did(event.type, `Into ${event.into}`);
+    case "worktree.discarded":
+      return did(event.type);
+    case "files.reverted":
+      return did(event.type, event.paths.join(", "));
     case "task.paused":
     case "task.resumed":
     case "wrap_up.requested":

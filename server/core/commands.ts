@@ -1,9 +1,9 @@
+import type { NewEvent } from "./events";
 import type { FileView } from "./file-view";
 import type { Observation } from "./observations";
 import type {
   Agent,
   Checked,
-  Worktree,
   Answer,
   Asked,
   Author,
@@ -51,16 +51,19 @@ type Requested =
   | { type: "rename"; by: Author; name: string | null }
   | ({ type: "changeModel"; by: Author } & ModelChoice);
 
+/** The events that tell of a task's files. `server/workspace` decides on them, and the core only stores them. */
+export type FileEvent = Extract<NewEvent, { type: `worktree.${string}` | `files.${string}` }>;
+
 /** What a driver reports of the task that it has claimed. */
 export type DriverCommand =
+  | { type: "recordFiles"; event: FileEvent }
+  | { type: "tellOfFiles"; text: string }
   | { type: "brief"; system: string; tools: ToolSpec[] }
   | { type: "openStep" }
   | { type: "recordReply"; parts: ReplyPart[]; usage: Usage; ordered: number[]; checked?: Checked; fault?: string }
   | { type: "startCompaction" }
   | { type: "compact"; summary: string; usage: Usage; keepsUnread: boolean }
   | { type: "createAgent"; agent: Agent }
-  | { type: "openWorktree"; worktree: Worktree }
-  | { type: "closeWorktree"; kept: boolean; note: string }
   | { type: "interruptReply"; text: string }
   | { type: "retryRequest"; error: string; delaySeconds: number; busy?: boolean }
   | { type: "startCall"; call: number }

@@ -192,7 +192,11 @@ export function entriesOf(log: Log, who: (author: Author) => string): Entry[] {
       case "host.noted":
       case "agent.linked":
       case "worktree.opened":
+      case "worktree.prepared":
       case "worktree.closed":
+      case "worktree.merged":
+      case "worktree.discarded":
+      case "files.reverted":
       case "result.rejected":
       case "empty_reply.rejected":
       case "task.briefed":

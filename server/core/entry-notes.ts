@@ -1,5 +1,6 @@
 import { inGroups } from "./event-groups";
 import type { TaskEvent } from "./events";
+import { count } from "./text";
 import type { Author } from "./vocabulary";
 
 /** One line of a transcript in Tiller's own words. */
@@ -51,7 +52,15 @@ function textOf(event: TaskEvent, who: (author: Author) => string, afterCall: bo
     case "wrap_up.requested":
       return `${who(event.by)} asked it to wrap up`;
     case "worktree.opened":
-      return `Working in its own git worktree, on the branch ${event.worktree.branch}`;
+      return `Working in its own checkout, on the branch ${event.worktree.branch}`;
+    case "worktree.prepared":
+      return event.setupOutput === undefined ? null : "The set-up command has run";
+    case "worktree.merged":
+      return `${who(event.by)} merged its work into ${event.into}`;
+    case "worktree.discarded":
+      return `${who(event.by)} discarded its checkout. ${event.note}`;
+    case "files.reverted":
+      return `${who(event.by)} reverted its changes to ${event.files > 3 ? count(event.files, "file") : event.paths.join(", ")}`;
     case "host.noted":
       return event.gone ? "Its host is gone, and it can run nowhere else" : "Its host is back";
     case "agent.linked":

@@ -35,7 +35,11 @@ const GROUP_OF = {
   "host.noted": "environment",
   "agent.linked": "environment",
   "worktree.opened": "environment",
+  "worktree.prepared": "environment",
   "worktree.closed": "environment",
+  "worktree.merged": "environment",
+  "worktree.discarded": "environment",
+  "files.reverted": "environment",
 
   // A request to the model begins or fails, or a turn ends.
   "step.opened": "step",
@@ -97,6 +101,9 @@ const GROUP_OF = {
   "task.claimed": "bookkeeping",
   "task.unheld": "bookkeeping",
   "run.archived": "bookkeeping",
+  "worktree.preparing": "bookkeeping",
+  "worktree.assessed": "bookkeeping",
+  "files.changed": "bookkeeping",
   "limit.warned": "bookkeeping",
   "agent.created": "bookkeeping",
   "usage.reported": "bookkeeping",

@@ -51,7 +51,7 @@ export const NewEvent = z.discriminatedUnion("type", [
     by,
     reason: z.string().nullable(),
   }),
-  event("failure.detected", "The task has failed, and stays live only until its worktree is saved", {
+  event("failure.detected", "The task has failed, and stays live only until its checkout is saved", {
     error: z.string(),
   }),
   event("wrap_up.requested", "The task was told to write up what it has", { by }),
@@ -59,10 +59,26 @@ export const NewEvent = z.discriminatedUnion("type", [
   event("warning.reported", "People should know this of the task, though it goes on", { text: z.string() }),
   event("progress.reported", "The agent said how far it has come", { text: z.string() }),
   event("agent.created", "The task defined a new agent to delegate to", internal({ agent: v.Agent })),
-  event("worktree.opened", "The task got a git worktree of its own", { worktree: v.Worktree }),
-  event("worktree.closed", "The task's worktree was put away", {
+  event("worktree.opened", "The task got a checkout of its own, or went back to work in it", { worktree: v.Worktree }),
+  event("worktree.preparing", "The checkout's files are being written, and its set-up command run", {}),
+  event("worktree.prepared", "The checkout is ready for work", {
+    setupOutput: z.string().optional().describe("The end of what the set-up command printed"),
+  }),
+  event("worktree.closed", "The work in the checkout was saved, at the end of the task", {
     kept: z.boolean().describe("Its branch was kept"),
     note: z.string(),
+  }),
+  event("worktree.assessed", "The task's branch, or whether its work is merged, has changed", {
+    branch: z.string().nullable(),
+    state: v.MergeState,
+  }),
+  event("worktree.merged", "The task's work was merged", { by, into: z.string(), commit: z.string() }),
+  event("worktree.discarded", "The task's checkout was removed", { by, note: z.string() }),
+  event("files.changed", "The task's changes to files are now these, in all", { changes: v.ChangeSummary }),
+  event("files.reverted", "The task's changes to some files were taken back", {
+    by,
+    paths: z.array(z.string()).describe("The first hundred"),
+    files: z.int(),
   }),
 
   event("agent.linked", "More became known of an external agent", internal(v.Link.shape)),

@@ -33,6 +33,11 @@ export const NewTask = z.strictObject({
   limits: Limits.optional(),
   priority: Priority.optional(),
   isolation: z.literal("worktree").optional(),
+  base: z
+    .string()
+    .regex(/^[^\0\s]{1,250}$/, "must be the name of a branch")
+    .optional()
+    .describe("The branch that its checkout starts from, and merges into"),
   private: Private,
   // A request's body is JSON already, so the values need no check.
   outputSchema: (z.record(z.string(), z.unknown()) as z.ZodType<JsonObject, Record<string, unknown>>).optional(),

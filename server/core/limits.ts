@@ -33,6 +33,15 @@ export const LIMITS = {
   corrections: 2,
   outputSchemaBytes: 64 * KIB,
   createdAgents: 50,
+  /** A larger file is left out of checkpoints and branches. */
+  checkpointFileBytes: 10 * MIB,
+  /** The new files that one checkpoint takes in, and their size in all. */
+  checkpointFiles: 200_000,
+  checkpointBytes: 4096 * MIB,
+  /** The page shows a larger patch only when asked to. */
+  shownPatchBytes: MIB,
+  patchBytes: 32 * MIB,
+  setupSeconds: 1800,
   /** The longest wait or time limit, a year, which keeps every deadline a valid date. */
   seconds: 365 * 24 * 3600,
 } as const;

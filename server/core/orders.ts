@@ -9,6 +9,7 @@ export type Order = {
   limits?: Limits;
   priority?: number;
   isolation?: "worktree";
+  base?: string;
   context?: string;
   outputSchema?: JsonObject;
   host?: string;

@@ -84,6 +84,26 @@ export interface WorkerTask extends TaskPort {
  */
 export type RunTask = (task: WorkerTask) => Promise<void>;
 
+export type WatchRequest = {
+  /** What may change files. `agent` is an external agent, which is watched through its turn. */
+  cause: "fileTool" | "command" | "agent";
+  /** The real paths of the only files that it changes. Without them, it may change any file of the task's folder. */
+  files?: string[];
+  /** Stops the first checkpoint. */
+  signal?: AbortSignal;
+};
+
+/** Neither function rejects. `step` is the step that made the changes. */
+export type CallWatch = {
+  /** Takes the checkpoint after the call, and records its changes. Calling it again does nothing. */
+  end(step?: number): Promise<void>;
+  /** Records the changes so far, and goes on watching. */
+  split(step: number): Promise<void>;
+};
+
+/** Takes the checkpoint before a call that can write. */
+export type WatchFiles = (task: TaskState, request: WatchRequest) => Promise<CallWatch>;
+
 /** Thrown at a driver that writes after its task has ended or gone to another worker. */
 export class ClaimLost extends Error {}
 

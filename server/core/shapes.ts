@@ -35,13 +35,18 @@ export const TaskSummary = z.object({
   activity: Activity,
   step: z.int(),
   seq: z.int().describe("The number of its latest event"),
-  branch: z.string().nullable().describe("The git branch that has its changes, if it works in a worktree"),
+  branch: z.string().nullable().describe("The git branch that has its changes, if it works in a checkout"),
+  changes: v.ChangeCount.nullable().describe("The size of its changes to files. Null until it has made one"),
+  mergeState: v.MergeState.nullable().describe("Null unless it has worked in a checkout of its own, and has ended"),
   limits: v.Limits,
   usage: v.Usage.describe("Its own. The cost is null where the price is unknown"),
   createdAt: v.Timestamp,
   updatedAt: v.Timestamp,
   ...internal({
     ordinal: z.int(),
+    isolated: z.boolean(),
+    /** It differs whenever the task's changes do. */
+    changesVersion: z.string().nullable(),
     workspace: z.string(),
     priority: z.number(),
     revived: z.boolean(),
@@ -119,6 +124,7 @@ const RefusalReason = z.object({
   code: publishedAs(RefusalCode, z.string()),
   message: z.string(),
   status: v.TaskStatus.optional(),
+  paths: z.array(z.string()).optional().describe("The files that are in conflict, or in the way"),
 });
 
 export const Refusal = z.object({ error: RefusalReason });

@@ -5,7 +5,9 @@ import type {
   Abilities,
   Assignment,
   Author,
+  ChangeSummary,
   LimitName,
+  MergeState,
   OpenQuestion,
   Outcome,
   TaskStatus,
@@ -44,7 +46,7 @@ export type Phase = "boundary" | "request" | "backoff" | "repeat" | "calls" | "i
 
 /**
  * Why a task ends without a result. Such a task stays live, and takes no new work, while its worker
- * records what it has and its worktree is saved.
+ * records what it has and its checkout is saved.
  */
 export type Ending =
   | { outcome: "cancelled"; by: Author; reason: string | null }
@@ -85,7 +87,17 @@ export type TaskState = Omit<Assignment, "prompt" | "agent" | "by" | "context" |
   /** How many replies have been sent back for not fitting the output schema. */
   rejections: number;
   progress: string | null;
-  worktree: (Worktree & { open: boolean; kept: boolean; note: string }) | null;
+  /**
+   * Its checkout. While that is `open`, the task cannot end, since its work has yet to be saved. `kept` says that its
+   * branch exists, and `note` what has become of its work, in words. `merge` is null until that is known.
+   */
+  worktree:
+    | (Worktree & { open: boolean; preparing: boolean; kept: boolean; note: string; merge: MergeState | null })
+    | null;
+  /** Null until it has changed a file. */
+  changes: ChangeSummary | null;
+  /** What an external agent could not be told, and is sent when it is started again. */
+  unsentNotes: string[];
   /** The agents that it has made, each with the number of the event that defines it. */
   agents: { name: string; seq: number }[];
   pausedBy: Author | null;
@@ -170,6 +182,8 @@ export function initialState(id: string, created: EventOf<"task.created">): Task
     rejections: 0,
     progress: null,
     worktree: null,
+    changes: null,
+    unsentNotes: [],
     agents: [],
     pausedBy: null,
     wrapUp: null,
@@ -253,3 +267,7 @@ export function addUsage(total: Usage, usage: Usage): void {
   total.outputTokens += usage.outputTokens;
   total.costUsd = soFar === null || usage.costUsd === null ? null : soFar + usage.costUsd;
 }
+
+/** Whether the task has ended with work that only its branch or its checkout has. */
+export const hasUnmergedWork = (merge: MergeState | null | undefined): boolean =>
+  merge?.status === "unmerged" || merge?.status === "conflicts" || (merge?.skipped ?? 0) > 0;

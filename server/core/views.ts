@@ -3,11 +3,13 @@ import type { Activity, Task, TaskSummary } from "./shapes";
 import { abilitiesOf, errorOf, parentOf, rootOf, statusOf, type TaskState } from "./state";
 import { BUILT_IN_OWNER } from "./team";
 import { count, headline } from "./text";
+import type { ChangeCount } from "./vocabulary";
 
 /** The fields of a task's state that a summary carries as they are. */
 const COPIED = [
   "id",
   "ordinal",
+  "isolated",
   "seq",
   "agent",
   "name",
@@ -27,6 +29,8 @@ const COPIED = [
   "updatedAt",
 ] as const;
 
+const countOf = ({ files, additions, deletions }: ChangeCount): ChangeCount => ({ files, additions, deletions });
+
 export function summaryOf(task: TaskState): TaskSummary {
   return {
     ...(Object.fromEntries(COPIED.map((field) => [field, task[field]])) as Pick<TaskState, (typeof COPIED)[number]>),
@@ -40,6 +44,9 @@ export function summaryOf(task: TaskState): TaskSummary {
     wrappingUp: task.wrapUp !== null && !task.outcome,
     paused: task.pausedBy !== null && !task.outcome,
     branch: task.worktree?.open || task.worktree?.kept ? task.worktree.branch : null,
+    changes: task.changes && countOf(task.changes),
+    changesVersion: task.changes?.version ?? null,
+    mergeState: task.worktree?.open ? null : (task.worktree?.merge ?? null),
     queuedMessages: task.mail.filter((message) => !message.sent).length,
     earlierResultCount: task.earlierResults.length,
     driver: task.driver.name,
@@ -84,6 +91,7 @@ export function activityOf(task: TaskState): Activity {
     const waits = task.wrapUp ? ", and wraps up once it is resumed" : "";
     return is("paused", busy ? `Pausing after step ${task.step}` : `Paused by ${task.pausedBy.name}${waits}`);
   }
+  if (task.worktree?.preparing && task.claimed) return is("working", "Setting up its checkout");
   if (task.compacting) return is("working", "Compacting its context");
   if (mustCloseWorktree(task)) return is("working", "Saving its branch");
   if (task.phase === "request") return is("working", task.wrapUp?.told ? "Wrapping up" : `Writing step ${task.step}`);

@@ -113,6 +113,8 @@ export const Proposal = z.object({
   subject: z.string().optional(),
   /** A command that would run with all of the server's own rights. No rule can allow it. */
   unsandboxed: z.boolean().optional(),
+  /** No rule can allow such a call, as none can a merge into a person's folder. */
+  alwaysAsks: z.boolean().optional(),
   /** Set when an external agent asks. `always` is its own words for allowing such calls from now on. It may have no `once`. */
   external: z.object({ always: z.string().nullable(), once: z.literal(false).optional() }).optional(),
 });
@@ -239,14 +241,40 @@ export const Plan = z
   .max(200);
 export type Plan = z.infer<typeof Plan>;
 
+/** An isolated task's checkout. Its stored and public name is `worktree`. */
 export const Worktree = z.object({
-  /** The task's folder inside the worktree. */
+  /** The task's folder inside the checkout. */
   folder: z.string(),
   branch: z.string(),
   /** The commit that the branch began at. */
   base: z.string(),
 });
 export type Worktree = z.infer<typeof Worktree>;
+
+/** What has become of the work in a task's checkout, as last seen. */
+export const MergeState = z.object({
+  status: z.enum(["unchanged", "unmerged", "conflicts", "merged", "discarded"]),
+  into: z.string().describe("The branch that it merges into"),
+  skipped: z.int().describe("How many pieces of work only the checkout has, since a branch cannot hold them"),
+  onDisk: z.boolean().describe("The checkout still exists"),
+});
+export type MergeState = z.infer<typeof MergeState>;
+
+/** The size of all of a task's changes. */
+export const ChangeCount = z.object({ files: z.int(), additions: z.int(), deletions: z.int() });
+export type ChangeCount = z.infer<typeof ChangeCount>;
+
+export const ChangeSummary = ChangeCount.extend(
+  internal({
+    /** The first few files, each as a line for a parent's model. */
+    lines: z.array(z.string()),
+    /** It differs whenever the changes do. */
+    version: z.string(),
+    /** The hosts that have the task's checkpoints. The last has the latest. */
+    hosts: z.array(z.string()),
+  }),
+);
+export type ChangeSummary = z.infer<typeof ChangeSummary>;
 
 /** A reply measured against the task's output schema: its JSON, or what is wrong with it. */
 export const Checked = z.object({ valid: z.boolean(), text: z.string() });
@@ -270,10 +298,12 @@ export const Assignment = z.object({
   runModel: z.string().nullable(),
   /** The configured folder whose agents and rules apply. */
   workspace: z.string(),
-  /** Where its parent works: the workspace, or a worktree of it. */
+  /** Where its parent works: the workspace, or a checkout of it. */
   folder: z.string(),
-  /** It works in a git worktree of its own, made from that folder. */
+  /** It works in a checkout of its own, made from that folder. */
   isolated: z.boolean(),
+  /** The branch that its checkout starts from, if that is not the one that the workspace has checked out. */
+  base: z.string().optional(),
   /** The end of its parent's conversation. */
   context: z.string().nullable(),
   outputSchema: JsonObject.nullable(),

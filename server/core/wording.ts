@@ -1,7 +1,7 @@
 import { LIMITS } from "./limits";
 import type { Message, Question } from "./shapes";
 import { statusOf, type TaskState } from "./state";
-import { byteLength, cutEvenly, cutToBytes, headline } from "./text";
+import { byteLength, count, cutEvenly, cutToBytes, headline } from "./text";
 import type { Agent, Author, JsonObject, OpenQuestion } from "./vocabulary";
 
 /** Opens every line that Tiller itself puts before a model. */
@@ -106,7 +106,8 @@ export function outcomeNotice(child: TaskState, messages: Message[], questions: 
   const room = LIMITS.resultBytesForModel - 2048;
   const story = [
     tillerLine(`subagent ${label(child)} ${howItEnded(child)}`),
-    child.worktree && tillerLine(child.worktree.note),
+    child.worktree && tillerLine(defuse(child.worktree.note)),
+    changedFiles(child),
     defuse(child.ending?.reason ?? ""),
     ...told,
     ...peoplesAnswers(questions, "it"),
@@ -114,6 +115,13 @@ export function outcomeNotice(child: TaskState, messages: Message[], questions: 
   const replies = repliesOf(child);
   const start = cutToBytes(story.filter(Boolean).join("\n"), Math.max(room / 2, room - byteLength(replies.join("\n"))));
   return [start, ...cutEvenly(replies, room + 100 - byteLength(start))].join("\n").trimEnd();
+}
+
+function changedFiles({ changes }: TaskState): string | null {
+  if (!changes?.files) return null;
+  const more = changes.files - changes.lines.length;
+  const lines = [...changes.lines.map(defuse), ...(more > 0 ? [`and ${more} more`] : [])];
+  return [tillerLine(`it changed ${count(changes.files, "file")}`), ...lines].join("\n");
 }
 
 /** Its earlier results, but for those that its last words repeat in full, and then those. */

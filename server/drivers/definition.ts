@@ -1,7 +1,7 @@
 import type { Logger } from "pino";
 import type { Settings } from "@/server/config/settings";
 import type { Catalog } from "@/server/core/assign";
-import type { AdoptionPort, Presence, RunTask } from "@/server/core/ports";
+import type { AdoptionPort, Presence, RunTask, WatchFiles } from "@/server/core/ports";
 import type { Abilities, Agent, Driver } from "@/server/core/vocabulary";
 import type { Toolbox } from "@/server/tools/toolbox";
 import type { Model } from "./model/providers/model";
@@ -19,6 +19,8 @@ export type DriverDeps = {
   mask: (text: string) => string;
   /** Rejects, with a reason for people, if the model cannot be used. */
   openModel: (model: string, tickMs: () => number) => Promise<Model>;
+  /** Call it before anything that can change the files of a task's folder, so that the change is seen. */
+  watchFiles: WatchFiles;
   presence: Presence;
   /** This driver's adopted tasks. */
   adoption: AdoptionPort;

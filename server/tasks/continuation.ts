@@ -23,7 +23,7 @@ export async function startAgain(
   if (owner && task.outcome)
     return refuse(
       "invalid_input",
-      `It worked in the worktree of ${owner.id}, which has ended. Continue that task instead.`,
+      `It worked in the checkout of ${owner.id}, which has ended. Continue that task instead.`,
     );
 
   // No question can open on a task that has ended, so what is left of its budget becomes this task's own limit.

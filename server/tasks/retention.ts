@@ -1,11 +1,15 @@
 import { setImmediate as yieldToEventLoop } from "node:timers/promises";
 import type { Logger } from "pino";
+import { hasUnmergedWork } from "@/server/core/state";
 import { secondsAfter } from "@/server/core/time";
 import type { Ledger } from "./ledger";
 
 const SWEEP_MS = 3600 * 1000;
 
-/** Deletes the runs that ended longer ago than the operator keeps them, at the start and then hourly. Returns the way to stop. */
+/**
+ * Deletes the runs that ended longer ago than the operator keeps them, at the start and then hourly. One with unmerged
+ * work stays. Returns the way to stop.
+ */
 export function startRetention(ledger: Ledger, days: () => number | null, log: Logger): () => Promise<void> {
   let stopped = false;
 
@@ -18,8 +22,8 @@ export function startRetention(ledger: Ledger, days: () => number | null, log: L
       await ledger.onRun(rootId, async () => {
         // Any task of the run may have been continued since its root ended.
         const tasks = await ledger.store.tasksOfRuns([rootId]);
-        if (tasks.every((task) => task.outcome && !task.archived && task.updatedAt < cutoff))
-          await ledger.deleteRun(rootId);
+        const isOld = tasks.every((task) => task.outcome && !task.archived && task.updatedAt < cutoff);
+        if (isOld && !tasks.some((task) => hasUnmergedWork(task.worktree?.merge))) await ledger.deleteRun(rootId);
       });
       await yieldToEventLoop();
     }

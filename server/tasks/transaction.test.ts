@@ -4,7 +4,15 @@ import { observed } from "@/server/core/commands";
 import { statusOf, type TaskState } from "@/server/core/state";
 import type { Assignment } from "@/server/core/vocabulary";
 import { Store } from "@/server/store/store";
-import { adopted, assignmentWith, PARENT, PERSON, replyOf } from "@/test/support/pure-task";
+import {
+  adopted,
+  assignmentWith,
+  CLOSE_WORKTREE,
+  OPEN_WORKTREE,
+  PARENT,
+  PERSON,
+  replyOf,
+} from "@/test/support/pure-task";
 import { temporaryDatabase } from "@/test/support/temporary-database";
 import { controlSubtree } from "./controls";
 import { Transaction } from "./transaction";
@@ -113,7 +121,7 @@ describe("a task cancels its subtree", () => {
 
   test("as soon as it begins to fail, since its worktree is saved only after its children have ended", async () => {
     const run = await Run.of(TREE);
-    await run.tx.apply("a", { type: "openWorktree", worktree: { folder: "/worktree", branch: "work", base: "abc" } });
+    await run.tx.apply("a", OPEN_WORKTREE);
     await run.tx.apply("a", { type: "fail", error: "No." });
     expect(await run.tx.task("a")).toMatchObject({ outcome: null, liveChildren: [] });
     expect((await run.tx.task("deep"))?.ending).toMatchObject({ outcome: "cancelled", reason: "Task a failed." });
@@ -121,10 +129,10 @@ describe("a task cancels its subtree", () => {
 
   test("again when it has failed, since a person may have continued a child while its worktree was removed", async () => {
     const run = await Run.of(TREE);
-    await run.tx.apply("a", { type: "openWorktree", worktree: { folder: "/worktree", branch: "work", base: "abc" } });
+    await run.tx.apply("a", OPEN_WORKTREE);
     await run.tx.apply("a", { type: "fail", error: "No." });
     await run.tx.apply("deep", { type: "continue", id: "m", text: "More.", author: PERSON });
-    await run.tx.apply("a", { type: "closeWorktree", kept: false, note: "" });
+    await run.tx.apply("a", CLOSE_WORKTREE);
     expect(run.statuses).toMatchObject({ a: "failed", deep: "cancelled" });
   });
 

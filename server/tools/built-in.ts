@@ -1,5 +1,5 @@
 import type { BuiltInTool } from "@/server/core/permissions";
-import { RUN_TOOLS } from "./delegation";
+import { DELEGATION_TOOLS } from "./delegation";
 import { shellTool } from "./shell/shell-tool";
 import type { Tool } from "./tool";
 import { editFileTool } from "./workspace/edit-file";
@@ -12,8 +12,8 @@ import { writeFileTool } from "./workspace/write-file";
 export const ACTIONS: Tool[] = [readFileTool, listFilesTool, grepTool, writeFileTool, editFileTool, shellTool];
 
 /** What the configuration needs in order to check the tool names in agents and permission rules. */
-export const BUILT_IN_TOOLS: BuiltInTool[] = [...ACTIONS, ...RUN_TOOLS].map((tool) => ({
+export const BUILT_IN_TOOLS: BuiltInTool[] = [...ACTIONS, ...DELEGATION_TOOLS].map((tool) => ({
   name: tool.name,
-  isAction: tool.effect !== "run",
-  hasSubject: tool.effect !== "run" && tool.assess !== undefined,
+  isAction: ACTIONS.includes(tool),
+  hasSubject: ACTIONS.includes(tool) && tool.effect !== "run" && tool.assess !== undefined,
 }));

@@ -1,6 +1,7 @@
 import type { z } from "zod";
+import type { SubagentChangesPort } from "@/server/core/changes";
 import type { CallResult, DriverCommand } from "@/server/core/commands";
-import type { Scope } from "@/server/core/ports";
+import type { Scope, TaskPort } from "@/server/core/ports";
 import type { Result } from "@/server/core/refusal";
 import type { OpenCall } from "@/server/core/state";
 import type { Agent, Proposal, ToolSpec } from "@/server/core/vocabulary";
@@ -15,9 +16,12 @@ export type ToolServices = {
   /** Checks each path that a model names, and masks secrets in what is read. */
   fileAccess: FileAccess;
   shell: Shell;
+  subagentChanges: SubagentChangesPort;
 };
 
 export type ActionContext = ToolServices & {
+  /** The task that makes the call. */
+  task: Pick<TaskPort, "state" | "transact">;
   /** The real path of the folder that the task works in. */
   workspace: string;
   signal: AbortSignal;
@@ -29,6 +33,11 @@ export type ActionContext = ToolServices & {
   showOutput: (tail: string) => void;
 };
 
+export type Assessment = Pick<Proposal, "subject" | "unsandboxed"> & {
+  /** Takes the place of the rules that allow calls. A rule that denies the call still wins. */
+  approval?: "always" | "never";
+};
+
 /** A tool that acts outside Tiller: on the workspace, or through an MCP server. */
 export type Action<Input = Record<string, unknown>> = {
   /**
@@ -37,8 +46,15 @@ export type Action<Input = Record<string, unknown>> = {
    * - `external`: may do anything, so it needs approval.
    */
   effect: "reads" | "writes" | "external";
+  /**
+   * Returns the real paths of the only files that a call changes, so that its checkpoints look at no others. A tool
+   * that `writes` and has no such list gets checkpoints of the whole folder.
+   */
+  changesOnly?: (input: Input, context: ActionContext) => Promise<string[]>;
+  /** An `external` tool that runs on this machine, and so gets checkpoints of the whole folder too. */
+  mayWriteFiles?: boolean;
   /** Returns the call's subject, such as its path or command, which permission rules are matched against. */
-  assess?: (input: Input, context: ActionContext) => Promise<Pick<Proposal, "subject" | "unsandboxed">>;
+  assess?: (input: Input, context: ActionContext) => Promise<Assessment>;
   /** Returns what a person is shown when asked to approve the call. By default that is the input. */
   propose?: (input: Input, context: ActionContext) => Promise<Pick<Proposal, "format" | "detail">>;
   run: (input: Input, context: ActionContext) => Promise<string | CallResult>;
@@ -70,11 +86,19 @@ export type Tool = ToolSpec & (Action | RunTool);
 type Definition<Input> = { name: string; description: string; input: z.ZodType<Input> };
 
 /** Defines a tool that acts outside Tiller. Its arguments are validated against `input`. List it in `built-in.ts`. */
-export function defineAction<Input>({ input, assess, propose, run, ...rest }: Definition<Input> & Action<Input>): Tool {
+export function defineAction<Input>({
+  input,
+  changesOnly,
+  assess,
+  propose,
+  run,
+  ...rest
+}: Definition<Input> & Action<Input>): Tool {
   const parameters = new ToolParameters(input);
   return {
     ...rest,
     inputSchema: parameters.jsonSchema,
+    changesOnly: changesOnly && (async (raw, context) => changesOnly(valid(parameters.read(raw)), context)),
     assess: assess && (async (raw, context) => assess(valid(parameters.read(raw)), context)),
     propose: propose && (async (raw, context) => propose(valid(parameters.read(raw)), context)),
     run: async (raw, context) => run(valid(parameters.read(raw)), context),

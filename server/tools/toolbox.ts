@@ -6,7 +6,7 @@ import { accept, errorText, refuse, type Result } from "@/server/core/refusal";
 import type { SavedRule } from "@/server/core/shapes";
 import type { Agent, Assignment, ToolSpec } from "@/server/core/vocabulary";
 import { ACTIONS } from "./built-in";
-import { delegationTools } from "./delegation";
+import { DELEGATION_TOOLS, delegationTools } from "./delegation";
 import { McpServer, type McpOffer, type McpTool } from "./mcp/server";
 import type { Tool, ToolServices } from "./tool";
 
@@ -78,7 +78,8 @@ export class Toolbox {
 
   /** Which of a reply's calls run one after another: all that use the workspace, if any of them changes it. */
   orderedCalls(names: string[]): number[] {
-    const effects = names.map((name) => ACTIONS.find((tool) => tool.name === name)?.effect);
+    const actions = [...ACTIONS, ...DELEGATION_TOOLS].filter(({ effect }) => effect !== "run");
+    const effects = names.map((name) => actions.find((tool) => tool.name === name)?.effect);
     return effects.includes("writes") ? effects.flatMap((effect, index) => (effect ? [index] : [])) : [];
   }
 

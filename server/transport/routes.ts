@@ -2,6 +2,7 @@ import type { z } from "zod";
 import type { Auth } from "@/server/auth";
 import type { RunningDrivers } from "@/server/drivers/registry";
 import { attachRoutes } from "./attach-routes";
+import { changeRoutes, type ChangeDeps } from "./change-routes";
 import { reportRoutes, type ReportDeps } from "./report-routes";
 import type { ParamName } from "./route";
 import { setupRoutes, type SetupDeps } from "./setup-routes";
@@ -9,11 +10,12 @@ import type { signInRoutes } from "./sign-in-routes";
 import { taskRoutes } from "./task-routes";
 import { teamRoutes } from "./team-routes";
 
-export type RouteDeps = SetupDeps & ReportDeps & Auth & { drivers: RunningDrivers };
+export type RouteDeps = SetupDeps & ReportDeps & ChangeDeps & Auth & { drivers: RunningDrivers };
 
 /** The table of every request that needs a credential. */
 export const guardedRoutes = (deps: RouteDeps) => [
   ...taskRoutes(deps.tasks, deps.audit),
+  ...changeRoutes(deps),
   ...reportRoutes(deps),
   ...setupRoutes(deps),
   ...teamRoutes(deps),

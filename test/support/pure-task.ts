@@ -112,3 +112,13 @@ export class PureTask {
     return this.do({ type: "passTime" });
   }
 }
+
+export const OPEN_WORKTREE = {
+  type: "recordFiles",
+  event: { type: "worktree.opened", worktree: { folder: "/worktree", branch: "work", base: "abc" } },
+} as const;
+
+export const CLOSE_WORKTREE = {
+  type: "recordFiles",
+  event: { type: "worktree.closed", kept: true, note: "Saved." },
+} as const;

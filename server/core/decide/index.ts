@@ -5,6 +5,7 @@ import { statusOf, type TaskState } from "@/server/core/state";
 import type { Instant } from "@/server/core/time";
 import { Decision, refuseIfOver, type Verdict } from "./decision";
 import { markMailSent, observe } from "./external";
+import { tellOfFiles } from "./files";
 import {
   cancelTask,
   changeModel,
@@ -88,10 +89,10 @@ function dispatch(decision: Decision, command: Command): Verdict {
       return decision.emit({ ...command, type: "history.compacted" });
     case "createAgent":
       return decision.emit({ ...command, type: "agent.created" });
-    case "openWorktree":
-      return decision.emit({ ...command, type: "worktree.opened" });
-    case "closeWorktree":
-      return decision.emit({ ...command, type: "worktree.closed" });
+    case "recordFiles":
+      return decision.emit(command.event);
+    case "tellOfFiles":
+      return tellOfFiles(decision, command);
     case "interruptReply":
       return interruptReply(decision, command);
     case "retryRequest":

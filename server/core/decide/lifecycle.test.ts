@@ -3,16 +3,24 @@ import { LIMITS } from "@/server/core/limits";
 import { canOpenStep, hasWork, readyCalls } from "@/server/core/readiness";
 import { statusOf } from "@/server/core/state";
 import { taskView } from "@/server/core/views";
-import { assignmentWith, messageOf, PARENT, PERSON, PureTask, replyOf } from "@/test/support/pure-task";
+import {
+  assignmentWith,
+  CLOSE_WORKTREE,
+  messageOf,
+  OPEN_WORKTREE,
+  PARENT,
+  PERSON,
+  PureTask,
+  replyOf,
+} from "@/test/support/pure-task";
 
 const CANCEL = { type: "cancel", by: PERSON, reason: "Enough." } as const;
 const CRASH = { type: "recover", cause: "It was killed." } as const;
 const CLAIM = { type: "claim", host: "here" } as const;
-const CLOSE_WORKTREE = { type: "closeWorktree", kept: true, note: "Saved." } as const;
 
 function inWorktree(): PureTask {
   const task = PureTask.inRequest({ isolated: true });
-  task.do({ type: "openWorktree", worktree: { folder: "/worktree", branch: "work", base: "abc" } });
+  task.do(OPEN_WORKTREE);
   return task;
 }
 

@@ -6,6 +6,7 @@ import { abilitiesOf, isAdopted, type TaskState } from "@/server/core/state";
 import { automation } from "@/server/core/vocabulary";
 import { tillerLine, WRAP_UP_EXTERNAL, WRAP_UP_OVER } from "@/server/core/wording";
 import { unsupported, type Decision, type Verdict } from "./decision";
+import { sendUnsentNotes } from "./files";
 import { closeMailbox, sendMessage } from "./mail";
 import { cancelQuestions, closeCall } from "./questions";
 import { reviewLastReply } from "./results";
@@ -102,6 +103,7 @@ export function continueTask(decision: Decision, { id, text, author, limits }: C
   const refusal = cannotRestart(task);
   if (refusal) return refusal;
   decision.emit({ type: "task.continued", by: author, limits, retry: false });
+  sendUnsentNotes(decision, task.unsentNotes);
   if (task.wrapUp?.told && task.external) sendAsWrapUp(decision, WRAP_UP_OVER);
   else if (task.wrapUp?.told) decision.emit({ type: "note.queued", text: tillerLine(WRAP_UP_OVER) });
   return sendMessage(decision, { id, text, author, when: "next_step" });
@@ -117,6 +119,7 @@ export function retryTask(decision: Decision, { by, copies, limits }: CommandOf<
   const refusal = cannotRestart(task);
   if (refusal) return refusal;
   decision.emit({ type: "task.continued", by, limits, retry: true });
+  sendUnsentNotes(decision, task.unsentNotes);
   for (const copy of copies) decision.emit({ type: "message.queued", ...copy });
 }
 

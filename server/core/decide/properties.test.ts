@@ -4,7 +4,7 @@ import type { Command } from "@/server/core/commands";
 import { canOpenStep, mustCloseWorktree, readyCalls } from "@/server/core/readiness";
 import { reduce } from "@/server/core/reduce";
 import { isOver, statusOf, type TaskState } from "@/server/core/state";
-import { messageOf, PARENT, PERSON, PureTask, replyOf } from "@/test/support/pure-task";
+import { CLOSE_WORKTREE, messageOf, OPEN_WORKTREE, PARENT, PERSON, PureTask, replyOf } from "@/test/support/pure-task";
 
 const QUESTION = { kind: "question", to: "people", text: "Which?" } as const;
 
@@ -29,9 +29,8 @@ function fromOutside(task: TaskState): Command[] {
 /** What the task's worker could do next. */
 function fromWorker(task: TaskState): Command[] {
   if (!task.claimed) return [{ type: "claim", host: "here" }];
-  if (mustCloseWorktree(task)) return [{ type: "closeWorktree", kept: false, note: "" }];
-  if (task.isolated && !task.worktree?.open && !task.ending)
-    return [{ type: "openWorktree", worktree: { folder: "/worktree", branch: "work", base: "abc" } }];
+  if (mustCloseWorktree(task)) return [CLOSE_WORKTREE];
+  if (task.isolated && !task.worktree?.open && !task.ending) return [OPEN_WORKTREE];
   if (task.phase === "request") {
     const failures: Command[] = [
       { type: "interruptReply", text: "Half" },

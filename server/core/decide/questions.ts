@@ -55,6 +55,7 @@ function problemWith(
   if (rule !== undefined) {
     if (!proposal || decision !== "allow") return 'A rule goes with the decision "allow".';
     if (proposal.unsandboxed) return "No rule can allow an unsandboxed command.";
+    if (proposal.alwaysAsks) return `No rule can allow ${proposal.tool}.`;
     if (!allows(rule, proposal.tool, proposal.subject))
       return "That rule does not cover this call. A wildcard never covers a chained command.";
   }

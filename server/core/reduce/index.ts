@@ -3,6 +3,7 @@ import type { TaskEvent } from "@/server/core/events";
 import { addUsage, type TaskState } from "@/server/core/state";
 import { byteLength } from "@/server/core/text";
 import { applyExternal } from "./external";
+import { applyFiles } from "./files";
 import { changeModel, end, keepClock, startAgain } from "./lifecycle";
 import { endBackoff, enter } from "./phases";
 import { openStep, recordReply, stopWaitingFor, takeAnswer, updateCall } from "./steps";
@@ -26,7 +27,9 @@ function apply(task: TaskState, event: TaskEvent): void {
     case "plan.reported":
     case "warning.reported":
     case "results.shortened":
+      break;
     case "note.queued":
+      if (task.external) task.unsentNotes.push(event.text);
       break;
     case "task.claimed":
       task.epoch = event.epoch;
@@ -99,11 +102,17 @@ function apply(task: TaskState, event: TaskEvent): void {
     case "agent.created":
       task.agents.push({ name: event.agent.name, seq: event.seq });
       break;
+
     case "worktree.opened":
-      task.worktree = { ...event.worktree, open: true, kept: false, note: "" };
-      break;
+    case "worktree.preparing":
+    case "worktree.prepared":
     case "worktree.closed":
-      task.worktree &&= { ...task.worktree, open: false, kept: event.kept, note: event.note };
+    case "worktree.assessed":
+    case "worktree.merged":
+    case "worktree.discarded":
+    case "files.changed":
+    case "files.reverted":
+      applyFiles(task, event);
       break;
 
     case "input.observed":

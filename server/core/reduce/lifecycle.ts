@@ -19,6 +19,7 @@ export function startAgain(task: TaskState, { by, limits, retry, at }: EventOf<"
   task.revived = true;
   task.archived = false;
   task.crashes = 0;
+  task.unsentNotes = [];
   task.rejections = 0;
   task.lastReply = null;
   task.emptyReplies = 0;

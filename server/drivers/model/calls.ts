@@ -1,7 +1,7 @@
 import type { CallResult, DriverCommand } from "@/server/core/commands";
 import { LIMITS } from "@/server/core/limits";
 import { DEEPEST_JSON } from "@/server/core/nesting";
-import type { Scope, TaskPort } from "@/server/core/ports";
+import { ClaimLost, type CallWatch, type Scope, type TaskPort } from "@/server/core/ports";
 import { readyCalls } from "@/server/core/readiness";
 import { errorText } from "@/server/core/refusal";
 import { parseInput } from "@/server/core/reply";
@@ -64,6 +64,7 @@ async function runCall(loop: LoopContext, call: OpenCall, signal: AbortSignal, c
 
   const context = {
     ...loop.tools.services,
+    task,
     workspace: folderOf(task.state),
     signal,
     resultBytes: resultBytesOf(loop),
@@ -84,26 +85,45 @@ async function act(
 ): Promise<CallResult | undefined> {
   const { task } = loop;
   for (let tries = 1; ; tries += 1) {
-    if (tool.effect !== "reads") {
-      const permission = await checkApproval(loop, call, tool, input, context).catch(failure);
-      if ("outcome" in permission) return permission;
-      if (permission.ask) {
-        const refusal = await task.record(permission.ask);
-        return refusal && { outcome: "stopped", output: `Not run. ${refusal.error.message}` };
-      }
-      if (await task.record({ type: "startCall", call: call.index })) return;
-      context.approved = permission.approved;
-    }
+    let watch: CallWatch | undefined;
+    let hasStarted = tool.effect === "reads";
     try {
+      if (tool.effect !== "reads") {
+        const permission = await checkApproval(loop, call, tool, input, context);
+        if (permission.ask) {
+          const refusal = await task.record(permission.ask);
+          return refusal && { outcome: "stopped", output: `Not run. ${refusal.error.message}` };
+        }
+        watch = await watchCall(loop, tool, input, context);
+        if (await task.record({ type: "startCall", call: call.index })) return;
+        hasStarted = true;
+        context.approved = permission.approved;
+      }
       const result = await tool.run(input, context);
       return typeof result === "string" ? { outcome: "ok", output: result } : result;
     } catch (error) {
+      if (error instanceof ClaimLost) throw error;
       if (error instanceof OutdatedApproval && tries < APPROVAL_TRIES) continue;
       if (!context.signal.aborted) return failure(error);
+      if (!hasStarted) return NOT_RUN;
       const doubt = tool.effect === "reads" ? "" : " It may or may not have taken effect.";
       return { outcome: "stopped", output: `Interrupted while it ran.${doubt}` };
+    } finally {
+      await watch?.end();
     }
   }
+}
+
+/** Takes the checkpoint before a call, if the call can change files. */
+async function watchCall(
+  { task, watchFiles }: LoopContext,
+  tool: Action,
+  input: Input,
+  context: ActionContext,
+): Promise<CallWatch | undefined> {
+  if (tool.effect !== "writes" && !tool.mayWriteFiles) return undefined;
+  const files = await tool.changesOnly?.(input, context);
+  return watchFiles(task.state, { cause: files ? "fileTool" : "command", files, signal: context.signal });
 }
 
 /** Masks a result, and cuts it to the model's room. People can still load the whole. */

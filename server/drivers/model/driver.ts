@@ -21,8 +21,8 @@ export const modelDriver = defineDriver({
   create: (deps) => ({ run: (task) => runLoop(task, deps) }),
 });
 
-async function runLoop(task: WorkerTask, { tools, mask, catalog, openModel }: DriverDeps): Promise<void> {
-  const loop = { task, history: new History(task.takeEvents()), tools, mask };
+async function runLoop(task: WorkerTask, { tools, mask, watchFiles, catalog, openModel }: DriverDeps): Promise<void> {
+  const loop = { task, history: new History(task.takeEvents()), tools, mask, watchFiles };
   if (!loop.history.briefing && !(await recordBriefing(loop, catalog))) return;
   while (true) {
     // Most steps open here, in the same commit as the last result of the step before.

@@ -19,6 +19,7 @@ type State = Driven & {
   cancel: { by: object; reason: string | null; failure?: boolean } | null;
   misfit: string | null;
   retry: object | null;
+  worktree: object | null;
 } & Turn;
 
 /** The fields that tell how the latest reply left a task. */
@@ -92,7 +93,10 @@ export const fromFormat1: Upgrade = {
     emptyReplies: 0,
     earlierResults: [],
     resultRestored: false,
+    changes: null,
+    unsentNotes: [],
     ...state,
+    worktree: state.worktree && { preparing: false, merge: null, ...state.worktree },
     ...driverFields(state),
     ending: endingOf({ error, cancel }),
     schemaError: misfit,

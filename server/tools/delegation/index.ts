@@ -5,6 +5,7 @@ import { answerSubagent, broadcast, continueTask, hardCancelTask, sendMessage, s
 import { createAgent, delegate } from "./create";
 import { fanOut } from "./fan-out";
 import { checkTask, listActiveTasks } from "./inspect";
+import { mergeSubagentTool, subagentChangesTool } from "./review";
 import { task } from "./spawn";
 import { waitTasks } from "./wait";
 
@@ -24,9 +25,15 @@ export const PARENT_TOOLS = [
   hardCancelTask,
 ];
 
-/** Every run tool, whichever agents get it. */
-export const RUN_TOOLS: Tool[] = [...PARENT_TOOLS, askParent, reportProgress];
+const REVIEW_TOOLS = [subagentChangesTool, mergeSubagentTool];
+
+/** The tools that an agent gets by what it may do, and not by its list of tools. */
+export const DELEGATION_TOOLS: Tool[] = [...PARENT_TOOLS, ...REVIEW_TOOLS, askParent, reportProgress];
 
 export function delegationTools({ agent }: Assignment): Tool[] {
-  return [...(agent.canDelegate ? PARENT_TOOLS : []), ...(agent.canAskQuestions ? [askParent] : []), reportProgress];
+  return [
+    ...(agent.canDelegate ? [...PARENT_TOOLS, ...REVIEW_TOOLS] : []),
+    ...(agent.canAskQuestions ? [askParent] : []),
+    reportProgress,
+  ];
 }

@@ -20,7 +20,9 @@ export const Job = z.object({
   isolation: z
     .enum(["worktree"])
     .optional()
-    .describe("Give it a git worktree from the last commit. Its changes end up on a branch"),
+    .describe(
+      "Give it a git checkout of its own, from your files if you are in one and else from the last commit. Its changes stay there until they are merged",
+    ),
   // Offered as text, since some providers refuse an object with no fixed properties. An object is taken too.
   output_schema: z
     .preprocess((schema) => (typeof schema === "object" ? JSON.stringify(schema) : schema), z.string())

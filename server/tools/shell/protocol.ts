@@ -4,6 +4,9 @@
  */
 export type SandboxPaths = { read: string[]; hide: string[]; write: string[]; protect: string[] };
 
+/** What commands in a folder need besides that folder. `top` is the folder, or the checkout that it is part of. */
+export type SandboxAdditions = { top: string; read: string[]; write: string[]; env: Record<string, string> };
+
 export type SandboxNetwork = { domains: string[]; unixSockets: boolean };
 
 export type CommandSpec = {

@@ -1,11 +1,11 @@
-import { existsSync, readdirSync, readFileSync, realpathSync } from "node:fs";
-import { basename, delimiter, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { existsSync, readdirSync, realpathSync } from "node:fs";
+import { basename, delimiter, isAbsolute, join, resolve, sep } from "node:path";
 import { fileURLToPath } from "node:url";
 import { rgPath } from "@vscode/ripgrep";
 import { execa } from "execa";
 import type { Config } from "@/server/config/load";
 import { isInside, isEnvFileName, type FileAccess } from "@/server/tools/workspace/file-access";
-import type { SandboxPaths } from "./protocol";
+import type { SandboxAdditions, SandboxPaths } from "./protocol";
 
 /** What programs need in order to run. The rest of the machine, the home folder included, is hidden. */
 const SYSTEM = [
@@ -35,17 +35,21 @@ export async function sandboxPathsFor(
   workspace: string,
   fileAccess: FileAccess,
   config: Config,
-  signal?: AbortSignal,
+  signal: AbortSignal,
+  additions: Omit<SandboxAdditions, "env"> = { top: workspace, read: [], write: [] },
 ): Promise<SandboxPaths> {
+  const { top } = additions;
   const programs = programFolders(workspace, config);
-  const { keyFiles, repositories } = await findEnvFilesAndRepositories(workspace, signal);
+  const { keyFiles, repositories } = await findEnvFilesAndRepositories(top, signal);
   const autorun = [workspace, ...repositories].flatMap((folder) => AUTORUN.map((name) => join(folder, name)));
   const hide = [fileAccess.dataFolder, config.envFile, ...SYSTEM_SECRETS, ...keyFiles].filter(existsSync);
-  const { gitFiles, gitFolders } = worktreeGitPaths(workspace, fileAccess);
-  const read = [...SYSTEM, ...programs, sandboxPackage(), ...config.sandbox.read, ...gitFolders, workspace];
-  const existing = [...autorun, ...gitFiles, ...keyFiles].filter(existsSync);
-  const protect = [...fileAccess.protectedPaths(workspace), ...existing].filter((path) => isInside(workspace, path));
-  return { read: read.filter(existsSync), hide, write: [workspace], protect };
+  const write = [workspace, ...additions.write];
+  const read = [...SYSTEM, ...programs, sandboxPackage(), ...config.sandbox.read, ...additions.read, top, ...write];
+  const existing = [...autorun, ...keyFiles].filter(existsSync);
+  const protect = [...fileAccess.protectedPaths(workspace), ...existing].filter((path) =>
+    write.some((folder) => isInside(folder, path)),
+  );
+  return { read: [...new Set(read)].filter(existsSync), hide, write, protect };
 }
 
 /** The folders on the PATH, and the libraries beside them. */
@@ -91,19 +95,4 @@ async function findEnvFilesAndRepositories(workspace: string, cancelSignal?: Abo
   for (const name of readdirSync(workspace)) if (isEnvFileName(name)) keyFiles.add(join(workspace, name));
   const hidden = [...keyFiles].filter(existsSync).map((path) => realpathSync(path));
   return { keyFiles: hidden, repositories: [...repositories] };
-}
-
-/** In one of Tiller's worktrees, git can read the repository, so that status, diff and log work. */
-function worktreeGitPaths(
-  workspace: string,
-  { worktrees: home }: FileAccess,
-): { gitFiles: string[]; gitFolders: string[] } {
-  if (!isInside(home, workspace)) return { gitFiles: [], gitFolders: [] };
-  const root = join(home, relative(home, workspace).split(sep)[0] ?? "");
-  const link = join(root, ".git");
-  const own = resolve(root, readFileSync(link, "utf8").replace("gitdir:", "").trim());
-  const repository = dirname(dirname(own));
-  // Git wrote a real path. If it is a link now, a task in the workspace may have pointed it anywhere.
-  const isInPlace = realpathSync(repository) === repository;
-  return { gitFiles: [link], gitFolders: isInPlace ? [link, repository] : [link] };
 }

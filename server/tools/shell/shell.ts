@@ -8,8 +8,7 @@ import type { Settings } from "@/server/config/settings";
 import { errorText } from "@/server/core/refusal";
 import { headline } from "@/server/core/text";
 import type { FileAccess } from "@/server/tools/workspace/file-access";
-import { gitSettings } from "./git-settings";
-import type { CommandResult, FromCommandRunner, ToCommandRunner } from "./protocol";
+import type { CommandResult, FromCommandRunner, SandboxAdditions, ToCommandRunner } from "./protocol";
 import { sandboxPathsFor } from "./sandbox-paths";
 
 /** Runs commands, in a sandbox wherever this machine can make one. */
@@ -23,6 +22,7 @@ export class Shell {
     private readonly commandRunnerScript: string,
     private readonly fileAccess: FileAccess,
     private readonly settings: Settings,
+    private readonly additionsFor?: (folder: string) => Promise<SandboxAdditions>,
   ) {}
 
   /** Why commands cannot be sandboxed here, or null if they can. It is found by running one. */
@@ -53,10 +53,10 @@ export class Shell {
     sandboxed: boolean,
   ): Promise<CommandResult> {
     const config = this.settings.current();
-    const sandboxPaths = sandboxed ? await sandboxPathsFor(workspace, this.fileAccess, config, signal) : null;
-    const gitFolder = this.scratchFolder("settings");
-    const git = sandboxPaths && (await gitSettings(gitFolder, config.childEnv));
-    sandboxPaths?.read.push(gitFolder);
+    const additions = sandboxed ? await this.additionsFor?.(workspace) : undefined;
+    const sandboxPaths = sandboxed
+      ? await sandboxPathsFor(workspace, this.fileAccess, config, signal, additions)
+      : null;
     signal.throwIfAborted();
     this.lastId += 1;
     const id = this.lastId;
@@ -72,7 +72,7 @@ export class Shell {
     });
     const stop = () => this.send({ type: "stop", id });
     signal.addEventListener("abort", stop);
-    const env = { ...config.childEnv, NO_COLOR: "1", GIT_PAGER: "cat", ...git };
+    const env = { ...config.childEnv, NO_COLOR: "1", GIT_PAGER: "cat", ...additions?.env };
     this.send({
       type: "run",
       id,

@@ -73,6 +73,7 @@ export function defineFileChange<Input extends { path: string }>({
   return defineAction({
     ...definition,
     effect: "writes",
+    changesOnly: async ({ path }, { workspace, fileAccess }) => [await fileAccess.writable(workspace, path)],
     assess: async ({ path }, { workspace, fileAccess }) => ({
       subject: relative(workspace, await fileAccess.writable(workspace, path)),
     }),

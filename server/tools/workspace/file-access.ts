@@ -28,6 +28,11 @@ export class FileAccess {
     return join(this.dataFolder, "worktrees");
   }
 
+  /** The file of keys beside the configuration, whatever its name. */
+  get envFile(): string {
+    return this.settings.config.envFile;
+  }
+
   /** The values that an agent is never shown, in whatever file they are. */
   get secrets(): string[] {
     return this.settings.config.secrets;
@@ -39,7 +44,7 @@ export class FileAccess {
 
   /** Whether a real path inside the workspace is kept from agents. */
   hides(workspace: string, path: string): boolean {
-    // Worktrees and the demo's sample are workspaces inside the data folder.
+    // Checkouts and the demo's sample are workspaces inside the data folder.
     const inData =
       isInside(this.dataFolder, path) && (workspace === this.dataFolder || !isInside(this.dataFolder, workspace));
     return inData || relative(workspace, path).split(sep).some(isEnvFileName);

@@ -24,15 +24,24 @@ export async function checkApproval(
   input: Record<string, unknown>,
   context: ActionContext,
 ): Promise<ApprovalCheck> {
-  const { subject, unsandboxed } = (await tool.assess?.(input, context)) ?? {};
+  const { subject, unsandboxed, approval } = (await tool.assess?.(input, context)) ?? {};
   if (tools.isDenied(tool.name, subject)) throw new ToolError("Not run: the operator's rules deny this call.");
-  if (!unsandboxed && (await tools.isAllowed(task.state.workspace, tool.name, subject))) return {};
+  if (approval === "never") return {};
+  const alwaysAsks = approval === "always" || undefined;
+  if (!unsandboxed && !alwaysAsks && (await tools.isAllowed(task.state.workspace, tool.name, subject))) return {};
 
   const { format, detail } = (await tool.propose?.(input, context)) ?? {
     format: "json",
     detail: JSON.stringify(input, null, 2),
   };
-  const proposal = { tool: tool.name, format, detail: mask(detail), subject: subject && mask(subject), unsandboxed };
+  const proposal = {
+    tool: tool.name,
+    format,
+    detail: mask(detail),
+    subject: subject && mask(subject),
+    unsandboxed,
+    alwaysAsks,
+  };
   // An approval covers what was shown. If the file has changed since, the new diff is asked about.
   const shown = call.approved ? history.approved(call.index) : undefined;
   const again = shown && whyAskAgain(shown, proposal);

@@ -1,0 +1,108 @@
+import { join } from "node:path";
+import { refuse, type Refusal } from "@/server/core/refusal";
+import type { Checkout } from "@/server/workspace/checkouts/checkout";
+import type { Target } from "@/server/workspace/checkouts/work";
+import { statsOf } from "@/server/workspace/data-files";
+import { Repository } from "@/server/workspace/git/repository";
+import { pathsInTheWay, switchFiles, undoSwitch, type FileSwitch } from "@/server/workspace/git/switch-files";
+import { diffTrees } from "@/server/workspace/git/trees";
+import type { Parts } from "@/server/workspace/parts";
+import { conflictAt } from "./refusals";
+import { fromFolder } from "./views";
+
+/** The files by which git knows that a person is in the middle of something. */
+const UNFINISHED = {
+  MERGE_HEAD: "merge",
+  CHERRY_PICK_HEAD: "cherry-pick",
+  REVERT_HEAD: "revert",
+  "rebase-merge": "rebase",
+  "rebase-apply": "rebase",
+};
+
+/**
+ * Changes working files, and then runs `finish`. If either fails, or the server dies before `ref` has moved, the files
+ * are changed back. `checkout` is the one whose record notes that.
+ */
+export async function switchThen(
+  checkout: Checkout,
+  change: FileSwitch,
+  ref: string | null,
+  finish: () => Promise<void>,
+): Promise<Refusal | undefined> {
+  const { top, from, to } = change;
+  const inTheWay = (await pathsInTheWay(change)).map((path) => fromFolder(checkout.record, path));
+  if (inTheWay.length > 0)
+    return conflictAt(
+      inTheWay,
+      `Uncommitted or ignored files in ${top} are in the way`,
+      "Commit, stash or move them first.",
+    );
+  await checkout.update({ switching: { top, from, to, ref } });
+  try {
+    await switchFiles(change);
+    await finish().catch(async (error: unknown) => {
+      await undoSwitch(change);
+      throw error;
+    });
+  } finally {
+    await checkout.update({ switching: null });
+  }
+  return undefined;
+}
+
+/** Changes back the files of a merge that a crash cut short. */
+export async function undoUnfinishedSwitch({ checkouts, deps }: Parts, checkout: Checkout): Promise<void> {
+  const { switching } = checkout.record;
+  if (!switching) return;
+  await checkout.use(undefined, async (repository) => {
+    const { top, from, to, ref } = switching;
+    const inCheckout = checkouts.around(top);
+    const there = inCheckout ? repository : await Repository.at(top, deps);
+    const git = inCheckout ? inCheckout.git(repository) : there?.filesGit();
+    const isUnmoved = ref === null || (await there?.commitOf(ref)) === from;
+    if (git && isUnmoved) await undoSwitch({ git, top, from, to });
+    await checkout.update({ switching: null });
+  });
+}
+
+/** Moves a person's branch forward to a commit, with the files of the working tree that is on it. */
+export async function advanceBranch(
+  checkout: Checkout,
+  repository: Repository,
+  { branch, name, tip }: Extract<Target, { kind: "branch" }>,
+  commit: string,
+): Promise<Refusal | undefined> {
+  const reason = `tiller: merge ${checkout.record.branch}`;
+  const changed = (await diffTrees(repository.objectsGit, tip, commit)).flatMap(({ path, after }) =>
+    after ? path : [],
+  );
+  const { needOther } = await repository.filtersOf(repository.filesGit(), changed);
+  if (needOther.length > 0)
+    return conflictAt(
+      needOther.map((path) => fromFolder(checkout.record, path)),
+      "These need a git filter that Tiller does not run",
+      "Merge the branch yourself.",
+    );
+  if (branch && repository.isRewriting(branch))
+    return refuse("conflict", `Nothing was changed. Finish the rebase or the bisect of ${name} first.`);
+
+  const top = branch
+    ? (await repository.workingTrees()).find((tree) => tree.branch === branch && statsOf(tree.top))?.top
+    : repository.facts.top;
+  // The main working tree of a submodule is listed by its git folder.
+  const isHere = !branch || branch === (await repository.currentBranch());
+  if (!top && !isHere) return void (await repository.moveRef(`refs/heads/${branch}`, tip, commit, reason));
+  const there = isHere ? repository : await Repository.at(top ?? "", checkout.deps);
+  if (!there) throw new Error(`${name} is checked out in ${top}, which git cannot open.`);
+
+  const unfinished = Object.entries(UNFINISHED).find(([file]) => statsOf(join(there.facts.gitFolder, file)));
+  if (unfinished)
+    return refuse("conflict", `Nothing was changed. Finish the ${unfinished[1]} in ${there.facts.top} first.`);
+  const ref = branch ? `refs/heads/${branch}` : "HEAD";
+  const change = { git: there.filesGit(), top: there.facts.top, from: tip, to: commit };
+  return switchThen(checkout, change, ref, async () => {
+    if ((await there.unstoppable.currentBranch()) !== branch)
+      throw new Error(`Another branch was checked out in ${there.facts.top} meanwhile.`);
+    await there.moveRef(ref, tip, commit, reason);
+  });
+}

@@ -1,0 +1,29 @@
+import { refuse, type Refusal } from "@/server/core/refusal";
+import { count } from "@/server/core/text";
+
+const NAMED_PATHS = 10;
+const LISTED_PATHS = 1000;
+
+export function namePaths(paths: string[]): string {
+  const more = paths.length > NAMED_PATHS ? ` and ${count(paths.length - NAMED_PATHS, "other file")}` : "";
+  return paths.slice(0, NAMED_PATHS).join(", ") + more;
+}
+
+/** `why` comes before the list of paths, and `advice` after it. */
+export const conflictAt = (paths: string[], why: string, advice = ""): Refusal => ({
+  error: {
+    code: "conflict",
+    message: `Nothing was changed. ${why}: ${namePaths(paths)}. ${advice}`.trim(),
+    paths: paths.slice(0, LISTED_PATHS),
+  },
+});
+
+export const stillLive = (what: string): Refusal =>
+  refuse("task_live", `The task is still live. Let it finish, or cancel it, before you ${what}.`);
+
+export const NOT_ISOLATED = refuse(
+  "unsupported",
+  "The task has no checkout of its own, so its changes are already in its folder.",
+);
+
+export const NOTHING_TO_MERGE = refuse("unsupported", "The task has no unmerged work.");

@@ -1,0 +1,219 @@
+import { hash, randomUUID } from "node:crypto";
+import { copyFileSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { basename, dirname, join, relative } from "node:path";
+import { isEnvFileName, realPathOf } from "@/server/tools/workspace/file-access";
+import { statsOf } from "@/server/workspace/data-files";
+import type { Git, GitSetting } from "@/server/workspace/git/git";
+import type { Repository } from "@/server/workspace/git/repository";
+import { readIndex, updateIndex, withScratchIndex } from "@/server/workspace/git/trees";
+
+// A checkout's `.git` is the agent's: it can put any configuration, hook or link there. So no git command is ever run
+// on it. Its refs, index and objects are read as plain data, and what Tiller changes there, it writes as plain files.
+
+const ID = /^[\da-f]{40}([\da-f]{24})?$/;
+const BRANCH_REF = /^refs\/heads\/(?!.*\.\.)[^\s\\]+$/;
+const LARGEST_REF_FILE = 64 * 1024 * 1024;
+
+const LFS_FILTER: GitSetting[] = [
+  ["filter.lfs.clean", "git-lfs clean -- %f"],
+  ["filter.lfs.smudge", "git-lfs smudge -- %f"],
+  ["filter.lfs.process", "git-lfs filter-process"],
+  ["filter.lfs.required", "true"],
+];
+
+/** What the agent's git folder says. */
+export type CloneState = {
+  /** Null if HEAD names no commit. */
+  head: string | null;
+  /** The branch that HEAD is on. Null if it is detached. */
+  headRef: string | null;
+  /** The other parents of a merge that is under way. */
+  mergeHeads: string[];
+  refs: Map<string, string>;
+};
+
+export class Clone {
+  readonly folder: string;
+
+  constructor(
+    top: string,
+    private readonly repository: Repository,
+  ) {
+    this.folder = join(top, ".git");
+  }
+
+  get exists(): boolean {
+    return statsOf(this.folder)?.isDirectory() === true;
+  }
+
+  /** Makes the git folder, on a branch or else detached. `refs` is the text of `packed-refs`. */
+  async create(commit: string, branch: string | null, refs: string, more: GitSetting[] = []): Promise<void> {
+    const { facts, fileSettings, identity, lfsFolder, objects, configured } = this.repository;
+    const isPartial = [...configured.keys()].some((key) =>
+      /^(remote\..+\.promisor|extensions\.partialclone)$/.test(key),
+    );
+    const settings: GitSetting[] = [
+      ["core.repositoryformatversion", "1"],
+      ["extensions.objectformat", facts.format],
+      ...fileSettings.filter(([key]) => !key.endsWith("file")),
+      ...identity,
+      // Tidying would copy or drop objects behind the agent's back, and leave a process running.
+      ["gc.auto", "0"],
+      ["maintenance.auto", "false"],
+      ...(lfsFolder ? LFS_FILTER : []),
+      ...(isPartial ? [["remote.origin.promisor", "true"] as GitSetting] : []),
+      ...more,
+    ];
+    rmSync(this.folder, { recursive: true, force: true });
+    for (const name of ["refs/heads", "refs/tags", "objects/pack", "hooks"])
+      mkdirSync(join(this.folder, name), { recursive: true });
+    await this.write("config", configText(settings));
+    await this.write("objects/info/alternates", `${objects}\n`);
+    await this.write("packed-refs", refs);
+    const copied = {
+      "info/exclude": facts.commonFolder,
+      shallow: facts.commonFolder,
+      "info/sparse-checkout": facts.gitFolder,
+    };
+    for (const [name, from] of Object.entries(copied))
+      if (statsOf(join(from, name))?.isFile()) await this.write(name, readFileSync(join(from, name)));
+    if (branch) await this.write(`refs/heads/${branch}`, `${commit}\n`);
+    await this.write("HEAD", branch ? `ref: refs/heads/${branch}\n` : `${commit}\n`);
+  }
+
+  read(): CloneState {
+    const refs = parseRefs(this.text("packed-refs"));
+    for (const file of this.filesUnder("refs")) {
+      const id = this.text(file);
+      if (ID.test(id)) refs.set(file, id);
+    }
+    const said = this.text("HEAD");
+    const headRef = BRANCH_REF.exec(said.replace("ref: ", ""))?.[0] ?? null;
+    const head = headRef ? (refs.get(headRef) ?? null) : (ID.exec(said)?.[0] ?? null);
+    return {
+      head,
+      headRef,
+      mergeHeads: this.text("MERGE_HEAD")
+        .split("\n")
+        .filter((id) => ID.test(id)),
+      refs,
+    };
+  }
+
+  /** The paths that the agent's index says are left out of the working tree. `git` is Tiller's own. */
+  async absentPaths(git: Git): Promise<Set<string>> {
+    const file = join(this.folder, "index");
+    if (!this.exists || !statsOf(file)?.isFile()) return new Set();
+    const entries = await readIndex(git.with({ env: { GIT_INDEX_FILE: file } })).catch(() => null);
+    return new Set([...(entries ?? [])].flatMap(([path, { absent }]) => (absent ? path : [])));
+  }
+
+  /** A git that sees the agent's objects beside the repository's. It throws if those could lead anywhere else. */
+  withObjects(git: Git): Git {
+    const objects = join(this.folder, "objects");
+    const borrowed = this.text("objects/info/alternates");
+    const isPlain =
+      this.exists &&
+      statsOf(objects)?.isDirectory() &&
+      readdirSync(objects, { recursive: true, withFileTypes: true }).every(
+        (entry) => entry.isFile() || entry.isDirectory(),
+      );
+    if (!isPlain || (borrowed !== "" && borrowed !== this.repository.objects))
+      throw new Error("Its git folder has links, or borrows from another repository.");
+    return git.with({
+      env: { GIT_OBJECT_DIRECTORY: objects, GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(this.repository.objects) },
+    });
+  }
+
+  /** Copies commits, and all that they need, into the person's repository. Git checks each object on the way. */
+  async exportCommits(commits: string[], known: string[], scratchFolder: string): Promise<void> {
+    const { git, objectsGit } = this.repository;
+    const pack = join(scratchFolder, "commits.pack");
+    const input = [...commits, "--not", ...known, ""].join("\n");
+    try {
+      const args = ["pack-objects", "--revs", "--local", "--stdout", "--quiet"];
+      await this.withObjects(objectsGit).bytes(args, { input, outputFile: pack });
+      await git.bytes(["index-pack", "--stdin", "--fsck-objects"], { inputFile: pack });
+    } finally {
+      rmSync(pack, { force: true });
+    }
+    this.exportLfsObjects();
+  }
+
+  /** Does what a commit would: moves HEAD's branch, or a detached HEAD, and ends a merge that is under way. */
+  async moveHead({ headRef }: CloneState, commit: string): Promise<void> {
+    await this.write(headRef ?? "HEAD", `${commit}\n`);
+    for (const name of ["MERGE_HEAD", "MERGE_MSG", "MERGE_MODE"]) rmSync(join(this.folder, name), { force: true });
+  }
+
+  /** Gives the clone a copy of Tiller's own index. */
+  async copyIndex(git: Git, indexFile: string): Promise<void> {
+    // The sandbox hides key files, and git fails on a tracked one unless it is told not to look.
+    const keyFiles = (await git.list(["ls-files", "-z", "--", ":(icase)*.env*"])).filter((path) =>
+      path.split("/").some(isEnvFileName),
+    );
+    if (keyFiles.length === 0) return this.write("index", readFileSync(indexFile));
+    await withScratchIndex(git, async (scratch, file) => {
+      copyFileSync(indexFile, file);
+      await updateIndex(scratch, ["--skip-worktree"], keyFiles);
+      await this.write("index", readFileSync(file));
+    });
+  }
+
+  /** Replaces a file of the git folder. It throws if a link would take it elsewhere. */
+  async write(name: string, content: string | Buffer): Promise<void> {
+    const folder = dirname(join(this.folder, name));
+    if ((await realPathOf(folder)) !== folder) throw new Error(`${folder} is a link.`);
+    mkdirSync(folder, { recursive: true });
+    const temporary = join(this.folder, `tiller-${randomUUID()}`);
+    writeFileSync(temporary, content, { flag: "wx", flush: true });
+    renameSync(temporary, join(this.folder, name));
+  }
+
+  private exportLfsObjects(): void {
+    const { lfsFolder } = this.repository;
+    if (!lfsFolder) return;
+    for (const file of this.filesUnder("lfs/objects")) {
+      const id = basename(file);
+      const target = join(lfsFolder, "objects", id.slice(0, 2), id.slice(2, 4), id);
+      if (statsOf(target)) continue;
+      const bytes = readFileSync(join(this.folder, file));
+      if (hash("sha256", bytes) !== id) continue;
+      mkdirSync(dirname(target), { recursive: true });
+      writeFileSync(`${target}.tiller`, bytes, { flush: true });
+      renameSync(`${target}.tiller`, target);
+    }
+  }
+
+  /** The plain files under a folder of the git folder. No link is followed. */
+  private filesUnder(name: string): string[] {
+    const folder = join(this.folder, name);
+    if (![this.folder, dirname(folder), folder].every((each) => statsOf(each)?.isDirectory())) return [];
+    return readdirSync(folder, { recursive: true, withFileTypes: true })
+      .filter((entry) => entry.isFile())
+      .map((entry) => relative(this.folder, join(entry.parentPath, entry.name)));
+  }
+
+  /** Empty unless it is a plain file. */
+  private text(name: string): string {
+    const stats = this.exists ? statsOf(join(this.folder, name)) : null;
+    return stats?.isFile() && stats.size < LARGEST_REF_FILE ? readFileSync(join(this.folder, name), "utf8").trim() : "";
+  }
+}
+
+/** Reads the text of `packed-refs`. */
+export function parseRefs(text: string): Map<string, string> {
+  const lines = text.split("\n").map((line) => line.split(" "));
+  return new Map(
+    lines.flatMap(([id = "", name = ""]) => (ID.test(id) && name.startsWith("refs/") ? [[name, id]] : [])),
+  );
+}
+
+export const configText = (settings: GitSetting[]): string => settings.map(configLines).join("");
+
+function configLines([key, value]: GitSetting): string {
+  const [section, ...rest] = key.split(".");
+  const name = rest.pop();
+  const quoted = (text: string) => `"${text.replaceAll(/["\\]/g, "\\$&").replaceAll("\n", "\\n")}"`;
+  return `[${section}${rest.length > 0 ? ` ${quoted(rest.join("."))}` : ""}]\n\t${name} = ${quoted(value)}\n`;
+}

@@ -1,0 +1,108 @@
+import type { DriverCommand } from "@/server/core/commands";
+import { plainText } from "@/server/core/plain-text";
+import { errorText } from "@/server/core/refusal";
+import type { TaskState } from "@/server/core/state";
+import { count, headline } from "@/server/core/text";
+import type { MergeState } from "@/server/core/vocabulary";
+import { recording, summaryOf } from "@/server/workspace/changes/reporter";
+import { fromFolder, type View } from "@/server/workspace/changes/views";
+import type { Repository } from "@/server/workspace/git/repository";
+import type { Parts } from "@/server/workspace/parts";
+import { dropBranch } from "./branch";
+import type { Checkout } from "./checkout";
+import { commitInClone, mergeStateOf, previewNow, publish, type Work } from "./work";
+
+const NAMED_PATHS = 5;
+
+const NOTHING = "It changed nothing in its checkout, so no branch was kept";
+
+/** Saves a checkout's work to its branch, and gives the commands that record that. Call it inside `checkout.use`. */
+export async function saveCheckout(task: TaskState, checkout: Checkout, repository: Repository, parts: Parts) {
+  const { checkouts, views, reporter } = parts;
+  const work = await checkouts.workOf(checkout, repository);
+  const isUnused = isAsSetUp(checkout, work);
+  if (work.hasChanges && !isUnused) await publish(checkout, repository, work);
+  else await dropBranch(checkout, repository);
+  if (isUnused) await checkouts.removeFiles(checkout);
+  else {
+    await checkout.update({ tip: work.commit });
+    // The work is saved by now. An agent that has broken its own git folder only goes without the commit.
+    await commitInClone(checkout, repository, work).catch(() => {});
+  }
+
+  const own = isUnused ? { ...work, hasChanges: false, skipped: [], ignored: [] } : work;
+  const view = await views.ofBranch(task, checkout, repository, own);
+  // An old git cannot merge, which is said when someone asks for a merge.
+  const preview = await previewNow(checkout, repository, own).catch(() => UNKNOWN_PREVIEW);
+  const state = await mergeStateOf(checkout, repository, own, preview);
+  const { branch } = checkout.record;
+  const news = (now: TaskState) => [...reporter.changesNews(now, view), ...reporter.mergeNews(now, branch, state)];
+  return { work: own, note: noteOn(checkout, own, view, state), news };
+}
+
+const UNKNOWN_PREVIEW = { tree: "", conflicts: [], messages: [], targetTip: "", isMerged: false };
+
+/** Whether nothing has happened in a checkout since its set-up, or that was never finished. */
+function isAsSetUp({ record }: Checkout, work: Work): boolean {
+  if (record.saved) return false;
+  if (record.files !== "ready") return true;
+  const isNew = ({ path }: { path: string }) => !record.afterSetup?.ignored.includes(path);
+  const isSame = record.afterSetup ? work.tree === record.afterSetup.tree : !work.hasChanges;
+  return !record.used && isSame && work.ignored.length === 0 && !work.skipped.some(isNew);
+}
+
+/** Saves the checkout of a task that is ending, and records that. It cannot fail: a note says if the work is not saved. */
+export async function closeCheckout(
+  state: TaskState,
+  parts: Parts,
+  record: (...commands: DriverCommand[]) => Promise<unknown>,
+  signal: AbortSignal,
+): Promise<void> {
+  const closed = (kept: boolean, note: string) => recording({ type: "worktree.closed", kept, note });
+  const { branch, folder } = state.worktree ?? { branch: "", folder: "" };
+  let isSaved = false;
+  try {
+    const checkout = await parts.checkouts.of(state);
+    if (!checkout) return void (await record(closed(false, "Its checkout and its branch are gone")));
+    await checkout.use(signal, async (repository) => {
+      const { note, news } = await saveCheckout(state, checkout, repository, parts);
+      isSaved = true;
+      await record(...news(state), closed(checkout.record.branch !== null, note));
+    });
+  } catch (error) {
+    if (signal.aborted) return;
+    if (isSaved) throw error;
+    const unsaved: MergeState = {
+      status: "unmerged",
+      into: state.worktree?.merge?.into ?? "",
+      skipped: 1,
+      onDisk: true,
+    };
+    const note = `Its changes could not be saved to ${branch}, and are still in ${folder}: ${errorText(error)}`;
+    await record(recording({ type: "worktree.assessed", branch, state: unsaved }), closed(true, note));
+  }
+}
+
+function noteOn(checkout: Checkout, work: Work, view: View, state: MergeState): string {
+  const list = (paths: string[]) => {
+    const named = paths.slice(0, NAMED_PATHS).map((path) => headline(plainText(fromFolder(view, path)), 100));
+    return [...named, ...(paths.length > NAMED_PATHS ? [`${paths.length - NAMED_PATHS} more`] : [])].join(", ");
+  };
+  const { files, additions, deletions } = summaryOf(view);
+  const skipped = work.skipped.map(({ path }) => path);
+  const onBranch = `Its changes are on the branch ${checkout.record.branch}: ${count(files, "file")} changed, +${additions} -${deletions}`;
+  const sentences = [
+    work.hasChanges && onBranch,
+    state.status === "conflicts" && `They conflict with ${state.into}`,
+    !work.hasChanges &&
+      state.status === "merged" &&
+      `It has added nothing to its work that is merged into ${state.into}`,
+    skipped.length > 0 &&
+      `A branch cannot hold some of its work, which is still in ${checkout.folder}: ${list(skipped)}`,
+    !work.hasChanges &&
+      work.ignored.length > 0 &&
+      `It made files that git ignores, which are still in its checkout: ${list(work.ignored)}`,
+  ].filter(Boolean);
+  if (sentences.length > 0) return sentences.join(". ");
+  return checkout.hasFiles ? "It left no change that git would commit, so no branch was kept" : NOTHING;
+}

@@ -1,0 +1,234 @@
+import { realpathSync, rmSync } from "node:fs";
+import { basename, dirname, join, parse, relative } from "node:path";
+import pRetry from "p-retry";
+import { LIMITS } from "@/server/core/limits";
+import { count } from "@/server/core/text";
+import { stampOf, statsOf } from "@/server/workspace/data-files";
+import type { WorkspaceDeps } from "@/server/workspace/deps";
+import { GitError, type Git } from "@/server/workspace/git/git";
+import { scan, sortFiles, type SortedFiles } from "@/server/workspace/git/scan";
+import { diffTrees, emptyTree, readIndex, updateIndex, type Entry } from "@/server/workspace/git/trees";
+import type { FileChange, Version } from "./file-change";
+import { readIgnoreRules, stampOfFiles, type IgnoreRules, type Place } from "./ignore-rules";
+import type { CheckpointStore } from "./store";
+
+/** The files of a folder at one moment. */
+export type Checkpoint = {
+  tree: string | null;
+  /** The files that the tree leaves out, each with its stamp, by which a change to it is noticed. */
+  uncovered: [path: string, { reason: string; stamp: string }][];
+  /** When the whole folder was last looked at. */
+  scannedAt: number;
+  /** What git ignores has changed since then. */
+  rulesChanged: boolean;
+};
+
+export const NO_CHECKPOINT: Checkpoint = { tree: null, uncovered: [], scannedAt: 0, rulesChanged: false };
+
+const WAS_IGNORED = "Git ignored it until now, so what it held before is not known";
+
+/** A file can turn into a folder between the scan and the moment that git reads it, which makes git fail. */
+const TRIES = { retries: 2, minTimeout: 0 };
+
+/** From this many files on, a new store writes them as one pack, which is several times quicker. */
+const BULK_FILES = 500;
+
+/** A file's times come from a clock that runs up to this far behind. */
+const CLOCK_LAG_MS = 20;
+
+type Candidates = {
+  paths: Set<string>;
+  deleted: string[];
+  inIndex: Set<string>;
+  rulesChanged: boolean;
+  newlyTracked: Set<string>;
+};
+
+/** Takes the checkpoints of one folder, one at a time. Its index lasts, so git reads only the files that have changed. */
+export class Checkpointer {
+  private rules: (IgnoreRules & { indexStamp: string; patternStamp: string }) | null = null;
+  /** The tracked and ignored paths that the index lacks. No scan finds those. */
+  private toRecheck: string[] = [];
+  /** Whether the index is known to have the latest checkpoint's tree. A crash or a failure may have come between them. */
+  private isInStep = false;
+
+  constructor(
+    private readonly place: Place,
+    private readonly store: CheckpointStore,
+    private readonly indexFile: string,
+    private readonly deps: WorkspaceDeps,
+  ) {}
+
+  /** The next checkpoint: of these paths, whether or not git ignores them, or else of the whole folder. */
+  take(
+    last: Checkpoint,
+    paths: string[] | null,
+    signal?: AbortSignal,
+  ): Promise<{ next: Checkpoint; changes: () => Promise<FileChange[]> }> {
+    const attempt = async () => {
+      const wasInStep = this.isInStep;
+      this.isInStep = false;
+      const git = this.git(signal);
+      if (!wasInStep) await this.resetIndex(git, last);
+      const taken = await this.takeOnce(git, last, paths, signal);
+      this.isInStep = true;
+      return taken;
+    };
+    return pRetry(attempt, { ...TRIES, shouldRetry: ({ error }) => error instanceof GitError });
+  }
+
+  /** Says that the checkpoint that `take` last gave was not kept. */
+  distrustIndex(): void {
+    this.isInStep = false;
+  }
+
+  /** The files of the latest checkpoint. */
+  entries(): Promise<Map<string, Entry>> {
+    return readIndex(this.git());
+  }
+
+  private git(signal?: AbortSignal): Git {
+    const { top } = this.place;
+    return this.store.git(signal).with({ cwd: top, env: { GIT_WORK_TREE: top, GIT_INDEX_FILE: this.indexFile } });
+  }
+
+  private async resetIndex(git: Git, { tree }: Checkpoint): Promise<void> {
+    this.rules = null;
+    rmSync(`${this.indexFile}.lock`, { force: true });
+    // This keeps what the index knows of each file's times, unless the index cannot be read.
+    if (tree && (await git.ask(["read-tree", "--reset", tree])) !== null) return;
+    rmSync(this.indexFile, { force: true });
+    if (tree) await git.text(["read-tree", tree]);
+  }
+
+  private async takeOnce(git: Git, last: Checkpoint, only: string[] | null, signal?: AbortSignal) {
+    const startedAt = Date.now() - CLOCK_LAG_MS;
+    const found = only ? this.named(only) : await this.findCandidates(git, last, signal);
+    const sorted = await sortFiles(found.paths, { ...this.place, fileAccess: this.deps.fileAccess });
+    refuseTooMuch(sorted);
+    const leaving = [
+      ...found.deleted,
+      ...[...sorted.gone, ...sorted.uncovered.keys()].filter((path) => found.inIndex.has(path)),
+    ];
+    const isBulk = sorted.covered.size >= BULK_FILES && this.store.isNew;
+    await updateIndex(git, ["--force-remove"], leaving);
+    const writer = isBulk ? git.with({ settings: [["core.bigFileThreshold", "1"]] }) : git;
+    await updateIndex(writer, ["--add", "--remove", "--replace"], [...sorted.covered.keys()]);
+    const isSame = last.tree !== null && leaving.length + sorted.covered.size === 0;
+    const tree = isSame ? last.tree : await git.text(["write-tree"]);
+    const absent = [...(only ? this.toRecheck : []), ...sorted.gone, ...found.deleted];
+    this.toRecheck = [...new Set(absent)].filter((path) => this.rules?.trackedAnyway.has(path));
+
+    const looked = new Set([...found.paths, ...found.deleted]);
+    const uncovered = new Map(last.uncovered.filter(([path]) => !looked.has(path)));
+    for (const [path, { reason, stats }] of sorted.uncovered) uncovered.set(path, { reason, stamp: stampOf(stats) });
+    const rulesChanged =
+      last.rulesChanged || found.rulesChanged || [...looked].some((path) => basename(path) === ".gitignore");
+    const next = {
+      tree,
+      uncovered: [...uncovered],
+      ...(only ? { scannedAt: last.scannedAt, rulesChanged } : { scannedAt: startedAt, rulesChanged: false }),
+    };
+    // A file that git has stopped ignoring is new to the index, but it must not count as new, or a revert would delete it.
+    const wasIgnored = (path: string) =>
+      !only &&
+      (rulesChanged || found.newlyTracked.has(path)) &&
+      (sorted.covered.get(path)?.birthtimeMs ?? 0) < last.scannedAt;
+    return { next, changes: () => changesBetween(git.unstoppable, last, next, wasIgnored) };
+  }
+
+  private named(paths: string[]): Candidates {
+    const isBehindLink = (path: string) => {
+      const folder = dirname(join(this.place.top, path));
+      return statsOf(folder) !== null && realpathSync(folder) !== folder;
+    };
+    const reachable = new Set(paths.filter((path) => !isBehindLink(path)));
+    const deleted = paths.filter((path) => !reachable.has(path));
+    return { paths: reachable, deleted, inIndex: reachable, rulesChanged: false, newlyTracked: new Set() };
+  }
+
+  private async findCandidates(git: Git, last: Checkpoint, signal?: AbortSignal): Promise<Candidates> {
+    const { top, folder, isCheckout } = this.place;
+    if (folder === this.deps.settings.config.childEnv.HOME || folder === parse(folder).root)
+      throw new Error(`Tiller takes no checkpoint of all of ${folder}. Make a project's folder the workspace.`);
+
+    const earlier = this.rules;
+    const rules = await this.currentRules(git, signal);
+    const rechecked = rules === earlier ? this.toRecheck : [...rules.trackedAnyway];
+    const within = isCheckout || folder === top ? "" : `${relative(top, folder)}/`;
+    const scanner = git.with({ settings: rules.settings });
+    const { changed, deleted, untracked, repositories } = await scan(scanner, rules.excludes, within);
+    const nested = await this.filesOfRepositories(scanner, repositories);
+    const unseen = this.named([...rechecked, ...last.uncovered.map(([path]) => path)]);
+    return {
+      paths: new Set([...changed, ...untracked, ...nested, ...unseen.paths]),
+      deleted: [...deleted, ...unseen.deleted],
+      inIndex: new Set(changed),
+      rulesChanged: earlier !== null && earlier.patternStamp !== rules.patternStamp,
+      newlyTracked: new Set(rules === earlier ? [] : rechecked.filter((path) => !earlier?.trackedAnyway.has(path))),
+    };
+  }
+
+  private async currentRules(git: Git, signal?: AbortSignal) {
+    const stampsOf = ({ indexFile, patternFiles }: IgnoreRules) => ({
+      indexStamp: stampOfFiles([indexFile]),
+      patternStamp: stampOfFiles(patternFiles),
+    });
+    const { rules } = this;
+    const now = rules && stampsOf(rules);
+    if (rules && rules.indexStamp === now?.indexStamp && rules.patternStamp === now.patternStamp) return rules;
+    const fresh = await readIgnoreRules(this.place, git, this.deps, signal);
+    this.rules = { ...fresh, ...stampsOf(fresh) };
+    return this.rules;
+  }
+
+  /** Git does not look into a nested repository until the index has a file of it. */
+  private async filesOfRepositories(git: Git, repositories: string[]): Promise<string[]> {
+    const files: string[][] = [];
+    for (const repository of repositories) {
+      const top = join(this.place.top, repository);
+      const inside = git.with({ cwd: top, env: { GIT_WORK_TREE: top, GIT_INDEX_FILE: `${this.indexFile}.none` } });
+      const found = await scan(inside);
+      const prefixed = (paths: string[]) => paths.map((path) => repository + path);
+      files.push(prefixed(found.untracked), await this.filesOfRepositories(git, prefixed(found.repositories)));
+    }
+    return files.flat();
+  }
+}
+
+function refuseTooMuch({ covered }: SortedFiles): void {
+  const bytes = [...covered.values()].reduce((sum, { size }) => sum + size, 0);
+  if (covered.size <= LIMITS.checkpointFiles && bytes <= LIMITS.checkpointBytes) return;
+  throw new Error(
+    `The folder has over ${count(LIMITS.checkpointFiles, "new file")}, or over 4 GiB of them. List what is not source in a .gitignore.`,
+  );
+}
+
+async function changesBetween(
+  git: Git,
+  last: Checkpoint,
+  next: Checkpoint,
+  wasIgnored: (path: string) => boolean,
+): Promise<FileChange[]> {
+  const inTrees =
+    next.tree && next.tree !== last.tree ? await diffTrees(git, last.tree ?? (await emptyTree(git)), next.tree) : [];
+  const changes = new Map<string, FileChange>(inTrees.map((change) => [change.path, change]));
+  const before = new Map(last.uncovered);
+  const after = new Map(next.uncovered);
+  const leftOut = (known?: { reason: string }): Version => (known ? { uncovered: known.reason } : null);
+  for (const path of new Set([...before.keys(), ...after.keys()])) {
+    if (before.get(path)?.stamp === after.get(path)?.stamp) continue;
+    const inTree = changes.get(path);
+    changes.set(path, {
+      path,
+      before: inTree?.before ?? leftOut(before.get(path)),
+      after: inTree?.after ?? leftOut(after.get(path)),
+    });
+  }
+  const moved = new Set(inTrees.flatMap((change) => (change.after ? [] : (change.before?.id ?? []))));
+  for (const { path, before: earlier, after: entry } of inTrees) {
+    if (!earlier && entry && !before.has(path) && !moved.has(entry.id) && wasIgnored(path))
+      changes.set(path, { path, before: { uncovered: WAS_IGNORED }, after: entry });
+  }
+  return [...changes.values()];
+}

@@ -1,0 +1,228 @@
+import { randomUUID } from "node:crypto";
+import { rmSync } from "node:fs";
+import { writeFile } from "node:fs/promises";
+import { join, relative } from "node:path";
+import { errorText } from "@/server/core/refusal";
+import { abortable } from "@/server/tools/abortable";
+import { statsOf, writeJson } from "@/server/workspace/data-files";
+import type { WorkspaceDeps } from "@/server/workspace/deps";
+import { GitError } from "@/server/workspace/git/git";
+import type { Entry } from "@/server/workspace/git/trees";
+import { Lock } from "@/server/workspace/lock";
+import { Checkpointer, NO_CHECKPOINT, type Checkpoint } from "./checkpointer";
+import type { Cause, FileChange } from "./file-change";
+import type { Place } from "./ignore-rules";
+import type { CheckpointStore } from "./store";
+
+/** A call that may change files, from the checkpoint before it until its task's log tells of its changes. */
+export type Watch = {
+  id: string;
+  taskKey: string;
+  step: number;
+  cause: Cause;
+  /** The only paths that it changes. Null if it may change any. */
+  paths: string[] | null;
+  /** The changes seen since it began that no call that has ended took as its own. Each has the number of its checkpoint. */
+  seen: (FileChange & { checkpoint: number })[];
+  uncertain: boolean;
+  failure?: string;
+  /** Set once it has ended: the place of its changes in its task's list. */
+  place?: number;
+};
+
+/** All that is needed to go on after a crash. */
+export type Journal = { place: Place; latest: Checkpoint; checkpoints: number; watches: Watch[] };
+
+const HEARTBEAT_MS = 1000;
+
+/** A command ends within this time of the server's last heartbeat. */
+const DYING_MS = 2 * HEARTBEAT_MS;
+
+const WHILE_DOWN = "It changed while Tiller was down, so a change of the task's to it cannot be told apart";
+
+/**
+ * Works out which call changed which file of one folder. A file tool gets the changes to its path. Any other change
+ * goes to a command that was running, and of several to the first that ends. With none running, it is no task's.
+ */
+export class WatchedFolder {
+  private readonly lock = new Lock();
+  private readonly checkpointer: Checkpointer;
+  private nextEnd = Promise.withResolvers<void>();
+  private heartbeat: NodeJS.Timeout | undefined;
+
+  /** `files` is the start of the names of the folder's files in the store. */
+  constructor(
+    public journal: Journal,
+    readonly store: CheckpointStore,
+    private readonly files: string,
+    deps: WorkspaceDeps,
+  ) {
+    this.checkpointer = new Checkpointer(journal.place, store, `${files}.index`, deps);
+  }
+
+  /** The way from the top to the folder: empty, or with a slash at its end. */
+  get prefix(): string {
+    const { top, folder } = this.journal.place;
+    return top === folder ? "" : `${relative(top, folder)}/`;
+  }
+
+  /** Takes the checkpoint before a call. If that fails, the watch says why, and the call can go ahead. */
+  async begin(call: Pick<Watch, "taskKey" | "step" | "cause" | "paths">, signal?: AbortSignal): Promise<Watch> {
+    while (true) {
+      const someoneEnds = this.nextEnd.promise;
+      const watch = await this.locked(signal, async () => {
+        // Two calls that change one file take turns, or their changes could not be told apart.
+        const wanted = new Set(call.paths);
+        if (this.running.some(({ paths }) => paths?.some((path) => wanted.has(path)))) return null;
+        const failure = await this.checkpoint(call.paths, signal);
+        const begun = { ...call, id: randomUUID(), seen: [], uncertain: false, failure };
+        this.journal.watches.push(begun);
+        await this.save().catch((error: unknown) => {
+          this.drop(begun);
+          throw error;
+        });
+        return begun;
+      });
+      if (watch) return watch;
+      await (signal ? abortable(someoneEnds, signal) : someoneEnds);
+    }
+  }
+
+  /**
+   * Takes the checkpoint after a call, and stores the call's changes. With `goesOn`, that checkpoint also begins the
+   * next watch of the same task, which is returned.
+   */
+  end(watch: Watch, goesOn = false): Promise<Watch | null> {
+    return this.locked(undefined, async () => {
+      const failure = watch.failure && !goesOn ? watch.failure : await this.checkpoint(watch.paths);
+      watch.failure ??= failure;
+      const next = goesOn ? { ...watch, id: randomUUID(), seen: [], uncertain: false, failure } : null;
+      await this.settle(watch, next);
+      return next;
+    }).finally(() => {
+      this.nextEnd.resolve();
+      this.nextEnd = Promise.withResolvers();
+    });
+  }
+
+  /** Call it once the task's log tells of the watch's changes. */
+  forget(watch: Watch): Promise<void> {
+    return this.locked(undefined, async () => {
+      this.drop(watch);
+      await this.save();
+    });
+  }
+
+  /** Ends the watches that a crash left, and gives them. */
+  recover(): Promise<Watch[]> {
+    const lastAlive = Math.max(...["alive", "json"].map((name) => statsOf(`${this.files}.${name}`)?.mtimeMs ?? 0));
+    const isLater = (path: string) =>
+      (statsOf(join(this.journal.place.top, path))?.ctimeMs ?? 0) > lastAlive + DYING_MS;
+    return this.locked(undefined, async () => {
+      const { watches, checkpoints } = this.journal;
+      const left = [...watches];
+      for (const watch of left) if (watch.place !== undefined) await this.storeChanges(watch);
+      const fileToolsFirst = this.running.toSorted((a, b) => Number(!a.paths) - Number(!b.paths));
+      for (const watch of fileToolsFirst) {
+        watch.failure ??= await this.checkpoint(watch.paths);
+        watch.uncertain ||= !watch.paths;
+        for (const change of watch.seen)
+          if (change.checkpoint > checkpoints && isLater(change.path)) change.after = { uncovered: WHILE_DOWN };
+        await this.settle(watch, null);
+      }
+      return left;
+    });
+  }
+
+  /** The files of the latest checkpoint. */
+  entries(): Promise<Map<string, Entry>> {
+    return this.locked(undefined, () => this.checkpointer.entries());
+  }
+
+  /** Call it only while no call runs here. */
+  deleteFiles(): void {
+    for (const name of ["json", "index", "alive"]) rmSync(`${this.files}.${name}`, { force: true });
+  }
+
+  private get running(): Watch[] {
+    return this.journal.watches.filter(({ place }) => place === undefined);
+  }
+
+  private locked<T>(signal: AbortSignal | undefined, work: () => Promise<T>): Promise<T> {
+    return this.lock.alone(signal, () => this.store.lock.shared(signal, work));
+  }
+
+  /** Gives the reason, if none can be taken. */
+  private async checkpoint(paths: string[] | null, signal?: AbortSignal): Promise<string | undefined> {
+    const { journal } = this;
+    try {
+      this.store.create();
+      const { next, changes } = await this.checkpointer.take(journal.latest, paths, signal);
+      const listeners = this.running.filter(({ failure }) => !failure);
+      const found = listeners.length > 0 ? await changes() : [];
+      journal.latest = next;
+      journal.checkpoints += 1;
+      this.offer(found, listeners, paths !== null);
+      return undefined;
+    } catch (error) {
+      this.checkpointer.distrustIndex();
+      signal?.throwIfAborted();
+      // The store may have lost the latest checkpoint, so the next one starts afresh if no call depends on it.
+      if (error instanceof GitError && this.running.every(({ failure }) => failure)) journal.latest = NO_CHECKPOINT;
+      return errorText(error);
+    }
+  }
+
+  /** Shows changes to the running calls that may have made them. */
+  private offer(changes: FileChange[], listeners: Watch[], onlyNamed: boolean): void {
+    const owners = new Map(listeners.flatMap((watch) => watch.paths?.map((path) => [path, watch] as const) ?? []));
+    const commands = listeners.filter(({ paths }) => !paths);
+    for (const change of changes) {
+      const owner = owners.get(change.path);
+      // Before a file tool's call, a file that is new to the index may be an old one that git ignores.
+      const isUnknown = !owner && onlyNamed && !change.before;
+      if (isUnknown && this.wasThereBefore(change.path)) continue;
+      for (const watch of owner ? [owner] : commands) {
+        watch.seen.push({ ...change, checkpoint: this.journal.checkpoints });
+        watch.uncertain ||= !owner && commands.some(({ taskKey }) => taskKey !== watch.taskKey);
+      }
+    }
+  }
+
+  private wasThereBefore(path: string): boolean {
+    const { place, latest } = this.journal;
+    return (statsOf(join(place.top, path))?.birthtimeMs ?? 0) < latest.scannedAt;
+  }
+
+  /** Makes what a watch has seen its own, and stores that. */
+  private async settle(watch: Watch, next: Watch | null): Promise<void> {
+    const nameOf = ({ checkpoint, path }: Watch["seen"][number]) => `${checkpoint} ${path}`;
+    const taken = new Set(watch.seen.map(nameOf));
+    watch.place = this.store.changesOf(watch.taskKey).length;
+    for (const other of this.running) other.seen = other.seen.filter((change) => !taken.has(nameOf(change)));
+    if (!hasNews(watch)) this.drop(watch);
+    if (next) this.journal.watches.push(next);
+    await this.save();
+    await this.storeChanges(watch);
+  }
+
+  private async storeChanges(watch: Watch): Promise<void> {
+    const { taskKey, place = 0, step, cause, seen, uncertain, failure } = watch;
+    const files = seen.map(({ path, before, after }) => ({ path, before, after }));
+    if (hasNews(watch))
+      await this.store.putChanges(taskKey, place, { step, cause, prefix: this.prefix, files, uncertain, failure });
+  }
+
+  private drop(watch: Watch): void {
+    this.journal.watches = this.journal.watches.filter(({ id }) => id !== watch.id);
+  }
+
+  private async save(): Promise<void> {
+    clearInterval(this.heartbeat);
+    const beat = () => void writeFile(`${this.files}.alive`, "1").catch(() => {});
+    if (this.running.length > 0) this.heartbeat = setInterval(beat, HEARTBEAT_MS).unref();
+    await writeJson(`${this.files}.json`, this.journal);
+  }
+}
+
+export const hasNews = ({ seen, failure }: Watch): boolean => seen.length > 0 || failure !== undefined;

@@ -1,0 +1,142 @@
+import { rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { hasUnmergedWork } from "@/server/core/state";
+import { undoUnfinishedSwitch } from "./changes/landing";
+import type { Checkout } from "./checkouts/checkout";
+import { savedSnapshot } from "./checkouts/snapshot";
+import { mergeStateOf, previewNow } from "./checkouts/work";
+import { keyOf, statsOf, taskIdIn } from "./data-files";
+import { Repository } from "./git/repository";
+import { Lock } from "./lock";
+import type { Parts } from "./parts";
+import { recoverWatches } from "./watching";
+
+/** How often the branches are looked at, while some task's work is unmerged. */
+const LOOK_MS = 10_000;
+
+/** A server that was started on the wrong database must not delete the work of the right one's tasks. */
+const ORPHAN_MS = 7 * 24 * 3600 * 1000;
+
+/** Keeps the data folder and the tasks' rows in line with what happens outside Tiller, and with deleted runs. */
+export class Housekeeping {
+  private readonly stopped = new AbortController();
+  private readonly chores = new Set<Promise<void>>();
+  /** For each workspace: its branches when last looked at, and a lock on looking. */
+  private readonly looks = new Map<string, { refs: string; lock: Lock }>();
+  private timer: NodeJS.Timeout | undefined;
+
+  constructor(private readonly parts: Parts) {}
+
+  /** Call it before any task carries on. */
+  async start(): Promise<void> {
+    const { parts } = this;
+    parts.trash.empty();
+    for (const checkout of parts.checkouts.all) await this.chore(() => undoUnfinishedSwitch(parts, checkout));
+    await this.chore(() => recoverWatches(parts));
+    parts.deps.bus.on("deleted", ({ ids }) => void this.chore(() => this.sweep(new Set(ids))));
+    void this.chore(() => this.sweep(null));
+    void this.lookAtAll();
+  }
+
+  async stop(): Promise<void> {
+    this.stopped.abort();
+    clearTimeout(this.timer);
+    await Promise.all(this.chores);
+  }
+
+  /** Finds out again which of a workspace's unmerged tasks conflict or have been merged, if its branches have moved. */
+  lookAt(workspace: string): Promise<void> {
+    const { signal } = this.stopped;
+    const look = this.looks.get(workspace) ?? { refs: "", lock: new Lock() };
+    this.looks.set(workspace, look);
+    const work = async () => {
+      const waiting = await this.unmergedIn(workspace);
+      const repository = waiting.length > 0 ? await Repository.at(workspace, this.parts.deps, signal) : null;
+      const refs = (await repository?.git.ask(["show-ref", "--head", "--heads"])) ?? "";
+      if (refs === look.refs) return;
+      look.refs = refs;
+      if (repository) for (const checkout of waiting) await this.chore(() => this.assess(checkout, repository));
+    };
+    return this.chore(() => look.lock.alone(signal, work));
+  }
+
+  private async lookAtAll(): Promise<void> {
+    const withBranches = this.parts.checkouts.all.filter(({ record }) => record.saved);
+    await Promise.all(
+      [...new Set(withBranches.map(({ record }) => record.workspace))].map((workspace) => this.lookAt(workspace)),
+    );
+    if (!this.stopped.signal.aborted) this.timer = setTimeout(() => void this.lookAtAll(), LOOK_MS).unref();
+  }
+
+  private async unmergedIn(workspace: string): Promise<Checkout[]> {
+    const found: Checkout[] = [];
+    for (const checkout of this.parts.checkouts.all) {
+      const owner =
+        checkout.record.workspace === workspace && checkout.record.saved
+          ? await this.parts.reporter.ownerOf(checkout)
+          : null;
+      if (owner?.outcome && hasUnmergedWork(owner.worktree?.merge)) found.push(checkout);
+    }
+    return found;
+  }
+
+  /** It goes by the work as last saved, and does not look at the checkout's files. */
+  private assess(checkout: Checkout, repository: Repository): Promise<void> {
+    const { checkouts, reporter } = this.parts;
+    const { signal } = this.stopped;
+    return checkout.alone(signal, async () => {
+      const owner = await reporter.ownerOf(checkout);
+      const told = owner?.worktree?.merge;
+      if (!owner?.outcome || !told || !checkout.record.saved || !(await repository.commitOf(checkout.record.tip)))
+        return;
+      const work = await checkouts.workOf(checkout, repository, {
+        snapshot: await savedSnapshot(checkout, repository),
+      });
+      const state = await mergeStateOf(
+        checkout,
+        repository,
+        work,
+        await previewNow(checkout, repository, work, signal),
+      );
+      await reporter.reportWork(owner, checkout, repository, null, { ...state, skipped: told.skipped });
+    });
+  }
+
+  /** Deletes the checkouts and checkpoints of these deleted tasks, or else of all that have long been gone. */
+  private async sweep(deleted: Set<string> | null): Promise<void> {
+    const { checkouts, checkpoints, reporter, deps } = this.parts;
+    const { signal } = this.stopped;
+    const mayGo = (folder: string, isGone: boolean) => (deleted ? isGone : hasLongBeenOrphan(folder, isGone));
+    for (const checkout of checkouts.all) {
+      if (deleted && !deleted.has(checkout.record.taskId)) continue;
+      if (mayGo(checkout.ownFolder, !(await reporter.ownerOf(checkout))))
+        await checkout.alone(signal, () => checkouts.delete(checkout));
+    }
+    for (const store of checkpoints.allStores) {
+      const before = store.taskKeys;
+      for (const key of before.filter((each) => !deleted || deleted.has(taskIdIn(each)))) {
+        const task = await deps.ledger.state(taskIdIn(key));
+        if (mayGo(store.folderOfTask(key), !task || keyOf(task) !== key)) store.forgetTask(key);
+      }
+      if (store.taskKeys.length < before.length || before.length === 0) await checkpoints.tidy(store, signal);
+    }
+  }
+
+  private chore(work: () => Promise<void>): Promise<void> {
+    const { signal } = this.stopped;
+    const done = work().catch((error: unknown) => {
+      if (!signal.aborted) this.parts.deps.log.error({ err: error }, "Checkouts or checkpoints could not be kept up");
+    });
+    this.chores.add(done);
+    return done.finally(() => this.chores.delete(done));
+  }
+}
+
+/** Marks the folder of a task that is not in the database, and says whether it has had that mark for long. */
+function hasLongBeenOrphan(folder: string, isGone: boolean): boolean {
+  const mark = join(folder, "orphan");
+  const since = statsOf(mark)?.mtimeMs;
+  if (!isGone) rmSync(mark, { force: true });
+  else if (since === undefined) writeFileSync(mark, "");
+  return isGone && since !== undefined && Date.now() - since > ORPHAN_MS;
+}

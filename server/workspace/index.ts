@@ -1,0 +1,40 @@
+import type { RunTask, WatchFiles } from "@/server/core/ports";
+import { accept, refuse } from "@/server/core/refusal";
+import { changeServices } from "./changes/service";
+import type { WorkspaceDeps } from "./deps";
+import { checkoutUsage } from "./disk-use";
+import { Repository } from "./git/repository";
+import { Housekeeping } from "./housekeeping";
+import { buildParts } from "./parts";
+import { inItsFolder } from "./running";
+import { sandboxAdditions } from "./sandbox";
+import { beginWatch } from "./watching";
+
+const LISTED_BRANCHES = 1000;
+
+/** All that the server does with git: checkpoints, checkouts, diffs, reverts and merges. */
+export function buildWorkspace(deps: WorkspaceDeps, workspaces: () => string[]) {
+  const parts = buildParts(deps);
+  const housekeeping = new Housekeeping(parts);
+  const watchFiles: WatchFiles = (task, request) => beginWatch(parts, task, request);
+
+  async function branchesOf(workspace: string) {
+    if (!workspaces().includes(workspace))
+      return refuse("invalid_input", "workspace: must be one of the configured folders");
+    const repository = await Repository.at(workspace, deps).catch(() => null);
+    if (!repository || !(await repository.commitOf("HEAD"))) return accept(null);
+    const [current, all] = await Promise.all([repository.currentBranch(), repository.branches()]);
+    return accept({ current, branches: all.slice(0, LISTED_BRANCHES) });
+  }
+
+  return {
+    ...changeServices(parts, (workspace) => housekeeping.lookAt(workspace)),
+    watchFiles,
+    branchesOf,
+    around: (run: RunTask) => inItsFolder(parts, run),
+    sandboxAdditions: (folder: string) => sandboxAdditions(parts, folder),
+    checkoutUsage: () => checkoutUsage(parts),
+    start: () => housekeeping.start(),
+    stop: () => housekeeping.stop(),
+  };
+}

@@ -1,0 +1,84 @@
+import { relative } from "node:path";
+import type { CallWatch, WatchRequest } from "@/server/core/ports";
+import { folderOf, type TaskState } from "@/server/core/state";
+import type { Cause } from "./checkpoints/file-change";
+import { hasNews, type Watch, type WatchedFolder } from "./checkpoints/watched-folder";
+import { keyOf, taskIdIn } from "./data-files";
+import type { Parts } from "./parts";
+
+export type OpenWatch = CallWatch & { watched: WatchedFolder; failure: string | undefined };
+
+/** Takes the checkpoint before a call, and gives the way to take the one after it. */
+export async function beginWatch(
+  parts: Parts,
+  task: TaskState,
+  { cause, files, signal }: Omit<WatchRequest, "cause"> & { cause: Cause },
+): Promise<OpenWatch> {
+  const checkout = await parts.checkouts.workedInBy(task);
+  const { watched, close } = await parts.checkpoints.open(task.workspace, folderOf(task), checkout?.top);
+  try {
+    const paths = files?.map((file) => relative(watched.journal.place.top, file)) ?? null;
+    const unlisted =
+      cause === "fileTool" ? (paths ?? []).filter((path) => !checkout?.record.written.includes(path)) : [];
+    if (checkout && (!checkout.record.used || unlisted.length > 0))
+      await checkout.update({ used: true, written: [...checkout.record.written, ...unlisted] });
+    let watch: Watch | null = await watched.begin({ taskKey: keyOf(task), step: task.step, cause, paths }, signal);
+
+    async function end(step: number, goesOn: boolean): Promise<void> {
+      const ended = watch;
+      if (!ended) return;
+      watch = null;
+      ended.step = step;
+      try {
+        watch = await watched.end(ended, goesOn);
+        if (hasNews(ended)) await report(parts, watched, ended);
+      } catch (error) {
+        // The call has run, and its result matters more. The next start takes the checkpoint.
+        parts.deps.log.error({ err: error, taskId: task.id }, "A checkpoint could not be stored");
+      } finally {
+        if (!watch) close();
+      }
+    }
+    return {
+      watched,
+      failure: watch.failure,
+      end: (step = task.step) => end(step, false),
+      split: (step) => end(step, true),
+    };
+  } catch (error) {
+    close();
+    throw error;
+  }
+}
+
+/** Takes the checkpoints that a crash left out. Call it before any task carries on. */
+export async function recoverWatches(parts: Parts): Promise<void> {
+  const { checkpoints } = parts;
+  for (const watched of checkpoints.allStores.flatMap((store) => checkpoints.foldersIn(store))) {
+    if (watched.journal.watches.length === 0) continue;
+    for (const watch of await watched.recover()) if (hasNews(watch)) await report(parts, watched, watch);
+  }
+}
+
+/** Tells a watch's changes to its task's log, and to that of the task whose checkout they are in. */
+async function report(
+  { deps, checkouts, checkpoints, reporter }: Parts,
+  watched: WatchedFolder,
+  watch: Watch,
+): Promise<void> {
+  const task = await deps.ledger.state(taskIdIn(watch.taskKey));
+  // Whoever asks for a revert holds the checkout, and tells the log itself.
+  if (task && keyOf(task) === watch.taskKey && watch.cause !== "revert") {
+    const failures = checkpoints
+      .storeOf(task.workspace)
+      .changesOf(watch.taskKey)
+      .filter(({ failure }) => failure === watch.failure);
+    const text = `No checkpoint could be taken, so what this step changed cannot be shown or taken back. ${watch.failure}`;
+    if (watch.failure && failures.length === 1) await reporter.record(task, () => [{ type: "reportWarning", text }]);
+    await reporter.reportChanges(task);
+    const checkout = checkouts.around(folderOf(task));
+    const owner = checkout && checkout.record.taskId !== task.id ? await reporter.ownerOf(checkout) : null;
+    if (owner) await reporter.reportChanges(owner);
+  }
+  await watched.forget(watch);
+}
