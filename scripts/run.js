@@ -56,6 +56,7 @@ const scripts = {
   },
   async test() {
     await build();
+    await ensurePrograms({ "git-lfs": "git-lfs" });
     const TILLER_CHROMIUM = await ensureChromium();
     // More workers than cores, since these tests spend much of their time waiting for a server.
     await must("vitest", ["run", "--project", "unit", "--maxWorkers", "3"], compileCache);
@@ -75,6 +76,7 @@ const scripts = {
           }
         : {},
     );
+    await ensurePrograms({ "git-lfs": "git-lfs" });
     // A filter may match files of only one project.
     const filters = args.length > 0 ? ["--passWithNoTests", ...args] : [];
     await (args.length > 0 ? ensurePython() : testPython());
