@@ -28,8 +28,4 @@ export const spend = (costUsd: number | null, tokens: number): string =>
 /** Text from an agent or a tool, without terminal escapes. */
 export const plain = (text: string): string => stripAnsi(text);
 
-/** Spells out characters that are invisible, or that would reorder the text around them. */
-export const withInvisiblesShown = (text: string): string =>
-  text.replaceAll(/(?![\n\t ])(?!\r\n)[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}\u2800]/gu, (character) => {
-    return `⟨U+${character.codePointAt(0)?.toString(16).toUpperCase().padStart(4, "0")}⟩`;
-  });
+export { withInvisiblesShown } from "@/server/core/plain-text";

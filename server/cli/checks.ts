@@ -8,6 +8,7 @@ import { Settings } from "@/server/config/settings";
 import { errorText } from "@/server/core/refusal";
 import { Shell } from "@/server/tools/shell/shell";
 import { FileAccess } from "@/server/tools/workspace/file-access";
+import { findGit, OLDEST_GIT } from "@/server/workspace/git/version";
 import { connect } from "./connect";
 import { findLocalServer } from "./local-server";
 import { loadSettings } from "./settings";
@@ -29,6 +30,7 @@ export async function examine({ data, config }: { data: string; config?: string 
     verdicts.Configuration = ok(existsSync(file) ? file : 'The defaults. "tiller init" writes a file.');
     verdicts.Keys = checkKeys(settings);
     verdicts.Agents = checkAgents(settings);
+    verdicts.Git = await checkGit(settings);
     verdicts.Sandbox = await checkSandbox(settings);
   } else verdicts.Configuration = settings;
   verdicts["Data folder"] = checkData(resolve(data));
@@ -40,7 +42,7 @@ async function load(configFile: string | undefined): Promise<Settings | Verdict>
   try {
     return await loadSettings({ configFile });
   } catch (error) {
-    return fault(errorText(error), "Correct that, and run this again to check keys, agents and the sandbox.");
+    return fault(errorText(error), "Correct that, and run this again to check keys, agents, git and the sandbox.");
   }
 }
 
@@ -82,6 +84,13 @@ function checkAgents(settings: Settings): Verdict[] {
         ]
       : []),
   ];
+}
+
+async function checkGit({ config }: Settings): Promise<Verdict> {
+  const git = await findGit(config.childEnv);
+  const fix = `Install git ${OLDEST_GIT} or later.`;
+  if (!git) return note("It is not found, so no changes can be shown, and no task can have a checkout.", fix);
+  return git.canMerge ? ok(git.version) : note(`${git.version} is too old to merge a task's work.`, fix);
 }
 
 /** Runs a command in it, as the server does before it relies on it. */

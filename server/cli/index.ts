@@ -3,11 +3,15 @@ import manifest from "@/package.json" with { type: "json" };
 import { answer } from "./commands/answer";
 import { backup } from "./commands/backup";
 import { cancel, carryOn, edit, pause, resume, retry, wrapUp } from "./commands/control";
+import { diff } from "./commands/diff";
+import { discard } from "./commands/discard";
 import { doctor } from "./commands/doctor";
 import { init } from "./commands/init";
 import { ls } from "./commands/ls";
+import { merge } from "./commands/merge";
 import { migrateData } from "./commands/migrate-data";
 import { questions } from "./commands/questions";
+import { revert } from "./commands/revert";
 import { run } from "./commands/run";
 import { serve } from "./commands/serve";
 import { steer } from "./commands/steer";
@@ -28,6 +32,7 @@ shortened to any start that is unique. For examples: tiller help COMMAND`,
 const groups = {
   "The server:": [serve, init, doctor, backup, migrateData],
   "Tasks:": [run, ls, tail, steer, questions, answer, cancel, pause, resume, wrapUp, carryOn, retry, edit],
+  "Changes:": [diff, merge, revert, discard],
 };
 for (const [heading, commands] of Object.entries(groups))
   for (const command of commands) program.commandsGroup(heading).addCommand(command);

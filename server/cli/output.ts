@@ -1,11 +1,14 @@
 import { TillerError } from "tiller-client";
-import { jsonLine, plainText } from "@/server/core/plain-text";
+import { jsonLine, plainText, withInvisiblesShown } from "@/server/core/plain-text";
 import { errorText } from "@/server/core/refusal";
 
-/** All output goes through here. */
-export function write(stream: NodeJS.WriteStream, text: string): void {
+/** All output goes through here, but for a patch. */
+export const write = (stream: NodeJS.WriteStream, text: string): void => writeExactly(stream, plainText(text));
+
+/** For text that is not going to a terminal, or that has been made harmless there. */
+export function writeExactly(stream: NodeJS.WriteStream, text: string): void {
   if (stream.listenerCount("error") === 0) stream.on("error", onWriteError);
-  stream.write(plainText(text));
+  stream.write(text);
 }
 
 function onWriteError(error: NodeJS.ErrnoException): void {
@@ -24,6 +27,11 @@ export const show = ({ json }: Format, value: unknown, text: string): void => pr
 export const indented = (text: string, margin = "    "): string =>
   margin + text.trimEnd().replaceAll("\n", `\n${margin}`);
 
+/** Indented, and one to a line. A line break in an item is spelled out, as any invisible character is. */
+export const listed = (items: string[]): string => indented(items.map(onOneLine).join("\n"));
+
+export const onOneLine = (text: string): string => withInvisiblesShown(text).replaceAll("\n", "⟨U+000A⟩");
+
 export function table(rows: string[][]): string {
   const widths = (rows[0] ?? []).map((_, column) =>
     rows.reduce((most, row) => Math.max(most, row[column]?.length ?? 0), 0),
@@ -38,10 +46,12 @@ export function table(rows: string[][]): string {
     .join("\n");
 }
 
-export function exitWith(error: unknown): never {
-  const { code, status } = error instanceof TillerError ? error : { code: "failed", status: undefined };
+/** `advice` is for a person, and is left out of JSON. */
+export function exitWith(error: unknown, advice?: string): never {
+  const { code, status, paths }: Partial<TillerError> = error instanceof TillerError ? error : { code: "failed" };
   const message = errorText(error);
   const hint = code === "unauthenticated" ? " Set TILLER_TOKEN to a token from that server's Settings." : "";
-  note(process.argv.includes("--json") ? jsonLine({ error: { code, message, status } }) : `tiller: ${message}${hint}`);
+  const lines = [`tiller: ${message}${hint}`, paths && listed(paths), advice].filter(Boolean);
+  note(process.argv.includes("--json") ? jsonLine({ error: { code, message, status, paths } }) : lines.join("\n"));
   process.exit(1);
 }

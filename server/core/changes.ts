@@ -40,6 +40,7 @@ export const MergePreview = z.object({
   ignored: z
     .array(z.string())
     .describe("The ignored paths made since set-up. A merge keeps the checkout unless deleteIgnored names them all"),
+  version: z.string().describe("Of all the task's changes, whatever range was asked for. A merge takes it"),
   ...internal({
     /** The task above whose checkout a merge would land in, if it would not land in the person's repository. */
     intoTask: z.string().nullable(),
@@ -51,8 +52,6 @@ export const MergePreview = z.object({
     message: z.string(),
     /** The checkout has work that its branch cannot hold, so it stays after a merge. */
     keepsCheckout: z.boolean(),
-    /** The version of all the task's changes, whatever range was asked for. A merge takes it. */
-    version: z.string(),
   }),
 });
 export type MergePreview = z.infer<typeof MergePreview>;
@@ -61,9 +60,8 @@ export const Changes = z.object({
   files: z.array(ChangedFile),
   skipped: z.array(Skipped).describe("What the files leave out, and why"),
   merge: MergePreview.nullable().describe("Null unless the task has unmerged work in a checkout"),
+  version: z.string().describe("Names this very diff. A request for its patch that passes it on gets the same one"),
   ...internal({
-    /** Names this very diff. A request for a patch or a file that passes it on gets the same one, and sooner. */
-    version: z.string(),
     /** Where the task's checkout is on its host, while it exists. */
     checkout: z.string().nullable(),
   }),

@@ -13,3 +13,9 @@ export const plainText = (text: string): string =>
 /** One line, which keeps every character: JSON itself leaves some controls unescaped. */
 export const jsonLine = (value: unknown): string =>
   JSON.stringify(value).replaceAll(CONTROLS, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`);
+
+/** Spells out characters that are invisible, or that would reorder the text around them. */
+export const withInvisiblesShown = (text: string): string =>
+  text.replaceAll(/(?![\n\t ])(?!\r\n)[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}\u2800]/gu, (character) => {
+    return `⟨U+${character.codePointAt(0)?.toString(16).toUpperCase().padStart(4, "0")}⟩`;
+  });

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import manifest from "@/package.json" with { type: "json" };
 import { Mail, Report, Standing } from "@/server/core/attach";
+import { Changes } from "@/server/core/changes";
 import { NewEvent, LogPosition, TaskEvent } from "@/server/core/events";
 import { StreamFrame } from "@/server/core/frames";
 import { isInternal, publishedFormOf } from "@/server/core/published";
@@ -29,6 +30,7 @@ const NAMED = {
   Failure: Refusal,
   ControlResult,
   ControlledTask,
+  Changes,
   StreamFrame,
   Abilities,
   Answer,

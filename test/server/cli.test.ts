@@ -13,39 +13,22 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { execa } from "execa";
 import { expect, onTestFinished, test } from "vitest";
+import { commandLineOf, failed } from "@/test/support/cli";
 import { Gate, until } from "@/test/support/gate";
 import { Folder, WATCHING } from "@/test/support/gptme-folder";
 import { listen } from "@/test/support/http";
-import { INHERITED, ROOT, TOKEN } from "@/test/support/process";
+import { ROOT, TOKEN } from "@/test/support/process";
 import { ask, noopCall } from "@/test/support/rig";
 import { ownRig, sharedRig } from "@/test/support/use-rig";
 
 const rig = sharedRig();
-
-type Options = { cwd?: string; home?: string; env?: Record<string, string>; input?: string };
-
-/** `seen` is all of its output so far. */
-function tiller(args: string[], { cwd = rig.folder, home = cwd, env, input = "" }: Options = {}) {
-  const child = execa(process.execPath, [join(ROOT, "bin/tiller.js"), ...args], {
-    cwd,
-    input,
-    env: { ...INHERITED, HOME: home, ...env },
-    extendEnv: false,
-    reject: false,
-    timeout: 40_000,
-  });
-  let seen = "";
-  for (const stream of [child.stdout, child.stderr]) stream.on("data", (data) => (seen += String(data)));
-  return Object.assign(child, { shows: (text: string) => until(`"${text}"`, () => seen.includes(text)) });
-}
+const tiller = commandLineOf(rig);
 
 function scratch(): string {
   const folder = mkdtempSync(join(tmpdir(), "tiller-cli-"));
   onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
   return folder;
 }
-
-const failed = (text: string) => ({ exitCode: 1, stdout: "", stderr: expect.stringContaining(text) });
 
 test("run shows progress as it comes on stderr, and prints only the result", async () => {
   const gate = new Gate();

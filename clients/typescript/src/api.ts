@@ -150,7 +150,14 @@ export type KnownEvent =
   | ProgressReportedEvent
   | AgentCreatedEvent
   | WorktreeOpenedEvent
+  | WorktreePreparingEvent
+  | WorktreePreparedEvent
   | WorktreeClosedEvent
+  | WorktreeAssessedEvent
+  | WorktreeMergedEvent
+  | WorktreeDiscardedEvent
+  | FilesChangedEvent
+  | FilesRevertedEvent
   | AgentLinkedEvent
   | InputObservedEvent
   | UsageReportedEvent
@@ -506,6 +513,92 @@ export interface Operations {
     reply: PauseAllReply;
   };
   /**
+   * List the files that a task has changed
+   */
+  getChanges: {
+    path: {
+      id: string;
+    };
+    query?: {
+      /**
+       * The first step. By default, the task's first
+       */
+      from?: number;
+      /**
+       * The last step. By default, its latest
+       */
+      to?: number;
+    };
+    reply: Changes;
+  };
+  /**
+   * Get a task's changes as a patch
+   */
+  getPatch: {
+    path: {
+      id: string;
+    };
+    query?: {
+      /**
+       * The first step. By default, the task's first
+       */
+      from?: number;
+      /**
+       * The last step. By default, its latest
+       */
+      to?: number;
+      /**
+       * Only this file, or the files in this folder
+       */
+      path?: string;
+      /**
+       * From an earlier list of these changes, to get the same diff
+       */
+      version?: string;
+    };
+    reply: GetPatchReply;
+  };
+  /**
+   * Take back a task's changes to files
+   */
+  revertChanges: {
+    path: {
+      id: string;
+    };
+    body?: RevertChangesBody;
+    reply: Task;
+  };
+  /**
+   * Merge the work in an ended task's checkout
+   */
+  mergeTask: {
+    path: {
+      id: string;
+    };
+    body?: MergeTaskBody;
+    reply: Task;
+  };
+  /**
+   * Continue a task, to resolve the conflicts of its merge
+   */
+  resolveConflicts: {
+    path: {
+      id: string;
+    };
+    body?: ResolveConflictsBody;
+    reply: Task;
+  };
+  /**
+   * Remove an ended task's checkout and branch
+   */
+  discardTask: {
+    path: {
+      id: string;
+    };
+    body?: TakeOverQuestionBody;
+    reply: Task;
+  };
+  /**
    * Search all transcripts
    */
   search: {
@@ -767,6 +860,10 @@ export interface StartTaskBody {
   priority?: number;
   isolation?: "worktree";
   /**
+   * The branch that its checkout starts from, and merges into
+   */
+  base?: string;
+  /**
    * Only you and the owners may know of the run
    */
   private?: boolean;
@@ -813,9 +910,35 @@ export interface Task {
    */
   seq: number;
   /**
-   * The git branch that has its changes, if it works in a worktree
+   * The git branch that has its changes, if it works in a checkout
    */
   branch: string | null;
+  /**
+   * The size of its changes to files. Null until it has made one
+   */
+  changes: {
+    files: number;
+    additions: number;
+    deletions: number;
+  } | null;
+  /**
+   * Null unless it has worked in a checkout of its own, and has ended
+   */
+  mergeState: {
+    status: "unchanged" | "unmerged" | "conflicts" | "merged" | "discarded";
+    /**
+     * The branch that it merges into
+     */
+    into: string;
+    /**
+     * How many pieces of work only the checkout has, since a branch cannot hold them
+     */
+    skipped: number;
+    /**
+     * The checkout still exists
+     */
+    onDisk: boolean;
+  } | null;
   limits: Limits;
   /**
    * Its own. The cost is null where the price is unknown
@@ -950,6 +1073,10 @@ export interface BroadcastReply {
       code: string;
       message: string;
       status?: TaskStatus;
+      /**
+       * The files that are in conflict, or in the way
+       */
+      paths?: string[];
     };
   }[];
 }
@@ -972,6 +1099,7 @@ export interface Question {
     detail: string;
     subject?: string;
     unsandboxed?: boolean;
+    alwaysAsks?: boolean;
     external?: {
       always: string | null;
       once?: false;
@@ -1061,9 +1189,35 @@ export interface ControlledTask {
    */
   seq: number;
   /**
-   * The git branch that has its changes, if it works in a worktree
+   * The git branch that has its changes, if it works in a checkout
    */
   branch: string | null;
+  /**
+   * The size of its changes to files. Null until it has made one
+   */
+  changes: {
+    files: number;
+    additions: number;
+    deletions: number;
+  } | null;
+  /**
+   * Null unless it has worked in a checkout of its own, and has ended
+   */
+  mergeState: {
+    status: "unchanged" | "unmerged" | "conflicts" | "merged" | "discarded";
+    /**
+     * The branch that it merges into
+     */
+    into: string;
+    /**
+     * How many pieces of work only the checkout has, since a branch cannot hold them
+     */
+    skipped: number;
+    /**
+     * The checkout still exists
+     */
+    onDisk: boolean;
+  } | null;
   limits: Limits;
   /**
    * Its own. The cost is null where the price is unknown
@@ -1093,6 +1247,10 @@ export interface ControlResult {
     code: string;
     message: string;
     status?: TaskStatus;
+    /**
+     * The files that are in conflict, or in the way
+     */
+    paths?: string[];
   };
 }
 export interface ContinueTaskBody {
@@ -1108,6 +1266,102 @@ export interface PauseAllReply {
    * Those that it could not
    */
   refusals: ControlResult[];
+}
+export interface Changes {
+  files: {
+    path: string;
+    status: "added" | "modified" | "deleted" | "renamed";
+    /**
+     * Its path before it was renamed
+     */
+    oldPath?: string;
+    additions: number;
+    deletions: number;
+    binary: boolean;
+    /**
+     * The task's steps that changed it
+     */
+    steps: number[];
+    [k: string]: unknown;
+  }[];
+  /**
+   * What the files leave out, and why
+   */
+  skipped: {
+    /**
+     * A dot stands for no one file
+     */
+    path: string;
+    reason: string;
+  }[];
+  /**
+   * Null unless the task has unmerged work in a checkout
+   */
+  merge: {
+    /**
+     * The branch that a merge would land on
+     */
+    into: string;
+    conflicts: string[];
+    /**
+     * The ignored paths made since set-up. A merge keeps the checkout unless deleteIgnored names them all
+     */
+    ignored: string[];
+    /**
+     * Of all the task's changes, whatever range was asked for. A merge takes it
+     */
+    version: string;
+    [k: string]: unknown;
+  } | null;
+  /**
+   * Names this very diff. A request for its patch that passes it on gets the same one
+   */
+  version: string;
+  [k: string]: unknown;
+}
+export interface GetPatchReply {
+  /**
+   * git apply takes it
+   */
+  patch: string;
+}
+export interface RevertChangesBody {
+  /**
+   * By default, every file that it changed
+   *
+   * @minItems 1
+   * @maxItems 10000
+   */
+  paths?: string[];
+}
+export interface MergeTaskBody {
+  /**
+   * With none, the merge is a fast-forward where it can be
+   */
+  message?: string;
+  /**
+   * Land the work as one commit
+   *
+   * @default false
+   */
+  squash?: boolean;
+  /**
+   * The ignored paths that may go with the checkout
+   *
+   * @maxItems 10000
+   * @default []
+   */
+  deleteIgnored?: string[];
+  /**
+   * From the list of changes. The merge is refused if they differ by now
+   */
+  version?: string;
+}
+export interface ResolveConflictsBody {
+  /**
+   * Of the message that continues the task
+   */
+  id?: string;
 }
 export interface SearchReply {
   items: {
@@ -1158,9 +1412,35 @@ export interface TaskSummary {
    */
   seq: number;
   /**
-   * The git branch that has its changes, if it works in a worktree
+   * The git branch that has its changes, if it works in a checkout
    */
   branch: string | null;
+  /**
+   * The size of its changes to files. Null until it has made one
+   */
+  changes: {
+    files: number;
+    additions: number;
+    deletions: number;
+  } | null;
+  /**
+   * Null unless it has worked in a checkout of its own, and has ended
+   */
+  mergeState: {
+    status: "unchanged" | "unmerged" | "conflicts" | "merged" | "discarded";
+    /**
+     * The branch that it merges into
+     */
+    into: string;
+    /**
+     * How many pieces of work only the checkout has, since a branch cannot hold them
+     */
+    skipped: number;
+    /**
+     * The checkout still exists
+     */
+    onDisk: boolean;
+  } | null;
   limits: Limits;
   /**
    * Its own. The cost is null where the price is unknown
@@ -1206,9 +1486,35 @@ export interface ExportTaskReply {
      */
     seq: number;
     /**
-     * The git branch that has its changes, if it works in a worktree
+     * The git branch that has its changes, if it works in a checkout
      */
     branch: string | null;
+    /**
+     * The size of its changes to files. Null until it has made one
+     */
+    changes: {
+      files: number;
+      additions: number;
+      deletions: number;
+    } | null;
+    /**
+     * Null unless it has worked in a checkout of its own, and has ended
+     */
+    mergeState: {
+      status: "unchanged" | "unmerged" | "conflicts" | "merged" | "discarded";
+      /**
+       * The branch that it merges into
+       */
+      into: string;
+      /**
+       * How many pieces of work only the checkout has, since a branch cannot hold them
+       */
+      skipped: number;
+      /**
+       * The checkout still exists
+       */
+      onDisk: boolean;
+    } | null;
     limits: Limits;
     /**
      * Its own. The cost is null where the price is unknown
@@ -1375,6 +1681,9 @@ export interface ListAuditReply {
       | "task.wrapped_up"
       | "task.cancelled"
       | "run.deleted"
+      | "worktree.merged"
+      | "worktree.discarded"
+      | "files.reverted"
       | "message.sent"
       | "message.edited"
       | "message.withdrawn"
@@ -1506,6 +1815,10 @@ export interface Failure {
     code: string;
     message: string;
     status?: TaskStatus;
+    /**
+     * The files that are in conflict, or in the way
+     */
+    paths?: string[];
   };
 }
 /**
@@ -1750,7 +2063,7 @@ export interface CancelRequestedEvent {
   [k: string]: unknown;
 }
 /**
- * The task has failed, and stays live only until its worktree is saved
+ * The task has failed, and stays live only until its checkout is saved
  */
 export interface FailureDetectedEvent {
   /**
@@ -1827,7 +2140,7 @@ export interface AgentCreatedEvent {
   [k: string]: unknown;
 }
 /**
- * The task got a git worktree of its own
+ * The task got a checkout of its own, or went back to work in it
  */
 export interface WorktreeOpenedEvent {
   /**
@@ -1844,7 +2157,35 @@ export interface WorktreeOpenedEvent {
   [k: string]: unknown;
 }
 /**
- * The task's worktree was put away
+ * The checkout's files are being written, and its set-up command run
+ */
+export interface WorktreePreparingEvent {
+  /**
+   * From 1, without gaps
+   */
+  seq: number;
+  at: string;
+  type: "worktree.preparing";
+  [k: string]: unknown;
+}
+/**
+ * The checkout is ready for work
+ */
+export interface WorktreePreparedEvent {
+  /**
+   * From 1, without gaps
+   */
+  seq: number;
+  at: string;
+  type: "worktree.prepared";
+  /**
+   * The end of what the set-up command printed
+   */
+  setupOutput?: string;
+  [k: string]: unknown;
+}
+/**
+ * The work in the checkout was saved, at the end of the task
  */
 export interface WorktreeClosedEvent {
   /**
@@ -1858,6 +2199,99 @@ export interface WorktreeClosedEvent {
    */
   kept: boolean;
   note: string;
+  [k: string]: unknown;
+}
+/**
+ * The task's branch, or whether its work is merged, has changed
+ */
+export interface WorktreeAssessedEvent {
+  /**
+   * From 1, without gaps
+   */
+  seq: number;
+  at: string;
+  type: "worktree.assessed";
+  branch: string | null;
+  state: {
+    status: "unchanged" | "unmerged" | "conflicts" | "merged" | "discarded";
+    /**
+     * The branch that it merges into
+     */
+    into: string;
+    /**
+     * How many pieces of work only the checkout has, since a branch cannot hold them
+     */
+    skipped: number;
+    /**
+     * The checkout still exists
+     */
+    onDisk: boolean;
+  };
+  [k: string]: unknown;
+}
+/**
+ * The task's work was merged
+ */
+export interface WorktreeMergedEvent {
+  /**
+   * From 1, without gaps
+   */
+  seq: number;
+  at: string;
+  type: "worktree.merged";
+  by: Author;
+  into: string;
+  commit: string;
+  [k: string]: unknown;
+}
+/**
+ * The task's checkout was removed
+ */
+export interface WorktreeDiscardedEvent {
+  /**
+   * From 1, without gaps
+   */
+  seq: number;
+  at: string;
+  type: "worktree.discarded";
+  by: Author;
+  note: string;
+  [k: string]: unknown;
+}
+/**
+ * The task's changes to files are now these, in all
+ */
+export interface FilesChangedEvent {
+  /**
+   * From 1, without gaps
+   */
+  seq: number;
+  at: string;
+  type: "files.changed";
+  changes: {
+    files: number;
+    additions: number;
+    deletions: number;
+    [k: string]: unknown;
+  };
+  [k: string]: unknown;
+}
+/**
+ * The task's changes to some files were taken back
+ */
+export interface FilesRevertedEvent {
+  /**
+   * From 1, without gaps
+   */
+  seq: number;
+  at: string;
+  type: "files.reverted";
+  by: Author;
+  /**
+   * The first hundred
+   */
+  paths: string[];
+  files: number;
   [k: string]: unknown;
 }
 /**
@@ -2397,6 +2831,7 @@ export interface QuestionOpenedEvent {
       detail: string;
       subject?: string;
       unsandboxed?: boolean;
+      alwaysAsks?: boolean;
       external?: {
         always: string | null;
         once?: false;
@@ -2576,6 +3011,12 @@ export const ROUTES = {
   unarchiveRun: ["POST","/api/tasks/{id}/unarchive"],
   pauseAll: ["POST","/api/pause"],
   resumeAll: ["POST","/api/resume"],
+  getChanges: ["GET","/api/tasks/{id}/changes"],
+  getPatch: ["GET","/api/tasks/{id}/patch"],
+  revertChanges: ["POST","/api/tasks/{id}/revert"],
+  mergeTask: ["POST","/api/tasks/{id}/merge"],
+  resolveConflicts: ["POST","/api/tasks/{id}/resolve"],
+  discardTask: ["POST","/api/tasks/{id}/discard"],
   search: ["GET","/api/search"],
   streamEvents: ["GET","/api/stream"],
   exportTask: ["GET","/api/tasks/{id}/export"],
@@ -2630,7 +3071,14 @@ export const EVENT_TYPES: ReadonlySet<string> = new Set([
   "progress.reported",
   "agent.created",
   "worktree.opened",
+  "worktree.preparing",
+  "worktree.prepared",
   "worktree.closed",
+  "worktree.assessed",
+  "worktree.merged",
+  "worktree.discarded",
+  "files.changed",
+  "files.reverted",
   "agent.linked",
   "input.observed",
   "usage.reported",

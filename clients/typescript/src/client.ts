@@ -128,6 +128,36 @@ export class Tiller {
     return this.call("editTask", { path: { id }, body: edit });
   }
 
+  /** The files that a task has changed, in all or in a range of its steps, and what a merge would do. */
+  changes(id: string, range?: api.Operations["getChanges"]["query"]): Promise<api.Changes> {
+    return this.call("getChanges", { path: { id }, query: range });
+  }
+
+  /** The same changes as a patch that `git apply` takes. */
+  async patch(id: string, query?: api.Operations["getPatch"]["query"]): Promise<string> {
+    return (await this.call("getPatch", { path: { id }, query })).patch;
+  }
+
+  /** Takes back a task's changes to these files, or to all. */
+  revert(id: string, paths?: string[]): Promise<api.Task> {
+    return this.call("revertChanges", { path: { id }, body: { paths } });
+  }
+
+  /** Merges the work in an ended task's checkout. After a `conflict`, nothing has changed. */
+  merge(id: string, options: api.MergeTaskBody = {}): Promise<api.Task> {
+    return this.call("mergeTask", { path: { id }, body: options });
+  }
+
+  /** Continues a task whose work conflicts, so that it resolves the conflicts. It merges nothing. */
+  resolveConflicts(id: string): Promise<api.Task> {
+    return this.call("resolveConflicts", { path: { id } });
+  }
+
+  /** Removes an ended task's checkout and branch. */
+  discard(id: string): Promise<api.Task> {
+    return this.call("discardTask", { path: { id } });
+  }
+
   markdown(id: string): Promise<string> {
     return this.#http.text("exportTask", { path: { id }, query: { format: "markdown" } });
   }

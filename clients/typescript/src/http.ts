@@ -94,11 +94,11 @@ export class Http {
 
     const httpStatus = response.statusCode ?? 0;
     if (httpStatus < 300) return response;
-    const { code, message, status } = refusalIn(await this.read(response, input)) ?? {
+    const { code, message, status, paths } = refusalIn(await this.read(response, input)) ?? {
       code: "bad_reply",
       message: `${this.url} replied with HTTP ${httpStatus}, and not as Tiller does.`,
     };
-    throw new TillerError(code, message, { httpStatus, status });
+    throw new TillerError(code, message, { httpStatus, status, paths });
   }
 
   private addressOf(name: Operation, { path = {}, query = {} }: AnyInput): URL {

@@ -1,7 +1,9 @@
 import type { Task, TaskStatus } from "tiller-client";
 import { connect, findTask } from "@/server/cli/connect";
+import { lineCounts } from "@/server/cli/describe-changes";
 import { command, positive } from "@/server/cli/input";
 import { note, show, table, type Format } from "@/server/cli/output";
+import { mergeLabelOf } from "@/server/core/merge-label";
 import { headline } from "@/server/core/text";
 
 type Flags = Format & { status?: TaskStatus; limit: number; all?: true };
@@ -34,7 +36,7 @@ Examples:
       }
     }
     tasks.reverse();
-    const heading = ["ID", "STATUS", "AGENT", "TASK", "NOW"];
+    const heading = ["ID", "STATUS", "AGENT", "TASK", "NOW", ...(tasks.some(changesOf) ? ["CHANGES"] : [])];
     show(flags, tasks, tasks.length > 0 ? table([heading, ...rowsOf(tasks)]) : "There are no tasks.");
   });
 
@@ -43,9 +45,13 @@ function rowsOf(tasks: Task[]): string[][] {
   const listed = new Set(tasks.map(({ id }) => id));
   const children = Map.groupBy(tasks, ({ parentId }) => (parentId && listed.has(parentId) ? parentId : null));
   const under = (parent: string | null, margin: string): string[][] =>
-    (children.get(parent) ?? []).flatMap(({ id, status, agent, name, title, activity }) => [
-      [id, status, margin + headline(agent, 24), headline(name ?? title, 40), headline(activity.text, 40)],
-      ...under(id, `${margin}  `),
-    ]);
+    (children.get(parent) ?? []).flatMap((task) => {
+      const { id, status, agent, name, title, activity } = task;
+      const about = [margin + headline(agent, 24), headline(name ?? title, 40), headline(activity.text, 40)];
+      return [[id, status, ...about, changesOf(task)], ...under(id, `${margin}  `)];
+    });
   return under(null, "");
 }
+
+const changesOf = (task: Task): string =>
+  [mergeLabelOf(task), task.changes?.files && lineCounts(task.changes)].filter(Boolean).join(" ");

@@ -1,13 +1,19 @@
 import { resolve } from "node:path";
+import { Option } from "commander";
 import type { Limits, StartTaskBody } from "tiller-client";
 import { connect } from "@/server/cli/connect";
+import { describeWork } from "@/server/cli/describe-changes";
 import { exitCodeOf, follow, narrator } from "@/server/cli/follow";
 import { command, limitsIn, textOf, withLimits } from "@/server/cli/input";
 import { exitWith, indented, note, show, type Format } from "@/server/cli/output";
 
 type Flags = Format &
   Limits &
-  Pick<StartTaskBody, "id" | "name" | "model" | "workspace" | "private"> & { detach?: true; quiet?: true };
+  Pick<StartTaskBody, "id" | "name" | "model" | "workspace" | "private" | "base"> & {
+    detach?: true;
+    quiet?: true;
+    worktree?: true;
+  };
 
 export const run = withLimits(
   command(
@@ -21,6 +27,7 @@ Ctrl-C cancels the task. To leave one running, use --detach and tiller tail.
 Examples:
   tiller run searcher "Where do we retry?"
   git diff | tiller run reviewer --max-cost-usd 0.5 > review.md
+  tiller run general --worktree --base release "Fix the flaky login test."
   tiller tail $(tiller run --detach searcher "List the endpoints")`,
   ),
 )
@@ -33,6 +40,12 @@ Examples:
   .option("--private", "hide it from all but you and the owners")
   .option("--model <provider:model>", "the model of agents that name none")
   .option("--workspace <folder>", "one of the server's workspaces", (path) => resolve(path))
+  .option("--worktree", "work in a checkout of its own, on a new branch")
+  .addOption(
+    new Option("--base <branch>", "the branch that its checkout starts from, and merges into").implies({
+      worktree: true,
+    }),
+  )
   .action(async (agent: string, words: string[], flags: Flags) => {
     const prompt = await textOf(words);
     const { name, model, workspace } = flags;
@@ -45,6 +58,8 @@ Examples:
       model,
       workspace,
       private: flags.private,
+      isolation: flags.worktree && "worktree",
+      base: flags.base,
       limits: limitsIn(flags),
     });
     if (!flags.detach) cancelOnInterrupt(starting);
@@ -59,6 +74,8 @@ Examples:
       note(`tiller: Before a message came, its result was:\n${indented(text)}`);
     if (flags.json || task.result !== null) show(flags, task, task.result ?? "");
     else if (flags.quiet) note(`tiller: ${task.error ?? "The task was cancelled."}`);
+    const work = describeWork(task);
+    if (work && !flags.json) note(`tiller: ${work}`);
     process.exitCode ??= exitCodeOf(task.status);
   });
 

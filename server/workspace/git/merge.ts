@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { GitError, splitAtNuls, type Git } from "./git";
 import type { Repository } from "./repository";
 import { isRegularFile, isSameEntry, type Entry } from "./trees";
+import { OLDEST_GIT } from "./version";
 
 /** The exit code with which git says that it was used wrongly, as one before 2.38 does of `merge-tree --write-tree`. */
 const UNKNOWN_USAGE = 129;
@@ -28,7 +29,8 @@ export async function mergeTrees(
     .bytes(["merge-tree", "--write-tree", "--name-only", "-z", "--", ...names])
     .catch((error: unknown) => {
       if (!(error instanceof GitError)) throw error;
-      if (error.exitCode === UNKNOWN_USAGE) throw new Error("Merging needs git 2.38 or later.", { cause: error });
+      if (error.exitCode === UNKNOWN_USAGE)
+        throw new Error(`Merging needs git ${OLDEST_GIT} or later.`, { cause: error });
       if (error.exitCode === 1 && error.output.length > 0) return error.output;
       throw error;
     });
