@@ -146,6 +146,12 @@ export interface ChangesPort {
 export interface SubagentChangesPort {
   list(agent: TaskState, taskId: string, signal: AbortSignal): Promise<Result<Changes>>;
   patch: ChangesPort["patch"];
+  /** As for a person, but the agent continues the task itself, with the text that it is given. */
+  resolve(
+    taskId: string,
+    continueWith: (text: string) => Promise<Result<unknown>>,
+    signal: AbortSignal,
+  ): Promise<Result<null>>;
   /** It is refused unless the changes are still those of `version`. */
   merge(agent: TaskState, taskId: string, version: string, signal: AbortSignal): Promise<Result<null>>;
 }

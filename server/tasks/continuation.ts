@@ -20,7 +20,7 @@ export async function startAgain(
   if (!task) return noSuchTask(id);
   const ended = (await tx.ancestorsOf(task)).filter((ancestor) => ancestor.outcome);
   const owner = ended.find((ancestor) => ancestor.worktree?.folder === task.folder);
-  if (owner && task.outcome)
+  if (owner && task.outcome && !task.isolated)
     return refuse(
       "invalid_input",
       `It worked in the checkout of ${owner.id}, which has ended. Continue that task instead.`,

@@ -22,6 +22,8 @@ export type ToolServices = {
 export type ActionContext = ToolServices & {
   /** The task that makes the call. */
   task: Pick<TaskPort, "state" | "transact">;
+  /** The call's position in its reply. */
+  call: number;
   /** The real path of the folder that the task works in. */
   workspace: string;
   signal: AbortSignal;

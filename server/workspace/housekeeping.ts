@@ -2,9 +2,9 @@ import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { hasUnmergedWork } from "@/server/core/state";
 import { undoUnfinishedSwitch } from "./changes/landing";
-import type { Checkout } from "./checkouts/checkout";
+import { repositoryOf, type Checkout } from "./checkouts/checkout";
 import { savedSnapshot } from "./checkouts/snapshot";
-import { mergeStateOf, previewNow } from "./checkouts/work";
+import { mergeStateOf, previewNow, publish } from "./checkouts/work";
 import { keyOf, statsOf, taskIdIn } from "./data-files";
 import { Repository } from "./git/repository";
 import { Lock } from "./lock";
@@ -92,12 +92,11 @@ export class Housekeeping {
       const work = await checkouts.workOf(checkout, repository, {
         snapshot: await savedSnapshot(checkout, repository),
       });
-      const state = await mergeStateOf(
-        checkout,
-        repository,
-        work,
-        await previewNow(checkout, repository, work, signal),
-      );
+      const preview = await previewNow(checkout, repository, work, signal);
+      const state = await mergeStateOf(checkout, repository, work, preview);
+      // A merge that was squashed elsewhere is known only by its files, which later commits can change again.
+      if (preview?.isMerged && work.target.kind === "branch")
+        await checkout.update({ bases: [...checkout.record.bases, work.commit] });
       await reporter.reportWork(owner, checkout, repository, null, { ...state, skipped: told.skipped });
     });
   }
@@ -109,8 +108,8 @@ export class Housekeeping {
     const mayGo = (folder: string, isGone: boolean) => (deleted ? isGone : hasLongBeenOrphan(folder, isGone));
     for (const checkout of checkouts.all) {
       if (deleted && !deleted.has(checkout.record.taskId)) continue;
-      if (mayGo(checkout.ownFolder, !(await reporter.ownerOf(checkout))))
-        await checkout.alone(signal, () => checkouts.delete(checkout));
+      const isGone = !(await reporter.ownerOf(checkout));
+      if (mayGo(checkout.ownFolder, isGone)) await this.chore(() => this.deleteCheckout(checkout, deleted !== null));
     }
     for (const store of checkpoints.allStores) {
       const before = store.taskKeys;
@@ -120,6 +119,23 @@ export class Housekeeping {
       }
       if (store.taskKeys.length < before.length || before.length === 0) await checkpoints.tidy(store, signal);
     }
+  }
+
+  /**
+   * Its branch stays, with what a person has edited in the checkout since. One whose work cannot be saved is kept. So is
+   * one with work that no branch can hold, unless someone has chosen to delete its run.
+   */
+  private deleteCheckout(checkout: Checkout, wasChosen: boolean): Promise<void> {
+    const { checkouts, deps } = this.parts;
+    return checkout.alone(this.stopped.signal, async () => {
+      if (checkout.hasFiles) {
+        const repository = await repositoryOf(checkout.record.workspace, deps, this.stopped.signal);
+        const work = await checkouts.workOf(checkout, repository);
+        if (work.hasChanges && work.commit !== checkout.record.tip) await publish(checkout, repository, work);
+        if (work.skipped.length > 0 && !wasChosen) return;
+      }
+      await checkouts.delete(checkout);
+    });
   }
 
   private chore(work: () => Promise<void>): Promise<void> {

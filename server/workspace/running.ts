@@ -3,9 +3,8 @@ import { ClaimLost, type RunTask, type WorkerTask } from "@/server/core/ports";
 import { mustCloseWorktree } from "@/server/core/readiness";
 import { errorText } from "@/server/core/refusal";
 import { folderOf, isOver } from "@/server/core/state";
-import { closeCheckout } from "./checkouts/closing";
+import { closeCheckout, saveMeanwhile } from "./checkouts/closing";
 import { openCheckout } from "./checkouts/opening";
-import { publish } from "./checkouts/work";
 import type { Parts } from "./parts";
 
 /** Gives an isolated task its checkout before its driver runs, and saves its work after. */
@@ -27,7 +26,7 @@ export function inItsFolder(parts: Parts, run: RunTask): RunTask {
         () => task.stopping,
         (signal) => closeCheckout(task.state, parts, (...commands) => task.record(...commands), signal),
       );
-    else if (task.state.worktree?.open && task.state.phase === "idle") await saveMeanwhile(task, parts);
+    else if (task.state.worktree?.open && task.state.phase === "idle") await saveMeanwhile(parts, task.state);
   };
 }
 
@@ -38,22 +37,6 @@ async function open(task: WorkerTask, { checkouts, deps }: Parts): Promise<void>
   } catch (error) {
     if (error instanceof ClaimLost) throw error;
     if (!mustStop()) await task.record({ type: "fail", error: `Its checkout could not be made. ${errorText(error)}` });
-  }
-}
-
-/** For a task that has ended its turn, and waits for subagents. They may be at work in its checkout. */
-async function saveMeanwhile({ state }: WorkerTask, { checkouts, reporter, deps }: Parts): Promise<void> {
-  try {
-    const checkout = await checkouts.of(state);
-    await checkout?.use(undefined, async (repository) => {
-      const work = await checkouts.workOf(checkout, repository);
-      if (!work.hasChanges || !checkout.record.used) return;
-      await publish(checkout, repository, work);
-      await reporter.record(state, (now) => reporter.branchNews(now, checkout));
-    });
-  } catch (error) {
-    // It is tried again when the task ends, and a failure is told then.
-    deps.log.warn({ err: error, taskId: state.id }, "A checkout could not be saved");
   }
 }
 

@@ -1,6 +1,7 @@
 import { relative } from "node:path";
 import type { CallWatch, WatchRequest } from "@/server/core/ports";
 import { folderOf, type TaskState } from "@/server/core/state";
+import { saveMeanwhile } from "./checkouts/closing";
 import type { Cause } from "./checkpoints/file-change";
 import { hasNews, type Watch, type WatchedFolder } from "./checkpoints/watched-folder";
 import { keyOf, taskIdIn } from "./data-files";
@@ -61,11 +62,8 @@ export async function recoverWatches(parts: Parts): Promise<void> {
 }
 
 /** Tells a watch's changes to its task's log, and to that of the task whose checkout they are in. */
-async function report(
-  { deps, checkouts, checkpoints, reporter }: Parts,
-  watched: WatchedFolder,
-  watch: Watch,
-): Promise<void> {
+async function report(parts: Parts, watched: WatchedFolder, watch: Watch): Promise<void> {
+  const { deps, checkouts, checkpoints, reporter } = parts;
   const task = await deps.ledger.state(taskIdIn(watch.taskKey));
   // Whoever asks for a revert holds the checkout, and tells the log itself.
   if (task && keyOf(task) === watch.taskKey && watch.cause !== "revert") {
@@ -79,6 +77,7 @@ async function report(
     const checkout = checkouts.around(folderOf(task));
     const owner = checkout && checkout.record.taskId !== task.id ? await reporter.ownerOf(checkout) : null;
     if (owner) await reporter.reportChanges(owner);
+    if (owner?.outcome) await saveMeanwhile(parts, owner);
   }
   await watched.forget(watch);
 }

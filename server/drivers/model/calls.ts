@@ -65,6 +65,7 @@ async function runCall(loop: LoopContext, call: OpenCall, signal: AbortSignal, c
   const context = {
     ...loop.tools.services,
     task,
+    call: call.index,
     workspace: folderOf(task.state),
     signal,
     resultBytes: resultBytesOf(loop),

@@ -3,6 +3,7 @@ import type { SubtreeControl } from "@/server/core/commands";
 import { Text } from "@/server/core/inputs";
 import { LIMITS } from "@/server/core/limits";
 import type { Scope } from "@/server/core/ports";
+import type { Result } from "@/server/core/refusal";
 import { abilitiesOf, authorOf, cancelOf, parentOf, type TaskState } from "@/server/core/state";
 import { refuseNewChild } from "@/server/core/subtree";
 import { label, WHEN_READ } from "@/server/core/wording";
@@ -80,27 +81,33 @@ export const continueTask = defineRunTool({
   description: "Starts a finished subagent of yours again in the background, with its whole history and a new message.",
   input: z.object({ task_id: TaskReference, message: Text }),
   async act({ task_id, message }, { scope, call }) {
-    const self = scope.self();
     const task = await descendant(scope, task_id);
-    if (parentOf(task) !== self.id)
-      throw new ToolError(`${label(task)} is not your own subagent. Continue its parent instead.`);
-    const refusal = refuseNewChild(self);
-    if (refusal) throw new ToolError(refusal.error.message);
-    // If a person has since continued this task, the cancel was of the whole job, and they have lifted it.
-    if (task.outcome && cancelOf(task)?.by.kind === "person" && (self.continuedByPersonAt ?? "") < task.phaseSince) {
-      throw new ToolError(`A person cancelled ${label(task)}, so only a person can continue it.`);
-    }
-    must(
-      await scope.apply(task, {
-        type: "continue",
-        id: scope.deriveId(`message ${call.index}`),
-        text: message,
-        author: authorOf(self),
-      }),
-    );
+    must(await continueSubagent(scope, task, call.index, message));
     return `${label(task)} is running again. Its outcome will reach you by itself.`;
   },
 });
+
+/** Throws the reason, if this agent may not continue that task. */
+export function checkMayContinue(self: TaskState, task: TaskState): void {
+  if (parentOf(task) !== self.id)
+    throw new ToolError(`${label(task)} is not your own subagent. Continue its parent instead.`);
+  const refusal = refuseNewChild(self);
+  if (refusal) throw new ToolError(refusal.error.message);
+  // If a person has since continued this task, the cancel was of the whole job, and they have lifted it.
+  if (task.outcome && cancelOf(task)?.by.kind === "person" && (self.continuedByPersonAt ?? "") < task.phaseSince)
+    throw new ToolError(`A person cancelled ${label(task)}, so only a person can continue it.`);
+}
+
+export function continueSubagent(
+  scope: Scope,
+  task: TaskState,
+  call: number,
+  text: string,
+): Promise<Result<TaskState>> {
+  const self = scope.self();
+  checkMayContinue(self, task);
+  return scope.apply(task, { type: "continue", id: scope.deriveId(`message ${call}`), text, author: authorOf(self) });
+}
 
 export const softCancelTask = defineRunTool({
   name: "soft_cancel_task",

@@ -6,6 +6,7 @@ import { byteLength, count, cutToBytes } from "@/server/core/text";
 import { defuse, label } from "@/server/core/wording";
 import { defineAction, must, type ActionContext } from "@/server/tools/tool";
 import { OutdatedApproval, ToolError } from "@/server/tools/tool-error";
+import { checkMayContinue, continueSubagent } from "./control";
 import { descendant, TaskReference } from "./targets";
 
 // These two act on files, which no transaction can wait for. So they are actions, and not run tools.
@@ -46,13 +47,18 @@ export const mergeSubagentTool = defineAction({
   description:
     "Merges the work of an isolated subagent that has ended into your own files. On a conflict nothing changes. Unless you are in a checkout, a person is asked first.",
   effect: "writes",
-  input: z.object({ task_id: TaskReference }),
-  assess: async (_, { task: { state } }) => ({ approval: worksInCheckout(state) ? "never" : "always" }),
+  input: z.object({
+    task_id: TaskReference,
+    resolve: z.boolean().optional().describe("After a conflict: merges nothing, and has the subagent resolve it"),
+  }),
+  // Resolving changes only the subagent's own checkout.
+  assess: async ({ resolve }, { task }) => ({ approval: resolve || worksInCheckout(task.state) ? "never" : "always" }),
   async propose({ task_id }, context) {
     const { subagent, changes } = await mergeableChangesOf(task_id, context);
     return { format: "diff", detail: await proposalFor(subagent, changes, context) };
   },
-  async run({ task_id }, context) {
+  async run({ task_id, resolve }, context) {
+    if (resolve) return haveResolved(task_id, context);
     const { task, subagentChanges, approved, signal } = context;
     const { subagent, changes, into } = await mergeableChangesOf(task_id, context);
     if (approved !== undefined && approved !== (await proposalFor(subagent, changes, context)))
@@ -67,6 +73,17 @@ export const mergeSubagentTool = defineAction({
   },
 });
 
+async function haveResolved(
+  reference: string,
+  { task, call, subagentChanges, signal }: ActionContext,
+): Promise<string> {
+  const subagent = await task.transact((scope) => descendant(scope, reference));
+  checkMayContinue(task.state, subagent);
+  const continueWith = (text: string) => task.transact((scope) => continueSubagent(scope, subagent, call, text));
+  must(await subagentChanges.resolve(subagent.id, continueWith, signal));
+  return `${label(subagent)} is resolving the conflicts. Its outcome will reach you by itself. Then merge it again.`;
+}
+
 const worksInCheckout = ({ isolated, folder, workspace }: TaskState): boolean => isolated || folder !== workspace;
 
 /** It throws what would refuse the merge, so that nobody is asked about one that cannot be made. */
@@ -80,7 +97,7 @@ async function mergeableChangesOf(reference: string, context: ActionContext) {
   if (merge.conflicts.length === 0) return { subagent, changes, into: merge.into };
   throw new ToolError(
     defuse(
-      `Nothing was merged: its work conflicts with ${merge.into} in ${merge.conflicts.slice(0, LISTED_FILES).join(", ")}. Make its change yourself, from what subagent_changes shows, or start a new subagent for that. A person can also have it resolve the conflicts.`,
+      `Nothing was merged: its work conflicts with ${merge.into} in ${merge.conflicts.slice(0, LISTED_FILES).join(", ")}. Call merge_subagent with resolve: true to have it resolve them.`,
     ),
   );
 }

@@ -90,7 +90,8 @@ export async function advanceBranch(
     ? (await repository.workingTrees()).find((tree) => tree.branch === branch && statsOf(tree.top))?.top
     : repository.facts.top;
   // The main working tree of a submodule is listed by its git folder.
-  const isHere = !branch || branch === (await repository.currentBranch());
+  const isHere = branch === (await repository.currentBranch());
+  if (!branch && !isHere) return refuse("conflict", "Nothing was changed. Check out the branch to merge into first.");
   if (!top && !isHere) return void (await repository.moveRef(`refs/heads/${branch}`, tip, commit, reason));
   const there = isHere ? repository : await Repository.at(top ?? "", checkout.deps);
   if (!there) throw new Error(`${name} is checked out in ${top}, which git cannot open.`);

@@ -1,30 +1,19 @@
-import { join } from "node:path";
-import type { Merge, Resolve } from "@/server/core/changes";
+import type { Merge } from "@/server/core/changes";
 import { accept, refuse, type Refusal, type Result } from "@/server/core/refusal";
-import { abilitiesOf, type TaskState } from "@/server/core/state";
+import type { TaskState } from "@/server/core/state";
 import type { Author, MergeState } from "@/server/core/vocabulary";
-import { defuse, describe } from "@/server/core/wording";
+import { describe } from "@/server/core/wording";
 import { dropBranch } from "@/server/workspace/checkouts/branch";
 import type { Checkout } from "@/server/workspace/checkouts/checkout";
-import { Clone } from "@/server/workspace/checkouts/clone";
-import { saveCheckout } from "@/server/workspace/checkouts/closing";
-import { fill } from "@/server/workspace/checkouts/fill";
 import { takeSnapshot } from "@/server/workspace/checkouts/snapshot";
-import {
-  measure,
-  mergedWork,
-  previewMerge,
-  previewNow,
-  publish,
-  type Target,
-  type Work,
-} from "@/server/workspace/checkouts/work";
+import { measure, mergedWork, previewMerge, publish, type Target, type Work } from "@/server/workspace/checkouts/work";
 import type { Repository } from "@/server/workspace/git/repository";
 import { Lock } from "@/server/workspace/lock";
 import type { Parts } from "@/server/workspace/parts";
+import { onEnded, saveAgain, type Job } from "./ended";
 import { advanceBranch, switchThen } from "./landing";
 import { mergeMessageOf, mustSquash } from "./reading";
-import { conflictAt, namePaths, NOT_ISOLATED, NOTHING_TO_MERGE, stillLive } from "./refusals";
+import { conflictAt, NOTHING_TO_MERGE } from "./refusals";
 import { recording } from "./reporter";
 import { fromFolder } from "./views";
 
@@ -34,9 +23,7 @@ export type MergeRequest = Merge & {
   targetFor?: (repository: Repository, checkout: Checkout) => Promise<Target>;
 };
 
-type Job = { task: TaskState; checkout: Checkout; repository: Repository };
-
-/** Merges, discards, or sets to resolving the checkouts of tasks that have ended. */
+/** Merges the checkouts of tasks that have ended. */
 export class Merging {
   /** One merge at a time lands in each repository. */
   private readonly landings = new Map<string, Lock>();
@@ -44,108 +31,12 @@ export class Merging {
   constructor(private readonly parts: Parts) {}
 
   merge(asked: TaskState, request: MergeRequest, signal: AbortSignal): Promise<Result<null>> {
-    return this.onEnded(asked, "merge its work", signal, async (job) => {
+    return onEnded(this.parts, asked, "merge its work", signal, async (job) => {
       const { commonFolder } = job.repository.facts;
       const lock = this.landings.get(commonFolder) ?? new Lock();
       this.landings.set(commonFolder, lock);
       return this.mergeSaved(job, request, (work) => lock.alone(signal, work), signal);
     });
-  }
-
-  resolve(asked: TaskState, { by, id }: Resolve & { by: Author }, signal: AbortSignal): Promise<Result<null>> {
-    return this.onEnded(asked, "have it resolve conflicts", signal, async (job) => {
-      const { task, checkout, repository } = job;
-      if (!abilitiesOf(task).resume)
-        return refuse("unsupported", `${task.name ?? task.agent} cannot be started again.`);
-      // A task of version 0.1.0 has only its branch. Its set-up runs once it is continued.
-      if (!checkout.hasFiles && checkout.record.branch) {
-        await this.parts.checkouts.removeFiles(checkout);
-        await fill(checkout, repository, signal);
-        await checkout.update({ files: "written" });
-      }
-      const work = await this.save(job);
-      const preview = await previewNow(checkout, repository, work, signal);
-      if (!preview?.conflicts.length) return refuse("unsupported", "The task's work has no conflict to resolve.");
-
-      const clone = new Clone(checkout.top, repository);
-      const git = checkout.git(repository);
-      const { targetTip, conflicts, messages, tree } = preview;
-      if (targetTip !== work.base && messages.length > 0) {
-        const refusal = await switchThen(
-          checkout,
-          { git, top: checkout.top, from: work.commit, to: tree },
-          null,
-          async () => {
-            await checkout.update({ conflicted: conflicts, bases: [...checkout.record.bases, targetTip], used: true });
-            await clone.copyIndex(git.unstoppable, join(checkout.ownFolder, "index"));
-            await clone.write("MERGE_MSG", `Merge ${work.target.name}\n`);
-            await clone.write("MERGE_HEAD", `${targetTip}\n`);
-          },
-        );
-        if (refusal) return refusal;
-      }
-      const text = resolveRequest(
-        work.target.name,
-        conflicts.map((path) => fromFolder(checkout.record, path)),
-        messages,
-      );
-      const continued = await this.parts.deps.tasks.continue(by, task.id, { id, text });
-      return continued.error ? continued : undefined;
-    });
-  }
-
-  discard(asked: TaskState, by: Author, signal: AbortSignal): Promise<Result<null>> {
-    return this.onEnded(asked, "discard its work", signal, async ({ task, checkout, repository: stoppable }) => {
-      const repository = stoppable.unstoppable;
-      if (!checkout.hasFiles && !checkout.record.branch) return undefined;
-      const told = task.worktree?.merge;
-      const isMerged = told?.status === "merged";
-      await checkout.update({
-        merged: isMerged ? (checkout.record.saved ?? checkout.record.merged) : null,
-        discarded: !isMerged,
-        saved: null,
-      });
-      const kept = await dropBranch(checkout, repository);
-      await this.parts.checkouts.removeFiles(checkout);
-      const what = isMerged ? "Its merged work stays" : "Its work was not merged";
-      const note = kept ? `${what}. The branch ${kept} is kept, since it is checked out or has been moved` : what;
-      const state: MergeState = {
-        status: isMerged ? "merged" : "discarded",
-        into: told?.into ?? "",
-        skipped: 0,
-        onDisk: false,
-      };
-      await this.parts.reporter.record(task, (now) => [
-        recording({ type: "worktree.discarded", by, note }),
-        ...this.parts.reporter.mergeNews(now, null, state),
-      ]);
-      return undefined;
-    });
-  }
-
-  /** A task that is continued meanwhile waits for its checkout, so it stays as it is until the work is done. */
-  private async onEnded(
-    asked: TaskState,
-    what: string,
-    signal: AbortSignal,
-    work: (job: Job) => Promise<Refusal | undefined>,
-  ): Promise<Result<null>> {
-    if (!asked.isolated) return NOT_ISOLATED;
-    if (!asked.outcome) return stillLive(what);
-    const checkout = await this.parts.checkouts.of(asked);
-    if (!checkout) return NOTHING_TO_MERGE;
-    const refusal = await checkout.use(signal, async (repository) => {
-      const task = await this.parts.reporter.ownerOf(checkout);
-      return task?.outcome ? work({ task, checkout, repository }) : stillLive(what);
-    });
-    return refusal ?? accept(null);
-  }
-
-  /** Saves again, since a person may have edited the checkout after the task ended. */
-  private async save({ task, checkout, repository }: Job): Promise<Work> {
-    const { work, news } = await saveCheckout(task, checkout, repository, this.parts);
-    await this.parts.reporter.record(task, news);
-    return work;
   }
 
   private async mergeSaved(
@@ -157,7 +48,7 @@ export class Merging {
     const { task, checkout, repository } = job;
     const { checkouts, views } = this.parts;
     if (!checkout.hasFiles && !checkout.record.branch) return checkout.record.merged ? undefined : NOTHING_TO_MERGE;
-    const saved = await this.save(job);
+    const saved = await saveAgain(this.parts, job);
     const findTarget = async () =>
       (await request.targetFor?.(repository, checkout)) ?? checkouts.targetOf(checkout, repository);
     const measured = async (target: Target) => {
@@ -226,7 +117,7 @@ export class Merging {
     if (conflicts.length > 0) return conflictWith(checkout, work.target, conflicts);
     if (isMerged) return accept(before.commit);
     // The history of a checkout further down has commits of those between, whose files this merge does not bring.
-    const keepsCommits = !squash && checkout.record.parent === above.name;
+    const keepsCommits = !squash && checkout.record.parent === above.name && !(await mustSquash(repository, work));
     const change = { git: above.git(repository), top: above.top, from: before.commit, to: tree };
     const refusal = await switchThen(checkout, change, null, () =>
       above.update({ used: true, mergedIn: [...above.record.mergedIn, ...(keepsCommits ? [work.commit] : [])] }),
@@ -235,7 +126,7 @@ export class Merging {
 
     const sure = repository.unstoppable;
     if (owner.worktree?.open) await publish(above, sure, await checkouts.workOf(above, sure));
-    else await this.save({ task: owner, checkout: above, repository: sure });
+    else await saveAgain(this.parts, { task: owner, checkout: above, repository: sure });
     const view = await this.parts.views.ofBranch(owner, above, sure, await checkouts.workOf(above, sure));
     const text = `${describe(by)} merged the work of the subagent ${task.name ?? task.agent} into your checkout.`;
     await reporter.record(owner, (now) => [
@@ -285,15 +176,3 @@ const conflictWith = ({ record }: Checkout, { name }: Target, paths: string[]): 
     paths.map((path) => fromFolder(record, path)),
     `Its work conflicts with ${name}`,
   );
-
-function resolveRequest(target: string, paths: string[], messages: string[]): string {
-  // A conflict over a file's text needs no more words than its markers.
-  const details = messages.filter((message) => !message.startsWith("CONFLICT (content)")).slice(0, 20);
-  return defuse(
-    [
-      `Resolve your conflicts with ${target}, in ${namePaths(paths)}.`,
-      `${target} has been merged into your checkout's files, with conflict markers where the two differ. Read each of those files again, keep what both sides meant, remove every marker, and run the tests. The merge is committed when you finish.`,
-      ...details.map((message) => message.replaceAll(/-0-g[\da-f]{40,}/g, "")),
-    ].join("\n\n"),
-  );
-}

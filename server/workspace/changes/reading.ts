@@ -85,8 +85,11 @@ export async function listChanges(
   };
 }
 
-export const mustSquash = async (repository: Repository, { target, base }: Work): Promise<boolean> =>
-  target.kind === "branch" && !(await repository.isAncestor(base, target.tip));
+/** Whether the work's history would bring commits that are not the task's, or does not follow from the target's. */
+export async function mustSquash(repository: Repository, { target, base, commit }: Work): Promise<boolean> {
+  if (!(await repository.isAncestor(base, commit))) return true;
+  return target.kind === "branch" && !(await repository.isAncestor(base, target.tip));
+}
 
 export const mergeMessageOf = ({ record }: Checkout): string => record.title;
 

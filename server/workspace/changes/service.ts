@@ -3,8 +3,10 @@ import { accept, errorText, noSuchTask, refuse, type Result } from "@/server/cor
 import { authorOf, type TaskState } from "@/server/core/state";
 import { checkoutAsTarget, targetOf } from "@/server/workspace/checkouts/work";
 import type { Parts } from "@/server/workspace/parts";
+import { discard } from "./discarding";
 import { Merging, type MergeRequest } from "./merging";
 import { listChanges, readPatch, readSides } from "./reading";
+import { resolve } from "./resolving";
 import { revert } from "./reverting";
 
 /** The host that has a task's checkout, or else its latest checkpoints. Undefined if any host would say the same. */
@@ -56,13 +58,17 @@ export function changeServices(
       file: (id, query, signal) => about(id, signal, (task) => readSides(parts, task, query, signal)),
       revert: (id, request, signal) => moving(id, signal, (task) => revert(parts, task, request, signal)),
       merge: (id, request, signal) => moving(id, signal, (task) => merging.merge(task, request, signal)),
-      resolve: (id, request, signal) => about(id, signal, (task) => merging.resolve(task, request, signal)),
-      discard: (id, { by }, signal) => moving(id, signal, (task) => merging.discard(task, by, signal)),
+      resolve: (id, { by, id: messageId }, signal) =>
+        about(id, signal, (task) =>
+          resolve(parts, task, (text) => deps.tasks.continue(by, id, { id: messageId, text }), signal),
+        ),
+      discard: (id, { by }, signal) => moving(id, signal, (task) => discard(parts, task, by, signal)),
     },
     subagentChanges: {
       list: (agent, id, signal) =>
         about(id, signal, async (task) => accept(await listChanges(parts, task, {}, signal, await targetFor(agent)))),
       patch: (id, query, signal) => about(id, signal, (task) => readPatch(parts, task, query, signal)),
+      resolve: (id, continueWith, signal) => about(id, signal, (task) => resolve(parts, task, continueWith, signal)),
       merge: (agent, id, version, signal) =>
         moving(id, signal, async (task) => {
           const request = {

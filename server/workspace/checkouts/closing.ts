@@ -83,6 +83,30 @@ export async function closeCheckout(
   }
 }
 
+/**
+ * Saves a checkout that subagents may be at work in, so it leaves the agent's git folder alone. That is so when its own
+ * task has ended its turn and waits for them, or has ended before one that a person continued.
+ */
+export async function saveMeanwhile({ checkouts, reporter, deps }: Parts, owner: TaskState): Promise<void> {
+  try {
+    const checkout = await checkouts.of(owner);
+    await checkout?.use(undefined, async (repository) => {
+      const work = await checkouts.workOf(checkout, repository);
+      if (!work.hasChanges || !checkout.record.used) return;
+      await publish(checkout, repository, work);
+      const state = await mergeStateOf(checkout, repository, work, await previewNow(checkout, repository, work));
+      await reporter.record(owner, (now) =>
+        now.worktree?.open
+          ? reporter.branchNews(now, checkout)
+          : reporter.mergeNews(now, checkout.record.branch, state),
+      );
+    });
+  } catch (error) {
+    // The work is still in the checkout. It is saved again when the task ends, and before a merge.
+    deps.log.warn({ err: error, taskId: owner.id }, "A checkout could not be saved");
+  }
+}
+
 function noteOn(checkout: Checkout, work: Work, view: View, state: MergeState): string {
   const list = (paths: string[]) => {
     const named = paths.slice(0, NAMED_PATHS).map((path) => headline(plainText(fromFolder(view, path)), 100));

@@ -37,6 +37,9 @@ export async function targetOf(
   if (into && tip) return { kind: "branch", name: into, branch: into, tip };
   const [branch, head] = await Promise.all([repository.currentBranch(), repository.commitOf("HEAD")]);
   if (!head) throw new Error(`${checkout.record.workspace} has no commit to merge into.`);
+  // A person who is looking at the task's own branch has not merged it.
+  if (branch && branch === checkout.record.branch)
+    return { kind: "branch", name: "HEAD", branch: null, tip: checkout.record.bases[0] ?? head };
   return { kind: "branch", name: branch ?? "HEAD", branch, tip: head };
 }
 

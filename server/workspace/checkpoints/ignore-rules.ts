@@ -37,7 +37,7 @@ export async function readIgnoreRules(
   signal?: AbortSignal,
 ): Promise<IgnoreRules> {
   const { workspace, top, isCheckout } = place;
-  const repository = await Repository.at(workspace, deps, signal);
+  const repository = await Repository.at(workspace, deps, signal).catch(() => null);
   const exclude = join(repository?.facts.commonFolder ?? join(top, ".git"), "info/exclude");
   const settings = repository?.fileSettings.filter(([key]) => key === "core.excludesfile") ?? [];
   const dataFolder = `/${relative(top, deps.dataFolder).replaceAll(/[\\*?[]/g, "\\$&")}/`;

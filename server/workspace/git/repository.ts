@@ -4,7 +4,7 @@ import { plainText } from "@/server/core/plain-text";
 import { isInside } from "@/server/tools/workspace/file-access";
 import { digestOf, namesIn, statsOf } from "@/server/workspace/data-files";
 import type { WorkspaceDeps } from "@/server/workspace/deps";
-import { Git, NO_CONFIGURATION, nulSeparated, type GitSetting } from "./git";
+import { Git, GitError, NO_CONFIGURATION, nulSeparated, type GitSetting } from "./git";
 
 /** The settings that say how files are stored. None names a program. */
 const FILE_SETTINGS =
@@ -40,7 +40,10 @@ export class Repository {
   /** Null if the folder is in no repository, or in one that ignores it. */
   static async at(folder: string, deps: Deps, signal?: AbortSignal): Promise<Repository | null> {
     const git = new Git({ cwd: folder, env: deps.settings.config.childEnv, settings: [], signal });
-    const [printed, configured] = await Promise.all([git.ask(["rev-parse", ...FACTS]), settingsOf(git)]);
+    const [printed, configured] = await Promise.all([
+      git.text(["rev-parse", ...FACTS]).catch(nullIfNoRepository),
+      settingsOf(git),
+    ]);
     if (printed === null) return null;
     const [format = "", gitFolder = "", commonFolder = "", top = "", prefix = ""] = printed.split("\n");
     // A `core.worktree` that an agent has set could name any folder.
@@ -215,6 +218,12 @@ export class Repository {
     writeFileSync(join(folder, "HEAD"), "ref: refs/heads/none\n");
     return folder;
   }
+}
+
+/** Any other failure has a cause that a person must hear of, such as a repository that belongs to another user. */
+function nullIfNoRepository(error: unknown): null {
+  if (error instanceof GitError && /not a git repository|must be run in a work tree/.test(error.message)) return null;
+  throw error;
 }
 
 async function settingsOf(git: Git): Promise<Map<string, string>> {

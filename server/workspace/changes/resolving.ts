@@ -1,0 +1,73 @@
+import { join } from "node:path";
+import { refuse, type Refusal, type Result } from "@/server/core/refusal";
+import { abilitiesOf, type TaskState } from "@/server/core/state";
+import { defuse } from "@/server/core/wording";
+import { Clone } from "@/server/workspace/checkouts/clone";
+import { fill, makeClone } from "@/server/workspace/checkouts/fill";
+import { previewNow, type Preview, type Work } from "@/server/workspace/checkouts/work";
+import type { Parts } from "@/server/workspace/parts";
+import { onEnded, saveAgain, type Job } from "./ended";
+import { switchThen } from "./landing";
+import { namePaths } from "./refusals";
+import { fromFolder } from "./views";
+
+/** Continues the task with a message. */
+export type ContinueWith = (text: string) => Promise<Result<unknown>>;
+
+/** Merges its target into the checkout of a task that has ended, and continues the task to resolve the conflicts. */
+export function resolve(
+  parts: Parts,
+  asked: TaskState,
+  continueWith: ContinueWith,
+  signal: AbortSignal,
+): Promise<Result<null>> {
+  return onEnded(parts, asked, "have it resolve conflicts", signal, async (job) => {
+    const { task, checkout, repository } = job;
+    if (!abilitiesOf(task).resume) return refuse("unsupported", `${task.name ?? task.agent} cannot be started again.`);
+    // A task of version 0.1.0 has only its branch. Its set-up runs once it is continued.
+    if (!checkout.hasFiles && checkout.record.branch) {
+      await parts.checkouts.removeFiles(checkout);
+      await fill(checkout, repository, signal);
+      await checkout.update({ files: "written" });
+    }
+    const work = await saveAgain(parts, job);
+    const preview = await previewNow(checkout, repository, work, signal);
+    if (!preview?.conflicts.length) return refuse("unsupported", "The task's work has no conflict to resolve.");
+
+    // With no message from git, the only conflicts are markers that the task left the last time.
+    const refusal = preview.messages.length > 0 ? await beginMerge(job, work, preview) : undefined;
+    if (refusal) return refusal;
+    const paths = preview.conflicts.map((path) => fromFolder(checkout.record, path));
+    const continued = await continueWith(resolveRequest(work.target.name, paths, preview.messages));
+    return continued.error ? continued : undefined;
+  });
+}
+
+/** Leaves the checkout as `git merge` would, so that the agent can also commit or abort the merge itself. */
+async function beginMerge(
+  { checkout, repository }: Job,
+  work: Work,
+  { targetTip, conflicts, tree }: Preview,
+): Promise<Refusal | undefined> {
+  const clone = new Clone(checkout.top, repository);
+  if (!clone.exists) await makeClone(checkout, repository);
+  const git = checkout.git(repository);
+  return switchThen(checkout, { git, top: checkout.top, from: work.commit, to: tree }, null, async () => {
+    await checkout.update({ conflicted: conflicts, bases: [...checkout.record.bases, targetTip], used: true });
+    await clone.copyIndex(git.unstoppable, join(checkout.ownFolder, "index"));
+    await clone.write("MERGE_MSG", `Merge ${work.target.name}\n`);
+    await clone.write("MERGE_HEAD", `${targetTip}\n`);
+  });
+}
+
+function resolveRequest(target: string, paths: string[], messages: string[]): string {
+  // A conflict over a file's text needs no more words than its markers.
+  const details = messages.filter((message) => !message.startsWith("CONFLICT (content)")).slice(0, 20);
+  return defuse(
+    [
+      `Resolve your conflicts with ${target}, in ${namePaths(paths)}.`,
+      `${target} has been merged into your checkout's files, with conflict markers where the two differ. Read each of those files again, keep what both sides meant, remove every marker, and run the tests. The merge is committed when you finish.`,
+      ...details.map((message) => message.replaceAll(/-0-g[\da-f]{40,}/g, "")),
+    ].join("\n\n"),
+  );
+}
