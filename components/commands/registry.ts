@@ -5,7 +5,7 @@ import type { RefObject } from "react";
 // The key sheet lists what is defined. The palette and the keyboard run what is offered at that moment.
 
 /** The headings of the key sheet, in order. */
-export const GROUPS = ["Anywhere", "Runs", "This task", "Needs you", "In the composer"] as const;
+export const GROUPS = ["Anywhere", "Runs", "This task", "Changes", "Needs you", "In the composer"] as const;
 
 export type Command = {
   group: (typeof GROUPS)[number];

@@ -1,5 +1,16 @@
 import { clsx } from "clsx";
-import { Activity, memo, useEffect, useEffectEvent, useLayoutEffect, useMemo, useRef } from "react";
+import {
+  Activity,
+  lazy,
+  memo,
+  Suspense,
+  useEffect,
+  useEffectEvent,
+  useLayoutEffect,
+  useMemo,
+  useRef,
+  useState,
+} from "react";
 import { runCommand } from "@/components/commands/registry";
 import { CommandScope } from "@/components/commands/use-command";
 import { Composer } from "@/components/composer/composer";
@@ -20,6 +31,8 @@ import type { TaskSummary } from "@/server/core/shapes";
 import { nameOf } from "@/server/core/views";
 import { tabNamed, TaskTabs } from "./task-tabs";
 import { NeedYou } from "./top-bar";
+
+const ChangesTab = lazy(() => import("@/components/changes/changes-tab"));
 
 type Props = {
   id: string;
@@ -56,6 +69,9 @@ function LoadedTask({ task, tab, step }: Omit<Props, "id"> & { task: TaskSummary
   }, [id]);
   const ending = useMemo(() => <FailureActions taskId={id} />, [id]);
   const shown = tabNamed(tab);
+  // Once opened, the Changes tab stays mounted, and keeps its range and its reading position.
+  const [hasOpenedChanges, setHasOpenedChanges] = useState(false);
+  if (shown === "changes" && !hasOpenedChanges) setHasOpenedChanges(true);
   return (
     <CommandScope value={pane}>
       <div
@@ -75,6 +91,19 @@ function LoadedTask({ task, tab, step }: Omit<Props, "id"> & { task: TaskSummary
         <Activity mode={shown === "transcript" ? "visible" : "hidden"}>
           <Transcript taskId={id} name={nameOf(task)} step={step} ending={ending} />
         </Activity>
+        {hasOpenedChanges && (
+          <Activity mode={shown === "changes" ? "visible" : "hidden"}>
+            <Suspense
+              fallback={
+                <div className="grow">
+                  <Skeleton label="Loading the changes" />
+                </div>
+              }
+            >
+              <ChangesTab task={task} />
+            </Suspense>
+          </Activity>
+        )}
         {shown === "timeline" && <Timeline task={task} />}
         {shown === "details" && <Details task={task} />}
         {!broadcasting && <Composer task={task} />}

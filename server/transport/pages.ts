@@ -9,10 +9,12 @@ const PUBLIC = /^\/(login|join|icon[\w-]*\.(svg|png)|manifest\.json|notification
 function contentPolicy(nonce: string, dev: boolean): string {
   return [
     "default-src 'none'",
-    `script-src 'self' 'nonce-${nonce}'${dev ? " 'unsafe-eval'" : ""}`,
+    // The Changes tab colours code with a WebAssembly module, and shows changed images from data addresses.
+    `script-src 'self' 'wasm-unsafe-eval' 'nonce-${nonce}'${dev ? " 'unsafe-eval'" : ""}`,
     `style-src 'self' ${dev ? "'unsafe-inline'" : `'nonce-${nonce}'`}`,
     "style-src-attr 'unsafe-inline'",
-    ...["img-src", "font-src", "connect-src", "manifest-src", "worker-src", "form-action"].map(
+    "img-src 'self' data:",
+    ...["font-src", "connect-src", "manifest-src", "worker-src", "form-action"].map(
       (directive) => `${directive} 'self'`,
     ),
     "base-uri 'none'",

@@ -97,7 +97,7 @@ test("signing out ends the session and closes its sockets", async () => {
 test("pages carry a strict content policy", async () => {
   const policy = (await send("GET", "/", bearer)).headers["content-security-policy"];
   expect(policy).toMatch(
-    /^default-src 'none'; script-src 'self' 'nonce-[^']+';.*img-src 'self'.*frame-ancestors 'none'/,
+    /^default-src 'none'; script-src 'self' 'wasm-unsafe-eval' 'nonce-[^']+';.*img-src 'self'.*frame-ancestors 'none'/,
   );
 });
 

@@ -1,0 +1,16 @@
+import { defineCommand, describeKeys } from "@/components/commands/registry";
+
+// These are defined apart from the tab, which loads late, so that the key sheet always lists them.
+
+const group = "Changes";
+
+export const SHOW_CHANGES = defineCommand({ group, label: "Show the changes", keys: ["d"] });
+export const NEXT_FILE = defineCommand({ group, label: "Next file", keys: ["]", "J"] });
+export const PREVIOUS_FILE = defineCommand({ group, label: "Previous file", keys: ["[", "K"] });
+export const TOGGLE_VIEWED = defineCommand({ group, label: "Mark the file as viewed, or not", keys: ["V"] });
+export const TOGGLE_FOLDED = defineCommand({ group, label: "Fold or unfold the file", keys: ["Z"] });
+export const TOGGLE_SPLIT = defineCommand({ group, label: "Split or unified diff", keys: ["s"] });
+export const FILTER_FILES = defineCommand({ group, label: "Filter the files", keys: ["F"] });
+export const CHOOSE_STEPS = defineCommand({ group, label: "Choose the steps", keys: ["S"] });
+export const MARK_ALL_VIEWED = defineCommand({ group, label: "Mark all files as viewed" });
+describeKeys(group, { "Find in the diff": "ModF" });

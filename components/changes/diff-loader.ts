@@ -1,0 +1,141 @@
+import { Cell } from "@/components/data/cell";
+import { asError, request } from "@/components/data/http";
+import type { ChangedFile, FileSides, StepRange } from "@/server/core/changes";
+import { LIMITS } from "@/server/core/limits";
+import { hasChangedLines, isLockFile } from "./files";
+import type { ParsedDiff } from "./parse-diff";
+
+/** A browser has six connections to a server, and the rest of the page needs some. */
+const MOST_REQUESTS = 3;
+/** How many files are loaded ahead, on each side of those on screen. */
+const FILES_AHEAD = 2;
+
+type Outcome =
+  | ({ kind: "lines" } & ParsedDiff)
+  | { kind: "no lines"; sides: FileSides | null }
+  /** It is shown only once the person asks. */
+  | { kind: "withheld"; reason: "lock file" | "large" }
+  | { kind: "failed"; error: Error };
+
+/** A file's diff, and the file as the list had it when that diff was fetched. */
+export type Loaded = Outcome & { file: ChangedFile };
+
+const IMAGE = /\.(png|jpe?g|gif|webp|avif|ico|bmp)$/i;
+
+/** The list has no version for a file's old side, which moves when a checkout takes in its target. */
+const contentKeyOf = (file: ChangedFile): string =>
+  [file.version, file.oldPath, file.old?.bytes, file.additions, file.deletions].join(" ");
+
+/** Fetches the diffs of the files that are on screen or near it. A diff stays until its successor has arrived. */
+export class DiffLoader {
+  readonly loaded = new Cell<ReadonlyMap<string, Loaded>>(new Map());
+  private files: ChangedFile[] = [];
+  private version = "";
+  private onScreen: string[] = [];
+  private wantsAll = false;
+  private readonly loading = new Set<string>();
+  private readonly askedFor = new Set<string>();
+  private readonly expanded = new Set<string>();
+  private running = new AbortController();
+
+  constructor(
+    private readonly taskId: string,
+    private readonly range: StepRange,
+  ) {}
+
+  /** Loads from this list of files, until the function that it returns is called. */
+  follow(files: ChangedFile[], version: string): () => void {
+    this.files = files;
+    this.version = version;
+    this.loadNext();
+    return () => void (this.files = []);
+  }
+
+  /** Cancels the requests in flight. */
+  stop(): void {
+    this.running.abort();
+    this.running = new AbortController();
+  }
+
+  setOnScreen(paths: string[]): void {
+    this.onScreen = paths;
+    this.loadNext();
+  }
+
+  /** A search needs every file. */
+  setWantsAll(wantsAll: boolean): void {
+    this.wantsAll = wantsAll;
+    this.loadNext();
+  }
+
+  /** Loads a file that was withheld, or that failed to load. */
+  askFor(path: string): void {
+    this.askedFor.add(path);
+    const loaded = new Map(this.loaded.value);
+    loaded.delete(path);
+    this.loaded.set(loaded);
+    this.loadNext();
+  }
+
+  /** Fetches both sides of a file, so that its unchanged lines can be shown. Its later diffs come with them. */
+  expand(path: string): Promise<FileSides> {
+    this.expanded.add(path);
+    return request("GET /tasks/:id/file", this.inputFor(path));
+  }
+
+  private inputFor(path: string) {
+    const query = { ...this.range, path, version: this.version };
+    return { params: { id: this.taskId }, query, signal: this.running.signal };
+  }
+
+  /** The most urgent first. */
+  private wanted(): ChangedFile[] {
+    const { files, onScreen } = this;
+    const found = files.findIndex(({ path }) => onScreen.includes(path));
+    const first = Math.max(0, found);
+    const below = files.slice(first, first + onScreen.length + FILES_AHEAD);
+    const above = files.slice(Math.max(0, first - FILES_AHEAD), first).toReversed();
+    return [...below, ...above, ...(this.wantsAll ? files : [])];
+  }
+
+  private loadNext(): void {
+    for (const file of this.wanted()) {
+      if (this.loading.size >= MOST_REQUESTS) return;
+      const known = this.loaded.value.get(file.path)?.file;
+      const isFresh = known === file || (known && contentKeyOf(known) === contentKeyOf(file));
+      if (!isFresh && !this.loading.has(file.path)) void this.load(file);
+    }
+  }
+
+  private async load(file: ChangedFile): Promise<void> {
+    const { signal } = this.running;
+    this.loading.add(file.path);
+    const outcome = await this.fetch(file).catch((error: unknown): Outcome => ({
+      kind: "failed",
+      error: asError(error),
+    }));
+    this.loading.delete(file.path);
+    if (!signal.aborted) this.loaded.set(new Map(this.loaded.value).set(file.path, { ...outcome, file }));
+    this.loadNext();
+  }
+
+  private async fetch(file: ChangedFile): Promise<Outcome> {
+    const input = this.inputFor(file.path);
+    const fetchSides = () => request("GET /tasks/:id/file", input);
+    if (file.binary || !hasChangedLines(file))
+      return { kind: "no lines", sides: file.binary && IMAGE.test(file.path) ? await fetchSides() : null };
+
+    const mostBytes = this.askedFor.has(file.path) ? Infinity : LIMITS.shownPatchBytes;
+    if (isLockFile(file) && !this.askedFor.has(file.path)) return { kind: "withheld", reason: "lock file" };
+    // A patch is at least as large as the change in the file's size.
+    const growth = Math.abs((file.new?.bytes ?? 0) - (file.old?.bytes ?? 0));
+    if (growth > mostBytes) return { kind: "withheld", reason: "large" };
+    const [{ patch }, parser] = await Promise.all([request("GET /tasks/:id/patch", input), import("./parse-diff")]);
+    if (patch.length > mostBytes) return { kind: "withheld", reason: "large" };
+
+    const parsed = parser.diffOfPatch(file, patch);
+    if (!parsed) return { kind: "lines", ...parser.diffOfSides(file, await fetchSides()) };
+    if (!this.expanded.has(file.path)) return { kind: "lines", ...parsed };
+    return { kind: "lines", ...parser.withUnchangedLines(parsed, await fetchSides()) };
+  }
+}

@@ -1,0 +1,148 @@
+import { CodeView, WorkerPoolContext, type CodeViewHandle, type CodeViewReactOptions } from "@pierre/diffs/react";
+import { useEffect, useImperativeHandle, useMemo, useRef, useState, type Ref } from "react";
+import { z } from "zod";
+import { useCommand } from "@/components/commands/use-command";
+import { useCell } from "@/components/data/cell";
+import { asError } from "@/components/data/http";
+import { StoredValue, useStored } from "@/components/data/stored";
+import { ErrorNote } from "@/components/ui/notice";
+import { TOGGLE_SPLIT } from "./commands";
+import { useChangesContext } from "./context";
+import { DiffItems, NOTE, type Annotation, type AnnotationContent } from "./diff-items";
+import * as library from "./diff-library";
+import { FileHeader, headerHeight } from "./file-header";
+import { FileNote } from "./file-note";
+import { wholeFiles } from "./parse-diff";
+import { useReadingPosition, type Viewer } from "./use-reading-position";
+import { useSize } from "./use-size";
+
+const SPLIT = new StoredValue(z.boolean(), false);
+
+/** Below this width, in pixels, a diff is always unified, and a file's header has two rows. */
+const NARROW = 640;
+
+export type DiffViewHandle = { scrollToFile: (path: string) => void; focus: () => void };
+
+type Props = { ref: Ref<DiffViewHandle>; onTopFile: (path: string) => void };
+
+/** The diffs of all the files, in one scrolling column. Only what is on screen is drawn. */
+export default function DiffView({ ref, onTopFile }: Props) {
+  const { files, loader, isFolded, unfold } = useChangesContext();
+  const frame = useRef<HTMLDivElement>(null);
+  const scroller = useRef<HTMLDivElement>(null);
+  const view = useRef<CodeViewHandle<AnnotationContent, undefined>>(null);
+  const [error, setError] = useState<Error | null>(null);
+
+  const { width, height } = useSize(frame);
+  const isNarrow = width < NARROW;
+  const [prefersSplit, setPrefersSplit] = useStored("split-diff", SPLIT);
+  const isSplit = prefersSplit && !isNarrow;
+  const toggleSplit = () => void setPrefersSplit((split) => !split);
+  useCommand(TOGGLE_SPLIT, toggleSplit, !isNarrow);
+
+  const loaded = useCell(loader.loaded, (all) => all);
+  const [annotations] = useState(() => new Map<string, Annotation[]>());
+  const [maker] = useState(() => new DiffItems());
+  const byPath = useMemo(() => new Map(files.map((file) => [file.path, file])), [files]);
+  const items = useMemo(
+    () =>
+      files.map((file) =>
+        maker.itemOf({
+          file,
+          loaded: loaded.get(file.path),
+          annotations: annotations.get(file.path),
+          folded: isFolded(file),
+        }),
+      ),
+    [maker, files, loaded, annotations, isFolded],
+  );
+  const rememberPosition = useReadingPosition(view, items);
+
+  useImperativeHandle(ref, () => ({
+    scrollToFile: (id) => view.current?.scrollTo({ type: "item", id, align: "start", behavior: "instant" }),
+    focus: () => scroller.current?.focus(),
+  }));
+  useEffect(() => {
+    // The library passes no attributes on to the element that scrolls.
+    if (scroller.current) Object.assign(scroller.current, { tabIndex: 0, role: "region", ariaLabel: "Diff" });
+  });
+
+  const options = useMemo((): CodeViewReactOptions<AnnotationContent, undefined> => {
+    let isLookPending = false;
+    function lookAtScreen(): void {
+      isLookPending = false;
+      const drawn = view.current?.getInstance()?.getRenderedItems() ?? [];
+      loader.setOnScreen(drawn.map(({ id }) => id));
+    }
+    return {
+      ...library.HIGHLIGHTING,
+      unsafeCSS: library.DIFF_CSS,
+      diffStyle: isSplit ? "split" : "unified",
+      diffIndicators: "classic",
+      overflow: "wrap",
+      hunkSeparators: "line-info-basic",
+      expansionLineCount: 40,
+      stickyHeaders: true,
+      itemMetrics: {
+        lineHeight: library.LINE_HEIGHT,
+        hunkSeparatorHeight: library.SEPARATOR_HEIGHT,
+        diffHeaderHeight: headerHeight(isNarrow),
+        spacing: 0,
+      },
+      // The room at the end lets the last file reach the top, where it becomes the current one.
+      layout: { gap: 0, paddingTop: 0, paddingBottom: Math.max(0, height - headerHeight(isNarrow)) },
+      async loadDiffFiles({ name }) {
+        const shown = loader.loaded.value.get(name);
+        try {
+          return wholeFiles(name, await loader.expand(name), shown?.kind === "lines" && shown.showsReturns);
+        } catch (thrown) {
+          setError(asError(thrown));
+          throw thrown;
+        }
+      },
+      onSearchStateChange: (search) => loader.setWantsAll(search !== undefined),
+      // A search unfolds the file that has its match.
+      onItemCollapsedChange: ({ id }) => unfold(id),
+      onPostRender(container) {
+        library.makeExpandButtonsAccessible(container);
+        container.dataset.testid = container.shadowRoot?.querySelector("[data-line]")
+          ? "file-diff"
+          : "file-without-lines";
+        if (!isLookPending) requestAnimationFrame(lookAtScreen);
+        isLookPending = true;
+      },
+    };
+  }, [loader, isSplit, isNarrow, height, unfold]);
+
+  function onScroll(scrollTop: number, viewer: Viewer): void {
+    rememberPosition(viewer);
+    const top = items.findLast(({ id }) => (viewer.getTopForItem(id) ?? Infinity) <= scrollTop + 1);
+    if (top) onTopFile(top.id);
+  }
+
+  return (
+    <div ref={frame} className="@container relative flex min-h-0 min-w-0 grow flex-col">
+      <ErrorNote error={error} className="border-b px-3 py-2" onDismiss={() => setError(null)} />
+      <WorkerPoolContext value={library.highlightWorker}>
+        {width > 0 && (
+          <CodeView
+            ref={view}
+            containerRef={scroller}
+            className="min-h-0 grow overflow-y-auto overscroll-contain"
+            items={items}
+            options={options}
+            onScroll={onScroll}
+            renderCustomHeader={({ id }) => {
+              const file = byPath.get(id);
+              return file && <FileHeader file={file} isNarrow={isNarrow} isSplit={isSplit} onSplit={toggleSplit} />;
+            }}
+            renderAnnotation={(...[{ metadata }, , { id }]) => {
+              const file = byPath.get(id);
+              return metadata === NOTE ? file && <FileNote file={file} /> : metadata.content;
+            }}
+          />
+        )}
+      </WorkerPoolContext>
+    </div>
+  );
+}
