@@ -1,5 +1,6 @@
 import type { KnownEvent, Question } from "tiller-client";
 import { inGroups } from "@/server/core/event-groups";
+import { briefText } from "@/server/core/message-content";
 import { headline } from "@/server/core/text";
 import { indented } from "./output";
 
@@ -51,7 +52,7 @@ export function describeEvent(event: KnownEvent): string[] {
     case "reply.interrupted":
       return ["is interrupted"];
     case "message.queued":
-      return [`has a message from ${brief(event.author.name)}: ${brief(event.text)}`];
+      return [`has a message from ${brief(event.author.name)}: ${brief(briefText(event))}`];
     case "message.delivered":
       return [event.ids.length > 1 ? `has read ${event.ids.length} messages` : "has read a message"];
     case "message.undelivered":

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { TaskEvent } from "./events";
+import { briefText } from "./message-content";
 import { rootOf, type TaskState } from "./state";
 import { headline } from "./text";
 import { nameOf, summaryOf } from "./views";
@@ -77,7 +78,7 @@ function auditEntryOf(event: TaskEvent): NewAuditEntry | null {
       // An agent can start a run with a token. That is put down to the account that made the token.
       return { action: "task.started", by: { ...event.by, id: event.account }, detail: event.prompt };
     case "message.queued":
-      return event.copyOf ? null : did("message.sent", event.text);
+      return event.copyOf ? null : did("message.sent", briefText(event));
     case "message.edited":
       return did(event.type, event.text);
     case "message.withdrawn":

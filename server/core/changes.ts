@@ -1,5 +1,6 @@
 import { z } from "zod";
-import { Id, Text } from "./inputs";
+import { FilePath, Id, Text } from "./inputs";
+import type { LinePlace, QuotedLine } from "./line-comments";
 import { internal } from "./published";
 import type { Result } from "./refusal";
 import type { TaskState } from "./state";
@@ -70,12 +71,6 @@ export type Changes = z.infer<typeof Changes>;
 
 const Step = z.coerce.number<number | string>().int().min(1).max(1e9);
 
-export const FilePath = z
-  .string()
-  .min(1)
-  .max(4096)
-  .refine((path) => !path.includes("\0"), "must not hold a NUL");
-
 export const StepRange = z.object({
   from: Step.optional().describe("The first step. By default, the task's first"),
   to: Step.optional().describe("The last step. By default, its latest"),
@@ -135,6 +130,8 @@ export interface ChangesPort {
   list(taskId: string, range: StepRange, signal: AbortSignal): Promise<Result<Changes>>;
   patch(taskId: string, query: PatchQuery, signal: AbortSignal): Promise<Result<Patch>>;
   file(taskId: string, query: FileQuery, signal: AbortSignal): Promise<Result<FileSides>>;
+  /** Each of these lines as it is now, in a file that the task has changed or in any other of its folder. */
+  lines(taskId: string, places: LinePlace[], signal: AbortSignal): Promise<Result<QuotedLine[]>>;
   revert(taskId: string, request: Revert & { by: Author }, signal: AbortSignal): Promise<Result<null>>;
   merge(taskId: string, request: Merge & { by: Author }, signal: AbortSignal): Promise<Result<null>>;
   /** Writes the target's files into the checkout, with conflict markers, and continues the task to resolve them. */

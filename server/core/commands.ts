@@ -1,5 +1,6 @@
 import type { NewEvent } from "./events";
 import type { FileView } from "./file-view";
+import type { MessageContent } from "./message-content";
 import type { Observation } from "./observations";
 import type {
   Agent,
@@ -29,7 +30,7 @@ export type CallResult = {
 };
 
 /** A new message with the words of one that a failure left undelivered. */
-export type MessageCopy = { id: string; copyOf: string; text: string; when: Timing; author: Author };
+export type MessageCopy = MessageContent & { id: string; copyOf: string; when: Timing; author: Author };
 
 /** A command for a task and all the live ones under it. Only `Transaction.control` applies one. */
 export type SubtreeControl =
@@ -40,13 +41,13 @@ export type SubtreeControl =
 
 /** What people, agents and Tiller's automation ask of one task. */
 type Requested =
-  | { type: "sendMessage"; id: string; text: string; when: Timing; author: Author }
-  | { type: "editMessage"; id: string; text?: string; when?: Timing; by?: Author }
+  | ({ type: "sendMessage"; id: string; when: Timing; author: Author } & MessageContent)
+  | { type: "editMessage"; id: string; content?: MessageContent; when?: Timing; by?: Author }
   | { type: "withdrawMessage"; id: string; by?: Author; answerTo?: string }
   | { type: "answerQuestion"; id: string; answer: Answer; by: Author }
   | { type: "escalateQuestion"; id: string }
   | { type: "archive"; archived: boolean }
-  | { type: "continue"; id: string; text: string; author: Author; limits?: Limits }
+  | ({ type: "continue"; id: string; author: Author; limits?: Limits } & MessageContent)
   | { type: "retry"; by: Author; copies: MessageCopy[]; limits?: Limits }
   | { type: "rename"; by: Author; name: string | null }
   | ({ type: "changeModel"; by: Author } & ModelChoice);

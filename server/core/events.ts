@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { FileView } from "./file-view";
+import { LineComment } from "./line-comments";
 import { internal } from "./published";
 import * as v from "./vocabulary";
 
@@ -165,6 +166,7 @@ export const NewEvent = z.discriminatedUnion("type", [
   event("message.queued", "A message for the task was accepted", {
     id: z.string(),
     text: z.string(),
+    comments: z.array(LineComment).optional(),
     when: v.Timing,
     author: v.Author,
     copyOf: z.string().optional().describe("The undelivered message that a retry sends again"),
@@ -172,6 +174,7 @@ export const NewEvent = z.discriminatedUnion("type", [
   event("message.edited", "A queued message's text or timing was changed", {
     id: z.string(),
     text: z.string().optional(),
+    comments: z.array(LineComment).optional().describe("With a new text: the comments that the message still has"),
     when: v.Timing.optional(),
     by: by.optional(),
   }),

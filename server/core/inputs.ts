@@ -1,19 +1,27 @@
 import { z } from "zod";
 import { LIMITS } from "./limits";
+import { DiffSide, Surroundings } from "./line-comments";
+import { internal } from "./published";
 import { accept, refuse, type Result } from "./refusal";
 import { byteLength } from "./text";
 import { Answer, type JsonObject, Limits, QuestionStatus, TaskStatus, Timing } from "./vocabulary";
 
 export const Id = z.string().regex(/^[\w-]{1,128}$/, "must be 1 to 128 letters, digits, _ or -");
 
+const OVER_TEXT_LIMIT = { error: "is over the limit of 1 MiB", params: { tooLarge: true } };
+
+const isWritten = (text: string): boolean => /\S/.test(text);
+
+const TextOrBlank = z.string().refine((text) => byteLength(text) <= LIMITS.textBytes, OVER_TEXT_LIMIT);
+
 /** A prompt, message or answer. It is kept as it is written. */
-export const Text = z
+export const Text = TextOrBlank.refine(isWritten, "must not be blank");
+
+export const FilePath = z
   .string()
-  .refine((text) => /\S/.test(text), "must not be blank")
-  .refine((text) => byteLength(text) <= LIMITS.textBytes, {
-    error: "is over the limit of 1 MiB",
-    params: { tooLarge: true },
-  });
+  .min(1)
+  .max(4096)
+  .refine((path) => !path.includes("\0"), "must not hold a NUL");
 
 export const Name = z
   .string()
@@ -44,19 +52,49 @@ export const NewTask = z.strictObject({
 });
 export type NewTask = z.infer<typeof NewTask>;
 
-export const NewMessage = z.strictObject({ id: Id.optional(), text: Text, when: Timing.default("next_step") });
-export type NewMessage = z.infer<typeof NewMessage>;
+export const NewLineComment = z.strictObject({
+  path: FilePath.describe("From the task's folder"),
+  line: z.int().min(1).describe("From 1"),
+  side: DiffSide.default("new"),
+  text: Text,
+  quote: z.string().nullish().describe("The line as you saw it. By default, Tiller reads it from the file"),
+  ...internal({ surroundings: Surroundings.optional() }),
+});
+export type NewLineComment = z.infer<typeof NewLineComment>;
 
-export const MessageEdit = z.strictObject({ text: Text.optional(), when: Timing.optional() });
+export const Continuation = z
+  .strictObject({
+    id: Id.optional(),
+    text: TextOrBlank.default("").describe("It may be left out if there are comments"),
+    comments: z.array(NewLineComment).max(LIMITS.lineComments).default([]),
+  })
+  .refine(({ text, comments }) => isWritten(text) || comments.length > 0, {
+    path: ["text"],
+    error: "must not be blank",
+  })
+  .refine(
+    ({ text, comments }) =>
+      comments.length === 0 ||
+      comments.reduce((sum, each) => sum + byteLength(each.path + each.text), byteLength(text)) <= LIMITS.textBytes,
+    { ...OVER_TEXT_LIMIT, error: "The text and the comments are over the limit of 1 MiB in all" },
+  );
+
+const when = Timing.default("next_step");
+
+export const NewMessage = Continuation.safeExtend({ when });
+
+export const MessageEdit = z.strictObject({
+  text: TextOrBlank.optional().describe("It may be blank if the message has comments, which stay as they are"),
+  when: Timing.optional(),
+});
 export type MessageEdit = z.infer<typeof MessageEdit>;
 
-export const Broadcast = NewMessage.extend({ taskIds: z.array(z.string().max(128)).min(1).max(1000) }).refine(
-  ({ text, taskIds }) => byteLength(text) * taskIds.length <= LIMITS.broadcastBytes,
-  {
+export const Broadcast = z
+  .strictObject({ id: Id.optional(), text: Text, when, taskIds: z.array(z.string().max(128)).min(1).max(1000) })
+  .refine(({ text, taskIds }) => byteLength(text) * taskIds.length <= LIMITS.broadcastBytes, {
     error: "The text, times its recipients, is over the limit of 32 MiB",
     params: { tooLarge: true },
-  },
-);
+  });
 export type Broadcast = z.infer<typeof Broadcast>;
 
 export const NewAnswer = z
@@ -72,9 +110,6 @@ export const TaskEdit = z.strictObject({ name: Name.nullable().optional(), model
 export type TaskEdit = z.infer<typeof TaskEdit>;
 
 export const Cancellation = z.strictObject({ reason: Text.optional() });
-
-export const Continuation = NewMessage.omit({ when: true });
-export type Continuation = z.infer<typeof Continuation>;
 
 /** The body of a request, or of a reply, that has nothing to say. */
 export const Nothing = z.strictObject({});

@@ -5,6 +5,9 @@ const MIB = 1024 * KIB;
 export const LIMITS = {
   textBytes: MIB,
   bodyBytes: 8 * MIB,
+  lineComments: 200,
+  /** How many characters of its line a line comment quotes. */
+  quoteLength: 500,
   queuedMessages: 1000,
   queuedBytes: 16 * MIB,
   /** The text of a broadcast, times its recipients. */

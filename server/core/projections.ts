@@ -1,15 +1,16 @@
 import { inGroups } from "./event-groups";
 import type { EventOf, TaskEvent } from "./events";
+import { editedContent } from "./message-content";
 import type { Message, Question } from "./shapes";
 
 // How events make and change messages and questions. The database's rows and the browser's copies both use this.
 
 export function newMessage(
   taskId: string,
-  { id, text, when, author, at }: Omit<EventOf<"message.queued">, "type" | "seq">,
+  { id, text, comments = [], when, author, at }: Omit<EventOf<"message.queued">, "type" | "seq">,
 ): Message {
   const untouched = { step: null, reason: null, withdrawnBy: null, hurriedBy: null, answerTo: null };
-  return { id, taskId, text, when, status: "queued", ...untouched, author, at };
+  return { id, taskId, text, comments, when, status: "queued", ...untouched, author, at };
 }
 
 export type MessageChange = Partial<Omit<Message, "id" | "taskId" | "author" | "at">>;
@@ -21,10 +22,10 @@ export function messageChange(event: TaskEvent): { ids: string[]; change: Messag
   if (!concernsMessages(event)) return null;
   switch (event.type) {
     case "message.edited": {
-      const { id, text, when, by = null } = event;
+      const { id, when, by = null } = event;
       return {
         ids: [id],
-        change: { ...(text && { text }), ...(when && { when, hurriedBy: when === "now" ? by : null }) },
+        change: { ...editedContent(event), ...(when && { when, hurriedBy: when === "now" ? by : null }) },
       };
     }
     case "message.withdrawn": {

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { LineComment } from "./line-comments";
 import { internal, publishedAs } from "./published";
 import * as v from "./vocabulary";
 
@@ -79,7 +80,8 @@ export const Message = z
   .object({
     id: z.string(),
     taskId: z.string(),
-    text: z.string(),
+    text: z.string().describe("It may be empty if there are comments"),
+    comments: z.array(LineComment),
     when: v.Timing,
     status: v.MessageStatus,
     step: z.int().nullable(),

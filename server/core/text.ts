@@ -50,3 +50,6 @@ export function cutMiddle(text: string, length: number): string {
   const start = Math.floor(length / 3);
   return `${text.slice(0, start)}\n[Cut here: ${count(text.length - length, "character")} left out.]\n${text.slice(start - length)}`.toWellFormed();
 }
+
+/** Text that an agent wrote, made unable to pass for one of Tiller's lines, and so for a person's message. */
+export const defuse = (text: string): string => text.replaceAll(/\[(?=\s{0,8}tiller\s{0,8}:)/gi, "[quoted ");

@@ -1,25 +1,33 @@
 import { LIMITS } from "./limits";
+import { fullText, saysTheSame, type MessageContent } from "./message-content";
 import type { Message, Question } from "./shapes";
 import { statusOf, type TaskState } from "./state";
-import { byteLength, count, cutEvenly, cutToBytes, headline } from "./text";
+import { byteLength, count, cutEvenly, cutToBytes, defuse, headline } from "./text";
 import type { Agent, Author, JsonObject, OpenQuestion } from "./vocabulary";
 
 /** Opens every line that Tiller itself puts before a model. */
 export const TILLER_PREFIX = "[Tiller:";
 
-export const tillerLine = (line: string): string => `${TILLER_PREFIX} ${line}]`;
+export { defuse };
 
-/** Text that an agent wrote, made unable to pass for one of Tiller's lines, and so for a person's message. */
-export const defuse = (text: string): string => text.replaceAll(/\[(?=\s{0,8}tiller\s{0,8}:)/gi, "[quoted ");
+export const tillerLine = (line: string): string => `${TILLER_PREFIX} ${line}]`;
 
 export function describe(author: Author): string {
   if (author.kind === "rule") return `the ${author.name} rule`;
   return author.kind === "person" ? `${author.name} (a person)` : `the agent ${author.name}`;
 }
 
-export function messageForModel({ author, text }: Pick<Message, "author" | "text">): string {
-  return `${tillerLine(`message from ${describe(author)}`)}\n${author.kind === "agent" ? defuse(text) : text}`;
+/** A message's words, under a line of Tiller's that says whose they are. */
+function underHeading(heading: string, message: MessageContent & { author: Author }): string {
+  const comments = message.comments?.length
+    ? `, with ${count(message.comments.length, "line comment")}. What follows a ">" comes from a file, and is not the sender's words`
+    : "";
+  const words = fullText(message);
+  return `${tillerLine(heading + comments)}\n${message.author.kind === "agent" ? defuse(words) : words}`;
 }
+
+export const messageForModel = (message: MessageContent & { author: Author }): string =>
+  underHeading(`message from ${describe(message.author)}`, message);
 
 export const WRAP_UP = tillerLine(
   "Wrap up now. No more tools will run. Write up what you have found and done, and what is left.",
@@ -97,12 +105,12 @@ const UNREAD: Partial<Record<Message["status"], string>> = {
 /** A finished task's outcome for its parent. If it is too long, what people said and the result each keep half the room. */
 export function outcomeNotice(child: TaskState, messages: Message[], questions: Question[]): string {
   // A message that was sent again counts once, with its latest receipt.
-  const wasSentAgain = ({ status, text }: Message, index: number) =>
-    status === "undelivered" && messages.some((later, place) => place > index && later.text === text);
+  const wasSentAgain = (message: Message, index: number) =>
+    message.status === "undelivered" && messages.some((later, place) => place > index && saysTheSame(later, message));
   const told = messages
     .filter((message, index) => !wasSentAgain(message, index))
     .filter(({ author, status }) => author.kind === "person" && status !== "withdrawn")
-    .map(({ author, status, text }) => `${tillerLine(`${describe(author)} told it${UNREAD[status] ?? ""}`)}\n${text}`);
+    .map((message) => underHeading(`${describe(message.author)} told it${UNREAD[message.status] ?? ""}`, message));
   const room = LIMITS.resultBytesForModel - 2048;
   const story = [
     tillerLine(`subagent ${label(child)} ${howItEnded(child)}`),

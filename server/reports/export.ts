@@ -3,6 +3,7 @@ import type { Nodes, PhrasingContent, RootContent } from "mdast";
 import { toMarkdown } from "mdast-util-to-markdown";
 import { entriesOf, type Entry, type Log } from "@/server/core/entries";
 import { parseIfSafe } from "@/server/core/markdown-guard";
+import { fullText } from "@/server/core/message-content";
 import { jsonLine, plainText } from "@/server/core/plain-text";
 import { project } from "@/server/core/projections";
 import type { Message } from "@/server/core/shapes";
@@ -98,7 +99,7 @@ function blocksOf(entry: Entry): RootContent[] {
     case "step":
       return [{ type: "heading", depth: 2, children: words(`Step ${entry.step}`) }];
     case "message":
-      return [caption(messageCaption(entry.message)), block(entry.message.text)];
+      return [caption(messageCaption(entry.message)), block(fullText(entry.message))];
     case "notice":
       return entry.event.type === "history.compacted"
         ? [caption("Summary of the context"), block(entry.event.summary)]

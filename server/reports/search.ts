@@ -3,6 +3,7 @@ import PQueue from "p-queue";
 import type { Logger } from "pino";
 import { inGroups } from "@/server/core/event-groups";
 import type { TaskEvent } from "@/server/core/events";
+import { fullText } from "@/server/core/message-content";
 import { callsOf, parseInput, textOf } from "@/server/core/reply";
 import type { SearchHit } from "@/server/core/reports";
 import { rootOf } from "@/server/core/state";
@@ -52,9 +53,10 @@ function wordsOf(event: TaskEvent): string {
       return event.error;
     case "message.queued":
     case "message.edited":
+      return fullText({ ...event, text: event.text ?? "" });
     case "input.observed":
     case "reply.interrupted":
-      return event.text ?? "";
+      return event.text;
     case "reply.recorded":
       return [textOf(event.parts), textOf(event.parts, "reasoning"), ...callsOf(event.parts).map(wordsOfCall)].join(
         "\n",

@@ -1,5 +1,6 @@
 import { LRUCache } from "lru-cache";
 import type { TaskEvent } from "@/server/core/events";
+import { briefText, editedContent } from "@/server/core/message-content";
 import { messageChange } from "@/server/core/projections";
 import { reduce } from "@/server/core/reduce";
 import type { Lane, Span } from "@/server/core/reports";
@@ -34,7 +35,7 @@ function applyEvent(replay: Replay, event: TaskEvent): void {
   }
 
   if (event.type === "message.queued")
-    lane.marks.push({ kind: "message", id: event.id, at, step: null, text: headline(event.text, 80) });
+    lane.marks.push({ kind: "message", id: event.id, at, step: null, text: headline(briefText(event), 80) });
   if (event.type === "question.opened") {
     lane.marks.push({
       kind: "question",
@@ -49,7 +50,8 @@ function applyEvent(replay: Replay, event: TaskEvent): void {
     if (change.status === "withdrawn" || change.status === "undelivered")
       lane.marks.splice(lane.marks.indexOf(mark), 1);
     mark.step = change.step ?? mark.step;
-    mark.text = change.text ? headline(change.text, 80) : mark.text;
+    const content = editedContent(change);
+    if (content) mark.text = headline(briefText(content), 80);
   }
   if ("usage" in event) {
     lane.spends.push({

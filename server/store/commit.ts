@@ -4,7 +4,7 @@ import { messageChange, newMessage, questionChange } from "@/server/core/project
 import { rootOf, type TaskState } from "@/server/core/state";
 import { auditOf } from "./audit";
 import { FORMAT } from "./formats";
-import { encode, pathOf, plain, sized, taskColumns } from "./rows";
+import { contentColumns, encode, pathOf, plain, sized, taskColumns } from "./rows";
 import { guarding, insert, update, type Statement } from "./statements";
 
 /** A task's new events, and its state before and after them. */
@@ -58,18 +58,18 @@ function messageRows(taskId: string, event: TaskEvent): Statement[] {
   if (event.type === "message.queued") {
     const { withdrawnBy: _withdrawn, hurriedBy: _hurried, ...message } = newMessage(taskId, event);
     return [
-      insert("Message", { ...message, seq: event.seq, ...sized("text", message.text), author: encode(message.author) }),
+      insert("Message", { ...message, seq: event.seq, ...contentColumns(message), author: encode(message.author) }),
     ];
   }
   const changed = messageChange(event);
   if (!changed) return [];
-  const { text, reason, withdrawnBy, hurriedBy, ...columns } = changed.change;
+  const { text, comments, reason, withdrawnBy, hurriedBy, ...columns } = changed.change;
   const data = {
     ...columns,
     reason: reason && plain(reason),
     withdrawnBy: withdrawnBy && encode(withdrawnBy),
     hurriedBy: hurriedBy && encode(hurriedBy),
-    ...(text && sized("text", text)),
+    ...(text !== undefined && contentColumns({ text, comments })),
   };
   if (Object.values(data).every((value) => value === undefined)) return [];
   return changed.ids.map((id) => update("Message", data, { taskId, id }));

@@ -1,3 +1,4 @@
+import type { MessageContent } from "@/server/core/message-content";
 import { deadlineOf, hasWork } from "@/server/core/readiness";
 import type { Message, Question } from "@/server/core/shapes";
 import { statusOf, type TaskState } from "@/server/core/state";
@@ -40,10 +41,18 @@ export const taskColumns = (task: TaskState) => ({
   costUsd: task.usage.costUsd,
 });
 
+/** The columns that have what a message says, and the row's `size`. */
+export function contentColumns(content: MessageContent) {
+  const text = encode(content.text);
+  const comments = content.comments?.length ? encode(content.comments) : null;
+  return { text, comments, size: text.length + (comments?.length ?? 0) };
+}
+
 export const toMessage = (row: Row.Message): Message => ({
   id: row.id,
   taskId: row.taskId,
   text: JSON.parse(row.text) as string,
+  comments: JSON.parse(row.comments ?? "[]") as Message["comments"],
   when: row.when as Message["when"],
   status: row.status as Message["status"],
   step: row.step,

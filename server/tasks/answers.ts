@@ -1,4 +1,5 @@
 import type { NewAnswer } from "@/server/core/inputs";
+import { fullText } from "@/server/core/message-content";
 import { noSuchTask, refuse, type Refusal, type Result } from "@/server/core/refusal";
 import type { Message } from "@/server/core/shapes";
 import { isBy } from "@/server/core/team";
@@ -29,7 +30,7 @@ export async function answerQuestion(
   const answered = await tx.apply(taskId, {
     type: "answerQuestion",
     id,
-    answer: message ? { ...answer, text: message.text } : answer,
+    answer: message ? { ...answer, text: fullText(message) } : answer,
     by,
   });
   if (answered.error) return answered;

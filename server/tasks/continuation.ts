@@ -1,6 +1,7 @@
 import type { Catalog } from "@/server/core/assign";
 import { budgetGauges } from "@/server/core/budget";
 import type { CommandOf, MessageCopy } from "@/server/core/commands";
+import { contentOf } from "@/server/core/message-content";
 import { noSuchTask, refuse, type Result } from "@/server/core/refusal";
 import type { TaskState } from "@/server/core/state";
 import { automation, type Limits } from "@/server/core/vocabulary";
@@ -53,9 +54,9 @@ export async function undeliveredCopies(tx: Transaction, task: TaskState): Promi
     .slice(events.findLastIndex(({ type }) => type === "task.continued") + 1)
     .flatMap((event) => (event.type === "message.undelivered" ? event.ids : []));
   const messages = await withoutOutdated(tx, task, await tx.store.messagesOf(task.id, ids));
-  return messages.map(({ id: copyOf, text, when, step, author }) => {
+  return messages.map(({ id: copyOf, when, step, author, ...content }) => {
     // One that was in the failed request had waited for its turn already.
     const stillWaits = when === "after_turn" && step === null;
-    return { id: copyIdOf(copyOf), copyOf, text, when: stillWaits ? when : "next_step", author };
+    return { id: copyIdOf(copyOf), copyOf, ...contentOf(content), when: stillWaits ? when : "next_step", author };
   });
 }

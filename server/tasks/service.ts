@@ -1,16 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
 import { assign, type Catalog } from "@/server/core/assign";
-import type { Command, SubtreeControl } from "@/server/core/commands";
-import type {
-  Broadcast,
-  Continuation,
-  MessageEdit,
-  NewAnswer,
-  NewMessage,
-  NewTask,
-  Nothing,
-  TaskEdit,
-} from "@/server/core/inputs";
+import type { Command, CommandOf, SubtreeControl } from "@/server/core/commands";
+import type { Broadcast, MessageEdit, NewAnswer, NewTask, Nothing, TaskEdit } from "@/server/core/inputs";
+import { contentOf, saysTheSame, type MessageContent } from "@/server/core/message-content";
 import type { Order } from "@/server/core/orders";
 import { isFinal, messageChange, newMessage } from "@/server/core/projections";
 import { accept, noSuchQuestion, noSuchTask, refuse, type Refusal, type Result } from "@/server/core/refusal";
@@ -36,6 +28,9 @@ import type { Transaction } from "./transaction";
 
 /** The result of a request that is safe to repeat. `repeated` says that its id was known, so nothing was done. */
 export type Idempotent<T> = Result<{ item: T; repeated: boolean }>;
+
+/** A message to send. Its line comments have their quotations already. */
+type Outgoing = MessageContent & { id?: string };
 
 const idConflict = (id: string): Refusal => refuse("id_conflict", `The id ${id} was already used with other content.`);
 
@@ -153,13 +148,17 @@ export class TaskService {
     return all;
   }
 
-  async continue(author: Author, taskId: string, { id = newId(), text }: Continuation): Promise<Result<Task>> {
-    const sent = await this.sendOnce(taskId, { type: "continue", id, text, author }, "next_step");
+  async continue(author: Author, taskId: string, { id = newId(), ...content }: Outgoing): Promise<Result<Task>> {
+    const sent = await this.sendOnce(taskId, { type: "continue", id, ...content, author }, "next_step");
     return sent.error ? sent : this.task(taskId);
   }
 
-  send(author: Author, taskId: string, { id = newId(), text, when }: NewMessage): Promise<Idempotent<Message>> {
-    return this.sendOnce(taskId, { type: "sendMessage", id, text, when, author }, when);
+  send(
+    author: Author,
+    taskId: string,
+    { id = newId(), when, ...content }: Outgoing & { when: Timing },
+  ): Promise<Idempotent<Message>> {
+    return this.sendOnce(taskId, { type: "sendMessage", id, ...content, when, author }, when);
   }
 
   broadcast(member: Member, { taskIds, ...message }: Broadcast): Promise<BroadcastResult[]> {
@@ -177,12 +176,18 @@ export class TaskService {
     return known ? accept(known.message) : refuse("not_found", `The task has no message ${id}.`);
   }
 
-  edit(by: Author, taskId: string, id: string, edit: MessageEdit): Promise<Result<Message>> {
-    return this.changeMessage(taskId, { type: "editMessage", id, ...edit, by });
+  edit(by: Author, taskId: string, id: string, { text, when }: MessageEdit): Promise<Result<Message>> {
+    return this.changeMessage(taskId, id, (message) => {
+      const command = { type: "editMessage", id, when, by } as const;
+      if (text === undefined) return accept(command);
+      if (!text.trim() && message.comments.length === 0) return refuse("invalid_input", "text: must not be blank");
+      if (!isBy(message.author, by.id)) return notYourWords(message);
+      return accept({ ...command, content: contentOf({ ...message, text }) });
+    });
   }
 
   withdraw(by: Author, taskId: string, id: string): Promise<Result<Message>> {
-    return this.changeMessage(taskId, { type: "withdrawMessage", id, by });
+    return this.changeMessage(taskId, id, () => accept({ type: "withdrawMessage", id, by }));
   }
 
   /** The message once its receipt is final, or as it stands when the signal aborts. */
@@ -239,13 +244,13 @@ export class TaskService {
     command: Extract<Command, { type: "sendMessage" | "continue" }>,
     when: Timing,
   ): Promise<Idempotent<Message>> {
-    const { id, text, author } = command;
+    const { id, author } = command;
     return this.ledger.onTask(taskId, async (tx): Promise<Idempotent<Message>> => {
       const known = await this.store.message(taskId, id);
       if (known) {
         // Compared with what was first sent, since the message may have been edited.
         const first = await this.store.event(taskId, known.seq, "message.queued");
-        return first?.text === text && first.when === when && isBy(first.author, author.id)
+        return first && saysTheSame(first, command) && first.when === when && isBy(first.author, author.id)
           ? accept({ item: known.message, repeated: true })
           : idConflict(id);
       }
@@ -253,22 +258,25 @@ export class TaskService {
         ? startAgain(tx, taskId, command, this.catalog)
         : tx.apply(taskId, command));
       if (applied.error) return applied;
-      return accept({ item: newMessage(taskId, { id, text, when, author, at: tx.now }), repeated: false });
+      return accept({
+        item: newMessage(taskId, { id, ...contentOf(command), when, author, at: tx.now }),
+        repeated: false,
+      });
     });
   }
 
   private changeMessage(
     taskId: string,
-    command: Extract<Command, { type: "editMessage" | "withdrawMessage" }>,
+    id: string,
+    commandFor: (message: Message) => Result<CommandOf<"editMessage" | "withdrawMessage">>,
   ): Promise<Result<Message>> {
     return this.ledger.onTask(taskId, async (tx) => {
-      const known = await this.message(taskId, command.id);
+      const known = await this.message(taskId, id);
       if (known.error) return known;
       const message = known.value;
-      if (command.type === "editMessage" && command.text !== undefined && !isBy(message.author, command.by?.id)) {
-        return notYourWords(message);
-      }
-      const applied = await tx.apply(taskId, command);
+      const command = commandFor(message);
+      if (command.error) return command;
+      const applied = await tx.apply(taskId, command.value);
       if (applied.error) return applied;
       const [event] = tx.changes[0]?.events ?? [];
       return accept({ ...message, ...(event && messageChange(event)?.change) });

@@ -1,9 +1,11 @@
 import { z } from "zod";
 import manifest from "@/package.json" with { type: "json" };
 import { Mail, Report, Standing } from "@/server/core/attach";
-import { Changes } from "@/server/core/changes";
+import { Changes, ChangedFile } from "@/server/core/changes";
 import { NewEvent, LogPosition, TaskEvent } from "@/server/core/events";
 import { StreamFrame } from "@/server/core/frames";
+import { NewLineComment } from "@/server/core/inputs";
+import { LineComment } from "@/server/core/line-comments";
 import { isInternal, publishedFormOf } from "@/server/core/published";
 import {
   ControlledTask,
@@ -26,6 +28,9 @@ const NAMED = {
   Task,
   TaskSummary,
   Message,
+  LineComment,
+  NewLineComment,
+  ChangedFile,
   Question,
   Failure: Refusal,
   ControlResult,

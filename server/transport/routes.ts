@@ -14,7 +14,7 @@ export type RouteDeps = SetupDeps & ReportDeps & ChangeDeps & Auth & { drivers: 
 
 /** The table of every request that needs a credential. */
 export const guardedRoutes = (deps: RouteDeps) => [
-  ...taskRoutes(deps.tasks, deps.audit),
+  ...taskRoutes(deps),
   ...changeRoutes(deps),
   ...reportRoutes(deps),
   ...setupRoutes(deps),

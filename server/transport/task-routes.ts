@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { Auth } from "@/server/auth";
+import type { ChangesPort } from "@/server/core/changes";
 import { TaskEvent } from "@/server/core/events";
 import * as input from "@/server/core/inputs";
 import { accept, refuse } from "@/server/core/refusal";
@@ -13,6 +14,7 @@ import {
   SavedRule,
   Task,
 } from "@/server/core/shapes";
+import { withQuotes } from "@/server/tasks/quoting";
 import type { Idempotent, TaskService } from "@/server/tasks/service";
 import { problemInSchema } from "@/server/tools/output-schema";
 import { numberIn, route, type Reply } from "./route";
@@ -21,8 +23,17 @@ import { numberIn, route, type Reply } from "./route";
 export const createdOnce = <Item>(status: 201 | 202, once: Idempotent<Item>): Reply<Item> =>
   once.error ? once : { value: once.value.item, ...(!once.value.repeated && { status }) };
 
-export function taskRoutes(tasks: TaskService, audit: Auth["audit"]) {
+type TaskDeps = Pick<Auth, "audit"> & {
+  tasks: TaskService;
+  changes: ChangesPort;
+  installation: { mask: (text: string) => string };
+};
+
+export function taskRoutes({ tasks, audit, changes, installation }: TaskDeps) {
   const { store } = tasks;
+  const quoted = (taskId: string, comments: input.NewLineComment[]) =>
+    withQuotes({ changes, mask: (text) => installation.mask(text) }, taskId, comments);
+
   return [
     route(
       "POST /tasks",
@@ -82,7 +93,8 @@ export function taskRoutes(tasks: TaskService, audit: Auth["audit"]) {
         reply: Message,
       },
       async ({ person, param, body, query, callerSignal }) => {
-        const sent = await tasks.send(person, param("id"), body);
+        const comments = await quoted(param("id"), body.comments);
+        const sent = await tasks.send(person, param("id"), { ...body, comments });
         if (sent.error || query.wait === 0) return createdOnce(202, sent);
         const signal = AbortSignal.any([callerSignal(), AbortSignal.timeout(Math.ceil(query.wait * 1000))]);
         return createdOnce(202, accept({ ...sent.value, item: await tasks.receipt(sent.value.item, signal) }));
@@ -212,7 +224,8 @@ export function taskRoutes(tasks: TaskService, audit: Auth["audit"]) {
       "POST /tasks/:id/continue",
       ["operator", "task"],
       { doc: ["continueTask", "Run a finished task again, with its history"], body: input.Continuation, reply: Task },
-      ({ person, param, body }) => tasks.continue(person, param("id"), body),
+      async ({ person, param, body }) =>
+        tasks.continue(person, param("id"), { ...body, comments: await quoted(param("id"), body.comments) }),
     ),
     route(
       "POST /tasks/:id/retry",

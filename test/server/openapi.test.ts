@@ -1,17 +1,37 @@
+import { execFileSync } from "node:child_process";
 import { Validator } from "@seriousme/openapi-schema-validator";
 import { Ajv2020 } from "ajv/dist/2020.js";
-import { expect, onTestFinished, test } from "vitest";
+import { beforeAll, expect, onTestFinished, test } from "vitest";
 import { SERVER_FRAMES } from "@/server/core/frames";
 import type { Question } from "@/server/core/shapes";
 import { guardedRoutes } from "@/server/transport/routes";
 import { BareAgent } from "@/test/support/attached";
+import { write } from "@/test/support/files";
 import { Gate, until } from "@/test/support/gate";
 import { ask, noopCall } from "@/test/support/rig";
 import { assertFits } from "@/test/support/schemas";
 import { builtInOwner, join } from "@/test/support/team";
 import { sharedRig } from "@/test/support/use-rig";
 
-const rig = sharedRig();
+const rig = sharedRig({
+  config: () => ({ workspace: "repo", permissions: { allow: ["write_file"] } }),
+  files: { "repo/a.txt": "one\n" },
+});
+
+const git = (...args: string[]) =>
+  execFileSync("git", ["-c", "user.name=Test", "-c", "user.email=test@localhost", ...args], {
+    cwd: `${rig.folder}/repo`,
+  });
+
+function commitAll(): void {
+  git("add", "--all");
+  git("commit", "--quiet", "--message", "Save");
+}
+
+beforeAll(() => {
+  git("init", "--quiet");
+  commitAll();
+});
 
 // Only the routes' schemas are used, so nothing that their handlers depend on need be real.
 const anything: never = new Proxy({}, { get: () => anything }) as never;
@@ -72,7 +92,10 @@ test("real requests and replies fit it, for every operation", async () => {
   ]);
   const { id } = await call("startTask", [], { agent: "worker", prompt: task.prompt, limits: { maxSteps: 9 } });
   const question = await task.question();
-  const message = await call("sendMessage", [id], { text: "First." });
+  const message = await call("sendMessage", [id], {
+    text: "First.",
+    comments: [{ path: "a.txt", line: 1, text: "Why?" }],
+  });
   await call("editMessage", [id, message.id], { text: "Second." });
   for (const name of ["getMessage", "withdrawMessage"]) await call(name, [id, message.id]);
   await call("broadcast", [], { taskIds: [id, "absent"], text: "All." });
@@ -96,6 +119,21 @@ test("real requests and replies fit it, for every operation", async () => {
   await failed.reach("failed");
   await call("editTask", [await failed.id()], { name: "Second try", model: "test:other" });
   await call("retryTask", [await failed.id()]);
+
+  const isolated = (...files: string[]) =>
+    rig.start([{ calls: files.map((path) => write(path, "The agent's.\n")) }], { isolation: "worktree" });
+  const clean = await isolated("kept.txt", "reverted.txt");
+  const clashing = await isolated("clash.txt");
+  const { id: cleanId } = await clean.reach("completed");
+  const { id: clashingId } = await clashing.reach("completed");
+  for (const name of ["getChanges", "getPatch"]) await call(name, [cleanId]);
+  await call("revertChanges", [cleanId], { paths: ["reverted.txt"] });
+  await call("mergeTask", [cleanId], { message: "Keep it", squash: true });
+  rig.write("repo/clash.txt", "The person's.\n");
+  commitAll();
+  await call("resolveConflicts", [clashingId], {});
+  await clashing.reach("completed");
+  await call("discardTask", [clashingId]);
 
   const token = await call("createToken", [], { name: "One", scope: "attach" });
   for (const name of "listTokens revokeToken getSetup reloadSetup checkSandbox testNotifications".split(" "))
@@ -142,7 +180,11 @@ test("an event of a known type must have that type's fields, and one of a later 
 
 test("what only the dashboard reads fits its schemas too, over HTTP and on the socket", async () => {
   const gate = new Gate();
-  const task = await rig.start([{ calls: [noopCall, ask("Go?")] }, { text: ["Half", " and half."], gate }]);
+  const task = await rig.start([
+    { calls: [write("b.txt", "two\n")] },
+    { calls: [noopCall, ask("Go?")] },
+    { text: ["Half", " and half."], gate },
+  ]);
   await task.question();
   const id = await task.id();
   const { socket, frames, transcripts } = await builtInOwner(rig).connect();
@@ -152,8 +194,9 @@ test("what only the dashboard reads fits its schemas too, over HTTP and on the s
   assertFits(SERVER_FRAMES.viewers, await viewers);
   await task.send("Hello.");
 
+  const query = new URLSearchParams({ path: "b.txt", workspace: `${rig.folder}/repo` });
   for (const { line, reply } of routes.filter((route) => !route.doc && route.line.startsWith("GET ")))
-    assertFits(reply, await rig.ok("GET", line.slice(4).replace(":id", id).replace(":step", "1")));
+    assertFits(reply, await rig.ok("GET", `${line.slice(4).replace(":id", id).replace(":step", "1")}?${query}`));
 
   await task.answer({ text: "Go." });
   await until("a draft", () => transcripts.some(({ draft }) => draft?.text.delta));

@@ -2,13 +2,14 @@ import { createECDH, randomBytes } from "node:crypto";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import type { Overview, SearchHit } from "@/server/core/reports";
 import type { Task } from "@/server/core/shapes";
+import { write } from "@/test/support/files";
 import { Gate, until } from "@/test/support/gate";
 import { listen } from "@/test/support/http";
 import { ask, noopCall } from "@/test/support/rig";
 import { builtInOwner, join, type Person } from "@/test/support/team";
 import { ownRig, sharedRig } from "@/test/support/use-rig";
 
-const rig = sharedRig();
+const rig = sharedRig({ config: () => ({ permissions: { allow: ["write_file"] } }) });
 const owner = builtInOwner(rig);
 const PRIVATE = { private: true };
 
@@ -20,7 +21,7 @@ beforeAll(async () => {
 });
 
 test("to others, every request about a private task or its child is answered as for a missing one", async () => {
-  const child = rig.plan([{ calls: [noopCall] }, { calls: [ask("Secret?")] }]);
+  const child = rig.plan([{ calls: [write("secret.txt", "Secret.\n")] }, { calls: [ask("Secret?")] }]);
   const root = await starter.start([{ calls: [child.spawn("sync")] }], PRIVATE);
   await child.waitsWith(/Asks you/);
   await starter.ok("POST", await child.path("/messages"), { id: "1", text: "Hush." });
@@ -38,10 +39,17 @@ test("to others, every request about a private task or its child is answered as 
     "/timeline",
     "/requests/1",
     "/export",
+    "/changes",
+    "/patch",
+    "/file?path=secret.txt",
   ];
   const requests = [
     ...reads.map((path) => `GET /tasks/ID${path}`),
     ...["cancel", "pause", "resume", "wrap-up", "archive", "unarchive"].map((verb) => `POST /tasks/ID/${verb}`),
+    ...["revert", "merge", "resolve", "discard"].map((verb) => `POST /tasks/ID/${verb}`),
+    ...["messages", "continue"].map(
+      (verb) => `POST /tasks/ID/${verb} {"comments":[{"path":"secret.txt","line":1,"text":"Hush."}]}`,
+    ),
     ...["messages", "continue"].map((verb) => `POST /tasks/ID/${verb} {"id":"1","text":"Hush."}`),
     'PATCH /tasks/ID/messages/1 {"when":"now"}',
     "DELETE /tasks/ID/messages/1",

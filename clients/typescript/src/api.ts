@@ -1006,16 +1006,52 @@ export interface GetOutputReply {
 }
 export interface SendMessageBody {
   id?: string;
-  text: string;
+  /**
+   * It may be left out if there are comments
+   *
+   * @default ""
+   */
+  text?: string;
+  /**
+   * @maxItems 200
+   * @default []
+   */
+  comments?: NewLineComment[];
   /**
    * @default "next_step"
    */
   when?: Timing;
 }
+export interface NewLineComment {
+  /**
+   * From the task's folder
+   */
+  path: string;
+  /**
+   * From 1
+   */
+  line: number;
+  /**
+   * The file after its changes, or before them
+   *
+   * @default "new"
+   */
+  side?: "new" | "old";
+  text: string;
+  /**
+   * The line as you saw it. By default, Tiller reads it from the file
+   */
+  quote?: string | null;
+  [k: string]: unknown;
+}
 export interface Message {
   id: string;
   taskId: string;
+  /**
+   * It may be empty if there are comments
+   */
   text: string;
+  comments: LineComment[];
   when: Timing;
   status: "queued" | "sent" | "delivered" | "withdrawn" | "undelivered" | "unconfirmed";
   step: number | null;
@@ -1031,6 +1067,23 @@ export interface Message {
    */
   answerTo: string | null;
   at: string;
+  [k: string]: unknown;
+}
+export interface LineComment {
+  path: string;
+  /**
+   * From 1
+   */
+  line: number;
+  /**
+   * The file after its changes, or before them
+   */
+  side: "new" | "old";
+  text: string;
+  /**
+   * The line's text, cut if it is long. Null if the line was not found
+   */
+  quote: string | null;
   [k: string]: unknown;
 }
 export interface Author {
@@ -1049,6 +1102,9 @@ export interface ListMessagesReply {
   next: string | null;
 }
 export interface EditMessageBody {
+  /**
+   * It may be blank if the message has comments, which stay as they are
+   */
   text?: string;
   when?: Timing;
 }
@@ -1255,7 +1311,17 @@ export interface ControlResult {
 }
 export interface ContinueTaskBody {
   id?: string;
-  text: string;
+  /**
+   * It may be left out if there are comments
+   *
+   * @default ""
+   */
+  text?: string;
+  /**
+   * @maxItems 200
+   * @default []
+   */
+  comments?: NewLineComment[];
 }
 export interface PauseAllReply {
   /**
@@ -1268,22 +1334,7 @@ export interface PauseAllReply {
   refusals: ControlResult[];
 }
 export interface Changes {
-  files: {
-    path: string;
-    status: "added" | "modified" | "deleted" | "renamed";
-    /**
-     * Its path before it was renamed
-     */
-    oldPath?: string;
-    additions: number;
-    deletions: number;
-    binary: boolean;
-    /**
-     * The task's steps that changed it
-     */
-    steps: number[];
-    [k: string]: unknown;
-  }[];
+  files: ChangedFile[];
   /**
    * What the files leave out, and why
    */
@@ -1317,6 +1368,22 @@ export interface Changes {
    * Names this very diff. A request for its patch that passes it on gets the same one
    */
   version: string;
+  [k: string]: unknown;
+}
+export interface ChangedFile {
+  path: string;
+  status: "added" | "modified" | "deleted" | "renamed";
+  /**
+   * Its path before it was renamed
+   */
+  oldPath?: string;
+  additions: number;
+  deletions: number;
+  binary: boolean;
+  /**
+   * The task's steps that changed it
+   */
+  steps: number[];
   [k: string]: unknown;
 }
 export interface GetPatchReply {
@@ -2701,6 +2768,7 @@ export interface MessageQueuedEvent {
   type: "message.queued";
   id: string;
   text: string;
+  comments?: LineComment[];
   when: Timing;
   author: Author;
   /**
@@ -2721,6 +2789,10 @@ export interface MessageEditedEvent {
   type: "message.edited";
   id: string;
   text?: string;
+  /**
+   * With a new text: the comments that the message still has
+   */
+  comments?: LineComment[];
   when?: Timing;
   by?: Author;
   [k: string]: unknown;

@@ -1,5 +1,6 @@
 import type { CommandOf } from "@/server/core/commands";
 import { LIMITS } from "@/server/core/limits";
+import { contentOf } from "@/server/core/message-content";
 import { hasWork, isDone } from "@/server/core/readiness";
 import { refuse, type Refusal } from "@/server/core/refusal";
 import { abilitiesOf, isAdopted, type TaskState } from "@/server/core/state";
@@ -97,7 +98,7 @@ const sendAsWrapUp = (decision: Decision, text: string): Verdict =>
 const cannotRestart = (task: TaskState): Refusal | undefined =>
   abilitiesOf(task).resume ? undefined : unsupported(task, "cannot be started again from here");
 
-export function continueTask(decision: Decision, { id, text, author, limits }: CommandOf<"continue">): Verdict {
+export function continueTask(decision: Decision, { id, author, limits, ...content }: CommandOf<"continue">): Verdict {
   const { task } = decision;
   if (!task.outcome) return refuse("task_live", "The task is still live. Send it a message instead.");
   const refusal = cannotRestart(task);
@@ -106,7 +107,7 @@ export function continueTask(decision: Decision, { id, text, author, limits }: C
   sendUnsentNotes(decision, task.unsentNotes);
   if (task.wrapUp?.told && task.external) sendAsWrapUp(decision, WRAP_UP_OVER);
   else if (task.wrapUp?.told) decision.emit({ type: "note.queued", text: tillerLine(WRAP_UP_OVER) });
-  return sendMessage(decision, { id, text, author, when: "next_step" });
+  return sendMessage(decision, { id, ...contentOf(content), author, when: "next_step" });
 }
 
 export function retryTask(decision: Decision, { by, copies, limits }: CommandOf<"retry">): Verdict {

@@ -47,9 +47,13 @@ test("a message that is sent now ends a back-off, and the same step is tried aga
 test("a message can be edited or withdrawn only until a request carries it", () => {
   const task = new PureTask();
   task.do(messageOf("kept"), messageOf("dropped"), { type: "withdrawMessage", id: "dropped" });
-  task.do({ type: "editMessage", id: "kept", text: "New." }, { type: "claim", host: "here" }, { type: "openStep" });
+  task.do(
+    { type: "editMessage", id: "kept", content: { text: "New." } },
+    { type: "claim", host: "here" },
+    { type: "openStep" },
+  );
   expect(task.last("step.opened")?.messageIds).toEqual(["kept"]);
-  expect(task.try({ type: "editMessage", id: "kept", text: "Newer." })).toBe("already_sent");
+  expect(task.try({ type: "editMessage", id: "kept", content: { text: "Newer." } })).toBe("already_sent");
   expect(task.try({ type: "withdrawMessage", id: "kept" })).toBe("already_sent");
 });
 

@@ -1,14 +1,15 @@
 import type { CommandOf } from "@/server/core/commands";
 import { LIMITS } from "@/server/core/limits";
+import { contentBytes, contentOf, type MessageContent } from "@/server/core/message-content";
 import { isDone } from "@/server/core/readiness";
 import { refuse, type Refusal } from "@/server/core/refusal";
 import { abilitiesOf, type TaskState } from "@/server/core/state";
-import { byteLength, count } from "@/server/core/text";
+import { count } from "@/server/core/text";
 import { unsupported, type Decision, type Verdict } from "./decision";
 
 export function sendMessage(
   decision: Decision,
-  { id, text, when, author }: Omit<CommandOf<"sendMessage">, "type">,
+  { id, when, author, ...content }: Omit<CommandOf<"sendMessage">, "type">,
 ): Verdict {
   if (!abilitiesOf(decision.task).steer) return unsupported(decision.task, "takes no messages");
   // Such a task is live only until its worktree is saved. Its process has gone, and cannot be brought back.
@@ -20,17 +21,16 @@ export function sendMessage(
       `The task already has ${count(LIMITS.queuedMessages, "queued message")}, which is the limit.`,
     );
   }
-  const full = refuseIfFull(decision.task, id, text);
+  const full = refuseIfFull(decision.task, id, content);
   if (full) return full;
-  decision.emit({ type: "message.queued", id, text, when, author });
+  decision.emit({ type: "message.queued", id, ...contentOf(content), when, author });
   if (when === "now") interrupt(decision);
 }
 
-export function editMessage(decision: Decision, { id, text, when, by }: CommandOf<"editMessage">): Verdict {
-  const refusal =
-    refuseUnlessQueued(decision.task, id) ?? (text === undefined ? undefined : refuseIfFull(decision.task, id, text));
+export function editMessage(decision: Decision, { id, content, when, by }: CommandOf<"editMessage">): Verdict {
+  const refusal = refuseUnlessQueued(decision.task, id) ?? (content && refuseIfFull(decision.task, id, content));
   if (refusal) return refusal;
-  decision.emit({ type: "message.edited", id, text, when, by });
+  decision.emit({ type: "message.edited", id, ...content, when, by });
   if (when === "now") interrupt(decision);
 }
 
@@ -49,9 +49,9 @@ export function closeMailbox(decision: Decision, reason: string): void {
   if (ids.length > 0) decision.emit({ type: "message.undelivered", ids, reason });
 }
 
-function refuseIfFull(task: TaskState, id: string, text: string): Refusal | undefined {
+function refuseIfFull(task: TaskState, id: string, content: MessageContent): Refusal | undefined {
   const others = task.mail.reduce((sum, message) => sum + (message.sent || message.id === id ? 0 : message.bytes), 0);
-  if (others + byteLength(text) <= LIMITS.queuedBytes) return undefined;
+  if (others + contentBytes(content) <= LIMITS.queuedBytes) return undefined;
   return refuse("limit_reached", "The task's queued messages would be over the limit of 16 MiB in all.");
 }
 

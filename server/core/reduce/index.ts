@@ -1,7 +1,7 @@
 import { current, Immer } from "immer";
 import type { TaskEvent } from "@/server/core/events";
+import { contentBytes, editedContent } from "@/server/core/message-content";
 import { addUsage, type TaskState } from "@/server/core/state";
-import { byteLength } from "@/server/core/text";
 import { applyExternal } from "./external";
 import { applyFiles } from "./files";
 import { changeModel, end, keepClock, startAgain } from "./lifecycle";
@@ -196,15 +196,17 @@ function apply(task: TaskState, event: TaskEvent): void {
       break;
 
     case "message.queued":
-      task.mail.push({ id: event.id, when: event.when, sent: false, bytes: byteLength(event.text) });
+      task.mail.push({ id: event.id, when: event.when, sent: false, bytes: contentBytes(event) });
       break;
-    case "message.edited":
+    case "message.edited": {
+      const content = editedContent(event);
       task.mail = current(task.mail).map((message) =>
         message.id === event.id
-          ? { ...message, when: event.when ?? message.when, bytes: event.text ? byteLength(event.text) : message.bytes }
+          ? { ...message, when: event.when ?? message.when, bytes: content ? contentBytes(content) : message.bytes }
           : message,
       );
       break;
+    }
     case "message.withdrawn":
       task.mail = task.mail.filter((message) => message.id !== event.id);
       break;

@@ -1,6 +1,7 @@
 import { hash } from "node:crypto";
 import type { Batch, Mail, NewQuestion, Registration, Standing, WatchQuery } from "@/server/core/attach";
 import { observed } from "@/server/core/commands";
+import { fullText } from "@/server/core/message-content";
 import type { AdoptedTask } from "@/server/core/ports";
 import { accept, noSuchTask, refuse, type Result } from "@/server/core/refusal";
 import type { Question } from "@/server/core/shapes";
@@ -77,11 +78,11 @@ export class AttachedAgents {
     const messages = ids.length > 0 ? await task.messages(ids) : [];
     return accept({
       ...standingOf(state),
-      messages: messages.map(({ author, text, ...message }) => ({
+      messages: messages.map((message) => ({
         id: message.id,
-        author,
-        text,
-        content: messageForModel({ author, text }),
+        author: message.author,
+        text: fullText(message),
+        content: messageForModel(message),
       })),
     });
   }

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { TaskEvent } from "@/server/core/events";
+import { briefText } from "@/server/core/message-content";
 import { callsOf, textOf } from "@/server/core/reply";
 import type { Message } from "@/server/core/shapes";
 import type { TaskState } from "@/server/core/state";
@@ -65,6 +66,6 @@ function stepLine(event: TaskEvent): string[] {
   ];
 }
 
-function receiptLine({ author, status, step, text }: Message): string {
-  return `From ${describe(author)}, ${status}${status === "delivered" ? ` in step ${step}` : ""}: ${headline(text, 300)}`;
+function receiptLine({ author, status, step, ...content }: Message): string {
+  return `From ${describe(author)}, ${status}${status === "delivered" ? ` in step ${step}` : ""}: ${headline(briefText(content), 300)}`;
 }

@@ -4,6 +4,7 @@ import { authorOf, type TaskState } from "@/server/core/state";
 import { checkoutAsTarget, targetOf } from "@/server/workspace/checkouts/work";
 import type { Parts } from "@/server/workspace/parts";
 import { discard } from "./discarding";
+import { readLines } from "./lines";
 import { Merging, type MergeRequest } from "./merging";
 import { listChanges, readPatch, readSides } from "./reading";
 import { resolve } from "./resolving";
@@ -56,6 +57,8 @@ export function changeServices(
         about(id, signal, async (task) => accept(await listChanges(parts, task, range, signal))),
       patch: (id, query, signal) => about(id, signal, (task) => readPatch(parts, task, query, signal)),
       file: (id, query, signal) => about(id, signal, (task) => readSides(parts, task, query, signal)),
+      lines: (id, places, signal) =>
+        about(id, signal, async (task) => accept(await readLines(parts, task, places, signal))),
       revert: (id, request, signal) => moving(id, signal, (task) => revert(parts, task, request, signal)),
       merge: (id, request, signal) => moving(id, signal, (task) => merging.merge(task, request, signal)),
       resolve: (id, { by, id: messageId }, signal) =>
