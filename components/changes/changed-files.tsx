@@ -1,9 +1,9 @@
 import { clsx } from "clsx";
-import { lazy, Suspense, useEffect, useMemo, useRef, useState, type ReactNode } from "react";
+import { useEffect, useMemo, useRef, useState, type ReactNode } from "react";
 import { flushSync } from "react-dom";
 import { useCommand } from "@/components/commands/use-command";
 import { Button } from "@/components/ui/button";
-import { Notice, Skeleton } from "@/components/ui/notice";
+import { Notice } from "@/components/ui/notice";
 import type { ChangedFile, Changes, StepRange } from "@/server/core/changes";
 import type { TaskSummary } from "@/server/core/shapes";
 import * as commands from "./commands";
@@ -12,11 +12,9 @@ import { DiffLoader } from "./diff-loader";
 import type { DiffViewHandle } from "./diff-view";
 import { FileList } from "./file-list";
 import { inFolderOrder, matching } from "./files";
+import { CodePlaceholder } from "./late-code";
+import { useDiffViewCode } from "./use-diff-view";
 import { useFileMarks } from "./use-file-marks";
-
-/** The diff library is most of the tab's code. The list of files does not wait for it. */
-export const loadDiffView = () => import("./diff-view");
-const DiffView = lazy(loadDiffView);
 
 type Props = {
   task: TaskSummary;
@@ -31,6 +29,7 @@ type Props = {
 /** The list of files beside their diffs. Give it a new `key` when the range changes. */
 export function ChangedFiles({ task, range, changes, isListOpen, setIsListOpen, footer }: Props) {
   const diff = useRef<DiffViewHandle>(null);
+  const { data: code, isError } = useDiffViewCode();
   const filterBox = useRef<HTMLInputElement>(null);
   const [filter, setFilter] = useState("");
   const allFiles = useMemo(() => inFolderOrder(changes.files), [changes.files]);
@@ -119,11 +118,9 @@ export function ChangedFiles({ task, range, changes, isListOpen, setIsListOpen, 
           {footer}
         </div>
         <div className={clsx("flex min-w-0 grow", isListOpen && "@max-3xl:invisible")}>
-          {files.length > 0 ? (
-            <Suspense fallback={<Skeleton label="Loading the diff" />}>
-              <DiffView ref={diff} onTopFile={setTopPath} />
-            </Suspense>
-          ) : (
+          {files.length > 0 &&
+            (code ? <code.DiffView ref={diff} onTopFile={setTopPath} /> : <CodePlaceholder hasFailed={isError} />)}
+          {files.length === 0 && (
             <Notice title="No file matches" action={<Button onClick={() => setFilter("")}>Clear the filter</Button>} />
           )}
         </div>

@@ -1,4 +1,4 @@
-import { useEffect, useState } from "react";
+import { useState } from "react";
 import { isLive } from "@/components/data/board";
 import { ALL_STEPS, isAllSteps, useChanges, useSubagentsWithChanges } from "@/components/data/changes";
 import { useReview } from "@/components/data/reviews";
@@ -6,11 +6,12 @@ import { Button } from "@/components/ui/button";
 import { ErrorNote, Notice, Skeleton } from "@/components/ui/notice";
 import type { Changes } from "@/server/core/changes";
 import type { TaskSummary } from "@/server/core/shapes";
-import { ChangedFiles, loadDiffView } from "./changed-files";
+import { ChangedFiles } from "./changed-files";
 import { RangePicker } from "./range-picker";
 import { SkippedList } from "./skipped-list";
 import { SubagentList } from "./subagent-list";
 import { Toolbar } from "./toolbar";
+import { useDiffViewCode } from "./use-diff-view";
 
 function NoChanges({ task, changes, hasSubagents }: { task: TaskSummary; changes: Changes; hasSubagents: boolean }) {
   if (changes.skipped.length > 0)
@@ -20,7 +21,7 @@ function NoChanges({ task, changes, hasSubagents }: { task: TaskSummary; changes
   return <Notice title="No changes">This task left every file as it found it, apart from any that git ignores.</Notice>;
 }
 
-export default function ChangesTab({ task }: { task: TaskSummary }) {
+export function ChangesTab({ task }: { task: TaskSummary }) {
   const [range, setRange] = useState(ALL_STEPS);
   const [isListOpen, setIsListOpen] = useState(false);
   const { reviewedStep } = useReview(task);
@@ -29,8 +30,8 @@ export default function ChangesTab({ task }: { task: TaskSummary }) {
   const { data: changes, error: lastError, failureReason, refetch } = useChanges(task, range);
   // A request that is being tried again has no error yet.
   const error = failureReason ?? lastError;
-  const hasChanges = task.changes !== null;
-  useEffect(() => void (hasChanges && loadDiffView()), [hasChanges]);
+  // The library loads while the server lists the files.
+  useDiffViewCode(task.changes !== null);
 
   const beyondFiles = (subagents.length > 0 || Boolean(changes?.skipped.length)) && (
     <>

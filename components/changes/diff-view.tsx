@@ -26,7 +26,7 @@ export type DiffViewHandle = { scrollToFile: (path: string) => void; focus: () =
 type Props = { ref: Ref<DiffViewHandle>; onTopFile: (path: string) => void };
 
 /** The diffs of all the files, in one scrolling column. Only what is on screen is drawn. */
-export default function DiffView({ ref, onTopFile }: Props) {
+export function DiffView({ ref, onTopFile }: Props) {
   const { files, loader, isFolded, unfold } = useChangesContext();
   const frame = useRef<HTMLDivElement>(null);
   const scroller = useRef<HTMLDivElement>(null);

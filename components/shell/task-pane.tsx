@@ -1,16 +1,6 @@
 import { clsx } from "clsx";
-import {
-  Activity,
-  lazy,
-  memo,
-  Suspense,
-  useEffect,
-  useEffectEvent,
-  useLayoutEffect,
-  useMemo,
-  useRef,
-  useState,
-} from "react";
+import { Activity, memo, useEffect, useEffectEvent, useLayoutEffect, useMemo, useRef, useState } from "react";
+import { LateChangesTab } from "@/components/changes/late-changes-tab";
 import { runCommand } from "@/components/commands/registry";
 import { CommandScope } from "@/components/commands/use-command";
 import { Composer } from "@/components/composer/composer";
@@ -31,8 +21,6 @@ import type { TaskSummary } from "@/server/core/shapes";
 import { nameOf } from "@/server/core/views";
 import { tabNamed, TaskTabs } from "./task-tabs";
 import { NeedYou } from "./top-bar";
-
-const ChangesTab = lazy(() => import("@/components/changes/changes-tab"));
 
 type Props = {
   id: string;
@@ -93,15 +81,7 @@ function LoadedTask({ task, tab, step }: Omit<Props, "id"> & { task: TaskSummary
         </Activity>
         {hasOpenedChanges && (
           <Activity mode={shown === "changes" ? "visible" : "hidden"}>
-            <Suspense
-              fallback={
-                <div className="grow">
-                  <Skeleton label="Loading the changes" />
-                </div>
-              }
-            >
-              <ChangesTab task={task} />
-            </Suspense>
+            <LateChangesTab task={task} />
           </Activity>
         )}
         {shown === "timeline" && <Timeline task={task} />}
