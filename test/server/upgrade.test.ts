@@ -1,6 +1,7 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import type { Changes } from "@/server/core/changes";
 import { NOTES } from "@/server/core/wording";
 import { openPostgres } from "@/server/store/postgres";
 import { openSqlite } from "@/server/store/sqlite";
@@ -138,13 +139,16 @@ describe.each(readdirSync(fixtures.FIXTURES))("an installation that release %s w
       }
     });
 
-    test("puts the uncommitted work of each worktree on its branch", () => {
+    test("puts the uncommitted work of each worktree on its branch, from where it can be merged", async () => {
       for (const id of ["worktree", "cancelling", "failing"])
         expect(fixtures.git(rig, "show", `tiller/${id}:before.txt`), id).toBe("Uncommitted.\n");
       expect(fixtures.git(rig, "ls-tree", "--name-only", "tiller/worktree")).toBe(
         "after.txt\nbefore.txt\ncommitted.txt\n",
       );
-      expect(readdirSync(join(rig.folder, ".tiller/worktrees"))).toEqual([]);
+      const { files, merge } = await rig.ok<Changes>("GET", "/tasks/worktree/changes");
+      expect([files.map(({ path }) => path), merge?.conflicts]).toEqual([["after.txt", "before.txt"], []]);
+      await rig.ok("POST", "/tasks/worktree/merge", {});
+      expect(fixtures.git(rig, "show", "HEAD:before.txt")).toBe("Uncommitted.\n");
       expect(fixtures.git(rig, "worktree", "list").trim().split("\n")).toHaveLength(1);
     });
   });

@@ -226,8 +226,17 @@ export class ScriptedTask {
     return until(`request ${number} of ${this.key}`, () => this.requests.find((request) => request.number === number));
   }
 
-  async task(): Promise<Task> {
-    return this.rig.ok("GET", await this.path());
+  async get<T>(rest: string): Promise<T> {
+    return this.rig.ok("GET", await this.path(rest));
+  }
+
+  task(): Promise<Task> {
+    return this.get("");
+  }
+
+  /** Why a control or the like is refused. */
+  async refused(verb: string, body: object = {}): Promise<Refusal["error"] | undefined> {
+    return (await this.rig.api("POST", await this.path(`/${verb}`), body)).body.error;
   }
 
   async reach(status: TaskStatus): Promise<Task> {

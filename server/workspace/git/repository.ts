@@ -50,7 +50,7 @@ export class Repository {
     if (resolve(top, prefix) !== folder) return null;
     if (prefix && (await git.ask(["check-ignore", "--quiet", "."])) !== null) return null;
     const facts = { format, gitFolder, commonFolder, top, prefix };
-    return new Repository(facts, git.with({ cwd: top }), configured, deps);
+    return new Repository(facts, git.with({ cwd: top, env: { GIT_DIR: gitFolder } }), configured, deps);
   }
 
   private constructor(
