@@ -43,7 +43,7 @@ export function canOpenStep(task: TaskState): boolean {
 export const isDone = (task: TaskState): boolean =>
   task.phase === "idle" && task.liveChildren.length + task.mail.length === 0 && !wantsStep(task);
 
-/** Whether only its worktree keeps the task from ending. Its children work there too, so they end first. */
+/** Whether only its checkout keeps the task from ending. Its children work there too, so they end first. */
 export const mustCloseWorktree = (task: TaskState): boolean =>
   task.worktree?.open === true && task.liveChildren.length === 0 && (task.ending !== null || isDone(task));
 

@@ -18,7 +18,7 @@ export function readOrCreate(folder: string, name: string, make: () => string): 
   return readFileSync(file, "utf8");
 }
 
-/** Names this data folder among the servers of one database. Worktrees are in it, so tasks are tied to it. */
+/** Names this data folder among the servers of one database. Checkouts are in it, so tasks are tied to it. */
 export const hostOf = (folder: string): string =>
   readOrCreate(folder, "host", () => `${hostname().slice(0, 40)}-${randomBytes(3).toString("hex")}`).trim();
 

@@ -119,7 +119,7 @@ describe("a task cancels its subtree", () => {
     expect(run.statuses).toEqual({ root: "pending", a: "failed", deep: "cancelled", b: "pending" });
   });
 
-  test("as soon as it begins to fail, since its worktree is saved only after its children have ended", async () => {
+  test("as soon as it begins to fail, since its checkout is saved only after its children have ended", async () => {
     const run = await Run.of(TREE);
     await run.tx.apply("a", OPEN_WORKTREE);
     await run.tx.apply("a", { type: "fail", error: "No." });
@@ -127,7 +127,7 @@ describe("a task cancels its subtree", () => {
     expect((await run.tx.task("deep"))?.ending).toMatchObject({ outcome: "cancelled", reason: "Task a failed." });
   });
 
-  test("again when it has failed, since a person may have continued a child while its worktree was removed", async () => {
+  test("again when it has failed, since a person may have continued a child while its checkout was removed", async () => {
     const run = await Run.of(TREE);
     await run.tx.apply("a", OPEN_WORKTREE);
     await run.tx.apply("a", { type: "fail", error: "No." });

@@ -174,7 +174,7 @@ export class Transaction {
     if (events.length === 0) return;
     // A task that fails, or whose agent stops by itself, cancels its subtree as a person would.
     const endsByItself = !before.ending && command.type !== "cancel";
-    // It does so again at a failure's end, since a person may have continued a child while the worktree was saved.
+    // It does so again at a failure's end, since a person may have continued a child while the checkout was saved.
     const hasFailed = events.some(({ type }) => type === "task.failed");
     const cancel = endsByItself || hasFailed ? cancelBelow(task) : null;
     if (cancel) await this.control(task.id, cancel);

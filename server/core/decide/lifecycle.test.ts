@@ -44,8 +44,8 @@ describe("a cancel", () => {
   });
 });
 
-describe("a task that fails with an open worktree", () => {
-  test("says that it is failing, and why, until the worktree is saved", () => {
+describe("a task that fails with an open checkout", () => {
+  test("says that it is failing, and why, until the checkout is saved", () => {
     const task = inWorktree();
     task.do({ type: "fail", error: "No model." });
     expect(taskView(task.state, "")).toMatchObject({
@@ -65,7 +65,7 @@ describe("a task that fails with an open worktree", () => {
       expect(task.try(command), command.type).toBe("task_finished");
   });
 
-  test("still has its worktree saved after a crash", () => {
+  test("still has its checkout saved after a crash", () => {
     const task = inWorktree();
     task.do({ type: "fail", error: "No model." }, CRASH);
     expect([task.state.outcome, hasWork(task.state), canOpenStep(task.state)]).toEqual([null, true, false]);
@@ -99,7 +99,7 @@ describe("a crash", () => {
   });
 });
 
-test("a claim ties a task to its host only if it has a worktree, or its driver declares the tie", () => {
+test("a claim ties a task to its host only if it has a checkout, or its driver declares the tie", () => {
   const tied = { driver: { ...assignmentWith().driver, tiedToHost: true } };
   const hosts = [{}, { isolated: true }, tied].map((fields) => PureTask.inRequest(fields).state.host);
   expect(hosts).toEqual([undefined, "here", "here"]);

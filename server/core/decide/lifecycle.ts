@@ -15,7 +15,7 @@ import { reviewLastReply } from "./results";
 export function claim(decision: Decision, { host }: CommandOf<"claim">): Verdict {
   const { task } = decision;
   if (task.claimed || !hasWork(task)) return refuse("stale", "The task needs no worker.");
-  // Its worktree, or its agent's saved session, will be on this host.
+  // Its checkout, or its agent's saved session, will be on this host.
   const needsThisHost = !task.host && (task.isolated || task.driver.tiedToHost);
   decision.emit({ type: "task.claimed", epoch: task.epoch + 1, ...(needsThisHost && { host }) });
 }

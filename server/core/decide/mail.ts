@@ -12,7 +12,7 @@ export function sendMessage(
   { id, when, author, ...content }: Omit<CommandOf<"sendMessage">, "type">,
 ): Verdict {
   if (!abilitiesOf(decision.task).steer) return unsupported(decision.task, "takes no messages");
-  // Such a task is live only until its worktree is saved. Its process has gone, and cannot be brought back.
+  // Such a task is live only until its checkout is saved. Its process has gone, and cannot be brought back.
   if (!abilitiesOf(decision.task).resume && isDone(decision.task))
     return refuse("task_finished", "The agent has finished, and cannot be started again.");
   if (decision.task.mail.filter((message) => !message.sent).length >= LIMITS.queuedMessages) {

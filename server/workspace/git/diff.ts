@@ -1,6 +1,9 @@
 import { isUtf8 } from "node:buffer";
+import { writeFile } from "node:fs/promises";
+import { join } from "node:path";
 import { LIMITS } from "@/server/core/limits";
 import type { Git } from "./git";
+import { withScratchFolder } from "./scratch";
 import { GITLINK, parseRawHeader, type Entry } from "./trees";
 
 /** Two trees to compare, and a git that has their objects. */
@@ -54,7 +57,11 @@ export async function patchOf({ git, from, to }: Diff, paths: string[]): Promise
   if (isUtf8(patch)) return patch.toString();
 
   // JSON cannot carry text in another encoding, so such a file goes in git's binary form, which is ASCII.
-  const allBinary = await git.with({ settings: [["core.bigFileThreshold", "0"]] }).bytes(args, options);
+  const allBinary = await withScratchFolder(async (folder) => {
+    const attributes = join(folder, "attributes");
+    await writeFile(attributes, "* -diff\n");
+    return git.with({ settings: [["core.attributesFile", attributes]] }).bytes(args, options);
+  });
   const binaryParts = partsOf(allBinary);
   return partsOf(patch)
     .map((part, at) => (isUtf8(part) ? part : binaryParts[at])?.toString())

@@ -1,8 +1,8 @@
-import { mkdtemp, rm, writeFile } from "node:fs/promises";
-import { tmpdir } from "node:os";
+import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { GitError, splitAtNuls, type Git } from "./git";
 import type { Repository } from "./repository";
+import { withScratchFolder } from "./scratch";
 import { isRegularFile, isSameEntry, type Entry } from "./trees";
 import { OLDEST_GIT } from "./version";
 
@@ -53,8 +53,7 @@ export async function mergeEntries(
   if (ours.id === base.id || ours.id === theirs.id) return { entry: { mode, id: theirs.id }, isClean: true };
   if (theirs.id === base.id) return { entry: { mode, id: ours.id }, isClean: true };
 
-  const folder = await mkdtemp(join(tmpdir(), "tiller-merge-"));
-  try {
+  return withScratchFolder(async (folder) => {
     const files = [ours, base, theirs].map(({ id }) => ({ id, file: join(folder, id) }));
     for (const { id, file } of files) await writeFile(file, await git.bytes(["cat-file", "blob", id]));
     const merge = (...flags: string[]) =>
@@ -67,7 +66,5 @@ export async function mergeEntries(
     const bytes = clean ?? (await merge("--theirs"));
     const id = bytes ? await git.text(["hash-object", "-w", "--no-filters", "--stdin"], bytes) : theirs.id;
     return { entry: { mode, id }, isClean: clean !== null };
-  } finally {
-    await rm(folder, { recursive: true, force: true });
-  }
+  });
 }

@@ -1,8 +1,6 @@
-import { randomUUID } from "node:crypto";
-import { rm } from "node:fs/promises";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { nulSeparated, type Git } from "./git";
+import { withScratchFolder } from "./scratch";
 
 /** One version of a file: git's mode for it, and the id of its bytes. */
 export type Entry = { mode: string; id: string };
@@ -65,13 +63,11 @@ export async function updateIndex(git: Git, flags: string[], paths: string[]): P
 export const refreshIndex = (git: Git): Promise<string> =>
   git.text(["update-index", "-q", "--unmerged", "--ignore-submodules", "--refresh"]);
 
-export async function withScratchIndex<T>(git: Git, work: (git: Git, file: string) => Promise<T>): Promise<T> {
-  const file = join(tmpdir(), `tiller-index-${randomUUID()}`);
-  try {
-    return await work(git.with({ env: { GIT_INDEX_FILE: file } }), file);
-  } finally {
-    await rm(file, { force: true });
-  }
+export function withScratchIndex<T>(git: Git, work: (git: Git, file: string) => Promise<T>): Promise<T> {
+  return withScratchFolder((folder) => {
+    const file = join(folder, "index");
+    return work(git.with({ env: { GIT_INDEX_FILE: file } }), file);
+  });
 }
 
 export const emptyTree = (git: Git): Promise<string> => git.text(["mktree"], "");
