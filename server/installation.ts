@@ -99,8 +99,16 @@ export class Installation implements Catalog {
       workspaces: rosters.map(({ path, entries }) => ({
         path,
         agents: entries.map(({ agent, source }) => {
-          const { name, description, model, tools } = agent;
-          return { name, description, model, tools, external: driverOf(agent).external !== undefined, source };
+          const { name, description, model, tools, isolated } = agent;
+          return {
+            name,
+            description,
+            model,
+            tools,
+            isolated,
+            external: driverOf(agent).external !== undefined,
+            source,
+          };
         }),
       })),
     };

@@ -1,4 +1,5 @@
 import type { TaskSummary } from "@/server/core/shapes";
+import { hasUnmergedWork } from "@/server/core/state";
 
 /** The tasks that the page knows: every live run, and the latest finished ones. */
 export type Board = {
@@ -53,6 +54,7 @@ export type Node = {
   /** Live tasks, this one included. */
   live: number;
   needYouBelow: number;
+  unmergedBelow: number;
 };
 
 export type Forest = { roots: Node[]; nodes: Map<string, Node>; more: boolean };
@@ -76,12 +78,14 @@ export function forestOf(board: Board): Forest {
       tokens: inputTokens + outputTokens,
       live: Number(isLive(task)),
       needYouBelow: 0,
+      unmergedBelow: 0,
     };
     for (const child of children) {
       node.costUsd = node.costUsd === null || child.costUsd === null ? null : node.costUsd + child.costUsd;
       node.tokens += child.tokens;
       node.live += child.live;
       node.needYouBelow += child.needYouBelow + Number(child.task.activity.kind === "needs_you");
+      node.unmergedBelow += child.unmergedBelow + Number(hasUnmergedWork(child.task.mergeState));
     }
     nodes.set(task.id, node);
     return node;

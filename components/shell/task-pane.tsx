@@ -10,6 +10,7 @@ import { usePins } from "@/components/data/pins";
 import { useSelecting } from "@/components/data/selection";
 import { useMissing, useTask } from "@/components/data/tasks";
 import { takeFocusRequest } from "@/components/navigation/open-task";
+import { ChangesSummary } from "@/components/task-header/changes-summary";
 import { Details } from "@/components/task-header/details";
 import { FailureActions } from "@/components/task-header/failure-actions";
 import { TaskHeader } from "@/components/task-header/task-header";
@@ -55,7 +56,15 @@ function LoadedTask({ task, tab, step }: Omit<Props, "id"> & { task: TaskSummary
     // On a touch screen, the composer would raise the keyboard over the transcript.
     if (!matchMedia("(pointer: coarse)").matches) runCommand(WRITE_MESSAGE);
   }, [id]);
-  const ending = useMemo(() => <FailureActions taskId={id} />, [id]);
+  const ending = useMemo(
+    () => (
+      <>
+        <FailureActions taskId={id} />
+        <ChangesSummary taskId={id} />
+      </>
+    ),
+    [id],
+  );
   const shown = tabNamed(tab);
   // Once opened, the Changes tab stays mounted, and keeps its range and its reading position.
   const [hasOpenedChanges, setHasOpenedChanges] = useState(false);

@@ -15,6 +15,7 @@ import { Select } from "@/components/ui/select";
 import { parseInput } from "@/server/core/reply";
 import type { Setup } from "@/server/core/setup";
 import { Audience } from "./audience";
+import { CheckoutChoice, useCheckoutChoice } from "./checkout-choice";
 
 const field = z.string().default("");
 
@@ -29,6 +30,7 @@ const FormValues = z.object({
   maxSeconds: field,
   priority: field,
   isolation: field,
+  base: field,
   audience: field,
   schema: field,
 });
@@ -67,6 +69,7 @@ export function StartForm({ setup, focusPrompt }: { setup: Setup; focusPrompt: b
   const usualModel = agent?.model ?? setup.defaultModel;
   const typesModel = otherModel || (!usualModel && models.length === 0);
   const model = typesModel ? form.model.trim() : form.model || (usualModel ? "" : (models[0] ?? ""));
+  const checkout = useCheckoutChoice(workspace?.path ?? "", form, agent?.isolated ?? false);
 
   function submit(): void {
     if (start.isPending) return;
@@ -85,7 +88,8 @@ export function StartForm({ setup, focusPrompt }: { setup: Setup; focusPrompt: b
         maxSeconds: numberIn(form.maxSeconds),
       },
       priority: numberIn(form.priority),
-      isolation: form.isolation ? ("worktree" as const) : undefined,
+      isolation: checkout.isolated ? ("worktree" as const) : undefined,
+      base: checkout.base || undefined,
       outputSchema,
       private: form.audience ? true : undefined,
     };
@@ -95,12 +99,13 @@ export function StartForm({ setup, focusPrompt }: { setup: Setup; focusPrompt: b
       { id: attempt.current.id, ...order },
       {
         onSuccess(task) {
-          setForm(({ agent: kept, workspace: folder, model: chosen, maxCostUsd }) => ({
+          setForm(({ agent: kept, workspace: folder, model: chosen, maxCostUsd, isolation }) => ({
             ...EMPTY,
             agent: kept,
             workspace: folder,
             model: chosen,
             maxCostUsd,
+            isolation,
           }));
           openAndFocusTask(task.id);
         },
@@ -185,6 +190,7 @@ export function StartForm({ setup, focusPrompt }: { setup: Setup; focusPrompt: b
           />
         )}
       </Field>
+      <CheckoutChoice {...checkout} onChange={(wanted) => setForm((before) => ({ ...before, ...wanted }))} />
       {!alone && <Audience {...bind("audience")} />}
       <details className="group col-span-full -my-1">
         <summary className="flex w-fit items-center gap-1 text-meta font-medium text-secondary">
@@ -211,14 +217,6 @@ export function StartForm({ setup, focusPrompt }: { setup: Setup; focusPrompt: b
                 <option value="10">High</option>
                 <option value="">Normal</option>
                 <option value="-10">Low</option>
-              </Select>
-            )}
-          </Field>
-          <Field label="Where it makes changes" wide>
-            {(id) => (
-              <Select id={id} {...bind("isolation")}>
-                <option value="">In the working folder</option>
-                <option value="worktree">In a git worktree, on a branch of its own</option>
               </Select>
             )}
           </Field>

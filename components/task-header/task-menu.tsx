@@ -1,20 +1,18 @@
 import { Archive, ArchiveRestore, Cpu, Download, Pencil, Pin, PinOff, Trash2 } from "lucide-react";
-import { useRouter } from "next/navigation";
 import { useRef, useState } from "react";
 import { CommandMenuItem } from "@/components/commands/command-button";
 import type { Command } from "@/components/commands/registry";
 import { useCommand } from "@/components/commands/use-command";
-import { useArchive, useDeleteRun } from "@/components/data/commands";
+import { useArchive } from "@/components/data/commands";
 import { useCan } from "@/components/data/me";
 import { MOST_PINS, usePins } from "@/components/data/pins";
 import { prepare } from "@/components/data/requests";
 import { useSubtree, useTask } from "@/components/data/tasks";
-import { FormDialog } from "@/components/ui/form-dialog";
 import { Menu, MENU_ITEM } from "@/components/ui/menu";
 import { ErrorNote } from "@/components/ui/notice";
 import type { TaskSummary } from "@/server/core/shapes";
-import { nameOf } from "@/server/core/views";
 import { ARCHIVE, CHANGE_MODEL, DELETE_RUN, EXPORT_JSON, EXPORT_MARKDOWN, PIN, RENAME } from "./commands";
+import { DeleteDialog } from "./delete-dialog";
 import { ModelDialog } from "./model-dialog";
 import { RenameDialog } from "./rename-dialog";
 
@@ -30,12 +28,10 @@ function ExportLink({ command, href }: { command: Command; href: string }) {
 }
 
 export function TaskMenu({ task }: { task: TaskSummary }) {
-  const router = useRouter();
   const { pins, togglePin } = usePins();
   const root = useTask(task.rootId);
   const run = useSubtree(task.rootId);
   const archive = useArchive(task.rootId);
-  const deletion = useDeleteRun(task.rootId);
   const [dialog, setDialog] = useState<"rename" | "model" | "delete" | null>(null);
   const close = () => setDialog(null);
   const operates = useCan("operator");
@@ -78,27 +74,7 @@ export function TaskMenu({ task }: { task: TaskSummary }) {
       </Menu>
       {dialog === "rename" && <RenameDialog task={task} onClose={close} />}
       {dialog === "model" && <ModelDialog task={task} onClose={close} />}
-      {dialog === "delete" && root && (
-        <FormDialog
-          title={`Delete ${nameOf(root)}?`}
-          confirm="Delete the run"
-          decline="Keep it"
-          busy={deletion.isPending}
-          error={deletion.error}
-          // By the time of the reply this component may have gone with its task, and would get no callback.
-          onSubmit={() =>
-            void deletion.mutateAsync().then(
-              () => router.push("/runs"),
-              () => {},
-            )
-          }
-          onClose={close}
-        >
-          <p className="text-secondary">
-            This deletes the transcripts of the whole run, and cannot be undone. Its files and git branches stay.
-          </p>
-        </FormDialog>
-      )}
+      {dialog === "delete" && root && <DeleteDialog root={root} onClose={close} />}
     </>
   );
 }

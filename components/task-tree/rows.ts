@@ -1,5 +1,6 @@
 import { flatten, isLive, type Node } from "@/components/data/board";
 import type { TaskSummary } from "@/server/core/shapes";
+import { hasUnmergedWork } from "@/server/core/state";
 
 export type Row =
   | { kind: "task"; node: Node; depth: number; open: boolean }
@@ -12,6 +13,7 @@ export const FILTERS = {
   Working: (task) => task.activity.kind === "working",
   Paused: (task) => task.paused,
   Failed: (task) => task.status === "failed",
+  Unmerged: (task) => hasUnmergedWork(task.mergeState),
   Finished: (task) => !isLive(task),
   Archived: null,
 } satisfies Record<string, ((task: TaskSummary) => boolean) | null>;
@@ -32,6 +34,9 @@ export type TreeView = {
 /** Finished subagents fold into a count from this many on. Folding just one would save no row. */
 const FOLD_FROM = 2;
 
+const needsNothing = ({ task, live, unmergedBelow }: Node): boolean =>
+  live === 0 && task.status !== "failed" && unmergedBelow === 0 && !hasUnmergedWork(task.mergeState);
+
 /** The visible rows of a subtree. By default a row is open if live work or the task on screen is under it. */
 export function rowsOf(node: Node, view: TreeView, depth = 0): Row[] {
   const { toggled, collapsed, onScreen } = view;
@@ -44,9 +49,7 @@ export function rowsOf(node: Node, view: TreeView, depth = 0): Row[] {
   if (!open) return [row];
 
   const below = (child: Node) => rowsOf(child, view, depth + 1);
-  const finished = node.children.filter(
-    (child) => child.live === 0 && child.task.status !== "failed" && !onScreen.has(child.task.id),
-  );
+  const finished = node.children.filter((child) => needsNothing(child) && !onScreen.has(child.task.id));
   if (matches || finished.length < FOLD_FROM || node.live === 0) return [row, ...node.children.flatMap(below)];
 
   const folded = new Set(finished);

@@ -1,5 +1,5 @@
 import { clsx } from "clsx";
-import { Check, ChevronDown, ChevronRight, Diamond, Lock, MessageSquare } from "lucide-react";
+import { Check, ChevronDown, ChevronRight, Diamond, GitBranch, Lock, MessageSquare } from "lucide-react";
 import { memo, useRef, type ReactNode } from "react";
 import { isLive, type Node } from "@/components/data/board";
 import { useCan } from "@/components/data/me";
@@ -8,8 +8,11 @@ import { useLastHeard } from "@/components/data/tasks";
 import { TaskLink } from "@/components/navigation/task-link";
 import { Age, Countdown, useElapsed } from "@/components/ui/age";
 import { duration, plain, spend } from "@/components/ui/format";
+import { MergeLabel } from "@/components/ui/merge-label";
 import { statusColour, StatusIcon } from "@/components/ui/status-icon";
 import { useListedElement, type Elements } from "@/components/ui/use-elements";
+import { mergeLabelOf } from "@/server/core/merge-label";
+import type { TaskSummary } from "@/server/core/shapes";
 import { count } from "@/server/core/text";
 import { nameOf } from "@/server/core/views";
 
@@ -44,7 +47,7 @@ const reveal = (row: HTMLElement | null) => row?.scrollIntoView({ block: "neares
 const QUIET_SECONDS = 60;
 
 export const TaskRow = memo(function TaskRow({ node, depth, open, current, selected, links, onToggle }: Props) {
-  const { task, needYouBelow } = node;
+  const { task, needYouBelow, unmergedBelow } = node;
   const { activity } = task;
   const name = plain(nameOf(task));
   const link = useRef<HTMLAnchorElement>(null);
@@ -115,6 +118,16 @@ export const TaskRow = memo(function TaskRow({ node, depth, open, current, selec
               {needYouBelow} below
             </span>
           )}
+          {unmergedBelow > 0 && !open && (
+            <span
+              title={`${count(unmergedBelow, "subagent has", "subagents have")} unmerged work`}
+              className="flex items-center gap-1 text-meta text-secondary"
+            >
+              <GitBranch className="size-3!" />
+              {unmergedBelow}
+              <span className="sr-only">unmerged below</span>
+            </span>
+          )}
           {task.queuedMessages > 0 && (
             <span
               title={count(task.queuedMessages, "queued message")}
@@ -128,16 +141,34 @@ export const TaskRow = memo(function TaskRow({ node, depth, open, current, selec
           <span className="shrink-0 text-meta text-secondary tabular-nums">{spend(node.costUsd, node.tokens)}</span>
         </span>
         <span className={clsx("flex justify-between gap-2 text-meta", statusColour(activity.kind))}>
-          <span className="truncate">
-            {quiet && <span className="font-medium text-secondary">Quiet for {quiet} · </span>}
-            {plain(activity.text)}
-          </span>
+          {mergeLabelOf(task) ? (
+            <EndedWork task={task} />
+          ) : (
+            <span className="truncate">
+              {quiet && <span className="font-medium text-secondary">Quiet for {quiet} · </span>}
+              {plain(activity.text)}
+            </span>
+          )}
           {activity.until ? <Countdown until={activity.until} /> : <Age since={activity.since} />}
         </span>
       </TaskLink>
     </li>
   );
 });
+
+/** Whether a task's work is merged. If the task failed or was cancelled, that comes first. */
+function EndedWork({ task }: { task: TaskSummary }) {
+  return (
+    <span className="flex min-w-0 gap-1">
+      {task.status !== "completed" && (
+        <span className="max-w-fit min-w-[8ch] flex-1 truncate">{plain(task.activity.text)}</span>
+      )}
+      <span className="flex min-w-0 gap-1 text-muted">
+        {task.status !== "completed" && "·"} <MergeLabel task={task} />
+      </span>
+    </span>
+  );
+}
 
 export function FinishedRow({
   nodes,

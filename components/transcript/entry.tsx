@@ -63,6 +63,7 @@ export const EntryView = memo(function EntryView({ taskId, entry }: Props) {
     case "call":
       return <CallView taskId={taskId} entry={entry} />;
     case "note": {
+      if (entry.output) return <Folded title={plain(entry.text)} text={entry.output} open={entry.showsOutput} />;
       const Icon = { plain: Info, done: Check, failure: CircleX }[entry.tone];
       return (
         <p
@@ -111,10 +112,10 @@ function ChildNotice({ event }: { event: EventOf<"child.asked" | "child.finished
   return <Folded title={`Was told ${what} ${child ? nameOf(child) : "a subagent"}`} text={event.notice} />;
 }
 
-function Folded({ title, text }: { title: string; text: string }) {
+function Folded({ title, text, open }: { title: string; text: string; open?: boolean }) {
   return (
-    <details className="group overflow-hidden rounded-md border">
-      <summary className="flex min-h-control items-center gap-2 px-2 text-meta text-secondary hover:bg-chip">
+    <details open={open} className="group overflow-hidden rounded-md border">
+      <summary className="flex min-h-control items-center gap-2 px-2 py-1 text-meta wrap-anywhere text-secondary hover:bg-chip">
         <ChevronRight className="size-3! text-muted group-open:rotate-90" />
         {title}
       </summary>

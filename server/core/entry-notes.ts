@@ -3,8 +3,11 @@ import type { TaskEvent } from "./events";
 import { count } from "./text";
 import type { Author } from "./vocabulary";
 
-/** One line of a transcript in Tiller's own words. */
-export type Note = { tone: "plain" | "done" | "failure"; text: string };
+/**
+ * One line of a transcript in Tiller's own words.
+ * `output` is what goes with it, such as what a command printed, and is folded unless `showsOutput`.
+ */
+export type Note = { tone: "plain" | "done" | "failure"; text: string; output?: string; showsOutput?: true };
 
 const hasNoNote = inGroups("call", "message", "receipt", "child", "bookkeeping");
 
@@ -13,6 +16,12 @@ export function noteOf(event: TaskEvent, who: (author: Author) => string, afterC
   const text = textOf(event, who, afterCall);
   if (!text) return null;
   if (event.type === "task.failed" || event.type === "request.failed") return { tone: "failure", text };
+  if (event.type === "worktree.prepared" && event.setupOutput)
+    return { tone: "plain", text, output: event.setupOutput };
+  if (event.type === "warning.reported" && text.includes("\n")) {
+    const [first = "", ...rest] = text.split("\n");
+    return { tone: "plain", text: first, output: rest.join("\n"), showsOutput: true };
+  }
   return { tone: event.type === "task.completed" ? "done" : "plain", text };
 }
 

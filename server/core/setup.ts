@@ -19,7 +19,13 @@ const Provider = z.object({
 const OfferedAgent = z.object({
   name: z.string(),
   description: z.string(),
-  ...internal({ model: z.string().nullable(), tools: names, source: z.string(), external: z.boolean() }),
+  ...internal({
+    model: z.string().nullable(),
+    tools: names,
+    source: z.string(),
+    external: z.boolean(),
+    isolated: z.boolean(),
+  }),
 });
 
 /** What the server has to offer, for the first screen and for Settings. It contains no key. */

@@ -268,6 +268,10 @@ export function addUsage(total: Usage, usage: Usage): void {
   total.costUsd = soFar === null || usage.costUsd === null ? null : soFar + usage.costUsd;
 }
 
+/** Whether the task has ended with work on its branch that a merge would bring. */
+export const awaitsMerge = (merge: MergeState | null | undefined): boolean =>
+  merge?.status === "unmerged" || merge?.status === "conflicts";
+
 /** Whether the task has ended with work that only its branch or its checkout has. */
 export const hasUnmergedWork = (merge: MergeState | null | undefined): boolean =>
-  merge?.status === "unmerged" || merge?.status === "conflicts" || (merge?.skipped ?? 0) > 0;
+  awaitsMerge(merge) || (merge?.skipped ?? 0) > 0;

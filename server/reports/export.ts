@@ -117,9 +117,11 @@ function blocksOf(entry: Entry): RootContent[] {
         ...(entry.diff ? [block(entry.diff)] : []),
         ...(entry.result ? [block(entry.result.output)] : []),
       ];
-    case "note":
-      if (entry.text.length > LONGEST_NOTE) return [block(entry.text)];
-      return [{ type: "paragraph", children: [{ type: "emphasis", children: words(entry.text) }] }];
+    case "note": {
+      const output = entry.output ? [block(entry.output)] : [];
+      if (entry.text.length > LONGEST_NOTE) return [block(entry.text), ...output];
+      return [{ type: "paragraph", children: [{ type: "emphasis", children: words(entry.text) }] }, ...output];
+    }
   }
 }
 

@@ -3,6 +3,7 @@
 import { LogOut } from "lucide-react";
 import { useSignOut } from "@/components/data/commands";
 import { useCan, useMe } from "@/components/data/me";
+import { DiskUse } from "@/components/settings/disk-use";
 import { Found } from "@/components/settings/found";
 import { Notifications } from "@/components/settings/notifications";
 import { Problems } from "@/components/settings/problems";
@@ -33,6 +34,7 @@ function Settings({ setup }: { setup: Setup }) {
         {owns && <Rules permissions={setup.permissions} />}
         <Notifications webhooks={setup.webhooks} />
         {owns && <Tokens />}
+        {owns && <DiskUse />}
         {alone && <TeamLinks />}
         {setup.workspaces.map(({ path, agents }) => (
           <Section key={path} title={`Agents in ${path}`} className="divide-y">
