@@ -13,6 +13,7 @@ import type { DiffViewHandle } from "./diff-view";
 import { FileList } from "./file-list";
 import { inFolderOrder, matching } from "./files";
 import { CodePlaceholder } from "./late-code";
+import { useFileRevert } from "./revert-dialog";
 import { useDiffViewCode } from "./use-diff-view";
 import { useFileMarks } from "./use-file-marks";
 
@@ -46,6 +47,7 @@ export function ChangedFiles({ task, range, changes, isListOpen, setIsListOpen, 
   useEffect(() => () => loader.stop(), [loader]);
 
   const { isViewed, setViewed, isFolded, setFolded, unfold } = useFileMarks(task, range, allFiles);
+  const { askToRevert, revertDialog } = useFileRevert(task, current);
 
   function goToFile(path: string | undefined): void {
     if (path === undefined) return;
@@ -88,7 +90,7 @@ export function ChangedFiles({ task, range, changes, isListOpen, setIsListOpen, 
   const shared = { task, range, changes, files, current, loader };
   const marks = { isViewed, toggleViewed, isFolded, toggleFolded, unfold };
   // oxlint-disable-next-line react/jsx-no-constructed-context-values -- all that reads it renders with this component
-  const context: ChangesContextValue = { ...shared, ...marks, goToFile };
+  const context: ChangesContextValue = { ...shared, ...marks, askToRevert, goToFile };
   return (
     <ChangesContext value={context}>
       <div className="relative flex min-h-0 grow">
@@ -125,6 +127,7 @@ export function ChangedFiles({ task, range, changes, isListOpen, setIsListOpen, 
           )}
         </div>
       </div>
+      {revertDialog}
     </ChangesContext>
   );
 }

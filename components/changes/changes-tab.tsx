@@ -64,6 +64,7 @@ export function ChangesTab({ task }: { task: TaskSummary }) {
     <section aria-label="Changes" className="flex min-h-0 grow flex-col">
       <Toolbar
         task={task}
+        range={range}
         changes={changes}
         isListOpen={isListOpen}
         onToggleList={() => setIsListOpen(!isListOpen)}

@@ -13,4 +13,11 @@ export const TOGGLE_SPLIT = defineCommand({ group, label: "Split or unified diff
 export const FILTER_FILES = defineCommand({ group, label: "Filter the files", keys: ["F"] });
 export const CHOOSE_STEPS = defineCommand({ group, label: "Choose the steps", keys: ["S"] });
 export const MARK_ALL_VIEWED = defineCommand({ group, label: "Mark all files as viewed" });
+export const MERGE = defineCommand({ group, label: "Merge…", keys: ["M"] });
+export const DISCARD = defineCommand({ group, label: "Discard its work, or remove its checkout…" });
+export const REVERT_FILE = defineCommand({ group, label: "Revert the file…" });
+export const REVERT_ALL = defineCommand({ group, label: "Revert all files…" });
+export const COPY_BRANCH = defineCommand({ group, label: "Copy the branch name" });
+export const COPY_PATCH = defineCommand({ group, label: "Copy the patch" });
+export const DOWNLOAD_PATCH = defineCommand({ group, label: "Download the patch" });
 describeKeys(group, { "Find in the diff": "ModF" });

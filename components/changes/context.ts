@@ -18,6 +18,8 @@ export type ChangesContextValue = {
   toggleViewed: (file: ChangedFile) => void;
   isFolded: (file: ChangedFile) => boolean;
   toggleFolded: (file: ChangedFile) => void;
+  /** Null if the changes cannot be reverted, or not by this person. */
+  askToRevert: ((path: string) => void) | null;
   unfold: (path: string) => void;
 };
 

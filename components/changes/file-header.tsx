@@ -1,5 +1,5 @@
 import { clsx } from "clsx";
-import { ChevronDown, ChevronRight, Columns2, Square, SquareCheck } from "lucide-react";
+import { ChevronDown, ChevronRight, Columns2, Square, SquareCheck, Undo2 } from "lucide-react";
 import { Button } from "@/components/ui/button";
 import type { ChangedFile } from "@/server/core/changes";
 import { useChangesContext } from "./context";
@@ -12,7 +12,7 @@ export const headerHeight = (isNarrow: boolean): number => (isNarrow ? 64 : 36);
 type Props = { file: ChangedFile; isNarrow: boolean; isSplit: boolean; onSplit: () => void };
 
 export function FileHeader({ file, isNarrow, isSplit, onSplit }: Props) {
-  const { task, current, isViewed, toggleViewed, isFolded, toggleFolded } = useChangesContext();
+  const { task, current, isViewed, toggleViewed, isFolded, toggleFolded, askToRevert } = useChangesContext();
   const path = shownPath(file.path);
   const viewed = isViewed(file);
   const folded = isFolded(file);
@@ -52,6 +52,11 @@ export function FileHeader({ file, isNarrow, isSplit, onSplit }: Props) {
         {!isNarrow && (
           <Button look={isSplit ? "tinted" : "quiet"} aria-pressed={isSplit} onClick={onSplit}>
             <Columns2 /> Split
+          </Button>
+        )}
+        {askToRevert && (
+          <Button look="quiet" onClick={() => askToRevert(file.path)}>
+            <Undo2 /> <span className={clsx(isNarrow && "sr-only")}>Revert…</span>
           </Button>
         )}
       </div>

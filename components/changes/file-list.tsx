@@ -2,10 +2,10 @@ import { useVirtualizer } from "@tanstack/react-virtual";
 import { clsx } from "clsx";
 import { Check, ChevronDown, ChevronRight, File, FileMinus, FileOutput, FilePlus } from "lucide-react";
 import { useEffect, useEffectEvent, useId, useMemo, useRef, useState, type KeyboardEvent } from "react";
+import { LineCounts } from "@/components/ui/line-counts";
 import type { ChangedFile } from "@/server/core/changes";
 import { useChangesContext } from "./context";
 import { fileNameOf, folderOf, hasChangedLines, shownPath } from "./files";
-import { LineCounts } from "./line-counts";
 
 const ICONS = { added: FilePlus, modified: File, deleted: FileMinus, renamed: FileOutput };
 

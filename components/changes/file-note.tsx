@@ -1,23 +1,19 @@
 import { Fragment } from "react";
 import { useCell } from "@/components/data/cell";
 import { Button } from "@/components/ui/button";
+import { byteSize } from "@/components/ui/format";
+import { LineCounts } from "@/components/ui/line-counts";
 import { ErrorNote, Skeleton } from "@/components/ui/notice";
 import type { ChangedFile, FileSides } from "@/server/core/changes";
 import { useChangesContext } from "./context";
 import type { Loaded } from "./diff-loader";
 import { factsOf, hasChangedLines, shownPath } from "./files";
-import { LineCounts } from "./line-counts";
 
 const LOADING_LINE_HEIGHT = 18;
 const MOST_LOADING_LINES = 40;
 
-const bytesFormat = new Intl.NumberFormat("en-US", { notation: "compact", maximumFractionDigits: 1 });
-
-const sizeOf = (bytes: number): string =>
-  `${bytesFormat.format(bytes).replace(/[A-Z]?$/, (unit) => ` ${unit.replace("K", "k").replace("B", "G")}`)}B`;
-
 function binaryFact(file: ChangedFile): string {
-  const sizes = [file.old, file.new].flatMap((side) => (side ? sizeOf(side.bytes) : []));
+  const sizes = [file.old, file.new].flatMap((side) => (side ? byteSize(side.bytes) : []));
   return sizes.length > 1 ? `A binary file: ${sizes[0]} before, ${sizes[1]} now.` : `A binary file of ${sizes[0]}.`;
 }
 
@@ -36,7 +32,7 @@ function Images({ file, sides }: { file: ChangedFile; sides: FileSides }) {
           {side && (
             <figure className="flex min-w-0 flex-col items-center gap-1.5">
               <figcaption>
-                {label}, {sizeOf(bytes)}
+                {label}, {byteSize(bytes)}
               </figcaption>
               {side.kind === "image" ? (
                 // oxlint-disable-next-line nextjs/no-img-element -- the image is already in memory

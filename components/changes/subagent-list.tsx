@@ -1,21 +1,15 @@
 import { isLive } from "@/components/data/board";
 import { TaskLink } from "@/components/navigation/task-link";
+import { LineCounts } from "@/components/ui/line-counts";
+import { mergeLabelOf } from "@/server/core/merge-label";
 import type { TaskSummary } from "@/server/core/shapes";
 import { count } from "@/server/core/text";
 import { nameOf } from "@/server/core/views";
-import { LineCounts } from "./line-counts";
 
 function stateOf(task: TaskSummary): string {
   if (!task.isolated) return "In a shared folder";
   if (isLive(task) || !task.mergeState) return "Not merged yet";
-  const { status, into } = task.mergeState;
-  return {
-    unchanged: "Nothing to merge",
-    unmerged: "Ready to merge",
-    conflicts: `Conflicts with ${into}`,
-    merged: `Merged into ${into}`,
-    discarded: "Discarded",
-  }[status];
+  return mergeLabelOf(task) ?? "Nothing to merge";
 }
 
 /** The subagents that have changed files. Each links to its own Changes tab. */

@@ -1,13 +1,15 @@
 import { ListTree } from "lucide-react";
 import type { ReactNode } from "react";
 import { Button } from "@/components/ui/button";
-import type { Changes } from "@/server/core/changes";
+import { LineCounts } from "@/components/ui/line-counts";
+import type { Changes, StepRange } from "@/server/core/changes";
 import type { TaskSummary } from "@/server/core/shapes";
 import { count } from "@/server/core/text";
-import { LineCounts } from "./line-counts";
+import { BranchActions } from "./branch-actions";
 
 type Props = {
   task: TaskSummary;
+  range: StepRange;
   /** Of the chosen steps. Undefined until they have loaded. */
   changes: Changes | undefined;
   rangePicker: ReactNode;
@@ -16,7 +18,7 @@ type Props = {
   onToggleList: () => void;
 };
 
-export function Toolbar({ changes, rangePicker, isListOpen, onToggleList }: Props) {
+export function Toolbar({ task, range, changes, rangePicker, isListOpen, onToggleList }: Props) {
   const files = changes?.files ?? [];
   const total = (field: "additions" | "deletions") => files.reduce((sum, file) => sum + file[field], 0);
   const summary = (
@@ -25,7 +27,7 @@ export function Toolbar({ changes, rangePicker, isListOpen, onToggleList }: Prop
     </>
   );
   return (
-    <div className="flex min-h-11 shrink-0 flex-wrap items-center gap-2 border-b px-5 py-1.5 @max-xl:px-3">
+    <div className="relative flex min-h-11 shrink-0 flex-wrap items-center gap-2 border-b px-5 py-1.5 @max-xl:px-3">
       {rangePicker}
       {files.length > 0 && (
         <>
@@ -40,6 +42,7 @@ export function Toolbar({ changes, rangePicker, isListOpen, onToggleList }: Prop
           </Button>
         </>
       )}
+      {changes && <BranchActions task={task} range={range} changes={changes} />}
     </div>
   );
 }

@@ -4,10 +4,13 @@ import { prepare, resultOf, type Inputs, type ReplyOf, type RequestLine } from "
 /** A refusal by the server, or the failure to reach it. Its message is fit to show. */
 export class ApiError extends Error {
   readonly code: Refusal["error"]["code"];
+  /** The files that are in conflict, or in the way. */
+  readonly paths: string[];
 
-  constructor({ code, message }: Refusal["error"]) {
+  constructor({ code, message, paths = [] }: Refusal["error"]) {
     super(message);
     this.code = code;
+    this.paths = paths;
   }
 }
 

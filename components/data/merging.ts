@@ -1,10 +1,49 @@
-import { useQuery } from "@tanstack/react-query";
+import { useMutation, useQuery, useQueryClient } from "@tanstack/react-query";
+import type { PatchQuery } from "@/server/core/changes";
 import type { Task } from "@/server/core/shapes";
 import { hasUnmergedWork } from "@/server/core/state";
 import { request } from "./http";
+import type { BodyOf } from "./requests";
 
-/** For a dialog that must show how things are now: it is fetched when that opens, and changes only when it asks. */
-const FRESH = { gcTime: 0, staleTime: Infinity, refetchOnWindowFocus: false, refetchOnReconnect: false } as const;
+/** For what must show how things are now, and then hold still: it is fetched at each mount, and never by itself. */
+const FRESH = { gcTime: 0, retry: false, refetchOnWindowFocus: false, refetchOnReconnect: false } as const;
+
+/** All of a task's changes, for a dialog that asks a person to confirm something about them. */
+export const useChangesToConfirm = (id: string) =>
+  useQuery({
+    ...FRESH,
+    queryKey: ["changes to confirm", id],
+    queryFn: ({ signal }) => request("GET /tasks/:id/changes", { params: { id }, signal }),
+  });
+
+/** A request about a task's changes. Those are fetched again afterwards, also after a refusal, which may be news. */
+function useChangeRequest<Input = void>(id: string, send: (input: Input) => Promise<unknown>) {
+  const queries = useQueryClient();
+  return useMutation({
+    mutationFn: send,
+    onError: () => queries.invalidateQueries({ queryKey: ["changes to confirm", id] }),
+    onSettled: () => void queries.invalidateQueries({ queryKey: ["changes", id] }),
+  });
+}
+
+export const useMerge = (id: string) =>
+  useChangeRequest(id, (body: BodyOf<"POST /tasks/:id/merge">) =>
+    request("POST /tasks/:id/merge", { params: { id }, body }),
+  );
+
+export const useResolve = (id: string) =>
+  useChangeRequest(id, () => request("POST /tasks/:id/resolve", { params: { id } }));
+
+export const useDiscard = (id: string) =>
+  useChangeRequest(id, () => request("POST /tasks/:id/discard", { params: { id } }));
+
+export const useRevert = (id: string) =>
+  useChangeRequest(id, (body: BodyOf<"POST /tasks/:id/revert">) =>
+    request("POST /tasks/:id/revert", { params: { id }, body }),
+  );
+
+export const fetchPatch = async (id: string, query: PatchQuery): Promise<string> =>
+  (await request("GET /tasks/:id/patch", { params: { id }, query })).patch;
 
 /** The tasks of a run that have unmerged work, by the server's word and not by what the page has loaded. */
 export const useUnmergedTasks = (rootId: string) =>

@@ -10,6 +10,8 @@ type Props = {
   confirm: string;
   decline: string;
   busy: boolean;
+  /** There is nothing to confirm. */
+  disabled?: boolean;
   error: Error | null;
   /** It is given a function that reads a field by its name. */
   onSubmit: (value: (name: string) => string) => void;
@@ -18,17 +20,17 @@ type Props = {
 };
 
 /** A dialog that makes one request. */
-export function FormDialog({ title, confirm, decline, busy, error, onSubmit, onClose, children }: Props) {
+export function FormDialog({ title, confirm, decline, busy, disabled, error, onSubmit, onClose, children }: Props) {
   return (
     <Dialog title={title} onClose={onClose}>
       <Form className="flex flex-col gap-3" onValues={onSubmit}>
         {children}
         <ErrorNote error={error} />
-        <div className="flex justify-end gap-2">
+        <div className="flex flex-wrap justify-end gap-2">
           <Button size="form" onClick={onClose}>
             {decline}
           </Button>
-          <Button size="form" look="primary" type="submit" busy={busy}>
+          <Button size="form" look="primary" type="submit" busy={busy} disabled={disabled}>
             {confirm}
           </Button>
         </div>

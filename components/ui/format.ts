@@ -21,13 +21,10 @@ export const dateAndTime = (at: string): string => dateFormat.format(new Date(at
 
 export const compact = (number: number): string => compactFormat.format(number).replace("K", "k");
 
-const BYTE_UNITS = ["B", "KiB", "MiB", "GiB", "TiB"];
+const bytesFormat = new Intl.NumberFormat("en-US", { notation: "compact", maximumFractionDigits: 1 });
 
-export function byteSize(bytes: number): string {
-  const power = Math.min(Math.floor(Math.log2(Math.max(bytes, 1)) / 10), BYTE_UNITS.length - 1);
-  const amount = bytes / 1024 ** power;
-  return `${amount.toFixed(power > 0 && amount < 10 ? 1 : 0)} ${BYTE_UNITS[power]}`;
-}
+export const byteSize = (bytes: number): string =>
+  `${bytesFormat.format(bytes).replace(/[A-Z]?$/, (unit) => ` ${unit.replace("K", "k").replace("B", "G")}`)}B`;
 
 /** The cost in dollars, or the number of tokens if the model's price is unknown. */
 export const spend = (costUsd: number | null, tokens: number): string =>

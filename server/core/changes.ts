@@ -65,6 +65,8 @@ export const Changes = z.object({
   ...internal({
     /** Where the task's checkout is on its host, while it exists. */
     checkout: z.string().nullable(),
+    /** As `merge.ignored`, also when there is nothing to merge. */
+    ignored: z.array(z.string()),
   }),
 });
 export type Changes = z.infer<typeof Changes>;

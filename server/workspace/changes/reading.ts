@@ -63,6 +63,7 @@ export async function listChanges(
       );
     return {
       view,
+      ignored: work.ignored.map((path) => fromFolder(view, path)),
       merge: preview && !preview.isMerged ? await describeMerge(checkout, repository, work, preview, view) : null,
     };
   });
@@ -82,6 +83,7 @@ export async function listChanges(
     merge: branch?.merge ?? null,
     version: view.version,
     checkout: checkout?.hasFiles ? checkout.folder : null,
+    ignored: branch?.ignored ?? [],
   };
 }
 
