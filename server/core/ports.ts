@@ -86,7 +86,7 @@ export type RunTask = (task: WorkerTask) => Promise<void>;
 
 export type WatchRequest = {
   /** What may change files. `agent` is an external agent, which is watched through its turn. */
-  cause: "fileTool" | "command" | "agent";
+  cause: "fileTool" | "command" | "otherTool" | "agent";
   /** The real paths of the only files that it changes. Without them, it may change any file of the task's folder. */
   files?: string[];
   /** Stops the first checkpoint. */

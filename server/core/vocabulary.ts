@@ -304,6 +304,8 @@ export const Assignment = z.object({
   isolated: z.boolean(),
   /** The branch that its checkout starts from, if that is not the one that the workspace has checked out. */
   base: z.string().optional(),
+  /** A version of Tiller that took no checkpoints started it. */
+  beforeCheckpoints: z.boolean().optional(),
   /** The end of its parent's conversation. */
   context: z.string().nullable(),
   outputSchema: JsonObject.nullable(),

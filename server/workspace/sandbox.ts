@@ -34,6 +34,9 @@ const CACHE_VARIABLES = {
   CARGO_HOME: "cargo",
 };
 
+/** These tools install git hooks when a project's packages are installed, which fails in the sandbox. */
+const NO_HOOK_INSTALLS = { HUSKY: "0", LEFTHOOK: "0", SKIP_INSTALL_SIMPLE_GIT_HOOKS: "1" };
+
 export const packageCachesIn = (dataFolder: string): string => join(dataFolder, "package-cache");
 
 /** What a sandboxed command needs in a folder for git to work, and in a checkout for installing packages. */
@@ -55,6 +58,7 @@ export async function sandboxAdditions(parts: Parts, folder: string): Promise<Sa
     write: [cache, ...(top !== folder && statsOf(gitFolder)?.isDirectory() ? [gitFolder] : [])],
     env: {
       ...env,
+      ...NO_HOOK_INSTALLS,
       ...Object.fromEntries(Object.entries(CACHE_VARIABLES).map(([name, path]) => [name, join(cache, path)])),
     },
   };

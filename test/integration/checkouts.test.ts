@@ -183,3 +183,20 @@ test("deleting a run keeps its branch and nothing else, and its id starts afresh
     ["added new.txt"],
   ]);
 });
+
+test("without its checkouts, as in a backup, a data folder still merges branches, and says what is lost", async () => {
+  const ended = await rig.start([{ calls: [write("ended.txt", "1\n")] }], atTop);
+  const live = await rig.start(inTurn([write("live.txt", "1\n"), ask("More?")]), atTop);
+  await Promise.all([ended.reach("completed"), live.question()]);
+  await rig.server.stop("SIGTERM");
+  new Folder(rig.folder).remove(".tiller/worktrees");
+  await rig.server.start();
+  await ended.control("merge");
+  expect(repo.text("ended.txt")).toBe("1\n");
+  await live.answer({ text: "Yes." });
+  expect((await live.reach("failed")).error).toContain("no longer exists");
+  expect([await noteOf(live), await changedFiles(live)]).toEqual([
+    expect.stringContaining("Its checkout is gone"),
+    ["added live.txt"],
+  ]);
+});

@@ -147,6 +147,7 @@ describe.each(readdirSync(fixtures.FIXTURES))("an installation that release %s w
       );
       const { files, merge } = await rig.ok<Changes>("GET", "/tasks/worktree/changes");
       expect([files.map(({ path }) => path), merge?.conflicts]).toEqual([["after.txt", "before.txt"], []]);
+      expect((await rig.ok<Changes>("GET", "/tasks/private/changes")).skipped).toMatchObject([{ path: "." }]);
       await rig.ok("POST", "/tasks/worktree/merge", {});
       expect(fixtures.git(rig, "show", "HEAD:before.txt")).toBe("Uncommitted.\n");
       expect(fixtures.git(rig, "worktree", "list").trim().split("\n")).toHaveLength(1);

@@ -8,6 +8,7 @@ import { parseInput } from "@/server/core/reply";
 import { folderOf, isOver, type OpenCall } from "@/server/core/state";
 import { cutToBytes } from "@/server/core/text";
 import { abortable } from "@/server/tools/abortable";
+import { shellTool } from "@/server/tools/shell/shell-tool";
 import { settle, type Action, type ActionContext, type RunTool, type Tool } from "@/server/tools/tool";
 import { OutdatedApproval, ToolError } from "@/server/tools/tool-error";
 import { checkApproval } from "./loop/approval";
@@ -124,7 +125,8 @@ async function watchCall(
 ): Promise<CallWatch | undefined> {
   if (tool.effect !== "writes" && !tool.mayWriteFiles) return undefined;
   const files = await tool.changesOnly?.(input, context);
-  return watchFiles(task.state, { cause: files ? "fileTool" : "command", files, signal: context.signal });
+  const cause = files ? "fileTool" : tool === shellTool ? "command" : "otherTool";
+  return watchFiles(task.state, { cause, files, signal: context.signal });
 }
 
 /** Masks a result, and cuts it to the model's room. People can still load the whole. */

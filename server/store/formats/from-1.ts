@@ -69,7 +69,7 @@ export const fromFormat1: Upgrade = {
   event(event: Event) {
     switch (event.type) {
       case "task.created":
-        return { private: false, ...event, ...driverFields(event), agent: agent(event.agent) };
+        return { private: false, beforeCheckpoints: true, ...event, ...driverFields(event), agent: agent(event.agent) };
       case "agent.created":
         return { ...event, agent: agent(event.agent) };
       case "cancel.requested":
@@ -93,6 +93,7 @@ export const fromFormat1: Upgrade = {
     emptyReplies: 0,
     earlierResults: [],
     resultRestored: false,
+    beforeCheckpoints: true,
     changes: null,
     unsentNotes: [],
     ...state,

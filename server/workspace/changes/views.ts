@@ -33,6 +33,9 @@ export type View = {
 
 const NOT_WATCHED = "It runs outside Tiller, so Tiller does not see what it changes.";
 
+const BEFORE_CHECKPOINTS =
+  "It began under a version of Tiller that took no checkpoints, so what it changed then is not shown.";
+
 const CACHED_FILES = 100_000;
 
 /** A path of a view, as the task's folder has it. */
@@ -101,6 +104,7 @@ export class Views {
         ...uncovered,
         ...crossed,
         ...failuresIn(calls),
+        ...(task.beforeCheckpoints ? [{ path: ".", reason: BEFORE_CHECKPOINTS }] : []),
         ...(isAdopted(task) ? [{ path: ".", reason: NOT_WATCHED }] : []),
       ];
       const files = diff ? await listFiles({ ...diff, git }) : [];

@@ -1,13 +1,15 @@
+import { existsSync } from "node:fs";
 import { join, relative, sep } from "node:path";
 import { folderOf, type TaskState } from "@/server/core/state";
 import { isInside } from "@/server/tools/workspace/file-access";
 import type { Checkpoints } from "@/server/workspace/checkpoints/checkpoints";
-import { keyOf, namesIn, readJson, type Trash } from "@/server/workspace/data-files";
+import { keyOf, namesIn, readJson, taskIdIn, type Trash } from "@/server/workspace/data-files";
 import type { WorkspaceDeps } from "@/server/workspace/deps";
 import type { Repository } from "@/server/workspace/git/repository";
 import { branchNameFor } from "./branch";
-import { Checkout, OWN_SUFFIX, recordFileOf, repositoryOf, type CheckoutRecord } from "./checkout";
-import { convertWorktree, releasedWork } from "./released";
+import { Checkout, OWN_SUFFIX, ownFolderOf, recordFileOf, repositoryOf, type CheckoutRecord } from "./checkout";
+import { borrowedBy, makeOwnFolder } from "./fill";
+import { convertWorktree, headOfLinkedWorktree } from "./released";
 import { takeSnapshot, type Snapshot } from "./snapshot";
 import { measure, targetOf, type Target, type Work } from "./work";
 
@@ -62,7 +64,7 @@ export class Checkouts {
     const { worktree } = task;
     if (!worktree) return task.isolated ? this.named(keyOf(task)) : null;
     const name = this.nameIn(worktree.folder);
-    const checkout = this.named(name) ?? (name === task.id ? await this.recordReleased(task, worktree) : null);
+    const checkout = this.named(name) ?? (await this.recordFromLog(task, worktree, name));
     if (checkout?.record.files === "ready" && checkout.record.borrows.length === 0) await this.convert(checkout);
     else if (checkout?.record.linkedFrom) await this.convert(checkout);
     return checkout;
@@ -74,7 +76,7 @@ export class Checkouts {
     if (!isInside(this.home, folder)) return null;
     const known = this.around(folder);
     if (known && known.record.borrows.length > 0 && !known.record.linkedFrom) return known;
-    const owner = await this.deps.ledger.state(this.nameIn(folder).split(".")[0] ?? "");
+    const owner = await this.deps.ledger.state(taskIdIn(this.nameIn(folder)));
     return owner && this.of(owner);
   }
 
@@ -130,22 +132,40 @@ export class Checkouts {
     return checkout.use(undefined, (repository) => convertWorktree(checkout, repository));
   }
 
-  private async recordReleased(
+  /**
+   * Makes the record that a checkout lacks, because version 0.1.0 made it, or the data folder is from a backup. Null if
+   * nothing of its work is left.
+   */
+  private async recordFromLog(
     task: TaskState,
     worktree: NonNullable<TaskState["worktree"]>,
+    name: string,
   ): Promise<Checkout | null> {
+    const top = join(this.home, name);
+    if (!worktree.open && !worktree.kept && !existsSync(top)) return null;
     const repository = await repositoryOf(task.workspace, this.deps);
-    const work = await releasedWork(join(this.home, task.id), worktree.branch, repository);
-    const parent = isInside(this.home, task.folder) ? this.nameIn(task.folder) : null;
-    const saved = work && work.tip !== worktree.base ? { from: worktree.base, to: work.tip } : null;
-    const start = {
+    const branchTip = await repository.tipOf(worktree.branch);
+    const linkedHead = await headOfLinkedWorktree(top, repository);
+    const isClone = name !== task.id && existsSync(top);
+    // A task that was at work in files that are gone must fail, and not go on as if it had done nothing.
+    const hadFiles = linkedHead !== null || isClone || (worktree.open && !worktree.preparing);
+    if (!hadFiles && !branchTip) return null;
+    if (isClone) makeOwnFolder(repository, ownFolderOf(top));
+    const tip = linkedHead ?? branchTip ?? worktree.base;
+    return this.keep(name, {
+      ...newRecord(task),
       prefix: repository.facts.prefix,
-      parent,
-      into: null,
-      bases: [worktree.base],
+      borrows: linkedHead ? [] : borrowedBy(repository, []),
+      parent: isInside(this.home, task.folder) ? this.nameIn(task.folder) : null,
+      into: task.base ?? (task.folder === task.workspace ? (worktree.merge?.into ?? null) : null),
       wantedBranch: worktree.branch,
-    };
-    return work && this.keep(task.id, { ...newRecord(task), ...start, ...work, saved, used: false });
+      branch: branchTip && worktree.branch,
+      placed: branchTip ? [branchTip] : [],
+      tip,
+      bases: [worktree.base],
+      saved: tip === worktree.base ? null : { from: worktree.base, to: tip },
+      files: hadFiles ? "ready" : "none",
+    });
   }
 
   private async keep(name: string, record: CheckoutRecord): Promise<Checkout> {

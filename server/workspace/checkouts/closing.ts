@@ -42,9 +42,13 @@ export async function saveCheckout(task: TaskState, checkout: Checkout, reposito
 
 const UNKNOWN_PREVIEW = { tree: "", conflicts: [], messages: [], targetTip: "", isMerged: false };
 
+/** Whether something other than Tiller has deleted its files. */
+const isLost = ({ record, hasFiles }: Checkout): boolean => record.files === "ready" && !hasFiles;
+
 /** Whether nothing has happened in a checkout since its set-up, or that was never finished. */
-function isAsSetUp({ record }: Checkout, work: Work): boolean {
-  if (record.saved) return false;
+function isAsSetUp(checkout: Checkout, work: Work): boolean {
+  const { record } = checkout;
+  if (record.saved || isLost(checkout)) return false;
   if (record.files !== "ready") return true;
   const isNew = ({ path }: { path: string }) => !record.afterSetup?.ignored.includes(path);
   const isSame = record.afterSetup ? work.tree === record.afterSetup.tree : !work.hasChanges;
@@ -116,6 +120,8 @@ function noteOn(checkout: Checkout, work: Work, view: View, state: MergeState): 
   const skipped = work.skipped.map(({ path }) => path);
   const onBranch = `Its changes are on the branch ${checkout.record.branch}: ${count(files, "file")} changed, +${additions} -${deletions}`;
   const sentences = [
+    isLost(checkout) &&
+      "Its checkout is gone, with what was not yet on its branch. A range of its steps still shows that",
     work.hasChanges && onBranch,
     state.status === "conflicts" && `They conflict with ${state.into}`,
     !work.hasChanges &&

@@ -17,20 +17,10 @@ function adminFolderOf(top: string, repository: Repository): string | null {
     : null;
 }
 
-/** What a record needs to know of such a task. Null if neither its files nor its branch are left. */
-export async function releasedWork(top: string, branch: string, repository: Repository) {
-  const branchTip = await repository.tipOf(branch);
-  const hasFiles = adminFolderOf(top, repository) !== null;
-  const head = hasFiles ? (await repository.workingTrees()).find((tree) => tree.top === top)?.head : undefined;
-  const tip = head ?? branchTip;
-  return tip
-    ? {
-        tip,
-        branch: branchTip && branch,
-        placed: branchTip ? [branchTip] : [],
-        files: hasFiles ? ("ready" as const) : ("none" as const),
-      }
-    : null;
+/** Null unless such a worktree is there. */
+export async function headOfLinkedWorktree(top: string, repository: Repository): Promise<string | null> {
+  if (!adminFolderOf(top, repository)) return null;
+  return (await repository.workingTrees()).find((tree) => tree.top === top)?.head ?? null;
 }
 
 /** Turns a linked worktree into a clone, and leaves its files alone. It is safe to repeat after a crash. */

@@ -1,3 +1,4 @@
+import type { WatchRequest } from "@/server/core/ports";
 import type { Entry } from "@/server/workspace/git/trees";
 
 /** A file at one checkpoint: its entry, why the checkpoint could not take it in, or null if there was none. */
@@ -6,8 +7,8 @@ export type Version = Entry | { uncovered: string } | null;
 /** What happened to one file between two checkpoints. Its path is from the top of the folder's repository. */
 export type FileChange = { path: string; before: Version; after: Version };
 
-/** What changed the files: a file tool, a command, a turn of an external agent, or a revert that someone asked for. */
-export type Cause = "fileTool" | "command" | "agent" | "revert";
+/** What changed the files: something of the task's own, or a revert that someone asked for. */
+export type Cause = WatchRequest["cause"] | "revert";
 
 /** What one call of a task did to files. */
 export type CallChanges = {
