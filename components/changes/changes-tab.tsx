@@ -18,7 +18,7 @@ function NoChanges({ task, changes, hasSubagents }: { task: TaskSummary; changes
     return <Notice title="No changes to show">There may be some in what is not covered.</Notice>;
   if (hasSubagents) return <Notice title="No changes of its own">Its subagents have changed files.</Notice>;
   if (isLive(task)) return <Notice title="No changes yet">Files appear here as the task changes them.</Notice>;
-  return <Notice title="No changes">This task left every file as it found it, apart from any that git ignores.</Notice>;
+  return <Notice title="No changes">This task left the files as it found them.</Notice>;
 }
 
 export function ChangesTab({ task }: { task: TaskSummary }) {
@@ -33,10 +33,11 @@ export function ChangesTab({ task }: { task: TaskSummary }) {
   // The library loads while the server lists the files.
   useDiffViewCode(task.changes !== null);
 
-  const beyondFiles = (subagents.length > 0 || Boolean(changes?.skipped.length)) && (
+  const beyondFiles = changes && (
     <>
       <SubagentList subagents={subagents} />
-      <SkippedList skipped={changes?.skipped ?? []} />
+      <SkippedList skipped={changes.skipped} />
+      <p className="text-meta text-muted">Files that git ignores are not shown.</p>
     </>
   );
   const retry = <Button onClick={() => void refetch()}>Try again</Button>;
@@ -61,7 +62,7 @@ export function ChangesTab({ task }: { task: TaskSummary }) {
   }
 
   return (
-    <section aria-label="Changes" className="flex min-h-0 grow flex-col">
+    <section aria-label="Changes" className="flex min-h-0 grow flex-col not-last:mb-3 not-last:border-b">
       <Toolbar
         task={task}
         range={range}
@@ -107,7 +108,7 @@ export function ChangesTab({ task }: { task: TaskSummary }) {
         <div className="flex min-h-0 grow flex-col overflow-y-auto">
           <div className={changes || error ? "m-auto w-full max-w-md" : undefined}>
             {withoutFiles()}
-            {beyondFiles && <div className="flex flex-col gap-4 border-t p-4">{beyondFiles}</div>}
+            {beyondFiles && <div className="flex flex-col gap-4 border-t p-4 *:only:text-center">{beyondFiles}</div>}
           </div>
         </div>
       )}

@@ -1,4 +1,4 @@
-import { defineCommand, describeKeys } from "@/components/commands/registry";
+import { defineCommand } from "@/components/commands/registry";
 
 // These are defined apart from the tab, which loads late, so that the key sheet always lists them.
 
@@ -20,4 +20,4 @@ export const REVERT_ALL = defineCommand({ group, label: "Revert all files…" })
 export const COPY_BRANCH = defineCommand({ group, label: "Copy the branch name" });
 export const COPY_PATCH = defineCommand({ group, label: "Copy the patch" });
 export const DOWNLOAD_PATCH = defineCommand({ group, label: "Download the patch" });
-describeKeys(group, { "Find in the diff": "ModF" });
+export const FIND_IN_DIFF = defineCommand({ group, label: "Find in the diff", localKeys: "ModF" });

@@ -77,11 +77,11 @@ export const DIFF_CSS = `
 [data-line-type="change-addition"] { --diffs-computed-diff-line-bg: var(--color-green-tint); }
 [data-line-type="change-deletion"] { --diffs-computed-diff-line-bg: var(--color-red-tint); }
 [data-column-number] { padding-left: 1ch; }
-[data-no-newline] span { opacity: 1; color: var(--color-muted); }
+[data-no-newline] span { opacity: 1; color: var(--color-muted); padding-left: 1ch; }
 [data-code] { overflow: visible; scrollbar-gutter: auto; }
 
 [data-separator] { height: ${SEPARATOR_HEIGHT}px; }
-[data-gutter] [data-separator] [data-separator-wrapper] { display: flex; width: max-content; padding-left: 4px; }
+[data-gutter] [data-separator] [data-separator-wrapper] { display: flex; width: max-content; }
 [data-additions] [data-gutter] [data-separator] [data-separator-wrapper] { display: none; }
 [data-separator] [data-separator-wrapper] [data-expand-button] { min-width: 26px; border: 0; }
 [data-expand-button] svg { width: 12px; height: 12px; }

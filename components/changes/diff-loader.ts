@@ -5,8 +5,10 @@ import { LIMITS } from "@/server/core/limits";
 import { hasChangedLines, isLockFile } from "./files";
 import type { ParsedDiff } from "./parse-diff";
 
-/** A browser has six connections to a server, and the rest of the page needs some. */
-const MOST_REQUESTS = 3;
+/** A file takes up to two requests. A browser has six connections to a server, and the rest of the page needs some. */
+const MOST_FILES_AT_ONCE = 2;
+/** A file up to this size is fetched whole, so that its colours are right and its unchanged lines show at once. */
+const WHOLE_FILE_BYTES = 128 * 1024;
 /** How many files are loaded ahead, on each side of those on screen. */
 const FILES_AHEAD = 2;
 
@@ -100,7 +102,7 @@ export class DiffLoader {
 
   private loadNext(): void {
     for (const file of this.wanted()) {
-      if (this.loading.size >= MOST_REQUESTS) return;
+      if (this.loading.size >= MOST_FILES_AT_ONCE) return;
       const known = this.loaded.value.get(file.path)?.file;
       const isFresh = known === file || (known && contentKeyOf(known) === contentKeyOf(file));
       if (!isFresh && !this.loading.has(file.path)) void this.load(file);
@@ -130,12 +132,16 @@ export class DiffLoader {
     // A patch is at least as large as the change in the file's size.
     const growth = Math.abs((file.new?.bytes ?? 0) - (file.old?.bytes ?? 0));
     if (growth > mostBytes) return { kind: "withheld", reason: "large" };
-    const [{ patch }, parser] = await Promise.all([request("GET /tasks/:id/patch", input), import("./parse-diff")]);
+    const comesWhole = file.old && file.new && (file.new.bytes <= WHOLE_FILE_BYTES || this.expanded.has(file.path));
+    const [{ patch }, sides, parser] = await Promise.all([
+      request("GET /tasks/:id/patch", input),
+      comesWhole ? fetchSides() : null,
+      import("./parse-diff"),
+    ]);
     if (patch.length > mostBytes) return { kind: "withheld", reason: "large" };
 
     const parsed = parser.diffOfPatch(file, patch);
-    if (!parsed) return { kind: "lines", ...parser.diffOfSides(file, await fetchSides()) };
-    if (!this.expanded.has(file.path)) return { kind: "lines", ...parsed };
-    return { kind: "lines", ...parser.withUnchangedLines(parsed, await fetchSides()) };
+    if (!parsed) return { kind: "lines", ...parser.diffOfSides(file, sides ?? (await fetchSides())) };
+    return { kind: "lines", ...(sides ? parser.withUnchangedLines(parsed, sides) : parsed) };
   }
 }

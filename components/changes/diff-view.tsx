@@ -6,13 +6,16 @@ import { useCell } from "@/components/data/cell";
 import { asError } from "@/components/data/http";
 import { StoredValue, useStored } from "@/components/data/stored";
 import { ErrorNote } from "@/components/ui/notice";
+import { count } from "@/server/core/text";
 import { TOGGLE_SPLIT } from "./commands";
 import { useChangesContext } from "./context";
 import { DiffItems, NOTE, type Annotation, type AnnotationContent } from "./diff-items";
 import * as library from "./diff-library";
 import { FileHeader, headerHeight } from "./file-header";
 import { FileNote } from "./file-note";
+import { hasChangedLines } from "./files";
 import { wholeFiles } from "./parse-diff";
+import { useFind } from "./use-find";
 import { useReadingPosition, type Viewer } from "./use-reading-position";
 import { useSize } from "./use-size";
 
@@ -25,9 +28,16 @@ export type DiffViewHandle = { scrollToFile: (path: string) => void; focus: () =
 
 type Props = { ref: Ref<DiffViewHandle>; onTopFile: (path: string) => void };
 
+function reportTopFile(viewer: Viewer, onTopFile: Props["onTopFile"]): void {
+  // On the way to a file that was asked for, the one at the top is not the current one.
+  if (viewer.pendingScrollTarget) return;
+  const top = viewer.items.findLast((each) => each.top <= viewer.getScrollTop() + 1);
+  if (top) onTopFile(top.item.id);
+}
+
 /** The diffs of all the files, in one scrolling column. Only what is on screen is drawn. */
 export function DiffView({ ref, onTopFile }: Props) {
-  const { files, loader, isFolded, unfold } = useChangesContext();
+  const { files, current, loader, isFolded, unfold } = useChangesContext();
   const frame = useRef<HTMLDivElement>(null);
   const scroller = useRef<HTMLDivElement>(null);
   const view = useRef<CodeViewHandle<AnnotationContent, undefined>>(null);
@@ -56,7 +66,12 @@ export function DiffView({ ref, onTopFile }: Props) {
       ),
     [maker, files, loaded, annotations, isFolded],
   );
-  const rememberPosition = useReadingPosition(view, items);
+  const rememberPosition = useReadingPosition(view, items, current?.path);
+
+  const { isFinding, setIsFinding } = useFind(loader, () => view.current?.openSearch());
+  const unsearched = isFinding
+    ? files.filter((file) => hasChangedLines(file) && loaded.get(file.path)?.kind !== "lines").length
+    : 0;
 
   useImperativeHandle(ref, () => ({
     scrollToFile: (id) => view.current?.scrollTo({ type: "item", id, align: "start", behavior: "instant" }),
@@ -71,8 +86,10 @@ export function DiffView({ ref, onTopFile }: Props) {
     let isLookPending = false;
     function lookAtScreen(): void {
       isLookPending = false;
-      const drawn = view.current?.getInstance()?.getRenderedItems() ?? [];
-      loader.setOnScreen(drawn.map(({ id }) => id));
+      const viewer = view.current?.getInstance();
+      if (!viewer) return;
+      loader.setOnScreen(viewer.getRenderedItems().map(({ id }) => id));
+      reportTopFile(viewer, onTopFile);
     }
     return {
       ...library.HIGHLIGHTING,
@@ -100,7 +117,7 @@ export function DiffView({ ref, onTopFile }: Props) {
           throw thrown;
         }
       },
-      onSearchStateChange: (search) => loader.setWantsAll(search !== undefined),
+      onSearchStateChange: (search) => setIsFinding(search !== undefined),
       // A search unfolds the file that has its match.
       onItemCollapsedChange: ({ id }) => unfold(id),
       onPostRender(container) {
@@ -112,12 +129,11 @@ export function DiffView({ ref, onTopFile }: Props) {
         isLookPending = true;
       },
     };
-  }, [loader, isSplit, isNarrow, height, unfold]);
+  }, [loader, isSplit, isNarrow, height, unfold, onTopFile, setIsFinding]);
 
-  function onScroll(scrollTop: number, viewer: Viewer): void {
+  function onScroll(_: number, viewer: Viewer): void {
     rememberPosition(viewer);
-    const top = items.findLast(({ id }) => (viewer.getTopForItem(id) ?? Infinity) <= scrollTop + 1);
-    if (top) onTopFile(top.id);
+    reportTopFile(viewer, onTopFile);
   }
 
   return (
@@ -143,6 +159,11 @@ export function DiffView({ ref, onTopFile }: Props) {
           />
         )}
       </WorkerPoolContext>
+      {unsearched > 0 && (
+        <p className="absolute right-4 bottom-2 z-10 rounded-md border bg-card px-2 py-1 text-meta text-secondary">
+          The search leaves out {count(unsearched, "file that has", "files that have")} not loaded.
+        </p>
+      )}
     </div>
   );
 }

@@ -36,7 +36,7 @@ export function FileHeader({ file, isNarrow, isSplit, onSplit }: Props) {
       </Button>
       <div className={clsx("flex min-w-0 grow", isNarrow ? "flex-col gap-0.5" : "items-baseline gap-2.5")}>
         <span title={path} className={clsx("flex max-w-full min-w-0 font-mono text-code", viewed && "text-muted")}>
-          <bdi className="truncate">{folderOf(path)}</bdi>
+          {folderOf(path) && <bdi className="truncate">{folderOf(path)}</bdi>}
           <bdi className="max-w-full shrink-0 truncate">{fileNameOf(path)}</bdi>
         </span>
         <span className={clsx("text-meta text-muted", isNarrow ? "line-clamp-2" : "min-w-24 shrink-[4] truncate")}>

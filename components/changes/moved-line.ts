@@ -4,7 +4,7 @@ import type { FileDiffMetadata } from "@pierre/diffs";
 const NEIGHBOURS = 5;
 
 /** The text of each line of the new side that a diff has, by its number. */
-function newLinesOf({ isPartial, hunks, additionLines }: FileDiffMetadata): Map<number, string | undefined> {
+export function newLinesOf({ isPartial, hunks, additionLines }: FileDiffMetadata): Map<number, string | undefined> {
   if (!isPartial) return new Map(additionLines.map((text, index) => [index + 1, text]));
   const lines = new Map<number, string | undefined>();
   for (const { additionStart, additionCount, additionLineIndex } of hunks)

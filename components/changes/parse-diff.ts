@@ -2,10 +2,11 @@ import { hydratePartialDiff, parseDiffFromFile, parsePatchFiles } from "@pierre/
 import type { FileDiffLoadedChangedFiles, FileDiffMetadata } from "@pierre/diffs";
 import { withInvisiblesShown } from "@/components/ui/format";
 import type { ChangedFile, FileSide, FileSides } from "@/server/core/changes";
+import { newLinesOf } from "./moved-line";
 
 export type ParsedDiff = {
   diff: FileDiffMetadata;
-  /** The changed lines end in both ways, so each carriage return is drawn as ␍. */
+  /** The changed lines end in both ways, so each carriage return is drawn as ⟨CR⟩. */
   showsReturns: boolean;
   /** Set if the lines differ in nothing but their endings. */
   endingsNow: "CRLF" | "LF" | null;
@@ -19,7 +20,7 @@ const newCacheKey = () => `diff-${++diffsParsed}`;
 function shownText(text: string, showsReturns: boolean): string {
   // Searching plain ASCII for invisible characters would be most of the time that a large patch takes.
   const shown = text.replaceAll(/[^\n\t -~]+\n?/g, withInvisiblesShown);
-  return showsReturns ? shown.replaceAll("\r\n", "␍\n") : shown;
+  return showsReturns ? shown.replaceAll("\r\n", "⟨CR⟩\n") : shown;
 }
 
 const hasBothEndings = (text: string): boolean => text.includes("\r\n") && /(?<!\r)\n/.test(text);
@@ -63,9 +64,13 @@ export function diffOfSides(file: ChangedFile, sides: FileSides): ParsedDiff {
   return { ...endings, diff: { ...parseDiffFromFile(oldFile, newFile), cacheKey: newCacheKey() } };
 }
 
-/** The same diff, with the unchanged lines that its patch left out. */
+/** The same diff, with the unchanged lines that its patch left out, if the sides agree with the patch. */
 export function withUnchangedLines(parsed: ParsedDiff, sides: FileSides): ParsedDiff {
   const { diff, showsReturns } = parsed;
-  if (!diff.isPartial || !sides.old || !sides.new) return parsed;
-  return { ...parsed, diff: hydratePartialDiff("clone", diff, wholeFiles(diff.name, sides, showsReturns)) };
+  if (!diff.isPartial || sides.old?.kind !== "text" || sides.new?.kind !== "text") return parsed;
+  const whole = hydratePartialDiff("clone", diff, wholeFiles(diff.name, sides, showsReturns));
+  const newLines = newLinesOf(whole);
+  // They differ if the server no longer had this version, or has masked a secret of several lines.
+  const agrees = [...newLinesOf(diff)].every(([number, text]) => newLines.get(number) === text);
+  return agrees ? { ...parsed, diff: whole } : parsed;
 }

@@ -6,23 +6,28 @@ import { movedLine } from "./moved-line";
 
 export type Viewer = CodeView<AnnotationContent>;
 
-type Position = { anchor: ScrollAnchor; diff: DiffItem["fileDiff"] | undefined };
+type Position = { anchor: ScrollAnchor; diff?: DiffItem["fileDiff"] };
+
+const topOf = (id: string): ScrollAnchor => ({ type: "item", id, viewportOffset: 0 });
 
 /**
  * Keeps the line at the top of the diff in its place. The library holds on to a line's number, which is wrong once lines
- * are added above it, and forgets everything while the tab is hidden. Call the function that this returns on each scroll.
+ * are added above it. It holds nothing at the very top, and forgets everything while the tab is hidden.
+ * Call the function that this returns on each scroll.
  */
 export function useReadingPosition(
   view: RefObject<CodeViewHandle<AnnotationContent, undefined> | null>,
   items: DiffItem[],
+  startPath: string | undefined,
 ): (viewer: Viewer) => void {
-  const position = useRef<Position | null>(null);
-  const lastViewer = useRef<Viewer | null>(null);
+  const position = useRef<Position | null>(startPath === undefined ? null : { anchor: topOf(startPath) });
+  const last = useRef<{ viewer?: Viewer; firstPath?: string }>({});
 
   useLayoutEffect(() => {
-    const viewer = view.current?.getInstance() ?? null;
-    const wasHidden = viewer !== lastViewer.current;
-    lastViewer.current = viewer;
+    const viewer = view.current?.getInstance();
+    const firstPath = items[0]?.id;
+    const libraryHasLostIt = viewer !== last.current.viewer || firstPath !== last.current.firstPath;
+    last.current = { viewer, firstPath };
     if (!viewer || !position.current) return;
     const { anchor, diff } = position.current;
     const item = items.find(({ id }) => id === anchor.id);
@@ -30,13 +35,13 @@ export function useReadingPosition(
     const mayHaveMoved = anchor.type === "line" && anchor.side !== "deletions" && diff && diff !== item.fileDiff;
     const moved = mayHaveMoved ? { ...anchor, lineNumber: movedLine(anchor.lineNumber, diff, item.fileDiff) } : anchor;
     position.current = { anchor: moved, diff: item.fileDiff };
-    if (!wasHidden && !mayHaveMoved) return;
+    if (!libraryHasLostIt && !mayHaveMoved) return;
     viewer.scrollToAnchor(moved, "instant");
-    viewer.render(true);
-  }, [view, items]);
+  });
 
   return (viewer) => {
-    const anchor = viewer.getScrollAnchor(viewer.getScrollTop());
+    const anchor =
+      viewer.getScrollAnchor(viewer.getScrollTop()) ?? (viewer.getScrollTop() <= 0 && items[0] && topOf(items[0].id));
     position.current = anchor ? { anchor, diff: items.find(({ id }) => id === anchor.id)?.fileDiff } : null;
   };
 }

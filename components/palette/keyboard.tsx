@@ -20,7 +20,8 @@ function onKeyDown(event: KeyboardEvent): void {
   const { key, target } = event;
   if (event.defaultPrevented || event.isComposing || !(target instanceof HTMLElement)) return;
   if (document.querySelector("dialog[open]")) return;
-  const typing = target.matches("input:not([type=checkbox]), textarea, select");
+  // The event of a box in a shadow root, such as the diff's search, has that root's host as its target.
+  const typing = (target.shadowRoot?.activeElement ?? target).matches("input:not([type=checkbox]), textarea, select");
   if (hasMod(event) && key === "k") {
     runCommand(OPEN_PALETTE);
   } else if (typing && key === "Escape") {

@@ -12,7 +12,7 @@ import { useCan } from "@/components/data/me";
 import { useSelecting } from "@/components/data/selection";
 import { useLiveSince } from "@/components/data/tasks";
 import { Inbox } from "@/components/inbox/inbox";
-import { useOpenTaskId } from "@/components/navigation/task-address";
+import { useOpenTaskAddress } from "@/components/navigation/task-address";
 import { usePrefetch } from "@/components/navigation/use-prefetch";
 import { useTaskHistory } from "@/components/navigation/use-task-history";
 import { TaskTree } from "@/components/task-tree/task-tree";
@@ -63,7 +63,8 @@ function Panes({ children: page }: { children: ReactNode }) {
   const operates = useCan("operator");
   useFocusRescue();
   useScreenCommands();
-  const taskId = useOpenTaskId();
+  const address = useOpenTaskAddress();
+  const taskId = address?.taskId ?? null;
   const centreOnly = useFirstRun() && !taskId;
   const phonePane = (!centreOnly && PHONE_PANES[path]) || "centre";
 
@@ -119,6 +120,8 @@ function Panes({ children: page }: { children: ReactNode }) {
               "flex min-h-0 min-w-0 flex-col bg-side max-wide:grow wide:w-86 wide:shrink-0 wide:border-l",
               phonePane !== "inbox" && "max-md:hidden",
               path !== "/inbox" && "md:max-wide:hidden",
+              // A diff needs the room. The top bar still says what needs you.
+              address?.tab === "changes" && "max-[120rem]:hidden",
             )}
           >
             <Inbox />
