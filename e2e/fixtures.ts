@@ -10,7 +10,8 @@ export { expect } from "@playwright/test";
 
 /** What axe finds in the light theme and in the dark one. Only colours differ, so only they are checked twice. */
 export async function violationsOn(page: Page): Promise<string[]> {
-  const axe = () => new AxeBuilder({ page }).setLegacyMode();
+  // To preload, axe would copy the diff's style elements without their nonce, which the page's policy forbids.
+  const axe = () => new AxeBuilder({ page }).options({ preload: false }).setLegacyMode();
   const light = await axe().analyze();
   await page.emulateMedia({ colorScheme: "dark" });
   const dark = await axe().withRules(["color-contrast", "link-in-text-block"]).analyze();

@@ -49,7 +49,7 @@ export const LINE_HEIGHT = 18;
 export const SEPARATOR_HEIGHT = 26;
 
 /** It applies inside each file's shadow root, which the page's own styles do not reach. */
-export const DIFF_CSS = `
+const DIFF_CSS = `
 :host {
   --diffs-font-family: var(--font-mono);
   --diffs-header-font-family: var(--font-sans);
@@ -111,7 +111,7 @@ const EXPAND_LABELS = {
 };
 
 /** The library's buttons for unchanged lines have no name, and take no keys. */
-export function makeExpandButtonsAccessible(container: HTMLElement): void {
+function makeExpandButtonsAccessible(container: HTMLElement): void {
   for (const [attribute, label] of Object.entries(EXPAND_LABELS)) {
     for (const button of container.shadowRoot?.querySelectorAll<HTMLElement>(`[${attribute}]:not([tabindex])`) ?? []) {
       button.tabIndex = 0;
@@ -125,4 +125,15 @@ export function makeExpandButtonsAccessible(container: HTMLElement): void {
       });
     }
   }
+}
+
+const sheet = new CSSStyleSheet();
+sheet.replaceSync(DIFF_CSS);
+
+/** Call it each time the library has drawn a file. Returns whether the file has lines on screen. */
+export function finishDrawing(container: HTMLElement): boolean {
+  const root = container.shadowRoot;
+  if (root && !root.adoptedStyleSheets.includes(sheet)) root.adoptedStyleSheets.push(sheet);
+  makeExpandButtonsAccessible(container);
+  return Boolean(root?.querySelector("[data-line]"));
 }

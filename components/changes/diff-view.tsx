@@ -16,6 +16,7 @@ import { FileNote } from "./file-note";
 import { hasChangedLines } from "./files";
 import { wholeFiles } from "./parse-diff";
 import { useFind } from "./use-find";
+import { useOpening } from "./use-opening";
 import { useReadingPosition, type Viewer } from "./use-reading-position";
 import { useSize } from "./use-size";
 
@@ -23,6 +24,9 @@ const SPLIT = new StoredValue(z.boolean(), false);
 
 /** Below this width, in pixels, a diff is always unified, and a file's header has two rows. */
 const NARROW = 640;
+
+/** How many files are laid out until the first has been drawn. */
+const OPENING_FILES = 4;
 
 export type DiffViewHandle = { scrollToFile: (path: string) => void; focus: () => void };
 
@@ -52,11 +56,12 @@ export function DiffView({ ref, onTopFile }: Props) {
 
   const loaded = useCell(loader.loaded, (all) => all);
   const [annotations] = useState(() => new Map<string, Annotation[]>());
+  const { isOpening, finishOpening } = useOpening(files[0] === current, loaded.size > 0);
   const [maker] = useState(() => new DiffItems());
   const byPath = useMemo(() => new Map(files.map((file) => [file.path, file])), [files]);
   const items = useMemo(
     () =>
-      files.map((file) =>
+      files.slice(0, isOpening ? OPENING_FILES : undefined).map((file) =>
         maker.itemOf({
           file,
           loaded: loaded.get(file.path),
@@ -64,7 +69,7 @@ export function DiffView({ ref, onTopFile }: Props) {
           folded: isFolded(file),
         }),
       ),
-    [maker, files, loaded, annotations, isFolded],
+    [maker, files, isOpening, loaded, annotations, isFolded],
   );
   const rememberPosition = useReadingPosition(view, items, current?.path);
 
@@ -74,7 +79,10 @@ export function DiffView({ ref, onTopFile }: Props) {
     : 0;
 
   useImperativeHandle(ref, () => ({
-    scrollToFile: (id) => view.current?.scrollTo({ type: "item", id, align: "start", behavior: "instant" }),
+    scrollToFile(id) {
+      finishOpening();
+      view.current?.scrollTo({ type: "item", id, align: "start", behavior: "instant" });
+    },
     focus: () => scroller.current?.focus(),
   }));
   useEffect(() => {
@@ -93,7 +101,6 @@ export function DiffView({ ref, onTopFile }: Props) {
     }
     return {
       ...library.HIGHLIGHTING,
-      unsafeCSS: library.DIFF_CSS,
       diffStyle: isSplit ? "split" : "unified",
       diffIndicators: "classic",
       overflow: "wrap",
@@ -121,10 +128,7 @@ export function DiffView({ ref, onTopFile }: Props) {
       // A search unfolds the file that has its match.
       onItemCollapsedChange: ({ id }) => unfold(id),
       onPostRender(container) {
-        library.makeExpandButtonsAccessible(container);
-        container.dataset.testid = container.shadowRoot?.querySelector("[data-line]")
-          ? "file-diff"
-          : "file-without-lines";
+        container.dataset.testid = library.finishDrawing(container) ? "file-diff" : "file-without-lines";
         if (!isLookPending) requestAnimationFrame(lookAtScreen);
         isLookPending = true;
       },

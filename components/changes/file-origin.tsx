@@ -65,9 +65,12 @@ export function FileOrigin({ taskId, file }: { taskId: string; file: ChangedFile
       </Fragment>
     )),
   ].filter(Boolean);
+  // A file is added, deleted or renamed only once, however many steps touch it.
+  const hasOneCause = steps.length + subagents.length <= 1;
+  const verb = hasOneCause || file.status === "modified" ? VERBS[file.status] : `${VERBS[file.status]}. Changed`;
   return (
     <>
-      {VERBS[file.status]} {causes.length > 0 ? <Listed items={causes} /> : "outside its steps"}
+      {verb} {causes.length > 0 ? <Listed items={causes} /> : "outside its steps"}
     </>
   );
 }

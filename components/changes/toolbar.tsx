@@ -27,7 +27,7 @@ export function Toolbar({ task, range, changes, rangePicker, isListOpen, onToggl
     </>
   );
   return (
-    <div className="relative flex min-h-11 shrink-0 flex-wrap items-center gap-2 border-b px-5 py-1.5 @max-xl:px-3">
+    <div className="relative flex min-h-11 shrink-0 flex-wrap items-center gap-2 border-b px-5 py-1.5 max-md:*:[--spacing-control:36px] @max-xl:gap-y-1 @max-xl:px-3">
       {rangePicker}
       {files.length > 0 && (
         <>

@@ -11,7 +11,7 @@ export function Gauges({ task }: { task: TaskSummary }) {
   const { costUsd = null, tokens = 0 } = useSubtree(task.id) ?? {};
   const { maxCostUsd, maxTokens } = task.limits;
   return (
-    <div className="flex items-center gap-4 overflow-hidden text-meta whitespace-nowrap text-muted tabular-nums">
+    <div className="flex items-center gap-4 overflow-hidden text-meta whitespace-nowrap text-muted tabular-nums @max-md:hidden">
       {task.contextTokens > 0 && task.contextWindow && (
         <span className="@max-2xl:hidden">
           <Meter label="Context" value={task.contextTokens} max={task.contextWindow}>
