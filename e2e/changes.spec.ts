@@ -45,7 +45,8 @@ function partsOf(page: Page) {
 
 test("a person reviews a live task's changes, and then only what is new", async ({ app, rig, page }) => {
   commit(rig, { "src/long.ts": numbered(60), "src/short.ts": "let total = 1;\n" });
-  const [first, second] = [new Gate(), new Gate()];
+  const first = new Gate();
+  const second = new Gate();
   const task = await rig.start([
     { gate: first, calls: [edit("src/long.ts", '"a", 30)', '"b", 30)'), write("notes.ts", numbered(200, "note"))] },
     { calls: [shell("echo 'let total = 2;' > src/short.ts")] },
@@ -119,8 +120,8 @@ test("a person reviews a live task's changes, and then only what is new", async 
 });
 
 test("every kind of change shows, under the subagent that made it, on a phone too", async ({ app, rig, page }) => {
-  const [small, large] = ["192", "512"].map((size) => readFileSync(join("public", `icon-${size}.png`)));
-  commit(rig, { "a.png": small!, "next.png": large!, "b.txt": "one\ntwo\n", "c.sh": "true\n", d: "text\n" });
+  const icon = (size: number) => readFileSync(join("public", `icon-${size}.png`));
+  commit(rig, { "a.png": icon(192), "next.png": icon(512), "b.txt": "one\ntwo\n", "c.sh": "true\n", d: "text\n" });
   const child = rig.plan([
     {
       calls: [

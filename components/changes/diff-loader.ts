@@ -140,8 +140,8 @@ export class DiffLoader {
     ]);
     if (patch.length > mostBytes) return { kind: "withheld", reason: "large" };
 
-    const parsed = parser.diffOfPatch(file, patch);
-    if (!parsed) return { kind: "lines", ...parser.diffOfSides(file, sides ?? (await fetchSides())) };
+    const parsed = parser.diffOfPatch(file.path, patch);
+    if (!parsed) return { kind: "lines", ...parser.diffOfSides(file.path, sides ?? (await fetchSides())) };
     return { kind: "lines", ...(sides ? parser.withUnchangedLines(parsed, sides) : parsed) };
   }
 }

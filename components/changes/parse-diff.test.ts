@@ -1,11 +1,14 @@
 import { createPatch } from "diff";
-import { expect, test } from "vitest";
-import type { ChangedFile, FileSides } from "@/server/core/changes";
+import { assert, expect, test } from "vitest";
+import type { FileSides } from "@/server/core/changes";
 import { movedLine } from "./moved-line";
-import { diffOfPatch, withUnchangedLines } from "./parse-diff";
+import { diffOfPatch, withUnchangedLines, type ParsedDiff } from "./parse-diff";
 
-const parse = (before: string, after: string) =>
-  diffOfPatch({ path: "a.txt" } as ChangedFile, createPatch("a.txt", before, after))!;
+function parse(before: string, after: string): ParsedDiff {
+  const parsed = diffOfPatch("a.txt", createPatch("a.txt", before, after));
+  assert(parsed);
+  return parsed;
+}
 
 const sides = (before: string, after: string): FileSides => ({
   old: { kind: "text", text: before },

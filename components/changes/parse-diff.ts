@@ -1,7 +1,7 @@
 import { hydratePartialDiff, parseDiffFromFile, parsePatchFiles } from "@pierre/diffs";
 import type { FileDiffLoadedChangedFiles, FileDiffMetadata } from "@pierre/diffs";
 import { withInvisiblesShown } from "@/components/ui/format";
-import type { ChangedFile, FileSide, FileSides } from "@/server/core/changes";
+import type { FileSide, FileSides } from "@/server/core/changes";
 import { newLinesOf } from "./moved-line";
 
 export type ParsedDiff = {
@@ -39,13 +39,13 @@ function lineEndingsOf(before: string, after: string): Omit<ParsedDiff, "diff"> 
 }
 
 /** Null unless the patch is the lines of one file. A file that became a link, for one, has a patch in two parts. */
-export function diffOfPatch(file: ChangedFile, patch: string): ParsedDiff | null {
+export function diffOfPatch(path: string, patch: string): ParsedDiff | null {
   const endings = patch.includes("\r")
     ? lineEndingsOf(linesWithSign(patch, "-"), linesWithSign(patch, "+"))
     : { showsReturns: false, endingsNow: null };
   const [diff, another] = parsePatchFiles(shownText(patch, endings.showsReturns)).flatMap(({ files }) => files);
   if (!diff || another || diff.hunks.length === 0) return null;
-  return { ...endings, diff: { ...diff, name: file.path, cacheKey: newCacheKey() } };
+  return { ...endings, diff: { ...diff, name: path, cacheKey: newCacheKey() } };
 }
 
 function textOf(side: FileSide | null): string {
@@ -58,9 +58,9 @@ export function wholeFiles(name: string, sides: FileSides, showsReturns: boolean
   return { oldFile: contentsOf(sides.old), newFile: contentsOf(sides.new) };
 }
 
-export function diffOfSides(file: ChangedFile, sides: FileSides): ParsedDiff {
+export function diffOfSides(path: string, sides: FileSides): ParsedDiff {
   const endings = lineEndingsOf(textOf(sides.old), textOf(sides.new));
-  const { oldFile, newFile } = wholeFiles(file.path, sides, endings.showsReturns);
+  const { oldFile, newFile } = wholeFiles(path, sides, endings.showsReturns);
   return { ...endings, diff: { ...parseDiffFromFile(oldFile, newFile), cacheKey: newCacheKey() } };
 }
 

@@ -32,10 +32,15 @@ export function useReadingPosition(
     const { anchor, diff } = position.current;
     const item = items.find(({ id }) => id === anchor.id);
     if (!item) return;
-    const mayHaveMoved = anchor.type === "line" && anchor.side !== "deletions" && diff && diff !== item.fileDiff;
+    const hasChanged = anchor.type === "line" && diff !== undefined && diff !== item.fileDiff;
+    // The old side of a file stays as it is.
+    const mayHaveMoved = hasChanged && anchor.side !== "deletions";
     const moved = mayHaveMoved ? { ...anchor, lineNumber: movedLine(anchor.lineNumber, diff, item.fileDiff) } : anchor;
     position.current = { anchor: moved, diff: item.fileDiff };
-    if (!libraryHasLostIt && !mayHaveMoved) return;
+    if (!libraryHasLostIt && !hasChanged) return;
+    // The line may be among unchanged lines that the person had expanded, and that are folded again.
+    const drawn = viewer.getRenderedItems().find(({ id }) => id === moved.id);
+    if (drawn?.type === "diff" && moved.type === "line") drawn.instance.revealLine(moved.lineNumber, moved.side);
     viewer.scrollToAnchor(moved, "instant");
   });
 
