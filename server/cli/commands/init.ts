@@ -17,6 +17,14 @@ const TEMPLATE = `# Tiller's configuration. Every key is optional, and an edit a
 # The folder that agents work in.
 workspace: .
 
+# How a task's own checkout gets ready for work. The set-up runs in the sandbox,
+# which reaches only the hosts that are listed.
+# worktree:
+#   setup: npm ci
+#   copy: [config/local.json] # files that git ignores
+# sandbox:
+#   allowed_domains: [registry.npmjs.org]
+
 # More tools. An agent's "tools" names them as SERVER__TOOL.
 # mcp_servers:
 #   docs: { url: "http://127.0.0.1:9000/mcp" }

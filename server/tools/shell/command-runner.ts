@@ -20,6 +20,7 @@ const TAIL_CHARACTERS = 4000;
 const TAIL_MS = 100;
 /** Leaves room for characters of several bytes. */
 const KEPT_CHARACTERS = LIMITS.resultBytesStored / 4;
+const NAMED_HOSTS = 10;
 
 /** Takes the command and its PATH from the environment, so that neither applies before the sandbox is in place. */
 const LAUNCH = [
@@ -34,7 +35,7 @@ let initialised: Promise<void> | undefined;
 
 const sendToServer = (message: FromCommandRunner) => process.connected && process.send?.(message);
 
-async function sandboxScript({ read, hide, write, protect }: SandboxPaths, network: SandboxNetwork): Promise<string> {
+async function sandboxScript(commandId: string, { read, hide, write, protect }: SandboxPaths, network: SandboxNetwork): Promise<string> {
   const literal = (paths: string[]) => paths.map((path) => ({ path, literal: true as const }));
   const config = {
     network: { allowedDomains: network.domains, deniedDomains: [], allowAllUnixSockets: network.unixSockets },
@@ -53,8 +54,17 @@ async function sandboxScript({ read, hide, write, protect }: SandboxPaths, netwo
     allowWrite: literal(write),
     denyWrite: literal(protect),
   };
+  const wrapped = await SandboxManager.wrapWithSandbox(LAUNCH, "bash", { filesystem }, undefined, { commandId });
   // Node's own pipes are sockets, which a command cannot open as /dev/stderr.
-  return `set -o pipefail; (${await SandboxManager.wrapWithSandbox(LAUNCH, "bash", { filesystem })}) 2>&1 | cat`;
+  return `set -o pipefail; (${wrapped}) 2>&1 | cat`;
+}
+
+function blockedHostsOf(commandId: string): string[] {
+  const hosts = SandboxManager.getSandboxViolationStore()
+    .getViolationsForCommand(commandId)
+    .flatMap(({ line }) => /^deny network-outbound ([\w.-]+:\d+) \(host is not on/.exec(line)?.[1] ?? [])
+    .map((host) => host.replace(/:(80|443)$/, ""));
+  return [...new Set(hosts)].slice(0, NAMED_HOSTS);
 }
 
 /** Keeps the start and the end of any amount of output. */
@@ -88,7 +98,8 @@ async function run(
 ): Promise<CommandResult> {
   // oxlint-disable-next-line node/no-process-env -- the sandbox's library looks up its programs there
   process.env.PATH = env.PATH;
-  const script = sandboxPaths ? await sandboxScript(sandboxPaths, network) : LAUNCH;
+  const commandId = `command-${id}`;
+  const script = sandboxPaths ? await sandboxScript(commandId, sandboxPaths, network) : LAUNCH;
   const output = new OutputBuffer();
   const timeout = AbortSignal.timeout(Math.ceil(seconds * 1000));
   let shown = "";
@@ -116,7 +127,7 @@ async function run(
       setTimeout(() => streams.forEach((stream) => stream.destroy()), 500).unref();
     });
     await once(child, "close");
-    return { output: output.text, exitCode: child.exitCode, timedOut: timeout.aborted && child.exitCode === null };
+    return { output: output.text, exitCode: child.exitCode, timedOut: timeout.aborted && child.exitCode === null, blockedHosts: blockedHostsOf(commandId) };
   } finally {
     clearInterval(ticker);
     if (sandboxPaths) SandboxManager.cleanupAfterCommand();

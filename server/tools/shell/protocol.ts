@@ -20,7 +20,13 @@ export type CommandSpec = {
   sandboxPaths: SandboxPaths | null;
 };
 
-export type CommandResult = { output: string; exitCode: number | null; timedOut: boolean };
+export type CommandResult = {
+  output: string;
+  exitCode: number | null;
+  timedOut: boolean;
+  /** The hosts that the sandbox kept it from, each as `sandbox.allowed_domains` would list it. */
+  blockedHosts: string[];
+};
 
 export type ToCommandRunner =
   | { type: "run"; id: number; spec: CommandSpec; network: SandboxNetwork }

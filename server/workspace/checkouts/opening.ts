@@ -136,9 +136,9 @@ async function setUp(task: WorkerTask, checkout: Checkout, signal: AbortSignal):
       afterSetup: { tree, ignored: [...ignored, ...skipped.map(({ path }) => path)] },
     });
   });
-  const said = ran?.failure
-    ? [tell(`${ran.failure}\n${ran.output}`.trim()), warn(`${ran.failure}\n${ran.output}`.trim())]
-    : [];
+  const problems = ran?.failure ? [ran.blocked, ran.failure, ran.output] : [ran?.blocked];
+  const text = problems.filter(Boolean).join("\n");
+  const said = text ? [tell(text), warn(text)] : [];
   await task.record(
     {
       type: "recordFiles",
@@ -152,7 +152,7 @@ async function runSetup(
   command: string,
   { top, record, deps }: Checkout,
   signal: AbortSignal,
-): Promise<{ output: string; failure?: string }> {
+): Promise<{ output: string; failure?: string; blocked?: string }> {
   const named = `The checkout's set-up command, ${command},`;
   // It runs the checkout's own scripts, which an agent may have written.
   const noSandbox = await deps.shell.unavailableBecause();
@@ -165,9 +165,14 @@ async function runSetup(
   signal.throwIfAborted();
   if (typeof result === "string") return { output: "", failure: `${named} could not be run: ${result}` };
   const output = cutMiddle(result.output.trim(), SETUP_OUTPUT_CHARACTERS);
-  if (result.exitCode === 0) return { output };
+  const blocked = result.blockedHosts.length > 0 ? howToAllow(result.blockedHosts) : undefined;
+  if (result.exitCode === 0) return { output, blocked };
   return {
     output,
+    blocked,
     failure: `${named} ${result.timedOut ? "timed out" : `failed with exit code ${result.exitCode}`}. Its output:`,
   };
 }
+
+const howToAllow = (hosts: string[]): string =>
+  `The sandbox kept the checkout's set-up from reaching ${hosts.join(", ")}. To allow a host, a person lists it under sandbox.allowed_domains in tiller.yaml.`;
