@@ -4,7 +4,7 @@ import { join } from "node:path";
 import writeFileAtomic from "write-file-atomic";
 import type { SandboxAdditions } from "@/server/tools/shell/protocol";
 import { configText } from "./checkouts/clone";
-import { digestOf, statsOf } from "./data-files";
+import { digestOf } from "./data-files";
 import { Git, type GitSetting } from "./git/git";
 import type { Parts } from "./parts";
 
@@ -51,11 +51,10 @@ export async function sandboxAdditions(parts: Parts, folder: string): Promise<Sa
   mkdirSync(cache, { recursive: true });
   // Git gave real paths. If one is a link now, a task in the workspace may have pointed it anywhere.
   const borrowed = record.borrows.filter((path) => existsSync(path) && realpathSync(path) === path);
-  const gitFolder = join(top, ".git");
   return {
     top,
     read: [settingsFolder, ...borrowed],
-    write: [cache, ...(top !== folder && statsOf(gitFolder)?.isDirectory() ? [gitFolder] : [])],
+    write: [cache],
     env: {
       ...env,
       ...NO_HOOK_INSTALLS,

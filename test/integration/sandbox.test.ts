@@ -3,6 +3,7 @@ import { existsSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
 import { until } from "@/test/support/gate";
+import { checkoutOf } from "@/test/support/git";
 import type { ScriptedCall } from "@/test/support/model";
 import { ownRig, resultsOf, sharedRig } from "@/test/support/use-rig";
 
@@ -149,8 +150,8 @@ test("git in a command has the user's name and ignores, and is not tripped by wh
     [{ calls: [shell("git init -q inner && cd inner && echo kept > n.txt && git add . && git commit -qm Inner")] }],
     { isolation: "worktree" },
   );
-  const { id } = await isolated.reach("completed");
-  expect(readFileSync(join(repo.folder, ".tiller/worktrees", id, "inner/n.txt"), "utf8")).toBe("kept\n");
+  await isolated.reach("completed");
+  expect((await checkoutOf(isolated, repo.folder)).text("inner/n.txt")).toBe("kept\n");
 });
 
 test("a filter that a command defines in a nested repository does not run when its worktree is saved again", async () => {

@@ -35,7 +35,11 @@ let initialised: Promise<void> | undefined;
 
 const sendToServer = (message: FromCommandRunner) => process.connected && process.send?.(message);
 
-async function sandboxScript(commandId: string, { read, hide, write, protect }: SandboxPaths, network: SandboxNetwork): Promise<string> {
+async function sandboxScript(
+  commandId: string,
+  { read, hide, write, protect }: SandboxPaths,
+  network: SandboxNetwork,
+): Promise<string> {
   const literal = (paths: string[]) => paths.map((path) => ({ path, literal: true as const }));
   const config = {
     network: { allowedDomains: network.domains, deniedDomains: [], allowAllUnixSockets: network.unixSockets },
@@ -127,7 +131,12 @@ async function run(
       setTimeout(() => streams.forEach((stream) => stream.destroy()), 500).unref();
     });
     await once(child, "close");
-    return { output: output.text, exitCode: child.exitCode, timedOut: timeout.aborted && child.exitCode === null, blockedHosts: blockedHostsOf(commandId) };
+    return {
+      output: output.text,
+      exitCode: child.exitCode,
+      timedOut: timeout.aborted && child.exitCode === null,
+      blockedHosts: blockedHostsOf(commandId),
+    };
   } finally {
     clearInterval(ticker);
     if (sandboxPaths) SandboxManager.cleanupAfterCommand();

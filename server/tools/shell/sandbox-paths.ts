@@ -43,8 +43,9 @@ export async function sandboxPathsFor(
   const { keyFiles, repositories } = await findEnvFilesAndRepositories(top, signal);
   const autorun = [workspace, ...repositories].flatMap((folder) => AUTORUN.map((name) => join(folder, name)));
   const hide = [fileAccess.dataFolder, config.envFile, ...SYSTEM_SECRETS, ...keyFiles].filter(existsSync);
-  const write = [workspace, ...additions.write];
-  const read = [...SYSTEM, ...programs, sandboxPackage(), ...config.sandbox.read, ...additions.read, top, ...write];
+  // All of a checkout is writable, since a rebase or an install in one of its subfolders changes files above that.
+  const write = [top, ...additions.write];
+  const read = [...SYSTEM, ...programs, sandboxPackage(), ...config.sandbox.read, ...additions.read, ...write];
   const existing = [...autorun, ...keyFiles].filter(existsSync);
   const protect = [...fileAccess.protectedPaths(workspace), ...existing].filter((path) =>
     write.some((folder) => isInside(folder, path)),
