@@ -51,6 +51,7 @@ const GRANTS: Record<string, string[]> = {
       "tools/built-in",
       "tools/shell/shell",
       "tools/workspace/file-access",
+      "workspace/backup",
       "workspace/git/version",
     ),
     "package.json",

@@ -14,8 +14,11 @@ import Database from "better-sqlite3";
 import { KEY_NAMES } from "./database";
 import { DATABASE_FILE } from "./sqlite";
 
-/** Copies a data folder's database as it was at one moment, while a server may be writing it. The copy is a data folder too. */
-export function backUp(dataFolder: string, destination: string): void {
+/**
+ * Copies a data folder's database as it was at one moment, while a server may be writing it. The copy is a data folder
+ * too. `copyRest` is called after that moment, for what else belongs in it.
+ */
+export function backUp(dataFolder: string, destination: string, copyRest: (from: string, to: string) => void): void {
   const source = join(dataFolder, DATABASE_FILE);
   if (!existsSync(source)) throw new Error(`There is no database at ${source}. Name its folder with --data.`);
   mkdirSync(destination, { recursive: true, mode: 0o700 });
@@ -31,6 +34,7 @@ export function backUp(dataFolder: string, destination: string): void {
     closeSync(descriptor);
     for (const name of [...KEY_NAMES, "host"])
       if (existsSync(join(dataFolder, name))) copyFileSync(join(dataFolder, name), join(destination, name));
+    copyRest(dataFolder, destination);
     renameSync(partial, join(destination, DATABASE_FILE));
   } finally {
     db.close();

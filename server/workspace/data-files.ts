@@ -16,7 +16,15 @@ export const keyOf = ({ id, createdAt }: TaskState): string => `${id}.${Date.par
 
 export const taskIdIn = (key: string): string => key.split(".")[0] ?? "";
 
-export const namesIn = (folder: string): string[] => (existsSync(folder) ? readdirSync(folder) : []);
+/** Empty if there is no such folder, which another process may have just removed. */
+export function namesIn(folder: string): string[] {
+  try {
+    return readdirSync(folder);
+  } catch (error) {
+    if (["ENOENT", "ENOTDIR"].includes((error as NodeJS.ErrnoException).code ?? "")) return [];
+    throw error;
+  }
+}
 
 /** What is at a path, without following a link there. Null if nothing is, or if the way to it is closed. */
 export function statsOf(path: string): Stats | null {

@@ -1,11 +1,14 @@
 import { hash } from "node:crypto";
-import { mkdirSync, readFileSync, renameSync, rmSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import Sqlite from "better-sqlite3";
 import { execa } from "execa";
 import { expect, test } from "vitest";
+import type { Changes, Patch } from "@/server/core/changes";
 import type { Task } from "@/server/core/shapes";
+import { write } from "@/test/support/files";
 import { until } from "@/test/support/gate";
+import { Folder } from "@/test/support/git";
 import { ROOT } from "@/test/support/process";
 import { ask, noopCall, type Rig } from "@/test/support/rig";
 import { Person } from "@/test/support/team";
@@ -53,6 +56,35 @@ test("a backup taken under load restores to a server that carries on, with its t
   expect((await fetch(`${rig.server.url}/api/tasks`, { headers: { authorization: `Bearer ${token}` } })).status).toBe(
     200,
   );
+});
+
+test("a backup that is served from its own folder shows the tasks' changes, and continues and merges a branch", async () => {
+  const config = () => ({ workspace: "code", permissions: { allow: ["write_file"] } });
+  const rig = await ownRig({ config, files: { "code/a.txt": "one\n" } });
+  new Folder(join(rig.folder, "code")).commit();
+  const shared = await rig.start([{ calls: [write("shared.txt", "in the folder\n")] }]);
+  const isolated = await rig.start(
+    [{ calls: [write("first.txt", "1\n")] }, {}, { calls: [write("second.txt", "2\n")] }],
+    {
+      isolation: "worktree",
+    },
+  );
+  for (const task of [shared, isolated]) await task.reach("completed");
+  expect((await tiller(rig, "backup", "copy")).exitCode).toBe(0);
+  await rig.server.stop();
+  rmSync(join(rig.folder, ".tiller"), { recursive: true });
+  await rig.server.start("--data", "copy");
+
+  expect((await rig.ok<Patch>("GET", await shared.path("/patch"))).patch).toContain("+in the folder");
+  expect(await rig.ok<Changes>("GET", await isolated.path("/changes"))).toMatchObject({
+    files: [{ path: "first.txt", steps: [1] }],
+    merge: { into: "main" },
+  });
+  await isolated.control("continue", { text: "More." });
+  await isolated.reach("completed");
+  await isolated.control("merge");
+  await shared.control("revert");
+  expect(readdirSync(join(rig.folder, "code")).toSorted()).toEqual([".git", "a.txt", "first.txt", "second.txt"]);
 });
 
 test("nothing is deleted by default, and retention deletes only old runs that have ended and are not archived", async () => {

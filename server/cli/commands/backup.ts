@@ -21,6 +21,8 @@ Example:
     if (config.databaseUrl)
       throw new Error("TILLER_DATABASE_URL is set, so the data is in PostgreSQL. Back it up with pg_dump.");
     const destination = resolve(given);
-    (await import("@/server/store/backup")).backUp(resolve(flags.data), destination);
+    const { backUp } = await import("@/server/store/backup");
+    const { backUpChanges } = await import("@/server/workspace/backup");
+    backUp(resolve(flags.data), destination, backUpChanges);
     show(flags, { destination }, `Backed up to ${destination}`);
   });

@@ -63,7 +63,7 @@ export class Checkouts {
   async of(task: TaskState): Promise<Checkout | null> {
     const { worktree } = task;
     if (!worktree) return task.isolated ? this.named(keyOf(task)) : null;
-    const name = this.nameIn(worktree.folder);
+    const name = nameOfCheckout(task);
     const checkout = this.named(name) ?? (await this.recordFromLog(task, worktree, name));
     if (checkout?.record.files === "ready" && checkout.record.borrows.length === 0) await this.convert(checkout);
     else if (checkout?.record.linkedFrom) await this.convert(checkout);
@@ -82,7 +82,7 @@ export class Checkouts {
 
   /** Makes the record of a task's first checkout, or of one at the same path as one that left nothing. */
   async add(task: TaskState, start: Pick<CheckoutRecord, "prefix" | "parent" | "into" | "tip">): Promise<Checkout> {
-    const name = task.worktree ? this.nameIn(task.worktree.folder) : keyOf(task);
+    const name = nameOfCheckout(task);
     const record = {
       ...newRecord(task),
       ...start,
@@ -175,6 +175,10 @@ export class Checkouts {
     return checkout;
   }
 }
+
+/** Version 0.1.0 named it by the task's id alone. The stored path is in another folder if the data has been moved. */
+const nameOfCheckout = (task: TaskState): string =>
+  task.worktree && !task.worktree.folder.split(sep).includes(keyOf(task)) ? task.id : keyOf(task);
 
 const newRecord = (task: TaskState) => ({
   ...NO_FILES,

@@ -29,6 +29,9 @@ export async function openCheckout(
   signal: AbortSignal,
 ): Promise<void> {
   const checkout = (await checkouts.of(task.state)) ?? (await addCheckout(task.state, checkouts, deps, signal));
+  // A backup that is served from its own folder must not work in the checkouts of the original.
+  if (task.state.worktree?.open && task.state.worktree.folder !== checkout.folder)
+    throw new Error(`It was working in ${task.state.worktree.folder}, which is not in this data folder.`);
   if (task.state.worktree?.open && !task.state.worktree.preparing && checkout.record.files === "ready") return;
 
   const notes = await checkout.use(signal, async (repository) => {
