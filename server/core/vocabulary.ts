@@ -201,6 +201,8 @@ export const Driver = z.object({
   tiedToHost: z.boolean(),
   /** Its agent can answer its subagents' questions. Otherwise those go straight to people. */
   answersSubagents: z.boolean(),
+  /** Its agent works inside another task's agent, so what it changes is recorded as that task's. */
+  watchedWithParent: z.boolean().optional(),
 });
 export type Driver = z.infer<typeof Driver>;
 

@@ -3,7 +3,7 @@ import { fullText, saysTheSame, type MessageContent } from "./message-content";
 import type { Message, Question } from "./shapes";
 import { statusOf, type TaskState } from "./state";
 import { byteLength, count, cutEvenly, cutToBytes, defuse, headline } from "./text";
-import type { Agent, Author, JsonObject, OpenQuestion } from "./vocabulary";
+import type { Agent, Assignment, Author, JsonObject, OpenQuestion } from "./vocabulary";
 
 /** Opens every line that Tiller itself puts before a model. */
 export const TILLER_PREFIX = "[Tiller:";
@@ -54,6 +54,18 @@ export const NOTES = {
 };
 
 export const CARRY_ON = tillerLine("Carry on.");
+
+const OWN_CHECKOUT =
+  "It is a git checkout of your own, on a branch of your own, so nobody else's files change when yours do. You can commit, stash and rebase in it, but not push. When you finish, what you have not committed is committed for you, and your work waits on its branch until someone reviews and merges it. Files that git ignores stay in the checkout, and are not merged.";
+
+const SHARED_CHECKOUT =
+  "It is the git checkout of an agent above you, which may be working in it too. Your changes become part of that agent's work, and are committed with it.";
+
+/** What a model is told after the name of its folder, if that is a checkout. */
+export function aboutCheckout({ isolated, workspace }: Assignment, folder: string): string {
+  if (isolated) return OWN_CHECKOUT;
+  return folder === workspace ? "" : SHARED_CHECKOUT;
+}
 
 export const backgroundContext = (context: string): string =>
   `${tillerLine("for background only, the end of your parent's conversation")}\n${defuse(context)}`;

@@ -18,7 +18,7 @@ export async function takeMail(task: TaskPort, { early } = { early: false }): Pr
   return ids.length > 0 ? task.messages(ids) : [];
 }
 
-type NewQuestion = Pick<Asked, "kind" | "text" | "choices" | "proposal"> & { timeout: number | null };
+export type NewQuestion = Pick<Asked, "kind" | "text" | "choices" | "proposal"> & { timeout: number | null };
 
 /** Puts a question for the agent's open call `ref`, and waits. Null if the question closes with no answer. */
 export async function askAndWait(

@@ -1,6 +1,6 @@
 // @ts-nocheck
 // A small ACP agent with a real loop on the scripted model. Its arguments are the model's address, the lab's, and traits.
-import { spawn } from "node:child_process";
+import { execSync, spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { appendFileSync, readFileSync, writeFileSync } from "node:fs";
 import { createInterface } from "node:readline";
@@ -60,6 +60,10 @@ const TOOLS = {
   request: ({ method, params }) => request(method, params),
   updates: ({ updates, session }) => updates.forEach((fields) => update(fields, session)),
   print: ({ text }) => process.stdout.write(text),
+  async execute({ command, asks }, toolCallId) {
+    if (asks) await TOOLS.permit({ toolCallId });
+    return execSync(command, { encoding: "utf8" });
+  },
   environment: () => process.env,
   crash() {
     process.stderr.write("Out of luck.", () => process.exit(3));

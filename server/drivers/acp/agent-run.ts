@@ -2,12 +2,13 @@ import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { RequestError } from "@agentclientprotocol/sdk";
 import { Mutex } from "async-mutex";
-import type { AdoptionPort, TaskPort, WorkerTask } from "@/server/core/ports";
+import type { AdoptionPort, TaskPort, WatchFiles, WorkerTask } from "@/server/core/ports";
 import { dueMail, isDone } from "@/server/core/readiness";
 import { folderOf, isOver } from "@/server/core/state";
 import { headline } from "@/server/core/text";
 import type { Assignment } from "@/server/core/vocabulary";
-import { askAndWait } from "@/server/drivers/external-agent";
+import { askAndWait, type NewQuestion } from "@/server/drivers/external-agent";
+import { ChangeWatcher } from "./change-watcher";
 import { AgentError, Connection } from "./connection";
 import type { AgentProcess } from "./process";
 import { profileOf, type AgentQuirks } from "./profiles";
@@ -26,6 +27,7 @@ const GRACE_MS = 1500;
 export type AgentRunDeps = {
   adoption: AdoptionPort;
   masks: Masks;
+  watchFiles: WatchFiles;
   mode: string | undefined;
   isDenied: (tool: string, subject: string) => boolean;
 };
@@ -34,6 +36,7 @@ export type AgentRunDeps = {
 export class AgentRun {
   private readonly recorder: SessionRecorder;
   private readonly subagents: Subagents;
+  private readonly changes: ChangeWatcher;
   private readonly connection: Connection;
   private readonly mutex = new Mutex();
   private prompter: Prompter | undefined;
@@ -53,9 +56,9 @@ export class AgentRun {
     private readonly process: AgentProcess,
     private readonly deps: AgentRunDeps,
   ) {
-    this.recorder = new SessionRecorder(task, deps.masks);
-    this.subagents = new Subagents(deps.adoption, deps.masks, (child) => this.wakeOnCommits(child));
-    this.wakeOnCommits(task);
+    this.changes = new ChangeWatcher(task, deps.watchFiles, () => [this.recorder, ...this.subagents.recorders]);
+    this.recorder = this.follow(task);
+    this.subagents = new Subagents(deps.adoption, deps.masks, (child) => this.follow(child));
     this.connection = new Connection(process, {
       update: async (notification) => void (await this.inOrder(() => this.handleUpdate(notification))),
       permission: (request) => this.whileAsking(() => this.askPermission(request)),
@@ -66,6 +69,7 @@ export class AgentRun {
   }
 
   async run(): Promise<void> {
+    await this.inOrder(() => this.changes.begin());
     const startTimeout = setTimeout(
       () => this.fail(new AgentError(`did not start within ${START_SECONDS} seconds.${this.process.stderrNote}`)),
       START_SECONDS * 1000,
@@ -87,13 +91,18 @@ export class AgentRun {
     }
   }
 
+  private follow(task: TaskPort): SessionRecorder {
+    this.wakeOnCommits(task);
+    return new SessionRecorder(task, this.deps.masks, () => this.changes.split());
+  }
+
   private get isEnding(): boolean {
     const { state, stopping } = this.task;
     return stopping || this.failure !== undefined || isOver(state) || isDone(state);
   }
 
   private async connect(): Promise<void> {
-    const { task, assignment, recorder, connection } = this;
+    const { task, assignment, recorder, changes, connection } = this;
     const initialized = await initialize(connection);
     const { steeringMethod, can, quirks } = profileOf(initialized);
     const earlier = task.state.step > 0 ? (task.state.external?.session.id as string | undefined) : undefined;
@@ -110,13 +119,14 @@ export class AgentRun {
         task,
         assignment,
         recorder,
+        changes,
         connection,
         sessionId: id,
         v2: initialized.v2,
         steeringMethod,
         inOrder,
       });
-      const first = firstPrompt(assignment);
+      const first = firstPrompt(assignment, folderOf(task.state));
       // A crash, or a failure that is now retried, may have come before the agent stored its first prompt.
       const unanswered = task.state.phase === "repeat" || task.state.lastText === "";
       const lost = replayed && unanswered && task.state.step <= 1 && !this.replay.includes(first.trim());
@@ -141,6 +151,7 @@ export class AgentRun {
   private async advance(): Promise<void> {
     if (this.isEnding) return;
     for (const sessionId of this.subagents.takeCancelled()) this.connection.notify("session/cancel", { sessionId });
+    await this.changes.adjust();
     await this.prompter?.advance({ asking: this.openRequests > 0, delegating: this.subagents.size > 0 });
   }
 
@@ -207,13 +218,7 @@ export class AgentRun {
       return CANCELLED;
     }
     const proposal = proposalFor(call, request, recorder, masks);
-    const timeout = this.assignment.agent.askTimeoutSeconds;
-    const answer = await askAndWait(recorder.task, ref, {
-      kind: "approval",
-      text: `Allow ${proposal.tool}?`,
-      proposal,
-      timeout,
-    });
+    const answer = await this.ask(recorder, ref, { kind: "approval", text: `Allow ${proposal.tool}?`, proposal });
     // The rule may have been added while the question was open.
     if (answer?.decision === "allow" && isDeniedByRule()) return denyByRule();
     call.hasOwnResult = answer?.decision !== "allow";
@@ -232,18 +237,21 @@ export class AgentRun {
       await this.inOrder(() =>
         recorder.observe(...recorder.takeReply(), { type: "call", ref, tool: "ask_parent", input }),
       );
-      const timeout = this.assignment.agent.askTimeoutSeconds;
-      return (
-        (
-          await askAndWait(recorder.task, ref, {
-            kind: "question",
-            text: whole(text),
-            choices: choices.map(whole),
-            timeout,
-          })
-        )?.text ?? null
-      );
+      const answer = await this.ask(recorder, ref, {
+        kind: "question",
+        text: whole(text),
+        choices: choices.map(whole),
+      });
+      return answer?.text ?? null;
     });
+  }
+
+  private async ask(recorder: SessionRecorder, ref: string, question: Omit<NewQuestion, "timeout">) {
+    await this.inOrder(() => this.changes.noteQuestion(recorder));
+    const timeout = this.assignment.agent.askTimeoutSeconds;
+    return askAndWait(recorder.task, ref, { ...question, timeout }).finally(() =>
+      this.inOrder(() => this.changes.noteAnswer(recorder)),
+    );
   }
 
   private async whileAsking(ask: () => Promise<object>): Promise<object> {
@@ -284,6 +292,7 @@ export class AgentRun {
   }
 
   private wakeLoop(): void {
+    if (this.task.stopping || isOver(this.task.state)) this.changes.stopBeginning();
     this.wake.resolve();
     this.wake = Promise.withResolvers();
   }
@@ -302,7 +311,7 @@ export class AgentRun {
       }
     }
     await this.mutex.runExclusive(() => void (this.closed = true));
-    await this.process.end(prompter && !prompter.busy && !isCutShort ? GRACE_MS : 0);
+    await this.process.end(prompter && !prompter.busy && !isCutShort ? GRACE_MS : 0).finally(() => this.changes.end());
     await this.subagents.endAll();
     if (task.state.outcome || isDone(task.state)) return;
     if (task.stopping && !isCutShort) return;

@@ -11,6 +11,9 @@ const OUTCOMES: Record<string, "ok" | "error" | "stopped" | undefined> = {
   cancelled: "stopped",
 };
 
+/** The kinds of call that change no file. */
+const READING_KINDS = new Set(["read", "search", "think", "fetch"]);
+
 const isNonEmptyObject = (value: unknown): value is Record<string, unknown> =>
   typeof value === "object" && value !== null && Object.keys(value).length > 0;
 
@@ -48,6 +51,10 @@ export class TrackedCall {
   get tool(): string {
     const { name, kind, title } = this.fields;
     return (name ?? (kind && kind !== "other" ? kind : title) ?? "").slice(0, 200) || "tool";
+  }
+
+  get mayWrite(): boolean {
+    return !READING_KINDS.has(this.fields.kind ?? "");
   }
 
   get input(): Record<string, unknown> {

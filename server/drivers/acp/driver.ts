@@ -27,12 +27,13 @@ export const acpSubagentDriver = defineDriver({
   survivesRestart: false,
   tiedToHost: true,
   answersSubagents: false,
+  watchedWithParent: true,
   runBy: "Its parent’s process",
   whyNoMessages: "Only the agent that started this one can message it. Steer that one instead.",
   create: () => ({}),
 });
 
-function runAgents({ settings, tools, dataFolder, buildFolder, adoptionFor }: DriverDeps): RunTask {
+function runAgents({ settings, tools, dataFolder, buildFolder, adoptionFor, watchFiles }: DriverDeps): RunTask {
   const adoption = adoptionFor(acpSubagentDriver);
   const isDenied = (tool: string, subject: string) => tools.isDenied(tool, subject);
   const masks = {
@@ -56,7 +57,7 @@ function runAgents({ settings, tools, dataFolder, buildFolder, adoptionFor }: Dr
     const logs = join(dataFolder, "gptme", task.state.id);
     const env = { ...command.env, ...(isGptme && { GPTME_LOGS_HOME: logs }) };
     const process = launcher.start({ ...command, env }, folderOf(task.state), settings.config.childEnv.PATH);
-    await new AgentRun(task, assignment, process, { adoption, masks, isDenied, mode: command.mode }).run();
+    await new AgentRun(task, assignment, process, { adoption, masks, watchFiles, isDenied, mode: command.mode }).run();
     if (isGptme && !task.state.external?.can.resume) await rm(logs, { recursive: true, force: true });
   };
 }

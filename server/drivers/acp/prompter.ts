@@ -6,6 +6,7 @@ import type { Assignment } from "@/server/core/vocabulary";
 import { CARRY_ON, schemaErrorNotice, NOTES } from "@/server/core/wording";
 import { takeMail } from "@/server/drivers/external-agent";
 import { checkResult } from "@/server/tools/output-schema";
+import type { ChangeWatcher } from "./change-watcher";
 import { AgentError, type Connection } from "./connection";
 import type { SteeringMethod } from "./profiles";
 import { joinMessages, SUBAGENTS_ENDED } from "./prompts";
@@ -21,6 +22,7 @@ type PrompterDeps = {
   task: WorkerTask;
   assignment: Assignment;
   recorder: SessionRecorder;
+  changes: ChangeWatcher;
   connection: Connection;
   sessionId: string;
   v2: boolean;
@@ -57,7 +59,9 @@ export class Prompter {
     if (!this.running) return this.noteStop(stop);
     this.idleBeforeSubagents = false;
     // An agent may start a turn by itself. That is not recorded as one while a preface is still to be sent.
-    this.turnOpen ||= !this.preface;
+    if (this.turnOpen || this.preface) return;
+    this.turnOpen = true;
+    await this.deps.changes.begin();
   }
 
   /** Ends the turn early. The next begins with the preface, and whatever is due then. */
@@ -114,11 +118,13 @@ export class Prompter {
   }
 
   private async nextTurn(): Promise<void> {
-    const { task } = this.deps;
+    const { task, changes } = this.deps;
     if (this.turnOpen) await this.closeTurn();
     if (isOver(task.state)) return;
     const { schemaError, rejections, phase, lastReply } = task.state;
-    if (!(await task.openStep())) return;
+    if (!(await task.openStep())) return changes.end();
+    await changes.begin();
+    if (task.stopping || isOver(task.state)) return;
 
     const ids = task.state.mail.filter(({ id, sent }) => sent && !this.alreadyReceived.has(id)).map(({ id }) => id);
     const rejection =
@@ -133,7 +139,9 @@ export class Prompter {
   }
 
   private async closeTurn(): Promise<void> {
-    const { recorder, assignment } = this.deps;
+    const { recorder, assignment, changes } = this.deps;
+    // This comes first, so that the notice to a parent lists the files.
+    await changes.end();
     const stop = this.stop;
     const interrupted = this.cancelling;
     this.turnOpen = false;

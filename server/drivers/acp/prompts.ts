@@ -1,15 +1,25 @@
 import type { Message } from "@/server/core/shapes";
 import type { Assignment } from "@/server/core/vocabulary";
-import { backgroundContext, defuse, tillerLine, messageForModel, schemaDemand } from "@/server/core/wording";
+import {
+  aboutCheckout,
+  backgroundContext,
+  defuse,
+  messageForModel,
+  schemaDemand,
+  tillerLine,
+} from "@/server/core/wording";
 
 /** The first thing that an agent is told. Only a person's prompt can begin with one of its slash commands. */
-export function firstPrompt({ agent, context, prompt, outputSchema, by }: Assignment): string {
+export function firstPrompt(assignment: Assignment, folder: string): string {
+  const { agent, context, prompt, outputSchema, by } = assignment;
+  const checkout = aboutCheckout(assignment, folder);
   const jobText =
     by.kind === "person" ? prompt : `${/^\s*[/!]/.test(prompt) ? `${tillerLine("your job")}\n` : ""}${defuse(prompt)}`;
   return [
     agent.instructions.trim(),
     context && backgroundContext(context),
     jobText,
+    checkout && `${tillerLine("about your files")}\nYour folder is ${folder}. ${checkout}`,
     outputSchema && schemaDemand(outputSchema),
   ]
     .filter(Boolean)

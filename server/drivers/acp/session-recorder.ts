@@ -32,12 +32,27 @@ export class SessionRecorder {
   constructor(
     readonly task: TaskPort,
     private readonly masks: Masks,
+    /** Records what has changed in the folder so far. */
+    private readonly recordChanges: () => Promise<void>,
   ) {
     this.cost = { total: task.state.usage.costUsd ?? 0, unrecorded: null };
   }
 
   get lastText(): string {
     return this.reply.text || this.task.state.lastText;
+  }
+
+  /**
+   * Whether a call that can write may be running. Some agents never say that a call has started, so one that came
+   * before a call that is being asked about counts too.
+   */
+  get mayBeWriting(): boolean {
+    const calls = [...this.calls.values()];
+    const asked = calls.findLastIndex(({ hasOwnResult }) => hasOwnResult);
+    return calls.some(
+      ({ mayWrite, hasOwnResult, fields }, place) =>
+        mayWrite && !hasOwnResult && (fields.status === "in_progress" || place < asked),
+    );
   }
 
   async recordUpdate(update: Update): Promise<void> {
@@ -118,16 +133,15 @@ export class SessionRecorder {
       .takeChanges()
       .map((seen) => ({ ...seen, input: whole(seen.input), diff: seen.diff && whole(seen.diff) }));
     const { outcome } = call;
-    await this.observe(
-      ...(known ? [] : this.takeReply()),
-      ...changes,
-      ...(outcome
-        ? [
-            ...this.takeUsage(),
-            { type: "result", ref: update.toolCallId, outcome, output: whole(call.output) } as const,
-          ]
-        : []),
-    );
+    const seen: Observation[] = [...(known ? [] : this.takeReply()), ...changes];
+    if (outcome && call.mayWrite) {
+      // The call comes first, since it may open the step that the changes belong to.
+      await this.observe(...seen.splice(0));
+      await this.recordChanges();
+    }
+    if (outcome)
+      seen.push(...this.takeUsage(), { type: "result", ref: update.toolCallId, outcome, output: whole(call.output) });
+    await this.observe(...seen);
     this.hasUnreadResult ||= outcome !== undefined;
     if (outcome) this.calls.delete(update.toolCallId);
     else if (call.fields.status === "in_progress") this.show(call);

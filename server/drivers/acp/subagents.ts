@@ -3,7 +3,7 @@ import { LIMITS } from "@/server/core/limits";
 import type { AdoptedTask, AdoptionPort } from "@/server/core/ports";
 import { authorOf, cancelOf, folderOf, WATCH_ONLY } from "@/server/core/state";
 import { cutToBytes, headline } from "@/server/core/text";
-import { SessionRecorder, type Masks } from "./session-recorder";
+import type { Masks, SessionRecorder } from "./session-recorder";
 import { errorInStop } from "./stop-errors";
 import type { TurnEnd, Update } from "./wire";
 
@@ -23,11 +23,16 @@ export class Subagents {
   constructor(
     private readonly adoption: AdoptionPort,
     private readonly masks: Masks,
-    private readonly onAdopted: (task: AdoptedTask) => void,
+    /** Starts to follow a subagent's task. */
+    private readonly follow: (task: AdoptedTask) => SessionRecorder,
   ) {}
 
   get size(): number {
     return this.live.size;
+  }
+
+  get recorders(): SessionRecorder[] {
+    return [...this.live.values()].map(({ recorder }) => recorder);
   }
 
   recorderOf(sessionId: string): SessionRecorder | undefined {
@@ -79,11 +84,10 @@ export class Subagents {
     if (adopted.error) return;
     this.live.set(sessionId, {
       task: adopted.value,
-      recorder: new SessionRecorder(adopted.value, this.masks),
+      recorder: this.follow(adopted.value),
       prompt,
       cancelled: false,
     });
-    this.onAdopted(adopted.value);
   }
 
   async end(sessionId: string, stop: TurnEnd): Promise<void> {

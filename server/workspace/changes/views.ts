@@ -36,6 +36,8 @@ const NOT_WATCHED = "It runs outside Tiller, so Tiller does not see what it chan
 const BEFORE_CHECKPOINTS =
   "It began under a version of Tiller that took no checkpoints, so what it changed then is not shown.";
 
+const WATCHED_WITH_PARENT = "It works inside the agent that started it, so its changes are among that agent's.";
+
 const CACHED_FILES = 100_000;
 
 /** A path of a view, as the task's folder has it. */
@@ -105,7 +107,9 @@ export class Views {
         ...crossed,
         ...failuresIn(calls),
         ...(task.beforeCheckpoints ? [{ path: ".", reason: BEFORE_CHECKPOINTS }] : []),
-        ...(isAdopted(task) ? [{ path: ".", reason: NOT_WATCHED }] : []),
+        ...(isAdopted(task)
+          ? [{ path: ".", reason: task.driver.watchedWithParent ? WATCHED_WITH_PARENT : NOT_WATCHED }]
+          : []),
       ];
       const files = diff ? await listFiles({ ...diff, git }) : [];
       return { version: versionOf(diff, skipped), diff, files, histories, skipped, prefix: all[0]?.prefix ?? "" };
