@@ -42,8 +42,17 @@ export async function buildEngine(settings: Settings, database: Database, dataFo
     { dataFolder, host: deps.host, settings, fileAccess, shell, ledger, tasks, bus, log },
     () => installation.workspaces,
   );
-  const { subagentChanges, watchFiles } = workspace;
-  const tools = new Toolbox(settings, { fileAccess, shell, subagentChanges }, (folder) => store.rules(folder));
+  const slots = role === "web" ? 0 : maxConcurrentTasks;
+  const cluster = databaseUrl
+    ? await (await import("@/server/cluster/cluster")).joinCluster(databaseUrl, deps, workspace, slots, log)
+    : null;
+  const { changes, subagentChanges } = cluster?.changePorts ?? workspace;
+  async function rulesOf(folder: string): Promise<string[]> {
+    const saved = (await store.rules(folder)).map(({ rule }) => rule);
+    return saved;
+  }
+  const tools = new Toolbox(settings, { fileAccess, shell, subagentChanges }, rulesOf);
+  bus.subscribeToOwn((task) => task.outcome && tools.release(task));
   const stopping = new AbortController();
   const drivers = createDrivers(
     {
@@ -55,17 +64,13 @@ export async function buildEngine(settings: Settings, database: Database, dataFo
       buildFolder: import.meta.dirname,
       mask: (text) => installation.mask(text),
       openModel: (name, tickMs) => installation.openModel(name, tickMs),
-      watchFiles,
+      watchFiles: workspace.watchFiles,
       presence: new PresenceTable(database.db),
     },
     (driver) => new Adoption(driver, deps, stopping.signal),
   );
   const run = workspace.around(drivers.run);
 
-  const slots = role === "web" ? 0 : maxConcurrentTasks;
-  const cluster = databaseUrl
-    ? await (await import("@/server/cluster/cluster")).joinCluster(databaseUrl, deps, slots, log)
-    : null;
   const scheduler = new Scheduler(deps, run, cluster?.dispatcher ?? new LocalDispatcher(slots), log);
   const deadlines = new Deadlines(ledger, bus, log);
   let stopRetention = async () => {};
@@ -84,7 +89,7 @@ export async function buildEngine(settings: Settings, database: Database, dataFo
       installation,
       drivers: drivers.byKey,
       tasks,
-      changes: workspace.changes,
+      changes,
       checkoutUsage: workspace.checkoutUsage,
       branchesOf: workspace.branchesOf,
       host: slots > 0 ? deps.host : undefined,

@@ -3,8 +3,10 @@ import type { Logger } from "pino";
 import { isAdopted, losesClaimWithServer } from "@/server/core/state";
 import type { RunnerDeps } from "@/server/runner/deps";
 import type { Dispatcher } from "@/server/runner/dispatcher";
+import { forwardChanges, serveChanges, type ChangePorts, type LocalChanges } from "./changes";
 import { shareCommits } from "./commits";
 import { shareDrafts } from "./drafts";
+import { HostCalls } from "./host-calls";
 import { SharedDispatcher } from "./queue";
 import { Relay } from "./relay";
 import { repeat } from "./repeat";
@@ -16,13 +18,21 @@ const INSTANCE_HEARTBEAT_SECONDS = 5;
 
 export type Cluster = {
   dispatcher: Dispatcher;
+  /** The ports for the changes of every task, whichever host has them. */
+  changePorts: ChangePorts;
   /** `takeOver` takes on the timers that a server which has gone was keeping. */
   start(takeOver: () => Promise<unknown>): void;
   stop(): Promise<void>;
 };
 
 /** Makes this server one of several on a PostgreSQL database. With no slots it runs no tasks. */
-export async function joinCluster(url: string, deps: RunnerDeps, slots: number, log: Logger): Promise<Cluster> {
+export async function joinCluster(
+  url: string,
+  deps: RunnerDeps,
+  localChanges: LocalChanges,
+  slots: number,
+  log: Logger,
+): Promise<Cluster> {
   const { ledger, bus, drafts, host } = deps;
   const boss = new PgBoss({
     connectionString: url,
@@ -43,6 +53,7 @@ export async function joinCluster(url: string, deps: RunnerDeps, slots: number, 
   const findMissedCommits = shareCommits(relay, ledger, bus);
   const announceFollowed = shareDrafts(relay, drafts, bus);
   const dispatcher = new SharedDispatcher(boss, relay, host, slots, log);
+  const calls = new HostCalls(relay, host);
   const stopped = new AbortController();
 
   /**
@@ -71,16 +82,19 @@ export async function joinCluster(url: string, deps: RunnerDeps, slots: number, 
 
   return {
     dispatcher,
+    changePorts: forwardChanges(localChanges, calls, deps),
     start(takeOver) {
+      calls.start(serveChanges(localChanges));
       const options = { log, signal: stopped.signal };
       void repeat("Reading other servers' commits", RESYNC_MS, findMissedCommits, options);
       void repeat("Sharing drafts", RESYNC_MS, announceFollowed, options);
       void repeat("The sweep of active tasks", SWEEP_MS, sweep, options);
       void repeat("Taking on other servers' timers", TAKE_OVER_MS, takeOver, options);
     },
-    stop() {
+    async stop() {
       stopped.abort();
-      return boss.stop({ graceful: false });
+      await calls.stop();
+      await boss.stop({ graceful: false });
     },
   };
 }

@@ -2,12 +2,15 @@ import { createAdapter } from "@socket.io/postgres-adapter";
 import type { Logger } from "pino";
 import { Server } from "socket.io";
 import type { DraftPatch, LiveOutput } from "@/server/core/frames";
+import type { Result } from "@/server/core/refusal";
 import type { Instant } from "@/server/core/time";
 import type { Announcements } from "@/server/live/bus";
 import { openPool } from "@/server/store/postgres";
 
 /** A task has new events after this sequence number. */
 export type CommitNotice = [taskId: string, rootId: string, after: number];
+
+export type HostCall = { name: string; args: unknown[] };
 
 /**
  * What servers tell each other, by topic. Any message may be lost or reordered, so nothing that is stored depends on
@@ -21,6 +24,12 @@ type RelayMessages = {
   drafts: { taskId: string; draft: DraftPatch | null; output: LiveOutput | null }[];
   heard: Record<string, Instant>;
   announcement: [topic: keyof Announcements, payload: unknown];
+  /** The five messages of a call from one server to another. `server` names a process. */
+  probe: { id: string; host: string };
+  probeAnswer: { id: string; server: string; isRunning: boolean };
+  call: { id: string; server: string; call: HostCall };
+  callCancelled: string;
+  callResult: { id: string; result: Result<unknown> };
 };
 
 /** A Socket.IO server with no clients, which talks to those of the other servers through PostgreSQL. */

@@ -33,6 +33,7 @@ const McpServer = z
     command: z.string().min(1).optional(),
     args: z.array(z.string()).default([]),
     env: z.record(z.string(), z.string()).default({}),
+    runs_in: z.enum(["auto", "task", "configuration"]).default("auto"),
     timeout_seconds: Seconds.max(86_400).default(600),
   })
   .refine((server) => (server.url === undefined) !== (server.command === undefined), "needs either url or command");

@@ -120,6 +120,7 @@ const RefusalCode = z.enum([
   "too_large",
   "limit_reached",
   "unavailable",
+  "outcome_unknown",
 ]);
 
 const RefusalReason = z.object({

@@ -3,7 +3,7 @@ import { maskSecrets } from "@/server/config/mask";
 import type { Settings } from "@/server/config/settings";
 import { allows, denies, fitsAny } from "@/server/core/permissions";
 import { accept, errorText, refuse, type Result } from "@/server/core/refusal";
-import type { SavedRule } from "@/server/core/shapes";
+import type { TaskState } from "@/server/core/state";
 import type { Agent, Assignment, ToolSpec } from "@/server/core/vocabulary";
 import { ACTIONS } from "./built-in";
 import { DELEGATION_TOOLS, delegationTools } from "./delegation";
@@ -15,6 +15,8 @@ export type ToolOffer = {
   tools: ToolSpec[];
   /** What the MCP servers of those tools say about using them. */
   instructions: { server: string; text: string }[];
+  /** Those of them that do not run in the task's checkout, and where they do. */
+  outsideCheckout: { server: string; folder: string }[];
   /** The MCP servers that only a wildcard matched, and that are down. */
   skipped: { server: string; reason: string }[];
 };
@@ -29,11 +31,12 @@ export class Toolbox {
   constructor(
     private readonly settings: Settings,
     readonly services: ToolServices,
-    private readonly savedRules: (workspace: string) => Promise<SavedRule[]>,
+    /** The rules that allow calls in one workspace alone. */
+    private readonly rulesOf: (workspace: string) => Promise<string[]>,
   ) {}
 
   /** The tools for a new task. It throws if an MCP server that the agent names is not available. */
-  async offer(assignment: Assignment): Promise<ToolOffer> {
+  async offer(assignment: Assignment, folder: string): Promise<ToolOffer> {
     const { tools: wanted, withoutTools } = assignment.agent;
     const { offers, skipped } = await this.askServers(assignment.agent);
     const { deny } = this.settings.current().permissions;
@@ -46,11 +49,13 @@ export class Toolbox {
       ...offers.flatMap((offer) => offer.tools.filter(isUsable)),
       ...delegationTools(assignment).filter(({ name }) => !isWithheld(name)),
     ];
+    const used = offers.filter((offer) => offer.tools.some(isUsable));
     return {
       tools: tools.map(({ name, description, inputSchema }) => ({ name, description, inputSchema })),
-      instructions: offers
-        .filter((offer) => offer.instructions.trim() && offer.tools.some(isUsable))
+      instructions: used
+        .filter((offer) => offer.instructions.trim())
         .map(({ server, instructions }) => ({ server, text: instructions.trim() })),
+      outsideCheckout: folder === assignment.workspace ? [] : await this.runningOutside(folder, used),
       skipped,
     };
   }
@@ -90,11 +95,25 @@ export class Toolbox {
   /** Whether a rule lets a call run without an approval. */
   async isAllowed(workspace: string, tool: string, subject?: string): Promise<boolean> {
     if (this.settings.current().permissions.allow.some((rule) => allows(rule, tool, subject))) return true;
-    return (await this.savedRules(workspace)).some(({ rule }) => allows(rule, tool, subject));
+    return (await this.rulesOf(workspace)).some((rule) => allows(rule, tool, subject));
+  }
+
+  /** Call it once a task has ended. */
+  release(task: TaskState): void {
+    for (const server of this.servers.values()) server.release(task);
   }
 
   async close(): Promise<void> {
     await Promise.all([...this.servers.values()].map((server) => server.close()));
+  }
+
+  private async runningOutside(checkout: string, offers: McpOffer[]): Promise<ToolOffer["outsideCheckout"]> {
+    const outside: ToolOffer["outsideCheckout"] = [];
+    for (const { server } of offers) {
+      const folder = await this.servers.get(server)?.folderFor(checkout);
+      if (folder && folder !== checkout) outside.push({ server, folder });
+    }
+    return outside;
   }
 
   private async askServers(agent: Agent): Promise<{ offers: McpOffer[]; skipped: ToolOffer["skipped"] }> {
@@ -118,10 +137,11 @@ export class Toolbox {
 
   /** Brings every server in line with the configuration. It connects to none. */
   private configuredServers(): Map<string, McpServer> {
-    const { mcpServers, file, childEnv, proxy } = this.settings.current();
+    const { mcpServers, file, workspaces, childEnv, proxy } = this.settings.current();
+    const folder = dirname(file);
     const configured = new Map<string, McpServer>();
     for (const [name, spec] of Object.entries(mcpServers)) {
-      const settings = { spec, folder: dirname(file), PATH: childEnv.PATH, proxy };
+      const settings = { spec, folder, workspace: workspaces[0] ?? folder, PATH: childEnv.PATH, proxy };
       const server = this.servers.get(name) ?? new McpServer(name, settings);
       server.configure(settings);
       this.servers.set(name, server);

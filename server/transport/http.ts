@@ -17,6 +17,7 @@ export const STATUS = {
   too_large: 413,
   limit_reached: 429,
   unavailable: 503,
+  outcome_unknown: 504,
 } as const satisfies Record<RefusalCode, number>;
 
 export function sendRefusal(response: ServerResponse, refusal: Refusal): void {

@@ -1,10 +1,11 @@
 import type { RunTask, WatchFiles } from "@/server/core/ports";
 import { accept, refuse } from "@/server/core/refusal";
-import { changeServices } from "./changes/service";
+import { changeServices, hostWithChangesOf } from "./changes/service";
 import type { WorkspaceDeps } from "./deps";
 import { checkoutUsage } from "./disk-use";
 import { Repository } from "./git/repository";
 import { Housekeeping } from "./housekeeping";
+import { commitOwnFolder } from "./own-repository";
 import { buildParts } from "./parts";
 import { inItsFolder } from "./running";
 import { sandboxAdditions } from "./sandbox";
@@ -29,8 +30,11 @@ export function buildWorkspace(deps: WorkspaceDeps, workspaces: () => string[]) 
 
   return {
     ...changeServices(parts, (workspace) => housekeeping.lookAt(workspace)),
+    hostWithChangesOf,
     watchFiles,
     branchesOf,
+    commitOwnFolder: (folder: string, paths: string[], message: string) =>
+      commitOwnFolder(deps, folder, paths, message),
     around: (run: RunTask) => inItsFolder(parts, run),
     sandboxAdditions: (folder: string) => sandboxAdditions(parts, folder),
     checkoutUsage: () => checkoutUsage(parts),

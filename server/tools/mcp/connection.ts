@@ -1,3 +1,4 @@
+import { pathToFileURL } from "node:url";
 import type { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 import { z } from "zod";
@@ -7,13 +8,22 @@ import type { McpServerSpec } from "@/server/config/schema";
 import { errorText } from "@/server/core/refusal";
 import { abortable } from "@/server/tools/abortable";
 import { isServerError, isSessionLost, statusOf, wasNeverSent } from "./failures";
+import { launchFor } from "./launch";
 
 const CONNECT_TIMEOUT_MS = 30_000;
 const MAX_TOOLS = 1000;
 const MAX_PAGES = 100;
 
 /** All that decides how an MCP server is reached. When any of it changes, a new connection is opened. */
-export type McpSettings = { spec: McpServerSpec; folder: string; PATH: string; proxy: ProxySettings };
+export type McpSettings = {
+  spec: McpServerSpec;
+  /** The configuration's folder. */
+  folder: string;
+  /** The default workspace, which the process that tasks share is told is their folder. */
+  workspace: string;
+  PATH: string;
+  proxy: ProxySettings;
+};
 
 // The SDK's own listTools and callTool refuse a whole reply for one part that they do not know, such as one tool's
 // output schema. So replies are taken as they come, and each part is read by itself.
@@ -33,9 +43,11 @@ export class McpConnection {
   private openRequests = 0;
   private stderrTail = "";
 
+  /** With `taskFolder`, it is a process for the tasks of that folder alone. */
   constructor(
     readonly settings: McpSettings,
     private readonly events: { toolsChanged: () => void; closed: () => void },
+    private readonly taskFolder?: string,
   ) {
     this.opened = abortable(this.open(), this.openTimeout);
     this.opened.catch(() => this.close());
@@ -128,27 +140,25 @@ export class McpConnection {
   }
 
   private async startProcess(): Promise<Transport> {
-    const { spec, folder, PATH } = this.settings;
+    const { settings, taskFolder } = this;
     const { StdioClientTransport } = await import("@modelcontextprotocol/sdk/client/stdio.js");
-    // The SDK adds only its short allow-list, such as HOME, to this environment.
-    const env = { PATH, ...spec.env };
-    const transport = new StdioClientTransport({
-      command: spec.command ?? "",
-      args: spec.args,
-      env,
-      cwd: folder,
-      stderr: "pipe",
-    });
+    const launch = await launchFor(settings, taskFolder ?? settings.workspace, { staysHome: !taskFolder });
+    // The SDK adds only its short allow-list, such as HOME, to the environment.
+    const transport = new StdioClientTransport({ ...launch, stderr: "pipe" });
     transport.stderr?.on("data", (data) => (this.stderrTail = (this.stderrTail + String(data)).slice(-500)));
     return transport;
   }
 
   private async connect(transport: Transport): Promise<Client> {
     const { Client } = await import("@modelcontextprotocol/sdk/client/index.js");
-    const { ToolListChangedNotificationSchema } = await import("@modelcontextprotocol/sdk/types.js");
+    const { ListRootsRequestSchema, ToolListChangedNotificationSchema } =
+      await import("@modelcontextprotocol/sdk/types.js");
     if (this.closed) throw new Error("It was closed as it started.");
-    const client = new Client({ name: "tiller", version: "1" });
+    // Some servers put their roots in place of the folders in their arguments, so the shared process is offered none.
+    const roots = this.taskFolder && [{ uri: pathToFileURL(this.taskFolder).href }];
+    const client = new Client({ name: "tiller", version: "1" }, { capabilities: roots ? { roots: {} } : {} });
     this.client = client;
+    if (roots) client.setRequestHandler(ListRootsRequestSchema, () => ({ roots }));
     client.setNotificationHandler(ToolListChangedNotificationSchema, this.events.toolsChanged);
     await client.connect(transport);
     this.instructions = client.getInstructions() ?? "";

@@ -9,7 +9,7 @@ const LONGEST_NAME = 64;
  * A tool of an MCP server. `name` is what the model is offered: `plainName`, with a digest added if another tool has
  * the same one. `remoteName` is what the server calls it.
  */
-export type ListedTool = ToolSpec & { plainName: string; remoteName: string };
+export type ListedTool = ToolSpec & { plainName: string; remoteName: string; isReadOnly: boolean };
 
 const RemoteTool = z.object({
   name: z.string().min(1),
@@ -19,6 +19,7 @@ const RemoteTool = z.object({
     .catch({ properties: {} })
     .refine((schema) => !isTooDeep(schema))
     .transform((schema) => ({ ...schema, type: "object" })),
+  annotations: z.object({ readOnlyHint: z.boolean() }).catch({ readOnlyHint: false }),
 });
 
 /** An MCP server's tools as a model is offered them. An invalid entry is left out, and the rest are kept. */
@@ -26,10 +27,16 @@ export function readTools(server: string, listed: unknown[]): ListedTool[] {
   const readable = listed.flatMap((entry) => RemoteTool.safeParse(entry).data ?? []);
   const tools = [...new Map(readable.map((tool) => [`${server}__${tool.name}`, tool]))];
   const namesakes = Map.groupBy(tools, ([whole]) => plainNameOf(whole));
-  return tools.map(([whole, { name: remoteName, ...tool }]) => {
+  return tools.map(([whole, { name: remoteName, annotations, ...tool }]) => {
     const plainName = plainNameOf(whole);
     const isShared = plainName !== whole && namesakes.get(plainName)?.length !== 1;
-    return { ...tool, name: isShared ? withDigest(whole) : plainName, plainName, remoteName };
+    return {
+      ...tool,
+      name: isShared ? withDigest(whole) : plainName,
+      plainName,
+      remoteName,
+      isReadOnly: annotations.readOnlyHint,
+    };
   });
 }
 

@@ -1,10 +1,12 @@
 import { isDeepStrictEqual } from "node:util";
 import type { CallResult } from "@/server/core/commands";
+import { folderOf, type TaskState } from "@/server/core/state";
 import { abortable } from "@/server/tools/abortable";
-import type { Tool } from "@/server/tools/tool";
+import type { ActionContext, Tool } from "@/server/tools/tool";
 import { ToolError } from "@/server/tools/tool-error";
 import { McpConnection, type McpSettings } from "./connection";
 import { isSessionLost, statusOf, describeCallFailure } from "./failures";
+import { launchFor, TASK_FOLDER } from "./launch";
 import { readTools, type ListedTool } from "./listing";
 import { readResult } from "./result";
 
@@ -24,9 +26,14 @@ export type McpOffer = { server: string; tools: McpTool[]; instructions: string 
 
 type Listing = { connection: McpConnection; askedAt: number; pending: boolean; offer: Promise<McpOffer> };
 
-/** One MCP server. It is started when a task first needs it, and again after it has gone or its settings change. */
+/**
+ * One MCP server. It is started when a task first needs it, and again after it has gone or its settings change. Its
+ * tools are listed through one connection that all tasks share. A checkout's calls go to a process of its own.
+ */
 export class McpServer {
   private current: McpConnection | undefined;
+  /** The process of each folder that has its own, with the ids of the live tasks that have called it. */
+  private readonly byFolder = new Map<string, { connection: McpConnection; callers: Set<string> }>();
   /** Every open connection, including old ones that stay open only until their calls finish. */
   private readonly connections = new Set<McpConnection>();
   private listing: Listing | undefined;
@@ -72,6 +79,23 @@ export class McpServer {
   /** Lets the calls under way finish, and then disconnects. */
   closeWhenIdle(): void {
     this.current?.closeWhenIdle();
+    for (const { connection } of this.byFolder.values()) connection.closeWhenIdle();
+    this.byFolder.clear();
+  }
+
+  /** Ends each folder's process that only this task, which has ended, still needed. */
+  release(task: TaskState): void {
+    for (const [folder, { connection, callers }] of this.byFolder) {
+      callers.delete(task.id);
+      if (callers.size > 0 && folder !== task.worktree?.folder) continue;
+      connection.closeWhenIdle();
+      this.byFolder.delete(folder);
+    }
+  }
+
+  /** The folder that its process runs in for a checkout's tasks. Null if it is reached over HTTP. */
+  async folderFor(checkout: string): Promise<string | null> {
+    return this.settings.spec.url ? null : (await launchFor(this.settings, checkout, { staysHome: false })).cwd;
   }
 
   async close(): Promise<void> {
@@ -79,13 +103,34 @@ export class McpServer {
   }
 
   private connection(): McpConnection {
-    if (this.current?.usable) return this.current;
-    const connection: McpConnection = new McpConnection(this.settings, {
+    if (!this.current?.usable) this.current = this.connect();
+    return this.current;
+  }
+
+  private connectionFor(task: TaskState): McpConnection {
+    if (!this.needsOwnProcess(task)) return this.connection();
+    const folder = folderOf(task);
+    const known = this.byFolder.get(folder);
+    const connection = known?.connection.usable ? known.connection : this.connect(folder);
+    this.byFolder.set(folder, { connection, callers: new Set(known?.callers).add(task.id) });
+    return connection;
+  }
+
+  private needsOwnProcess(task: TaskState): boolean {
+    const { spec, workspace } = this.settings;
+    const folder = folderOf(task);
+    if (spec.url) return false;
+    if (spec.runs_in === "task" || (spec.runs_in === "auto" && folder !== task.workspace)) return true;
+    return folder !== workspace && spec.args.some((arg) => arg.includes(TASK_FOLDER));
+  }
+
+  private connect(taskFolder?: string): McpConnection {
+    const events = {
       toolsChanged: () => (this.listing = undefined),
       closed: () => this.connections.delete(connection),
-    });
+    };
+    const connection: McpConnection = new McpConnection(this.settings, events, taskFolder);
     this.connections.add(connection);
-    this.current = connection;
     return connection;
   }
 
@@ -122,17 +167,24 @@ export class McpServer {
     }
   }
 
-  private toTool({ remoteName, ...tool }: ListedTool): McpTool {
-    return { ...tool, effect: "external", run: (input, { signal }) => this.call(remoteName, input, signal) };
+  private toTool({ remoteName, isReadOnly, ...tool }: ListedTool): McpTool {
+    const mayWriteFiles = !this.settings.spec.url && !isReadOnly;
+    return {
+      ...tool,
+      effect: "external",
+      mayWriteFiles,
+      run: (input, context) => this.call(remoteName, input, context),
+    };
   }
 
   private async call(
     tool: string,
     input: Record<string, unknown>,
-    signal: AbortSignal,
+    context: ActionContext,
     mayRepeat = true,
   ): Promise<CallResult> {
-    const connection = this.connection();
+    const { task, signal } = context;
+    const connection = this.connectionFor(task.state);
     await abortable(connection.ready(), signal).catch((cause: unknown) => {
       throw this.unavailable(connection.explain(cause));
     });
@@ -140,7 +192,7 @@ export class McpServer {
       return readResult(await connection.callTool(tool, input, signal));
     } catch (cause) {
       signal.throwIfAborted();
-      if (mayRepeat && isSessionLost(cause)) return this.call(tool, input, signal, false);
+      if (mayRepeat && isSessionLost(cause)) return this.call(tool, input, context, false);
       // Ages the cached list, so that the next task checks whether the server is still there and still has this tool.
       if (this.listing && !this.listing.pending && statusOf(cause) !== 429) this.listing.askedAt -= FRESH_MS;
       throw new ToolError(`The MCP server "${this.name}" ${describeCallFailure(cause)}: ${connection.explain(cause)}`, {
