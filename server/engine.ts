@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import type { Logger } from "pino";
 import type { Settings } from "@/server/config/settings";
+import { DEMO_RULES } from "@/server/demo/agents";
 import { createDrivers } from "@/server/drivers/registry";
 import { Installation } from "@/server/installation";
 import { Bus } from "@/server/live/bus";
@@ -49,7 +50,7 @@ export async function buildEngine(settings: Settings, database: Database, dataFo
   const { changes, subagentChanges } = cluster?.changePorts ?? workspace;
   async function rulesOf(folder: string): Promise<string[]> {
     const saved = (await store.rules(folder)).map(({ rule }) => rule);
-    return saved;
+    return folder === installation.demoFolder ? [...saved, ...DEMO_RULES] : saved;
   }
   const tools = new Toolbox(settings, { fileAccess, shell, subagentChanges }, rulesOf);
   bus.subscribeToOwn((task) => task.outcome && tools.release(task));
@@ -92,6 +93,7 @@ export async function buildEngine(settings: Settings, database: Database, dataFo
       changes,
       checkoutUsage: workspace.checkoutUsage,
       branchesOf: workspace.branchesOf,
+      commitOwnFolder: workspace.commitOwnFolder,
       host: slots > 0 ? deps.host : undefined,
       checkMcpServer: (name: string) => tools.check(name),
       sandboxProblem: () => shell.unavailableBecause(),

@@ -21,8 +21,8 @@ export function Demo() {
       <div className="flex flex-col items-start gap-2 p-5">
         <h3 className="font-semibold">Scripted model, no key needed</h3>
         <p className="text-secondary">
-          An audit of a small sample shop, with three subagents. Steer one, answer a question and approve a change. It
-          costs nothing.
+          Subagents audit a small sample shop. Steer one, answer a question and approve a call. Then review their fixes,
+          comment on a line and merge. It costs nothing.
         </p>
         <Button
           size="form"

@@ -18,10 +18,19 @@ export const DEMO_AGENTS = [
   demoAgent("demo-auth", "Reviews sign-in code"),
   demoAgent("demo-sql", "Reviews database queries"),
   demoAgent("demo-deps", "Reviews dependencies", ["read_file", "write_file"]),
+  demoAgent("demo-fix", "Fixes what the others found", ["read_file", "edit_file", "write_file"]),
 ];
 
-export const DEMO_TASK = {
+/** The fixes are made in a checkout and reviewed afterwards, so they need no approvals. The note on dependencies does. */
+export const DEMO_RULES = ["edit_file", "write_file(packages/*)"];
+
+export const ASK_FOR_FIXES = "Then have a fourth fix what it can in a checkout, for me to review.";
+
+const ASK_FOR_AUDIT =
+  "Audit this shop's code for security problems. Use one subagent each for sign-in, SQL and dependencies.";
+
+export const demoTask = (canMerge: boolean) => ({
   agent: "demo-lead",
   name: "Demo audit",
-  prompt: "Audit this shop's code for security problems. Use one subagent each for sign-in, SQL and dependencies.",
-};
+  prompt: canMerge ? `${ASK_FOR_AUDIT} ${ASK_FOR_FIXES}` : ASK_FOR_AUDIT,
+});

@@ -1,7 +1,7 @@
 import { count, headline } from "@/server/core/text";
-import type { ScriptInput } from "./script-input";
-
-export type ScriptedReply = { thought?: string; text: string; calls?: [tool: string, input: object][] };
+import { ASK_FOR_FIXES } from "./agents";
+import { fix, FIXABLE, SIGN } from "./fixes";
+import { bullets, finishedCalls, isWrappingUp, messagesIn, type ScriptedReply, type ScriptInput } from "./script-input";
 
 const VULNERABILITIES: [sign: string, finding: string][] = [
   ['=== "admin"', "anyone who sets their cookie to `admin` is an administrator"],
@@ -14,11 +14,10 @@ const VULNERABILITIES: [sign: string, finding: string][] = [
 
 const AREAS = { legacy: "legacy/", web: "packages/web/", api: "packages/api/" };
 
-const messagesIn = (input: ScriptInput) =>
-  input.framedTexts.filter(({ heading }) => heading.startsWith("message from"));
-const resultOf = (input: ScriptInput, tool: string) =>
-  input.calls.find((call) => call.tool === tool && !/^(Not run: (the|a)|Interrupted)/.test(call.result));
-const bullets = (lines: string[]) => lines.map((line) => `- ${line}`).join("\n");
+const resultOf = (input: ScriptInput, tool: string) => finishedCalls(input).find((call) => call.tool === tool);
+
+const WHERE_TO_REVIEW = "Open **fixes** in the tree, and then its **Changes** tab.";
+const WHAT_TO_SAY = " In `sign.ts`, comment `make it 1 hour` on the line with `15m`, and send that. Then **Merge**.";
 
 function lead(input: ScriptInput): ScriptedReply {
   if (!resultOf(input, "list_files")) {
@@ -58,12 +57,33 @@ function lead(input: ScriptInput): ScriptedReply {
       calls: [["send_message_to_subagent", { task_id: "auth-review", message: steer.body }]],
     };
   }
-  if (outcomes.size === 3 || isWrappingUp(input))
-    return { text: ["## Audit", ...[...outcomes.values()].flat()].filter(Boolean).join("\n\n") };
+  if (outcomes.size >= 3 || isWrappingUp(input)) return conclude(input, outcomes);
   if (input.framedTexts.some(({ fresh, heading }) => fresh && heading.includes(" asks question "))) {
     return { text: "sql-review asks something that only a person can decide, so I leave it to you." };
   }
   return { text: `Waiting for ${count(3 - outcomes.size, "subagent")}.` };
+}
+
+/** Has the findings fixed, if the job asks for that, and then reports. `outcomes` has the lines on each subagent. */
+function conclude(input: ScriptInput, outcomes: Map<string, string[]>): ScriptedReply {
+  const report = ["## Audit", ...[...outcomes.values()].flat()].filter(Boolean).join("\n\n");
+  const paths = FIXABLE.filter((path) => report.includes(`\`${path}`));
+  if (outcomes.has("fixes")) {
+    const hasChanges = input.framedTexts.some(
+      ({ heading, body }) => heading.startsWith("it changed") && /packages|package\.json/.test(body),
+    );
+    const how = paths.includes(SIGN)
+      ? WHERE_TO_REVIEW + WHAT_TO_SAY
+      : `${WHERE_TO_REVIEW} Comment on a line, or **Merge**.`;
+    return { text: hasChanges ? `${report}\n\n## Your turn\n\n${how}` : report };
+  }
+  if (!input.job.includes(ASK_FOR_FIXES) || paths.length === 0 || isWrappingUp(input)) return { text: report };
+  if (finishedCalls(input).filter(({ tool }) => tool === "task").length > 3) return { text: "Waiting for the fixes." };
+  const description = `Fix what the audit found in ${paths.join(", ")}.`;
+  return {
+    text: "The findings are in. A fourth subagent will fix them in a checkout of its own, so the shop's files stay as they are until you merge.",
+    calls: [["task", { name: "fixes", subagent_type: "demo-fix", description, mode: "async", isolation: "worktree" }]],
+  };
 }
 
 /** The folders that the latest message leaves in scope: those it names, or all but those if it says to skip them. */
@@ -158,7 +178,7 @@ function dependencies(input: ScriptInput): ScriptedReply {
   const manifest = resultOf(input, "read_file");
   if (!manifest) return { text: "I will start with the manifest.", calls: [["read_file", { path: "package.json" }]] };
   const loose = [...manifest.result.matchAll(/"([\w-]+)": "(?:\*|latest)"/g)].map(
-    ([, name]) => `\`${name}\` accepts any version.`,
+    ([, name]) => `\`package.json\` accepts any version of \`${name}\`.`,
   );
   const note = "audit/dependencies.md";
   const reread = input.calls.findIndex(({ tool, path }) => tool === "read_file" && path === note);
@@ -175,14 +195,12 @@ function dependencies(input: ScriptInput): ScriptedReply {
   };
 }
 
-const isWrappingUp = (input: ScriptInput): boolean =>
-  input.framedTexts.some(({ heading, fresh }) => fresh && heading.startsWith("Wrap up"));
-
 const SCRIPTS: Record<string, (input: ScriptInput) => ScriptedReply> = {
   "demo-lead": lead,
   "demo-auth": auth,
   "demo-sql": sql,
   "demo-deps": dependencies,
+  "demo-fix": fix,
 };
 
 export function nextReply(input: ScriptInput): ScriptedReply {
@@ -190,6 +208,6 @@ export function nextReply(input: ScriptInput): ScriptedReply {
   if (!script)
     return { text: "This model is a script, and can play only the demo. Choose a real model for other work." };
   const reply = script(input);
-  const newMessage = script === auth ? undefined : messagesIn(input).findLast(({ fresh }) => fresh);
+  const newMessage = script === auth || script === fix ? undefined : messagesIn(input).findLast(({ fresh }) => fresh);
   return newMessage ? { ...reply, text: `I have read “${headline(newMessage.body, 120)}”.\n\n${reply.text}` } : reply;
 }

@@ -3,8 +3,8 @@ import { Nothing, PushAddress, PushSubscription } from "@/server/core/inputs";
 import { accept, refuse, type Result } from "@/server/core/refusal";
 import { Delivery, DriverInfo, Setup } from "@/server/core/setup";
 import { Task } from "@/server/core/shapes";
-import { DEMO_TASK } from "@/server/demo/agents";
-import { writeSample } from "@/server/demo/sample";
+import { demoTask } from "@/server/demo/agents";
+import { resetSample, type CommitFolder } from "@/server/demo/sample";
 import { DRIVER_INFO } from "@/server/drivers/registry";
 import type { Installation } from "@/server/installation";
 import type { Notifier } from "@/server/notify/notifier";
@@ -23,10 +23,20 @@ export type SetupDeps = {
   push: Push;
   notifier: Notifier;
   checkMcpServer: (name: string) => Promise<Result<{ tools: string[] }>>;
+  commitOwnFolder: CommitFolder;
   sandboxProblem: () => Promise<string | null>;
 };
 
-export function setupRoutes({ installation, host, tasks, push, notifier, checkMcpServer, sandboxProblem }: SetupDeps) {
+export function setupRoutes({
+  installation,
+  host,
+  tasks,
+  push,
+  notifier,
+  checkMcpServer,
+  commitOwnFolder,
+  sandboxProblem,
+}: SetupDeps) {
   return [
     route(
       "GET /setup",
@@ -67,8 +77,9 @@ export function setupRoutes({ installation, host, tasks, push, notifier, checkMc
       async ({ person }) => {
         if (!host)
           return refuse("unsupported", "The demo runs on the server that starts it, and this one runs no tasks.");
-        await writeSample(installation.demoFolder);
-        return createdOnce(201, await tasks.start(person, { ...DEMO_TASK, workspace: installation.demoFolder, host }));
+        const workspace = installation.demoFolder;
+        const canMerge = await resetSample(workspace, commitOwnFolder);
+        return createdOnce(201, await tasks.start(person, { ...demoTask(canMerge), workspace, host }));
       },
     ),
     route("GET /push", ["viewer", "server"], { reply: z.object({ publicKey: z.string() }) }, () =>
