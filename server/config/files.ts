@@ -35,7 +35,9 @@ export function parseYaml<T>(file: string, text: string, schema: z.ZodType<T>): 
       const passedOn = path.some(
         (above) =>
           isPair(above) &&
-          ["args", "env", "headers", "secret", "client_id", "client_secret"].includes(String(above.key)),
+          ["args", "env", "setup", "copy", "headers", "secret", "client_id", "client_secret"].includes(
+            String(above.key),
+          ),
       );
       if (passedOn && key !== "key" && node.value !== null && typeof node.value !== "string") node.value = node.source;
     },

@@ -3,7 +3,7 @@ import { beforeAll, expect, test } from "vitest";
 import type { Changes } from "@/server/core/changes";
 import type { Task } from "@/server/core/shapes";
 import { acpAgents, subagent, updates } from "@/test/support/acp";
-import { Gate } from "@/test/support/gate";
+import { Gate, until } from "@/test/support/gate";
 import { Folder } from "@/test/support/git";
 import type { ScriptedCall } from "@/test/support/model";
 import type { ScriptedTask } from "@/test/support/rig";
@@ -57,6 +57,16 @@ test("what is written beside an open approval is the agent's, as is its own suba
   expect((await rig.ok<Changes>("GET", `/tasks/${helper?.id}/changes`)).skipped).toEqual([
     { path: ".", reason: expect.stringContaining("its changes are among that agent's") },
   ]);
+});
+
+test("a call that is allowed while an earlier one still waits is watched", async () => {
+  const commands = ["touch asked-first", "sleep 0.3; touch allowed-first"];
+  const task = await rig.start([{ calls: [["together", { commands }]] }], { agent });
+  const later = await until("both approvals", async () => (await task.questions())[1]);
+  await rig.ok("POST", `/questions/${later.id}/answer`, { decision: "allow" });
+  await until("its result", async () => (await task.events()).some(({ type }) => type === "call.finished"));
+  expect(await stepsByPath(task)).toEqual({ "allowed-first": [1] });
+  await task.control("cancel");
 });
 
 test("an isolated agent is told of its checkout, a failed set-up and a revert, and can commit", async () => {

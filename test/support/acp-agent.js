@@ -64,6 +64,15 @@ const TOOLS = {
     if (asks) await TOOLS.permit({ toolCallId });
     return execSync(command, { encoding: "utf8" });
   },
+  /** Asks about all of the commands at once, and never says that one has started. */
+  together: ({ commands }) =>
+    Promise.all(
+      commands.map(async (command) => {
+        await TOOLS.permit({ toolCallId: command, kind: "execute", rawInput: { command } });
+        execSync(command);
+        update({ sessionUpdate: "tool_call_update", toolCallId: command, status: "completed" });
+      }),
+    ),
   environment: () => process.env,
   crash() {
     process.stderr.write("Out of luck.", () => process.exit(3));
@@ -98,7 +107,7 @@ async function step() {
   const results = [];
   for (const { id: toolCallId, function: call } of calls) {
     const rawInput = JSON.parse(call.arguments);
-    const shown = !["updates", "request"].includes(call.name);
+    const shown = !["updates", "request", "together"].includes(call.name);
     if (shown) update({ sessionUpdate: "tool_call", toolCallId, title: call.name, status: "in_progress", rawInput });
     const output = await TOOLS[call.name](rawInput, toolCallId);
     const rawOutput = typeof output === "string" ? output : JSON.stringify(output ?? null);

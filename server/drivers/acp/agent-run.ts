@@ -249,9 +249,13 @@ export class AgentRun {
   private async ask(recorder: SessionRecorder, ref: string, question: Omit<NewQuestion, "timeout">) {
     await this.inOrder(() => this.changes.noteQuestion(recorder));
     const timeout = this.assignment.agent.askTimeoutSeconds;
-    return askAndWait(recorder.task, ref, { ...question, timeout }).finally(() =>
-      this.inOrder(() => this.changes.noteAnswer(recorder)),
-    );
+    try {
+      const answer = await askAndWait(recorder.task, ref, { ...question, timeout });
+      if (answer?.decision === "allow") recorder.noteAllowed(ref);
+      return answer;
+    } finally {
+      await this.inOrder(() => this.changes.noteAnswer(recorder));
+    }
   }
 
   private async whileAsking(ask: () => Promise<object>): Promise<object> {

@@ -27,6 +27,7 @@ export class TrackedCall {
   private terminalBytes = 0;
   /** Tiller has given it a result of its own, such as a denial. */
   hasOwnResult = false;
+  wasAllowed = false;
 
   constructor(public fields: ToolCall) {}
 

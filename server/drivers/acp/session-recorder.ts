@@ -49,10 +49,15 @@ export class SessionRecorder {
   get mayBeWriting(): boolean {
     const calls = [...this.calls.values()];
     const asked = calls.findLastIndex(({ hasOwnResult }) => hasOwnResult);
-    return calls.some(
-      ({ mayWrite, hasOwnResult, fields }, place) =>
-        mayWrite && !hasOwnResult && (fields.status === "in_progress" || place < asked),
-    );
+    return calls.some(({ mayWrite, wasAllowed, hasOwnResult, fields }, place) => {
+      const hasStarted = !hasOwnResult && (fields.status === "in_progress" || place < asked);
+      return mayWrite && (wasAllowed || hasStarted);
+    });
+  }
+
+  noteAllowed(ref: string): void {
+    const call = this.calls.get(ref);
+    if (call) call.wasAllowed = true;
   }
 
   async recordUpdate(update: Update): Promise<void> {
