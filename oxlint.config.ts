@@ -17,7 +17,7 @@ const components = (...paths: string[]): string[] => paths.map((path) => `compon
 const DRIVER_GRANTS = [...server("config", "tools", "drivers/*"), "package.json"];
 
 /** What a feature of the dashboard may import. Features do not import each other. */
-const FEATURE_GRANTS = components("ui", "data", "markdown", "navigation", "commands");
+const FEATURE_GRANTS = components("ui", "data", "markdown", "navigation", "commands", "comments");
 
 const GRANTS: Record<string, string[]> = {
   "server/auth": server("config/load", "live/bus", "store/audit", "store/auth-tables", "store/people"),
@@ -64,6 +64,7 @@ const GRANTS: Record<string, string[]> = {
   "components/markdown": components("ui"),
   "components/commands": components("ui"),
   "components/navigation": components("data"),
+  "components/comments": components("ui", "data", "navigation"),
   "components/shell": ["components"],
   app: ["components"],
 };

@@ -21,6 +21,7 @@ type Props = {
   task: TaskSummary;
   range: StepRange;
   changes: Changes;
+  comments: ChangesContextValue["comments"];
   isListOpen: boolean;
   setIsListOpen: (isOpen: boolean) => void;
   /** It is shown under the list of files. */
@@ -28,7 +29,7 @@ type Props = {
 };
 
 /** The list of files beside their diffs. Give it a new `key` when the range changes. */
-export function ChangedFiles({ task, range, changes, isListOpen, setIsListOpen, footer }: Props) {
+export function ChangedFiles({ task, range, changes, comments, isListOpen, setIsListOpen, footer }: Props) {
   const diff = useRef<DiffViewHandle>(null);
   const { data: code, isError } = useDiffViewCode();
   const filterBox = useRef<HTMLInputElement>(null);
@@ -43,6 +44,7 @@ export function ChangedFiles({ task, range, changes, isListOpen, setIsListOpen, 
   const current = files[currentIndex];
 
   const [loader] = useState(() => new DiffLoader(task.id, range));
+  useEffect(() => loader.setCommented([...comments.keys()]), [loader, comments]);
   useEffect(() => loader.follow(files, changes.version), [loader, files, changes.version]);
   useEffect(() => () => loader.stop(), [loader]);
 
@@ -87,7 +89,7 @@ export function ChangedFiles({ task, range, changes, isListOpen, setIsListOpen, 
     filterBox.current?.select();
   });
 
-  const shared = { task, range, changes, files, current, loader };
+  const shared = { task, range, changes, files, current, loader, comments };
   const marks = { isViewed, toggleViewed, isFolded, toggleFolded, unfold };
   // oxlint-disable-next-line react/jsx-no-constructed-context-values -- all that reads it renders with this component
   const context: ChangesContextValue = { ...shared, ...marks, askToRevert, goToFile };

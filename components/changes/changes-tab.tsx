@@ -1,12 +1,14 @@
-import { useState } from "react";
+import { useMemo, useState } from "react";
 import { isLive } from "@/components/data/board";
 import { ALL_STEPS, isAllSteps, useChanges, useSubagentsWithChanges } from "@/components/data/changes";
+import { useTaskComments } from "@/components/data/comments";
 import { useReview } from "@/components/data/reviews";
 import { Button } from "@/components/ui/button";
 import { ErrorNote, Notice, Skeleton } from "@/components/ui/notice";
 import type { Changes } from "@/server/core/changes";
 import type { TaskSummary } from "@/server/core/shapes";
 import { ChangedFiles } from "./changed-files";
+import { commentsByFile, CommentsOnOtherFiles } from "./comment-files";
 import { RangePicker } from "./range-picker";
 import { SkippedList } from "./skipped-list";
 import { SubagentList } from "./subagent-list";
@@ -33,9 +35,14 @@ export function ChangesTab({ task }: { task: TaskSummary }) {
   // The library loads while the server lists the files.
   useDiffViewCode(task.changes !== null);
 
+  const allComments = useTaskComments(task.id);
+  const files = changes?.files;
+  const comments = useMemo(() => commentsByFile(allComments, files ?? []), [allComments, files]);
+
   const beyondFiles = changes && (
     <>
       <SubagentList subagents={subagents} />
+      <CommentsOnOtherFiles taskId={task.id} comments={comments.others} onWanted={() => setIsListOpen(true)} />
       <SkippedList skipped={changes.skipped} />
       <p className="text-meta text-muted">Files that git ignores are not shown.</p>
     </>
@@ -90,6 +97,7 @@ export function ChangesTab({ task }: { task: TaskSummary }) {
           task={task}
           range={range}
           changes={changes}
+          comments={comments.byPath}
           isListOpen={isListOpen}
           setIsListOpen={setIsListOpen}
           footer={

@@ -12,6 +12,7 @@ export const TOGGLE_FOLDED = defineCommand({ group, label: "Fold or unfold the f
 export const TOGGLE_SPLIT = defineCommand({ group, label: "Split or unified diff", keys: ["s"] });
 export const FILTER_FILES = defineCommand({ group, label: "Filter the files", keys: ["F"] });
 export const CHOOSE_STEPS = defineCommand({ group, label: "Choose the steps", keys: ["S"] });
+export const COMMENT_ON_LINE = defineCommand({ group, label: "Comment on a line", keys: ["C"] });
 export const MARK_ALL_VIEWED = defineCommand({ group, label: "Mark all files as viewed" });
 export const MERGE = defineCommand({ group, label: "Merge…", keys: ["M"] });
 export const DISCARD = defineCommand({ group, label: "Discard its work, or remove its checkout…" });

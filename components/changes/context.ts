@@ -1,4 +1,5 @@
 import { createContext, use } from "react";
+import type { TaskComment } from "@/components/data/comments";
 import type { ChangedFile, Changes, StepRange } from "@/server/core/changes";
 import type { TaskSummary } from "@/server/core/shapes";
 import type { DiffLoader } from "./diff-loader";
@@ -13,6 +14,8 @@ export type ChangesContextValue = {
   /** The file at the top of the diff. Commands apply to it. */
   current: ChangedFile | undefined;
   loader: DiffLoader;
+  /** The line comments on each file that has any, by its path. */
+  comments: Map<string, TaskComment[]>;
   goToFile: (path: string) => void;
   isViewed: (file: ChangedFile) => boolean;
   toggleViewed: (file: ChangedFile) => void;

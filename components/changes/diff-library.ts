@@ -77,6 +77,19 @@ const DIFF_CSS = `
 [data-line-type="change-addition"] { --diffs-computed-diff-line-bg: var(--color-green-tint); }
 [data-line-type="change-deletion"] { --diffs-computed-diff-line-bg: var(--color-red-tint); }
 [data-column-number] { padding-left: 1ch; }
+[data-column-number][data-hovered] { cursor: pointer; }
+[data-column-number][data-hovered]::before {
+  content: "+" / "";
+  position: absolute;
+  inset: 1px auto auto 2px;
+  width: 16px;
+  height: 16px;
+  border-radius: 4px;
+  line-height: 16px;
+  text-align: center;
+  color: white;
+  background: var(--color-accent-solid);
+}
 [data-no-newline] span { opacity: 1; color: var(--color-muted); padding-left: 1ch; }
 [data-code] { overflow: visible; scrollbar-gutter: auto; }
 

@@ -2,6 +2,7 @@ import { Cell } from "@/components/data/cell";
 import { asError, request } from "@/components/data/http";
 import type { ChangedFile, FileSides, StepRange } from "@/server/core/changes";
 import { LIMITS } from "@/server/core/limits";
+import { linesOf, type DiffSide } from "@/server/core/line-comments";
 import { hasChangedLines, isLockFile } from "./files";
 import type { ParsedDiff } from "./parse-diff";
 
@@ -13,7 +14,11 @@ const WHOLE_FILE_BYTES = 128 * 1024;
 const FILES_AHEAD = 2;
 
 type Outcome =
-  | ({ kind: "lines" } & ParsedDiff)
+  | ({
+      kind: "lines";
+      /** All the lines of each side, as the file has them. A file with comments has these, to find their lines. */
+      lines?: Record<DiffSide, string[]>;
+    } & ParsedDiff)
   | { kind: "no lines"; sides: FileSides | null }
   /** It is shown only once the person asks. */
   | { kind: "withheld"; reason: "lock file" | "large" }
@@ -28,6 +33,8 @@ const IMAGE = /\.(png|jpe?g|gif|webp|avif|ico|bmp)$/i;
 const contentKeyOf = (file: ChangedFile): string =>
   [file.version, file.oldPath, file.old?.bytes, file.additions, file.deletions].join(" ");
 
+const linesOfSide = (side: FileSides["new"]): string[] => (side?.kind === "text" ? linesOf(side.text) : []);
+
 /** Fetches the diffs of the files that are on screen or near it. A diff stays until its successor has arrived. */
 export class DiffLoader {
   readonly loaded = new Cell<ReadonlyMap<string, Loaded>>(new Map());
@@ -38,6 +45,7 @@ export class DiffLoader {
   private readonly loading = new Set<string>();
   private readonly askedFor = new Set<string>();
   private readonly expanded = new Set<string>();
+  private commented = new Set<string>();
   private running = new AbortController();
 
   constructor(
@@ -61,6 +69,11 @@ export class DiffLoader {
 
   setOnScreen(paths: string[]): void {
     this.onScreen = paths;
+    this.loadNext();
+  }
+
+  setCommented(paths: string[]): void {
+    this.commented = new Set(paths);
     this.loadNext();
   }
 
@@ -103,7 +116,9 @@ export class DiffLoader {
   private loadNext(): void {
     for (const file of this.wanted()) {
       if (this.loading.size >= MOST_FILES_AT_ONCE) return;
-      const known = this.loaded.value.get(file.path)?.file;
+      const loaded = this.loaded.value.get(file.path);
+      const lacksLines = loaded?.kind === "lines" && !loaded.lines && this.commented.has(file.path);
+      const known = lacksLines ? undefined : loaded?.file;
       const isFresh = known === file || (known && contentKeyOf(known) === contentKeyOf(file));
       if (!isFresh && !this.loading.has(file.path)) void this.load(file);
     }
@@ -135,13 +150,15 @@ export class DiffLoader {
     const comesWhole = file.old && file.new && (file.new.bytes <= WHOLE_FILE_BYTES || this.expanded.has(file.path));
     const [{ patch }, sides, parser] = await Promise.all([
       request("GET /tasks/:id/patch", input),
-      comesWhole ? fetchSides() : null,
+      comesWhole || this.commented.has(file.path) ? fetchSides() : null,
       import("./parse-diff"),
     ]);
     if (patch.length > mostBytes) return { kind: "withheld", reason: "large" };
 
     const parsed = parser.diffOfPatch(file.path, patch);
-    if (!parsed) return { kind: "lines", ...parser.diffOfSides(file.path, sides ?? (await fetchSides())) };
-    return { kind: "lines", ...(sides ? parser.withUnchangedLines(parsed, sides) : parsed) };
+    if (parsed && !sides) return { kind: "lines", ...parsed };
+    const whole = sides ?? (await fetchSides());
+    const diff = parsed ? parser.withUnchangedLines(parsed, whole) : parser.diffOfSides(file.path, whole);
+    return { kind: "lines", ...diff, lines: { old: linesOfSide(whole.old), new: linesOfSide(whole.new) } };
   }
 }

@@ -8,8 +8,11 @@ import { StoredValue, useStored } from "@/components/data/stored";
 import { ErrorNote } from "@/components/ui/notice";
 import { count } from "@/server/core/text";
 import { TOGGLE_SPLIT } from "./commands";
+import { useCommentAnnotations } from "./comment-annotations";
+import { revealCommentedLines } from "./comment-rows";
+import { useCommenting } from "./commenting";
 import { useChangesContext } from "./context";
-import { DiffItems, NOTE, type Annotation, type AnnotationContent } from "./diff-items";
+import { DiffItems, NOTE, type AnnotationContent } from "./diff-items";
 import * as library from "./diff-library";
 import { FileHeader, headerHeight } from "./file-header";
 import { FileNote } from "./file-note";
@@ -55,8 +58,9 @@ export function DiffView({ ref, onTopFile }: Props) {
   useCommand(TOGGLE_SPLIT, toggleSplit, !isNarrow);
 
   const loaded = useCell(loader.loaded, (all) => all);
-  const [annotations] = useState(() => new Map<string, Annotation[]>());
   const { isOpening, finishOpening } = useOpening(files[0] === current, loaded.size > 0);
+  const annotations = useCommentAnnotations(loaded);
+  const commenting = useCommenting(view, scroller, annotations, width > 0 && !isOpening);
   const [maker] = useState(() => new DiffItems());
   const byPath = useMemo(() => new Map(files.map((file) => [file.path, file])), [files]);
   const items = useMemo(
@@ -98,9 +102,11 @@ export function DiffView({ ref, onTopFile }: Props) {
       if (!viewer) return;
       loader.setOnScreen(viewer.getRenderedItems().map(({ id }) => id));
       reportTopFile(viewer, onTopFile);
+      revealCommentedLines(viewer);
     }
     return {
       ...library.HIGHLIGHTING,
+      ...commenting.options,
       diffStyle: isSplit ? "split" : "unified",
       diffIndicators: "classic",
       overflow: "wrap",
@@ -133,7 +139,7 @@ export function DiffView({ ref, onTopFile }: Props) {
         isLookPending = true;
       },
     };
-  }, [loader, isSplit, isNarrow, height, unfold, onTopFile, setIsFinding]);
+  }, [loader, isSplit, isNarrow, height, unfold, onTopFile, setIsFinding, commenting.options]);
 
   function onScroll(_: number, viewer: Viewer): void {
     rememberPosition(viewer);
@@ -151,6 +157,7 @@ export function DiffView({ ref, onTopFile }: Props) {
             className="min-h-0 grow overflow-y-auto overscroll-contain"
             items={items}
             options={options}
+            selectedLines={commenting.selectedLines}
             onScroll={onScroll}
             renderCustomHeader={({ id }) => {
               const file = byPath.get(id);
@@ -163,6 +170,7 @@ export function DiffView({ ref, onTopFile }: Props) {
           />
         )}
       </WorkerPoolContext>
+      {commenting.cursorHint}
       {unsearched > 0 && (
         <p className="absolute right-4 bottom-2 z-10 rounded-md border bg-card px-2 py-1 text-meta text-secondary">
           The search leaves out {count(unsearched, "file that has", "files that have")} not loaded.

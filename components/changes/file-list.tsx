@@ -1,6 +1,6 @@
 import { useVirtualizer } from "@tanstack/react-virtual";
 import { clsx } from "clsx";
-import { Check, ChevronDown, ChevronRight, File, FileMinus, FileOutput, FilePlus } from "lucide-react";
+import { Check, ChevronDown, ChevronRight, File, FileMinus, FileOutput, FilePlus, MessageSquare } from "lucide-react";
 import { useEffect, useEffectEvent, useId, useMemo, useRef, useState, type KeyboardEvent } from "react";
 import { LineCounts } from "@/components/ui/line-counts";
 import type { ChangedFile } from "@/server/core/changes";
@@ -20,7 +20,8 @@ function rowsOf(files: ChangedFile[], closed: ReadonlySet<string>): Row[] {
 }
 
 function FileRow({ file }: { file: ChangedFile }) {
-  const { isViewed } = useChangesContext();
+  const { isViewed, comments } = useChangesContext();
+  const commentCount = comments.get(file.path)?.length;
   const viewed = isViewed(file);
   const Icon = viewed ? Check : ICONS[file.status];
   return (
@@ -28,6 +29,13 @@ function FileRow({ file }: { file: ChangedFile }) {
       <Icon className="text-muted" />
       <bdi className={clsx("grow truncate", viewed && "text-muted")}>{shownPath(fileNameOf(file.path))}</bdi>
       <span className="sr-only">{viewed ? `${file.status}, viewed` : file.status}</span>
+      {commentCount && (
+        <span className="flex items-center gap-0.5 text-meta text-accent tabular-nums">
+          <MessageSquare className="size-3!" />
+          {commentCount}
+          <span className="sr-only">{commentCount === 1 ? " comment" : " comments"}</span>
+        </span>
+      )}
       {hasChangedLines(file) && <LineCounts {...file} />}
       {file.binary && <span className="text-meta text-muted">binary</span>}
     </>

@@ -2,6 +2,7 @@ import { clsx } from "clsx";
 import { PencilLine } from "lucide-react";
 import { useRef, type KeyboardEvent } from "react";
 import { describeKeys } from "@/components/commands/registry";
+import { CommentList } from "@/components/comments/comment-list";
 import { isEnding, isLive } from "@/components/data/board";
 import { useMe } from "@/components/data/me";
 import { useDriver } from "@/components/data/setup";
@@ -12,6 +13,7 @@ import { Hint } from "@/components/ui/keys";
 import type { Message, TaskSummary } from "@/server/core/shapes";
 import { isBy } from "@/server/core/team";
 import { nameOf } from "@/server/core/views";
+import { CommentsChip } from "./comments-chip";
 import { CHIP, MessageBox } from "./message-box";
 import { OutgoingList } from "./outgoing";
 import { Pending } from "./pending";
@@ -70,6 +72,7 @@ export function Composer({ task }: { task: TaskSummary }) {
 
   function placeholder(): string {
     if (ending) return `${ending}, and takes no more messages.`;
+    if (composer.sendsComments) return "Add a note, or send the comments as they are.";
     return live ? "Redirect it. It keeps its work." : "It has ended. Write to continue it, with its whole history.";
   }
 
@@ -91,6 +94,7 @@ export function Composer({ task }: { task: TaskSummary }) {
       label={`Message ${name}`}
       placeholder={placeholder()}
       text={composer.text}
+      hasExtras={composer.sendsComments || editing}
       error={editing || blockedBecause ? null : outbox.error}
       blockedBecause={blockedBecause}
       onlyButton={editing && !editCameLate ? "Save" : live ? undefined : "Continue"}
@@ -106,6 +110,7 @@ export function Composer({ task }: { task: TaskSummary }) {
           <OutgoingList
             outbox={outbox}
             again={() => (live ? "Send again" : "Continue with it")}
+            renderExtras={(item) => <CommentList taskId={task.id} message={item} compact />}
             onEdit={editing ? undefined : composer.editUnsent}
             onSendAgain={composer.sendAgain}
           />
@@ -128,6 +133,12 @@ export function Composer({ task }: { task: TaskSummary }) {
     >
       <span className="shrink-0">{editing && !editCameLate ? "Editing a message to" : "To"}</span>
       <span className={clsx(CHIP, "max-w-1/2 shrink-0 truncate")}>{name}</span>
+      <CommentsChip
+        taskId={task.id}
+        comments={composer.comments}
+        areSent={composer.sendsComments}
+        onToggle={composer.toggleComments}
+      />
       <span className="min-w-0 flex-1 truncate text-right">{aside}</span>
     </MessageBox>
   );

@@ -24,6 +24,8 @@ type Props = {
   label: string;
   placeholder: string;
   text: string;
+  /** There is something to send even with no text. */
+  hasExtras?: boolean;
   error: Error | null;
   /** Why Enter sends nothing for now. A click on the button still does. */
   blockedBecause?: string;
@@ -48,6 +50,7 @@ export function MessageBox({
   label,
   placeholder,
   text,
+  hasExtras,
   error,
   blockedBecause,
   onlyButton,
@@ -87,7 +90,7 @@ export function MessageBox({
           className="my-1.5 block field-sizing-content max-h-[30vh] w-full resize-none px-1 text-body outline-none"
         />
         <ErrorNote error={blockedBecause ? new Error(blockedBecause) : error} className="px-1 pb-1" />
-        <div className={clsx("flex justify-end gap-1 @max-xl:[&_kbd]:hidden", !text && "@max-xl:hidden")}>
+        <div className={clsx("flex justify-end gap-1 @max-xl:[&_kbd]:hidden", !text && !hasExtras && "@max-xl:hidden")}>
           {actions}
           {!noButtons &&
             !onlyButton &&

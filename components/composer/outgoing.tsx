@@ -1,4 +1,5 @@
 import { CircleAlert, SendHorizontal } from "lucide-react";
+import type { ReactNode } from "react";
 import type { Outbox, Outgoing } from "@/components/data/outbox";
 import { TrayRow, type Choice } from "./tray";
 
@@ -6,6 +7,8 @@ type Props<Options extends object> = {
   outbox: Outbox<Options>;
   /** The name of the button that sends an item again. */
   again: (item: Outgoing<Options>) => string;
+  /** What an item has besides its text. */
+  renderExtras?: (item: Outgoing<Options>) => ReactNode;
   onEdit?: (item: Outgoing<Options>) => void;
   onSendAgain: (item: Outgoing<Options>) => void;
 };
@@ -14,7 +17,13 @@ type Props<Options extends object> = {
 const isRefusal = (error: Error | null): boolean => error !== null && !("unreachableAt" in error);
 
 /** The texts that have left the box and are not stored yet: on their way, or stopped by an error. */
-export function OutgoingList<Options extends object>({ outbox, again, onEdit, onSendAgain }: Props<Options>) {
+export function OutgoingList<Options extends object>({
+  outbox,
+  again,
+  renderExtras,
+  onEdit,
+  onSendAgain,
+}: Props<Options>) {
   const { items } = outbox;
   if (items.length === 0) return null;
 
@@ -35,6 +44,7 @@ export function OutgoingList<Options extends object>({ outbox, again, onEdit, on
           key={item.id}
           Icon={sending ? SendHorizontal : CircleAlert}
           text={item.text}
+          extras={renderExtras?.(item)}
           choices={sending ? [] : choicesFor(item)}
           error={error}
         >

@@ -1,9 +1,12 @@
 import { Clock } from "lucide-react";
 import { useState } from "react";
+import { CommentList } from "@/components/comments/comment-list";
+import { useDraftComments } from "@/components/data/draft-comments";
 import { useByOther, useMe, useWho } from "@/components/data/me";
 import { useQueuedMessage } from "@/components/data/messages";
 import { Age } from "@/components/ui/age";
 import { ErrorNote } from "@/components/ui/notice";
+import { briefText } from "@/server/core/message-content";
 import type { Message, TaskSummary } from "@/server/core/shapes";
 import { isBy } from "@/server/core/team";
 import { QuestionPicker } from "./question-picker";
@@ -46,16 +49,26 @@ function PendingRow({ task, message, onEdit, onSettled }: RowProps) {
   const me = useMe();
   const who = useWho();
   const by = useByOther(message.author);
-  const queued = useQueuedMessage(message, onSettled);
+  const drafts = useDraftComments(task.id);
   const [picking, setPicking] = useState(false);
   const own = isBy(message.author, me.id);
+  const queued = useQueuedMessage(message, onSettled, () => own && drafts.restore(message.comments));
   const questions = task.questions.filter(({ kind }) => kind === "question");
   const [first, second] = questions;
 
   const choices: Choice[] = [];
   if (message.status === "queued" && me.role !== "viewer") {
-    if (own && onEdit) choices.push({ name: "Edit", look: "quiet", act: () => onEdit(message) });
-    choices.push({ name: "Withdraw", look: "quiet", act: queued.withdraw });
+    if (own && onEdit)
+      choices.push({
+        name: message.comments.length > 0 ? "Edit the note" : "Edit",
+        look: "quiet",
+        act: () => onEdit(message),
+      });
+    choices.push({
+      name: "Withdraw",
+      look: "quiet",
+      act: queued.withdraw,
+    });
     if (own && second) choices.push({ name: "Use as answer…", look: "plain", act: () => setPicking(true) });
     else if (own && first) choices.push({ name: "Use as answer", look: "plain", act: () => queued.answer(first.id) });
     if (task.can.interrupt && task.questions.length === 0 && message.when !== "now")
@@ -64,7 +77,13 @@ function PendingRow({ task, message, onEdit, onSettled }: RowProps) {
 
   return (
     <>
-      <TrayRow Icon={Clock} text={message.text} choices={choices} busy={queued.busy}>
+      <TrayRow
+        Icon={Clock}
+        text={message.text}
+        extras={<CommentList taskId={task.id} message={message} compact />}
+        choices={choices}
+        busy={queued.busy}
+      >
         {(task.can.steer === "step" || message.when === "after_turn") && (
           <span className="@max-xl:hidden">
             <span className="font-medium text-secondary">{TIMINGS[message.when].label}</span>
@@ -77,7 +96,7 @@ function PendingRow({ task, message, onEdit, onSettled }: RowProps) {
       </TrayRow>
       {picking && (
         <QuestionPicker
-          text={message.text}
+          text={briefText(message)}
           questions={questions}
           onPick={(questionId) => {
             setPicking(false);

@@ -15,6 +15,8 @@ export type Choice = { name: string; look: "quiet" | "plain"; act: () => void };
 type RowProps = {
   Icon: LucideIcon;
   text: string;
+  /** What the message has besides its text. */
+  extras?: ReactNode;
   /** What can be done with the row. They are shown as buttons, or as a menu in a narrow pane. */
   choices: Choice[];
   busy?: boolean;
@@ -23,12 +25,13 @@ type RowProps = {
   children: ReactNode;
 };
 
-export function TrayRow({ Icon, text, choices, busy = false, error, children }: RowProps) {
+export function TrayRow({ Icon, text, extras, choices, busy = false, error, children }: RowProps) {
   return (
     <li aria-busy={busy} className="flex items-center gap-2 py-1.5 pr-2 pl-3">
       <Icon className="mt-0.75 self-start text-muted" />
       <div className="min-w-0 flex-1">
         <p className="line-clamp-2 text-ui wrap-anywhere @max-xl:line-clamp-1">{plain(text.slice(0, 1000))}</p>
+        {extras}
         <p className="text-muted">{children}</p>
         <ErrorNote error={error} />
       </div>

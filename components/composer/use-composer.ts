@@ -1,10 +1,14 @@
-import { useEffect, useEffectEvent } from "react";
+import { useEffect, useEffectEvent, useState } from "react";
 import { z } from "zod";
 import { isLive } from "@/components/data/board";
+import { useDraftComments } from "@/components/data/draft-comments";
 import { newRequestId } from "@/components/data/http";
 import { useTaskOutbox, type MessageOptions } from "@/components/data/messages";
 import type { Outgoing } from "@/components/data/outbox";
+import { useReview } from "@/components/data/reviews";
 import { StoredValue, useStored } from "@/components/data/stored";
+import { LIMITS } from "@/server/core/limits";
+import { fullText } from "@/server/core/message-content";
 import type { Message, TaskSummary } from "@/server/core/shapes";
 import type { Timing } from "@/server/core/vocabulary";
 
@@ -20,7 +24,10 @@ const useEdit = (taskId: string) => useStored(`editing:${taskId}`, storedEdit);
 export function useUnsentTexts(taskId: string): string[] {
   const { items, text } = useTaskOutbox(taskId);
   const [edit] = useEdit(taskId);
-  return [...items.map(({ item }) => item.text), edit?.text ?? "", text].filter(Boolean);
+  const { written } = useDraftComments(taskId);
+  return [...items.map(({ item }) => fullText(item)), edit?.text ?? "", fullText({ text, comments: written })].filter(
+    Boolean,
+  );
 }
 
 /** What a person has typed for one task, and what sending it means. `queued` is undefined until it has loaded. */
@@ -28,6 +35,12 @@ export function useComposer(task: TaskSummary, queued: Message[] | undefined) {
   const outbox = useTaskOutbox(task.id);
   const [edit, setEdit] = useEdit(task.id);
   const [typedWhileLive, setTypedWhileLive] = useStored(`typed-while-live:${task.id}`, storedFlag);
+  const drafts = useDraftComments(task.id);
+  const review = useReview(task);
+  const [keepsComments, setKeepsComments] = useState(false);
+  // Any beyond the limit stay as drafts, for the next message.
+  const comments = edit ? [] : drafts.written.slice(0, LIMITS.lineComments);
+  const sendsComments = comments.length > 0 && !keepsComments;
   const live = isLive(task);
   const text = edit?.text ?? outbox.text;
   const isQueued = (id: string | undefined) => queued?.some((message) => message.id === id) ?? true;
@@ -50,8 +63,20 @@ export function useComposer(task: TaskSummary, queued: Message[] | undefined) {
     replaces: isQueued(replaces) ? replaces : undefined,
   });
 
+  /** If this send fails, the message stays whole in the outbox, so that a repeat has the same id and the same comments. */
+  function sendWithComments(when: Timing): void {
+    const sent = comments.map(({ id: _id, ...comment }) => comment);
+    void outbox.send({ ...optionsFor(when), id: newRequestId(), text, comments: sent });
+    drafts.remove(comments.map(({ id }) => id));
+    setText("");
+    review.finishReview();
+  }
+
   function submit(when: Timing): void {
-    if (!text.trim()) return;
+    if (sendsComments) return sendWithComments(when);
+    const editsNote = queued?.some((message) => message.id === edit?.id && message.comments.length > 0);
+    if (!text.trim() && !editsNote) return;
+    setKeepsComments(false);
     if (edit) {
       stopEditing();
       void outbox.send({ ...optionsFor(when, edit.id), id: newRequestId(), text });
@@ -69,15 +94,21 @@ export function useComposer(task: TaskSummary, queued: Message[] | undefined) {
 
   function editUnsent(item: Outgoing<MessageOptions>): void {
     const { replaces } = item;
-    if (!replaces) return outbox.takeBack(item);
+    if (!replaces && !item.comments) return outbox.takeBack(item);
     // An unsent edit becomes an edit again. As a draft, it would be sent in addition to the message that it replaces.
-    setEdit(() => ({ id: replaces, text: item.text, original: "" }));
+    if (replaces) setEdit(() => ({ id: replaces, text: item.text, original: "" }));
+    else setText(item.text);
+    drafts.restore(item.comments);
     outbox.discard(item.id);
   }
 
   return {
     outbox,
     text,
+    /** The draft comments that the next message can take. */
+    comments,
+    sendsComments,
+    toggleComments: () => setKeepsComments(!keepsComments),
     editing: edit !== null,
     /** The message that is being edited has left the queue, so the edit will be sent as a new message. */
     editCameLate,

@@ -4,11 +4,13 @@ import { z } from "zod";
 import type { Log } from "@/server/core/entries";
 import type { MessageEdit } from "@/server/core/inputs";
 import { LIMITS } from "@/server/core/limits";
+import { LineComment } from "@/server/core/line-comments";
+import { saysTheSame, type MessageContent } from "@/server/core/message-content";
 import type { Message } from "@/server/core/shapes";
 import { byteLength } from "@/server/core/text";
 import { Timing } from "@/server/core/vocabulary";
 import { ApiError, newRequestId, request, unreachable } from "./http";
-import { outboxStorage, useOutbox, type Outgoing } from "./outbox";
+import { outboxStorage, useOutbox, useOutgoing, type Outgoing } from "./outbox";
 import { useData } from "./provider";
 
 /** How a text is to reach one task. An earlier release stored a failed send without these, so each has a default. */
@@ -18,6 +20,7 @@ const MessageOptions = z.object({
   continues: z.boolean().default(false),
   /** The id of the queued message whose text it replaces. */
   replaces: z.string().optional(),
+  comments: z.array(LineComment).optional(),
 });
 export type MessageOptions = z.infer<typeof MessageOptions>;
 
@@ -35,15 +38,15 @@ const isAmong = (messages: Message[], { id, text, replaces }: Outgoing<MessageOp
 /** Gives the way to bring one text to a task. It throws if the server has not stored the text. */
 function useDeliver(taskId: string) {
   const { actions } = useData();
-  return async ({ id, text, when, continues, replaces }: Outgoing<MessageOptions>): Promise<void> => {
+  return async ({ id, text, comments, when, continues, replaces }: Outgoing<MessageOptions>): Promise<void> => {
     if (byteLength(text) > LIMITS.textBytes) throw new Error("The message is over the limit of 1 MiB.");
     if (replaces) {
       await editMessage(taskId, replaces, { text, when: when === "next_step" ? undefined : when });
       return;
     }
     const sending = continues
-      ? actions.continueTask(taskId, { id, text })
-      : actions.sendMessage(taskId, { id, text, when });
+      ? actions.continueTask(taskId, { id, text, comments })
+      : actions.sendMessage(taskId, { id, text, comments, when });
     const sent = await sending.catch(() => null);
     if (!sent) throw unreachable();
     // An earlier try arrived, with another timing. If it is still queued, it takes this one.
@@ -51,6 +54,12 @@ function useDeliver(taskId: string) {
     else if (sent.error) throw new ApiError(sent.error);
   };
 }
+
+const outboxNameOf = (taskId: string): string => `composer:${taskId}`;
+
+/** What has left a task's composer, and is not acknowledged yet. */
+export const useOutgoingMessages = (taskId: string): Outgoing<MessageOptions>[] =>
+  useOutgoing(outboxNameOf(taskId), storage)[0];
 
 /** What this browser is writing and sending in a task's composer. */
 export function useTaskOutbox(taskId: string) {
@@ -69,23 +78,27 @@ export function useTaskOutbox(taskId: string) {
     }
   }
 
-  return useOutbox(`composer:${taskId}`, storage, deliverUnlessSeen, (item) => isAmong(messages ?? [], item));
+  return useOutbox(outboxNameOf(taskId), storage, deliverUnlessSeen, (item) => isAmong(messages ?? [], item));
 }
 
-/** Sends a text that is kept somewhere other than the composer. The same text, tried again, arrives once. */
+/** Sends words that are kept somewhere other than the composer. The same message, tried again, arrives once. */
 export function useSendMessage(taskId: string) {
   const deliver = useDeliver(taskId);
-  const attempt = useRef({ id: "", text: "" });
+  const attempt = useRef<MessageContent & { id: string }>({ id: "", text: "" });
   return useMutation({
-    mutationFn({ text, continues }: { text: string; continues: boolean }) {
-      if (attempt.current.text !== text) attempt.current = { id: newRequestId(), text };
+    mutationFn({ continues, ...content }: MessageContent & { continues: boolean }) {
+      if (!saysTheSame(attempt.current, content)) attempt.current = { id: newRequestId(), ...content };
       return deliver({ ...attempt.current, when: "next_step", continues });
     },
   });
 }
 
 /** What can be done with a message while it is queued. `onSettled` is called even if the component has gone. */
-export function useQueuedMessage({ taskId, id }: Message, onSettled: (error: Error | null) => void) {
+export function useQueuedMessage(
+  { taskId, id }: Message,
+  onSettled: (error: Error | null) => void,
+  onWithdrawn?: () => void,
+) {
   const { mutate, isPending } = useMutation({
     mutationFn: (change: () => Promise<unknown>) => change(),
     onSettled: (_, error) => onSettled(error),
@@ -93,7 +106,9 @@ export function useQueuedMessage({ taskId, id }: Message, onSettled: (error: Err
   return {
     busy: isPending,
     withdraw: () =>
-      mutate(() => request("DELETE /tasks/:id/messages/:message", { params: { id: taskId, message: id } })),
+      mutate(() =>
+        request("DELETE /tasks/:id/messages/:message", { params: { id: taskId, message: id } }).then(onWithdrawn),
+      ),
     sendNow: () => mutate(() => editMessage(taskId, id, { when: "now" })),
     answer: (questionId: string) =>
       mutate(() => request("POST /questions/:id/answer", { params: { id: questionId }, body: { messageId: id } })),

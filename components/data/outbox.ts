@@ -48,6 +48,12 @@ const withItem = <Options>(items: Outgoing<Options>[], item: Outgoing<Options>):
   ...new Map([...items, item].map((each) => [each.id, each])).values(),
 ];
 
+export const useIsSending = (id: string): boolean => useCell(progress, (states) => states.get(id) === "sending");
+
+/** They are stored apart from the box, or another tab that forgets an item would undo the latest keys typed in this one. */
+export const useOutgoing = <Options>(name: string, storage: ReturnType<typeof outboxStorage<Options>>) =>
+  useStored(`outgoing:${name}`, storage.outgoing);
+
 /**
  * A text box, and what has been sent from it. The box empties at once, and its texts go to the server one at a time,
  * in order. Each is kept, across reloads too, until the server has stored it or the person discards it.
@@ -60,8 +66,7 @@ export function useOutbox<Options extends object>(
   hasArrived: (item: Outgoing<Options>) => boolean = () => false,
 ) {
   const [{ text, attempt }, updateBox] = useStored(name, storage.box);
-  // Stored apart from the box, or another tab that forgets an item would undo the latest keys typed in this one.
-  const [outgoing, updateOutgoing] = useStored(`outgoing:${name}`, storage.outgoing);
+  const [outgoing, updateOutgoing] = useOutgoing(name, storage);
   const states = useCell(progress, (all) => all);
   const repeats = attempt?.text === text;
   const isSending = ({ id }: Outgoing<Options>) => states.get(id) === "sending";

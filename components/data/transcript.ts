@@ -2,6 +2,7 @@ import { useQueries, useQuery } from "@tanstack/react-query";
 import { useEffect } from "react";
 import type { Log } from "@/server/core/entries";
 import type { Draft } from "@/server/core/live";
+import { saysTheSame } from "@/server/core/message-content";
 import { isFinal } from "@/server/core/projections";
 import type { Message } from "@/server/core/shapes";
 import { useCell } from "./cell";
@@ -36,10 +37,10 @@ export const usePendingMessages = (taskId: string): Message[] | undefined =>
   useQuery({ ...useData().live.log(taskId), select: pendingIn }).data;
 
 /** Whether the same words were sent to the task again after this message, by a person or by a retry. */
-export const useWasSentAgain = ({ taskId, text, at }: Message): boolean =>
+export const useWasSentAgain = (message: Message): boolean =>
   useQuery({
-    ...useData().live.log(taskId),
-    select: (log) => [...log.messages.values()].some((later) => later.at > at && later.text === text),
+    ...useData().live.log(message.taskId),
+    select: (log) => [...log.messages.values()].some((later) => later.at > message.at && saysTheSame(later, message)),
   }).data ?? false;
 
 /** The reply that is streaming for one attempt at a step. */

@@ -1,6 +1,7 @@
 import { clsx } from "clsx";
 import { Reply, Undo2 } from "lucide-react";
 import { useState, type ReactNode } from "react";
+import { CommentList } from "@/components/comments/comment-list";
 import { isLive } from "@/components/data/board";
 import { useByOther, useMe, useWho } from "@/components/data/me";
 import { useSendMessage } from "@/components/data/messages";
@@ -10,6 +11,7 @@ import { Button } from "@/components/ui/button";
 import { clockTime, plain } from "@/components/ui/format";
 import { ErrorNote } from "@/components/ui/notice";
 import { Receipt } from "@/components/ui/receipt";
+import { briefText, contentOf } from "@/server/core/message-content";
 import type { Message } from "@/server/core/shapes";
 import { isBy } from "@/server/core/team";
 import type { Author } from "@/server/core/vocabulary";
@@ -35,7 +37,9 @@ export function Bubble({ author, at, text, tinted, aside, children }: BubbleProp
         </time>
         {aside}
       </div>
-      <p className="mt-0.5 max-h-96 overflow-y-auto text-body wrap-anywhere whitespace-pre-wrap">{plain(text)}</p>
+      {text && (
+        <p className="mt-0.5 max-h-96 overflow-y-auto text-body wrap-anywhere whitespace-pre-wrap">{plain(text)}</p>
+      )}
       {children}
     </div>
   );
@@ -47,7 +51,7 @@ export function MessageView({ message }: { message: Message }) {
   const me = useMe();
   const by = useByOther(author);
   if (status === "withdrawn") {
-    const words = plain(text.slice(0, 300));
+    const words = plain(briefText(message).slice(0, 300));
     return (
       <p className="flex items-center gap-x-2 px-2 text-meta text-muted @max-xl:flex-wrap">
         {answerTo ? <Reply /> : <Undo2 />}
@@ -60,6 +64,7 @@ export function MessageView({ message }: { message: Message }) {
   const undelivered = status === "undelivered";
   return (
     <Bubble author={author} at={at} text={text} tinted={!undelivered} aside={<ReceiptLink message={message} />}>
+      <CommentList taskId={message.taskId} message={message} />
       {by(hurriedBy) && <p className="mt-1 text-meta text-secondary">Sent now{by(hurriedBy)}</p>}
       {reason && (
         <div className="mt-1 flex flex-wrap items-center justify-between gap-x-3 gap-y-1 text-meta">
@@ -73,7 +78,7 @@ export function MessageView({ message }: { message: Message }) {
 
 /** Sends a copy of an undelivered message. The original keeps its receipt. */
 function SendAgain({ message }: { message: Message }) {
-  const { taskId, text } = message;
+  const { taskId } = message;
   const task = useTask(taskId);
   const send = useSendMessage(taskId);
   if (useWasSentAgain(message)) return <span className="text-secondary">Sent again</span>;
@@ -81,7 +86,7 @@ function SendAgain({ message }: { message: Message }) {
   const continues = !isLive(task);
   return (
     <>
-      <Button size="small" busy={send.isPending} onClick={() => send.mutate({ text, continues })}>
+      <Button size="small" busy={send.isPending} onClick={() => send.mutate({ ...contentOf(message), continues })}>
         {continues ? "Continue with it" : "Send again"}
       </Button>
       <ErrorNote error={send.error} className="w-full" />

@@ -1,4 +1,5 @@
 import type { LineComment } from "./line-comments";
+import type { Message } from "./shapes";
 import { byteLength, defuse } from "./text";
 
 /** All that a message says. Whatever reads a message's words takes them from the functions here, and not from `text`. */
@@ -46,3 +47,8 @@ export const saysTheSame = (one: MessageContent, other: MessageContent): boolean
 /** What a message says after an edit. Undefined if the edit changed only its timing. */
 export const editedContent = ({ text, comments }: Partial<MessageContent>): MessageContent | undefined =>
   text === undefined ? undefined : contentOf({ text, comments });
+
+/** Whether a message went undelivered, and one after it in the list says the same. */
+export const wasSentAgain = (message: Message, inOrder: Message[]): boolean =>
+  message.status === "undelivered" &&
+  inOrder.slice(inOrder.indexOf(message) + 1).some((later) => saysTheSame(later, message));

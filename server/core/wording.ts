@@ -1,5 +1,5 @@
 import { LIMITS } from "./limits";
-import { fullText, saysTheSame, type MessageContent } from "./message-content";
+import { fullText, wasSentAgain, type MessageContent } from "./message-content";
 import type { Message, Question } from "./shapes";
 import { statusOf, type TaskState } from "./state";
 import { byteLength, count, cutEvenly, cutToBytes, defuse, headline } from "./text";
@@ -117,10 +117,8 @@ const UNREAD: Partial<Record<Message["status"], string>> = {
 /** A finished task's outcome for its parent. If it is too long, what people said and the result each keep half the room. */
 export function outcomeNotice(child: TaskState, messages: Message[], questions: Question[]): string {
   // A message that was sent again counts once, with its latest receipt.
-  const wasSentAgain = (message: Message, index: number) =>
-    message.status === "undelivered" && messages.some((later, place) => place > index && saysTheSame(later, message));
   const told = messages
-    .filter((message, index) => !wasSentAgain(message, index))
+    .filter((message) => !wasSentAgain(message, messages))
     .filter(({ author, status }) => author.kind === "person" && status !== "withdrawn")
     .map((message) => underHeading(`${describe(message.author)} told it${UNREAD[message.status] ?? ""}`, message));
   const room = LIMITS.resultBytesForModel - 2048;
