@@ -8,8 +8,6 @@ import type { Agent, Assignment, Author, JsonObject, OpenQuestion } from "./voca
 /** Opens every line that Tiller itself puts before a model. */
 export const TILLER_PREFIX = "[Tiller:";
 
-export { defuse };
-
 export const tillerLine = (line: string): string => `${TILLER_PREFIX} ${line}]`;
 
 export function describe(author: Author): string {

@@ -1,7 +1,8 @@
 import type { CommandOf } from "@/server/core/commands";
 import { isOver } from "@/server/core/state";
+import { defuse } from "@/server/core/text";
 import { automation } from "@/server/core/vocabulary";
-import { defuse, tillerLine } from "@/server/core/wording";
+import { tillerLine } from "@/server/core/wording";
 import type { Decision } from "./decision";
 import { sendMessage } from "./mail";
 

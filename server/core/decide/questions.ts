@@ -3,8 +3,9 @@ import type { CallResult, CommandOf } from "@/server/core/commands";
 import { LIMITS } from "@/server/core/limits";
 import { allows } from "@/server/core/permissions";
 import { refuse } from "@/server/core/refusal";
+import { defuse } from "@/server/core/text";
 import type { Answer, Asked, OpenQuestion } from "@/server/core/vocabulary";
-import { defuse, describe } from "@/server/core/wording";
+import { describe } from "@/server/core/wording";
 import type { Decision, Verdict } from "./decision";
 import { sendMessage } from "./mail";
 

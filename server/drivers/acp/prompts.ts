@@ -1,13 +1,7 @@
 import type { Message } from "@/server/core/shapes";
+import { defuse } from "@/server/core/text";
 import type { Assignment } from "@/server/core/vocabulary";
-import {
-  aboutCheckout,
-  backgroundContext,
-  defuse,
-  messageForModel,
-  schemaDemand,
-  tillerLine,
-} from "@/server/core/wording";
+import { aboutCheckout, backgroundContext, messageForModel, schemaDemand, tillerLine } from "@/server/core/wording";
 
 /** The first thing that an agent is told. Only a person's prompt can begin with one of its slash commands. */
 export function firstPrompt(assignment: Assignment, folder: string): string {

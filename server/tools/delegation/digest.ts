@@ -1,9 +1,9 @@
 import type { CallResult } from "@/server/core/commands";
 import type { Scope } from "@/server/core/ports";
 import { statusOf, type TaskState } from "@/server/core/state";
-import { byteLength, headline, startWithin } from "@/server/core/text";
+import { byteLength, defuse, headline, startWithin } from "@/server/core/text";
 import { activityOf } from "@/server/core/views";
-import { defuse, label, questionNotice } from "@/server/core/wording";
+import { label, questionNotice } from "@/server/core/wording";
 import type { RunToolContext } from "@/server/tools/tool";
 
 /** Kept for the lines that say what did not fit. */

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { refuse, type Refusal, type Result } from "@/server/core/refusal";
 import { abilitiesOf, type TaskState } from "@/server/core/state";
-import { defuse } from "@/server/core/wording";
+import { defuse } from "@/server/core/text";
 import { Clone } from "@/server/workspace/checkouts/clone";
 import { fill, makeClone } from "@/server/workspace/checkouts/fill";
 import { previewNow, type Preview, type Work } from "@/server/workspace/checkouts/work";

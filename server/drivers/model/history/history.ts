@@ -5,13 +5,12 @@ import type { EventOf, TaskEvent } from "@/server/core/events";
 import { project } from "@/server/core/projections";
 import { callsOf, textOf } from "@/server/core/reply";
 import type { Message, Question } from "@/server/core/shapes";
-import { cutEvenly } from "@/server/core/text";
+import { cutEvenly, defuse } from "@/server/core/text";
 import type { CallPart, ModelChoice, Proposal, ReplyPart } from "@/server/core/vocabulary";
 import {
   backgroundContext,
   schemaErrorNotice,
   CARRY_ON,
-  defuse,
   tillerLine,
   messageForModel,
   NOTES,

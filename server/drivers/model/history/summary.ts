@@ -1,5 +1,6 @@
 import type { Message, Question } from "@/server/core/shapes";
-import { defuse, tillerLine, messageForModel, peoplesAnswers } from "@/server/core/wording";
+import { defuse } from "@/server/core/text";
+import { tillerLine, messageForModel, peoplesAnswers } from "@/server/core/wording";
 import type { UserText, HistoryTurn } from "./turns";
 
 const STILL_APPLIES = tillerLine(

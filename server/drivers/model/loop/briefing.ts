@@ -1,9 +1,9 @@
 import type { Catalog } from "@/server/core/assign";
 import type { DriverCommand } from "@/server/core/commands";
 import { folderOf } from "@/server/core/state";
-import { cutToBytes } from "@/server/core/text";
+import { cutToBytes, defuse } from "@/server/core/text";
 import type { Agent, Assignment } from "@/server/core/vocabulary";
-import { aboutCheckout, defuse, rosterText, schemaDemand, TILLER_PREFIX } from "@/server/core/wording";
+import { aboutCheckout, rosterText, schemaDemand, TILLER_PREFIX } from "@/server/core/wording";
 import type { ToolOffer } from "@/server/tools/toolbox";
 import type { LoopContext } from "./context";
 
