@@ -3,6 +3,7 @@ import { benchApi, type Transcripts } from "./api";
 import { benchAttach } from "./attach";
 import { benchAttachPython } from "./attach-python";
 import { BenchServer } from "./bench-server";
+import { benchChanges } from "./changes";
 import { benchDashboard } from "./dashboard";
 import { benchInterfaces } from "./interfaces";
 import { benchLoad } from "./load";
@@ -34,6 +35,7 @@ const PARTS: Record<string, () => Promise<void>> = {
   interfaces: onSqlite(withTranscripts(benchApi, benchInterfaces)),
   attach: onSqlite((bench) => benchAttach(bench).then(() => benchAttachPython(bench))),
   tools: benchTools,
+  changes: benchChanges,
   scale: benchScale,
   postgres: () => onPostgres(benchDatabaseLoad).then(() => onPostgres(withTranscripts(benchApi, benchInterfaces))),
 };

@@ -1,3 +1,4 @@
+import { channel } from "node:diagnostics_channel";
 import { randomUUID } from "node:crypto";
 import { rmSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
@@ -32,6 +33,9 @@ export type Watch = {
 
 /** All that is needed to go on after a crash. */
 export type Journal = { place: Place; latest: Checkpoint; checkpoints: number; watches: Watch[] };
+
+/** Announced with the milliseconds that each checkpoint took. Only tests and the benchmark listen. */
+const CHECKPOINT_TAKEN = channel("tiller:checkpoint");
 
 const HEARTBEAT_MS = 1000;
 
@@ -155,6 +159,7 @@ export class WatchedFolder {
   /** Gives the reason, if none can be taken. */
   private async checkpoint(paths: string[] | null, signal?: AbortSignal): Promise<string | undefined> {
     const { journal } = this;
+    const startedAt = performance.now();
     try {
       this.store.create();
       const { next, changes } = await this.checkpointer.take(journal.latest, paths, signal);
@@ -163,6 +168,7 @@ export class WatchedFolder {
       journal.latest = next;
       journal.checkpoints += 1;
       this.offer(found, listeners, paths !== null);
+      CHECKPOINT_TAKEN.publish(performance.now() - startedAt);
       return undefined;
     } catch (error) {
       this.checkpointer.distrustIndex();
