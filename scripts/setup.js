@@ -97,6 +97,7 @@ export function serverBundle() {
     entryPoints: {
       cli: "server/cli/index.ts",
       "command-runner": "server/tools/shell/command-runner.ts",
+      "git-runner": "server/workspace/git/runner.ts",
       "acp-reaper": "server/drivers/acp/reaper.ts",
     },
     outdir: "dist",

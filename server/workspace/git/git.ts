@@ -1,5 +1,5 @@
 import { channel } from "node:diagnostics_channel";
-import { execa } from "execa";
+import { GitRunner, type RunOptions } from "./runner-client";
 
 // Git runs outside the sandbox here, and a repository's configuration can name programs. An agent may have written
 // that configuration, or the script that it names. So a command either reads no working file, and has its few ways of
@@ -23,7 +23,6 @@ const ALWAYS_ENV = { GIT_ALLOW_PROTOCOL: "", GIT_OPTIONAL_LOCKS: "0", GIT_NO_REP
 /** Keeps the user's and the system's configuration from a command. */
 export const NO_CONFIGURATION = { GIT_CONFIG_GLOBAL: "/dev/null", GIT_CONFIG_NOSYSTEM: "1" };
 
-const TIMEOUT_MS = 600_000;
 const MOST_OUTPUT_BYTES = 256 * 1024 * 1024;
 
 /** Announced with its arguments around every command. Only tests listen, and the crash tests kill the process there. */
@@ -31,14 +30,7 @@ const FAULT_POINTS = { before: channel("tiller:before-git"), after: channel("til
 
 type Place = { cwd: string; env: Record<string, string>; settings: GitSetting[]; signal?: AbortSignal };
 
-type RunOptions = {
-  input?: string | Buffer;
-  /** Read as the input, in place of `input`. */
-  inputFile?: string;
-  /** Gets the output, which is then not returned. */
-  outputFile?: string;
-  maxBytes?: number;
-};
+const runner = new GitRunner();
 
 export class GitError extends Error {
   constructor(
@@ -71,38 +63,17 @@ export class Git {
     return this.with({ signal: undefined });
   }
 
-  async bytes(
-    args: string[],
-    { outputFile, maxBytes = MOST_OUTPUT_BYTES, ...input }: RunOptions = {},
-  ): Promise<Buffer> {
+  async bytes(args: string[], { maxBytes = MOST_OUTPUT_BYTES, ...streams }: RunOptions = {}): Promise<Buffer> {
     const { cwd, env, settings, signal } = this.place;
     signal?.throwIfAborted();
     const flags = [...settings, ...ALWAYS].flatMap(([key, value]) => ["-c", `${key}=${value}`]);
     FAULT_POINTS.before.publish(args);
-    const result = await execa("git", [...flags, ...args], {
-      ...input,
-      cwd,
-      env: { ...env, ...ALWAYS_ENV },
-      extendEnv: false,
-      stdin: (input.input ?? input.inputFile) === undefined ? "ignore" : "pipe",
-      stdout: outputFile ? { file: outputFile } : "pipe",
-      buffer: { stdout: !outputFile },
-      encoding: "buffer",
-      stripFinalNewline: false,
-      maxBuffer: maxBytes,
-      timeout: TIMEOUT_MS,
-      cancelSignal: signal,
-      // A kill of the server's process group then leaves no file half written, and no lock in a person's repository.
-      detached: true,
-      reject: false,
-    });
+    const command = { ...streams, args: [...flags, ...args], cwd, env: { ...env, ...ALWAYS_ENV }, maxBytes };
+    const { output, failure } = await runner.run(command, signal);
     FAULT_POINTS.after.publish(args);
-    const output = bufferOf(result.stdout);
-    if (!result.failed) return output;
+    if (!failure) return output;
     signal?.throwIfAborted();
-    const why = result.code === "ENOENT" ? `git is not installed, or ${cwd} is gone.` : result.shortMessage;
-    const message = bufferOf(result.stderr).toString().trim() || why || "";
-    throw new GitError(message, result.exitCode, output, result.isMaxBuffer);
+    throw new GitError(failure.message, failure.exitCode, output, failure.isTooLong);
   }
 
   /** What the command printed, without its last line break. */
@@ -123,6 +94,3 @@ export class Git {
     });
   }
 }
-
-const bufferOf = (bytes: unknown): Buffer =>
-  bytes instanceof Uint8Array ? Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length) : Buffer.alloc(0);

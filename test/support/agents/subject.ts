@@ -74,7 +74,9 @@ export function realSubject(agent: RealAgent): Subject & { setUp(signedIn: boole
       await untilQuiet(rig.server.child?.pid ?? 0);
     },
     processes() {
-      const all = descendantsOf(rig.server.child?.pid ?? 0).filter(({ command }) => !command.includes("acp-reaper"));
+      const all = descendantsOf(rig.server.child?.pid ?? 0).filter(
+        ({ command }) => !/acp-reaper|git-runner/.test(command),
+      );
       expect(all.map(({ command }) => command)).toContainEqual(expect.stringMatching(/^curl /));
       return all.map(({ pid }) => pid);
     },
