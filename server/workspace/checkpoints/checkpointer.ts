@@ -51,6 +51,8 @@ export class Checkpointer {
   private toRecheck: string[] = [];
   /** Whether the index is known to have the latest checkpoint's tree. A crash or a failure may have come between them. */
   private isInStep = false;
+  /** That is tried only once, since it fails if the person's repository is damaged. */
+  private mayCopyObjects = true;
 
   constructor(
     private readonly place: Place,
@@ -110,12 +112,11 @@ export class Checkpointer {
       ...found.deleted,
       ...[...sorted.gone, ...sorted.uncovered.keys()].filter((path) => found.inIndex.has(path)),
     ];
-    const isBulk = sorted.covered.size >= BULK_FILES && this.store.isNew;
+    const added = [...sorted.covered.keys()];
     await updateIndex(git, ["--force-remove"], leaving);
-    const writer = isBulk ? git.with({ settings: [["core.bigFileThreshold", "1"]] }) : git;
-    await updateIndex(writer, ["--add", "--remove", "--replace"], [...sorted.covered.keys()]);
-    const isSame = last.tree !== null && leaving.length + sorted.covered.size === 0;
-    const tree = isSame ? last.tree : await git.text(["write-tree"]);
+    const isSame = last.tree !== null && leaving.length + added.length === 0;
+    const isBulk = added.length >= BULK_FILES && this.store.isNew;
+    const tree = isSame ? last.tree : await (isBulk ? this.addInBulk(git, added) : addFiles(git, added));
     const absent = [...(only ? this.toRecheck : []), ...sorted.gone, ...found.deleted];
     this.toRecheck = [...new Set(absent)].filter((path) => this.rules?.trackedAnyway.has(path));
 
@@ -135,6 +136,19 @@ export class Checkpointer {
       (rulesChanged || found.newlyTracked.has(path)) &&
       (sorted.covered.get(path)?.birthtimeMs ?? 0) < last.scannedAt;
     return { next, changes: () => changesBetween(git.unstoppable, last, next, wasIgnored) };
+  }
+
+  /** As `addFiles`, for a new store. What the person's repository already has is copied from there, still compressed. */
+  private async addInBulk(git: Git, paths: string[]): Promise<string> {
+    const objects = this.mayCopyObjects ? this.rules?.objects : null;
+    if (!objects) return addFiles(git.with({ settings: [["core.bigFileThreshold", "1"]] }), paths);
+    this.mayCopyObjects = false;
+    const borrower = git.with({ env: { GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(objects) } });
+    const tree = await addFiles(borrower, paths);
+    const pack = join(this.store.folder, "objects/pack/pack");
+    await borrower.text(["pack-objects", "--revs", "--window=0", "--delta-base-offset", "--quiet", pack], `${tree}\n`);
+    await git.text(["prune-packed", "--quiet"]);
+    return tree;
   }
 
   private named(paths: string[]): Candidates {
@@ -194,6 +208,12 @@ export class Checkpointer {
     }
     return files.flat();
   }
+}
+
+/** Reads files into the index, and gives the tree of all that it then has. */
+async function addFiles(git: Git, paths: string[]): Promise<string> {
+  await updateIndex(git, ["--add", "--remove", "--replace"], paths);
+  return git.text(["write-tree"]);
 }
 
 function refuseTooMuch({ covered }: SortedFiles): void {

@@ -25,6 +25,8 @@ export type IgnoreRules = {
   patternFiles: string[];
   /** The index that says what is tracked. */
   indexFile: string;
+  /** The objects of the repository that all this was read from, if they have ids of the kind that a store's have. */
+  objects: string | null;
 };
 
 export const stampOfFiles = (files: string[]): string => files.map((file) => stampOf(statsOf(file))).join();
@@ -54,5 +56,12 @@ export async function readIgnoreRules(
   const trackedAnyway = new Set(
     tracked?.split("\0").filter((path) => path && isInside(isCheckout ? top : place.folder, join(top, path))),
   );
-  return { excludes, settings, trackedAnyway, patternFiles: [exclude], indexFile };
+  return {
+    excludes,
+    settings,
+    trackedAnyway,
+    patternFiles: [exclude],
+    indexFile,
+    objects: repository?.facts.format === "sha1" ? repository.objects : null,
+  };
 }

@@ -1,5 +1,5 @@
-import { channel } from "node:diagnostics_channel";
 import { randomUUID } from "node:crypto";
+import { channel } from "node:diagnostics_channel";
 import { rmSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import { join, relative } from "node:path";
