@@ -1,4 +1,5 @@
 import { hash, randomUUID } from "node:crypto";
+import { channel } from "node:diagnostics_channel";
 import { existsSync, lstatSync, readdirSync, readFileSync, type Stats } from "node:fs";
 import { mkdir, rename } from "node:fs/promises";
 import { dirname, join } from "node:path";
@@ -40,9 +41,13 @@ export const stampOf = (stats: Stats | null): string => (stats ? `${stats.ino} $
 
 export const readJson = (file: string): unknown => (existsSync(file) ? JSON.parse(readFileSync(file, "utf8")) : null);
 
+/** Announced with the path of each record that is written. Only the crash tests listen, and kill the process there. */
+const RECORD_WRITTEN = channel("tiller:after-record");
+
 export async function writeJson(file: string, value: unknown): Promise<void> {
   await mkdir(dirname(file), { recursive: true });
   await writeFileAtomic(file, JSON.stringify(value));
+  RECORD_WRITTEN.publish(file);
 }
 
 /** Removes folders at once by a rename, and has another process delete their files. */

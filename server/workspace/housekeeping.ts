@@ -2,6 +2,8 @@ import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { hasUnmergedWork } from "@/server/core/state";
 import { undoUnfinishedSwitch } from "./changes/landing";
+import { recoverAct } from "./changes/recovering";
+import { actsLeft } from "./changes/under-way";
 import { repositoryOf, type Checkout } from "./checkouts/checkout";
 import { savedSnapshot } from "./checkouts/snapshot";
 import { mergeStateOf, previewNow, publish } from "./checkouts/work";
@@ -33,6 +35,7 @@ export class Housekeeping {
     parts.trash.empty();
     for (const checkout of parts.checkouts.all) await this.chore(() => undoUnfinishedSwitch(parts, checkout));
     await this.chore(() => recoverWatches(parts));
+    for (const left of actsLeft(parts)) await this.chore(() => recoverAct(parts, left));
     parts.deps.bus.on("deleted", ({ ids }) => void this.chore(() => this.sweep(new Set(ids))));
     void this.chore(() => this.sweep(null));
     void this.lookAtAll();

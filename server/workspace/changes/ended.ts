@@ -6,6 +6,7 @@ import type { Work } from "@/server/workspace/checkouts/work";
 import type { Repository } from "@/server/workspace/git/repository";
 import type { Parts } from "@/server/workspace/parts";
 import { NOT_ISOLATED, NOTHING_TO_MERGE, stillLive } from "./refusals";
+import { whileNoted } from "./under-way";
 
 /** A task that has ended, and its checkout, which nothing else is using. */
 export type Job = { task: TaskState; checkout: Checkout; repository: Repository };
@@ -32,7 +33,7 @@ export async function onEnded(
     const live = await parts.deps.ledger.store.liveTasksIn(rootOf(task));
     const user = live.find((other) => !other.isolated && folderOf(other) === checkout.folder);
     if (user) return refuse("task_live", `The subagent ${user.name ?? user.id} is still at work in its checkout.`);
-    return work({ task, checkout, repository });
+    return whileNoted(parts, task, {}, () => work({ task, checkout, repository }));
   });
   return refusal ?? accept(null);
 }

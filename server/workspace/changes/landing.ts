@@ -1,6 +1,9 @@
+import assert from "node:assert";
 import { join } from "node:path";
+import pRetry from "p-retry";
 import { refuse, type Refusal } from "@/server/core/refusal";
 import type { Checkout } from "@/server/workspace/checkouts/checkout";
+import { Clone } from "@/server/workspace/checkouts/clone";
 import type { Target } from "@/server/workspace/checkouts/work";
 import { statsOf } from "@/server/workspace/data-files";
 import { Repository } from "@/server/workspace/git/repository";
@@ -19,15 +22,18 @@ const UNFINISHED = {
   "rebase-apply": "rebase",
 };
 
+/** A git command that a dead server left running gets this long to finish. */
+const LOCK_WAIT = { retries: 100, factor: 1, minTimeout: 200 };
+
 /**
- * Changes working files, and then runs `finish`. If either fails, or the server dies before `ref` has moved, the files
- * are changed back. `checkout` is the one whose record notes that.
+ * Changes working files, and then runs `finish`. If either fails, if `finish` refuses, or if the server dies before
+ * `ref` has moved, the files are changed back. `checkout` is the one whose record notes that.
  */
 export async function switchThen(
   checkout: Checkout,
   change: FileSwitch,
   ref: string | null,
-  finish: () => Promise<void>,
+  finish: () => Promise<Refusal | void>,
 ): Promise<Refusal | undefined> {
   const { top, from, to } = change;
   const inTheWay = (await pathsInTheWay(change)).map((path) => fromFolder(checkout.record, path));
@@ -40,29 +46,43 @@ export async function switchThen(
   await checkout.update({ switching: { top, from, to, ref } });
   try {
     await switchFiles(change);
-    await finish().catch(async (error: unknown) => {
+    const refusal = await finish().catch(async (error: unknown) => {
       await undoSwitch(change);
       throw error;
     });
+    if (!refusal) return undefined;
+    await undoSwitch(change);
+    return refusal;
   } finally {
     await checkout.update({ switching: null });
   }
-  return undefined;
 }
 
 /** Changes back the files of a merge that a crash cut short. */
-export async function undoUnfinishedSwitch({ checkouts, deps }: Parts, checkout: Checkout): Promise<void> {
+export async function undoUnfinishedSwitch(parts: Parts, checkout: Checkout): Promise<void> {
   const { switching } = checkout.record;
   if (!switching) return;
   await checkout.use(undefined, async (repository) => {
     const { top, from, to, ref } = switching;
-    const inCheckout = checkouts.around(top);
-    const there = inCheckout ? repository : await Repository.at(top, deps);
-    const git = inCheckout ? inCheckout.git(repository) : there?.filesGit();
-    const isUnmoved = ref === null || (await there?.commitOf(ref)) === from;
-    if (git && isUnmoved) await undoSwitch({ git, top, from, to });
+    const inCheckout = parts.checkouts.around(top);
+    const there = inCheckout ? null : await Repository.at(top, parts.deps);
+    await untilUnlocked(inCheckout?.ownFolder ?? there?.facts.gitFolder);
+    if (ref && there && (await there.commitOf(ref)) === from)
+      await undoSwitch({ git: there.filesGit(), top, from, to });
+    // A task that has been continued has been told of the conflict markers in its checkout.
+    if (inCheckout && (await parts.reporter.ownerOf(checkout))?.outcome) {
+      await undoSwitch({ git: inCheckout.git(repository), top, from, to });
+      // A commit with the other side as a parent, but without its files, would silently take back that side's work.
+      if (inCheckout === checkout) new Clone(top, repository).endMerge();
+      else await inCheckout.update({ mergedIn: inCheckout.record.mergedIn.filter((id) => id !== checkout.record.tip) });
+    }
     await checkout.update({ switching: null });
   });
+}
+
+async function untilUnlocked(gitFolder: string | undefined): Promise<void> {
+  const look = () => assert(!gitFolder || !statsOf(join(gitFolder, "index.lock")));
+  await pRetry(look, LOCK_WAIT).catch(() => {});
 }
 
 /** Moves a person's branch forward to a commit, with the files of the working tree that is on it. */

@@ -1,9 +1,8 @@
 import type { Merge } from "@/server/core/changes";
 import { accept, refuse, type Refusal, type Result } from "@/server/core/refusal";
 import type { TaskState } from "@/server/core/state";
-import type { Author, MergeState } from "@/server/core/vocabulary";
+import type { Author } from "@/server/core/vocabulary";
 import { describe } from "@/server/core/wording";
-import { dropBranch } from "@/server/workspace/checkouts/branch";
 import type { Checkout } from "@/server/workspace/checkouts/checkout";
 import { takeSnapshot } from "@/server/workspace/checkouts/snapshot";
 import { measure, mergedWork, previewMerge, publish, type Target, type Work } from "@/server/workspace/checkouts/work";
@@ -14,7 +13,7 @@ import { onEnded, saveAgain, type Job } from "./ended";
 import { advanceBranch, switchThen } from "./landing";
 import { mergeMessageOf, mustSquash } from "./reading";
 import { conflictAt, NOTHING_TO_MERGE } from "./refusals";
-import { recording } from "./reporter";
+import { settle } from "./settling";
 import { fromFolder } from "./views";
 
 export type MergeRequest = Merge & {
@@ -138,36 +137,20 @@ export class Merging {
   }
 
   /** Notes that the work is merged, and removes the checkout unless it has something that nothing else has. */
-  private async settle(
-    { task, checkout, repository }: Job,
-    work: Work,
-    commit: string,
-    { by, deleteIgnored }: MergeRequest,
-  ): Promise<void> {
-    const { checkouts, reporter } = this.parts;
+  private async settle(job: Job, work: Work, commit: string, { by, deleteIgnored }: MergeRequest): Promise<void> {
+    const { task, checkout, repository } = job;
     const { record } = checkout;
     const merged = work.hasChanges
       ? { from: work.base, to: work.commit }
       : await mergedWork(checkout, repository, work);
-    await checkout.update({
-      merged,
-      saved: null,
-      bases: [...record.bases, work.commit],
-      conflicted: [],
-      settledStep: task.step,
-    });
     const mayGo = new Set(deleteIgnored);
     const stays = work.skipped.length > 0 || work.ignored.some((path) => !mayGo.has(fromFolder(record, path)));
-    if (!stays) {
-      await dropBranch(checkout, repository);
-      await checkouts.removeFiles(checkout);
-    }
     const into = work.target.name;
-    const state: MergeState = { status: "merged", into, skipped: work.skipped.length, onDisk: checkout.hasFiles };
-    await reporter.record(task, (now) => [
-      recording({ type: "worktree.merged", by, into, commit }),
-      ...reporter.mergeNews(now, checkout.record.branch, state),
-    ]);
+    await settle(this.parts, job, {
+      fields: { merged, saved: null, bases: [...record.bases, work.commit], conflicted: [], settledStep: task.step },
+      event: { type: "worktree.merged", by, into, commit },
+      state: { status: "merged", into, skipped: work.skipped.length, onDisk: stays },
+    });
   }
 }
 

@@ -34,30 +34,47 @@ export function resolve(
     const preview = await previewNow(checkout, repository, work, signal);
     if (!preview?.conflicts.length) return refuse("unsupported", "The task's work has no conflict to resolve.");
 
-    // With no message from git, the only conflicts are markers that the task left the last time.
-    const refusal = preview.messages.length > 0 ? await beginMerge(job, work, preview) : undefined;
-    if (refusal) return refusal;
     const paths = preview.conflicts.map((path) => fromFolder(checkout.record, path));
-    const continued = await continueWith(resolveRequest(work.target.name, paths, preview.messages));
-    return continued.error ? continued : undefined;
+    const ask = async () => {
+      const continued = await continueWith(resolveRequest(work.target.name, paths, preview.messages));
+      return continued.error ? continued : undefined;
+    };
+    // With no message from git, the only conflicts are markers that the task left the last time.
+    return preview.messages.length > 0 ? beginMerge(job, work, preview, ask) : ask();
   });
 }
 
-/** Leaves the checkout as `git merge` would, so that the agent can also commit or abort the merge itself. */
+/**
+ * Leaves the checkout as `git merge` would, so that the agent can also commit or abort the merge itself. Unless `ask`
+ * then continues the task, the checkout goes back to how it was.
+ */
 async function beginMerge(
   { checkout, repository }: Job,
   work: Work,
   { targetTip, conflicts, tree }: Preview,
+  ask: () => Promise<Refusal | undefined>,
 ): Promise<Refusal | undefined> {
   const clone = new Clone(checkout.top, repository);
   if (!clone.exists) await makeClone(checkout, repository);
   const git = checkout.git(repository);
-  return switchThen(checkout, { git, top: checkout.top, from: work.commit, to: tree }, null, async () => {
-    await checkout.update({ conflicted: conflicts, bases: [...checkout.record.bases, targetTip], used: true });
-    await clone.copyIndex(git.unstoppable, join(checkout.ownFolder, "index"));
-    await clone.write("MERGE_MSG", `Merge ${work.target.name}\n`);
-    await clone.write("MERGE_HEAD", `${targetTip}\n`);
-  });
+  const copyIndex = () => clone.copyIndex(git.unstoppable, join(checkout.ownFolder, "index"));
+  let isAsked = false;
+  try {
+    return await switchThen(checkout, { git, top: checkout.top, from: work.commit, to: tree }, null, async () => {
+      await checkout.update({ conflicted: conflicts, bases: [...checkout.record.bases, targetTip], used: true });
+      await copyIndex();
+      await clone.write("MERGE_MSG", `Merge ${work.target.name}\n`);
+      await clone.write("MERGE_HEAD", `${targetTip}\n`);
+      const refusal = await ask();
+      isAsked = !refusal;
+      return refusal;
+    });
+  } finally {
+    if (!isAsked) {
+      clone.endMerge();
+      await copyIndex();
+    }
+  }
 }
 
 function resolveRequest(target: string, paths: string[], messages: string[]): string {

@@ -9,6 +9,7 @@ import { describe } from "@/server/core/wording";
 import type { Checkout } from "@/server/workspace/checkouts/checkout";
 import { saveCheckout } from "@/server/workspace/checkouts/closing";
 import { withoutEdits } from "@/server/workspace/checkpoints/histories";
+import { keyOf } from "@/server/workspace/data-files";
 import type { DiffFile } from "@/server/workspace/git/diff";
 import type { Git } from "@/server/workspace/git/git";
 import type { Repository } from "@/server/workspace/git/repository";
@@ -18,6 +19,7 @@ import type { Parts } from "@/server/workspace/parts";
 import { beginWatch, type OpenWatch } from "@/server/workspace/watching";
 import { conflictAt, namePaths } from "./refusals";
 import { recording } from "./reporter";
+import { whileNoted } from "./under-way";
 import { fromFolder, fromTop, type View } from "./views";
 
 const RECORDED_PATHS = 100;
@@ -27,7 +29,14 @@ const GONE = refuse("unsupported", "Its checkout has been removed, so there is n
 type Request = Revert & { by: Author };
 
 /** Takes back a task's changes to some files. What that replaces is checkpointed, as a change of the task's. */
-export async function revert(
+export function revert(parts: Parts, task: TaskState, request: Request, signal: AbortSignal): Promise<Result<null>> {
+  const calls = parts.checkpoints.storeOf(task.workspace).changesOf(keyOf(task)).length;
+  return whileNoted(parts, task, { revert: { by: request.by, calls } }, () =>
+    revertFiles(parts, task, request, signal),
+  );
+}
+
+async function revertFiles(
   parts: Parts,
   task: TaskState,
   request: Request,
@@ -81,7 +90,7 @@ async function revertBranch(
     signal,
     () => apply(checkout.git(repository), checkout.top, view, changes),
   );
-  if (!refusal) await parts.reporter.record(task, () => reverted(view, files.value, request.by));
+  if (!refusal) await parts.reporter.record(task, () => reverted(pathsOf(view, files.value), request.by));
   return refusal;
 }
 
@@ -130,7 +139,7 @@ async function revertSteps(
   mkdirSync(folderOf(task), { recursive: true });
   const after = await parts.views.ofSteps(task, {});
   await parts.reporter.record(task, (now) => [
-    ...reverted(view, files.value, request.by),
+    ...reverted(pathsOf(view, files.value), request.by),
     ...parts.reporter.changesNews(now, after),
   ]);
   return undefined;
@@ -195,8 +204,10 @@ const namesOf = (path: string): string[] => [
   ...path.split("/").map((_, at, names) => names.slice(0, at + 1).join("/")),
 ];
 
-function reverted(view: View, files: DiffFile[], by: Author): DriverCommand[] {
-  const paths = files.map(({ path }) => fromFolder(view, path));
+const pathsOf = (view: View, files: DiffFile[]): string[] => files.map(({ path }) => fromFolder(view, path));
+
+/** The commands that tell a task's log and its model of a revert. */
+export function reverted(paths: string[], by: Author): DriverCommand[] {
   const text = `${describe(by)} reverted your changes to ${namePaths(paths)}. Do not make them again unless you are asked to.`;
   return [
     recording({ type: "files.reverted", by, paths: paths.slice(0, RECORDED_PATHS), files: paths.length }),

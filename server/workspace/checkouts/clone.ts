@@ -143,6 +143,12 @@ export class Clone {
   /** Does what a commit would: moves HEAD's branch, or a detached HEAD, and ends a merge that is under way. */
   async moveHead({ headRef }: CloneState, commit: string): Promise<void> {
     await this.write(headRef ?? "HEAD", `${commit}\n`);
+    this.endMerge();
+  }
+
+  /** Has git forget a merge that is under way. It changes no working file. */
+  endMerge(): void {
+    if (!this.exists) return;
     for (const name of ["MERGE_HEAD", "MERGE_MSG", "MERGE_MODE"]) rmSync(join(this.folder, name), { force: true });
   }
 

@@ -6,8 +6,11 @@ import {
   diffTrees,
   GITLINK,
   isRegularFile,
+  isSameEntry,
+  readIndex,
   refreshIndex,
   setEntries,
+  updateIndex,
   withScratchIndex,
   type EntryChange,
 } from "./trees";
@@ -71,10 +74,12 @@ export async function switchFiles(change: FileSwitch): Promise<void> {
 /** Takes back a switch that was made in whole or in part. A file that someone has edited since is left as it is. */
 export async function undoSwitch({ git: stoppable, top, from, to }: FileSwitch): Promise<void> {
   const git = stoppable.unstoppable;
+  const all = await diffTrees(git, from, to);
   // This is all that a whole switch needs. After part of one, the index is still the old one, and this does nothing.
-  await git.ask(["read-tree", "-m", "-u", to, from]);
+  // It refuses if someone has edited one of the files.
+  if ((await git.ask(["read-tree", "-m", "-u", to, from])) === null) await unstage(git, all);
 
-  const changes = (await diffTrees(git, from, to)).filter(({ before, after }) => (after ?? before)?.mode !== GITLINK);
+  const changes = all.filter(({ before, after }) => (after ?? before)?.mode !== GITLINK);
   const unlikeNew = await withScratchIndex(git, async (scratch) => {
     await setEntries(
       scratch,
@@ -87,6 +92,18 @@ export async function undoSwitch({ git: stoppable, top, from, to }: FileSwitch):
   const missing = changes.filter(({ path, before }) => before && !statsOf(join(top, path)));
   // Without --force, this writes over nothing. It fails for a file that a sparse checkout leaves out, and writes the rest.
   await git.ask(["checkout-index", "-u", "-q", "-z", "--stdin"], nulSeparated(missing.map(({ path }) => path)));
+}
+
+/** Takes changes out of the index, wherever that has them, and leaves the files alone. */
+async function unstage(git: Git, changes: EntryChange[]): Promise<void> {
+  const index = await readIndex(git);
+  const staged = changes.filter(({ path, after }) => isSameEntry(index.get(path) ?? null, after));
+  const absent = staged.flatMap(({ path, before }) => (before && index.get(path)?.absent ? path : []));
+  await setEntries(
+    git,
+    staged.map(({ path, before }) => [path, before]),
+  );
+  await updateIndex(git, ["--skip-worktree"], absent);
 }
 
 /** From the top down. */
