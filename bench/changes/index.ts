@@ -1,3 +1,4 @@
+import { benchDiffs } from "./diffs";
 import { benchManyCheckouts } from "./many-checkouts";
 import { openRig } from "./repositories";
 import { benchSteps } from "./steps";
@@ -6,7 +7,7 @@ import { benchSteps } from "./steps";
 export async function benchChanges(): Promise<void> {
   const rig = await openRig();
   try {
-    for (const part of [benchSteps, benchManyCheckouts]) await part(rig);
+    for (const part of [benchDiffs, benchSteps, benchManyCheckouts]) await part(rig);
   } finally {
     await rig.close();
   }

@@ -12,7 +12,7 @@ const SIZES = { small: 100, large: 50_000 };
 
 export type Size = keyof typeof SIZES;
 
-const env = INHERITED as NodeJS.ProcessEnv;
+const env = INHERITED as unknown as NodeJS.ProcessEnv;
 
 /** Where a repository has its file of this number. Each folder has fifty. */
 export const pathOf = (number: number): string =>

@@ -51,15 +51,16 @@ async function measureSteps(rig: Rig, size: Size, isolation: string | undefined)
   await timeOfStatus(workspace);
   const first = await step(CALLS["A command that changes nothing"]());
   const byKind = new Map<Kind, Step[]>();
-  for (const kind of KINDS)
-    byKind.set(kind, await repeat(TIMES, (time) => step(CALLS[kind](`${task.key}-${time}`))));
+  for (const kind of KINDS) byKind.set(kind, await repeat(TIMES, (time) => step(CALLS[kind](`${task.key}-${time}`))));
   (await asked.promise)({ text: "Done." });
   await task.reach("completed");
   return { first, byKind };
 }
 
 function reportCheckpoints(shared: Steps, isolated: Steps): void {
-  const status = median([shared, isolated].flatMap(({ byKind }) => [...byKind.values()].flat().map((step) => step.status)));
+  const status = median(
+    [shared, isolated].flatMap(({ byKind }) => [...byKind.values()].flat().map((step) => step.status)),
+  );
   const after = (kind: Kind) => (steps: Steps) =>
     median(steps.byKind.get(kind)?.map(({ checkpoints }) => checkpoints.at(-1) ?? Number.NaN) ?? []);
   const measures = {
@@ -86,7 +87,10 @@ function reportSteps(title: string, places: Steps[]): void {
   ];
   report(
     title,
-    ["A step that calls", ...["Shared folder", "Checkout"].flatMap((place) => [place, "Git commands", "Longest stall"])],
+    [
+      "A step that calls",
+      ...["Shared folder", "Checkout"].flatMap((place) => [place, "Git commands", "Longest stall"]),
+    ],
     KINDS.map((kind) => [kind, ...places.flatMap(({ byKind }) => cells(byKind.get(kind) ?? []))]),
   );
 }

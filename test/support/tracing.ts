@@ -19,7 +19,8 @@ export function traceFromNow({ folder }: Rig): () => Trace {
     const entries = lines()
       .slice(start)
       .map((line) => JSON.parse(line) as Entry);
-    const timesOf = (kind: string) => entries.flatMap((entry) => (entry.kind === kind && "ms" in entry ? entry.ms : []));
+    const timesOf = (kind: string) =>
+      entries.flatMap((entry) => (entry.kind === kind && "ms" in entry ? entry.ms : []));
     return {
       git: entries.flatMap((entry) => (entry.kind === "git" ? [entry.args] : [])),
       checkpoints: timesOf("checkpoint"),
