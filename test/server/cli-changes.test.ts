@@ -1,11 +1,10 @@
-import { chmodSync, existsSync, readFileSync } from "node:fs";
+import { chmodSync, existsSync } from "node:fs";
 import { join } from "node:path";
-import { execaSync } from "execa";
 import { beforeAll, expect, test } from "vitest";
 import { patchForTerminal } from "@/server/cli/describe-changes";
 import { commandLineOf, failed } from "@/test/support/cli";
 import { edit, inTurn, read, write } from "@/test/support/files";
-import { INHERITED } from "@/test/support/process";
+import { checkoutOf, Folder } from "@/test/support/git";
 import { sharedRig } from "@/test/support/use-rig";
 
 const rig = sharedRig({
@@ -14,19 +13,9 @@ const rig = sharedRig({
 });
 const tiller = commandLineOf(rig);
 
-const repo = join(rig.folder, "repo");
-const git = (args: string[], input?: string) =>
-  execaSync("git", args, { cwd: repo, input, env: INHERITED, extendEnv: false }).stdout;
-const textOf = (path: string) => readFileSync(join(repo, path), "utf8");
+const repo = new Folder(join(rig.folder, "repo"));
 
-beforeAll(() => {
-  git(["init", "--quiet", "--initial-branch", "main"]);
-  git(["config", "user.name", "Test"]);
-  git(["config", "user.email", "test@localhost"]);
-  git(["add", "--all"]);
-  git(["commit", "--quiet", "--message", "Start"]);
-  git(["branch", "release"]);
-});
+beforeAll(() => void repo.commit().git("branch", "release"));
 
 const UNUSUAL = "\u001B[31mred\r\nhid\u200Bden\n";
 
@@ -42,8 +31,8 @@ test("a run in a checkout ends with its branch, and its patch is exact in a pipe
     tiller(["ls", "odd"]),
     tiller(["revert", "odd"]),
   ]);
-  git(["apply"], `${patch.stdout}\n`);
-  expect([textOf("src/odd.txt"), existsSync(join(repo, "b.txt"))]).toEqual([UNUSUAL, false]);
+  repo.gitWith(`${patch.stdout}\n`, "apply");
+  expect([repo.text("src/odd.txt"), repo.text("b.txt")]).toEqual([UNUSUAL, null]);
   expect(patch.stderr).toContain("debug.log: Git ignores it");
   expect(patchForTerminal(patch.stdout)).toMatch(/⟨U\+001B⟩\[31mred.*hid⟨U\+200B⟩den/s);
   expect(stat.stdout).toMatch(/^added +b.txt +\+1 -0 +step 2\n.*\n2 files, \+3 -0\nIt merges cleanly into release.$/);
@@ -54,7 +43,7 @@ test("a run in a checkout ends with its branch, and its patch is exact in a pipe
   await tiller(["revert", "odd", "src"]);
   const merged = await tiller(["merge", "odd", "--squash", "-m", "Add b"]);
   expect(merged.stderr).toMatch(/checkout is kept.*debug.log.*tiller discard odd/s);
-  expect(git(["show", "--format=%s", "--name-only", "release"])).toBe("Add b\n\nb.txt");
+  expect(repo.git("show", "--format=%s", "--name-only", "release")).toBe("Add b\n\nb.txt");
   expect((await tiller(["discard", "odd"])).stdout).toContain("Its merged work stays");
   expect((await task.task()).mergeState).toMatchObject({ status: "merged", onDisk: false });
 });
@@ -70,18 +59,17 @@ test("merge lists what is in its way, has the task resolve conflicts, and delete
   rig.write("repo/a.txt", "mine\n");
   const inTheWay = await tiller(["merge", id, "--json"]);
   expect(JSON.parse(inTheWay.stderr).error).toMatchObject({ code: "conflict", paths: ["a.txt"] });
-  git(["commit", "--quiet", "--all", "--message", "Mine"]);
+  repo.commit();
   expect(await tiller(["merge", id])).toMatchObject(failed(`    a.txt\nTo have the task resolve them`));
 
   expect((await tiller(["merge", id, "--resolve"])).exitCode).toBe(0);
   await task.reach("completed");
-  const { checkout } = await rig.ok<{ checkout: string }>("GET", `/tasks/${id}/changes`);
-  rig.write(join(checkout.slice(rig.folder.length), "build.log"), "x");
+  const checkout = (await checkoutOf(task, rig.folder)).put({ "build.log": "x" });
   expect(await tiller(["merge", id, "--delete-ignored"])).toMatchObject({
     stdout: `Merged ${id} into main`,
     stderr: expect.stringContaining("build.log"),
   });
-  expect([textOf("a.txt"), existsSync(checkout)]).toEqual(["both\n", false]);
+  expect([repo.text("a.txt"), existsSync(checkout.path)]).toEqual(["both\n", false]);
 });
 
 test("doctor says when git is missing or too old", async () => {
