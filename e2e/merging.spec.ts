@@ -33,7 +33,7 @@ test("work is started in a checkout, reverted in part, and merged through a conf
   await page.getByLabel("Working folder").selectOption(join(rig.folder, "repo"));
   await where.selectOption("In a checkout of its own");
   await expect(page.getByLabel("Branch to start from")).toHaveText("main");
-  await page.getByLabel("Agent").selectOption("worker");
+  await page.getByLabel("Agent", { exact: true }).selectOption("worker");
   await page.getByLabel("Prompt").fill(task.prompt);
   await app.button(/^Start task/).click();
   await page.getByRole("link", { name: /^Changes/ }).click();
@@ -82,9 +82,17 @@ test("work is started in a checkout, reverted in part, and merged through a conf
   expect(existsSync(checkout.path)).toBe(false);
 });
 
-test("unmerged work shows on a failed subagent, is warned of before a delete, and can be taken away or discarded", async ({ app, secondApp, page, rig }) => {
+test("unmerged work shows on a failed subagent, is warned of before a delete, and can be taken away or discarded", async ({
+  app,
+  secondApp,
+  page,
+  rig,
+}) => {
   const repo = new Folder(join(rig.folder, "repo")).commit();
-  const child = rig.plan([{ calls: [write("new.txt", "new\n"), write("notes.log", "n\n")] }, { refuse: { status: 400 } }]);
+  const child = rig.plan([
+    { calls: [write("new.txt", "new\n"), write("notes.log", "n\n")] },
+    { refuse: { status: 400 } },
+  ]);
   const parent = await rig.start([{ calls: [child.spawn("sync", { isolation: "worktree" })] }]);
   await parent.reach("completed");
   await app.open("/settings");

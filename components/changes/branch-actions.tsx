@@ -27,10 +27,8 @@ export function BranchActions({ task, range, changes }: Props) {
   const whileLive = { disabled: live, "aria-describedby": live ? reasonId : undefined };
   return (
     <>
-      <div className="ml-auto flex min-w-0 empty:hidden @max-xl:order-last @max-xl:w-full">
+      <div className="flex min-w-0 grow items-center justify-end gap-2 has-[>output]:basis-100">
         <BranchLine task={task} merge={merge} />
-      </div>
-      <div className="flex items-center gap-2 @max-xl:ml-auto [:empty+&]:ml-auto">
         {operates && (hasWork || task.mergeState?.onDisk) && (
           <span title={live ? STILL_LIVE : undefined} className="flex gap-2">
             <CommandButton command={DISCARD} onRun={() => setDialog("discard")} {...whileLive}>

@@ -30,10 +30,16 @@ export function Target({ merge: { into, intoTask }, linked }: { merge: MergePrev
   );
 }
 
+const BranchName = ({ name }: { name: string }) => (
+  <bdi title={name} className="inline-block max-w-full truncate align-bottom font-mono">
+    {name}
+  </bdi>
+);
+
 type Props = { task: TaskSummary; merge: MergePreview | null };
 
 function wordsFor({ task, merge }: Props): ReactNode {
-  const branch = task.branch ? <Name>{task.branch}</Name> : "Its work";
+  const branch = task.branch ? <BranchName name={shownPath(task.branch)} /> : "Its work";
   if (merge) {
     const target = <Target merge={merge} linked />;
     if (merge.conflicts.length > 0)
@@ -60,9 +66,9 @@ export function BranchLine(props: Props) {
   const words = wordsFor(props);
   if (!words) return null;
   return (
-    <output aria-label="Branch" className="flex min-w-0 gap-1.5 text-meta text-muted">
-      {props.task.mergeState?.status === "merged" ? <GitMerge className="mt-0.5" /> : <GitBranch className="mt-0.5" />}
-      <span className="wrap-anywhere">{words}</span>
+    <output aria-label="Branch" className="flex min-w-0 gap-1.5 text-meta text-muted @max-xl:mr-auto @xl:pl-3">
+      {props.task.mergeState?.status === "merged" ? <GitMerge className="mt-px" /> : <GitBranch className="mt-px" />}
+      <span className="min-w-0 wrap-anywhere">{words}</span>
     </output>
   );
 }

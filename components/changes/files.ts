@@ -1,5 +1,5 @@
-import { withInvisiblesShown } from "@/components/ui/format";
 import type { ChangedFile } from "@/server/core/changes";
+import { shownPath } from "@/server/core/plain-text";
 
 const LOCK_FILE =
   /(^|\/)(package-lock\.json|npm-shrinkwrap\.json|pnpm-lock\.yaml|go\.sum|Package\.resolved|[^/]*\.lock(\.json|\.hcl|file)?)$/;
@@ -12,9 +12,7 @@ export const isLockFile = ({ path }: ChangedFile): boolean => LOCK_FILE.test(pat
 
 export const hasChangedLines = ({ additions, deletions }: ChangedFile): boolean => additions + deletions > 0;
 
-/** A path on one line, with nothing in it hidden. */
-export const shownPath = (path: string): string =>
-  withInvisiblesShown(path).replaceAll("\n", "⟨U+000A⟩").replaceAll("\t", "⟨U+0009⟩");
+export { shownPath };
 
 /** The folder of a path, with its last slash. It is empty at the top. */
 export const folderOf = (path: string): string => path.slice(0, path.lastIndexOf("/") + 1);

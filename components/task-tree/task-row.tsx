@@ -7,7 +7,7 @@ import { select } from "@/components/data/selection";
 import { useLastHeard } from "@/components/data/tasks";
 import { TaskLink } from "@/components/navigation/task-link";
 import { Age, Countdown, useElapsed } from "@/components/ui/age";
-import { duration, plain, spend } from "@/components/ui/format";
+import { duration, plain, spend, withInvisiblesShown } from "@/components/ui/format";
 import { MergeLabel } from "@/components/ui/merge-label";
 import { statusColour, StatusIcon } from "@/components/ui/status-icon";
 import { useListedElement, type Elements } from "@/components/ui/use-elements";
@@ -50,6 +50,7 @@ export const TaskRow = memo(function TaskRow({ node, depth, open, current, selec
   const { task, needYouBelow, unmergedBelow } = node;
   const { activity } = task;
   const name = plain(nameOf(task));
+  const mergeLabel = mergeLabelOf(task);
   const link = useRef<HTMLAnchorElement>(null);
   useListedElement(links, task.id, link);
   const selectable = useCan("operator") && isLive(task);
@@ -141,8 +142,8 @@ export const TaskRow = memo(function TaskRow({ node, depth, open, current, selec
           <span className="shrink-0 text-meta text-secondary tabular-nums">{spend(node.costUsd, node.tokens)}</span>
         </span>
         <span className={clsx("flex justify-between gap-2 text-meta", statusColour(activity.kind))}>
-          {mergeLabelOf(task) ? (
-            <EndedWork task={task} />
+          {mergeLabel ? (
+            <EndedWork task={task} label={mergeLabel} />
           ) : (
             <span className="truncate">
               {quiet && <span className="font-medium text-secondary">Quiet for {quiet} · </span>}
@@ -156,16 +157,18 @@ export const TaskRow = memo(function TaskRow({ node, depth, open, current, selec
   );
 });
 
-/** Whether a task's work is merged. If the task failed or was cancelled, that comes first. */
-function EndedWork({ task }: { task: TaskSummary }) {
+/** Whether a task's work is merged. If the task failed or was cancelled, that comes first, and there is no room for counts. */
+function EndedWork({ task, label }: { task: TaskSummary; label: string }) {
   return (
     <span className="flex min-w-0 gap-1">
-      {task.status !== "completed" && (
-        <span className="max-w-fit min-w-[8ch] flex-1 truncate">{plain(task.activity.text)}</span>
+      {task.status === "completed" ? (
+        <MergeLabel task={task} />
+      ) : (
+        <>
+          <span className="max-w-fit min-w-[8ch] grow basis-0 truncate">{plain(task.activity.text)}</span>
+          <span className="truncate text-muted">· {withInvisiblesShown(label)}</span>
+        </>
       )}
-      <span className="flex min-w-0 gap-1 text-muted">
-        {task.status !== "completed" && "·"} <MergeLabel task={task} />
-      </span>
     </span>
   );
 }

@@ -16,9 +16,11 @@ new mode 100755
 similarity index 100%
 rename from old.sh
 rename to new.sh
+diff --git "a/\\303\\251\\342\\200\\256" "b/\\303\\251\\342\\200\\256"
 `;
   expect(filesOfPatch(patch)).toEqual([
     { name: "a b/c.sql", lines: ["@@ -1 +1,2 @@", "--- a comment", "+++ counter", "+diff --git a/x b/x"] },
     { name: "new.sh", lines: ["old mode 100644", "new mode 100755", "rename from old.sh", "rename to new.sh"] },
+    { name: "é⟨U+202E⟩", lines: [] },
   ]);
 });

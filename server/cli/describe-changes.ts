@@ -1,9 +1,9 @@
 import { styleText } from "node:util";
 import type { Changes, Task } from "tiller-client";
-import { withInvisiblesShown } from "@/server/core/plain-text";
+import { shownPath, withInvisiblesShown } from "@/server/core/plain-text";
 import { count } from "@/server/core/text";
 import type { ChangeCount } from "@/server/core/vocabulary";
-import { indented, listed, onOneLine, table } from "./output";
+import { indented, listed, table } from "./output";
 
 export const lineCounts = ({ additions, deletions }: Omit<ChangeCount, "files">): string =>
   `+${additions} -${deletions}`;
@@ -14,7 +14,7 @@ export const describeFiles = (files: Changes["files"]): string =>
   table(
     files.map((file) => [
       file.status,
-      onOneLine(file.oldPath ? `${file.oldPath} -> ${file.path}` : file.path),
+      shownPath(file.oldPath ? `${file.oldPath} -> ${file.path}` : file.path),
       file.binary ? "binary" : lineCounts(file),
       file.steps.length > 0 ? `${file.steps.length > 1 ? "steps" : "step"} ${file.steps.join(", ")}` : "",
     ]),

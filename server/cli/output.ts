@@ -1,5 +1,5 @@
 import { TillerError } from "tiller-client";
-import { jsonLine, plainText, withInvisiblesShown } from "@/server/core/plain-text";
+import { jsonLine, plainText, shownPath } from "@/server/core/plain-text";
 import { errorText } from "@/server/core/refusal";
 
 /** All output goes through here, but for a patch. */
@@ -28,9 +28,7 @@ export const indented = (text: string, margin = "    "): string =>
   margin + text.trimEnd().replaceAll("\n", `\n${margin}`);
 
 /** Indented, and one to a line. A line break in an item is spelled out, as any invisible character is. */
-export const listed = (items: string[]): string => indented(items.map(onOneLine).join("\n"));
-
-export const onOneLine = (text: string): string => withInvisiblesShown(text).replaceAll("\n", "⟨U+000A⟩");
+export const listed = (items: string[]): string => indented(items.map(shownPath).join("\n"));
 
 export function table(rows: string[][]): string {
   const widths = (rows[0] ?? []).map((_, column) =>

@@ -19,3 +19,7 @@ export const withInvisiblesShown = (text: string): string =>
   text.replaceAll(/(?![\n\t ])(?!\r\n)[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}\u2800]/gu, (character) => {
     return `⟨U+${character.codePointAt(0)?.toString(16).toUpperCase().padStart(4, "0")}⟩`;
   });
+
+/** A path on one line, with nothing in it hidden. */
+export const shownPath = (path: string): string =>
+  withInvisiblesShown(path).replaceAll("\n", "⟨U+000A⟩").replaceAll("\t", "⟨U+0009⟩");

@@ -1,11 +1,13 @@
 import { resolve } from "node:path";
 import { Option } from "commander";
-import type { Limits, StartTaskBody } from "tiller-client";
+import type { Limits, StartTaskBody, Task } from "tiller-client";
 import { connect } from "@/server/cli/connect";
+import { brief } from "@/server/cli/describe";
 import { describeWork } from "@/server/cli/describe-changes";
 import { exitCodeOf, follow, narrator } from "@/server/cli/follow";
 import { command, limitsIn, textOf, withLimits } from "@/server/cli/input";
 import { exitWith, indented, note, show, type Format } from "@/server/cli/output";
+import { hasUnmergedWork } from "@/server/core/state";
 
 type Flags = Format &
   Limits &
@@ -74,10 +76,19 @@ Examples:
       note(`tiller: Before a message came, its result was:\n${indented(text)}`);
     if (flags.json || task.result !== null) show(flags, task, task.result ?? "");
     else if (flags.quiet) note(`tiller: ${task.error ?? "The task was cancelled."}`);
-    const work = describeWork(task);
-    if (work && !flags.json) note(`tiller: ${work}`);
+    if (!flags.json) await sayWhereWorkIs(task);
     process.exitCode ??= exitCodeOf(task.status);
   });
+
+/** Names the task's branch, and that of each subagent whose work is unmerged. */
+async function sayWhereWorkIs(root: Task): Promise<void> {
+  for await (const task of connect().tasks({ root: root.id })) {
+    const work = describeWork(task);
+    if (work && task.id === root.id) note(`tiller: ${work}`);
+    else if (work && hasUnmergedWork(task.mergeState))
+      note(`tiller: The subagent ${brief(task.name ?? task.agent)} has unmerged work. ${work}`);
+  }
+}
 
 /** A signal can come twice, since the launcher passes on what the terminal has also sent. */
 function cancelOnInterrupt(starting: Promise<{ id: string }>): void {
