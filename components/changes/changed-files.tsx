@@ -7,6 +7,7 @@ import { Notice } from "@/components/ui/notice";
 import type { ChangedFile, Changes, StepRange } from "@/server/core/changes";
 import type { TaskSummary } from "@/server/core/shapes";
 import * as commands from "./commands";
+import { typingIn } from "./comment-editor";
 import { ChangesContext, type ChangesContextValue } from "./context";
 import { DiffLoader } from "./diff-loader";
 import type { DiffViewHandle } from "./diff-view";
@@ -44,6 +45,7 @@ export function ChangedFiles({ task, range, changes, comments, isListOpen, setIs
   const current = files[currentIndex];
 
   const [loader] = useState(() => new DiffLoader(task.id, range));
+  useEffect(() => typingIn.subscribe(() => loader.freeze(typingIn.value)), [loader]);
   useEffect(() => loader.setCommented([...comments.keys()]), [loader, comments]);
   useEffect(() => loader.follow(files, changes.version), [loader, files, changes.version]);
   useEffect(() => () => loader.stop(), [loader]);

@@ -10,7 +10,11 @@ export const openDraft = new Cell<string | null>(null);
 /** The draft whose box should have the focus. A box is made anew when its comment moves, and must not lose it then. */
 let focusedDraft: string | null = null;
 
-export const draftHasFocus = (id: string): boolean => focusedDraft === id;
+/** The path of the file whose comment is being typed. */
+export const typingIn = new Cell<string | null>(null);
+
+/** How many frames a new box waits for the diff library to give it a place. Until then it cannot take the focus. */
+const MOST_FRAMES = 30;
 
 export function editDraft(id: string): void {
   focusedDraft = id;
@@ -23,18 +27,28 @@ export function CommentEditor({ draft, text, onChange, onDone }: Props) {
   const box = useRef<HTMLTextAreaElement>(null);
   useLayoutEffect(() => {
     let frame = 0;
-    // The diff library gives the box its place a moment after it is made, and it takes no focus until then.
+    let framesLeft = MOST_FRAMES;
     function takeFocus(): void {
       if (focusedDraft !== draft.id || !box.current) return;
       box.current.focus({ preventScroll: true });
       box.current.selectionStart = box.current.value.length;
-      if (document.activeElement !== box.current) frame = requestAnimationFrame(takeFocus);
+      framesLeft -= 1;
+      if (document.activeElement !== box.current && framesLeft > 0) frame = requestAnimationFrame(takeFocus);
     }
     takeFocus();
-    return () => cancelAnimationFrame(frame);
+    return () => {
+      cancelAnimationFrame(frame);
+      if (focusedDraft === draft.id) typingIn.set(null);
+    };
   }, [draft.id]);
 
+  function onFocus(): void {
+    editDraft(draft.id);
+    typingIn.set(draft.path);
+  }
+
   function onBlur(): void {
+    typingIn.set(null);
     queueMicrotask(() => {
       if (box.current?.checkVisibility() && focusedDraft === draft.id) focusedDraft = null;
     });
@@ -54,7 +68,7 @@ export function CommentEditor({ draft, text, onChange, onDone }: Props) {
       rows={1}
       value={text}
       onChange={({ target }) => onChange(target.value)}
-      onFocus={() => editDraft(draft.id)}
+      onFocus={onFocus}
       onBlur={onBlur}
       onKeyDown={onKeyDown}
       className="mt-0.5 block field-sizing-content max-h-[30vh] w-full resize-none text-body outline-none"

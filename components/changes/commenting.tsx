@@ -12,7 +12,7 @@ import { Key } from "@/components/ui/keys";
 import { cutQuote, quoteLine, type LinePlace } from "@/server/core/line-comments";
 import { COMMENT_ON_LINE } from "./commands";
 import { LIBRARY_SIDE, type CommentAnnotation } from "./comment-annotations";
-import { draftHasFocus, editDraft } from "./comment-editor";
+import { editDraft } from "./comment-editor";
 import { drawnRows, firstOnScreen, isAt, revealCommentedLines, textOf, type Row } from "./comment-rows";
 import { useChangesContext } from "./context";
 import type { AnnotationContent } from "./diff-items";
@@ -70,11 +70,6 @@ export function useCommenting(
   const [cursor, setCursor] = useState<(LinePlace & { text: string }) | null>(null);
   const lastCommented = useRef<LinePlace | null>(null);
   useLinkedComment(view, annotations, isDrawn);
-
-  // If the agent removes the line of a comment that is being written, the screen goes with it to the file's head.
-  const atHead = [...annotations.values()].flat().filter(({ lineNumber }) => lineNumber === 0);
-  const displaced = atHead.find(({ comment }) => draftHasFocus(comment.id))?.comment.id;
-  useEffect(() => void (displaced && commentToShow.set(displaced)), [displaced]);
 
   function commentOn(row: Row): void {
     const { element, ...place } = row;

@@ -46,6 +46,7 @@ export class DiffLoader {
   private readonly askedFor = new Set<string>();
   private readonly expanded = new Set<string>();
   private commented = new Set<string>();
+  private frozen: string | null = null;
   private running = new AbortController();
 
   constructor(
@@ -74,6 +75,12 @@ export class DiffLoader {
 
   setCommented(paths: string[]): void {
     this.commented = new Set(paths);
+    this.loadNext();
+  }
+
+  /** Keeps one file's diff as it is. If it changed under a comment that is being typed, the box would lose the focus. */
+  freeze(path: string | null): void {
+    this.frozen = path;
     this.loadNext();
   }
 
@@ -119,6 +126,7 @@ export class DiffLoader {
       const loaded = this.loaded.value.get(file.path);
       const lacksLines = loaded?.kind === "lines" && !loaded.lines && this.commented.has(file.path);
       const known = lacksLines ? undefined : loaded?.file;
+      if (known && file.path === this.frozen) continue;
       const isFresh = known === file || (known && contentKeyOf(known) === contentKeyOf(file));
       if (!isFresh && !this.loading.has(file.path)) void this.load(file);
     }
