@@ -114,8 +114,8 @@ export class Tiller {
     return this.call("wrapUpTask", { path: { id } });
   }
 
-  continue(id: string, text: string): Promise<api.Task> {
-    return this.call("continueTask", { path: { id }, body: { text, id: newId() } });
+  continue(id: string, text: string, rest: Omit<api.ContinueTaskBody, "text"> = {}): Promise<api.Task> {
+    return this.call("continueTask", { path: { id }, body: { ...rest, text, id: rest.id ?? newId() } });
   }
 
   /** Has a failed task take its next step, with no new message. */
