@@ -20,9 +20,7 @@ const CROSSED =
 
 /** A revert counts as coming between the step that it followed and the next. */
 export function callsIn(calls: CallChanges[], { from = 1, to = Infinity }: StepRange): CallChanges[] {
-  return calls.filter(({ step, cause }) =>
-    cause === "revert" ? step + 1 >= from && step < to : step >= from && step <= to,
-  );
+  return calls.filter(({ step, cause }) => step >= from && (cause === "revert" ? step < to : step <= to));
 }
 
 /** The calls' changes by file, and what they leave out. */

@@ -25,14 +25,19 @@ export type FromRunner = { id: number; result: GitResult };
 /** The build of `runner.ts`, which lies beside the server's. */
 const SCRIPT = join(import.meta.dirname, "git-runner.js");
 
+/** How long the runner is kept with nothing to do, since it takes memory. */
+const IDLE_MS = 60_000;
+
 /** Has the git runner run commands. That process is started for the first, and again if it has ended. */
 export class GitRunner {
   private child: ChildProcess | undefined;
   private readonly waiting = new Map<number, PromiseWithResolvers<GitResult>>();
   private lastId = 0;
+  private idleTimer: NodeJS.Timeout | undefined;
 
   /** It resolves once git has ended, also after an abort. */
   async run(command: Omit<GitCommand, "canStop">, signal: AbortSignal | undefined): Promise<GitResult> {
+    clearTimeout(this.idleTimer);
     const child = (this.child ??= this.start());
     this.lastId += 1;
     const id = this.lastId;
@@ -46,9 +51,19 @@ export class GitRunner {
     return ended.promise.finally(() => {
       signal?.removeEventListener("abort", stop);
       this.waiting.delete(id);
-      // An idle runner must not keep this process from ending.
-      if (this.waiting.size === 0) child.unref();
+      if (this.waiting.size === 0) this.rest(child);
     });
+  }
+
+  /** An idle runner does not keep this process from ending, and after a while it ends itself. */
+  private rest(child: ChildProcess): void {
+    child.unref();
+    clearTimeout(this.idleTimer);
+    this.idleTimer = setTimeout(() => {
+      if (this.child !== child) return;
+      this.child = undefined;
+      child.disconnect();
+    }, IDLE_MS).unref();
   }
 
   /** The runner gets its own process group, so that it survives a kill of the server's group. */
