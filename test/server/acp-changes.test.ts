@@ -13,7 +13,7 @@ const rig = sharedRig({
   config: () => ({ workspace: "code", worktree: { setup: "echo No licence; exit 3" } }),
   // The test's agent keeps its history in its folder.
   files: { "code/.gitignore": "*.json\ncancels\n" },
-  moreAgents: acpAgents({ coder: ["loads"] }),
+  moreAgents: acpAgents({ coder: ["loads", "exits"] }),
 });
 const code = new Folder(join(rig.folder, "code"));
 beforeAll(() => void code.commit());

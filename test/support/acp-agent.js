@@ -183,4 +183,4 @@ for await (const line of createInterface({ input: process.stdin })) {
   else replies.get(message.id)(message.result ?? message.error);
 }
 // It lingers, as a careless agent would, so that Tiller has to end it.
-setInterval(() => {}, 1000);
+if (!has("exits")) setInterval(() => {}, 1000);
