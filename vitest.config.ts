@@ -6,7 +6,7 @@ const project = (name: string, include: string[], seconds: number, more: object 
 });
 
 const ON_POSTGRES =
-  "properties messages control delegation subagents limits reports stream unusual-text mcp-server accounts privacy oidc upgrade".split(
+  "properties messages line-comments control delegation subagents limits reports stream unusual-text mcp-server accounts privacy oidc upgrade".split(
     " ",
   );
 
