@@ -88,6 +88,22 @@ const MUTANTS: Mutant[] = [
     to: "if (!answer) task.lastReply = null;",
     tests: "test/server/endings",
   },
+  {
+    promise: "Work is never silently lost",
+    fault: "a revert puts back a file's old text, over what a person has written since",
+    file: "workspace/checkpoints/histories.ts",
+    from: "{ base: after, ours: entry, theirs: before }",
+    to: "{ base: after, ours: after, theirs: before }",
+    tests: "test/integration/folder-properties",
+  },
+  {
+    promise: "Every change can be seen",
+    fault: "a file that a command deletes is left out of the changes",
+    file: "workspace/checkpoints/watched-folder.ts",
+    from: "if (isUnknown && this.wasThereBefore(change.path)) continue;",
+    to: "if (!change.after || (isUnknown && this.wasThereBefore(change.path))) continue;",
+    tests: "test/integration/folder-properties",
+  },
 ];
 
 async function isCaught({ file, from, to, tests }: Mutant): Promise<boolean> {
@@ -107,7 +123,7 @@ async function isCaught({ file, from, to, tests }: Mutant): Promise<boolean> {
   });
   const [command = "", ...args] = tests.startsWith("e2e")
     ? ["playwright", "test", "-x"]
-    : ["vitest", "run", "--project", "unit", "--bail", "1"];
+    : ["vitest", "run", "--project", tests.startsWith("test/integration") ? "integration" : "unit", "--bail", "1"];
   const { failed, all } = await execa(command, [...args, tests], { cwd: root, reject: false, all: true });
   // A server that does not start would fail any test.
   const caught = failed && /\b\d+ failed/.test(all) && !all.includes("The server exited");
