@@ -1,7 +1,11 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
+import { randomUUID } from "node:crypto";
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
 import type { Answer } from "@/server/core/vocabulary";
 import { BareAgent } from "./attached";
+import { write } from "./files";
 import { Gate, until } from "./gate";
 import type { Reply, Request, Script } from "./model";
 import { ask, noopCall, type ScriptedTask, type Rig } from "./rig";
@@ -9,14 +13,20 @@ import { ask, noopCall, type ScriptedTask, type Rig } from "./rig";
 // Between them these make every kind of commit. Each must end the same way wherever the server is killed in it,
 // so they wait only at questions, which outlast a crash, and pick replies by the history and not by a count.
 
-const byHistory =
+export const byHistory =
   (...replies: Reply[]): Script =>
   (request) =>
     replies[request.texts("assistant").length] ?? { text: "Done." };
 
-async function start(rig: Rig, script: Script, fields: object = {}): Promise<ScriptedTask> {
+export async function start(rig: Rig, script: Script, fields: object = {}): Promise<ScriptedTask> {
   const scripted = rig.plan(script);
-  await rig.ok("POST", "/tasks", { id: scripted.key, agent: "worker", prompt: scripted.prompt, ...fields });
+  await rig.ok("POST", "/tasks", {
+    id: scripted.key,
+    name: scripted.key,
+    agent: "worker",
+    prompt: scripted.prompt,
+    ...fields,
+  });
   return scripted;
 }
 
@@ -181,6 +191,24 @@ export const STORIES: Record<string, (rig: Rig) => Promise<ScriptedTask>> = {
     if (branch)
       assert.equal(execFileSync("git", ["show", `${branch}:made.txt`], { cwd: rig.folder, encoding: "utf8" }), "made");
     else assert.match((await task.last()).results[0] ?? "", /outcome is unknown/);
+    if (branch) assert.equal((await task.control("discard")).mergeState?.status, "discarded");
+    return task;
+  },
+
+  async review(rig) {
+    const name = randomUUID();
+    const task = await start(rig, byHistory({ calls: [write(`${name}/a`, "a"), write(`${name}/b`, "b")] }), {
+      isolation: "worktree",
+    });
+    await until("its end", async () => {
+      const open = (await task.questions()).find(({ status }) => status === "open");
+      if (open) await rig.okOrConflict("POST", `/questions/${open.id}/answer`, { decision: "allow" });
+      return (await task.task()).status === "completed";
+    });
+    // A repeat after a crash finds nothing to revert.
+    await rig.api("POST", await task.path("/revert"), { paths: [`${name}/a`] });
+    await task.control("merge");
+    assert.deepEqual(readdirSync(join(rig.folder, name)), ["b"]);
     return task;
   },
 };

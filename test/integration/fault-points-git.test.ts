@@ -1,0 +1,80 @@
+import { globSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test, vi } from "vitest";
+import { until } from "@/test/support/gate";
+import { Folder } from "@/test/support/git";
+import { COMMITTED, GIT_STORIES } from "@/test/support/git-stories";
+import { arm, isArmed, linesIn, reviving, WITH_FAULT_POINTS } from "@/test/support/kills";
+import { Rig } from "@/test/support/rig";
+
+const TRIES_ALL = process.env.FAULT_POINTS === "all";
+
+/**
+ * The points just after something lasting is written. A kill at any other leaves the same behind as a kill at the last
+ * of these. The commits of a task's own steps are left to `fault-points.test.ts`.
+ */
+const AFTER_A_WRITE = /^after (record|git (update-ref|index-pack|read-tree -u)|files\.|worktree\.|task\.continued)/;
+
+/** Gives each point the number of times that it has been passed by then. */
+const numbered = (points: string[]): string[] =>
+  points.map((point, at) => `${point} #${points.slice(0, at + 1).filter((other) => other === point).length}`);
+
+/** Plays a story, with a kill at a point if one is given. It gives the points that the story passed. */
+async function play(rig: Rig, repo: Folder, name: string, own: string, point?: string): Promise<string[]> {
+  repo.at(own).put(COMMITTED);
+  repo.git("add", own);
+  repo.git("commit", "--message", "Begin a play", "--", own);
+  const ownWork = () => [repo.git("status", "--porcelain"), repo.git("diff", "HEAD"), repo.git("stash", "list")];
+  const before = ownWork();
+  let passed: string[] = [];
+
+  async function killable<T>(work: () => Promise<T>): Promise<T> {
+    const { child } = rig.server;
+    const earlier = linesIn(rig, "points").length;
+    if (point) arm(rig, point);
+    const result = await work();
+    passed = linesIn(rig, "points").slice(earlier);
+    // The story's last point can come just after what it waits for.
+    if (point) await until("the kill", () => !isArmed(rig) && rig.server.child !== child, 20);
+    await rig.server.revive();
+    return result;
+  }
+
+  await reviving(rig, async () => GIT_STORIES[name]?.({ rig, repo, own, killable }));
+  expect(ownWork(), "the person's uncommitted work").toEqual(before);
+  expect(repo.git("branch", "--format=%(refname:short)"), "the branches").toBe("main");
+  const locks = ["repo/.git/**/*.lock", ".tiller/{checkpoints,git,worktrees}/**/*.lock"];
+  expect(globSync(locks, { cwd: rig.folder }), "the locks").toEqual([]);
+  return passed;
+}
+
+vi.setConfig({ maxConcurrency: 2 });
+
+test.concurrent.for(Object.keys(GIT_STORIES))(
+  "killed at each step of %s, Tiller loses no work and says what is so",
+  { timeout: TRIES_ALL ? 3_600_000 : undefined },
+  async (name, { onTestFinished }) => {
+    const rig = new Rig({
+      env: WITH_FAULT_POINTS,
+      config: () => ({ workspace: "repo", permissions: { allow: ["write_file", "edit_file", "shell"] } }),
+      files: { "repo/staged.txt": "committed\n", "repo/unstaged.txt": "committed\n" },
+    });
+    onTestFinished(() => rig.close());
+    (await rig.open()).supervise();
+    const repo = new Folder(join(rig.folder, "repo")).commit();
+    repo.put({ "staged.txt": "stashed\n" }).git("stash");
+    repo.put({ "staged.txt": "staged\n", "unstaged.txt": "unstaged\n", "untracked.txt": "" }).git("add", "staged.txt");
+
+    // A folder's first checkpoint takes steps that later ones do not.
+    await play(rig, repo, name, "first");
+    const passed = numbered(await play(rig, repo, name, "second"));
+    const points = passed.filter((point) => TRIES_ALL || AFTER_A_WRITE.test(point));
+    expect(points.length).toBeGreaterThan(3);
+    for (const [at, point] of points.entries())
+      await play(rig, repo, name, `play${at}`, point).catch((cause: unknown) => {
+        throw new Error(`The story went wrong when killed ${point}.`, { cause });
+      });
+    repo.git("fsck", "--strict");
+    console.log(`Killed at ${points.length} points of ${name}.`);
+  },
+);
