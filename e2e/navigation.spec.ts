@@ -50,8 +50,10 @@ test("every move works with no page request: while the server is down, hours lat
   async function tour(): Promise<void> {
     await app.row(second).click();
     await expect(heading(page, second.key)).toBeVisible();
+    await page.getByRole("link", { name: "Timeline" }).click();
+    await expect(page.getByRole("link", { name: "Timeline" })).toHaveAttribute("aria-current", "true");
     await page.keyboard.press("t");
-    await expect(page).toHaveURL(/tab=timeline$/);
+    await expect(page).toHaveURL(/tab=details$/);
     await page.keyboard.press("ControlOrMeta+k");
     await page.getByRole("dialog").getByRole("option", { name: "Account" }).click();
     await expect(heading(page, "Account")).toBeVisible();

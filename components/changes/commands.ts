@@ -5,8 +5,8 @@ import { defineCommand } from "@/components/commands/registry";
 const group = "Changes";
 
 export const SHOW_CHANGES = defineCommand({ group, label: "Show the changes", keys: ["d"] });
-export const NEXT_FILE = defineCommand({ group, label: "Next file", keys: ["]", "J"] });
-export const PREVIOUS_FILE = defineCommand({ group, label: "Previous file", keys: ["[", "K"] });
+export const NEXT_FILE = defineCommand({ group, label: "Next file", keys: ["J"] });
+export const PREVIOUS_FILE = defineCommand({ group, label: "Previous file", keys: ["K"] });
 export const TOGGLE_VIEWED = defineCommand({ group, label: "Mark the file as viewed, or not", keys: ["V"] });
 export const TOGGLE_FOLDED = defineCommand({ group, label: "Fold or unfold the file", keys: ["Z"] });
 export const TOGGLE_SPLIT = defineCommand({ group, label: "Split or unified diff", keys: ["s"] });

@@ -35,6 +35,19 @@ const contentKeyOf = (file: ChangedFile): string =>
 
 const linesOfSide = (side: FileSides["new"]): string[] => (side?.kind === "text" ? linesOf(side.text) : []);
 
+/**
+ * The library shows a file's earlier diff until the next has its colours. With those ready, it changes over at once,
+ * together with the reading position.
+ */
+async function colour({ diff }: ParsedDiff): Promise<void> {
+  try {
+    const { highlightWorker } = await import("./diff-library");
+    await highlightWorker.primeDiffHighlightCache(diff);
+  } catch {
+    // Without its worker, the library colours a diff as it draws it.
+  }
+}
+
 /** Fetches the diffs of the files that are on screen or near it. A diff stays until its successor has arrived. */
 export class DiffLoader {
   readonly loaded = new Cell<ReadonlyMap<string, Loaded>>(new Map());
@@ -139,6 +152,7 @@ export class DiffLoader {
       kind: "failed",
       error: asError(error),
     }));
+    if (outcome.kind === "lines" && this.loaded.value.get(file.path)?.kind === "lines") await colour(outcome);
     this.loading.delete(file.path);
     if (!signal.aborted) this.loaded.set(new Map(this.loaded.value).set(file.path, { ...outcome, file }));
     this.loadNext();
