@@ -42,7 +42,7 @@ export async function benchManyCheckouts(rig: Rig): Promise<void> {
   const rows = [
     ["An isolated task that writes a file, to its end", alone.large, all],
     ["The same in another repository, of 100 files", alone.small, beside.small],
-    ["A cancel while its checkout is being written", alone.cancel, beside.cancel],
+    ["A cancel before its checkout is ready", alone.cancel, beside.cancel],
   ] as const;
   report(
     `Ten isolated tasks at 50,000 files, in ms. The longest stall is ${Math.round(Math.max(...trace().stalls))}`,

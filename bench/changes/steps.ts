@@ -57,25 +57,23 @@ async function measureSteps(rig: Rig, size: Size, isolation: string | undefined)
   return { first, byKind };
 }
 
-function reportCheckpoints(shared: Steps, isolated: Steps): void {
-  const status = median(
-    [shared, isolated].flatMap(({ byKind }) => [...byKind.values()].flat().map((step) => step.status)),
-  );
+function reportCheckpoints(places: Steps[]): void {
   const after = (kind: Kind) => (steps: Steps) =>
-    median(steps.byKind.get(kind)?.map(({ checkpoints }) => checkpoints.at(-1) ?? Number.NaN) ?? []);
+    (steps.byKind.get(kind) ?? []).map(({ checkpoints, status }) => ({ ms: checkpoints.at(-1), status }));
   const measures = {
     "With no change": after("A command that changes nothing"),
     "With one changed file": after("A command that changes a file"),
     "After a file tool": after("`write_file`"),
-    "The folder's first": ({ first }: Steps) => first.checkpoints[0] ?? Number.NaN,
+    "The folder's first": ({ first }: Steps) => [{ ms: first.checkpoints[0], status: first.status }],
   };
+  const cells = (times: { ms: number | undefined; status: number }[]) => [
+    median(times.map(({ ms }) => ms ?? Number.NaN)),
+    median(times.map(({ ms, status }) => (ms ?? Number.NaN) / status)),
+  ];
   report(
-    `A checkpoint of 50,000 files, in ms, where git status takes ${status.toPrecision(3)}`,
+    "A checkpoint of 50,000 files, in ms",
     ["Checkpoint", "Shared folder", "Against `git status`", "Checkout", "Against `git status`"],
-    Object.entries(measures).map(([name, timeIn]) => [
-      name,
-      ...[shared, isolated].flatMap((steps) => [timeIn(steps), timeIn(steps) / status]),
-    ]),
+    Object.entries(measures).map(([name, timesIn]) => [name, ...places.flatMap((steps) => cells(timesIn(steps)))]),
   );
 }
 
@@ -97,12 +95,12 @@ function reportSteps(title: string, places: Steps[]): void {
 
 /** Measures checkpoints, and the whole steps that they are part of. */
 export async function benchSteps(rig: Rig): Promise<void> {
-  const inBothPlaces = async (size: Size): Promise<[Steps, Steps]> => [
+  const inBothPlaces = async (size: Size) => [
     await measureSteps(rig, size, undefined),
     await measureSteps(rig, size, "worktree"),
   ];
   reportSteps("A whole step at 100 files, in ms", await inBothPlaces("small"));
   const large = await inBothPlaces("large");
   reportSteps("A whole step at 50,000 files, in ms", large);
-  reportCheckpoints(...large);
+  reportCheckpoints(large);
 }

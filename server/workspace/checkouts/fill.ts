@@ -7,10 +7,17 @@ import { digestOf, statsOf } from "@/server/workspace/data-files";
 import type { GitSetting } from "@/server/workspace/git/git";
 import type { Repository } from "@/server/workspace/git/repository";
 import { GITLINK, readIndex } from "@/server/workspace/git/trees";
+import { Lock } from "@/server/workspace/lock";
 import type { Checkout, Submodule } from "./checkout";
 import { Clone } from "./clone";
 
 type FoundSubmodules = { submodules: Submodule[]; missing: string[] };
+
+/**
+ * A repository's checkouts are written one at a time. Each keeps several cores busy, so ten at once would all be late,
+ * and would slow every other task.
+ */
+const writingTurns = new Map<string, Lock>();
 
 /** The refs that a clone was given, by which one that the agent has made or moved is known. */
 export const givenRefsFile = (ownFolder: string): string => join(ownFolder, "given-refs");
@@ -22,7 +29,9 @@ export const ownFolderOfSubmodule = ({ ownFolder }: Checkout, path: string): str
 /** Writes the files and the clone of a checkout that has none. It gives what the model should know of them. */
 export async function fill(checkout: Checkout, repository: Repository, signal: AbortSignal): Promise<string[]> {
   const { top, folder, ownFolder, record, deps } = checkout;
-  await writeFiles(repository, top, ownFolder, record.tip);
+  const turns = writingTurns.get(repository.objects) ?? new Lock();
+  writingTurns.set(repository.objects, turns);
+  await turns.alone(signal, () => writeFiles(repository, top, ownFolder, record.tip));
   if ((await realPathOf(folder)) !== folder)
     throw new Error(`In the last commit, ${record.prefix} is a link, so a checkout has no such folder.`);
   mkdirSync(folder, { recursive: true });
