@@ -16,6 +16,9 @@ import { recoverWatches } from "./watching";
 /** How often the branches are looked at, while some task's work is unmerged. */
 const LOOK_MS = 10_000;
 
+/** How often the stores of checkpoints are looked at, for whether they have grown. */
+const TIDY_MS = 3600_000;
+
 /** A server that was started on the wrong database must not delete the work of the right one's tasks. */
 const ORPHAN_MS = 7 * 24 * 3600 * 1000;
 
@@ -26,6 +29,7 @@ export class Housekeeping {
   /** For each workspace: its branches when last looked at, and a lock on looking. */
   private readonly looks = new Map<string, { refs: string; lock: Lock }>();
   private timer: NodeJS.Timeout | undefined;
+  private tidyTimer: NodeJS.Timeout | undefined;
 
   constructor(private readonly parts: Parts) {}
 
@@ -38,12 +42,15 @@ export class Housekeeping {
     for (const left of actsLeft(parts)) await this.chore(() => recoverAct(parts, left));
     parts.deps.bus.on("deleted", ({ ids }) => void this.chore(() => this.sweep(new Set(ids))));
     void this.chore(() => this.sweep(null));
+    void this.tidyGrownStores();
+    this.tidyTimer = setInterval(() => void this.tidyGrownStores(), TIDY_MS).unref();
     void this.lookAtAll();
   }
 
   async stop(): Promise<void> {
     this.stopped.abort();
     clearTimeout(this.timer);
+    clearInterval(this.tidyTimer);
     await Promise.all(this.chores);
   }
 
@@ -122,6 +129,15 @@ export class Housekeeping {
       }
       if (store.taskKeys.length < before.length || before.length === 0) await checkpoints.tidy(store, signal);
     }
+  }
+
+  private async tidyGrownStores(): Promise<void> {
+    const { checkpoints } = this.parts;
+    const { signal } = this.stopped;
+    for (const store of checkpoints.allStores)
+      await this.chore(async () => {
+        if (await store.hasGrown(signal)) await checkpoints.tidy(store, signal);
+      });
   }
 
   /**

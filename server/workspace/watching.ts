@@ -7,7 +7,7 @@ import { hasNews, type Watch, type WatchedFolder } from "./checkpoints/watched-f
 import { keyOf, taskIdIn } from "./data-files";
 import type { Parts } from "./parts";
 
-export type OpenWatch = CallWatch & { watched: WatchedFolder; failure: string | undefined };
+export type OpenWatch = CallWatch & { watched: WatchedFolder; begun: Watch };
 
 /** Takes the checkpoint before a call, and gives the way to take the one after it. */
 export async function beginWatch(
@@ -23,7 +23,8 @@ export async function beginWatch(
       cause === "fileTool" ? (paths ?? []).filter((path) => !checkout?.record.written.includes(path)) : [];
     if (checkout && (!checkout.record.used || unlisted.length > 0))
       await checkout.update({ used: true, written: [...checkout.record.written, ...unlisted] });
-    let watch: Watch | null = await watched.begin({ taskKey: keyOf(task), step: task.step, cause, paths }, signal);
+    const begun = await watched.begin({ taskKey: keyOf(task), step: task.step, cause, paths }, signal);
+    let watch: Watch | null = begun;
 
     async function end(step: number, goesOn: boolean): Promise<void> {
       const ended = watch;
@@ -34,7 +35,7 @@ export async function beginWatch(
         watch = await watched.end(ended, goesOn);
         if (hasNews(ended)) await report(parts, watched, ended);
       } catch (error) {
-        // The call has run, and its result matters more. The next start takes the checkpoint.
+        // The call has run, and its result matters more. Its changes are stored with the next call's, or at the next start.
         parts.deps.log.error({ err: error, taskId: task.id }, "A checkpoint could not be stored");
       } finally {
         if (!watch) close();
@@ -42,13 +43,29 @@ export async function beginWatch(
     }
     return {
       watched,
-      failure: watch.failure,
+      begun,
       end: (step = task.step) => end(step, false),
       split: (step) => end(step, true),
     };
   } catch (error) {
     close();
     throw error;
+  }
+}
+
+/** Runs a person's merge of these paths into a working tree, so that no command running there gets it as its change. */
+export async function whileMerging<T>(parts: Parts, top: string, paths: string[], merge: () => Promise<T>): Promise<T> {
+  const watches = new Map<WatchedFolder, Watch>();
+  const onError = (error: unknown) => parts.deps.log.error({ err: error }, "A checkpoint could not be stored");
+  for (const watched of parts.checkpoints.foldersWithCommands(top)) {
+    const inFolder = paths.filter((path) => path.startsWith(watched.prefix));
+    const call = { taskKey: "", step: 0, cause: "merge", paths: inFolder, isNobodys: true } as const;
+    await watched.begin(call).then((watch) => watches.set(watched, watch), onError);
+  }
+  try {
+    return await merge();
+  } finally {
+    for (const [watched, watch] of watches) await watched.end(watch).catch(onError);
   }
 }
 

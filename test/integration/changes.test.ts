@@ -1,9 +1,9 @@
-import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
+import { readFileSync, statSync } from "node:fs";
 import { beforeEach, expect, test } from "vitest";
 import type { FileSides } from "@/server/core/changes";
-import { edit, inTurn, read, write } from "@/test/support/files";
+import { after, edit, inTurn, read, write } from "@/test/support/files";
 import { until } from "@/test/support/gate";
-import { changedFiles, changesOf, Folder, patchOf } from "@/test/support/git";
+import { changedFiles, changesOf, editedLines, Folder, patchOf } from "@/test/support/git";
 import type { ScriptedCall, Turn } from "@/test/support/model";
 import { ask, type ScriptedTask } from "@/test/support/rig";
 import { sharedRig } from "@/test/support/use-rig";
@@ -14,11 +14,11 @@ const rig = sharedRig({
   config: (model) => ({
     providers: { test: { type: "openai-compatible", base_url: `${model}/v1`, api_key_env: "DUMMY_KEY" } },
     workspace: "ws",
-    workspaces: [".", "mono/app"],
+    workspaces: [".", "mono/app", "mono/scratch"],
     permissions: { allow: ["write_file", "edit_file", "shell"] },
   }),
   env: { DUMMY_KEY: KEY },
-  files: { "ws/a.txt": "", "mono/app/a.txt": "" },
+  files: { "ws/a.txt": "", "mono/app/a.txt": "", "mono/scratch/a.txt": "" },
 });
 
 const home = new Folder(rig.folder, rig.folder);
@@ -26,18 +26,11 @@ const ws = home.at("ws");
 const shell = (command: string): ScriptedCall => ["shell", { command }];
 const lines = (first: string, middle: string, last: string) => [first, middle, last].join("\n\n\n\n\n") + "\n";
 
-/** A turn before which a person does something. */
-const after =
-  (act: () => unknown, call: ScriptedCall): Turn =>
-  () => (act(), { calls: [call] });
-
 async function run(script: Turn[], fields = {}): Promise<ScriptedTask> {
   const task = await rig.start(script, fields);
   await task.reach("completed");
   return task;
 }
-
-const editedLines = (patch: string) => patch.split("\n").filter((line) => /^[+-](?![+-]{2} )/.test(line));
 
 beforeEach(() => void ws.reset());
 
@@ -205,12 +198,119 @@ test("where no checkpoint can be taken, the task says so once and goes on", asyn
   });
 });
 
-test("a store that has lost its objects starts afresh", async () => {
-  await run(inTurn([write("a.txt", "1\n")]));
-  const stores = home.at(".tiller/checkpoints");
-  for (const name of readdirSync(stores.path))
-    for (const folder of readdirSync(stores.at(`${name}/objects`).path)) stores.remove(`${name}/objects/${folder}`);
-  await rig.restart();
-  const task = await run(inTurn([shell("true"), shell("echo 2 > a.txt")]));
-  expect([editedLines(await patchOf(task)), existsSync(ws.at(".git").path)]).toEqual([["-1", "+2"], false]);
+test("a file that a command moved out of an ignored folder is not new, so a revert leaves it", async () => {
+  const text = "line\n".repeat(20);
+  ws.commit({ ".gitignore": "data/\n", "data/precious.csv": "years of it\n", "old.txt": text });
+  const task = await run([
+    { calls: [shell("sleep 0.1")] },
+    { calls: [shell("mv data archive; mv old.txt new.txt; echo more >> new.txt; echo tmp >> .gitignore")] },
+    {},
+  ]);
+  expect(await changedFiles(task)).toEqual(["modified .gitignore", "renamed new.txt"]);
+  const second = await run(inTurn([shell("mkdir data; echo 1 > data/x; sleep 0.1"), shell("mv data/x x")]));
+  expect(await changesOf(second)).toMatchObject({ files: [], skipped: [{ path: "x" }] });
+  const aside = [
+    shell("cp x y; sleep 0.1"),
+    shell("sed -i.bak s/1/2/ y"),
+    shell("mv y.bak data"),
+    shell("mv data/y.bak ."),
+  ];
+  const third = await changesOf(await run(inTurn(aside)));
+  expect(third).toMatchObject({ files: [{ path: "y" }, { path: "y.bak" }], skipped: [] });
+  await task.control("revert");
+  expect(["archive/precious.csv", "old.txt", "new.txt"].map((path) => ws.text(path))).toEqual([
+    "years of it\n",
+    text,
+    null,
+  ]);
+});
+
+test("a workspace is still watched once the repository around it ignores it", async () => {
+  const mono = home.at("mono").commit({ ".gitignore": "node_modules\n" });
+  const ignore = () => mono.put({ ".gitignore": "node_modules\nscratch/\n" });
+  const task = await run([{ calls: [shell("echo 2 > a.txt")] }, after(ignore, shell("echo 1 > b.txt")), {}], {
+    workspace: mono.at("scratch").path,
+  });
+  expect(await changedFiles(task)).toEqual(["modified a.txt", "added b.txt"]);
+});
+
+test("a revert ends a file's history, also if a person had undone it already or edits those lines later", async () => {
+  ws.put({ "a.txt": lines("1", "2", "3"), "b.txt": "1\n" });
+  const task = await run([
+    { calls: [shell("sed -i s/1/first/ a.txt b.txt; echo 1 > new.txt")] },
+    { calls: [shell("sed -i s/2/second/ a.txt")] },
+    {},
+    { calls: [shell("sed -i s/2/again/ a.txt")] },
+    {},
+  ]);
+  ws.put({ "a.txt": lines("first", "second", "person"), "b.txt": "1\n" }).remove("new.txt");
+  expect((await task.control("revert")).changes?.files).toBe(0);
+  expect(await changedFiles(task, "?from=2")).toEqual([]);
+
+  ws.put({ "a.txt": lines("mine", "2", "person") });
+  await task.control("continue", { text: "Go on." });
+  await until("the second edit", () => ws.text("a.txt")?.includes("again"));
+  await task.reach("completed");
+  expect(await changesOf(task)).toMatchObject({ files: [{ path: "a.txt", steps: [4] }], skipped: [] });
+  await task.control("revert");
+  expect(ws.text("a.txt")).toBe(lines("mine", "2", "person"));
+});
+
+test("a change that went to another task's command is listed for the task that may have made it", async () => {
+  ws.put({ ".gitignore": "*.flag\n" });
+  const waitFor = (name: string) => `until [ -e ${name}.flag ]; do sleep 0.05; done`;
+  const writer = await rig.start(
+    inTurn([shell(`touch started.flag; ${waitFor("write")}; echo 1 > made.txt; ${waitFor("end")}`)]),
+  );
+  await until("the command", () => ws.text("started.flag") !== null);
+  await run(inTurn([shell("touch write.flag; until [ -s made.txt ]; do sleep 0.05; done")]));
+  ws.put({ "end.flag": "" });
+  await writer.reach("completed");
+  expect((await changesOf(writer)).skipped).toMatchObject([
+    { path: "made.txt", reason: expect.stringContaining("another task") },
+  ]);
+});
+
+test("a merge during a command is not that command's change", async () => {
+  ws.commit({ ".gitignore": "*.flag\n", "a.txt": "1\n" });
+  const isolated = await run(inTurn([shell("echo 2 > a.txt")]), { isolation: "worktree" });
+  const waiting = await rig.start(inTurn([shell("touch started.flag; until [ -e end.flag ]; do sleep 0.05; done")]));
+  await until("the command", () => ws.text("started.flag") !== null);
+  await isolated.control("merge");
+  ws.put({ "end.flag": "" });
+  await waiting.reach("completed");
+  expect([ws.text("a.txt"), await changedFiles(waiting)]).toEqual(["2\n", []]);
+});
+
+test("a patch has no part of a configured key in a hunk's heading, and none in binary form", async () => {
+  const body = "\n".repeat(10);
+  ws.put({
+    "long.py": `${"k".repeat(60)} = "${KEY}"${body}`,
+    "short.py": `def run():${body}`,
+    "latin.ini": Buffer.from(`caf\xE9 = ${KEY}\n`, "latin1"),
+    "image.png": `\0${KEY}`,
+    "plain.bin": "\0",
+  });
+  const task = await run(inTurn([shell("echo 1 | tee -a *")]));
+  const patch = await patchOf(task);
+  expect(patch).not.toContain(KEY.slice(0, 10));
+  expect(patch).toContain("@@ def run():");
+  expect(patch.match(/GIT binary patch/g)).toHaveLength(1);
+  expect(await task.get<FileSides>("/file?path=image.png")).toMatchObject({ new: { kind: "binary" } });
+});
+
+test("odd names and broken links are covered or listed", async () => {
+  ws.put({ "config/a.txt": "1\n", "config/large.bin": "x".repeat(11 * 2 ** 20) });
+  const task = await run(
+    inTurn([
+      shell("echo 1 > \"$(printf 'caf\\351')\"; echo 1 > 'git~1'"),
+      shell("rm caf*"),
+      shell("rm -r config; ln -s nowhere config"),
+    ]),
+  );
+  expect.soft((await changesOf(task, "?from=2&to=2")).skipped).toMatchObject([{ reason: "Its name is not UTF-8" }]);
+  expect.soft(await changedFiles(task, "?to=1")).toEqual(["added git~1"]);
+  expect(await changedFiles(task, "?from=3")).toEqual(["added config", "deleted config/a.txt"]);
+  await task.control("revert");
+  expect([ws.text("config/a.txt"), ws.text("git~1")]).toEqual(["1\n", null]);
 });

@@ -100,8 +100,8 @@ const MUTANTS: Mutant[] = [
     promise: "Every change can be seen",
     fault: "a file that a command deletes is left out of the changes",
     file: "workspace/checkpoints/watched-folder.ts",
-    from: "if (isUnknown && this.wasThereBefore(change.path)) continue;",
-    to: "if (!change.after || (isUnknown && this.wasThereBefore(change.path))) continue;",
+    from: "if (isOld && !owner && onlyNamed) continue;",
+    to: "if (!change.after || (isOld && !owner && onlyNamed)) continue;",
     tests: "test/integration/folder-properties",
   },
 ];

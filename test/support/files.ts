@@ -1,4 +1,4 @@
-import type { ScriptedCall } from "./model";
+import type { ScriptedCall, Turn } from "./model";
 import type { Rig } from "./rig";
 
 export const read = (path: string, more = {}): ScriptedCall => ["read_file", { path, ...more }];
@@ -19,3 +19,8 @@ export const inTurn = (calls: ScriptedCall[]) => calls.map((call) => ({ calls: [
 export async function resultsInTurn(rig: Rig, calls: ScriptedCall[]): Promise<string[]> {
   return (await (await rig.start(inTurn(calls))).last()).results;
 }
+
+/** A turn before which a person does something. */
+export const after =
+  (act: () => unknown, call: ScriptedCall): Turn =>
+  () => (act(), { calls: [call] });

@@ -93,3 +93,6 @@ export async function checkoutOf(task: ScriptedTask, home: string): Promise<Fold
 /** What Tiller last said of an isolated task's work. */
 export const noteOf = async (task: ScriptedTask): Promise<string | undefined> =>
   (await task.events()).findLast((event) => event.type === "worktree.closed")?.note;
+
+/** The lines that a patch adds and removes. */
+export const editedLines = (patch: string) => patch.split("\n").filter((line) => /^[+-](?![+-]{2} )/.test(line));

@@ -1,6 +1,6 @@
 import { realpath } from "node:fs/promises";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
-import { maskSecrets } from "@/server/config/mask";
+import { maskOutputTail, maskSecrets } from "@/server/config/mask";
 import type { Settings } from "@/server/config/settings";
 import { ToolError } from "@/server/tools/tool-error";
 
@@ -40,6 +40,11 @@ export class FileAccess {
 
   mask(text: string): string {
     return maskSecrets(this.settings.config, text);
+  }
+
+  /** As `mask`, for a text whose ends may cut through a secret. */
+  maskExcerpt(text: string): string {
+    return maskOutputTail(this.settings.config, text);
   }
 
   /** Whether a real path inside the workspace is kept from agents. */

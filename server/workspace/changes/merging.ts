@@ -7,8 +7,10 @@ import type { Checkout } from "@/server/workspace/checkouts/checkout";
 import { takeSnapshot } from "@/server/workspace/checkouts/snapshot";
 import { measure, mergedWork, previewMerge, publish, type Target, type Work } from "@/server/workspace/checkouts/work";
 import type { Repository } from "@/server/workspace/git/repository";
+import { diffTrees } from "@/server/workspace/git/trees";
 import { Lock } from "@/server/workspace/lock";
 import type { Parts } from "@/server/workspace/parts";
+import { whileMerging } from "@/server/workspace/watching";
 import { onEnded, saveAgain, type Job } from "./ended";
 import { advanceBranch, switchThen } from "./landing";
 import { mergeMessageOf, mustSquash } from "./reading";
@@ -83,7 +85,7 @@ export class Merging {
     { checkout, repository }: Job,
     work: Work,
     target: Extract<Target, { kind: "branch" }>,
-    { message, squash }: MergeRequest,
+    { by, message, squash }: MergeRequest,
   ): Promise<Result<string>> {
     const { tree, conflicts, isMerged } = await previewMerge(checkout, repository, work, target.tip);
     if (conflicts.length > 0) return conflictWith(checkout, target, conflicts);
@@ -94,7 +96,12 @@ export class Merging {
     const commit = isFastForward
       ? work.commit
       : await repository.commit(tree, parents, message ?? mergeMessageOf(checkout));
-    return (await advanceBranch(checkout, repository, target, commit)) ?? accept(commit);
+    const advance = () => advanceBranch(checkout, repository, target, commit);
+    // An agent's merge is a call of its own, and so among its changes.
+    if (by.kind !== "person" || target.branch !== (await repository.currentBranch()))
+      return (await advance()) ?? accept(commit);
+    const paths = (await diffTrees(repository.objectsGit, target.tip, commit)).map(({ path }) => path);
+    return (await whileMerging(this.parts, repository.facts.top, paths, advance)) ?? accept(commit);
   }
 
   /** The work becomes changes to the files of a checkout above, which commits them with its own. */

@@ -14,14 +14,17 @@ import type {
 import { LIMITS } from "@/server/core/limits";
 import { accept, refuse, type Result } from "@/server/core/refusal";
 import { folderOf, type TaskState } from "@/server/core/state";
+import type { FileAccess } from "@/server/tools/workspace/file-access";
 import type { Checkout } from "@/server/workspace/checkouts/checkout";
 import { mergeStateOf, previewNow, type Preview, type Target, type Work } from "@/server/workspace/checkouts/work";
+import { historiesOf } from "@/server/workspace/checkpoints/histories";
 import { keyOf } from "@/server/workspace/data-files";
 import { patchOf, sizesOf } from "@/server/workspace/git/diff";
 import { GitError, type Git } from "@/server/workspace/git/git";
 import type { Repository } from "@/server/workspace/git/repository";
 import { GITLINK, type Entry } from "@/server/workspace/git/trees";
 import type { Parts } from "@/server/workspace/parts";
+import { hasSecret, maskPatch } from "./masking";
 import { statusOf } from "./reporter";
 import { fromFolder, fromTop, type View } from "./views";
 
@@ -164,8 +167,8 @@ async function subagentsByPath({ deps, checkpoints }: Parts, task: TaskState): P
       other.folder === folderOf(task) &&
       (!other.isolated || other.worktree?.merge?.status === "merged");
     if (!isHere) continue;
-    const paths = new Set(store.changesOf(keyOf(other)).flatMap(({ files }) => files.map(({ path }) => path)));
-    for (const path of paths) byPath.set(path, [...(byPath.get(path) ?? []), other.id]);
+    for (const path of historiesOf(store.changesOf(keyOf(other))).histories.keys())
+      byPath.set(path, [...(byPath.get(path) ?? []), other.id]);
   }
   return byPath;
 }
@@ -191,12 +194,13 @@ export async function readPatch(
     ({ path, oldPath }) => !wanted || [path, oldPath].some((each) => each && `${each}/`.startsWith(`${wanted}/`)),
   );
   if (!view.diff || files.length === 0) return accept({ patch: "" });
+  const git = view.diff.git.with({ signal });
   // Git sees a rename only if it is given both paths.
   const paths = wanted ? [wanted, ...files.flatMap(({ path, oldPath }) => (oldPath ? [oldPath, path] : []))] : [];
   try {
-    return accept({
-      patch: parts.deps.fileAccess.mask(await patchOf({ ...view.diff, git: view.diff.git.with({ signal }) }, paths)),
-    });
+    const { fileAccess } = parts.deps;
+    const patch = await patchOf({ ...view.diff, git }, paths);
+    return accept({ patch: await maskPatch(git, patch, fileAccess) });
   } catch (error) {
     if (error instanceof GitError && error.isTooLong)
       return refuse("too_large", "The patch is over the limit of 32 MiB. Ask for one path at a time.");
@@ -215,8 +219,7 @@ export async function readSides(
   const file = view.files.find(({ path }) => path === wanted);
   if (!view.diff || !file) return refuse("not_found", `${query.path} is not among these changes.`);
   const git = view.diff.git.with({ signal });
-  const read = (entry: Entry | null, path: string) =>
-    entry && readSide(git, entry, path, (text) => parts.deps.fileAccess.mask(text));
+  const read = (entry: Entry | null, path: string) => entry && readSide(git, entry, path, parts.deps.fileAccess);
   const [before, after] = await Promise.all([
     read(file.before, file.oldPath ?? file.path),
     read(file.after, file.path),
@@ -224,12 +227,7 @@ export async function readSides(
   return accept({ old: before, new: after });
 }
 
-async function readSide(
-  git: Git,
-  { mode, id }: Entry,
-  path: string,
-  mask: (text: string) => string,
-): Promise<FileSide> {
+async function readSide(git: Git, { mode, id }: Entry, path: string, fileAccess: FileAccess): Promise<FileSide> {
   if (mode === GITLINK) return { kind: "text", text: `Subproject commit ${id}\n` };
   const bytes = await git
     .bytes(["cat-file", "blob", id], { maxBytes: LIMITS.checkpointFileBytes })
@@ -240,7 +238,7 @@ async function readSide(
   if (!bytes) return { kind: "binary" };
   const hasNul = bytes.includes(0);
   const imageType = IMAGE_TYPES[extname(path).toLowerCase()];
-  if (imageType && (hasNul || !isUtf8(bytes)))
+  if (imageType && (hasNul || !isUtf8(bytes)) && !hasSecret(bytes, fileAccess))
     return { kind: "image", dataUrl: `data:image/${imageType};base64,${bytes.toString("base64")}` };
-  return hasNul ? { kind: "binary" } : { kind: "text", text: mask(bytes.toString()) };
+  return hasNul ? { kind: "binary" } : { kind: "text", text: fileAccess.mask(bytes.toString()) };
 }

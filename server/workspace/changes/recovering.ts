@@ -2,6 +2,7 @@ import { rmSync } from "node:fs";
 import type { TaskState } from "@/server/core/state";
 import type { Checkout } from "@/server/workspace/checkouts/checkout";
 import { saveMeanwhile } from "@/server/workspace/checkouts/closing";
+import { revertedBy } from "@/server/workspace/checkpoints/file-change";
 import { keyOf } from "@/server/workspace/data-files";
 import type { Parts } from "@/server/workspace/parts";
 import { saveAgain } from "./ended";
@@ -32,7 +33,7 @@ async function tellOfRevert(parts: Parts, task: TaskState, { by, calls }: NonNul
     .changesOf(keyOf(task))
     .slice(calls)
     .filter(({ cause }) => cause === "revert")
-    .flatMap((call) => call.files.map(({ path }) => fromFolder(call, path)));
+    .flatMap((call) => revertedBy(call).map((path) => fromFolder(call, path)));
   if (paths.length > 0) await parts.reporter.record(task, () => reverted(paths, by));
 }
 

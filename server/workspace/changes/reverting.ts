@@ -28,7 +28,7 @@ const GONE = refuse("unsupported", "Its checkout has been removed, so there is n
 
 type Request = Revert & { by: Author };
 
-/** Takes back a task's changes to some files. What that replaces is checkpointed, as a change of the task's. */
+/** Takes back a task's changes to some files. What that replaces is checkpointed. */
 export function revert(parts: Parts, task: TaskState, request: Request, signal: AbortSignal): Promise<Result<null>> {
   const calls = parts.checkpoints.storeOf(task.workspace).changesOf(keyOf(task)).length;
   return whileNoted(parts, task, { revert: { by: request.by, calls } }, () =>
@@ -117,6 +117,8 @@ async function revertSteps(
     const { store, journal } = watched;
     const present = await watched.entries();
     const unknown = new Set(journal.latest.uncovered.map(([path]) => path));
+    const notHeld = paths.filter((path) => unknown.has(path)).map((path) => fromFolder(view, path));
+    if (notHeld.length > 0) return conflictAt(notHeld, "No checkpoint can hold what is now in these files");
     // The task may have changed the files again while this waited for them.
     const { histories } = await parts.views.ofSteps(task, {}, signal);
     return store.lock.shared(signal, async () => {
@@ -126,7 +128,7 @@ async function revertSteps(
       for (const path of paths) {
         const before = present.get(path) ?? null;
         const history = histories.get(path);
-        const after = history && !unknown.has(path) ? await withoutEdits(git, history, before) : undefined;
+        const after = history ? await withoutEdits(git, history, before) : before;
         if (after === undefined) conflicts.push(fromFolder(view, path));
         else if (!isSameEntry(before, after)) changes.push({ path, before, after });
       }
@@ -155,9 +157,13 @@ async function watchingRevert(
 ): Promise<Refusal | undefined> {
   const watch = await beginWatch(parts, task, { cause: "revert", files: paths.map((path) => join(top, path)), signal });
   try {
-    return watch.failure
-      ? refuse("unavailable", `Nothing was changed, since no checkpoint could be taken first. ${watch.failure}`)
+    const { begun } = watch;
+    const refusal = begun.failure
+      ? refuse("unavailable", `Nothing was changed, since no checkpoint could be taken first. ${begun.failure}`)
       : await work(watch);
+    if (refusal) begun.isNobodys = true;
+    else begun.reverted = paths;
+    return refusal;
   } finally {
     await watch.end();
   }

@@ -1,14 +1,23 @@
-import { realpathSync, rmSync } from "node:fs";
-import { basename, dirname, join, parse, relative } from "node:path";
+import { rmSync, type Stats } from "node:fs";
+import { join, parse, relative } from "node:path";
 import pRetry from "p-retry";
 import { LIMITS } from "@/server/core/limits";
 import { count } from "@/server/core/text";
 import { stampOf, statsOf } from "@/server/workspace/data-files";
 import type { WorkspaceDeps } from "@/server/workspace/deps";
 import { GitError, type Git } from "@/server/workspace/git/git";
-import { scan, sortFiles, type SortedFiles } from "@/server/workspace/git/scan";
-import { diffTrees, emptyTree, readIndex, updateIndex, type Entry } from "@/server/workspace/git/trees";
-import type { FileChange, Version } from "./file-change";
+import { hasUnreadableName, scan, sortFiles, type SortedFiles } from "@/server/workspace/git/scan";
+import {
+  diffTrees,
+  emptyTree,
+  foldersAbove,
+  inodeOf,
+  inodesInIndex,
+  readIndex,
+  updateIndex,
+  type Entry,
+} from "@/server/workspace/git/trees";
+import { idsIn, type FileChange, type Version } from "./file-change";
 import { readIgnoreRules, stampOfFiles, type IgnoreRules, type Place } from "./ignore-rules";
 import type { CheckpointStore } from "./store";
 
@@ -19,13 +28,15 @@ export type Checkpoint = {
   uncovered: [path: string, { reason: string; stamp: string }][];
   /** When the whole folder was last looked at. */
   scannedAt: number;
-  /** What git ignores has changed since then. */
-  rulesChanged: boolean;
 };
 
-export const NO_CHECKPOINT: Checkpoint = { tree: null, uncovered: [], scannedAt: 0, rulesChanged: false };
+export const NO_CHECKPOINT: Checkpoint = { tree: null, uncovered: [], scannedAt: 0 };
 
-const WAS_IGNORED = "Git ignored it until now, so what it held before is not known";
+/**
+ * `isOld` marks a file that is new to the checkpoints, and yet was there at the last scan: git ignored it, here or
+ * where it was moved from. It must not count as new, or a revert would delete its only copy.
+ */
+export type FoundChange = FileChange & { isOld: boolean };
 
 /** A file can turn into a folder between the scan and the moment that git reads it, which makes git fail. */
 const TRIES = { retries: 2, minTimeout: 0 };
@@ -36,17 +47,11 @@ const BULK_FILES = 500;
 /** A file's times come from a clock that runs up to this far behind. */
 const CLOCK_LAG_MS = 20;
 
-type Candidates = {
-  paths: Set<string>;
-  deleted: string[];
-  inIndex: Set<string>;
-  rulesChanged: boolean;
-  newlyTracked: Set<string>;
-};
+type Candidates = { paths: Set<string>; deleted: string[]; inIndex: Set<string> };
 
 /** Takes the checkpoints of one folder, one at a time. Its index lasts, so git reads only the files that have changed. */
 export class Checkpointer {
-  private rules: (IgnoreRules & { indexStamp: string; patternStamp: string }) | null = null;
+  private rules: (IgnoreRules & { stamp: string }) | null = null;
   /** The tracked and ignored paths that the index lacks. No scan finds those. */
   private toRecheck: string[] = [];
   /** Whether the index is known to have the latest checkpoint's tree. A crash or a failure may have come between them. */
@@ -66,7 +71,7 @@ export class Checkpointer {
     last: Checkpoint,
     paths: string[] | null,
     signal?: AbortSignal,
-  ): Promise<{ next: Checkpoint; changes: () => Promise<FileChange[]> }> {
+  ): Promise<{ next: Checkpoint; changes: () => Promise<FoundChange[]> }> {
     const attempt = async () => {
       const wasInStep = this.isInStep;
       this.isInStep = false;
@@ -113,6 +118,7 @@ export class Checkpointer {
       ...[...sorted.gone, ...sorted.uncovered.keys()].filter((path) => found.inIndex.has(path)),
     ];
     const added = [...sorted.covered.keys()];
+    const old = await oldFiles(git, sorted, last, only ? null : found);
     await updateIndex(git, ["--force-remove"], leaving);
     const isSame = last.tree !== null && leaving.length + added.length === 0;
     const isBulk = added.length >= BULK_FILES && this.store.isNew;
@@ -121,21 +127,11 @@ export class Checkpointer {
     this.toRecheck = [...new Set(absent)].filter((path) => this.rules?.trackedAnyway.has(path));
 
     const looked = new Set([...found.paths, ...found.deleted]);
-    const uncovered = new Map(last.uncovered.filter(([path]) => !looked.has(path)));
+    const isStillKnown = (path: string) => !looked.has(path) && (only !== null || !hasUnreadableName(path));
+    const uncovered = new Map(last.uncovered.filter(([path]) => isStillKnown(path)));
     for (const [path, { reason, stats }] of sorted.uncovered) uncovered.set(path, { reason, stamp: stampOf(stats) });
-    const rulesChanged =
-      last.rulesChanged || found.rulesChanged || [...looked].some((path) => basename(path) === ".gitignore");
-    const next = {
-      tree,
-      uncovered: [...uncovered],
-      ...(only ? { scannedAt: last.scannedAt, rulesChanged } : { scannedAt: startedAt, rulesChanged: false }),
-    };
-    // A file that git has stopped ignoring is new to the index, but it must not count as new, or a revert would delete it.
-    const wasIgnored = (path: string) =>
-      !only &&
-      (rulesChanged || found.newlyTracked.has(path)) &&
-      (sorted.covered.get(path)?.birthtimeMs ?? 0) < last.scannedAt;
-    return { next, changes: () => changesBetween(git.unstoppable, last, next, wasIgnored) };
+    const next = { tree, uncovered: [...uncovered], scannedAt: only ? last.scannedAt : startedAt };
+    return { next, changes: () => changesBetween(git.unstoppable, last, next, old) };
   }
 
   /** As `addFiles`, for a new store. What the person's repository already has is copied from there, still compressed. */
@@ -152,13 +148,11 @@ export class Checkpointer {
   }
 
   private named(paths: string[]): Candidates {
-    const isBehindLink = (path: string) => {
-      const folder = dirname(join(this.place.top, path));
-      return statsOf(folder) !== null && realpathSync(folder) !== folder;
-    };
+    const isBehindLink = (path: string) =>
+      foldersAbove(path).some((folder) => statsOf(join(this.place.top, folder))?.isSymbolicLink());
     const reachable = new Set(paths.filter((path) => !isBehindLink(path)));
     const deleted = paths.filter((path) => !reachable.has(path));
-    return { paths: reachable, deleted, inIndex: reachable, rulesChanged: false, newlyTracked: new Set() };
+    return { paths: reachable, deleted, inIndex: reachable };
   }
 
   private async findCandidates(git: Git, last: Checkpoint, signal?: AbortSignal): Promise<Candidates> {
@@ -173,26 +167,21 @@ export class Checkpointer {
     const scanner = git.with({ settings: rules.settings });
     const { changed, deleted, untracked, repositories } = await scan(scanner, rules.excludes, within);
     const nested = await this.filesOfRepositories(scanner, repositories);
-    const unseen = this.named([...rechecked, ...last.uncovered.map(([path]) => path)]);
+    // Only a scan can find a file whose name is not UTF-8.
+    const uncovered = last.uncovered.map(([path]) => path).filter((path) => !hasUnreadableName(path));
+    const unseen = this.named([...rechecked, ...uncovered]);
     return {
       paths: new Set([...changed, ...untracked, ...nested, ...unseen.paths]),
       deleted: [...deleted, ...unseen.deleted],
       inIndex: new Set(changed),
-      rulesChanged: earlier !== null && earlier.patternStamp !== rules.patternStamp,
-      newlyTracked: new Set(rules === earlier ? [] : rechecked.filter((path) => !earlier?.trackedAnyway.has(path))),
     };
   }
 
   private async currentRules(git: Git, signal?: AbortSignal) {
-    const stampsOf = ({ indexFile, patternFiles }: IgnoreRules) => ({
-      indexStamp: stampOfFiles([indexFile]),
-      patternStamp: stampOfFiles(patternFiles),
-    });
     const { rules } = this;
-    const now = rules && stampsOf(rules);
-    if (rules && rules.indexStamp === now?.indexStamp && rules.patternStamp === now.patternStamp) return rules;
+    if (rules && rules.stamp === stampOfFiles(rules.sources)) return rules;
     const fresh = await readIgnoreRules(this.place, git, this.deps, signal);
-    this.rules = { ...fresh, ...stampsOf(fresh) };
+    this.rules = { ...fresh, stamp: stampOfFiles(fresh.sources) };
     return this.rules;
   }
 
@@ -224,12 +213,23 @@ function refuseTooMuch({ covered }: SortedFiles): void {
   );
 }
 
-async function changesBetween(
-  git: Git,
-  last: Checkpoint,
-  next: Checkpoint,
-  wasIgnored: (path: string) => boolean,
-): Promise<FileChange[]> {
+/**
+ * The files that were made before the last scan, less those that this scan has found moved from a path of the index.
+ * Call it before the index is updated.
+ */
+async function oldFiles(git: Git, sorted: SortedFiles, last: Checkpoint, scanned: Candidates | null) {
+  // Not every file system knows when a file was made.
+  const isOld = (stats: Stats | null) => stats !== null && (stats.birthtimeMs || stats.ctimeMs) < last.scannedAt;
+  const covered = [...sorted.covered].filter(([path, stats]) => isOld(stats) && !scanned?.inIndex.has(path));
+  const mayHaveMoved = scanned && covered.length > 0 && scanned.deleted.length + scanned.inIndex.size > 0;
+  const known = mayHaveMoved ? await inodesInIndex(git) : new Set<number>();
+  return new Set([
+    ...covered.flatMap(([path, stats]) => (known.has(inodeOf(stats)) ? [] : path)),
+    ...[...sorted.uncovered].flatMap(([path, { stats }]) => (isOld(stats) ? path : [])),
+  ]);
+}
+
+async function changesBetween(git: Git, last: Checkpoint, next: Checkpoint, old: Set<string>): Promise<FoundChange[]> {
   const inTrees =
     next.tree && next.tree !== last.tree ? await diffTrees(git, last.tree ?? (await emptyTree(git)), next.tree) : [];
   const changes = new Map<string, FileChange>(inTrees.map((change) => [change.path, change]));
@@ -245,10 +245,10 @@ async function changesBetween(
       after: inTree?.after ?? leftOut(after.get(path)),
     });
   }
+  // An index that was rebuilt after a crash knows no inodes.
   const moved = new Set(inTrees.flatMap((change) => (change.after ? [] : (change.before?.id ?? []))));
-  for (const { path, before: earlier, after: entry } of inTrees) {
-    if (!earlier && entry && !before.has(path) && !moved.has(entry.id) && wasIgnored(path))
-      changes.set(path, { path, before: { uncovered: WAS_IGNORED }, after: entry });
-  }
-  return [...changes.values()];
+  return [...changes.values()].map((change) => {
+    const isMoved = idsIn([change]).some((id) => moved.has(id));
+    return { ...change, isOld: !change.before && !isMoved && old.has(change.path) };
+  });
 }

@@ -15,6 +15,8 @@ export class Checkpoints {
   private readonly folders = new Map<string, WatchedFolder>();
   /** How many calls are using each store. A store in use is not deleted. */
   private readonly users = new Map<CheckpointStore, number>();
+  /** The stores with a tidying that has yet to begin. Tasks wait while one runs, so that one does for all who ask. */
+  private readonly toTidy = new Set<CheckpointStore>();
 
   constructor(
     private readonly deps: WorkspaceDeps,
@@ -58,6 +60,11 @@ export class Checkpoints {
     return [...this.folders.values()].filter((folder) => folder.store === store);
   }
 
+  /** The folders of a working tree in which a call is running that may change any file. */
+  foldersWithCommands(top: string): WatchedFolder[] {
+    return [...this.folders.values()].filter(({ journal, hasCommand }) => hasCommand && journal.place.top === top);
+  }
+
   /** For a checkout that has been removed. Its tasks' changes stay. */
   forgetFolder(workspace: string, folder: string): void {
     const store = this.storeOf(workspace);
@@ -67,8 +74,11 @@ export class Checkpoints {
   }
 
   /** Deletes what no task's changes need, and the whole store once it has no task's. */
-  tidy(store: CheckpointStore, signal: AbortSignal): Promise<void> {
-    return store.lock.alone(signal, async () => {
+  async tidy(store: CheckpointStore, signal: AbortSignal): Promise<void> {
+    if (this.toTidy.has(store)) return;
+    this.toTidy.add(store);
+    await store.lock.alone(signal, async () => {
+      this.toTidy.delete(store);
       const journals = this.foldersIn(store).map(({ journal }) => journal);
       if (store.taskKeys.length > 0 || this.users.get(store)) {
         const needed = journals.map(({ latest, watches }) => ({

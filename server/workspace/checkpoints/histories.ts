@@ -3,7 +3,7 @@ import type { Skipped, StepRange } from "@/server/core/changes";
 import type { Git } from "@/server/workspace/git/git";
 import { mergeEntries } from "@/server/workspace/git/merge";
 import { isSameEntry, type Entry, type EntryChange } from "@/server/workspace/git/trees";
-import { isCovered, type CallChanges } from "./file-change";
+import { isCovered, revertedBy, type CallChanges } from "./file-change";
 import type { CheckpointStore } from "./store";
 
 /** What a task did to one file. */
@@ -23,22 +23,29 @@ export function callsIn(calls: CallChanges[], { from = 1, to = Infinity }: StepR
   return calls.filter(({ step, cause }) => step >= from && (cause === "revert" ? step < to : step <= to));
 }
 
-/** The calls' changes by file, and what they leave out. */
+/** The calls' changes by file, and what they leave out. A revert ends the history of its files. */
 export function historiesOf(calls: CallChanges[]): { histories: Map<string, FileHistory>; skipped: Skipped[] } {
   const histories = new Map<string, FileHistory>();
   const skipped = new Map<string, string>();
-  for (const { step, cause, files, uncertain } of calls) {
-    for (const { path, before, after } of files) {
+  for (const call of calls) {
+    const { step, cause, files, uncertain } = call;
+    if (cause === "revert") {
+      for (const path of revertedBy(call)) histories.delete(path);
+      continue;
+    }
+    for (const { path, before: found, after } of files) {
+      const last = histories.get(path)?.edits.at(-1);
+      // The task may move a file to where no checkpoint sees it, and then back.
+      const before = !isCovered(found) && last?.after === null ? null : found;
       if (!isCovered(before) || !isCovered(after)) {
         for (const version of [before, after]) if (!isCovered(version)) skipped.set(path, version.uncovered);
         continue;
       }
       const history = histories.get(path) ?? { edits: [], steps: new Set(), commandSteps: new Set(), uncertain: false };
       histories.set(path, history);
-      const last = history.edits.at(-1);
       if (last && isSameEntry(last.after, before)) last.after = after;
       else history.edits.push({ before, after });
-      if (cause !== "revert") history.steps.add(step);
+      history.steps.add(step);
       if (cause === "command") history.commandSteps.add(step);
       history.uncertain ||= uncertain;
     }

@@ -5,6 +5,7 @@ import { stampOf, statsOf } from "@/server/workspace/data-files";
 import type { WorkspaceDeps } from "@/server/workspace/deps";
 import type { Git, GitSetting } from "@/server/workspace/git/git";
 import { Repository } from "@/server/workspace/git/repository";
+import { foldersAbove } from "@/server/workspace/git/trees";
 
 /** A folder that tasks work in. */
 export type Place = {
@@ -21,15 +22,16 @@ export type IgnoreRules = {
   excludes: string[];
   settings: GitSetting[];
   trackedAnyway: Set<string>;
-  /** The files that the patterns came from. */
-  patternFiles: string[];
-  /** The index that says what is tracked. */
-  indexFile: string;
+  /** The files that this was read from: the one with more patterns, and the index that says what is tracked. */
+  sources: string[];
   /** The objects of the repository that all this was read from, if they have ids of the kind that a store's have. */
   objects: string | null;
 };
 
 export const stampOfFiles = (files: string[]): string => files.map((file) => stampOf(statsOf(file))).join();
+
+/** The pattern that matches just one folder, given by its path from the top. */
+const patternFor = (folder: string): string => `/${folder.replaceAll(/[\\*?[]/g, "\\$&")}/`;
 
 /** `git` is the store's, on that folder. */
 export async function readIgnoreRules(
@@ -42,10 +44,12 @@ export async function readIgnoreRules(
   const repository = await Repository.at(workspace, deps, signal).catch(() => null);
   const exclude = join(repository?.facts.commonFolder ?? join(top, ".git"), "info/exclude");
   const settings = repository?.fileSettings.filter(([key]) => key === "core.excludesfile") ?? [];
-  const dataFolder = `/${relative(top, deps.dataFolder).replaceAll(/[\\*?[]/g, "\\$&")}/`;
+  // The repository may have come to ignore the very folder that tasks work in.
+  const toFolder = isCheckout ? [] : foldersAbove(relative(top, join(place.folder, "any")));
   const excludes = [
     ...(existsSync(exclude) ? [`--exclude-from=${exclude}`] : []),
-    ...(isInside(top, deps.dataFolder) ? [`--exclude=${dataFolder}`] : []),
+    ...toFolder.map((folder) => `--exclude=!${patternFor(folder)}`),
+    ...(isInside(top, deps.dataFolder) ? [`--exclude=${patternFor(relative(top, deps.dataFolder))}`] : []),
   ];
 
   const indexFile = join(repository && !isCheckout ? repository.facts.gitFolder : join(top, ".git"), "index");
@@ -60,8 +64,7 @@ export async function readIgnoreRules(
     excludes,
     settings,
     trackedAnyway,
-    patternFiles: [exclude],
-    indexFile,
+    sources: [exclude, indexFile],
     objects: repository?.facts.format === "sha1" ? repository.objects : null,
   };
 }

@@ -2,12 +2,23 @@ import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { LRUCache } from "lru-cache";
 import { namesIn, readJson, writeJson, type Trash } from "@/server/workspace/data-files";
-import { Git, NO_CONFIGURATION, nulSeparated } from "@/server/workspace/git/git";
+import { Git, NO_CONFIGURATION, nulSeparated, type GitSetting } from "@/server/workspace/git/git";
 import { Lock } from "@/server/workspace/lock";
 import { idsIn, type CallChanges } from "./file-change";
 
 /** Has git store each file's exact bytes, whatever a `.gitattributes` says. */
 const ATTRIBUTES = "* -text -filter -ident -working-tree-encoding\n";
+
+/** Git would pass over a name such as `git~1`, which only Windows takes for `.git`. */
+const SETTINGS: GitSetting[] = [
+  ["core.compression", "1"],
+  ["core.protectNTFS", "false"],
+];
+
+/** A store has grown once it has taken in this much since it was last packed. */
+const GROWTH = { objects: 2000, kibibytes: 256 * 1024 };
+
+const MODES: Record<string, string> = { blob: "100644", tree: "040000" };
 
 const CACHED_FILE_CHANGES = 200_000;
 
@@ -32,7 +43,7 @@ export class CheckpointStore {
 
   git(signal?: AbortSignal): Git {
     const env = { ...this.env(), ...NO_CONFIGURATION, GIT_DIR: this.folder };
-    return new Git({ cwd: this.folder, env, settings: [["core.compression", "1"]], signal });
+    return new Git({ cwd: this.folder, env, settings: SETTINGS, signal });
   }
 
   /** Makes the git folder, unless it is there. */
@@ -48,6 +59,13 @@ export class CheckpointStore {
   /** Whether it has yet to take in a large number of files. */
   get isNew(): boolean {
     return namesIn(join(this.folder, "objects/pack")).length === 0;
+  }
+
+  /** Every checkpoint adds objects, also for what people and other programs changed, which no task's changes need. */
+  async hasGrown(signal: AbortSignal): Promise<boolean> {
+    const counted = (await this.git(signal).ask(["count-objects"])) ?? "";
+    const [objects = 0, kibibytes = 0] = counted.match(/\d+/g)?.map(Number) ?? [];
+    return objects > GROWTH.objects || kibibytes > GROWTH.kibibytes;
   }
 
   get journals(): string[] {
@@ -99,10 +117,13 @@ export class CheckpointStore {
       ...journals.flatMap(({ ids }) => ids),
     ]);
     const trees = new Set(journals.flatMap(({ tree }) => tree ?? []));
-    const lines = [
-      ...[...blobs].map((id) => `100644 blob ${id}\t${id}`),
-      ...[...trees].map((id) => `040000 tree ${id}\t${id}`),
-    ];
+    // A damaged store may have lost some, and git would then refuse to go on.
+    const wanted = [...blobs, ...trees].map((id) => `${id}\n`).join("");
+    const found = await git.text(["cat-file", "--batch-check=%(objecttype) %(objectname)", "--buffer"], wanted);
+    const lines = found.split("\n").flatMap((line) => {
+      const [type = "", id] = line.split(" ");
+      return type in MODES ? `${MODES[type]} ${line}\t${id}` : [];
+    });
     const kept = await git.text(["mktree", "-z"], nulSeparated(lines));
     writeFileSync(join(this.folder, "refs/kept"), `${kept}\n`);
     await git.text(["repack", "-a", "-d", "-q", "-n", "--window=0", "--no-write-bitmap-index"]);

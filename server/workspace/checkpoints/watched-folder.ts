@@ -10,8 +10,8 @@ import type { WorkspaceDeps } from "@/server/workspace/deps";
 import { GitError } from "@/server/workspace/git/git";
 import type { Entry } from "@/server/workspace/git/trees";
 import { Lock } from "@/server/workspace/lock";
-import { Checkpointer, NO_CHECKPOINT, type Checkpoint } from "./checkpointer";
-import type { Cause, FileChange } from "./file-change";
+import { Checkpointer, NO_CHECKPOINT, type Checkpoint, type FoundChange } from "./checkpointer";
+import { isCovered, type Cause, type FileChange } from "./file-change";
 import type { Place } from "./ignore-rules";
 import type { CheckpointStore } from "./store";
 
@@ -27,6 +27,9 @@ export type Watch = {
   seen: (FileChange & { checkpoint: number })[];
   uncertain: boolean;
   failure?: string;
+  reverted?: string[];
+  /** What it sees is no task's change: it is a person's merge, or a revert that was refused. */
+  isNobodys?: boolean;
   /** Set once it has ended: the place of its changes in its task's list. */
   place?: number;
 };
@@ -43,6 +46,10 @@ const HEARTBEAT_MS = 1000;
 const DYING_MS = 2 * HEARTBEAT_MS;
 
 const WHILE_DOWN = "It changed while Tiller was down, so a change of the task's to it cannot be told apart";
+
+const WAS_IGNORED = "Git ignored it until now, here or where it was moved from, so it is not known to be new";
+
+const WENT_TO_ANOTHER = "It changed while another task was at work here too, and is among that task's changes";
 
 /**
  * Works out which call changed which file of one folder. A file tool gets the changes to its path. Any other change
@@ -70,8 +77,16 @@ export class WatchedFolder {
     return top === folder ? "" : `${relative(top, folder)}/`;
   }
 
+  /** Whether a call is running that may change any file. */
+  get hasCommand(): boolean {
+    return this.running.some(({ paths }) => !paths);
+  }
+
   /** Takes the checkpoint before a call. If that fails, the watch says why, and the call can go ahead. */
-  async begin(call: Pick<Watch, "taskKey" | "step" | "cause" | "paths">, signal?: AbortSignal): Promise<Watch> {
+  async begin(
+    call: Pick<Watch, "taskKey" | "step" | "cause" | "paths" | "isNobodys">,
+    signal?: AbortSignal,
+  ): Promise<Watch> {
     while (true) {
       const someoneEnds = this.nextEnd.promise;
       const watch = await this.locked(signal, async () => {
@@ -101,7 +116,10 @@ export class WatchedFolder {
       const failure = watch.failure && !goesOn ? watch.failure : await this.checkpoint(watch.paths);
       watch.failure ??= failure;
       const next = goesOn ? { ...watch, id: randomUUID(), seen: [], uncertain: false, failure } : null;
-      await this.settle(watch, next);
+      await this.settle(watch, next).catch((error: unknown) => {
+        if (next) this.drop(next);
+        throw error;
+      });
       return next;
     }).finally(() => {
       this.nextEnd.resolve();
@@ -180,14 +198,14 @@ export class WatchedFolder {
   }
 
   /** Shows changes to the running calls that may have made them. */
-  private offer(changes: FileChange[], listeners: Watch[], onlyNamed: boolean): void {
+  private offer(changes: FoundChange[], listeners: Watch[], onlyNamed: boolean): void {
     const owners = new Map(listeners.flatMap((watch) => watch.paths?.map((path) => [path, watch] as const) ?? []));
     const commands = listeners.filter(({ paths }) => !paths);
-    for (const change of changes) {
+    for (const { isOld, ...change } of changes) {
+      // A file tool's own first checkpoint has shown whether its file was there.
       const owner = owners.get(change.path);
-      // Before a file tool's call, a file that is new to the index may be an old one that git ignores.
-      const isUnknown = !owner && onlyNamed && !change.before;
-      if (isUnknown && this.wasThereBefore(change.path)) continue;
+      if (isOld && !owner && onlyNamed) continue;
+      if (isOld && !owner && isCovered(change.after)) change.before = { uncovered: WAS_IGNORED };
       for (const watch of owner ? [owner] : commands) {
         watch.seen.push({ ...change, checkpoint: this.journal.checkpoints });
         watch.uncertain ||= !owner && commands.some(({ taskKey }) => taskKey !== watch.taskKey);
@@ -195,28 +213,42 @@ export class WatchedFolder {
     }
   }
 
-  private wasThereBefore(path: string): boolean {
-    const { place, latest } = this.journal;
-    return (statsOf(join(place.top, path))?.birthtimeMs ?? 0) < latest.scannedAt;
-  }
-
   /** Makes what a watch has seen its own, and stores that. */
   private async settle(watch: Watch, next: Watch | null): Promise<void> {
     const nameOf = ({ checkpoint, path }: Watch["seen"][number]) => `${checkpoint} ${path}`;
     const taken = new Set(watch.seen.map(nameOf));
-    watch.place = this.store.changesOf(watch.taskKey).length;
-    for (const other of this.running) other.seen = other.seen.filter((change) => !taken.has(nameOf(change)));
+    // An earlier call's changes are still here if they could not be stored, as on a full disk.
+    const stored = this.store.changesOf(watch.taskKey).length;
+    const unstored = this.journal.watches
+      .filter(({ taskKey, place = -1 }) => taskKey === watch.taskKey && place >= stored)
+      .toSorted((a, b) => (a.place ?? 0) - (b.place ?? 0));
+    watch.place = stored + unstored.length;
+    for (const other of this.running) {
+      other.seen = other.seen.flatMap((change) => {
+        if (!taken.has(nameOf(change))) return change;
+        const unknown = { uncovered: WENT_TO_ANOTHER };
+        return other.taskKey === watch.taskKey ? [] : { ...change, before: unknown, after: unknown };
+      });
+    }
     if (!hasNews(watch)) this.drop(watch);
     if (next) this.journal.watches.push(next);
     await this.save();
-    await this.storeChanges(watch);
+    for (const each of [...unstored, watch]) await this.storeChanges(each);
   }
 
   private async storeChanges(watch: Watch): Promise<void> {
-    const { taskKey, place = 0, step, cause, seen, uncertain, failure } = watch;
+    const { taskKey, place = 0, step, cause, seen, reverted, uncertain, failure } = watch;
     const files = seen.map(({ path, before, after }) => ({ path, before, after }));
     if (hasNews(watch))
-      await this.store.putChanges(taskKey, place, { step, cause, prefix: this.prefix, files, uncertain, failure });
+      await this.store.putChanges(taskKey, place, {
+        step,
+        cause,
+        prefix: this.prefix,
+        files,
+        reverted,
+        uncertain,
+        failure,
+      });
   }
 
   private drop(watch: Watch): void {
@@ -231,4 +263,5 @@ export class WatchedFolder {
   }
 }
 
-export const hasNews = ({ seen, failure }: Watch): boolean => seen.length > 0 || failure !== undefined;
+export const hasNews = ({ seen, failure, reverted, isNobodys }: Watch): boolean =>
+  !isNobodys && (seen.length > 0 || failure !== undefined || reverted !== undefined);

@@ -22,6 +22,12 @@ export type DiffFile = {
 
 const DIFF = ["diff-tree", "-r", "--find-renames", "--no-ext-diff", "--no-textconv"];
 
+/** Where the part of a patch for a file begins, unless it is the first. */
+export const FILE_START = /(?<=\n)(?=diff --git )/;
+
+/** This many files of the largest size that a checkpoint takes fit in the output of one command. */
+const BLOBS_AT_ONCE = 20;
+
 export async function listFiles({ git, from, to }: Diff): Promise<DiffFile[]> {
   if (from === to) return [];
   // Git prints a header and the paths of each file, and then the counts and again the paths, in the same order.
@@ -49,6 +55,20 @@ export async function sizesOf(git: Git, entries: (Entry | null)[]): Promise<Map<
   return new Map(ids.map((id, at) => [id, Number(sizes[at]) || 0]));
 }
 
+export async function* readBlobs(git: Git, ids: string[]): AsyncGenerator<{ id: string; bytes: Buffer }> {
+  for (let first = 0; first < ids.length; first += BLOBS_AT_ONCE) {
+    const batch = ids.slice(first, first + BLOBS_AT_ONCE);
+    // Git prints the size of each on a line, and then its bytes and a line break.
+    let rest = await git.bytes(["cat-file", "--batch=%(objectsize)", "--buffer"], { input: `${batch.join("\n")}\n` });
+    for (const id of batch) {
+      const start = rest.indexOf("\n") + 1;
+      const end = start + Number(rest.subarray(0, start).toString());
+      yield { id, bytes: rest.subarray(start, end) };
+      rest = rest.subarray(end + 1);
+    }
+  }
+}
+
 /** A patch that `git apply` takes, of these paths or of all. Git throws if it is over the limit. */
 export async function patchOf({ git, from, to }: Diff, paths: string[]): Promise<string> {
   const args = [...DIFF, "--patch", "--binary", from, to, "--", ...paths.map((path) => `:(literal)${path}`)];
@@ -72,5 +92,5 @@ export async function patchOf({ git, from, to }: Diff, paths: string[]): Promise
 const partsOf = (patch: Buffer): Buffer[] =>
   patch
     .toString("latin1")
-    .split(/(?<=\n)(?=diff --git )/)
+    .split(FILE_START)
     .map((part) => Buffer.from(part, "latin1"));

@@ -15,6 +15,9 @@ const TEMPORARY_FILE = /^\.tiller-[\w-]+\.tmp$/;
 
 const PATHS_BETWEEN_YIELDS = 500;
 
+/** Whether a path from git may have had bytes that are not UTF-8, which were replaced when it was read. */
+export const hasUnreadableName = (path: string): boolean => path.includes("\uFFFD");
+
 /** How a working tree differs from its index. `repositories` are the untracked ones inside it. */
 export type Scan = { changed: string[]; deleted: string[]; untracked: string[]; repositories: string[] };
 
@@ -70,7 +73,7 @@ export async function sortFiles(
   for (const path of paths) {
     if ((seen += 1) % PATHS_BETWEEN_YIELDS === 0) await yieldToEventLoop();
     const stats = statsOf(join(top, path));
-    if (!stats && path.includes("\uFFFD")) sorted.uncovered.set(path, { reason: "Its name is not UTF-8", stats });
+    if (!stats && hasUnreadableName(path)) sorted.uncovered.set(path, { reason: "Its name is not UTF-8", stats });
     else if (!stats || !(stats.isFile() || stats.isSymbolicLink()) || isOwn(path) || isPlaceholder(path, stats))
       sorted.gone.push(path);
     else {

@@ -1,9 +1,10 @@
 import { chmodSync, readdirSync, rmdirSync, rmSync } from "node:fs";
-import { dirname, join, relative } from "node:path";
+import { join, relative } from "node:path";
 import { statsOf } from "@/server/workspace/data-files";
 import { nulSeparated, type Git } from "./git";
 import {
   diffTrees,
+  foldersAbove,
   GITLINK,
   isRegularFile,
   isSameEntry,
@@ -104,12 +105,6 @@ async function unstage(git: Git, changes: EntryChange[]): Promise<void> {
     staged.map(({ path, before }) => [path, before]),
   );
   await updateIndex(git, ["--skip-worktree"], absent);
-}
-
-/** From the top down. */
-function foldersAbove(path: string): string[] {
-  const folder = dirname(path);
-  return folder === "." ? [] : [...foldersAbove(folder), folder];
 }
 
 const filesUnder = (top: string, folder: string): string[] =>

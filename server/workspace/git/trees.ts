@@ -1,4 +1,5 @@
-import { join } from "node:path";
+import type { Stats } from "node:fs";
+import { dirname, join } from "node:path";
 import { nulSeparated, type Git } from "./git";
 import { withScratchFolder } from "./scratch";
 
@@ -14,6 +15,12 @@ export const GITLINK = "160000";
 export const isRegularFile = (entry: Entry | null): entry is Entry => entry?.mode.startsWith("100") === true;
 
 export const isSameEntry = (a: Entry | null, b: Entry | null): boolean => a?.id === b?.id && a?.mode === b?.mode;
+
+/** The folders that a relative path is in, from the top down. */
+export function foldersAbove(path: string): string[] {
+  const folder = dirname(path);
+  return folder === "." ? [] : [...foldersAbove(folder), folder];
+}
 
 /** Reads the header of one file in git's raw diff format. */
 export function parseRawHeader(header: string): Omit<EntryChange, "path"> & { status: string } {
@@ -42,6 +49,15 @@ export async function readIndex(git: Git): Promise<Map<string, Entry & { absent:
       return [line.slice(tab + 1), { mode, id, absent: tag === "S" }];
     }),
   );
+}
+
+/** As much of a file's inode number as an index keeps. */
+export const inodeOf = ({ ino }: Stats): number => ino % 2 ** 32;
+
+/** The inodes that the index's files had when they were read. */
+export async function inodesInIndex(git: Git): Promise<Set<number>> {
+  const listed = await git.text(["ls-files", "--debug"]);
+  return new Set(listed.matchAll(/\tino: (\d+)/g).map(([, inode]) => Number(inode)));
 }
 
 /** Puts entries in the index, and takes out the paths that have none. It reads no file. */
