@@ -11,7 +11,7 @@ export function settle(parts: Parts, job: Job, settlement: Settlement): Promise<
 
 /** It is safe to repeat until the log has its event. */
 export async function applySettlement(
-  { checkouts, reporter }: Parts,
+  { checkouts, reporter, views }: Parts,
   { task, checkout, repository }: Job,
   { fields, event, state }: Settlement,
 ): Promise<void> {
@@ -22,5 +22,10 @@ export async function applySettlement(
     kept && event.type === "worktree.discarded"
       ? { ...event, note: `${event.note}. The branch ${kept} is kept, since it is checked out or has been moved` }
       : event;
-  await reporter.record(task, (now) => [recording(told), ...reporter.mergeNews(now, checkout.record.branch, state)]);
+  const view = await views.ofStepsIfShown(task, checkout);
+  await reporter.record(task, (now) => [
+    recording(told),
+    ...(view ? reporter.changesNews(now, view) : []),
+    ...reporter.mergeNews(now, checkout.record.branch, state),
+  ]);
 }

@@ -67,9 +67,12 @@ export class Views {
   /** The checkout whose branch shows a range of a task's changes. Null if the task's steps show them. */
   async checkoutShowing(task: TaskState, { from, to }: StepRange): Promise<Checkout | null> {
     const checkout = from === undefined && to === undefined ? await this.checkouts.of(task) : null;
-    if (!checkout) return null;
-    const { branch, merged, discarded } = checkout.record;
-    return checkout.hasFiles || (!discarded && (branch ?? merged)) ? checkout : null;
+    return checkout && hasWorkToShow(checkout) ? checkout : null;
+  }
+
+  /** The view of all of a task's steps. Null while its checkout shows its changes. */
+  async ofStepsIfShown(task: TaskState, checkout: Checkout): Promise<View | null> {
+    return hasWorkToShow(checkout) ? null : this.ofSteps(task, {});
   }
 
   async current(task: TaskState, range: StepRange, signal?: AbortSignal): Promise<View> {
@@ -143,6 +146,9 @@ export class Views {
     return `${keyOf(task)} ${this.checkpoints.storeOf(task.workspace).generation} ${detail}`;
   }
 }
+
+const hasWorkToShow = ({ hasFiles, record: { branch, merged, discarded } }: Checkout): boolean =>
+  hasFiles || (!discarded && (branch ?? merged) !== null);
 
 const versionOf = (diff: Diff | null, skipped: Skipped[]): string =>
   digestOf(JSON.stringify([diff?.from, diff?.to, skipped]));

@@ -31,7 +31,9 @@ export async function saveCheckout(task: TaskState, checkout: Checkout, reposito
   }
 
   const own = isUnused ? { ...work, hasChanges: false, skipped: [], ignored: [] } : work;
-  const view = await views.ofBranch(task, checkout, repository, own);
+  const view =
+    (isUnused && (await views.ofStepsIfShown(task, checkout))) ||
+    (await views.ofBranch(task, checkout, repository, own));
   // An old git cannot merge, which is said when someone asks for a merge.
   const preview = await previewNow(checkout, repository, own).catch(() => UNKNOWN_PREVIEW);
   const state = await mergeStateOf(checkout, repository, own, preview);
