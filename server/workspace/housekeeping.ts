@@ -4,6 +4,7 @@ import { hasUnmergedWork } from "@/server/core/state";
 import { undoUnfinishedSwitch } from "./changes/landing";
 import { recoverAct } from "./changes/recovering";
 import { actsLeft } from "./changes/under-way";
+import { asLanded } from "./checkouts/bases";
 import { repositoryOf, type Checkout } from "./checkouts/checkout";
 import { savedSnapshot } from "./checkouts/snapshot";
 import { mergeStateOf, previewNow, publish } from "./checkouts/work";
@@ -106,7 +107,7 @@ export class Housekeeping {
       const state = await mergeStateOf(checkout, repository, work, preview);
       // A merge that was squashed elsewhere is known only by its files, which later commits can change again.
       if (preview?.isMerged && work.target.kind === "branch")
-        await checkout.update({ bases: [...checkout.record.bases, work.commit] });
+        await checkout.update(asLanded(checkout.record, work, work.target.tip));
       await reporter.reportWork(owner, checkout, repository, null, { ...state, skipped: told.skipped });
     });
   }

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Changes } from "@/server/core/changes";
 import { LIMITS } from "@/server/core/limits";
-import type { TaskState } from "@/server/core/state";
+import { parentOf, type TaskState } from "@/server/core/state";
 import { byteLength, count, cutToBytes, defuse } from "@/server/core/text";
 import { label } from "@/server/core/wording";
 import { defineAction, must, type ActionContext } from "@/server/tools/tool";
@@ -95,9 +95,13 @@ async function mergeableChangesOf(reference: string, context: ActionContext) {
   if (!subagent.outcome) throw new ToolError(`${label(subagent)} is still at work. Wait for it to end first.`);
   if (!merge) throw new ToolError(`${label(subagent)} has no unmerged work.`);
   if (merge.conflicts.length === 0) return { subagent, changes, into: merge.into };
+  const advice =
+    parentOf(subagent) === context.task.state.id
+      ? "Call merge_subagent with resolve: true to have it resolve them."
+      : "It is not your own subagent, so have its parent merge it, and then merge that one.";
   throw new ToolError(
     defuse(
-      `Nothing was merged: its work conflicts with ${merge.into} in ${merge.conflicts.slice(0, LISTED_FILES).join(", ")}. Call merge_subagent with resolve: true to have it resolve them.`,
+      `Nothing was merged: its work conflicts with ${merge.into} in ${merge.conflicts.slice(0, LISTED_FILES).join(", ")}. ${advice}`,
     ),
   );
 }

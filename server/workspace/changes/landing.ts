@@ -22,8 +22,10 @@ const UNFINISHED = {
   "rebase-apply": "rebase",
 };
 
-/** A git command that a dead server left running gets this long to finish. */
-const LOCK_WAIT = { retries: 100, factor: 1, minTimeout: 200 };
+const LOCK_LOOK_MS = 200;
+
+/** How many looks a lock gets: that of a git command which a dead server left running, and that of a person's editor. */
+const LOCK_LOOKS = { afterCrash: 100, beforeMerge: 10 };
 
 /**
  * Changes working files, and then runs `finish`. If either fails, if `finish` refuses, or if the server dies before
@@ -66,7 +68,7 @@ export async function undoUnfinishedSwitch(parts: Parts, checkout: Checkout): Pr
     const { top, from, to, ref } = switching;
     const inCheckout = parts.checkouts.around(top);
     const there = inCheckout ? null : await Repository.at(top, parts.deps);
-    await untilUnlocked(inCheckout?.ownFolder ?? there?.facts.gitFolder);
+    await untilUnlocked(inCheckout?.ownFolder ?? there?.facts.gitFolder, LOCK_LOOKS.afterCrash);
     if (ref && there && (await there.commitOf(ref)) === from)
       await undoSwitch({ git: there.filesGit(), top, from, to });
     // A task that has been continued has been told of the conflict markers in its checkout.
@@ -74,15 +76,22 @@ export async function undoUnfinishedSwitch(parts: Parts, checkout: Checkout): Pr
       await undoSwitch({ git: inCheckout.git(repository), top, from, to });
       // A commit with the other side as a parent, but without its files, would silently take back that side's work.
       if (inCheckout === checkout) new Clone(top, repository).endMerge();
-      else await inCheckout.update({ mergedIn: inCheckout.record.mergedIn.filter((id) => id !== checkout.record.tip) });
+      else
+        await inCheckout.update({
+          mergedIn: inCheckout.record.mergedIn.filter(({ to: tip }) => tip !== checkout.record.tip),
+        });
     }
     await checkout.update({ switching: null });
   });
 }
 
-async function untilUnlocked(gitFolder: string | undefined): Promise<void> {
+/** Waits for another git to let go of an index, and says whether it has. */
+function untilUnlocked(gitFolder: string | undefined, retries: number): Promise<boolean> {
   const look = () => assert(!gitFolder || !statsOf(join(gitFolder, "index.lock")));
-  await pRetry(look, LOCK_WAIT).catch(() => {});
+  return pRetry(look, { retries, factor: 1, minTimeout: LOCK_LOOK_MS }).then(
+    () => true,
+    () => false,
+  );
 }
 
 /** Moves a person's branch forward to a commit, with the files of the working tree that is on it. */
@@ -119,6 +128,11 @@ export async function advanceBranch(
   const unfinished = Object.entries(UNFINISHED).find(([file]) => statsOf(join(there.facts.gitFolder, file)));
   if (unfinished)
     return refuse("conflict", `Nothing was changed. Finish the ${unfinished[1]} in ${there.facts.top} first.`);
+  if (!(await untilUnlocked(there.facts.gitFolder, LOCK_LOOKS.beforeMerge)))
+    return refuse(
+      "conflict",
+      `Nothing was changed. Another git command is at work in ${there.facts.top}. If none is, delete ${join(there.facts.gitFolder, "index.lock")}.`,
+    );
   const ref = branch ? `refs/heads/${branch}` : "HEAD";
   const change = { git: there.filesGit(), top: there.facts.top, from: tip, to: commit };
   return switchThen(checkout, change, ref, async () => {

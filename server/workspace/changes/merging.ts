@@ -3,6 +3,7 @@ import { accept, refuse, type Refusal, type Result } from "@/server/core/refusal
 import type { TaskState } from "@/server/core/state";
 import type { Author } from "@/server/core/vocabulary";
 import { describe } from "@/server/core/wording";
+import { asLanded } from "@/server/workspace/checkouts/bases";
 import type { Checkout } from "@/server/workspace/checkouts/checkout";
 import { takeSnapshot } from "@/server/workspace/checkouts/snapshot";
 import { measure, mergedWork, previewMerge, publish, type Target, type Work } from "@/server/workspace/checkouts/work";
@@ -125,9 +126,8 @@ export class Merging {
     // The history of a checkout further down has commits of those between, whose files this merge does not bring.
     const keepsCommits = !squash && checkout.record.parent === above.name && !(await mustSquash(repository, work));
     const change = { git: above.git(repository), top: above.top, from: before.commit, to: tree };
-    const refusal = await switchThen(checkout, change, null, () =>
-      above.update({ used: true, mergedIn: [...above.record.mergedIn, ...(keepsCommits ? [work.commit] : [])] }),
-    );
+    const mergedIn = [...above.record.mergedIn, { from: work.base, to: work.commit, keepsCommits }];
+    const refusal = await switchThen(checkout, change, null, () => above.update({ used: true, mergedIn }));
     if (refusal) return refusal;
 
     const sure = repository.unstoppable;
@@ -154,7 +154,7 @@ export class Merging {
     const stays = work.skipped.length > 0 || work.ignored.some((path) => !mayGo.has(fromFolder(record, path)));
     const into = work.target.name;
     await settle(this.parts, job, {
-      fields: { merged, saved: null, bases: [...record.bases, work.commit], conflicted: [], settledStep: task.step },
+      fields: { merged, saved: null, ...asLanded(record, work, commit), conflicted: [], settledStep: task.step },
       event: { type: "worktree.merged", by, into, commit },
       state: { status: "merged", into, skipped: work.skipped.length, onDisk: stays },
     });

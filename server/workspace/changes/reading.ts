@@ -91,9 +91,12 @@ export async function listChanges(
 }
 
 /** Whether the work's history would bring commits that are not the task's, or does not follow from the target's. */
-export async function mustSquash(repository: Repository, { target, base, commit }: Work): Promise<boolean> {
+export async function mustSquash(repository: Repository, { target, base, bases, commit }: Work): Promise<boolean> {
   if (!(await repository.isAncestor(base, commit))) return true;
-  return target.kind === "branch" && !(await repository.isAncestor(base, target.tip));
+  if (target.kind !== "branch") return false;
+  for (const each of new Set([base, ...bases]))
+    if (!(await repository.isAncestor(each, target.tip)) && (await repository.isAncestor(each, commit))) return true;
+  return false;
 }
 
 export const mergeMessageOf = ({ record }: Checkout): string => record.title;

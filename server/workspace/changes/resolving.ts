@@ -34,13 +34,17 @@ export function resolve(
     const preview = await previewNow(checkout, repository, work, signal);
     if (!preview?.conflicts.length) return refuse("unsupported", "The task's work has no conflict to resolve.");
 
-    const paths = preview.conflicts.map((path) => fromFolder(checkout.record, path));
+    const named = (paths: string[]) => namePaths(paths.map((path) => fromFolder(checkout.record, path)));
+    const isMidway = work.unresolved.length > 0;
+    const request = isMidway
+      ? finishRequest(named(work.unresolved))
+      : resolveRequest(work.target.name, named(preview.conflicts), preview.messages);
     const ask = async () => {
-      const continued = await continueWith(resolveRequest(work.target.name, paths, preview.messages));
+      const continued = await continueWith(defuse(request));
       return continued.error ? continued : undefined;
     };
     // With no message from git, the only conflicts are markers that the task left the last time.
-    return preview.messages.length > 0 ? beginMerge(job, work, preview, ask) : ask();
+    return preview.messages.length > 0 && !isMidway ? beginMerge(job, work, preview, ask) : ask();
   });
 }
 
@@ -77,14 +81,15 @@ async function beginMerge(
   }
 }
 
-function resolveRequest(target: string, paths: string[], messages: string[]): string {
+const finishRequest = (paths: string): string =>
+  `A git command of yours stopped at conflicts in ${paths}, and git status says which. Keep what both sides meant, remove every marker, finish that command, and run the tests.`;
+
+function resolveRequest(target: string, paths: string, messages: string[]): string {
   // A conflict over a file's text needs no more words than its markers.
   const details = messages.filter((message) => !message.startsWith("CONFLICT (content)")).slice(0, 20);
-  return defuse(
-    [
-      `Resolve your conflicts with ${target}, in ${namePaths(paths)}.`,
-      `${target} has been merged into your checkout's files, with conflict markers where the two differ. Read each of those files again, keep what both sides meant, remove every marker, and run the tests. The merge is committed when you finish.`,
-      ...details.map((message) => message.replaceAll(/-0-g[\da-f]{40,}/g, "")),
-    ].join("\n\n"),
-  );
+  return [
+    `Resolve your conflicts with ${target}, in ${paths}.`,
+    `${target} has been merged into your checkout's files, with conflict markers where the two differ. Read each of those files again, keep what both sides meant, remove every marker, and run the tests. The merge is committed when you finish.`,
+    ...details.map((message) => message.replaceAll(/-0-g[\da-f]{40,}/g, "")),
+  ].join("\n\n");
 }

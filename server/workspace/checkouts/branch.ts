@@ -15,6 +15,15 @@ export function branchNameFor(task: TaskState): string {
   return `tiller/${cut.slice(0, LONGEST_NAME).toWellFormed() || task.id}`;
 }
 
+/** Whether a ref of the clone has a name that Tiller gives this checkout's branch. */
+export function isOwnBranch({ record }: Checkout, ref: string): boolean {
+  const names = [ref, ref.replace(/-\d+$/, "")];
+  return [record.wantedBranch, flattened(record.wantedBranch)].some((stem) => names.includes(`refs/heads/${stem}`));
+}
+
+/** For a repository with a branch named `tiller`, where no other can begin with `tiller/`. */
+const flattened = (name: string): string => name.replace("/", "-");
+
 /** Puts the checkout's branch at a commit. If a person has moved that branch or is on it, a new one is made. */
 export async function placeBranch(checkout: Checkout, repository: Repository, commit: string): Promise<string> {
   const { branch, placed } = checkout.record;
@@ -62,7 +71,7 @@ async function isTillers(
 function freeName(wanted: string, branches: string[]): string {
   // Some file systems ignore case. No branch can have a name that is a folder of another's.
   const taken = branches.map((name) => name.toLowerCase());
-  const stem = taken.includes("tiller") ? wanted.replace("/", "-") : wanted;
+  const stem = taken.includes("tiller") ? flattened(wanted) : wanted;
   for (let number = 1; ; number += 1) {
     const name = number === 1 ? stem : `${stem}-${number}`;
     if (!taken.some((other) => `${other}/`.startsWith(`${name.toLowerCase()}/`))) return name;

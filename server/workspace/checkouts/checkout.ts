@@ -9,6 +9,9 @@ import { Lock } from "@/server/workspace/lock";
 /** Two commits or trees in the person's repository. */
 export type Span = { from: string; to: string };
 
+/** Work that was found in a branch, whose tip was then `at`. */
+export type Landing = Span & { at: string };
+
 export type Submodule = {
   /** From the top of the checkout. */
   path: string;
@@ -43,6 +46,8 @@ export type CheckoutRecord = {
   tip: string;
   /** The commits up to which the work is not the task's to merge: where it began, and what it has taken in or given. */
   bases: string[];
+  /** The merges of its work into a branch. One that a person has undone takes its commit out of `bases`. */
+  landings: Landing[];
   /** The message of the commits that Tiller makes. */
   title: string;
 
@@ -52,15 +57,17 @@ export type CheckoutRecord = {
   linkedFrom: string | null;
   /** A call that can write has run in it. */
   used: boolean;
-  /** What it had once it was set up. */
-  afterSetup: { tree: string; ignored: string[] } | null;
+  /** What it had once it was set up, and the time of that. An ignored path is taken out once it has changed. */
+  afterSetup: { tree: string; ignored: string[]; atMs: number } | null;
   submodules: Submodule[];
   /** The paths that file tools have written, so that an ignored one is not lost. */
   written: string[];
-  /** The tips of the subagents whose work is in its files, and that its next commit has as parents. */
-  mergedIn: string[];
+  /** The subagents' work that is in its files, and not yet in its HEAD. Its next commit has each kept tip as a parent. */
+  mergedIn: (Span & { keepsCommits: boolean })[];
   /** The files that Tiller wrote conflict markers into. */
   conflicted: string[];
+  /** The files that the agent's own git had left in conflict at the last save. */
+  unresolved: string[];
   /** Working files are being changed, and are to be changed back after a crash unless `ref` has reached `to`. */
   switching: (Span & { top: string; ref: string | null }) | null;
 

@@ -42,8 +42,13 @@ export class Clone {
     this.folder = join(top, ".git");
   }
 
+  /** In the sandbox, `rm -rf .git` leaves the folder, with the few files that no command may write. */
   get exists(): boolean {
-    return statsOf(this.folder)?.isDirectory() === true;
+    return statsOf(this.folder)?.isDirectory() === true && statsOf(join(this.folder, "objects")) !== null;
+  }
+
+  get isRebasing(): boolean {
+    return this.exists && ["rebase-merge", "rebase-apply"].some((name) => statsOf(join(this.folder, name)));
   }
 
   /** Makes the git folder, on a branch or else detached. `refs` is the text of `packed-refs`. */
@@ -102,10 +107,14 @@ export class Clone {
 
   /** The paths that the agent's index says are left out of the working tree. `git` is Tiller's own. */
   async absentPaths(git: Git): Promise<Set<string>> {
-    const file = join(this.folder, "index");
-    if (!this.exists || !statsOf(file)?.isFile()) return new Set();
-    const entries = await readIndex(git.with({ env: { GIT_INDEX_FILE: file } })).catch(() => null);
+    const entries = await this.fromIndex(git, readIndex);
     return new Set([...(entries ?? [])].flatMap(([path, { absent }]) => (absent ? path : [])));
+  }
+
+  /** The paths that the agent's index says are in conflict. */
+  async unmergedPaths(git: Git): Promise<string[]> {
+    const lines = await this.fromIndex(git, (reader) => reader.list(["ls-files", "--unmerged", "-z"]));
+    return [...new Set(lines?.map((line) => line.slice(line.indexOf("\t") + 1)))];
   }
 
   /** A git that sees the agent's objects beside the repository's. It throws if those could lead anywhere else. */
@@ -140,16 +149,37 @@ export class Clone {
     this.exportLfsObjects();
   }
 
+  /**
+   * Gives the clone its own copy of a commit that Tiller made, and of all that it adds to the `known` ones. A borrowed
+   * commit would vanish once the person's repository has no branch with it, and is pruned.
+   */
+  async importCommit(commit: string, known: string[], scratchFolder: string): Promise<void> {
+    const { objectsGit, objects } = this.repository;
+    if (!this.text("objects/info/alternates")) await this.write("objects/info/alternates", `${objects}\n`);
+    const stem = join(scratchFolder, "commits");
+    try {
+      const input = [commit, "--not", ...known, ""].join("\n");
+      await objectsGit.bytes(["pack-objects", "--revs", "--stdout", "--quiet"], { input, outputFile: `${stem}.pack` });
+      const name = `objects/pack/pack-${await objectsGit.text(["index-pack", "--no-rev-index", `${stem}.pack`])}`;
+      // Without this file, the agent's `git gc` would drop whatever it can also borrow.
+      await this.write(`${name}.keep`, "");
+      for (const suffix of [".pack", ".idx"]) renameSync(stem + suffix, await this.pathToWrite(name + suffix));
+    } finally {
+      for (const suffix of [".pack", ".idx"]) rmSync(stem + suffix, { force: true });
+    }
+  }
+
   /** Does what a commit would: moves HEAD's branch, or a detached HEAD, and ends a merge that is under way. */
   async moveHead({ headRef }: CloneState, commit: string): Promise<void> {
     await this.write(headRef ?? "HEAD", `${commit}\n`);
     this.endMerge();
   }
 
-  /** Has git forget a merge that is under way. It changes no working file. */
+  /** Has git forget a merge, a cherry-pick or a revert that is under way. It changes no working file. */
   endMerge(): void {
     if (!this.exists) return;
-    for (const name of ["MERGE_HEAD", "MERGE_MSG", "MERGE_MODE"]) rmSync(join(this.folder, name), { force: true });
+    for (const name of ["MERGE_HEAD", "MERGE_MSG", "MERGE_MODE", "CHERRY_PICK_HEAD", "REVERT_HEAD"])
+      rmSync(join(this.folder, name), { force: true });
   }
 
   /** Gives the clone a copy of Tiller's own index. */
@@ -166,14 +196,28 @@ export class Clone {
     });
   }
 
-  /** Replaces a file of the git folder. It throws if a link would take it elsewhere. */
+  /** Replaces a file of the git folder. */
   async write(name: string, content: string | Buffer): Promise<void> {
-    const folder = dirname(join(this.folder, name));
-    if ((await realPathOf(folder)) !== folder) throw new Error(`${folder} is a link.`);
-    mkdirSync(folder, { recursive: true });
+    const file = await this.pathToWrite(name);
     const temporary = join(this.folder, `tiller-${randomUUID()}`);
     writeFileSync(temporary, content, { flag: "wx", flush: true });
-    renameSync(temporary, join(this.folder, name));
+    renameSync(temporary, file);
+  }
+
+  /** Makes the folder for a file of the git folder. It throws if a link would take the file elsewhere. */
+  private async pathToWrite(name: string): Promise<string> {
+    const file = join(this.folder, name);
+    const folder = dirname(file);
+    if ((await realPathOf(folder)) !== folder) throw new Error(`${folder} is a link.`);
+    mkdirSync(folder, { recursive: true });
+    return file;
+  }
+
+  /** Null if the agent's index is missing or cannot be read. */
+  private async fromIndex<T>(git: Git, read: (git: Git) => Promise<T>): Promise<T | null> {
+    const file = join(this.folder, "index");
+    if (!this.exists || !statsOf(file)?.isFile()) return null;
+    return read(git.with({ env: { GIT_INDEX_FILE: file } })).catch(() => null);
   }
 
   private exportLfsObjects(): void {

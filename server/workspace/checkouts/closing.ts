@@ -10,6 +10,7 @@ import type { Repository } from "@/server/workspace/git/repository";
 import type { Parts } from "@/server/workspace/parts";
 import { dropBranch } from "./branch";
 import type { Checkout } from "./checkout";
+import { claimChangedSetUpFiles } from "./set-up-files";
 import { commitInClone, mergeStateOf, previewNow, publish, type Work } from "./work";
 
 const NAMED_PATHS = 5;
@@ -19,6 +20,7 @@ const NOTHING = "It changed nothing in its checkout, so no branch was kept";
 /** Saves a checkout's work to its branch, and gives the commands that record that. Call it inside `checkout.use`. */
 export async function saveCheckout(task: TaskState, checkout: Checkout, repository: Repository, parts: Parts) {
   const { checkouts, views, reporter } = parts;
+  await claimChangedSetUpFiles(checkout);
   const work = await checkouts.workOf(checkout, repository);
   const isUnused = isAsSetUp(checkout, work);
   if (work.hasChanges && !isUnused) await publish(checkout, repository, work);
@@ -125,7 +127,10 @@ function noteOn(checkout: Checkout, work: Work, view: View, state: MergeState): 
     isLost(checkout) &&
       "Its checkout is gone, with what was not yet on its branch. A range of its steps still shows that",
     work.hasChanges && onBranch,
-    state.status === "conflicts" && `They conflict with ${state.into}`,
+    state.status === "conflicts" &&
+      (work.unresolved.length > 0
+        ? `It left conflict markers in ${list(work.unresolved)}`
+        : `They conflict with ${state.into}`),
     !work.hasChanges &&
       state.status === "merged" &&
       `It has added nothing to its work that is merged into ${state.into}`,

@@ -7,6 +7,7 @@ import type { TaskState } from "@/server/core/state";
 import { cutMiddle } from "@/server/core/text";
 import type { WorkspaceDeps } from "@/server/workspace/deps";
 import type { Repository } from "@/server/workspace/git/repository";
+import { isUndone } from "./bases";
 import { placeBranch } from "./branch";
 import { repositoryOf, type Checkout } from "./checkout";
 import type { Checkouts } from "./checkouts";
@@ -80,7 +81,7 @@ async function startAfresh(
   repository: Repository,
 ): Promise<string[]> {
   await checkouts.removeFiles(checkout);
-  const { branch, tip, saved, merged, discarded } = checkout.record;
+  const { branch, tip, saved } = checkout.record;
   const hadCheckout = task.worktree?.open === false;
   if (branch && saved && (await repository.commitOf(tip))) {
     return hadCheckout
@@ -89,19 +90,30 @@ async function startAfresh(
   }
   const target = await checkouts.targetOf(checkout, repository);
   const start = await tipOf(target, repository);
+  const earlier = await fateOfEarlierWork(checkout, repository, target);
   await checkout.update({
     tip: start,
     bases: [start],
+    landings: [],
     conflicted: [],
+    unresolved: [],
     saved: null,
     discarded: false,
     settledStep: task.step,
   });
   if (!hadCheckout) return [];
-  const why = discarded ? "Your earlier work was discarded. " : merged ? "Your earlier work has been merged. " : "";
   return [
-    `${why}You have a new checkout at the same path, from ${target.name} as that is now. Read a file again before you rely on it.`,
+    `${earlier}You have a new checkout at the same path, from ${target.name} as that is now. Read a file again before you rely on it.`,
   ];
+}
+
+async function fateOfEarlierWork({ record }: Checkout, repository: Repository, target: Target): Promise<string> {
+  if (record.discarded) return "Your earlier work was discarded. ";
+  if (!record.merged) return "";
+  const landing = record.landings.at(-1);
+  return landing && (await isUndone(landing, repository, target))
+    ? `Your earlier work was merged, but ${target.name} no longer has it. `
+    : "Your earlier work has been merged. ";
 }
 
 async function tipOf(target: Target, repository: Repository): Promise<string> {
@@ -111,6 +123,9 @@ async function tipOf(target: Target, repository: Repository): Promise<string> {
 
 /** Mends a clone that has gone, and tells one that has not where the target's branch is now. */
 async function refresh(checkout: Checkout, repository: Repository): Promise<string[]> {
+  // The person may have deleted the branch, and pruned its commits.
+  if (!(await repository.commitOf(checkout.record.tip)))
+    await checkout.update({ tip: (await takeSnapshot(checkout, repository)).commit });
   const clone = new Clone(checkout.top, repository);
   if (!clone.exists) {
     await makeClone(checkout, repository);
@@ -136,7 +151,7 @@ async function setUp(task: WorkerTask, checkout: Checkout, signal: AbortSignal):
     const { tree, ignored, skipped } = await takeSnapshot(checkout, repository);
     await checkout.update({
       files: "ready",
-      afterSetup: { tree, ignored: [...ignored, ...skipped.map(({ path }) => path)] },
+      afterSetup: { tree, ignored: [...ignored, ...skipped.map(({ path }) => path)], atMs: Date.now() },
     });
   });
   const problems = ran?.failure ? [ran.blocked, ran.failure, ran.output] : [ran?.blocked];

@@ -5,10 +5,13 @@ import { errorText } from "@/server/core/refusal";
 import { isEnvFileName } from "@/server/tools/workspace/file-access";
 import { namesIn, statsOf } from "@/server/workspace/data-files";
 import type { Git } from "@/server/workspace/git/git";
+import { mergeTrees, withMarkers } from "@/server/workspace/git/merge";
 import type { Repository } from "@/server/workspace/git/repository";
 import { KEY_FILE, scan, sortFiles } from "@/server/workspace/git/scan";
 import { GITLINK, readIndex, refreshIndex, updateIndex } from "@/server/workspace/git/trees";
-import type { Checkout } from "./checkout";
+import { baseOf } from "./bases";
+import { isOwnBranch } from "./branch";
+import type { Checkout, Span } from "./checkout";
 import { Clone, parseRefs, type CloneState } from "./clone";
 import { givenRefsFile, ownFolderOfSubmodule } from "./fill";
 
@@ -21,11 +24,18 @@ export type Snapshot = {
   skipped: Skipped[];
   /** The other ignored paths made since set-up. */
   ignored: string[];
-  /** The state of the clone that the commit follows from. Null if the commit does not follow from its HEAD. */
+  /** The files that a merge, a rebase or the like of the agent's own has left with conflict markers. */
+  unresolved: string[];
+  /** The state of the clone that the commit follows from. Null if the commit must not become its HEAD. */
   clone: CloneState | null;
 };
 
 const ONLY_HERE = "so only the checkout has it";
+
+const UNFINISHED_REBASE = { path: ".git", reason: "A rebase is unfinished, so the files may lack some of its commits" };
+
+/** What `withMergedWork` last gave for a checkout, since each call that writes asks for it again. */
+const lastMerged = new WeakMap<Checkout, { key: string; tree: string }>();
 
 /** Makes a commit of a checkout as it is. It changes no file, no ref and nothing of the agent's git folder. */
 export async function takeSnapshot(checkout: Checkout, repository: Repository): Promise<Snapshot> {
@@ -37,7 +47,7 @@ export async function takeSnapshot(checkout: Checkout, repository: Repository): 
 
   const git = checkout.git(repository);
   rmSync(join(ownFolder, "index.lock"), { force: true });
-  await git.text(["read-tree", "--reset", head]);
+  await git.text(["read-tree", "--reset", await withMergedWork(checkout, repository, head, mergeHeads)]);
   const leftOut = await stageFiles(checkout, repository, git, clone);
   // A partial clone lacks the objects of the files that its sparse checkout leaves out.
   const [tree, headTree, allIgnored] = await Promise.all([
@@ -45,7 +55,10 @@ export async function takeSnapshot(checkout: Checkout, repository: Repository): 
     repository.treeOf(head),
     git.list(["ls-files", "--others", "--ignored", "--exclude-standard", "--directory", "--no-empty-directory", "-z"]),
   ]);
-  const parents = await independent(repository, [head, ...mergeHeads, ...record.mergedIn]);
+  const mergedTips = record.mergedIn.flatMap(({ to, keepsCommits }) => (keepsCommits ? to : []));
+  const parents = await independent(repository, [head, ...mergeHeads, ...mergedTips]);
+  const unmerged = tree === headTree ? [] : await clone.unmergedPaths(git);
+  const unresolved = await withMarkers(repository, tree, unmerged, "any");
   const commit =
     tree === headTree && parents.join() === head ? head : await repository.commit(tree, parents, record.title);
 
@@ -56,23 +69,56 @@ export async function takeSnapshot(checkout: Checkout, repository: Repository): 
     ...leftOut,
     ...ignored.filter(isKey).map((path) => ({ path, reason: `${KEY_FILE}, ${ONLY_HERE}` })),
     ...(await changesInSubmodules(checkout, repository)),
+    ...(clone.isRebasing ? [UNFINISHED_REBASE] : []),
   ];
-  const files = { skipped, ignored: ignored.filter((path) => !isKey(path)) };
+  const files = { skipped, unresolved, ignored: ignored.filter((path) => !isKey(path)) };
   if (problem) return { ...files, commit, tree, skipped: [...skipped, problem], clone: null };
 
   const strays = await strayRefs(checkout, repository, clone, state, commit);
   // An agent that has only gone back to look at an older commit has its work on its branch still.
-  const ahead = commit === head ? await branchAhead(checkout, repository, clone, strays, head) : null;
+  const hasLeftBranch = commit === head && !isOwnBranch(checkout, state.headRef ?? "");
+  const ahead = hasLeftBranch ? await branchAhead(checkout, repository, clone, strays, head) : null;
   const kept = strays.filter(({ id }) => id !== ahead).map(({ name }) => strayAsSkipped(name));
   const result = { ...files, skipped: [...skipped, ...kept] };
+  // A commit would keep the agent from going on with its rebase, or from seeing its conflicts.
+  const isMidway = clone.isRebasing || unresolved.length > 0;
   return ahead
     ? { ...result, commit: ahead, tree: await repository.treeOf(ahead), clone: null }
-    : { ...result, commit, tree, clone: state };
+    : { ...result, commit, tree, clone: isMidway ? null : state };
 }
 
 /** The work as it was last saved. It does not look at the checkout. */
 export async function savedSnapshot({ record }: Checkout, repository: Repository): Promise<Snapshot> {
-  return { commit: record.tip, tree: await repository.treeOf(record.tip), skipped: [], ignored: [], clone: null };
+  const { tip, unresolved } = record;
+  return { commit: tip, tree: await repository.treeOf(tip), skipped: [], ignored: [], unresolved, clone: null };
+}
+
+/**
+ * HEAD's tree, with the work that has been merged into the files since. A snapshot starts from it. From HEAD alone, it
+ * would undo whatever that work did to submodules, and to the files that a snapshot does not take in.
+ */
+async function withMergedWork(
+  checkout: Checkout,
+  repository: Repository,
+  head: string,
+  mergeHeads: string[],
+): Promise<string> {
+  const { mergedIn, bases } = checkout.record;
+  if (mergeHeads.length + mergedIn.length === 0) return head;
+  const key = JSON.stringify([head, mergeHeads, mergedIn]);
+  const last = lastMerged.get(checkout);
+  if (last?.key === key && (await repository.git.ask(["cat-file", "-e", last.tree])) !== null) return last.tree;
+
+  const spans: Span[] = [];
+  for (const to of mergeHeads) spans.push({ from: await baseOf(bases, repository, head, to), to });
+  let tree = await repository.treeOf(head);
+  for (const { from, to } of [...spans, ...mergedIn]) {
+    // The files must be saved even with a git that cannot merge, or once the person has pruned that work.
+    const merged = await mergeTrees(repository, from, tree, `${to}^{tree}`).catch(() => null);
+    tree = merged?.tree ?? tree;
+  }
+  lastMerged.set(checkout, { key, tree });
+  return tree;
 }
 
 /** Brings the agent's commits into the person's repository. If it cannot, the files are saved on top of the last save. */
@@ -219,7 +265,7 @@ async function branchAhead(
   strays: Ref[],
   head: string,
 ): Promise<string | null> {
-  const own = strays.find(({ name }) => name.startsWith(`refs/heads/${checkout.record.wantedBranch}`));
+  const own = strays.find(({ name }) => isOwnBranch(checkout, name));
   if (!own) return null;
   const exported = await clone.exportCommits([own.id], [head], checkout.ownFolder).then(
     () => true,

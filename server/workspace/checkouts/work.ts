@@ -1,8 +1,9 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { MergeState } from "@/server/core/vocabulary";
-import { mergeTrees, type MergedTree } from "@/server/workspace/git/merge";
+import { mergeTrees, withMarkers, type MergedTree } from "@/server/workspace/git/merge";
 import type { Repository } from "@/server/workspace/git/repository";
+import { baseOf, standingBases } from "./bases";
 import { placeBranch } from "./branch";
 import type { Checkout, Span } from "./checkout";
 import { Clone } from "./clone";
@@ -18,6 +19,8 @@ export type Work = Snapshot & {
   target: Target;
   /** The commit from which on the changes are the task's. */
   base: string;
+  /** The checkout's bases that still count. */
+  bases: string[];
   hasChanges: boolean;
 };
 
@@ -54,24 +57,10 @@ export async function measure(
   snapshot: Snapshot,
   target: Target,
 ): Promise<Work> {
-  const base = await baseOf(checkout.record.bases, repository, snapshot.commit, target.tip);
+  const bases = await standingBases(checkout, repository, target);
+  const base = await baseOf(bases, repository, snapshot.commit, target.tip);
   const hasChanges = base !== snapshot.commit && (await repository.treeOf(base)) !== snapshot.tree;
-  return { ...snapshot, target, base, hasChanges };
-}
-
-/**
- * The later of two commits: the last that the checkout is known to have had from elsewhere, and the last that it shares
- * with its target. The second alone would count a parent's uncommitted files, or commits that a person has since
- * rewritten, as the task's.
- */
-async function baseOf(bases: string[], repository: Repository, commit: string, targetTip: string): Promise<string> {
-  const shared = await repository.git.ask(["merge-base", commit, targetTip]);
-  for (const known of bases.toReversed()) {
-    if (known === shared) return known;
-    if (await repository.isAncestor(known, commit))
-      return shared && (await repository.isAncestor(known, shared)) ? shared : known;
-  }
-  return shared ?? bases.at(-1) ?? targetTip;
+  return { ...snapshot, target, base, bases, hasChanges };
 }
 
 /** `targetTip` is the target as it is now, which for a checkout is a snapshot of it. */
@@ -86,7 +75,8 @@ export async function previewMerge(
     work.base === targetTip
       ? { tree: work.tree, conflicts: [], messages: [] }
       : await mergeTrees(repository, work.base, work.tree, targetTree);
-  const conflicts = [...new Set([...merged.conflicts, ...(await withMarkers(checkout, repository, work.tree))])];
+  const left = await withMarkers(repository, work.tree, checkout.record.conflicted, "own");
+  const conflicts = [...new Set([...merged.conflicts, ...left, ...work.unresolved])];
   return { ...merged, conflicts, targetTip, isMerged: conflicts.length === 0 && merged.tree === targetTree };
 }
 
@@ -104,27 +94,6 @@ export async function previewNow(
       ? target.tip
       : (await target.checkout.alone(signal, () => takeSnapshot(target.checkout, repository))).commit;
   return previewMerge(checkout, repository, work, tip);
-}
-
-/** The files that Tiller wrote conflict markers into, and that still have them. */
-async function withMarkers(
-  { record: { conflicted } }: Checkout,
-  repository: Repository,
-  tree: string,
-): Promise<string[]> {
-  if (conflicted.length === 0) return [];
-  const markers = "^(<{7} yours|>{7} target)-0-g";
-  const found = await repository.objectsGit.ask([
-    "grep",
-    "-l",
-    "-z",
-    "-E",
-    markers,
-    tree,
-    "--",
-    ...conflicted.map((path) => `:(literal)${path}`),
-  ]);
-  return found?.split("\0").flatMap((name) => (name ? name.slice(tree.length + 1) : [])) ?? [];
 }
 
 /** The work that has been merged, if the checkout has none since. */
@@ -152,18 +121,24 @@ export async function mergeStateOf(
 /** Puts a snapshot on the checkout's branch. */
 export async function publish(checkout: Checkout, repository: Repository, work: Work): Promise<void> {
   await placeBranch(checkout, repository, work.commit);
-  await checkout.update({ tip: work.commit, ...(work.hasChanges && { saved: { from: work.base, to: work.commit } }) });
+  await checkout.update({
+    tip: work.commit,
+    unresolved: work.unresolved,
+    ...(work.hasChanges && { saved: { from: work.base, to: work.commit } }),
+  });
 }
 
 /** Makes a published snapshot the agent's own latest commit. No command may be running in the checkout. */
 export async function commitInClone(
   checkout: Checkout,
   repository: Repository,
-  { commit, clone: state }: Snapshot,
+  { commit, target, clone: state }: Work,
 ): Promise<void> {
   const clone = new Clone(checkout.top, repository);
   const index = join(checkout.ownFolder, "index");
   if (!state || !clone.exists || !existsSync(index)) return;
+  if (commit !== state.head)
+    await clone.importCommit(commit, [target.tip, ...(state.head ? [state.head] : [])], checkout.ownFolder);
   await clone.moveHead(state, commit);
   await clone.copyIndex(checkout.git(repository), index);
   if (checkout.record.mergedIn.length > 0) await checkout.update({ mergedIn: [] });

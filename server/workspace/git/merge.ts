@@ -40,6 +40,22 @@ export async function mergeTrees(
   return { tree, conflicts: rest.slice(0, end), messages: messages.map((text) => text.trim()) };
 }
 
+/** The start of a line with a conflict marker: one that `mergeTrees` wrote, or one that any git did. */
+const MARKERS = { own: "^(<{7} yours|>{7} target)-0-g", any: "^(<{7}|>{7}) " };
+
+/** Those of a tree's paths that have conflict markers. */
+export async function withMarkers(
+  repository: Repository,
+  tree: string,
+  paths: string[],
+  whose: keyof typeof MARKERS,
+): Promise<string[]> {
+  if (paths.length === 0) return [];
+  const only = paths.map((path) => `:(literal)${path}`);
+  const found = await repository.objectsGit.ask(["grep", "-l", "-z", "-E", MARKERS[whose], tree, "--", ...only]);
+  return found?.split("\0").flatMap((name) => (name ? name.slice(tree.length + 1) : [])) ?? [];
+}
+
 /** Merges two versions of one file that both began as `base`. Where they conflict, `theirs` wins. */
 export async function mergeEntries(
   git: Git,
