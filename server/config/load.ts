@@ -9,6 +9,7 @@ import { isPydanticAgent } from "./agent-files";
 import type { AgentSpec } from "./agent-spec";
 import type { Environment } from "./environment";
 import { ConfigError, parseYaml, readText } from "./files";
+import { isLongEnoughToMask } from "./mask";
 import { programFiles, trustedPath } from "./programs";
 import { findProviders, isReady, locateModel, type Provider } from "./providers";
 import { readProxySettings, type ProxySettings } from "./proxy";
@@ -190,7 +191,6 @@ export function loadConfig(sources: Sources): Config {
       PATH,
       commands.filter(isPath).map((command) => resolve(folder, command)),
     ),
-    // A very short value, such as a local server's placeholder key, would mask ordinary words.
     secrets: [
       own.ownerToken,
       own.metricsToken,
@@ -202,7 +202,7 @@ export function loadConfig(sources: Sources): Config {
       ...webhooks.flatMap(({ url, secret }) => [url, secret]),
     ]
       .filter((secret) => secret !== null)
-      .filter(({ length }) => length >= 12),
+      .filter(isLongEnoughToMask),
   };
 }
 

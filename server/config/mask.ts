@@ -3,6 +3,9 @@ import type { Config } from "./load";
 /** What stands in for a secret. */
 export const MASK = "[masked]";
 
+/** A very short value, such as a local server's placeholder key, would mask ordinary words. */
+export const isLongEnoughToMask = ({ length }: string): boolean => length >= 12;
+
 export const maskSecrets = ({ secrets }: Config, text: string): string =>
   secrets.reduce((masked, secret) => masked.replaceAll(secret, MASK), text);
 

@@ -10,14 +10,17 @@ import { sharedRig } from "@/test/support/use-rig";
 
 const KEY = "dummy-key-0123456789";
 
+const PEM = "-----BEGIN DUMMY KEY-----\nfirst-dummy-line-0123\nsecond-dummy-line-4567\n-----END DUMMY KEY-----";
+
 const rig = sharedRig({
   config: (model) => ({
     providers: { test: { type: "openai-compatible", base_url: `${model}/v1`, api_key_env: "DUMMY_KEY" } },
+    mcp_servers: { unused: { command: "true", env: { PRIVATE_KEY: "${DUMMY_PEM}" } } },
     workspace: "ws",
     workspaces: [".", "mono/app", "mono/scratch"],
     permissions: { allow: ["write_file", "edit_file", "shell"] },
   }),
-  env: { DUMMY_KEY: KEY },
+  env: { DUMMY_KEY: KEY, DUMMY_PEM: PEM },
   files: { "ws/a.txt": "", "mono/app/a.txt": "", "mono/scratch/a.txt": "" },
 });
 
@@ -282,7 +285,7 @@ test("a merge during a command is not that command's change", async () => {
   expect([ws.text("a.txt"), await changedFiles(waiting)]).toEqual(["2\n", []]);
 });
 
-test("a patch has no part of a configured key in a hunk's heading, and none in binary form", async () => {
+test("a patch has no part of a configured key in a hunk's heading, on several lines or in binary form", async () => {
   const body = "\n".repeat(10);
   ws.put({
     "long.py": `${"k".repeat(60)} = "${KEY}"${body}`,
@@ -290,10 +293,12 @@ test("a patch has no part of a configured key in a hunk's heading, and none in b
     "latin.ini": Buffer.from(`caf\xE9 = ${KEY}\n`, "latin1"),
     "image.png": `\0${KEY}`,
     "plain.bin": "\0",
+    "app.pem": `${PEM}\n`,
   });
   const task = await run(inTurn([shell("echo 1 | tee -a *")]));
   const patch = await patchOf(task);
   expect(patch).not.toContain(KEY.slice(0, 10));
+  expect(patch).not.toContain("dummy-line");
   expect(patch).toContain("@@ def run():");
   expect(patch.match(/GIT binary patch/g)).toHaveLength(1);
   expect(await task.get<FileSides>("/file?path=image.png")).toMatchObject({ new: { kind: "binary" } });

@@ -1,4 +1,4 @@
-import { MASK } from "@/server/config/mask";
+import { isLongEnoughToMask, MASK } from "@/server/config/mask";
 import type { FileAccess } from "@/server/tools/workspace/file-access";
 import { FILE_START, readBlobs } from "@/server/workspace/git/diff";
 import type { Git } from "@/server/workspace/git/git";
@@ -27,5 +27,8 @@ export async function maskPatch(git: Git, patch: string, fileAccess: FileAccess)
       ? part.replace(/\nGIT binary patch\n.*/s, `\nBinary files ${MASK} and ${MASK} differ\n`)
       : part,
   );
-  return fileAccess.mask(shown.join("")).replace(HUNK_HEADING, (heading) => fileAccess.maskExcerpt(heading));
+  // A sign begins each line of a patch, so a secret of several lines is found only line by line.
+  const lines = fileAccess.secrets.flatMap((secret) => secret.split(/\r?\n/)).filter(isLongEnoughToMask);
+  const masked = lines.reduce((text, line) => text.replaceAll(line, MASK), shown.join(""));
+  return masked.replace(HUNK_HEADING, (heading) => fileAccess.maskExcerpt(heading));
 }

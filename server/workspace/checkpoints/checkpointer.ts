@@ -81,7 +81,9 @@ export class Checkpointer {
       this.isInStep = true;
       return taken;
     };
-    return pRetry(attempt, { ...TRIES, shouldRetry: ({ error }) => error instanceof GitError });
+    // With no exit code, git could not start or ran out of time, and would do the same again.
+    const mayPass = (error: Error) => error instanceof GitError && error.exitCode !== undefined;
+    return pRetry(attempt, { ...TRIES, shouldRetry: ({ error }) => mayPass(error) });
   }
 
   /** Says that the checkpoint that `take` last gave was not kept. */
