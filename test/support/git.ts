@@ -29,6 +29,12 @@ export class Folder {
     }).trimEnd();
   }
 
+  /** The text of every file on these branches. Git's search would fail on a branch that has none. */
+  textOn(...branches: string[]): string {
+    const withFiles = branches.filter((branch) => this.git("ls-tree", branch));
+    return withFiles.length > 0 ? this.git("grep", "-h", "", ...withFiles) : "";
+  }
+
   at(path: string): Folder {
     return new Folder(join(this.path, path), this.home);
   }

@@ -112,7 +112,7 @@ export class Play {
   private async checkWrite({ task, next, isolated }: Agent, seen: Marks, patches: string | null): Promise<void> {
     const { rig, repo } = this.world;
     const { branch } = await task.task();
-    const saved = marksIn(branch ? repo.git("grep", "-h", "", branch) : "");
+    const saved = marksIn(branch ? repo.textOn(branch) : "");
     if (isolated && branch)
       assert.deepEqual(saved, marksOnDisk(await checkoutOf(task, rig.folder)), "the branch has all of the checkout");
     const result = (await task.events()).findLast((event) => event.type === "call.finished");
@@ -159,7 +159,7 @@ export class Play {
     const patch = await patchOf(task);
     const staged = () => (["+", "-"] as const).map((side) => marksOnSide(side, repo.git("diff", "--cached")));
     const before = { tip: repo.git("rev-parse", "main"), staged: staged(), stash: repo.git("stash", "list") };
-    const committed = marksIn(repo.git("grep", "-h", "", "main"));
+    const committed = marksIn(repo.textOn("main"));
     story.push(`The person asks for a ${verb}`);
     const paths = changes.files.map(({ path }) => path);
     const { status, removed } = await this.post(task, verb, paths, verb === "merge" ? { squash: dice.oneIn(2) } : {});
@@ -170,7 +170,7 @@ export class Play {
     const mayGo = committed.intersection(taken).union(status === null ? added : new Set());
     assertNone(removed.difference(mayGo), "a merge removes only what is committed, and what its patch showed");
     const { branch } = await task.task();
-    const kept = marksIn(repo.git("grep", "-h", "", "main", ...(branch ? [branch] : [])));
+    const kept = marksIn(repo.textOn("main", ...(branch ? [branch] : [])));
     if (verb === "merge") assertNone(added.difference(kept), "the work is merged, or still on its branch");
     if (status === 200) this.counts[`${verb}s`] += 1;
     return verb === "merge" && repo.git("rev-parse", "main") !== before.tip;
