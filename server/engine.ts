@@ -105,7 +105,7 @@ export async function buildEngine(settings: Settings, database: Database, dataFo
       await drivers.start();
       await takeOver();
       cluster?.start(takeOver);
-      stopRetention = startRetention(ledger, () => settings.config.retentionDays, log);
+      stopRetention = startRetention(ledger, () => settings.config.retentionDays, workspace.upgraded(), log);
     },
     async stop(): Promise<void> {
       stopping.abort();

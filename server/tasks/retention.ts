@@ -8,9 +8,14 @@ const SWEEP_MS = 3600 * 1000;
 
 /**
  * Deletes the runs that ended longer ago than the operator keeps them, at the start and then hourly. One with unmerged
- * work stays. Returns the way to stop.
+ * work stays, so it waits for `workIsKnown` first. Returns the way to stop.
  */
-export function startRetention(ledger: Ledger, days: () => number | null, log: Logger): () => Promise<void> {
+export function startRetention(
+  ledger: Ledger,
+  days: () => number | null,
+  workIsKnown: Promise<void>,
+  log: Logger,
+): () => Promise<void> {
   let stopped = false;
 
   async function sweep(): Promise<void> {
@@ -29,7 +34,7 @@ export function startRetention(ledger: Ledger, days: () => number | null, log: L
     }
   }
 
-  let sweeping = Promise.resolve();
+  let sweeping = workIsKnown;
   const again = () =>
     void (sweeping = sweeping
       .then(sweep)

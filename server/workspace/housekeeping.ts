@@ -1,13 +1,13 @@
-import { rmSync, writeFileSync } from "node:fs";
+import { existsSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { hasUnmergedWork } from "@/server/core/state";
 import { undoUnfinishedSwitch } from "./changes/landing";
+import { listChanges } from "./changes/reading";
 import { recoverAct } from "./changes/recovering";
 import { actsLeft } from "./changes/under-way";
-import { asLanded } from "./checkouts/bases";
 import { repositoryOf, type Checkout } from "./checkouts/checkout";
 import { savedSnapshot } from "./checkouts/snapshot";
-import { mergeStateOf, previewNow, publish } from "./checkouts/work";
+import { asLanded, mergeStateOf, previewNow, publish } from "./checkouts/work";
 import { keyOf, statsOf, taskIdIn } from "./data-files";
 import { Repository } from "./git/repository";
 import { Lock } from "./lock";
@@ -32,7 +32,13 @@ export class Housekeeping {
   private timer: NodeJS.Timeout | undefined;
   private tidyTimer: NodeJS.Timeout | undefined;
 
-  constructor(private readonly parts: Parts) {}
+  /** Resolves once the rows of the tasks that version 0.1.0 ended say whether their work is merged. */
+  upgraded = Promise.resolve();
+
+  constructor(
+    private readonly parts: Parts,
+    private readonly workspaces: () => string[],
+  ) {}
 
   /** Call it before any task carries on. */
   async start(): Promise<void> {
@@ -45,6 +51,7 @@ export class Housekeeping {
     void this.chore(() => this.sweep(null));
     void this.tidyGrownStores();
     this.tidyTimer = setInterval(() => void this.tidyGrownStores(), TIDY_MS).unref();
+    this.upgraded = this.chore(() => this.assessReleasedBranches());
     void this.lookAtAll();
   }
 
@@ -69,6 +76,25 @@ export class Housekeeping {
       if (repository) for (const checkout of waiting) await this.chore(() => this.assess(checkout, repository));
     };
     return this.chore(() => look.lock.alone(signal, work));
+  }
+
+  /** Version 0.1.0 left each task's work on a branch named for its id. This runs once for a data folder. */
+  private async assessReleasedBranches(): Promise<void> {
+    const { parts } = this;
+    const { signal } = this.stopped;
+    const mark = join(parts.checkouts.home, "upgraded");
+    if (!existsSync(parts.checkouts.home) || existsSync(mark)) return;
+    for (const workspace of this.workspaces()) {
+      const repository = await Repository.at(workspace, parts.deps, signal).catch(() => null);
+      for (const branch of (await repository?.branches()) ?? []) {
+        const task = branch.startsWith("tiller/")
+          ? await parts.deps.ledger.state(branch.slice("tiller/".length))
+          : null;
+        if (task?.outcome && task.workspace === workspace && task.worktree?.kept && !task.worktree.merge)
+          await this.chore(async () => void (await listChanges(parts, task, {}, signal)));
+      }
+    }
+    if (!signal.aborted) writeFileSync(mark, "");
   }
 
   private async lookAtAll(): Promise<void> {

@@ -16,7 +16,7 @@ const LISTED_BRANCHES = 1000;
 /** All that the server does with git: checkpoints, checkouts, diffs, reverts and merges. */
 export function buildWorkspace(deps: WorkspaceDeps, workspaces: () => string[]) {
   const parts = buildParts(deps);
-  const housekeeping = new Housekeeping(parts);
+  const housekeeping = new Housekeeping(parts, workspaces);
   const watchFiles: WatchFiles = (task, request) => beginWatch(parts, task, request);
 
   async function branchesOf(workspace: string) {
@@ -39,6 +39,7 @@ export function buildWorkspace(deps: WorkspaceDeps, workspaces: () => string[]) 
     sandboxAdditions: (folder: string) => sandboxAdditions(parts, folder),
     checkoutUsage: () => checkoutUsage(parts),
     start: () => housekeeping.start(),
+    upgraded: () => housekeeping.upgraded,
     stop: () => housekeeping.stop(),
   };
 }

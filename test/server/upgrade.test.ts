@@ -6,11 +6,12 @@ import { NOTES } from "@/server/core/wording";
 import { openPostgres } from "@/server/store/postgres";
 import { openSqlite } from "@/server/store/sqlite";
 import { Store } from "@/server/store/store";
+import { changedFiles, Folder } from "@/test/support/git";
 import { checkInvariants, checkStateReplays } from "@/test/support/invariants";
 import { ROOT } from "@/test/support/process";
 import { CASES } from "@/test/support/releases/cases";
 import * as fixtures from "@/test/support/releases/fixture";
-import { Rig } from "@/test/support/rig";
+import { Rig, ScriptedTask } from "@/test/support/rig";
 import { Person } from "@/test/support/team";
 import type { Item } from "@/test/support/wire/format";
 
@@ -81,6 +82,27 @@ describe.each(readdirSync(fixtures.FIXTURES))("an installation that release %s w
     const store = new Store(database);
     for (const id of Object.keys(beforeKill.tasks))
       checkStateReplays(id, await store.events(id, 0), await store.state(id));
+  });
+
+  test("keeps the work of a worktree that was half removed, or that git has forgotten", async ({ onTestFinished }) => {
+    const rig = await newRig();
+    onTestFinished(() => rig.close());
+    await fixtures.restore(release, rig);
+    const home = new Folder(rig.folder, rig.folder);
+    home.at(".tiller/worktrees/failing").commit().remove(".git", "before.txt");
+    home.remove("repo/.git/worktrees/cancelling");
+    await rig.server.start();
+    for (const [id, status] of [
+      ["failing", "failed"],
+      ["cancelling", "cancelled"],
+    ] as const) {
+      const task = Object.assign(new ScriptedTask(rig, id), { knownId: id });
+      expect([(await task.reach(status)).branch, await changedFiles(task)]).toEqual([
+        `tiller/${id}`,
+        ["added before.txt"],
+      ]);
+    }
+    expect(fixtures.git(rig, "worktree", "list")).not.toContain("failing");
   });
 
   // These share a server, and each leaves it as the next one needs it.

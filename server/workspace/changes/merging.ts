@@ -3,10 +3,17 @@ import { accept, refuse, type Refusal, type Result } from "@/server/core/refusal
 import type { TaskState } from "@/server/core/state";
 import type { Author } from "@/server/core/vocabulary";
 import { describe } from "@/server/core/wording";
-import { asLanded } from "@/server/workspace/checkouts/bases";
 import type { Checkout } from "@/server/workspace/checkouts/checkout";
 import { takeSnapshot } from "@/server/workspace/checkouts/snapshot";
-import { measure, mergedWork, previewMerge, publish, type Target, type Work } from "@/server/workspace/checkouts/work";
+import {
+  asLanded,
+  measure,
+  mergedWork,
+  previewMerge,
+  publish,
+  type Target,
+  type Work,
+} from "@/server/workspace/checkouts/work";
 import type { Repository } from "@/server/workspace/git/repository";
 import { diffTrees } from "@/server/workspace/git/trees";
 import { Lock } from "@/server/workspace/lock";

@@ -1,7 +1,6 @@
 import { mergeTrees } from "@/server/workspace/git/merge";
 import type { Repository } from "@/server/workspace/git/repository";
-import type { Checkout, CheckoutRecord, Landing } from "./checkout";
-import type { Target, Work } from "./work";
+import type { Checkout, Landing } from "./checkout";
 
 // Where a task's own work begins in its checkout's history.
 
@@ -25,29 +24,20 @@ export async function baseOf(
   return shared ?? bases.at(-1) ?? targetTip;
 }
 
-/** The fields of a record which say that the work is in its target, whose tip is `at`. */
-export function asLanded(record: CheckoutRecord, work: Work, at: string): Pick<CheckoutRecord, "bases" | "landings"> {
-  const isNew = work.hasChanges && work.target.kind === "branch";
-  return {
-    bases: [...record.bases, work.commit],
-    landings: [...record.landings, ...(isNew ? [{ from: work.base, to: work.commit, at }] : [])],
-  };
-}
-
 /** A checkout's bases, less those of the merges that a person has undone while its files or its branch are still there. */
-export async function standingBases(checkout: Checkout, repository: Repository, target: Target): Promise<string[]> {
+export async function standingBases(checkout: Checkout, repository: Repository, branchTip: string): Promise<string[]> {
   const { bases, landings, branch } = checkout.record;
   if (!checkout.hasFiles && !branch) return bases;
   const undone = new Set<string>();
-  for (const landing of landings) if (await isUndone(landing, repository, target)) undone.add(landing.to);
+  for (const landing of landings) if (await isUndone(landing, repository, branchTip)) undone.add(landing.to);
   return bases.filter((base) => !undone.has(base));
 }
 
-/** Whether the target has lost a merge and all of its changes, as after a reset. A rebase or an amend keeps those. */
-export async function isUndone({ from, to, at }: Landing, repository: Repository, target: Target): Promise<boolean> {
-  if (target.kind !== "branch" || (await repository.isAncestor(at, target.tip))) return false;
+/** Whether a branch has lost a merge and all of its changes, as after a reset. A rebase or an amend keeps those. */
+export async function isUndone({ from, to, at }: Landing, repository: Repository, branchTip: string): Promise<boolean> {
+  if (await repository.isAncestor(at, branchTip)) return false;
   if (!(await repository.commitOf(from)) || !(await repository.commitOf(to))) return false;
-  const tree = await repository.treeOf(target.tip);
+  const tree = await repository.treeOf(branchTip);
   const without = await mergeTrees(repository, to, `${from}^{tree}`, tree);
   return without.conflicts.length === 0 && without.tree === tree;
 }

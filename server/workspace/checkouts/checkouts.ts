@@ -9,9 +9,11 @@ import type { Repository } from "@/server/workspace/git/repository";
 import { branchNameFor } from "./branch";
 import { Checkout, OWN_SUFFIX, ownFolderOf, recordFileOf, repositoryOf, type CheckoutRecord } from "./checkout";
 import { borrowedBy, makeOwnFolder } from "./fill";
-import { convertWorktree, headOfLinkedWorktree } from "./released";
+import { convertWorktree, forgetWorktree, headOfLinkedWorktree, wasCutShort } from "./released";
 import { takeSnapshot, type Snapshot } from "./snapshot";
 import { measure, targetOf, type Target, type Work } from "./work";
+
+type Worktree = NonNullable<TaskState["worktree"]>;
 
 /** The fields of a record that start afresh with each new copy of the files. */
 export const NO_FILES = {
@@ -30,6 +32,7 @@ export const NO_FILES = {
 export class Checkouts {
   readonly home: string;
   private readonly known = new Map<string, Checkout>();
+  private readonly recording = new Map<string, Promise<Checkout | null>>();
 
   constructor(
     private readonly deps: WorkspaceDeps,
@@ -64,7 +67,7 @@ export class Checkouts {
     const { worktree } = task;
     if (!worktree) return task.isolated ? this.named(keyOf(task)) : null;
     const name = nameOfCheckout(task);
-    const checkout = this.named(name) ?? (await this.recordFromLog(task, worktree, name));
+    const checkout = this.named(name) ?? (await this.recordOnce(task, worktree, name));
     if (checkout?.record.files === "ready" && checkout.record.borrows.length === 0) await this.convert(checkout);
     else if (checkout?.record.linkedFrom) await this.convert(checkout);
     return checkout;
@@ -124,6 +127,14 @@ export class Checkouts {
     this.known.delete(checkout.name);
   }
 
+  /** Two requests at once must not both prepare the folder. */
+  private recordOnce(task: TaskState, worktree: Worktree, name: string): Promise<Checkout | null> {
+    const made =
+      this.recording.get(name) ?? this.recordFromLog(task, worktree, name).finally(() => this.recording.delete(name));
+    this.recording.set(name, made);
+    return made;
+  }
+
   private nameIn(folder: string): string {
     return relative(this.home, folder).split(sep)[0] ?? "";
   }
@@ -136,21 +147,24 @@ export class Checkouts {
    * Makes the record that a checkout lacks, because version 0.1.0 made it, or the data folder is from a backup. Null if
    * nothing of its work is left.
    */
-  private async recordFromLog(
-    task: TaskState,
-    worktree: NonNullable<TaskState["worktree"]>,
-    name: string,
-  ): Promise<Checkout | null> {
+  private async recordFromLog(task: TaskState, worktree: Worktree, name: string): Promise<Checkout | null> {
     const top = join(this.home, name);
     if (!worktree.open && !worktree.kept && !existsSync(top)) return null;
     const repository = await repositoryOf(task.workspace, this.deps);
     const branchTip = await repository.tipOf(worktree.branch);
     const linkedHead = await headOfLinkedWorktree(top, repository);
-    const isClone = name !== task.id && existsSync(top);
+    const isCutShort = name === task.id && wasCutShort(top, task);
+    if (isCutShort) {
+      forgetWorktree(top, repository);
+      await this.trash.put(top);
+    }
+    const hasFolder = existsSync(top);
     // A task that was at work in files that are gone must fail, and not go on as if it had done nothing.
-    const hadFiles = linkedHead !== null || isClone || (worktree.open && !worktree.preparing);
+    const hadFiles = hasFolder || (worktree.open && !worktree.preparing && !isCutShort);
     if (!hadFiles && !branchTip) return null;
-    if (isClone) makeOwnFolder(repository, ownFolderOf(top));
+    if (hasFolder && !linkedHead) makeOwnFolder(repository, ownFolderOf(top));
+    // Its target is its parent's checkout, which may lack a record too.
+    await this.workedInBy({ ...task, worktree: null });
     const tip = linkedHead ?? branchTip ?? worktree.base;
     return this.keep(name, {
       ...newRecord(task),

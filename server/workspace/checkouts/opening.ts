@@ -111,7 +111,7 @@ async function fateOfEarlierWork({ record }: Checkout, repository: Repository, t
   if (record.discarded) return "Your earlier work was discarded. ";
   if (!record.merged) return "";
   const landing = record.landings.at(-1);
-  return landing && (await isUndone(landing, repository, target))
+  return landing && target.kind === "branch" && (await isUndone(landing, repository, target.tip))
     ? `Your earlier work was merged, but ${target.name} no longer has it. `
     : "Your earlier work has been merged. ";
 }

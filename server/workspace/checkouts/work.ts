@@ -5,7 +5,7 @@ import { mergeTrees, withMarkers, type MergedTree } from "@/server/workspace/git
 import type { Repository } from "@/server/workspace/git/repository";
 import { baseOf, standingBases } from "./bases";
 import { placeBranch } from "./branch";
-import type { Checkout, Span } from "./checkout";
+import type { Checkout, CheckoutRecord, Span } from "./checkout";
 import { Clone } from "./clone";
 import { takeSnapshot, type Snapshot } from "./snapshot";
 
@@ -57,7 +57,8 @@ export async function measure(
   snapshot: Snapshot,
   target: Target,
 ): Promise<Work> {
-  const bases = await standingBases(checkout, repository, target);
+  const bases =
+    target.kind === "branch" ? await standingBases(checkout, repository, target.tip) : checkout.record.bases;
   const base = await baseOf(bases, repository, snapshot.commit, target.tip);
   const hasChanges = base !== snapshot.commit && (await repository.treeOf(base)) !== snapshot.tree;
   return { ...snapshot, target, base, bases, hasChanges };
@@ -94,6 +95,15 @@ export async function previewNow(
       ? target.tip
       : (await target.checkout.alone(signal, () => takeSnapshot(target.checkout, repository))).commit;
   return previewMerge(checkout, repository, work, tip);
+}
+
+/** The fields of a record which say that the work is in its target, whose tip is `at`. */
+export function asLanded(record: CheckoutRecord, work: Work, at: string): Pick<CheckoutRecord, "bases" | "landings"> {
+  const isNew = work.hasChanges && work.target.kind === "branch";
+  return {
+    bases: [...record.bases, work.commit],
+    landings: [...record.landings, ...(isNew ? [{ from: work.base, to: work.commit, at }] : [])],
+  };
 }
 
 /** The work that has been merged, if the checkout has none since. */
