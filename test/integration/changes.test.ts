@@ -203,7 +203,7 @@ test("where no checkpoint can be taken, the task says so once and goes on", asyn
 
 test("a file that a command moved out of an ignored folder is not new, so a revert leaves it", async () => {
   const text = "line\n".repeat(20);
-  ws.commit({ ".gitignore": "data/\n", "data/precious.csv": "years of it\n", "old.txt": text });
+  ws.commit({ ".gitignore": "data/\n", "data/only-copy.csv": "years of it\n", "old.txt": text });
   const task = await run([
     { calls: [shell("sleep 0.1")] },
     { calls: [shell("mv data archive; mv old.txt new.txt; echo more >> new.txt; echo tmp >> .gitignore")] },
@@ -221,7 +221,7 @@ test("a file that a command moved out of an ignored folder is not new, so a reve
   const third = await changesOf(await run(inTurn(aside)));
   expect(third).toMatchObject({ files: [{ path: "y" }, { path: "y.bak" }], skipped: [] });
   await task.control("revert");
-  expect(["archive/precious.csv", "old.txt", "new.txt"].map((path) => ws.text(path))).toEqual([
+  expect(["archive/only-copy.csv", "old.txt", "new.txt"].map((path) => ws.text(path))).toEqual([
     "years of it\n",
     text,
     null,
