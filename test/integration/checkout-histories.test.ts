@@ -90,7 +90,10 @@ test("a commit that the agent has taken back is not saved for being on a backup 
 });
 
 test("saved work that the agent has left on another branch survives the person's pruning", async () => {
-  const task = await ended([write("work.txt", "an hour\n")], [shell("git gc -q; git checkout -q main")]);
+  const task = await ended(
+    [write("work.txt", "an hour\n")],
+    [shell("git gc -q; git checkout -qb new main; touch new.txt")],
+  );
   const { branch } = await task.task();
   repo.commit({ "later.txt": "" });
   await endsAgain(task);
@@ -164,4 +167,81 @@ test("a merge says so when another git has the person's index locked", async () 
     code: "conflict",
     message: expect.stringContaining("index.lock"),
   });
+});
+
+test("an agent that ends on another commit has its work saved, and nothing is merged into those files", async () => {
+  const child = rig.plan(inTurn([write("child.txt", "")]));
+  const parent = await ended(
+    [edit("a.txt", "one", "agent")],
+    [child.spawn("sync", isolation), shell("git checkout -q main")],
+  );
+  repo.commit({ "a.txt": "person\n" });
+  await endsAgain(parent);
+  for (const refusal of [await child.refused("merge"), await parent.refused("resolve")])
+    expect(refusal?.message).toContain("is not on its branch");
+  expect([await changedFiles(parent), (await changesOf(parent)).skipped]).toEqual([["modified a.txt"], []]);
+});
+
+test("a tree of subagents that is merged all at once loses no file", async () => {
+  const names = ["one", "two", "three", "below"];
+  const below = rig.plan(inTurn([write("below.txt", "")]));
+  const children = names
+    .slice(0, 3)
+    .map((name) =>
+      rig.plan(inTurn([write(`${name}.txt`, ""), ...(name === "one" ? [below.spawn("sync", isolation)] : [])])),
+    );
+  const parent = await rig.start(
+    [{ calls: [write("parent.txt", "")] }, { calls: children.map((child) => child.spawn("sync", isolation)) }],
+    isolation,
+  );
+  await parent.reach("completed");
+  const all = [below, ...children, parent];
+  await Promise.all(all.map((task) => task.id()));
+  const refusals = await Promise.all([...all, ...all].map((task) => task.refused("merge")));
+  expect(refusals.filter((refusal) => refusal && !refusal.message.includes("Try again"))).toEqual([]);
+  for (const task of all) expect((await task.control("merge")).mergeState?.status).toBe("merged");
+  expect([...names, "parent"].filter((name) => repo.text(`${name}.txt`) === null)).toEqual([]);
+  expect([repo.git("status", "--porcelain"), repo.git("branch", "--list", "tiller/*")]).toEqual(["", ""]);
+});
+
+test("what an agent amends into the commit that it began at is its work", async () => {
+  repo.commit({ "old.txt": "1\n", "a.txt": "two\n" });
+  const amend = "GIT_COMMITTER_DATE=2090-01-01T00:00:00Z git commit -qa --amend -m Amended";
+  const task = await ended([shell(`git rm -q old.txt; echo three > a.txt; ${amend}`)]);
+  expect(await changedFiles(task)).toEqual(["modified a.txt", "deleted old.txt"]);
+  await task.control("merge");
+  expect([repo.text("a.txt"), repo.text("old.txt"), repo.git("rev-list", "--count", "main")]).toEqual([
+    "three\n",
+    null,
+    "3",
+  ]);
+});
+
+test("what the person amends is not the task's once that has rebased onto it", async () => {
+  repo.commit({ "old.txt": "1\n" });
+  const task = await ended([write("new.txt", "")], [shell("git rebase -q --onto main HEAD~")]);
+  const second = Math.floor(Date.now() / 1000);
+  await until("a later time for the commit", () => Date.now() / 1000 >= second + 1);
+  repo.put({ "old.txt": "2\n" }).git("commit", "--quiet", "--all", "--amend", "--no-edit");
+  await endsAgain(task);
+  expect(await changedFiles(task)).toEqual(["added new.txt"]);
+});
+
+test("a subagent's work that was discarded with its parent's is offered again from its checkout", async () => {
+  const child = rig.plan(inTurn([shell("echo 1 | tee child.txt out.log")]));
+  const parent = await ended([write("parent.txt", ""), child.spawn("sync", isolation)]);
+  await child.control("merge");
+  await parent.control("discard");
+  await child.control("merge");
+  expect([repo.text("child.txt"), repo.text("parent.txt")]).toEqual(["1\n", null]);
+});
+
+test("a checkout whose start has been pruned offers no undoing of the person's commits", async () => {
+  repo.commit({ "dropped.txt": "1\n" });
+  const task = await ended([shell("echo 1 > out.log")]);
+  repo.git("reset", "--quiet", "--hard", "HEAD~");
+  repo.commit({ "later.txt": "1\n" });
+  prune();
+  expect((await task.refused("merge"))?.message).toContain("has been pruned");
+  expect([(await task.control("discard")).mergeState?.onDisk, repo.text("later.txt")]).toEqual([false, "1\n"]);
 });

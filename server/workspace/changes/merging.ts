@@ -22,7 +22,7 @@ import { whileMerging } from "@/server/workspace/watching";
 import { onEnded, saveAgain, type Job } from "./ended";
 import { advanceBranch, switchThen } from "./landing";
 import { mergeMessageOf, mustSquash } from "./reading";
-import { conflictAt, NOTHING_TO_MERGE } from "./refusals";
+import { conflictAt, NOTHING_TO_MERGE, offBranch } from "./refusals";
 import { settle } from "./settling";
 import { fromFolder } from "./views";
 
@@ -127,6 +127,7 @@ export class Merging {
         "Nothing was changed: the checkout that it merges into has just been removed. Try again.",
       );
     const before = await takeSnapshot(above, repository);
+    if (before.isOffBranch) return offBranch("the checkout that it merges into");
     const { tree, conflicts, isMerged } = await previewMerge(checkout, repository, work, before.commit);
     if (conflicts.length > 0) return conflictWith(checkout, work.target, conflicts);
     if (isMerged) return accept(before.commit);

@@ -27,3 +27,7 @@ export const NOT_ISOLATED = refuse(
 );
 
 export const NOTHING_TO_MERGE = refuse("unsupported", "The task has no unmerged work.");
+
+/** `whose` names the checkout whose files were to be changed. */
+export const offBranch = (whose: string): Refusal =>
+  refuse("conflict", `Nothing was changed: ${whose} is not on its branch. Have its task check that branch out first.`);

@@ -8,7 +8,7 @@ import { previewNow, type Preview, type Work } from "@/server/workspace/checkout
 import type { Parts } from "@/server/workspace/parts";
 import { onEnded, saveAgain, type Job } from "./ended";
 import { switchThen } from "./landing";
-import { namePaths } from "./refusals";
+import { namePaths, offBranch } from "./refusals";
 import { fromFolder } from "./views";
 
 /** Continues the task with a message. */
@@ -33,6 +33,7 @@ export function resolve(
     const work = await saveAgain(parts, job);
     const preview = await previewNow(checkout, repository, work, signal);
     if (!preview?.conflicts.length) return refuse("unsupported", "The task's work has no conflict to resolve.");
+    if (work.isOffBranch) return offBranch("the task's checkout");
 
     const named = (paths: string[]) => namePaths(paths.map((path) => fromFolder(checkout.record, path)));
     const isMidway = work.unresolved.length > 0;

@@ -17,7 +17,7 @@ import { pathsInTheWay, switchFiles } from "@/server/workspace/git/switch-files"
 import { isSameEntry, setEntries, treesOf, withScratchIndex, type EntryChange } from "@/server/workspace/git/trees";
 import type { Parts } from "@/server/workspace/parts";
 import { beginWatch, type OpenWatch } from "@/server/workspace/watching";
-import { conflictAt, namePaths } from "./refusals";
+import { conflictAt, namePaths, offBranch } from "./refusals";
 import { recording } from "./reporter";
 import { whileNoted } from "./under-way";
 import { fromFolder, fromTop, type View } from "./views";
@@ -71,6 +71,7 @@ async function revertBranch(
 ): Promise<Refusal | undefined> {
   const work = await parts.checkouts.workOf(checkout, repository);
   if (!work.hasChanges) return refuse("unsupported", "The task has no unmerged work to revert.");
+  if (work.isOffBranch) return offBranch("the task's checkout");
   const view = await parts.views.ofBranch(task, checkout, repository, work);
   const files = choose(view, request.paths);
   if (files.error) return files;

@@ -7,7 +7,7 @@ import type { Checkout, Landing } from "./checkout";
 /**
  * The later of two commits: the last that the checkout is known to have had from elsewhere, and the last that it shares
  * with its target. The second alone would count a parent's uncommitted files, or commits that a person has since
- * rewritten, as the task's.
+ * rewritten, as the task's. A known commit still counts once the agent has amended it.
  */
 export async function baseOf(
   bases: string[],
@@ -20,8 +20,23 @@ export async function baseOf(
     if (known === shared) return known;
     if (await repository.isAncestor(known, commit))
       return shared && (await repository.isAncestor(known, shared)) ? shared : known;
+    if (await wasAmended(known, repository, commit, targetTip)) return known;
   }
   return shared ?? bases.at(-1) ?? targetTip;
+}
+
+/**
+ * Whether a history has an amended copy of a commit that the target lacks. Such a copy has the original's parents, author
+ * and author's time, and was committed later.
+ */
+async function wasAmended(original: string, { git }: Repository, history: string, targetTip: string): Promise<boolean> {
+  const list = async (...range: string[]) => {
+    const printed = await git.ask(["rev-list", "--no-commit-header", "--format=%ct %at %ae %P", ...range, "--"]);
+    return (printed?.split("\n") ?? []).map((line) => line.split(" "));
+  };
+  const [[committed, ...identity] = []] = await list("--max-count=1", original);
+  const others = committed ? await list(history, "--not", original, targetTip) : [];
+  return others.some(([time, ...rest]) => Number(time) > Number(committed) && rest.join() === identity.join());
 }
 
 /** A checkout's bases, less those of the merges that a person has undone while its files or its branch are still there. */

@@ -9,7 +9,7 @@ import { Lock } from "@/server/workspace/lock";
 /** Two commits or trees in the person's repository. */
 export type Span = { from: string; to: string };
 
-/** Work that was found in a branch, whose tip was then `at`. */
+/** Work that was merged into a target, whose tip was then `at`. */
 export type Landing = Span & { at: string };
 
 export type Submodule = {
@@ -46,7 +46,7 @@ export type CheckoutRecord = {
   tip: string;
   /** The commits up to which the work is not the task's to merge: where it began, and what it has taken in or given. */
   bases: string[];
-  /** The merges of its work into a branch. One that a person has undone takes its commit out of `bases`. */
+  /** The merges of its work. Once one is undone, or discarded with its target, its commit in `bases` does not count. */
   landings: Landing[];
   /** The message of the commits that Tiller makes. */
   title: string;

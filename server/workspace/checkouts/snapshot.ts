@@ -26,6 +26,8 @@ export type Snapshot = {
   ignored: string[];
   /** The files that a merge, a rebase or the like of the agent's own has left with conflict markers. */
   unresolved: string[];
+  /** The agent has left its branch, so the commit is that branch's, and the files are those of another. */
+  isOffBranch?: true;
   /** The state of the clone that the commit follows from. Null if the commit must not become its HEAD. */
   clone: CloneState | null;
 };
@@ -75,7 +77,7 @@ export async function takeSnapshot(checkout: Checkout, repository: Repository): 
   if (problem) return { ...files, commit, tree, skipped: [...skipped, problem], clone: null };
 
   const strays = await strayRefs(checkout, repository, clone, state, commit);
-  // An agent that has only gone back to look at an older commit has its work on its branch still.
+  // An agent that has only gone to look at an older commit, or at its target, has its work on its branch still.
   const hasLeftBranch = commit === head && !isOwnBranch(checkout, state.headRef ?? "");
   const ahead = hasLeftBranch ? await branchAhead(checkout, repository, clone, strays, head) : null;
   const kept = strays.filter(({ id }) => id !== ahead).map(({ name }) => strayAsSkipped(name));
@@ -83,7 +85,7 @@ export async function takeSnapshot(checkout: Checkout, repository: Repository): 
   // A commit would keep the agent from going on with its rebase, or from seeing its conflicts.
   const isMidway = clone.isRebasing || unresolved.length > 0;
   return ahead
-    ? { ...result, commit: ahead, tree: await repository.treeOf(ahead), clone: null }
+    ? { ...result, commit: ahead, tree: await repository.treeOf(ahead), isOffBranch: true, clone: null }
     : { ...result, commit, tree, clone: isMidway ? null : state };
 }
 
@@ -126,11 +128,14 @@ async function exportHead(checkout: Checkout, repository: Repository, clone: Clo
   const { tip, bases } = checkout.record;
   // The person may have deleted the branch, and pruned its commits.
   const lastKnown = async () => {
-    for (const name of [tip, ...bases.toReversed(), "HEAD"]) {
+    for (const name of [tip, ...bases.toReversed()]) {
       const commit = await repository.commitOf(name);
       if (commit) return commit;
     }
-    throw new Error("The repository has no commit.");
+    // Against any other commit, the person's own changes would show as the task's, in reverse.
+    throw new Error(
+      `The commit that the checkout began at has been pruned. Copy what you need from ${checkout.folder}, and discard it.`,
+    );
   };
   if (!state.head) return { head: await lastKnown(), mergeHeads: [] };
   const { head, mergeHeads } = state;
@@ -271,7 +276,8 @@ async function branchAhead(
     () => true,
     () => false,
   );
-  return exported && (await repository.isAncestor(head, own.id)) ? own.id : null;
+  const isOnlyLooking = head === checkout.record.intoTip || (await repository.isAncestor(head, own.id));
+  return exported && isOnlyLooking ? own.id : null;
 }
 
 const strayAsSkipped = (name: string): Skipped => ({

@@ -99,10 +99,9 @@ export async function previewNow(
 
 /** The fields of a record which say that the work is in its target, whose tip is `at`. */
 export function asLanded(record: CheckoutRecord, work: Work, at: string): Pick<CheckoutRecord, "bases" | "landings"> {
-  const isNew = work.hasChanges && work.target.kind === "branch";
   return {
     bases: [...record.bases, work.commit],
-    landings: [...record.landings, ...(isNew ? [{ from: work.base, to: work.commit, at }] : [])],
+    landings: [...record.landings, ...(work.hasChanges ? [{ from: work.base, to: work.commit, at }] : [])],
   };
 }
 
