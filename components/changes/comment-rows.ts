@@ -1,4 +1,5 @@
 import type { LinePlace } from "@/server/core/line-comments";
+import { withoutEnding } from "./parse-diff";
 import type { Viewer } from "./use-reading-position";
 
 // The diff library draws only the lines near the screen, and has no list of them. These read what it has drawn.
@@ -28,8 +29,7 @@ const isDeletion = ({ dataset }: HTMLElement): boolean => dataset.lineType === "
 
 const unifiedIndexOf = ({ dataset }: HTMLElement): number => Number(dataset.lineIndex?.split(",")[0]);
 
-/** The line's text, without the mark that stands for its ending. */
-export const textOf = ({ element }: Row): string => element.textContent.replace(/␍?\r?\n?$/, "");
+export const textOf = ({ element }: Row): string => withoutEnding(element.textContent);
 
 /** Of the lines on screen: the preferred one, or else the first that has changed, or else the first. */
 export function firstOnScreen(

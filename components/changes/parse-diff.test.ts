@@ -2,7 +2,7 @@ import { createPatch } from "diff";
 import { assert, expect, test } from "vitest";
 import type { FileSides } from "@/server/core/changes";
 import { movedLine } from "./moved-line";
-import { diffOfPatch, withUnchangedLines, type ParsedDiff } from "./parse-diff";
+import { diffOfPatch, withoutEnding, withUnchangedLines, type ParsedDiff } from "./parse-diff";
 
 function parse(before: string, after: string): ParsedDiff {
   const parsed = diffOfPatch("a.txt", createPatch("a.txt", before, after));
@@ -24,6 +24,10 @@ test.each([
 ])("a change from %j to %j hides nothing", (before, after, endingsNow, shown) => {
   const parsed = parse(before, after);
   expect([parsed.endingsNow, parsed.diff.additionLines.join("")]).toEqual([endingsNow, shown]);
+});
+
+test("a comment quotes a line without the mark for its ending", () => {
+  expect(parse("", "a\r\nb\n").diff.additionLines.map(withoutEnding)).toEqual(["a", "b"]);
 });
 
 test("a diff takes its unchanged lines only from sides that agree with it", () => {

@@ -23,6 +23,9 @@ function shownText(text: string, showsReturns: boolean): string {
   return showsReturns ? shown.replaceAll("\r\n", "⟨CR⟩\n") : shown;
 }
 
+/** A line as the diff draws it, without its ending or the mark that stands for that. */
+export const withoutEnding = (shownLine: string): string => shownLine.replace(/(⟨CR⟩)?\r?\n?$/, "");
+
 const hasBothEndings = (text: string): boolean => text.includes("\r\n") && /(?<!\r)\n/.test(text);
 
 /** The lines of a patch that it adds, or those that it removes, without their signs. */
