@@ -4,6 +4,7 @@ import { isLive } from "@/components/data/board";
 import { useCan } from "@/components/data/me";
 import { useChangesToConfirm, useRevert } from "@/components/data/merging";
 import type { ChangedFile } from "@/server/core/changes";
+import { filesAt } from "@/server/core/files-at";
 import type { TaskSummary } from "@/server/core/shapes";
 import { awaitsMerge } from "@/server/core/state";
 import { count } from "@/server/core/text";
@@ -48,10 +49,11 @@ function effectOn({ status, oldPath = "", uncertain, subagents }: ChangedFile) {
 export function RevertDialog({ task, path, onClose }: { task: TaskSummary; path: string | null; onClose: () => void }) {
   const facts = useChangesToConfirm(task.id);
   const reverting = useRevert(task.id);
-  const files = facts.data?.files.filter((file) => path === null || [file.path, file.oldPath].includes(path)) ?? [];
+  const changed = facts.data?.files ?? [];
+  const files = path === null ? changed : filesAt(path, changed);
   // The files are named, so that one which the task changes while this is open is not reverted unseen.
   const paths = files.length > MOST_PATHS ? undefined : files.map((file) => file.path);
-  const these = path === null ? "these files" : "this file";
+  const these = path === null || files.length > 1 ? "these files" : "this file";
   return (
     <ConfirmDialog
       title={path === null ? "Revert all files?" : `Revert ${shownPath(path)}?`}
@@ -70,7 +72,7 @@ export function RevertDialog({ task, path, onClose }: { task: TaskSummary; path:
         <p className="text-secondary">
           This takes back all of the task’s changes to {these}, whichever steps are shown, and the task is told.{" "}
           {task.isolated
-            ? "Only its checkout changes."
+            ? `Only its checkout changes. Any edits that you made there to ${these} go too.`
             : "Edits that others made stay, but for any saved while one of its commands ran."}
         </p>
       )}

@@ -10,6 +10,7 @@ import {
 } from "@/server/cli/describe-changes";
 import { command, positive } from "@/server/cli/input";
 import { note, print, writeExactly, type Format } from "@/server/cli/output";
+import { filesAt } from "@/server/core/files-at";
 import { jsonLine } from "@/server/core/plain-text";
 
 type Flags = Format & { from?: number; to?: number; stat?: true };
@@ -35,7 +36,8 @@ Examples:
     const tiller = connectPatiently();
     const { id } = await findTask(tiller, prefix);
     const all = await tiller.changes(id, { from, to });
-    const changes = { ...all, files: path === undefined ? all.files : filesAt(path, all.files) };
+    const wanted = posix.normalize(`${path ?? "."}/`).slice(0, -1);
+    const changes = { ...all, files: wanted === "." ? all.files : filesAt(wanted, all.files) };
     const patch = stat ? undefined : await tiller.patch(id, { path, from, to, version: all.version });
     if (json) return print(jsonLine({ ...changes, patch }));
 
@@ -44,13 +46,6 @@ Examples:
     else writeExactly(process.stdout, process.stdout.isTTY ? patchForTerminal(patch) : patch);
     if (changes.skipped.length > 0) note(`tiller: Not shown:\n${describeSkipped(changes.skipped)}`);
   });
-
-/** The files that a path names: itself, or all in it. */
-function filesAt(wanted: string, files: Changes["files"]): Changes["files"] {
-  const folder = posix.normalize(`${wanted}/`);
-  if (folder === "./") return files;
-  return files.filter(({ path, oldPath = path }) => [path, oldPath].some((each) => `${each}/`.startsWith(folder)));
-}
 
 function summaryOf({ files, merge }: Changes): string {
   const sum = (field: "additions" | "deletions") => files.reduce((total, file) => total + file[field], 0);
