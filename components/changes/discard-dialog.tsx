@@ -33,6 +33,8 @@ export function DiscardDialog({ task, onClose }: { task: TaskSummary; onClose: (
 
 function Losses({ task: { branch, mergeState }, changes }: { task: TaskSummary; changes: Changes }) {
   const { files, skipped, ignored, merge, checkout } = changes;
+  // A merge that a person has undone still has the status "merged".
+  const isStillMerged = mergeState?.status === "merged" && !merge;
   return (
     <>
       <p className="text-secondary">
@@ -43,8 +45,7 @@ function Losses({ task: { branch, mergeState }, changes }: { task: TaskSummary; 
             its branch <Name>{branch}</Name>
           </>
         )}
-        , and cannot be undone. Its transcript stays{mergeState?.status === "merged" && ", and so does its merged work"}
-        .
+        , and cannot be undone. Its transcript stays{isStillMerged && ", and so does its merged work"}.
       </p>
       {merge && (
         <PathList title={`Its unmerged changes to ${count(files.length, "file")} are lost`} rows={fileRows(files)} />

@@ -35,7 +35,7 @@ export function MergeDialog({ task, reviewed, onClose }: Props) {
       version: merge.version,
       message: message && message !== merge.message.trim() ? message : undefined,
       squash: merge.mustSquash || value("squash") !== "",
-      deleteIgnored: value("keep") ? [] : merge.ignored,
+      deleteIgnored: merge.keepsCheckout || value("keep") ? [] : merge.ignored,
     };
     merging.mutate(request, { onSuccess: onClose });
   }

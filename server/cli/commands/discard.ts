@@ -6,8 +6,8 @@ export const discard = command(
   "discard",
   "Remove an ended task's checkout and branch",
   `
-Work that is not merged is lost, with all else that only the checkout has.
-tiller diff --stat lists that. Merged work, and the transcript, stay.
+Work that is not merged is lost: tiller diff --stat lists it. The checkout's
+files that git ignores are lost too. Merged work, and the transcript, stay.
 
 Example:
   tiller discard 3fa8`,

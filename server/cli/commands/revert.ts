@@ -8,8 +8,9 @@ export const revert = command(
   "Take back a task's changes to files",
   `
 It takes back what every step of the task did to them, and the task is told.
-What others have changed stays. If that touches the same lines, nothing changes:
-the files are listed, and the exit status is 1.
+In a shared folder, what others have changed stays. If that touches the same
+lines, nothing changes: the files are listed, and the exit status is 1. In the
+task's own checkout, the files go back to how it began, whoever changed them.
 
 Examples:
   tiller revert 3fa8 package-lock.json src/generated
