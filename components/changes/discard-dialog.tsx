@@ -23,7 +23,7 @@ export function DiscardDialog({ task, onClose }: { task: TaskSummary; onClose: (
       decline="Keep it"
       facts={facts}
       sending={discarding}
-      onSubmit={() => discarding.mutate(undefined, { onSuccess: onClose })}
+      onSubmit={() => discarding.mutate({ version: facts.data?.version }, { onSuccess: onClose })}
       onClose={onClose}
     >
       {facts.data && <Losses task={task} changes={facts.data} />}

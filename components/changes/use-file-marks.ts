@@ -9,7 +9,13 @@ export function useFileMarks(task: TaskSummary, range: StepRange, files: Changed
   const { viewed } = review;
   // A viewed file is folded, and any other is not, unless this says otherwise.
   const [folds, setFolds] = useState<ReadonlyMap<string, boolean>>(new Map());
-  const isViewed = useCallback((file: ChangedFile) => viewed.get(file.path) === file.version, [viewed]);
+  const leavesNoGap = (range.from ?? 1) <= review.reviewedStep + 1;
+  // A mark that is made in a range which skips unreviewed steps holds only there.
+  const suffix = leavesNoGap ? "" : ` from ${range.from}`;
+  const isViewed = useCallback(
+    ({ path, version }: ChangedFile) => viewed.get(path) === version || viewed.get(path) === version + suffix,
+    [viewed, suffix],
+  );
   const isFolded = useCallback((file: ChangedFile) => folds.get(file.path) ?? isViewed(file), [folds, isViewed]);
   const setFolded = useCallback(
     (path: string, folded: boolean) => setFolds((before) => new Map(before).set(path, folded)),
@@ -19,9 +25,11 @@ export function useFileMarks(task: TaskSummary, range: StepRange, files: Changed
 
   function setViewed(marked: ChangedFile[], nowViewed: boolean): void {
     const paths = new Set(marked.map(({ path }) => path));
-    review.setViewed(marked, nowViewed);
+    review.setViewed(
+      marked.map((file) => ({ ...file, version: file.version + suffix })),
+      nowViewed,
+    );
     setFolds((before) => new Map([...before].filter(([path]) => !paths.has(path))));
-    const leavesNoGap = (range.from ?? 1) <= review.reviewedStep + 1;
     if (nowViewed && leavesNoGap && files.every((file) => paths.has(file.path) || isViewed(file)))
       review.finishReview(files.reduce((last, { steps }) => Math.max(last, steps.at(-1) ?? 0), 0));
   }

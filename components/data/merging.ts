@@ -35,7 +35,9 @@ export const useResolve = (id: string) =>
   useChangeRequest(id, () => request("POST /tasks/:id/resolve", { params: { id } }));
 
 export const useDiscard = (id: string) =>
-  useChangeRequest(id, () => request("POST /tasks/:id/discard", { params: { id } }));
+  useChangeRequest(id, (body: BodyOf<"POST /tasks/:id/discard">) =>
+    request("POST /tasks/:id/discard", { params: { id }, body }),
+  );
 
 export const useRevert = (id: string) =>
   useChangeRequest(id, (body: BodyOf<"POST /tasks/:id/revert">) =>

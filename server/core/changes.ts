@@ -116,6 +116,11 @@ export const Merge = z.strictObject({
 });
 export type Merge = z.infer<typeof Merge>;
 
+export const Discard = z.strictObject({
+  version: PatchQuery.shape.version.describe("From the list of changes. The discard is refused if they differ by now"),
+});
+export type Discard = z.infer<typeof Discard>;
+
 export const Resolve = z.strictObject({ id: Id.optional().describe("Of the message that continues the task") });
 export type Resolve = z.infer<typeof Resolve>;
 
@@ -138,7 +143,7 @@ export interface ChangesPort {
   merge(taskId: string, request: Merge & { by: Author }, signal: AbortSignal): Promise<Result<null>>;
   /** Writes the target's files into the checkout, with conflict markers, and continues the task to resolve them. */
   resolve(taskId: string, request: Resolve & { by: Author }, signal: AbortSignal): Promise<Result<null>>;
-  discard(taskId: string, request: { by: Author }, signal: AbortSignal): Promise<Result<null>>;
+  discard(taskId: string, request: Discard & { by: Author }, signal: AbortSignal): Promise<Result<null>>;
 }
 
 /** The same for an agent and its subagents. An agent's merge lands where that agent works. */

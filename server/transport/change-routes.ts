@@ -1,6 +1,5 @@
 import { z } from "zod";
 import * as shapes from "@/server/core/changes";
-import { Nothing } from "@/server/core/inputs";
 import { accept, type Result } from "@/server/core/refusal";
 import { Task } from "@/server/core/shapes";
 import type { TaskService } from "@/server/tasks/service";
@@ -67,9 +66,9 @@ export function changeRoutes({ tasks, changes, checkoutUsage, branchesOf }: Chan
     route(
       "POST /tasks/:id/discard",
       ["operator", "task"],
-      { doc: ["discardTask", "Remove an ended task's checkout and branch"], body: Nothing, reply: Task },
-      ({ person: by, param, callerSignal }) =>
-        taskAfter(param("id"), changes.discard(param("id"), { by }, callerSignal())),
+      { doc: ["discardTask", "Remove an ended task's checkout and branch"], body: shapes.Discard, reply: Task },
+      ({ person: by, param, body, callerSignal }) =>
+        taskAfter(param("id"), changes.discard(param("id"), { ...body, by }, callerSignal())),
     ),
     route("GET /checkouts", ["owner", "server"], { reply: shapes.CheckoutUsage }, async () =>
       accept(await checkoutUsage()),

@@ -20,7 +20,7 @@ const rig = sharedRig({
     workspaces: [".", "mono/app", "mono/scratch"],
     permissions: { allow: ["write_file", "edit_file", "shell"] },
   }),
-  worker: { tools: ["*_file", "shell"] },
+  worker: { tools: ["read_file", "write_file", "edit_file", "shell"] },
   env: { DUMMY_KEY: KEY, DUMMY_PEM: PEM },
   files: { "ws/a.txt": "", "mono/app/a.txt": "", "mono/scratch/a.txt": "" },
 });

@@ -86,14 +86,15 @@ test("a merge refuses whatever it would overwrite, changes nothing then, and lea
   ]);
 });
 
-test("only what was shown is merged, and only once the task has ended", async () => {
+test("only what was shown is merged or discarded, and only once the task has ended", async () => {
   const task = await rig.start(inTurn([write("new.txt", "1\n"), ask("More?"), write("more.txt", "2\n")]), isolation);
   await task.question();
   const { merge } = await changesOf(task);
   for (const verb of ["merge", "discard", "resolve"]) expect((await task.refused(verb))?.code).toBe("task_live");
   await task.answer({ text: "Yes." });
   await task.reach("completed");
-  expect((await task.refused("merge", { version: merge?.version }))?.code).toBe("stale");
+  for (const verb of ["merge", "discard"])
+    expect((await task.refused(verb, { version: merge?.version }))?.code).toBe("stale");
   repo.commit({ "other.txt": "" });
   await task.control("merge", { version: (await changesOf(task)).merge?.version, squash: true });
   expect(repo.git("log", "--format=%s", "--name-only", "-1")).toBe(`${task.prompt}\n\nmore.txt\nnew.txt`);

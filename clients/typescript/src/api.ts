@@ -595,7 +595,7 @@ export interface Operations {
     path: {
       id: string;
     };
-    body?: TakeOverQuestionBody;
+    body?: DiscardTaskBody;
     reply: Task;
   };
   /**
@@ -1429,6 +1429,12 @@ export interface ResolveConflictsBody {
    * Of the message that continues the task
    */
   id?: string;
+}
+export interface DiscardTaskBody {
+  /**
+   * From the list of changes. The discard is refused if they differ by now
+   */
+  version?: string;
 }
 export interface SearchReply {
   items: {

@@ -22,7 +22,7 @@ import { whileMerging } from "@/server/workspace/watching";
 import { onEnded, saveAgain, type Job } from "./ended";
 import { advanceBranch, switchThen } from "./landing";
 import { mergeMessageOf, mustSquash } from "./reading";
-import { conflictAt, NOTHING_TO_MERGE, offBranch } from "./refusals";
+import { conflictAt, notAsShown, NOTHING_TO_MERGE, offBranch } from "./refusals";
 import { settle } from "./settling";
 import { fromFolder } from "./views";
 
@@ -65,15 +65,11 @@ export class Merging {
       const { version } = await views.ofBranch(task, checkout, repository, work);
       return request.version && request.version !== version ? null : work;
     };
-    const changed = refuse(
-      "stale",
-      "Nothing was merged: the task's changes are no longer the ones that were shown. Look at them again.",
-    );
 
     const first = await findTarget();
     const land = async (): Promise<Result<{ work: Work; commit: string }>> => {
       const work = await measured(first.kind === "branch" ? await findTarget() : first);
-      if (!work) return changed;
+      if (!work) return notAsShown("merged");
       if (!work.hasChanges)
         return (await mergedWork(checkout, repository, work))
           ? accept({ work, commit: work.target.tip })

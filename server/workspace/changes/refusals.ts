@@ -31,3 +31,9 @@ export const NOTHING_TO_MERGE = refuse("unsupported", "The task has no unmerged 
 /** `whose` names the checkout whose files were to be changed. */
 export const offBranch = (whose: string): Refusal =>
   refuse("conflict", `Nothing was changed: ${whose} is not on its branch. Have its task check that branch out first.`);
+
+export const notAsShown = (what: "merged" | "discarded"): Refusal =>
+  refuse(
+    "stale",
+    `Nothing was ${what}: the task's changes are no longer the ones that were shown. Look at them again.`,
+  );

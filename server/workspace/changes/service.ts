@@ -65,7 +65,7 @@ export function changeServices(
         about(id, signal, (task) =>
           resolve(parts, task, (text) => deps.tasks.continue(by, id, { id: messageId, text }), signal),
         ),
-      discard: (id, { by }, signal) => moving(id, signal, (task) => discard(parts, task, by, signal)),
+      discard: (id, request, signal) => moving(id, signal, (task) => discard(parts, task, request, signal)),
     },
     subagentChanges: {
       list: (agent, id, signal) =>
