@@ -13,6 +13,10 @@ const diffOf = (page: Page) => page.getByRole("region", { name: "Diff" });
 const lineWith = (page: Page, text: string) => diffOf(page).locator("[data-line]", { hasText: text });
 const card = (page: Page, text: string) => page.getByRole("article").filter({ hasText: text });
 
+/** A draft and the message that it becomes can both show for a moment. */
+const expectOnly = (page: Page, text: string, receipt: string) =>
+  expect(card(page, text)).toHaveText([new RegExp(receipt)]);
+
 /** Waits until a comment is drawn right under a line. */
 async function expectUnder(page: Page, line: string, comment: string): Promise<void> {
   await expect(async () => {
@@ -57,12 +61,12 @@ test("comments are written by mouse and by keys, outlast a reload, go as one mes
   expect(await violationsOn(page)).toEqual([]);
 
   await app.composer.press("Enter");
-  await expect(card(page, "Round down.")).toContainText("Queued");
+  await expectOnly(page, "Round down.", "Queued");
   await expect(app.pending).toContainText("round(total);");
   await app.button("Withdraw").click();
-  await expect(card(page, "Round down.")).toContainText("Not sent yet");
+  await expectOnly(page, "Round down.", "Not sent yet");
   await app.say("Three things.");
-  await expect(card(page, "Round down.")).toContainText("Queued");
+  await expectOnly(page, "Round down.", "Queued");
 
   working.open();
   await task.question();

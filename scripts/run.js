@@ -13,6 +13,9 @@ const tiller = join(root, "bin", "tiller.js");
 /** The tests start hundreds of Node processes, which share their compiled code through this. */
 const compileCache = { NODE_COMPILE_CACHE: join(root, "node_modules", ".cache", "tiller", "compiled") };
 
+/** @type {Record<string, string>} Without these, each command of an agent's would wait for approval. */
+const SANDBOX = process.platform === "linux" ? { bwrap: "bubblewrap", socat: "socat" } : {};
+
 /** @type {Record<string, () => Promise<unknown>>} */
 const scripts = {
   prepare: build,
@@ -56,7 +59,7 @@ const scripts = {
   },
   async test() {
     await build();
-    await ensurePrograms({ "git-lfs": "git-lfs" });
+    await ensurePrograms({ "git-lfs": "git-lfs", ...SANDBOX });
     const TILLER_CHROMIUM = await ensureChromium();
     // More workers than cores, since these tests spend much of their time waiting for a server.
     await must("vitest", ["run", "--project", "unit", "--maxWorkers", "3"], compileCache);
@@ -67,8 +70,7 @@ const scripts = {
     await ensurePrograms(
       process.platform === "linux"
         ? {
-            bwrap: "bubblewrap",
-            socat: "socat",
+            ...SANDBOX,
             curl: "curl",
             prlimit: "util-linux",
             "/usr/sbin/nginx": "nginx",

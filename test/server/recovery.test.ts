@@ -53,7 +53,7 @@ test("a task fails after five crashes in a row with no step completed", async ()
 });
 
 test("a deadline outlasts a restart", async () => {
-  const child = rig.plan([{ calls: [rig.lab.deploy().call] }]);
+  const child = rig.plan(() => ({ gate: new Gate() }));
   const parent = await rig.start([
     { calls: [child.spawn("async"), ["wait_tasks", { task_ids: [child.key], timeout: 600 }]] },
   ]);
