@@ -26,6 +26,7 @@ const GRANTS: Record<string, string[]> = {
   "server/cluster": server("runner", "tasks", "live", "store/postgres"),
   "server/notify": server("config", "live", "store/subscriptions"),
   "server/reports": server("store", "live", "drivers/model/history"),
+  "server/rewinds": server("tasks", "live/bus", "drivers/model/history"),
   "server/tools": server("config"),
   "server/workspace": server(
     "config",
@@ -38,7 +39,7 @@ const GRANTS: Record<string, string[]> = {
   "server/drivers": DRIVER_GRANTS,
   "server/demo": server("config", "drivers"),
   "server/transport": [
-    ...server("auth", "tasks", "live", "reports", "notify", "demo", "installation", "store/store"),
+    ...server("auth", "tasks", "live", "reports", "rewinds", "notify", "demo", "installation", "store/store"),
     ...server("drivers", "tools/output-schema"),
     "package.json",
   ],

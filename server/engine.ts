@@ -6,6 +6,8 @@ import { createDrivers } from "@/server/drivers/registry";
 import { Installation } from "@/server/installation";
 import { Bus } from "@/server/live/bus";
 import { Drafts } from "@/server/live/drafts";
+import { Forks } from "@/server/rewinds/forks";
+import { Rewinds } from "@/server/rewinds/rewinds";
 import { Adoption } from "@/server/runner/adoption";
 import { Deadlines } from "@/server/runner/deadlines";
 import { LocalDispatcher } from "@/server/runner/dispatcher";
@@ -48,6 +50,7 @@ export async function buildEngine(settings: Settings, database: Database, dataFo
     ? await (await import("@/server/cluster/cluster")).joinCluster(databaseUrl, deps, workspace, slots, log)
     : null;
   const { changes, subagentChanges } = cluster?.changePorts ?? workspace;
+  const rewindDeps = { ...deps, tasks, changes, branchesOf: workspace.branchesOf };
   async function rulesOf(folder: string): Promise<string[]> {
     const saved = (await store.rules(folder)).map(({ rule }) => rule);
     return folder === installation.demoFolder ? [...saved, ...DEMO_RULES] : saved;
@@ -91,6 +94,8 @@ export async function buildEngine(settings: Settings, database: Database, dataFo
       drivers: drivers.byKey,
       tasks,
       changes,
+      rewinds: new Rewinds(rewindDeps),
+      forks: new Forks(rewindDeps),
       checkoutUsage: workspace.checkoutUsage,
       branchesOf: workspace.branchesOf,
       commitOwnFolder: workspace.commitOwnFolder,

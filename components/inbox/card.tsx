@@ -1,5 +1,5 @@
 import { clsx } from "clsx";
-import { Gauge, MessageCircleQuestion, RefreshCw, ShieldQuestion } from "lucide-react";
+import { Gauge, MessageCircleQuestion, RefreshCw, Repeat, ShieldQuestion } from "lucide-react";
 import { useEffect, useEffectEvent, useState } from "react";
 import { useCommand } from "@/components/commands/use-command";
 import { isLive } from "@/components/data/board";
@@ -28,6 +28,7 @@ import { useSteady } from "./use-steady";
 const KINDS = {
   question: { title: "Question", Icon: MessageCircleQuestion },
   approval: { title: "Approval", Icon: ShieldQuestion },
+  stuck: { title: "Stuck", Icon: Repeat },
   limit: { title: "Limit reached", Icon: Gauge },
 };
 

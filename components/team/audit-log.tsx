@@ -10,6 +10,8 @@ const WORDS: Record<AuditEntry["action"], string> = {
   "task.started": "started",
   "task.continued": "continued",
   "task.retried": "retried",
+  "task.rewound": "rewound",
+  "task.forked": "made the fork",
   "task.renamed": "renamed",
   "model.changed": "changed the model of",
   "task.paused": "paused",

@@ -13,10 +13,15 @@ type Asked = Pick<Question, "id" | "kind" | "text" | "choices" | "proposal" | "l
 /** A question in full, with the command that answers it. */
 export function describeQuestion({ id, kind, text, choices = [], proposal, limit }: Asked): string {
   const flag = limit?.name.replaceAll(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
-  const answer = { question: "TEXT", approval: "--allow, or --deny", limit: `--${flag} NUMBER` }[kind];
+  const answer = {
+    question: "TEXT",
+    approval: "--allow, or --deny",
+    limit: `--${flag} NUMBER`,
+    stuck: "TEXT, or --allow",
+  }[kind];
   const title = proposal
     ? `needs approval for ${brief(proposal.tool)}${proposal.unsandboxed ? ", with no sandbox" : ""}`
-    : { question: "asks", approval: "needs approval", limit: "has stopped at its limit" }[kind];
+    : { question: "asks", approval: "needs approval", limit: "has stopped at its limit", stuck: "is stuck" }[kind];
   const body = [proposal?.detail ?? text, ...choices.map((choice) => `- ${choice}`)].join("\n");
   return `${title}:\n${indented(body)}\n  tiller answer ${id} ${answer}`;
 }
@@ -68,12 +73,19 @@ export function describeEvent(event: KnownEvent): string[] {
     case "task.resumed":
     case "task.continued":
       return ["carries on"];
+    case "task.rewound":
+      return [event.step === null ? "has its rewind undone" : `is rewound to step ${event.step}`];
+    case "history.inherited":
+      return [`is a fork of ${event.taskId}, from step ${event.step}`];
     case "task.completed":
       return ["has completed"];
     case "task.failed":
       return [`has failed: ${brief(event.error)}`];
     case "task.cancelled":
       return ["is cancelled"];
+    case "rewind.requested":
+    case "task.undone":
+    case "standing.ended":
     case "failure.detected":
     case "cancel.requested":
     case "wrap_up.requested":

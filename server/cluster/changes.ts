@@ -30,7 +30,7 @@ type Operations = ReturnType<typeof operationsOf>;
 type Name = keyof Operations;
 type Operation = (id: string, request: unknown, signal: AbortSignal) => Promise<Result<unknown>>;
 
-const READS = new Set<Name>(["list", "patch", "file", "lines", "listForAgent"]);
+const READS = new Set<Name>(["list", "patch", "file", "lines", "paths", "previewRewind", "listForAgent"]);
 const MERGES = new Set<Name>(["merge", "mergeForAgent"]);
 
 /** Runs an operation on this host, for another server. */
@@ -86,6 +86,8 @@ export function forwardChanges(local: LocalChanges, calls: HostCalls, { ledger, 
       patch: forwarded("patch"),
       file: forwarded("file"),
       lines: forwarded("lines"),
+      paths: forwarded("paths"),
+      previewRewind: forwarded("previewRewind"),
       revert: forwarded("revert"),
       merge: forwarded("merge"),
       resolve: forwarded("resolve"),

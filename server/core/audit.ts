@@ -10,6 +10,8 @@ const Action = z.enum([
   "task.started",
   "task.continued",
   "task.retried",
+  "task.rewound",
+  "task.forked",
   "task.renamed",
   "model.changed",
   "task.paused",
@@ -76,15 +78,25 @@ function auditEntryOf(event: TaskEvent): NewAuditEntry | null {
     case "task.created":
       if (!event.account || event.ancestors.length > 0) return null;
       // An agent can start a run with a token. That is put down to the account that made the token.
-      return { action: "task.started", by: { ...event.by, id: event.account }, detail: event.prompt };
+      return {
+        action: event.fork ? "task.forked" : "task.started",
+        by: { ...event.by, id: event.account },
+        detail: event.prompt,
+      };
     case "message.queued":
-      return event.copyOf ? null : did("message.sent", briefText(event));
+      return event.copyOf || event.original ? null : did("message.sent", briefText(event));
     case "message.edited":
       return did(event.type, event.text);
     case "message.withdrawn":
       return did(event.type);
+    case "standing.ended":
+      return did("message.withdrawn", "A standing message");
     case "task.continued":
-      return did(event.retry ? "task.retried" : event.type);
+      return event.rewinds ? null : did(event.retry ? "task.retried" : event.type);
+    case "rewind.requested":
+      return did("task.rewound", event.step === null ? "Took back the latest rewind" : `To step ${event.step}`);
+    case "task.rewound":
+      return null;
     case "task.renamed":
       return did(event.type, event.name);
     case "model.changed":

@@ -2,7 +2,9 @@ import { LIMITS } from "./limits";
 import type { TaskState } from "./state";
 import { count, dollars } from "./text";
 import { secondsBetween, type Instant } from "./time";
-import type { Asked, LimitName, Limits } from "./vocabulary";
+import { automation, type Asked, type LimitName, type Limits } from "./vocabulary";
+
+export const BUDGET_AUTHOR = automation("budget");
 
 export const WARNING_SHARE = 0.8;
 

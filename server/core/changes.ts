@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { FilePath, Id, Text } from "./inputs";
 import type { LinePlace, QuotedLine } from "./line-comments";
+import type { Moment } from "./moments";
 import { internal } from "./published";
 import type { Result } from "./refusal";
 import type { TaskState } from "./state";
@@ -132,6 +133,20 @@ export const CheckoutUsage = z.object({
 });
 export type CheckoutUsage = z.infer<typeof CheckoutUsage>;
 
+export const FilesPreview = z.object({
+  files: z
+    .array(z.object({ path: z.string(), action: z.enum(["restore", "delete", "recreate"]) }))
+    .describe("The files that go back"),
+  conflicts: z.array(z.string()).describe("Someone else has changed the same lines since, so the rewind is refused"),
+  skipped: z.array(Skipped).describe("What the steps changed that cannot go back, and why"),
+  movesHead: z.boolean().describe("The commits that were made in its checkout since are taken off its branch"),
+  filesProblem: z.string().nullable().describe("Why no file can go back. Only a rewind without files is taken"),
+});
+export type FilesPreview = z.infer<typeof FilesPreview>;
+
+/** Whose changes to files a rewind takes back: the task's since the moment, and all of those of these children's subtrees. */
+export type UndoneWork = { taskId: string; moment: Moment; startedSince: string[] };
+
 /** What people can see of a task's changes, and do about them. Every argument but the signal is plain JSON. */
 export interface ChangesPort {
   list(taskId: string, range: StepRange, signal: AbortSignal): Promise<Result<Changes>>;
@@ -139,6 +154,10 @@ export interface ChangesPort {
   file(taskId: string, query: FileQuery, signal: AbortSignal): Promise<Result<FileSides>>;
   /** Each of these lines as it is now, in a file that the task has changed or in any other of its folder. */
   lines(taskId: string, places: LinePlace[], signal: AbortSignal): Promise<Result<QuotedLine[]>>;
+  /** The files that a task's own calls have changed since its work was last merged. */
+  paths(taskId: string, nothing: null, signal: AbortSignal): Promise<Result<string[]>>;
+  /** `taskId` is that of any task whose changes are on the host that is to answer. */
+  previewRewind(taskId: string, work: UndoneWork, signal: AbortSignal): Promise<Result<FilesPreview>>;
   revert(taskId: string, request: Revert & { by: Author }, signal: AbortSignal): Promise<Result<null>>;
   merge(taskId: string, request: Merge & { by: Author }, signal: AbortSignal): Promise<Result<null>>;
   /** Writes the target's files into the checkout, with conflict markers, and continues the task to resolve them. */

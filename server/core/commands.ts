@@ -2,6 +2,7 @@ import type { NewEvent } from "./events";
 import type { FileView } from "./file-view";
 import type { MessageContent } from "./message-content";
 import type { Observation } from "./observations";
+import type { RewindOrder } from "./rewind-events";
 import type {
   Agent,
   Checked,
@@ -12,6 +13,7 @@ import type {
   LimitName,
   Limits,
   ModelChoice,
+  Repetition,
   ReplyPart,
   Timing,
   ToolSpec,
@@ -29,8 +31,22 @@ export type CallResult = {
   file?: FileView;
 };
 
-/** A new message with the words of one that a failure left undelivered. */
+/** A new message with the words of one that was left undelivered. */
 export type MessageCopy = MessageContent & { id: string; copyOf: string; when: Timing; author: Author };
+
+/** `step` is null for an undo. `copies` and `message` are what the rewind itself sends. */
+type RewindCommand = {
+  type: "rewind";
+  by: Author;
+  step: number | null;
+  order: RewindOrder;
+  modelBefore?: string;
+  copies: MessageCopy[];
+  message?: MessageContent & { id: string };
+  limits?: Limits;
+};
+
+type FieldsOf<T extends NewEvent["type"]> = Omit<Extract<NewEvent, { type: T }>, "type">;
 
 /** A command for a task and all the live ones under it. Only `Transaction.control` applies one. */
 export type SubtreeControl =
@@ -41,13 +57,14 @@ export type SubtreeControl =
 
 /** What people, agents and Tiller's automation ask of one task. */
 type Requested =
-  | ({ type: "sendMessage"; id: string; when: Timing; author: Author } & MessageContent)
+  | ({ type: "sendMessage"; id: string; when: Timing; author: Author; standing?: boolean } & MessageContent)
   | { type: "editMessage"; id: string; content?: MessageContent; when?: Timing; by?: Author }
   | { type: "withdrawMessage"; id: string; by?: Author; answerTo?: string }
   | { type: "answerQuestion"; id: string; answer: Answer; by: Author }
   | { type: "escalateQuestion"; id: string }
   | { type: "archive"; archived: boolean }
-  | ({ type: "continue"; id: string; author: Author; limits?: Limits } & MessageContent)
+  | ({ type: "continue"; id: string; author: Author; limits?: Limits; standing?: boolean } & MessageContent)
+  | RewindCommand
   | { type: "retry"; by: Author; copies: MessageCopy[]; limits?: Limits }
   | { type: "rename"; by: Author; name: string | null }
   | ({ type: "changeModel"; by: Author } & ModelChoice);
@@ -92,12 +109,17 @@ type Internal =
   | { type: "queueNote"; text: string }
   | { type: "warnOfLimit"; limit: LimitName }
   | { type: "reachLimit"; limit: NonNullable<Asked["limit"]> }
+  | { type: "reportStuck"; repetition: Repetition }
+  | ({ type: "copyMessage" } & FieldsOf<"message.queued">)
+  | ({ type: "finishRewind" } & Omit<FieldsOf<"task.rewound">, "by" | "step" | "keepsUpTo">)
+  | { type: "markUndone"; undoneBy: string | null }
+  | ({ type: "inherit" } & FieldsOf<"history.inherited">)
   | { type: "hold"; holderId: string }
   | { type: "unhold" }
   | { type: "noteChild"; childId: string; call: number | null }
   | { type: "noteQuestion"; childId: string; questionId: string; notice: string }
   | { type: "forgetQuestion"; questionId: string }
-  | { type: "noteOutcome"; childId: string; notice: string }
+  | { type: "noteOutcome"; childId: string; notice: string; undone?: boolean }
   | { type: "noteDescendant"; taskId: string };
 
 /** A command for one task. */

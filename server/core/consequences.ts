@@ -1,7 +1,7 @@
 import { hasBudget } from "./budget";
 import type { TaskCommand } from "./commands";
 import { inGroups } from "./event-groups";
-import type { TaskEvent } from "./events";
+import type { EventOf, TaskEvent } from "./events";
 import { canAnswer } from "./readiness";
 import { parentOf, type TaskState } from "./state";
 import { questionNotice } from "./wording";
@@ -13,7 +13,9 @@ export type Consequence =
   /** The notice needs the task's messages and answers, which its state does not have. */
   | { type: "tellParentOutcome"; parentId: string }
   /** The task counts as a live child again. What a person starts inherits no control from its parent. */
-  | { type: "rejoinParent"; inherits: boolean };
+  | { type: "rejoinParent"; inherits: boolean }
+  /** The task's live descendants get a copy of its new standing message, or have their queued copies changed or withdrawn. */
+  | { type: "passOnStanding"; event: EventOf<"message.queued" | "message.edited" | "standing.ended"> };
 
 const below = (command: TaskCommand): Consequence[] => [{ type: "commandDescendants", command }];
 
@@ -33,6 +35,9 @@ function announceEnd(task: TaskState): Consequence[] {
 const concernsOtherTasks = inGroups("start", "ending", "question");
 
 function ofEvent(task: TaskState, event: TaskEvent): Consequence[] {
+  const isStanding =
+    (event.type === "message.queued" || event.type === "message.edited") && task.standing.includes(event.id);
+  if (isStanding || event.type === "standing.ended") return [{ type: "passOnStanding", event }];
   if (!concernsOtherTasks(event)) return [];
   switch (event.type) {
     case "task.continued":

@@ -106,7 +106,7 @@ export function entriesOf(log: Log, who: (author: Author) => string): Entry[] {
         if (step?.step === event.step) step.writing = true;
         else step = add({ key, kind: "step", step: event.step, at: event.at, writing: true });
         for (const notice of event.notices.flatMap((seq) => notices.get(seq) ?? []))
-          add({ key: `notice ${notice.seq}`, kind: "notice", event: notice });
+          add({ key: `notice ${key} ${notice.seq}`, kind: "notice", event: notice });
         placeMessages(event.messageIds);
         if (reply?.streaming) reply.streaming = false;
         reply = add({
@@ -146,6 +146,7 @@ export function entriesOf(log: Log, who: (author: Author) => string): Entry[] {
       case "task.failed":
       case "task.cancelled":
       case "turn.ended":
+      case "task.rewound":
         endReply();
         break;
       case "result.superseded":
@@ -186,6 +187,10 @@ export function entriesOf(log: Log, who: (author: Author) => string): Entry[] {
       case "message.unconfirmed":
         placeMessages(event.ids);
         break;
+      case "rewind.requested":
+      case "task.undone":
+      case "history.inherited":
+      case "standing.ended":
       case "task.continued":
       case "task.completed":
       case "task.held":

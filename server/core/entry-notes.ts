@@ -41,7 +41,18 @@ function textOf(event: TaskEvent, who: (author: Author) => string, afterCall: bo
     case "task.resumed":
       return `${who(event.by)} resumed it`;
     case "task.continued":
-      return `${who(event.by)} ${event.retry ? "retried" : "continued"} it`;
+      return event.rewinds ? null : `${who(event.by)} ${event.retry ? "retried" : "continued"} it`;
+    case "task.rewound": {
+      const what = event.step === null ? "undid the rewind" : `rewound it to step ${event.step}`;
+      const files = event.files === null ? "Its files stayed as they were" : `${count(event.files, "file")} went back`;
+      return `${who(event.by)} ${what}${event.files === 0 ? "" : `. ${files}`}`;
+    }
+    case "task.undone":
+      return event.undoneBy
+        ? "A task above it was rewound to before it started, and no longer knows of it"
+        : "That rewind was undone, so the tasks above know of it again";
+    case "history.inherited":
+      return `Forked at step ${event.step} of the task ${event.taskId}, with the history up to there`;
     case "task.renamed":
       return event.name === null ? `${who(event.by)} removed its name` : `${who(event.by)} renamed it to ${event.name}`;
     case "model.changed":
@@ -88,12 +99,14 @@ function textOf(event: TaskEvent, who: (author: Author) => string, afterCall: bo
     case "request.failed":
       return `${event.error} Retrying after ${Math.ceil((Date.parse(event.retryAt) - Date.parse(event.at)) / 1000)}s.`;
     case "question.opened":
+      if (event.question.kind === "stuck") return `Stuck. ${event.question.text}`;
       return event.question.kind === "limit" ? `Stopped at its limit. ${event.question.text}` : null;
     case "question.answered":
       if (event.answer.rule)
         return `${who(event.by)} added the rule ${event.answer.rule}. It can be revoked in Settings.`;
       return event.answer.limits ? `${who(event.by)} raised the limit` : null;
     case "task.created":
+    case "rewind.requested":
     case "failure.detected":
     case "task.released":
     case "step.opened":

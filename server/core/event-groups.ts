@@ -24,6 +24,12 @@ const GROUP_OF = {
   "cancel.requested": "control",
   "wrap_up.requested": "control",
 
+  // Its history is taken back, or comes from another task.
+  "rewind.requested": "rewind",
+  "task.rewound": "rewind",
+  "task.undone": "rewind",
+  "history.inherited": "rewind",
+
   // Its name or its model changes.
   "task.renamed": "edit",
   "model.changed": "edit",
@@ -79,6 +85,7 @@ const GROUP_OF = {
   "message.delivered": "receipt",
   "message.undelivered": "receipt",
   "message.unconfirmed": "receipt",
+  "standing.ended": "receipt",
 
   // A question, an approval or a limit is opened, passed on or closed.
   "question.opened": "question",

@@ -1,7 +1,9 @@
 import { z } from "zod";
 import { FileView } from "./file-view";
 import { LineComment } from "./line-comments";
+import { ForkedFrom, StepSpan } from "./moments";
 import { internal } from "./published";
+import { Inheritance, Retold, RewindOrder, RewoundState, Standpoint } from "./rewind-events";
 import * as v from "./vocabulary";
 
 /** The descriptions, and the fields that are not `internal`, are published in the OpenAPI document. */
@@ -38,6 +40,42 @@ export const NewEvent = z.discriminatedUnion("type", [
     by,
     limits: v.Limits.optional(),
     retry: z.boolean().describe("It had failed, and goes on with its wrap-up and its earlier results"),
+    rewinds: z.boolean().optional().describe("A rewind has started it again"),
+  }),
+  event("rewind.requested", "The task was told to go back. Its calls stop, and its files are restored", {
+    by,
+    step: step.nullable().describe("The step to take again. Null takes back the latest rewind"),
+    ...internal({
+      order: RewindOrder,
+      before: Standpoint,
+      /** The model that it had, if the rewind changes that. */
+      modelBefore: z.string().optional(),
+      /** The messages that the rewind itself sends. */
+      sends: z.array(z.string()),
+    }),
+  }),
+  event("task.rewound", "The task's history, and its files unless it was told otherwise, went back", {
+    by,
+    step: step.nullable().describe("The step that it takes again. Null if the latest rewind was taken back"),
+    undoneSteps: z.array(StepSpan).describe("All the steps that are not in its history now"),
+    files: z.int().nullable().describe("How many were restored. Null if they were to stay as they were"),
+    forgotten: z.array(z.string()).describe("The ids of all the messages and answers that its history lacks now"),
+    ...internal({
+      keepsUpTo: z.int(),
+      retold: Retold,
+      /** What the model is told of the rewind. */
+      note: z.string(),
+      state: RewoundState,
+      /** For an undo after which the model has nothing to do. */
+      returnsTo: Standpoint.optional(),
+    }),
+  }),
+  event("task.undone", "A task above was rewound to before it started this one, or that rewind was taken back", {
+    undoneBy: z.string().nullable().describe("The id of the task that was rewound. Null once that is taken back"),
+  }),
+  event("history.inherited", "The task is a fork, and got the history of its source", {
+    ...ForkedFrom.shape,
+    ...internal({ history: Inheritance, contextTokens: z.number(), note: z.string() }),
   }),
   event("task.renamed", "The task's name was changed or removed", { by, name: z.string().nullable() }),
   event("model.changed", "The next request goes to this model, or to the same one with a corrected window or price", {
@@ -160,6 +198,8 @@ export const NewEvent = z.discriminatedUnion("type", [
       /** The notices that `output` already tells. */
       announced: z.array(z.number()).optional(),
       file: FileView.optional(),
+      /** Equal for calls with the same input and the same result. */
+      fingerprint: z.number().optional(),
     }),
   }),
 
@@ -169,7 +209,12 @@ export const NewEvent = z.discriminatedUnion("type", [
     comments: z.array(LineComment).optional(),
     when: v.Timing,
     author: v.Author,
-    copyOf: z.string().optional().describe("The undelivered message that a retry sends again"),
+    copyOf: z
+      .string()
+      .optional()
+      .describe("The undelivered message that a retry or a rewind sends again, or the one of a fork's source"),
+    standing: z.boolean().optional().describe("It is for the task's descendants too, present and future"),
+    original: v.MessageAddress.optional().describe("The standing message that this is a copy of"),
   }),
   event("message.edited", "A queued message's text or timing was changed", {
     id: z.string(),
@@ -183,6 +228,10 @@ export const NewEvent = z.discriminatedUnion("type", [
     by: by.optional(),
     answerTo: z.string().optional().describe("The question that its text has answered instead"),
   }),
+  event("standing.ended", "A standing message was withdrawn, so no more subagents get it", {
+    id: z.string(),
+    by: by.optional(),
+  }),
   event("message.handed", "An external agent has the messages, but may not have put them in a request yet", { ids }),
   event("message.unconfirmed", "An external agent has the messages, and will not say whether its model read them", {
     ids,
@@ -191,7 +240,7 @@ export const NewEvent = z.discriminatedUnion("type", [
   event("message.delivered", "The model replied to a request that carried the messages", { ids }),
   event("message.undelivered", "The messages will not reach the model", { ids, reason: z.string() }),
 
-  event("question.opened", "The task asked a question, needs an approval, or stopped at a limit", {
+  event("question.opened", "The task asked a question, needs an approval, stopped at a limit, or is stuck", {
     question: v.Asked,
   }),
   event("question.escalated", "A question for the parent agent was put to people instead", { id: z.string() }),
@@ -214,8 +263,11 @@ export const NewEvent = z.discriminatedUnion("type", [
   event("child.finished", "A subagent ended", {
     childId: z.string(),
     notice: z.string().describe("What the model is told"),
+    undone: z.boolean().optional().describe("A rewind has undone its start, so the model is told nothing"),
   }),
-  event("descendant.finished", "A task further down, for which a call waits, ended", { taskId: z.string() }),
+  event("descendant.finished", "A task further down, for which a call or a rewind waits, ended", {
+    taskId: z.string(),
+  }),
 ]);
 
 /** An event before it has its place in a log. */

@@ -67,6 +67,7 @@ export const Continuation = z
     id: Id.optional(),
     text: TextOrBlank.default("").describe("It may be left out if there are comments"),
     comments: z.array(NewLineComment).max(LIMITS.lineComments).default([]),
+    standing: z.boolean().optional().describe("It also goes to every descendant, present and future"),
   })
   .refine(({ text, comments }) => isWritten(text) || comments.length > 0, {
     path: ["text"],

@@ -9,6 +9,8 @@ export const LIMITS = {
   /** How many characters of its line a line comment quotes. */
   quoteLength: 500,
   queuedMessages: 1000,
+  /** Those that were sent to one task, and are in force. */
+  standingMessages: 50,
   queuedBytes: 16 * MIB,
   /** The text of a broadcast, times its recipients. */
   broadcastBytes: 32 * MIB,

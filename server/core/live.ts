@@ -56,6 +56,13 @@ export function forScreen(event: TaskEvent): TaskEvent {
       const output = cutToBytes(event.output, SCREEN_OUTPUT_BYTES);
       return output === event.output ? event : { ...event, output, cut: true };
     }
+    case "history.inherited":
+      return { ...event, history: { ...event.history, turns: [], said: [], files: [] } };
+    case "rewind.requested":
+      return { ...event, before: { ...event.before, lastText: "", earlierResults: [] } };
+    case "task.rewound":
+      return { ...event, state: { ...event.state, lastText: "" }, returnsTo: undefined };
+    case "task.undone":
     case "task.continued":
     case "reply.interrupted":
     case "note.queued":

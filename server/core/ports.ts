@@ -4,6 +4,7 @@ import type { DraftKind } from "./live";
 import type { Observation } from "./observations";
 import type { AdoptionOrder, Order } from "./orders";
 import type { Refusal, Result } from "./refusal";
+import type { RestoredFiles } from "./rewinds";
 import type { ControlResult, Message, Question } from "./shapes";
 import type { TaskState } from "./state";
 import type { Instant } from "./time";
@@ -74,6 +75,8 @@ export interface WorkerTask extends TaskPort {
    * If the work then rejects with an `AbortError`, this gives undefined.
    */
   guard<T>(call: number | undefined, work: (signal: AbortSignal) => Promise<T>): Promise<T | undefined>;
+  /** Ends the rewind that the task waits for. Its log is no longer what `takeEvents` has given, so the driver must not run on. */
+  finishRewind(files: RestoredFiles | null): Promise<void>;
   /** How long streamed text may be buffered before `draft`: briefly, if someone has the task on screen. */
   readonly tickMs: number;
 }

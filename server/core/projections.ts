@@ -5,15 +5,13 @@ import type { Message, Question } from "./shapes";
 
 // How events make and change messages and questions. The database's rows and the browser's copies both use this.
 
-export function newMessage(
-  taskId: string,
-  { id, text, comments = [], when, author, at }: Omit<EventOf<"message.queued">, "type" | "seq">,
-): Message {
+export function newMessage(taskId: string, queued: Omit<EventOf<"message.queued">, "type" | "seq">): Message {
+  const { id, text, comments = [], when, author, standing = false, original = null, at } = queued;
   const untouched = { step: null, reason: null, withdrawnBy: null, hurriedBy: null, answerTo: null };
-  return { id, taskId, text, comments, when, status: "queued", ...untouched, author, at };
+  return { id, taskId, text, comments, when, status: "queued", ...untouched, author, standing, original, at };
 }
 
-export type MessageChange = Partial<Omit<Message, "id" | "taskId" | "author" | "at">>;
+export type MessageChange = Partial<Omit<Message, "id" | "taskId" | "author" | "standing" | "original" | "at">>;
 
 const concernsMessages = inGroups("message", "receipt", "step");
 
@@ -44,6 +42,7 @@ export function messageChange(event: TaskEvent): { ids: string[]; change: Messag
     case "message.undelivered":
       return { ids: event.ids, change: { status: "undelivered", reason: event.reason } };
     case "message.queued":
+    case "standing.ended":
     case "input.observed":
     case "request.failed":
     case "turn.ended":

@@ -20,6 +20,7 @@ export function mailForStep(task: TaskState): TaskState["mail"] {
 }
 
 export function readyCalls(task: TaskState): OpenCall[] {
+  if (task.rewinding) return [];
   const firstOrdered = task.calls.find((call) => call.ordered);
   return task.calls.filter(
     (call) => call.stage === "ready" && (!call.ordered || call === firstOrdered || call.interrupted),
@@ -33,23 +34,40 @@ function wantsStep(task: TaskState): boolean {
   return task.notices.length > 0 || mailForStep(task).length > 0 || task.wrapUp?.told === false;
 }
 
+/** Only the question about an agent that cannot be stopped lets its task go on. */
+const holds = ({ repetition }: Asked): boolean => repetition?.held !== false;
+
 export function canOpenStep(task: TaskState): boolean {
-  if (isOver(task) || task.pausedBy || task.heldBy || task.questions.length > 0) return false;
+  if (isOver(task) || task.rewinding || task.pausedBy || task.heldBy || task.questions.some(holds)) return false;
   if (task.wrapUp && task.liveChildren.length > 0 && !task.external) return false;
   return wantsStep(task);
 }
 
 /** Whether the model has ended its turn with nothing left to hear. */
 export const isDone = (task: TaskState): boolean =>
-  task.phase === "idle" && task.liveChildren.length + task.mail.length === 0 && !wantsStep(task);
+  task.phase === "idle" && !task.rewinding && task.liveChildren.length + task.mail.length === 0 && !wantsStep(task);
+
+/** Whether a rewind needs only a worker, which restores the files. Nothing else is changing them any more. */
+export const mustFinishRewind = (task: TaskState): boolean => task.rewinding?.waitsFor.length === 0;
 
 /** Whether only its checkout keeps the task from ending. Its children work there too, so they end first. */
 export const mustCloseWorktree = (task: TaskState): boolean =>
-  task.worktree?.open === true && task.liveChildren.length === 0 && (task.ending !== null || isDone(task));
+  task.worktree?.open === true &&
+  !task.rewinding &&
+  task.liveChildren.length === 0 &&
+  (task.ending !== null || isDone(task));
 
 /** Whether a worker would find something to do. Every other task is parked, and costs nothing. */
 export const hasWork = (task: TaskState): boolean =>
-  !isAdopted(task) && ((!task.ending && readyCalls(task).length > 0) || canOpenStep(task) || mustCloseWorktree(task));
+  !isAdopted(task) &&
+  ((!task.ending && readyCalls(task).length > 0) ||
+    canOpenStep(task) ||
+    mustCloseWorktree(task) ||
+    mustFinishRewind(task));
+
+/** Whether a watcher keeps the task from its next step. An external agent's driver has to stop it for that. */
+export const isHeld = (task: TaskState): boolean =>
+  task.heldBy !== null || task.questions.some(({ kind, repetition }) => kind === "limit" || repetition?.held);
 
 /** Whether a worker keeps an agent's process alive only to wait for someone. Such a worker does not count as busy. */
 export const keepsIdleProcess = (task: TaskState): boolean =>
@@ -67,7 +85,7 @@ export function deadlineOf(task: TaskState): Instant | null {
 
 /** Whether the open request, or else the given call, has to be aborted. */
 export function mustStop(task: TaskState, call?: number): boolean {
-  if (isOver(task)) return true;
+  if (isOver(task) || task.rewinding) return true;
   if (call === undefined && task.external) return task.external.can.interrupt && hasUrgentMail(task);
   if (call === undefined) return task.interrupted;
   return task.calls.find(({ index }) => index === call)?.interrupted ?? false;
@@ -89,7 +107,8 @@ export function addressQuestion(
   now: Instant,
 ): Pick<Asked, "to" | "expiresAt"> {
   return {
-    to: kind === "question" && parent && canAnswer(parent, task.id) ? "parent" : "people",
+    to:
+      kind === "question" && parent && task.undoneBy !== parent.id && canAnswer(parent, task.id) ? "parent" : "people",
     expiresAt: timeout === null ? undefined : secondsAfter(now, timeout),
   };
 }

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { LineComment } from "./line-comments";
+import { ForkedFrom, StepSpan } from "./moments";
 import { internal, publishedAs } from "./published";
 import * as v from "./vocabulary";
 
@@ -39,6 +40,8 @@ export const TaskSummary = z.object({
   branch: z.string().nullable().describe("The git branch that has its changes, if it works in a checkout"),
   changes: v.ChangeCount.nullable().describe("The size of its changes to files. Null until it has made one"),
   mergeState: v.MergeState.nullable().describe("Null unless it has worked in a checkout of its own, and has ended"),
+  forkedFrom: ForkedFrom.nullable().describe("The task that it is a fork of, which may have been deleted since"),
+  undoneSteps: z.array(StepSpan).describe("The steps that rewinds have taken out of its history"),
   limits: v.Limits,
   usage: v.Usage.describe("Its own. The cost is null where the price is unknown"),
   createdAt: v.Timestamp,
@@ -64,6 +67,14 @@ export const TaskSummary = z.object({
     paused: z.boolean(),
     queuedMessages: z.int(),
     earlierResultCount: z.int(),
+    /** How many standing messages that were sent to this task are in force. */
+    standingCount: z.int(),
+    /** A rewind is stopping its calls, or restoring its files. */
+    rewinding: z.boolean(),
+    /** `step` is null if it took back the rewind before it. */
+    lastRewind: z.object({ by: v.Author, step: z.int().nullable(), at: v.Timestamp }).nullable(),
+    /** A rewind of a task above has undone its start. */
+    undone: z.boolean(),
   }),
 });
 export type TaskSummary = z.infer<typeof TaskSummary>;
@@ -90,11 +101,30 @@ export const Message = z
     withdrawnBy: v.Author.nullable(),
     hurriedBy: v.Author.nullable().describe("Who changed its timing to now"),
     answerTo: z.string().nullable().describe("The question that it was withdrawn to answer"),
+    standing: z.boolean().describe("It was sent as a standing message, or is a copy of one"),
+    original: v.MessageAddress.nullable().describe("The standing message that it is a copy of"),
     at: v.Timestamp,
   })
   // Generated clients are to allow more fields, as they do for any shape that has internal ones.
   .meta({ additionalProperties: {} });
 export type Message = z.infer<typeof Message>;
+
+/** A standing message that is in force, and what has become of it in each task that it is for. */
+export const StandingMessage = z.object({
+  message: Message.describe("The original. Withdraw this to end it"),
+  receipts: z.array(
+    z.object({
+      taskId: z.string(),
+      status: v.MessageStatus.nullable().describe("Null for a live task that takes no messages"),
+      step: z.int().nullable(),
+    }),
+  ),
+});
+export type StandingMessage = z.infer<typeof StandingMessage>;
+
+/** A file that several live tasks have changed, in one workspace or in checkouts of it. */
+export const Overlap = z.object({ workspace: z.string(), path: z.string(), taskIds: z.array(z.string()) });
+export type Overlap = z.infer<typeof Overlap>;
 
 export const Question = v.OpenQuestion.extend({
   taskId: z.string(),

@@ -1,4 +1,6 @@
 import type { EventOf } from "./events";
+import type { StepSpan } from "./moments";
+import type { RewindOrder } from "./rewind-events";
 import { headline } from "./text";
 import type { Instant } from "./time";
 import type {
@@ -32,6 +34,8 @@ export type OpenCall = {
   interrupted?: boolean;
   wait?: Wait;
   woken?: WakeCause;
+  /** Of its tool and its input. */
+  fingerprint?: number;
 };
 
 /**
@@ -51,6 +55,16 @@ export type Phase = "boundary" | "request" | "backoff" | "repeat" | "calls" | "i
 export type Ending =
   | { outcome: "cancelled"; by: Author; reason: string | null }
   | { outcome: "failed"; reason: string };
+
+/** The latest steps that may be rounds of a cycle. Each is known by the fingerprints of its calls. */
+export type RecentSteps = {
+  /** As many as the longest cycle has, the latest first. */
+  steps: number[];
+  /** At `n - 1`: how many of the latest steps in a row were each the same as the step `n` before it. */
+  matches: number[];
+  /** The finished calls of the current step. */
+  calls: { fingerprint: number; waits: boolean }[];
+};
 
 /** All that `decide` needs to know of a task. It has only open matters and results, so it does not grow with the log. */
 export type TaskState = Omit<Assignment, "prompt" | "agent" | "by" | "context" | "outputSchema"> & {
@@ -100,6 +114,20 @@ export type TaskState = Omit<Assignment, "prompt" | "agent" | "by" | "context" |
   unsentNotes: string[];
   /** The agents that it has made, each with the number of the event that defines it. */
   agents: { name: string; seq: number }[];
+  /** When its work was last merged, and last discarded. */
+  mergedAt: Instant | null;
+  discardedAt: Instant | null;
+
+  /** Set while a rewind waits for the task's calls to stop, and for its files to be restored. */
+  rewinding: (RewindOrder & { by: Author; step: number | null }) | null;
+  /** `step` is null if it took back the rewind before it. */
+  lastRewind: { by: Author; step: number | null; at: Instant } | null;
+  undoneSteps: StepSpan[];
+  /** The ids of the messages and answers that rewinds have taken out of its history. */
+  forgotten: string[];
+  /** The task above whose rewind has undone this one's start. The tasks above no longer know of it. */
+  undoneBy: string | null;
+
   pausedBy: Author | null;
   /** `told` is set once the model has been told to wrap up. */
   wrapUp: { by: Author; told: boolean } | null;
@@ -122,12 +150,15 @@ export type TaskState = Omit<Assignment, "prompt" | "agent" | "by" | "context" |
   /** `waitedSeconds` adds up the waits between this step's attempts. A pause or a stopped server is no such wait. */
   retry: { failures: number; at: Instant; error: string; waitedSeconds: number } | null;
   calls: OpenCall[];
+  recentSteps: RecentSteps | null;
 
   /**
    * The messages whose receipt is not final, in the order accepted. A `sent` one can no longer be changed.
    * A `handed` one has been sent to an external agent, which is not yet known to have put it in a request.
    */
   mail: { id: string; when: Timing; sent: boolean; handed?: boolean; bytes: number }[];
+  /** The ids of the standing messages that were sent to this task, and have not been withdrawn. */
+  standing: string[];
   questions: OpenQuestion[];
   questionsAsked: number;
 
@@ -185,6 +216,13 @@ export function initialState(id: string, created: EventOf<"task.created">): Task
     changes: null,
     unsentNotes: [],
     agents: [],
+    mergedAt: null,
+    discardedAt: null,
+    rewinding: null,
+    lastRewind: null,
+    undoneSteps: [],
+    forgotten: [],
+    undoneBy: null,
     pausedBy: null,
     wrapUp: null,
     epoch: 0,
@@ -199,7 +237,9 @@ export function initialState(id: string, created: EventOf<"task.created">): Task
     compacting: false,
     retry: null,
     calls: [],
+    recentSteps: null,
     mail: [],
+    standing: [],
     questions: [],
     questionsAsked: 0,
     liveChildren: [],

@@ -1,6 +1,6 @@
 import type { SubtreeControl } from "./commands";
 import { refuse, type Refusal } from "./refusal";
-import type { TaskState } from "./state";
+import { folderOf, type TaskState } from "./state";
 import { automation } from "./vocabulary";
 
 // What a task's state means for the tasks under it.
@@ -28,3 +28,13 @@ export function inheritedFrom(parent: TaskState): SubtreeControl[] {
 /** Why a task's tools may not start or continue a child, if they may not. An adopted child cannot be refused. */
 export const refuseNewChild = (parent: TaskState): Refusal | undefined =>
   parent.wrapUp ? refuse("invalid_input", "This task is wrapping up, so it starts no more subagents.") : undefined;
+
+/** These tasks of a run, and all under them. */
+export const subtreesOf = (run: TaskState[], ids: string[]): TaskState[] =>
+  run.filter(({ id, ancestors }) => [...ancestors, id].some((each) => ids.includes(each)));
+
+/** A task, and those in the subtrees of these children that work in its folder. */
+export const sharersOf = (task: TaskState, run: TaskState[], childIds: string[]): TaskState[] => [
+  task,
+  ...subtreesOf(run, childIds).filter((other) => !other.isolated && folderOf(other) === folderOf(task)),
+];

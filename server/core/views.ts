@@ -25,6 +25,8 @@ const COPIED = [
   "contextWindow",
   "priority",
   "questions",
+  "undoneSteps",
+  "lastRewind",
   "createdAt",
   "updatedAt",
 ] as const;
@@ -49,6 +51,10 @@ export function summaryOf(task: TaskState): TaskSummary {
     mergeState: task.worktree?.open ? null : (task.worktree?.merge ?? null),
     queuedMessages: task.mail.filter((message) => !message.sent).length,
     earlierResultCount: task.earlierResults.length,
+    standingCount: task.standing.length,
+    forkedFrom: task.fork ? { taskId: task.fork.taskId, step: task.fork.step } : null,
+    rewinding: task.rewinding !== null,
+    undone: task.undoneBy !== null,
     driver: task.driver.name,
     can: abilitiesOf(task),
     account: task.account ?? BUILT_IN_OWNER.id,
@@ -74,10 +80,15 @@ export function activityOf(task: TaskState): Activity {
   if (task.external?.lost) return is("waiting", "Lost contact with its process", task.updatedAt);
   if (task.ending?.outcome === "cancelled") return is("working", "Cancelling", task.updatedAt);
   if (task.ending?.outcome === "failed") return is("working", `Failing: ${error}`, task.updatedAt);
+  if (task.rewinding) {
+    const { step } = task.rewinding;
+    return is("working", step === null ? "Undoing its rewind" : `Rewinding to step ${step}`, task.updatedAt);
+  }
 
   const question = task.questions.find(({ to }) => to === "people") ?? task.questions[0];
   if (question?.to === "parent") return is("waiting", "Waiting on its parent’s answer", question.at);
   if (question?.kind === "limit") return is("needs_you", "Stopped at its limit", question.at);
+  if (question?.kind === "stuck") return is("needs_you", "Repeating itself", question.at);
   if (question)
     return is(
       "needs_you",

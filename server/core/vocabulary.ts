@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { LIMITS } from "./limits";
+import { Moment } from "./moments";
 import { internal } from "./published";
 
 /** The schema of an `Instant`. */
@@ -120,17 +121,29 @@ export const Proposal = z.object({
 });
 export type Proposal = z.infer<typeof Proposal>;
 
+/** What a task that is stuck keeps doing. */
+export const Repetition = z.object({
+  rounds: z.int(),
+  fromStep: z.int().describe("The first step of the first round"),
+  calls: z
+    .array(z.object({ tool: z.string(), input: z.string(), outcome: CallOutcome, output: z.string() }))
+    .describe("The first few calls of a round, with their texts cut"),
+  held: z.boolean().describe("The task waits for the answer. An agent that Tiller does not run goes on meanwhile"),
+});
+export type Repetition = z.infer<typeof Repetition>;
+
 export const Asked = z.object({
   id: z.string(),
-  kind: z.enum(["question", "approval", "limit"]),
+  kind: z.enum(["question", "approval", "limit", "stuck"]),
   to: z.enum(["people", "parent"]),
   text: z.string(),
-  /** The call that waits for the answer. A limit has none. */
+  /** The call that waits for the answer. A limit has none, nor has a task that is stuck. */
   ...internal({ call: z.number().nullable() }),
   choices: z.array(z.string()).optional(),
   proposal: Proposal.optional(),
   again: z.string().optional().describe("Why a call that was already allowed is asked about again"),
   limit: z.object({ name: LimitName, value: z.number(), spent: z.number() }).optional(),
+  repetition: Repetition.optional(),
   expiresAt: z.string().optional(),
 });
 export type Asked = z.infer<typeof Asked>;
@@ -286,6 +299,10 @@ export type Checked = z.infer<typeof Checked>;
 export const ModelChoice = z.object({ model: z.string(), priced: z.boolean(), contextWindow: z.number().nullable() });
 export type ModelChoice = z.infer<typeof ModelChoice>;
 
+/** Names a message of any task. */
+export const MessageAddress = z.object({ taskId: z.string(), id: z.string() });
+export type MessageAddress = z.infer<typeof MessageAddress>;
+
 /** Everything that is fixed when a task is created, so that later edits to an agent leave it alone. */
 export const Assignment = z.object({
   /** From the root down to the parent. */
@@ -306,6 +323,8 @@ export const Assignment = z.object({
   isolated: z.boolean(),
   /** The branch that its checkout starts from, if that is not the one that the workspace has checked out. */
   base: z.string().optional(),
+  /** The task that it is a fork of, and the moment from which it has that task's history and files. */
+  fork: Moment.extend({ taskId: z.string() }).optional(),
   /** A version of Tiller that took no checkpoints started it. */
   beforeCheckpoints: z.boolean().optional(),
   /** The end of its parent's conversation. */

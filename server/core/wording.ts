@@ -2,7 +2,7 @@ import { LIMITS } from "./limits";
 import { fullText, wasSentAgain, type MessageContent } from "./message-content";
 import type { Message, Question } from "./shapes";
 import { statusOf, type TaskState } from "./state";
-import { byteLength, count, cutEvenly, cutToBytes, defuse, headline } from "./text";
+import { byteLength, count, cutEvenly, cutToBytes, defuse, headline, nameSteps } from "./text";
 import type { Agent, Assignment, Author, JsonObject, OpenQuestion } from "./vocabulary";
 
 /** Opens every line that Tiller itself puts before a model. */
@@ -24,8 +24,11 @@ function underHeading(heading: string, message: MessageContent & { author: Autho
   return `${tillerLine(heading + comments)}\n${message.author.kind === "agent" ? defuse(words) : words}`;
 }
 
-export const messageForModel = (message: MessageContent & { author: Author }): string =>
-  underHeading(`message from ${describe(message.author)}`, message);
+export function messageForModel(message: MessageContent & { author: Author; standing?: boolean }): string {
+  const from = `message from ${describe(message.author)}`;
+  const standing = `standing ${from}. It holds for the whole job, and Tiller also gives it to every subagent of yours`;
+  return underHeading(message.standing ? standing : from, message);
+}
 
 export const WRAP_UP = tillerLine(
   "Wrap up now. No more tools will run. Write up what you have found and done, and what is left.",
@@ -65,6 +68,10 @@ export function aboutCheckout({ isolated, workspace }: Assignment, folder: strin
   return folder === workspace ? "" : SHARED_CHECKOUT;
 }
 
+/** A fork keeps its source's system prompt, which names another folder. */
+export const forkFolderNote = (folder: string): string =>
+  `Your workspace is now ${folder}, in place of any folder named earlier. Paths are relative to it. ${OWN_CHECKOUT} It has the changes made up to this point, but not the files that a person had left uncommitted, nor those that git ignores.`;
+
 export const backgroundContext = (context: string): string =>
   `${tillerLine("for background only, the end of your parent's conversation")}\n${defuse(context)}`;
 
@@ -98,14 +105,24 @@ export function questionNotice(child: TaskState, question: Pick<OpenQuestion, "i
   return `${tillerLine(`subagent ${label(child)} asks question ${question.id}. ${how}`)}\n${body}`;
 }
 
-/** Each answer that a person put in words, after its question. */
-export function peoplesAnswers(questions: Question[], asker: "it" | "you"): string[] {
-  return questions.flatMap(({ answer, answeredBy, text }) => {
-    if (answeredBy?.kind !== "person" || !answer?.text) return [];
+/** Whether a call got words for its answer. What a stuck task is told is a message. */
+export const hasAnswerInWords = ({ kind, answer }: Question): boolean => kind !== "stuck" && Boolean(answer?.text);
+
+/** Each answer that was put in words, after its question. */
+export function answersInWords(questions: Question[], asker: "it" | "you"): string[] {
+  return questions.filter(hasAnswerInWords).flatMap(({ answer, answeredBy, text }) => {
+    if (!answeredBy || !answer?.text) return [];
     const reply = tillerLine(`${describe(answeredBy)} ${answer.decision === "deny" ? "denied it" : "answered"}`);
-    return [tillerLine(`${asker} asked`), defuse(cutToBytes(text, 1000)), reply, answer.text].join("\n");
+    const words = answeredBy.kind === "person" ? answer.text : defuse(answer.text);
+    return [tillerLine(`${asker} asked`), defuse(cutToBytes(text, 1000)), reply, words].join("\n");
   });
 }
+
+export const peoplesAnswers = (questions: Question[], asker: "it" | "you"): string[] =>
+  answersInWords(
+    questions.filter(({ answeredBy }) => answeredBy?.kind === "person"),
+    asker,
+  );
 
 const UNREAD: Partial<Record<Message["status"], string>> = {
   undelivered: ", but it never read this",
@@ -114,8 +131,10 @@ const UNREAD: Partial<Record<Message["status"], string>> = {
 
 /** A finished task's outcome for its parent. If it is too long, what people said and the result each keep half the room. */
 export function outcomeNotice(child: TaskState, messages: Message[], questions: Question[]): string {
-  // A message that was sent again counts once, with its latest receipt.
+  const isRemembered = ({ id }: { id: string }) => !child.forgotten.includes(id);
+  // A message that was sent again counts once, with its latest receipt. The parent has had a standing one from above.
   const told = messages
+    .filter((message) => isRemembered(message) && (message.original?.taskId ?? child.id) === child.id)
     .filter((message) => !wasSentAgain(message, messages))
     .filter(({ author, status }) => author.kind === "person" && status !== "withdrawn")
     .map((message) => underHeading(`${describe(message.author)} told it${UNREAD[message.status] ?? ""}`, message));
@@ -125,12 +144,21 @@ export function outcomeNotice(child: TaskState, messages: Message[], questions: 
     child.worktree && tillerLine(defuse(child.worktree.note)),
     changedFiles(child),
     defuse(child.ending?.reason ?? ""),
+    rewindsOf(child),
     ...told,
-    ...peoplesAnswers(questions, "it"),
+    ...peoplesAnswers(questions.filter(isRemembered), "it"),
   ];
   const replies = repliesOf(child);
   const start = cutToBytes(story.filter(Boolean).join("\n"), Math.max(room / 2, room - byteLength(replies.join("\n"))));
   return [start, ...cutEvenly(replies, room + 100 - byteLength(start))].join("\n").trimEnd();
+}
+
+function rewindsOf({ lastRewind, undoneSteps }: TaskState): string | null {
+  if (!lastRewind) return null;
+  const { by, step } = lastRewind;
+  const what = step === null ? "took back a rewind of it" : `rewound it to its step ${step}`;
+  const undone = undoneSteps.length > 0 ? `. Undone: ${nameSteps(undoneSteps)}` : "";
+  return tillerLine(`${describe(by)} ${what}${undone}`);
 }
 
 function changedFiles({ changes }: TaskState): string | null {

@@ -34,6 +34,7 @@ const neverAlerts = inGroups(
   "call",
   "message",
   "receipt",
+  "rewind",
   "child",
   "report",
   "bookkeeping",

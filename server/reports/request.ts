@@ -1,5 +1,4 @@
-import { inGroups } from "@/server/core/event-groups";
-import type { TaskEvent } from "@/server/core/events";
+import { requestEventOf } from "@/server/core/lineage";
 import { accept, refuse, type Result } from "@/server/core/refusal";
 import type { SentRequest } from "@/server/core/reports";
 import { cutMiddle } from "@/server/core/text";
@@ -9,24 +8,6 @@ import type { Store } from "@/server/store/store";
 const PART_CHARACTERS = 4000;
 const LATEST_PARTS = 200;
 
-const concernsRequests = inGroups("step", "context");
-
-/** Whether a request is sent right after this event, with the history as it then stands. */
-function precedesRequest(event: TaskEvent): boolean {
-  if (!concernsRequests(event)) return false;
-  switch (event.type) {
-    case "step.opened":
-    case "history.compacted":
-    case "results.shortened":
-      return true;
-    case "request.failed":
-    case "turn.ended":
-    case "task.briefed":
-    case "note.queued":
-      return false;
-  }
-}
-
 /** Rebuilds a step's last request with the code that built it, from the log as it stood. */
 export async function readRequest(store: Store, taskId: string, step: number): Promise<Result<SentRequest>> {
   const start = await store.seqOfStep(taskId, step);
@@ -35,8 +16,7 @@ export async function readRequest(store: Store, taskId: string, step: number): P
   if ((await store.state(taskId))?.external)
     return refuse("unsupported", "This agent makes its own requests, so Tiller has none to show.");
   const events = await store.events(taskId, 0, next === null ? undefined : next - 1);
-  const sent = events.findLastIndex(precedesRequest);
-  const history = new History(events.slice(0, sent + 1));
+  const history = new History(events.slice(0, requestEventOf(events, step)?.seq));
 
   const prompt = history.prompt();
   const added = prompt.findLastIndex(({ role }) => role !== "user");

@@ -7,6 +7,7 @@ import type { Message, Question } from "@/server/core/shapes";
 import type { TaskState } from "@/server/core/state";
 import { scopeOf } from "@/server/tasks/scope";
 import type { Transaction } from "@/server/tasks/transaction";
+import { runWatchers } from "@/server/tasks/watchers";
 import type { Claim } from "./claim";
 import type { RunnerDeps } from "./deps";
 
@@ -68,7 +69,11 @@ export class ClaimedTask implements TaskPort {
     this.claim.dispose();
   }
 
-  protected apply(tx: Transaction, command: DriverCommand): Promise<Result<TaskState>> {
-    return tx.apply(this.state.id, command);
+  /** An external agent takes its next step without asking, so the watchers look whenever one of its calls ends. */
+  private async apply(tx: Transaction, command: DriverCommand): Promise<Result<TaskState>> {
+    const applied = await tx.apply(this.state.id, command);
+    const endsCall = command.type === "observe" && command.seen.type === "result";
+    if (endsCall && !applied.error) await runWatchers(tx, applied.value);
+    return applied;
   }
 }

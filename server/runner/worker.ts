@@ -1,11 +1,10 @@
-import type { DriverCommand } from "@/server/core/commands";
 import type { TaskEvent } from "@/server/core/events";
 import type { Scope, WorkerTask } from "@/server/core/ports";
 import { mustStop } from "@/server/core/readiness";
-import type { Result } from "@/server/core/refusal";
+import type { RestoredFiles } from "@/server/core/rewinds";
 import { rootOf, type TaskState } from "@/server/core/state";
+import { finishRewind } from "@/server/tasks/finish-rewind";
 import { scopeOf } from "@/server/tasks/scope";
-import type { Transaction } from "@/server/tasks/transaction";
 import { runWatchers } from "@/server/tasks/watchers";
 import { Claim } from "./claim";
 import { ClaimedTask } from "./claimed-task";
@@ -74,6 +73,10 @@ export class Worker extends ClaimedTask implements WorkerTask {
     }
   }
 
+  finishRewind(files: RestoredFiles | null): Promise<void> {
+    return this.claim.write((tx, task) => finishRewind(tx, task, files));
+  }
+
   /** Lets the open step finish, and opens no more. An external agent has no boundary to wait for, so it stops now. */
   drain(): void {
     this.draining = true;
@@ -87,14 +90,6 @@ export class Worker extends ClaimedTask implements WorkerTask {
 
   async release(): Promise<void> {
     if (this.claim.isValid) await this.record({ type: "release" });
-  }
-
-  /** An external agent takes its next step without asking, so the watchers look whenever one of its calls ends. */
-  protected override async apply(tx: Transaction, command: DriverCommand): Promise<Result<TaskState>> {
-    const applied = await super.apply(tx, command);
-    const endsCall = command.type === "observe" && command.seen.type === "result";
-    if (endsCall && !applied.error) await runWatchers(tx, applied.value);
-    return applied;
   }
 
   private mustStop(call: number | undefined): boolean {

@@ -57,9 +57,8 @@ const eventRow = (taskId: string, event: TaskEvent): Statement =>
 function messageRows(taskId: string, event: TaskEvent): Statement[] {
   if (event.type === "message.queued") {
     const { withdrawnBy: _withdrawn, hurriedBy: _hurried, ...message } = newMessage(taskId, event);
-    return [
-      insert("Message", { ...message, seq: event.seq, ...contentColumns(message), author: encode(message.author) }),
-    ];
+    const encoded = { author: encode(message.author), original: message.original && encode(message.original) };
+    return [insert("Message", { ...message, seq: event.seq, ...contentColumns(message), ...encoded })];
   }
   const changed = messageChange(event);
   if (!changed) return [];

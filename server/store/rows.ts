@@ -48,7 +48,8 @@ export function contentColumns(content: MessageContent) {
   return { text, comments, size: text.length + (comments?.length ?? 0) };
 }
 
-export const toMessage = (row: Row.Message): Message => ({
+/** A query that does not go through Prisma gets a boolean from SQLite as a number. */
+export const toMessage = (row: Omit<Row.Message, "standing"> & { standing: boolean | number }): Message => ({
   id: row.id,
   taskId: row.taskId,
   text: JSON.parse(row.text) as string,
@@ -61,6 +62,8 @@ export const toMessage = (row: Row.Message): Message => ({
   withdrawnBy: JSON.parse(row.withdrawnBy ?? "null") as Message["withdrawnBy"],
   hurriedBy: JSON.parse(row.hurriedBy ?? "null") as Message["hurriedBy"],
   answerTo: row.answerTo,
+  standing: Boolean(row.standing),
+  original: JSON.parse(row.original ?? "null") as Message["original"],
   at: row.at,
 });
 

@@ -144,6 +144,10 @@ export class Store {
     return this.states({ host, hostGone });
   }
 
+  liveTasks(reader: Reader): Promise<TaskState[]> {
+    return this.states({ ...visibleTo(reader), live: true });
+  }
+
   liveTasksIn(rootId: string): Promise<TaskState[]> {
     return this.states({ rootId, live: true });
   }
@@ -292,6 +296,12 @@ export class Store {
   async messagesOf(taskId: string, ids?: string[]): Promise<Message[]> {
     const rows = await this.db.message.findMany({ where: { taskId, id: ids && { in: ids } } });
     return rows.toSorted((a, b) => a.seq - b.seq).map(toMessage);
+  }
+
+  /** The standing messages of a run, with all their copies. Those of each task are in the order accepted. */
+  async standingMessagesIn(rootId: string): Promise<Message[]> {
+    const where = { standing: true, task: { rootId } };
+    return (await this.db.message.findMany({ where, orderBy: { seq: "asc" } })).map(toMessage);
   }
 
   async question(id: string): Promise<Question | null> {

@@ -41,6 +41,8 @@ export async function answerQuestion(
 
 function refuseAsAnswer(message: Message, by: Author): Refusal | undefined {
   if (!isBy(message.author, by.id)) return notYourWords(message);
+  if (message.standing)
+    return refuse("invalid_input", "A standing message is for more tasks than this, so it cannot be the answer.");
   if (message.status === "queued") return undefined;
   return refuse("already_sent", "The message is no longer queued, so it cannot be the answer.");
 }

@@ -3,6 +3,7 @@ import { budgetGauges } from "@/server/core/budget";
 import type { CommandOf, MessageCopy } from "@/server/core/commands";
 import { contentOf } from "@/server/core/message-content";
 import { noSuchTask, refuse, type Result } from "@/server/core/refusal";
+import type { Message } from "@/server/core/shapes";
 import type { TaskState } from "@/server/core/state";
 import { automation, type Limits } from "@/server/core/vocabulary";
 import { changeModel } from "./edits";
@@ -10,11 +11,11 @@ import { copyIdOf } from "./ids";
 import { withoutOutdated } from "./limit-changes";
 import type { Transaction } from "./transaction";
 
-/** A person continues or retries a task, whose ancestors may have ended. */
+/** A person continues, retries or rewinds a task, whose ancestors may have ended. */
 export async function startAgain(
   tx: Transaction,
   id: string,
-  command: CommandOf<"continue" | "retry">,
+  command: CommandOf<"continue" | "retry" | "rewind">,
   catalog: Catalog,
 ): Promise<Result<TaskState>> {
   const task = await tx.task(id);
@@ -54,9 +55,16 @@ export async function undeliveredCopies(tx: Transaction, task: TaskState): Promi
     .slice(events.findLastIndex(({ type }) => type === "task.continued") + 1)
     .flatMap((event) => (event.type === "message.undelivered" ? event.ids : []));
   const messages = await withoutOutdated(tx, task, await tx.store.messagesOf(task.id, ids));
-  return messages.map(({ id: copyOf, when, step, author, ...content }) => {
-    // One that was in the failed request had waited for its turn already.
-    const stillWaits = when === "after_turn" && step === null;
-    return { id: copyIdOf(copyOf), copyOf, ...contentOf(content), when: stillWaits ? when : "next_step", author };
-  });
+  return copiesOf(messages);
+}
+
+/** It leaves out standing messages, which a task that starts again gets anyway. */
+export function copiesOf(undelivered: Message[]): MessageCopy[] {
+  return undelivered
+    .filter(({ standing }) => !standing)
+    .map(({ id: copyOf, when, step, author, ...content }) => {
+      // One that was in the failed request had waited for its turn already.
+      const stillWaits = when === "after_turn" && step === null;
+      return { id: copyIdOf(copyOf), copyOf, ...contentOf(content), when: stillWaits ? when : "next_step", author };
+    });
 }

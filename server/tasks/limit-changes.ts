@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { unpriced } from "@/server/core/assign";
-import { budgetGauges, describeGauge, SUBTREE_LIMITS } from "@/server/core/budget";
+import { BUDGET_AUTHOR, budgetGauges, describeGauge, SUBTREE_LIMITS } from "@/server/core/budget";
 import { refuse, type Refusal } from "@/server/core/refusal";
 import type { Message } from "@/server/core/shapes";
 import type { TaskState } from "@/server/core/state";
@@ -9,7 +9,7 @@ import { tillerLine } from "@/server/core/wording";
 import { copyIdOf } from "./ids";
 import type { Transaction } from "./transaction";
 import { remind } from "./watchers";
-import { BUDGET_AUTHOR, budgetMessageId } from "./watchers/budget";
+import { budgetMessageId } from "./watchers/budget";
 
 // What follows when a person changes a task's limits.
 

@@ -13,13 +13,16 @@ import type { Transaction } from "./transaction";
 export function scopeOf(tx: Transaction, task: TaskState, catalog: Catalog): Scope {
   const self = () => tx.current(task);
 
+  /** A subagent whose start a rewind has undone has given up its name. */
+  const isKnown = ({ undoneBy }: TaskState) => undoneBy === null || task.ancestors.includes(undoneBy);
+
   /** Its own children, the ones made in this transaction included, come before deeper tasks of the same name. */
   async function named(name: string): Promise<TaskState[]> {
     const staged = tx.changes
       .map((change) => change.task)
       .filter((other) => other.name === name && other.ancestors.includes(task.id));
     const all = [...staged, ...(await tx.store.namedBelow(task, name)).map((other) => tx.current(other))];
-    return all.toSorted((a, b) => a.ancestors.length - b.ancestors.length);
+    return all.filter(isKnown).toSorted((a, b) => a.ancestors.length - b.ancestors.length);
   }
 
   async function assignment(order: Order, runSize: number): Promise<Result<Assignment>> {
@@ -55,7 +58,7 @@ export function scopeOf(tx: Transaction, task: TaskState, catalog: Catalog): Sco
     },
 
     async findRenamed(name) {
-      const [found] = await tx.store.everNamedBelow(task, name);
+      const found = (await tx.store.everNamedBelow(task, name)).find(isKnown);
       return found ? tx.current(found) : null;
     },
 

@@ -24,13 +24,14 @@ import { controlSubtree, withoutEndingErrors } from "./controls";
 import { editTask } from "./edits";
 import { newId } from "./ids";
 import type { Ledger } from "./ledger";
+import { refuseNewWords } from "./standing";
 import type { Transaction } from "./transaction";
 
 /** The result of a request that is safe to repeat. `repeated` says that its id was known, so nothing was done. */
 export type Idempotent<T> = Result<{ item: T; repeated: boolean }>;
 
 /** A message to send. Its line comments have their quotations already. */
-type Outgoing = MessageContent & { id?: string };
+type Outgoing = MessageContent & { id?: string; standing?: boolean };
 
 const idConflict = (id: string): Refusal => refuse("id_conflict", `The id ${id} was already used with other content.`);
 
@@ -177,17 +178,18 @@ export class TaskService {
   }
 
   edit(by: Author, taskId: string, id: string, { text, when }: MessageEdit): Promise<Result<Message>> {
-    return this.changeMessage(taskId, id, (message) => {
+    return this.changeMessage(taskId, id, async (message, rootId) => {
       const command = { type: "editMessage", id, when, by } as const;
       if (text === undefined) return accept(command);
       if (!text.trim() && message.comments.length === 0) return refuse("invalid_input", "text: must not be blank");
       if (!isBy(message.author, by.id)) return notYourWords(message);
-      return accept({ ...command, content: contentOf({ ...message, text }) });
+      const refusal = await refuseNewWords(this.store, rootId, message);
+      return refusal ?? accept({ ...command, content: contentOf({ ...message, text }) });
     });
   }
 
   withdraw(by: Author, taskId: string, id: string): Promise<Result<Message>> {
-    return this.changeMessage(taskId, id, () => accept({ type: "withdrawMessage", id, by }));
+    return this.changeMessage(taskId, id, async () => accept({ type: "withdrawMessage", id, by }));
   }
 
   /** The message once its receipt is final, or as it stands when the signal aborts. */
@@ -244,13 +246,15 @@ export class TaskService {
     command: Extract<Command, { type: "sendMessage" | "continue" }>,
     when: Timing,
   ): Promise<Idempotent<Message>> {
-    const { id, author } = command;
+    const { id, author, standing = false } = command;
     return this.ledger.onTask(taskId, async (tx): Promise<Idempotent<Message>> => {
       const known = await this.store.message(taskId, id);
       if (known) {
         // Compared with what was first sent, since the message may have been edited.
         const first = await this.store.event(taskId, known.seq, "message.queued");
-        return first && saysTheSame(first, command) && first.when === when && isBy(first.author, author.id)
+        const isSame =
+          first && saysTheSame(first, command) && first.when === when && known.message.standing === standing;
+        return isSame && isBy(first.author, author.id)
           ? accept({ item: known.message, repeated: true })
           : idConflict(id);
       }
@@ -259,7 +263,7 @@ export class TaskService {
         : tx.apply(taskId, command));
       if (applied.error) return applied;
       return accept({
-        item: newMessage(taskId, { id, ...contentOf(command), when, author, at: tx.now }),
+        item: newMessage(taskId, { id, ...contentOf(command), when, author, standing, at: tx.now }),
         repeated: false,
       });
     });
@@ -268,13 +272,13 @@ export class TaskService {
   private changeMessage(
     taskId: string,
     id: string,
-    commandFor: (message: Message) => Result<CommandOf<"editMessage" | "withdrawMessage">>,
+    commandFor: (message: Message, rootId: string) => Promise<Result<CommandOf<"editMessage" | "withdrawMessage">>>,
   ): Promise<Result<Message>> {
     return this.ledger.onTask(taskId, async (tx) => {
       const known = await this.message(taskId, id);
       if (known.error) return known;
       const message = known.value;
-      const command = commandFor(message);
+      const command = await commandFor(message, tx.rootId);
       if (command.error) return command;
       const applied = await tx.apply(taskId, command.value);
       if (applied.error) return applied;

@@ -13,6 +13,7 @@ import type { Assignment } from "@/server/core/vocabulary";
 import { outcomeNotice } from "@/server/core/wording";
 import type { Change } from "@/server/store/commit";
 import type { Store } from "@/server/store/store";
+import { passOnStanding, sendMissedStanding } from "./standing";
 
 /** A command that a task has accepted, and whose consequences are still to follow. */
 type Applied = { command: Command; before: TaskState; task: TaskState; events: TaskEvent[] };
@@ -112,12 +113,15 @@ export class Transaction {
     return results;
   }
 
-  /** Makes a new or continued task a live child of its parent. `call` is the parent's call that started it. */
+  /**
+   * Makes a new or continued task a live child of its parent, and gives it the standing messages that it lacks. `call`
+   * is the parent's call that started it.
+   */
   async joinParent(child: TaskState, { call, inherits }: { call: number | null; inherits: boolean }): Promise<void> {
     const parentId = parentOf(child);
-    if (!parentId) return;
-    const parent = await this.apply(parentId, { type: "noteChild", childId: child.id, call });
-    if (parent.error || !inherits) return;
+    const parent = parentId && (await this.apply(parentId, { type: "noteChild", childId: child.id, call }));
+    await sendMissedStanding(this, this.current(child));
+    if (!parent || parent.error || !inherits) return;
     for (const control of inheritedFrom(parent.value)) await this.control(child.id, control);
   }
 
@@ -135,6 +139,12 @@ export class Transaction {
   async outcomeOf(task: TaskState): Promise<string> {
     const { messages, questions } = await this.exchangesOf(task.id);
     return outcomeNotice(task, messages, questions);
+  }
+
+  /** A task's events after the one with this number, those of this transaction included. */
+  async eventsOf(id: string, after = 0): Promise<TaskEvent[]> {
+    const staged = this.staged.get(id)?.events.filter(({ seq }) => seq > after) ?? [];
+    return [...(await this.store.events(id, after)), ...staged];
   }
 
   private remember(task: TaskState): TaskState {
@@ -191,9 +201,13 @@ export class Transaction {
         break;
       case "tellParentOutcome": {
         const notice = await this.outcomeOf(cause);
-        await this.apply(consequence.parentId, { type: "noteOutcome", childId: cause.id, notice });
+        const undone = cause.undoneBy === consequence.parentId || undefined;
+        await this.apply(consequence.parentId, { type: "noteOutcome", childId: cause.id, notice, undone });
         break;
       }
+      case "passOnStanding":
+        await passOnStanding(this, this.current(cause), consequence.event);
+        break;
       case "rejoinParent":
         await this.joinParent(cause, { call: null, inherits: consequence.inherits });
         break;

@@ -1,13 +1,15 @@
+import type { ChangesPort } from "@/server/core/changes";
 import { StreamFrame } from "@/server/core/frames";
 import { ExportQuery, OverviewQuery, SearchQuery, StreamQuery, StretchQuery } from "@/server/core/inputs";
 import { accept, noSuchTask } from "@/server/core/refusal";
 import { Export, Overview, SearchHit, SentRequest, Stretch, Timeline } from "@/server/core/reports";
-import { pageOf } from "@/server/core/shapes";
+import { Overlap, pageOf } from "@/server/core/shapes";
 import type { TaskState } from "@/server/core/state";
 import { privateTo, sees } from "@/server/core/team";
 import type { Bus } from "@/server/live/bus";
 import type { Drafts } from "@/server/live/drafts";
 import { exportJson, exportMarkdown } from "@/server/reports/export";
+import { Overlaps } from "@/server/reports/overlaps";
 import { readRequest } from "@/server/reports/request";
 import { readOverview, readStretch } from "@/server/reports/screens";
 import type { Search } from "@/server/reports/search";
@@ -21,10 +23,11 @@ const EXPORTS = {
   markdown: { extension: "md", type: "text/markdown", write: exportMarkdown },
 };
 
-export type ReportDeps = { store: Store; search: Search; bus: Bus; drafts: Drafts };
+export type ReportDeps = { store: Store; search: Search; bus: Bus; drafts: Drafts; changes: ChangesPort };
 
 export function reportRoutes(deps: ReportDeps) {
   const { store, search } = deps;
+  const overlaps = new Overlaps(store, deps.changes);
   const timelines = new Timelines(store);
   async function withTask<R extends Reply>(id: string, read: (task: TaskState) => R | Promise<R>) {
     const task = await store.state(id);
@@ -32,6 +35,12 @@ export function reportRoutes(deps: ReportDeps) {
   }
 
   return [
+    route(
+      "GET /overlaps",
+      ["viewer", "runs"],
+      { doc: ["listOverlaps", "List the files that several live tasks have changed"], reply: pageOf(Overlap) },
+      async ({ member }) => accept({ items: await overlaps.seenBy(member), next: null }),
+    ),
     route("GET /overview", ["viewer", "runs"], { query: OverviewQuery, reply: Overview }, async ({ member, query }) =>
       accept(await readOverview(store, member, query)),
     ),

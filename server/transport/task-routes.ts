@@ -3,7 +3,7 @@ import type { Auth } from "@/server/auth";
 import type { ChangesPort } from "@/server/core/changes";
 import { TaskEvent } from "@/server/core/events";
 import * as input from "@/server/core/inputs";
-import { accept, refuse } from "@/server/core/refusal";
+import { accept, noSuchTask, refuse } from "@/server/core/refusal";
 import {
   BroadcastResult,
   ControlledAll,
@@ -12,10 +12,12 @@ import {
   pageOf,
   Question,
   SavedRule,
+  StandingMessage,
   Task,
 } from "@/server/core/shapes";
 import { withQuotes } from "@/server/tasks/quoting";
 import type { Idempotent, TaskService } from "@/server/tasks/service";
+import { listStanding } from "@/server/tasks/standing";
 import { problemInSchema } from "@/server/tools/output-schema";
 import { numberIn, route, type Reply } from "./route";
 
@@ -125,8 +127,20 @@ export function taskRoutes({ tasks, audit, changes, installation }: TaskDeps) {
     route(
       "DELETE /tasks/:id/messages/:message",
       ["operator", "task"],
-      { doc: ["withdrawMessage", "Withdraw a queued message"], reply: Message },
+      { doc: ["withdrawMessage", "Withdraw a queued message, or a standing one at any time"], reply: Message },
       ({ person, param }) => tasks.withdraw(person, param("id"), param("message")),
+    ),
+    route(
+      "GET /tasks/:id/standing",
+      ["viewer", "task"],
+      {
+        doc: ["listStandingMessages", "List the standing messages in force on a task, with their receipts"],
+        reply: pageOf(StandingMessage),
+      },
+      async ({ param }) => {
+        const task = await store.state(param("id"));
+        return task ? accept({ items: await listStanding(store, task), next: null }) : noSuchTask(param("id"));
+      },
     ),
     route(
       "POST /broadcasts",
@@ -155,7 +169,7 @@ export function taskRoutes({ tasks, audit, changes, installation }: TaskDeps) {
       "POST /questions/:id/answer",
       ["operator", "question"],
       {
-        doc: ["answerQuestion", "Answer a question, an approval or a limit"],
+        doc: ["answerQuestion", "Answer a question, an approval, a limit or a task that is stuck"],
         body: input.NewAnswer,
         reply: Question,
         forOwners: ({ rule, always }) => rule !== undefined || always === true,

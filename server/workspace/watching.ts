@@ -1,6 +1,7 @@
 import { relative } from "node:path";
 import type { CallWatch, WatchRequest } from "@/server/core/ports";
 import { folderOf, type TaskState } from "@/server/core/state";
+import { CloneReader } from "./checkouts/clone-reader";
 import { saveMeanwhile } from "./checkouts/closing";
 import type { Cause } from "./checkpoints/file-change";
 import { hasNews, type Watch, type WatchedFolder } from "./checkpoints/watched-folder";
@@ -23,7 +24,10 @@ export async function beginWatch(
       cause === "fileTool" ? (paths ?? []).filter((path) => !checkout?.record.written.includes(path)) : [];
     if (checkout && (!checkout.record.used || unlisted.length > 0))
       await checkout.update({ used: true, written: [...checkout.record.written, ...unlisted] });
-    const begun = await watched.begin({ taskKey: keyOf(task), step: task.step, cause, paths }, signal);
+    const clone = checkout && new CloneReader(checkout.top);
+    const before = clone?.readHead();
+    const heads = before && { before, after: before, base: checkout?.record.bases[0] ?? "" };
+    const begun = await watched.begin({ taskKey: keyOf(task), step: task.step, cause, paths, heads }, signal);
     let watch: Watch | null = begun;
 
     async function end(step: number, goesOn: boolean): Promise<void> {
@@ -32,6 +36,8 @@ export async function beginWatch(
       watch = null;
       ended.step = step;
       try {
+        // A file tool cannot move HEAD, though another task's command may have meanwhile.
+        if (clone && ended.heads && cause !== "fileTool") ended.heads = { ...ended.heads, after: clone.readHead() };
         watch = await watched.end(ended, goesOn);
         if (hasNews(ended)) await report(parts, watched, ended);
       } catch (error) {
@@ -78,23 +84,28 @@ export async function recoverWatches(parts: Parts): Promise<void> {
   }
 }
 
-/** Tells a watch's changes to its task's log, and to that of the task whose checkout they are in. */
 async function report(parts: Parts, watched: WatchedFolder, watch: Watch): Promise<void> {
-  const { deps, checkouts, checkpoints, reporter } = parts;
+  const { deps, checkpoints, reporter } = parts;
   const task = await deps.ledger.state(taskIdIn(watch.taskKey));
-  // Whoever asks for a revert holds the checkout, and tells the log itself.
-  if (task && keyOf(task) === watch.taskKey && watch.cause !== "revert") {
+  // Whoever does one of these holds the checkout, and tells the log itself.
+  if (task && keyOf(task) === watch.taskKey && !["revert", "rewind", "fork"].includes(watch.cause)) {
     const failures = checkpoints
       .storeOf(task.workspace)
       .changesOf(watch.taskKey)
       .filter(({ failure }) => failure === watch.failure);
     const text = `No checkpoint could be taken, so what this step changed cannot be shown or taken back. ${watch.failure}`;
     if (watch.failure && failures.length === 1) await reporter.record(task, () => [{ type: "reportWarning", text }]);
-    await reporter.reportChanges(task);
-    const checkout = checkouts.around(folderOf(task));
-    const owner = checkout && checkout.record.taskId !== task.id ? await reporter.ownerOf(checkout) : null;
-    if (owner) await reporter.reportChanges(owner);
-    if (owner?.outcome) await saveMeanwhile(parts, owner);
+    await reportFolder(parts, task);
   }
   await watched.forget(watch);
+}
+
+/** Tells a task's changes to its log, and to that of the task whose checkout they are in. */
+export async function reportFolder(parts: Parts, task: TaskState): Promise<void> {
+  const { checkouts, reporter } = parts;
+  await reporter.reportChanges(task);
+  const checkout = checkouts.around(folderOf(task));
+  const owner = checkout && checkout.record.taskId !== task.id ? await reporter.ownerOf(checkout) : null;
+  if (owner) await reporter.reportChanges(owner);
+  if (owner?.outcome) await saveMeanwhile(parts, owner);
 }

@@ -106,5 +106,11 @@ export const summary = (id: string, seq: number, more: Partial<TaskSummary> = {}
   paused: false,
   queuedMessages: 0,
   earlierResultCount: 0,
+  forkedFrom: null,
+  undoneSteps: [],
+  standingCount: 0,
+  rewinding: false,
+  lastRewind: null,
+  undone: false,
   ...more,
 });

@@ -136,6 +136,10 @@ export type KnownEvent =
   | TaskHeldEvent
   | TaskUnheldEvent
   | TaskContinuedEvent
+  | RewindRequestedEvent
+  | TaskRewoundEvent
+  | TaskUndoneEvent
+  | HistoryInheritedEvent
   | TaskRenamedEvent
   | ModelChangedEvent
   | RunArchivedEvent
@@ -185,6 +189,7 @@ export type KnownEvent =
   | MessageQueuedEvent
   | MessageEditedEvent
   | MessageWithdrawnEvent
+  | StandingEndedEvent
   | MessageHandedEvent
   | MessageUnconfirmedEvent
   | MessageDeliveredEvent
@@ -341,7 +346,7 @@ export interface Operations {
     reply: Message;
   };
   /**
-   * Withdraw a queued message
+   * Withdraw a queued message, or a standing one at any time
    */
   withdrawMessage: {
     path: {
@@ -349,6 +354,15 @@ export interface Operations {
       message: string;
     };
     reply: Message;
+  };
+  /**
+   * List the standing messages in force on a task, with their receipts
+   */
+  listStandingMessages: {
+    path: {
+      id: string;
+    };
+    reply: ListStandingMessagesReply;
   };
   /**
    * Send one message to several tasks
@@ -384,7 +398,7 @@ export interface Operations {
     reply: Question;
   };
   /**
-   * Answer a question, an approval or a limit
+   * Answer a question, an approval, a limit or a task that is stuck
    */
   answerQuestion: {
     path: {
@@ -597,6 +611,60 @@ export interface Operations {
     };
     body?: DiscardTaskBody;
     reply: Task;
+  };
+  /**
+   * Say what a rewind would do, and change nothing
+   */
+  previewRewind: {
+    path: {
+      id: string;
+    };
+    query?: {
+      step?: number;
+      /**
+       * @default false
+       */
+      undo?: boolean;
+    };
+    reply: PreviewRewindReply;
+  };
+  /**
+   * Take a task's history and files back to a step, or undo that
+   */
+  rewindTask: {
+    path: {
+      id: string;
+    };
+    body: RewindTaskBody;
+    reply: Task;
+  };
+  /**
+   * Say what a fork would be told, and make none
+   */
+  previewFork: {
+    path: {
+      id: string;
+    };
+    query: {
+      step: number;
+    };
+    reply: PreviewForkReply;
+  };
+  /**
+   * Start a new run from a step of a task, in a checkout
+   */
+  forkTask: {
+    path: {
+      id: string;
+    };
+    body: ForkTaskBody;
+    reply: Task;
+  };
+  /**
+   * List the files that several live tasks have changed
+   */
+  listOverlaps: {
+    reply: ListOverlapsReply;
   };
   /**
    * Search all transcripts
@@ -939,6 +1007,20 @@ export interface Task {
      */
     onDisk: boolean;
   } | null;
+  /**
+   * The task that it is a fork of, which may have been deleted since
+   */
+  forkedFrom: {
+    taskId: string;
+    step: number;
+  } | null;
+  /**
+   * The steps that rewinds have taken out of its history
+   */
+  undoneSteps: {
+    from: number;
+    to: number;
+  }[];
   limits: Limits;
   /**
    * Its own. The cost is null where the price is unknown
@@ -1018,6 +1100,10 @@ export interface SendMessageBody {
    */
   comments?: NewLineComment[];
   /**
+   * It also goes to every descendant, present and future
+   */
+  standing?: boolean;
+  /**
    * @default "next_step"
    */
   when?: Timing;
@@ -1066,6 +1152,17 @@ export interface Message {
    * The question that it was withdrawn to answer
    */
   answerTo: string | null;
+  /**
+   * It was sent as a standing message, or is a copy of one
+   */
+  standing: boolean;
+  /**
+   * The standing message that it is a copy of
+   */
+  original: {
+    taskId: string;
+    id: string;
+  } | null;
   at: string;
   [k: string]: unknown;
 }
@@ -1108,6 +1205,26 @@ export interface EditMessageBody {
   text?: string;
   when?: Timing;
 }
+export interface ListStandingMessagesReply {
+  items: {
+    /**
+     * The original. Withdraw this to end it
+     */
+    message: Message;
+    receipts: {
+      taskId: string;
+      /**
+       * Null for a live task that takes no messages
+       */
+      status: "queued" | "sent" | "delivered" | "withdrawn" | "undelivered" | "unconfirmed" | null;
+      step: number | null;
+    }[];
+  }[];
+  /**
+   * The cursor of the next page
+   */
+  next: string | null;
+}
 export interface BroadcastBody {
   id?: string;
   text: string;
@@ -1145,7 +1262,7 @@ export interface ListQuestionsReply {
 }
 export interface Question {
   id: string;
-  kind: "question" | "approval" | "limit";
+  kind: "question" | "approval" | "limit" | "stuck";
   to: "people" | "parent";
   text: string;
   choices?: string[];
@@ -1169,6 +1286,26 @@ export interface Question {
     name: "maxSteps" | "maxTokens" | "maxCostUsd" | "maxSeconds";
     value: number;
     spent: number;
+  };
+  repetition?: {
+    rounds: number;
+    /**
+     * The first step of the first round
+     */
+    fromStep: number;
+    /**
+     * The first few calls of a round, with their texts cut
+     */
+    calls: {
+      tool: string;
+      input: string;
+      outcome: "ok" | "error" | "denied" | "stopped" | "unknown";
+      output: string;
+    }[];
+    /**
+     * The task waits for the answer. An agent that Tiller does not run goes on meanwhile
+     */
+    held: boolean;
   };
   expiresAt?: string;
   at: string;
@@ -1274,6 +1411,20 @@ export interface ControlledTask {
      */
     onDisk: boolean;
   } | null;
+  /**
+   * The task that it is a fork of, which may have been deleted since
+   */
+  forkedFrom: {
+    taskId: string;
+    step: number;
+  } | null;
+  /**
+   * The steps that rewinds have taken out of its history
+   */
+  undoneSteps: {
+    from: number;
+    to: number;
+  }[];
   limits: Limits;
   /**
    * Its own. The cost is null where the price is unknown
@@ -1322,6 +1473,10 @@ export interface ContinueTaskBody {
    * @default []
    */
   comments?: NewLineComment[];
+  /**
+   * It also goes to every descendant, present and future
+   */
+  standing?: boolean;
 }
 export interface PauseAllReply {
   /**
@@ -1436,6 +1591,199 @@ export interface DiscardTaskBody {
    */
   version?: string;
 }
+export interface PreviewRewindReply {
+  /**
+   * The files that go back
+   */
+  files: {
+    path: string;
+    action: "restore" | "delete" | "recreate";
+  }[];
+  /**
+   * Someone else has changed the same lines since, so the rewind is refused
+   */
+  conflicts: string[];
+  /**
+   * What the steps changed that cannot go back, and why
+   */
+  skipped: {
+    /**
+     * A dot stands for no one file
+     */
+    path: string;
+    reason: string;
+  }[];
+  /**
+   * The commits that were made in its checkout since are taken off its branch
+   */
+  movesHead: boolean;
+  /**
+   * Why no file can go back. Only a rewind without files is taken
+   */
+  filesProblem: string | null;
+  /**
+   * The steps that it undoes
+   */
+  steps: {
+    from: number;
+    to: number;
+  }[];
+  /**
+   * Those that were started in these steps. The live ones are cancelled
+   */
+  subagents: {
+    id: string;
+    name: string;
+    live: boolean;
+  }[];
+  /**
+   * What the model gets again, word for word
+   */
+  kept: {
+    /**
+     * Pass it in forget to drop it
+     */
+    id: string;
+    text: string;
+    /**
+     * What it answers. Null for a message
+     */
+    question: string | null;
+    author: Author;
+    /**
+     * Dropping it also ends it, if this is the task that it was sent to
+     */
+    standing: boolean;
+  }[];
+  /**
+   * For an undo: what the rewind itself had sent, which goes with it
+   */
+  dropped: {
+    /**
+     * Pass it in forget to drop it
+     */
+    id: string;
+    text: string;
+    /**
+     * What it answers. Null for a message
+     */
+    question: string | null;
+    author: Author;
+    /**
+     * Dropping it also ends it, if this is the task that it was sent to
+     */
+    standing: boolean;
+  }[];
+  lasting: {
+    /**
+     * The task, or one of the subagents that are undone
+     */
+    taskId: string;
+    step: number;
+    /**
+     * subagent: it acted on one that is not undone
+     */
+    kind: "mcp" | "unsandboxed" | "subagent";
+    tool: string;
+    /**
+     * Its start
+     */
+    input: string;
+  }[];
+  /**
+   * How many other commands ran. What they did over the network, or to files that git ignores, stays
+   */
+  commands: number;
+}
+export interface RewindTaskBody {
+  /**
+   * A rewind that is sent again with the same id is done once
+   */
+  id?: string;
+  /**
+   * The step to take again
+   */
+  step?: number;
+  /**
+   * In place of step: take back the latest rewind
+   *
+   * @default false
+   */
+  undo?: boolean;
+  /**
+   * Whether the files go back too
+   *
+   * @default true
+   */
+  files?: boolean;
+  /**
+   * A message for the model to read first
+   */
+  text?: string;
+  model?: string;
+  /**
+   * The ids of those messages and answers of the undone steps that the model is not to get again
+   *
+   * @maxItems 1000
+   * @default []
+   */
+  forget?: string[];
+}
+export interface PreviewForkReply {
+  /**
+   * What the model gets again, word for word
+   */
+  kept: {
+    /**
+     * Pass it in forget to drop it
+     */
+    id: string;
+    text: string;
+    /**
+     * What it answers. Null for a message
+     */
+    question: string | null;
+    author: Author;
+    /**
+     * Dropping it also ends it, if this is the task that it was sent to
+     */
+    standing: boolean;
+  }[];
+}
+export interface ForkTaskBody {
+  /**
+   * Of the new task
+   */
+  id?: string;
+  /**
+   * The step that the fork takes in its own way
+   */
+  step: number;
+  name?: string;
+  /**
+   * A message for the model to read first
+   */
+  text?: string;
+  model?: string;
+  /**
+   * The ids of those messages and answers of the undone steps that the model is not to get again
+   *
+   * @maxItems 1000
+   * @default []
+   */
+  forget?: string[];
+}
+export interface ListOverlapsReply {
+  items: {
+    workspace: string;
+    path: string;
+    taskIds: string[];
+  }[];
+  /**
+   * The cursor of the next page
+   */
+  next: string | null;
+}
 export interface SearchReply {
   items: {
     taskId: string;
@@ -1514,6 +1862,20 @@ export interface TaskSummary {
      */
     onDisk: boolean;
   } | null;
+  /**
+   * The task that it is a fork of, which may have been deleted since
+   */
+  forkedFrom: {
+    taskId: string;
+    step: number;
+  } | null;
+  /**
+   * The steps that rewinds have taken out of its history
+   */
+  undoneSteps: {
+    from: number;
+    to: number;
+  }[];
   limits: Limits;
   /**
    * Its own. The cost is null where the price is unknown
@@ -1588,6 +1950,20 @@ export interface ExportTaskReply {
        */
       onDisk: boolean;
     } | null;
+    /**
+     * The task that it is a fork of, which may have been deleted since
+     */
+    forkedFrom: {
+      taskId: string;
+      step: number;
+    } | null;
+    /**
+     * The steps that rewinds have taken out of its history
+     */
+    undoneSteps: {
+      from: number;
+      to: number;
+    }[];
     limits: Limits;
     /**
      * Its own. The cost is null where the price is unknown
@@ -1747,6 +2123,8 @@ export interface ListAuditReply {
       | "task.started"
       | "task.continued"
       | "task.retried"
+      | "task.rewound"
+      | "task.forked"
       | "task.renamed"
       | "model.changed"
       | "task.paused"
@@ -2039,6 +2417,89 @@ export interface TaskContinuedEvent {
    * It had failed, and goes on with its wrap-up and its earlier results
    */
   retry: boolean;
+  /**
+   * A rewind has started it again
+   */
+  rewinds?: boolean;
+  [k: string]: unknown;
+}
+/**
+ * The task was told to go back. Its calls stop, and its files are restored
+ */
+export interface RewindRequestedEvent {
+  /**
+   * From 1, without gaps
+   */
+  seq: number;
+  at: string;
+  type: "rewind.requested";
+  by: Author;
+  /**
+   * The step to take again. Null takes back the latest rewind
+   */
+  step: number | null;
+  [k: string]: unknown;
+}
+/**
+ * The task's history, and its files unless it was told otherwise, went back
+ */
+export interface TaskRewoundEvent {
+  /**
+   * From 1, without gaps
+   */
+  seq: number;
+  at: string;
+  type: "task.rewound";
+  by: Author;
+  /**
+   * The step that it takes again. Null if the latest rewind was taken back
+   */
+  step: number | null;
+  /**
+   * All the steps that are not in its history now
+   */
+  undoneSteps: {
+    from: number;
+    to: number;
+  }[];
+  /**
+   * How many were restored. Null if they were to stay as they were
+   */
+  files: number | null;
+  /**
+   * The ids of all the messages and answers that its history lacks now
+   */
+  forgotten: string[];
+  [k: string]: unknown;
+}
+/**
+ * A task above was rewound to before it started this one, or that rewind was taken back
+ */
+export interface TaskUndoneEvent {
+  /**
+   * From 1, without gaps
+   */
+  seq: number;
+  at: string;
+  type: "task.undone";
+  /**
+   * The id of the task that was rewound. Null once that is taken back
+   */
+  undoneBy: string | null;
+  [k: string]: unknown;
+}
+/**
+ * The task is a fork, and got the history of its source
+ */
+export interface HistoryInheritedEvent {
+  /**
+   * From 1, without gaps
+   */
+  seq: number;
+  at: string;
+  type: "history.inherited";
+  taskId: string;
+  step: number;
   [k: string]: unknown;
 }
 /**
@@ -2778,9 +3239,20 @@ export interface MessageQueuedEvent {
   when: Timing;
   author: Author;
   /**
-   * The undelivered message that a retry sends again
+   * The undelivered message that a retry or a rewind sends again, or the one of a fork's source
    */
   copyOf?: string;
+  /**
+   * It is for the task's descendants too, present and future
+   */
+  standing?: boolean;
+  /**
+   * The standing message that this is a copy of
+   */
+  original?: {
+    taskId: string;
+    id: string;
+  };
   [k: string]: unknown;
 }
 /**
@@ -2819,6 +3291,20 @@ export interface MessageWithdrawnEvent {
    * The question that its text has answered instead
    */
   answerTo?: string;
+  [k: string]: unknown;
+}
+/**
+ * A standing message was withdrawn, so no more subagents get it
+ */
+export interface StandingEndedEvent {
+  /**
+   * From 1, without gaps
+   */
+  seq: number;
+  at: string;
+  type: "standing.ended";
+  id: string;
+  by?: Author;
   [k: string]: unknown;
 }
 /**
@@ -2888,7 +3374,7 @@ export interface MessageUndeliveredEvent {
   [k: string]: unknown;
 }
 /**
- * The task asked a question, needs an approval, or stopped at a limit
+ * The task asked a question, needs an approval, stopped at a limit, or is stuck
  */
 export interface QuestionOpenedEvent {
   /**
@@ -2899,7 +3385,7 @@ export interface QuestionOpenedEvent {
   type: "question.opened";
   question: {
     id: string;
-    kind: "question" | "approval" | "limit";
+    kind: "question" | "approval" | "limit" | "stuck";
     to: "people" | "parent";
     text: string;
     choices?: string[];
@@ -2923,6 +3409,26 @@ export interface QuestionOpenedEvent {
       name: "maxSteps" | "maxTokens" | "maxCostUsd" | "maxSeconds";
       value: number;
       spent: number;
+    };
+    repetition?: {
+      rounds: number;
+      /**
+       * The first step of the first round
+       */
+      fromStep: number;
+      /**
+       * The first few calls of a round, with their texts cut
+       */
+      calls: {
+        tool: string;
+        input: string;
+        outcome: "ok" | "error" | "denied" | "stopped" | "unknown";
+        output: string;
+      }[];
+      /**
+       * The task waits for the answer. An agent that Tiller does not run goes on meanwhile
+       */
+      held: boolean;
     };
     expiresAt?: string;
     [k: string]: unknown;
@@ -3043,10 +3549,14 @@ export interface ChildFinishedEvent {
    * What the model is told
    */
   notice: string;
+  /**
+   * A rewind has undone its start, so the model is told nothing
+   */
+  undone?: boolean;
   [k: string]: unknown;
 }
 /**
- * A task further down, for which a call waits, ended
+ * A task further down, for which a call or a rewind waits, ended
  */
 export interface DescendantFinishedEvent {
   /**
@@ -3072,6 +3582,7 @@ export const ROUTES = {
   getMessage: ["GET","/api/tasks/{id}/messages/{message}"],
   editMessage: ["PATCH","/api/tasks/{id}/messages/{message}"],
   withdrawMessage: ["DELETE","/api/tasks/{id}/messages/{message}"],
+  listStandingMessages: ["GET","/api/tasks/{id}/standing"],
   broadcast: ["POST","/api/broadcasts"],
   listQuestions: ["GET","/api/questions"],
   getQuestion: ["GET","/api/questions/{id}"],
@@ -3095,6 +3606,11 @@ export const ROUTES = {
   mergeTask: ["POST","/api/tasks/{id}/merge"],
   resolveConflicts: ["POST","/api/tasks/{id}/resolve"],
   discardTask: ["POST","/api/tasks/{id}/discard"],
+  previewRewind: ["GET","/api/tasks/{id}/rewind"],
+  rewindTask: ["POST","/api/tasks/{id}/rewind"],
+  previewFork: ["GET","/api/tasks/{id}/fork"],
+  forkTask: ["POST","/api/tasks/{id}/fork"],
+  listOverlaps: ["GET","/api/overlaps"],
   search: ["GET","/api/search"],
   streamEvents: ["GET","/api/stream"],
   exportTask: ["GET","/api/tasks/{id}/export"],
@@ -3135,6 +3651,10 @@ export const EVENT_TYPES: ReadonlySet<string> = new Set([
   "task.held",
   "task.unheld",
   "task.continued",
+  "rewind.requested",
+  "task.rewound",
+  "task.undone",
+  "history.inherited",
   "task.renamed",
   "model.changed",
   "run.archived",
@@ -3184,6 +3704,7 @@ export const EVENT_TYPES: ReadonlySet<string> = new Set([
   "message.queued",
   "message.edited",
   "message.withdrawn",
+  "standing.ended",
   "message.handed",
   "message.unconfirmed",
   "message.delivered",

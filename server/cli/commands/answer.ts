@@ -32,10 +32,10 @@ Examples:
     const question = await findQuestion(tiller, id);
     const decision = flags.allow ? "allow" : flags.deny ? "deny" : undefined;
     const limits = limitsIn(flags);
-    const isUnsaid = { question: false, approval: !decision, limit: !limits }[question.kind];
+    const isUnsaid = { question: false, approval: !decision, limit: !limits, stuck: false }[question.kind];
     if (isUnsaid && question.status === "open")
       throw new Error(`Text alone does not answer this. The task ${describeQuestion(question)}`);
-    const needsText = question.kind === "question" && !decision && !limits;
+    const needsText = (question.kind === "question" || question.kind === "stuck") && !decision && !limits;
     const text = words.length > 0 || needsText ? await textOf(words) : undefined;
     const answered = await tiller.answer(question.id, { text, decision, limits, rule: flags.rule });
     show(flags, answered, decision ? { allow: "Allowed", deny: "Denied" }[decision] : "Answered");

@@ -3,6 +3,7 @@ import type { NewEvent, TaskEvent } from "@/server/core/events";
 import { LIMITS } from "@/server/core/limits";
 import { reduce } from "@/server/core/reduce";
 import { refuse, type Refusal } from "@/server/core/refusal";
+import { fingerprintOf } from "@/server/core/repetition";
 import { statusOf, type TaskState } from "@/server/core/state";
 import { cutToBytes } from "@/server/core/text";
 import type { Instant } from "@/server/core/time";
@@ -24,12 +25,15 @@ export class Decision {
 
   finishCall(call: number, { whole, ...result }: CallResult): void {
     const output = cutToBytes(result.output, LIMITS.resultBytesForModel);
+    const input = this.task.calls.find(({ index }) => index === call)?.fingerprint;
+    const hasResult = input !== undefined && result.outcome !== "stopped" && result.outcome !== "unknown";
     this.emit({
       type: "call.finished",
       step: this.task.step,
       call,
       ...result,
       output,
+      ...(hasResult && { fingerprint: fingerprintOf(input, result.outcome, whole ?? result.output) }),
       ...(output !== (whole ?? result.output) && { cut: true }),
     });
   }

@@ -20,8 +20,17 @@ import {
   retryTask,
   wrapUp,
 } from "./lifecycle";
-import { editMessage, sendMessage, withdrawMessage } from "./mail";
-import { answerQuestion, ask, escalateQuestion, reachLimit } from "./questions";
+import { copyMessage, editMessage, sendMessage, withdrawMessage } from "./mail";
+import {
+  answerQuestion,
+  ask,
+  cancelQuestions,
+  closeIfUnstuck,
+  escalateQuestion,
+  reachLimit,
+  reportStuck,
+} from "./questions";
+import { finishRewind, requestRewind } from "./rewinds";
 import { interruptReply, openStep, passTime, recordReply, retryRequest, wakeCalls } from "./steps";
 
 /** The events that a command gives, with the state after them, or the reason that it is refused. */
@@ -34,6 +43,7 @@ export function decide(
   const refusal = dispatch(decision, command);
   if (refusal) return refusal;
   wakeCalls(decision);
+  closeIfUnstuck(decision);
   finishIfDone(decision);
   return accept(decision);
 }
@@ -42,6 +52,7 @@ function dispatch(decision: Decision, command: Command): Verdict {
   const { task } = decision;
   const { step } = task;
   const over = refuseIfOver(task);
+  const stopping = over ?? (task.rewinding ? refuse("stale", "The task is being rewound.") : undefined);
   const closedCall =
     "call" in command && command.call !== null && !task.calls.some(({ index }) => index === command.call)
       ? refuse("stale", "The call already has its result.")
@@ -49,6 +60,8 @@ function dispatch(decision: Decision, command: Command): Verdict {
 
   switch (command.type) {
     case "sendMessage":
+      // Whoever tells a stuck task what to do has answered for it.
+      if (command.author.kind === "person" && command.when !== "after_turn") cancelQuestions(decision, "stuck");
       return over ?? sendMessage(decision, command);
     case "editMessage":
       return editMessage(decision, command);
@@ -72,6 +85,8 @@ function dispatch(decision: Decision, command: Command): Verdict {
       return continueTask(decision, command);
     case "retry":
       return retryTask(decision, command);
+    case "rewind":
+      return requestRewind(decision, command);
     case "rename":
       return task.name === command.name ? undefined : decision.emit({ ...command, type: "task.renamed" });
     case "changeModel":
@@ -96,15 +111,15 @@ function dispatch(decision: Decision, command: Command): Verdict {
     case "interruptReply":
       return interruptReply(decision, command);
     case "retryRequest":
-      return over ?? retryRequest(decision, command);
+      return stopping ?? retryRequest(decision, command);
     case "startCall":
-      return over ?? closedCall ?? decision.emit({ type: "call.started", step, call: command.call });
+      return stopping ?? closedCall ?? decision.emit({ type: "call.started", step, call: command.call });
     case "awaitTasks":
       return (
-        over ?? closedCall ?? decision.emit({ type: "call.waiting", step, call: command.call, wait: command.wait })
+        stopping ?? closedCall ?? decision.emit({ type: "call.waiting", step, call: command.call, wait: command.wait })
       );
     case "ask":
-      return over ?? ask(decision, command.question);
+      return stopping ?? ask(decision, command.question);
     case "finishCall": {
       const { type: _type, call, ...result } = command;
       return closedCall ?? decision.finishCall(call, result);
@@ -116,7 +131,7 @@ function dispatch(decision: Decision, command: Command): Verdict {
     case "shortenResults":
       return decision.emit({ ...command, type: "results.shortened" });
     case "fail":
-      return over ?? fail(decision, command.error);
+      return stopping ?? fail(decision, command.error);
     case "release":
       return release(decision);
 
@@ -141,7 +156,17 @@ function dispatch(decision: Decision, command: Command): Verdict {
     case "warnOfLimit":
       return decision.emit({ type: "limit.warned", limit: command.limit });
     case "reachLimit":
-      return over ?? reachLimit(decision, command);
+      return stopping ?? reachLimit(decision, command);
+    case "reportStuck":
+      return over ?? reportStuck(decision, command);
+    case "copyMessage":
+      return over ?? copyMessage(decision, command);
+    case "finishRewind":
+      return finishRewind(decision, command);
+    case "markUndone":
+      return decision.emit({ ...command, type: "task.undone" });
+    case "inherit":
+      return decision.emit({ ...command, type: "history.inherited" });
     case "hold":
       return decision.emit({ type: "task.held", holderId: command.holderId });
     case "unhold":
@@ -156,7 +181,8 @@ function dispatch(decision: Decision, command: Command): Verdict {
     case "noteOutcome":
       return decision.emit({ ...command, type: "child.finished" });
     case "noteDescendant":
-      if (!task.calls.some(({ wait }) => wait?.taskIds.includes(command.taskId))) return;
+      if (![task.rewinding?.waitsFor, ...task.calls.map(({ wait }) => wait?.taskIds)].flat().includes(command.taskId))
+        return;
       return decision.emit({ ...command, type: "descendant.finished" });
   }
 }

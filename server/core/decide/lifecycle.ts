@@ -85,6 +85,7 @@ export function wrapUp(decision: Decision, { by }: CommandOf<"wrapUp">): Verdict
   decision.emit({ type: "wrap_up.requested", by });
   // A person's wrap-up allows one last step past a limit. An agent's does not, since no agent may raise a limit.
   if (by.kind === "person") cancelQuestions(decision, "limit");
+  cancelQuestions(decision, "stuck");
 }
 
 const sendAsWrapUp = (decision: Decision, text: string): Verdict =>
@@ -98,7 +99,10 @@ const sendAsWrapUp = (decision: Decision, text: string): Verdict =>
 const cannotRestart = (task: TaskState): Refusal | undefined =>
   abilitiesOf(task).resume ? undefined : unsupported(task, "cannot be started again from here");
 
-export function continueTask(decision: Decision, { id, author, limits, ...content }: CommandOf<"continue">): Verdict {
+export function continueTask(
+  decision: Decision,
+  { id, author, limits, standing, ...content }: CommandOf<"continue">,
+): Verdict {
   const { task } = decision;
   if (!task.outcome) return refuse("task_live", "The task is still live. Send it a message instead.");
   const refusal = cannotRestart(task);
@@ -107,7 +111,7 @@ export function continueTask(decision: Decision, { id, author, limits, ...conten
   sendUnsentNotes(decision, task.unsentNotes);
   if (task.wrapUp?.told && task.external) sendAsWrapUp(decision, WRAP_UP_OVER);
   else if (task.wrapUp?.told) decision.emit({ type: "note.queued", text: tillerLine(WRAP_UP_OVER) });
-  return sendMessage(decision, { id, ...contentOf(content), author, when: "next_step" });
+  return sendMessage(decision, { id, ...contentOf(content), author, when: "next_step", standing });
 }
 
 export function retryTask(decision: Decision, { by, copies, limits }: CommandOf<"retry">): Verdict {
@@ -150,7 +154,7 @@ export function finishIfDone(decision: Decision): void {
   const error = reviewLastReply(decision);
   if (error) fail(decision, error);
   const { task } = decision;
-  if (task.outcome || task.worktree?.open) return;
+  if (task.outcome || task.worktree?.open || task.rewinding) return;
   if (task.ending) {
     // A worker first records what it has, and then lets go. An adopted task's agent that has left has nothing more to record.
     const hasLeft = isAdopted(task) && task.phase === "idle" && !abilitiesOf(task).steer;

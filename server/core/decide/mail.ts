@@ -9,12 +9,10 @@ import { unsupported, type Decision, type Verdict } from "./decision";
 
 export function sendMessage(
   decision: Decision,
-  { id, when, author, ...content }: Omit<CommandOf<"sendMessage">, "type">,
+  { id, when, author, standing, ...content }: Omit<CommandOf<"sendMessage">, "type">,
 ): Verdict {
-  if (!abilitiesOf(decision.task).steer) return unsupported(decision.task, "takes no messages");
-  // Such a task is live only until its checkout is saved. Its process has gone, and cannot be brought back.
-  if (!abilitiesOf(decision.task).resume && isDone(decision.task))
-    return refuse("task_finished", "The agent has finished, and cannot be started again.");
+  const unreachable = refuseIfUnreachable(decision.task);
+  if (unreachable) return unreachable;
   if (decision.task.mail.filter((message) => !message.sent).length >= LIMITS.queuedMessages) {
     return refuse(
       "limit_reached",
@@ -23,8 +21,27 @@ export function sendMessage(
   }
   const full = refuseIfFull(decision.task, id, content);
   if (full) return full;
-  decision.emit({ type: "message.queued", id, ...contentOf(content), when, author });
+  if (standing && decision.task.standing.length >= LIMITS.standingMessages)
+    return refuse("limit_reached", `A task may have ${LIMITS.standingMessages} standing messages. Withdraw one first.`);
+  decision.emit({ type: "message.queued", id, ...contentOf(content), when, author, ...(standing && { standing }) });
   if (when === "now") interrupt(decision);
+}
+
+/** Queues the words of a message that was accepted elsewhere. A full queue does not refuse it, since nobody would learn of that. */
+export function copyMessage(decision: Decision, { type: _type, ...copy }: CommandOf<"copyMessage">): Verdict {
+  const refusal = refuseIfUnreachable(decision.task);
+  if (refusal) return refusal;
+  decision.emit({ type: "message.queued", ...copy });
+  if (copy.when === "now") interrupt(decision);
+}
+
+function refuseIfUnreachable(task: TaskState): Refusal | undefined {
+  const { steer, resume } = abilitiesOf(task);
+  if (!steer) return unsupported(task, "takes no messages");
+  // Such a task is live only until its checkout is saved. Its process has gone, and cannot be brought back.
+  return !resume && isDone(task)
+    ? refuse("task_finished", "The agent has finished, and cannot be started again.")
+    : undefined;
 }
 
 export function editMessage(decision: Decision, { id, content, when, by }: CommandOf<"editMessage">): Verdict {
@@ -34,8 +51,12 @@ export function editMessage(decision: Decision, { id, content, when, by }: Comma
   if (when === "now") interrupt(decision);
 }
 
+/** A standing message can be withdrawn after it has been read, too. */
 export function withdrawMessage(decision: Decision, { id, by, answerTo }: CommandOf<"withdrawMessage">): Verdict {
-  return refuseUnlessQueued(decision.task, id) ?? decision.emit({ type: "message.withdrawn", id, by, answerTo });
+  const isStanding = decision.task.standing.includes(id);
+  const refusal = refuseUnlessQueued(decision.task, id);
+  if (!refusal) decision.emit({ type: "message.withdrawn", id, by, answerTo });
+  return isStanding ? decision.emit({ type: "standing.ended", id, by }) : refusal;
 }
 
 /** A whole reply is the evidence for the messages that its request carried. */

@@ -3,6 +3,8 @@ import type { CallResult, CommandOf } from "@/server/core/commands";
 import { LIMITS } from "@/server/core/limits";
 import { allows } from "@/server/core/permissions";
 import { refuse } from "@/server/core/refusal";
+import { cycleOf, ROUNDS } from "@/server/core/repetition";
+import { abilitiesOf } from "@/server/core/state";
 import { defuse } from "@/server/core/text";
 import type { Answer, Asked, OpenQuestion } from "@/server/core/vocabulary";
 import { describe } from "@/server/core/wording";
@@ -25,6 +27,22 @@ export function reachLimit(decision: Decision, { limit }: CommandOf<"reachLimit"
   ask(decision, { kind: "limit", to: "people", call: null, limit, text: `Used ${describeGauge(limit)}.` });
 }
 
+export function reportStuck(decision: Decision, { repetition }: CommandOf<"reportStuck">): void {
+  if (decision.task.questions.some(({ kind }) => kind === "stuck")) return;
+  const { calls, rounds } = repetition;
+  const what = calls.length === 1 ? `called ${calls[0]?.tool}` : "made the same calls";
+  const reminded = abilitiesOf(decision.task).steer === "step" ? ", and a reminder did not help" : "";
+  const text = `It ${what} ${rounds} times with the same ${calls.length === 1 ? "input and result" : "results"}${reminded}.`;
+  ask(decision, { kind: "stuck", to: "people", call: null, repetition, text });
+}
+
+/** An agent that was not held may find its own way out, and then nobody needs to be asked. */
+export function closeIfUnstuck(decision: Decision): void {
+  const { questions, recentSteps } = decision.task;
+  const goesOn = questions.some(({ repetition }) => repetition?.held === false);
+  if (goesOn && cycleOf(recentSteps).rounds < ROUNDS.question) cancelQuestions(decision, "stuck");
+}
+
 export function answerQuestion(decision: Decision, { id, answer, by }: CommandOf<"answerQuestion">): Verdict {
   const question = decision.task.questions.find((open) => open.id === id);
   if (!question) return questionClosed;
@@ -34,6 +52,14 @@ export function answerQuestion(decision: Decision, { id, answer, by }: CommandOf
   if (problem) return refuse("invalid_input", problem);
 
   decision.emit({ type: "question.answered", id, answer, by });
+  // No call waits for this answer, so it goes as a message, which has a receipt.
+  if (question.kind === "stuck" && answer.text)
+    return sendMessage(decision, {
+      id: `answer-${decision.task.seq}`,
+      text: answer.text,
+      when: "next_step",
+      author: by,
+    });
   if (question.call === null || answer.decision === "allow") return;
   const text = by.kind === "person" ? answer.text : answer.text && defuse(answer.text);
   if (answer.decision === "deny") {
@@ -60,6 +86,10 @@ function problemWith(
     if (!allows(rule, proposal.tool, proposal.subject))
       return "That rule does not cover this call. A wildcard never covers a chained command.";
   }
+  if (kind === "stuck")
+    return !limits && (text ? decision !== "deny" : decision === "allow")
+      ? null
+      : 'A task that is stuck is answered with text, or with the decision "allow". To stop it, cancel it or have it wrap up.';
   if (kind === "question") return text && !decision && !limits ? null : "A question is answered with text alone.";
   if (!limit) return decision && !limits ? null : 'An approval is answered with a decision, "allow" or "deny".';
   if (!limits || decision) return "A limit question is answered with limits.";

@@ -7,7 +7,7 @@ import type { Decision } from "./decision";
 /** Sends back a reply that ended the turn and cannot be the result. Once the tries are used up, it gives the error. */
 export function reviewLastReply(decision: Decision): string | void {
   const { task } = decision;
-  if (isOver(task) || task.phase !== "idle") return;
+  if (isOver(task) || task.rewinding || task.phase !== "idle") return;
   if (task.lastReply === "empty" && !awaitsSubagents(task)) return rejectEmptyReply(decision);
   if (task.schemaError !== null && isDone(task)) return rejectSchemaError(decision, task.schemaError);
 }

@@ -30,11 +30,11 @@ export function recordReply(
   decision: Decision,
   { parts, usage, ordered, checked, fault }: CommandOf<"recordReply">,
 ): void {
-  const { step, interrupted, wrapUp, ending } = decision.task;
+  const { step, interrupted, wrapUp, ending, rewinding } = decision.task;
   decision.emit({ type: "reply.recorded", step, parts, usage, ordered, checked });
   deliverMail(decision);
 
-  if (fault && !ending) {
+  if (fault && !ending && !rewinding) {
     decision.emit({ type: "note.queued", text: NOTES.cutOff });
     return fail(decision, fault);
   }

@@ -1,4 +1,5 @@
 import type { EventOf } from "@/server/core/events";
+import { fingerprintOf } from "@/server/core/repetition";
 import { answerOf, textOf } from "@/server/core/reply";
 import { addUsage, awaitsSubagents, type TaskState } from "@/server/core/state";
 import { enter } from "./phases";
@@ -47,8 +48,9 @@ export function applyExternal(task: TaskState, event: ExternalEvent): void {
     case "call.observed": {
       const known = task.calls.find(({ index }) => index === event.call);
       if (!known) task.lastReply = null;
-      if (known) known.tool = event.tool;
-      else task.calls.push({ index: event.call, ref: event.ref, tool: event.tool, ordered: false, stage: "started" });
+      const seen = { tool: event.tool, fingerprint: fingerprintOf(event.tool, event.input, event.diff ?? "") };
+      if (known) Object.assign(known, seen);
+      else task.calls.push({ index: event.call, ref: event.ref, ...seen, ordered: false, stage: "started" });
       break;
     }
     case "message.handed":

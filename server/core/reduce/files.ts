@@ -1,7 +1,8 @@
 import type { FileEvent } from "@/server/core/commands";
-import type { TaskState } from "@/server/core/state";
+import type { EventOf } from "@/server/core/events";
+import { awaitsMerge, type TaskState } from "@/server/core/state";
 
-export function applyFiles(task: TaskState, event: FileEvent): void {
+export function applyFiles(task: TaskState, event: EventOf<FileEvent["type"]>): void {
   task.revived ||= task.outcome !== null;
   const change = (fields: Partial<TaskState["worktree"]>) => void (task.worktree &&= { ...task.worktree, ...fields });
   switch (event.type) {
@@ -15,10 +16,14 @@ export function applyFiles(task: TaskState, event: FileEvent): void {
     case "worktree.closed":
       return change({ open: false, preparing: false, kept: event.kept, note: event.note });
     case "worktree.assessed":
+      // A person has merged the branch with git.
+      if (awaitsMerge(task.worktree?.merge) && event.state.status === "merged") task.mergedAt = event.at;
       return change({ merge: event.state, kept: event.branch !== null, ...(event.branch && { branch: event.branch }) });
     case "worktree.merged":
+      task.mergedAt = event.at;
       return change({ note: `Its changes have been merged into ${event.into}` });
     case "worktree.discarded":
+      task.discardedAt = event.at;
       return change({ note: event.note });
     case "files.changed":
       task.changes = event.changes;

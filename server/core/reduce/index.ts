@@ -6,6 +6,8 @@ import { applyExternal } from "./external";
 import { applyFiles } from "./files";
 import { changeModel, end, keepClock, startAgain } from "./lifecycle";
 import { endBackoff, enter } from "./phases";
+import { trackRepetition } from "./repetition";
+import { applyRewind } from "./rewinds";
 import { openStep, recordReply, stopWaitingFor, takeAnswer, updateCall } from "./steps";
 
 const { produce } = new Immer({ autoFreeze: false });
@@ -13,6 +15,7 @@ const { produce } = new Immer({ autoFreeze: false });
 /** The state after an event. It leaves the given state as it was. */
 export function reduce(state: TaskState, event: TaskEvent): TaskState {
   return produce(state, (task) => {
+    trackRepetition(task, event);
     apply(task, event);
     task.seq = event.seq;
     task.updatedAt = event.at;
@@ -115,6 +118,13 @@ function apply(task: TaskState, event: TaskEvent): void {
       applyFiles(task, event);
       break;
 
+    case "rewind.requested":
+    case "task.rewound":
+    case "task.undone":
+    case "history.inherited":
+      applyRewind(task, event);
+      break;
+
     case "input.observed":
     case "agent.linked":
     case "usage.reported":
@@ -197,6 +207,11 @@ function apply(task: TaskState, event: TaskEvent): void {
 
     case "message.queued":
       task.mail.push({ id: event.id, when: event.when, sent: false, bytes: contentBytes(event) });
+      if (event.standing && !event.original) task.standing.push(event.id);
+      break;
+    case "standing.ended":
+      task.standing = task.standing.filter((id) => id !== event.id);
+      task.revived ||= task.outcome !== null;
       break;
     case "message.edited": {
       const content = editedContent(event);
@@ -247,7 +262,8 @@ function apply(task: TaskState, event: TaskEvent): void {
     case "child.finished":
       task.liveChildren = task.liveChildren.filter((id) => id !== event.childId);
       // An external agent hears from its own subagents by itself.
-      if (!task.external) task.notices.push({ seq: event.seq, childId: event.childId, questionId: null });
+      if (!task.external && !event.undone)
+        task.notices.push({ seq: event.seq, childId: event.childId, questionId: null });
       stopWaitingFor(task, event.childId);
       break;
     case "descendant.finished":

@@ -7,10 +7,14 @@ import { enter } from "./phases";
 export function end(task: TaskState, outcome: Outcome, at: Instant): void {
   task.outcome = outcome;
   task.claimed = false;
+  task.rewinding = null;
   enter(task, "idle", at);
 }
 
-export function startAgain(task: TaskState, { by, limits, retry, at }: EventOf<"task.continued">): void {
+export function startAgain(
+  task: TaskState,
+  { by, limits, retry, at }: Omit<EventOf<"task.continued">, "type" | "seq">,
+): void {
   task.outcome = null;
   task.ending = null;
   task.heldBy = null;

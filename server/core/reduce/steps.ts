@@ -1,4 +1,5 @@
 import type { EventOf } from "@/server/core/events";
+import { fingerprintOf } from "@/server/core/repetition";
 import { answerOf, callsOf, textOf } from "@/server/core/reply";
 import { addUsage, awaitsSubagents, type OpenCall, type TaskState } from "@/server/core/state";
 import { enter } from "./phases";
@@ -20,9 +21,10 @@ export function openStep(task: TaskState, event: EventOf<"step.opened">): void {
 }
 
 export function recordReply(task: TaskState, event: EventOf<"reply.recorded">): void {
-  task.calls = callsOf(event.parts).map(({ tool }, index) => ({
+  task.calls = callsOf(event.parts).map(({ tool, input }, index) => ({
     index,
     tool,
+    fingerprint: fingerprintOf(tool, input),
     ordered: event.ordered.includes(index),
     stage: "ready",
   }));
@@ -58,6 +60,7 @@ export function takeAnswer(task: TaskState, { id, answer }: EventOf<"question.an
 }
 
 export function stopWaitingFor(task: TaskState, id: string): void {
+  if (task.rewinding) task.rewinding.waitsFor = task.rewinding.waitsFor.filter((other) => other !== id);
   for (const { wait } of task.calls) {
     if (wait?.taskIds.includes(id))
       wait.taskIds = wait.mode === "any" ? [] : wait.taskIds.filter((other) => other !== id);

@@ -1,6 +1,6 @@
 import { RequestError } from "@agentclientprotocol/sdk";
 import type { WorkerTask } from "@/server/core/ports";
-import { dueMail, hasUrgentMail } from "@/server/core/readiness";
+import { dueMail, hasUrgentMail, isHeld } from "@/server/core/readiness";
 import { isOver } from "@/server/core/state";
 import type { Assignment } from "@/server/core/vocabulary";
 import { CARRY_ON, schemaErrorNotice, NOTES } from "@/server/core/wording";
@@ -88,11 +88,10 @@ export class Prompter {
     if (asking || this.cancelling) return;
     const { state } = task;
     const due = dueMail(state);
-    const atLimit = state.heldBy !== null || state.questions.some(({ kind }) => kind === "limit");
+    const held = isHeld(state);
     const interrupts = state.external?.can.interrupt && !delegating;
-    if (interrupts && (atLimit || hasUrgentMail(state))) return this.cancel();
-    if (atLimit || due.length === 0 || (this.busy && (steeringMethod === "approval" || steeringMethod === "turn")))
-      return;
+    if (interrupts && (held || hasUrgentMail(state))) return this.cancel();
+    if (held || due.length === 0 || (this.busy && (steeringMethod === "approval" || steeringMethod === "turn"))) return;
 
     const messages = await takeMail(task);
     const ids = messages.map(({ id }) => id);

@@ -166,7 +166,7 @@ async function callRunTool(
   const { history } = loop;
   const self = scope.self();
   const current = self.calls.find(({ index }) => index === call.index);
-  if (self.ending || !current) return;
+  if (self.ending || self.rewinding || !current) return;
   const { assignment, offered } = history;
   const context = {
     scope,

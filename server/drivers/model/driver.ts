@@ -27,7 +27,7 @@ async function runLoop(task: WorkerTask, { tools, mask, watchFiles, catalog, ope
   while (true) {
     // Most steps open here, in the same commit as the last result of the step before.
     await runCalls(loop, (writeResult) => task.openStep({ after: writeResult }));
-    if (task.stopping || task.state.ending) return;
+    if (task.stopping || task.state.ending || task.state.rewinding) return;
     // The others open here: the first step, another attempt, and a step that follows a message or a wait.
     const isOpen = task.state.phase === "request" || (await task.openStep());
     if (!isOpen) return; // The task has ended, or is waiting, paused or held.

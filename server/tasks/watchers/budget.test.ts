@@ -9,7 +9,13 @@ const child = new PureTask({ ancestors: ["root"] }, "child").state;
 /** What the watcher does about a child of `top`, once the tasks under `top` have used this many tokens. */
 async function watch(tokens: number, top = root.state, task: TaskState = child): Promise<string[]> {
   const usageBelow = async () => ({ tokens, costUsd: 0 });
-  const interventions = await watchBudget({ task, ancestors: [top], now: root.now, usageBelow });
+  const interventions = await watchBudget({
+    task,
+    ancestors: [top],
+    now: root.now,
+    usageBelow,
+    eventsFrom: async () => [],
+  });
   return interventions.map((each) => `${"command" in each ? each.command.type : "remind"} ${each.taskId}`);
 }
 

@@ -1,11 +1,17 @@
 import { unpriced } from "@/server/core/assign";
-import { budgetGauges, describeGauge, hasBudget, stepGauge, WARNING_SHARE, type Gauge } from "@/server/core/budget";
-import type { TaskState } from "@/server/core/state";
-import { automation, type LimitName } from "@/server/core/vocabulary";
+import {
+  BUDGET_AUTHOR,
+  budgetGauges,
+  describeGauge,
+  hasBudget,
+  stepGauge,
+  WARNING_SHARE,
+  type Gauge,
+} from "@/server/core/budget";
+import { isAdopted, type TaskState } from "@/server/core/state";
+import type { LimitName } from "@/server/core/vocabulary";
 import { derivedId } from "@/server/tasks/ids";
 import type { Intervention, Watcher } from "./watcher";
-
-export const BUDGET_AUTHOR = automation("budget");
 
 /** A message about a limit has the same id in every task that gets it. The id changes with the limit's value. */
 export const budgetMessageId = (kind: "warning" | "correction", limited: TaskState, name: LimitName): string =>
@@ -15,6 +21,8 @@ export const budgetMessageId = (kind: "warning" | "correction", limited: TaskSta
 export const watchBudget: Watcher = async ({ task, ancestors, now, usageBelow }) => {
   // A person's wrap-up is their consent to one more step.
   if (task.wrapUp?.by.kind === "person") return [];
+  // Tiller neither pays for such an agent nor can hold it.
+  if (isAdopted(task)) return [];
 
   const warnings: Intervention[] = [];
   for (const limited of [...ancestors, task]) {
@@ -44,6 +52,6 @@ function warn(limited: TaskState, gauge: Gauge): Intervention[] {
   const text = `This job has used ${describeGauge(gauge)}. Start nothing new: finish what matters most, and write up your result.`;
   return [
     { taskId: limited.id, command: { type: "warnOfLimit", limit: gauge.name } },
-    { taskId: limited.id, reminder: { id, text, author: BUDGET_AUTHOR } },
+    { taskId: limited.id, reminder: { id, text, author: BUDGET_AUTHOR }, withDescendants: true },
   ];
 }

@@ -1,4 +1,5 @@
 import type { CommandOf } from "@/server/core/commands";
+import type { TaskEvent } from "@/server/core/events";
 import type { TaskState } from "@/server/core/state";
 import type { Instant } from "@/server/core/time";
 import type { Author } from "@/server/core/vocabulary";
@@ -10,14 +11,16 @@ export type Facts = {
   ancestors: TaskState[];
   now: Instant;
   usageBelow: (task: TaskState) => Promise<{ tokens: number; costUsd: number }>;
+  /** The task's events from the start of one of its steps on. */
+  eventsFrom: (step: number) => Promise<TaskEvent[]>;
 };
 
-/** A message that goes to a task and all the live ones under it. A task that already has its id does not get it again. */
+/** A message. A task that already has its id does not get it again. */
 export type Reminder = { id: string; text: string; author: Author };
 
 export type Intervention =
-  | { taskId: string; reminder: Reminder }
-  | { taskId: string; command: CommandOf<"warnOfLimit" | "reachLimit" | "hold" | "fail"> };
+  | { taskId: string; reminder: Reminder; withDescendants?: boolean }
+  | { taskId: string; command: CommandOf<"warnOfLimit" | "reachLimit" | "reportStuck" | "hold" | "fail"> };
 
 /** Looks at a task before each new step, and says what to do about it. It changes nothing itself. */
 export type Watcher = (facts: Facts) => Promise<Intervention[]>;

@@ -18,6 +18,15 @@ export class KnownFiles {
     } else if (!event.cut) this.pending.push(file);
   }
 
+  /** All that it has been shown, or is about to be, for a fork. */
+  get views(): FileView[] {
+    return [...this.latest.values(), ...this.pending];
+  }
+
+  inherit(views: FileView[]): void {
+    for (const view of views) this.learn(view);
+  }
+
   /** How many characters of this version of a file the task knows, from its start up to the first that it does not. */
   knownLength(path: string, version: string): number {
     const view = this.latest.get(path);

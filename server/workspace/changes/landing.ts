@@ -1,6 +1,7 @@
 import assert from "node:assert";
 import { join } from "node:path";
 import pRetry from "p-retry";
+import { conflictAt } from "@/server/core/file-refusals";
 import { refuse, type Refusal } from "@/server/core/refusal";
 import type { Checkout } from "@/server/workspace/checkouts/checkout";
 import { Clone } from "@/server/workspace/checkouts/clone";
@@ -10,7 +11,6 @@ import { Repository } from "@/server/workspace/git/repository";
 import { pathsInTheWay, switchFiles, undoSwitch, type FileSwitch } from "@/server/workspace/git/switch-files";
 import { diffTrees } from "@/server/workspace/git/trees";
 import type { Parts } from "@/server/workspace/parts";
-import { conflictAt } from "./refusals";
 import { fromFolder } from "./views";
 
 /** The files by which git knows that a person is in the middle of something. */

@@ -1,4 +1,5 @@
 import type { Merge } from "@/server/core/changes";
+import { conflictAt } from "@/server/core/file-refusals";
 import { accept, refuse, type Refusal, type Result } from "@/server/core/refusal";
 import type { TaskState } from "@/server/core/state";
 import type { Author } from "@/server/core/vocabulary";
@@ -22,7 +23,7 @@ import { whileMerging } from "@/server/workspace/watching";
 import { onEnded, saveAgain, type Job } from "./ended";
 import { advanceBranch, switchThen } from "./landing";
 import { mergeMessageOf, mustSquash } from "./reading";
-import { conflictAt, notAsShown, NOTHING_TO_MERGE, offBranch } from "./refusals";
+import { notAsShown, NOTHING_TO_MERGE, offBranch } from "./refusals";
 import { settle } from "./settling";
 import { fromFolder } from "./views";
 

@@ -1,22 +1,4 @@
 import { refuse, type Refusal } from "@/server/core/refusal";
-import { count } from "@/server/core/text";
-
-const NAMED_PATHS = 10;
-const LISTED_PATHS = 1000;
-
-export function namePaths(paths: string[]): string {
-  const more = paths.length > NAMED_PATHS ? ` and ${count(paths.length - NAMED_PATHS, "other file")}` : "";
-  return paths.slice(0, NAMED_PATHS).join(", ") + more;
-}
-
-/** `why` comes before the list of paths, and `advice` after it. */
-export const conflictAt = (paths: string[], why: string, advice = ""): Refusal => ({
-  error: {
-    code: "conflict",
-    message: `Nothing was changed. ${why}: ${namePaths(paths)}. ${advice}`.trim(),
-    paths: paths.slice(0, LISTED_PATHS),
-  },
-});
 
 export const stillLive = (what: string): Refusal =>
   refuse("task_live", `The task is still live. Let it finish, or cancel it, before you ${what}.`);

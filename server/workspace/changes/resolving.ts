@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { namePaths } from "@/server/core/file-refusals";
 import { refuse, type Refusal, type Result } from "@/server/core/refusal";
 import { abilitiesOf, type TaskState } from "@/server/core/state";
 import { defuse } from "@/server/core/text";
@@ -8,7 +9,7 @@ import { previewNow, type Preview, type Work } from "@/server/workspace/checkout
 import type { Parts } from "@/server/workspace/parts";
 import { onEnded, saveAgain, type Job } from "./ended";
 import { switchThen } from "./landing";
-import { namePaths, offBranch } from "./refusals";
+import { offBranch } from "./refusals";
 import { fromFolder } from "./views";
 
 /** Continues the task with a message. */
@@ -66,7 +67,12 @@ async function beginMerge(
   let isAsked = false;
   try {
     return await switchThen(checkout, { git, top: checkout.top, from: work.commit, to: tree }, null, async () => {
-      await checkout.update({ conflicted: conflicts, bases: [...checkout.record.bases, targetTip], used: true });
+      await checkout.update({
+        conflicted: conflicts,
+        bases: [...checkout.record.bases, targetTip],
+        used: true,
+        targetMergedAt: new Date().toISOString(),
+      });
       await copyIndex();
       await clone.write("MERGE_MSG", `Merge ${work.target.name}\n`);
       await clone.write("MERGE_HEAD", `${targetTip}\n`);

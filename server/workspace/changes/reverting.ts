@@ -2,25 +2,26 @@ import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import type { Revert } from "@/server/core/changes";
 import type { DriverCommand } from "@/server/core/commands";
+import { conflictAt, namePaths } from "@/server/core/file-refusals";
 import { accept, refuse, type Refusal, type Result } from "@/server/core/refusal";
 import { folderOf, type TaskState } from "@/server/core/state";
 import type { Author } from "@/server/core/vocabulary";
 import { describe } from "@/server/core/wording";
 import type { Checkout } from "@/server/workspace/checkouts/checkout";
 import { saveCheckout } from "@/server/workspace/checkouts/closing";
-import { withoutEdits } from "@/server/workspace/checkpoints/histories";
+import { reversalOf } from "@/server/workspace/checkpoints/histories";
 import { keyOf } from "@/server/workspace/data-files";
 import type { DiffFile } from "@/server/workspace/git/diff";
 import type { Git } from "@/server/workspace/git/git";
 import type { Repository } from "@/server/workspace/git/repository";
-import { pathsInTheWay, switchFiles } from "@/server/workspace/git/switch-files";
-import { isSameEntry, setEntries, treesOf, withScratchIndex, type EntryChange } from "@/server/workspace/git/trees";
+import { writeEntries } from "@/server/workspace/git/switch-files";
+import type { EntryChange } from "@/server/workspace/git/trees";
 import type { Parts } from "@/server/workspace/parts";
 import { beginWatch, type OpenWatch } from "@/server/workspace/watching";
-import { conflictAt, namePaths, offBranch } from "./refusals";
+import { offBranch } from "./refusals";
 import { recording } from "./reporter";
 import { whileNoted } from "./under-way";
-import { fromFolder, fromTop, type View } from "./views";
+import { fromFolder, fromTop, topOf, type View } from "./views";
 
 const RECORDED_PATHS = 100;
 
@@ -106,13 +107,7 @@ async function revertSteps(
   const files = choose(view, request.paths);
   if (files.error) return files;
   const paths = files.value.flatMap(({ path, oldPath }) => (oldPath ? [oldPath, path] : path));
-  const top = join(
-    folderOf(task),
-    ...view.prefix
-      .split("/")
-      .slice(1)
-      .map(() => ".."),
-  );
+  const top = topOf(task, view.prefix);
 
   const refusal = await watchingRevert(parts, task, top, paths, signal, async ({ watched }) => {
     const { store, journal } = watched;
@@ -124,17 +119,14 @@ async function revertSteps(
     const { histories } = await parts.views.ofSteps(task, {}, signal);
     return store.lock.shared(signal, async () => {
       const git = store.git(signal).with({ cwd: top, env: { GIT_WORK_TREE: top } });
-      const changes: EntryChange[] = [];
-      const conflicts: string[] = [];
-      for (const path of paths) {
-        const before = present.get(path) ?? null;
-        const history = histories.get(path);
-        const after = history ? await withoutEdits(git, history, before) : before;
-        if (after === undefined) conflicts.push(fromFolder(view, path));
-        else if (!isSameEntry(before, after)) changes.push({ path, before, after });
-      }
+      const wanted = new Set(paths);
+      const chosen = new Map([...histories].filter(([path]) => wanted.has(path)));
+      const { changes, conflicts } = await reversalOf(git, chosen, present);
       return conflicts.length > 0
-        ? conflictAt(conflicts, "Someone else has changed the same lines since")
+        ? conflictAt(
+            conflicts.map((path) => fromFolder(view, path)),
+            "Someone else has changed the same lines since",
+          )
         : apply(git, top, view, changes);
     });
   });
@@ -171,22 +163,8 @@ async function watchingRevert(
 }
 
 async function apply(git: Git, top: string, view: View, changes: EntryChange[]): Promise<Refusal | undefined> {
-  if (changes.length === 0) return undefined;
-  const trees = await treesOf(git, changes);
-  return withScratchIndex(git, async (scratch) => {
-    await setEntries(
-      scratch,
-      changes.flatMap(({ path, before }) => (before ? [[path, before] as const] : [])),
-    );
-    const change = { git: scratch, top, ...trees };
-    const inTheWay = await pathsInTheWay(change);
-    if (inTheWay.length > 0)
-      return conflictAt(
-        inTheWay.map((path) => fromFolder(view, path)),
-        "Other files are in the way",
-      );
-    return void (await switchFiles(change));
-  });
+  const inTheWay = (await writeEntries(git, top, changes)).map((path) => fromFolder(view, path));
+  return inTheWay.length > 0 ? conflictAt(inTheWay, "Other files are in the way") : undefined;
 }
 
 /** The files of a view that these paths name, each as itself or by a folder above it. */

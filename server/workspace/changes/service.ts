@@ -3,12 +3,14 @@ import { accept, errorText, noSuchTask, refuse, type Result } from "@/server/cor
 import { authorOf, type TaskState } from "@/server/core/state";
 import { checkoutAsTarget, targetOf } from "@/server/workspace/checkouts/work";
 import type { Parts } from "@/server/workspace/parts";
+import { previewRewind } from "@/server/workspace/rewinds/restoring";
 import { discard } from "./discarding";
 import { readLines } from "./lines";
 import { Merging, type MergeRequest } from "./merging";
 import { listChanges, readPatch, readSides } from "./reading";
 import { resolve } from "./resolving";
 import { revert } from "./reverting";
+import { fromFolder } from "./views";
 
 /** The host that has a task's checkout, or else its latest checkpoints. Undefined if any host would say the same. */
 export const hostWithChangesOf = (task: TaskState): string | undefined =>
@@ -59,6 +61,21 @@ export function changeServices(
       file: (id, query, signal) => about(id, signal, (task) => readSides(parts, task, query, signal)),
       lines: (id, places, signal) =>
         about(id, signal, async (task) => accept(await readLines(parts, task, places, signal))),
+      paths: (id, _, signal) =>
+        about(id, signal, async (task) => {
+          const from = ((await checkouts.of(task))?.record.settledStep ?? 0) + 1;
+          const view = await parts.views.ofSteps(task, { from }, signal);
+          return accept(
+            view.files
+              .flatMap(({ path, oldPath }) => (oldPath ? [oldPath, path] : path))
+              .map((path) => fromFolder(view, path)),
+          );
+        }),
+      previewRewind: (id, work, signal) =>
+        about(id, signal, async () => {
+          const task = await deps.ledger.state(work.taskId);
+          return task ? previewRewind(parts, task, work, signal) : noSuchTask(work.taskId);
+        }),
       revert: (id, request, signal) => moving(id, signal, (task) => revert(parts, task, request, signal)),
       merge: (id, request, signal) => moving(id, signal, (task) => merging.merge(task, request, signal)),
       resolve: (id, { by, id: messageId }, signal) =>

@@ -1,7 +1,8 @@
+import { resolve } from "node:path";
 import { relative } from "node:path/posix";
 import { LRUCache } from "lru-cache";
 import type { Skipped, StepRange } from "@/server/core/changes";
-import { isAdopted, type TaskState } from "@/server/core/state";
+import { folderOf, isAdopted, type TaskState } from "@/server/core/state";
 import type { Checkout, Span } from "@/server/workspace/checkouts/checkout";
 import type { Checkouts } from "@/server/workspace/checkouts/checkouts";
 import { mergedWork, type Work } from "@/server/workspace/checkouts/work";
@@ -46,6 +47,10 @@ export const fromFolder = ({ prefix }: { prefix: string }, path: string): string
 
 /** A path from the task's folder, as a view has it. The top itself is empty. */
 export const fromTop = ({ prefix }: { prefix: string }, path: string): string => relative("/", `/${prefix}${path}`);
+
+/** The top of the repository that a task's folder is in. */
+export const topOf = (task: TaskState, prefix: string): string =>
+  resolve(folderOf(task), "../".repeat(prefix.split("/").length - 1));
 
 /** Makes the diffs of tasks, and keeps the recent ones. */
 export class Views {

@@ -68,6 +68,8 @@ export type CheckoutRecord = {
   conflicted: string[];
   /** The files that the agent's own git had left in conflict at the last save. */
   unresolved: string[];
+  /** When its target was last merged into its files, for its task to resolve the conflicts. */
+  targetMergedAt: string | null;
   /** Working files are being changed, and are to be changed back after a crash unless `ref` has reached `to`. */
   switching: (Span & { top: string; ref: string | null }) | null;
 

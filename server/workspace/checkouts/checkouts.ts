@@ -206,6 +206,7 @@ const newRecord = (task: TaskState) => ({
   landings: [],
   conflicted: [],
   unresolved: [],
+  targetMergedAt: null,
   switching: null,
   saved: null,
   merged: null,

@@ -1,18 +1,15 @@
 import { hash, randomUUID } from "node:crypto";
 import { copyFileSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
-import { basename, dirname, join, relative } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { isEnvFileName, realPathOf } from "@/server/tools/workspace/file-access";
 import { statsOf } from "@/server/workspace/data-files";
 import type { Git, GitSetting } from "@/server/workspace/git/git";
 import type { Repository } from "@/server/workspace/git/repository";
 import { readIndex, updateIndex, withScratchIndex } from "@/server/workspace/git/trees";
+import { CloneReader, type Head } from "./clone-reader";
 
 // A checkout's `.git` is the agent's: it can put any configuration, hook or link there. So no git command is ever run
 // on it. Its refs, index and objects are read as plain data, and what Tiller changes there, it writes as plain files.
-
-const ID = /^[\da-f]{40}([\da-f]{24})?$/;
-const BRANCH_REF = /^refs\/heads\/(?!.*\.\.)[^\s\\]+$/;
-const LARGEST_REF_FILE = 64 * 1024 * 1024;
 
 const LFS_FILTER: GitSetting[] = [
   ["filter.lfs.clean", "git-lfs clean -- %f"],
@@ -21,34 +18,12 @@ const LFS_FILTER: GitSetting[] = [
   ["filter.lfs.required", "true"],
 ];
 
-/** What the agent's git folder says. */
-export type CloneState = {
-  /** Null if HEAD names no commit. */
-  head: string | null;
-  /** The branch that HEAD is on. Null if it is detached. */
-  headRef: string | null;
-  /** The other parents of a merge that is under way. */
-  mergeHeads: string[];
-  refs: Map<string, string>;
-};
-
-export class Clone {
-  readonly folder: string;
-
+export class Clone extends CloneReader {
   constructor(
     top: string,
     private readonly repository: Repository,
   ) {
-    this.folder = join(top, ".git");
-  }
-
-  /** In the sandbox, `rm -rf .git` leaves the folder, with the few files that no command may write. */
-  get exists(): boolean {
-    return statsOf(this.folder)?.isDirectory() === true && statsOf(join(this.folder, "objects")) !== null;
-  }
-
-  get isRebasing(): boolean {
-    return this.exists && ["rebase-merge", "rebase-apply"].some((name) => statsOf(join(this.folder, name)));
+    super(top);
   }
 
   /** Makes the git folder, on a branch or else detached. `refs` is the text of `packed-refs`. */
@@ -84,25 +59,6 @@ export class Clone {
       if (statsOf(join(from, name))?.isFile()) await this.write(name, readFileSync(join(from, name)));
     if (branch) await this.write(`refs/heads/${branch}`, `${commit}\n`);
     await this.write("HEAD", branch ? `ref: refs/heads/${branch}\n` : `${commit}\n`);
-  }
-
-  read(): CloneState {
-    const refs = parseRefs(this.text("packed-refs"));
-    for (const file of this.filesUnder("refs")) {
-      const id = this.text(file);
-      if (ID.test(id)) refs.set(file, id);
-    }
-    const said = this.text("HEAD");
-    const headRef = BRANCH_REF.exec(said.replace("ref: ", ""))?.[0] ?? null;
-    const head = headRef ? (refs.get(headRef) ?? null) : (ID.exec(said)?.[0] ?? null);
-    return {
-      head,
-      headRef,
-      mergeHeads: this.text("MERGE_HEAD")
-        .split("\n")
-        .filter((id) => ID.test(id)),
-      refs,
-    };
   }
 
   /** The paths that the agent's index says are left out of the working tree. `git` is Tiller's own. */
@@ -170,9 +126,18 @@ export class Clone {
   }
 
   /** Does what a commit would: moves HEAD's branch, or a detached HEAD, and ends a merge that is under way. */
-  async moveHead({ headRef }: CloneState, commit: string): Promise<void> {
+  async moveHead({ headRef }: Pick<Head, "headRef">, commit: string): Promise<void> {
     await this.write(headRef ?? "HEAD", `${commit}\n`);
     this.endMerge();
+  }
+
+  /** Puts HEAD back as it was, and ends a rebase that is under way. It changes no working file. */
+  async resetHead({ head, headRef, mergeHeads }: Head & { head: string }): Promise<void> {
+    await this.moveHead({ headRef }, head);
+    if (headRef) await this.write("HEAD", `ref: ${headRef}\n`);
+    for (const name of ["rebase-merge", "rebase-apply"])
+      rmSync(join(this.folder, name), { recursive: true, force: true });
+    if (mergeHeads.length > 0) await this.write("MERGE_HEAD", `${mergeHeads.join("\n")}\n`);
   }
 
   /** Has git forget a merge, a cherry-pick or a revert that is under way. It changes no working file. */
@@ -234,29 +199,6 @@ export class Clone {
       renameSync(`${target}.tiller`, target);
     }
   }
-
-  /** The plain files under a folder of the git folder. No link is followed. */
-  private filesUnder(name: string): string[] {
-    const folder = join(this.folder, name);
-    if (![this.folder, dirname(folder), folder].every((each) => statsOf(each)?.isDirectory())) return [];
-    return readdirSync(folder, { recursive: true, withFileTypes: true })
-      .filter((entry) => entry.isFile())
-      .map((entry) => relative(this.folder, join(entry.parentPath, entry.name)));
-  }
-
-  /** Empty unless it is a plain file. */
-  private text(name: string): string {
-    const stats = this.exists ? statsOf(join(this.folder, name)) : null;
-    return stats?.isFile() && stats.size < LARGEST_REF_FILE ? readFileSync(join(this.folder, name), "utf8").trim() : "";
-  }
-}
-
-/** Reads the text of `packed-refs`. */
-export function parseRefs(text: string): Map<string, string> {
-  const lines = text.split("\n").map((line) => line.split(" "));
-  return new Map(
-    lines.flatMap(([id = "", name = ""]) => (ID.test(id) && name.startsWith("refs/") ? [[name, id]] : [])),
-  );
 }
 
 export const configText = (settings: GitSetting[]): string => settings.map(configLines).join("");

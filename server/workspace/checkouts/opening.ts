@@ -5,8 +5,11 @@ import type { WorkerTask } from "@/server/core/ports";
 import { errorText } from "@/server/core/refusal";
 import type { TaskState } from "@/server/core/state";
 import { cutMiddle } from "@/server/core/text";
+import { forkFolderNote } from "@/server/core/wording";
 import type { WorkspaceDeps } from "@/server/workspace/deps";
 import type { Repository } from "@/server/workspace/git/repository";
+import type { Parts } from "@/server/workspace/parts";
+import { applyFork, startOfFork } from "@/server/workspace/rewinds/forking";
 import { isUndone } from "./bases";
 import { placeBranch } from "./branch";
 import { repositoryOf, type Checkout } from "./checkout";
@@ -23,12 +26,8 @@ const tell = (text: string): DriverCommand => ({ type: "tellOfFiles", text });
 const warn = (text: string): DriverCommand => ({ type: "reportWarning", text });
 
 /** Gives an isolated task a checkout that is ready for work. Each part is safe to repeat after a crash. */
-export async function openCheckout(
-  task: WorkerTask,
-  checkouts: Checkouts,
-  deps: WorkspaceDeps,
-  signal: AbortSignal,
-): Promise<void> {
+export async function openCheckout(task: WorkerTask, parts: Parts, signal: AbortSignal): Promise<void> {
+  const { checkouts, deps } = parts;
   const checkout = (await checkouts.of(task.state)) ?? (await addCheckout(task.state, checkouts, deps, signal));
   // A backup that is served from its own folder must not work in the checkouts of the original.
   if (task.state.worktree?.open && task.state.worktree.folder !== checkout.folder)
@@ -36,9 +35,15 @@ export async function openCheckout(
   if (task.state.worktree?.open && !task.state.worktree.preparing && checkout.record.files === "ready") return;
 
   const notes = await checkout.use(signal, async (repository) => {
+    const { fork, step } = task.state;
+    const start = fork && step === 0 && !checkout.hasFiles ? await startOfFork(parts, fork, repository) : null;
     const news = checkout.hasFiles
       ? await refresh(checkout, repository)
       : await startAfresh(task.state, checkout, checkouts, repository);
+    if (start) {
+      await checkout.update({ tip: start.tip, bases: [start.base], into: start.into ?? checkout.record.into });
+      news.push(forkFolderNote(checkout.folder));
+    }
     const { tip, bases } = checkout.record;
     const branch = await placeBranch(checkout, repository, tip);
     const worktree = { folder: checkout.folder, branch, base: bases[0] ?? tip };
@@ -50,11 +55,13 @@ export async function openCheckout(
     if (checkout.hasFiles) return [];
     await checkout.update({ files: "writing" });
     const missing = await fill(checkout, repository, signal);
+    if (start) missing.push(...(await applyFork(parts, task.state, checkout, start)));
     await checkout.update({ files: "written" });
     return missing;
   });
   if (notes.length > 0) await task.record(...notes.map(tell), ...notes.map(warn));
   if (task.state.worktree?.preparing) await setUp(task, checkout, signal);
+  if (task.state.fork && task.state.step === 0) await parts.reporter.reportChanges(task.state);
 }
 
 async function addCheckout(

@@ -12,7 +12,8 @@ import { GITLINK, readIndex, refreshIndex, updateIndex } from "@/server/workspac
 import { baseOf } from "./bases";
 import { isOwnBranch } from "./branch";
 import type { Checkout, Span } from "./checkout";
-import { Clone, parseRefs, type CloneState } from "./clone";
+import { Clone } from "./clone";
+import { parseRefs, type CloneState } from "./clone-reader";
 import { givenRefsFile, ownFolderOfSubmodule } from "./fill";
 
 /** All of a checkout's work at one moment. Paths are from its top. */

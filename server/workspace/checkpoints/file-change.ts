@@ -1,4 +1,5 @@
 import type { WatchRequest } from "@/server/core/ports";
+import type { Head } from "@/server/workspace/checkouts/clone-reader";
 import type { Entry } from "@/server/workspace/git/trees";
 
 /** A file at one checkpoint: its entry, why the checkpoint could not take it in, or null if there was none. */
@@ -7,18 +8,30 @@ export type Version = Entry | { uncovered: string } | null;
 /** What happened to one file between two checkpoints. Its path is from the top of the folder's repository. */
 export type FileChange = { path: string; before: Version; after: Version };
 
-/** What changed the files: something of the task's own, or a revert or a merge that someone asked for. */
-export type Cause = WatchRequest["cause"] | "revert" | "merge";
+/** What changed the files: something of the task's own, something that someone asked for, or a fork's start. */
+export type Cause = WatchRequest["cause"] | "revert" | "merge" | "rewind" | "fork";
+
+/** Where a checkout's HEAD was around a call. `base` is the commit that the checkout began at. */
+export type HeadChange = { before: Head; after: Head; base: string };
+
+/** What a rewind took back: its task's calls from this place in their list on, but for the changes to the `left` paths. */
+export type TakenBack = { from: number; left: string[] };
 
 /** What one call of a task did to files. */
 export type CallChanges = {
   step: number;
   cause: Cause;
+  /** When it ended. It puts the calls of several tasks in order. */
+  at: string;
   /** The way from the top of the repository to the task's folder. */
   prefix: string;
   files: FileChange[];
   /** The paths that a revert was for, if it finished. Someone may have put one back already, so it is not in `files`. */
   reverted?: string[];
+  /** Set for a rewind, if it finished. */
+  takenBack?: TakenBack;
+  /** Set in a checkout. */
+  heads?: HeadChange;
   /** Something else may have made some of these changes: another task's command, or anyone while Tiller was down. */
   uncertain: boolean;
   /** Why a checkpoint could not be taken, so that the call's changes are unknown. */

@@ -18,10 +18,33 @@ export type FileHistory = {
 const CROSSED =
   "Someone else edited the same lines between the task's steps, so its earlier changes to those show only in a range that ends sooner";
 
-/** A revert counts as coming between the step that it followed and the next. */
+/** Whether someone asked for it from outside. It then counts as coming between the step that it followed and the next. */
+export const isBetweenSteps = ({ cause }: CallChanges): boolean => cause === "revert" || cause === "rewind";
+
+/** The calls of some steps, less those that a rewind had taken back by the end of these steps. */
 export function callsIn(calls: CallChanges[], { from = 1, to = Infinity }: StepRange): CallChanges[] {
-  return calls.filter(({ step, cause }) => step >= from && (cause === "revert" ? step < to : step <= to));
+  const upTo = calls.filter((call) => (isBetweenSteps(call) ? call.step < to : call.step <= to));
+  return inEffect(upTo).filter(({ step }) => step >= from);
 }
+
+function inEffect(calls: CallChanges[]): CallChanges[] {
+  const place = calls.findLastIndex(({ takenBack }) => takenBack);
+  const isOwn = ({ cause }: CallChanges) => cause !== "rewind";
+  const later = calls.slice(place + 1).filter(isOwn);
+  const { from = 0, left = [] } = calls[place]?.takenBack ?? {};
+  if (place < 0) return later;
+  const stays = new Set(left);
+  const remains = calls
+    .slice(from, place)
+    .filter(isOwn)
+    .map((call) => ({ ...call, files: call.files.filter(({ path }) => stays.has(path)), reverted: [] }))
+    .filter(({ files, failure }) => files.length > 0 || failure);
+  return [...inEffect(calls.slice(0, from)), ...remains, ...later];
+}
+
+/** As `historiesOf`, but a revert is an edit like any other. */
+export const everyEditOf = (calls: CallChanges[]) =>
+  historiesOf(calls.map((call) => (call.cause === "revert" ? { ...call, cause: "otherTool" } : call)));
 
 /** The calls' changes by file, and what they leave out. A revert ends the history of its files. */
 export function historiesOf(calls: CallChanges[]): { histories: Map<string, FileHistory>; skipped: Skipped[] } {
@@ -100,12 +123,20 @@ export async function netChanges(histories: Map<string, FileHistory>, store: Che
   return { changes, skipped };
 }
 
-/** A file as it would be without the task's edits. Undefined if someone else has changed the same lines since. */
-export async function withoutEdits(
-  git: Git,
-  { edits }: FileHistory,
-  now: Entry | null,
-): Promise<Entry | null | undefined> {
+/** The changes that take these edits out of the present files, and the files whose same lines someone else has changed since. */
+export async function reversalOf(git: Git, histories: Map<string, FileHistory>, present: Map<string, Entry>) {
+  const changes: EntryChange[] = [];
+  const conflicts: string[] = [];
+  for (const [path, history] of histories) {
+    const before = present.get(path) ?? null;
+    const after = await withoutEdits(git, history, before);
+    if (after === undefined) conflicts.push(path);
+    else if (!isSameEntry(before, after)) changes.push({ path, before, after });
+  }
+  return { changes, conflicts };
+}
+
+async function withoutEdits(git: Git, { edits }: FileHistory, now: Entry | null): Promise<Entry | null | undefined> {
   let entry = now;
   for (const { before, after } of edits.toReversed()) {
     const merged = await mergeEntries(git, { base: after, ours: entry, theirs: before });

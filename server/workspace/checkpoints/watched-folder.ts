@@ -3,15 +3,24 @@ import { channel } from "node:diagnostics_channel";
 import { rmSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import { join, relative } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import { errorText } from "@/server/core/refusal";
 import { abortable } from "@/server/tools/abortable";
+import { CloneReader } from "@/server/workspace/checkouts/clone-reader";
 import { statsOf, writeJson } from "@/server/workspace/data-files";
 import type { WorkspaceDeps } from "@/server/workspace/deps";
 import { GitError } from "@/server/workspace/git/git";
 import type { Entry } from "@/server/workspace/git/trees";
 import { Lock } from "@/server/workspace/lock";
 import { Checkpointer, NO_CHECKPOINT, type Checkpoint, type FoundChange } from "./checkpointer";
-import { isCovered, type Cause, type FileChange } from "./file-change";
+import {
+  isCovered,
+  type CallChanges,
+  type Cause,
+  type FileChange,
+  type HeadChange,
+  type TakenBack,
+} from "./file-change";
 import type { Place } from "./ignore-rules";
 import type { CheckpointStore } from "./store";
 
@@ -28,6 +37,10 @@ export type Watch = {
   uncertain: boolean;
   failure?: string;
   reverted?: string[];
+  takenBack?: TakenBack;
+  heads?: HeadChange;
+  /** Set once it has ended. */
+  endedAt?: string;
   /** What it sees is no task's change: it is a person's merge, or a revert that was refused. */
   isNobodys?: boolean;
   /** Set once it has ended: the place of its changes in its task's list. */
@@ -84,7 +97,7 @@ export class WatchedFolder {
 
   /** Takes the checkpoint before a call. If that fails, the watch says why, and the call can go ahead. */
   async begin(
-    call: Pick<Watch, "taskKey" | "step" | "cause" | "paths" | "isNobodys">,
+    call: Pick<Watch, "taskKey" | "step" | "cause" | "paths" | "isNobodys" | "heads">,
     signal?: AbortSignal,
   ): Promise<Watch> {
     while (true) {
@@ -115,7 +128,8 @@ export class WatchedFolder {
     return this.locked(undefined, async () => {
       const failure = watch.failure && !goesOn ? watch.failure : await this.checkpoint(watch.paths);
       watch.failure ??= failure;
-      const next = goesOn ? { ...watch, id: randomUUID(), seen: [], uncertain: false, failure } : null;
+      const heads = watch.heads && { ...watch.heads, before: watch.heads.after };
+      const next = goesOn ? { ...watch, id: randomUUID(), seen: [], uncertain: false, failure, heads } : null;
       await this.settle(watch, next).catch((error: unknown) => {
         if (next) this.drop(next);
         throw error;
@@ -148,11 +162,32 @@ export class WatchedFolder {
       for (const watch of fileToolsFirst) {
         watch.failure ??= await this.checkpoint(watch.paths);
         watch.uncertain ||= !watch.paths;
+        // It may have moved HEAD and changed no file.
+        watch.heads &&= { ...watch.heads, after: new CloneReader(this.journal.place.top).readHead() };
         for (const change of watch.seen)
           if (change.checkpoint > checkpoints && isLater(change.path)) change.after = { uncovered: WHILE_DOWN };
         await this.settle(watch, null);
       }
       return left;
+    });
+  }
+
+  /** What these tasks' running calls have changed so far. */
+  changesUnderWay(taskKeys: string[], signal: AbortSignal): Promise<CallChanges[]> {
+    return this.locked(signal, async () => {
+      const theirs = this.running.filter(({ taskKey }) => taskKeys.includes(taskKey));
+      for (const { paths } of theirs) await this.checkpoint(paths, signal);
+      if (theirs.length > 0) await this.save();
+      return theirs.map((watch) => this.changesOf(watch));
+    });
+  }
+
+  /** Takes a checkpoint of these paths. It throws if none can be taken. */
+  look(paths: string[], signal: AbortSignal): Promise<void> {
+    return this.locked(signal, async () => {
+      const failure = await this.checkpoint(paths, signal);
+      if (failure) throw new Error(`No checkpoint could be taken. ${failure}`);
+      await this.save();
     });
   }
 
@@ -223,6 +258,7 @@ export class WatchedFolder {
       .filter(({ taskKey, place = -1 }) => taskKey === watch.taskKey && place >= stored)
       .toSorted((a, b) => (a.place ?? 0) - (b.place ?? 0));
     watch.place = stored + unstored.length;
+    watch.endedAt = new Date().toISOString();
     for (const other of this.running) {
       other.seen = other.seen.flatMap((change) => {
         if (!taken.has(nameOf(change))) return change;
@@ -237,18 +273,23 @@ export class WatchedFolder {
   }
 
   private async storeChanges(watch: Watch): Promise<void> {
-    const { taskKey, place = 0, step, cause, seen, reverted, uncertain, failure } = watch;
+    if (hasNews(watch)) await this.store.putChanges(watch.taskKey, watch.place ?? 0, this.changesOf(watch));
+  }
+
+  private changesOf(watch: Watch): CallChanges {
+    const {
+      step,
+      cause,
+      seen,
+      reverted,
+      takenBack,
+      heads,
+      uncertain,
+      failure,
+      endedAt: at = new Date().toISOString(),
+    } = watch;
     const files = seen.map(({ path, before, after }) => ({ path, before, after }));
-    if (hasNews(watch))
-      await this.store.putChanges(taskKey, place, {
-        step,
-        cause,
-        prefix: this.prefix,
-        files,
-        reverted,
-        uncertain,
-        failure,
-      });
+    return { step, cause, at, prefix: this.prefix, files, reverted, takenBack, heads, uncertain, failure };
   }
 
   private drop(watch: Watch): void {
@@ -263,5 +304,8 @@ export class WatchedFolder {
   }
 }
 
-export const hasNews = ({ seen, failure, reverted, isNobodys }: Watch): boolean =>
-  !isNobodys && (seen.length > 0 || failure !== undefined || reverted !== undefined);
+export const hasNews = ({ seen, failure, reverted, takenBack, heads, isNobodys }: Watch): boolean =>
+  !isNobodys &&
+  (seen.length > 0 ||
+    (failure ?? reverted ?? takenBack) !== undefined ||
+    !isDeepStrictEqual(heads?.before, heads?.after));

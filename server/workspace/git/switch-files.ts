@@ -11,6 +11,7 @@ import {
   readIndex,
   refreshIndex,
   setEntries,
+  treesOf,
   updateIndex,
   withScratchIndex,
   type EntryChange,
@@ -70,6 +71,30 @@ export async function switchFiles(change: FileSwitch): Promise<void> {
       if (stats?.isFile() && now?.isFile() && now.mode !== stats.mode) chmodSync(file, stats.mode);
     }
   }
+}
+
+/**
+ * Changes some files of a folder, with no index of the folder's own. If any path is in the way, it changes none, and
+ * gives those. With `dryRun` it only looks for them.
+ */
+export async function writeEntries(
+  git: Git,
+  top: string,
+  changes: EntryChange[],
+  { dryRun = false } = {},
+): Promise<string[]> {
+  if (changes.length === 0) return [];
+  const trees = await treesOf(git, changes);
+  return withScratchIndex(git, async (scratch) => {
+    await setEntries(
+      scratch,
+      changes.flatMap(({ path, before }) => (before ? [[path, before] as const] : [])),
+    );
+    const change = { git: scratch, top, ...trees };
+    const inTheWay = await pathsInTheWay(change);
+    if (inTheWay.length === 0 && !dryRun) await switchFiles(change);
+    return inTheWay;
+  });
 }
 
 /** Takes back a switch that was made in whole or in part. A file that someone has edited since is left as it is. */

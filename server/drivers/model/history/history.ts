@@ -2,26 +2,21 @@ import type { LanguageModelV4Prompt } from "@ai-sdk/provider";
 import { CHARACTERS_A_TOKEN, roomForNews } from "@/server/core/context-window";
 import { inGroups } from "@/server/core/event-groups";
 import type { EventOf, TaskEvent } from "@/server/core/events";
-import { project } from "@/server/core/projections";
+import { eventsForHistory } from "@/server/core/lineage";
 import { callsOf, textOf } from "@/server/core/reply";
-import type { Message, Question } from "@/server/core/shapes";
+import type { Inheritance } from "@/server/core/rewind-events";
 import { cutEvenly, defuse } from "@/server/core/text";
-import type { CallPart, ModelChoice, Proposal, ReplyPart } from "@/server/core/vocabulary";
-import {
-  backgroundContext,
-  schemaErrorNotice,
-  CARRY_ON,
-  tillerLine,
-  messageForModel,
-  NOTES,
-  WRAP_UP,
-} from "@/server/core/wording";
+import type { CallPart, ModelChoice, ReplyPart } from "@/server/core/vocabulary";
+import { backgroundContext, schemaErrorNotice, CARRY_ON, NOTES, WRAP_UP } from "@/server/core/wording";
 import { KnownFiles } from "@/server/tools/workspace/known-files";
+import { Exchanges } from "./exchanges";
+import { SubagentNews } from "./subagent-news";
 import { textsAroundSummary } from "./summary";
 import {
   asText,
+  fromInherited,
+  toInherited,
   shortenReply,
-  shortenToFit,
   toPortable,
   sizeOf,
   toMessages,
@@ -31,8 +26,17 @@ import {
 
 const RECENT_CHARACTERS = 24_000;
 
-/** Messages and answers reach the history through `project`, and through the step that carries them. */
-const leavesHistoryAlone = inGroups("ending", "control", "environment", "message", "question", "report", "bookkeeping");
+/** Messages, answers and subagents' news reach the history through the step that carries them. */
+const leavesHistoryAlone = inGroups(
+  "ending",
+  "control",
+  "environment",
+  "message",
+  "question",
+  "child",
+  "report",
+  "bookkeeping",
+);
 
 /** What the model has seen and said, built from the task's log alone. */
 export class History {
@@ -41,16 +45,15 @@ export class History {
   readonly files = new KnownFiles();
   /** The prompt comes first, and is never compacted. */
   private turns: HistoryTurn[] = [];
-  private readonly exchanges = { messages: new Map<string, Message>(), questions: new Map<string, Question>() };
-  private readonly notices = new Map<number, string>();
-  private readonly liveChildren = new Set<string>();
+  readonly exchanges = new Exchanges();
+  private readonly subagents = new SubagentNews();
   /** Tiller's own words for the next request. */
   private notes: string[] = [];
   /**
-   * Notes that were still queued when the task was continued. They go before the new messages, which may ask for
-   * something else.
+   * What goes before the new messages, which may ask for something else: the notes that were still queued when the task
+   * was continued, and what a rewind or a fork has to tell.
    */
-  private readonly earlierNotes: string[] = [];
+  private earlier: UserText[] = [];
   /** The model of the latest step. A change takes effect when the next one opens. */
   model: string;
   private nextModel: Pick<ModelChoice, "model" | "contextWindow">;
@@ -65,7 +68,8 @@ export class History {
   tokensAfterSummary = 0;
   private awaitsTokenCount = false;
 
-  constructor([created, ...events]: TaskEvent[]) {
+  constructor(log: TaskEvent[]) {
+    const [created, ...events] = eventsForHistory(log);
     if (created?.type !== "task.created") throw new Error("A task's log must start with its creation.");
     this.assignment = created;
     this.model = created.model;
@@ -80,7 +84,8 @@ export class History {
 
   add(events: TaskEvent[]): this {
     for (const event of events) {
-      project("", this.exchanges, event);
+      this.exchanges.add(event);
+      this.subagents.add(event);
       this.files.add(event);
       this.apply(event);
     }
@@ -138,11 +143,6 @@ export class History {
     return turn?.role === "assistant" ? callsOf(turn.parts)[index] : undefined;
   }
 
-  /** What a person was shown when they allowed a call of the latest reply. */
-  approved(call: number): Proposal | undefined {
-    return [...this.exchanges.questions.values()].findLast((question) => question.call === call)?.proposal;
-  }
-
   prompt(): LanguageModelV4Prompt {
     return [
       { role: "system", content: this.briefing?.system ?? "" },
@@ -150,19 +150,16 @@ export class History {
     ];
   }
 
+  /** All that a fork needs in order to go on from here. */
+  inheritance(): Inheritance {
+    const { model, callsRenumbered } = this;
+    const said = this.exchanges.said(["delivered", "sent"]).map(({ text }) => text);
+    return { turns: this.turns.map(toInherited), model, callsRenumbered, said, files: this.files.views };
+  }
+
   private apply(event: TaskEvent): void {
     if (leavesHistoryAlone(event)) return;
     switch (event.type) {
-      case "child.started":
-        this.liveChildren.add(event.childId);
-        break;
-      case "child.asked":
-        this.notices.set(event.seq, event.notice);
-        break;
-      case "child.finished":
-        this.liveChildren.delete(event.childId);
-        this.notices.set(event.seq, event.notice);
-        break;
       case "task.briefed":
         this.briefing = event;
         break;
@@ -183,6 +180,11 @@ export class History {
         break;
       case "task.continued":
         return this.continueAfterEnd();
+      case "task.rewound":
+        this.earlier.push({ text: event.note }, ...this.exchanges.retell(event.retold));
+        break;
+      case "history.inherited":
+        return this.inherit(event);
       case "history.compacted":
         return this.compact(event);
       case "results.shortened":
@@ -193,6 +195,9 @@ export class History {
         return this.removeUndelivered(new Set(event.ids));
       case "task.created":
       case "task.renamed":
+      case "rewind.requested":
+      case "task.undone":
+      case "standing.ended":
       case "request.failed":
       case "turn.ended":
       case "empty_reply.rejected":
@@ -214,11 +219,9 @@ export class History {
   private openStep({ notices, messageIds, wrapUp }: EventOf<"step.opened">): void {
     const texts: UserText[] = [
       ...this.applyModelChange(),
-      ...this.earlierNotes.splice(0).map((text) => ({ text })),
-      ...this.noticeTexts(notices),
-      ...messageIds
-        .flatMap((id) => this.exchanges.messages.get(id) ?? [])
-        .map((message) => ({ text: messageForModel(message), messageId: message.id })),
+      ...this.earlier.splice(0),
+      ...this.subagents.texts(notices, this.nextModel.contextWindow),
+      ...this.exchanges.texts(messageIds),
       ...(wrapUp ? [{ text: WRAP_UP }] : []),
     ];
     texts.push(...[...new Set(this.notes)].map((text) => ({ text })));
@@ -229,16 +232,12 @@ export class History {
     if (texts.length > 0) this.turns.push({ role: "user", texts });
   }
 
-  /**
-   * The notices from subagents that a step takes, cut to fit. They are the newest content, which no compaction can
-   * shrink.
-   */
-  private noticeTexts(notices: number[]): UserText[] {
-    const whole = notices.map((seq) => this.notices.get(seq) ?? "");
-    const told = shortenToFit(whole, roomForNews(this.nextModel.contextWindow));
-    if (told.some((text, index) => text !== whole[index]))
-      told.push(tillerLine("Some of these are cut. check_task gives a subagent's whole outcome"));
-    return told.map((text) => ({ text }));
+  private inherit({ history, note }: EventOf<"history.inherited">): void {
+    this.turns = history.turns.map(fromInherited);
+    this.model = history.model;
+    this.callsRenumbered = history.callsRenumbered;
+    this.files.inherit(history.files);
+    this.earlier.push({ text: note });
   }
 
   /**
@@ -263,7 +262,7 @@ export class History {
   }
 
   private continueAfterEnd(): void {
-    this.earlierNotes.push(...this.notes.splice(0));
+    this.earlier.push(...this.notes.splice(0).map((text) => ({ text })));
     this.resetSizeEstimates();
   }
 
@@ -281,8 +280,8 @@ export class History {
     const { before, after } = textsAroundSummary(
       summary,
       this.turns.slice(1, keptFrom),
-      this.exchanges,
-      this.liveChildren,
+      { said: this.exchanges.said(["delivered"]), messages: this.exchanges.messages },
+      this.subagents.live,
     );
     const kept = this.turns.slice(keptFrom, freshFrom).map((turn) => this.portableAndShortened(turn));
     const told = (texts: UserText[]): HistoryTurn => ({ role: "user", texts, isSummary: true });
@@ -334,9 +333,11 @@ export class History {
    * says that it never did.
    */
   private removeUndelivered(ids: Set<string>): void {
+    const stays = ({ messageId }: UserText) => !messageId || !ids.has(messageId);
+    this.earlier = this.earlier.filter(stays);
     for (const turn of this.turns) {
       if (turn.role !== "user") continue;
-      turn.texts = turn.texts.filter(({ messageId }) => !messageId || !ids.has(messageId));
+      turn.texts = turn.texts.filter(stays);
       delete turn.messages;
     }
   }

@@ -1,6 +1,6 @@
-import type { Message, Question } from "@/server/core/shapes";
+import type { Message } from "@/server/core/shapes";
 import { defuse } from "@/server/core/text";
-import { tillerLine, messageForModel, peoplesAnswers } from "@/server/core/wording";
+import { tillerLine } from "@/server/core/wording";
 import type { UserText, HistoryTurn } from "./turns";
 
 const STILL_APPLIES = tillerLine(
@@ -15,15 +15,9 @@ const STILL_APPLIES = tillerLine(
 export function textsAroundSummary(
   summary: string,
   replaced: HistoryTurn[],
-  { messages, questions }: { messages: Map<string, Message>; questions: Map<string, Question> },
+  { said, messages }: { said: UserText[]; messages: Map<string, Message> },
   liveChildren: Set<string>,
 ): { before: UserText[]; after: UserText[] } {
-  const stillInForce: UserText[] = [
-    ...[...messages.values()]
-      .filter(({ status, author }) => status === "delivered" && author.kind !== "rule")
-      .map((message) => ({ text: messageForModel(message), messageId: message.id })),
-    ...peoplesAnswers([...questions.values()], "you").map((text) => ({ text })),
-  ];
   // The model's reply to these messages was interrupted, so they are repeated as new ones.
   const unanswered = replaced
     .flatMap((turn) => (turn.role === "user" ? turn.texts : []))
@@ -32,7 +26,7 @@ export function textsAroundSummary(
     liveChildren.size > 0 ? ` These subagents of yours are still live: ${[...liveChildren].join(", ")}.` : "";
   return {
     before: [
-      ...(stillInForce.length > 0 ? [{ text: STILL_APPLIES }, ...stillInForce] : []),
+      ...(said.length > 0 ? [{ text: STILL_APPLIES }, ...said] : []),
       {
         text: `${tillerLine("your context filled up, so this summary stands for your work so far")}\n${defuse(summary)}`,
       },

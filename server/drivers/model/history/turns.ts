@@ -1,8 +1,8 @@
 import type { LanguageModelV4Message, LanguageModelV4ToolResultPart } from "@ai-sdk/provider";
-import type { EventOf } from "@/server/core/events";
 import { callsOf, parseInput, textOf } from "@/server/core/reply";
+import type { Inheritance } from "@/server/core/rewind-events";
 import { cutMiddle } from "@/server/core/text";
-import type { ReplyPart } from "@/server/core/vocabulary";
+import type { CallOutcome, ReplyPart } from "@/server/core/vocabulary";
 
 /** One part of a user turn: the prompt, a message, a subagent's notice or a note from Tiller. */
 export type UserText = { text: string; messageId?: string };
@@ -13,7 +13,7 @@ export type UserText = { text: string; messageId?: string };
  */
 export type HistoryTurn = { messages?: LanguageModelV4Message[] } & (
   | { role: "user"; texts: UserText[]; isSummary?: boolean }
-  | { role: "assistant"; parts: ReplyPart[]; results: EventOf<"call.finished">[] }
+  | { role: "assistant"; parts: ReplyPart[]; results: { outcome: CallOutcome; output: string }[] }
 );
 
 const MIN_PIECE_LENGTH = 300;
@@ -81,6 +81,20 @@ export function shortenReply(turn: HistoryTurn, length: number): HistoryTurn {
   );
   return { role: "assistant", parts, results: turn.results };
 }
+
+type InheritedTurn = Inheritance["turns"][number];
+
+export const toInherited = (turn: HistoryTurn): InheritedTurn =>
+  turn.role === "user"
+    ? { role: "user", texts: turn.texts.map(({ text }) => text), isSummary: turn.isSummary }
+    : {
+        role: "assistant",
+        parts: turn.parts,
+        results: turn.results.map(({ outcome, output }) => ({ outcome, output })),
+      };
+
+export const fromInherited = (turn: InheritedTurn): HistoryTurn =>
+  turn.role === "user" ? { ...turn, texts: turn.texts.map((text) => ({ text })) } : { ...turn };
 
 function piecesOf(turn: HistoryTurn): string[] {
   if (turn.role === "user") return turn.texts.map(({ text }) => `Told: ${text}`);

@@ -43,7 +43,7 @@ export async function checkApproval(
     alwaysAsks,
   };
   // An approval covers what was shown. If the file has changed since, the new diff is asked about.
-  const shown = call.approved ? history.approved(call.index) : undefined;
+  const shown = call.approved ? history.exchanges.approved(call.index) : undefined;
   const again = shown && whyAskAgain(shown, proposal);
   if (shown && !again) return { approved: shown.detail };
 

@@ -1,0 +1,58 @@
+import type { TaskEvent } from "@/server/core/events";
+import { project } from "@/server/core/projections";
+import type { Retold } from "@/server/core/rewind-events";
+import type { Message, Question } from "@/server/core/shapes";
+import type { MessageStatus, Proposal } from "@/server/core/vocabulary";
+import { answersInWords, messageForModel, peoplesAnswers } from "@/server/core/wording";
+import type { UserText } from "./turns";
+
+/** A task's messages and questions, and the words in which its model gets them. */
+export class Exchanges {
+  readonly messages = new Map<string, Message>();
+  readonly questions = new Map<string, Question>();
+  /** What a fork's source had been told. */
+  private inherited: string[] = [];
+  /** The ids of the messages and the answers, the earliest first. */
+  private readonly order = new Set<string>();
+  private forgotten = new Set<string>();
+
+  add(event: TaskEvent): void {
+    project("", this, event);
+    if (event.type === "message.queued" || event.type === "question.answered") this.order.add(event.id);
+    if (event.type === "history.inherited") this.inherited = event.history.said;
+    if (event.type === "task.rewound") this.forgotten = new Set(event.forgotten);
+  }
+
+  /** What a person was shown when they allowed a call of the latest reply. */
+  approved(call: number): Proposal | undefined {
+    return [...this.questions.values()].findLast((question) => question.call === call)?.proposal;
+  }
+
+  texts(messageIds: string[]): UserText[] {
+    return messageIds
+      .flatMap((id) => this.messages.get(id) ?? [])
+      .map((message) => ({ text: messageForModel(message), messageId: message.id }));
+  }
+
+  /** In the order in which they were given, since a later one may correct an earlier. */
+  retell({ messages, answers }: Retold): UserText[] {
+    const given = [...this.order].filter((id) => messages.includes(id) || answers.includes(id));
+    return given.flatMap((id) => {
+      const question = answers.includes(id) ? this.questions.get(id) : undefined;
+      return question ? answersInWords([question], "you").map((text) => ({ text })) : this.texts([id]);
+    });
+  }
+
+  /** The messages with one of these receipts, and people's answers, less those that a rewind has dropped. */
+  said(receipts: MessageStatus[]): UserText[] {
+    const isRemembered = ({ id }: { id: string }) => !this.forgotten.has(id);
+    const told = [...this.messages.values()].filter(
+      ({ status, author }) => receipts.includes(status) && author.kind !== "rule",
+    );
+    return [
+      ...this.inherited.map((text) => ({ text })),
+      ...this.texts(told.filter(isRemembered).map(({ id }) => id)),
+      ...peoplesAnswers([...this.questions.values()].filter(isRemembered), "you").map((text) => ({ text })),
+    ];
+  }
+}

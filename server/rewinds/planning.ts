@@ -1,0 +1,37 @@
+import { refuseToGoBack } from "@/server/core/decide/rewinds";
+import type { TaskEvent } from "@/server/core/events";
+import { accept, refuse, type Refusal, type Result } from "@/server/core/refusal";
+import { RewindPlan, targetIn, type RewindTarget } from "@/server/core/rewind-plan";
+import { rootOf, type TaskState } from "@/server/core/state";
+import type { Ledger } from "@/server/tasks/ledger";
+
+/** A task, the moment that it would go back to, and the other tasks of its run. */
+export type Planned = RewindTarget & { task: TaskState; log: TaskEvent[]; plan: RewindPlan; run: TaskState[] };
+
+export async function planFor({ store }: Ledger, task: TaskState, step: number | null): Promise<Result<Planned>> {
+  const refusal = refuseToGoBack(task);
+  if (refusal) return refusal;
+  const log = await store.events(task.id, 0, task.seq);
+  const target = targetIn(log, step);
+  if (target.error) return target;
+  const run = (await store.tasksOfRuns([rootOf(task)])).toSorted((a, b) => a.ordinal - b.ordinal);
+  return accept({ ...target.value, task, log, plan: new RewindPlan(task, log, target.value.keepsUpTo), run });
+}
+
+/** A person who asks to drop something must not believe that it is gone when it is not. */
+export function refuseUnknown(forget: string[], said: { id: string }[]): Refusal | undefined {
+  const ids = new Set(said.map(({ id }) => id));
+  const unknown = forget.find((id) => !ids.has(id));
+  return unknown === undefined
+    ? undefined
+    : refuse("invalid_input", `forget: ${unknown} is no message or answer that was given after that step's request.`);
+}
+
+/** The hosts that have the checkout or the checkpoints of any of these tasks, each with one such task. */
+export function hostsOf(tasks: TaskState[]): Map<string, string> {
+  return new Map(
+    tasks.flatMap(({ id, isolated, host, changes }) =>
+      (isolated && host ? [host] : (changes?.hosts ?? [])).map((name) => [name, id] as const),
+    ),
+  );
+}

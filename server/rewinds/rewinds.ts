@@ -1,0 +1,202 @@
+import type { FilesPreview } from "@/server/core/changes";
+import { refuseRewind } from "@/server/core/decide/rewinds";
+import { conflictAt } from "@/server/core/file-refusals";
+import { lastingCallsIn } from "@/server/core/lasting-calls";
+import { accept, noSuchTask, refuse, type Refusal, type Result } from "@/server/core/refusal";
+import type { LastingCall, Rewind, RewindPreview } from "@/server/core/rewinds";
+import type { Task } from "@/server/core/shapes";
+import { folderOf, isAdopted, type TaskState } from "@/server/core/state";
+import { sharersOf, subtreesOf } from "@/server/core/subtree";
+import type { Author } from "@/server/core/vocabulary";
+import { copiesOf, startAgain } from "@/server/tasks/continuation";
+import { changeModel, modelFor } from "@/server/tasks/edits";
+import { referencesTo } from "@/server/tasks/finish-rewind";
+import { derivedId, newId } from "@/server/tasks/ids";
+import type { Transaction } from "@/server/tasks/transaction";
+import type { RewindDeps } from "./deps";
+import { hostsOf, planFor, refuseUnknown, type Planned } from "./planning";
+
+/** How long a request waits for its rewind to be done. After that, the task in its reply still says `rewinding`. */
+const WAIT_MS = 10_000;
+
+const NO_FILES: FilesPreview = { files: [], conflicts: [], skipped: [], movesHead: false, filesProblem: null };
+
+/** Checks and records rewinds. The task's worker then restores the files, and `finishRewind` takes the history back. */
+export class Rewinds {
+  constructor(private readonly deps: RewindDeps) {}
+
+  async preview(id: string, step: number | null, signal: AbortSignal): Promise<Result<RewindPreview>> {
+    const planned = await this.plan(await this.deps.ledger.state(id), id, step);
+    if (planned.error) return planned;
+    const files = await this.previewFiles(planned.value, signal);
+    if (files.error) return files;
+    const { plan, undoes } = planned.value;
+    const subagents = undoneBy(planned.value).filter((task) => !task.undoneBy || !task.outcome);
+    const isOwn = (said: { id: string }) => undoes?.sends.includes(said.id) ?? false;
+    return accept({
+      ...files.value,
+      ...(await this.lastingCalls(planned.value, subagents)),
+      steps: plan.steps,
+      subagents: subagents.map((task) => ({ id: task.id, name: task.name ?? task.agent, live: !task.outcome })),
+      kept: plan.said.filter((said) => !isOwn(said)),
+      dropped: plan.said.filter(isOwn),
+    });
+  }
+
+  async rewind(by: Author, id: string, request: Rewind, signal: AbortSignal): Promise<Result<Task>> {
+    const { ledger, tasks } = this.deps;
+    const isRepeated = async () =>
+      request.id !== undefined &&
+      (await ledger.store.events(id, 0)).some(
+        (event) => event.type === "rewind.requested" && event.order.id === request.id,
+      );
+    const step = request.step ?? null;
+
+    if (!(await isRepeated())) {
+      const planned = await this.plan(await ledger.state(id), id, step);
+      if (planned.error) return planned;
+      const refusal = request.files ? refuseFiles(await this.previewFiles(planned.value, signal)) : undefined;
+      if (refusal) return refusal;
+      const recorded = await ledger.onTask(id, async (tx) => {
+        if (await isRepeated()) return accept(null);
+        // The task has gone on while its files were looked at.
+        const now = await this.plan(await tx.task(id), id, step);
+        if (now.error) return now;
+        if (now.value.undoes?.seq !== planned.value.undoes?.seq)
+          return refuse("conflict", "Nothing was changed: the task has just been rewound again.");
+        return this.record(tx, now.value, by, request);
+      });
+      if (recorded.error) return recorded;
+    }
+    await this.untilDone(id, AbortSignal.any([signal, AbortSignal.timeout(WAIT_MS)]));
+    return tasks.task(id);
+  }
+
+  private async plan(task: TaskState | null, id: string, step: number | null): Promise<Result<Planned>> {
+    if (!task) return noSuchTask(id);
+    const planned = refuseRewind(task) ?? (await planFor(this.deps.ledger, task, step));
+    return planned.error ? planned : (refuseAcrossMerge(planned.value) ?? planned);
+  }
+
+  private async previewFiles(planned: Planned, signal: AbortSignal): Promise<Result<FilesPreview>> {
+    const { task, moment } = planned;
+    const cannot = (filesProblem: string) => accept({ ...NO_FILES, filesProblem });
+    if (ownersOf(planned).some(({ discardedAt }) => discardedAt !== null && discardedAt >= moment.at))
+      return cannot(
+        "Its checkout has been discarded since that step. A fork from the step has the files as they were.",
+      );
+    const hosts = hostsOf(writersOf(planned));
+    if (this.deps.ledger.store.isShared && hosts.size > 1)
+      return cannot(`Its checkpoints are on several hosts: ${[...hosts.keys()].join(", ")}.`);
+    const [asked = task.id] = hosts.values();
+    const work = { taskId: task.id, moment, startedSince: startedSince(planned) };
+    const preview = await this.deps.changes.previewRewind(asked, work, signal);
+    return preview.error?.code === "unavailable" ? cannot(preview.error.message) : preview;
+  }
+
+  private async lastingCalls({ task, plan }: Planned, subagents: TaskState[]) {
+    const references = referencesTo(subagents);
+    const found = [lastingCallsIn(task.id, plan.undone, references)];
+    for (const { id, external, agent } of subagents) {
+      const whole: LastingCall = { taskId: id, step: 1, kind: "unsandboxed", tool: agent, input: "All of its calls" };
+      if (external) found.push({ lasting: [whole], commands: 0 });
+      else found.push(lastingCallsIn(id, await this.deps.ledger.store.events(id, 0), references));
+    }
+    return {
+      lasting: found.flatMap(({ lasting }) => lasting),
+      commands: found.reduce((sum, { commands }) => sum + commands, 0),
+    };
+  }
+
+  /** Whatever can refuse comes before the first change, since a transaction commits what it has staged. */
+  private async record(tx: Transaction, planned: Planned, by: Author, request: Rewind): Promise<Result<unknown>> {
+    const { catalog, ledger } = this.deps;
+    const { task, plan, keepsUpTo, moment, undoes, run } = planned;
+    const { id = newId(), step = null, files, text } = request;
+    const model = request.model ?? undoes?.modelBefore ?? task.model;
+    const choice = request.model === undefined ? undefined : await modelFor(tx, task, model, catalog);
+    const refusal = choice?.error ? choice : refuseUnknown(request.forget, plan.said);
+    if (refusal) return refusal;
+
+    const forget = [...request.forget, ...(undoes?.sends ?? [])];
+    const undone = undoneBy(planned);
+    const stopped = undone.filter(({ outcome }) => !outcome);
+    const [host] = files && ledger.store.isShared && !task.host ? hostsOf(writersOf(planned)).keys() : [];
+    const waitsFor = stopped.filter((other) => !isAdopted(other)).map((other) => other.id);
+    const command = {
+      type: "rewind",
+      by,
+      step,
+      order: { id, keepsUpTo, moment, files, forget, startedSince: startedSince(planned), waitsFor, host },
+      modelBefore: model === task.model ? undefined : task.model,
+      copies: copiesOf(plan.undeliveredMessages.filter((message) => !forget.includes(message.id))),
+      message: text === undefined ? undefined : { id: derivedId("rewind", id), text },
+    } as const;
+    const started = await startAgain(tx, task.id, command, catalog);
+    if (started.error) return started;
+
+    if (model !== task.model) await changeModel(tx, task, model, by, catalog);
+    // This takes those that are still queued, and ends the standing ones.
+    for (const messageId of forget) await tx.apply(task.id, { type: "withdrawMessage", id: messageId, by });
+    for (const other of run) {
+      const isUndone = undone.includes(other);
+      if (isUndone && !other.undoneBy) await tx.apply(other.id, { type: "markUndone", undoneBy: task.id });
+      if (!isUndone && other.undoneBy === task.id) await tx.apply(other.id, { type: "markUndone", undoneBy: null });
+    }
+    for (const { id: childId, isKnown } of plan.children)
+      if (!isKnown) await tx.control(childId, { type: "cancel", by, reason: "A rewind has undone its start." });
+    return started;
+  }
+
+  private async untilDone(id: string, signal: AbortSignal): Promise<void> {
+    const done = Promise.withResolvers<void>();
+    const unsubscribe = this.deps.bus.subscribe(id, ({ rewinding }) => void (!rewinding && done.resolve()));
+    signal.addEventListener("abort", () => done.resolve(), { once: true });
+    try {
+      if ((await this.deps.ledger.state(id))?.rewinding && !signal.aborted) await done.promise;
+    } finally {
+      unsubscribe();
+    }
+  }
+}
+
+/** The tasks below whose starts the history no longer has. */
+const undoneBy = ({ plan, run }: Planned): TaskState[] =>
+  subtreesOf(
+    run,
+    plan.children.flatMap(({ id, isKnown }) => (isKnown ? [] : id)),
+  );
+
+const startedSince = ({ plan }: Planned): string[] =>
+  plan.children.flatMap(({ id, isStartedSince }) => (isStartedSince ? id : []));
+
+/** The tasks whose changes to files go back. */
+const writersOf = (planned: Planned): TaskState[] => sharersOf(planned.task, planned.run, startedSince(planned));
+
+/** The task, and the one above whose checkout it works in. */
+const ownersOf = ({ task, run }: Planned): TaskState[] =>
+  run.filter(({ id, worktree }) => id === task.id || worktree?.folder === folderOf(task));
+
+/** Merged work is in two places, and a rewind could take it out of only one. */
+function refuseAcrossMerge(planned: Planned): Refusal | undefined {
+  const { task, run, moment } = planned;
+  const merged = [...ownersOf(planned), ...subtreesOf(run, [task.id])].find(
+    ({ mergedAt }) => mergedAt !== null && mergedAt >= moment.at,
+  );
+  if (!merged) return undefined;
+  const whose = merged.id === task.id ? "Its work" : `The work of ${merged.name ?? merged.agent}`;
+  return refuse(
+    "conflict",
+    `${whose} has been merged since then, and a rewind cannot take a merge back. Pick a later step, or fork from this one.`,
+  );
+}
+
+function refuseFiles(preview: Result<FilesPreview>): Refusal | undefined {
+  if (preview.error) return preview;
+  const { filesProblem, conflicts } = preview.value;
+  const advice = "You can rewind without the files.";
+  if (filesProblem) return refuse("conflict", `Nothing was changed. ${filesProblem} ${advice}`);
+  return conflicts.length > 0
+    ? conflictAt(conflicts, "Someone else has changed the same lines since", advice)
+    : undefined;
+}

@@ -1,0 +1,45 @@
+import { lastingCallsIn } from "@/server/core/lasting-calls";
+import { latestRewindRequest } from "@/server/core/lineage";
+import { rewindNote } from "@/server/core/rewind-notes";
+import { RewindPlan } from "@/server/core/rewind-plan";
+import type { RestoredFiles } from "@/server/core/rewinds";
+import type { TaskState } from "@/server/core/state";
+import type { Transaction } from "./transaction";
+
+/** Each id and name by which a call can have named these subagents. */
+export const referencesTo = (subagents: TaskState[]): Set<string> =>
+  new Set(subagents.flatMap(({ id, name }) => (name ? [id, name] : id)));
+
+/** Takes a task's history back, once its calls have stopped. `files` is null if those were to stay as they are. */
+export async function finishRewind(tx: Transaction, task: TaskState, files: RestoredFiles | null): Promise<void> {
+  if (!task.rewinding) return;
+  const { by, step, keepsUpTo, forget } = task.rewinding;
+  const log = await tx.eventsOf(task.id);
+  const plan = new RewindPlan(task, log, keepsUpTo);
+  const remembered = (all: { id: string }[]) => all.map(({ id }) => id).filter((id) => !forget.includes(id));
+  const retold = { messages: remembered(plan.readMessages), answers: remembered(plan.answers) };
+  const retells = retold.messages.length + retold.answers.length > 0;
+  const forgotten = plan.forgotten(forget, [...retold.messages, ...retold.answers]);
+  const { state, endsInWrapUp } = plan;
+
+  const undone = (await tx.store.subtree(task)).filter(({ undoneBy }) => undoneBy === task.id);
+  const { lasting } = lastingCallsIn(task.id, plan.undone, referencesTo(undone));
+  const closedQuestions = state.notices.flatMap(({ questionId }) =>
+    questionId === null || task.childQuestions.some((open) => open.questionId === questionId) ? [] : questionId,
+  );
+  const isUndo = step === null;
+  const note = rewindNote({ by, isUndo, files, lasting, closedQuestions, endsInWrapUp, retells });
+  const hasNews = retells || task.mail.some(({ id }) => !forgotten.includes(id));
+  const returnsTo = isUndo && !hasNews ? latestRewindRequest(log)?.before : undefined;
+
+  const undoneSteps = plan.allUndoneSteps;
+  const rewound = { undoneSteps, files: files && files.restored, forgotten, retold, note, state, returnsTo };
+  await tx.apply(task.id, { type: "finishRewind", ...rewound });
+  if (files?.left.length) {
+    const lines = files.left.map(({ path, reason }) => `${path}: ${reason}`);
+    await tx.apply(task.id, {
+      type: "reportWarning",
+      text: ["These could not be taken back:", ...lines.slice(0, 100)].join("\n"),
+    });
+  }
+}
