@@ -21,15 +21,7 @@ import {
   wrapUp,
 } from "./lifecycle";
 import { copyMessage, editMessage, sendMessage, withdrawMessage } from "./mail";
-import {
-  answerQuestion,
-  ask,
-  cancelQuestions,
-  closeIfUnstuck,
-  escalateQuestion,
-  reachLimit,
-  reportStuck,
-} from "./questions";
+import { answerQuestion, ask, closeIfUnstuck, escalateQuestion, reachLimit, reportStuck } from "./questions";
 import { finishRewind, requestRewind } from "./rewinds";
 import { interruptReply, openStep, passTime, recordReply, retryRequest, wakeCalls } from "./steps";
 
@@ -60,8 +52,6 @@ function dispatch(decision: Decision, command: Command): Verdict {
 
   switch (command.type) {
     case "sendMessage":
-      // Whoever tells a stuck task what to do has answered for it.
-      if (command.author.kind === "person" && command.when !== "after_turn") cancelQuestions(decision, "stuck");
       return over ?? sendMessage(decision, command);
     case "editMessage":
       return editMessage(decision, command);
