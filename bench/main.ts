@@ -9,6 +9,7 @@ import { benchInterfaces } from "./interfaces";
 import { benchLoad } from "./load";
 import { benchMoves } from "./moves";
 import { benchDatabaseLoad, onPostgres } from "./postgres";
+import { benchRewinds } from "./rewinds";
 import { benchRunner } from "./runner";
 import { benchScale } from "./scale";
 import { benchHistory, benchWaiting } from "./size";
@@ -36,6 +37,7 @@ const PARTS: Record<string, () => Promise<void>> = {
   attach: onSqlite((bench) => benchAttach(bench).then(() => benchAttachPython(bench))),
   tools: benchTools,
   changes: benchChanges,
+  rewinds: benchRewinds,
   scale: benchScale,
   postgres: () => onPostgres(benchDatabaseLoad).then(() => onPostgres(withTranscripts(benchApi, benchInterfaces))),
 };

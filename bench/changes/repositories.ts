@@ -21,9 +21,9 @@ export const pathOf = (number: number): string =>
 export const folderOf = (rig: Rig, size: Size): string => join(rig.folder, size);
 
 /** A server that keeps a trace, with a small and a large repository as its workspaces. */
-export function openRig(): Promise<Rig> {
+export function openRig(more: object = {}): Promise<Rig> {
   const config = { workspace: "small", workspaces: ["large"], permissions: { allow: ["write_file", "shell"] } };
-  const rig = new Rig({ config: () => ({ ...config, max_concurrent_tasks: 20 }), env: TRACED });
+  const rig = new Rig({ config: () => ({ ...config, max_concurrent_tasks: 20, ...more }), env: TRACED });
   for (const [name, files] of Object.entries(SIZES)) makeRepository(join(rig.folder, name), files);
   return rig.open();
 }
