@@ -9,6 +9,7 @@ import type { Changes } from "@/server/core/changes";
 import type { TaskSummary } from "@/server/core/shapes";
 import { ChangedFiles } from "./changed-files";
 import { commentsByFile, CommentsOnOtherFiles } from "./comment-files";
+import { OverlapList } from "./overlap-list";
 import { RangePicker } from "./range-picker";
 import { SkippedList } from "./skipped-list";
 import { SubagentList } from "./subagent-list";
@@ -41,6 +42,7 @@ export function ChangesTab({ task }: { task: TaskSummary }) {
 
   const beyondFiles = changes && (
     <>
+      <OverlapList taskId={task.id} />
       <SubagentList subagents={subagents} />
       <CommentsOnOtherFiles taskId={task.id} comments={comments.others} onWanted={() => setIsListOpen(true)} />
       <SkippedList skipped={changes.skipped} />

@@ -26,6 +26,7 @@ export function SubagentList({ subagents }: { subagents: TaskSummary[] }) {
           </span>
           <span className="block wrap-anywhere text-muted">
             {count(task.changes?.files ?? 0, "file")} · {stateOf(task)}
+            {task.undone && " · Undone by a rewind"}
           </span>
         </TaskLink>
       ))}

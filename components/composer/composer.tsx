@@ -1,11 +1,13 @@
 import { clsx } from "clsx";
 import { PencilLine } from "lucide-react";
 import { useRef, type KeyboardEvent } from "react";
-import { describeKeys } from "@/components/commands/registry";
+import { defineCommand, describeKeys } from "@/components/commands/registry";
+import { useCommand } from "@/components/commands/use-command";
 import { CommentList } from "@/components/comments/comment-list";
 import { isEnding, isLive } from "@/components/data/board";
 import { useMe } from "@/components/data/me";
 import { useDriver } from "@/components/data/setup";
+import { useStanding } from "@/components/data/standing";
 import { usePendingMessages } from "@/components/data/transcript";
 import { Button } from "@/components/ui/button";
 import { plain } from "@/components/ui/format";
@@ -16,8 +18,10 @@ import { nameOf } from "@/server/core/views";
 import { CommentsChip } from "./comments-chip";
 import { CHIP, MessageBox } from "./message-box";
 import { OutgoingList } from "./outgoing";
-import { Pending } from "./pending";
-import { landing, whyClosed } from "./timings";
+import { hasOpenWords } from "./standing-receipts";
+import { StandingSwitch } from "./standing-switch";
+import { TaskTray } from "./task-tray";
+import { blockingQuestions, landing, whyClosed } from "./timings";
 import { Tray, TrayRow } from "./tray";
 import { useComposer } from "./use-composer";
 
@@ -27,6 +31,7 @@ const ENDINGS: Partial<Record<TaskSummary["status"], string>> = {
   cancelled: "It was cancelled",
 };
 
+const WRITE_STANDING = defineCommand({ group: "This task", label: "Write a standing message" });
 describeKeys("In the composer", { "Edit the last queued message": "↑" });
 
 export function Composer({ task }: { task: TaskSummary }) {
@@ -34,11 +39,35 @@ export function Composer({ task }: { task: TaskSummary }) {
   const queued = pending?.filter(({ status }) => status === "queued");
   const composer = useComposer(task, queued);
   const { outbox, editing, editCameLate } = composer;
+  const standing = useStanding(task);
   const me = useMe();
   const driver = useDriver(task.driver);
   const box = useRef<HTMLTextAreaElement>(null);
   const name = plain(nameOf(task));
   const live = isLive(task);
+
+  // An edit changes a queued message's words, and not whom it is for.
+  const choosesStanding = !isEnding(task) && (!editing || editCameLate);
+  useCommand(
+    WRITE_STANDING,
+    () => setStanding(true),
+    () => choosesStanding && box.current !== null,
+  );
+
+  function setStanding(isOn: boolean): void {
+    composer.setStanding(isOn);
+    box.current?.focus();
+  }
+
+  function canEdit(message: Message): boolean {
+    return (
+      !editing &&
+      me.role !== "viewer" &&
+      message.status === "queued" &&
+      isBy(message.author, me.id) &&
+      hasOpenWords(message, standing.items)
+    );
+  }
 
   function edit(message: Message): void {
     composer.startEditing(message);
@@ -46,8 +75,8 @@ export function Composer({ task }: { task: TaskSummary }) {
   }
 
   function onKeyDown(event: KeyboardEvent): void {
-    const last = queued?.findLast(({ author }) => isBy(author, me.id));
-    if (event.key === "ArrowUp" && composer.text === "" && !editing && last) edit(last);
+    const last = queued?.findLast(canEdit);
+    if (event.key === "ArrowUp" && composer.text === "" && last) edit(last);
     else if (event.key === "Escape" && editing) composer.stopEditing();
     else return;
     event.preventDefault();
@@ -55,7 +84,7 @@ export function Composer({ task }: { task: TaskSummary }) {
 
   const aside = editCameLate
     ? "That message has left the queue. This will be a new one."
-    : task.questions.length > 0 && !editing
+    : blockingQuestions(task).length > 0 && !editing
       ? "A message waits behind its open question, and does not answer it."
       : null;
   const closed = whyClosed(task, live, driver);
@@ -73,21 +102,21 @@ export function Composer({ task }: { task: TaskSummary }) {
   function placeholder(): string {
     if (ending) return `${ending}, and takes no more messages.`;
     if (composer.sendsComments) return "Add a note, or send the comments as they are.";
+    if (composer.standing) return "Say it once. Every subagent gets it, also those that start later.";
     return live ? "Redirect it. It keeps its work." : "It has ended. Write to continue it, with its whole history.";
   }
 
-  const waiting = <Pending task={task} messages={pending ?? []} onEdit={editing ? undefined : edit} />;
-  if (me.role === "viewer")
+  const waiting = <TaskTray task={task} standing={standing} pending={pending ?? []} canEdit={canEdit} onEdit={edit} />;
+  const hasNothingUnsent = !composer.text && !editing && outbox.items.length === 0;
+  if (me.role === "viewer" || (closed && hasNothingUnsent))
     return (
       <div className="mx-auto w-full max-w-240 shrink-0 px-5 pb-4 @max-xl:px-3">
         <Tray>{waiting}</Tray>
         <p className="rounded-lg border bg-side px-3 py-2 text-center text-meta text-muted">
-          You are a viewer, so you can watch but not steer.
+          {me.role === "viewer" ? "You are a viewer, so you can watch but not steer." : closed}
         </p>
       </div>
     );
-  if (closed && !composer.text && !editing && outbox.items.length === 0)
-    return <p className="mx-auto w-full max-w-240 shrink-0 px-5 pb-4 text-center text-meta text-muted">{closed}</p>;
   return (
     <MessageBox
       ref={box}
@@ -110,7 +139,12 @@ export function Composer({ task }: { task: TaskSummary }) {
           <OutgoingList
             outbox={outbox}
             again={() => (live ? "Send again" : "Continue with it")}
-            renderExtras={(item) => <CommentList taskId={task.id} message={item} compact />}
+            renderExtras={(item) => (
+              <>
+                <CommentList taskId={task.id} message={item} compact />
+                {item.standing && <p className="font-medium text-secondary">Standing</p>}
+              </>
+            )}
             onEdit={editing ? undefined : composer.editUnsent}
             onSendAgain={composer.sendAgain}
           />
@@ -133,6 +167,7 @@ export function Composer({ task }: { task: TaskSummary }) {
     >
       <span className="shrink-0">{editing && !editCameLate ? "Editing a message to" : "To"}</span>
       <span className={clsx(CHIP, "max-w-1/2 shrink-0 truncate")}>{name}</span>
+      {composer.standing && <span className="shrink-0">and all its subagents</span>}
       <CommentsChip
         taskId={task.id}
         comments={composer.comments}
@@ -140,6 +175,7 @@ export function Composer({ task }: { task: TaskSummary }) {
         onToggle={composer.toggleComments}
       />
       <span className="min-w-0 flex-1 truncate text-right">{aside}</span>
+      {choosesStanding && <StandingSwitch isOn={composer.standing} onToggle={() => setStanding(!composer.standing)} />}
     </MessageBox>
   );
 }

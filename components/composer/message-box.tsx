@@ -14,6 +14,7 @@ describeKeys("In the composer", {
   "Send for the next step": "↵",
   "Send after this turn": "Mod↵",
   "Send now": "Mod⇧↵",
+  "Send as a standing message": "Alt ↵",
   "New line": "⇧↵",
 });
 
@@ -41,7 +42,8 @@ type Props = {
   /** The line that names the recipients. */
   children: ReactNode;
   onChange: (text: string) => void;
-  onSend: (when: Timing) => void;
+  /** `asStanding` says that Alt was held. */
+  onSend: (when: Timing, asStanding?: boolean) => void;
   onKeyDown?: (event: KeyboardEvent) => void;
 };
 
@@ -72,7 +74,7 @@ export function MessageBox({
     if (!sendsOnEnter(event)) return onKeyDown?.(event);
     event.preventDefault();
     if (blockedBecause) return;
-    onSend(hasMod(event) ? (event.shiftKey ? "now" : "after_turn") : "next_step");
+    onSend(hasMod(event) ? (event.shiftKey ? "now" : "after_turn") : "next_step", event.altKey);
   }
   return (
     <div className="mx-auto w-full max-w-240 shrink-0 px-5 pb-4 @max-xl:px-2 @max-xl:pb-2">

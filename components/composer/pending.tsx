@@ -4,20 +4,25 @@ import { CommentList } from "@/components/comments/comment-list";
 import { useDraftComments } from "@/components/data/draft-comments";
 import { useByOther, useMe, useWho } from "@/components/data/me";
 import { useQueuedMessage } from "@/components/data/messages";
+import { StandingLabel } from "@/components/navigation/standing-label";
 import { Age } from "@/components/ui/age";
 import { ErrorNote } from "@/components/ui/notice";
 import { briefText } from "@/server/core/message-content";
 import type { Message, TaskSummary } from "@/server/core/shapes";
 import { isBy } from "@/server/core/team";
 import { QuestionPicker } from "./question-picker";
-import { TIMINGS, waitsOn } from "./timings";
+import { blockingQuestions, TIMINGS, waitsOn } from "./timings";
 import { TrayRow, type Choice } from "./tray";
 
-type Props = { task: TaskSummary; onEdit?: (message: Message) => void };
+type Props = {
+  task: TaskSummary;
+  canEdit: (message: Message) => boolean;
+  onEdit: (message: Message) => void;
+  onEndStanding: (message: Message) => void;
+};
 
 /** The messages that are stored and not yet in a request. */
-export function Pending({ task, messages, onEdit }: Props & { messages: Message[] }) {
-  const me = useMe();
+export function Pending({ messages, ...shared }: Props & { messages: Message[] }) {
   // The list keeps the error, not the row: a change is usually refused because the message, with its row, has gone.
   const [error, setError] = useState<Error | null>(null);
   return (
@@ -28,13 +33,11 @@ export function Pending({ task, messages, onEdit }: Props & { messages: Message[
           <div className="flex h-7 items-center gap-1.5 border-b px-3 text-muted @max-xl:hidden">
             <h2 className="font-medium text-secondary">Pending</h2>
             <span className="mr-auto">{messages.length}</span>
-            {me.role !== "viewer" &&
-              messages.some(({ author }) => isBy(author, me.id)) &&
-              "↑ to edit your last message"}
+            {messages.some(shared.canEdit) && "↑ to edit your last message"}
           </div>
           <ul className="max-h-[22cqh] divide-y overflow-y-auto">
             {messages.map((message) => (
-              <PendingRow key={message.id} task={task} message={message} onEdit={onEdit} onSettled={setError} />
+              <PendingRow key={message.id} {...shared} message={message} onSettled={setError} />
             ))}
           </ul>
         </section>
@@ -45,33 +48,37 @@ export function Pending({ task, messages, onEdit }: Props & { messages: Message[
 
 type RowProps = Props & { message: Message; onSettled: (error: Error | null) => void };
 
-function PendingRow({ task, message, onEdit, onSettled }: RowProps) {
+function PendingRow({ task, message, canEdit, onEdit, onEndStanding, onSettled }: RowProps) {
   const me = useMe();
   const who = useWho();
   const by = useByOther(message.author);
   const drafts = useDraftComments(task.id);
   const [picking, setPicking] = useState(false);
   const own = isBy(message.author, me.id);
-  const queued = useQueuedMessage(message, onSettled, () => own && drafts.restore(message.comments));
-  const questions = task.questions.filter(({ kind }) => kind === "question");
+  const queued = useQueuedMessage(
+    message,
+    onSettled,
+    () => own && !message.standing && drafts.restore(message.comments),
+  );
+  // A standing message is for more tasks than this one, so it answers none of its questions.
+  const questions = task.questions.filter(({ kind }) => !message.standing && (kind === "question" || kind === "stuck"));
   const [first, second] = questions;
 
   const choices: Choice[] = [];
   if (message.status === "queued" && me.role !== "viewer") {
-    if (own && onEdit)
+    if (canEdit(message))
       choices.push({
         name: message.comments.length > 0 ? "Edit the note" : "Edit",
         look: "quiet",
         act: () => onEdit(message),
       });
-    choices.push({
-      name: "Withdraw",
-      look: "quiet",
-      act: queued.withdraw,
-    });
+    if (message.standing && !message.original)
+      choices.push({ name: "Withdraw…", look: "quiet", act: () => onEndStanding(message) });
+    else
+      choices.push({ name: message.original ? "Withdraw this copy" : "Withdraw", look: "quiet", act: queued.withdraw });
     if (own && second) choices.push({ name: "Use as answer…", look: "plain", act: () => setPicking(true) });
     else if (own && first) choices.push({ name: "Use as answer", look: "plain", act: () => queued.answer(first.id) });
-    if (task.can.interrupt && task.questions.length === 0 && message.when !== "now")
+    if (task.can.interrupt && blockingQuestions(task).length === 0 && message.when !== "now")
       choices.push({ name: "Send now", look: "plain", act: queued.sendNow });
   }
 
@@ -84,6 +91,11 @@ function PendingRow({ task, message, onEdit, onSettled }: RowProps) {
         choices={choices}
         busy={queued.busy}
       >
+        {message.standing && (
+          <>
+            <StandingLabel message={message} /> ·{" "}
+          </>
+        )}
         {(task.can.steer === "step" || message.when === "after_turn") && (
           <span className="@max-xl:hidden">
             <span className="font-medium text-secondary">{TIMINGS[message.when].label}</span>

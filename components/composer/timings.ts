@@ -1,6 +1,6 @@
 import type { DriverInfo } from "@/server/core/setup";
 import type { TaskSummary } from "@/server/core/shapes";
-import type { Timing } from "@/server/core/vocabulary";
+import type { OpenQuestion, Timing } from "@/server/core/vocabulary";
 import { WHEN_READ } from "@/server/core/wording";
 
 export const TIMINGS: Record<Timing, { label: string; help: string }> = {
@@ -9,9 +9,13 @@ export const TIMINGS: Record<Timing, { label: string; help: string }> = {
   next_step: { label: "Next step", help: "Goes into the next model request, and interrupts nothing." },
 };
 
+/** The open questions that keep a task from reading its messages. A stuck agent that is not held reads on. */
+export const blockingQuestions = ({ questions }: TaskSummary): OpenQuestion[] =>
+  questions.filter(({ repetition }) => repetition?.held !== false);
+
 /** Says what a queued message is waiting for. */
 export function waitsOn(task: TaskSummary, when: Timing): string {
-  if (task.questions.length > 0) return "waiting behind an open question";
+  if (blockingQuestions(task).length > 0) return "waiting behind an open question";
   if (task.paused) return "waiting until it is resumed";
   if (when === "after_turn") return "waiting on this turn";
   if (task.can.steer === "turn") return "waiting on this turn";

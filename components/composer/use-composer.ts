@@ -4,7 +4,7 @@ import { isLive } from "@/components/data/board";
 import { useDraftComments } from "@/components/data/draft-comments";
 import { newRequestId } from "@/components/data/http";
 import { useTaskOutbox, type MessageOptions } from "@/components/data/messages";
-import type { Outgoing } from "@/components/data/outbox";
+import type { Outbox, Outgoing } from "@/components/data/outbox";
 import { useReview } from "@/components/data/reviews";
 import { StoredValue, useStored } from "@/components/data/stored";
 import { LIMITS } from "@/server/core/limits";
@@ -13,7 +13,7 @@ import type { Message, TaskSummary } from "@/server/core/shapes";
 import type { Timing } from "@/server/core/vocabulary";
 
 /** A new text for a queued message. It takes the draft's place in the box, and leaves the draft as it is. */
-const Edit = z.object({ id: z.string(), text: z.string(), original: z.string() });
+const Edit = z.object({ id: z.string(), text: z.string(), original: z.string(), standing: z.boolean().optional() });
 
 const storedEdit = new StoredValue(Edit.nullable(), null);
 const storedFlag = new StoredValue(z.boolean(), false);
@@ -30,11 +30,29 @@ export function useUnsentTexts(taskId: string): string[] {
   );
 }
 
+/**
+ * Whether the draft is to be a standing message. The choice is stored only with a text, so that an empty box never
+ * opens with it switched on. A text that came back from a failed send keeps the choice that it was sent with.
+ */
+function useStandingDraft(taskId: string, { text, attempt }: Outbox<MessageOptions>) {
+  const [withText, setWithText] = useStored(`standing:${taskId}`, storedFlag);
+  const [withoutText, setWithoutText] = useState(false);
+  return {
+    isOn: text === "" ? withoutText : withText || attempt?.standing === true,
+    set(isOn: boolean, typed: string): void {
+      setWithText(() => isOn && typed !== "");
+      setWithoutText(isOn && typed === "");
+    },
+  };
+}
+
 /** What a person has typed for one task, and what sending it means. `queued` is undefined until it has loaded. */
 export function useComposer(task: TaskSummary, queued: Message[] | undefined) {
   const outbox = useTaskOutbox(task.id);
   const [edit, setEdit] = useEdit(task.id);
   const [typedWhileLive, setTypedWhileLive] = useStored(`typed-while-live:${task.id}`, storedFlag);
+  const standingDraft = useStandingDraft(task.id, outbox);
+  const standing = edit ? (edit.standing ?? false) : standingDraft.isOn;
   const drafts = useDraftComments(task.id);
   const review = useReview(task);
   const [keepsComments, setKeepsComments] = useState(false);
@@ -64,40 +82,53 @@ export function useComposer(task: TaskSummary, queued: Message[] | undefined) {
   });
 
   /** If this send fails, the message stays whole in the outbox, so that a repeat has the same id and the same comments. */
-  function sendWithComments(when: Timing): void {
+  function sendWithComments(options: MessageOptions): void {
     const sent = comments.map(({ id: _id, ...comment }) => comment);
-    void outbox.send({ ...optionsFor(when), id: newRequestId(), text, comments: sent });
+    void outbox.send({ ...options, id: newRequestId(), text, comments: sent });
     drafts.remove(comments.map(({ id }) => id));
     setText("");
+    standingDraft.set(false, "");
     review.finishReview();
   }
 
-  function submit(when: Timing): void {
-    if (sendsComments) return sendWithComments(when);
+  function submit(when: Timing, asStanding = false): void {
+    const options = { ...optionsFor(when, edit?.id), standing: standing || asStanding };
+    if (sendsComments) return sendWithComments(options);
     const editsNote = queued?.some((message) => message.id === edit?.id && message.comments.length > 0);
     if (!text.trim() && !editsNote) return;
     setKeepsComments(false);
     if (edit) {
       stopEditing();
-      void outbox.send({ ...optionsFor(when, edit.id), id: newRequestId(), text });
+      void outbox.send({ ...options, id: newRequestId(), text });
     } else {
       setTypedWhileLive(() => false);
-      void outbox.sendText(optionsFor(when));
+      if (options.standing !== standing) outbox.forgetAttempt();
+      standingDraft.set(false, "");
+      void outbox.sendText(options);
     }
   }
 
   function setText(typed: string): void {
     if (edit) return void setEdit(() => ({ ...edit, text: typed }));
     setTypedWhileLive((before) => typed !== "" && (before || live));
+    standingDraft.set(standing, typed);
     outbox.setText(typed);
+  }
+
+  function setStanding(isOn: boolean): void {
+    if (edit) return void setEdit(() => ({ ...edit, standing: isOn }));
+    // Under the id of the send that failed, the server could take it for a repeat, and keep the earlier choice.
+    if (isOn !== standing) outbox.forgetAttempt();
+    standingDraft.set(isOn, text);
   }
 
   function editUnsent(item: Outgoing<MessageOptions>): void {
     const { replaces } = item;
+    if (!replaces) standingDraft.set(item.standing ?? false, item.text);
     if (!replaces && !item.comments) return outbox.takeBack(item);
     // An unsent edit becomes an edit again. As a draft, it would be sent in addition to the message that it replaces.
-    if (replaces) setEdit(() => ({ id: replaces, text: item.text, original: "" }));
-    else setText(item.text);
+    if (replaces) setEdit(() => ({ id: replaces, text: item.text, original: "", standing: item.standing }));
+    else outbox.setText(item.text);
     drafts.restore(item.comments);
     outbox.discard(item.id);
   }
@@ -114,12 +145,15 @@ export function useComposer(task: TaskSummary, queued: Message[] | undefined) {
     editCameLate,
     /** The task ended after the text was begun, so to send it would start the task again unasked. */
     endedWhileTyping: continues && text !== "" && meantForLive,
+    standing,
+    setStanding,
     submit,
     setText,
     editUnsent,
     sendAgain: (item: Outgoing<MessageOptions>) =>
       void outbox.send({ ...item, ...optionsFor(item.when, item.replaces) }),
-    startEditing: ({ id, text: original }: Message) => setEdit(() => ({ id, text: original, original })),
+    startEditing: (message: Message) =>
+      setEdit(() => ({ id: message.id, text: message.text, original: message.text, standing: message.standing })),
     stopEditing,
   };
 }

@@ -21,6 +21,7 @@ const MessageOptions = z.object({
   /** The id of the queued message whose text it replaces. */
   replaces: z.string().optional(),
   comments: z.array(LineComment).optional(),
+  standing: z.boolean().optional(),
 });
 export type MessageOptions = z.infer<typeof MessageOptions>;
 
@@ -38,15 +39,23 @@ const isAmong = (messages: Message[], { id, text, replaces }: Outgoing<MessageOp
 /** Gives the way to bring one text to a task. It throws if the server has not stored the text. */
 function useDeliver(taskId: string) {
   const { actions } = useData();
-  return async ({ id, text, comments, when, continues, replaces }: Outgoing<MessageOptions>): Promise<void> => {
+  return async ({
+    id,
+    text,
+    comments,
+    standing,
+    when,
+    continues,
+    replaces,
+  }: Outgoing<MessageOptions>): Promise<void> => {
     if (byteLength(text) > LIMITS.textBytes) throw new Error("The message is over the limit of 1 MiB.");
     if (replaces) {
       await editMessage(taskId, replaces, { text, when: when === "next_step" ? undefined : when });
       return;
     }
     const sending = continues
-      ? actions.continueTask(taskId, { id, text, comments })
-      : actions.sendMessage(taskId, { id, text, comments, when });
+      ? actions.continueTask(taskId, { id, text, comments, standing })
+      : actions.sendMessage(taskId, { id, text, comments, standing, when });
     const sent = await sending.catch(() => null);
     if (!sent) throw unreachable();
     // An earlier try arrived, with another timing. If it is still queued, it takes this one.

@@ -110,8 +110,9 @@ export function useOutbox<Options extends object>(
 
   /** Empties the box, and gives its text as an item to send. */
   function takeText(options: Options): Outgoing<Options> {
+    const failed = updateBox((box) => box).attempt;
     setText("");
-    return { ...options, id: repeats ? attempt.id : newRequestId(), text };
+    return { ...options, id: failed?.text === text ? failed.id : newRequestId(), text };
   }
 
   /** Moves an item that was not sent into the box, unless that has other text. */
@@ -136,6 +137,8 @@ export function useOutbox<Options extends object>(
       .filter((item) => !hasArrived(item))
       .map((item): OutboxItem<Options> => ({ item, sending: isSending(item), error: errorOf(item.id) })),
     setText,
+    /** Makes the text in the box a new message, and no longer a repeat of the send that failed. */
+    forgetAttempt: () => updateBox((box) => ({ text: box.text })),
     send,
     sendText,
     takeText,

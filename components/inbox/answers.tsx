@@ -12,7 +12,7 @@ import { amount, type Gauge } from "@/server/core/budget";
 import { exactRule } from "@/server/core/permissions";
 import type { Answer, Proposal } from "@/server/core/vocabulary";
 
-type AnswerProps = { onAnswer: (answer: Answer) => void };
+export type AnswerProps = { onAnswer: (answer: Answer) => void };
 
 export function Choices({ choices, onAnswer }: AnswerProps & { choices: string[] }) {
   return choices.map((choice, index) => (
@@ -101,8 +101,6 @@ export function ApprovalAnswers({ proposal, onAnswer }: AnswerProps & { proposal
 
 export function LimitAnswers({ taskId, limit, onAnswer }: AnswerProps & { taskId: string; limit: Gauge }) {
   const control = useControl([taskId]);
-  const affected = useSubtree(taskId)?.live ?? 1;
-  const [cancelling, setCancelling] = useState(false);
   // Sums are made in whole cents, steps, tokens or seconds. In binary, 1.10 times 100 is a little over 110.
   const scale = limit.name === "maxCostUsd" ? 100 : 1;
   const wholeUnits = (value: number) => Math.ceil(Number((value * scale).toFixed(6)));
@@ -129,8 +127,20 @@ export function LimitAnswers({ taskId, limit, onAnswer }: AnswerProps & { taskId
         <Button busy={control.isPending} onClick={() => control.mutate({ verb: "wrap-up" })}>
           Wrap up
         </Button>
-        <Button onClick={() => setCancelling(true)}>Cancel…</Button>
+        <CancelButton taskId={taskId} />
       </div>
+      <ErrorNote error={control.error} />
+    </>
+  );
+}
+
+export function CancelButton({ taskId }: { taskId: string }) {
+  const control = useControl([taskId]);
+  const affected = useSubtree(taskId)?.live ?? 1;
+  const [cancelling, setCancelling] = useState(false);
+  return (
+    <>
+      <Button onClick={() => setCancelling(true)}>Cancel…</Button>
       {cancelling && (
         <CancelDialog
           title="Cancel this task?"
@@ -141,7 +151,6 @@ export function LimitAnswers({ taskId, limit, onAnswer }: AnswerProps & { taskId
           onClose={() => setCancelling(false)}
         />
       )}
-      <ErrorNote error={control.error} />
     </>
   );
 }

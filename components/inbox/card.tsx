@@ -22,6 +22,7 @@ import type { Answer } from "@/server/core/vocabulary";
 import { ApprovalAnswers, Choices, LimitAnswers } from "./answers";
 import { HowItClosed } from "./closed";
 import { OPEN_TASK, PICK_CHOICE } from "./commands";
+import { RepeatedCalls, StuckAnswers } from "./stuck";
 import type { Item } from "./use-items";
 import { useSteady } from "./use-steady";
 
@@ -48,6 +49,7 @@ type Props = {
 /** A card keeps its text box when its question closes, so that the rest of a sentence still lands in it. */
 export function Card({ item, cards, typed, onType, onTyping, onKeep }: Props) {
   const { question, taskId } = item;
+  const { repetition } = question;
   const task = useTask(taskId);
   const lineage = useLineage(taskId);
   const answering = useAnswer(question.id);
@@ -129,12 +131,18 @@ export function Card({ item, cards, typed, onType, onTyping, onKeep }: Props) {
           send: () => answer({ decision: "deny", text: typed.trim() ? typed : undefined }),
         }
       : {
-          label: question.choices?.length ? "Write another answer" : "Write an answer",
-          button: "Answer",
+          label: repetition
+            ? "Tell it what to try"
+            : question.choices?.length
+              ? "Write another answer"
+              : "Write an answer",
+          button: repetition ? "Send" : "Answer",
           send: () => answer({ text: typed }),
         };
   const busy = answering.isPending || message.isPending;
   const denies = box.button === "Deny";
+  // What a stuck task is told goes as a message, which some agents do not take.
+  const takesText = !question.limit && (!repetition || Boolean(task?.can.steer));
 
   return (
     <article
@@ -174,6 +182,7 @@ export function Card({ item, cards, typed, onType, onTyping, onKeep }: Props) {
           <Markdown text={question.text} />
         </section>
       )}
+      {forPeople && repetition && <RepeatedCalls repetition={repetition} />}
       {forPeople && question.again && (
         <p className="flex gap-1.5 rounded-md bg-amber-tint px-2 py-1.5 text-meta wrap-anywhere text-amber">
           <RefreshCw className="mt-px" />
@@ -193,7 +202,7 @@ export function Card({ item, cards, typed, onType, onTyping, onKeep }: Props) {
         <LimitAnswers taskId={taskId} limit={question.limit} onAnswer={answer} />
       )}
       {forPeople && !operates && <p className="text-meta text-muted">An operator or an owner can answer this.</p>}
-      {(forPeople || hasUnsentAnswer) && operates && !question.limit && (
+      {((forPeople && takesText) || hasUnsentAnswer) && operates && (
         <div className={clsx("mt-auto flex items-end gap-1.5", hasUnsentAnswer && "flex-wrap *:grow")}>
           <textarea
             aria-label={box.label}
@@ -211,11 +220,21 @@ export function Card({ item, cards, typed, onType, onTyping, onKeep }: Props) {
             }}
             className="field field-sizing-content max-h-40 min-h-control resize-none content-center bg-card py-0.5 md:text-meta"
           />
-          <Button look={denies ? "plain" : "tinted"} disabled={!denies && !typed.trim()} busy={busy} onClick={box.send}>
-            {box.button}
-          </Button>
+          {(!repetition || typed !== "") && (
+            <Button
+              look={denies ? "plain" : "tinted"}
+              disabled={!denies && !typed.trim()}
+              busy={busy}
+              onClick={box.send}
+            >
+              {box.button}
+            </Button>
+          )}
           {hasUnsentAnswer && <Button onClick={dismiss}>Discard</Button>}
         </div>
+      )}
+      {forPeople && operates && repetition && task && (
+        <StuckAnswers task={task} repetition={repetition} onAnswer={answer} />
       )}
       {lostRace && !hasUnsentAnswer && (
         <Button className="mt-auto" onClick={dismiss}>

@@ -6,8 +6,9 @@ import type { Question } from "@/server/core/shapes";
 import { headline } from "@/server/core/text";
 
 /** What was done about a question, as it reads after the name of whoever did it. */
-function describeAnswer({ answer, limit }: Question): string {
+function describeAnswer({ kind, answer, limit }: Question): string {
   const words = answer?.text && plain(headline(answer.text, 500));
+  if (kind === "stuck") return words ? `told it what to try: ${words}` : "let it carry on";
   const raised = limit && answer?.limits?.[limit.name];
   if (raised) return `raised the limit to ${amount(limit.name, raised)}`;
   if (answer?.decision === "allow") return answer.rule || answer.always ? "allowed it, for always" : "allowed it";

@@ -35,7 +35,7 @@ export type TreeView = {
 const FOLD_FROM = 2;
 
 const needsNothing = ({ task, live, unmergedBelow }: Node): boolean =>
-  live === 0 && task.status !== "failed" && unmergedBelow === 0 && !hasUnmergedWork(task.mergeState);
+  live === 0 && (task.status !== "failed" || task.undone) && unmergedBelow === 0 && !hasUnmergedWork(task.mergeState);
 
 /** The visible rows of a subtree. By default a row is open if live work or the task on screen is under it. */
 export function rowsOf(node: Node, view: TreeView, depth = 0): Row[] {

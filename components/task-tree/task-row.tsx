@@ -1,5 +1,16 @@
 import { clsx } from "clsx";
-import { Check, ChevronDown, ChevronRight, Diamond, GitBranch, Lock, MessageSquare } from "lucide-react";
+import {
+  Check,
+  ChevronDown,
+  ChevronRight,
+  Diamond,
+  Files,
+  GitBranch,
+  GitFork,
+  Lock,
+  MessageSquare,
+  Undo2,
+} from "lucide-react";
 import { memo, useRef, type ReactNode } from "react";
 import { isLive, type Node } from "@/components/data/board";
 import { useCan } from "@/components/data/me";
@@ -38,6 +49,8 @@ type Props = {
   open: boolean;
   current: boolean;
   selected: boolean;
+  /** Says which other live tasks have changed the same files. */
+  overlap: string | undefined;
   links: Elements;
   onToggle: Toggle;
 };
@@ -46,11 +59,22 @@ const reveal = (row: HTMLElement | null) => row?.scrollIntoView({ block: "neares
 
 const QUIET_SECONDS = 60;
 
-export const TaskRow = memo(function TaskRow({ node, depth, open, current, selected, links, onToggle }: Props) {
+export const TaskRow = memo(function TaskRow({
+  node,
+  depth,
+  open,
+  current,
+  selected,
+  overlap,
+  links,
+  onToggle,
+}: Props) {
   const { task, needYouBelow, unmergedBelow } = node;
   const { activity } = task;
   const name = plain(nameOf(task));
   const mergeLabel = mergeLabelOf(task);
+  // Once an undone subagent has stopped, how it ended no longer matters.
+  const isDimmed = task.undone && !isLive(task);
   const link = useRef<HTMLAnchorElement>(null);
   useListedElement(links, task.id, link);
   const selectable = useCan("operator") && isLive(task);
@@ -61,7 +85,8 @@ export const TaskRow = memo(function TaskRow({ node, depth, open, current, selec
     <li
       ref={current ? reveal : undefined}
       className={clsx(
-        "group relative flex h-11 -outline-offset-2 outline-accent [content-visibility:auto] has-focus-visible:outline-2 max-md:h-14",
+        "group relative flex -outline-offset-2 outline-accent [content-visibility:auto] has-focus-visible:outline-2",
+        overlap ? "h-15 max-md:h-18" : "h-11 max-md:h-14",
         current || selected ? "bg-accent-tint" : "hover:bg-chip",
         current && "before:absolute before:inset-y-0 before:w-0.5 before:bg-accent",
       )}
@@ -83,7 +108,7 @@ export const TaskRow = memo(function TaskRow({ node, depth, open, current, selec
       {/* The checkbox replaces the icon on hover. On a touch screen, a tap on the icon selects the task. */}
       <span className="relative flex w-5.5 shrink-0 pt-1.75 pl-0.5 max-md:pt-2.75">
         <span className={clsx(selected ? "invisible" : selectable && "group-hover:invisible")}>
-          <StatusIcon kind={quiet ? "quiet" : activity.kind} />
+          {isDimmed ? <Undo2 className="text-muted" /> : <StatusIcon kind={quiet ? "quiet" : activity.kind} />}
         </span>
         {(selectable || selected) && (
           <label className="absolute inset-0 flex pt-1.75 pl-0.5 max-md:pt-2.75">
@@ -106,7 +131,20 @@ export const TaskRow = memo(function TaskRow({ node, depth, open, current, selec
         className="flex min-w-0 grow flex-col justify-center pr-3 outline-none"
       >
         <span className="flex items-center gap-2">
-          <span className={clsx("mr-auto truncate", depth === 0 ? "font-semibold" : "font-medium")}>{name}</span>
+          <span
+            className={clsx(
+              "mr-auto truncate",
+              isDimmed ? "text-muted" : depth === 0 ? "font-semibold" : "font-medium",
+            )}
+          >
+            {name}
+          </span>
+          {task.forkedFrom && (
+            <span title={`A fork, from step ${task.forkedFrom.step} of another task`} className="text-secondary">
+              <GitFork className="size-3!" />
+              <span className="sr-only">fork</span>
+            </span>
+          )}
           {task.private && depth === 0 && (
             <span title="Private" className="text-secondary">
               <Lock className="size-3!" />
@@ -141,17 +179,33 @@ export const TaskRow = memo(function TaskRow({ node, depth, open, current, selec
           )}
           <span className="shrink-0 text-meta text-secondary tabular-nums">{spend(node.costUsd, node.tokens)}</span>
         </span>
-        <span className={clsx("flex justify-between gap-2 text-meta", statusColour(activity.kind))}>
-          {mergeLabel ? (
+        <span
+          className={clsx(
+            "flex justify-between gap-2 text-meta",
+            isDimmed ? "text-muted" : statusColour(activity.kind),
+          )}
+        >
+          {isDimmed ? (
+            <span className="truncate">
+              {mergeLabel ? `Undone · ${withInvisiblesShown(mergeLabel)}` : "Undone by a rewind"}
+            </span>
+          ) : mergeLabel ? (
             <EndedWork task={task} label={mergeLabel} />
           ) : (
             <span className="truncate">
+              {task.undone && "Undone · "}
               {quiet && <span className="font-medium text-secondary">Quiet for {quiet} · </span>}
               {plain(activity.text)}
             </span>
           )}
           {activity.until ? <Countdown until={activity.until} /> : <Age since={activity.since} />}
         </span>
+        {overlap && (
+          <span className="flex items-center gap-1 text-meta text-muted">
+            <Files className="size-3!" />
+            <span className="truncate">{plain(overlap)}</span>
+          </span>
+        )}
       </TaskLink>
     </li>
   );

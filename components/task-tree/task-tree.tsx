@@ -1,9 +1,10 @@
 import { ChevronsDownUp, ChevronsUpDown, Columns2, ListFilter } from "lucide-react";
 import Link from "next/link";
-import { memo, useCallback, useRef, useState } from "react";
+import { memo, useCallback, useMemo, useRef, useState } from "react";
 import { defineCommand } from "@/components/commands/registry";
 import { useCommand } from "@/components/commands/use-command";
 import { isLive } from "@/components/data/board";
+import { allSharedBy, sameFilesAs, useOverlaps, type SharedFiles } from "@/components/data/overlaps";
 import { usePins } from "@/components/data/pins";
 import { useSelection } from "@/components/data/selection";
 import { useForest, useLineage, useRunList } from "@/components/data/tasks";
@@ -18,11 +19,25 @@ const FILTER_RUNS = defineCommand({ group: "Runs", label: "Filter the runs", key
 
 const RUNS_A_PAGE = 250;
 
+/** The line “Same file as X” for each task that overlaps, by its id. */
+function overlapLabels(overlaps: SharedFiles[]): Map<string, string> {
+  const labels = new Map<string, string>();
+  for (const { id } of new Set(overlaps.flatMap(({ tasks }) => tasks))) {
+    const shared = allSharedBy(overlaps, id);
+    if (!shared) continue;
+    const { tasks } = shared;
+    labels.set(id, `${sameFilesAs(shared)} ${tasks.length > 1 ? `${tasks.length} other tasks` : tasks[0]?.name}`);
+  }
+  return labels;
+}
+
 export const TaskTree = memo(function TaskTree({ currentId }: { currentId: string | null }) {
   const forest = useForest();
   const { showOlder, showArchived } = useRunList();
   const selection = useSelection();
   const { pins } = usePins();
+  const overlaps = useOverlaps();
+  const overlapOf = useMemo(() => overlapLabels(overlaps), [overlaps]);
   const onScreen = new Set(useLineage(currentId ?? "").map(({ id }) => id));
   const [most, setMost] = useState(RUNS_A_PAGE);
   const [filter, setFilter] = useState<Filter>("All states");
@@ -110,6 +125,7 @@ export const TaskTree = memo(function TaskTree({ currentId }: { currentId: strin
                   open={row.open}
                   current={row.node.task.id === currentId}
                   selected={selection.has(row.node.task.id)}
+                  overlap={overlapOf.get(row.node.task.id)}
                   links={links}
                   onToggle={toggle}
                 />

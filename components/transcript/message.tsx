@@ -7,6 +7,7 @@ import { useByOther, useMe, useWho } from "@/components/data/me";
 import { useSendMessage } from "@/components/data/messages";
 import { useTask } from "@/components/data/tasks";
 import { useWasSentAgain } from "@/components/data/transcript";
+import { StandingLabel } from "@/components/navigation/standing-label";
 import { Button } from "@/components/ui/button";
 import { clockTime, plain } from "@/components/ui/format";
 import { ErrorNote } from "@/components/ui/notice";
@@ -46,7 +47,7 @@ export function Bubble({ author, at, text, tinted, aside, children }: BubbleProp
 }
 
 export function MessageView({ message }: { message: Message }) {
-  const { author, at, text, status, reason, answerTo, withdrawnBy, hurriedBy } = message;
+  const { author, at, text, status, reason, answerTo, withdrawnBy, hurriedBy, standing } = message;
   const who = useWho();
   const me = useMe();
   const by = useByOther(author);
@@ -57,7 +58,10 @@ export function MessageView({ message }: { message: Message }) {
         {answerTo ? <Reply /> : <Undo2 />}
         <span className="max-w-1/3 shrink-0 truncate font-medium text-secondary">{who(author)}</span>
         <span className="min-w-16 flex-1 truncate">{answerTo ? words : <s>{words}</s>}</span>
-        <span>{answerTo ? "Used as the answer" : `Withdrawn${by(withdrawnBy)}, never read`}</span>
+        {standing && <StandingLabel message={message} />}
+        <span>
+          {answerTo ? "Used as the answer" : `Withdrawn${by(withdrawnBy)}, never read${standing ? " here" : ""}`}
+        </span>
       </p>
     );
   }
@@ -65,11 +69,17 @@ export function MessageView({ message }: { message: Message }) {
   return (
     <Bubble author={author} at={at} text={text} tinted={!undelivered} aside={<ReceiptLink message={message} />}>
       <CommentList taskId={message.taskId} message={message} />
+      {standing && (
+        <p className="mt-1 text-meta">
+          <StandingLabel message={message} />
+        </p>
+      )}
       {by(hurriedBy) && <p className="mt-1 text-meta text-secondary">Sent now{by(hurriedBy)}</p>}
       {reason && (
         <div className="mt-1 flex flex-wrap items-center justify-between gap-x-3 gap-y-1 text-meta">
           <p className={undelivered ? "text-red" : "text-secondary"}>{reason}</p>
-          {undelivered && me.role !== "viewer" && isBy(author, me.id) && <SendAgain message={message} />}
+          {/* A task that starts again gets the standing messages that it missed. */}
+          {undelivered && !standing && me.role !== "viewer" && isBy(author, me.id) && <SendAgain message={message} />}
         </div>
       )}
     </Bubble>
