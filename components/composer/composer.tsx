@@ -167,7 +167,7 @@ export function Composer({ task }: { task: TaskSummary }) {
     >
       <span className="shrink-0">{editing && !editCameLate ? "Editing a message to" : "To"}</span>
       <span className={clsx(CHIP, "max-w-1/2 shrink-0 truncate")}>{name}</span>
-      {composer.standing && <span className="shrink-0">and all its subagents</span>}
+      {composer.standing && <span className="shrink-0 @max-xl:hidden">and all its subagents</span>}
       <CommentsChip
         taskId={task.id}
         comments={composer.comments}

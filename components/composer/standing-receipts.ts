@@ -20,11 +20,12 @@ export const grouped = (receipts: Receipts) =>
     return members.length > 0 ? { ...group, members } : [];
   });
 
-export const countOf = (receipts: Receipts, ...statuses: Message["status"][]): number =>
-  receipts.filter(({ status }) => status && statuses.includes(status)).length;
+export const countOf = (receipts: Receipts, wanted: Message["status"]): number =>
+  receipts.filter(({ status }) => status === wanted).length;
 
 /** How many tasks have been given the words, so that they can be neither changed nor taken back. */
-export const countGiven = (receipts: Receipts): number => countOf(receipts, "sent", "delivered", "unconfirmed");
+export const countGiven = (receipts: Receipts): number =>
+  receipts.filter(({ status, step }) => step !== null || status === "sent" || status === "unconfirmed").length;
 
 /** As in “Read by 3 of 5, 1 queued, 1 cannot be reached”. */
 export const tallyOf = (receipts: Receipts): string =>
