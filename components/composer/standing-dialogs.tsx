@@ -1,3 +1,4 @@
+import { ChevronRight } from "lucide-react";
 import { useWithdrawStanding } from "@/components/data/standing";
 import { useBoard } from "@/components/data/tasks";
 import { NamedLink } from "@/components/navigation/named-link";
@@ -11,6 +12,9 @@ import type { Message, StandingMessage } from "@/server/core/shapes";
 import { count } from "@/server/core/text";
 import { nameOf } from "@/server/core/views";
 import { countGiven, countOf, grouped } from "./standing-receipts";
+
+/** With more tasks than this, the groups start folded, so that a long one does not hide the rest. */
+const MOST_UNFOLDED = 20;
 
 type Props = { entry: StandingMessage; onClose: () => void };
 
@@ -41,10 +45,11 @@ export function ReceiptsDialog({ entry: { message, receipts }, onClose }: Props)
       <Words message={message} />
       <div className="my-3 max-h-[42vh] overflow-y-auto rounded-md border text-meta">
         {grouped(receipts).map(({ title, members }) => (
-          <div key={title} className="not-first:border-t">
-            <h3 className="sticky top-0 border-b bg-side px-3 py-1.5 font-medium text-secondary">
-              {title} <span className="ml-1 font-normal text-muted">{members.length}</span>
-            </h3>
+          <details key={title} open={receipts.length <= MOST_UNFOLDED} className="group not-first:border-t">
+            <summary className="sticky top-0 flex h-control items-center gap-1.5 bg-side px-3 font-medium text-secondary -outline-offset-2 group-open:border-b">
+              <ChevronRight className="size-3! text-muted group-open:rotate-90" />
+              {title} <span className="font-normal text-muted">{members.length}</span>
+            </summary>
             <ul aria-label={title} className="grid p-1 md:grid-cols-2">
               {members.map(({ taskId, step }) => (
                 <li key={taskId} className="min-w-0">
@@ -52,7 +57,7 @@ export function ReceiptsDialog({ entry: { message, receipts }, onClose }: Props)
                     taskId={taskId}
                     step={step}
                     onClick={onClose}
-                    className="flex h-control scroll-mt-8 items-center gap-2 rounded-md px-2 hover:bg-chip"
+                    className="flex h-control scroll-mt-11 items-center gap-2 rounded-md px-2 hover:bg-chip"
                   >
                     <span className="truncate font-medium">{names?.[taskId]}</span>{" "}
                     {step !== null && <span className="shrink-0 text-muted">step {step}</span>}
@@ -60,7 +65,7 @@ export function ReceiptsDialog({ entry: { message, receipts }, onClose }: Props)
                 </li>
               ))}
             </ul>
-          </div>
+          </details>
         ))}
       </div>
       <Button size="form" className="ml-auto flex!" onClick={onClose}>
