@@ -1,7 +1,15 @@
-import { count } from "@/server/core/text";
-import { followUp } from "./follow-up";
-import { NEW_FILE } from "./sample";
-import { bullets, finishedCalls, isWrappingUp, messagesIn, type ScriptedReply, type ScriptInput } from "./script-input";
+import { count, headline } from "@/server/core/text";
+import { asksForRevision, followUp } from "./follow-up";
+import { NEW_FILE, WRONG_FILE } from "./sample";
+import {
+  bullets,
+  finishedCalls,
+  hasGoneBack,
+  isWrappingUp,
+  messagesIn,
+  type ScriptedReply,
+  type ScriptInput,
+} from "./script-input";
 
 export const SIGN = "packages/api/auth/sign.ts";
 
@@ -51,6 +59,34 @@ export function verifyToken(token: string): Claims {
 
 export const FIXABLE = FIXES.map(({ path }) => path);
 
+/** A step for a person to rewind. The script takes it only if nobody has steered it, or taken it back. */
+const WRONG_TURN: ScriptedReply = {
+  text: "While I am here: `jsonwebtoken` is a large library, so I will write my own signing code.",
+  calls: [
+    [
+      "write_file",
+      { path: WRONG_FILE, content: "export const signByHand = (claims: object) => btoa(JSON.stringify(claims));\n" },
+    ],
+    [
+      "edit_file",
+      {
+        path: SIGN,
+        old_string: 'import jwt from "jsonwebtoken";',
+        new_string: 'import { signByHand } from "./homemade";',
+      },
+    ],
+    ["edit_file", { path: SIGN, old_string: "jwt.sign(", new_string: "signByHand(" }],
+  ],
+};
+
+export const WRONG_TURN_TAKEN = "I also replaced `jsonwebtoken` with signing code of my own.";
+
+export const HOW_TO_REVIEW =
+  "In the **Changes** tab, comment `make it 1 hour` on the line of `sign.ts` with `15m`, and send that. Then **Merge**.";
+
+export const HOW_TO_REWIND =
+  "**That was a wrong turn.** Choose **Rewind…** on the step that begins “While I am here”, and I will take it again.";
+
 /** The script of the subagent that fixes the files that its job names, and then acts on what it is told. */
 export function fix(input: ScriptInput): ScriptedReply {
   const fixes = FIXES.filter(({ path }) => input.job.includes(path));
@@ -69,13 +105,27 @@ export function fix(input: ScriptInput): ScriptedReply {
       calls: fixes.flatMap(callsFor),
     };
 
+  const hasStrayed = edits.some(({ path }) => path === WRONG_FILE);
+  const isLeftAlone = messagesIn(input).length === 0 && !hasGoneBack(input) && !isWrappingUp(input);
+  const hasFixedSign = edits.some(({ path, ok }) => ok && path === SIGN);
+  if (isLeftAlone && hasFixedSign && !hasStrayed && input.lastTurnEnd < 0) return WRONG_TURN;
+
   const made = fixes.filter(({ path }) => edits.some((edit) => edit.ok && edit.path === path));
-  const summary = `${bullets(made.map((each) => `\`${each.path}\` ${each.summary}.`))}\n\nI ran no tests, since the sample has none. Any other finding needs a decision first.`;
+  const summary = [
+    bullets(made.map((each) => `\`${each.path}\` ${each.summary}.`)) || "I found nothing left to fix.",
+    "I ran no tests, since the sample has none. Any other finding needs a decision first.",
+    hasStrayed ? `${WRONG_TURN_TAKEN} ${HOW_TO_REWIND}` : hasGoneBack(input) && hasFixedSign && HOW_TO_REVIEW,
+  ]
+    .filter(Boolean)
+    .join("\n\n");
   const messages = messagesIn(input).filter(({ at }) => at > input.lastTurnEnd);
   const latest = messages.at(-1);
   if (!latest || isWrappingUp(input)) return { text: summary };
   const since = calls.filter(({ at }) => at > Math.max(latest.at, firstEdit.at));
-  const reply = followUp(messages.map(({ body }) => body).join("\n\n"), since);
+  const told = messages.map(({ body }) => body).join("\n\n");
+  if (hasGoneBack(input) && input.lastTurnEnd < 0 && !asksForRevision(told))
+    return { text: `I have read “${headline(latest.body, 120)}”.\n\n${summary}` };
+  const reply = followUp(told, since);
   return input.lastTurnEnd < 0 && !reply.calls ? { text: `${summary}\n\n${reply.text}` } : reply;
 }
 

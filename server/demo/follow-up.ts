@@ -38,6 +38,8 @@ export function followUp(message: string, calls: ScriptInput["calls"]): Scripted
   return { text: `${bullets(said)}\n\nLook at **Changes** again, and merge when it is right.` };
 }
 
+export const asksForRevision = (message: string): boolean => revisionsIn(message).length > 0;
+
 function revisionsIn(message: string): Revision[] {
   const conflicts = (CONFLICTS.exec(message)?.[1]?.split(", ") ?? []).map((path): Revision => ({
     path,

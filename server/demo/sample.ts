@@ -62,6 +62,9 @@ export function totals(column: string) {
 /** The file that the demo's fixes add. */
 export const NEW_FILE = "packages/api/auth/verify.ts";
 
+/** The file that their wrong turn adds. */
+export const WRONG_FILE = "packages/api/auth/homemade.ts";
+
 /** Commits just these files of a folder. It gives false where there is no git that can merge. */
 export type CommitFolder = (folder: string, paths: string[], message: string) => Promise<boolean>;
 
@@ -73,7 +76,7 @@ const resetting = new Mutex();
  */
 export function resetSample(folder: string, commit: CommitFolder): Promise<boolean> {
   return resetting.runExclusive(async () => {
-    for (const name of ["audit", NEW_FILE]) await rm(join(folder, name), { recursive: true, force: true });
+    for (const name of ["audit", NEW_FILE, WRONG_FILE]) await rm(join(folder, name), { recursive: true, force: true });
     for (const [name, text] of Object.entries(FILES)) {
       await mkdir(dirname(join(folder, name)), { recursive: true });
       await writeFile(join(folder, name), `${text}\n`);

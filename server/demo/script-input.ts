@@ -7,7 +7,7 @@ export type ScriptInput = {
   /** The task's prompt. */
   job: string;
   /** Every call so far, with its result. `at` is a place in the request, here and below. */
-  calls: { tool: string; path: string; result: string; ok: boolean; at: number }[];
+  calls: { tool: string; path: string; name: string; result: string; ok: boolean; at: number }[];
   /**
    * Each text that Tiller put under a heading, such as a message or a notice. The `fresh` ones came after the last
    * reply.
@@ -29,6 +29,14 @@ export const finishedCalls = (input: ScriptInput) =>
 export const isWrappingUp = (input: ScriptInput): boolean =>
   input.framedTexts.some(({ heading, fresh }) => fresh && heading.startsWith("Wrap up"));
 
+/** Where the request last says that the task is a fork, or -1. */
+export const forkedAt = (input: ScriptInput): number =>
+  input.framedTexts.findLast(({ heading }) => heading.includes(" made you as a fork "))?.at ?? -1;
+
+/** Whether a person has had the task take a step again, by a rewind or a fork. */
+export const hasGoneBack = (input: ScriptInput): boolean =>
+  forkedAt(input) >= 0 || input.framedTexts.some(({ heading }) => heading.includes(" rewound you to this point"));
+
 export const bullets = (lines: string[]) => lines.map((line) => `- ${line}`).join("\n");
 
 export function readScriptInput(prompt: LanguageModelV4Prompt): ScriptInput {
@@ -37,18 +45,19 @@ export function readScriptInput(prompt: LanguageModelV4Prompt): ScriptInput {
   );
   const input: ScriptInput = { agent: "", job: "", calls: [], framedTexts: [], lastTurnEnd };
   const lastReply = prompt.findLastIndex(({ role }) => role === "assistant");
-  const paths = new Map<string, string>();
+  const inputs = new Map<string, { path?: string; name?: string }>();
   for (const [index, message] of prompt.entries()) {
     if (message.role === "system") {
       input.agent = /^You play (\S+)\./.exec(message.content)?.[1] ?? "";
       continue;
     }
     for (const part of message.content) {
-      if (part.type === "tool-call") paths.set(part.toolCallId, (part.input as { path?: string }).path ?? "");
+      if (part.type === "tool-call") inputs.set(part.toolCallId, part.input as object);
       if (part.type === "tool-result" && "value" in part.output && typeof part.output.value === "string") {
         input.calls.push({
           tool: part.toolName,
-          path: paths.get(part.toolCallId) ?? "",
+          path: inputs.get(part.toolCallId)?.path ?? "",
+          name: inputs.get(part.toolCallId)?.name ?? "",
           result: part.output.value,
           ok: part.output.type === "text",
           at: index,

@@ -1,7 +1,15 @@
 import { count, headline } from "@/server/core/text";
 import { ASK_FOR_FIXES } from "./agents";
-import { fix, FIXABLE, SIGN } from "./fixes";
-import { bullets, finishedCalls, isWrappingUp, messagesIn, type ScriptedReply, type ScriptInput } from "./script-input";
+import { fix, FIXABLE, HOW_TO_REVIEW, HOW_TO_REWIND, SIGN, WRONG_TURN_TAKEN } from "./fixes";
+import {
+  bullets,
+  finishedCalls,
+  forkedAt,
+  isWrappingUp,
+  messagesIn,
+  type ScriptedReply,
+  type ScriptInput,
+} from "./script-input";
 
 const VULNERABILITIES: [sign: string, finding: string][] = [
   ['=== "admin"', "anyone who sets their cookie to `admin` is an administrator"],
@@ -16,28 +24,21 @@ const AREAS = { legacy: "legacy/", web: "packages/web/", api: "packages/api/" };
 
 const resultOf = (input: ScriptInput, tool: string) => finishedCalls(input).find((call) => call.tool === tool);
 
-const WHERE_TO_REVIEW = "Open **fixes** in the tree, and then its **Changes** tab.";
-const WHAT_TO_SAY = " In `sign.ts`, comment `make it 1 hour` on the line with `15m`, and send that. Then **Merge**.";
+const JOBS = [
+  { name: "auth-review", subagent_type: "demo-auth", description: "Review everything that handles sign-in tokens." },
+  { name: "sql-review", subagent_type: "demo-sql", description: "Find queries that are open to injection." },
+  { name: "dep-scan", subagent_type: "demo-deps", description: "Check the dependencies, and write a note on them." },
+];
+
+/** A fork hears no more from the subagents that its source started, so those do not count. */
+const hasStarted = (input: ScriptInput, subagent: string): boolean =>
+  finishedCalls(input).some(({ tool, name, at }) => tool === "task" && name === subagent && at > forkedAt(input));
 
 function lead(input: ScriptInput): ScriptedReply {
   if (!resultOf(input, "list_files")) {
     return {
       text: "I am a scripted model, but the runner, the tools and the receipts are real. First, the layout.",
       calls: [["list_files", { path: "." }]],
-    };
-  }
-  if (!resultOf(input, "task")) {
-    const jobs = [
-      ["auth-review", "demo-auth", "Review everything that handles sign-in tokens."],
-      ["sql-review", "demo-sql", "Find queries that are open to injection."],
-      ["dep-scan", "demo-deps", "Check the dependencies, and write a note on them."],
-    ];
-    return {
-      text: "Three subagents will share the work. Open **auth-review** and tell it: `only look in packages/api`.",
-      calls: jobs.map(([name, subagent_type, description]) => [
-        "task",
-        { name, subagent_type, description, mode: "async" },
-      ]),
     };
   }
   const steer = messagesIn(input).findLast(({ fresh }) => fresh);
@@ -49,7 +50,17 @@ function lead(input: ScriptInput): ScriptedReply {
       current = [`### ${name}`, ending === "completed" ? "" : `It ${ending}.`];
       outcomes.set(name, current);
     } else if (heading.includes("told it")) current.push(`You told it: “${headline(body, 200)}”`);
-    else if (heading === "its result") current.push(body);
+    else if (heading === "its result") current.push(body.replace(HOW_TO_REWIND, "").trim());
+  }
+  const unstarted = JOBS.filter(({ name }) => !outcomes.has(name) && !hasStarted(input, name));
+  if (unstarted.length > 0 && !isWrappingUp(input)) {
+    return {
+      text:
+        unstarted.length === JOBS.length
+          ? "Three subagents will share the work. Open **auth-review** and tell it: `only look in packages/api`."
+          : `I still need ${count(unstarted.length, "report")}, so I will start subagents of my own.`,
+      calls: unstarted.map((job) => ["task", { ...job, mode: "async" }]),
+    };
   }
   if (steer && !outcomes.has("auth-review")) {
     return {
@@ -72,13 +83,17 @@ function conclude(input: ScriptInput, outcomes: Map<string, string[]>): Scripted
     const hasChanges = input.framedTexts.some(
       ({ heading, body }) => heading.startsWith("it changed") && /packages|package\.json/.test(body),
     );
-    const how = paths.includes(SIGN)
-      ? WHERE_TO_REVIEW + WHAT_TO_SAY
-      : `${WHERE_TO_REVIEW} Comment on a line, or **Merge**.`;
+    const how = [
+      "Open **fixes** in the tree.",
+      report.includes(WRONG_TURN_TAKEN) && "It took a wrong turn, so **rewind** that step first.",
+      paths.includes(SIGN) ? HOW_TO_REVIEW : "In its **Changes** tab, comment on a line, or **Merge**.",
+    ]
+      .filter(Boolean)
+      .join(" ");
     return { text: hasChanges ? `${report}\n\n## Your turn\n\n${how}` : report };
   }
   if (!input.job.includes(ASK_FOR_FIXES) || paths.length === 0 || isWrappingUp(input)) return { text: report };
-  if (finishedCalls(input).filter(({ tool }) => tool === "task").length > 3) return { text: "Waiting for the fixes." };
+  if (hasStarted(input, "fixes")) return { text: "Waiting for the fixes." };
   const description = `Fix what the audit found in ${paths.join(", ")}.`;
   return {
     text: "The findings are in. A fourth subagent will fix them in a checkout of its own, so the shop's files stay as they are until you merge.",

@@ -29,10 +29,10 @@ async function runDemo(rig: Rig) {
   const { id } = await rig.ok<Task>("POST", "/demo");
   const { result } = await playOut(rig, id);
   const fixes = (await rig.list<Task>("/tasks")).find((task) => task.parentId === id && task.name === "fixes");
-  return { result, id: fixes?.id ?? "" };
+  return { result, leadId: id, id: fixes?.id ?? "" };
 }
 
-test("the demo ends with changes that follow a line comment and merge, and can then be run again", async () => {
+test("the demo ends with a wrong turn to rewind and changes that follow a comment and merge, and can be run again", async () => {
   const rig = await ownRig(options);
   const inSample = (path: string) => readFileSync(join(rig.folder, ".tiller/demo", path), "utf8");
   rig.write(".tiller/demo/audit/dependencies.md", "An earlier note.\n");
@@ -40,6 +40,10 @@ test("the demo ends with changes that follow a line comment and merge, and can t
   expect(first.result).toContain("**Changes** tab");
   expect(inSample("audit/dependencies.md")).toContain("# Dependencies");
   const changesOf = (id: string) => rig.ok<Changes>("GET", `/tasks/${id}/changes`);
+  expect(first.result).toContain("**rewind** that step");
+  expect((await changesOf(first.id)).files).toHaveLength(7);
+  await rig.ok("POST", `/tasks/${first.id}/rewind`, { step: 3, text: "Keep the library." });
+  expect((await playOut(rig, first.id)).result).toMatch(/^I have read “Keep the library.”[^]*make it 1 hour/);
   const { files, merge } = await changesOf(first.id);
   expect([files.length, merge?.into, merge?.conflicts]).toEqual([6, "main", []]);
 
@@ -54,9 +58,18 @@ test("the demo ends with changes that follow a line comment and merge, and can t
   expect(inSample(SIGN)).toMatch(/\/\/ TODO: Add an admin role\nexport type[^]*"1h" }\);\n}\n$/);
 
   const second = await runDemo(rig);
+  await rig.ok("POST", `/tasks/${second.id}/rewind`, { step: 1 });
+  await playOut(rig, second.id);
   expect((await changesOf(second.id)).files).toHaveLength(6);
   await rig.ok("POST", `/tasks/${second.id}/merge`);
-  expect(inSample(SIGN)).toContain('"15m"');
+  expect(inSample(SIGN)).toMatch(/jwt\.sign.*"15m"/);
+
+  // A fork cannot hear from the subagents of its source, so it has to start its own.
+  const fork = await rig.ok<Task>("POST", `/tasks/${second.leadId}/fork`, { step: 3 });
+  await until("the fork's own subagents", async () => {
+    for (let words = 0; words < 10; words += 1) await rig.server.skipTime(0.15);
+    return (await rig.list<Task>(`/tasks?root=${fork.id}`)).length === 4;
+  });
 });
 
 test("with no git, the demo ends with its audit", async () => {
