@@ -9,6 +9,8 @@ import { nameOf } from "@/server/core/views";
 import { Target } from "./branch-line";
 import { ConfirmDialog, fileRows, Name, PathList, pathRows, skippedRows } from "./confirm-dialog";
 import { shownPath } from "./files";
+import { SourceInTheWay } from "./fork-source";
+import { RevertDialog } from "./revert-dialog";
 
 type Props = {
   task: TaskSummary;
@@ -22,6 +24,7 @@ export function MergeDialog({ task, reviewed, onClose }: Props) {
   const facts = useChangesToConfirm(task.id);
   const merging = useMerge(task.id);
   const resolving = useResolve(task.id);
+  const [sourceToRevert, setSourceToRevert] = useState<TaskSummary | null>(null);
   const changes = facts.data;
   const merge = changes ? changes.merge : atOpening;
   const conflicts = Boolean(merge?.conflicts.length);
@@ -41,33 +44,46 @@ export function MergeDialog({ task, reviewed, onClose }: Props) {
   }
 
   return (
-    <ConfirmDialog
-      title={
-        conflicts
-          ? `The work of ${shownPath(nameOf(task))} has conflicts`
-          : `Merge the work of ${shownPath(nameOf(task))}?`
-      }
-      confirm={offersResolving ? "Have it resolve the conflicts" : "Merge"}
-      decline="Not now"
-      disabled={!merge || (conflicts && !offersResolving)}
-      facts={facts}
-      sending={conflicts ? resolving : merging}
-      onSubmit={submit}
-      onClose={onClose}
-    >
-      {!merge && <p className="text-secondary">It has no unmerged work any more.</p>}
-      {merge && conflicts && <Conflicts task={task} merge={merge} />}
-      {merge && !conflicts && changes && (
-        <>
-          {merge.version !== atOpening?.version && (
-            <p role="alert" className="rounded-md bg-amber-tint px-3 py-2 text-meta text-amber">
-              Its changes are no longer the ones that you were looking at. This is what would be merged now.
-            </p>
-          )}
-          <CleanMerge task={task} changes={changes} merge={merge} />
-        </>
+    <>
+      <ConfirmDialog
+        title={
+          conflicts
+            ? `The work of ${shownPath(nameOf(task))} has conflicts`
+            : `Merge the work of ${shownPath(nameOf(task))}?`
+        }
+        confirm={offersResolving ? "Have it resolve the conflicts" : "Merge"}
+        decline="Not now"
+        disabled={!merge || (conflicts && !offersResolving)}
+        facts={facts}
+        sending={conflicts ? resolving : merging}
+        onSubmit={submit}
+        onClose={onClose}
+      >
+        {!merge && <p className="text-secondary">It has no unmerged work any more.</p>}
+        {merge && conflicts && <Conflicts task={task} merge={merge} />}
+        {merge && !conflicts && changes && (
+          <>
+            {merge.version !== atOpening?.version && (
+              <p role="alert" className="rounded-md bg-amber-tint px-3 py-2 text-meta text-amber">
+                Its changes are no longer the ones that you were looking at. This is what would be merged now.
+              </p>
+            )}
+            {task.forkedFrom && <SourceInTheWay sourceId={task.forkedFrom.taskId} onRevert={setSourceToRevert} />}
+            <CleanMerge task={task} changes={changes} merge={merge} />
+          </>
+        )}
+      </ConfirmDialog>
+      {sourceToRevert && (
+        <RevertDialog
+          task={sourceToRevert}
+          path={null}
+          onClose={() => {
+            setSourceToRevert(null);
+            merging.reset();
+          }}
+        />
       )}
-    </ConfirmDialog>
+    </>
   );
 }
 

@@ -56,7 +56,8 @@ export function addOffer(command: Command, offer: Offer): () => void {
 
 /** Of the task panes on screen, the one that commands apply to: the one with the focus, or else the first. */
 function activeScope(): HTMLElement | undefined {
-  const scopes = [...offers.values()].flatMap((set) => [...set].flatMap(({ scope }) => scope?.current ?? []));
+  const mounted = [...offers.values()].flatMap((set) => [...set].flatMap(({ scope }) => scope?.current ?? []));
+  const scopes = [...new Set(mounted)].filter((scope) => scope.checkVisibility());
   return (
     scopes.find((scope) => scope.contains(document.activeElement)) ??
     scopes.toSorted((a, b) => (a.compareDocumentPosition(b) & Node.DOCUMENT_POSITION_PRECEDING ? 1 : -1))[0]

@@ -1,8 +1,10 @@
 import { useQueries, useQuery } from "@tanstack/react-query";
 import { useEffect } from "react";
 import type { Log } from "@/server/core/entries";
-import type { Draft } from "@/server/core/live";
+import { isInSpans } from "@/server/core/lineage";
+import { beginsStep, type Draft } from "@/server/core/live";
 import { saysTheSame } from "@/server/core/message-content";
+import type { StepSpan } from "@/server/core/moments";
 import { isFinal } from "@/server/core/projections";
 import type { Message } from "@/server/core/shapes";
 import { useCell } from "./cell";
@@ -28,6 +30,13 @@ export function useLog(taskId: string) {
 
   return { log, error: error ?? failureReason };
 }
+
+/** Whether any of these steps is among a task's latest, which are the ones that the cache keeps. */
+export const useHasLatelyTaken = (taskId: string, steps: StepSpan[]): boolean =>
+  useQuery({
+    ...useData().live.log(taskId),
+    select: (log) => log.events.some((event) => beginsStep(event) && isInSpans(steps, event.step)),
+  }).data ?? false;
 
 const pendingIn = (log: Log): Message[] =>
   [...log.messages.values()].filter((message) => !isFinal(message) && message.step === null);

@@ -1,12 +1,13 @@
 import { usePathname, useSearchParams } from "next/navigation";
 
-/** A task, and the place in it that an address names. */
-export type TaskAddress = { taskId: string; tab?: string | null; step?: number | null };
+/** A task, and the place in it that an address names. `beside` is the id of a second task, to show next to it. */
+export type TaskAddress = { taskId: string; tab?: string | null; step?: number | null; beside?: string | null };
 
-export function taskHref({ taskId, tab, step }: TaskAddress): string {
+export function taskHref({ taskId, tab, step, beside }: TaskAddress): string {
   const query = new URLSearchParams();
   if (tab) query.set("tab", tab);
   if (step) query.set("step", String(step));
+  if (beside) query.set("beside", beside);
   return query.size > 0 ? `/tasks/${taskId}?${query}` : `/tasks/${taskId}`;
 }
 
@@ -20,5 +21,12 @@ export function useOpenTaskId(): string | null {
 export function useOpenTaskAddress(): TaskAddress | null {
   const taskId = useOpenTaskId();
   const query = useSearchParams();
-  return taskId ? { taskId, tab: query.get("tab"), step: Number(query.get("step")) || null } : null;
+  if (!taskId) return null;
+  const beside = taskIdIn(`/tasks/${query.get("beside") ?? ""}`);
+  return {
+    taskId,
+    tab: query.get("tab"),
+    step: Number(query.get("step")) || null,
+    beside: beside === taskId ? null : beside,
+  };
 }

@@ -4,8 +4,14 @@ import { openTask } from "./open-task";
 import { taskHref, type TaskAddress } from "./task-address";
 
 /** A link to a task. Any other screen takes a plain `next/link`. */
-export function TaskLink({ taskId, tab, step, ...props }: TaskAddress & Omit<ComponentProps<typeof Link>, "href">) {
-  const address = { taskId, tab, step };
+export function TaskLink({
+  taskId,
+  tab,
+  step,
+  beside,
+  ...props
+}: TaskAddress & Omit<ComponentProps<typeof Link>, "href">) {
+  const address = { taskId, tab, step, beside };
   return (
     <Link
       href={taskHref(address)}

@@ -11,6 +11,7 @@ import { plain } from "@/components/ui/format";
 import { Key } from "@/components/ui/keys";
 import { ErrorNote } from "@/components/ui/notice";
 import { StatusIcon } from "@/components/ui/status-icon";
+import { isInSpans } from "@/server/core/lineage";
 import { nameOf } from "@/server/core/views";
 import { keysOf } from "./keys-of";
 
@@ -69,6 +70,11 @@ export function Palette({ onPick }: { onPick: (action?: () => void) => void }) {
       })),
   );
   const search = useSearch(settled);
+  const undone = useBoard((board) =>
+    search.data
+      ?.filter(({ taskId, step }) => isInSpans(board.tasks.get(taskId)?.undoneSteps ?? [], step))
+      .map(({ taskId, seq }) => `${taskId} ${seq}`),
+  );
 
   return (
     <Dialog bare wide title="Search, or run a command" onClose={() => onPick()}>
@@ -130,7 +136,10 @@ export function Palette({ onPick }: { onPick: (action?: () => void) => void }) {
                       {plain(after)}
                     </span>
                     <span className="flex text-meta text-secondary">
-                      <TaskPath path={path} after={` · step ${step}`} />
+                      <TaskPath
+                        path={path}
+                        after={` · step ${step}${undone?.includes(`${taskId} ${seq}`) ? ", undone" : ""}`}
+                      />
                     </span>
                   </span>
                 </List.Item>

@@ -13,7 +13,7 @@ export function RecentTasks() {
 
   // In a fixed order, since moving an element drops its scroll position.
   return recent.toSorted().map((id) => {
-    const address = id === open?.taskId ? open : null;
+    const address = id === open?.taskId && !open.beside ? open : null;
     return (
       <Activity key={id} mode={address ? "visible" : "hidden"}>
         <TaskPane id={id} tab={address?.tab || "transcript"} step={address?.step ?? null} />

@@ -15,9 +15,11 @@ import { Inbox } from "@/components/inbox/inbox";
 import { useOpenTaskAddress } from "@/components/navigation/task-address";
 import { usePrefetch } from "@/components/navigation/use-prefetch";
 import { useTaskHistory } from "@/components/navigation/use-task-history";
+import { RewindDialogs } from "@/components/rewinds/dialogs";
 import { TaskTree } from "@/components/task-tree/task-tree";
 import { LiveSince, Skeleton } from "@/components/ui/notice";
 import { RecentTasks } from "./recent-tasks";
+import { SideBySide } from "./side-by-side";
 import { TroubleBanner, TopBar } from "./top-bar";
 import { UnaffectedBanner } from "./unaffected";
 import { useFirstRun } from "./use-first-run";
@@ -84,6 +86,7 @@ function Panes({ children: page }: { children: ReactNode }) {
       <TopBar className={taskId ? "max-md:hidden" : undefined} />
       <TroubleBanner />
       <UnaffectedBanner />
+      <RewindDialogs />
       <main tabIndex={-1} className="peer flex min-h-0 grow outline-none max-md:flex-col">
         {phonePane !== "centre" && (
           <h1 className={clsx("sr-only", path === "/inbox" ? "wide:hidden" : "md:hidden")}>Tiller</h1>
@@ -109,6 +112,7 @@ function Panes({ children: page }: { children: ReactNode }) {
         >
           <div className={clsx("flex min-h-0 grow flex-col", phonePane !== "centre" && "max-md:hidden")}>
             <RecentTasks />
+            {address?.beside && <SideBySide taskId={address.taskId} beside={address.beside} />}
             {!taskId && page}
           </div>
           {operates && <Broadcasts selecting={selecting} />}
@@ -120,8 +124,8 @@ function Panes({ children: page }: { children: ReactNode }) {
               "flex min-h-0 min-w-0 flex-col bg-side max-wide:grow wide:w-86 wide:shrink-0 wide:border-l",
               phonePane !== "inbox" && "max-md:hidden",
               path !== "/inbox" && "md:max-wide:hidden",
-              // A diff needs the room. The top bar still says what needs you.
-              address?.tab === "changes" && "max-[120rem]:hidden",
+              // A diff, or a second task, needs the room. The top bar still says what needs you.
+              (address?.tab === "changes" || address?.beside) && "max-[120rem]:hidden",
             )}
           >
             <Inbox />

@@ -10,6 +10,7 @@ import { usePins } from "@/components/data/pins";
 import { useSelecting } from "@/components/data/selection";
 import { useMissing, useTask } from "@/components/data/tasks";
 import { takeFocusRequest } from "@/components/navigation/open-task";
+import { ForkSource } from "@/components/rewinds/fork-links";
 import { ChangesSummary } from "@/components/task-header/changes-summary";
 import { Details } from "@/components/task-header/details";
 import { FailureActions } from "@/components/task-header/failure-actions";
@@ -25,7 +26,7 @@ import { NeedYou } from "./top-bar";
 
 type Props = {
   id: string;
-  /** Null for a pinned task, which shows its transcript alone. */
+  /** Null for a task beside others, which shows its transcript alone. */
   tab: string | null;
   step: number | null;
 };
@@ -83,6 +84,7 @@ function LoadedTask({ task, tab, step }: Omit<Props, "id"> & { task: TaskSummary
         <TaskHeader task={task}>
           <NeedYou />
         </TaskHeader>
+        {task.forkedFrom && tab !== null && <ForkSource forkId={id} from={task.forkedFrom} />}
         {task.wrappingUp && <WrapUpWait taskId={id} />}
         {tab !== null && <TaskTabs task={task} current={shown} />}
         <Activity mode={shown === "transcript" ? "visible" : "hidden"}>

@@ -2,6 +2,7 @@ import { Fragment } from "react";
 import { useDriver } from "@/components/data/setup";
 import { plain } from "@/components/ui/format";
 import { amount } from "@/server/core/budget";
+import { stepsInWords } from "@/server/core/rewind-entries";
 import type { TaskSummary } from "@/server/core/shapes";
 import { count, dollars } from "@/server/core/text";
 import { LimitName } from "@/server/core/vocabulary";
@@ -22,6 +23,11 @@ export function Details({ task }: { task: TaskSummary }) {
     State: task.activity.text,
     "Latest progress": task.progress,
     Steps: String(task.step),
+    Undone: task.undone
+      ? "All of it, by a rewind of a task above"
+      : task.undoneSteps.length > 0
+        ? stepsInWords(task.undoneSteps)
+        : null,
     "Its own tokens": `${count(inputTokens, "in", "in")}, ${count(outputTokens, "out", "out")}`,
     "Its own cost":
       costUsd !== null

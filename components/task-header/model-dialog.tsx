@@ -1,10 +1,7 @@
-import { useId } from "react";
 import { useChangeModel } from "@/components/data/commands";
-import { useModels, useSetup } from "@/components/data/setup";
-import { Input } from "@/components/ui/form";
 import { FormDialog } from "@/components/ui/form-dialog";
-import type { Setup } from "@/server/core/setup";
 import type { TaskSummary } from "@/server/core/shapes";
+import { ModelInput } from "./model-input";
 
 type Props = {
   task: TaskSummary;
@@ -15,8 +12,6 @@ type Props = {
 
 export function ModelDialog({ task, onRetry, onClose }: Props) {
   const change = useChangeModel(task.id);
-  const { data: setup } = useSetup();
-  const suggestions = useId();
 
   function onSuccess(): void {
     onClose();
@@ -37,19 +32,7 @@ export function ModelDialog({ task, onRetry, onClose }: Props) {
         It uses <span className="font-medium text-primary">{task.model}</span> now. The new model takes over at the next
         request, with the history so far.
       </p>
-      <Input
-        label="Model"
-        name="model"
-        list={suggestions}
-        autoComplete="off"
-        spellCheck={false}
-        placeholder="provider:model"
-      />
-      <datalist id={suggestions}>{setup && <Suggestions setup={setup} without={task.model} />}</datalist>
+      <ModelInput label="Model" current={task.model} />
     </FormDialog>
   );
-}
-
-function Suggestions({ setup, without }: { setup: Setup; without: string }) {
-  return useModels(setup).map((model) => model !== without && <option key={model}>{model}</option>);
 }

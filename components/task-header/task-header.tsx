@@ -25,8 +25,9 @@ const STATES = {
   cancelled: "Cancelled",
 };
 
-function stateOf({ status, failing, activity }: TaskSummary): string {
+function stateOf({ status, failing, rewinding, activity }: TaskSummary): string {
   if (status === "cancelling") return "Cancelling";
+  if (rewinding) return "Rewinding";
   if (failing) return "Failing";
   return activity.until ? "Tries again " : STATES[activity.kind];
 }

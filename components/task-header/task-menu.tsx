@@ -8,6 +8,7 @@ import { useCan } from "@/components/data/me";
 import { MOST_PINS, usePins } from "@/components/data/pins";
 import { prepare } from "@/components/data/requests";
 import { useSubtree, useTask } from "@/components/data/tasks";
+import { RewindMenuItems } from "@/components/rewinds/menu-items";
 import { Menu, MENU_ITEM } from "@/components/ui/menu";
 import { ErrorNote } from "@/components/ui/notice";
 import type { TaskSummary } from "@/server/core/shapes";
@@ -55,6 +56,7 @@ export function TaskMenu({ task }: { task: TaskSummary }) {
             <Cpu /> Change the model…
           </CommandMenuItem>
         )}
+        {operates && <RewindMenuItems task={task} />}
         <CommandMenuItem command={PIN} disabled={full} onRun={() => togglePin(task.id)}>
           {pinned ? <PinOff /> : <Pin />}{" "}
           {pinned ? "Unpin" : full ? `${MOST_PINS} tasks are pinned already` : "Pin side by side"}

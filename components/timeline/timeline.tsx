@@ -1,13 +1,13 @@
 import { clsx } from "clsx";
 import { useState } from "react";
-import { flatten, forestOf } from "@/components/data/board";
+import { flatten, forestOf, isLive } from "@/components/data/board";
 import { useTimeline } from "@/components/data/reports";
 import { useSelection } from "@/components/data/selection";
 import { useBoard } from "@/components/data/tasks";
 import { useElapsed } from "@/components/ui/age";
 import { Notice, Skeleton } from "@/components/ui/notice";
 import type { TaskSummary } from "@/server/core/shapes";
-import { LaneView, MARKS, SPANS } from "./lane";
+import { LaneView, MARKS, SPANS, UNDONE_LOOK } from "./lane";
 import { scaleOf } from "./scale";
 import { Spend } from "./spend";
 
@@ -19,6 +19,7 @@ export function Timeline({ task }: { task: TaskSummary }) {
   const { data, error, failureReason } = useTimeline(task.rootId);
   const selection = useSelection();
   const [range, setRange] = useState(Infinity);
+  const [showsUndone, setShowsUndone] = useState(false);
   const elapsed = useElapsed(run?.task.createdAt ?? task.createdAt, Math.ceil);
   const fault = error ?? failureReason;
   if (!run || !data)
@@ -42,7 +43,7 @@ export function Timeline({ task }: { task: TaskSummary }) {
   return (
     <section
       aria-label="Timeline"
-      className="flex min-h-0 grow flex-col overflow-x-hidden [--columns:8.5rem_minmax(0,1fr)]"
+      className="flex min-h-0 grow flex-col overflow-x-hidden [--columns:10rem_minmax(0,1fr)]"
     >
       <div className="flex flex-wrap items-center gap-x-4 gap-y-1 px-5 pt-3 pb-2 text-meta text-secondary @max-xl:px-3">
         {Object.values(SPANS).map(({ words, look }) => (
@@ -55,6 +56,17 @@ export function Timeline({ task }: { task: TaskSummary }) {
             {mark} {words.replace(" or approval", "")}
           </span>
         ))}
+        {nodes.some((node) => node.task.undoneSteps.length > 0) && (
+          <label className="flex items-center gap-1.5 max-md:min-h-9">
+            <input
+              type="checkbox"
+              checked={showsUndone}
+              onChange={() => setShowsUndone(!showsUndone)}
+              className="size-3.5 accent-accent-solid"
+            />
+            Unfold what was undone <span className={clsx("w-4", UNDONE_LOOK)} />
+          </label>
+        )}
       </div>
       <div className="grid grid-cols-(--columns) items-center px-5 text-badge text-muted tabular-nums @max-xl:px-3">
         <select
@@ -83,22 +95,25 @@ export function Timeline({ task }: { task: TaskSummary }) {
       </div>
       <div className="min-h-32 grow overflow-x-hidden overflow-y-auto px-5 pb-3 @max-xl:shrink-0 @max-xl:px-3">
         <div className="relative isolate min-h-full">
-          <div className="pointer-events-none absolute inset-y-0 right-0 left-34 border-r border-field">
+          <div className="pointer-events-none absolute inset-y-0 right-0 left-40 border-r border-field">
             {scale.ticks.map(({ at }) => (
               <span key={at} style={{ left: `${scale.x(at)}%` }} className="absolute inset-y-0 border-l" />
             ))}
           </div>
-          <ul className="relative pt-1">
-            {nodes.map(({ task: each }) => (
-              <LaneView
-                key={each.id}
-                task={each}
-                depth={depths.get(each.id) ?? 0}
-                lane={lanes.get(each.id)}
-                scale={scale}
-                highlighted={selection.has(each.id) || (each.id === task.id && each.parentId !== null)}
-              />
-            ))}
+          <ul className="relative pt-1 pb-6">
+            {nodes
+              .filter(({ task: each }) => showsUndone || !each.undone || each.id === task.id || isLive(each))
+              .map(({ task: each }) => (
+                <LaneView
+                  key={each.id}
+                  task={each}
+                  depth={depths.get(each.id) ?? 0}
+                  lane={lanes.get(each.id)}
+                  scale={scale}
+                  showsUndone={showsUndone}
+                  highlighted={selection.has(each.id) || (each.id === task.id && each.parentId !== null)}
+                />
+              ))}
           </ul>
         </div>
       </div>

@@ -2,27 +2,28 @@ import { clsx } from "clsx";
 import { Check, ChevronRight, CircleX, Info } from "lucide-react";
 import { memo } from "react";
 import { useTask } from "@/components/data/tasks";
-import { TaskLink } from "@/components/navigation/task-link";
-import { Age } from "@/components/ui/age";
 import { Code } from "@/components/ui/code";
-import { clockTime, plain, spend } from "@/components/ui/format";
-import type { Entry, StepEntry } from "@/server/core/entries";
+import { clockTime, plain } from "@/components/ui/format";
+import type { Entry, RewindEntry } from "@/server/core/entries";
 import type { EventOf } from "@/server/core/events";
 import { nameOf } from "@/server/core/views";
 import { CallView, ChildRow } from "./call";
 import { Bubble, MessageView } from "./message";
 import { PlanView } from "./plan";
 import { ReplyView } from "./reply";
+import { StepHeading } from "./step-heading";
 
-type Props = { taskId: string; entry: Entry };
+type Props = { taskId: string; entry: Exclude<Entry, RewindEntry>; canGoBack: boolean };
 
 /** Compares two entries field by field. Each event rebuilds every entry, but unchanged fields keep their identity. */
 function same(before: Props, after: Props): boolean {
   const known: Record<string, unknown> = before.entry;
-  return Object.entries(after.entry).every(([name, value]) => known[name] === value);
+  return (
+    before.canGoBack === after.canGoBack && Object.entries(after.entry).every(([name, value]) => known[name] === value)
+  );
 }
 
-export const EntryView = memo(function EntryView({ taskId, entry }: Props) {
+export const EntryView = memo(function EntryView({ taskId, entry, canGoBack }: Props) {
   switch (entry.kind) {
     case "prompt":
       return (
@@ -49,7 +50,7 @@ export const EntryView = memo(function EntryView({ taskId, entry }: Props) {
     case "child":
       return <ChildRow id={entry.id} />;
     case "step":
-      return <StepHeading taskId={taskId} entry={entry} />;
+      return <StepHeading taskId={taskId} entry={entry} canGoBack={canGoBack} />;
     case "message":
       return <MessageView message={entry.message} />;
     case "notice":
@@ -82,29 +83,6 @@ export const EntryView = memo(function EntryView({ taskId, entry }: Props) {
     }
   }
 }, same);
-
-function StepHeading({ taskId, entry: { step, at, usage, writing } }: { taskId: string; entry: StepEntry }) {
-  return (
-    <div data-step={step} className="mt-2 flex items-center gap-2 text-meta text-muted">
-      <h2 className="font-medium text-secondary">
-        <TaskLink taskId={taskId} step={step} tabIndex={-1} title="A link to this step" className="hover:underline">
-          Step {step}
-        </TaskLink>
-      </h2>
-      <span className="grow border-t" />
-      {writing ? (
-        <span className="text-accent">
-          Writing, <Age since={at} />
-        </span>
-      ) : (
-        <span className="tabular-nums">
-          {clockTime(at)}
-          {usage && usage.inputTokens > 0 && ` · ${spend(usage.costUsd, usage.inputTokens + usage.outputTokens)}`}
-        </span>
-      )}
-    </div>
-  );
-}
 
 function ChildNotice({ event }: { event: EventOf<"child.asked" | "child.finished"> }) {
   const child = useTask(event.childId);

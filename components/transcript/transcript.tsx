@@ -1,21 +1,27 @@
 import { clsx } from "clsx";
 import { ArrowDown } from "lucide-react";
-import { memo, useEffect, useEffectEvent, useMemo, useRef, type ReactNode } from "react";
+import { memo, useEffect, useEffectEvent, useRef, useState, type ReactNode } from "react";
+import { flushSync } from "react-dom";
 import { defineCommand } from "@/components/commands/registry";
 import { useCommand } from "@/components/commands/use-command";
 import { firstSeq, lastSeq } from "@/components/data/log";
-import { useWho } from "@/components/data/me";
 import { useReading, type Direction } from "@/components/data/reading";
+import { useOnRewindHere } from "@/components/data/rewinds";
+import { useBoard } from "@/components/data/tasks";
+import { useHasLatelyTaken } from "@/components/data/transcript";
 import { useTimesOpened } from "@/components/navigation/open-task";
 import { Button } from "@/components/ui/button";
 import { ErrorNote, Notice, Skeleton } from "@/components/ui/notice";
-import { entriesOf } from "@/server/core/entries";
+import { isInSpans } from "@/server/core/lineage";
+import type { StepSpan } from "@/server/core/moments";
 import { EarlierResults } from "./earlier-results";
-import { EntryView } from "./entry";
+import { Rows } from "./rows";
 import { useSelectionIn } from "./selection";
 import { useFollow } from "./use-follow";
 
 const SCROLL_TRANSCRIPT = defineCommand({ group: "This task", label: "Scroll the transcript", keys: ["r"] });
+
+const NO_STEPS: StepSpan[] = [];
 
 export const Transcript = memo(function Transcript({
   taskId,
@@ -31,20 +37,36 @@ export const Transcript = memo(function Transcript({
 }) {
   const { scroller, content, following, follow, keepingPlace } = useFollow();
   const selected = useSelectionIn(content);
-  const { log, error, detached, load, letGo } = useReading(taskId, following && !selected);
+  const undone = useBoard(({ tasks }) => tasks.get(taskId)?.undoneSteps) ?? NO_STEPS;
+  // With some of them folded, the latest steps may not fill the pane. Earlier ones then load unasked, and are kept.
+  const endsInFolds = useHasLatelyTaken(taskId, undone);
+  const { log, error, detached, load, letGo } = useReading(taskId, following && !selected && !endsInFolds);
   useCommand(SCROLL_TRANSCRIPT, () => scroller.current?.focus());
-  const who = useWho();
-  const entries = useMemo(() => (log ? entriesOf(log, who) : []), [log, who]);
+  const [opened, setOpened] = useState<number[]>([]);
+
+  function openFolds(steps: number[]): void {
+    // Otherwise the pane would stay at its end, and the fold would open upwards, out of sight.
+    follow(false);
+    setOpened(steps);
+  }
 
   function go(direction: Direction): void {
-    if (direction !== "later") follow(false);
+    if (direction !== "later" && !(direction === "earlier" && endsInFolds)) follow(false);
     const around = (change: () => void) => {
       if (typeof direction === "string") return keepingPlace(change);
       follow(false);
       change();
+      if (isInSpans(undone, direction.step)) flushSync(() => setOpened((steps) => [...steps, direction.step]));
       content.current?.querySelector(`[data-step="${direction.step}"]`)?.scrollIntoView();
     };
     load.mutate({ direction, around });
+  }
+
+  function showLatest(): void {
+    follow(true);
+    letGo();
+    load.reset();
+    follow(true);
   }
 
   const loaded = log !== undefined;
@@ -57,7 +79,13 @@ export const Transcript = memo(function Transcript({
     goToStep(step);
   }, [step, loaded, visit]);
 
-  const more = { busy: load.isPending, autoLoad: !following && !load.error };
+  // After a rewind, the person wants to see what the task does next, and its undone steps folded.
+  useOnRewindHere(taskId, () => {
+    setOpened([]);
+    showLatest();
+  });
+
+  const more = { busy: load.isPending, autoLoad: (!following || endsInFolds) && !load.error };
   return (
     <div className="relative flex min-h-0 grow">
       <section
@@ -80,9 +108,7 @@ export const Transcript = memo(function Transcript({
           {log && firstSeq(log) > 1 && (
             <More key={`before ${firstSeq(log)}`} label="Show earlier steps" onLoad={() => go("earlier")} {...more} />
           )}
-          {entries.map((entry) => (
-            <EntryView key={entry.key} taskId={taskId} entry={entry} />
-          ))}
+          {log && <Rows log={log} undone={undone} opened={opened} onOpened={openFolds} />}
           {log && !detached && (
             <>
               {ending}
@@ -99,15 +125,7 @@ export const Transcript = memo(function Transcript({
         className="absolute top-2 left-1/2 -translate-x-1/2 rounded-md bg-red-tint px-2 py-1"
       />
       {!following && (
-        <Button
-          className="absolute bottom-2 left-1/2 -translate-x-1/2"
-          onClick={() => {
-            follow(true);
-            letGo();
-            load.reset();
-            follow(true);
-          }}
-        >
+        <Button className="absolute bottom-2 left-1/2 -translate-x-1/2" onClick={showLatest}>
           <ArrowDown />
           Latest
         </Button>

@@ -1,6 +1,7 @@
 import { noteOf, type Note } from "./entry-notes";
 import { inGroups } from "./event-groups";
 import type { EventOf, TaskEvent } from "./events";
+import { isInSpans } from "./lineage";
 import { callsOf, textOf } from "./reply";
 import type { Message, Question } from "./shapes";
 import type { Instant } from "./time";
@@ -42,6 +43,18 @@ export type ReplyEntry = {
   earlierResult?: boolean;
 };
 
+export type RewindEntry = {
+  kind: "rewind";
+  request: EventOf<"rewind.requested">;
+  event: EventOf<"task.rewound">;
+  /** To take back an undo is a redo. */
+  action: "rewind" | "undo" | "redo";
+  /** The latest step that the task had begun. */
+  afterStep: number;
+  /** The model that the rewind changed to. */
+  model?: string;
+};
+
 export type Entry = { key: string } & (
   | { kind: "prompt"; event: EventOf<"task.created"> }
   | { kind: "input"; event: EventOf<"input.observed"> }
@@ -53,6 +66,7 @@ export type Entry = { key: string } & (
   | { kind: "child"; id: string }
   | ReplyEntry
   | CallEntry
+  | RewindEntry
   | (Note & { kind: "note"; at: Instant })
 );
 
@@ -67,6 +81,8 @@ export function entriesOf(log: Log, who: (author: Author) => string): Entry[] {
   let reply: ReplyEntry | undefined;
   const calls = new Map<number | null, CallEntry>();
   const superseded: ReplyEntry[] = [];
+  let rewinding: Pick<RewindEntry, "request" | "model"> | undefined;
+  let rewound: RewindEntry | undefined;
 
   function add<T extends Entry>(entry: T): T {
     entries.push(entry);
@@ -91,7 +107,16 @@ export function entriesOf(log: Log, who: (author: Author) => string): Entry[] {
     calls.set(index, add({ key: `call ${seq} ${index}`, kind: "call", part, step: event.step, index, since: at }));
   }
   const latestWithText = () =>
-    entries.findLast((entry): entry is Entry & ReplyEntry => entry.kind === "reply" && entry.text !== "");
+    entries.findLast(
+      (entry): entry is Entry & ReplyEntry =>
+        entry.kind === "reply" && entry.text !== "" && !isInSpans(rewound?.event.undoneSteps ?? [], entry.step),
+    );
+  function addRewind(event: EventOf<"task.rewound">): void {
+    if (!rewinding) return;
+    const action = event.step !== null ? "rewind" : rewound?.action === "undo" ? "redo" : "undo";
+    rewound = add({ key: String(event.seq), kind: "rewind", ...rewinding, event, action, afterStep: step?.step ?? 0 });
+    rewinding = undefined;
+  }
   const updateCall = (index: number | null, change: Partial<CallEntry>) =>
     Object.assign(calls.get(index) ?? {}, change);
 
@@ -146,8 +171,14 @@ export function entriesOf(log: Log, who: (author: Author) => string): Entry[] {
       case "task.failed":
       case "task.cancelled":
       case "turn.ended":
+        endReply();
+        break;
+      case "rewind.requested":
+        rewinding = { request: event };
+        break;
       case "task.rewound":
         endReply();
+        addRewind(event);
         break;
       case "result.superseded":
       case "result.restored": {
@@ -187,7 +218,6 @@ export function entriesOf(log: Log, who: (author: Author) => string): Entry[] {
       case "message.unconfirmed":
         placeMessages(event.ids);
         break;
-      case "rewind.requested":
       case "task.undone":
       case "history.inherited":
       case "standing.ended":
@@ -224,6 +254,11 @@ export function entriesOf(log: Log, who: (author: Author) => string): Entry[] {
   }
 
   for (const event of log.events) {
+    // A note of this would be folded away with the undone steps, so the rewind's own entry tells of it.
+    if (rewinding && event.type === "model.changed") {
+      rewinding.model = event.model;
+      continue;
+    }
     update(event);
     const note = noteOf(event, who, calls.has(0));
     if (note) add({ key: `note ${event.seq}`, kind: "note", ...note, at: event.at });

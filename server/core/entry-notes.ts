@@ -42,17 +42,12 @@ function textOf(event: TaskEvent, who: (author: Author) => string, afterCall: bo
       return `${who(event.by)} resumed it`;
     case "task.continued":
       return event.rewinds ? null : `${who(event.by)} ${event.retry ? "retried" : "continued"} it`;
-    case "task.rewound": {
-      const what = event.step === null ? "undid the rewind" : `rewound it to step ${event.step}`;
-      const files = event.files === null ? "Its files stayed as they were" : `${count(event.files, "file")} went back`;
-      return `${who(event.by)} ${what}${event.files === 0 ? "" : `. ${files}`}`;
-    }
     case "task.undone":
       return event.undoneBy
         ? "A task above it was rewound to before it started, and no longer knows of it"
         : "That rewind was undone, so the tasks above know of it again";
     case "history.inherited":
-      return `Forked at step ${event.step} of the task ${event.taskId}, with the history up to there`;
+      return `It began as a fork, with the history that its source had before step ${event.step}`;
     case "task.renamed":
       return event.name === null ? `${who(event.by)} removed its name` : `${who(event.by)} renamed it to ${event.name}`;
     case "model.changed":
@@ -107,6 +102,7 @@ function textOf(event: TaskEvent, who: (author: Author) => string, afterCall: bo
       return event.answer.limits ? `${who(event.by)} raised the limit` : null;
     case "task.created":
     case "rewind.requested":
+    case "task.rewound":
     case "failure.detected":
     case "task.released":
     case "step.opened":

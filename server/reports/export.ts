@@ -1,11 +1,14 @@
 import { setImmediate as letOthersRun } from "node:timers/promises";
 import type { Nodes, PhrasingContent, RootContent } from "mdast";
 import { toMarkdown } from "mdast-util-to-markdown";
-import { entriesOf, type Entry, type Log } from "@/server/core/entries";
+import { entriesOf, type Entry, type Log, type RewindEntry } from "@/server/core/entries";
+import { isInSpans } from "@/server/core/lineage";
 import { parseIfSafe } from "@/server/core/markdown-guard";
 import { fullText } from "@/server/core/message-content";
 import { jsonLine, plainText } from "@/server/core/plain-text";
 import { project } from "@/server/core/projections";
+import { rewindInWords, saidIn } from "@/server/core/rewind-entries";
+import type { Said } from "@/server/core/rewinds";
 import type { Message } from "@/server/core/shapes";
 import { rootOf, type TaskState } from "@/server/core/state";
 import { count, dollars } from "@/server/core/text";
@@ -54,6 +57,7 @@ export async function* exportMarkdown(store: Store, top: TaskState): AsyncGenera
     const facts = [
       task.id,
       summary.parentId && `under ${summary.parentId}`,
+      summary.forkedFrom && `forked from step ${summary.forkedFrom.step} of ${summary.forkedFrom.taskId}`,
       task.agent,
       task.model,
       summary.status,
@@ -68,7 +72,7 @@ export async function* exportMarkdown(store: Store, top: TaskState): AsyncGenera
       .filter(({ status }) => status === "queued")
       .map((message): Entry => ({ key: "", kind: "message", message }));
     for (const entry of [...entriesOf(log, ({ name }) => name), ...queued]) {
-      const blocks = blocksOf(entry);
+      const blocks = blocksOf(entry, task, log);
       if (blocks.length > 0) yield markdownOf(blocks);
       if (entry.kind === "reply") await letOthersRun();
     }
@@ -84,9 +88,10 @@ const caption = (text: string): RootContent => ({
   type: "paragraph",
   children: [{ type: "strong", children: words(text) }],
 });
+const heading = (text: string): RootContent => ({ type: "heading", depth: 2, children: words(text) });
 const block = (value: string): RootContent => ({ type: "code", lang: "text", value: plainText(value) });
 
-function blocksOf(entry: Entry): RootContent[] {
+function blocksOf(entry: Entry, task: TaskState, log: Log): RootContent[] {
   switch (entry.kind) {
     case "prompt":
       return [caption(`Prompt from ${entry.event.by.name}`), block(entry.event.prompt)];
@@ -97,7 +102,9 @@ function blocksOf(entry: Entry): RootContent[] {
     case "child":
       return [caption(`Started the subagent ${entry.id}`)];
     case "step":
-      return [{ type: "heading", depth: 2, children: words(`Step ${entry.step}`) }];
+      return [heading(`Step ${entry.step}${isInSpans(task.undoneSteps, entry.step) ? " (undone)" : ""}`)];
+    case "rewind":
+      return rewindBlocks(entry, log);
     case "message":
       return [caption(messageCaption(entry.message)), block(fullText(entry.message))];
     case "notice":
@@ -123,6 +130,16 @@ function blocksOf(entry: Entry): RootContent[] {
       return [{ type: "paragraph", children: [{ type: "emphasis", children: words(entry.text) }] }, ...output];
     }
   }
+}
+
+function rewindBlocks(entry: RewindEntry, log: Log): RootContent[] {
+  const { kept, dropped } = saidIn(entry, log);
+  const listed = (fate: string, all: Said[]) =>
+    all.flatMap(({ question, author, text }) => [
+      caption(`${fate}: ${question === null ? "a message" : "an answer"} from ${author.name}`),
+      block(text),
+    ]);
+  return [heading(rewindInWords(entry, ({ name }) => name)), ...listed("Kept", kept), ...listed("Dropped", dropped)];
 }
 
 function messageCaption({ author, status, step, hurriedBy, withdrawnBy, answerTo }: Message): string {

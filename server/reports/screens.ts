@@ -4,6 +4,7 @@ import { beginsStep, forScreen } from "@/server/core/live";
 import { messageChange, questionChange } from "@/server/core/projections";
 import { accept, refuse, type Result } from "@/server/core/refusal";
 import type { Overview, Stretch } from "@/server/core/reports";
+import { saidIdsOf } from "@/server/core/rewind-entries";
 import { rootOf, type TaskState } from "@/server/core/state";
 import { privateTo, sees, type Reader } from "@/server/core/team";
 import { summaryOf } from "@/server/core/views";
@@ -44,11 +45,14 @@ export async function readStretch(store: Store, task: TaskState, query: StretchQ
     ? readBackwards(store, id, Math.min(query.before ?? Infinity, task.seq + 1))
     : readForwards(store, id, from));
 
+  const saidIds = events.flatMap(saidIdsOf);
   const messageIds = new Set([
+    ...saidIds,
     ...task.mail.map((message) => message.id),
     ...events.flatMap((event) => messageChange(event)?.ids ?? []),
   ]);
   const questionIds = new Set([
+    ...saidIds,
     ...task.questions.map((question) => question.id),
     ...events.flatMap((event) => questionChange(event)?.id ?? []),
   ]);

@@ -1,0 +1,103 @@
+import { GitFork } from "lucide-react";
+import { useState } from "react";
+import { newRequestId } from "@/components/data/http";
+import { askToFork, stopAsking, useRewind, useRewindPreview, useWouldRedo } from "@/components/data/rewinds";
+import { openTask } from "@/components/navigation/open-task";
+import { useOpenTaskAddress } from "@/components/navigation/task-address";
+import { ModelInput } from "@/components/task-header/model-input";
+import { Button } from "@/components/ui/button";
+import { FormDialog } from "@/components/ui/form-dialog";
+import { plain } from "@/components/ui/format";
+import { ErrorNote, Skeleton } from "@/components/ui/notice";
+import { stepsInWords } from "@/server/core/rewind-entries";
+import type { RewindPreview } from "@/server/core/rewinds";
+import { nameOf } from "@/server/core/views";
+import { blocksFiles, Files, Lasting, Subagents } from "./effects";
+import { ifGiven, MessageField, StepField, type Draft } from "./fields";
+import { Panel } from "./panel";
+import { idsAmong, SaidChoices, SaidText } from "./said";
+
+/** With `undo`, it takes back the latest rewind, which may itself be an undo. */
+export function RewindDialog({ undo, ...draft }: Draft & { undo: boolean }) {
+  const { task, step, text } = draft;
+  const target = undo ? { undo } : { step };
+  const facts = useRewindPreview(task.id, target);
+  const rewind = useRewind(task.id);
+  const wouldRedo = useWouldRedo(task);
+  const address = useOpenTaskAddress();
+  const [id] = useState(newRequestId);
+  const [dropped, setDropped] = useState<string[]>([]);
+  const [wantsFiles, setWantsFiles] = useState(true);
+  // The rewind itself changes the preview, and makes the server refuse the next one.
+  const [sent, setSent] = useState<RewindPreview>();
+  const preview = rewind.isPending ? sent : facts.error ? undefined : facts.data;
+  const refusal = rewind.isPending ? null : facts.error;
+  const files = wantsFiles && !(preview && blocksFiles(preview));
+  const busy = rewind.isPending || facts.isPlaceholderData;
+
+  function submit(value: (name: string) => string): void {
+    if (!preview || busy) return;
+    const forget = idsAmong(preview.kept, dropped);
+    setSent(preview);
+    rewind.mutate({ id, ...target, files, forget, text: ifGiven(text), model: ifGiven(value("model")) }, { onSuccess });
+  }
+
+  function onSuccess(): void {
+    stopAsking();
+    // After a reload, the step in the address would open the fold that has just closed over it.
+    if (address?.taskId === task.id && address.step) openTask({ taskId: task.id });
+  }
+
+  const verb = undo ? (wouldRedo ? "Redo" : "Undo") : "Rewind";
+  return (
+    <FormDialog
+      title={`${undo ? `${verb} the rewind of` : verb} ${plain(nameOf(task))}`}
+      confirm={files ? verb : `${verb} without the files`}
+      decline="Not now"
+      busy={busy}
+      disabled={!preview}
+      error={refusal ? null : rewind.error}
+      onSubmit={submit}
+      onClose={stopAsking}
+    >
+      {!undo && <StepField label="Take this step again" {...draft} />}
+      <ErrorNote error={refusal} />
+      {refusal && !undo && (
+        <Button look="tinted" className="self-start" onClick={() => askToFork(task.id, step)}>
+          <GitFork /> Fork from step {step} instead…
+        </Button>
+      )}
+      {!preview && !refusal && <Skeleton label="Looking at what would go back" />}
+      {preview && (
+        <>
+          <p className="text-secondary">
+            {preview.steps.length > 0 ? `This undoes ${stepsInWords(preview.steps)}.` : "No step is undone."} You can
+            take that back, but what was spent stays spent.
+          </p>
+          <Files preview={preview} wanted={wantsFiles} onWanted={setWantsFiles} />
+          <Subagents subagents={preview.subagents} />
+          <SaidChoices
+            title="It is still told these. Clear one to drop it."
+            said={preview.kept}
+            dropped={dropped}
+            onChange={setDropped}
+          />
+          {preview.dropped.length > 0 && (
+            <Panel title="These were sent with the rewind, and go with it">
+              {preview.dropped.map((said) => (
+                <SaidText key={said.id} said={said} isDropped />
+              ))}
+            </Panel>
+          )}
+          <Lasting taskId={task.id} preview={preview} />
+        </>
+      )}
+      {!undo && (
+        <div hidden={refusal !== null} className="flex flex-col gap-3">
+          <MessageField {...draft} />
+          <ModelInput label="Another model" current={task.model} isOptional />
+        </div>
+      )}
+    </FormDialog>
+  );
+}
