@@ -5,7 +5,8 @@ import type { Changes, Patch } from "@/server/core/changes";
 import { Cluster } from "@/test/support/cluster";
 import { edit, inTurn, write } from "@/test/support/files";
 import { until } from "@/test/support/gate";
-import { Folder } from "@/test/support/git";
+import { changedFiles, Folder } from "@/test/support/git";
+import { goingBack } from "@/test/support/going-back";
 import type { ScriptedCall } from "@/test/support/model";
 import { newDatabase, Postgres } from "@/test/support/postgres";
 import { ask } from "@/test/support/rig";
@@ -114,4 +115,24 @@ test("a parent reviews a subagent on another host, has it resolve a conflict, an
   const { results } = await parent.last();
   expect(results[3]).toMatch(/conflicts with main in a\.txt[^]*\+the child's/);
   expect([results.at(-1), code.git("show", "main:a.txt")]).toEqual([expect.stringContaining("Merged 1 file"), "both"]);
+});
+
+test("a rewind and a fork run on the host that has the checkpoints, and a rewind names it when it is gone", async () => {
+  const { cluster, rig, code } = await open(["web", "worker", "worker"]);
+  const first = cluster.server(1);
+  const second = cluster.server(2);
+  await second.stop("SIGTERM");
+  const task = await rig.start(inTurn([write("b.txt", "b\n"), edit("a.txt", "one", "two")]));
+  await task.reach("completed");
+  await Promise.all([first.stop("SIGTERM"), second.start()]);
+  const host = readFileSync(join(rig.folder, ".tiller-1/host"), "utf8");
+  expect((await task.refused("rewind", { step: 2 }))?.message).toContain(host);
+
+  await first.start();
+  const { fork, rewind } = goingBack(rig);
+  const [made] = await fork(task, { step: 2 });
+  expect(await changedFiles(made)).toEqual(["added b.txt"]);
+  await rewind(task, { step: 2 });
+  await task.reach("completed");
+  expect([code.text("a.txt"), code.text("b.txt")]).toEqual(["one\n", "b\n"]);
 });

@@ -2,6 +2,8 @@ import type { ChangesPort, SubagentChangesPort } from "@/server/core/changes";
 import { accept, errorText, noSuchTask, refuse, type Result } from "@/server/core/refusal";
 import { authorOf, type TaskState } from "@/server/core/state";
 import { checkoutAsTarget, targetOf } from "@/server/workspace/checkouts/work";
+import { callsIn, changedPaths } from "@/server/workspace/checkpoints/histories";
+import { keyOf } from "@/server/workspace/data-files";
 import type { Parts } from "@/server/workspace/parts";
 import { previewRewind } from "@/server/workspace/rewinds/restoring";
 import { discard } from "./discarding";
@@ -64,12 +66,8 @@ export function changeServices(
       paths: (id, _, signal) =>
         about(id, signal, async (task) => {
           const from = ((await checkouts.of(task))?.record.settledStep ?? 0) + 1;
-          const view = await parts.views.ofSteps(task, { from }, signal);
-          return accept(
-            view.files
-              .flatMap(({ path, oldPath }) => (oldPath ? [oldPath, path] : path))
-              .map((path) => fromFolder(view, path)),
-          );
+          const calls = callsIn(parts.checkpoints.storeOf(task.workspace).changesOf(keyOf(task)), { from });
+          return accept(changedPaths(calls).map((path) => fromFolder(calls[0] ?? { prefix: "" }, path)));
         }),
       previewRewind: (id, work, signal) =>
         about(id, signal, async () => {

@@ -6,10 +6,12 @@ import { count, headline } from "@/server/core/text";
 import type { MergeState } from "@/server/core/vocabulary";
 import { recording, summaryOf } from "@/server/workspace/changes/reporter";
 import { fromFolder, type View } from "@/server/workspace/changes/views";
+import { keyOf } from "@/server/workspace/data-files";
 import type { Repository } from "@/server/workspace/git/repository";
 import type { Parts } from "@/server/workspace/parts";
 import { dropBranch } from "./branch";
 import type { Checkout } from "./checkout";
+import { CloneReader } from "./clone-reader";
 import { claimChangedSetUpFiles } from "./set-up-files";
 import { commitInClone, mergeStateOf, previewNow, publish, type Work } from "./work";
 
@@ -29,7 +31,7 @@ export async function saveCheckout(task: TaskState, checkout: Checkout, reposito
   else {
     await checkout.update({ tip: work.commit });
     // The work is saved by now. An agent that has broken its own git folder only goes without the commit.
-    await commitInClone(checkout, repository, work).catch(() => {});
+    await commitAndNote(task, checkout, repository, work, parts).catch(() => {});
   }
 
   const own = isUnused ? { ...work, hasChanges: false, skipped: [], ignored: [] } : work;
@@ -42,6 +44,17 @@ export async function saveCheckout(task: TaskState, checkout: Checkout, reposito
   const { branch } = checkout.record;
   const news = (now: TaskState) => [...reporter.changesNews(now, view), ...reporter.mergeNews(now, branch, state)];
   return { work: own, note: noteOn(checkout, own, view, state), news };
+}
+
+/** The commit counts among the task's calls, so that a rewind takes it back and a fork starts from it. */
+async function commitAndNote(task: TaskState, checkout: Checkout, repository: Repository, work: Work, parts: Parts) {
+  const clone = new CloneReader(checkout.top);
+  const before = clone.readHead();
+  await commitInClone(checkout, repository, work);
+  const heads = { before, after: clone.readHead(), base: checkout.record.bases[0] ?? "" };
+  if (heads.after.head !== work.commit || !work.clone || !checkout.record.used) return;
+  const { watched, close } = await parts.checkpoints.open(task.workspace, checkout.folder, checkout.top);
+  await watched.noteHead({ taskKey: keyOf(task), step: task.step, cause: "save", heads }).finally(close);
 }
 
 const UNKNOWN_PREVIEW = { tree: "", conflicts: [], messages: [], targetTip: "", isMerged: false };

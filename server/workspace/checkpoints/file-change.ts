@@ -8,8 +8,11 @@ export type Version = Entry | { uncovered: string } | null;
 /** What happened to one file between two checkpoints. Its path is from the top of the folder's repository. */
 export type FileChange = { path: string; before: Version; after: Version };
 
-/** What changed the files: something of the task's own, something that someone asked for, or a fork's start. */
-export type Cause = WatchRequest["cause"] | "revert" | "merge" | "rewind" | "fork";
+/**
+ * What changed the files: something of the task's own, something that someone asked for, or a fork's start. A `save`
+ * changes none: it is Tiller committing all of a checkout's files.
+ */
+export type Cause = WatchRequest["cause"] | "revert" | "merge" | "rewind" | "fork" | "save";
 
 /** Where a checkout's HEAD was around a call. `base` is the commit that the checkout began at. */
 export type HeadChange = { before: Head; after: Head; base: string };

@@ -76,6 +76,12 @@ export function historiesOf(calls: CallChanges[]): { histories: Map<string, File
   return { histories, skipped: [...skipped].map(([path, reason]) => ({ path, reason })) };
 }
 
+/** The files that these calls have not left as they found them. It runs no git. */
+export const changedPaths = (calls: CallChanges[]): string[] =>
+  [...historiesOf(calls).histories].flatMap(([path, { edits }]) =>
+    isSameEntry(edits[0]?.before ?? null, edits.at(-1)?.after ?? null) ? [] : path,
+  );
+
 /** Why some calls' changes are not known at all. */
 export function failuresIn(calls: CallChanges[]): Skipped[] {
   return [...Map.groupBy(calls, ({ failure }) => failure)].flatMap(([failure, failed]) => {

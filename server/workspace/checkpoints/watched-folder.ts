@@ -141,6 +141,15 @@ export class WatchedFolder {
     });
   }
 
+  /** Stores a move of HEAD that changed no file, so it takes no checkpoint. */
+  async noteHead(call: Pick<Watch, "taskKey" | "step" | "cause" | "heads">): Promise<void> {
+    const watch: Watch = { ...call, id: randomUUID(), paths: [], seen: [], uncertain: false };
+    await this.locked(undefined, async () => {
+      this.store.create();
+      await this.settle(watch, null);
+    });
+  }
+
   /** Call it once the task's log tells of the watch's changes. */
   forget(watch: Watch): Promise<void> {
     return this.locked(undefined, async () => {
@@ -304,8 +313,10 @@ export class WatchedFolder {
   }
 }
 
-export const hasNews = ({ seen, failure, reverted, takenBack, heads, isNobodys }: Watch): boolean =>
+export const hasNews = ({ cause, seen, failure, reverted, takenBack, heads, isNobodys }: Watch): boolean =>
   !isNobodys &&
   (seen.length > 0 ||
+    cause === "fork" ||
+    cause === "save" ||
     (failure ?? reverted ?? takenBack) !== undefined ||
     !isDeepStrictEqual(heads?.before, heads?.after));
