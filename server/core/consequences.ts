@@ -38,6 +38,8 @@ function ofEvent(task: TaskState, event: TaskEvent): Consequence[] {
   const isStanding =
     (event.type === "message.queued" || event.type === "message.edited") && task.standing.includes(event.id);
   if (isStanding || event.type === "standing.ended") return [{ type: "passOnStanding", event }];
+  // A rewind closes the question about a limit. Those that it held ask again, if the limit is still reached.
+  if (event.type === "task.rewound") return hasBudget(task.limits) ? below({ type: "unhold" }) : [];
   if (!concernsOtherTasks(event)) return [];
   switch (event.type) {
     case "task.continued":

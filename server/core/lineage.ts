@@ -68,6 +68,10 @@ export function requestEventOf(log: TaskEvent[], step: number): TaskEvent | unde
 export const stepsIn = (events: TaskEvent[]): Set<number> =>
   new Set(events.flatMap((event) => (event.type === "step.opened" ? event.step : [])));
 
+/** The steps whose replies a lineage has. Of a step that it was rewound to, it has only the request. */
+export const wholeStepsIn = (lineage: TaskEvent[]): Set<number> =>
+  stepsIn(lineage).difference(new Set(lineage.map((event) => event.type === "task.rewound" && event.step)));
+
 export function spansOf(steps: Set<number>): StepSpan[] {
   const spans: StepSpan[] = [];
   for (const step of [...steps].toSorted((a, b) => a - b)) {

@@ -70,6 +70,8 @@ export const Inheritance = z.object({
   callsRenumbered: z.int(),
   /** The messages and answers in the turns, which a summary has to keep word for word. */
   said: z.array(z.string()),
+  /** The ids of the fork's own standing messages whose words the turns have already. */
+  standing: z.array(z.string()).optional(),
   files: z.array(FileView),
 });
 export type Inheritance = z.infer<typeof Inheritance>;

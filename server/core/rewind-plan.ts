@@ -1,6 +1,15 @@
 import { BUDGET_AUTHOR } from "./budget";
 import type { EventOf, TaskEvent } from "./events";
-import { latestRewind, latestRewindRequest, lineageOf, requestEventOf, spansOf, stepsIn, toldIn } from "./lineage";
+import {
+  latestRewind,
+  latestRewindRequest,
+  lineageOf,
+  requestEventOf,
+  spansOf,
+  stepsIn,
+  toldIn,
+  wholeStepsIn,
+} from "./lineage";
 import { fullText, wasSentAgain } from "./message-content";
 import type { Moment, StepSpan } from "./moments";
 import { project } from "./projections";
@@ -12,22 +21,30 @@ import type { Message, Question } from "./shapes";
 import type { TaskState } from "./state";
 import { hasAnswerInWords } from "./wording";
 
-/** Where in its log a task goes back to. `undoes` is the rewind that an undo takes back. */
-export type RewindTarget = { keepsUpTo: number; moment: Moment; undoes?: EventOf<"rewind.requested"> };
+/** Where in its log a task goes back to. */
+export type RewindTarget = {
+  keepsUpTo: number;
+  moment: Moment;
+  /** The rewind that an undo takes back. */
+  undoes?: EventOf<"rewind.requested">;
+  /** The ids of what goes with that rewind: what it sent, and what was forgotten before it. */
+  drops: string[];
+};
 
 /** A `step` of null stands for the moment before the latest rewind. */
 export function targetIn(log: TaskEvent[], step: number | null): Result<RewindTarget> {
   if (step !== null) {
     const request = requestEventOf(log, step);
     return request
-      ? accept({ keepsUpTo: request.seq, moment: { step, at: request.at } })
+      ? accept({ keepsUpTo: request.seq, moment: { step, at: request.at }, drops: [] })
       : refuse("invalid_input", `step: the task has no step ${step}.`);
   }
   const before = log.slice(0, (latestRewind(log)?.seq ?? 1) - 1);
   const undoes = latestRewindRequest(log);
   if (!undoes) return refuse("invalid_input", "undo: the task has not been rewound.");
   const lastStep = before.findLast((event) => event.type === "step.opened")?.step ?? 0;
-  return accept({ keepsUpTo: before.length, moment: { step: lastStep + 1, at: undoes.at }, undoes });
+  const drops = [...undoes.sends, ...(latestRewind(before)?.forgotten ?? [])];
+  return accept({ keepsUpTo: before.length, moment: { step: lastStep + 1, at: undoes.at }, undoes, drops });
 }
 
 /** What changes when a task's history goes back to an earlier event. It follows from the log alone. */
@@ -36,6 +53,10 @@ export class RewindPlan {
   readonly kept: TaskEvent[];
   /** Those that it is made from now, and not afterwards. */
   readonly undone: TaskEvent[];
+  /** The steps that this rewind undoes. */
+  readonly steps: StepSpan[];
+  /** Those, and the steps that earlier rewinds have undone and that it does not bring back. */
+  readonly allUndoneSteps: StepSpan[];
   private readonly keptSeqs: Set<number>;
   private readonly toldNow: ReturnType<typeof toldIn>;
   private readonly toldThen: ReturnType<typeof toldIn>;
@@ -48,11 +69,16 @@ export class RewindPlan {
     private readonly task: TaskState,
     private readonly log: TaskEvent[],
     private readonly keepsUpTo: number,
+    /** Null for an undo. */
+    private readonly step: number | null,
   ) {
     const lineage = lineageOf(log);
     this.kept = lineageOf(log, keepsUpTo);
     this.keptSeqs = new Set(this.kept.map(({ seq }) => seq));
     this.undone = lineage.filter(({ seq }) => !this.keptSeqs.has(seq));
+    const keptSteps = wholeStepsIn(this.kept).difference(new Set([step]));
+    this.steps = spansOf(wholeStepsIn(lineage).difference(keptSteps));
+    this.allUndoneSteps = spansOf(stepsIn(log).difference(keptSteps));
     this.toldNow = toldIn(lineage);
     this.toldThen = toldIn(this.kept);
     const exchanges = { messages: new Map<string, Message>(), questions: new Map<string, Question>() };
@@ -63,16 +89,6 @@ export class RewindPlan {
     }
     this.messages = [...exchanges.messages.values()];
     this.questions = [...exchanges.questions.values()];
-  }
-
-  /** The steps that this rewind undoes. */
-  get steps(): StepSpan[] {
-    return spansOf(stepsIn(this.undone));
-  }
-
-  /** Those, and the steps that earlier rewinds have undone for good. */
-  get allUndoneSteps(): StepSpan[] {
-    return spansOf(stepsIn(this.log).difference(stepsIn(this.kept)));
   }
 
   /** Each child, with whether the history has its start afterwards. */
@@ -98,14 +114,23 @@ export class RewindPlan {
   /** The messages that an ending in the undone steps left undelivered, and that nobody has sent again. */
   get undeliveredMessages(): Message[] {
     const ids = new Set(this.undone.flatMap((event) => (event.type === "message.undelivered" ? event.ids : [])));
-    return this.messages.filter(
+    const remembered = this.messages.filter(({ id }) => !this.task.forgotten.includes(id));
+    return remembered.filter(
       (message) =>
         ids.has(message.id) &&
         message.author.kind !== "rule" &&
-        !this.task.forgotten.includes(message.id) &&
         (!message.standing || this.task.standing.includes(message.id)) &&
-        !wasSentAgain(message, this.messages),
+        !wasSentAgain(message, remembered),
     );
+  }
+
+  /** The messages that a rewind dropped before the model had replied to them. Its undo has to send them again. */
+  unreadDroppedBy({ seq, order }: EventOf<"rewind.requested">): Message[] {
+    const closed = this.log.slice(seq, this.keepsUpTo).flatMap((event) => {
+      if (event.type === "message.withdrawn") return event.id;
+      return event.type === "message.undelivered" ? event.ids : [];
+    });
+    return this.messages.filter(({ id }) => order.forget.includes(id) && closed.includes(id));
   }
 
   get answers(): Question[] {
@@ -141,11 +166,24 @@ export class RewindPlan {
 
   /** The ids of all that the model was once told, or that is to be forgotten, and that its history lacks afterwards. */
   forgotten(forget: string[], retold: string[]): string[] {
+    // What the rewind that is undone has dropped is remembered again.
+    const earlier = this.step === null ? [] : this.task.forgotten;
     const { messages, answers } = this.toldNow;
     const worded = this.questions.filter((question) => answers.has(question.id) && hasAnswerInWords(question));
-    const all = new Set([...this.task.forgotten, ...forget, ...messages, ...worded.map(({ id }) => id)]);
+    const all = new Set([...earlier, ...forget, ...messages, ...worded.map(({ id }) => id)]);
     const known = new Set([...this.toldThen.messages, ...this.toldThen.answers, ...retold]);
     return [...all.difference(known)];
+  }
+
+  /** Whether any of these messages and answers has been given since a rewind was asked for. A copy is nothing new. */
+  hasAnySince({ seq }: EventOf<"rewind.requested">, ids: string[]): boolean {
+    return this.log
+      .slice(seq)
+      .some(
+        (event) =>
+          (event.type === "question.answered" || (event.type === "message.queued" && !event.copyOf)) &&
+          ids.includes(event.id),
+      );
   }
 
   /** The news of the children that it still knows, which the kept history does not have. */

@@ -16,6 +16,11 @@ import type { Transaction } from "@/server/tasks/transaction";
 import type { RewindDeps } from "./deps";
 import { hostsOf, planFor, refuseUnknown, type Planned } from "./planning";
 
+/** The id of the message that a fork is started with. */
+const TEXT_ID = derivedId("fork");
+
+const idInFork = ({ taskId, id }: Message): string => derivedId("fork", taskId, id);
+
 /** Starts new runs from the steps of other tasks. A fork's worker gives it its files, when it makes its checkout. */
 export class Forks {
   constructor(private readonly deps: RewindDeps) {}
@@ -32,7 +37,13 @@ export class Forks {
     const repeated = await ledger.onRun(id, async (tx): Promise<Result<boolean>> => {
       const first = await ledger.store.event(id, 1, "task.created");
       if (first) {
-        const isSame = first.fork?.taskId === sourceId && first.fork.step === request.step && isBy(first.by, by.id);
+        const [sent] = await ledger.store.messagesOf(id, [TEXT_ID]);
+        const isSame =
+          first.fork?.taskId === sourceId &&
+          first.fork.step === request.step &&
+          isBy(first.by, by.id) &&
+          first.model === (request.model ?? first.model) &&
+          sent?.text === request.text;
         return isSame ? accept(true) : refuse("id_conflict", `The id ${id} was already used with other content.`);
       }
       const assignment =
@@ -99,6 +110,10 @@ export class Forks {
     const messages = said.filter(
       (message) => isKept(message) && !inForce.some((original) => stands(original)(message)),
     );
+    const read = (await tx.store.messagesOf(source.id)).filter(
+      ({ id, status }) => plan.keeps(id) && status !== "undelivered",
+    );
+    const inHistory = standing.filter((original) => read.some(stands(original)));
     const answers = answersInWords(plan.answers.filter(isKept), "you");
 
     const hadSubagents = plan.children.some(({ isKnown }) => isKnown);
@@ -112,7 +127,7 @@ export class Forks {
       type: "inherit",
       taskId: source.id,
       step: moment.step,
-      history: { ...inherited, said: [...inherited.said, ...answers] },
+      history: { ...inherited, said: [...inherited.said, ...answers], standing: inHistory.map(idInFork) },
       contextTokens: plan.state.contextTokens,
       note,
     });
@@ -122,7 +137,7 @@ export class Forks {
     const send = (message: Message, isStanding: boolean) =>
       tx.apply(fork.id, {
         type: "copyMessage",
-        id: derivedId("fork", message.taskId, message.id),
+        id: idInFork(message),
         copyOf: message.id,
         ...contentOf(message),
         when: "next_step",
@@ -132,7 +147,7 @@ export class Forks {
     for (const message of standing) await send(message, true);
     for (const message of messages) await send(message, false);
     if (text !== undefined)
-      await tx.apply(fork.id, { type: "sendMessage", id: derivedId("fork"), text, when: "next_step", author: by });
+      await tx.apply(fork.id, { type: "sendMessage", id: TEXT_ID, text, when: "next_step", author: by });
   }
 }
 

@@ -15,7 +15,7 @@ export async function planFor({ store }: Ledger, task: TaskState, step: number |
   const target = targetIn(log, step);
   if (target.error) return target;
   const run = (await store.tasksOfRuns([rootOf(task)])).toSorted((a, b) => a.ordinal - b.ordinal);
-  return accept({ ...target.value, task, log, plan: new RewindPlan(task, log, target.value.keepsUpTo), run });
+  return accept({ ...target.value, task, log, plan: new RewindPlan(task, log, target.value.keepsUpTo, step), run });
 }
 
 /** A person who asks to drop something must not believe that it is gone when it is not. */

@@ -30,9 +30,9 @@ export class Rewinds {
     if (planned.error) return planned;
     const files = await this.previewFiles(planned.value, signal);
     if (files.error) return files;
-    const { plan, undoes } = planned.value;
+    const { plan, drops } = planned.value;
     const subagents = undoneBy(planned.value).filter((task) => !task.undoneBy || !task.outcome);
-    const isOwn = (said: { id: string }) => undoes?.sends.includes(said.id) ?? false;
+    const isOwn = (said: { id: string }) => drops.includes(said.id);
     return accept({
       ...files.value,
       ...(await this.lastingCalls(planned.value, subagents)),
@@ -44,38 +44,43 @@ export class Rewinds {
   }
 
   async rewind(by: Author, id: string, request: Rewind, signal: AbortSignal): Promise<Result<Task>> {
-    const { ledger, tasks } = this.deps;
-    const isRepeated = async () =>
-      request.id !== undefined &&
-      (await ledger.store.events(id, 0)).some(
-        (event) => event.type === "rewind.requested" && event.order.id === request.id,
-      );
-    const step = request.step ?? null;
-
-    if (!(await isRepeated())) {
-      const planned = await this.plan(await ledger.state(id), id, step);
-      if (planned.error) return planned;
-      const refusal = request.files ? refuseFiles(await this.previewFiles(planned.value, signal)) : undefined;
-      if (refusal) return refusal;
-      const recorded = await ledger.onTask(id, async (tx) => {
-        if (await isRepeated()) return accept(null);
-        // The task has gone on while its files were looked at.
-        const now = await this.plan(await tx.task(id), id, step);
-        if (now.error) return now;
-        if (now.value.undoes?.seq !== planned.value.undoes?.seq)
-          return refuse("conflict", "Nothing was changed: the task has just been rewound again.");
-        return this.record(tx, now.value, by, request);
-      });
-      if (recorded.error) return recorded;
-    }
+    const recorded = (await this.isRepeated(id, request)) ? null : await this.checkAndRecord(by, id, request, signal);
+    // Of two that are sent at once with one id, the second finds the first in its way.
+    if (recorded?.error && !(await this.isRepeated(id, request))) return recorded;
     await this.untilDone(id, AbortSignal.any([signal, AbortSignal.timeout(WAIT_MS)]));
-    return tasks.task(id);
+    return this.deps.tasks.task(id);
+  }
+
+  private async isRepeated(taskId: string, { id }: Rewind): Promise<boolean> {
+    const log = id === undefined ? [] : await this.deps.ledger.store.events(taskId, 0);
+    return log.some((event) => event.type === "rewind.requested" && event.order.id === id);
+  }
+
+  private async checkAndRecord(by: Author, id: string, request: Rewind, signal: AbortSignal): Promise<Result<unknown>> {
+    const { ledger } = this.deps;
+    const step = request.step ?? null;
+    const planned = await this.plan(await ledger.state(id), id, step);
+    if (planned.error) return planned;
+    // Only the files' host knows of a merge into the checkout, which also rules out a rewind without the files.
+    const files = await this.previewFiles(planned.value, signal);
+    if (files.error) return files;
+    const refusal = request.files ? refuseFiles(files.value) : undefined;
+    if (refusal) return refusal;
+    return ledger.onTask(id, async (tx) => {
+      if (await this.isRepeated(id, request)) return accept(null);
+      // The task has gone on while its files were looked at.
+      const now = await this.plan(await tx.task(id), id, step);
+      if (now.error) return now;
+      if (now.value.undoes?.seq !== planned.value.undoes?.seq)
+        return refuse("conflict", "Nothing was changed: the task has just been rewound again.");
+      return this.record(tx, now.value, by, request);
+    });
   }
 
   private async plan(task: TaskState | null, id: string, step: number | null): Promise<Result<Planned>> {
     if (!task) return noSuchTask(id);
     const planned = refuseRewind(task) ?? (await planFor(this.deps.ledger, task, step));
-    return planned.error ? planned : (refuseAcrossMerge(planned.value) ?? planned);
+    return planned.error ? planned : (refuseWhileAwaited(planned.value) ?? refuseAcrossMerge(planned.value) ?? planned);
   }
 
   private async previewFiles(planned: Planned, signal: AbortSignal): Promise<Result<FilesPreview>> {
@@ -111,25 +116,29 @@ export class Rewinds {
   /** Whatever can refuse comes before the first change, since a transaction commits what it has staged. */
   private async record(tx: Transaction, planned: Planned, by: Author, request: Rewind): Promise<Result<unknown>> {
     const { catalog, ledger } = this.deps;
-    const { task, plan, keepsUpTo, moment, undoes, run } = planned;
+    const { task, log, plan, keepsUpTo, moment, undoes, drops, run } = planned;
     const { id = newId(), step = null, files, text } = request;
     const model = request.model ?? undoes?.modelBefore ?? task.model;
     const choice = request.model === undefined ? undefined : await modelFor(tx, task, model, catalog);
     const refusal = choice?.error ? choice : refuseUnknown(request.forget, plan.said);
     if (refusal) return refusal;
 
-    const forget = [...request.forget, ...(undoes?.sends ?? [])];
+    const forget = [...request.forget, ...drops];
     const undone = undoneBy(planned);
     const stopped = undone.filter(({ outcome }) => !outcome);
     const [host] = files && ledger.store.isShared && !task.host ? hostsOf(writersOf(planned)).keys() : [];
     const waitsFor = stopped.filter((other) => !isAdopted(other)).map((other) => other.id);
+    const unread = [...(undoes ? plan.unreadDroppedBy(undoes) : []), ...plan.undeliveredMessages];
     const command = {
       type: "rewind",
       by,
       step,
       order: { id, keepsUpTo, moment, files, forget, startedSince: startedSince(planned), waitsFor, host },
       modelBefore: model === task.model ? undefined : task.model,
-      copies: copiesOf(plan.undeliveredMessages.filter((message) => !forget.includes(message.id))),
+      copies: copiesOf(
+        unread.filter((message) => !forget.includes(message.id)),
+        log,
+      ),
       message: text === undefined ? undefined : { id: derivedId("rewind", id), text },
     } as const;
     const started = await startAgain(tx, task.id, command, catalog);
@@ -140,11 +149,16 @@ export class Rewinds {
     for (const messageId of forget) await tx.apply(task.id, { type: "withdrawMessage", id: messageId, by });
     for (const other of run) {
       const isUndone = undone.includes(other);
-      if (isUndone && !other.undoneBy) await tx.apply(other.id, { type: "markUndone", undoneBy: task.id });
-      if (!isUndone && other.undoneBy === task.id) await tx.apply(other.id, { type: "markUndone", undoneBy: null });
+      // The mark names the nearest task above that no longer knows of it.
+      if (isUndone && (!other.undoneBy || task.ancestors.includes(other.undoneBy)))
+        await tx.apply(other.id, { type: "markUndone", undoneBy: task.id });
+      if (!isUndone && other.undoneBy === task.id)
+        await tx.apply(other.id, { type: "markUndone", undoneBy: task.undoneBy });
     }
     for (const { id: childId, isKnown } of plan.children)
       if (!isKnown) await tx.control(childId, { type: "cancel", by, reason: "A rewind has undone its start." });
+    // It would otherwise wait for subagents that were paused with it.
+    if (task.pausedBy) await tx.control(task.id, { type: "resume", by });
     return started;
   }
 
@@ -177,6 +191,12 @@ const writersOf = (planned: Planned): TaskState[] => sharersOf(planned.task, pla
 const ownersOf = ({ task, run }: Planned): TaskState[] =>
   run.filter(({ id, worktree }) => id === task.id || worktree?.folder === folderOf(task));
 
+/** A rewind lifts a cancel, so the rewind above would wait for this task's whole work. */
+function refuseWhileAwaited({ task, run }: Planned): Refusal | undefined {
+  const above = run.find(({ rewinding }) => rewinding?.waitsFor.includes(task.id));
+  return above && refuse("conflict", `${above.name ?? above.agent} is being rewound. Try again once that is done.`);
+}
+
 /** Merged work is in two places, and a rewind could take it out of only one. */
 function refuseAcrossMerge(planned: Planned): Refusal | undefined {
   const { task, run, moment } = planned;
@@ -191,9 +211,7 @@ function refuseAcrossMerge(planned: Planned): Refusal | undefined {
   );
 }
 
-function refuseFiles(preview: Result<FilesPreview>): Refusal | undefined {
-  if (preview.error) return preview;
-  const { filesProblem, conflicts } = preview.value;
+function refuseFiles({ filesProblem, conflicts }: FilesPreview): Refusal | undefined {
   const advice = "You can rewind without the files.";
   if (filesProblem) return refuse("conflict", `Nothing was changed. ${filesProblem} ${advice}`);
   return conflicts.length > 0

@@ -1,6 +1,8 @@
 import type { Catalog } from "@/server/core/assign";
 import { budgetGauges } from "@/server/core/budget";
 import type { CommandOf, MessageCopy } from "@/server/core/commands";
+import type { TaskEvent } from "@/server/core/events";
+import { lineageOf } from "@/server/core/lineage";
 import { contentOf } from "@/server/core/message-content";
 import { noSuchTask, refuse, type Result } from "@/server/core/refusal";
 import type { Message } from "@/server/core/shapes";
@@ -50,21 +52,28 @@ export async function startAgain(
 
 /** New copies of the messages that a task's latest failure left undelivered. */
 export async function undeliveredCopies(tx: Transaction, task: TaskState): Promise<MessageCopy[]> {
-  const events = await tx.store.events(task.id, 0);
+  const log = await tx.store.events(task.id, 0);
+  // Undoing a rewind brings back the failure that came before it.
+  const events = lineageOf(log);
   const ids = events
-    .slice(events.findLastIndex(({ type }) => type === "task.continued") + 1)
+    .slice(events.findLastIndex((event) => event.type === "task.continued" && !event.rewinds) + 1)
     .flatMap((event) => (event.type === "message.undelivered" ? event.ids : []));
   const messages = await withoutOutdated(tx, task, await tx.store.messagesOf(task.id, ids));
-  return copiesOf(messages);
+  return copiesOf(messages, log);
 }
 
 /** It leaves out standing messages, which a task that starts again gets anyway. */
-export function copiesOf(undelivered: Message[]): MessageCopy[] {
+export function copiesOf(undelivered: Message[], log: TaskEvent[]): MessageCopy[] {
+  const taken = new Set(log.flatMap((event) => (event.type === "message.queued" ? event.id : [])));
   return undelivered
     .filter(({ standing }) => !standing)
     .map(({ id: copyOf, when, step, author, ...content }) => {
       // One that was in the failed request had waited for its turn already.
       const stillWaits = when === "after_turn" && step === null;
-      return { id: copyIdOf(copyOf), copyOf, ...contentOf(content), when: stillWaits ? when : "next_step", author };
+      // A rewind that has been undone may have sent a copy already.
+      let id = copyIdOf(copyOf);
+      while (taken.has(id)) id = copyIdOf(id);
+      taken.add(id);
+      return { id, copyOf, ...contentOf(content), when: stillWaits ? when : "next_step", author };
     });
 }

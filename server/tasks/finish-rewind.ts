@@ -15,11 +15,13 @@ export async function finishRewind(tx: Transaction, task: TaskState, files: Rest
   if (!task.rewinding) return;
   const { by, step, keepsUpTo, forget } = task.rewinding;
   const log = await tx.eventsOf(task.id);
-  const plan = new RewindPlan(task, log, keepsUpTo);
+  const plan = new RewindPlan(task, log, keepsUpTo, step);
   const remembered = (all: { id: string }[]) => all.map(({ id }) => id).filter((id) => !forget.includes(id));
   const retold = { messages: remembered(plan.readMessages), answers: remembered(plan.answers) };
-  const retells = retold.messages.length + retold.answers.length > 0;
-  const forgotten = plan.forgotten(forget, [...retold.messages, ...retold.answers]);
+  const retoldIds = [...retold.messages, ...retold.answers];
+  const retells = retoldIds.length > 0;
+  const isUndo = step === null;
+  const forgotten = plan.forgotten(forget, retoldIds);
   const { state, endsInWrapUp } = plan;
 
   const undone = (await tx.store.subtree(task)).filter(({ undoneBy }) => undoneBy === task.id);
@@ -27,14 +29,18 @@ export async function finishRewind(tx: Transaction, task: TaskState, files: Rest
   const closedQuestions = state.notices.flatMap(({ questionId }) =>
     questionId === null || task.childQuestions.some((open) => open.questionId === questionId) ? [] : questionId,
   );
-  const isUndo = step === null;
   const note = rewindNote({ by, isUndo, files, lasting, closedQuestions, endsInWrapUp, retells });
-  const hasNews = retells || task.mail.some(({ id }) => !forgotten.includes(id));
-  const returnsTo = isUndo && !hasNews ? latestRewindRequest(log)?.before : undefined;
+
+  // An undo puts the task back as it stood, unless it has been told something since.
+  const undoes = isUndo ? latestRewindRequest(log) : undefined;
+  const unread = task.mail.map(({ id }) => id).filter((id) => !forgotten.includes(id));
+  const before = undoes && !plan.hasAnySince(undoes, [...retoldIds, ...unread]) ? undoes.before : undefined;
+  const returnsTo = before && { ...before, isIdle: before.isIdle && !retells };
 
   const undoneSteps = plan.allUndoneSteps;
   const rewound = { undoneSteps, files: files && files.restored, forgotten, retold, note, state, returnsTo };
   await tx.apply(task.id, { type: "finishRewind", ...rewound });
+  if (returnsTo?.pausedBy && !returnsTo.ending) await tx.control(task.id, { type: "pause", by: returnsTo.pausedBy });
   if (files?.left.length) {
     const lines = files.left.map(({ path, reason }) => `${path}: ${reason}`);
     await tx.apply(task.id, {

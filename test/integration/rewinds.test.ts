@@ -8,6 +8,7 @@ import { ask, noopCall, type ScriptedTask } from "@/test/support/rig";
 import { sharedRig } from "@/test/support/use-rig";
 
 const rig = sharedRig({
+  worker: { retry_initial_delay: 600 },
   config: (url) => ({ providers: providersAt(url), permissions: { allow: ["lab__work", "write_file"] } }),
 });
 const { rewind, scriptNext } = goingBack(rig);
@@ -41,7 +42,7 @@ async function talkedTo(fields: object = {}, lastTurns: Reply[] = [{ text: "Old 
 test.each(MODELS)("%s gets the step's own request again, and then all that was said since, once", async (model) => {
   const task = await talkedTo({ model });
   const [second, third, fourth] = await Promise.all([task.request(2), task.request(3), task.request(4)]);
-  const shown = await task.get<SentRequest>("/steps/4/request");
+  const shown = await task.get<SentRequest>("/requests/4");
   expect(await previewOf(task, 2)).toMatchObject({
     steps: [{ from: 2, to: 4 }],
     kept: [{ text: "First word" }, { text: "Last word" }, { text: "Blue", question: "Colour?" }],
@@ -59,8 +60,8 @@ test.each(MODELS)("%s gets the step's own request again, and then all that was s
   expect(addedTo(third, await rewind(task, { step: 3 }))).toMatch(/^(?![^]*First)[^]*Last word[^]*Blue[^]*New word$/);
   const last = await task.last();
   expect(["First word", "Last word", "Blue", "New word"].map((text) => last.count(text))).toEqual([1, 1, 1, 1]);
-  expect(await task.get("/steps/4/request")).toEqual(shown);
-  expect((await task.get<SentRequest>("/steps/5/request")).parts.at(-1)?.text).toBe(again.texts("user").at(-1));
+  expect(await task.get("/requests/4")).toEqual(shown);
+  expect((await task.get<SentRequest>("/requests/5")).parts.at(-1)?.text).toBe(again.texts("user").at(-1));
 
   const [other = ""] = MODELS.filter((each) => each !== model);
   const changed = await rewind(task, { step: 4, model: other });
@@ -97,13 +98,13 @@ test("a rewind to a model with a smaller window summarises first, and retells no
   const summary = await rewind(task, { step: 4, model: "small:scripted" }, [{ text: "A summary." }]);
   expect(summary.system).toContain("You summarise");
   const last = await task.last();
-  const texts = ["A summary.", "First word", "Last word", "Blue", "Later word", "Large"];
-  expect(texts.map((text) => last.count(text))).toEqual([1, 1, 1, 1, 1, 1]);
+  const texts = ["A summary.", "First word", "Last word", "Later word", "Large"];
+  expect(texts.map((text) => last.count(text))).toEqual([1, 1, 1, 1, 1]);
 });
 
 const BUSY: Record<string, [Reply | (() => Reply), (task: ScriptedTask) => Promise<unknown>]> = {
   streams: [{ text: ["Half ", "of it"], gate: new Gate() }, (task) => rig.watchDraft(task, "Half ")],
-  "backs off": [{ refuse: { status: 429, headers: { "retry-after": "50" } } }, (task) => task.waitsWith(/again|retry/i)],
+  "backs off": [{ refuse: { status: 500 } }, (task) => task.waitsWith(/Will retry/)],
   "asks for an approval": [() => ({ calls: [rig.lab.deploy().call] }), (task) => task.question()],
   "asks a question": [{ calls: [ask("Go?")] }, (task) => task.question()],
   "is paused": [{ calls: [ask("Go?")] }, (task) => task.question().then(() => task.control("pause"))],
@@ -146,7 +147,11 @@ test("an undo puts a task back as it stood, and undoing that redoes the rewind",
   await Promise.all([1, 2, 3].map(() => task.control("rewind", body)));
   expect(await task.reach("completed")).toMatchObject({ result: "New result.", step: 3 });
   expect(await previewOf(task, "undo")).toMatchObject({ kept: [], dropped: [{ text: "Try again" }] });
-  for (const [result, from] of [["Old result.", 3], ["New result.", 2], ["Old result.", 3]] as const) {
+  for (const [result, from] of [
+    ["Old result.", 3],
+    ["New result.", 2],
+    ["Old result.", 3],
+  ] as const) {
     await task.control("rewind", undo);
     expect(await task.reach("completed")).toMatchObject({ result, undoneSteps: [{ from, to: from }], step: 3 });
   }
@@ -175,21 +180,28 @@ test("a rewind resumes a paused tree, and its undo pauses it again and gives bac
   await task.send("Kept");
   const { id } = await task.send("Dropped");
   const again = await rewind(task, { step: 2, forget: [id] }, inTurn([ask("Now?")]));
-  expect([again.count("Kept"), again.count("Dropped"), (await child.task()).pausedBy]).toEqual([1, 0, null]);
+  expect([again.count("Kept"), again.count("Dropped"), (await child.task()).status]).toEqual([1, 0, "running"]);
   await task.question();
   await task.control("rewind", undo);
   held.open();
   await Promise.all([task.reach("paused"), child.reach("paused")]);
   await task.control("resume");
   const last = await task.last();
-  expect([last.count("Kept"), last.count("Dropped"), last.results.at(-1)]).toEqual([1, 1, expect.stringContaining("rewound")]);
+  expect([last.count("Kept"), last.count("Dropped"), last.results.at(-1)]).toEqual([
+    1,
+    1,
+    expect.stringContaining("rewound"),
+  ]);
 });
 
 test("what write_file takes for known goes back with the history", async () => {
   rig.write("notes.txt", "a person's\n");
   const task = await rig.start(inTurn([noopCall, read("notes.txt"), noopCall]));
   await task.reach("completed");
-  for (const [number, result] of [[2, /read/i], [4, /^Wrote/]] as const) {
+  for (const [number, result] of [
+    [2, /read/i],
+    [4, /^Changed/],
+  ] as const) {
     await rewind(task, { step: number }, inTurn([write("notes.txt", "the agent's\n")]));
     expect((await task.last()).results.at(-1)).toMatch(result);
   }
@@ -207,7 +219,8 @@ test("undone subagents stop, free their names and announce nothing, until the re
   await rewind(task, { step: 2 }, inTurn([namesake.spawn("sync", { name: "helper" })]));
   const last = await task.last();
   expect([last.count("Namesake's report"), last.count("Ended report"), last.count("cancelled")]).toEqual([1, 0, 0]);
-  const states = async () => Promise.all([ended, live, grandchild, namesake].map(async (each) => (await each.task()).undone));
+  const states = async () =>
+    Promise.all([ended, live, grandchild, namesake].map(async (each) => (await each.task()).undone));
   expect(await states()).toEqual([true, true, true, false]);
   await grandchild.reach("cancelled");
 
@@ -234,7 +247,11 @@ test("a parent hears again what surviving subagents said, and hears of a subagen
   await second.reached;
 
   const third = rig.lab.gate();
-  const again = await rewind(task, { step: 2 }, inTurn([["answer_subagent", { task_id: asker.key, question_id: id, answer: "8080" }], third.call]));
+  const again = await rewind(
+    task,
+    { step: 2 },
+    inTurn([["answer_subagent", { task_id: asker.key, question_id: id, answer: "8080" }], third.call]),
+  );
   expect([again.count("First report"), again.count("Which port?"), again.count("no answer")]).toEqual([1, 1, 0]);
   expect((await asker.last()).results[0]).toContain("8080");
 

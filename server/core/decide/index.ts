@@ -148,7 +148,7 @@ function dispatch(decision: Decision, command: Command): Verdict {
     case "reachLimit":
       return stopping ?? reachLimit(decision, command);
     case "reportStuck":
-      return over ?? reportStuck(decision, command);
+      return stopping ?? reportStuck(decision, command);
     case "copyMessage":
       return over ?? copyMessage(decision, command);
     case "finishRewind":

@@ -50,10 +50,8 @@ export function finishRewind(decision: Decision, { type: _type, ...rewound }: Co
     decision.emit({ type: "message.undelivered", ids, reason: "A rewind dropped it before the model replied to it." });
   decision.emit({ type: "task.rewound", by, step, keepsUpTo, ...rewound });
 
-  const { returnsTo } = rewound;
-  if (!returnsTo || decision.task.ending) return;
-  const { ending, pausedBy } = returnsTo;
-  if (ending?.outcome === "cancelled") requestCancel(decision, { by: ending.by, reason: ending.reason });
-  else if (ending) fail(decision, ending.reason);
-  else if (pausedBy && !decision.task.pausedBy) decision.emit({ type: "task.paused", by: pausedBy });
+  const ending = rewound.returnsTo?.ending;
+  if (!ending || decision.task.ending) return;
+  if (ending.outcome === "cancelled") requestCancel(decision, { by: ending.by, reason: ending.reason });
+  else fail(decision, ending.reason);
 }

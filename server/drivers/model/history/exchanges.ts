@@ -12,6 +12,8 @@ export class Exchanges {
   readonly questions = new Map<string, Question>();
   /** What a fork's source had been told. */
   private inherited: string[] = [];
+  /** The fork's own messages that are among those, and so are not told again. */
+  private alreadyTold = new Set<string>();
   /** The ids of the messages and the answers, the earliest first. */
   private readonly order = new Set<string>();
   private forgotten = new Set<string>();
@@ -19,7 +21,11 @@ export class Exchanges {
   add(event: TaskEvent): void {
     project("", this, event);
     if (event.type === "message.queued" || event.type === "question.answered") this.order.add(event.id);
-    if (event.type === "history.inherited") this.inherited = event.history.said;
+    if (event.type === "history.inherited") {
+      this.inherited = event.history.said;
+      this.alreadyTold = new Set(event.history.standing);
+    }
+    if (event.type === "message.edited" && event.text !== undefined) this.alreadyTold.delete(event.id);
     if (event.type === "task.rewound") this.forgotten = new Set(event.forgotten);
   }
 
@@ -30,6 +36,7 @@ export class Exchanges {
 
   texts(messageIds: string[]): UserText[] {
     return messageIds
+      .filter((id) => !this.alreadyTold.has(id))
       .flatMap((id) => this.messages.get(id) ?? [])
       .map((message) => ({ text: messageForModel(message), messageId: message.id }));
   }
@@ -39,18 +46,24 @@ export class Exchanges {
     const given = [...this.order].filter((id) => messages.includes(id) || answers.includes(id));
     return given.flatMap((id) => {
       const question = answers.includes(id) ? this.questions.get(id) : undefined;
-      return question ? answersInWords([question], "you").map((text) => ({ text })) : this.texts([id]);
+      return question ? answersInWords([question], "you").map((text) => ({ text, questionId: id })) : this.texts([id]);
     });
   }
 
-  /** The messages with one of these receipts, and people's answers, less those that a rewind has dropped. */
-  said(receipts: MessageStatus[]): UserText[] {
-    const isRemembered = ({ id }: { id: string }) => !this.forgotten.has(id);
+  /**
+   * The messages with one of these receipts, and people's answers. It leaves out those that a rewind has dropped, and
+   * those that `unread` has, since a rewind or a fork tells them again.
+   */
+  said(receipts: MessageStatus[], unread: UserText[] = []): UserText[] {
+    const retold = new Set(unread.map(({ messageId, questionId }) => messageId ?? questionId));
+    const isRemembered = ({ id }: { id: string }) => !this.forgotten.has(id) && !retold.has(id);
     const told = [...this.messages.values()].filter(
       ({ status, author }) => receipts.includes(status) && author.kind !== "rule",
     );
     return [
-      ...this.inherited.map((text) => ({ text })),
+      ...this.inherited.flatMap((text) =>
+        unread.some((other) => !other.messageId && other.text.includes(text)) ? [] : { text },
+      ),
       ...this.texts(told.filter(isRemembered).map(({ id }) => id)),
       ...peoplesAnswers([...this.questions.values()].filter(isRemembered), "you").map((text) => ({ text })),
     ];

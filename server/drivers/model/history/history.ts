@@ -19,6 +19,7 @@ import {
   shortenReply,
   toPortable,
   sizeOf,
+  textsIn,
   toMessages,
   type UserText,
   type HistoryTurn,
@@ -277,10 +278,11 @@ export class History {
   private compact({ summary, keepsUnread }: EventOf<"history.compacted">): void {
     const freshFrom = Math.max(1, this.latestReplyIndex + 1);
     const keptFrom = keepsUnread ? this.latestReplyIndex : freshFrom;
+    const unread = textsIn(this.turns.slice(freshFrom));
     const { before, after } = textsAroundSummary(
       summary,
       this.turns.slice(1, keptFrom),
-      { said: this.exchanges.said(["delivered"]), messages: this.exchanges.messages },
+      { said: this.exchanges.said(["delivered"], unread), messages: this.exchanges.messages },
       this.subagents.live,
     );
     const kept = this.turns.slice(keptFrom, freshFrom).map((turn) => this.portableAndShortened(turn));

@@ -1,7 +1,7 @@
 import type { Message } from "@/server/core/shapes";
 import { defuse } from "@/server/core/text";
 import { tillerLine } from "@/server/core/wording";
-import type { UserText, HistoryTurn } from "./turns";
+import { textsIn, type UserText, type HistoryTurn } from "./turns";
 
 const STILL_APPLIES = tillerLine(
   "you were told the following earlier. Its constraints still hold, but do not redo what it asked for if the summary shows it done",
@@ -19,9 +19,7 @@ export function textsAroundSummary(
   liveChildren: Set<string>,
 ): { before: UserText[]; after: UserText[] } {
   // The model's reply to these messages was interrupted, so they are repeated as new ones.
-  const unanswered = replaced
-    .flatMap((turn) => (turn.role === "user" ? turn.texts : []))
-    .filter(({ messageId = "" }) => messages.get(messageId)?.status === "sent");
+  const unanswered = textsIn(replaced).filter(({ messageId = "" }) => messages.get(messageId)?.status === "sent");
   const children =
     liveChildren.size > 0 ? ` These subagents of yours are still live: ${[...liveChildren].join(", ")}.` : "";
   return {

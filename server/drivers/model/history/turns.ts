@@ -5,7 +5,7 @@ import { cutMiddle } from "@/server/core/text";
 import type { CallOutcome, ReplyPart } from "@/server/core/vocabulary";
 
 /** One part of a user turn: the prompt, a message, a subagent's notice or a note from Tiller. */
-export type UserText = { text: string; messageId?: string };
+export type UserText = { text: string; messageId?: string; questionId?: string };
 
 /**
  * What the model was told at one time, or one of its replies with the results of its calls. `messages` caches what
@@ -17,6 +17,9 @@ export type HistoryTurn = { messages?: LanguageModelV4Message[] } & (
 );
 
 const MIN_PIECE_LENGTH = 300;
+
+export const textsIn = (turns: HistoryTurn[]): UserText[] =>
+  turns.flatMap((turn) => (turn.role === "user" ? turn.texts : []));
 
 export function toMessages(turn: HistoryTurn): LanguageModelV4Message[] {
   if (turn.role === "user") {
