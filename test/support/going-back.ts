@@ -36,23 +36,21 @@ export function goingBack(rig: Rig) {
     return task.requests.length + 1;
   }
 
-  return {
-    scriptNext,
+  /** Gives the first request after the rewind. */
+  async function rewind(task: ScriptedTask, body: object, turns: Turn[] = []): Promise<Request> {
+    const next = scriptNext(task, turns);
+    await task.control("rewind", body);
+    return task.request(next);
+  }
 
-    /** Gives the first request after the rewind. */
-    async rewind(task: ScriptedTask, body: object, turns: Turn[] = []): Promise<Request> {
-      const next = scriptNext(task, turns);
-      await task.control("rewind", body);
-      return task.request(next);
-    },
+  /** Gives the fork once it has completed, with its first request. The model counts those as its source's. */
+  async function fork(source: ScriptedTask, body: object, turns: Turn[] = []): Promise<[ScriptedTask, Request]> {
+    const next = scriptNext(source, turns);
+    const fork = new ScriptedTask(rig, source.key);
+    fork.knownId = (await rig.ok<Task>("POST", await source.path("/fork"), body)).id;
+    await fork.reach("completed");
+    return [fork, await fork.request(next)];
+  }
 
-    /** Gives the fork once it has completed, with its first request. The model counts those as its source's. */
-    async fork(source: ScriptedTask, body: object, turns: Turn[] = []): Promise<[ScriptedTask, Request]> {
-      const next = scriptNext(source, turns);
-      const fork = new ScriptedTask(rig, source.key);
-      fork.knownId = (await rig.ok<Task>("POST", await source.path("/fork"), body)).id;
-      await fork.reach("completed");
-      return [fork, await fork.request(next)];
-    },
-  };
+  return { scriptNext, rewind, fork };
 }
