@@ -1,4 +1,4 @@
-import type { KnownEvent, Question } from "tiller-client";
+import type { KnownEvent, Message, Question } from "tiller-client";
 import { inGroups } from "@/server/core/event-groups";
 import { briefText } from "@/server/core/message-content";
 import { headline } from "@/server/core/text";
@@ -8,21 +8,43 @@ const WIDTH = 160;
 
 export const brief = (text: string): string => headline(text, WIDTH);
 
-type Asked = Pick<Question, "id" | "kind" | "text" | "choices" | "proposal" | "limit">;
+export const describeReceipt = ({
+  status,
+  step,
+  reason,
+}: Pick<Message, "status" | "step"> & Partial<Pick<Message, "reason">>): string =>
+  ({
+    queued: "Queued",
+    sent: "Sent, with no reply yet",
+    delivered: `Delivered in step ${step}`,
+    withdrawn: "Withdrawn",
+    undelivered: "Not delivered",
+    unconfirmed: "Handed over, not confirmed",
+  })[status] + (reason ? `: ${reason}` : "");
+
+type Asked = Pick<Question, "id" | "kind" | "text" | "choices" | "proposal" | "limit" | "repetition">;
 
 /** A question in full, with the command that answers it. */
-export function describeQuestion({ id, kind, text, choices = [], proposal, limit }: Asked): string {
+export function describeQuestion({ id, kind, text, choices = [], proposal, limit, repetition }: Asked): string {
   const flag = limit?.name.replaceAll(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
   const answer = {
     question: "TEXT",
     approval: "--allow, or --deny",
     limit: `--${flag} NUMBER`,
-    stuck: "TEXT, or --allow",
+    stuck: "TEXT, or --allow to let it go on",
   }[kind];
   const title = proposal
     ? `needs approval for ${brief(proposal.tool)}${proposal.unsandboxed ? ", with no sandbox" : ""}`
-    : { question: "asks", approval: "needs approval", limit: "has stopped at its limit", stuck: "is stuck" }[kind];
-  const body = [proposal?.detail ?? text, ...choices.map((choice) => `- ${choice}`)].join("\n");
+    : {
+        question: "asks",
+        approval: "needs approval",
+        limit: "has stopped at its limit",
+        stuck: repetition?.held ? "is stuck" : "is stuck, and cannot be held",
+      }[kind];
+  const calls = (repetition?.calls ?? []).map(
+    ({ tool, input, output }) => `- ${brief(`${tool} ${input}`)}\n  gets: ${brief(output)}`,
+  );
+  const body = [proposal?.detail ?? text, ...calls, ...choices.map((choice) => `- ${choice}`)].join("\n");
   return `${title}:\n${indented(body)}\n  tiller answer ${id} ${answer}`;
 }
 
@@ -34,6 +56,8 @@ export function describeEvent(event: KnownEvent): string[] {
   switch (event.type) {
     case "task.created":
       return [`starts: ${brief(event.prompt)}`];
+    case "step.opened":
+      return event.attempt === 1 ? [`takes step ${event.step}`] : [];
     case "reply.recorded":
       return event.parts.flatMap((part) =>
         part.type === "call" ? `calls ${brief(`${part.tool} ${part.input}`)}` : [],
@@ -57,7 +81,11 @@ export function describeEvent(event: KnownEvent): string[] {
     case "reply.interrupted":
       return ["is interrupted"];
     case "message.queued":
-      return [`has a message from ${brief(event.author.name)}: ${brief(briefText(event))}`];
+      return [
+        `has a ${event.standing ? "standing " : ""}message from ${brief(event.author.name)}: ${brief(briefText(event))}`,
+      ];
+    case "standing.ended":
+      return ["has a standing message that no longer stands"];
     case "message.delivered":
       return [event.ids.length > 1 ? `has read ${event.ids.length} messages` : "has read a message"];
     case "message.undelivered":
@@ -75,6 +103,8 @@ export function describeEvent(event: KnownEvent): string[] {
       return ["carries on"];
     case "task.rewound":
       return [event.step === null ? "has its rewind undone" : `is rewound to step ${event.step}`];
+    case "task.undone":
+      return event.undoneBy ? [`is undone by a rewind of ${event.undoneBy}`] : [];
     case "history.inherited":
       return [`is a fork of ${event.taskId}, from step ${event.step}`];
     case "task.completed":
@@ -84,13 +114,10 @@ export function describeEvent(event: KnownEvent): string[] {
     case "task.cancelled":
       return ["is cancelled"];
     case "rewind.requested":
-    case "task.undone":
-    case "standing.ended":
     case "failure.detected":
     case "cancel.requested":
     case "wrap_up.requested":
     case "task.renamed":
-    case "step.opened":
     case "turn.ended":
     case "result.rejected":
     case "result.superseded":

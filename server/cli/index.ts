@@ -12,8 +12,10 @@ import { merge } from "./commands/merge";
 import { migrateData } from "./commands/migrate-data";
 import { questions } from "./commands/questions";
 import { revert } from "./commands/revert";
+import { fork, rewind } from "./commands/rewind";
 import { run } from "./commands/run";
 import { serve } from "./commands/serve";
+import { standing, withdraw } from "./commands/standing";
 import { steer } from "./commands/steer";
 import { tail } from "./commands/tail";
 import { exitWith } from "./output";
@@ -31,8 +33,24 @@ shortened to any start that is unique. For examples: tiller help COMMAND`,
 
 const groups = {
   "The server:": [serve, init, doctor, backup, migrateData],
-  "Tasks:": [run, ls, tail, steer, questions, answer, cancel, pause, resume, wrapUp, carryOn, retry, edit],
-  "Changes:": [diff, merge, revert, discard],
+  "Tasks:": [
+    run,
+    ls,
+    tail,
+    steer,
+    standing,
+    withdraw,
+    questions,
+    answer,
+    cancel,
+    pause,
+    resume,
+    wrapUp,
+    carryOn,
+    retry,
+    edit,
+  ],
+  "Changes:": [diff, merge, revert, discard, rewind, fork],
 };
 for (const [heading, commands] of Object.entries(groups))
   for (const command of commands) program.commandsGroup(heading).addCommand(command);

@@ -22,6 +22,11 @@ export function positive(text: string): number {
   return Number(text);
 }
 
+export function stepNumber(text: string): number {
+  if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError("It must be a whole number from 1.");
+  return Number(text);
+}
+
 export const withLimits = (base: Command): Command =>
   base
     .option("--max-steps <number>", "a limit on its own steps", positive)
@@ -33,6 +38,10 @@ export function limitsIn({ maxSteps, maxTokens, maxCostUsd, maxSeconds }: Limits
   const limits = { maxSteps, maxTokens, maxCostUsd, maxSeconds };
   return Object.values(limits).some(Boolean) ? limits : undefined;
 }
+
+/** For a text that may be left out. Only "-" reads standard input. */
+export const optionalTextOf = async (words: string[]): Promise<string | undefined> =>
+  words.length > 0 ? textOf(words) : undefined;
 
 /** The words as given, or standard input if there are none or they are "-". */
 export async function textOf(words: string[]): Promise<string> {

@@ -52,7 +52,7 @@ test("lists page in either order, and a prefix is matched as it is written", asy
   expect([await listed(), await listed("newest")]).toEqual([ids, ids.toReversed()]);
 });
 
-test("a request whose reply is lost is repeated only if it has an id, and takes effect once", async () => {
+async function losingEveryOtherReply() {
   let requests = 0;
   const proxy = await listen(async (request, response) => {
     const reply = await rig.api(
@@ -65,12 +65,27 @@ test("a request whose reply is lost is repeated only if it has an id, and takes 
       : response.writeHead(reply.status).end(JSON.stringify(reply.body));
   });
   onTestFinished(() => proxy.close());
+  return { url: proxy.url, requests: () => requests };
+}
+
+test("a request whose reply is lost is repeated only if it has an id, and takes effect once", async () => {
+  const proxy = await losingEveryOtherReply();
   const task = await rig.start([{ calls: [ask("Go?")] }]);
   const tiller = client({ url: proxy.url });
   await tiller.steer(await task.id(), "Once.");
-  expect([requests, (await task.messages()).length]).toEqual([2, 1]);
+  expect([proxy.requests(), (await task.messages()).length]).toEqual([2, 1]);
   await expect(tiller.cancel(await task.id())).rejects.toMatchObject({ code: "unreachable" });
-  expect(requests).toBe(3);
+  expect(proxy.requests()).toBe(3);
+});
+
+test("a rewind whose reply is lost is repeated, and takes effect once", async () => {
+  const proxy = await losingEveryOtherReply();
+  const task = await rig.start();
+  const { id } = await task.reach("completed");
+  await client({ url: proxy.url }).rewind(id, { step: 1 });
+  await task.reach("completed");
+  expect([proxy.requests(), task.requests.length]).toEqual([2, 2]);
+  expect((await client().previewRewind(id, { undo: true })).steps).toEqual([{ from: 2, to: 2 }]);
 });
 
 test.for(["one task", "every task"])("a stream of %s has each event once, across a crash", async (scope) => {

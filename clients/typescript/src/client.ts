@@ -88,12 +88,27 @@ export class Tiller {
   broadcast(
     taskIds: string[],
     text: string,
-    rest: Omit<api.SendMessageBody, "text"> = {},
+    rest: Omit<api.BroadcastBody, "taskIds" | "text"> = {},
   ): Promise<api.BroadcastReply> {
     return this.call("broadcast", { body: { ...rest, taskIds, text, id: rest.id ?? newId() } });
   }
 
-  /** Text answers a question. An approval takes `{ decision }`, and a limit takes `{ limits }`. */
+  /** Takes back a queued message, or ends a standing one at any time. */
+  withdraw(id: string, message: string): Promise<api.Message> {
+    return this.call("withdrawMessage", { path: { id, message } });
+  }
+
+  /** The standing messages in force on a task, each with its receipts. */
+  standing(id: string): AsyncGenerator<ItemOf<"listStandingMessages">> {
+    return this.list("listStandingMessages", { path: { id } });
+  }
+
+  /** The files that several live tasks have changed. */
+  overlaps(): AsyncGenerator<ItemOf<"listOverlaps">> {
+    return this.list("listOverlaps");
+  }
+
+  /** Text answers a question, or a task that is stuck. An approval takes `{ decision }`, and a limit takes `{ limits }`. */
   answer(id: string, answer: string | api.AnswerQuestionBody): Promise<api.Question> {
     return this.call("answerQuestion", { path: { id }, body: typeof answer === "string" ? { text: answer } : answer });
   }
@@ -156,6 +171,29 @@ export class Tiller {
   /** Removes an ended task's checkout and branch. */
   discard(id: string): Promise<api.Task> {
     return this.call("discardTask", { path: { id } });
+  }
+
+  /** What a rewind to a step would do, or with `undo` what taking back the latest would. It changes nothing. */
+  previewRewind(
+    id: string,
+    { step, undo }: Pick<api.RewindTaskBody, "step" | "undo">,
+  ): Promise<api.PreviewRewindReply> {
+    return this.call("previewRewind", { path: { id }, query: { step, undo } });
+  }
+
+  /** Takes a task back to just before a step, or with `undo` takes back its latest rewind. */
+  rewind(id: string, rewind: api.RewindTaskBody): Promise<api.Task> {
+    return this.call("rewindTask", { path: { id }, body: { ...rewind, id: rewind.id ?? newId() } });
+  }
+
+  /** The messages and answers that a fork from this step would be given. */
+  previewFork(id: string, step: number): Promise<api.PreviewForkReply> {
+    return this.call("previewFork", { path: { id }, query: { step } });
+  }
+
+  /** Starts a new run from a step of a task, in a checkout of its own. */
+  fork(id: string, fork: api.ForkTaskBody): Promise<api.Task> {
+    return this.call("forkTask", { path: { id }, body: { ...fork, id: fork.id ?? newId() } });
   }
 
   markdown(id: string): Promise<string> {

@@ -2,7 +2,7 @@ import { Option } from "commander";
 import type { Limits } from "tiller-client";
 import { connect, findQuestion } from "@/server/cli/connect";
 import { describeQuestion } from "@/server/cli/describe";
-import { command, limitsIn, textOf, withLimits } from "@/server/cli/input";
+import { command, limitsIn, optionalTextOf, textOf, withLimits } from "@/server/cli/input";
 import { show, type Format } from "@/server/cli/output";
 
 type Flags = Format & Limits & { allow?: true; deny?: true; rule?: string };
@@ -10,7 +10,7 @@ type Flags = Format & Limits & { allow?: true; deny?: true; rule?: string };
 export const answer = withLimits(
   command(
     "answer",
-    "Answer a question, an approval or a limit",
+    "Answer a question, an approval, a limit or a stuck task",
     `
 tiller questions lists them. A question's id starts with its task's, so that
 will do where the task has only one open.
@@ -24,7 +24,7 @@ Examples:
 )
   .argument("<question-id>", "the question")
   .argument("[text...]", "the answer, by default standard input; or the reason for a denial")
-  .addOption(new Option("--allow", "let the call run").conflicts("deny"))
+  .addOption(new Option("--allow", "let the call run, or a stuck task go on as it is").conflicts("deny"))
   .option("--deny", "do not let it run")
   .option("--rule <rule>", "with --allow: also allow later calls that match")
   .action(async (id: string, words: string[], flags: Flags) => {
@@ -36,7 +36,7 @@ Examples:
     if (isUnsaid && question.status === "open")
       throw new Error(`Text alone does not answer this. The task ${describeQuestion(question)}`);
     const needsText = (question.kind === "question" || question.kind === "stuck") && !decision && !limits;
-    const text = words.length > 0 || needsText ? await textOf(words) : undefined;
+    const text = await (needsText ? textOf(words) : optionalTextOf(words));
     const answered = await tiller.answer(question.id, { text, decision, limits, rule: flags.rule });
     show(flags, answered, decision ? { allow: "Allowed", deny: "Denied" }[decision] : "Answered");
   });

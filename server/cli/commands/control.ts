@@ -1,9 +1,9 @@
 import type { ControlledTask, Task, Tiller } from "tiller-client";
 import { connect, findTask } from "@/server/cli/connect";
-import { command, textOf } from "@/server/cli/input";
+import { command, optionalTextOf, textOf } from "@/server/cli/input";
 import { note, show, type Format } from "@/server/cli/output";
 
-type Flags = Format & { model?: string; name?: string };
+type Flags = Format & { model?: string; name?: string; standing?: true };
 
 type Act = (
   tiller: Tiller,
@@ -32,7 +32,7 @@ export const cancel = control(
   "cancel",
   "Cancel a task and all under it",
   '3fa8 "Wrong branch"',
-  async (tiller, id, words) => tiller.cancel(id, words.length > 0 ? await textOf(words) : undefined),
+  async (tiller, id, words) => tiller.cancel(id, await optionalTextOf(words)),
 ).argument("[reason...]", "why");
 
 export const pause = control("pause", "Pause a task and all under it at their next step", "3fa8", (tiller, id) =>
@@ -49,8 +49,10 @@ export const carryOn = control(
   "continue",
   "Run a finished task again, with its history",
   '3fa8 "Now add tests."',
-  async (tiller, id, words) => tiller.continue(id, await textOf(words)),
-).argument("[text...]", "by default, standard input");
+  async (tiller, id, words, { standing }) => tiller.continue(id, await textOf(words), { standing }),
+)
+  .argument("[text...]", "by default, standard input")
+  .option("--standing", "also give the message to every subagent, those started later too");
 
 export const retry = control(
   "retry",

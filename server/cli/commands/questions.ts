@@ -5,7 +5,7 @@ import { show, type Format } from "@/server/cli/output";
 
 export const questions = command(
   "questions",
-  "List the questions, approvals and limits that wait for you",
+  "List the questions, approvals, limits and stuck tasks that wait for you",
   `
 Example:
   tiller questions --json | jq -r '.[].id'`,

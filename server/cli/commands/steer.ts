@@ -1,10 +1,10 @@
 import { Option } from "commander";
-import type { Message } from "tiller-client";
 import { connect, findTask } from "@/server/cli/connect";
+import { describeReceipt } from "@/server/cli/describe";
 import { command, positive, textOf } from "@/server/cli/input";
 import { show, type Format } from "@/server/cli/output";
 
-type Flags = Format & { now?: true; afterTurn?: true; wait?: true; timeout?: number };
+type Flags = Format & { now?: true; afterTurn?: true; standing?: true; wait?: true; timeout?: number };
 
 export const steer = command(
   "steer",
@@ -15,12 +15,14 @@ Ctrl-C stops the waiting, and leaves the message sent.
 
 Examples:
   tiller steer 3fa8 "Only look in packages/api." --wait
+  tiller steer 3fa8 --standing "Never touch the migrations."
   tiller steer 3fa8 --after-turn < notes.md`,
 )
   .argument("<id>", "the task")
   .argument("[text...]", "by default, standard input")
   .addOption(new Option("--now", "interrupt the request or tools in flight").conflicts("afterTurn"))
   .option("--after-turn", "keep it queued until the task would finish")
+  .option("--standing", "also give it to every subagent, those started later too")
   .option("--wait", "wait for the final receipt")
   .addOption(new Option("--timeout <seconds>", "wait no longer than this").argParser(positive).implies({ wait: true }))
   .action(async (id: string, words: string[], flags: Flags) => {
@@ -29,18 +31,9 @@ Examples:
     const when = flags.now ? "now" : flags.afterTurn ? "after_turn" : "next_step";
     const message = await tiller.steer((await findTask(tiller, id)).id, text, {
       when,
+      standing: flags.standing,
       wait: flags.timeout ?? flags.wait,
     });
-    show(flags, message, receiptOf(message));
+    show(flags, message, describeReceipt(message));
     if (flags.wait && message.status !== "delivered") process.exitCode = 1;
   });
-
-const receiptOf = ({ status, step, reason }: Message): string =>
-  ({
-    queued: "Queued",
-    sent: "Sent, with no reply yet",
-    delivered: `Delivered in step ${step}`,
-    withdrawn: "Withdrawn",
-    undelivered: "Not delivered",
-    unconfirmed: "Handed over, not confirmed",
-  })[status] + (reason ? `: ${reason}` : "");
