@@ -98,6 +98,8 @@ test("real requests and replies fit it, for every operation", async () => {
   });
   await call("editMessage", [id, message.id], { text: "Second." });
   for (const name of ["getMessage", "withdrawMessage"]) await call(name, [id, message.id]);
+  await call("sendMessage", [id], { text: "Always.", standing: true });
+  await call("listStandingMessages", [id]);
   await call("broadcast", [], { taskIds: [id, "absent"], text: "All." });
   for (const name of ["getQuestion", "takeOverQuestion"]) await call(name, [question.id]);
   await call<Question>("answerQuestion", [question.id], { text: "Go." });
@@ -127,6 +129,11 @@ test("real requests and replies fit it, for every operation", async () => {
   const { id: cleanId } = await clean.reach("completed");
   const { id: clashingId } = await clashing.reach("completed");
   for (const name of ["getChanges", "getPatch"]) await call(name, [cleanId]);
+  for (const name of ["previewRewind", "previewFork"]) await call(name, [cleanId], undefined, "?step=1");
+  await call("forkTask", [cleanId], { step: 2 });
+  await call("rewindTask", [cleanId], { step: 2, text: "Again." });
+  await clean.reach("completed");
+  await call("listOverlaps");
   await call("revertChanges", [cleanId], { paths: ["reverted.txt"] });
   await call("mergeTask", [cleanId], { message: "Keep it", squash: true });
   rig.write("repo/clash.txt", "The person's.\n");

@@ -2,8 +2,9 @@ import { createECDH, randomBytes } from "node:crypto";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import type { Overview, SearchHit } from "@/server/core/reports";
 import type { Task } from "@/server/core/shapes";
-import { write } from "@/test/support/files";
+import { inTurn, write } from "@/test/support/files";
 import { Gate, until } from "@/test/support/gate";
+import { Folder } from "@/test/support/git";
 import { listen } from "@/test/support/http";
 import { ask, noopCall } from "@/test/support/rig";
 import { builtInOwner, join, type Person } from "@/test/support/team";
@@ -42,6 +43,8 @@ test("to others, every request about a private task or its child is answered as 
     "/changes",
     "/patch",
     "/file?path=secret.txt",
+    "/standing",
+    "/rewind?step=1",
   ];
   const requests = [
     ...reads.map((path) => `GET /tasks/ID${path}`),
@@ -51,6 +54,8 @@ test("to others, every request about a private task or its child is answered as 
       (verb) => `POST /tasks/ID/${verb} {"comments":[{"path":"secret.txt","line":1,"text":"Hush."}]}`,
     ),
     ...["messages", "continue"].map((verb) => `POST /tasks/ID/${verb} {"id":"1","text":"Hush."}`),
+    "GET /tasks/ID/fork?step=1",
+    ...["rewind", "fork"].map((verb) => `POST /tasks/ID/${verb} {"step":1}`),
     'PATCH /tasks/ID/messages/1 {"when":"now"}',
     "DELETE /tasks/ID/messages/1",
     "DELETE /tasks/ID",
@@ -104,6 +109,26 @@ test("lists and counts leave out private runs, and pausing everything leaves the
     await theirs.ok("POST", "/resume"),
   ];
   expect(changed).toEqual([0, 1, 0].map((tasks) => ({ tasks, refusals: [] })));
+});
+
+test("a private run shows in nobody else's overlaps, and its fork is private too", async () => {
+  const own = await ownRig({
+    config: () => ({ workspace: "repo", permissions: { allow: ["write_file"] } }),
+    files: { "repo/a.txt": "one\n" },
+  });
+  new Folder(`${own.folder}/repo`).commit();
+  const mine = await join(own, "Starter", "operator");
+  const theirs = await join(own, "Other", "operator");
+  const script = inTurn([write("same.txt", "Text.\n"), ask("Go?"), ask("Go?")]);
+  const hidden = await mine.start(script, { ...PRIVATE, isolation: "worktree" });
+  const shared = await theirs.start(script);
+  await Promise.all([hidden.question(), shared.question()]);
+  expect([(await mine.items("/overlaps")).length, await theirs.items("/overlaps")]).toEqual([1, []]);
+
+  const fork = await builtInOwner(own).ok<Task>("POST", await hidden.path("/fork"), { step: 2 });
+  expect([fork.private, await theirs.status("GET", `/tasks/${fork.id}`)]).toEqual([true, 404]);
+  const clash = await theirs.api("POST", await shared.path("/fork"), { step: 1, id: fork.id });
+  expect(clash.body).toEqual({ error: { code: "id_conflict", message: expect.any(String) } });
 });
 
 test("a search finds a shared hit behind more private ones than it has room for", async () => {
