@@ -34,6 +34,9 @@ export async function standingOn(lineage: TaskState[], messagesOf: (taskId: stri
   return originals;
 }
 
+/** A copy never waits for the end of a turn, since by then the subagent has done what the message forbids. */
+const timingOfCopy = (when: Timing): Timing => (when === "now" ? "now" : "next_step");
+
 function sendCopy(run: Run, to: TaskState, original: Message, when: Timing): Promise<unknown> {
   const { taskId, id, author } = original;
   const copy = { id: derivedId("standing", taskId, id, to.seq), original: { taskId, id }, when, author };
@@ -44,7 +47,11 @@ function sendCopy(run: Run, to: TaskState, original: Message, when: Timing): Pro
 export async function sendMissedStanding(run: Run, task: TaskState): Promise<void> {
   const messagesOf = async (id: string) => (await run.exchangesOf(id)).messages;
   const originals = await standingOn([...(await run.ancestorsOf(task)), task], messagesOf);
-  const had = originals.length > 0 ? (await messagesOf(task.id)).filter(({ status }) => status !== "undelivered") : [];
+  if (originals.length === 0) return;
+  // One that a person has withdrawn, or dropped in a rewind, is not sent again.
+  const had = (await messagesOf(task.id)).filter(
+    ({ id, status }) => status !== "undelivered" || task.forgotten.includes(id),
+  );
   for (const original of originals)
     if (!had.some((message) => standsFor(message, original))) await sendCopy(run, task, original, "next_step");
 }
@@ -58,8 +65,8 @@ export async function passOnStanding(
   const address = { taskId: task.id, id: event.id };
   if (event.type === "message.queued") {
     const original = newMessage(task.id, event);
-    const when = event.when === "now" ? "now" : "next_step";
-    for (const below of await run.liveDescendants(task.id)) await sendCopy(run, below, original, when);
+    for (const below of await run.liveDescendants(task.id))
+      await sendCopy(run, below, original, timingOfCopy(event.when));
     return;
   }
   for (const { id: taskId, mail } of [task, ...(await run.liveDescendants(task.id))]) {
@@ -69,7 +76,7 @@ export async function passOnStanding(
       const { by } = event;
       if (event.type === "standing.ended") await run.apply(taskId, { type: "withdrawMessage", id, by });
       else {
-        const when = event.when === "now" ? "now" : undefined;
+        const when = event.when && timingOfCopy(event.when);
         await run.apply(taskId, { type: "editMessage", id, content: editedContent(event), when, by });
       }
     }
@@ -99,6 +106,8 @@ export async function listStanding(store: Store, task: TaskState): Promise<Stand
     message,
     receipts: run.flatMap((each): StandingMessage["receipts"] => {
       const copy = byTask.get(each.id)?.findLast((other) => standsFor(other, message));
+      // A rewind has taken it out of this task's history.
+      if (copy && each.forgotten.includes(copy.id)) return [{ taskId: each.id, status: "withdrawn", step: null }];
       if (copy) return [{ taskId: each.id, status: copy.status, step: copy.step }];
       const isSkipped = each.ancestors.includes(message.taskId) && !each.outcome && !abilitiesOf(each).steer;
       return isSkipped ? [{ taskId: each.id, status: null, step: null }] : [];

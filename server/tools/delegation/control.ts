@@ -11,15 +11,21 @@ import { defineRunTool, must, type RunToolContext } from "@/server/tools/tool";
 import { ToolError } from "@/server/tools/tool-error";
 import { descendant, TaskReference } from "./targets";
 
-async function queueFor(reference: string, text: string, { scope, call }: RunToolContext): Promise<string> {
+async function queueFor(
+  reference: string,
+  text: string,
+  { scope, call }: RunToolContext,
+  standing?: boolean,
+): Promise<string> {
   const id = scope.deriveId(`message ${call.index}`);
   const target = await descendant(scope, reference);
   // A broadcast may name one task twice, by its id and by its name.
   if (target.mail.some((message) => message.id === id)) return `Already queued for ${label(target)}.`;
-  const task = must(
-    await scope.apply(target, { type: "sendMessage", id, text, when: "next_step", author: authorOf(scope.self()) }),
-  );
-  const behind = task.questions.length > 0 ? " It waits behind an open question, which it does not answer." : "";
+  const author = authorOf(scope.self());
+  const task = must(await scope.apply(target, { type: "sendMessage", id, text, when: "next_step", author, standing }));
+  const behind = task.questions.some(({ repetition }) => repetition?.held !== false)
+    ? " It waits behind an open question, which it does not answer."
+    : "";
   const { steer } = abilitiesOf(task);
   const late = steer === "step" ? "" : ` It reads messages only ${steer && WHEN_READ[steer]}.`;
   return `Queued for ${label(task)}.${behind}${late}${pauseIn([task])}`;
@@ -48,8 +54,15 @@ export const sendMessage = defineRunTool({
   name: "send_message_to_subagent",
   description:
     "Redirects a live subagent without losing its work. It reads the message at its next step, and check_task shows when it has. This does not answer its question.",
-  input: z.object({ task_id: TaskReference, message: Text }),
-  act: ({ task_id, message }, context) => queueFor(task_id, message, context),
+  input: z.object({
+    task_id: TaskReference,
+    message: Text,
+    standing: z
+      .boolean()
+      .optional()
+      .describe("Also gives it to every subagent under that one, those started later too"),
+  }),
+  act: ({ task_id, message, standing }, context) => queueFor(task_id, message, context, standing),
 });
 
 export const broadcast = defineRunTool({
