@@ -11,6 +11,10 @@ const CACHED_PATHS = 200_000;
 
 const ANSWER_MS = 5000;
 
+/** It differs whenever the task's paths may. A merge or a discard settles its work, and can leave its diff as it was. */
+const versionOf = ({ id, createdAt, changes, mergedAt, discardedAt }: TaskState): string =>
+  [id, createdAt, changes?.version, mergedAt, discardedAt].join(" ");
+
 /** Finds the files that several live tasks have changed. It spans runs, so it is worked out for each reader, and not stored. */
 export class Overlaps {
   private readonly paths = new LRUCache<string, string[], TaskState>({
@@ -36,9 +40,7 @@ export class Overlaps {
       if (tasks.length < 2) continue;
       const changed = await Promise.all(
         tasks.map(async (task) => {
-          const paths = await this.paths.fetch(`${task.id} ${task.createdAt} ${task.changes?.version}`, {
-            context: task,
-          });
+          const paths = await this.paths.fetch(versionOf(task), { context: task });
           return paths?.map((path) => ({ path, id: task.id })) ?? [];
         }),
       );

@@ -3,8 +3,8 @@ import type { CallResult, CommandOf } from "@/server/core/commands";
 import { LIMITS } from "@/server/core/limits";
 import { allows } from "@/server/core/permissions";
 import { refuse } from "@/server/core/refusal";
-import { cycleOf, ROUNDS } from "@/server/core/repetition";
-import { abilitiesOf } from "@/server/core/state";
+import { cycleOf, isReminder, REPETITION_AUTHOR, ROUNDS, takesReminders } from "@/server/core/repetition";
+import { abilitiesOf, type TaskState } from "@/server/core/state";
 import { defuse } from "@/server/core/text";
 import type { Answer, Asked, OpenQuestion } from "@/server/core/vocabulary";
 import { describe } from "@/server/core/wording";
@@ -31,16 +31,26 @@ export function reportStuck(decision: Decision, { repetition }: CommandOf<"repor
   if (decision.task.questions.some(({ kind }) => kind === "stuck")) return;
   const { calls, rounds } = repetition;
   const what = calls.length === 1 ? `called ${calls[0]?.tool}` : "made the same calls";
-  const reminded = abilitiesOf(decision.task).steer === "step" ? ", and a reminder did not help" : "";
-  const text = `It ${what} ${rounds} times with the same ${calls.length === 1 ? "input and result" : "results"}${reminded}.`;
+  const text = `It ${what} ${rounds} times with the same ${calls.length === 1 ? "input and result" : "results"}${aboutReminder(decision.task)}.`;
   ask(decision, { kind: "stuck", to: "people", call: null, repetition, text });
 }
 
-/** An agent that was not held may find its own way out, and then nobody needs to be asked. */
+function aboutReminder(task: TaskState): string {
+  const can = abilitiesOf(task);
+  if (!takesReminders(can)) return "";
+  if (task.mail.some(isReminder)) return ", and has yet to read a reminder";
+  return can.confirm ? ", and a reminder did not help" : ", though it was sent a reminder";
+}
+
+/** A task that has found its own way out needs neither the question nor a reminder that it has not been sent. */
 export function closeIfUnstuck(decision: Decision): void {
-  const { questions, recentSteps } = decision.task;
+  const { questions, recentSteps, mail } = decision.task;
+  const { rounds } = cycleOf(recentSteps);
   const goesOn = questions.some(({ repetition }) => repetition?.held === false);
-  if (goesOn && cycleOf(recentSteps).rounds < ROUNDS.question) cancelQuestions(decision, "stuck");
+  if (goesOn && rounds < ROUNDS.question) cancelQuestions(decision, "stuck");
+  if (rounds >= ROUNDS.reminder) return;
+  for (const { id } of mail.filter((message) => !message.sent && isReminder(message)))
+    decision.emit({ type: "message.withdrawn", id, by: REPETITION_AUTHOR });
 }
 
 export function answerQuestion(decision: Decision, { id, answer, by }: CommandOf<"answerQuestion">): Verdict {

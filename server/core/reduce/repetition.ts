@@ -1,6 +1,6 @@
 import { inGroups } from "@/server/core/event-groups";
 import type { EventOf, TaskEvent } from "@/server/core/events";
-import { LONGEST_CYCLE, SLOW_STEP_SECONDS, WAITING_TOOLS } from "@/server/core/repetition";
+import { isWaitingTool, LONGEST_CYCLE, SLOW_STEP_SECONDS } from "@/server/core/repetition";
 import { callsOf } from "@/server/core/reply";
 import type { TaskState } from "@/server/core/state";
 import { secondsBetween } from "@/server/core/time";
@@ -17,7 +17,10 @@ function breaksCycle(task: TaskState, event: TaskEvent): boolean {
   if (event.type === "reply.recorded") return !task.external && callsOf(event.parts).length === 0;
   if (event.type === "question.answered" || event.type === "question.cancelled")
     return task.questions.some(({ id, kind }) => id === event.id && kind === "stuck");
-  return startsAfresh(event) || ["files.changed", "turn.ended", "reply.interrupted"].includes(event.type);
+  return (
+    startsAfresh(event) ||
+    ["files.changed", "turn.ended", "reply.interrupted", "wrap_up.requested"].includes(event.type)
+  );
 }
 
 function noteCall(task: TaskState, { call, fingerprint, at }: EventOf<"call.finished">): void {
@@ -26,7 +29,7 @@ function noteCall(task: TaskState, { call, fingerprint, at }: EventOf<"call.fini
     return;
   }
   const { steps, matches, calls: earlier } = task.recentSteps ?? { steps: [], matches: [], calls: [] };
-  const waits = WAITING_TOOLS.has(task.calls.find(({ index }) => index === call)?.tool ?? "");
+  const waits = isWaitingTool(task.calls.find(({ index }) => index === call)?.tool ?? "");
   const calls = [...earlier, { fingerprint, waits }];
   if (task.calls.length > 1) task.recentSteps = { steps, matches, calls };
   else if (calls.every((each) => each.waits)) task.recentSteps = null;

@@ -1,3 +1,4 @@
+import type { TaskEvent } from "@/server/core/events";
 import { canOpenStep } from "@/server/core/readiness";
 import type { TaskState } from "@/server/core/state";
 import type { Transaction } from "@/server/tasks/transaction";
@@ -7,9 +8,6 @@ import type { Facts, Intervention, Reminder, Watcher } from "./watcher";
 
 /** They look in this order, until one of them holds the task. */
 const WATCHERS: Watcher[] = [watchBudget, watchRepetition];
-
-/** More than one step of an external agent has, if it is reported in one go. */
-const UNSTORED_EVENTS = 1000;
 
 /** Lets each watcher look at a task that is due a new step, and does what it says. */
 export async function runWatchers(tx: Transaction, before: TaskState): Promise<void> {
@@ -23,15 +21,23 @@ export async function runWatchers(tx: Transaction, before: TaskState): Promise<v
       ancestors,
       now: tx.now,
       usageBelow: (top) => tx.store.usageBelow(top),
-      // A step that opened in this very transaction is not stored yet.
-      eventsFrom: async (step) =>
-        tx.eventsOf(
-          task.id,
-          ((await tx.store.seqOfStep(task.id, step)) ?? Math.max(1, task.seq - UNSTORED_EVENTS)) - 1,
-        ),
+      eventsFrom: (step) => eventsFrom(tx, task, step),
     };
     for (const intervention of await watcher(facts)) await intervene(tx, intervention);
   }
+}
+
+async function eventsFrom(tx: Transaction, task: TaskState, step: number): Promise<TaskEvent[]> {
+  // A step that opened in this very transaction is not stored yet, so it is looked for among the staged events.
+  const stored = await tx.store.seqOfStep(task.id, step);
+  if (stored) return tx.eventsOf(task.id, stored - 1);
+  const staged = tx.changes.find((change) => change.task.id === task.id)?.events ?? [];
+  return staged.slice(
+    Math.max(
+      0,
+      staged.findIndex((event) => event.type === "step.opened" && event.step === step),
+    ),
+  );
 }
 
 async function intervene(tx: Transaction, intervention: Intervention): Promise<void> {
