@@ -8,6 +8,7 @@ import { Message, Question, Task } from "@/server/core/shapes";
 import { initialState, type TaskState } from "@/server/core/state";
 import { toState } from "@/server/store/formats";
 import type { Task as TaskRow } from "@/server/store/generated/sqlite/client";
+import { Recollection } from "./memory";
 import type { Request } from "./model";
 import { query } from "./postgres";
 import { hasEnded, type Rig } from "./rig";
@@ -21,13 +22,12 @@ export async function checkInvariants(rig: Rig, rootId: string): Promise<void> {
   const questions = await rig.list<Question>("/questions");
   assert.deepEqual(rig.model.faults, [], "every request is valid");
 
-  for (const task of tasks) {
-    const events = await rig.list<TaskEvent>(`/tasks/${task.id}/events`);
-    const messages = await rig.list<Message>(`/tasks/${task.id}/messages`);
+  const records: TaskRecord[] = [];
+  for (const task of tasks) records.push(await recordOf(rig, task));
+
+  for (const record of records) {
+    const { task, events, messages } = record;
     const asked = questions.filter(({ taskId }) => taskId === task.id);
-    const requests = rig.model
-      .requests(/\[([\w-]+)\]/.exec(task.prompt)?.[1] ?? "")
-      .filter(({ tools }) => tools.length > 0);
     assert.ok(hasEnded(task), `${task.id} has ended`);
     assert.ok(
       asked.every(({ status }) => status !== "open"),
@@ -40,17 +40,97 @@ export async function checkInvariants(rig: Rig, rootId: string): Promise<void> {
     checkStateReplays(task.id, events, await storedState(rig, task.id));
     checkProjections(task.id, events, messages, asked);
     if (task.driver !== "model") continue;
-    checkMessages(events, messages, requests);
+    checkMessages(record);
+    checkResent(record);
     assert.ok(task.status !== "completed" || task.result?.trim(), "a task that has completed has a result");
-    if (task.status !== "completed" || events.some(({ type }) => type === "history.compacted")) continue;
-    for (const child of tasks.filter(({ parentId }) => parentId === task.id)) {
-      const told = requests
-        .at(-1)
-        ?.items.flatMap(
-          (item) => ("text" in item && item.text.match(new RegExp(`subagent ${child.id} \\S+ (?!asks)`, "g"))) || [],
-        );
-      assert.equal(told?.length, 1, `the outcome of ${child.id} reaches its parent once`);
+    checkChildren(record, records);
+    for (const above of records.filter((other) => isBelow(task, other.task, tasks))) checkStanding(record, above);
+  }
+}
+
+/** A task's log and its messages, beside what its model received. */
+type TaskRecord = {
+  task: Task;
+  events: TaskEvent[];
+  messages: Message[];
+  /** Empty for a fork, whose requests only `recollection` can tell from those of the other forks. */
+  requests: Request[];
+  /** The last request of the history as it stands. Undefined if that is not known. */
+  last: Request | undefined;
+  recollection: Recollection;
+};
+
+/** Making the recollection checks each request that it can match with a step. */
+async function recordOf(rig: Rig, task: Task): Promise<TaskRecord> {
+  const events = await rig.list<TaskEvent>(`/tasks/${task.id}/events`);
+  const messages = await rig.list<Message>(`/tasks/${task.id}/messages`);
+  const all = rig.model.requests(/\[([\w-]+)\]/.exec(task.prompt)?.[1] ?? "").filter(({ tools }) => tools.length > 0);
+  const { forkedFrom } = task;
+  const source = forkedFrom && (await recordOf(rig, await rig.ok<Task>("GET", `/tasks/${forkedFrom.taskId}`)));
+  const inherited = source?.recollection.atStep.get(forkedFrom?.step ?? 0);
+  try {
+    const recollection = new Recollection(events, messages, all, inherited);
+    const requests = forkedFrom ? [] : all.filter((request) => !request.count("made you as a fork"));
+    const last = forkedFrom || task.lastRewind ? recollection.lastRequest : requests.at(-1);
+    return { task, events, messages, requests, last, recollection };
+  } catch (cause) {
+    throw new Error(`The model of ${task.id} got the wrong history.`, { cause });
+  }
+}
+
+const isBelow = ({ parentId }: Task, above: Task, tasks: Task[]): boolean =>
+  parentId === above.id || tasks.some((parent) => parent.id === parentId && isBelow(parent, above, tasks));
+
+const endingsOf = (events: TaskEvent[]) =>
+  events.filter(({ type }) => /^task\.(completed|failed|cancelled)/.test(type));
+
+const isCompacted = (events: TaskEvent[]) => events.some(({ type }) => type === "history.compacted");
+
+function checkChildren({ task, events, last, recollection }: TaskRecord, records: TaskRecord[]): void {
+  for (const { task: child, events: ofChild } of records.filter((other) => other.task.parentId === task.id)) {
+    const survives = recollection.memory.children.has(child.id);
+    assert.ok(survives || child.undone, `${child.id} says that it is undone`);
+    if (!survives || !last || task.status !== "completed" || isCompacted(events)) continue;
+    const outcome = new RegExp(`subagent ${child.id} \\S+ (?!asks)`, "g");
+    const told = last.items.flatMap((item) => ("text" in item && item.text.match(outcome)) || []).length;
+    // A child that a person has rewound ends again.
+    const most = child.lastRewind ? endingsOf(ofChild).length : 1;
+    assert.ok(told >= 1 && told <= most, `the outcome of ${child.id} reaches its parent once, and not ${told} times`);
+  }
+}
+
+/** Checks a task against the standing messages that were sent to one above it. */
+function checkStanding({ task, events, messages, last }: TaskRecord, above: TaskRecord): void {
+  for (const { id, text, at } of above.messages.filter(({ standing, original }) => standing && !original)) {
+    const copies = messages.filter(({ original }) => original?.taskId === above.task.id && original.id === id);
+    const ended = above.events.find((event) => event.type === "standing.ended" && event.id === id);
+    if (ended) {
+      const later = events.flatMap((event) =>
+        event.type === "step.opened" && event.at > ended.at ? event.messageIds : [],
+      );
+      assert.ok(!copies.some((copy) => later.includes(copy.id)), `"${text}" is sent to nobody once it is withdrawn`);
+    } else if (task.status === "completed" && endingsOf(events).some((ending) => ending.at > at)) {
+      const read = copies.filter(({ status }) => status === "delivered");
+      const forgotten = events.flatMap((event) => (event.type === "rewind.requested" ? event.order.forget : []));
+      // A person can take one task's copy away, without ending the message for the others.
+      if (copies.some((copy) => forgotten.includes(copy.id))) continue;
+      assert.equal(read.length, 1, `${task.id} has one receipt for the standing "${text}"`);
+      if (last) assert.equal(last.count(text), 1, `the standing "${text}" reaches ${task.id} once`);
     }
+  }
+}
+
+/** A rewind of a task that ended with mail unread sends that again, unless the person drops it. */
+function checkResent({ events, messages }: TaskRecord): void {
+  const rewind = events.find((event) => event.type === "rewind.requested");
+  if (!rewind) return;
+  const before = events.slice(0, rewind.seq);
+  const from = before.findLastIndex((event) => event.type === "step.opened" && event.step === rewind.step);
+  const unread = before.slice(from).flatMap((event) => (event.type === "message.undelivered" ? event.ids : []));
+  for (const { id, text, author, standing } of messages) {
+    if (!unread.includes(id) || author.kind === "rule" || standing || rewind.order.forget.includes(id)) continue;
+    const hasCopy = events.some((event) => event.type === "message.queued" && event.copyOf === id);
+    assert.ok(hasCopy, `the unread "${text}" is sent again`);
   }
 }
 
@@ -84,9 +164,9 @@ function checkProjections(id: string, events: TaskEvent[], messages: Message[], 
   );
 }
 
-function checkMessages(events: TaskEvent[], messages: Message[], requests: Request[]): void {
+function checkMessages({ task, events, messages, requests }: TaskRecord): void {
   const last = requests.at(-1)?.userText ?? "";
-  const endedBadly = events.some(({ type }) => type === "task.failed" || type === "task.cancelled");
+  const wasCutShort = events.some(({ type }) => /^task\.(failed|cancelled|rewound)/.test(type));
   const afterTurn = new Set(
     events.flatMap((event) => ("when" in event && event.when === "after_turn" ? event.id : [])),
   );
@@ -97,14 +177,17 @@ function checkMessages(events: TaskEvent[], messages: Message[], requests: Reque
       counts.every((count) => count <= 1),
       `"${text}" is never in a request twice`,
     );
-    if (status === "withdrawn") assert.ok(!counts.includes(1), `the withdrawn "${text}" is in no request`);
-    else if (status === "undelivered") assert.ok(reason && endedBadly, `"${text}" is undelivered only with a reason`);
+    const wasSentAgain = messages.some((other) => other.text === text && other.status !== "withdrawn");
+    if (status === "withdrawn")
+      assert.ok(wasSentAgain || !counts.includes(1), `the withdrawn "${text}" is in no request`);
+    else if (status === "undelivered") assert.ok(reason && wasCutShort, `"${text}" is undelivered only with a reason`);
     else {
       assert.equal(status, "delivered");
-      assert.ok(
-        counts.includes(1) && !counts.slice(counts.indexOf(1)).includes(0),
-        `the delivered "${text}" is in a request, and in every later one`,
-      );
+      // Where a history has gone back, the recollection knows which requests must have it.
+      if (task.forkedFrom) continue;
+      assert.ok(counts.includes(1), `the delivered "${text}" is in a request`);
+      if (task.lastRewind) continue;
+      assert.ok(!counts.slice(counts.indexOf(1)).includes(0), `the delivered "${text}" is in every later request`);
       if (!afterTurn.has(id)) places.push(last.indexOf(text));
     }
   }
