@@ -5,7 +5,7 @@ import { postOnce } from "@/test/support/kills";
 import type { Request } from "@/test/support/model";
 import { noopCall, type ScriptedTask } from "@/test/support/rig";
 import type { Edit } from "./edits";
-import { isPersons, marksIn, marksOnDisk, marksOnSide, type Marks } from "./marks";
+import { isPersons, marksIn, marksOnDisk, marksOnSide, pathsIn, type Marks } from "./marks";
 import type { World } from "./world";
 
 type Agent = {
@@ -14,6 +14,8 @@ type Agent = {
   /** The call that it makes when it is next continued. */
   next?: Edit;
   hasRenamed: boolean;
+  /** It makes no call in the step that it takes again. */
+  isRewound?: boolean;
 };
 
 const assertNone = (marks: Iterable<string>, what: string) => assert.deepEqual([...marks], [], what);
@@ -21,8 +23,10 @@ const assertNone = (marks: Iterable<string>, what: string) => assert.deepEqual([
 /** Random turns of a person and of four agents in one repository, with the checks that follow each turn. */
 export class Play {
   /** How often each kind of turn has changed something. */
-  readonly counts = { calls: 0, reverts: 0, merges: 0, discards: 0 };
+  readonly counts = { calls: 0, reverts: 0, rewinds: 0, undos: 0, merges: 0, discards: 0 };
   private readonly agents: Agent[] = [];
+  /** The marks that the agents' calls have removed. */
+  private takenByCalls: Marks = new Set();
 
   constructor(private readonly world: World) {}
 
@@ -31,12 +35,12 @@ export class Play {
     for (const isolated of [false, false, false, true]) await this.addAgent(isolated);
     for (let turn = 0; turn < turns; turn += 1) {
       while (!world.dice.oneIn(2)) world.personActs();
-      const kind = world.dice.below(12);
+      const kind = world.dice.below(14);
       // Most merges would be refused for uncommitted files.
       if (kind < 2) world.repo.commit();
       const { gitState } = world;
       const hasMerged = kind < 3 && (await this.merge());
-      if (kind >= 3) await (kind < 6 ? this.revert() : this.call());
+      if (kind >= 3) await (kind < 6 ? this.revert() : kind < 8 ? this.rewind() : this.call());
       if (!hasMerged) assert.deepEqual(world.gitState, gitState, "only a merge changes the index, the stash or a ref");
     }
     for (const agent of this.agents) await this.checkClaims(agent);
@@ -48,7 +52,7 @@ export class Play {
       const asked = items.findLastIndex((item) => item.kind === "user" && item.text.includes("Go on."));
       const results = items.slice(asked).filter(({ kind }) => kind === "result");
       // A range of steps has the revert that came just before it, so a step that does nothing comes between.
-      const call = agent.next && [noopCall, agent.next.call][results.length];
+      const call = agent.next && !agent.isRewound && [noopCall, agent.next.call][results.length];
       return call ? { calls: [call] } : { text: "Done." };
     };
     const { rig } = this.world;
@@ -75,6 +79,7 @@ export class Play {
       agent.next = agent.isolated
         ? edits.byAgent(folder, [], true)
         : edits.byAgent(repo, inFolder, sharing.length === 1);
+      agent.isRewound = false;
       agent.hasRenamed ||= agent.next.paths.length > 1;
       if (!agent.isolated) inFolder.push(agent.next);
       firstSteps.set(agent, (await agent.task.task()).step + 2);
@@ -85,6 +90,7 @@ export class Play {
     const work = () =>
       Promise.all(acting.map(({ task }) => task.control("continue", message).then(() => task.reach("completed"))));
     const { removed, seen, wasKilled } = await this.world.perhapsKilling(paths, work, work);
+    this.takenByCalls = this.takenByCalls.union(removed);
 
     let patches = "";
     for (const agent of sharing) {
@@ -149,6 +155,35 @@ export class Play {
     assertNone(missing, "what a revert removed is in a patch");
   }
 
+  /** Takes an agent back a few steps, and may undo that at once. */
+  private async rewind(): Promise<void> {
+    const { rig, repo, dice, edits, story } = this.world;
+    const agent = dice.pick(this.agents.filter(({ next }) => next));
+    if (!agent) return;
+    const { task, isolated } = agent;
+    const paths = agent.next?.paths ?? [];
+    const step = Math.max(1, (await task.task()).step - 1 - dice.below(5));
+    const folder = isolated ? await checkoutOf(task, rig.folder) : repo;
+    if (dice.oneIn(2)) story.push(`The person ${edits.byPerson(repo, paths)}`);
+    const files = () => pathsIn(folder).map((path) => [path, folder.text(path)]);
+    const before = files();
+    agent.isRewound = true;
+
+    const goBack = async (target: object) => {
+      story.push(`The person rewinds ${task.key} with ${JSON.stringify(target)}`);
+      const outcome = await this.post(task, "rewind", paths, target);
+      // Going back can bring again the moment after a call that had removed a line of the person's.
+      const lost = [...outcome.removed.difference(this.takenByCalls)].filter(isPersons);
+      assertNone(isolated ? outcome.removed : lost, "a rewind removes nothing of the person's");
+      return outcome.status === 200 && !outcome.wasKilled;
+    };
+    if (!(await goBack({ step }))) return;
+    this.counts.rewinds += 1;
+    if (dice.oneIn(2) || !(await goBack({ undo: true }))) return;
+    this.counts.undos += 1;
+    if (before.length > 0) assert.deepEqual(files(), before, "an undo brings every byte back");
+  }
+
   /** Merges or discards the isolated task's work, and says whether the person's branch moved. */
   private async merge(): Promise<boolean> {
     const { repo, dice, story } = this.world;
@@ -181,10 +216,13 @@ export class Play {
     const path = await task.path(`/${verb}`);
     const before = marksOnDisk(repo);
     const reply: { status: number | null } = { status: null };
-    const outcome = await this.world.perhapsKilling(
-      paths,
-      async () => (reply.status = await postOnce(rig, path, body)),
-    );
+    // A rewind starts the task again, and is carried out after a kill.
+    const rest = () => task.reach("completed");
+    const work = async () => {
+      reply.status = await postOnce(rig, path, body);
+      await rest();
+    };
+    const outcome = await this.world.perhapsKilling(paths, work, rest);
     story.push(`That gives ${reply.status}`);
     assert.ok(outcome.wasKilled || [200, 400, 409].includes(reply.status ?? 0), "it is done, or refused");
     if (!outcome.wasKilled && reply.status !== 200)
