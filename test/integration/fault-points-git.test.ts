@@ -4,36 +4,51 @@ import { expect, test, vi } from "vitest";
 import { until } from "@/test/support/gate";
 import { Folder } from "@/test/support/git";
 import { COMMITTED, GIT_STORIES } from "@/test/support/git-stories";
-import { arm, isArmed, linesIn, reviving, WITH_FAULT_POINTS } from "@/test/support/kills";
+import { arm, isArmed, linesIn, reviving, TRIES_ALL, WITH_FAULT_POINTS } from "@/test/support/kills";
 import { Rig } from "@/test/support/rig";
-
-const TRIES_ALL = process.env.FAULT_POINTS === "all";
 
 /**
  * The points just after something lasting is written. A kill at any other leaves the same behind as a kill at the last
  * of these. The commits of a task's own steps are left to `fault-points.test.ts`.
  */
-const AFTER_A_WRITE = /^after (record|git (update-ref|index-pack|read-tree -u)|files\.|worktree\.|task\.continued)/;
+const AFTER_A_WRITE =
+  /^after (record|git (update-ref|index-pack|read-tree -u)|files\.|worktree\.|rewind\.|task\.(continued|rewound))/;
 
-/** Gives each point the number of times that it has been passed by then. */
-const numbered = (points: string[]): string[] =>
-  points.map((point, at) => `${point} #${points.slice(0, at + 1).filter((other) => other === point).length}`);
+/** After this point, a story saves a checkout just as the first story does. */
+const LAST_POINT: Record<string, string> = { "a fork": "after files.changed #1" };
+
+/** `name` has the number of times that the point has been passed by then. `file` is the record that was written. */
+type Point = { name: string; file?: string };
+
+function numbered(names: string[], records: string[]): Point[] {
+  return names.map((name, at) => {
+    const times = names.slice(0, at + 1).filter((other) => other === name).length;
+    return { name: `${name} #${times}`, file: name === "after record" ? records[times - 1] : undefined };
+  });
+}
+
+/** Where one record is written several times in a row, this keeps the last, on which the next write relies. */
+function usualPoints(points: Point[], last?: string): Point[] {
+  const end = points.findIndex(({ name }) => name === last) + 1 || points.length;
+  const writes = points.slice(0, end).filter(({ name }) => AFTER_A_WRITE.test(name));
+  return writes.filter(({ file }, at) => !file || file !== writes[at + 1]?.file);
+}
 
 /** Plays a story, with a kill at a point if one is given. It gives the points that the story passed. */
-async function play(rig: Rig, repo: Folder, name: string, own: string, point?: string): Promise<string[]> {
+async function play(rig: Rig, repo: Folder, name: string, own: string, point?: string): Promise<Point[]> {
   repo.at(own).put(COMMITTED);
   repo.git("add", own);
   repo.git("commit", "--message", "Begin a play", "--", own);
   const ownWork = () => [repo.git("status", "--porcelain"), repo.git("diff", "HEAD"), repo.git("stash", "list")];
   const before = ownWork();
-  let passed: string[] = [];
+  let passed: Point[] = [];
 
   async function killable<T>(work: () => Promise<T>): Promise<T> {
     const { child } = rig.server;
-    const earlier = linesIn(rig, "points").length;
+    const [points, records] = [linesIn(rig, "points").length, linesIn(rig, "records").length];
     if (point) arm(rig, point);
     const result = await work();
-    passed = linesIn(rig, "points").slice(earlier);
+    passed = numbered(linesIn(rig, "points").slice(points), linesIn(rig, "records").slice(records));
     // The story's last point can come just after what it waits for.
     if (point) await until("the kill", () => !isArmed(rig) && rig.server.child !== child, 20);
     await rig.server.revive();
@@ -67,8 +82,8 @@ test.concurrent.for(Object.keys(GIT_STORIES))(
 
     // A folder's first checkpoint takes steps that later ones do not.
     await play(rig, repo, name, "first");
-    const passed = numbered(await play(rig, repo, name, "second"));
-    const points = passed.filter((point) => TRIES_ALL || AFTER_A_WRITE.test(point));
+    const passed = await play(rig, repo, name, "second");
+    const points = (TRIES_ALL ? passed : usualPoints(passed, LAST_POINT[name])).map((point) => point.name);
     expect(points.length).toBeGreaterThan(3);
     for (const [at, point] of points.entries())
       await play(rig, repo, name, `play${at}`, point).catch((cause: unknown) => {

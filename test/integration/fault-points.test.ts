@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { NewEvent } from "@/server/core/events";
 import { Folder } from "@/test/support/git";
 import { checkInvariants } from "@/test/support/invariants";
-import { arm, isArmed, linesIn, reviving, WITH_FAULT_POINTS } from "@/test/support/kills";
+import { arm, isArmed, linesIn, reviving, TRIES_ALL, WITH_FAULT_POINTS } from "@/test/support/kills";
 import { STORIES } from "@/test/support/stories";
 import { sharedRig } from "@/test/support/use-rig";
 
@@ -13,6 +13,13 @@ const rig = sharedRig({
     { name: "curious", tools: ["down*"] },
   ],
 });
+
+/**
+ * Commits that a request makes before it does anything else. A kill just before one leaves nothing behind, and the
+ * request is repeated. The kill before `message.queued` stands for all of them.
+ */
+const ONLY_A_REQUEST =
+  /^before (message\.(edited|withdrawn)|task\.(paused|resumed|renamed|archived)|model\.changed|standing\.ended|question\.answered|(cancel|wrap_up)\.requested)$/;
 
 const commits = () => linesIn(rig, "commits").map((line) => line.split(" "));
 
@@ -33,8 +40,11 @@ test("killed just before, and just after, each kind of commit, every story still
     for (const [first = ""] of commits()) if (!storyWith.has(first)) storyWith.set(first, name);
   }
 
+  let kills = 0;
   for (const [first, name] of storyWith) {
     for (const point of [`before ${first}`, `after ${first}`]) {
+      if (!TRIES_ALL && ONLY_A_REQUEST.test(point)) continue;
+      kills += 1;
       arm(rig, point);
       await play(name).catch((cause: unknown) =>
         Promise.reject(new Error(`The story "${name}" went wrong when killed ${point}.`, { cause })),
@@ -46,5 +56,5 @@ test("killed just before, and just after, each kind of commit, every story still
   expect([...new Set(commits().flat()), "host.noted"].toSorted()).toEqual(
     NewEvent.options.map(({ shape }) => shape.type.value).toSorted(),
   );
-  console.log(`Killed at ${storyWith.size * 2} points.`);
+  console.log(`Killed at ${kills} points.`);
 });

@@ -1,5 +1,5 @@
-// Loaded into the server by the crash tests. It notes each commit in the file `commits`, and each fault point that it
-// passes in the file `points`. It kills the process at the point that the file `armed` names:
+// Loaded into the server by the crash tests. It notes each commit in the file `commits`, each record that is written in
+// `records`, and each fault point that it passes in `points`. It kills the process at the point that `armed` names:
 // - "after message.queued" is after the commit that starts with that event.
 // - "before git update-ref" is before that git command.
 // - "after record" is after a JSON file of the workspace module is written.
@@ -30,4 +30,7 @@ for (const side of ["before", "after"]) {
   });
 }
 
-subscribe("tiller:after-record", () => pass("after record"));
+subscribe("tiller:after-record", (file) => {
+  appendFileSync("records", `${String(file)}\n`);
+  pass("after record");
+});

@@ -5,7 +5,7 @@ import { edit, write } from "./files";
 import { changedFiles, changesOf, checkoutOf, type Folder } from "./git";
 import { postOnce } from "./kills";
 import type { Script, ScriptedCall } from "./model";
-import type { Rig, ScriptedTask } from "./rig";
+import { ScriptedTask, type Rig } from "./rig";
 import { byHistory, start } from "./stories";
 
 // Each story has one part in which the server may be killed, and must end the same way wherever that happens.
@@ -112,6 +112,48 @@ async function revertIn(scene: Scene, fields: object): Promise<void> {
   await task.control(isolated ? "discard" : "revert");
 }
 
+/** Does the work in its second step, and nothing more once it has gone back to that. */
+function takenBack(own: string, work: ScriptedCall): Script {
+  const calls = [write(`${own}/early.txt`, "early\n"), work];
+  return (request) => {
+    const call = request.count("<other way>") ? undefined : calls[request.results.length];
+    return call ? { calls: [call] } : { text: "Done." };
+  };
+}
+
+async function rewindIn(scene: Scene, fields: object): Promise<void> {
+  const { rig, repo, own, killable } = scene;
+  const commit = "isolation" in fields ? "git commit --quiet --message 'Edit' old.txt" : "";
+  const task = await finished(rig, takenBack(own, change(own, commit)), fields);
+  const folder = commit ? await checkoutOf(task, rig.folder) : repo;
+  /** The files, the saved work, and the number of results in the model's last request. */
+  const moment = async () => {
+    const { branch } = await trueRowOf(scene, task);
+    assert.equal(folder.text(`${own}/early.txt`), "early\n", "the earlier step's work stays");
+    if (branch) {
+      assert.deepEqual(filesAt(repo, branch, own), filesIn(folder, own), "the branch follows the files");
+      assert.deepEqual(
+        [folder.git("rev-parse", "HEAD"), folder.git("status", "--porcelain")],
+        [repo.git("rev-parse", branch), ""],
+      );
+    }
+    const hasCommit = branch !== null && /^Edit$/m.test(repo.git("log", "--format=%s", `main..${branch}`));
+    return [filesIn(folder, own), hasCommit, (await task.last()).results.length];
+  };
+
+  await killable(async () => {
+    await task.control("rewind", { id: "back", step: 2, text: "<other way>" });
+    await task.reach("completed");
+  });
+  assert.deepEqual(await moment(), [BEFORE, false, 1], "the files, HEAD and the history go back together");
+  assert.equal(await countOf(task, "task.rewound"), 1);
+
+  await task.control("rewind", { undo: true, text: "Go on." });
+  await task.reach("completed");
+  assert.deepEqual(await moment(), [AFTER, Boolean(commit), 2], "an undo brings all of them back");
+  await task.control(commit ? "discard" : "revert");
+}
+
 export const GIT_STORIES: Record<string, (scene: Scene) => Promise<void>> = {
   async "making a checkout, and saving it"(scene) {
     const { rig, repo, own, killable } = scene;
@@ -193,6 +235,33 @@ export const GIT_STORIES: Record<string, (scene: Scene) => Promise<void>> = {
   "a revert in a shared folder": (scene) => revertIn(scene, {}),
 
   "a revert in a checkout": (scene) => revertIn(scene, ISOLATED),
+
+  "a rewind in a shared folder": (scene) => rewindIn(scene, {}),
+
+  "a rewind in a checkout": (scene) => rewindIn(scene, ISOLATED),
+
+  async "a fork"(scene) {
+    const { rig, repo, own, killable } = scene;
+    const source = await finished(rig, takenBack(own, change(own)));
+    const fork = new ScriptedTask(rig, source.key);
+    fork.knownId = `${source.key}-fork`;
+    await killable(async () => {
+      await source.control("fork", { id: fork.knownId, step: 2, text: "<other way>" });
+      await fork.reach("completed");
+    });
+    const { branch } = await trueRowOf(scene, fork);
+    assert.deepEqual(
+      await changedFiles(fork),
+      [`added ${own}/early.txt`],
+      "it has the source's changes up to the step",
+    );
+    assert.equal(repo.git("diff", "--name-only", "main", branch ?? ""), `${own}/early.txt`, "and none of the person's");
+    const last = await fork.last();
+    assert.deepEqual([last.results.length, last.count("Your workspace is now")], [1, 1]);
+    assert.deepEqual(filesIn(repo, own), AFTER, "the source is left alone");
+    await fork.control("discard");
+    await source.control("revert");
+  },
 
   async "a discard"(scene) {
     const { rig, repo, own } = scene;

@@ -6,12 +6,15 @@ import type { Rig } from "./rig";
 /** The environment of a server that can be killed at a fault point. `fault-points.js` says how those are named. */
 export const WITH_FAULT_POINTS = { NODE_OPTIONS: `--import=${new URL("fault-points.js", import.meta.url).href}` };
 
+/** Whether to kill at the points that repeat another, too. */
+export const TRIES_ALL = process.env.FAULT_POINTS === "all";
+
 export const arm = (rig: Rig, point: string): void => rig.write("armed", point);
 
 export const isArmed = ({ folder }: Rig): boolean => existsSync(join(folder, "armed"));
 
 /** The lines of a file that the server adds to. */
-export const linesIn = ({ folder }: Rig, name: "commits" | "points"): string[] =>
+export const linesIn = ({ folder }: Rig, name: "commits" | "records" | "points"): string[] =>
   existsSync(join(folder, name)) ? readFileSync(join(folder, name), "utf8").split("\n").slice(0, -1) : [];
 
 /** The server may die while the work waits on the model alone, so this polls for its death. */

@@ -7,8 +7,9 @@ import type { Answer } from "@/server/core/vocabulary";
 import { BareAgent } from "./attached";
 import { write } from "./files";
 import { Gate, until } from "./gate";
+import { numbering } from "./memory";
 import type { Reply, Request, Script } from "./model";
-import { ask, noopCall, type ScriptedTask, type Rig } from "./rig";
+import { ask, noopCall, ScriptedTask, type Rig } from "./rig";
 
 // Between them these make every kind of commit. Each must end the same way wherever the server is killed in it,
 // so they wait only at questions, which outlast a crash, and pick replies by the history and not by a count.
@@ -162,6 +163,70 @@ export const STORIES: Record<string, (rig: Rig) => Promise<ScriptedTask>> = {
     await rig.ok("POST", await task.path("/messages"), { id: "late", text: "<late>", when: "after_turn" });
     await answer(rig, task, { text: "Go." });
     assert.equal((await task.reach("completed")).result, "The report.");
+    return task;
+  },
+
+  async rewind(rig) {
+    const child = rig.plan(byHistory({ calls: [ask("Which?")] }));
+    const script = (request: Request): Reply => {
+      if (request.count("<other way>")) return {};
+      return request.results.length > 0 ? { calls: [ask("Go?")] } : { calls: [child.spawn("async"), ask("Go?")] };
+    };
+    const task = await start(rig, numbering(script));
+    await task.question();
+    const path = await task.path("/messages");
+    for (const id of ["kept", "dropped"]) await rig.ok("POST", path, { id, text: `<${id}>` });
+    await answer(rig, task, { text: "<answer>" });
+    await until("the messages", async () => (await task.receipts()).every((each) => each.startsWith("delivered")));
+    await task.control("rewind", { id: "back", step: 1, text: "<other way>", forget: ["dropped"] });
+    const last = await task.last();
+    const counts = ["<kept>", "<answer>", "<other way>", "<dropped>", "rewound you"].map((text) => last.count(text));
+    assert.deepEqual([counts, last.results], [[1, 1, 1, 0, 1], []]);
+    assert.ok((await child.reach("cancelled")).undone);
+
+    const { step, result } = await task.task();
+    await task.control("rewind", { id: "again", step });
+    await task.reach("completed");
+    await task.control("rewind", { id: "undo", undo: true });
+    assert.equal((await task.reach("completed")).result, result);
+    return task;
+  },
+
+  async standing(rig) {
+    const [early, late, last] = [
+      rig.plan(byHistory({ calls: [ask("Go?")] })),
+      rig.plan(byHistory()),
+      rig.plan(byHistory()),
+    ];
+    const calls = [[early.spawn("sync")], [late.spawn("sync"), ask("Go?")], [last.spawn("sync")]];
+    const root = await start(rig, byHistory(...calls.map((each) => ({ calls: each }))));
+    await early.question();
+    await rig.ok("POST", await root.path("/messages"), { id: "rule", text: "<rule>", standing: true });
+    await answer(rig, early, { text: "Go." });
+    const counts = [(await early.last()).count("<rule>"), (await late.last()).count("<rule>")];
+    await rig.okOrConflict("DELETE", await root.path("/messages/rule"));
+    await answer(rig, root, { text: "Go." });
+    assert.deepEqual(
+      [...counts, (await last.last()).count("<rule>"), (await root.last()).count("<rule>")],
+      [1, 1, 0, 1],
+    );
+    return root;
+  },
+
+  async fork(rig) {
+    const source = await start(rig, numbering(byHistory({ calls: [noopCall] })));
+    await source.reach("completed");
+    const fork = new ScriptedTask(rig, source.key);
+    fork.knownId = (await source.control("fork", { id: `${source.key}-fork`, step: 2, text: "<fork>" })).id;
+    assert.deepEqual([(await fork.last()).count("<fork>"), await fork.receipts()], [1, ["delivered in 1"]]);
+    return fork;
+  },
+
+  async repetition(rig) {
+    const task = await start(rig, (request) => (request.count("<stop>") ? {} : { calls: [["grep", "{"]] }));
+    await answer(rig, task, { text: "<stop>" });
+    const last = await task.last();
+    assert.deepEqual([last.results.length, last.count("from the repetition rule")], [8, 1]);
     return task;
   },
 
