@@ -1,11 +1,12 @@
-// npm run mutants -- [PROMISE]: plants one fault at a time in the server's build, and expects the named tests to fail.
+// npm run mutants -- [PROMISE...]: plants one fault at a time in the server's build, and expects its tests to fail.
 import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { build } from "esbuild";
 import { execa } from "execa";
 import { root, serverBundle } from "@/scripts/setup.js";
 
-type Mutant = { promise: string; fault: string; file: string; from: string; to: string; tests: string };
+/** `title` picks some of the tests in the file `tests`. */
+type Mutant = { promise: string; fault: string; file: string; from: string; to: string; tests: string; title?: string };
 
 const MUTANTS: Mutant[] = [
   {
@@ -104,13 +105,51 @@ const MUTANTS: Mutant[] = [
     to: "if (!change.after || (isOld && !owner && onlyNamed)) continue;",
     tests: "test/integration/folder-properties",
   },
+  {
+    promise: "Any step can be taken back: the history",
+    fault: "a rewind forgets the messages of the undone steps",
+    file: "drivers/model/history/exchanges.ts",
+    from: "messages.includes(id) || answers.includes(id)",
+    to: "answers.includes(id)",
+    tests: "test/server/properties",
+  },
+  {
+    promise: "Any step can be taken back: the files",
+    fault: "the files go back to one step later than the history",
+    file: "workspace/rewinds/calls.ts",
+    from: "call.step >= step",
+    to: "call.step > step",
+    tests: "test/integration/fault-points-git",
+    title: "a rewind in a shared folder",
+  },
+  {
+    promise: "A standing message reaches every subagent",
+    fault: "a subagent that starts later gets none",
+    file: "tasks/standing.ts",
+    from: "[...(await run.ancestorsOf(task)), task]",
+    to: "[task]",
+    tests: "test/server/properties",
+  },
+  {
+    promise: "A stuck task reaches a person",
+    fault: "repetition brings a reminder, and never a question",
+    file: "tasks/watchers/repetition.ts",
+    from: "rounds >= ROUNDS.question",
+    to: "false",
+    tests: "test/integration/watchers",
+  },
 ];
 
-async function isCaught({ file, from, to, tests }: Mutant): Promise<boolean> {
+function plant({ file, from, to }: Mutant): { path: string; contents: string } {
   const path = join(root, "server", file);
   const source = readFileSync(path, "utf8");
   if (source.split(from).length !== 2) throw new Error(`${file} does not hold this exactly once: ${from}`);
-  const contents = source.replace(from, to);
+  return { path, contents: source.replace(from, to) };
+}
+
+async function isCaught(mutant: Mutant): Promise<boolean> {
+  const { tests, title } = mutant;
+  const { path, contents } = plant(mutant);
   await build({
     ...serverBundle(),
     plugins: [
@@ -124,14 +163,30 @@ async function isCaught({ file, from, to, tests }: Mutant): Promise<boolean> {
   const [command = "", ...args] = tests.startsWith("e2e")
     ? ["playwright", "test", "-x"]
     : ["vitest", "run", "--project", tests.startsWith("test/integration") ? "integration" : "unit", "--bail", "1"];
-  const { failed, all } = await execa(command, [...args, tests], { cwd: root, reject: false, all: true });
+  const { failed, all } = await execa(command, [...args, tests, ...(title ? ["-t", title] : [])], {
+    cwd: root,
+    reject: false,
+    all: true,
+  });
   // A server that does not start would fail any test.
   const caught = failed && /\b\d+ failed/.test(all) && !all.includes("The server exited");
-  if (!caught) console.log(all);
+  // The reason shows whether the fault was caught, or a test failed for something else.
+  console.log(
+    caught
+      ? `${mutant.promise}\n${all
+          .match(/\w*Error\b.*/g)
+          ?.slice(0, 3)
+          .join("\n")}\n`
+      : all,
+  );
   return caught;
 }
 
-const chosen = MUTANTS.filter(({ promise }) => promise.includes(process.argv[2] ?? ""));
+// A fault whose line has changed is found at once, whichever are chosen.
+for (const mutant of MUTANTS) plant(mutant);
+
+const names = process.argv.slice(2);
+const chosen = MUTANTS.filter(({ promise }) => names.length === 0 || names.some((name) => promise.includes(name)));
 if (chosen.length === 0) throw new Error(`The promises are: ${MUTANTS.map(({ promise }) => promise).join("; ")}.`);
 
 const results = [];
