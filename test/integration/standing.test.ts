@@ -59,7 +59,8 @@ test("present, deep and later subagents read it once each, after a kill too, and
   const later = rig.plan([{ calls: [laterDeep.spawn("sync")] }]);
   const root = await rig.start(inTurn([child.spawn("sync"), later.spawn("sync")]));
   await deep.question();
-  for (const _ of ["first", "repeated"]) await stand(root, RULE, { id: "rule" });
+  const original = await stand(root);
+  await stand(root, RULE, { id: original.id });
   await stand(child, "Only this branch.");
   expect(await inForce(deep)).toEqual({
     [RULE]: ["queued", "queued", "queued"],

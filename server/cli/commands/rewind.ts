@@ -17,7 +17,7 @@ const fromStep = (base: Command): Command =>
     .option(
       "--forget <id>",
       "drop a message or an answer that --dry-run lists. Repeat it for more",
-      (id, ids: string[] = []) => [...ids, id],
+      (id, ids?: string[]) => [...(ids ?? []), id],
     )
     .option("-n, --dry-run", "say what it would do, and change nothing");
 
