@@ -9,7 +9,7 @@ const GROUPS = [
   { status: null, title: "Cannot be reached: takes no messages", tally: "cannot be reached" },
   { status: "undelivered", title: "Not delivered: it ended first", tally: "not delivered" },
   { status: "unconfirmed", title: "Handed over, not confirmed", tally: "unconfirmed" },
-  { status: "withdrawn", title: "Copy withdrawn", tally: "withdrawn" },
+  { status: "withdrawn", title: "Withdrawn, or dropped in a rewind", tally: "withdrawn" },
   { status: "delivered", title: "Read", tally: null },
 ] as const;
 

@@ -20,6 +20,7 @@ export function waitsOn(task: TaskSummary, when: Timing): string {
   if (when === "after_turn") return "waiting on this turn";
   if (task.can.steer === "turn") return "waiting on this turn";
   if (task.can.steer === "approval") return "waiting on its next approval";
+  if (task.questions.length > 0) return "waiting on its next step";
   const { text } = task.activity;
   if (text.startsWith("Writing")) return "waiting on the model";
   if (text.startsWith("Running")) return text.replace("Running", "waiting on");
