@@ -91,7 +91,9 @@ test("a live task is rewound after a preview that keeps up with it, and one clic
   await app.button("Redo the rewind").click();
   await expect(dialog.getByRole("region", { name: "1 file in conflict" })).toHaveText("a.txt");
   await app.button("Redo without the files").click();
-  await expect(app.transcript).toContainText(/The right way.*redid the rewind\. Its files stayed as they were/);
+  await expect(app.transcript).toContainText(
+    /The right way.*redid the rewind\. Its files stayed as they were.*Dropped.*old library/,
+  );
   expect(readFileSync(inRepo("a.txt"), "utf8")).toBe("mine\n");
 });
 

@@ -46,7 +46,9 @@ export function saidIn({ request, event }: RewindEntry, { messages, questions }:
   const kept = saidIdsOf(event).flatMap(find);
   const dropped = saidIdsOf(request).flatMap(find);
   const isWhole = kept.length + dropped.length === saidIdsOf(event).length + saidIdsOf(request).length;
-  return { kept, dropped, isWhole };
+  // What Tiller's own rules had said is nothing that a person chose to keep or drop.
+  const isChosen = ({ author }: Said) => author.kind !== "rule";
+  return { kept: kept.filter(isChosen), dropped: dropped.filter(isChosen), isWhole };
 }
 
 /** Some undone steps in a row, with all that happened in them. */
