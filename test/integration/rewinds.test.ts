@@ -183,8 +183,9 @@ test("a rewind resumes a paused tree, and its undo pauses it again and gives bac
   expect([again.count("Kept"), again.count("Dropped"), (await child.task()).status]).toEqual([1, 0, "running"]);
   await task.question();
   await task.control("rewind", undo);
+  await task.reach("paused");
   held.open();
-  await Promise.all([task.reach("paused"), child.reach("paused")]);
+  await child.reach("paused");
   await task.control("resume");
   const last = await task.last();
   expect([last.count("Kept"), last.count("Dropped"), last.results.at(-1)]).toEqual([
