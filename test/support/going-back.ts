@@ -46,10 +46,10 @@ export function goingBack(rig: Rig) {
   /** Gives the fork once it has completed, with its first request. The model counts those as its source's. */
   async function fork(source: ScriptedTask, body: object, turns: Turn[] = []): Promise<[ScriptedTask, Request]> {
     const next = scriptNext(source, turns);
-    const fork = new ScriptedTask(rig, source.key);
-    fork.knownId = (await rig.ok<Task>("POST", await source.path("/fork"), body)).id;
-    await fork.reach("completed");
-    return [fork, await fork.request(next)];
+    const made = new ScriptedTask(rig, source.key);
+    made.knownId = (await rig.ok<Task>("POST", await source.path("/fork"), body)).id;
+    await made.reach("completed");
+    return [made, await made.request(next)];
   }
 
   return { scriptNext, rewind, fork };
