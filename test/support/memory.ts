@@ -64,7 +64,7 @@ export class Recollection {
     events: TaskEvent[],
     private readonly messages: Message[],
     private readonly requests: Request[],
-    private readonly inherited?: Memory,
+    inherited?: Memory,
   ) {
     this.texts = new Map(messages.flatMap(({ id, text, author }) => (author.kind === "rule" ? [] : [[id, text]])));
     this.memory = {
@@ -151,7 +151,6 @@ export class Recollection {
     const held = new Set(said.values());
     for (const text of held.union(new Set(this.texts.values()))) {
       const count = request.count(text);
-      if (count === 2 && this.standsAgain(text)) continue;
       assert.equal(count, held.has(text) ? 1 : 0, `${where} has "${text}" ${count} times`);
     }
     for (const id of this.children.difference(children))
@@ -159,11 +158,5 @@ export class Recollection {
     for (const { id, step: readIn, status, author } of this.messages)
       if (readIn === step && status === "delivered" && author.kind !== "rule")
         assert.ok(said.has(id) || this.forget.includes(id), `${where} has ${id}, as its receipt says`);
-  }
-
-  /** A fork is sent the standing messages in force, though the history that it took over may have them. */
-  private standsAgain(text: string): boolean {
-    const isInherited = [...(this.inherited?.said.values() ?? [])].includes(text);
-    return isInherited && this.messages.some((message) => message.standing && message.text === text);
   }
 }

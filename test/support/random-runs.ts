@@ -272,8 +272,14 @@ export class RandomRun {
     }
     const events = await this.rig.list<TaskEvent>(`/tasks/${task.id}/events`);
     const [earlier, latest] = [undefined, ...events.filter((event) => event.type === "rewind.requested")].slice(-2);
-    const goesToo = kind === "undo" ? (earlier?.sends ?? []) : [];
-    assert.deepEqual(latest?.order.forget, [...forget, ...goesToo], "only what the person chose is forgotten");
+    // An undo takes with it what the rewind sent, and what was forgotten before the rewind stays so.
+    const before = events.slice(0, earlier?.seq).findLast((event) => event.type === "task.rewound");
+    const goesToo = kind === "undo" ? [...(earlier?.sends ?? []), ...(before?.forgotten ?? [])] : [];
+    assert.deepEqual(
+      new Set(latest?.order.forget),
+      new Set([...forget, ...goesToo]),
+      "only what the person chose is forgotten",
+    );
     const message = this.acknowledged.find((each) => each.id === dropped?.id);
     if (message) await this.noteIfWithdrawn(message);
   }
