@@ -14,6 +14,8 @@ export type Consequence =
   | { type: "tellParentOutcome"; parentId: string }
   /** The task counts as a live child again. What a person starts inherits no control from its parent. */
   | { type: "rejoinParent"; inherits: boolean }
+  /** An external agent that is taken up again says only afterwards that it takes messages. */
+  | { type: "sendMissedStanding" }
   /** The task's live descendants get a copy of its new standing message, or have their queued copies changed or withdrawn. */
   | { type: "passOnStanding"; event: EventOf<"message.queued" | "message.edited" | "standing.ended"> };
 
@@ -40,6 +42,7 @@ function ofEvent(task: TaskState, event: TaskEvent): Consequence[] {
   if (isStanding || event.type === "standing.ended") return [{ type: "passOnStanding", event }];
   // A rewind closes the question about a limit. Those that it held ask again, if the limit is still reached.
   if (event.type === "task.rewound") return hasBudget(task.limits) ? below({ type: "unhold" }) : [];
+  if (event.type === "agent.linked" && event.can?.steer) return [{ type: "sendMissedStanding" }];
   if (!concernsOtherTasks(event)) return [];
   switch (event.type) {
     case "task.continued":

@@ -1,4 +1,4 @@
-import { awaitsSubagents, isAdopted, isOver, type OpenCall, type TaskState } from "./state";
+import { awaitsSubagents, isAdopted, isAwaited, isOver, type OpenCall, type TaskState } from "./state";
 import { secondsAfter, type Instant } from "./time";
 import type { Asked } from "./vocabulary";
 
@@ -34,11 +34,8 @@ function wantsStep(task: TaskState): boolean {
   return task.notices.length > 0 || mailForStep(task).length > 0 || task.wrapUp?.told === false;
 }
 
-/** Only the question about an agent that cannot be stopped lets its task go on. */
-const holds = ({ repetition }: Asked): boolean => repetition?.held !== false;
-
 export function canOpenStep(task: TaskState): boolean {
-  if (isOver(task) || task.rewinding || task.pausedBy || task.heldBy || task.questions.some(holds)) return false;
+  if (isOver(task) || task.rewinding || task.pausedBy || task.heldBy || task.questions.some(isAwaited)) return false;
   if (task.wrapUp && task.liveChildren.length > 0 && !task.external) return false;
   return wantsStep(task);
 }
@@ -71,7 +68,7 @@ export const isHeld = (task: TaskState): boolean =>
 
 /** Whether a worker keeps an agent's process alive only to wait for someone. Such a worker does not count as busy. */
 export const keepsIdleProcess = (task: TaskState): boolean =>
-  task.external !== undefined && task.claimed && (task.questions.length > 0 || task.heldBy !== null);
+  task.external !== undefined && task.claimed && (task.questions.some(isAwaited) || task.heldBy !== null);
 
 /** The earliest time at which the task changes with no outside cause. */
 export function deadlineOf(task: TaskState): Instant | null {

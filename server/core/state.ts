@@ -289,11 +289,14 @@ export const cancelOf = ({ ending }: TaskState): { by: Author; reason: string | 
 /** Why the task has failed, or is failing. Null if it is doing neither. */
 export const errorOf = ({ ending }: TaskState): string | null => (ending?.outcome === "failed" ? ending.reason : null);
 
+/** Whether the task waits for a question's answer. An agent that is stuck, and cannot be held, goes on meanwhile. */
+export const isAwaited = ({ repetition }: OpenQuestion): boolean => repetition?.held !== false;
+
 export function statusOf(task: TaskState): TaskStatus {
   if (task.outcome) return task.outcome;
   // The public statuses have none for a task that is failing, so its activity says that.
   if (task.ending) return task.ending.outcome === "cancelled" ? "cancelling" : "running";
-  if (task.questions.length > 0) return "waiting_for_answer";
+  if (task.questions.some(isAwaited)) return "waiting_for_answer";
   if (task.pausedBy) return "paused";
   return task.epoch === 0 ? "pending" : "running";
 }

@@ -132,9 +132,9 @@ const UNREAD: Partial<Record<Message["status"], string>> = {
 /** A finished task's outcome for its parent. If it is too long, what people said and the result each keep half the room. */
 export function outcomeNotice(child: TaskState, messages: Message[], questions: Question[]): string {
   const isRemembered = ({ id }: { id: string }) => !child.forgotten.includes(id);
-  // A message that was sent again counts once, with its latest receipt. The parent has had a standing one from above.
+  // A message that was sent again counts once, with its latest receipt.
   const told = messages
-    .filter((message) => isRemembered(message) && (message.original?.taskId ?? child.id) === child.id)
+    .filter(isRemembered)
     .filter((message) => !wasSentAgain(message, messages))
     .filter(({ author, status }) => author.kind === "person" && status !== "withdrawn")
     .map((message) => underHeading(`${describe(message.author)} told it${UNREAD[message.status] ?? ""}`, message));

@@ -1,4 +1,4 @@
-import { observed, type DriverCommand } from "@/server/core/commands";
+import { observed, type DriverCommand, type TaskCommand } from "@/server/core/commands";
 import type { DraftKind } from "@/server/core/live";
 import type { Observation } from "@/server/core/observations";
 import type { Scope, TaskPort } from "@/server/core/ports";
@@ -34,7 +34,7 @@ export class ClaimedTask implements TaskPort {
     return this.claim.write(async (tx) => {
       let refusal: Refusal | undefined;
       for (const command of commands) {
-        const applied = await this.apply(tx, command);
+        const applied = await this.apply(tx, this.state.id, command);
         if (applied.error) refusal ??= applied;
       }
       return refusal;
@@ -46,7 +46,10 @@ export class ClaimedTask implements TaskPort {
   }
 
   transact<T>(work: (scope: Scope) => Promise<T>): Promise<T> {
-    return this.claim.write((tx, task) => work(scopeOf(tx, task, this.deps.catalog)));
+    return this.claim.write((tx, task) => {
+      const apply: Scope["apply"] = ({ id }, command) => this.apply(tx, id, command);
+      return work({ ...scopeOf(tx, task, this.deps.catalog), apply });
+    });
   }
 
   question(id: string): Promise<Question | null> {
@@ -70,8 +73,8 @@ export class ClaimedTask implements TaskPort {
   }
 
   /** An external agent takes its next step without asking, so the watchers look whenever one of its calls ends. */
-  private async apply(tx: Transaction, command: DriverCommand): Promise<Result<TaskState>> {
-    const applied = await tx.apply(this.state.id, command);
+  private async apply(tx: Transaction, id: string, command: TaskCommand): Promise<Result<TaskState>> {
+    const applied = await tx.apply(id, command);
     const endsCall = command.type === "observe" && command.seen.type === "result";
     if (endsCall && !applied.error) await runWatchers(tx, applied.value);
     return applied;

@@ -4,7 +4,7 @@ import { contentOf, editedContent } from "@/server/core/message-content";
 import { newMessage } from "@/server/core/projections";
 import { refuse, type Refusal } from "@/server/core/refusal";
 import type { Message, StandingMessage } from "@/server/core/shapes";
-import { abilitiesOf, rootOf, type TaskState } from "@/server/core/state";
+import { abilitiesOf, parentOf, rootOf, type TaskState } from "@/server/core/state";
 import type { MessageAddress, Timing } from "@/server/core/vocabulary";
 import type { Store } from "@/server/store/store";
 import { derivedId } from "./ids";
@@ -81,6 +81,14 @@ export async function passOnStanding(
       }
     }
   }
+}
+
+/** A task's messages, less its copies of the standing ones that its parent has too. */
+export async function newsToParent(run: Run, task: TaskState, messages: Message[]): Promise<Message[]> {
+  const parentId = parentOf(task);
+  if (!parentId || !messages.some(({ original }) => original)) return messages;
+  const had = (await run.exchangesOf(parentId)).messages.filter(({ status }) => status !== "withdrawn");
+  return messages.filter(({ original }) => !original || !had.some((message) => standsFor(message, original)));
 }
 
 /** All who get a standing message get the same words. */

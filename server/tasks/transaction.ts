@@ -13,7 +13,7 @@ import type { Assignment } from "@/server/core/vocabulary";
 import { outcomeNotice } from "@/server/core/wording";
 import type { Change } from "@/server/store/commit";
 import type { Store } from "@/server/store/store";
-import { passOnStanding, sendMissedStanding } from "./standing";
+import { newsToParent, passOnStanding, sendMissedStanding } from "./standing";
 
 /** A command that a task has accepted, and whose consequences are still to follow. */
 type Applied = { command: Command; before: TaskState; task: TaskState; events: TaskEvent[] };
@@ -138,7 +138,7 @@ export class Transaction {
 
   async outcomeOf(task: TaskState): Promise<string> {
     const { messages, questions } = await this.exchangesOf(task.id);
-    return outcomeNotice(task, messages, questions);
+    return outcomeNotice(task, await newsToParent(this, task, messages), questions);
   }
 
   /** A task's events after the one with this number, those of this transaction included. */
@@ -207,6 +207,9 @@ export class Transaction {
       }
       case "passOnStanding":
         await passOnStanding(this, this.current(cause), consequence.event);
+        break;
+      case "sendMissedStanding":
+        await sendMissedStanding(this, this.current(cause));
         break;
       case "rejoinParent":
         await this.joinParent(cause, { call: null, inherits: consequence.inherits });

@@ -105,6 +105,11 @@ test("external subagents get it as far as they take messages", async () => {
     expect((await agent.report([reading(mail), replying("Noted.")], "step")).messages).toEqual([]);
   }
   expect(await inForce(top.task)).toEqual({ [RULE]: ["queued", "delivered in 1", "delivered in 1"] });
+
+  await later.report([], "finish");
+  await stand(top.task, "Use tabs.");
+  const restarted = await new BareAgent(rig, later.task, "second").register({ parentId: present.id });
+  expect((await restarted.report([], "step")).messages.map(({ text }) => text)).toEqual(["Use tabs."]);
 });
 
 test("a task that is continued or retried gets what it has missed, once", async () => {
@@ -151,6 +156,18 @@ test("withdrawing the original takes its queued copies and stops later ones, rea
   await child.control("continue", { text: "More." });
   expect((await child.last()).count("Not for the child.")).toBe(0);
   expect((await later.messages()).map(({ text }) => text)).toEqual(["Not for the child."]);
+});
+
+test("an outcome has the one that the child read, and that was withdrawn before its parent did", async () => {
+  const child = rig.plan(inTurn([ask("Go?"), ask("More?")]));
+  const root = await rig.start([{ calls: [child.spawn("sync")] }]);
+  await child.question();
+  const original = await stand(root);
+  await child.answer(go);
+  await child.question();
+  await rig.ok("DELETE", pathOf(original));
+  await child.answer(go);
+  expect((await root.last()).results).toEqual([expect.stringContaining(RULE)]);
 });
 
 test("an edit reaches every copy until one is sent, `now` interrupts the tree, and no copy waits for a turn's end", async () => {

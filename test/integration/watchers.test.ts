@@ -1,7 +1,9 @@
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { afterAll, beforeAll, expect, test } from "vitest";
+import type { Report } from "@/server/core/attach";
 import type { Overlap } from "@/server/core/shapes";
+import { BareAgent, reading, replying } from "@/test/support/attached";
 import { edit, inTurn, read, write } from "@/test/support/files";
 import { Gate, until } from "@/test/support/gate";
 import { Folder } from "@/test/support/git";
@@ -24,6 +26,7 @@ function acpAgent(name: string, givesName: string, args: string[]) {
 }
 
 const rig = sharedRig({
+  fakeClock: true,
   config: () => ({
     workspace: "repo",
     permissions: { allow: ["lab__work", "write_file", "edit_file"] },
@@ -116,6 +119,17 @@ test("honest work brings neither a reminder nor a question", async () => {
   }
 });
 
+test("a call that takes ten seconds is waiting, however often it is made", async () => {
+  const agent = await new BareAgent(rig).register();
+  for (const number of times(8, 0).keys()) {
+    const [call, result] = roundOf(number) as [Report, Report];
+    await agent.report([call]);
+    await rig.server.skipTime(10);
+    await agent.report([result]);
+  }
+  expect([await agent.task.messages(), await agent.task.questions()]).toEqual([[], []]);
+});
+
 /** A gate holds each request of an ACP agent until Tiller has recorded the calls before it, as a real model's delay does. */
 async function startLooping(agent: string, rounds: number) {
   const end = new Gate();
@@ -158,6 +172,36 @@ test.for([
     expect((await task.questions()).map(({ status }) => status)).toEqual(["cancelled"]);
   },
 );
+
+const roundOf = (number: number, output = "Same."): Report[] => [
+  { type: "call", ref: `call${number}`, tool: "fetch", input: "{}" },
+  { type: "result", ref: `call${number}`, outcome: "ok", output },
+];
+
+const roundsOf = (count: number): Report[] => [...times(count, 0).keys()].flatMap((number) => roundOf(number));
+
+test("an attached agent is reminded once and never held, and is still watched after it ignores a wrap-up", async () => {
+  const agent = await new BareAgent(rig).register();
+  const mail = await agent.report(roundsOf(6), "step");
+  expect(mail.messages.map(({ content }) => content.includes(REMINDER))).toEqual([true]);
+  expect(await agent.report([reading(mail), replying("Hm."), ...roundsOf(3)], "step")).toMatchObject({
+    paused: false,
+    cancelled: null,
+    messages: [],
+  });
+  expect(await agent.task.question()).toMatchObject({
+    text: expect.stringContaining("a reminder did not help"),
+    repetition: { held: false, calls: [{ tool: "fetch", output: "Same." }] },
+  });
+  expect((await agent.task.task()).status).toBe("running");
+  await agent.report(roundOf(0, "Different."));
+  expect((await agent.task.questions()).map(({ status }) => status)).toEqual(["cancelled"]);
+
+  await agent.task.control("wrap-up");
+  await agent.report(roundsOf(8));
+  await agent.task.answer({ text: "Stop." });
+  expect((await agent.report([], "step")).messages.map(({ author }) => author.name)).toEqual(["wrap-up", "Owner"]);
+});
 
 test("gptme is reminded of a loop that it is in, and not of one that its log shows it has left", async () => {
   const round = (output: string) => line("assistant", block("shell", "ls")) + line("system", output);

@@ -76,6 +76,8 @@ export function wrapUp(decision: Decision, { by }: CommandOf<"wrapUp">): Verdict
   const { wrapUp: earlier, external, pausedBy } = decision.task;
   // A paused task takes no last step. Only a person may lift a pause.
   if (pausedBy && by.kind === "person") decision.emit({ type: "task.resumed", by });
+  // An external agent may have ignored an earlier wrap-up, and got stuck since.
+  cancelQuestions(decision, "stuck");
   if (earlier && (earlier.by.kind === "person" || by.kind !== "person")) return;
   if (external && !earlier) {
     // Tiller cannot take its tools away, so it is asked, in a message that has a receipt like any other.
@@ -85,7 +87,6 @@ export function wrapUp(decision: Decision, { by }: CommandOf<"wrapUp">): Verdict
   decision.emit({ type: "wrap_up.requested", by });
   // A person's wrap-up allows one last step past a limit. An agent's does not, since no agent may raise a limit.
   if (by.kind === "person") cancelQuestions(decision, "limit");
-  cancelQuestions(decision, "stuck");
 }
 
 const sendAsWrapUp = (decision: Decision, text: string): Verdict =>

@@ -1,5 +1,5 @@
 import type { EventOf } from "@/server/core/events";
-import { hasSpentNothing, type TaskState } from "@/server/core/state";
+import { hasSpentNothing, isAwaited, type TaskState } from "@/server/core/state";
 import { secondsBetween, type Instant } from "@/server/core/time";
 import type { Outcome } from "@/server/core/vocabulary";
 import { enter } from "./phases";
@@ -50,7 +50,7 @@ export function changeModel(task: TaskState, { model, priced, contextWindow }: E
 export function keepClock(task: TaskState, at: Instant): void {
   const { clock } = task;
   // Its children work on while it waits for an answer, but not while it is at a limit.
-  const waits = task.questions.some(({ kind }) => kind === "limit" || task.liveChildren.length === 0);
+  const waits = task.questions.filter(isAwaited).some(({ kind }) => kind === "limit" || task.liveChildren.length === 0);
   const runs = task.epoch > 0 && !task.outcome && !task.pausedBy && !task.heldBy && !waits;
   if (runs) clock.runningSince ??= at;
   else if (clock.runningSince)

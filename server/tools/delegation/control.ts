@@ -4,7 +4,7 @@ import { Text } from "@/server/core/inputs";
 import { LIMITS } from "@/server/core/limits";
 import type { Scope } from "@/server/core/ports";
 import type { Result } from "@/server/core/refusal";
-import { abilitiesOf, authorOf, cancelOf, parentOf, type TaskState } from "@/server/core/state";
+import { abilitiesOf, authorOf, cancelOf, isAwaited, parentOf, type TaskState } from "@/server/core/state";
 import { refuseNewChild } from "@/server/core/subtree";
 import { label, WHEN_READ } from "@/server/core/wording";
 import { defineRunTool, must, type RunToolContext } from "@/server/tools/tool";
@@ -23,9 +23,7 @@ async function queueFor(
   if (target.mail.some((message) => message.id === id)) return `Already queued for ${label(target)}.`;
   const author = authorOf(scope.self());
   const task = must(await scope.apply(target, { type: "sendMessage", id, text, when: "next_step", author, standing }));
-  const behind = task.questions.some(({ repetition }) => repetition?.held !== false)
-    ? " It waits behind an open question, which it does not answer."
-    : "";
+  const behind = task.questions.some(isAwaited) ? " It waits behind an open question, which it does not answer." : "";
   const { steer } = abilitiesOf(task);
   const late = steer === "step" ? "" : ` It reads messages only ${steer && WHEN_READ[steer]}.`;
   return `Queued for ${label(task)}.${behind}${late}${pauseIn([task])}`;
