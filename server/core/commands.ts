@@ -29,6 +29,8 @@ export type CallResult = {
   /** The whole result, for people to load, where `output` is only an excerpt. */
   whole?: string;
   file?: FileView;
+  /** How long the call took, where the times of its events do not show that. */
+  seconds?: number;
 };
 
 /** A new message with the words of one that was left undelivered. */

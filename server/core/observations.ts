@@ -18,7 +18,16 @@ export const Observation = z.discriminatedUnion("type", [
   observation("cutOff", { text: z.string() }),
   /** A call begins, or more is known of an open one. `input` is JSON text. */
   observation("call", { ref, tool: z.string().min(1).max(200), input: z.string(), diff: z.string().optional() }),
-  observation("result", { ref, outcome: v.CallOutcome, output: z.string() }),
+  observation("result", {
+    ref,
+    outcome: v.CallOutcome,
+    output: z.string(),
+    seconds: z
+      .number()
+      .min(0)
+      .optional()
+      .describe("How long the call took, if it is reported only now that it has ended"),
+  }),
   /** The question of that call was answered outside Tiller, by the agent that is named. */
   observation("answered", { ref, text: z.string(), by: z.string().min(1).max(200) }),
   /** Spent since the last report. */

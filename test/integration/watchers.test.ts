@@ -201,13 +201,19 @@ test("an attached agent is reminded once and never held, and is still watched af
   await agent.report(roundsOf(8));
   await agent.task.answer({ text: "Stop." });
   expect((await agent.report([], "step")).messages.map(({ author }) => author.name)).toEqual(["wrap-up", "Owner"]);
+  await agent.report(roundsOf(8));
+  await agent.task.control("wrap-up");
+  expect((await agent.task.questions()).map(({ status }) => status)).toEqual(["cancelled", "answered", "cancelled"]);
 });
 
-test("gptme is reminded of a loop that it is in, and not of one that its log shows it has left", async () => {
+test("gptme is reminded of a loop that it is in, and not of slow polling, or of a loop that it has left", async () => {
   const round = (output: string) => line("assistant", block("shell", "ls")) + line("system", output);
   const loop = (count: number) => Array.from({ length: count }, () => round("Same.")).join("");
   const conversation = new Conversation(rig);
-  conversation.append(loop(9) + round("Different."));
+  const at = (second: number) => ({ timestamp: new Date(second * 1000).toISOString().slice(0, -1) });
+  const slowPoll = (second: number) =>
+    line("assistant", block("shell", "sleep 10"), at(second)) + line("system", "Not yet.", at(second + 10));
+  conversation.append(...[0, 10, 20, 30].map(slowPoll), loop(9) + round("Different."));
   await until("the last result", async () => (await conversation.transcript()).includes("ok: Different."));
   const task = conversation.scripted;
   expect([(await reminders(task)).map(({ status }) => status), conversation.read("prompt-queue.jsonl")]).toEqual([

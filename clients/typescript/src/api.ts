@@ -68,6 +68,10 @@ export type Report =
       ref: string;
       outcome: "ok" | "error" | "denied" | "stopped" | "unknown";
       output: string;
+      /**
+       * How long the call took, if it is reported only now that it has ended
+       */
+      seconds?: number;
     }
   | {
       type: "answered";

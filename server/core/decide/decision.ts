@@ -3,7 +3,7 @@ import type { NewEvent, TaskEvent } from "@/server/core/events";
 import { LIMITS } from "@/server/core/limits";
 import { reduce } from "@/server/core/reduce";
 import { refuse, type Refusal } from "@/server/core/refusal";
-import { fingerprintOf } from "@/server/core/repetition";
+import { fingerprintOf, SLOW_STEP_SECONDS } from "@/server/core/repetition";
 import { statusOf, type TaskState } from "@/server/core/state";
 import { cutToBytes } from "@/server/core/text";
 import type { Instant } from "@/server/core/time";
@@ -23,17 +23,18 @@ export class Decision {
     this.task = reduce(this.task, event);
   }
 
-  finishCall(call: number, { whole, ...result }: CallResult): void {
+  finishCall(call: number, { whole, seconds = 0, ...result }: CallResult): void {
     const output = cutToBytes(result.output, LIMITS.resultBytesForModel);
     const input = this.task.calls.find(({ index }) => index === call)?.fingerprint;
     const hasResult = input !== undefined && result.outcome !== "stopped" && result.outcome !== "unknown";
+    const mayRepeat = hasResult && seconds < SLOW_STEP_SECONDS;
     this.emit({
       type: "call.finished",
       step: this.task.step,
       call,
       ...result,
       output,
-      ...(hasResult && { fingerprint: fingerprintOf(input, result.outcome, whole ?? result.output) }),
+      ...(mayRepeat && { fingerprint: fingerprintOf(input, result.outcome, whole ?? result.output) }),
       ...(output !== (whole ?? result.output) && { cut: true }),
     });
   }

@@ -28,7 +28,9 @@ export function observe(decision: Decision, seen: Observation): Verdict {
       return recordCall(decision, seen);
     case "result": {
       const call = task.calls.find(({ ref }) => ref === seen.ref);
-      return call && closeCall(decision, call.index, { outcome: seen.outcome, output: seen.output });
+      return (
+        call && closeCall(decision, call.index, { outcome: seen.outcome, output: seen.output, seconds: seen.seconds })
+      );
     }
     case "answered":
       return noteAnswer(decision, seen);

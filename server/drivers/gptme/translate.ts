@@ -3,6 +3,7 @@ import type { Observation } from "@/server/core/observations";
 import { callsOf, parseInput, textOf } from "@/server/core/reply";
 import type { Message } from "@/server/core/shapes";
 import { cutToBytes, headline } from "@/server/core/text";
+import { secondsBetween } from "@/server/core/time";
 import type { CallOutcome, CallPart } from "@/server/core/vocabulary";
 import { messageForModel } from "@/server/core/wording";
 import type { LoggedMessage } from "./log";
@@ -37,6 +38,8 @@ export class Translation {
   ending: ConversationEnd;
   private calls: string[];
   private awaited: Message[];
+  /** When the latest reply was written. gptme logs a reply only once its calls have run. */
+  private repliedAt = "";
 
   constructor(
     messages: LoggedMessage[],
@@ -73,7 +76,8 @@ export class Translation {
     this.ending = "unfinished";
   }
 
-  private addReply(text: string, { metadata: { usage, cost }, digest }: LoggedMessage): void {
+  private addReply(text: string, { metadata: { usage, cost }, digest, timestamp }: LoggedMessage): void {
+    this.repliedAt = timestamp;
     this.closeCalls();
     const parts = partsOf(text, this.context.tools);
     const calls = callsOf(parts);
@@ -98,11 +102,12 @@ export class Translation {
     this.ending = last || calls.length === 0 ? "finished" : "unfinished";
   }
 
-  private addSystemMessage(text: string, { call_id }: LoggedMessage): void {
+  private addSystemMessage(text: string, { call_id, timestamp }: LoggedMessage): void {
+    const seconds = Math.max(0, secondsBetween(this.repliedAt, timestamp)) || undefined;
     const ref = this.calls.find((each) => (call_id ? each === call_id : each.startsWith(FENCED)));
     this.calls = this.calls.filter((each) => each !== ref);
     this.observations.push(
-      ref ? { type: "result", ref, outcome: outcomeOf(text), output: text } : { type: "input", text },
+      ref ? { type: "result", ref, outcome: outcomeOf(text), output: text, seconds } : { type: "input", text },
     );
     if (!HALTED.test(text) && !GAVE_UP.test(text)) return;
     this.ending = HALTED.test(text) ? "stopped" : "unfinished";
