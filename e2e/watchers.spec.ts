@@ -136,3 +136,20 @@ test("the tree marks overlaps while both tasks are live, and forks and undone su
   await root.control("rewind", { step: 1 });
   await expect(app.row(child)).toContainText("Undone · Unmerged");
 });
+
+test("the card of an agent that cannot be held says so, and offers no rewind", async ({ app, rig }) => {
+  const stream = "first";
+  await rig.ok("POST", "/attach/tasks", { id: "outside", stream, agent: "script", prompt: "Migrate." });
+  const reports = [
+    { type: "reply", text: "Again." },
+    { type: "call", ref: "call", tool: "migrate", input: "{}" },
+    { type: "result", ref: "call", outcome: "error", output: "No such table." },
+  ];
+  for (let number = 1; number <= 8; number += 1)
+    await rig.ok("POST", "/attach/tasks/outside/reports", { stream, number, reports, next: "step" });
+  await app.open("/tasks/outside");
+  const card = app.inbox.getByRole("article", { name: "Stuck" });
+  await expect(card).toContainText(/migrateNo such table.*it goes on meanwhile/);
+  await expect(card.getByRole("button")).toHaveText(["Carry on", "Wrap up", "Cancel…"]);
+  await expect(app.page.getByText("waits behind its open question")).toHaveCount(0);
+});
