@@ -9,7 +9,7 @@ import { Button } from "@/components/ui/button";
 import { FormDialog } from "@/components/ui/form-dialog";
 import { plain } from "@/components/ui/format";
 import { ErrorNote, Skeleton } from "@/components/ui/notice";
-import { stepsInWords } from "@/server/core/rewind-entries";
+import { stepsInWords } from "@/server/core/moments";
 import type { RewindPreview } from "@/server/core/rewinds";
 import { nameOf } from "@/server/core/views";
 import { blocksFiles, Files, Lasting, Subagents } from "./effects";

@@ -8,7 +8,8 @@ import { Button } from "@/components/ui/button";
 import { clockTime, plain } from "@/components/ui/format";
 import { ErrorNote } from "@/components/ui/notice";
 import type { Log, RewindEntry } from "@/server/core/entries";
-import { rewindInWords, stepsInWords } from "@/server/core/rewind-entries";
+import { stepsInWords } from "@/server/core/moments";
+import { rewindInWords } from "@/server/core/rewind-entries";
 import { SaidText } from "./said";
 
 /** A rewind in a transcript, with what it kept and dropped. The latest one can be taken back. */

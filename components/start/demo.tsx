@@ -22,7 +22,7 @@ export function Demo() {
         <h3 className="font-semibold">Scripted model, no key needed</h3>
         <p className="text-secondary">
           Subagents audit a small sample shop. Steer one, answer a question and approve a call. Then review their fixes,
-          comment on a line and merge. It costs nothing.
+          rewind a wrong turn, comment on a line and merge. It costs nothing.
         </p>
         <Button
           size="form"

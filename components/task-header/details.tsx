@@ -2,7 +2,7 @@ import { Fragment } from "react";
 import { useDriver } from "@/components/data/setup";
 import { plain } from "@/components/ui/format";
 import { amount } from "@/server/core/budget";
-import { stepsInWords } from "@/server/core/rewind-entries";
+import { stepsInWords } from "@/server/core/moments";
 import type { TaskSummary } from "@/server/core/shapes";
 import { count, dollars } from "@/server/core/text";
 import { LimitName } from "@/server/core/vocabulary";

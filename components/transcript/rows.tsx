@@ -7,8 +7,8 @@ import { ForkLinks } from "@/components/rewinds/fork-links";
 import { RewindNote } from "@/components/rewinds/rewind-note";
 import { entriesOf, type Entry, type Log } from "@/server/core/entries";
 import { isInSpans } from "@/server/core/lineage";
-import type { StepSpan } from "@/server/core/moments";
-import { stepsInWords, withFolds, type Fold } from "@/server/core/rewind-entries";
+import { stepsInWords, type StepSpan } from "@/server/core/moments";
+import { withFolds, type Fold } from "@/server/core/rewind-entries";
 import { EntryView } from "./entry";
 
 type Props = {

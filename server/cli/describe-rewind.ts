@@ -1,5 +1,6 @@
 import type { PreviewRewindReply } from "tiller-client";
-import { count, nameSteps } from "@/server/core/text";
+import { stepsInWords } from "@/server/core/moments";
+import { count } from "@/server/core/text";
 import { brief } from "./describe";
 import { describeSkipped } from "./describe-changes";
 import { listed } from "./output";
@@ -47,7 +48,7 @@ export function describeRewind(
   if (commands > 0)
     stays.push(`whatever ${count(commands, "command")} did over the network, or to files that git ignores`);
   return [
-    steps.length > 0 ? `This undoes ${nameSteps(steps)}.` : "This undoes no step.",
+    steps.length > 0 ? `This undoes ${stepsInWords(steps)}.` : "This undoes no step.",
     ...(files ? describeFiles(preview) : ["Its files stay as they are."]),
     ...section("Subagents that are undone", undone),
     ...describeSaid(preview, forget),

@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import type { Entry } from "./entries";
-import { stepsInWords, withFolds } from "./rewind-entries";
+import { stepsInWords } from "./moments";
+import { withFolds } from "./rewind-entries";
 
 const step = (number: number) => ({ key: `step ${number}`, kind: "step", step: number });
 const readIn = (number: number) => ({

@@ -11,13 +11,6 @@ import type { Author } from "./vocabulary";
 
 export type Exchanges = Pick<Log, "messages" | "questions">;
 
-/** Such as "step 3", or "steps 3 to 5 and 8". */
-export function stepsInWords(spans: StepSpan[]): string {
-  const parts = spans.map(({ from, to }) => (from === to ? String(from) : `${from} to ${to}`));
-  const isOne = spans.length === 1 && spans.every(({ from, to }) => from === to);
-  return `${isOne ? "step" : "steps"} ${new Intl.ListFormat("en-GB").format(parts)}`;
-}
-
 export function rewindInWords({ event, action, model }: RewindEntry, who: (author: Author) => string): string {
   const what = { rewind: `rewound it to step ${event.step}`, undo: "undid the rewind", redo: "redid the rewind" }[
     action

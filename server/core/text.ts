@@ -53,9 +53,3 @@ export function cutMiddle(text: string, length: number): string {
 
 /** Text that an agent wrote, made unable to pass for one of Tiller's lines, and so for a person's message. */
 export const defuse = (text: string): string => text.replaceAll(/\[(?=\s{0,8}tiller\s{0,8}:)/gi, "[quoted ");
-
-/** Such as "step 3", or "steps 3 to 5, 9". */
-export function nameSteps(spans: { from: number; to: number }[]): string {
-  const isOne = spans.length === 1 && spans[0]?.from === spans[0]?.to;
-  return `${isOne ? "step" : "steps"} ${spans.map(({ from, to }) => (from === to ? from : `${from} to ${to}`)).join(", ")}`;
-}

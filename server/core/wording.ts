@@ -1,8 +1,9 @@
 import { LIMITS } from "./limits";
 import { fullText, wasSentAgain, type MessageContent } from "./message-content";
+import { stepsInWords } from "./moments";
 import type { Message, Question } from "./shapes";
 import { statusOf, type TaskState } from "./state";
-import { byteLength, count, cutEvenly, cutToBytes, defuse, headline, nameSteps } from "./text";
+import { byteLength, count, cutEvenly, cutToBytes, defuse, headline } from "./text";
 import type { Agent, Assignment, Author, JsonObject, OpenQuestion } from "./vocabulary";
 
 /** Opens every line that Tiller itself puts before a model. */
@@ -157,7 +158,7 @@ function rewindsOf({ lastRewind, undoneSteps }: TaskState): string | null {
   if (!lastRewind) return null;
   const { by, step } = lastRewind;
   const what = step === null ? "took back a rewind of it" : `rewound it to its step ${step}`;
-  const undone = undoneSteps.length > 0 ? `. Undone: ${nameSteps(undoneSteps)}` : "";
+  const undone = undoneSteps.length > 0 ? `. Undone: ${stepsInWords(undoneSteps)}` : "";
   return tillerLine(`${describe(by)} ${what}${undone}`);
 }
 

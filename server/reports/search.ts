@@ -127,7 +127,7 @@ export class Search {
   private async describe(taskId: string, seq: number, terms: string[]): Promise<SearchHit | null> {
     const [task, [event]] = await Promise.all([this.store.state(taskId), this.store.events(taskId, seq - 1, 1)]);
     if (!task || !event) return null;
-    let step = (("step" in event ? event.step : null) ?? seq === 1) ? 1 : task.step;
+    let step = ("step" in event ? event.step : null) ?? (seq === 1 ? 1 : task.step);
     if (event.type === "message.queued" || event.type === "message.edited") {
       const message = (await this.store.message(taskId, event.id))?.message;
       if (!message || message.text !== event.text) return null;
