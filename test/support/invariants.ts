@@ -8,7 +8,7 @@ import { Message, Question, Task } from "@/server/core/shapes";
 import { initialState, type TaskState } from "@/server/core/state";
 import { toState } from "@/server/store/formats";
 import type { Task as TaskRow } from "@/server/store/generated/sqlite/client";
-import { Recollection } from "./memory";
+import { Recollection, timesTold, withoutQuotes } from "./memory";
 import type { Request } from "./model";
 import { query } from "./postgres";
 import { hasEnded, type Rig } from "./rig";
@@ -115,7 +115,7 @@ function checkStanding({ task, events, messages, last }: TaskRecord, above: Task
       // A person can take one task's copy away, without ending the message for the others.
       if (copies.some((copy) => forgotten.includes(copy.id))) continue;
       assert.equal(read.length, 1, `${task.id} has one receipt for the standing "${text}"`);
-      if (last) assert.equal(last.count(text), 1, `the standing "${text}" reaches ${task.id} once`);
+      if (last) assert.equal(timesTold(last, text), 1, `the standing "${text}" reaches ${task.id} once`);
     }
   }
 }
@@ -165,14 +165,14 @@ function checkProjections(id: string, events: TaskEvent[], messages: Message[], 
 }
 
 function checkMessages({ task, events, messages, requests }: TaskRecord): void {
-  const last = requests.at(-1)?.userText ?? "";
+  const last = withoutQuotes(requests.at(-1)?.userText ?? "");
   const wasCutShort = events.some(({ type }) => /^task\.(failed|cancelled|rewound)/.test(type));
   const afterTurn = new Set(
     events.flatMap((event) => ("when" in event && event.when === "after_turn" ? event.id : [])),
   );
   const places: number[] = [];
   for (const { id, text, status, reason } of messages.filter(({ author }) => author.kind !== "rule")) {
-    const counts = requests.map((request) => request.userText.split(text).length - 1);
+    const counts = requests.map((request) => withoutQuotes(request.userText).split(text).length - 1);
     assert.ok(
       counts.every((count) => count <= 1),
       `"${text}" is never in a request twice`,

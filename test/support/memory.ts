@@ -17,6 +17,12 @@ export const numbering =
     return { text: `Reply ${request.number}.`, ...reply };
   };
 
+/** A child's outcome can quote a standing message that its parent never got. That is no telling of it. */
+export const withoutQuotes = (text: string): string => text.replaceAll(/\[Tiller: .* told it.*\]\n.*/g, "");
+
+export const timesTold = (request: Request, text: string): number =>
+  withoutQuotes([request.userText, ...request.results].join("\n")).split(text).length - 1;
+
 /** What a model should have before it at one moment. */
 export type Memory = {
   replies: string[];
@@ -150,7 +156,7 @@ export class Recollection {
     }
     const held = new Set(said.values());
     for (const text of held.union(new Set(this.texts.values()))) {
-      const count = request.count(text);
+      const count = timesTold(request, text);
       assert.equal(count, held.has(text) ? 1 : 0, `${where} has "${text}" ${count} times`);
     }
     for (const id of this.children.difference(children))
