@@ -104,16 +104,14 @@ export class Forks {
     const isKept = ({ id }: { id: string }) => !forget.includes(id);
     const lineage = run.filter(({ id }) => id === source.id || source.ancestors.includes(id));
     const inForce = await standingOn(lineage, (id) => tx.store.messagesOf(id));
-    const said = plan.saidMessages.filter(({ id }) => !plan.keeps(id));
+    const isInherited = inheritedBy(planned);
+    const said = plan.saidMessages.filter(({ id }) => !plan.keeps(id) && !isInherited(id));
     const stands = (original: Message) => (message: Message) => (message.original ?? message).id === original.id;
     const standing = inForce.filter((original) => said.filter(stands(original)).every(isKept));
     const messages = said.filter(
       (message) => isKept(message) && !inForce.some((original) => stands(original)(message)),
     );
-    const read = (await tx.store.messagesOf(source.id)).filter(
-      ({ id, status }) => plan.keeps(id) && status !== "undelivered",
-    );
-    const inHistory = standing.filter((original) => read.some(stands(original)));
+    const inHistory = standing.filter(({ id }) => isInherited(id));
     const answers = answersInWords(plan.answers.filter(isKept), "you");
 
     const hadSubagents = plan.children.some(({ isKnown }) => isKnown);
@@ -151,7 +149,24 @@ export class Forks {
   }
 }
 
-/** A message that was in the step's own request is in the fork's history, whatever became of it in the source. */
-const saidSince = ({ plan }: Planned): ForkPreview["kept"] => plan.said.filter(({ id }) => !plan.keeps(id));
+/**
+ * Whether a fork's history has the words of a message. It has those of the step's own request, whatever became of them
+ * in the source, where they may have ended undelivered and been sent again.
+ */
+function inheritedBy({ log, plan, keepsUpTo }: Planned): (messageId: string) => boolean {
+  const firstIds = new Map<string, string>();
+  const firstIdOf = (id: string) => firstIds.get(id) ?? id;
+  for (const event of log)
+    if (event.type === "message.queued")
+      firstIds.set(event.id, firstIdOf(event.original?.id ?? event.copyOf ?? event.id));
+  const lost = log.slice(0, keepsUpTo).flatMap((event) => (event.type === "message.undelivered" ? event.ids : []));
+  const inherited = new Set([...firstIds.keys()].filter((id) => plan.keeps(id) && !lost.includes(id)).map(firstIdOf));
+  return (id) => inherited.has(firstIdOf(id));
+}
+
+function saidSince(planned: Planned): ForkPreview["kept"] {
+  const isInherited = inheritedBy(planned);
+  return planned.plan.said.filter(({ id }) => !planned.plan.keeps(id) && !isInherited(id));
+}
 
 const hostsWithFiles = ({ task, run }: Planned) => hostsOf(run.filter((other) => folderOf(other) === folderOf(task)));

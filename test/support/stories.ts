@@ -214,11 +214,27 @@ export const STORIES: Record<string, (rig: Rig) => Promise<ScriptedTask>> = {
   },
 
   async fork(rig) {
-    const source = await start(rig, numbering(byHistory({ calls: [noopCall] })));
+    const script = (request: Request): Reply => {
+      if (request.results.length === 0) return { calls: [ask("Go?")] };
+      return request.body.model === "scripted" ? { refuse: { status: 402 } } : {};
+    };
+    const source = await start(rig, numbering(script));
+    await source.question();
+    const path = await source.path("/messages");
+    for (const id of ["plain", "rule"]) await rig.ok("POST", path, { id, text: `<${id}>`, standing: id === "rule" });
+    await answer(rig, source, { text: "Go." });
+    // Both are in the request of step 2, which fails, and the retry sends them again.
+    await source.reach("failed");
+    await rig.ok("PATCH", await source.path(), { model: "test:other" });
+    await rig.okOrConflict("POST", await source.path("/retry"));
     await source.reach("completed");
     const fork = new ScriptedTask(rig, source.key);
     fork.knownId = (await source.control("fork", { id: `${source.key}-fork`, step: 2, text: "<fork>" })).id;
-    assert.deepEqual([(await fork.last()).count("<fork>"), await fork.receipts()], [1, ["delivered in 1"]]);
+    const last = await fork.last();
+    assert.deepEqual(
+      ["<plain>", "<rule>", "<fork>"].map((text) => last.count(text)),
+      [1, 1, 1],
+    );
     return fork;
   },
 
