@@ -1,7 +1,14 @@
 import { defineConfig } from "@playwright/test";
 
+/** The slowest files, which `npm run test:integration` runs so that `npm test` stays short. */
+const SLOW = /\/(accessibility|away|first-run|other-agents|team)\.spec\.ts$/;
+
 export default defineConfig({
   testDir: "e2e",
+  projects: [
+    { name: "main", testIgnore: SLOW },
+    { name: "integration", testMatch: SLOW },
+  ],
   fullyParallel: true,
   forbidOnly: true,
   workers: 2,

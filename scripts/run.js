@@ -63,7 +63,7 @@ const scripts = {
     const TILLER_CHROMIUM = await ensureChromium();
     // More workers than cores, since these tests spend much of their time waiting for a server.
     await must("vitest", ["run", "--project", "unit", "--maxWorkers", "3"], compileCache);
-    await must("playwright", ["test"], { ...compileCache, TILLER_CHROMIUM });
+    await must("playwright", ["test", "--project", "main"], { ...compileCache, TILLER_CHROMIUM });
   },
   async "test:integration"() {
     await build();
@@ -83,7 +83,11 @@ const scripts = {
     const filters = args.length > 0 ? ["--passWithNoTests", ...args] : [];
     await (args.length > 0 ? ensurePython() : testPython());
     await ensurePostgres();
-    for (const project of ["integration", "postgres"]) await must("vitest", ["run", "--project", project, ...filters]);
+    for (const project of ["integration", "postgres"])
+      await must("vitest", ["run", "--project", project, "--maxWorkers", "3", ...filters], compileCache);
+    const TILLER_CHROMIUM = await ensureChromium();
+    const browserTests = ["test", "--project", "integration", "--pass-with-no-tests", ...args];
+    await must("playwright", browserTests, { ...compileCache, TILLER_CHROMIUM });
     const isolated = await loopbackOnly();
     await ensureAgents();
     await must("unshare", [...isolated, "vitest", "run", "--project", "agents", ...filters]);
@@ -99,7 +103,7 @@ const scripts = {
   },
   async mutants() {
     await build();
-    await must("tsx", ["test/long/mutants.ts"], { TILLER_CHROMIUM: await ensureChromium() });
+    await must("tsx", ["test/long/mutants.ts", ...args], { TILLER_CHROMIUM: await ensureChromium() });
   },
   async fixture() {
     await ensurePrograms({ sqlite3: "sqlite3" });
