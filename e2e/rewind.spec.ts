@@ -44,6 +44,10 @@ test("a live task is rewound after a preview that keeps up with it, and one clic
 
   const dialog = page.getByRole("dialog");
   await app.button("Rewind to step 2").click();
+  await dialog.getByLabel("What to do differently").fill("Use the new one.");
+  await page.mouse.click(5, 500);
+  await expect(dialog).toBeHidden();
+  await app.button("Rewind to step 2").click();
   await expect(dialog).toContainText("This undoes steps 2 to 3.");
   third.open();
   await expect(dialog).toContainText("This undoes steps 2 to 4.");
@@ -53,7 +57,6 @@ test("a live task is rewound after a preview that keeps up with it, and one clic
   await expect(dialog.getByRole("region", { name: "1 subagent is undone" })).toContainText("is stopped");
   await expect(dialog.getByRole("region", { name: "Cannot be undone" })).toContainText("lab__work");
   await dialog.getByRole("checkbox", { name: /old library/ }).uncheck();
-  await dialog.getByLabel("What to do differently").fill("Use the new one.");
   await dialog.getByLabel("Another model").fill("test:other");
   expect(await violationsOn(page)).toEqual([]);
   await app.button("Rewind").dblclick();
@@ -97,6 +100,58 @@ test("a live task is rewound after a preview that keeps up with it, and one clic
   expect(readFileSync(inRepo("a.txt"), "utf8")).toBe("mine\n");
 });
 
+test("a rewind loses no words to a bad connection, and its undo neither stops a subagent unasked nor hides changes", async ({
+  app,
+  page,
+  rig,
+}) => {
+  const child = rig.plan([{ text: "Helping", gate: new Gate() }]);
+  const task = await rig.start([
+    { calls: [edit("a.txt", "one", "wrong")] },
+    { text: "First end." },
+    { text: "Second end." },
+    { calls: [write("new.txt", "new\n"), child.spawn("async")] },
+    { text: "Waiting.", gate: new Gate() },
+  ]);
+  await task.reach("completed");
+  await rig.ok("PATCH", await task.path(), { name: "Renamed" });
+  rig.write("repo/a.txt", "mine\n");
+  await app.open(task);
+  await app.button("Rewind to step 1").click();
+  const dialog = page.getByRole("dialog");
+  await expect(dialog).toContainText("1 file in conflict");
+
+  const words = dialog.getByLabel("What to do differently");
+  await words.fill("First");
+  rig.write("repo/a.txt", "wrong\n");
+  await page.route("**/rewind?*", (route) => route.abort());
+  await page.evaluate(() => dispatchEvent(new Event("focus")));
+  await expect(dialog).toContainText("cannot be reached");
+  await page.keyboard.type(" words.");
+  await page.unrouteAll();
+  await expect(dialog).toContainText("1 file goes back");
+
+  await page.route("**/rewind", (route) => route.fetch().then(() => route.abort()), { times: 1 });
+  await app.button("Rewind").click();
+  await expect(dialog).toContainText("cannot be reached");
+  await expect(app.transcript).toContainText(/Undone: steps 1 to 2.*renamed it.*First words\..*Second end/);
+  await words.fill("Second words.");
+  await app.button("Rewind").click();
+  await expect(app.transcript).toContainText(/Second words\..*Waiting\./);
+
+  await page.getByRole("link", { name: /^Changes/ }).click();
+  await app.button("Viewed").click();
+  await app.button("All changes").click();
+  await app.button(/^Since your last review/).click();
+  await page.getByRole("link", { name: "Transcript" }).click();
+  await app.button("Undo the rewind").click();
+  await expect(dialog).toContainText("a subagent that is stopped stays stopped");
+  await app.button("Undo").click();
+  await expect(app.row(child)).toContainText("Undone by a rewind");
+  await page.getByRole("link", { name: /^Changes/ }).click();
+  await expect(app.button("From step 5")).toBeVisible();
+});
+
 test("a fork is picked by keyboard, steered beside its source, and merged once the source is reverted", async ({
   app,
   page,
@@ -130,6 +185,8 @@ test("a fork is picked by keyboard, steered beside its source, and merged once t
     page.locator("[data-pane]:visible", { has: page.getByRole("heading", { name, exact: true }) });
   const fork = paneOf("Rename it fork");
   await expect(fork).toContainText("Ready to merge");
+  await page.keyboard.press("B");
+  await expect(dialog.getByRole("heading")).toHaveText("Rewind Rename it fork");
   await page.reload();
   await expect(paneOf("Rename it")).toContainText(/Step 2.*Forked at step 2 asRename it fork.*Source done/);
   await fork.getByRole("textbox").fill("Well done.");

@@ -54,6 +54,7 @@ test("a standing message is said once, shows who has read it, and can be withdra
   await expect(app.pending.getByRole("button")).toHaveText(["Withdraw this copy"]);
   await list.getByRole("button", { name: /^Read by/ }).click();
   await expect(dialog.getByRole("list", { name: "Queued" })).toHaveText(slow.key);
+  expect(await violationsOn(page)).toEqual([]);
   await dialog.getByRole("list", { name: "Read" }).getByRole("link", { name: late.key }).click();
   await expect(app.transcript).toContainText(/Delivered in step 1Never touch the migrations\.Standing, from/);
 

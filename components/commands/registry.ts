@@ -54,12 +54,13 @@ export function addOffer(command: Command, offer: Offer): () => void {
   return () => offers.get(command)?.delete(offer);
 }
 
-/** Of the task panes on screen, the one that commands apply to: the one with the focus, or else the first. */
+/** Of the task panes on screen, the one that commands apply to: the one with the focus, or else the open task's, or the first. */
 function activeScope(): HTMLElement | undefined {
   const mounted = [...offers.values()].flatMap((set) => [...set].flatMap(({ scope }) => scope?.current ?? []));
   const scopes = [...new Set(mounted)].filter((scope) => scope.checkVisibility());
   return (
     scopes.find((scope) => scope.contains(document.activeElement)) ??
+    scopes.find((scope) => scope.closest("[data-open-task]")) ??
     scopes.toSorted((a, b) => (a.compareDocumentPosition(b) & Node.DOCUMENT_POSITION_PRECEDING ? 1 : -1))[0]
   );
 }

@@ -11,6 +11,8 @@ const Review = z.object({
   taskId: z.string(),
   /** The last step that the person's latest review covered, or 0. */
   step: z.int(),
+  /** When the task had last been rewound, at that review. */
+  rewoundAt: z.string().optional(),
   /** The path of each file that is marked as viewed, and the version that it had then. */
   viewed: z.array(z.tuple([z.string(), z.string()])),
 });
@@ -25,6 +27,10 @@ export function useReview(task: TaskSummary) {
   const review = reviews.find(isOfTask);
   const viewed = useMemo(() => new Map(review?.viewed), [review]);
 
+  const rewoundAt = task.lastRewind?.at;
+  // A rewind changes the files in no step, so the steps after an earlier review no longer hold all that is new.
+  const stepOf = (of: Review | undefined): number => (of && of.rewoundAt === rewoundAt ? of.step : 0);
+
   function change(update: (review: Review) => Partial<Review>): void {
     setReviews((all) => {
       const before = all.find(isOfTask) ?? { taskId: task.id, step: 0, viewed: [] };
@@ -33,7 +39,7 @@ export function useReview(task: TaskSummary) {
   }
 
   return {
-    reviewedStep: review?.step ?? 0,
+    reviewedStep: stepOf(review),
     /** The version at which each file was marked as viewed, by path. */
     viewed,
     setViewed(files: ChangedFile[], isViewed: boolean): void {
@@ -50,7 +56,7 @@ export function useReview(task: TaskSummary) {
     finishReview(step: number = task.step): void {
       // A step that is under way may yet change more, so the next review includes it.
       const lastWholeStep = isLive(task) ? task.step - 1 : task.step;
-      change((before) => ({ step: Math.max(before.step, Math.min(step, lastWholeStep)) }));
+      change((before) => ({ rewoundAt, step: Math.max(stepOf(before), Math.min(step, lastWholeStep)) }));
     },
   };
 }

@@ -2,12 +2,12 @@ import { keepPreviousData, useMutation, useQuery, useQueryClient } from "@tansta
 import { useEffect, useEffectEvent } from "react";
 import { entriesOf, type RewindEntry } from "@/server/core/entries";
 import { saidIn, type Exchanges } from "@/server/core/rewind-entries";
-import type { RewindQuery } from "@/server/core/rewinds";
+import type { RewindPreview, RewindQuery } from "@/server/core/rewinds";
 import type { TaskSummary } from "@/server/core/shapes";
 import { nameOf } from "@/server/core/views";
 import { flatten, forestOf } from "./board";
 import { Cell, useCell } from "./cell";
-import { request } from "./http";
+import { ApiError, request } from "./http";
 import { logOf } from "./log";
 import { useCan } from "./me";
 import { useData } from "./provider";
@@ -65,16 +65,23 @@ function usePreview<Preview>(taskId: string, of: object, load: (signal: AbortSig
     const node = forestOf(board).nodes.get(taskId);
     return (node ? flatten(node) : []).reduce((sum, { task }) => sum + task.seq, 0);
   });
-  return useQuery({
+  const query = useQuery({
     queryKey: ["preview", taskId, of],
     queryFn: async ({ signal }) => ({ ...(await load(signal)), commits }),
     refetchInterval: ({ state }) => (state.error !== null || state.data?.commits !== commits) && PREVIEW_REFRESH_MS,
-    // The person may have been in their editor, to take a conflict out of the way.
     refetchOnWindowFocus: "always",
     placeholderData: keepPreviousData,
     retry: false,
     gcTime: 0,
   });
+  // The person may have been in their editor, to take a conflict out of the way. The query notices only a hidden tab.
+  const refresh = useEffectEvent(() => void query.refetch({ cancelRefetch: false }));
+  useEffect(() => {
+    const listener = () => refresh();
+    addEventListener("focus", listener);
+    return () => removeEventListener("focus", listener);
+  }, []);
+  return query;
 }
 
 export const useRewindPreview = (id: string, query: Partial<RewindQuery>) =>
@@ -100,10 +107,25 @@ function useGoingBack<Body, Reply>(id: string, send: (body: Body) => Promise<Rep
 /** The task that was last rewound from this page. */
 const rewoundHere = new Cell<string | null>(null);
 
-export const useRewind = (id: string) =>
-  useGoingBack(id, async (body: BodyOf<"POST /tasks/:id/rewind">) => {
-    await request("POST /tasks/:id/rewind", { params: { id }, body });
-    rewoundHere.set(id);
+type RewindBody = BodyOf<"POST /tasks/:id/rewind">;
+
+async function rewind(id: string, body: RewindBody): Promise<void> {
+  await request("POST /tasks/:id/rewind", { params: { id }, body });
+  rewoundHere.set(id);
+}
+
+export const useRewind = (id: string) => useGoingBack(id, (body: RewindBody) => rewind(id, body));
+
+export const stopsSubagents = ({ subagents }: RewindPreview): boolean => subagents.some(({ live }) => live);
+
+/** Undoes a task's latest rewind at once. It asks first if files are in the way, or if a redo could not put all back. */
+export const useQuickUndo = (id: string) =>
+  useMutation({
+    async mutationFn(requestId: string) {
+      const preview = await request("GET /tasks/:id/rewind", { params: { id }, query: { undo: "true" } });
+      return stopsSubagents(preview) ? askToUndo(id) : rewind(id, { id: requestId, undo: true });
+    },
+    onError: (error) => error instanceof ApiError && error.code === "conflict" && askToUndo(id),
   });
 
 /** Calls the listener after each rewind of this task that was made from this page, and not after anyone else's. */

@@ -1,5 +1,7 @@
 import { useEffect, useState } from "react";
+import { z } from "zod";
 import { stopAsking, useAsked, type Asked } from "@/components/data/rewinds";
+import { StoredValue, useStored } from "@/components/data/stored";
 import { useTask } from "@/components/data/tasks";
 import { TaskLink } from "@/components/navigation/task-link";
 import { Button, buttonClass } from "@/components/ui/button";
@@ -10,6 +12,8 @@ import type { TaskSummary } from "@/server/core/shapes";
 import { nameOf } from "@/server/core/views";
 import { ForkDialog } from "./fork-dialog";
 import { RewindDialog } from "./rewind-dialog";
+
+const storedText = new StoredValue(z.string(), "");
 
 /** Shows the dialog that was asked for. The shell mounts this once. */
 export function RewindDialogs() {
@@ -28,8 +32,11 @@ function AskedDialog({ taskId, ...asked }: Asked) {
 /** Holds what a person has chosen and typed, which stays when they turn from a rewind to a fork. */
 function GoingBack({ task, verb, step: askedStep }: Omit<Asked, "taskId"> & { task: TaskSummary }) {
   const [step, setStep] = useState(askedStep ?? latestKeptStep(task));
-  const [text, setText] = useState("");
-  const draft = { task, step, onStep: setStep, text, onText: setText };
+  // The text is stored until it is sent, since a stray click closes the dialog.
+  const [text, setText] = useStored(`going-back:${task.id}`, storedText);
+  const [dropped, setDropped] = useState<string[]>([]);
+  const onText = (typed: string) => void setText(() => typed);
+  const draft = { task, step, onStep: setStep, text, onText, dropped, onDropped: setDropped };
   return verb === "fork" ? <ForkDialog {...draft} /> : <RewindDialog {...draft} undo={verb === "undo"} />;
 }
 

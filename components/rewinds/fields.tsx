@@ -18,6 +18,9 @@ export type Draft = {
   onStep: (step: number) => void;
   text: string;
   onText: (text: string) => void;
+  /** The ids of the messages and answers that the model is not to get again. */
+  dropped: string[];
+  onDropped: (ids: string[]) => void;
 };
 
 /** A few words on each step: how its reply starts, or else the tools that it called. */

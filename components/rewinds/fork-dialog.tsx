@@ -1,5 +1,4 @@
-import { useState } from "react";
-import { newRequestId } from "@/components/data/http";
+import { useRequestId } from "@/components/data/request-id";
 import { stopAsking, useFork, useForkPreview } from "@/components/data/rewinds";
 import { openTask } from "@/components/navigation/open-task";
 import { ModelInput } from "@/components/task-header/model-input";
@@ -15,21 +14,21 @@ const nameOfFork = (source: string): string =>
   `${(source.match(/[\p{L}\p{N}][\p{L}\p{M}\p{N}_-]*/gu) ?? []).slice(0, 5).join(" ").slice(0, 58)} fork`.trim();
 
 export function ForkDialog(draft: Draft) {
-  const { task, step, text } = draft;
+  const { task, step, text, onText, dropped, onDropped } = draft;
   const facts = useForkPreview(task.id, step);
   const fork = useFork(task.id);
-  const [id] = useState(newRequestId);
-  const [dropped, setDropped] = useState<string[]>([]);
+  const idFor = useRequestId();
   const kept = facts.data?.kept ?? [];
   const busy = fork.isPending || facts.isPending || facts.isPlaceholderData;
 
   function submit(value: (name: string) => string): void {
     if (busy || facts.error) return;
-    const choices = { text: ifGiven(text), name: ifGiven(value("name")), model: ifGiven(value("model")) };
-    fork.mutate({ id, step, forget: idsAmong(kept, dropped), ...choices }, { onSuccess });
+    const choices = { step, text: ifGiven(text), name: ifGiven(value("name")), model: ifGiven(value("model")) };
+    fork.mutate({ id: idFor({ ...choices, dropped }), forget: idsAmong(kept, dropped), ...choices }, { onSuccess });
   }
 
-  function onSuccess(): void {
+  function onSuccess({ id }: { id: string }): void {
+    onText("");
     stopAsking();
     openTask({ taskId: id, beside: task.id });
   }
@@ -54,7 +53,7 @@ export function ForkDialog(draft: Draft) {
         title="The fork is told these too. Clear one to drop it."
         said={kept}
         dropped={dropped}
-        onChange={setDropped}
+        onChange={onDropped}
       />
       <MessageField {...draft} />
       <div className="grid gap-3 md:grid-cols-2">

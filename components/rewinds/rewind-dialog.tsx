@@ -1,7 +1,15 @@
 import { GitFork } from "lucide-react";
 import { useState } from "react";
-import { newRequestId } from "@/components/data/http";
-import { askToFork, stopAsking, useRewind, useRewindPreview, useWouldRedo } from "@/components/data/rewinds";
+import { ApiError } from "@/components/data/http";
+import { useRequestId } from "@/components/data/request-id";
+import {
+  askToFork,
+  stopAsking,
+  stopsSubagents,
+  useRewind,
+  useRewindPreview,
+  useWouldRedo,
+} from "@/components/data/rewinds";
 import { openTask } from "@/components/navigation/open-task";
 import { useOpenTaskAddress } from "@/components/navigation/task-address";
 import { ModelInput } from "@/components/task-header/model-input";
@@ -19,30 +27,32 @@ import { idsAmong, SaidChoices, SaidText } from "./said";
 
 /** With `undo`, it takes back the latest rewind, which may itself be an undo. */
 export function RewindDialog({ undo, ...draft }: Draft & { undo: boolean }) {
-  const { task, step, text } = draft;
-  const target = undo ? { undo } : { step };
-  const facts = useRewindPreview(task.id, target);
+  const { task, step, text, onText, dropped, onDropped } = draft;
+  const facts = useRewindPreview(task.id, undo ? { undo } : { step });
   const rewind = useRewind(task.id);
   const wouldRedo = useWouldRedo(task);
   const address = useOpenTaskAddress();
-  const [id] = useState(newRequestId);
-  const [dropped, setDropped] = useState<string[]>([]);
+  const idFor = useRequestId();
   const [wantsFiles, setWantsFiles] = useState(true);
   // The rewind itself changes the preview, and makes the server refuse the next one.
   const [sent, setSent] = useState<RewindPreview>();
   const preview = rewind.isPending ? sent : facts.error ? undefined : facts.data;
-  const refusal = rewind.isPending ? null : facts.error;
+  const fault = rewind.isPending ? null : facts.error;
+  const isRefused = fault instanceof ApiError && fault.code !== "unavailable";
   const files = wantsFiles && !(preview && blocksFiles(preview));
   const busy = rewind.isPending || facts.isPlaceholderData;
 
   function submit(value: (name: string) => string): void {
     if (!preview || busy) return;
-    const forget = idsAmong(preview.kept, dropped);
+    const choices = undo ? { undo } : { step, text: ifGiven(text), model: ifGiven(value("model")) };
+    // The id leaves out what follows from the preview, which a first try that arrived has changed.
+    const id = idFor({ ...choices, dropped, wantsFiles });
     setSent(preview);
-    rewind.mutate({ id, ...target, files, forget, text: ifGiven(text), model: ifGiven(value("model")) }, { onSuccess });
+    rewind.mutate({ id, ...choices, files, forget: idsAmong(preview.kept, dropped) }, { onSuccess });
   }
 
   function onSuccess(): void {
+    if (!undo) onText("");
     stopAsking();
     // After a reload, the step in the address would open the fold that has just closed over it.
     if (address?.taskId === task.id && address.step) openTask({ taskId: task.id });
@@ -56,23 +66,24 @@ export function RewindDialog({ undo, ...draft }: Draft & { undo: boolean }) {
       decline="Not now"
       busy={busy}
       disabled={!preview}
-      error={refusal ? null : rewind.error}
+      error={fault ? null : rewind.error}
       onSubmit={submit}
       onClose={stopAsking}
     >
       {!undo && <StepField label="Take this step again" {...draft} />}
-      <ErrorNote error={refusal} />
-      {refusal && !undo && (
+      <ErrorNote error={fault} />
+      {isRefused && !undo && (
         <Button look="tinted" className="self-start" onClick={() => askToFork(task.id, step)}>
           <GitFork /> Fork from step {step} instead…
         </Button>
       )}
-      {!preview && !refusal && <Skeleton label="Looking at what would go back" />}
+      {!preview && !fault && <Skeleton label="Looking at what would go back" />}
       {preview && (
         <>
           <p className="text-secondary">
             {preview.steps.length > 0 ? `This undoes ${stepsInWords(preview.steps)}.` : "No step is undone."} You can
-            take that back, but what was spent stays spent.
+            take that back, but what was spent stays spent
+            {stopsSubagents(preview) && ", and a subagent that is stopped stays stopped"}.
           </p>
           <Files preview={preview} wanted={wantsFiles} onWanted={setWantsFiles} />
           <Subagents subagents={preview.subagents} />
@@ -80,7 +91,7 @@ export function RewindDialog({ undo, ...draft }: Draft & { undo: boolean }) {
             title="It is still told these. Clear one to drop it."
             said={preview.kept}
             dropped={dropped}
-            onChange={setDropped}
+            onChange={onDropped}
           />
           {preview.dropped.length > 0 && (
             <Panel title="These were sent with the rewind, and go with it">
@@ -93,7 +104,7 @@ export function RewindDialog({ undo, ...draft }: Draft & { undo: boolean }) {
         </>
       )}
       {!undo && (
-        <div hidden={refusal !== null} className="flex flex-col gap-3">
+        <div hidden={isRefused} className="flex flex-col gap-3">
           <MessageField {...draft} />
           <ModelInput label="Another model" current={task.model} isOptional />
         </div>

@@ -1,8 +1,8 @@
 import { History, Redo2, Undo2 } from "lucide-react";
 import { useState } from "react";
-import { ApiError, newRequestId } from "@/components/data/http";
+import { newRequestId } from "@/components/data/http";
 import { useWho } from "@/components/data/me";
-import { askToUndo, useCanGoBack, useRewind, useSaidIn } from "@/components/data/rewinds";
+import { useCanGoBack, useQuickUndo, useSaidIn } from "@/components/data/rewinds";
 import { useBoard } from "@/components/data/tasks";
 import { Button } from "@/components/ui/button";
 import { clockTime, plain } from "@/components/ui/format";
@@ -40,19 +40,17 @@ export function RewindNote({ log, entry }: { log: Log; entry: RewindEntry }) {
 }
 
 function Undo({ taskId, entry }: { taskId: string; entry: RewindEntry }) {
-  const rewind = useRewind(taskId);
+  const rewind = useQuickUndo(taskId);
   const [id] = useState(newRequestId);
   const latestStep = useBoard(({ tasks }) => tasks.get(taskId)?.step) ?? 0;
   const redoes = entry.action === "undo";
-  // The dialog shows what is in the way, and offers to leave the files.
-  const onError = (error: Error) => error instanceof ApiError && error.code === "conflict" && askToUndo(taskId);
   return (
     <div className="flex flex-wrap items-center gap-x-2 gap-y-1 pl-5.5">
       <Button
         size="small"
         busy={rewind.isPending}
         // The second click of a double click may land on the button that takes the place of this one.
-        onClick={({ detail }) => detail < 2 && rewind.mutate({ id, undo: true }, { onError })}
+        onClick={({ detail }) => detail < 2 && rewind.mutate(id)}
       >
         {redoes ? <Redo2 /> : <Undo2 />} {redoes ? "Redo" : "Undo"} the rewind
       </Button>

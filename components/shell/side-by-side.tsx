@@ -29,7 +29,11 @@ export function SideBySide({ taskId, beside }: { taskId: string; beside: string 
       </nav>
       <div className="flex min-h-0 grow gap-px bg-divider">
         {ids.map((id) => (
-          <div key={id} className={clsx("flex min-w-0 flex-1 flex-col bg-centre", id !== taskId && "@max-2xl:hidden")}>
+          <div
+            key={id}
+            data-open-task={id === taskId || undefined}
+            className={clsx("flex min-w-0 flex-1 flex-col bg-centre", id !== taskId && "@max-2xl:hidden")}
+          >
             <TaskPane id={id} tab={null} step={null} />
           </div>
         ))}

@@ -1,9 +1,9 @@
 import { ChevronRight } from "lucide-react";
-import { useRef, useState } from "react";
+import { useState } from "react";
 import { z } from "zod";
 import { useStartTask } from "@/components/data/commands";
-import { newRequestId } from "@/components/data/http";
 import { useMe } from "@/components/data/me";
+import { useRequestId } from "@/components/data/request-id";
 import { useModels } from "@/components/data/setup";
 import { StoredValue, useStored } from "@/components/data/stored";
 import { openAndFocusTask } from "@/components/navigation/open-task";
@@ -56,7 +56,7 @@ export function StartForm({ setup, focusPrompt }: { setup: Setup; focusPrompt: b
   const [form, setForm] = useStored("new-task", storedForm);
   const [otherModel, setOtherModel] = useState(false);
   const [fault, setFault] = useState<Error | null>(null);
-  const attempt = useRef({ id: "", body: "" });
+  const idFor = useRequestId();
   const bind = (name: keyof typeof form, value = form[name]) => ({
     value,
     onChange: ({ target }: { target: { value: string } }) => setForm((before) => ({ ...before, [name]: target.value })),
@@ -93,10 +93,8 @@ export function StartForm({ setup, focusPrompt }: { setup: Setup; focusPrompt: b
       outputSchema,
       private: form.audience ? true : undefined,
     };
-    const body = JSON.stringify(order);
-    if (attempt.current.body !== body) attempt.current = { id: newRequestId(), body };
     start.mutate(
-      { id: attempt.current.id, ...order },
+      { id: idFor(order), ...order },
       {
         onSuccess(task) {
           setForm(({ agent: kept, workspace: folder, model: chosen, maxCostUsd, isolation }) => ({

@@ -6,10 +6,20 @@ import type { Author } from "./vocabulary";
 /**
  * One line of a transcript in Tiller's own words.
  * `output` is what goes with it, such as what a command printed, and is folded unless `showsOutput`.
+ * `outlastsRewind` marks what still holds when the step that it came in is undone.
  */
-export type Note = { tone: "plain" | "done" | "failure"; text: string; output?: string; showsOutput?: true };
+export type Note = {
+  tone: "plain" | "done" | "failure";
+  text: string;
+  output?: string;
+  showsOutput?: true;
+  outlastsRewind?: true;
+};
 
 const hasNoNote = inGroups("call", "message", "receipt", "child", "bookkeeping");
+
+/** The events whose notes tell of a name, a model, a rule or a limit. */
+const SETTINGS = new Set<TaskEvent["type"]>(["task.renamed", "model.changed", "question.answered"]);
 
 /** `who` names an author for the reader. `afterCall` says that the transcript has a call before this event. */
 export function noteOf(event: TaskEvent, who: (author: Author) => string, afterCall: boolean): Note | null {
@@ -22,6 +32,7 @@ export function noteOf(event: TaskEvent, who: (author: Author) => string, afterC
     const [first = "", ...rest] = text.split("\n");
     return { tone: "plain", text: first, output: rest.join("\n"), showsOutput: true };
   }
+  if (SETTINGS.has(event.type)) return { tone: "plain", text, outlastsRewind: true };
   return { tone: event.type === "task.completed" ? "done" : "plain", text };
 }
 

@@ -62,7 +62,7 @@ export function withFolds(entries: Entry[], undone: StepSpan[]): (Entry | Fold)[
       Object.assign(fold, { key: `fold ${entry.step}`, to: entry.step });
     } else if (entry.kind === "step" || entry.kind === "rewind") fold = undefined;
 
-    if (!fold) rows.push(entry);
+    if (!fold || (entry.kind === "note" && entry.outlastsRewind)) rows.push(entry);
     else if (takenAgain.has(fold.from) && wasReadIn(entry, fold.from)) rows.splice(-1, 0, entry);
     else fold.entries.push(entry);
   }

@@ -53,7 +53,7 @@ Examples:
     const task = await tiller.rewind(id, { step, undo, files, model, forget, text });
     const done = undo ? `Took back the rewind of ${id}` : `Rewound ${id} to step ${step}`;
     const outcome = task.rewinding ? `${id} is still being rewound` : done;
-    show(flags, task, `${outcome}. To ${undo ? "redo" : "undo"} it: tiller rewind ${id} --undo`);
+    show(flags, task, `${outcome}. To undo that: tiller rewind ${id} --undo`);
   });
 
 export const fork = fromStep(
