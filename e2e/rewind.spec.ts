@@ -37,7 +37,7 @@ test("a live task is rewound after a preview that keeps up with it, and one clic
   ]);
   await mcp.reached;
   await task.send("Keep the tests green.");
-  await task.send("Try the old library.");
+  await rig.ok("POST", await task.path("/messages"), { text: "Try the old library.", standing: true });
   mcp.open();
   await app.open(task);
   await expect(app.transcript).toContainText("Further astray.");
@@ -57,6 +57,7 @@ test("a live task is rewound after a preview that keeps up with it, and one clic
   await expect(dialog.getByRole("region", { name: "1 subagent is undone" })).toContainText("is stopped");
   await expect(dialog.getByRole("region", { name: "Cannot be undone" })).toContainText("lab__work");
   await dialog.getByRole("checkbox", { name: /old library/ }).uncheck();
+  await expect(dialog).toContainText("An undo does not put it back in force.");
   await dialog.getByLabel("Another model").fill("test:other");
   expect(await violationsOn(page)).toEqual([]);
   await app.button("Rewind").dblclick();

@@ -93,6 +93,12 @@ export function RewindDialog({ undo, ...draft }: Draft & { undo: boolean }) {
             dropped={dropped}
             onChange={onDropped}
           />
+          {preview.kept.some(({ id, standing }) => standing && dropped.includes(id)) && (
+            <p className="rounded-md bg-amber-tint px-3 py-2 text-meta text-amber">
+              If a standing message was sent to this task, dropping it ends it for every subagent too. An undo does not
+              put it back in force.
+            </p>
+          )}
           {preview.dropped.length > 0 && (
             <Panel title="These were sent with the rewind, and go with it">
               {preview.dropped.map((said) => (
