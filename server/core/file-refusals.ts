@@ -1,4 +1,4 @@
-import type { Refusal } from "./refusal";
+import { refuse, type Refusal } from "./refusal";
 import { count } from "./text";
 
 const NAMED_PATHS = 10;
@@ -17,3 +17,9 @@ export const conflictAt = (paths: string[], why: string, advice = ""): Refusal =
     paths: paths.slice(0, LISTED_PATHS),
   },
 });
+
+export const acrossMerge = (what: string): Refusal =>
+  refuse(
+    "conflict",
+    `${what} since then, and a rewind cannot take a merge back. Pick a later step, or fork from this one.`,
+  );

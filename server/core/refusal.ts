@@ -17,3 +17,6 @@ export const noSuchTask = (id: string): Refusal => refuse("not_found", `There is
 export const noSuchQuestion = (id: string): Refusal => refuse("not_found", `There is no question ${id}.`);
 
 export const errorText = (error: unknown): string => (error instanceof Error ? error.message : String(error));
+
+export const idConflict = (id: string): Refusal =>
+  refuse("id_conflict", `The id ${id} was already used with other content.`);

@@ -150,7 +150,8 @@ export class RewindPlan {
   get said(): Said[] {
     return [
       ...this.saidMessages.map((message) => {
-        const { id, author, standing } = message;
+        const { id, author, original } = message;
+        const standing = original !== null || this.task.standing.includes(id);
         return { id, text: fullText(message), question: null, author, standing };
       }),
       ...this.answers.flatMap(({ id, text: question, answer, answeredBy: author }) =>
@@ -170,7 +171,9 @@ export class RewindPlan {
     const earlier = this.step === null ? [] : this.task.forgotten;
     const { messages, answers } = this.toldNow;
     const worded = this.questions.filter((question) => answers.has(question.id) && hasAnswerInWords(question));
-    const all = new Set([...earlier, ...forget, ...messages, ...worded.map(({ id }) => id)]);
+    // One whose request failed was never read. It is still owed, and must not count as dropped.
+    const read = this.messages.filter(({ id, status }) => messages.has(id) && status !== "undelivered");
+    const all = new Set([...earlier, ...forget, ...[...read, ...worded].map(({ id }) => id)]);
     const known = new Set([...this.toldThen.messages, ...this.toldThen.answers, ...retold]);
     return [...all.difference(known)];
   }

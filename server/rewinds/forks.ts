@@ -1,6 +1,6 @@
 import { assign } from "@/server/core/assign";
 import { contentOf } from "@/server/core/message-content";
-import { accept, noSuchTask, refuse, type Result } from "@/server/core/refusal";
+import { accept, idConflict, noSuchTask, refuse, type Result } from "@/server/core/refusal";
 import { forkNote } from "@/server/core/rewind-notes";
 import type { Fork, ForkPreview } from "@/server/core/rewinds";
 import type { Message, Task } from "@/server/core/shapes";
@@ -44,7 +44,7 @@ export class Forks {
           isBy(first.by, by.id) &&
           first.model === (request.model ?? first.model) &&
           sent?.text === request.text;
-        return isSame ? accept(true) : refuse("id_conflict", `The id ${id} was already used with other content.`);
+        return isSame ? accept(true) : idConflict(id);
       }
       const assignment =
         refuseUnknown(request.forget, saidSince(planned.value)) ?? this.assign(planned.value, by, request);

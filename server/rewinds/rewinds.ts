@@ -1,14 +1,14 @@
 import type { FilesPreview } from "@/server/core/changes";
 import { refuseRewind } from "@/server/core/decide/rewinds";
-import { conflictAt } from "@/server/core/file-refusals";
+import { acrossMerge, conflictAt } from "@/server/core/file-refusals";
 import { lastingCallsIn } from "@/server/core/lasting-calls";
-import { accept, noSuchTask, refuse, type Refusal, type Result } from "@/server/core/refusal";
+import { accept, idConflict, noSuchTask, refuse, type Refusal, type Result } from "@/server/core/refusal";
 import type { LastingCall, Rewind, RewindPreview } from "@/server/core/rewinds";
 import type { Task } from "@/server/core/shapes";
 import { folderOf, isAdopted, type TaskState } from "@/server/core/state";
 import { sharersOf, subtreesOf } from "@/server/core/subtree";
 import type { Author } from "@/server/core/vocabulary";
-import { copiesOf, startAgain } from "@/server/tasks/continuation";
+import { copiesOf, refuseInClosedCheckout, startAgain } from "@/server/tasks/continuation";
 import { changeModel, modelFor } from "@/server/tasks/edits";
 import { referencesTo } from "@/server/tasks/finish-rewind";
 import { derivedId, newId } from "@/server/tasks/ids";
@@ -20,6 +20,10 @@ import { hostsOf, planFor, refuseUnknown, type Planned } from "./planning";
 const WAIT_MS = 10_000;
 
 const NO_FILES: FilesPreview = { files: [], conflicts: [], skipped: [], movesHead: false, filesProblem: null };
+
+const DISCARDED = "Its checkout has been discarded since that step. A fork from the step has the files as they were.";
+
+const textIdOf = (rewindId: string): string => derivedId("rewind", rewindId);
 
 /** Checks and records rewinds. The task's worker then restores the files, and `finishRewind` takes the history back. */
 export class Rewinds {
@@ -44,16 +48,24 @@ export class Rewinds {
   }
 
   async rewind(by: Author, id: string, request: Rewind, signal: AbortSignal): Promise<Result<Task>> {
-    const recorded = (await this.isRepeated(id, request)) ? null : await this.checkAndRecord(by, id, request, signal);
+    const recorded = (await this.asRepeated(id, request)) ?? (await this.checkAndRecord(by, id, request, signal));
     // Of two that are sent at once with one id, the second finds the first in its way.
-    if (recorded?.error && !(await this.isRepeated(id, request))) return recorded;
+    const result = recorded.error ? ((await this.asRepeated(id, request)) ?? recorded) : recorded;
+    if (result.error) return result;
     await this.untilDone(id, AbortSignal.any([signal, AbortSignal.timeout(WAIT_MS)]));
     return this.deps.tasks.task(id);
   }
 
-  private async isRepeated(taskId: string, { id }: Rewind): Promise<boolean> {
-    const log = id === undefined ? [] : await this.deps.ledger.store.events(taskId, 0);
-    return log.some((event) => event.type === "rewind.requested" && event.order.id === id);
+  /** Undefined unless an earlier rewind had the request's id. */
+  private async asRepeated(taskId: string, { id, step, files, text }: Rewind): Promise<Result<null> | undefined> {
+    if (id === undefined) return undefined;
+    const log = await this.deps.ledger.store.events(taskId, 0);
+    const first = log.filter((event) => event.type === "rewind.requested").find(({ order }) => order.id === id);
+    if (!first) return undefined;
+    const sent = log.filter((event) => event.type === "message.queued").find((each) => each.id === textIdOf(id));
+    return first.step === (step ?? null) && first.order.files === files && sent?.text === text
+      ? accept(null)
+      : idConflict(id);
   }
 
   private async checkAndRecord(by: Author, id: string, request: Rewind, signal: AbortSignal): Promise<Result<unknown>> {
@@ -67,12 +79,14 @@ export class Rewinds {
     const refusal = request.files ? refuseFiles(files.value) : undefined;
     if (refusal) return refusal;
     return ledger.onTask(id, async (tx) => {
-      if (await this.isRepeated(id, request)) return accept(null);
+      const repeated = await this.asRepeated(id, request);
+      if (repeated) return repeated;
       // The task has gone on while its files were looked at.
       const now = await this.plan(await tx.task(id), id, step);
       if (now.error) return now;
       if (now.value.undoes?.seq !== planned.value.undoes?.seq)
         return refuse("conflict", "Nothing was changed: the task has just been rewound again.");
+      if (request.files && isDiscardedSince(now.value)) return refuse("conflict", `Nothing was changed. ${DISCARDED}`);
       return this.record(tx, now.value, by, request);
     });
   }
@@ -80,16 +94,15 @@ export class Rewinds {
   private async plan(task: TaskState | null, id: string, step: number | null): Promise<Result<Planned>> {
     if (!task) return noSuchTask(id);
     const planned = refuseRewind(task) ?? (await planFor(this.deps.ledger, task, step));
-    return planned.error ? planned : (refuseWhileAwaited(planned.value) ?? refuseAcrossMerge(planned.value) ?? planned);
+    if (planned.error) return planned;
+    const { value } = planned;
+    return refuseWhileAwaited(value) ?? refuseAcrossMerge(value) ?? refuseInClosedCheckout(task, value.run) ?? planned;
   }
 
   private async previewFiles(planned: Planned, signal: AbortSignal): Promise<Result<FilesPreview>> {
     const { task, moment } = planned;
     const cannot = (filesProblem: string) => accept({ ...NO_FILES, filesProblem });
-    if (ownersOf(planned).some(({ discardedAt }) => discardedAt !== null && discardedAt >= moment.at))
-      return cannot(
-        "Its checkout has been discarded since that step. A fork from the step has the files as they were.",
-      );
+    if (isDiscardedSince(planned)) return cannot(DISCARDED);
     const hosts = hostsOf(writersOf(planned));
     if (this.deps.ledger.store.isShared && hosts.size > 1)
       return cannot(`Its checkpoints are on several hosts: ${[...hosts.keys()].join(", ")}.`);
@@ -128,7 +141,9 @@ export class Rewinds {
     const stopped = undone.filter(({ outcome }) => !outcome);
     const [host] = files && ledger.store.isShared && !task.host ? hostsOf(writersOf(planned)).keys() : [];
     const waitsFor = stopped.filter((other) => !isAdopted(other)).map((other) => other.id);
-    const unread = [...(undoes ? plan.unreadDroppedBy(undoes) : []), ...plan.undeliveredMessages];
+    // A standing message that was dropped is no longer owed to the task, so its words come back as a plain one.
+    const givenBack = (undoes ? plan.unreadDroppedBy(undoes) : []).map((message) => ({ ...message, standing: false }));
+    const unread = [...givenBack, ...plan.undeliveredMessages];
     const command = {
       type: "rewind",
       by,
@@ -139,14 +154,15 @@ export class Rewinds {
         unread.filter((message) => !forget.includes(message.id)),
         log,
       ),
-      message: text === undefined ? undefined : { id: derivedId("rewind", id), text },
+      message: text === undefined ? undefined : { id: textIdOf(id), text },
     } as const;
     const started = await startAgain(tx, task.id, command, catalog);
     if (started.error) return started;
 
     if (model !== task.model) await changeModel(tx, task, model, by, catalog);
     // This takes those that are still queued, and ends the standing ones.
-    for (const messageId of forget) await tx.apply(task.id, { type: "withdrawMessage", id: messageId, by });
+    for (const messageId of [...forget, ...ownOriginalsOf(planned, request.forget)])
+      await tx.apply(task.id, { type: "withdrawMessage", id: messageId, by });
     for (const other of run) {
       const isUndone = undone.includes(other);
       // The mark names the nearest task above that no longer knows of it.
@@ -191,6 +207,15 @@ const writersOf = (planned: Planned): TaskState[] => sharersOf(planned.task, pla
 const ownersOf = ({ task, run }: Planned): TaskState[] =>
   run.filter(({ id, worktree }) => id === task.id || worktree?.folder === folderOf(task));
 
+/** A task that never read its own standing message has a copy of that, which is what a person sees and drops. */
+const ownOriginalsOf = ({ task, plan }: Planned, ids: string[]): string[] =>
+  plan.saidMessages.flatMap(({ id, original }) =>
+    ids.includes(id) && original?.taskId === task.id ? original.id : [],
+  );
+
+const isDiscardedSince = (planned: Planned): boolean =>
+  ownersOf(planned).some(({ discardedAt }) => discardedAt !== null && discardedAt >= planned.moment.at);
+
 /** A rewind lifts a cancel, so the rewind above would wait for this task's whole work. */
 function refuseWhileAwaited({ task, run }: Planned): Refusal | undefined {
   const above = run.find(({ rewinding }) => rewinding?.waitsFor.includes(task.id));
@@ -205,10 +230,7 @@ function refuseAcrossMerge(planned: Planned): Refusal | undefined {
   );
   if (!merged) return undefined;
   const whose = merged.id === task.id ? "Its work" : `The work of ${merged.name ?? merged.agent}`;
-  return refuse(
-    "conflict",
-    `${whose} has been merged since then, and a rewind cannot take a merge back. Pick a later step, or fork from this one.`,
-  );
+  return acrossMerge(`${whose} has been merged`);
 }
 
 function refuseFiles({ filesProblem, conflicts }: FilesPreview): Refusal | undefined {

@@ -4,7 +4,7 @@ import type { CommandOf, MessageCopy } from "@/server/core/commands";
 import type { TaskEvent } from "@/server/core/events";
 import { lineageOf } from "@/server/core/lineage";
 import { contentOf } from "@/server/core/message-content";
-import { noSuchTask, refuse, type Result } from "@/server/core/refusal";
+import { noSuchTask, refuse, type Refusal, type Result } from "@/server/core/refusal";
 import type { Message } from "@/server/core/shapes";
 import type { TaskState } from "@/server/core/state";
 import { automation, type Limits } from "@/server/core/vocabulary";
@@ -23,12 +23,8 @@ export async function startAgain(
   const task = await tx.task(id);
   if (!task) return noSuchTask(id);
   const ended = (await tx.ancestorsOf(task)).filter((ancestor) => ancestor.outcome);
-  const owner = ended.find((ancestor) => ancestor.worktree?.folder === task.folder);
-  if (owner && task.outcome && !task.isolated)
-    return refuse(
-      "invalid_input",
-      `It worked in the checkout of ${owner.id}, which has ended. Continue that task instead.`,
-    );
+  const refusal = refuseInClosedCheckout(task, ended);
+  if (refusal) return refusal;
 
   // No question can open on a task that has ended, so what is left of its budget becomes this task's own limit.
   const limits: Limits = {};
@@ -48,6 +44,14 @@ export async function startAgain(
   if (problem) await tx.apply(id, { type: "reportWarning", text: problem });
   if (!task.external) await changeModel(tx, task, task.model, automation("configuration"), catalog);
   return started;
+}
+
+/** An ended task cannot start again in the checkout of another that has ended. `others` includes its ancestors. */
+export function refuseInClosedCheckout(task: TaskState, others: TaskState[]): Refusal | undefined {
+  const owner = others.find(({ outcome, worktree }) => outcome && worktree?.folder === task.folder);
+  return owner && task.outcome && !task.isolated
+    ? refuse("invalid_input", `It worked in the checkout of ${owner.id}, which has ended. Continue that task instead.`)
+    : undefined;
 }
 
 /** New copies of the messages that a task's latest failure left undelivered. */

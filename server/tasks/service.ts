@@ -5,7 +5,7 @@ import type { Broadcast, MessageEdit, NewAnswer, NewTask, Nothing, TaskEdit } fr
 import { contentOf, saysTheSame, type MessageContent } from "@/server/core/message-content";
 import type { Order } from "@/server/core/orders";
 import { isFinal, messageChange, newMessage } from "@/server/core/projections";
-import { accept, noSuchQuestion, noSuchTask, refuse, type Refusal, type Result } from "@/server/core/refusal";
+import { accept, idConflict, noSuchQuestion, noSuchTask, refuse, type Result } from "@/server/core/refusal";
 import type {
   BroadcastResult,
   ControlledAll,
@@ -32,8 +32,6 @@ export type Idempotent<T> = Result<{ item: T; repeated: boolean }>;
 
 /** A message to send. Its line comments have their quotations already. */
 type Outgoing = MessageContent & { id?: string; standing?: boolean };
-
-const idConflict = (id: string): Refusal => refuse("id_conflict", `The id ${id} was already used with other content.`);
 
 /** What people can do, whichever interface they come through. */
 export class TaskService {

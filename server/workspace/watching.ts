@@ -25,7 +25,7 @@ export async function beginWatch(
     if (checkout && (!checkout.record.used || unlisted.length > 0))
       await checkout.update({ used: true, written: [...checkout.record.written, ...unlisted] });
     const clone = checkout && new CloneReader(checkout.top);
-    const before = clone?.readHead();
+    const before = clone?.readHeadAndStash();
     const heads = before && { before, after: before, base: checkout?.record.bases[0] ?? "" };
     const begun = await watched.begin({ taskKey: keyOf(task), step: task.step, cause, paths, heads }, signal);
     let watch: Watch | null = begun;
@@ -37,7 +37,8 @@ export async function beginWatch(
       ended.step = step;
       try {
         // A file tool cannot move HEAD, though another task's command may have meanwhile.
-        if (clone && ended.heads && cause !== "fileTool") ended.heads = { ...ended.heads, after: clone.readHead() };
+        if (clone && ended.heads && cause !== "fileTool")
+          ended.heads = { ...ended.heads, after: clone.readHeadAndStash() };
         watch = await watched.end(ended, goesOn);
         if (hasNews(ended)) await report(parts, watched, ended);
       } catch (error) {

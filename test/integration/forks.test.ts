@@ -121,15 +121,22 @@ test("a fork leaves out the person's lines whatever git does to line endings, an
 
 test("a fork of a checkout has its commits and its files of then, also after a merge, and merges itself", async () => {
   const commit = (name: string) => shell(`echo 1 > ${name}; git add ${name}; git commit -qm ${name}`);
-  const source = await ended([commit("first"), write("draft", "1\n"), commit("second")], isolation);
-  const [made] = await fork(
+  repo.commit({ ".gitignore": "*.log\n" });
+  const stash = shell("echo 1 > a.txt; git stash -q");
+  const source = await ended(
+    [commit("first"), write("draft", "1\n"), write("plan.log", "1\n"), stash, commit("second")],
+    isolation,
+  );
+  const [made, first] = await fork(
     source,
-    { step: 3 },
+    { step: 5 },
     inTurn([shell("git status -s; git log -1 --format=%s; echo 1 > own")]),
   );
   expect((await made.last()).results.at(-1)).toContain("?? draft\nfirst");
   await made.control("merge");
-  expect(repo.git("ls-tree", "--name-only", "main")).toBe("a.txt\ndraft\nfirst\nown");
+  expect(repo.git("ls-tree", "--name-only", "main")).toBe(".gitignore\na.txt\ndraft\nfirst\nown");
+  // What it could not be given is named, and what a branch cannot hold outlasts the merge.
+  expect([first.count("in git's stash"), (await checkoutOf(made, rig.folder)).text("plan.log")]).toEqual([1, "1\n"]);
 
   await source.control("merge");
   const [late] = await fork(source, { step: 2 }, inTurn([shell("ls")]));

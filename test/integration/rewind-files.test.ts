@@ -180,6 +180,23 @@ test("a checkout's HEAD, index and branch go back, and return on an undo", async
     expect((await task.refused("rewind", body))?.message).toContain("merged since");
 });
 
+test("a stash goes back with the files, and a rewind does not cross a merge that was made with git", async () => {
+  const stash = (text: string) => `echo ${text} > a.txt; git stash push -qm ${text}`;
+  const task = await ended(
+    [shell(stash("early")), shell(`git stash pop; ${stash("late")}; echo 1 > b.txt`)],
+    isolation,
+  );
+  const checkout = await checkoutOf(task, rig.folder);
+  const stashed = () => [checkout.git("stash", "list").replace(/.* /, ""), checkout.git("show", "stash:a.txt")];
+  await takeBack(task, { step: 2 });
+  expect(stashed()).toEqual(["early", "early"]);
+  await takeBack(task, undo);
+  expect(stashed()).toEqual(["late", "late"]);
+
+  repo.git("merge", (await task.task()).branch ?? "");
+  expect((await task.refused("rewind", { step: 2 }))?.message).toContain("merged since");
+});
+
 test("a rewind does not cross a resolve, and after a discard it takes back only the history", async () => {
   const task = await ended([edit("a.txt", "5", "five")], isolation);
   repo.commit({ "a.txt": LINES.replace("5", "mine") });

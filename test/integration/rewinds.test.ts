@@ -179,7 +179,8 @@ test("a rewind resumes a paused tree, and its undo pauses it again and gives bac
   await task.control("pause");
   await task.send("Kept");
   const { id } = await task.send("Dropped");
-  const again = await rewind(task, { step: 2, forget: [id] }, inTurn([ask("Now?")]));
+  await task.control("messages", { id: "rule", text: "Ended", standing: true });
+  const again = await rewind(task, { step: 2, forget: [id, "rule"] }, inTurn([ask("Now?")]));
   expect([again.count("Kept"), again.count("Dropped"), (await child.task()).status]).toEqual([1, 0, "running"]);
   await task.question();
   await task.control("rewind", undo);
@@ -188,7 +189,8 @@ test("a rewind resumes a paused tree, and its undo pauses it again and gives bac
   await child.reach("paused");
   await task.control("resume");
   const last = await task.last();
-  expect([last.count("Kept"), last.count("Dropped"), last.results.at(-1)]).toEqual([
+  expect([last.count("Kept"), last.count("Dropped"), last.count("Ended"), last.results.at(-1)]).toEqual([
+    1,
     1,
     1,
     expect.stringContaining("rewound"),

@@ -7,6 +7,7 @@ import { BareAgent, reading, replying } from "@/test/support/attached";
 import { inTurn } from "@/test/support/files";
 import { Gate, until } from "@/test/support/gate";
 import { Folder } from "@/test/support/git";
+import { previewOf } from "@/test/support/going-back";
 import { ask, noopCall, type ScriptedTask } from "@/test/support/rig";
 import { sharedRig } from "@/test/support/use-rig";
 
@@ -259,4 +260,33 @@ test("a copy that a rewind has dropped no longer shows as read", async () => {
     0,
     { [RULE]: ["delivered in 2", "withdrawn"] },
   ]);
+});
+
+test("one whose request failed is still owed after rewinds and undos, and an ended one is retold as plain", async () => {
+  const fails = { refuse: { status: 400 } };
+  const task = await rig.start([{ text: "Done." }, fails, fails]);
+  await task.reach("completed");
+  for (const [verb, body, status] of [
+    ["continue", { id: "rule", text: RULE, standing: true }, "failed"],
+    ["rewind", { step: 1 }, "failed"],
+    ["retry", {}, "completed"],
+    ["rewind", { step: 1 }, "completed"],
+    ["rewind", { undo: true }, "completed"],
+  ] as const) {
+    await task.control(verb, body);
+    await task.reach(status);
+  }
+  expect([(await task.request(4)).count(RULE), (await task.task()).standingCount]).toEqual([1, 1]);
+
+  // What the task has read is a copy, and to drop that ends the original.
+  const forget = (await previewOf(task, 1)).kept.map(({ id }) => id);
+  await task.control("rewind", { id: "drop", step: 1, forget });
+  expect([(await task.last()).count(RULE), (await task.task()).standingCount]).toEqual([0, 0]);
+  expect(await task.refused("rewind", { id: "drop", step: 2 })).toMatchObject({ code: "id_conflict" });
+
+  await task.control("rewind", { step: 4 });
+  await task.reach("completed");
+  await task.control("rewind", { step: 1 });
+  const last = await task.last();
+  expect([last.count(RULE), last.count("standing message")]).toEqual([1, 0]);
 });

@@ -58,13 +58,15 @@ const reminders = async (task: ScriptedTask) =>
   (await task.messages()).filter(({ author }) => author.name === "repetition");
 
 test("the fourth round brings one reminder and the eighth a question, and each answer starts the count again", async () => {
-  const task = await rig.start(forEver(read("a.txt"), read("absent.txt")), { name: "Looper" });
+  const task = await rig.start(forEver(read("a.txt"), read("absent/".repeat(100))), { name: "Looper" });
   expect(await task.question()).toMatchObject({
     kind: "stuck",
     to: "people",
     text: "It made the same calls 8 times with the same results, and a reminder did not help.",
     repetition: { rounds: 8, fromStep: 1, held: true, calls: [{ outcome: "ok" }, { outcome: "error" }] },
   });
+  const input = (await task.question()).repetition?.calls[1]?.input ?? "";
+  expect([input.length < 700, Object.keys(JSON.parse(input) as object)]).toEqual([true, ["path"]]);
   await task.waitsWith(/Repeating itself/);
   expect(task.requests.map((request) => request.count(REMINDER))).toEqual([...times(8, 0), ...times(8, 1)]);
   await until("the notification", () => alerts.some((alert) => /Looper needs you.*same calls 8 times/.test(alert)));

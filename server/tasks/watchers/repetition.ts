@@ -1,6 +1,6 @@
 import type { TaskEvent } from "@/server/core/events";
 import { cycleOf, isReminder, reminderId, REPETITION_AUTHOR, ROUNDS, takesReminders } from "@/server/core/repetition";
-import { callsOf } from "@/server/core/reply";
+import { callsOf, parseInput } from "@/server/core/reply";
 import { abilitiesOf, isAdopted, type TaskState } from "@/server/core/state";
 import { cutMiddle } from "@/server/core/text";
 import type { Repetition } from "@/server/core/vocabulary";
@@ -40,6 +40,14 @@ function finishedCalls(events: TaskEvent[]): Repetition["calls"] {
     if (event.type !== "call.finished") return [];
     const { tool = "", input = "" } = made.get(event.call) ?? {};
     const output = cutMiddle(event.output, SHOWN_CHARACTERS);
-    return { tool, input: cutMiddle(input, SHOWN_CHARACTERS), outcome: event.outcome, output };
+    return { tool, input: shortInput(input), outcome: event.outcome, output };
   });
+}
+
+/** It cuts inside the values where that is enough, so that the input can still be parsed. */
+function shortInput(input: string): string {
+  const parsed = input.length > SHOWN_CHARACTERS && parseInput(input);
+  const cut = (_: string, value: unknown) => (typeof value === "string" ? cutMiddle(value, SHOWN_CHARACTERS) : value);
+  const short = parsed && JSON.stringify(parsed, cut);
+  return short && short.length <= SHOWN_CHARACTERS * 4 ? short : cutMiddle(input, SHOWN_CHARACTERS);
 }

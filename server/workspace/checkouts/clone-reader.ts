@@ -5,6 +5,7 @@ import { statsOf } from "@/server/workspace/data-files";
 const ID = /^[\da-f]{40}([\da-f]{24})?$/;
 const BRANCH_REF = /^refs\/heads\/(?!.*\.\.)[^\s\\]+$/;
 const LARGEST_REF_FILE = 64 * 1024 * 1024;
+const LARGEST_STASH_LOG = 16 * 1024;
 
 /** Where the agent's git is. */
 export type Head = {
@@ -14,6 +15,11 @@ export type Head = {
   headRef: string | null;
   /** The other parents of a merge that is under way. */
   mergeHeads: string[];
+};
+
+export type HeadAndStash = Head & {
+  /** Each entry's commit and the rest of its line in the reflog, the oldest first. Not set if that is too long to keep. */
+  stash?: string[];
 };
 
 /** What the agent's git folder says. */
@@ -48,6 +54,14 @@ export class CloneReader {
   /** It is quick however many refs there are, unless HEAD's own is packed. */
   readHead(): Head {
     return this.headWith((ref) => ID.exec(this.text(ref))?.[0] ?? parseRefs(this.text("packed-refs")).get(ref));
+  }
+
+  readHeadAndStash(): HeadAndStash {
+    const log = this.text("logs/refs/stash");
+    if (log.length > LARGEST_STASH_LOG) return this.readHead();
+    // A line begins with the commit of the entry below it, which changes when that one is dropped.
+    const lines = log.split("\n").map((line) => line.split(" ").slice(1));
+    return { ...this.readHead(), stash: lines.filter(([id = ""]) => ID.test(id)).map((words) => words.join(" ")) };
   }
 
   private headWith(commitOf: (ref: string) => string | undefined): Head {

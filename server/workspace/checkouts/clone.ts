@@ -140,6 +140,22 @@ export class Clone extends CloneReader {
     if (mergeHeads.length > 0) await this.write("MERGE_HEAD", `${mergeHeads.join("\n")}\n`);
   }
 
+  /** Replaces the stash with these entries. No commit is deleted. */
+  async writeStash(entries: string[]): Promise<void> {
+    const ids = entries.map((entry) => entry.replace(/ .*/s, ""));
+    for (const id of ids)
+      if ((await this.withObjects(this.repository.git).ask(["cat-file", "-e", id])) === null)
+        throw new Error("Git has pruned one of its entries.");
+    const latest = ids.at(-1);
+    if (!latest) {
+      for (const name of ["refs/stash", "logs/refs/stash"]) rmSync(await this.pathToWrite(name), { force: true });
+      return;
+    }
+    const lines = entries.map((entry, place) => `${ids[place - 1] ?? "0".repeat(latest.length)} ${entry}\n`);
+    await this.write("logs/refs/stash", lines.join(""));
+    await this.write("refs/stash", `${latest}\n`);
+  }
+
   /** Has git forget a merge, a cherry-pick or a revert that is under way. It changes no working file. */
   endMerge(): void {
     if (!this.exists) return;

@@ -1,5 +1,5 @@
 import type { WatchRequest } from "@/server/core/ports";
-import type { Head } from "@/server/workspace/checkouts/clone-reader";
+import type { HeadAndStash } from "@/server/workspace/checkouts/clone-reader";
 import type { Entry } from "@/server/workspace/git/trees";
 
 /** A file at one checkpoint: its entry, why the checkpoint could not take it in, or null if there was none. */
@@ -14,8 +14,8 @@ export type FileChange = { path: string; before: Version; after: Version };
  */
 export type Cause = WatchRequest["cause"] | "revert" | "merge" | "rewind" | "fork" | "save";
 
-/** Where a checkout's HEAD was around a call. `base` is the commit that the checkout began at. */
-export type HeadChange = { before: Head; after: Head; base: string };
+/** A checkout's HEAD and stash around a call. `base` is the commit that the checkout began at. */
+export type HeadChange = { before: HeadAndStash; after: HeadAndStash; base: string };
 
 /** What a rewind took back: its task's calls from this place in their list on, but for the changes to the `left` paths. */
 export type TakenBack = { from: number; left: string[] };

@@ -172,7 +172,7 @@ export class WatchedFolder {
         watch.failure ??= await this.checkpoint(watch.paths);
         watch.uncertain ||= !watch.paths;
         // It may have moved HEAD and changed no file.
-        watch.heads &&= { ...watch.heads, after: new CloneReader(this.journal.place.top).readHead() };
+        watch.heads &&= { ...watch.heads, after: new CloneReader(this.journal.place.top).readHeadAndStash() };
         for (const change of watch.seen)
           if (change.checkpoint > checkpoints && isLater(change.path)) change.after = { uncovered: WHILE_DOWN };
         await this.settle(watch, null);

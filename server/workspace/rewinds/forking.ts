@@ -27,7 +27,14 @@ export type ForkStart = {
   later: CallChanges[];
   /** The source's folder may have had a person's uncommitted edits. */
   wasShared: boolean;
+  /** What the source had at the moment, and no checkpoint has. */
+  lacks: string[];
 };
+
+const BEFORE_CHECKPOINTS =
+  "The fork may lack what its source changed under a version of Tiller that took no checkpoints.";
+
+const STASH = "The fork lacks what its source had in git's stash.";
 
 export async function startOfFork(
   parts: Parts,
@@ -38,6 +45,7 @@ export async function startOfFork(
   if (!source || source.createdAt > moment.at) throw new Error("The task that it is a fork of has been deleted.");
   const { before, after } = await callsAround(parts, source, moment);
   const checkout = await parts.checkouts.workedInBy(source);
+  const lacks = source.beforeCheckpoints ? [BEFORE_CHECKPOINTS] : [];
   if (!checkout) {
     const second = Math.floor(Date.parse(moment.at) / 1000);
     const then = await repository.git.ask(["rev-parse", "--verify", "--quiet", `HEAD@{${second} +0000}^{commit}`]);
@@ -45,7 +53,7 @@ export async function startOfFork(
     if (!tip) throw new Error(`${source.workspace} has no commit yet.`);
     // A reflog counts in seconds, and may be missing or cut short.
     const committedAt = Number(await repository.git.ask(["rev-list", "-1", "--no-commit-header", "--format=%ct", tip]));
-    return { tip, base: tip, calls: before, later: committedAt < second ? [] : after, wasShared: true };
+    return { tip, base: tip, calls: before, later: committedAt < second ? [] : after, wasShared: true, lacks };
   }
 
   // After a merge or a discard, a task gets a new checkout, which has none of the earlier changes on top of its base.
@@ -62,16 +70,18 @@ export async function startOfFork(
   if (!tip) throw new Error("The commit that its source began at has been pruned.");
   // A save's commit may have what no call did, such as a merge, which the files of the calls before it would undo.
   const unsaved = tip === head ? calls.slice(calls.findLastIndex(({ cause }) => cause === "save") + 1) : calls;
-  return { tip, base, into: checkout.record.into, calls: unsaved, later: [], wasShared: false };
+  if (calls.findLast(({ heads }) => heads?.after.stash)?.heads?.after.stash?.length) lacks.push(STASH);
+  return { tip, base, into: checkout.record.into, calls: unsaved, later: [], wasShared: false, lacks };
 }
 
 /** Writes the source's changes into a fork's new checkout. It gives what people and the model should know of that. */
 export async function applyFork(
   parts: Parts,
   fork: TaskState,
-  { top }: Checkout,
-  { tip, base, calls, later, wasShared }: ForkStart,
+  checkout: Checkout,
+  { tip, base, calls, later, wasShared, lacks }: ForkStart,
 ): Promise<string[]> {
+  const { top } = checkout;
   const { histories, skipped } = everyEditOf(calls);
   const lacking = [...skipped, ...failuresIn(calls)];
   const notes = lacking
@@ -79,11 +89,15 @@ export async function applyFork(
       ({ path, reason }) =>
         `The fork lacks a change of its source's to ${fromFolder(calls[0] ?? { prefix: "" }, path)}: ${reason}`,
     )
-    .slice(0, 20);
+    .slice(0, 20)
+    .concat(lacks);
   const paths = [...everyEditOf([...calls, ...later]).histories.keys()];
   // The watch also marks the checkout as used, and notes its HEAD for a fork of this fork.
   if (paths.length === 0 && tip === base) return notes;
 
+  // Git may ignore some of these. They then count as work that a branch cannot hold, as they did in the source.
+  const byTools = calls.filter(({ cause }) => cause === "fileTool" || cause === "fork");
+  await checkout.update({ written: [...everyEditOf(byTools).histories.keys()] });
   const watch = await beginWatch(parts, fork, {
     cause: "fork",
     files: paths.map((path) => join(top, path)),

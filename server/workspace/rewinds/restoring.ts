@@ -1,7 +1,8 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import type { FilesPreview, Skipped, UndoneWork } from "@/server/core/changes";
-import { accept, errorText, refuse, type Result } from "@/server/core/refusal";
+import { acrossMerge } from "@/server/core/file-refusals";
+import { accept, errorText, type Result } from "@/server/core/refusal";
 import type { RestoredFiles } from "@/server/core/rewinds";
 import { folderOf, type TaskState } from "@/server/core/state";
 import { fromFolder, topOf } from "@/server/workspace/changes/views";
@@ -17,9 +18,11 @@ import { foldersAbove, type EntryChange } from "@/server/workspace/git/trees";
 import type { Parts } from "@/server/workspace/parts";
 import { beginWatch, reportFolder } from "@/server/workspace/watching";
 import { undoneCalls } from "./calls";
-import { headBefore, resetHead } from "./head";
+import { headBefore, isMergedWithGit, resetHead, restoreStash } from "./head";
 
 const CHANGED_SINCE = "Someone else has changed the same lines since, so it was left as it is";
+
+const REMOVED = "Its checkout has been removed.";
 
 const BEFORE_CHECKPOINTS = "What it changed under a version of Tiller that took no checkpoints stays";
 
@@ -32,14 +35,16 @@ export async function previewRewind(
 ): Promise<Result<FilesPreview>> {
   const checkout = await parts.checkouts.workedInBy(task);
   if ((checkout?.record.targetMergedAt ?? "") > work.moment.at)
-    return refuse(
-      "conflict",
-      "Its target has been merged into its checkout since then, and a rewind cannot take a merge back. Pick a later step, or fork from this one.",
-    );
+    return acrossMerge("Its target has been merged into its checkout");
+  // Taking the checkout also waits for a merge or a discard that is under way.
+  const isMerged = await checkout?.use(signal, async (repository) =>
+    isMergedWithGit(checkout, repository, (await undoneCalls(parts, task, work)).calls),
+  );
+  if (isMerged) return acrossMerge("Its work has been merged");
   const none = { files: [], conflicts: [], skipped: unknownOf(task), movesHead: false, filesProblem: null };
   if (checkout ? !checkout.hasFiles : task.isolated) {
     const isLost = (await undoneCalls(parts, task, work)).calls.length > 0;
-    return accept({ ...none, filesProblem: isLost ? "Its checkout has been removed." : null });
+    return accept({ ...none, filesProblem: isLost ? REMOVED : null });
   }
 
   const { watched, close } = await parts.checkpoints.open(task.workspace, folderOf(task), checkout?.top);
@@ -82,7 +87,7 @@ export async function restoreFiles(
     await reportFolder(parts, task).catch((error: unknown) =>
       parts.deps.log.warn({ err: error, taskId: task.id }, "A task's changes could not be counted"),
     );
-    return restored;
+    return { ...restored, left: [...restored.left, ...unknownOf(task)] };
   } catch (error) {
     parts.deps.log.error({ err: error, taskId: task.id }, "A rewind could not restore the files");
     return { restored: 0, left: [{ path: ".", reason: parts.deps.fileAccess.mask(errorText(error)) }] };
@@ -98,6 +103,10 @@ async function restore(
   const { calls, from } = await undoneCalls(parts, task, work);
   const [first] = calls;
   if (!first) return { restored: 0, left: [] };
+  // It may have gone since the rewind was checked: by a discard, or because the data folder comes from a backup.
+  const isDiscarded = (task.discardedAt ?? "") >= work.moment.at;
+  if (isDiscarded || (inCheckout ? !inCheckout.checkout.hasFiles : task.isolated))
+    throw new Error(`No file went back. ${REMOVED}`);
   const top = topOf(task, first.prefix);
   const watch = await beginWatch(parts, task, {
     cause: "rewind",
@@ -118,6 +127,10 @@ async function restore(
     if (head)
       await resetHead(inCheckout.checkout, inCheckout.repository, head).catch((error: unknown) =>
         left.push({ path: ".git", reason: `Its HEAD could not be moved back. ${errorText(error)}` }),
+      );
+    if (inCheckout)
+      await restoreStash(inCheckout.checkout, inCheckout.repository, calls).catch((error: unknown) =>
+        left.push({ path: ".git", reason: `Its stash could not be put back. ${errorText(error)}` }),
       );
     return {
       restored: changes.length,

@@ -17,6 +17,8 @@ export class Exchanges {
   /** The ids of the messages and the answers, the earliest first. */
   private readonly order = new Set<string>();
   private forgotten = new Set<string>();
+  /** The standing messages that have been withdrawn. Subagents no longer get them, so they are told again as plain ones. */
+  private readonly ended = new Set<string>();
 
   add(event: TaskEvent): void {
     project("", this, event);
@@ -26,6 +28,7 @@ export class Exchanges {
       this.alreadyTold = new Set(event.history.standing);
     }
     if (event.type === "message.edited" && event.text !== undefined) this.alreadyTold.delete(event.id);
+    if (event.type === "standing.ended") this.ended.add(event.id);
     if (event.type === "task.rewound") this.forgotten = new Set(event.forgotten);
   }
 
@@ -38,7 +41,13 @@ export class Exchanges {
     return messageIds
       .filter((id) => !this.alreadyTold.has(id))
       .flatMap((id) => this.messages.get(id) ?? [])
+      .map((message) => (this.hasEnded(message) ? { ...message, standing: false } : message))
       .map((message) => ({ text: messageForModel(message), messageId: message.id }));
+  }
+
+  /** A task gets a copy of its own standing message if it never read the original. */
+  private hasEnded({ id, original }: Message): boolean {
+    return this.ended.has(original?.id ?? id);
   }
 
   /** In the order in which they were given, since a later one may correct an earlier. */
