@@ -15,6 +15,10 @@ function listed(title: string, lines: string[]): string | false {
 
 const SAID_SINCE = "What you were told after this point follows. It still holds, but what you did about it is gone";
 
+/** It is also true once that rewind has been undone. */
+export const REWOUND_ABOVE =
+  "A task above you was rewound, so your changes may no longer be in the files. Read a file again before you rely on it.";
+
 type Rewound = {
   by: Author;
   isUndo: boolean;

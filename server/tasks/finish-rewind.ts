@@ -1,9 +1,10 @@
 import { lastingCallsIn } from "@/server/core/lasting-calls";
 import { latestRewindRequest } from "@/server/core/lineage";
-import { rewindNote } from "@/server/core/rewind-notes";
+import { rewindNote, REWOUND_ABOVE } from "@/server/core/rewind-notes";
 import { RewindPlan } from "@/server/core/rewind-plan";
 import type { RestoredFiles } from "@/server/core/rewinds";
 import type { TaskState } from "@/server/core/state";
+import { sharersOf } from "@/server/core/subtree";
 import type { Transaction } from "./transaction";
 
 /** Each id and name by which a call can have named these subagents. */
@@ -13,7 +14,7 @@ export const referencesTo = (subagents: TaskState[]): Set<string> =>
 /** Takes a task's history back, once its calls have stopped. `files` is null if those were to stay as they are. */
 export async function finishRewind(tx: Transaction, task: TaskState, files: RestoredFiles | null): Promise<void> {
   if (!task.rewinding) return;
-  const { by, step, keepsUpTo, forget } = task.rewinding;
+  const { by, step, keepsUpTo, forget, startedSince } = task.rewinding;
   const log = await tx.eventsOf(task.id);
   const plan = new RewindPlan(task, log, keepsUpTo, step);
   const remembered = (all: { id: string }[]) => all.map(({ id }) => id).filter((id) => !forget.includes(id));
@@ -24,7 +25,8 @@ export async function finishRewind(tx: Transaction, task: TaskState, files: Rest
   const forgotten = plan.forgotten(forget, retoldIds);
   const { state, endsInWrapUp } = plan;
 
-  const undone = (await tx.store.subtree(task)).filter(({ undoneBy }) => undoneBy === task.id);
+  const subtree = await tx.store.subtree(task);
+  const undone = subtree.filter(({ undoneBy }) => undoneBy === task.id);
   const { lasting } = lastingCallsIn(task.id, plan.undone, referencesTo(undone));
   const closedQuestions = state.notices.flatMap(({ questionId }) =>
     questionId === null || task.childQuestions.some((open) => open.questionId === questionId) ? [] : questionId,
@@ -41,6 +43,9 @@ export async function finishRewind(tx: Transaction, task: TaskState, files: Rest
   const rewound = { undoneSteps, files: files && files.restored, forgotten, retold, note, state, returnsTo };
   await tx.apply(task.id, { type: "finishRewind", ...rewound });
   if (returnsTo?.pausedBy && !returnsTo.ending) await tx.control(task.id, { type: "pause", by: returnsTo.pausedBy });
+  // A person can still continue such a subagent, whose own history has its changes.
+  for (const { id, changes } of files?.restored ? sharersOf(task, subtree, startedSince).slice(1) : [])
+    if (changes?.files) await tx.apply(id, { type: "tellOfFiles", text: REWOUND_ABOVE });
   if (files?.left.length) {
     const lines = files.left.map(({ path, reason }) => `${path}: ${reason}`);
     await tx.apply(task.id, {

@@ -130,6 +130,8 @@ test("running commands stop, and their changes go back with those of undone suba
   expect(textsOf(repo, ...paths, "earlier.txt")).toEqual([LINES, null, null, "1\n"]);
   await takeBack(task, undo);
   expect(textsOf(repo, ...paths)).toEqual([`${LINES}1\n`, "1\n", "1\n"]);
+  await later.control("continue", { text: "Go on." });
+  expect((await later.last()).count("your changes may no longer be in the files")).toBe(1);
 });
 
 test("a checkout's HEAD, index and branch go back, and return on an undo", async () => {
