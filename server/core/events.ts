@@ -154,7 +154,12 @@ export const NewEvent = z.discriminatedUnion("type", [
     step,
     parts: z.array(v.ReplyPart),
     usage: v.Usage,
-    ...internal({ ordered: z.array(call), checked: v.Checked.optional() }),
+    ...internal({
+      ordered: z.array(call),
+      checked: v.Checked.optional(),
+      /** Of each call's tool and input. Version 0.1.0 stored none. */
+      fingerprints: z.array(z.number()).optional(),
+    }),
   }),
   event("result.rejected", "The reply did not fit the output schema, so the model is asked again", {
     fault: z.string(),
@@ -185,6 +190,7 @@ export const NewEvent = z.discriminatedUnion("type", [
     tool: z.string(),
     input: z.string().describe("JSON text"),
     diff: z.string().optional(),
+    ...internal({ fingerprint: z.number().optional() }),
   }),
   event("call.waiting", "A call began to wait for other tasks", { step, call, ...internal({ wait: v.Wait }) }),
   event("call.woken", "A call's wait for other tasks ended", { step, call, ...internal({ cause: v.WakeCause }) }),

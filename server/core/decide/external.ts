@@ -3,6 +3,7 @@ import { LIMITS } from "@/server/core/limits";
 import type { Observation, ObservationOf } from "@/server/core/observations";
 import { dueMail } from "@/server/core/readiness";
 import { refuse } from "@/server/core/refusal";
+import { fingerprintOf } from "@/server/core/repetition";
 import { authorOf, NO_USAGE } from "@/server/core/state";
 import { cutToBytes } from "@/server/core/text";
 import type { Decision, Verdict } from "./decision";
@@ -106,7 +107,15 @@ function recordCall(decision: Decision, { ref, tool, input, diff }: ObservationO
   if (oldest) closeUnreported(decision, oldest.index);
   // A call can outlast its step, so it is numbered by its place in the log.
   const call = known?.index ?? seq + 1;
-  decision.emit({ type: "call.observed", step, call, ref, tool, input: clipped(input), diff: diff && clipped(diff) });
+  const made = { tool, input: clipped(input), diff: diff && clipped(diff) };
+  decision.emit({
+    type: "call.observed",
+    step,
+    call,
+    ref,
+    ...made,
+    fingerprint: fingerprintOf(tool, input, diff ?? ""),
+  });
 }
 
 function noteAnswer(decision: Decision, { ref, text, by }: ObservationOf<"answered">): void {

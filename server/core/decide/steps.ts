@@ -1,6 +1,8 @@
 import type { CommandOf } from "@/server/core/commands";
 import { canOpenStep, dueMail, mailForStep } from "@/server/core/readiness";
 import { refuse } from "@/server/core/refusal";
+import { fingerprintOf } from "@/server/core/repetition";
+import { callsOf } from "@/server/core/reply";
 import type { OpenCall, TaskState } from "@/server/core/state";
 import { secondsAfter } from "@/server/core/time";
 import type { WakeCause } from "@/server/core/vocabulary";
@@ -31,7 +33,8 @@ export function recordReply(
   { parts, usage, ordered, checked, fault }: CommandOf<"recordReply">,
 ): void {
   const { step, interrupted, wrapUp, ending, rewinding } = decision.task;
-  decision.emit({ type: "reply.recorded", step, parts, usage, ordered, checked });
+  const fingerprints = callsOf(parts).map(({ tool, input }) => fingerprintOf(tool, input));
+  decision.emit({ type: "reply.recorded", step, parts, usage, ordered, checked, fingerprints });
   deliverMail(decision);
 
   if (fault && !ending && !rewinding) {

@@ -1,5 +1,4 @@
 import type { EventOf } from "@/server/core/events";
-import { fingerprintOf } from "@/server/core/repetition";
 import { answerOf, textOf } from "@/server/core/reply";
 import { addUsage, awaitsSubagents, type TaskState } from "@/server/core/state";
 import { enter } from "./phases";
@@ -48,7 +47,7 @@ export function applyExternal(task: TaskState, event: ExternalEvent): void {
     case "call.observed": {
       const known = task.calls.find(({ index }) => index === event.call);
       if (!known) task.lastReply = null;
-      const seen = { tool: event.tool, fingerprint: fingerprintOf(event.tool, event.input, event.diff ?? "") };
+      const seen = { tool: event.tool, ...(event.fingerprint !== undefined && { fingerprint: event.fingerprint }) };
       if (known) Object.assign(known, seen);
       else task.calls.push({ index: event.call, ref: event.ref, ...seen, ordered: false, stage: "started" });
       break;

@@ -1,5 +1,4 @@
 import type { EventOf } from "@/server/core/events";
-import { fingerprintOf } from "@/server/core/repetition";
 import { answerOf, callsOf, textOf } from "@/server/core/reply";
 import { addUsage, awaitsSubagents, type OpenCall, type TaskState } from "@/server/core/state";
 import { enter } from "./phases";
@@ -21,10 +20,10 @@ export function openStep(task: TaskState, event: EventOf<"step.opened">): void {
 }
 
 export function recordReply(task: TaskState, event: EventOf<"reply.recorded">): void {
-  task.calls = callsOf(event.parts).map(({ tool, input }, index) => ({
+  task.calls = callsOf(event.parts).map(({ tool }, index) => ({
     index,
     tool,
-    fingerprint: fingerprintOf(tool, input),
+    ...(event.fingerprints && { fingerprint: event.fingerprints[index] }),
     ordered: event.ordered.includes(index),
     stage: "ready",
   }));
