@@ -22,7 +22,7 @@ import { SearchIndex } from "@/server/store/search-index";
 import { Subscriptions } from "@/server/store/subscriptions";
 import { createApi, type ApiDeps } from "@/server/transport/api";
 import { sendRefusal } from "@/server/transport/http";
-import { createPages } from "@/server/transport/pages";
+import { createPages, type PageOptions } from "@/server/transport/pages";
 import { asWorker, serveMetrics } from "@/server/transport/probes";
 import { attachSocket } from "@/server/transport/socket";
 
@@ -43,6 +43,9 @@ type Handler = (request: IncomingMessage, response: ServerResponse) => Promise<u
 /** Builds the server and starts it. Tasks carry on only once nothing else can fail the start. */
 export async function serve(settings: Settings, { root, data, host, port, dev }: ServeOptions): Promise<Running> {
   const log = pino();
+  // A stray error in one task's work must not stop all the others. Next does the same, but only once it is loaded.
+  for (const name of ["uncaughtException", "unhandledRejection"])
+    process.on(name, (error: unknown) => log.error({ err: error }, "An error was not handled"));
   const { databaseUrl, role, metricsToken } = settings.config;
   const dataFolder = makeDataFolder(data);
   const unlock = lockFolder(dataFolder);
@@ -79,7 +82,7 @@ export async function serve(settings: Settings, { root, data, host, port, dev }:
     : null;
   const trustedProxies = () => settings.config.trustedProxies;
   const parts = { ...engine.parts, ...auth, search, push, notifier, trustedProxies };
-  const web = role === "worker" ? null : await serveWeb(parts, { root, dev, server }, log);
+  const web = role === "worker" ? null : serveWeb(parts, { root, dev, server }, log);
   const signInLink = web && `${settings.config.publicUrl?.origin ?? url}/login#${await auth.signIn.newLinkToken()}`;
 
   await engine.start();
@@ -108,11 +111,11 @@ async function openDatabase(url: string | null, dataFolder: string, migrations: 
 }
 
 /** The socket, the API and the dashboard. */
-async function serveWeb(parts: ApiDeps, options: { root: string; dev: boolean; server: Server }, log: Logger) {
+function serveWeb(parts: ApiDeps, options: PageOptions, log: Logger) {
   const socket = attachSocket(options.server, parts);
   const api = createApi(parts, log);
   setRuntime({ api: async (request) => api.fetch(request) });
-  const pages = await createPages(parts.access, options);
+  const pages = createPages(parts.access, options);
   const handleApi = getRequestListener(api.fetch, { overrideGlobalObjects: false });
   const handle: Handler = (request, response) =>
     (/^\/(api\/|mcp($|\?))/.test(request.url ?? "") ? handleApi : pages.handle)(request, response);

@@ -22,14 +22,20 @@ function contentPolicy(nonce: string, dev: boolean): string {
   ].join("; ");
 }
 
-/** The dashboard. Nobody who is not signed in gets as far as Next, but for the sign-in page and static files. */
-export async function createPages(access: Access, options: { root: string; dev: boolean; server: Server }) {
-  const { root, dev, server } = options;
+export type PageOptions = { root: string; dev: boolean; server: Server };
+
+async function startNext({ root, dev, server }: PageOptions) {
   const next = (await import("next")).default;
   // In production Next gets a server that never listens, or it would answer the socket's upgrades too.
   const app = next({ dir: root, dev, quiet: !dev, httpServer: dev ? server : new Server() });
   await app.prepare();
-  const render = app.getRequestHandler();
+  return { render: app.getRequestHandler(), close: () => app.close() };
+}
+
+/** The dashboard. Nobody who is not signed in gets as far as Next, but for the sign-in page and static files. */
+export function createPages(access: Access, options: PageOptions) {
+  // Next is much of a start's time and memory, so tasks and the API do not wait for it.
+  let started: ReturnType<typeof startNext> | undefined;
 
   async function handle(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const reads = request.method === "GET" || request.method === "HEAD";
@@ -49,7 +55,7 @@ export async function createPages(access: Access, options: { root: string; dev: 
     const policy = contentPolicy(randomBytes(16).toString("base64"), dev);
     request.headers["content-security-policy"] = policy;
     response.setHeader("content-security-policy", policy);
-    await render(request, response);
+    await (await (started ??= startNext(options))).render(request, response);
   }
-  return { handle, close: () => app.close() };
+  return { handle, close: async () => (await started)?.close() };
 }
