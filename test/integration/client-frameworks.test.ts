@@ -19,6 +19,7 @@ describe.each(Object.keys(FRAMEWORKS) as Framework[])("%s", (framework) => {
 
   contract({
     rig,
+    isSlow: framework !== "streamText",
     can: { steer: "step", confirm: true, interrupt: false, pause: true, resume: false },
     start,
     gated(output) {

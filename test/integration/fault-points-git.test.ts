@@ -6,6 +6,7 @@ import { Folder } from "@/test/support/git";
 import { COMMITTED, GIT_STORIES } from "@/test/support/git-stories";
 import { arm, isArmed, linesIn, reviving, TRIES_ALL, WITH_FAULT_POINTS } from "@/test/support/kills";
 import { Rig } from "@/test/support/rig";
+import { RUNS_ALL } from "@/test/support/thorough";
 
 /**
  * The points just after something lasting is written. A kill at any other leaves the same behind as a kill at the last
@@ -83,8 +84,9 @@ test.concurrent.for(Object.keys(GIT_STORIES))(
     // A folder's first checkpoint takes steps that later ones do not.
     await play(rig, repo, name, "first");
     const passed = await play(rig, repo, name, "second");
-    const points = (TRIES_ALL ? passed : usualPoints(passed, LAST_POINT[name])).map((point) => point.name);
-    expect(points.length).toBeGreaterThan(3);
+    const all = (TRIES_ALL ? passed : usualPoints(passed, LAST_POINT[name])).map((point) => point.name);
+    expect(all.length).toBeGreaterThan(3);
+    const points = all.filter((_, at) => TRIES_ALL || RUNS_ALL || at % 3 === 1);
     for (const [at, point] of points.entries())
       await play(rig, repo, name, `play${at}`, point).catch((cause: unknown) => {
         throw new Error(`The story went wrong when killed ${point}.`, { cause });

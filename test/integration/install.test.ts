@@ -6,6 +6,7 @@ import { expect, onTestFinished, test } from "vitest";
 import type { Page, Question } from "@/server/core/shapes";
 import { until } from "@/test/support/gate";
 import { ROOT, ServerProcess, TOKEN } from "@/test/support/process";
+import { RUNS_ALL } from "@/test/support/thorough";
 
 const sources = {
   async tarball(folder: string) {
@@ -16,7 +17,8 @@ const sources = {
   git: () => Promise.resolve(`git+file://${ROOT}`),
 };
 
-test.each(["tarball", "git"] as const)(
+// An install from git builds all of Tiller again.
+test.each(RUNS_ALL ? (["tarball", "git"] as const) : (["tarball"] as const))(
   "installed from a %s source, tiller serves the dashboard and runs the demo",
   async (source) => {
     const folder = mkdtempSync(join(tmpdir(), "tiller-install-"));

@@ -4,6 +4,7 @@ import { Gate, until } from "./gate";
 import type { Reply, Request, Script } from "./model";
 import { isRunning } from "./process";
 import type { ScriptedTask, Rig } from "./rig";
+import { RUNS_ALL } from "./thorough";
 
 /** A reply with one call, which waits at the gate and then gives its output. */
 export type GatedCall = Gate & { reply: Reply };
@@ -13,6 +14,8 @@ export type Subject = {
   /** The server that the tests share. One of them kills and restarts it. */
   rig: Rig;
   can: Abilities;
+  /** Each test starts a large program, so the variants of a test run only with `TESTS=all`. */
+  isSlow?: boolean;
   start(script: Script): Promise<ScriptedTask>;
   gated(output: string): GatedCall;
   /** A call that needs approval. */
@@ -31,6 +34,9 @@ export type Subject = {
 };
 
 /** Registers what every driver must do, for the abilities that it declares. */
+/** A test that a quicker agent also passes on the same driver. */
+const variantOn = ({ isSlow }: Subject) => test.skipIf(isSlow && !RUNS_ALL);
+
 export function contract(subject: Subject): void {
   work(subject);
   if (subject.can.steer) messages(subject);
@@ -122,7 +128,7 @@ function messages(subject: Subject): void {
     );
   });
 
-  test("several messages are each read once, in the order accepted", async () => {
+  variantOn(subject)("several messages are each read once, in the order accepted", async () => {
     const call = subject.gated("Found three.");
     const task = await subject.start([call.reply]);
     await arrive(subject, task, call);
@@ -133,7 +139,7 @@ function messages(subject: Subject): void {
     expect(await statuses(task)).toEqual(texts.map(() => read(subject)));
   });
 
-  test("a message for after the turn waits for the answer", async () => {
+  variantOn(subject)("a message for after the turn waits for the answer", async () => {
     const call = subject.gated("Found three.");
     const task = await subject.start([call.reply, { text: "First answer." }]);
     await arrive(subject, task, call);
@@ -181,20 +187,23 @@ function questions(subject: Subject): void {
       expect(last.count("Mind the cache.")).toBe(subject.can.steer ? 1 : 0);
     });
 
-    test.for(["Not on a Friday.", undefined])("a denied call never runs, and the agent goes on (%s)", async (text) => {
-      const call = guarded("Deployed.");
-      call.open();
-      const task = await subject.start([call.reply]);
-      await task.answer({ decision: "deny", text });
-      const last = await task.last();
-      expect([call.arrivals, (await task.task()).result]).toEqual([0, "Done."]);
-      expect(last.count("Not on a Friday.")).toBe(text && subject.can.steer ? 1 : 0);
-      expect((await task.events()).filter(({ type }) => type === "call.finished")).toMatchObject([
-        { outcome: "denied" },
-      ]);
-    });
+    test.for(subject.isSlow && !RUNS_ALL ? ["Not on a Friday."] : ["Not on a Friday.", undefined])(
+      "a denied call never runs, and the agent goes on (%s)",
+      async (text) => {
+        const call = guarded("Deployed.");
+        call.open();
+        const task = await subject.start([call.reply]);
+        await task.answer({ decision: "deny", text });
+        const last = await task.last();
+        expect([call.arrivals, (await task.task()).result]).toEqual([0, "Done."]);
+        expect(last.count("Not on a Friday.")).toBe(text && subject.can.steer ? 1 : 0);
+        expect((await task.events()).filter(({ type }) => type === "call.finished")).toMatchObject([
+          { outcome: "denied" },
+        ]);
+      },
+    );
 
-    test("cancel closes an open approval, and its call never runs", async () => {
+    variantOn(subject)("cancel closes an open approval, and its call never runs", async () => {
       const call = guarded("Deployed.");
       const task = await subject.start([call.reply]);
       await task.question();
@@ -301,27 +310,30 @@ function control(subject: Subject): void {
     });
 
   if (can.resume)
-    test("continued after a cancel, it has its finished work, and no message that was undelivered", async () => {
-      const first = subject.gated("Found three.");
-      const second = subject.gated("Found four.");
-      const task = await subject.start([first.reply, second.reply]);
-      await arrive(subject, task, first);
-      first.open();
-      await arrive(subject, task, second);
-      await steer(subject, task, "Too late.");
-      await task.control("cancel");
-      await task.reach("cancelled");
-      await task.control("continue", { text: "One more thing." });
-      const last = await task.last();
-      for (const text of [task.prompt, "Found three.", "One more thing."]) expect(last.count(text), text).toBe(1);
-      const [late] = await statuses(task);
-      expect(late === "unconfirmed" || `${late} ${last.count("Too late.")}`).toBeOneOf([true, "undelivered 0"]);
-    });
+    variantOn(subject)(
+      "continued after a cancel, it has its finished work, and no message that was undelivered",
+      async () => {
+        const first = subject.gated("Found three.");
+        const second = subject.gated("Found four.");
+        const task = await subject.start([first.reply, second.reply]);
+        await arrive(subject, task, first);
+        first.open();
+        await arrive(subject, task, second);
+        await steer(subject, task, "Too late.");
+        await task.control("cancel");
+        await task.reach("cancelled");
+        await task.control("continue", { text: "One more thing." });
+        const last = await task.last();
+        for (const text of [task.prompt, "Found three.", "One more thing."]) expect(last.count(text), text).toBe(1);
+        const [late] = await statuses(task);
+        expect(late === "unconfirmed" || `${late} ${last.count("Too late.")}`).toBeOneOf([true, "undelivered 0"]);
+      },
+    );
 
   const lacking = { messages: !can.steer, pause: !can.pause, cancel: can.stop === false, continue: !can.resume };
   const verbs = Object.entries(lacking).flatMap(([verb, lacks]) => (lacks ? verb : []));
   if (verbs.length > 0)
-    test(`what it does not declare is refused: ${verbs.join(", ")}`, async () => {
+    variantOn(subject)(`what it does not declare is refused: ${verbs.join(", ")}`, async () => {
       const gate = new Gate();
       const task = await subject.start([{ text: ["Do", "ne."], gate }]);
       await until("the reply", () => gate.arrivals, 60);

@@ -11,7 +11,7 @@ import { realSubject } from "./subject";
 export function realAgentTests(agent: RealAgent): void {
   const subject = realSubject(agent);
   const { rig } = subject;
-  describe("the contract", () => contract(subject));
+  describe("the contract", () => contract({ ...subject, isSlow: true }));
 
   if (!agent.neverAsks)
     test("it asks before it edits, also once resumed, and the approval and the log show the diff", async () => {
