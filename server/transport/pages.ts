@@ -52,7 +52,7 @@ export function createPages(access: Access, options: PageOptions) {
       if (caller.error) return sendRefusal(response, caller);
     }
     // Next takes the nonce for its own scripts from the request.
-    const policy = contentPolicy(randomBytes(16).toString("base64"), dev);
+    const policy = contentPolicy(randomBytes(16).toString("base64"), options.dev);
     request.headers["content-security-policy"] = policy;
     response.setHeader("content-security-policy", policy);
     await (await (started ??= startNext(options))).render(request, response);
