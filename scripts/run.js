@@ -103,7 +103,7 @@ const scripts = {
   },
   async mutants() {
     await build();
-    await must("tsx", ["test/long/mutants.ts", ...args], { TILLER_CHROMIUM: await ensureChromium() });
+    await must("tsx", ["test/long/mutants.ts", ...args], { TESTS: "all", TILLER_CHROMIUM: await ensureChromium() });
   },
   async fixture() {
     await ensurePrograms({ sqlite3: "sqlite3" });

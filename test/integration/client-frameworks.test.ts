@@ -5,11 +5,14 @@ import { contract } from "@/test/support/contract";
 import { Gate, until } from "@/test/support/gate";
 import type { Script } from "@/test/support/model";
 import { ask } from "@/test/support/rig";
+import { RUNS_ALL } from "@/test/support/thorough";
 import { sharedRig } from "@/test/support/use-rig";
 
 const rig = sharedRig();
 
-describe.each(Object.keys(FRAMEWORKS) as Framework[])("%s", (framework) => {
+const TESTED = RUNS_ALL ? (Object.keys(FRAMEWORKS) as Framework[]) : (["streamText", "langchain"] as const);
+
+describe.each(TESTED)("%s", (framework) => {
   async function start(script: Script) {
     const task = rig.plan(script);
     const { exit } = await launch(rig, framework, task);

@@ -86,7 +86,7 @@ test.concurrent.for(Object.keys(GIT_STORIES))(
     const passed = await play(rig, repo, name, "second");
     const all = (TRIES_ALL ? passed : usualPoints(passed, LAST_POINT[name])).map((point) => point.name);
     expect(all.length).toBeGreaterThan(3);
-    const points = all.filter((_, at) => TRIES_ALL || RUNS_ALL || at % 3 === 1);
+    const points = all.filter((_, at) => TRIES_ALL || RUNS_ALL || at % 5 === 2);
     for (const [at, point] of points.entries())
       await play(rig, repo, name, `play${at}`, point).catch((cause: unknown) => {
         throw new Error(`The story went wrong when killed ${point}.`, { cause });

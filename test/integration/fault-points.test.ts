@@ -4,6 +4,7 @@ import { Folder } from "@/test/support/git";
 import { checkInvariants } from "@/test/support/invariants";
 import { arm, isArmed, linesIn, reviving, TRIES_ALL, WITH_FAULT_POINTS } from "@/test/support/kills";
 import { STORIES } from "@/test/support/stories";
+import { RUNS_ALL } from "@/test/support/thorough";
 import { sharedRig } from "@/test/support/use-rig";
 
 const rig = sharedRig({
@@ -20,6 +21,9 @@ const rig = sharedRig({
  */
 const ONLY_A_REQUEST =
   /^before (message\.(edited|withdrawn)|task\.(paused|resumed|renamed|archived)|model\.changed|standing\.ended|question\.answered|(cancel|wrap_up)\.requested)$/;
+
+/** A kill just before one of these loses work that has been done. Of the other kills before a commit, CI makes none. */
+const ALWAYS_BEFORE = ["message.queued", "reply.recorded", "call.finished", "task.rewound"];
 
 const commits = () => linesIn(rig, "commits").map((line) => line.split(" "));
 
@@ -44,6 +48,7 @@ test("killed just before, and just after, each kind of commit, every story still
   for (const [first, name] of storyWith) {
     for (const point of [`before ${first}`, `after ${first}`]) {
       if (!TRIES_ALL && ONLY_A_REQUEST.test(point)) continue;
+      if (!TRIES_ALL && !RUNS_ALL && point.startsWith("before") && !ALWAYS_BEFORE.includes(first)) continue;
       kills += 1;
       arm(rig, point);
       await play(name).catch((cause: unknown) =>

@@ -4,9 +4,10 @@ import { Dice } from "@/test/support/random-folder/dice";
 import { Play } from "@/test/support/random-folder/play";
 import { World } from "@/test/support/random-folder/world";
 import { Rig } from "@/test/support/rig";
+import { RUNS_ALL } from "@/test/support/thorough";
 
 const FIRST_SEED = Number(process.env.PROPERTY_SEED ?? 1);
-const RUNS = Number(process.env.PROPERTY_RUNS ?? 3);
+const RUNS = Number(process.env.PROPERTY_RUNS ?? (RUNS_ALL ? 3 : 1));
 const TURNS = 30;
 
 const seeds = Array.from({ length: RUNS }, (_, run) => FIRST_SEED + run);

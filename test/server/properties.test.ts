@@ -1,11 +1,11 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { Folder } from "@/test/support/git";
-import { TEST_POSTGRES } from "@/test/support/postgres";
 import { RandomRun, scenarios } from "@/test/support/random-runs";
+import { RUNS_ALL } from "@/test/support/thorough";
 import { sharedRig } from "@/test/support/use-rig";
 
-const numRuns = Number(process.env.PROPERTY_RUNS ?? (TEST_POSTGRES ? 12 : 30));
+const numRuns = Number(process.env.PROPERTY_RUNS ?? (RUNS_ALL ? 30 : 12));
 const seed = Number(process.env.PROPERTY_SEED ?? 1);
 
 const rig = sharedRig();
