@@ -1,5 +1,4 @@
 import { defineConfig } from "vitest/config";
-import { RUNS_ALL } from "./test/support/thorough";
 
 const project = (name: string, include: string[], seconds: number, more: object = {}) => ({
   resolve: { alias: { "@": import.meta.dirname, "tiller-client": `${import.meta.dirname}/clients/typescript/src` } },
@@ -10,7 +9,7 @@ const named = (folder: string, names: string): string[] =>
   names.split(" ").map((name) => `test/${folder}/${name}.test.ts`);
 
 /** CI has no time for these files. */
-const onlyWithAll = (files: string[]) => ({ exclude: RUNS_ALL ? [] : files });
+const onlyWithAll = (files: string[]) => ({ exclude: process.env.TESTS === "all" ? [] : files });
 
 const ALWAYS_ON_POSTGRES = "properties messages line-comments control subagents reports stream unusual-text upgrade";
 

@@ -29,10 +29,13 @@ export class Folder {
     }).trimEnd();
   }
 
-  /** The text of every file on these branches. Git's search would fail on a branch that has none. */
+  /**
+   * The text of every file on these branches, but for the temporary file of a write that a kill cut short. Git's search
+   * would fail on a branch that has no file.
+   */
   textOn(...branches: string[]): string {
     const withFiles = branches.filter((branch) => this.git("ls-tree", branch));
-    return withFiles.length > 0 ? this.git("grep", "-h", "", ...withFiles) : "";
+    return withFiles.length > 0 ? this.git("grep", "-h", "", ...withFiles, "--", ":!*.tiller-*.tmp") : "";
   }
 
   at(path: string): Folder {
