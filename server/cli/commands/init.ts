@@ -23,7 +23,7 @@ workspace: .
 #   setup: npm ci
 #   copy: [config/local.json] # files that git ignores
 # sandbox:
-#   allowed_domains: [registry.npmjs.org]
+#   allowed_domains: [packages.example.com]
 
 # More tools. An agent's "tools" names them as SERVER__TOOL.
 # mcp_servers:
