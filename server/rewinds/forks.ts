@@ -11,7 +11,7 @@ import { answersInWords } from "@/server/core/wording";
 import { History } from "@/server/drivers/model/history/history";
 import { derivedId, newId } from "@/server/tasks/ids";
 import type { Idempotent } from "@/server/tasks/service";
-import { standingOn } from "@/server/tasks/standing";
+import { standingOn, standsFor } from "@/server/tasks/standing";
 import type { Transaction } from "@/server/tasks/transaction";
 import type { RewindDeps } from "./deps";
 import { hostsOf, planFor, refuseUnknown, type Planned } from "./planning";
@@ -106,10 +106,9 @@ export class Forks {
     const inForce = await standingOn(lineage, (id) => tx.store.messagesOf(id));
     const isInherited = inheritedBy(planned);
     const said = plan.saidMessages.filter(({ id }) => !plan.keeps(id) && !isInherited(id));
-    const stands = (original: Message) => (message: Message) => (message.original ?? message).id === original.id;
-    const standing = inForce.filter((original) => said.filter(stands(original)).every(isKept));
+    const standing = inForce.filter((original) => said.filter((message) => standsFor(message, original)).every(isKept));
     const messages = said.filter(
-      (message) => isKept(message) && !inForce.some((original) => stands(original)(message)),
+      (message) => isKept(message) && !inForce.some((original) => standsFor(message, original)),
     );
     const inHistory = standing.filter(({ id }) => isInherited(id));
     const answers = answersInWords(plan.answers.filter(isKept), "you");

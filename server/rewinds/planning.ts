@@ -2,7 +2,7 @@ import { refuseToGoBack } from "@/server/core/decide/rewinds";
 import type { TaskEvent } from "@/server/core/events";
 import { accept, refuse, type Refusal, type Result } from "@/server/core/refusal";
 import { RewindPlan, targetIn, type RewindTarget } from "@/server/core/rewind-plan";
-import { rootOf, type TaskState } from "@/server/core/state";
+import type { TaskState } from "@/server/core/state";
 import type { Ledger } from "@/server/tasks/ledger";
 
 /** A task, the moment that it would go back to, and the other tasks of its run. */
@@ -14,7 +14,7 @@ export async function planFor({ store }: Ledger, task: TaskState, step: number |
   const log = await store.events(task.id, 0, task.seq);
   const target = targetIn(log, step);
   if (target.error) return target;
-  const run = (await store.tasksOfRuns([rootOf(task)])).toSorted((a, b) => a.ordinal - b.ordinal);
+  const run = await store.runOf(task);
   return accept({ ...target.value, task, log, plan: new RewindPlan(task, log, target.value.keepsUpTo, step), run });
 }
 

@@ -152,6 +152,11 @@ export class Store {
     return this.states({ rootId, live: true });
   }
 
+  /** All the tasks of a task's run, in the order made. */
+  runOf(task: TaskState): Promise<TaskState[]> {
+    return this.states({ rootId: rootOf(task) });
+  }
+
   /** A task and all under it, in the order made. */
   subtree(task: TaskState): Promise<TaskState[]> {
     return this.states({ OR: [{ id: task.id }, below(task)] });

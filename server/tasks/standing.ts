@@ -21,7 +21,7 @@ type Run = {
 };
 
 /** Whether a message is the one at this address, or a copy of that. */
-function standsFor(message: Message, { taskId, id }: MessageAddress): boolean {
+export function standsFor(message: Message, { taskId, id }: MessageAddress): boolean {
   const original = message.original ?? message;
   return original.taskId === taskId && original.id === id;
 }
@@ -106,7 +106,7 @@ export async function refuseNewWords(store: Store, rootId: string, message: Mess
 export async function listStanding(store: Store, task: TaskState): Promise<StandingMessage[]> {
   const all = await store.standingMessagesIn(rootOf(task));
   if (all.length === 0) return [];
-  const run = (await store.tasksOfRuns([rootOf(task)])).toSorted((a, b) => a.ordinal - b.ordinal);
+  const run = await store.runOf(task);
   const byTask = Map.groupBy(all, ({ taskId }) => taskId);
   const lineage = run.filter(({ id }) => id === task.id || task.ancestors.includes(id));
   const originals = await standingOn(lineage, async (id) => byTask.get(id) ?? []);

@@ -1,6 +1,6 @@
 import type { UndoneWork } from "@/server/core/changes";
 import type { Moment } from "@/server/core/moments";
-import { folderOf, rootOf, type TaskState } from "@/server/core/state";
+import { folderOf, type TaskState } from "@/server/core/state";
 import { sharersOf } from "@/server/core/subtree";
 import type { CallChanges } from "@/server/workspace/checkpoints/file-change";
 import { isBetweenSteps } from "@/server/workspace/checkpoints/histories";
@@ -38,7 +38,7 @@ export async function undoneCalls(parts: Parts, task: TaskState, { moment, start
 
 /** All that a task's run did to the task's folder, before a moment and after it. */
 export async function callsAround(parts: Parts, task: TaskState, moment: Moment) {
-  const run = await parts.deps.ledger.store.tasksOfRuns([rootOf(task)]);
+  const run = await parts.deps.ledger.store.runOf(task);
   const own = callsOf(parts, task);
   const place = placeOf(own, moment);
   const others = run

@@ -42,15 +42,14 @@ export async function previewRewind(
   );
   if (isMerged) return acrossMerge("Its work has been merged");
   const none = { files: [], conflicts: [], skipped: unknownOf(task), movesHead: false, filesProblem: null };
-  if (checkout ? !checkout.hasFiles : task.isolated) {
-    const isLost = (await undoneCalls(parts, task, work)).calls.length > 0;
-    return accept({ ...none, filesProblem: isLost ? REMOVED : null });
-  }
+  const { calls: ended, writers } = await undoneCalls(parts, task, work);
+  if (checkout ? !checkout.hasFiles : task.isolated)
+    return accept({ ...none, filesProblem: ended.length > 0 ? REMOVED : null });
 
   const { watched, close } = await parts.checkpoints.open(task.workspace, folderOf(task), checkout?.top);
   try {
-    const { writers } = await undoneCalls(parts, task, work);
     const running = await watched.changesUnderWay(writers.map(keyOf), signal);
+    // Read again, since a call may have ended meanwhile, and would then be in neither list.
     const calls = [...(await undoneCalls(parts, task, work)).calls, ...running];
     if (calls.length === 0) return accept(none);
     await watched.look(pathsIn(calls), signal);
