@@ -137,12 +137,12 @@ test("three servers lose and double nothing through a kill, a freeze past the ta
       await until(`message ${sent} to be stored`, async () => (await post()) < 300, 60);
     }
   }
+  const stepsTaken = ({ requests }: ScriptedTask) => Math.max(...requests.map(({ results }) => results.length));
   async function allStep(seconds = 40): Promise<void> {
-    const steps = (requests: Request[]) => requests.at(-1)?.results.length ?? 0;
-    const before = tasks.map(({ requests }) => steps(requests));
+    const before = tasks.map(stepsTaken);
     await until(
       "every task to take two steps",
-      () => tasks.every(({ requests }, at) => steps(requests) > (before[at] ?? 0) + 1),
+      () => tasks.every((task, at) => stepsTaken(task) > (before[at] ?? 0) + 1),
       seconds,
     );
   }
@@ -162,6 +162,7 @@ test("three servers lose and double nothing through a kill, a freeze past the ta
   await sendToAll([0, 1]);
   await allStep();
   expect(await takeovers()).toBeGreaterThan(afterKill);
+  const thaw = { at: performance.now(), steps: tasks.map(stepsTaken) };
   cluster.server(2).child?.kill("SIGCONT");
   await sendToAll([2]);
   await allStep();
@@ -174,8 +175,12 @@ test("three servers lose and double nothing through a kill, a freeze past the ta
 
   await sendToAll([0, 1, 2]);
   ending = true;
-  for (const task of tasks) {
+  for (const [index, task] of tasks.entries()) {
     await task.reach("completed");
+    // A request that the frozen server was about to send goes out when it wakes. Its step is long past by then, so it
+    // lacks the later messages, and its reply must not be stored.
+    const isLate = ({ at, results }: Request) => at > thaw.at && results.length < (thaw.steps[index] ?? 0);
+    expect(rig.model.forget(task.key, isLate).length).toBeLessThanOrEqual(1);
     const numbers = (await task.messages()).map(({ text }) => text);
     expect([numbers.length, task.requests.at(-1)?.userText.match(/<\d+>/g)]).toEqual([6, numbers]);
     const steps = (await task.events()).flatMap((event) => (event.type === "reply.recorded" ? event.step : []));

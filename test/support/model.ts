@@ -124,6 +124,16 @@ export class ScriptedModel {
     return this.log.get(key) ?? [];
   }
 
+  /** Takes some of a task's requests out of the record, and returns them. */
+  forget(key: string, isForgotten: (request: Request) => boolean): Request[] {
+    const forgotten = this.requests(key).filter(isForgotten);
+    this.log.set(
+      key,
+      this.requests(key).filter((request) => !forgotten.includes(request)),
+    );
+    return forgotten;
+  }
+
   /**
    * The base address for someone else's agent. Its key may follow context of its own, and it may rewrite its history.
    * Its side requests get a word in reply, and are not counted.
