@@ -175,11 +175,11 @@ test("three servers lose and double nothing through a kill, a freeze past the ta
 
   await sendToAll([0, 1, 2]);
   ending = true;
-  for (const [index, task] of tasks.entries()) {
+  for (const [number, task] of tasks.entries()) {
     await task.reach("completed");
     // A request that the frozen server was about to send goes out when it wakes. Its step is long past by then, so it
     // lacks the later messages, and its reply must not be stored.
-    const isLate = ({ at, results }: Request) => at > thaw.at && results.length < (thaw.steps[index] ?? 0);
+    const isLate = ({ at, results }: Request) => at > thaw.at && results.length < (thaw.steps[number] ?? 0);
     expect(rig.model.forget(task.key, isLate).length).toBeLessThanOrEqual(1);
     const numbers = (await task.messages()).map(({ text }) => text);
     expect([numbers.length, task.requests.at(-1)?.userText.match(/<\d+>/g)]).toEqual([6, numbers]);
