@@ -22,6 +22,7 @@ const FEATURE_GRANTS = components("ui", "data", "markdown", "navigation", "comma
 const GRANTS: Record<string, string[]> = {
   "server/auth": server("config/load", "live/bus", "store/audit", "store/auth-tables", "store/people"),
   "server/tasks": server("store", "live"),
+  "server/approvals": server("config", "tasks", "live/bus"),
   "server/runner": server("tasks", "live", "store/outage"),
   "server/cluster": server("runner", "tasks", "live", "store/postgres"),
   "server/notify": server("config", "live", "store/subscriptions"),

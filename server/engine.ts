@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import type { Logger } from "pino";
+import { Hosts } from "@/server/approvals/hosts";
 import type { Settings } from "@/server/config/settings";
 import { DEMO_RULES } from "@/server/demo/agents";
 import { createDrivers } from "@/server/drivers/registry";
@@ -39,6 +40,7 @@ export async function buildEngine(settings: Settings, database: Database, dataFo
 
   const fileAccess = new FileAccess(dataFolder, settings);
   const tasks = new TaskService(ledger, bus, installation);
+  const hosts = new Hosts();
   const commandRunner = join(import.meta.dirname, "command-runner.js");
   const shell: Shell = new Shell(commandRunner, fileAccess, settings, (folder) => workspace.sandboxAdditions(folder));
   const workspace = buildWorkspace(
@@ -55,7 +57,7 @@ export async function buildEngine(settings: Settings, database: Database, dataFo
     const saved = (await store.rules(folder)).map(({ rule }) => rule);
     return folder === installation.demoFolder ? [...saved, ...DEMO_RULES] : saved;
   }
-  const tools = new Toolbox(settings, { fileAccess, shell, subagentChanges }, rulesOf);
+  const tools = new Toolbox(settings, { fileAccess, shell, hosts, subagentChanges }, rulesOf);
   bus.subscribeToOwn((task) => task.outcome && tools.release(task));
   const stopping = new AbortController();
   const drivers = createDrivers(

@@ -3,8 +3,8 @@ import { Markdown } from "@/components/markdown/markdown";
 import { Button } from "@/components/ui/button";
 import { Dialog } from "@/components/ui/dialog";
 import { plain } from "@/components/ui/format";
+import type { OpenQuestion } from "@/server/core/questions";
 import { headline } from "@/server/core/text";
-import type { OpenQuestion } from "@/server/core/vocabulary";
 
 type Props = { text: string; questions: OpenQuestion[]; onPick: (questionId: string) => void; onClose: () => void };
 

@@ -1,6 +1,7 @@
+import type { OpenQuestion } from "@/server/core/questions";
 import type { DriverInfo } from "@/server/core/setup";
 import type { TaskSummary } from "@/server/core/shapes";
-import type { OpenQuestion, Timing } from "@/server/core/vocabulary";
+import type { Timing } from "@/server/core/vocabulary";
 import { WHEN_READ } from "@/server/core/wording";
 
 export const TIMINGS: Record<Timing, { label: string; help: string }> = {

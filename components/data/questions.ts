@@ -1,6 +1,6 @@
 import { useMutation, useQuery, useQueryClient } from "@tanstack/react-query";
+import type { Answer } from "@/server/core/questions";
 import type { Question } from "@/server/core/shapes";
-import type { Answer } from "@/server/core/vocabulary";
 import { request } from "./http";
 
 export function useAnswer(questionId: string) {

@@ -10,7 +10,7 @@ import { ErrorNote } from "@/components/ui/notice";
 import { ProposalDetail } from "@/components/ui/proposal";
 import { amount, type Gauge } from "@/server/core/budget";
 import { exactRule } from "@/server/core/permissions";
-import type { Answer, Proposal } from "@/server/core/vocabulary";
+import type { Answer, Proposal } from "@/server/core/questions";
 
 export type AnswerProps = { onAnswer: (answer: Answer) => void };
 

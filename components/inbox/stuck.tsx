@@ -5,9 +5,9 @@ import { Button } from "@/components/ui/button";
 import { Code } from "@/components/ui/code";
 import { plain, withInvisiblesShown } from "@/components/ui/format";
 import { ErrorNote } from "@/components/ui/notice";
+import type { Repetition } from "@/server/core/questions";
 import { parseInput } from "@/server/core/reply";
 import type { TaskSummary } from "@/server/core/shapes";
-import type { Repetition } from "@/server/core/vocabulary";
 import { CancelButton, type AnswerProps } from "./answers";
 
 /** A shell command as it would be typed. Any other call is its tool and its arguments. */

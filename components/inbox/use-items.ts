@@ -3,7 +3,7 @@ import { z } from "zod";
 import type { Board } from "@/components/data/board";
 import { StoredValue, useStored } from "@/components/data/stored";
 import { useBoard } from "@/components/data/tasks";
-import { OpenQuestion } from "@/server/core/vocabulary";
+import { OpenQuestion } from "@/server/core/questions";
 
 const Item = z.object({ question: OpenQuestion, taskId: z.string(), open: z.boolean() });
 export type Item = z.infer<typeof Item>;

@@ -1,6 +1,6 @@
 import { Maximize2 } from "lucide-react";
 import { useState } from "react";
-import type { Proposal } from "@/server/core/vocabulary";
+import type { Proposal } from "@/server/core/questions";
 import { Button } from "./button";
 import { Code, Diff, GitPatch } from "./code";
 import { Dialog } from "./dialog";

@@ -1,8 +1,9 @@
+import { cannotBeReadOnly } from "./approvals";
 import { roomForNews } from "./context-window";
 import { LIMITS } from "./limits";
 import type { AdoptionOrder, Order } from "./orders";
 import { accept, refuse, type Refusal, type Result } from "./refusal";
-import { folderOf, type TaskState } from "./state";
+import { approvalsOf, folderOf, type TaskState } from "./state";
 import { cutMiddle } from "./text";
 import type { Agent, Assignment, Author, Driver, LimitName, Limits, ModelChoice } from "./vocabulary";
 
@@ -74,6 +75,8 @@ export function assign(catalog: Catalog, order: Order, placement: Placement): Re
   const parent = ancestors.at(-1);
   const runModel = parent ? parent.runModel : (order.model ?? null);
   const { driver, external } = catalog.driverOf(agent);
+  const approvals = approvalsOf(parent ?? order);
+  if (external && approvals === "read_only") return refuse("invalid_input", cannotBeReadOnly(agent.name));
   const chosen = external ? ownModel(agent, order) : chooseModel(catalog, agent, order, parent);
   if (chosen.error) return chosen;
   const { model, priced, contextWindow } = chosen.value;
@@ -109,6 +112,7 @@ export function assign(catalog: Catalog, order: Order, placement: Placement): Re
     ...(order.base && { base: order.base }),
     context: order.context ? cutMiddle(order.context, roomForNews(contextWindow)) : null,
     outputSchema: order.outputSchema ?? null,
+    ...(approvals !== "ask" && { approvals }),
     limits,
     priority: order.priority ?? parent?.priority ?? 0,
     by,

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import type { TaskEvent } from "./events";
 import { briefText } from "./message-content";
+import { rulesIn } from "./questions";
 import { rootOf, type TaskState } from "./state";
 import { headline } from "./text";
 import { nameOf, summaryOf } from "./views";
@@ -14,6 +15,7 @@ const Action = z.enum([
   "task.forked",
   "task.renamed",
   "model.changed",
+  "approvals.changed",
   "task.paused",
   "task.resumed",
   "task.wrapped_up",
@@ -96,7 +98,10 @@ function auditEntryOf(event: TaskEvent): NewAuditEntry | null {
     case "rewind.requested":
       return did("task.rewound", event.step === null ? "Took back the latest rewind" : `To step ${event.step}`);
     case "task.rewound":
+    case "rules.added":
       return null;
+    case "approvals.changed":
+      return did(event.type, event.approvals);
     case "task.renamed":
       return did(event.type, event.name);
     case "model.changed":
@@ -113,21 +118,23 @@ function auditEntryOf(event: TaskEvent): NewAuditEntry | null {
     case "cancel.requested":
       return did(CONTROLS[event.type], "reason" in event ? event.reason : null);
     case "question.answered": {
-      const { decision, limits, rule, text } = event.answer;
+      const { decision, limits, text } = event.answer;
       if (limits) return did("limit.raised", JSON.stringify(limits));
       if (!decision) return did("question.answered", text);
-      return decision === "deny" ? did("call.denied", text) : did("call.allowed", rule && `Always: ${rule}`);
+      if (decision === "deny") return did("call.denied", text);
+      const rules = rulesIn(event.answer).join(", ");
+      return did("call.allowed", rules && `${event.answer.ruleScope === "run" ? "For the run" : "Always"}: ${rules}`);
     }
   }
 }
 
 /**
- * What people did in one commit. A pause, resume, wrap-up or cancel gets one entry, for the task that it was given to,
+ * What people did in one commit. A control, or a change of approvals, gets one entry, for the task that it was given to,
  * and none for the tasks below that it reaches or that inherit it.
  */
 export function auditEntriesOf(changes: Change[]) {
   const isInherited = ({ task, events }: Change, { type }: TaskEvent): boolean =>
-    type in CONTROLS &&
+    (type in CONTROLS || type === "approvals.changed") &&
     (events.some((e) => e.type === "task.created" || e.type === "task.continued") ||
       changes.some((above) => task.ancestors.includes(above.task.id) && above.events.some((e) => e.type === type)));
 

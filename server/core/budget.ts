@@ -1,8 +1,9 @@
 import { LIMITS } from "./limits";
+import type { Asked } from "./questions";
 import type { TaskState } from "./state";
 import { count, dollars } from "./text";
 import { secondsBetween, type Instant } from "./time";
-import { automation, type Asked, type LimitName, type Limits } from "./vocabulary";
+import { automation, type LimitName, type Limits } from "./vocabulary";
 
 export const BUDGET_AUTHOR = automation("budget");
 

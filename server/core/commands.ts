@@ -1,24 +1,25 @@
+import type { Attachment } from "./attachments";
 import type { NewEvent } from "./events";
 import type { FileView } from "./file-view";
 import type { MessageContent } from "./message-content";
 import type { Observation } from "./observations";
+import type { Answer, Asked, Repetition } from "./questions";
 import type { RewindOrder } from "./rewind-events";
 import type {
   Agent,
   Checked,
-  Answer,
-  Asked,
   Author,
   CallOutcome,
   LimitName,
   Limits,
   ModelChoice,
-  Repetition,
   ReplyPart,
   Timing,
   ToolSpec,
   Usage,
   Wait,
+  Approvals,
+  Plan,
 } from "./vocabulary";
 
 export type CallResult = {
@@ -29,6 +30,8 @@ export type CallResult = {
   /** The whole result, for people to load, where `output` is only an excerpt. */
   whole?: string;
   file?: FileView;
+  /** Images for the model, beside the output. */
+  attachments?: Attachment[];
   /** How long the call took, where the times of its events do not show that. */
   seconds?: number;
 };
@@ -68,6 +71,7 @@ type Requested =
   | ({ type: "continue"; id: string; author: Author; limits?: Limits; standing?: boolean } & MessageContent)
   | RewindCommand
   | { type: "retry"; by: Author; copies: MessageCopy[]; limits?: Limits }
+  | { type: "changeApprovals"; by: Author; approvals: Approvals }
   | { type: "rename"; by: Author; name: string | null }
   | ({ type: "changeModel"; by: Author } & ModelChoice);
 
@@ -91,6 +95,7 @@ export type DriverCommand =
   | { type: "ask"; question: Omit<Asked, "id"> & { id?: string } }
   | ({ type: "finishCall"; call: number } & CallResult)
   | { type: "reportProgress"; text: string }
+  | { type: "reportPlan"; entries: Plan }
   | { type: "reportWarning"; text: string }
   | { type: "shortenResults"; bytes: number }
   | { type: "fail"; error: string }
@@ -109,6 +114,8 @@ type Internal =
   | { type: "recover"; cause: string }
   | { type: "passTime" }
   | { type: "queueNote"; text: string }
+  | ({ type: "addRules" } & FieldsOf<"rules.added">)
+  | { type: "settleApproval"; id: string; decision: "allow" | "deny"; by: Author }
   | { type: "warnOfLimit"; limit: LimitName }
   | { type: "reachLimit"; limit: NonNullable<Asked["limit"]> }
   | { type: "reportStuck"; repetition: Repetition }

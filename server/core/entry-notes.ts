@@ -1,3 +1,4 @@
+import { APPROVAL_MODES } from "./approvals";
 import { inGroups } from "./event-groups";
 import type { TaskEvent } from "./events";
 import { count } from "./text";
@@ -19,7 +20,12 @@ export type Note = {
 const hasNoNote = inGroups("call", "message", "receipt", "child", "bookkeeping");
 
 /** The events whose notes tell of a name, a model, a rule or a limit. */
-const SETTINGS = new Set<TaskEvent["type"]>(["task.renamed", "model.changed", "question.answered"]);
+const SETTINGS = new Set<TaskEvent["type"]>([
+  "task.renamed",
+  "model.changed",
+  "approvals.changed",
+  "question.answered",
+]);
 
 /** `who` names an author for the reader. `afterCall` says that the transcript has a call before this event. */
 export function noteOf(event: TaskEvent, who: (author: Author) => string, afterCall: boolean): Note | null {
@@ -65,6 +71,8 @@ function textOf(event: TaskEvent, who: (author: Author) => string, afterCall: bo
       return event.by.kind === "person"
         ? `${who(event.by)} changed its model to ${event.model}`
         : `The context window or the price of ${event.model} has changed in the configuration`;
+    case "approvals.changed":
+      return `${who(event.by)} changed its approvals to ${APPROVAL_MODES[event.approvals].label}`;
     case "empty_reply.rejected":
       return "The reply was empty, so the model was asked again";
     case "result.restored":
@@ -112,6 +120,7 @@ function textOf(event: TaskEvent, who: (author: Author) => string, afterCall: bo
         return `${who(event.by)} added the rule ${event.answer.rule}. It can be revoked in Settings.`;
       return event.answer.limits ? `${who(event.by)} raised the limit` : null;
     case "task.created":
+    case "rules.added":
     case "rewind.requested":
     case "task.rewound":
     case "failure.detected":

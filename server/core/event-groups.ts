@@ -30,9 +30,11 @@ const GROUP_OF = {
   "task.undone": "rewind",
   "history.inherited": "rewind",
 
-  // Its name or its model changes.
+  // Its name, its model or what it may do without asking changes.
   "task.renamed": "edit",
   "model.changed": "edit",
+  "approvals.changed": "edit",
+  "rules.added": "edit",
 
   // Something happens to what it runs on or in, or keeps it from running.
   "task.released": "environment",

@@ -1,8 +1,10 @@
 import { z } from "zod";
+import { Attachment } from "./attachments";
 import { FileView } from "./file-view";
 import { LineComment } from "./line-comments";
 import { ForkedFrom, StepSpan } from "./moments";
 import { internal } from "./published";
+import { Answer, Asked } from "./questions";
 import { Inheritance, Retold, RewindOrder, RewoundState, Standpoint } from "./rewind-events";
 import * as v from "./vocabulary";
 
@@ -19,7 +21,15 @@ const ids = z.array(z.string()).describe("The ids of the messages");
 export const NewEvent = z.discriminatedUnion("type", [
   event("task.created", "The task was started. This is always its first event", {
     ...internal(v.Assignment.shape),
-    ...v.Assignment.pick({ name: true, prompt: true, model: true, limits: true, by: true }).shape,
+    ...v.Assignment.pick({
+      name: true,
+      prompt: true,
+      attachments: true,
+      approvals: true,
+      model: true,
+      limits: true,
+      by: true,
+    }).shape,
   }),
   event(
     "task.briefed",
@@ -82,6 +92,12 @@ export const NewEvent = z.discriminatedUnion("type", [
     by,
     ...v.ModelChoice.shape,
   }),
+  event("approvals.changed", "The task's calls are allowed by this mode from now on", { by, approvals: v.Approvals }),
+  event("rules.added", "These permission rules hold for the run. Only its root has this event", {
+    by,
+    allow: z.array(z.string()),
+    deny: z.array(z.string()),
+  }),
   event("run.archived", "The run was archived, or restored from the archive", { archived: z.boolean() }),
   event("task.completed", "The task ended with a result", {}),
   event("task.failed", "The task ended with an error", { error: z.string() }),
@@ -126,7 +142,7 @@ export const NewEvent = z.discriminatedUnion("type", [
     usage: v.Usage,
     context: v.ContextSize.optional(),
   }),
-  event("plan.reported", "An external agent gave its whole plan", { entries: v.Plan }),
+  event("plan.reported", "The agent gave its whole plan", { entries: v.Plan }),
   event("turn.ended", "An external agent ended its turn", {
     rests: z.boolean().describe("It stays, and waits to be told more"),
     ...internal({ checked: v.Checked.optional() }),
@@ -199,6 +215,7 @@ export const NewEvent = z.discriminatedUnion("type", [
     call,
     outcome: v.CallOutcome,
     output: z.string().describe("What the model reads"),
+    attachments: z.array(Attachment).optional().describe("The images that the result has"),
     cut: z.boolean().optional().describe("The output is cut, and getOutput gives the whole"),
     ...internal({
       /** The notices that `output` already tells. */
@@ -213,6 +230,7 @@ export const NewEvent = z.discriminatedUnion("type", [
     id: z.string(),
     text: z.string(),
     comments: z.array(LineComment).optional(),
+    attachments: z.array(Attachment).optional(),
     when: v.Timing,
     author: v.Author,
     copyOf: z
@@ -247,10 +265,10 @@ export const NewEvent = z.discriminatedUnion("type", [
   event("message.undelivered", "The messages will not reach the model", { ids, reason: z.string() }),
 
   event("question.opened", "The task asked a question, needs an approval, stopped at a limit, or is stuck", {
-    question: v.Asked,
+    question: Asked,
   }),
   event("question.escalated", "A question for the parent agent was put to people instead", { id: z.string() }),
-  event("question.answered", "A question was answered", { id: z.string(), answer: v.Answer, by }),
+  event("question.answered", "A question was answered", { id: z.string(), answer: Answer, by }),
   event("question.expired", "A question got no answer in time", { id: z.string() }),
   event("question.cancelled", "A question no longer needs an answer", { id: z.string() }),
 

@@ -2,9 +2,10 @@ import { z } from "zod";
 import { LIMITS } from "./limits";
 import { DiffSide, Surroundings } from "./line-comments";
 import { internal } from "./published";
+import { Answer } from "./questions";
 import { accept, refuse, type Result } from "./refusal";
 import { byteLength } from "./text";
-import { Answer, type JsonObject, Limits, QuestionStatus, TaskStatus, Timing } from "./vocabulary";
+import { Approvals, type JsonObject, Limits, QuestionStatus, TaskStatus, Timing } from "./vocabulary";
 
 export const Id = z.string().regex(/^[\w-]{1,128}$/, "must be 1 to 128 letters, digits, _ or -");
 
@@ -40,6 +41,7 @@ export const NewTask = z.strictObject({
   workspace: z.string().max(4096).optional(),
   limits: Limits.optional(),
   priority: Priority.optional(),
+  approvals: Approvals.optional().describe("How much it and its subagents may do without asking. By default, ask"),
   isolation: z.literal("worktree").optional(),
   base: z
     .string()
@@ -107,7 +109,11 @@ export const NewAnswer = z
   .refine(({ text, messageId }) => text === undefined || messageId === undefined, "Give text or messageId, not both");
 export type NewAnswer = z.infer<typeof NewAnswer>;
 
-export const TaskEdit = z.strictObject({ name: Name.nullable().optional(), model: NewTask.shape.model });
+export const TaskEdit = z.strictObject({
+  name: Name.nullable().optional(),
+  model: NewTask.shape.model,
+  approvals: Approvals.optional().describe("It applies to the task and all under it"),
+});
 export type TaskEdit = z.infer<typeof TaskEdit>;
 
 export const Cancellation = z.strictObject({ reason: Text.optional() });

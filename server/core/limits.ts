@@ -6,6 +6,14 @@ export const LIMITS = {
   textBytes: MIB,
   bodyBytes: 8 * MIB,
   lineComments: 200,
+  attachmentBytes: 20 * MIB,
+  /** On one prompt or message. */
+  attachments: 10,
+  backgroundProcesses: 8,
+  fetchedBytes: 5 * MIB,
+  fetchSeconds: 30,
+  /** The questions about hosts that one task may have open. A further host is refused. */
+  openHostQuestions: 10,
   /** How many characters of its line a line comment quotes. */
   quoteLength: 500,
   queuedMessages: 1000,

@@ -1,9 +1,10 @@
+import type { Attachment } from "./attachments";
 import type { LineComment } from "./line-comments";
 import type { Message } from "./shapes";
 import { byteLength, defuse } from "./text";
 
 /** All that a message says. Whatever reads a message's words takes them from the functions here, and not from `text`. */
-export type MessageContent = { text: string; comments?: LineComment[] };
+export type MessageContent = { text: string; comments?: LineComment[]; attachments?: Attachment[] };
 
 /** The content alone, as a command or an event has it: with no field for what the message lacks. */
 export const contentOf = ({ text, comments }: MessageContent): MessageContent => ({

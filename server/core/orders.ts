@@ -1,4 +1,4 @@
-import type { Abilities, Agent, Author, JsonObject, Limits } from "./vocabulary";
+import type { Abilities, Agent, Approvals, Author, JsonObject, Limits } from "./vocabulary";
 
 /** A request for a new task that Tiller runs. */
 export type Order = {
@@ -8,6 +8,8 @@ export type Order = {
   model?: string;
   limits?: Limits;
   priority?: number;
+  /** Only for a root. Any other task has its parent's. */
+  approvals?: Approvals;
   isolation?: "worktree";
   base?: string;
   context?: string;

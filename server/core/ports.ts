@@ -137,3 +137,24 @@ export interface Presence {
   /** The live tasks that have a deadline for their next heartbeat, and those of them that have missed it. */
   listDeadlines(now: Instant): Promise<{ tracked: Set<string>; overdue: { taskId: string; by: Instant }[] }>;
 }
+
+export type HostRequest = {
+  taskId: string;
+  /** A name, or an IP address. */
+  host: string;
+  port: number;
+  /** A command may follow a name in `sandbox.allowed_domains` to a private address. A background process holds no task. */
+  from: "command" | "background" | "fetch";
+  /** Ends the wait. The question stays open, and the model is told the answer. */
+  signal: AbortSignal;
+};
+
+/** Decides which hosts a task may reach, and asks a person about a new one. */
+export interface HostsPort {
+  /**
+   * Waits for any answer that it needs. It gives the addresses that were checked, and the caller must connect to no
+   * other. There are none if this machine cannot resolve the name, which an upstream proxy still may. A refusal's
+   * message is for the model.
+   */
+  reach(request: HostRequest): Promise<Result<string[]>>;
+}

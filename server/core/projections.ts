@@ -6,9 +6,22 @@ import type { Message, Question } from "./shapes";
 // How events make and change messages and questions. The database's rows and the browser's copies both use this.
 
 export function newMessage(taskId: string, queued: Omit<EventOf<"message.queued">, "type" | "seq">): Message {
-  const { id, text, comments = [], when, author, standing = false, original = null, at } = queued;
+  const { id, text, comments = [], attachments = [], when, author, standing = false, original = null, at } = queued;
   const untouched = { step: null, reason: null, withdrawnBy: null, hurriedBy: null, answerTo: null };
-  return { id, taskId, text, comments, when, status: "queued", ...untouched, author, standing, original, at };
+  return {
+    id,
+    taskId,
+    text,
+    comments,
+    attachments,
+    when,
+    status: "queued",
+    ...untouched,
+    author,
+    standing,
+    original,
+    at,
+  };
 }
 
 export type MessageChange = Partial<Omit<Message, "id" | "taskId" | "author" | "standing" | "original" | "at">>;

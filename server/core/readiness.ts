@@ -1,6 +1,6 @@
+import type { Asked } from "./questions";
 import { awaitsSubagents, isAdopted, isAwaited, isOver, type OpenCall, type TaskState } from "./state";
 import { secondsAfter, type Instant } from "./time";
-import type { Asked } from "./vocabulary";
 
 /** The queued messages that the next request would carry. `early` adds those meant for after the turn. */
 export function dueMail(task: TaskState, early = false): TaskState["mail"] {

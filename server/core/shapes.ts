@@ -1,7 +1,9 @@
 import { z } from "zod";
+import { Attachment } from "./attachments";
 import { LineComment } from "./line-comments";
 import { ForkedFrom, StepSpan } from "./moments";
 import { internal, publishedAs } from "./published";
+import { Answer, OpenQuestion } from "./questions";
 import * as v from "./vocabulary";
 
 // Tasks, messages, questions and refusals, as the API sends them. A field is stable unless it is marked `internal`.
@@ -42,6 +44,7 @@ export const TaskSummary = z.object({
   mergeState: v.MergeState.nullable().describe("Null unless it has worked in a checkout of its own, and has ended"),
   forkedFrom: ForkedFrom.nullable().describe("The task that it is a fork of, which may have been deleted since"),
   undoneSteps: z.array(StepSpan).describe("The steps that rewinds have taken out of its history"),
+  approvals: v.Approvals.describe("How much it may do without asking"),
   limits: v.Limits,
   usage: v.Usage.describe("Its own. The cost is null where the price is unknown"),
   createdAt: v.Timestamp,
@@ -57,7 +60,7 @@ export const TaskSummary = z.object({
     archived: z.boolean(),
     contextTokens: z.number(),
     contextWindow: z.number().nullable(),
-    questions: z.array(v.OpenQuestion),
+    questions: z.array(OpenQuestion),
     progress: z.string().nullable(),
     /** Its agent has a loop of its own. */
     external: z.boolean(),
@@ -91,8 +94,9 @@ export const Message = z
   .object({
     id: z.string(),
     taskId: z.string(),
-    text: z.string().describe("It may be empty if there are comments"),
+    text: z.string().describe("It may be empty if there are comments or attachments"),
     comments: z.array(LineComment),
+    attachments: z.array(Attachment),
     when: v.Timing,
     status: v.MessageStatus,
     step: z.int().nullable(),
@@ -126,10 +130,10 @@ export type StandingMessage = z.infer<typeof StandingMessage>;
 export const Overlap = z.object({ workspace: z.string(), path: z.string(), taskIds: z.array(z.string()) });
 export type Overlap = z.infer<typeof Overlap>;
 
-export const Question = v.OpenQuestion.extend({
+export const Question = OpenQuestion.extend({
   taskId: z.string(),
   status: v.QuestionStatus,
-  answer: v.Answer.nullable(),
+  answer: Answer.nullable(),
   answeredBy: v.Author.nullable(),
 });
 export type Question = z.infer<typeof Question>;

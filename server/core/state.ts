@@ -1,5 +1,6 @@
 import type { EventOf } from "./events";
 import type { StepSpan } from "./moments";
+import type { OpenQuestion } from "./questions";
 import type { RewindOrder } from "./rewind-events";
 import { headline } from "./text";
 import type { Instant } from "./time";
@@ -10,7 +11,6 @@ import type {
   ChangeSummary,
   LimitName,
   MergeState,
-  OpenQuestion,
   Outcome,
   TaskStatus,
   Timing,
@@ -18,6 +18,7 @@ import type {
   Wait,
   WakeCause,
   Worktree,
+  Approvals,
 } from "./vocabulary";
 
 /** A call of the current step that has no result yet. */
@@ -67,7 +68,7 @@ export type RecentSteps = {
 };
 
 /** All that `decide` needs to know of a task. It has only open matters and results, so it does not grow with the log. */
-export type TaskState = Omit<Assignment, "prompt" | "agent" | "by" | "context" | "outputSchema"> & {
+export type TaskState = Omit<Assignment, "prompt" | "attachments" | "agent" | "by" | "context" | "outputSchema"> & {
   id: string;
   agent: string;
   title: string;
@@ -128,6 +129,9 @@ export type TaskState = Omit<Assignment, "prompt" | "agent" | "by" | "context" |
   /** The task above whose rewind has undone this one's start. The tasks above no longer know of it. */
   undoneBy: string | null;
 
+  /** The permission rules that hold for this run alone. Only a root has any. */
+  runRules?: { allow: string[]; deny: string[] };
+
   pausedBy: Author | null;
   /** `told` is set once the model has been told to wrap up. */
   wrapUp: { by: Author; told: boolean } | null;
@@ -183,6 +187,7 @@ export function initialState(id: string, created: EventOf<"task.created">): Task
   const {
     type: _type,
     by: _by,
+    attachments: _attachments,
     context: _context,
     outputSchema: _schema,
     seq,
@@ -267,6 +272,8 @@ export const isAdopted = (task: TaskState): boolean => task.driver.runsOn === "e
 /** Whether the task's claim ends when its server does. A worker's always does, even if its agent keeps running. */
 export const losesClaimWithServer = (task: TaskState): boolean => !isAdopted(task) || !task.driver.survivesRestart;
 
+export const approvalsOf = (task: Pick<TaskState, "approvals">): Approvals => task.approvals ?? "ask";
+
 export const parentOf = (task: TaskState): string | null => task.ancestors.at(-1) ?? null;
 
 export const rootOf = (task: TaskState): string => task.ancestors[0] ?? task.id;
@@ -289,8 +296,9 @@ export const cancelOf = ({ ending }: TaskState): { by: Author; reason: string | 
 /** Why the task has failed, or is failing. Null if it is doing neither. */
 export const errorOf = ({ ending }: TaskState): string | null => (ending?.outcome === "failed" ? ending.reason : null);
 
-/** Whether the task waits for a question's answer. An agent that is stuck, and cannot be held, goes on meanwhile. */
-export const isAwaited = ({ repetition }: OpenQuestion): boolean => repetition?.held !== false;
+/** Whether the task waits for the answer. It goes on if a background process asks, or if it is stuck and cannot be held. */
+export const isAwaited = ({ repetition, background }: OpenQuestion): boolean =>
+  repetition?.held !== false && !background;
 
 export function statusOf(task: TaskState): TaskStatus {
   if (task.outcome) return task.outcome;

@@ -1,6 +1,6 @@
 import { canOpenStep, mustCloseWorktree, readyCalls } from "./readiness";
 import type { Activity, Task, TaskSummary } from "./shapes";
-import { abilitiesOf, errorOf, parentOf, rootOf, statusOf, type TaskState } from "./state";
+import { abilitiesOf, approvalsOf, errorOf, parentOf, rootOf, statusOf, type TaskState } from "./state";
 import { BUILT_IN_OWNER } from "./team";
 import { count, headline } from "./text";
 import type { ChangeCount } from "./vocabulary";
@@ -57,6 +57,7 @@ export function summaryOf(task: TaskState): TaskSummary {
     undone: task.undoneBy !== null,
     driver: task.driver.name,
     can: abilitiesOf(task),
+    approvals: approvalsOf(task),
     account: task.account ?? BUILT_IN_OWNER.id,
     private: task.private,
   };

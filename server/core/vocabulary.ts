@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { Attachment } from "./attachments";
 import { LIMITS } from "./limits";
 import { Moment } from "./moments";
 import { internal } from "./published";
@@ -105,62 +106,9 @@ export type Wait = z.infer<typeof Wait>;
 export const WakeCause = z.enum(["finished", "message", "question", "timeout"]);
 export type WakeCause = z.infer<typeof WakeCause>;
 
-/** What a person allows or denies: the exact input, command or change. */
-export const Proposal = z.object({
-  tool: z.string(),
-  format: z.enum(["json", "command", "diff"]),
-  detail: z.string(),
-  /** The command or path that rules are matched against. */
-  subject: z.string().optional(),
-  /** A command that would run with all of the server's own rights. No rule can allow it. */
-  unsandboxed: z.boolean().optional(),
-  /** No rule can allow such a call, as none can a merge into a person's folder. */
-  alwaysAsks: z.boolean().optional(),
-  /** Set when an external agent asks. `always` is its own words for allowing such calls from now on. It may have no `once`. */
-  external: z.object({ always: z.string().nullable(), once: z.literal(false).optional() }).optional(),
-});
-export type Proposal = z.infer<typeof Proposal>;
-
-/** What a task that is stuck keeps doing. */
-export const Repetition = z.object({
-  rounds: z.int(),
-  fromStep: z.int().describe("The first step of the first round"),
-  calls: z
-    .array(z.object({ tool: z.string(), input: z.string(), outcome: CallOutcome, output: z.string() }))
-    .describe("The first few calls of a round, with their texts cut"),
-  held: z.boolean().describe("The task waits for the answer. An agent that Tiller does not run goes on meanwhile"),
-});
-export type Repetition = z.infer<typeof Repetition>;
-
-export const Asked = z.object({
-  id: z.string(),
-  kind: z.enum(["question", "approval", "limit", "stuck"]),
-  to: z.enum(["people", "parent"]),
-  text: z.string(),
-  /** The call that waits for the answer. A limit has none, nor has a task that is stuck. */
-  ...internal({ call: z.number().nullable() }),
-  choices: z.array(z.string()).optional(),
-  proposal: Proposal.optional(),
-  again: z.string().optional().describe("Why a call that was already allowed is asked about again"),
-  limit: z.object({ name: LimitName, value: z.number(), spent: z.number() }).optional(),
-  repetition: Repetition.optional(),
-  expiresAt: z.string().optional(),
-});
-export type Asked = z.infer<typeof Asked>;
-
-export const OpenQuestion = Asked.extend({ at: Timestamp });
-export type OpenQuestion = z.infer<typeof OpenQuestion>;
-
-export const Answer = z.object({
-  text: z.string().optional(),
-  decision: z.enum(["allow", "deny"]).optional(),
-  limits: Limits.optional(),
-  /** With `allow`: a rule that allows later calls too. */
-  rule: z.string().max(10_000).optional(),
-  /** With `allow`: has an external agent remember the decision, where it offers to. */
-  always: z.boolean().optional(),
-});
-export type Answer = z.infer<typeof Answer>;
+/** How much a task may do without asking. `APPROVAL_MODES` in `approvals.ts` says what each means. */
+export const Approvals = z.enum(["ask", "auto", "read_only"]);
+export type Approvals = z.infer<typeof Approvals>;
 
 export const Agent = z.object({
   name: z.string(),
@@ -311,6 +259,8 @@ export const Assignment = z.object({
   ordinal: z.number(),
   name: z.string().nullable(),
   prompt: z.string(),
+  /** Those of the prompt. */
+  attachments: z.array(Attachment).optional(),
   agent: Agent,
   ...ModelChoice.shape,
   /** The model that a person picked for the run, which agents without one of their own inherit. */
@@ -330,6 +280,8 @@ export const Assignment = z.object({
   /** The end of its parent's conversation. */
   context: z.string().nullable(),
   outputSchema: JsonObject.nullable(),
+  /** The mode that it starts in. Without one, that is `ask`. */
+  approvals: Approvals.optional(),
   limits: Limits,
   priority: z.number(),
   by: Author,

@@ -1,10 +1,11 @@
 import { LIMITS } from "./limits";
 import { fullText, wasSentAgain, type MessageContent } from "./message-content";
 import { stepsInWords } from "./moments";
+import type { OpenQuestion } from "./questions";
 import type { Message, Question } from "./shapes";
 import { statusOf, type TaskState } from "./state";
 import { byteLength, count, cutEvenly, cutToBytes, defuse, headline } from "./text";
-import type { Agent, Assignment, Author, JsonObject, OpenQuestion } from "./vocabulary";
+import type { Agent, Assignment, Author, JsonObject } from "./vocabulary";
 
 /** Opens every line that Tiller itself puts before a model. */
 export const TILLER_PREFIX = "[Tiller:";

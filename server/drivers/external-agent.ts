@@ -1,7 +1,7 @@
 import type { TaskPort } from "@/server/core/ports";
+import type { Answer, Asked } from "@/server/core/questions";
 import { dueMail, addressQuestion } from "@/server/core/readiness";
 import type { Message } from "@/server/core/shapes";
-import type { Answer, Asked } from "@/server/core/vocabulary";
 
 // What the drivers of agents with a loop of their own have in common.
 

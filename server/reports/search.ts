@@ -71,6 +71,8 @@ function wordsOf(event: TaskEvent): string {
     case "task.completed":
     case "task.cancelled":
     case "model.changed":
+    case "approvals.changed":
+    case "rules.added":
     case "call.started":
     case "call.waiting":
       return "";

@@ -88,6 +88,7 @@ export class Forks {
       model: model ?? source.model,
       limits: source.limits,
       priority: source.priority,
+      approvals: source.approvals,
       isolation: "worktree",
       outputSchema: created.outputSchema ?? undefined,
       private: source.private,

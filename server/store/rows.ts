@@ -1,10 +1,10 @@
 import type { MessageContent } from "@/server/core/message-content";
+import type { OpenQuestion } from "@/server/core/questions";
 import { deadlineOf, hasWork } from "@/server/core/readiness";
 import type { Message, Question } from "@/server/core/shapes";
 import { statusOf, type TaskState } from "@/server/core/state";
 import { privateTo } from "@/server/core/team";
 import type { Instant } from "@/server/core/time";
-import type { OpenQuestion } from "@/server/core/vocabulary";
 import type * as Row from "./generated/sqlite/client";
 
 // Rows hold only what this program wrote, so reading them casts instead of validating.
@@ -54,6 +54,7 @@ export const toMessage = (row: Omit<Row.Message, "standing"> & { standing: boole
   taskId: row.taskId,
   text: JSON.parse(row.text) as string,
   comments: JSON.parse(row.comments ?? "[]") as Message["comments"],
+  attachments: [],
   when: row.when as Message["when"],
   status: row.status as Message["status"],
   step: row.step,

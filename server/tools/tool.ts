@@ -1,10 +1,11 @@
 import type { z } from "zod";
 import type { SubagentChangesPort } from "@/server/core/changes";
 import type { CallResult, DriverCommand } from "@/server/core/commands";
-import type { Scope, TaskPort } from "@/server/core/ports";
+import type { HostsPort, Scope, TaskPort } from "@/server/core/ports";
+import type { Proposal } from "@/server/core/questions";
 import type { Result } from "@/server/core/refusal";
 import type { OpenCall } from "@/server/core/state";
-import type { Agent, Proposal, ToolSpec } from "@/server/core/vocabulary";
+import type { Agent, ToolSpec } from "@/server/core/vocabulary";
 import { ToolParameters } from "./parameters";
 import type { Shell } from "./shell/shell";
 import { ToolError } from "./tool-error";
@@ -16,6 +17,7 @@ export type ToolServices = {
   /** Checks each path that a model names, and masks secrets in what is read. */
   fileAccess: FileAccess;
   shell: Shell;
+  hosts: HostsPort;
   subagentChanges: SubagentChangesPort;
 };
 
@@ -32,10 +34,15 @@ export type ActionContext = ToolServices & {
   files: KnownFiles;
   /** The `detail` of the proposal that a person allowed. A call that a rule allows has none. */
   approved?: string;
+  /**
+   * What a sandboxed command may write besides its `/tmp`: nothing, the folder without the `.git` of a person's
+   * repository, or all of the folder. It follows from what allowed the call.
+   */
+  mayWrite: "nothing" | "files" | "filesAndGit";
   showOutput: (tail: string) => void;
 };
 
-export type Assessment = Pick<Proposal, "subject" | "unsandboxed"> & {
+export type Assessment = Pick<Proposal, "subject" | "unsandboxed" | "reason" | "why" | "contained"> & {
   /** Takes the place of the rules that allow calls. A rule that denies the call still wins. */
   approval?: "always" | "never";
 };

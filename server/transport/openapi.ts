@@ -7,6 +7,7 @@ import { StreamFrame } from "@/server/core/frames";
 import { NewLineComment } from "@/server/core/inputs";
 import { LineComment } from "@/server/core/line-comments";
 import { isInternal, publishedFormOf } from "@/server/core/published";
+import { Answer } from "@/server/core/questions";
 import {
   ControlledTask,
   ControlResult,
@@ -17,7 +18,7 @@ import {
   Task,
   TaskSummary,
 } from "@/server/core/shapes";
-import { Abilities, Answer, Author, Limits, TaskStatus, Timing, Usage } from "@/server/core/vocabulary";
+import { Abilities, Author, Limits, TaskStatus, Timing, Usage } from "@/server/core/vocabulary";
 import { DRIVER_INFO } from "@/server/drivers/registry";
 import { splitLine, type Route } from "./route";
 

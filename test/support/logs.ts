@@ -73,6 +73,7 @@ export const summary = (id: string, seq: number, more: Partial<TaskSummary> = {}
   rootId: id,
   ordinal: 0,
   isolated: false,
+  approvals: "ask",
   changes: null,
   changesVersion: null,
   mergeState: null,

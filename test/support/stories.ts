@@ -3,7 +3,7 @@ import { execFileSync } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
-import type { Answer } from "@/server/core/vocabulary";
+import type { Answer } from "@/server/core/questions";
 import { BareAgent } from "./attached";
 import { write } from "./files";
 import { Gate, until } from "./gate";

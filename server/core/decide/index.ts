@@ -3,6 +3,7 @@ import type { TaskEvent } from "@/server/core/events";
 import { accept, refuse, type Result } from "@/server/core/refusal";
 import { statusOf, type TaskState } from "@/server/core/state";
 import type { Instant } from "@/server/core/time";
+import { changeApprovals, settleApproval } from "./approvals";
 import { Decision, refuseIfOver, type Verdict } from "./decision";
 import { markMailSent, observe } from "./external";
 import { tellOfFiles } from "./files";
@@ -79,6 +80,8 @@ function dispatch(decision: Decision, command: Command): Verdict {
       return requestRewind(decision, command);
     case "rename":
       return task.name === command.name ? undefined : decision.emit({ ...command, type: "task.renamed" });
+    case "changeApprovals":
+      return changeApprovals(decision, command);
     case "changeModel":
       return changeModel(decision, command);
 
@@ -116,6 +119,8 @@ function dispatch(decision: Decision, command: Command): Verdict {
     }
     case "reportProgress":
       return decision.emit({ type: "progress.reported", text: command.text });
+    case "reportPlan":
+      return decision.emit({ ...command, type: "plan.reported" });
     case "reportWarning":
       return decision.emit({ ...command, type: "warning.reported" });
     case "shortenResults":
@@ -143,6 +148,10 @@ function dispatch(decision: Decision, command: Command): Verdict {
       return passTime(decision);
     case "queueNote":
       return task.external ? undefined : decision.emit({ ...command, type: "note.queued" });
+    case "addRules":
+      return decision.emit({ ...command, type: "rules.added" });
+    case "settleApproval":
+      return settleApproval(decision, command);
     case "warnOfLimit":
       return decision.emit({ type: "limit.warned", limit: command.limit });
     case "reachLimit":

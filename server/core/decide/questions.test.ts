@@ -1,8 +1,9 @@
 import { expect, test } from "vitest";
+import type { Answer, Asked } from "@/server/core/questions";
 import { canOpenStep, readyCalls } from "@/server/core/readiness";
 import { statusOf } from "@/server/core/state";
 import { secondsAfter } from "@/server/core/time";
-import type { Answer, Asked, Author } from "@/server/core/vocabulary";
+import type { Author } from "@/server/core/vocabulary";
 import { messageOf, PARENT, PERSON, PureTask, replyOf } from "@/test/support/pure-task";
 
 const APPROVAL: Partial<Asked> = {

@@ -2,11 +2,12 @@ import { describeGauge } from "@/server/core/budget";
 import type { CallResult, CommandOf } from "@/server/core/commands";
 import { LIMITS } from "@/server/core/limits";
 import { allows } from "@/server/core/permissions";
+import type { Answer, Asked, OpenQuestion } from "@/server/core/questions";
 import { refuse } from "@/server/core/refusal";
 import { cycleOf, isReminder, REPETITION_AUTHOR, ROUNDS, takesReminders } from "@/server/core/repetition";
 import { abilitiesOf, type TaskState } from "@/server/core/state";
 import { defuse } from "@/server/core/text";
-import type { Answer, Asked, OpenQuestion } from "@/server/core/vocabulary";
+import type { Author } from "@/server/core/vocabulary";
 import { describe } from "@/server/core/wording";
 import type { Decision, Verdict } from "./decision";
 import { sendMessage } from "./mail";
@@ -59,8 +60,11 @@ export function answerQuestion(decision: Decision, { id, answer, by }: CommandOf
   if (question.to === "people" && by.kind !== "person")
     return refuse("forbidden", "Only a person can answer this question.");
   const problem = problemWith(answer, question);
-  if (problem) return refuse("invalid_input", problem);
+  return problem ? refuse("invalid_input", problem) : recordAnswer(decision, question, answer, by);
+}
 
+export function recordAnswer(decision: Decision, question: OpenQuestion, answer: Answer, by: Author): Verdict {
+  const { id } = question;
   decision.emit({ type: "question.answered", id, answer, by });
   // No call waits for this answer, so it goes as a message, which has a receipt.
   if (question.kind === "stuck" && answer.text)

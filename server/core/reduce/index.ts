@@ -72,6 +72,16 @@ function apply(task: TaskState, event: TaskEvent): void {
     case "model.changed":
       changeModel(task, event);
       break;
+    case "approvals.changed":
+      task.approvals = event.approvals;
+      task.revived ||= task.outcome !== null;
+      break;
+    case "rules.added":
+      task.runRules ??= { allow: [], deny: [] };
+      task.runRules.allow.push(...event.allow);
+      task.runRules.deny.push(...event.deny);
+      task.revived ||= task.outcome !== null;
+      break;
     case "run.archived":
       task.archived = event.archived;
       task.revived = true;

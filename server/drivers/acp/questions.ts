@@ -1,9 +1,9 @@
 import { randomUUID } from "node:crypto";
 import { relative, resolve } from "node:path";
 import { LIMITS } from "@/server/core/limits";
+import type { Answer, Proposal } from "@/server/core/questions";
 import { folderOf } from "@/server/core/state";
 import { cutToBytes } from "@/server/core/text";
-import type { Answer, Proposal } from "@/server/core/vocabulary";
 import type { TrackedCall } from "./calls";
 import type { Masks, SessionRecorder } from "./session-recorder";
 import type { Elicitation, FormField, PermissionRequest, ToolCall } from "./wire";

@@ -63,8 +63,9 @@ async function runCall(loop: LoopContext, call: OpenCall, signal: AbortSignal, c
   const { tool, input } = prepared;
   if (tool.effect === "run") return void (await commit((scope) => callRunTool(loop, scope, call, tool, input)));
 
-  const context = {
+  const context: ActionContext = {
     ...loop.tools.services,
+    mayWrite: "filesAndGit",
     task,
     call: call.index,
     workspace: folderOf(task.state),

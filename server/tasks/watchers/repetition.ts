@@ -1,9 +1,9 @@
 import type { TaskEvent } from "@/server/core/events";
+import type { Repetition } from "@/server/core/questions";
 import { cycleOf, isReminder, reminderId, REPETITION_AUTHOR, ROUNDS, takesReminders } from "@/server/core/repetition";
 import { callsOf, parseInput } from "@/server/core/reply";
 import { abilitiesOf, isAdopted, type TaskState } from "@/server/core/state";
 import { cutMiddle } from "@/server/core/text";
-import type { Repetition } from "@/server/core/vocabulary";
 import type { Watcher } from "./watcher";
 
 const SHOWN_CALLS = 5;

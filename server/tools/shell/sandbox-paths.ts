@@ -4,6 +4,7 @@ import { fileURLToPath } from "node:url";
 import { rgPath } from "@vscode/ripgrep";
 import { execa } from "execa";
 import type { Config } from "@/server/config/load";
+import { AUTORUN } from "@/server/tools/workspace/autorun";
 import { isInside, isEnvFileName, type FileAccess } from "@/server/tools/workspace/file-access";
 import type { SandboxAdditions, SandboxPaths } from "./protocol";
 
@@ -24,9 +25,6 @@ const SYSTEM = [
   "/private/var/select",
 ];
 const SYSTEM_SECRETS = ["/etc/shadow", "/etc/gshadow", "/etc/ssh", "/etc/ssl/private"];
-
-/** What other programs run by themselves later, outside any sandbox. */
-const AUTORUN = [".git/hooks", ".git/config", ".husky", ".githooks", ".claude", ".vscode", ".idea", ".mcp.json"];
 
 const sandboxPackage = () => resolve(fileURLToPath(import.meta.resolve("@anthropic-ai/sandbox-runtime")), "../..");
 

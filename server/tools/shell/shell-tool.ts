@@ -2,6 +2,7 @@ import { z } from "zod";
 import type { CallResult } from "@/server/core/commands";
 import { byteLength, cutMiddle } from "@/server/core/text";
 import { defineAction, type ActionContext } from "@/server/tools/tool";
+import { assessCommand } from "./assess";
 import type { CommandResult } from "./protocol";
 
 /** Enough for the exit code and a last line, however little room the model has. */
@@ -20,10 +21,7 @@ export const shellTool = defineAction({
       .refine((command) => !command.includes("\0"), "must not hold a NUL"),
     timeout: z.number().positive().max(3600).default(120).describe("Seconds, up to 3600"),
   }),
-  assess: async ({ command }, { shell }) => ({
-    subject: command,
-    unsandboxed: (await shell.unavailableBecause()) ? true : undefined,
-  }),
+  assess: assessCommand,
   propose: async ({ command }) => ({ format: "command", detail: command }),
   async run({ command, timeout }, context) {
     const { shell } = context;

@@ -1,8 +1,9 @@
 import type { TaskEvent } from "@/server/core/events";
 import { project } from "@/server/core/projections";
+import type { Proposal } from "@/server/core/questions";
 import type { Retold } from "@/server/core/rewind-events";
 import type { Message, Question } from "@/server/core/shapes";
-import type { MessageStatus, Proposal } from "@/server/core/vocabulary";
+import type { MessageStatus } from "@/server/core/vocabulary";
 import { answersInWords, messageForModel, peoplesAnswers } from "@/server/core/wording";
 import type { UserText } from "./turns";
 

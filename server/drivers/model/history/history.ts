@@ -196,6 +196,8 @@ export class History {
         return this.removeUndelivered(new Set(event.ids));
       case "task.created":
       case "task.renamed":
+      case "approvals.changed":
+      case "rules.added":
       case "rewind.requested":
       case "task.undone":
       case "standing.ended":

@@ -1,7 +1,7 @@
 import type { DriverCommand } from "@/server/core/commands";
+import type { Proposal } from "@/server/core/questions";
 import type { OpenCall } from "@/server/core/state";
 import { secondsAfter } from "@/server/core/time";
-import type { Proposal } from "@/server/core/vocabulary";
 import type { Action, ActionContext, Tool } from "@/server/tools/tool";
 import { ToolError } from "@/server/tools/tool-error";
 import type { LoopContext } from "./context";

@@ -1,0 +1,22 @@
+import { APPROVAL_MODES } from "@/server/core/approvals";
+import type { CommandOf } from "@/server/core/commands";
+import { approvalsOf } from "@/server/core/state";
+import { describe, tillerLine } from "@/server/core/wording";
+import type { Decision, Verdict } from "./decision";
+import { recordAnswer } from "./questions";
+
+export function changeApprovals(decision: Decision, { by, approvals }: CommandOf<"changeApprovals">): void {
+  if (approvalsOf(decision.task) === approvals) return;
+  decision.emit({ type: "approvals.changed", by, approvals });
+  if (decision.task.external) return;
+  const text = tillerLine(
+    `Your mode is now ${approvals}, as ${describe(by)} chose. ${APPROVAL_MODES[approvals].forModel}`,
+  );
+  decision.emit({ type: "note.queued", text });
+}
+
+/** Answers an approval that a rule or the task's mode has decided since it was asked. */
+export function settleApproval(decision: Decision, { id, by, ...answer }: CommandOf<"settleApproval">): Verdict {
+  const question = decision.task.questions.find((open) => open.id === id);
+  return question && recordAnswer(decision, question, answer, by);
+}
