@@ -8,6 +8,7 @@ import type { Agent, Assignment, ToolSpec } from "@/server/core/vocabulary";
 import { ACTIONS } from "./built-in";
 import { DELEGATION_TOOLS, delegationTools } from "./delegation";
 import { McpServer, type McpOffer, type McpTool } from "./mcp/server";
+import type { Situation } from "./situation";
 import type { Tool, ToolServices } from "./tool";
 
 /** The tools that a new task is offered. */
@@ -39,7 +40,8 @@ export class Toolbox {
   async offer(assignment: Assignment, folder: string): Promise<ToolOffer> {
     const { tools: wanted, withoutTools } = assignment.agent;
     const { offers, skipped } = await this.askServers(assignment.agent);
-    const { deny } = this.settings.current().permissions;
+    const config = this.settings.current();
+    const { deny } = config.permissions;
     const isWithheld = (name: string) => fitsAny(withoutTools, name) || deny.some((rule) => denies(rule, name));
     const isPicked = ({ name }: Tool) => fitsAny(wanted, name) && !isWithheld(name);
     // A tool whose name was given a digest is still withheld by a pattern that matches its plain name.
@@ -50,8 +52,15 @@ export class Toolbox {
       ...delegationTools(assignment).filter(({ name }) => !isWithheld(name)),
     ];
     const used = offers.filter((offer) => offer.tools.some(isUsable));
+    const situation = {
+      config,
+      assignment,
+      folder,
+      offered: tools.map(({ name }) => name),
+      shell: this.services.shell,
+    };
     return {
-      tools: tools.map(({ name, description, inputSchema }) => ({ name, description, inputSchema })),
+      tools: await Promise.all(tools.map((tool) => specOf(tool, situation))),
       instructions: used
         .filter((offer) => offer.instructions.trim())
         .map(({ server, instructions }) => ({ server, text: instructions.trim() })),
@@ -150,6 +159,10 @@ export class Toolbox {
     for (const [name, server] of this.servers) if (!configured.has(name)) server.closeWhenIdle();
     return configured;
   }
+}
+
+async function specOf({ name, description, describe, inputSchema }: Tool, situation: Situation): Promise<ToolSpec> {
+  return { name, description: [description, await describe?.(situation)].filter(Boolean).join(" "), inputSchema };
 }
 
 /** Whether one of the patterns could match a tool of this server. */
