@@ -24,3 +24,28 @@ export function maskOutputTail(config: HasSecrets, tail: string): string {
   }
   return text;
 }
+
+/** Enough for a few renewals of a pair of tokens. Older ones have expired. */
+const KEPT_OF_AN_ISSUER = 8;
+
+/** Adds the secrets that Tiller is given while it runs, such as an MCP server's tokens, to those in force. */
+export class IssuedSecrets {
+  private readonly byIssuer = new Map<string, string[]>();
+
+  constructor(private readonly inForce: () => HasSecrets) {}
+
+  add(issuer: string, secrets: (string | undefined)[]): void {
+    const known = this.byIssuer.get(issuer) ?? [];
+    const latest = secrets.filter((secret) => secret !== undefined).filter(isLongEnoughToMask);
+    const config = this.inForce();
+    const all = [...new Set([...latest, ...known])];
+    const dropped = all.splice(KEPT_OF_AN_ISSUER);
+    this.byIssuer.set(issuer, all);
+    config.secrets = [...new Set([...config.secrets, ...all])].filter((secret) => !dropped.includes(secret));
+  }
+
+  /** Adds them all again, to a configuration that has just been loaded. */
+  restore(): void {
+    for (const issuer of this.byIssuer.keys()) this.add(issuer, []);
+  }
+}

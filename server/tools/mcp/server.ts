@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { CallResult } from "@/server/core/commands";
 import { folderOf, type TaskState } from "@/server/core/state";
 import { abortable } from "@/server/tools/abortable";
-import type { ActionContext, Tool } from "@/server/tools/tool";
+import type { ActionContext, Tool, ToolServices } from "@/server/tools/tool";
 import { ToolError } from "@/server/tools/tool-error";
 import { McpConnection, type McpSettings } from "./connection";
 import { isSessionLost, statusOf, describeCallFailure } from "./failures";
@@ -42,6 +42,7 @@ export class McpServer {
   constructor(
     readonly name: string,
     private settings: McpSettings,
+    readonly services?: ToolServices,
   ) {}
 
   configure(settings: McpSettings): void {
