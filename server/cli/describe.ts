@@ -77,8 +77,6 @@ export function describeEvent(event: KnownEvent): string[] {
     case "result.restored":
       return ["gave only empty replies, so its earlier result stands"];
     case "model.changed":
-    case "approvals.changed":
-    case "rules.added":
       return [`now uses ${brief(event.model)}`];
     case "reply.interrupted":
       return ["is interrupted"];
