@@ -123,6 +123,7 @@ export function Composer({ task }: { task: TaskSummary }) {
       label={`Message ${name}`}
       placeholder={placeholder()}
       text={composer.text}
+      folder={{ taskId: task.id }}
       hasExtras={composer.sendsComments || editing}
       error={editing || blockedBecause ? null : outbox.error}
       blockedBecause={blockedBecause}

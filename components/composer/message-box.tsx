@@ -2,9 +2,11 @@ import { clsx } from "clsx";
 import { useRef, type KeyboardEvent, type ReactNode, type RefObject } from "react";
 import { defineCommand, describeKeys } from "@/components/commands/registry";
 import { useCommand } from "@/components/commands/use-command";
+import { MentionBox } from "@/components/mentions/mention-box";
 import { Button } from "@/components/ui/button";
 import { hasMod, Hint, modKey, sendsOnEnter } from "@/components/ui/keys";
 import { ErrorNote } from "@/components/ui/notice";
+import type { FileNamesOf } from "@/server/core/file-names";
 import type { Timing } from "@/server/core/vocabulary";
 import { TIMINGS } from "./timings";
 import { Tray } from "./tray";
@@ -16,6 +18,7 @@ describeKeys("In the composer", {
   "Send now": "Mod⇧↵",
   "Send as a standing message": "Alt ↵",
   "New line": "⇧↵",
+  "Name a file": "@",
 });
 
 export const CHIP = "rounded-sm bg-chip px-1.5 py-0.5 font-medium text-primary";
@@ -25,6 +28,8 @@ type Props = {
   label: string;
   placeholder: string;
   text: string;
+  /** The folder whose files `@` offers. */
+  folder?: FileNamesOf;
   /** There is something to send even with no text. */
   hasExtras?: boolean;
   error: Error | null;
@@ -52,6 +57,7 @@ export function MessageBox({
   label,
   placeholder,
   text,
+  folder,
   hasExtras,
   error,
   blockedBecause,
@@ -79,10 +85,12 @@ export function MessageBox({
   return (
     <div className="mx-auto w-full max-w-240 shrink-0 px-5 pb-4 @max-xl:px-2 @max-xl:pb-2">
       <Tray>{above}</Tray>
-      <div className="rounded-lg border border-field bg-card p-2 focus-within:border-accent">
+      <div className="relative rounded-lg border border-field bg-card p-2 focus-within:border-accent">
         <div className="flex flex-wrap items-center gap-1.5 px-1 text-meta text-muted">{children}</div>
-        <textarea
+        <MentionBox
           ref={box}
+          folder={folder}
+          listClassName="inset-x-0 bottom-full mb-1"
           aria-label={label}
           placeholder={placeholder}
           rows={1}

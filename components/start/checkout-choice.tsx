@@ -1,22 +1,9 @@
-import { useBranches } from "@/components/data/merging";
 import { Field } from "@/components/ui/field";
 import { withInvisiblesShown } from "@/components/ui/format";
 import { Select } from "@/components/ui/select";
+import type { Safeguards, Wanted } from "./use-safeguards";
 
-type Wanted = { isolation: string; base: string };
-
-/** What the form asks for, less what the workspace cannot give. `always` is for an agent that is defined as isolated. */
-export function useCheckoutChoice(workspace: string, wanted: Wanted, always: boolean) {
-  const { data: repository } = useBranches(workspace);
-  const hasNoRepository = repository === null;
-  const isolated = always || (wanted.isolation !== "" && !hasNoRepository);
-  // Until the branches are known the choice stands, and the server checks it.
-  const isKnown = repository?.branches.includes(wanted.base) ?? !hasNoRepository;
-  const base = isolated && isKnown ? wanted.base : "";
-  return { repository, always, isolated, base };
-}
-
-type Props = ReturnType<typeof useCheckoutChoice> & { onChange: (wanted: Partial<Wanted>) => void };
+type Props = Safeguards & { onChange: (wanted: Partial<Wanted>) => void };
 
 export function CheckoutChoice({ repository, always, isolated, base, onChange }: Props) {
   const hasNoRepository = repository === null;
@@ -30,10 +17,10 @@ export function CheckoutChoice({ repository, always, isolated, base, onChange }:
           <Select
             id={id}
             disabled={always || hasNoRepository}
-            value={isolated ? "worktree" : ""}
+            value={isolated ? "worktree" : "shared"}
             onChange={({ target }) => onChange({ isolation: target.value })}
           >
-            <option value="">In the working folder</option>
+            <option value="shared">In the working folder</option>
             {(always || !hasNoRepository) && <option value="worktree">In a checkout of its own</option>}
           </Select>
         )}

@@ -9,13 +9,17 @@ import { StoredValue, useStored } from "@/components/data/stored";
 import { openAndFocusTask } from "@/components/navigation/open-task";
 import { Button } from "@/components/ui/button";
 import { Field } from "@/components/ui/field";
-import { hasMod, Hint, isEnter, modKey } from "@/components/ui/keys";
+import { Hint } from "@/components/ui/keys";
 import { ErrorNote } from "@/components/ui/notice";
 import { Select } from "@/components/ui/select";
 import { parseInput } from "@/server/core/reply";
 import type { Setup } from "@/server/core/setup";
+import { ApprovalsChoice } from "./approvals-choice";
 import { Audience } from "./audience";
-import { CheckoutChoice, useCheckoutChoice } from "./checkout-choice";
+import { CheckoutChoice } from "./checkout-choice";
+import { PromptBox } from "./prompt-box";
+import { useSafeguards } from "./use-safeguards";
+import { useWhenReady } from "./use-when-ready";
 
 const field = z.string().default("");
 
@@ -31,6 +35,7 @@ const FormValues = z.object({
   priority: field,
   isolation: field,
   base: field,
+  approvals: field,
   audience: field,
   schema: field,
 });
@@ -47,8 +52,6 @@ const COUNTS = [
 
 const numberIn = (text: string): number | undefined => (text ? Number(text) : undefined);
 
-const focusOnMount = (box: HTMLElement | null) => box?.focus();
-
 export function StartForm({ setup, focusPrompt }: { setup: Setup; focusPrompt: boolean }) {
   const start = useStartTask();
   const { alone } = useMe();
@@ -57,19 +60,22 @@ export function StartForm({ setup, focusPrompt }: { setup: Setup; focusPrompt: b
   const [otherModel, setOtherModel] = useState(false);
   const [fault, setFault] = useState<Error | null>(null);
   const idFor = useRequestId();
+  const change = (fields: Partial<typeof form>) => setForm((before) => ({ ...before, ...fields }));
   const bind = (name: keyof typeof form, value = form[name]) => ({
     value,
-    onChange: ({ target }: { target: { value: string } }) => setForm((before) => ({ ...before, [name]: target.value })),
+    onChange: ({ target }: { target: { value: string } }) => change({ [name]: target.value }),
   });
 
   const workspace = setup.workspaces.find(({ path }) => path === form.workspace) ?? setup.workspaces[0];
   // With no model set up, an agent that brings its own is the one that can start.
-  const usualAgent = workspace?.agents.find(({ external }) => external && !setup.defaultModel) ?? workspace?.agents[0];
-  const agent = workspace?.agents.find(({ name }) => name === form.agent) ?? usualAgent;
+  const ownModelAgent = workspace?.agents.find(({ external }) => external && !setup.defaultModel);
+  const agentNamed = (wanted: string) => workspace?.agents.find(({ name }) => name === wanted);
+  const agent = agentNamed(form.agent) ?? ownModelAgent ?? agentNamed("general") ?? workspace?.agents[0];
   const usualModel = agent?.model ?? setup.defaultModel;
   const typesModel = otherModel || (!usualModel && models.length === 0);
   const model = typesModel ? form.model.trim() : form.model || (usualModel ? "" : (models[0] ?? ""));
-  const checkout = useCheckoutChoice(workspace?.path ?? "", form, agent?.isolated ?? false);
+  const safeguards = useSafeguards(workspace?.path ?? "", form, agent);
+  const submission = useWhenReady(safeguards.isLoading, submit);
 
   function submit(): void {
     if (start.isPending) return;
@@ -88,8 +94,9 @@ export function StartForm({ setup, focusPrompt }: { setup: Setup; focusPrompt: b
         maxSeconds: numberIn(form.maxSeconds),
       },
       priority: numberIn(form.priority),
-      isolation: checkout.isolated ? ("worktree" as const) : undefined,
-      base: checkout.base || undefined,
+      isolation: safeguards.isolated ? ("worktree" as const) : undefined,
+      base: safeguards.base || undefined,
+      approvals: safeguards.approvals,
       outputSchema,
       private: form.audience ? true : undefined,
     };
@@ -97,13 +104,14 @@ export function StartForm({ setup, focusPrompt }: { setup: Setup; focusPrompt: b
       { id: idFor(order), ...order },
       {
         onSuccess(task) {
-          setForm(({ agent: kept, workspace: folder, model: chosen, maxCostUsd, isolation }) => ({
+          setForm(({ agent: kept, workspace: folder, model: chosen, maxCostUsd, isolation, approvals }) => ({
             ...EMPTY,
             agent: kept,
             workspace: folder,
             model: chosen,
             maxCostUsd,
             isolation,
+            approvals,
           }));
           openAndFocusTask(task.id);
         },
@@ -116,9 +124,15 @@ export function StartForm({ setup, focusPrompt }: { setup: Setup; focusPrompt: b
       className="grid gap-x-3 gap-y-4 p-5 @md:grid-cols-2"
       onSubmit={(event) => {
         event.preventDefault();
-        submit();
+        submission.run();
       }}
     >
+      <PromptBox
+        text={form.prompt}
+        workspace={workspace?.path}
+        takesFocus={focusPrompt}
+        onChange={(prompt) => change({ prompt })}
+      />
       <Field label="Agent">
         {(id) => (
           <Select id={id} {...bind("agent", agent?.name)}>
@@ -152,19 +166,6 @@ export function StartForm({ setup, focusPrompt }: { setup: Setup; focusPrompt: b
         }
       </Field>
       <p className="col-span-full -mt-2.5 text-meta text-muted">{agent?.description}</p>
-      <Field label="Prompt" wide>
-        {(id) => (
-          <textarea
-            id={id}
-            required
-            ref={focusPrompt ? focusOnMount : undefined}
-            placeholder="Audit this repo for security problems. Use one subagent each for auth, dependencies and SQL."
-            className="field block field-sizing-content max-h-80 min-h-24 py-2 text-body"
-            onKeyDown={(event) => isEnter(event) && hasMod(event) && event.currentTarget.form?.requestSubmit()}
-            {...bind("prompt")}
-          />
-        )}
-      </Field>
       <Field label="Working folder">
         {(id) => (
           <Select id={id} title={workspace?.path} {...bind("workspace", workspace?.path)}>
@@ -188,7 +189,8 @@ export function StartForm({ setup, focusPrompt }: { setup: Setup; focusPrompt: b
           />
         )}
       </Field>
-      <CheckoutChoice {...checkout} onChange={(wanted) => setForm((before) => ({ ...before, ...wanted }))} />
+      <CheckoutChoice {...safeguards} onChange={change} />
+      <ApprovalsChoice {...safeguards} onChange={(approvals) => change({ approvals })} />
       {!alone && <Audience {...bind("audience")} />}
       <details className="group col-span-full -my-1">
         <summary className="flex w-fit items-center gap-1 text-meta font-medium text-secondary">
@@ -237,8 +239,8 @@ export function StartForm({ setup, focusPrompt }: { setup: Setup; focusPrompt: b
         <p className="text-meta text-muted">
           For another folder, start Tiller with <code>--workspace DIR</code>.
         </p>
-        <Button type="submit" look="primary" size="form" busy={start.isPending}>
-          Start task <Hint>{`${modKey()}↵`}</Hint>
+        <Button type="submit" look="primary" size="form" busy={start.isPending || submission.isWaiting}>
+          Start task <Hint>↵</Hint>
         </Button>
       </div>
     </form>
