@@ -78,6 +78,15 @@ export function describeEvent(event: KnownEvent): string[] {
       return ["gave only empty replies, so its earlier result stands"];
     case "model.changed":
       return [`now uses ${brief(event.model)}`];
+    case "option.chosen":
+      return [`is told by ${brief(event.by.name)} to use ${brief(event.valueName)} for ${brief(event.name)}`];
+    case "approvals.changed":
+      return [`has its approvals set to ${event.approvals} by ${brief(event.by.name)}`];
+    case "rules.added":
+      return [
+        ...event.allow.map((rule) => `allows ${brief(rule)} for the rest of the run`),
+        ...event.deny.map((rule) => `denies ${brief(rule)} for the rest of the run`),
+      ];
     case "reply.interrupted":
       return ["is interrupted"];
     case "message.queued":

@@ -2,7 +2,7 @@
 // A small ACP agent with a real loop on the scripted model. Its arguments are the model's address, the lab's, and traits.
 import { execSync, spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
-import { appendFileSync, readFileSync, writeFileSync } from "node:fs";
+import { appendFileSync, existsSync, readFileSync, writeFileSync } from "node:fs";
 import { createInterface } from "node:readline";
 
 const [model, lab, ...traits] = process.argv.slice(2);
@@ -46,7 +46,47 @@ async function atGate(name, input) {
 
 const option = (kind) => ({ optionId: kind, name: `Choose ${kind}`, kind });
 
+const VALUES = {
+  model: ["small", "large", "retired"],
+  mode: ["ask", "plan", "bypassPermissions"],
+  effort: ["low", "high"],
+};
+// Like real agents, it starts each process in its defaults.
+const settings = { model: "small", mode: "ask", effort: "low" };
+const offer = (id, key) =>
+  VALUES[id].map((value) => ({ [key]: value, name: titled(value), description: `The ${value} ${id}` }));
+const titled = (word) => word[0].toUpperCase() + word.slice(1);
+const configOptions = () =>
+  Object.entries(settings).map(([id, currentValue]) => ({
+    id,
+    name: titled(id),
+    category: id === "effort" ? "thought_level" : id,
+    type: "select",
+    currentValue,
+    options: id === "model" ? [{ group: "all", name: "All", options: offer(id, "value") }] : offer(id, "value"),
+  }));
+const offers = () => ({
+  ...(has("options") && { configOptions: configOptions() }),
+  ...(has("older-options") && {
+    modes: { currentModeId: settings.mode, availableModes: offer("mode", "id") },
+    models: { currentModelId: settings.model, availableModels: offer("model", "modelId") },
+  }),
+});
+function set(id, value) {
+  if (value === "retired") throw new Error("That model is retired.");
+  settings[id] = value;
+  return {};
+}
+
 const TOOLS = {
+  settings: () => settings,
+  /** Changes its own mode, and with `asks` only after a permission. */
+  async switch({ mode, asks }, toolCallId) {
+    if (asks) await TOOLS.permit({ toolCallId });
+    set("mode", mode);
+    if (has("options")) update({ sessionUpdate: "config_option_update", configOptions: configOptions() });
+    else update({ sessionUpdate: "current_mode_update", currentModeId: mode });
+  },
   lab__work: (input) => atGate("work", input),
   async lab__deploy(input, toolCallId) {
     const { outcome } = await TOOLS.permit({ toolCallId });
@@ -130,15 +170,21 @@ const METHODS = {
   "session/new"() {
     if (has("signed-out")) throw Object.assign(new Error("Authentication required"), { code: -32_000 });
     if (has("greets")) setImmediate(() => say("agent_message_chunk", "Welcome."));
-    return { sessionId, ...(has("modes") && { configOptions: [{ id: "model", currentValue: "scripted" }] }) };
+    return {
+      sessionId,
+      ...offers(),
+      ...(has("modes") && { configOptions: [{ id: "model", currentValue: "scripted" }] }),
+    };
   },
-  "session/set_mode": ({ modeId }) => (writeFileSync("mode", modeId), {}),
+  "session/set_mode": ({ modeId }) => (writeFileSync("mode", modeId), set("mode", modeId)),
+  "session/set_model": ({ modelId }) => set("model", modelId),
+  "session/set_config_option": ({ configId, value }) => (set(configId, value), offers()),
   "session/load"(params) {
     ({ sessionId } = params);
-    history = JSON.parse(readFileSync(`${sessionId}.json`, "utf8"));
+    history = existsSync(`${sessionId}.json`) ? JSON.parse(readFileSync(`${sessionId}.json`, "utf8")) : [];
     for (const { role, content } of history)
       say(role === "user" ? "user_message_chunk" : "agent_message_chunk", content);
-    return {};
+    return offers();
   },
   async "session/prompt"(params) {
     if (turn) throw new Error("A turn is running already.");

@@ -1,3 +1,4 @@
+import type { OptionChoice } from "@/server/core/agent-options";
 import type { EventOf } from "@/server/core/events";
 import { answerOf, textOf } from "@/server/core/reply";
 import { addUsage, awaitsSubagents, type TaskState } from "@/server/core/state";
@@ -5,6 +6,7 @@ import { enter } from "./phases";
 
 type ExternalEvent = EventOf<
   | "agent.linked"
+  | "option.chosen"
   | "input.observed"
   | "usage.reported"
   | "turn.ended"
@@ -22,7 +24,17 @@ export function applyExternal(task: TaskState, event: ExternalEvent): void {
       task.external = { ...external, can: event.can ?? external.can, session: event.session ?? external.session };
       if (event.lost !== undefined) task.external.lost = event.lost;
       task.model = event.model ?? task.model;
+      if (event.options) {
+        task.external.options = event.options;
+        task.external.chosen = choicesInForce(external.chosen ?? [], event);
+      }
       break;
+    case "option.chosen": {
+      const others = external.chosen?.filter(({ id }) => id !== event.option) ?? [];
+      external.chosen = [...others, { id: event.option, value: event.value, pending: true }];
+      task.revived ||= task.outcome !== null;
+      break;
+    }
     case "usage.reported": {
       // Tokens and cost come in separate reports, and the cost is known from the first that has one.
       const known = task.usage.costUsd;
@@ -64,4 +76,13 @@ export function applyExternal(task: TaskState, event: ExternalEvent): void {
       enter(task, event.rests ? "resting" : "idle", event.at);
       break;
   }
+}
+
+/** The choices that the agent has yet to answer, and those that it keeps to. */
+function choicesInForce(chosen: OptionChoice[], { options = [], answered = [] }: EventOf<"agent.linked">) {
+  const isAmong = (list: { id: string; value: string }[], choice: OptionChoice) =>
+    list.some(({ id, value }) => id === choice.id && value === choice.value);
+  return chosen
+    .map((choice) => ({ ...choice, pending: choice.pending && !isAmong(answered, choice) }))
+    .filter((choice) => choice.pending || isAmong(options, choice));
 }

@@ -16,6 +16,7 @@ import { Prompter } from "./prompter";
 import { CALL_DENIED, CALL_SKIPPED, messagesInReplay, firstPrompt, RESTARTED } from "./prompts";
 import { callIn, CANCELLED, equivalentsOf, fillInForm, proposalFor, replyFor } from "./questions";
 import { initialize, openSession } from "./session";
+import { SessionOptions } from "./session-options";
 import { SessionRecorder, type Masks } from "./session-recorder";
 import { errorInStop } from "./stop-errors";
 import { Subagents } from "./subagents";
@@ -30,6 +31,7 @@ export type AgentRunDeps = {
   watchFiles: WatchFiles;
   mode: string | undefined;
   isDenied: (tool: string, subject: string) => boolean;
+  hasDenyRules: () => boolean;
 };
 
 /** One run of an agent's process, from its start until its task ends or the server stops. */
@@ -40,6 +42,7 @@ export class AgentRun {
   private readonly connection: Connection;
   private readonly mutex = new Mutex();
   private prompter: Prompter | undefined;
+  private options: SessionOptions | undefined;
   private quirks: AgentQuirks = {};
   private sessionId: string | undefined;
   /** The user messages that a resumed agent replays from its history, joined. They show which messages it has. */
@@ -106,26 +109,17 @@ export class AgentRun {
     const initialized = await initialize(connection);
     const { steeringMethod, can, quirks } = profileOf(initialized);
     const earlier = task.state.step > 0 ? (task.state.external?.session.id as string | undefined) : undefined;
-    const { id, model, replayed } = await openSession(connection, initialized, {
-      cwd: folderOf(task.state),
-      earlier,
-      mode: this.deps.mode ?? quirks.askingMode,
-    });
+    const { id, opened, replayed } = await openSession(connection, initialized, { cwd: folderOf(task.state), earlier });
+    const { masks, hasDenyRules, mode } = this.deps;
+    const inOrder = (work: () => Promise<void>) => this.inOrder(work);
+    const session = { task, connection, sessionId: id, v2: initialized.v2, inOrder };
     this.quirks = quirks;
+    this.sessionId = id;
+    this.options = new SessionOptions(opened, { ...session, quirks, mask: masks.whole, hasDenyRules });
+    await this.options.start(mode);
     await this.inOrder(async () => {
-      await recorder.observe({ type: "link", can, session: { id }, model });
-      const inOrder = (work: () => Promise<void>) => void this.inOrder(work);
-      const prompter = new Prompter({
-        task,
-        assignment,
-        recorder,
-        changes,
-        connection,
-        sessionId: id,
-        v2: initialized.v2,
-        steeringMethod,
-        inOrder,
-      });
+      await recorder.observe({ type: "link", can, session: { id } });
+      const prompter = new Prompter({ ...session, assignment, recorder, changes, steeringMethod });
       const first = firstPrompt(assignment, folderOf(task.state));
       // A crash, or a failure that is now retried, may have come before the agent stored its first prompt.
       const unanswered = task.state.phase === "repeat" || task.state.lastText === "";
@@ -143,7 +137,6 @@ export class AgentRun {
         });
       }
       this.prompter = prompter;
-      this.sessionId = id;
       this.replay = "";
     });
   }
@@ -152,17 +145,22 @@ export class AgentRun {
     if (this.isEnding) return;
     for (const sessionId of this.subagents.takeCancelled()) this.connection.notify("session/cancel", { sessionId });
     await this.changes.adjust();
+    this.options?.advance();
+    // A prompt waits for a change of model or mode that was chosen before it.
+    if (this.options?.busy && !this.prompter?.busy) return;
     await this.prompter?.advance({ asking: this.openRequests > 0, delegating: this.subagents.size > 0 });
   }
 
   private async handleUpdate({ sessionId, update, _meta }: Notification): Promise<void> {
     const { prompter, subagents } = this;
+    const isOwn = sessionId === this.sessionId;
+    if (isOwn && (update.sessionUpdate === "config_option_update" || update.sessionUpdate === "current_mode_update"))
+      return this.options?.noteUpdate(update);
     if (!prompter) {
       if (update.sessionUpdate === "user_message" || update.sessionUpdate === "user_message_chunk")
         this.replay += textIn(update.content);
       return;
     }
-    const isOwn = sessionId === this.sessionId;
     const recorder = isOwn ? this.recorder : subagents.recorderOf(sessionId);
     if (!recorder) return;
     // Output between turns, such as a greeting, is dropped: it would open a step that nothing closes.
@@ -222,6 +220,7 @@ export class AgentRun {
     // The rule may have been added while the question was open.
     if (answer?.decision === "allow" && isDeniedByRule()) return denyByRule();
     call.hasOwnResult = answer?.decision !== "allow";
+    if (this.options) this.options.mayWiden = answer?.always === true;
     if (answer && !call.hasOwnResult) return replyFor(request, answer);
     if (shouldCancelForMail()) this.prompter?.cancel(CALL_DENIED);
     else if (answer || !(this.isEnding || recorder.task.state.ending)) return deny();

@@ -1,10 +1,14 @@
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { maskSecrets, maskOutputTail } from "@/server/config/mask";
+import { fits } from "@/server/core/permissions";
 import type { RunTask } from "@/server/core/ports";
 import { folderOf } from "@/server/core/state";
 import { defineDriver, type DriverDeps } from "@/server/drivers/definition";
 import { AgentLauncher } from "./process";
+
+/** The tools whose deny rules also cover an ACP agent's calls. */
+const COVERED_TOOLS = ["shell", "write_file", "edit_file"];
 
 /** An agent that speaks the Agent Client Protocol, which Tiller runs as a child process. */
 export const acpDriver = defineDriver({
@@ -36,6 +40,10 @@ export const acpSubagentDriver = defineDriver({
 function runAgents({ settings, tools, dataFolder, buildFolder, adoptionFor, watchFiles }: DriverDeps): RunTask {
   const adoption = adoptionFor(acpSubagentDriver);
   const isDenied = (tool: string, subject: string) => tools.isDenied(tool, subject);
+  const hasDenyRules = () =>
+    settings
+      .current()
+      .permissions.deny.some((rule) => COVERED_TOOLS.some((tool) => fits(rule.replace(/\(.*/s, ""), tool)));
   const masks = {
     whole: (text: string) => maskSecrets(settings.config, text),
     tail: (text: string) => maskOutputTail(settings.config, text),
@@ -57,7 +65,8 @@ function runAgents({ settings, tools, dataFolder, buildFolder, adoptionFor, watc
     const logs = join(dataFolder, "gptme", task.state.id);
     const env = { ...command.env, ...(isGptme && { GPTME_LOGS_HOME: logs }) };
     const process = launcher.start({ ...command, env }, folderOf(task.state), settings.config.childEnv.PATH);
-    await new AgentRun(task, assignment, process, { adoption, masks, watchFiles, isDenied, mode: command.mode }).run();
+    const deps = { adoption, masks, watchFiles, isDenied, hasDenyRules, mode: command.mode };
+    await new AgentRun(task, assignment, process, deps).run();
     if (isGptme && !task.state.external?.can.resume) await rm(logs, { recursive: true, force: true });
   };
 }

@@ -21,6 +21,8 @@ type Profile = {
   interrupts?: true;
   /** The mode in which it asks before it edits, where it does not start in one. */
   askingMode?: string;
+  /** The mode in which it asks, where it starts in that unless its own settings say otherwise. */
+  startsAskingIn?: string;
   /** Denying one of its calls also ends its turn. */
   denialEndsTurn?: true;
 };
@@ -30,11 +32,11 @@ type Profile = {
 const PROFILES: Profile[] = [
   { name: /claude-(agent|code)-acp$/, v2: "insert", interrupts: true, askingMode: "default" },
   { name: /codex-acp$/, v2: "insert", askingMode: "read-only", denialEndsTurn: true },
-  { name: /^opencode$/i, v1: "second prompt", interrupts: true },
-  { name: /^gemini-cli$/, v1: "approval" },
+  { name: /^opencode$/i, v1: "second prompt", interrupts: true, startsAskingIn: "build" },
+  { name: /^gemini-cli$/, v1: "approval", startsAskingIn: "default" },
 ];
 
-export type AgentQuirks = Pick<Profile, "askingMode" | "denialEndsTurn">;
+export type AgentQuirks = Pick<Profile, "askingMode" | "startsAskingIn" | "denialEndsTurn">;
 
 export function profileOf({ name, v2, steering, loads, resumes }: InitializeReply): {
   steeringMethod: SteeringMethod;

@@ -28,7 +28,7 @@ type PrompterDeps = {
   v2: boolean;
   steeringMethod: SteeringMethod;
   /** Runs work in turn with all else that the agent's output causes. */
-  inOrder: (work: () => Promise<void>) => void;
+  inOrder: (work: () => Promise<void>) => Promise<void>;
 };
 
 /** Sends one ACP session its prompts and messages, each by the best method that the agent supports. */
@@ -113,7 +113,7 @@ export class Prompter {
       this.pendingRequests -= 1;
       if (this.idleBeforeSubagents) await this.prompt(SUBAGENTS_ENDED, []);
     };
-    setTimeout(() => this.deps.inOrder(check), SELF_WAKE_MS).unref();
+    setTimeout(() => void this.deps.inOrder(check), SELF_WAKE_MS).unref();
   }
 
   private async nextTurn(): Promise<void> {

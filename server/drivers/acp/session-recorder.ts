@@ -5,7 +5,8 @@ import type { Observation } from "@/server/core/observations";
 import type { TaskPort } from "@/server/core/ports";
 import { NO_USAGE } from "@/server/core/state";
 import { TrackedCall } from "./calls";
-import { modelIn, textIn, type TurnEnd, type ToolCall, type Update } from "./wire";
+import { fromConfigOptions } from "./offered-options";
+import { textIn, type TurnEnd, type ToolCall, type Update } from "./wire";
 
 /**
  * Functions that hide secrets. `tail` is for an excerpt, and also hides a secret that either end of it cuts through.
@@ -114,7 +115,8 @@ export class SessionRecorder {
         return;
       }
       case "config_option_update": {
-        const model = modelIn(update.configOptions);
+        // This is a subagent's, of which only the model is shown.
+        const model = fromConfigOptions(update.configOptions ?? []).find(({ kind }) => kind === "model")?.value;
         if (model && model !== this.task.state.model) await this.observe({ type: "link", model });
         return;
       }
@@ -124,6 +126,7 @@ export class SessionRecorder {
       case "session_message":
       case "subagent_update":
       case "state_update":
+      case "current_mode_update":
         return;
     }
   }

@@ -1,6 +1,6 @@
 import manifest from "@/package.json" with { type: "json" };
 import { AgentError, type Connection } from "./connection";
-import { InitializeReply, modelIn, SessionReply, optionIn } from "./wire";
+import { InitializeReply, SessionReply } from "./wire";
 
 /**
  * Sends ACP's `initialize`. It offers version 2, with the fields of both versions, since an agent answers in the latest
@@ -25,8 +25,8 @@ export async function initialize(connection: Connection): Promise<InitializeRepl
 export async function openSession(
   connection: Connection,
   { v2, loads, resumes }: InitializeReply,
-  { cwd, earlier, mode }: { cwd: string; earlier: string | undefined; mode: string | undefined },
-): Promise<{ id: string; model: string | undefined; replayed: boolean }> {
+  { cwd, earlier }: { cwd: string; earlier: string | undefined },
+): Promise<{ id: string; opened: SessionReply; replayed: boolean }> {
   if (earlier && !loads && !resumes)
     throw new AgentError("cannot resume a session, and its process has ended. Start a new task.");
   const method = earlier ? (loads ? "session/load" : "session/resume") : "session/new";
@@ -34,9 +34,5 @@ export async function openSession(
   const opened = SessionReply.parse(await connection.request(method, { cwd, mcpServers: [], ...resumed }));
   const id = earlier ?? opened.sessionId;
   if (!id) throw new AgentError("started a session that has no id.");
-  // A resumed session starts in the agent's own default again.
-  if (mode && (v2 || optionIn(opened.configOptions, "mode")))
-    await connection.request("session/set_config_option", { sessionId: id, configId: "mode", type: "id", value: mode });
-  else if (mode) await connection.request("session/set_mode", { sessionId: id, modeId: mode });
-  return { id, model: modelIn(opened.configOptions) ?? opened.models?.currentModelId, replayed: loads || v2 };
+  return { id, opened, replayed: loads || v2 };
 }

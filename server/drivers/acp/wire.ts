@@ -55,13 +55,20 @@ const Entries = z.array(
   }),
 );
 
-const Options = maybe(z.array(z.object({ id: text, configId: text, currentValue: z.unknown().optional() })));
+const Value = z.object({ value: text, name: text, description: text });
 
-export const optionIn = (options: z.infer<typeof Options>, name: string) =>
-  options?.find(({ id, configId }) => (id ?? configId) === name);
+const ConfigOption = z.object({
+  id: text,
+  configId: text,
+  name: text,
+  category: text,
+  currentValue: maybe(z.union([z.string(), z.boolean()])),
+  /** Values, or groups of them. */
+  options: maybe(z.array(Value.extend({ options: maybe(z.array(Value)) }))),
+});
+export type ConfigOption = z.infer<typeof ConfigOption>;
 
-export const modelIn = (options: z.infer<typeof Options>): string | undefined =>
-  z.string().max(200).safeParse(optionIn(options, "model")?.currentValue).data;
+const Options = maybe(z.array(ConfigOption));
 
 const kind = <const K extends string[]>(...kinds: K) => ({ sessionUpdate: z.literal(kinds) });
 
@@ -83,6 +90,7 @@ const Update = z.discriminatedUnion("sessionUpdate", [
     cost: maybe(z.object({ amount: z.number().min(0), currency: z.literal("USD") })),
   }),
   z.object({ ...kind("config_option_update"), configOptions: Options }),
+  z.object({ ...kind("current_mode_update"), currentModeId: z.string() }),
   State.extend(kind("state_update")),
   z.object({ ...kind("subagent_update"), sessionId: z.string(), title: text, description: text, state: maybe(State) }),
 ]);
@@ -131,27 +139,49 @@ export const InitializeReply = z
     info: Info,
     agentInfo: Info,
     _meta: Meta,
+    capabilities: maybe(z.object({ session: maybe(z.object({ prompt: maybe(z.object({ image: present })) })) })),
     agentCapabilities: maybe(
       z.object({
         loadSession: maybe(z.boolean()),
+        promptCapabilities: maybe(z.object({ image: maybe(z.boolean()) })),
         sessionCapabilities: maybe(z.object({ resume: present })),
         _meta: Meta,
       }),
     ),
   })
-  .transform(({ protocolVersion, info, agentInfo, _meta, agentCapabilities: can }) => {
+  .transform(({ protocolVersion, info, agentInfo, _meta, capabilities, agentCapabilities: can }) => {
     // Some version 1 agents echo whichever version they are offered.
     const v2 = protocolVersion === 2 && info !== undefined && can === undefined;
     return {
       v2,
       name: (info ?? agentInfo)?.name ?? "",
       steering: (_meta?.steering ?? can?._meta?.steering)?.supported === true,
+      takesImages: can?.promptCapabilities?.image === true || capabilities?.session?.prompt?.image !== undefined,
       loads: can?.loadSession === true,
       resumes: v2 || can?.sessionCapabilities?.resume !== undefined,
     };
   });
 export type InitializeReply = z.infer<typeof InitializeReply>;
 
+const Described = { name: text, description: text };
+
+/** The reply to opening a session, or to setting an option. `modes` and `models` are older than `configOptions`. */
 export const SessionReply = z
-  .object({ sessionId: text, configOptions: Options, models: maybe(z.object({ currentModelId: z.string().max(200) })) })
+  .object({
+    sessionId: text,
+    configOptions: Options,
+    modes: maybe(
+      z.object({
+        currentModeId: z.string(),
+        availableModes: maybe(z.array(z.object({ id: z.string(), ...Described }))),
+      }),
+    ),
+    models: maybe(
+      z.object({
+        currentModelId: z.string(),
+        availableModels: maybe(z.array(z.object({ modelId: z.string(), ...Described }))),
+      }),
+    ),
+  })
   .catch({});
+export type SessionReply = z.infer<typeof SessionReply>;
