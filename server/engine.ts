@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import type { Logger } from "pino";
-import { Hosts } from "@/server/approvals/hosts";
+import { buildApprovals } from "@/server/approvals";
 import type { Settings } from "@/server/config/settings";
 import { DEMO_RULES } from "@/server/demo/agents";
 import { createDrivers } from "@/server/drivers/registry";
@@ -40,7 +40,9 @@ export async function buildEngine(settings: Settings, database: Database, dataFo
 
   const fileAccess = new FileAccess(dataFolder, settings);
   const tasks = new TaskService(ledger, bus, installation);
-  const hosts = new Hosts();
+  const { rules, hosts, settler } = buildApprovals({ ledger, bus, settings, log }, (folder) =>
+    folder === installation.demoFolder ? DEMO_RULES : [],
+  );
   const commandRunner = join(import.meta.dirname, "command-runner.js");
   const shell: Shell = new Shell(commandRunner, fileAccess, settings, (folder) => workspace.sandboxAdditions(folder));
   const workspace = buildWorkspace(
@@ -53,11 +55,7 @@ export async function buildEngine(settings: Settings, database: Database, dataFo
     : null;
   const { changes, subagentChanges } = cluster?.changePorts ?? workspace;
   const rewindDeps = { ...deps, tasks, changes, branchesOf: workspace.branchesOf };
-  async function rulesOf(folder: string): Promise<string[]> {
-    const saved = (await store.rules(folder)).map(({ rule }) => rule);
-    return folder === installation.demoFolder ? [...saved, ...DEMO_RULES] : saved;
-  }
-  const tools = new Toolbox(settings, { fileAccess, shell, hosts, subagentChanges }, rulesOf);
+  const tools = new Toolbox(settings, { fileAccess, shell, hosts, subagentChanges }, async () => []);
   bus.subscribeToOwn((task) => task.outcome && tools.release(task));
   const stopping = new AbortController();
   const drivers = createDrivers(
@@ -65,6 +63,7 @@ export async function buildEngine(settings: Settings, database: Database, dataFo
       settings,
       catalog: installation,
       tools,
+      rules,
       log,
       dataFolder,
       buildFolder: import.meta.dirname,
@@ -92,6 +91,7 @@ export async function buildEngine(settings: Settings, database: Database, dataFo
       bus,
       drafts,
       store,
+      ledger,
       installation,
       drivers: drivers.byKey,
       tasks,
@@ -108,6 +108,7 @@ export async function buildEngine(settings: Settings, database: Database, dataFo
     async start(): Promise<void> {
       await workspace.start();
       deadlines.start();
+      settler.start();
       await scheduler.start();
       await drivers.start();
       await takeOver();
@@ -117,7 +118,14 @@ export async function buildEngine(settings: Settings, database: Database, dataFo
     async stop(): Promise<void> {
       stopping.abort();
       const handedOver = scheduler.stop(cluster ? HANDOVER_MS : 0);
-      await Promise.all([handedOver, drivers.stop(), deadlines.stop(), stopRetention(), workspace.stop()]);
+      await Promise.all([
+        handedOver,
+        drivers.stop(),
+        deadlines.stop(),
+        settler.stop(),
+        stopRetention(),
+        workspace.stop(),
+      ]);
       await Promise.all([tools.close(), shell.close(), cluster?.stop()]);
     },
   };

@@ -1,3 +1,4 @@
+import type { Asked } from "./questions";
 import type { Approvals } from "./vocabulary";
 
 /** Each mode's name and meaning for people, and what a model is told of it. */
@@ -29,3 +30,13 @@ export const NETWORK = "network";
 
 export const cannotBeReadOnly = (agent: string): string =>
   `${agent} runs outside Tiller's sandbox, so Tiller cannot keep it from changing files. It cannot work in read_only.`;
+
+/** The `NAME:PORT` that a question is about, if it is about a host. An external agent may have a tool of that name. */
+export const hostOf = ({ proposal }: Pick<Asked, "proposal">): string | undefined =>
+  proposal?.tool === NETWORK && !proposal.external ? proposal.subject : undefined;
+
+/** What a model reads in place of a result, for each way in which a call is refused without a question. */
+export const REFUSED_BECAUSE = {
+  denied: "the operator's rules deny this call.",
+  changes: "this task is read-only, and the call could change something. Say in your result what you would change.",
+};

@@ -100,6 +100,8 @@ function auditEntryOf(event: TaskEvent): NewAuditEntry | null {
     case "task.rewound":
     case "rules.added":
       return null;
+    case "rule.revoked":
+      return did(event.type, event.rule);
     case "approvals.changed":
       return did(event.type, event.approvals);
     case "task.renamed":

@@ -72,6 +72,7 @@ type Requested =
   | RewindCommand
   | { type: "retry"; by: Author; copies: MessageCopy[]; limits?: Limits }
   | { type: "changeApprovals"; by: Author; approvals: Approvals }
+  | { type: "revokeRule"; by: Author; rule: string }
   | { type: "rename"; by: Author; name: string | null }
   | ({ type: "changeModel"; by: Author } & ModelChoice);
 
@@ -115,7 +116,7 @@ type Internal =
   | { type: "passTime" }
   | { type: "queueNote"; text: string }
   | ({ type: "addRules" } & FieldsOf<"rules.added">)
-  | { type: "settleApproval"; id: string; decision: "allow" | "deny"; by: Author }
+  | { type: "settleApproval"; id: string; decision: "allow" | "deny"; text?: string; by: Author }
   | { type: "warnOfLimit"; limit: LimitName }
   | { type: "reachLimit"; limit: NonNullable<Asked["limit"]> }
   | { type: "reportStuck"; repetition: Repetition }

@@ -1,6 +1,7 @@
 import { APPROVAL_MODES } from "./approvals";
 import { inGroups } from "./event-groups";
 import type { TaskEvent } from "./events";
+import { rulesIn, type Answer } from "./questions";
 import { count } from "./text";
 import type { Author } from "./vocabulary";
 
@@ -24,6 +25,7 @@ const SETTINGS = new Set<TaskEvent["type"]>([
   "task.renamed",
   "model.changed",
   "approvals.changed",
+  "rule.revoked",
   "question.answered",
 ]);
 
@@ -73,6 +75,8 @@ function textOf(event: TaskEvent, who: (author: Author) => string, afterCall: bo
         : `The context window or the price of ${event.model} has changed in the configuration`;
     case "approvals.changed":
       return `${who(event.by)} changed its approvals to ${APPROVAL_MODES[event.approvals].label}`;
+    case "rule.revoked":
+      return `${who(event.by)} revoked the run's rule ${event.rule}`;
     case "empty_reply.rejected":
       return "The reply was empty, so the model was asked again";
     case "result.restored":
@@ -116,9 +120,7 @@ function textOf(event: TaskEvent, who: (author: Author) => string, afterCall: bo
       if (event.question.kind === "stuck") return `Stuck. ${event.question.text}`;
       return event.question.kind === "limit" ? `Stopped at its limit. ${event.question.text}` : null;
     case "question.answered":
-      if (event.answer.rule)
-        return `${who(event.by)} added the rule ${event.answer.rule}. It can be revoked in Settings.`;
-      return event.answer.limits ? `${who(event.by)} raised the limit` : null;
+      return event.answer.limits ? `${who(event.by)} raised the limit` : aboutRules(event.answer, who(event.by));
     case "task.created":
     case "rules.added":
     case "rewind.requested":
@@ -138,4 +140,14 @@ function textOf(event: TaskEvent, who: (author: Author) => string, afterCall: bo
     case "plan.reported":
       return null;
   }
+}
+
+function aboutRules(answer: Answer, name: string): string | null {
+  const rules = rulesIn(answer);
+  if (rules.length === 0) return null;
+  const [noun, pronoun] = rules.length === 1 ? ["rule", "It"] : ["rules", "They"];
+  const added = `${name} added the ${noun} ${rules.join(", ")}`;
+  return answer.ruleScope === "run"
+    ? `${added} for this run. ${pronoun} can be revoked under Details.`
+    : `${added}. ${pronoun} can be revoked in Settings.`;
 }

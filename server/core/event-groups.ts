@@ -35,6 +35,7 @@ const GROUP_OF = {
   "model.changed": "edit",
   "approvals.changed": "edit",
   "rules.added": "edit",
+  "rule.revoked": "edit",
 
   // Something happens to what it runs on or in, or keeps it from running.
   "task.released": "environment",

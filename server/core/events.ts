@@ -95,9 +95,9 @@ export const NewEvent = z.discriminatedUnion("type", [
   event("approvals.changed", "The task's calls are allowed by this mode from now on", { by, approvals: v.Approvals }),
   event("rules.added", "These permission rules hold for the run. Only its root has this event", {
     by,
-    allow: z.array(z.string()),
-    deny: z.array(z.string()),
+    ...v.RunRules.shape,
   }),
+  event("rule.revoked", "A rule of the run, or its answer about a host, holds no longer", { by, rule: z.string() }),
   event("run.archived", "The run was archived, or restored from the archive", { archived: z.boolean() }),
   event("task.completed", "The task ended with a result", {}),
   event("task.failed", "The task ended with an error", { error: z.string() }),

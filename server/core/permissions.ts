@@ -1,4 +1,7 @@
+import { NETWORK } from "./approvals";
+
 // A rule is a tool's name, as in `docs__*`, and may add what the call is about, as in `shell(npm test *)`.
+// `rules.ts` matches rules against calls.
 
 /** What is known of a built-in tool outside `server/tools`, which lists them in `built-in.ts`. */
 export type BuiltInTool = {
@@ -8,9 +11,6 @@ export type BuiltInTool = {
   /** Whether its calls have a subject, such as a command or a path, that a rule can match. */
   hasSubject: boolean;
 };
-
-/** What can start another command, redirect, or run inside an argument. Quotes are not trusted to disarm it. */
-const CHAINING = /[;&|<>$`(){}\\\n\r]/;
 
 /** Whether a text fits a pattern in which `*` stands for anything, and `\*` for a star. It never backtracks. */
 export function fits(pattern: string, text: string): boolean {
@@ -29,7 +29,7 @@ export function fits(pattern: string, text: string): boolean {
 
 export const fitsAny = (patterns: string[], text: string): boolean => patterns.some((pattern) => fits(pattern, text));
 
-function parseRule(rule: string): { tool: string; subject?: string } {
+export function parseRule(rule: string): { tool: string; subject?: string } {
   const [, tool = rule, subject] = /^([^(]*)\((.*)\)$/s.exec(rule) ?? [];
   return { tool, subject };
 }
@@ -37,6 +37,10 @@ function parseRule(rule: string): { tool: string; subject?: string } {
 /** Why a rule could never match as its writer means it to. A denial that does nothing must not load in silence. */
 export function problemInRule(rule: string, builtInTools: BuiltInTool[]): string | null {
   const { tool, subject } = parseRule(rule);
+  if (tool === NETWORK)
+    return subject === undefined || /^(\[[\da-f:.]+\]|[\w.*-]+)(:(\d+|\*))?$/i.test(subject)
+      ? null
+      : "write a host's name in ASCII, with a port if you like, as in network(example.com) or network(*.example.com:8443)";
   const isBuiltIn = builtInTools.some(({ name }) => name === tool);
   const named = /^[\w*-]+$/.test(tool) && !tool.startsWith("mcp__") && (/\*|__/.test(tool) || isBuiltIn);
   if (!named) return `there is no tool "${tool}". Name one as Tiller does, such as shell, edit_file or SERVER__TOOL`;
@@ -53,6 +57,8 @@ export function problemInRule(rule: string, builtInTools: BuiltInTool[]): string
 /** The rule that covers this call and no other subject. */
 export const exactRule = (tool: string, subject?: string): string =>
   subject === undefined ? tool : `${tool}(${subject.replaceAll("*", "\\*")})`;
+/** What can start another command, redirect, or run inside an argument. Quotes are not trusted to disarm it. */
+const CHAINING = /[;&|<>$`(){}\\\n\r]/;
 
 /** A wildcard never stretches over a chain: a chained command is covered only by a rule that spells it out. */
 export function allows(rule: string, tool: string, subject?: string): boolean {

@@ -5,6 +5,7 @@ import type { Observation } from "./observations";
 import type { AdoptionOrder, Order } from "./orders";
 import type { Refusal, Result } from "./refusal";
 import type { RestoredFiles } from "./rewinds";
+import type { Rules } from "./rules";
 import type { ControlResult, Message, Question } from "./shapes";
 import type { TaskState } from "./state";
 import type { Instant } from "./time";
@@ -98,6 +99,8 @@ export type WatchRequest = {
 
 /** Neither function rejects. `step` is the step that made the changes. */
 export type CallWatch = {
+  /** Why the checkpoint before the call could not be taken, if it could not. */
+  failure?: string;
   /** Takes the checkpoint after the call, and records its changes. Calling it again does nothing. */
   end(step?: number): Promise<void>;
   /** Records the changes so far, and goes on watching. */
@@ -157,4 +160,11 @@ export interface HostsPort {
    * message is for the model.
    */
   reach(request: HostRequest): Promise<Result<string[]>>;
+}
+
+export interface RulesPort {
+  /** All the permission rules that apply to a task now. */
+  of(task: TaskState): Promise<Rules>;
+  /** Those of the configuration alone, which take no read of the database. They include every rule that denies. */
+  configured(): Rules;
 }

@@ -19,9 +19,7 @@ export const Proposal = z.object({
   why: z.string().optional().describe("Why Tiller asks, where the task's mode does not explain that"),
   suggestedRules: z.array(z.string()).optional().describe("Rules that would allow this call and those like it"),
   ...internal({
-    /** The simple commands of a pipeline or list that no rule allows yet. Each needs one. */
-    parts: z.array(z.string()).optional(),
-    /** Only a rule that spells the subject out allows it. */
+    /** The host is a private address, which only a rule that spells it out allows. */
     literal: z.boolean().optional(),
     /** The sandbox contains it and a checkpoint can undo it, so `auto` would not ask. */
     contained: z.boolean().optional(),

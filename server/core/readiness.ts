@@ -1,3 +1,4 @@
+import { hostOf } from "./approvals";
 import type { Asked } from "./questions";
 import { awaitsSubagents, isAdopted, isAwaited, isOver, type OpenCall, type TaskState } from "./state";
 import { secondsAfter, type Instant } from "./time";
@@ -66,9 +67,14 @@ export const hasWork = (task: TaskState): boolean =>
 export const isHeld = (task: TaskState): boolean =>
   task.heldBy !== null || task.questions.some(({ kind, repetition }) => kind === "limit" || repetition?.held);
 
-/** Whether a worker keeps an agent's process alive only to wait for someone. Such a worker does not count as busy. */
-export const keepsIdleProcess = (task: TaskState): boolean =>
-  task.external !== undefined && task.claimed && (task.questions.some(isAwaited) || task.heldBy !== null);
+/**
+ * Whether a worker keeps an agent's process, or a command that wants a host, alive only to wait for someone. Such a
+ * worker does not count as busy.
+ */
+export function keepsIdleProcess({ claimed, external, questions, heldBy }: TaskState): boolean {
+  const awaited = questions.filter(isAwaited);
+  return claimed && (external ? awaited.length > 0 || heldBy !== null : awaited.some(hostOf));
+}
 
 /** The earliest time at which the task changes with no outside cause. */
 export function deadlineOf(task: TaskState): Instant | null {

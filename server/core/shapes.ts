@@ -45,6 +45,7 @@ export const TaskSummary = z.object({
   forkedFrom: ForkedFrom.nullable().describe("The task that it is a fork of, which may have been deleted since"),
   undoneSteps: z.array(StepSpan).describe("The steps that rewinds have taken out of its history"),
   approvals: v.Approvals.describe("How much it may do without asking"),
+  runRules: v.RunRules.optional().describe("The rules that hold for its run alone. Only a root has any"),
   limits: v.Limits,
   usage: v.Usage.describe("Its own. The cost is null where the price is unknown"),
   createdAt: v.Timestamp,

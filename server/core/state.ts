@@ -12,6 +12,7 @@ import type {
   LimitName,
   MergeState,
   Outcome,
+  RunRules,
   TaskStatus,
   Timing,
   Usage,
@@ -129,8 +130,8 @@ export type TaskState = Omit<Assignment, "prompt" | "attachments" | "agent" | "b
   /** The task above whose rewind has undone this one's start. The tasks above no longer know of it. */
   undoneBy: string | null;
 
-  /** The permission rules that hold for this run alone. Only a root has any. */
-  runRules?: { allow: string[]; deny: string[] };
+  /** Only a root has any. */
+  runRules?: RunRules;
 
   pausedBy: Author | null;
   /** `told` is set once the model has been told to wrap up. */
@@ -280,6 +281,10 @@ export const rootOf = (task: TaskState): string => task.ancestors[0] ?? task.id;
 
 /** Where the task's tools work. */
 export const folderOf = (task: TaskState): string => task.worktree?.folder ?? task.folder;
+
+/** Whether the task works in a checkout, its own or that of a task above, and not in a person's folder. */
+export const worksInCheckout = ({ isolated, folder, workspace }: TaskState): boolean =>
+  isolated || folder !== workspace;
 
 export const authorOf = (task: TaskState): Author => ({ kind: "agent", name: task.name ?? task.agent });
 

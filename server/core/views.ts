@@ -1,3 +1,4 @@
+import { hostOf } from "./approvals";
 import { canOpenStep, mustCloseWorktree, readyCalls } from "./readiness";
 import type { Activity, Task, TaskSummary } from "./shapes";
 import { abilitiesOf, approvalsOf, errorOf, parentOf, rootOf, statusOf, type TaskState } from "./state";
@@ -27,6 +28,7 @@ const COPIED = [
   "questions",
   "undoneSteps",
   "lastRewind",
+  "runRules",
   "createdAt",
   "updatedAt",
 ] as const;
@@ -93,7 +95,7 @@ export function activityOf(task: TaskState): Activity {
   if (question)
     return is(
       "needs_you",
-      question.proposal ? `Needs approval for ${question.proposal.tool}` : "Asks you a question",
+      question.proposal ? `Needs approval for ${hostOf(question) ?? question.proposal.tool}` : "Asks you a question",
       question.at,
     );
 

@@ -110,6 +110,10 @@ export type WakeCause = z.infer<typeof WakeCause>;
 export const Approvals = z.enum(["ask", "auto", "read_only"]);
 export type Approvals = z.infer<typeof Approvals>;
 
+/** The permission rules that hold for one run alone. `deny` has the hosts that a person has refused. */
+export const RunRules = z.object({ allow: z.array(z.string()), deny: z.array(z.string()) });
+export type RunRules = z.infer<typeof RunRules>;
+
 export const Agent = z.object({
   name: z.string(),
   description: z.string(),

@@ -1,7 +1,7 @@
 import type { Logger } from "pino";
 import type { Settings } from "@/server/config/settings";
 import type { Catalog } from "@/server/core/assign";
-import type { AdoptionPort, Presence, RunTask, WatchFiles } from "@/server/core/ports";
+import type { AdoptionPort, Presence, RulesPort, RunTask, WatchFiles } from "@/server/core/ports";
 import type { Abilities, Agent, Driver } from "@/server/core/vocabulary";
 import type { Toolbox } from "@/server/tools/toolbox";
 import type { Model } from "./model/providers/model";
@@ -11,6 +11,7 @@ export type DriverDeps = {
   settings: Settings;
   catalog: Catalog;
   tools: Toolbox;
+  rules: RulesPort;
   log: Logger;
   dataFolder: string;
   /** The folder of the server's build, which has the scripts that run as processes of their own. */

@@ -73,6 +73,7 @@ function wordsOf(event: TaskEvent): string {
     case "model.changed":
     case "approvals.changed":
     case "rules.added":
+    case "rule.revoked":
     case "call.started":
     case "call.waiting":
       return "";

@@ -1,9 +1,12 @@
+import { hostOf, NETWORK } from "@/server/core/approvals";
 import type { NewAnswer } from "@/server/core/inputs";
 import { fullText } from "@/server/core/message-content";
+import { exactRule } from "@/server/core/permissions";
+import { rulesIn, type Answer, type Asked } from "@/server/core/questions";
 import { noSuchTask, refuse, type Refusal, type Result } from "@/server/core/refusal";
 import type { Message } from "@/server/core/shapes";
 import { isBy } from "@/server/core/team";
-import type { Author } from "@/server/core/vocabulary";
+import type { Author, RunRules } from "@/server/core/vocabulary";
 import { refuseUnpriced, retractWarnings } from "./limit-changes";
 import type { Transaction } from "./transaction";
 
@@ -23,8 +26,9 @@ export async function answerQuestion(
   const message = messageId === undefined ? undefined : (await tx.store.message(taskId, messageId))?.message;
   if (messageId !== undefined && !message) return refuse("not_found", `The task has no message ${messageId}.`);
   // A question that has closed is the first thing to say, whatever has become of the message since.
-  const isOpen = task.questions.some((question) => question.id === id);
-  const refusal = (message && isOpen && refuseAsAnswer(message, by)) || (await refuseUnpriced(tx, task, answer.limits));
+  const question = task.questions.find((open) => open.id === id);
+  const refusal =
+    (message && question && refuseAsAnswer(message, by)) || (await refuseUnpriced(tx, task, answer.limits));
   if (refusal) return refusal;
 
   const answered = await tx.apply(taskId, {
@@ -36,7 +40,17 @@ export async function answerQuestion(
   if (answered.error) return answered;
   if (message) await tx.apply(taskId, { type: "withdrawMessage", id: message.id, by, answerTo: id });
   if (answer.limits) await retractWarnings(tx, task, answer.limits);
+  const rules = question && runRulesFrom(question, answer);
+  if (rules) await tx.apply(tx.rootId, { type: "addRules", by, ...rules });
   return answered;
+}
+
+/** What of an answer holds for the whole run: the rules that say so, and any decision about a host. */
+function runRulesFrom(question: Asked, answer: Answer): RunRules | undefined {
+  const rules: RunRules = { allow: answer.ruleScope === "run" ? rulesIn(answer) : [], deny: [] };
+  const host = hostOf(question);
+  if (host && answer.decision && rulesIn(answer).length === 0) rules[answer.decision].push(exactRule(NETWORK, host));
+  return rules.allow.length + rules.deny.length > 0 ? rules : undefined;
 }
 
 function refuseAsAnswer(message: Message, by: Author): Refusal | undefined {

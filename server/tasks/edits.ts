@@ -1,22 +1,37 @@
+import { cannotBeReadOnly } from "@/server/core/approvals";
 import { unpriced, type Catalog } from "@/server/core/assign";
 import type { TaskEdit } from "@/server/core/inputs";
 import { accept, refuse, type Refusal, type Result } from "@/server/core/refusal";
-import { parentOf, type TaskState } from "@/server/core/state";
-import type { Author, ModelChoice } from "@/server/core/vocabulary";
+import { isAdopted, parentOf, type TaskState } from "@/server/core/state";
+import type { Approvals, Author, ModelChoice } from "@/server/core/vocabulary";
 import type { Transaction } from "./transaction";
 
-/** Changes a task's name, its model or both. A refusal of one leaves the other unchanged too. */
+/** Changes a task's name, its model and its mode. A refusal of one leaves the others unchanged too. */
 export async function editTask(
   tx: Transaction,
   task: TaskState,
-  { name, model }: TaskEdit,
+  { name, model, approvals }: TaskEdit,
   by: Author,
   catalog: Catalog,
 ): Promise<Result<unknown>> {
   const taken = name ? await refuseSiblingsName(tx, task, name) : undefined;
   if (taken) return taken;
+  const reached = approvals ? await tasksThatTake(approvals, tx, task) : accept([]);
+  if (reached.error) return reached;
   const changed = model === undefined ? accept(task) : await changeModel(tx, task, model, by, catalog);
-  return changed.error || name === undefined ? changed : tx.apply(task.id, { type: "rename", by, name });
+  if (changed.error) return changed;
+  if (approvals) for (const { id } of reached.value) await tx.apply(id, { type: "changeApprovals", by, approvals });
+  return name === undefined ? changed : tx.apply(task.id, { type: "rename", by, name });
+}
+
+/** The subtree, with the tasks that have ended, since an agent can continue those. */
+async function tasksThatTake(approvals: Approvals, tx: Transaction, top: TaskState): Promise<Result<TaskState[]>> {
+  const subtree = await tx.store.subtree(top);
+  if (approvals !== "read_only") return accept(subtree);
+  const unbound = subtree.find((task) => task.external && (!task.outcome || task.id === top.id));
+  if (unbound) return refuse("unsupported", cannotBeReadOnly(unbound.name ?? unbound.agent));
+  // Tiller can refuse to start an agent again, but it cannot keep an adopted one from coming back by itself.
+  return accept(subtree.filter((task) => !isAdopted(task)));
 }
 
 /** A parent refers to its subagents by name. */

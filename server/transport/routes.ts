@@ -6,18 +6,25 @@ import { changeRoutes, type ChangeDeps } from "./change-routes";
 import { reportRoutes, type ReportDeps } from "./report-routes";
 import { rewindRoutes, type RewindRouteDeps } from "./rewind-routes";
 import type { ParamName } from "./route";
+import { ruleRoutes, type RuleDeps } from "./rule-routes";
 import { setupRoutes, type SetupDeps } from "./setup-routes";
 import type { signInRoutes } from "./sign-in-routes";
 import { taskRoutes } from "./task-routes";
 import { teamRoutes } from "./team-routes";
 
-export type RouteDeps = SetupDeps & ReportDeps & ChangeDeps & RewindRouteDeps & Auth & { drivers: RunningDrivers };
+export type RouteDeps = SetupDeps &
+  ReportDeps &
+  ChangeDeps &
+  RewindRouteDeps &
+  RuleDeps &
+  Auth & { drivers: RunningDrivers };
 
 /** The table of every request that needs a credential. */
 export const guardedRoutes = (deps: RouteDeps) => [
   ...taskRoutes(deps),
   ...changeRoutes(deps),
   ...rewindRoutes(deps),
+  ...ruleRoutes(deps),
   ...reportRoutes(deps),
   ...setupRoutes(deps),
   ...teamRoutes(deps),

@@ -39,7 +39,7 @@ const ROUTES = {
     ...each("POST", "/tasks /broadcasts /demo /pause /resume /setup/reload /providers/:name/check"),
     ...each("POST", "/questions/:id/answer /questions/:id/take-over"),
     ...ofTask("POST", "messages cancel pause resume wrap-up continue retry archive unarchive"),
-    ...ofTask("POST", "revert merge resolve discard rewind fork"),
+    ...ofTask("POST", "revert merge resolve discard rewind fork revoke-rule"),
     ...ofTask("GET", "rewind fork"),
     "GET /branches",
     ...each("DELETE", "/tasks/:id /tasks/:id/messages/:message"),

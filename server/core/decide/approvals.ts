@@ -1,5 +1,6 @@
 import { APPROVAL_MODES } from "@/server/core/approvals";
 import type { CommandOf } from "@/server/core/commands";
+import { refuse } from "@/server/core/refusal";
 import { approvalsOf } from "@/server/core/state";
 import { describe, tillerLine } from "@/server/core/wording";
 import type { Decision, Verdict } from "./decision";
@@ -13,6 +14,12 @@ export function changeApprovals(decision: Decision, { by, approvals }: CommandOf
     `Your mode is now ${approvals}, as ${describe(by)} chose. ${APPROVAL_MODES[approvals].forModel}`,
   );
   decision.emit({ type: "note.queued", text });
+}
+
+export function revokeRule(decision: Decision, { by, rule }: CommandOf<"revokeRule">): Verdict {
+  const { allow = [], deny = [] } = decision.task.runRules ?? {};
+  if (![...allow, ...deny].includes(rule)) return refuse("not_found", `The run has no rule ${rule}.`);
+  decision.emit({ type: "rule.revoked", by, rule });
 }
 
 /** Answers an approval that a rule or the task's mode has decided since it was asked. */

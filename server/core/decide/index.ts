@@ -3,7 +3,7 @@ import type { TaskEvent } from "@/server/core/events";
 import { accept, refuse, type Result } from "@/server/core/refusal";
 import { statusOf, type TaskState } from "@/server/core/state";
 import type { Instant } from "@/server/core/time";
-import { changeApprovals, settleApproval } from "./approvals";
+import { changeApprovals, revokeRule, settleApproval } from "./approvals";
 import { Decision, refuseIfOver, type Verdict } from "./decision";
 import { markMailSent, observe } from "./external";
 import { tellOfFiles } from "./files";
@@ -82,6 +82,8 @@ function dispatch(decision: Decision, command: Command): Verdict {
       return task.name === command.name ? undefined : decision.emit({ ...command, type: "task.renamed" });
     case "changeApprovals":
       return changeApprovals(decision, command);
+    case "revokeRule":
+      return revokeRule(decision, command);
     case "changeModel":
       return changeModel(decision, command);
 

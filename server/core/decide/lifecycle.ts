@@ -1,3 +1,4 @@
+import { cannotBeReadOnly } from "@/server/core/approvals";
 import type { CommandOf } from "@/server/core/commands";
 import { LIMITS } from "@/server/core/limits";
 import { contentOf } from "@/server/core/message-content";
@@ -97,8 +98,12 @@ const sendAsWrapUp = (decision: Decision, text: string): Verdict =>
     author: automation("wrap-up"),
   });
 
-const cannotRestart = (task: TaskState): Refusal | undefined =>
-  abilitiesOf(task).resume ? undefined : unsupported(task, "cannot be started again from here");
+function cannotRestart(task: TaskState): Refusal | undefined {
+  if (!abilitiesOf(task).resume) return unsupported(task, "cannot be started again from here");
+  return task.external && task.approvals === "read_only"
+    ? refuse("unsupported", cannotBeReadOnly(task.agent))
+    : undefined;
+}
 
 export function continueTask(
   decision: Decision,

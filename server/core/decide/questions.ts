@@ -1,14 +1,15 @@
+import { hostOf } from "@/server/core/approvals";
 import { describeGauge } from "@/server/core/budget";
 import type { CallResult, CommandOf } from "@/server/core/commands";
 import { LIMITS } from "@/server/core/limits";
-import { allows } from "@/server/core/permissions";
-import type { Answer, Asked, OpenQuestion } from "@/server/core/questions";
+import { rulesIn, type Answer, type Asked, type OpenQuestion, type Proposal } from "@/server/core/questions";
 import { refuse } from "@/server/core/refusal";
 import { cycleOf, isReminder, REPETITION_AUTHOR, ROUNDS, takesReminders } from "@/server/core/repetition";
+import { helpsAllow } from "@/server/core/rules";
 import { abilitiesOf, type TaskState } from "@/server/core/state";
 import { defuse } from "@/server/core/text";
 import type { Author } from "@/server/core/vocabulary";
-import { describe } from "@/server/core/wording";
+import { describe, tillerLine } from "@/server/core/wording";
 import type { Decision, Verdict } from "./decision";
 import { sendMessage } from "./mail";
 
@@ -59,7 +60,7 @@ export function answerQuestion(decision: Decision, { id, answer, by }: CommandOf
   if (!question) return questionClosed;
   if (question.to === "people" && by.kind !== "person")
     return refuse("forbidden", "Only a person can answer this question.");
-  const problem = problemWith(answer, question);
+  const problem = problemWithRules(answer, question.proposal) ?? problemWith(answer, question);
   return problem ? refuse("invalid_input", problem) : recordAnswer(decision, question, answer, by);
 }
 
@@ -74,10 +75,13 @@ export function recordAnswer(decision: Decision, question: OpenQuestion, answer:
       when: "next_step",
       author: by,
     });
+  const host = hostOf(question);
+  if (host) return decision.emit({ type: "note.queued", text: hostNote(host, answer, by) });
   if (question.call === null || answer.decision === "allow") return;
   const text = by.kind === "person" ? answer.text : answer.text && defuse(answer.text);
   if (answer.decision === "deny") {
-    const output = `Not run: ${describe(by)} denied this call.${text ? ` Their reason: ${text}` : ""}`;
+    const denied = `${describe(by)} denied this call.${text ? ` Their reason: ${text}` : ""}`;
+    const output = `Not run: ${by.kind === "rule" ? text : denied}`;
     decision.finishCall(question.call, { outcome: "denied", output });
     // An external agent hears only the decision, so the reason follows as a message, if it takes any.
     if (text && decision.task.external)
@@ -85,21 +89,36 @@ export function recordAnswer(decision: Decision, question: OpenQuestion, answer:
   } else decision.finishCall(question.call, { outcome: "ok", output: `Answer from ${describe(by)}:\n${text}` });
 }
 
-function problemWith(
-  { text, decision, limits, rule, always }: Answer,
-  { kind, limit, proposal }: OpenQuestion,
-): string | null {
+/** The client that wanted the host may have given up long ago, so the model is told apart from any call. */
+function hostNote(host: string, { decision, text }: Answer, by: Author): string {
+  if (decision === "allow")
+    return tillerLine(`The host ${host} is allowed now. Repeat whatever failed for want of it.`);
+  const reason = by.kind === "person" && text ? `\nTheir reason: ${text}` : "";
+  const who = by.kind === "person" ? describe(by) : "a rule";
+  return tillerLine(`The host ${host} is denied for this run, by ${who}. Do not try to reach it another way.`) + reason;
+}
+
+function problemWithRules(answer: Answer, proposal: Proposal | undefined): string | null {
+  const rules = rulesIn(answer);
+  if (rules.length === 0) return answer.ruleScope ? "ruleScope goes with a rule." : null;
+  if (!proposal || answer.decision !== "allow") return 'A rule goes with the decision "allow".';
+  if (proposal.unsandboxed) return "No rule can allow an unsandboxed command.";
+  if (proposal.alwaysAsks) return `No rule can allow this call of ${proposal.tool}.`;
+  const stray = rules.find((rule) => !helpsAllow(rule, proposal));
+  if (stray === undefined) return null;
+  const hint =
+    proposal.tool === "shell"
+      ? " A wildcard covers one command, with no substitution, assignment or redirect to a file."
+      : "";
+  return `The rule ${stray} does not cover this call.${hint}`;
+}
+
+function problemWith(answer: Answer, { kind, limit, proposal }: OpenQuestion): string | null {
+  const { text, decision, limits, always } = answer;
   if (always && !(decision === "allow" && proposal?.external?.always))
     return '"always" goes with the decision "allow", where the agent offers it.';
   if (decision === "allow" && !always && proposal?.external?.once === false)
     return "This agent offers no way to allow the call only once.";
-  if (rule !== undefined) {
-    if (!proposal || decision !== "allow") return 'A rule goes with the decision "allow".';
-    if (proposal.unsandboxed) return "No rule can allow an unsandboxed command.";
-    if (proposal.alwaysAsks) return `No rule can allow ${proposal.tool}.`;
-    if (!allows(rule, proposal.tool, proposal.subject))
-      return "That rule does not cover this call. A wildcard never covers a chained command.";
-  }
   if (kind === "stuck")
     return !limits && (text ? decision !== "deny" : decision === "allow")
       ? null
@@ -119,10 +138,13 @@ export function escalateQuestion(decision: Decision, { id }: CommandOf<"escalate
 }
 
 export function expireQuestions(decision: Decision): void {
-  for (const { id, call, kind, expiresAt } of decision.task.questions) {
-    if (call === null || !expiresAt || expiresAt > decision.now) continue;
+  for (const question of decision.task.questions) {
+    const { id, call, kind, expiresAt } = question;
+    if (!expiresAt || expiresAt > decision.now) continue;
     decision.emit({ type: "question.expired", id });
-    if (kind === "approval")
+    if (call === null)
+      decision.emit({ type: "note.queued", text: tillerLine(`Nobody allowed ${hostOf(question)} in time.`) });
+    else if (kind === "approval")
       decision.finishCall(call, { outcome: "denied", output: "Not run: nobody approved this call in time." });
     else
       decision.finishCall(call, {

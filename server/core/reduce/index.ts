@@ -2,6 +2,7 @@ import { current, Immer } from "immer";
 import type { TaskEvent } from "@/server/core/events";
 import { contentBytes, editedContent } from "@/server/core/message-content";
 import { addUsage, type TaskState } from "@/server/core/state";
+import { applyApprovals } from "./approvals";
 import { applyExternal } from "./external";
 import { applyFiles } from "./files";
 import { changeModel, end, keepClock, startAgain } from "./lifecycle";
@@ -73,14 +74,9 @@ function apply(task: TaskState, event: TaskEvent): void {
       changeModel(task, event);
       break;
     case "approvals.changed":
-      task.approvals = event.approvals;
-      task.revived ||= task.outcome !== null;
-      break;
     case "rules.added":
-      task.runRules ??= { allow: [], deny: [] };
-      task.runRules.allow.push(...event.allow);
-      task.runRules.deny.push(...event.deny);
-      task.revived ||= task.outcome !== null;
+    case "rule.revoked":
+      applyApprovals(task, event);
       break;
     case "run.archived":
       task.archived = event.archived;

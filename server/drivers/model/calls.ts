@@ -65,7 +65,7 @@ async function runCall(loop: LoopContext, call: OpenCall, signal: AbortSignal, c
 
   const context: ActionContext = {
     ...loop.tools.services,
-    mayWrite: "filesAndGit",
+    mayWrite: "nothing",
     task,
     call: call.index,
     workspace: folderOf(task.state),
@@ -87,20 +87,26 @@ async function act(
   context: ActionContext,
 ): Promise<CallResult | undefined> {
   const { task } = loop;
+  let noCheckpoint: string | undefined;
   for (let tries = 1; ; tries += 1) {
     let watch: CallWatch | undefined;
     let hasStarted = tool.effect === "reads";
     try {
       if (tool.effect !== "reads") {
-        const permission = await checkApproval(loop, call, tool, input, context);
+        const permission = await checkApproval(loop, call, { tool, input, noCheckpoint }, context);
         if (permission.ask) {
           const refusal = await task.record(permission.ask);
           return refusal && { outcome: "stopped", output: `Not run. ${refusal.error.message}` };
         }
-        watch = await watchCall(loop, tool, input, context);
+        watch = permission.mayWrite === "nothing" ? undefined : await watchCall(loop, tool, input, context);
+        if (permission.needsCheckpoint && watch?.failure) {
+          noCheckpoint = watch.failure;
+          continue;
+        }
         if (await task.record({ type: "startCall", call: call.index })) return;
         hasStarted = true;
         context.approved = permission.approved;
+        context.mayWrite = permission.mayWrite;
       }
       const result = await tool.run(input, context);
       return typeof result === "string" ? { outcome: "ok", output: result } : result;

@@ -21,8 +21,9 @@ export const modelDriver = defineDriver({
   create: (deps) => ({ run: (task) => runLoop(task, deps) }),
 });
 
-async function runLoop(task: WorkerTask, { tools, mask, watchFiles, catalog, openModel }: DriverDeps): Promise<void> {
-  const loop = { task, history: new History(task.takeEvents()), tools, mask, watchFiles };
+async function runLoop(task: WorkerTask, deps: DriverDeps): Promise<void> {
+  const { tools, rules, mask, watchFiles, catalog, openModel } = deps;
+  const loop = { task, history: new History(task.takeEvents()), tools, rules, mask, watchFiles };
   if (!loop.history.briefing && !(await recordBriefing(loop, catalog))) return;
   while (true) {
     // Most steps open here, in the same commit as the last result of the step before.

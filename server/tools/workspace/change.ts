@@ -1,14 +1,16 @@
 import { isUtf8 } from "node:buffer";
 import { constants, existsSync, type Stats } from "node:fs";
 import { access, mkdir, readFile } from "node:fs/promises";
-import { dirname, relative } from "node:path";
+import { dirname, relative, resolve } from "node:path";
 import { getSystemErrorMessage } from "node:util";
 import type { z } from "zod";
 import { MASK } from "@/server/config/mask";
 import type { CallResult } from "@/server/core/commands";
+import { worksInCheckout } from "@/server/core/state";
 import { count } from "@/server/core/text";
 import { defineAction, type ActionContext, type Tool } from "@/server/tools/tool";
 import { OutdatedApproval, ToolError } from "@/server/tools/tool-error";
+import { isAutorun } from "./autorun";
 import { changeDiff } from "./change-diff";
 import { replaceFile, whileLocked } from "./disk";
 import { marksIn } from "./long-lines";
@@ -74,9 +76,17 @@ export function defineFileChange<Input extends { path: string }>({
     ...definition,
     effect: "writes",
     changesOnly: async ({ path }, { workspace, fileAccess }) => [await fileAccess.writable(workspace, path)],
-    assess: async ({ path }, { workspace, fileAccess }) => ({
-      subject: relative(workspace, await fileAccess.writable(workspace, path)),
-    }),
+    async assess({ path }, { workspace, fileAccess, task }) {
+      const subject = relative(workspace, await fileAccess.writable(workspace, path));
+      const named = relative(workspace, resolve(workspace, path));
+      // What a checkout has reaches the person's folder only through a merge, which shows it.
+      if (worksInCheckout(task.state) || ![subject, named].some(isAutorun)) return { subject, contained: true };
+      return {
+        subject,
+        approval: "always",
+        why: "Other programs run what this file says by themselves, outside the sandbox.",
+      };
+    },
     async propose(input, context) {
       const real = await context.fileAccess.writable(context.workspace, input.path);
       return { format: "diff", detail: diffOf(await plan(input, real, context), context) };

@@ -1,4 +1,4 @@
-import type { WatchFiles, WorkerTask } from "@/server/core/ports";
+import type { RulesPort, WatchFiles, WorkerTask } from "@/server/core/ports";
 import type { History } from "@/server/drivers/model/history/history";
 import type { Toolbox } from "@/server/tools/toolbox";
 
@@ -7,6 +7,7 @@ export type LoopContext = {
   task: WorkerTask;
   history: History;
   tools: Toolbox;
+  rules: RulesPort;
   watchFiles: WatchFiles;
   /** Hides configured keys in text from outside. */
   mask: (text: string) => string;
