@@ -8,6 +8,7 @@ import type { OpenCall } from "@/server/core/state";
 import type { Agent, ToolSpec } from "@/server/core/vocabulary";
 import { ToolParameters } from "./parameters";
 import type { Shell } from "./shell/shell";
+import type { Describe } from "./situation";
 import { ToolError } from "./tool-error";
 import type { FileAccess } from "./workspace/file-access";
 import type { KnownFiles } from "./workspace/known-files";
@@ -90,9 +91,9 @@ export type RunTool<Input = Record<string, unknown>> = {
   act: (input: Input, context: RunToolContext) => Promise<Settlement>;
 };
 
-export type Tool = ToolSpec & (Action | RunTool);
+export type Tool = ToolSpec & { describe?: Describe } & (Action | RunTool);
 
-type Definition<Input> = { name: string; description: string; input: z.ZodType<Input> };
+type Definition<Input> = { name: string; description: string; describe?: Describe; input: z.ZodType<Input> };
 
 /** Defines a tool that acts outside Tiller. Its arguments are validated against `input`. List it in `built-in.ts`. */
 export function defineAction<Input>({
