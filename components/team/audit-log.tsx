@@ -43,6 +43,8 @@ const WORDS: Record<AuditEntry["action"], string> = {
   "password.reset": "used a reset link",
   "reset_link.made": "made a reset link",
   "oidc.linked": "linked single sign-on",
+  "mcp.signed_in": "signed in to an MCP server",
+  "mcp.signed_out": "signed out of an MCP server",
 };
 
 function Row({ entry: { at, action, by, email, taskId, task, detail } }: { entry: AuditEntry }) {

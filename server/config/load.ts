@@ -105,6 +105,13 @@ export function loadConfig(sources: Sources): Config {
     ...server,
     env: expand(`mcp_servers.${name}.env`, server.env),
     headers: expand(`mcp_servers.${name}.headers`, server.headers),
+    oauth: server.oauth && {
+      ...server.oauth,
+      ...expand(`mcp_servers.${name}.oauth`, {
+        client_id: server.oauth.client_id ?? "",
+        client_secret: server.oauth.client_secret ?? "",
+      }),
+    },
   }));
   const webhooks = spec.webhooks.map(({ format, ...values }, index) => {
     const { url = "", secret = "" } = expand(`webhooks[${index}]`, values);
@@ -196,6 +203,7 @@ export function loadConfig(sources: Sources): Config {
       own.metricsToken,
       own.databaseUrl,
       oidc?.clientSecret ?? null,
+      ...Object.values(mcpServers).map(({ oauth }) => oauth?.client_secret ?? null),
       ...providers.map(({ key }) => key),
       ...[proxy.httpProxy, proxy.httpsProxy].map((address) => URL.parse(address)?.password ?? null),
       ...passedSecrets,

@@ -30,14 +30,30 @@ const McpServer = z
   .strictObject({
     url: HttpUrl.optional(),
     headers: z.record(z.string(), z.string()).default({}),
+    oauth: z
+      .strictObject({
+        client_id: z.string("must be text, so put a number in quotes").min(1).optional(),
+        client_secret: z.string().min(1).optional(),
+        scopes: z.array(z.string().min(1)).optional(),
+      })
+      .refine((oauth) => oauth.client_id || !oauth.client_secret, "has a client_secret, and so needs a client_id")
+      .optional(),
     command: z.string().min(1).optional(),
     args: z.array(z.string()).default([]),
     env: z.record(z.string(), z.string()).default({}),
     runs_in: z.enum(["auto", "task", "configuration"]).default("auto"),
     timeout_seconds: Seconds.max(86_400).default(600),
   })
-  .refine((server) => (server.url === undefined) !== (server.command === undefined), "needs either url or command");
+  .refine((server) => (server.url === undefined) !== (server.command === undefined), "needs either url or command")
+  .refine((server) => !server.oauth || takesSignIn(server), {
+    path: ["oauth"],
+    error: "is only for a server with a url and no Authorization header",
+  });
 export type McpServerSpec = z.output<typeof McpServer>;
+
+/** Whether an MCP server can be signed in to with OAuth. An Authorization header takes the place of that. */
+export const takesSignIn = ({ url, headers }: { url?: string; headers: Record<string, string> }): boolean =>
+  url !== undefined && !Object.keys(headers).some((name) => name.toLowerCase() === "authorization");
 
 /** Dollars for a million tokens. */
 const Price = z.strictObject({

@@ -2,6 +2,7 @@ import { statSync } from "node:fs";
 import { errorText } from "@/server/core/refusal";
 import type { Problem } from "@/server/core/setup";
 import { loadConfig, type Config, type Sources } from "./load";
+import { IssuedSecrets } from "./mask";
 import { claudeFilesIn, readRoster, type Roster } from "./roster";
 
 export const STILL_IN_FORCE = "The last good configuration is still in force.";
@@ -20,6 +21,8 @@ export class Settings {
   config: Config;
   /** Why the latest edit is not in force, if it is not. */
   problem: Problem | null = null;
+  /** Masked as the configuration's own secrets are. */
+  readonly issuedSecrets = new IssuedSecrets(() => this.config);
   private version: string;
   private readonly rosters = new Map<string, { version: string; roster: Roster }>();
 
@@ -35,6 +38,7 @@ export class Settings {
     this.version = version;
     try {
       this.config = loadConfig(this.sources);
+      this.issuedSecrets.restore();
       this.problem = null;
       this.rosters.clear();
     } catch (error) {

@@ -44,6 +44,8 @@ const Action = z.enum([
   "password.reset",
   "reset_link.made",
   "oidc.linked",
+  "mcp.signed_in",
+  "mcp.signed_out",
 ]);
 
 export const AuditEntry = z.object({
