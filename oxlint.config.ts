@@ -17,7 +17,10 @@ const components = (...paths: string[]): string[] => paths.map((path) => `compon
 const DRIVER_GRANTS = [...server("config", "tools", "drivers/*"), "package.json"];
 
 /** What a feature of the dashboard may import. Features do not import each other. */
-const FEATURE_GRANTS = components("ui", "data", "markdown", "navigation", "commands", "comments", "rewinds");
+const FEATURE_GRANTS = [
+  ...components("ui", "data", "markdown", "navigation", "commands"),
+  ...components("comments", "rewinds", "attachments", "mentions"),
+];
 
 const GRANTS: Record<string, string[]> = {
   "server/auth": server("config/load", "live/bus", "store/audit", "store/auth-tables", "store/people"),
@@ -67,6 +70,8 @@ const GRANTS: Record<string, string[]> = {
   "components/commands": components("ui"),
   "components/navigation": components("data"),
   "components/comments": components("ui", "data", "navigation"),
+  "components/attachments": components("ui", "data"),
+  "components/mentions": components("ui", "data"),
   "components/rewinds": [...FEATURE_GRANTS, ...components("changes/confirm-dialog", "task-header/model-input")],
   "components/shell": ["components"],
   app: ["components"],

@@ -23,6 +23,7 @@ import { TaskService } from "@/server/tasks/service";
 import { Shell } from "@/server/tools/shell/shell";
 import { Toolbox } from "@/server/tools/toolbox";
 import { FileAccess } from "@/server/tools/workspace/file-access";
+import { FileNameLister } from "@/server/tools/workspace/file-names";
 import { buildWorkspace } from "@/server/workspace";
 
 /** How long a stopping server lets its tasks finish their steps, where another can take them on. */
@@ -100,6 +101,7 @@ export async function buildEngine(settings: Settings, database: Database, dataFo
       forks: new Forks(rewindDeps),
       checkoutUsage: workspace.checkoutUsage,
       branchesOf: workspace.branchesOf,
+      fileNames: new FileNameLister({ fileAccess, host: deps.host, workspaces: () => installation.workspaces }),
       commitOwnFolder: workspace.commitOwnFolder,
       host: slots > 0 ? deps.host : undefined,
       checkMcpServer: (name: string) => tools.check(name),

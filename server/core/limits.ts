@@ -9,6 +9,8 @@ export const LIMITS = {
   attachmentBytes: 20 * MIB,
   /** On one prompt or message. */
   attachments: 10,
+  /** The files of a folder that `@` offers. */
+  namedFiles: 200_000,
   backgroundProcesses: 8,
   fetchedBytes: 5 * MIB,
   fetchSeconds: 30,

@@ -3,6 +3,7 @@ import type { Auth } from "@/server/auth";
 import type { RunningDrivers } from "@/server/drivers/registry";
 import { attachRoutes } from "./attach-routes";
 import { changeRoutes, type ChangeDeps } from "./change-routes";
+import { fileNameRoutes, type FileNameDeps } from "./file-name-routes";
 import { reportRoutes, type ReportDeps } from "./report-routes";
 import { rewindRoutes, type RewindRouteDeps } from "./rewind-routes";
 import type { ParamName } from "./route";
@@ -15,6 +16,7 @@ import { teamRoutes } from "./team-routes";
 export type RouteDeps = SetupDeps &
   ReportDeps &
   ChangeDeps &
+  FileNameDeps &
   RewindRouteDeps &
   RuleDeps &
   Auth & { drivers: RunningDrivers };
@@ -23,6 +25,7 @@ export type RouteDeps = SetupDeps &
 export const guardedRoutes = (deps: RouteDeps) => [
   ...taskRoutes(deps),
   ...changeRoutes(deps),
+  ...fileNameRoutes(deps),
   ...rewindRoutes(deps),
   ...ruleRoutes(deps),
   ...reportRoutes(deps),

@@ -8,6 +8,8 @@ import { ToolError } from "@/server/tools/tool-error";
 
 const TIMEOUT_MS = 60_000;
 
+type SearchContext = Pick<ActionContext, "workspace" | "fileAccess" | "signal">;
+
 /** The parameters that every search has. */
 export const SearchInput = z.object({
   path: z.string().default(".").describe("A folder or file, relative to the workspace"),
@@ -22,7 +24,7 @@ const SKIPPED = ["--glob=!.git", "--iglob=!.env/", "--glob=!*\n*"];
 /** Runs ripgrep, whose patterns take linear time, in a process of its own, and gives its output a line at a time. */
 export async function* ripgrep(
   args: string[],
-  { workspace, signal }: ActionContext,
+  { workspace, signal }: SearchContext,
   input = "",
 ): AsyncGenerator<string> {
   const search = execa(rgPath, ["--no-config", ...args], {
@@ -59,7 +61,7 @@ export async function* ripgrep(
  * Each line of output comes as a file's path, and what follows a NUL.
  */
 export async function* searchFiles(
-  context: ActionContext,
+  context: SearchContext,
   { path, glob }: SearchInput,
   flags: string[],
 ): AsyncGenerator<{ file: string; rest: string }> {
