@@ -19,6 +19,8 @@ export type Provider = {
   reasoning: NonNullable<ProviderSpec["reasoning"]>;
   contextWindow: number | null;
   maxOutputTokens: number | null;
+  /** The most images in one request, if the operator has said. */
+  maxImages: number | null;
   silenceSeconds: number;
 };
 
@@ -115,6 +117,7 @@ function resolve(name: string, spec: ProviderSpec, env: Environment): Provider {
     reasoning: spec.reasoning ?? vendor?.reasoning ?? "provider-default",
     contextWindow: spec.context_window ?? null,
     maxOutputTokens: spec.max_output_tokens ?? null,
+    maxImages: spec.max_images ?? null,
     silenceSeconds: spec.silence_timeout_seconds,
   };
 }

@@ -1,4 +1,6 @@
 import { z } from "zod";
+import { LIMITS } from "./limits";
+import type { Result } from "./refusal";
 
 /** An image or a text file that goes with a prompt, a message or a call's result. Its bytes are stored apart. */
 export const Attachment = z.object({
@@ -6,6 +8,8 @@ export const Attachment = z.object({
   name: z.string(),
   mediaType: z.string().describe("A raster image's type, or text/plain"),
   bytes: z.int(),
+  width: z.int().optional().describe("An image's, in pixels"),
+  height: z.int().optional().describe("An image's, in pixels"),
 });
 export type Attachment = z.infer<typeof Attachment>;
 
@@ -13,3 +17,29 @@ export const isImage = ({ mediaType }: Attachment): boolean => mediaType.startsW
 
 /** Where a signed-in person loads it from. */
 export const attachmentUrl = ({ id }: Attachment): string => `/api/attachments/${id}`;
+
+export const namesOf = (attachments: Attachment[]): string => attachments.map(({ name }) => `"${name}"`).join(", ");
+
+/** How a request names the files that it sends. */
+export const AttachmentIds = z
+  .array(z.string().regex(/^[\w-]{1,128}$/, "must be the id of an upload"))
+  .max(LIMITS.attachments, `must be at most ${LIMITS.attachments} files`)
+  .describe("The ids that uploadAttachment gave");
+
+/** An attachment as an agent is given it: an image that every provider accepts, or text with the keys masked. */
+export type AttachmentContent = { type: "image"; mediaType: string; base64: string } | { type: "text"; text: string };
+
+/** How drivers and tools reach the bytes of attachments. */
+export interface AttachmentsPort {
+  /** Null if it is no longer stored. A text is whole, and has not been through `defuse`. */
+  read(attachment: Attachment): Promise<AttachmentContent | null>;
+  /** Stores an image for a call's result, or says why these bytes are no image that a model can be given. */
+  addImage(name: string, bytes: Uint8Array): Promise<Result<Attachment>>;
+}
+
+/** Why a provider refused a request that had attachments. */
+export const RefusalCause = z.enum(["no_images", "bad_image", "too_many_images", "too_large"]);
+export type RefusalCause = z.infer<typeof RefusalCause>;
+
+export const takesNoAttachments = (agent: string): string =>
+  `${agent} runs outside Tiller, and cannot be given attachments. Put the text in the message, or name a file's path.`;

@@ -57,7 +57,7 @@ export function forScreen(event: TaskEvent): TaskEvent {
       return output === event.output ? event : { ...event, output, cut: true };
     }
     case "history.inherited":
-      return { ...event, history: { ...event.history, turns: [], said: [], files: [] } };
+      return { ...event, history: { ...event.history, turns: [], said: [], files: [], attachments: undefined } };
     case "rewind.requested":
       return { ...event, before: { ...event.before, lastText: "", earlierResults: [] } };
     case "task.rewound":

@@ -24,12 +24,16 @@ export function newMessage(taskId: string, queued: Omit<EventOf<"message.queued"
   };
 }
 
-export type MessageChange = Partial<Omit<Message, "id" | "taskId" | "author" | "standing" | "original" | "at">>;
+export type MessageChange = Partial<
+  Omit<Message, "id" | "taskId" | "attachments" | "author" | "standing" | "original" | "at">
+>;
 
 const concernsMessages = inGroups("message", "receipt", "step");
 
 /** How an event changes messages that are already there. */
 export function messageChange(event: TaskEvent): { ids: string[]; change: MessageChange } | null {
+  if (event.type === "warning.reported" && event.messageIds)
+    return { ids: event.messageIds, change: { reason: event.text } };
   if (!concernsMessages(event)) return null;
   switch (event.type) {
     case "message.edited": {

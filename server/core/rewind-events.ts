@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { Attachment } from "./attachments";
 import { FileView } from "./file-view";
 import { Moment } from "./moments";
 import * as v from "./vocabulary";
@@ -53,12 +54,28 @@ export const RewoundState = z.object({
 });
 export type RewoundState = z.infer<typeof RewoundState>;
 
+/** An attachment in a model's history. */
+export const ShownAttachment = z.object({
+  attachment: Attachment,
+  /** The most characters of a text file that the model gets. */
+  room: z.number().optional(),
+  /** Why the model gets a note in place of an image. */
+  leftOut: z.enum(["no_images", "bad_image", "too_many_images"]).optional(),
+});
+export type ShownAttachment = z.infer<typeof ShownAttachment>;
+
+const shown = z.array(ShownAttachment).optional();
+
+/** A text without attachments is stored as a plain string. */
+const InheritedText = z.union([z.string(), z.object({ text: z.string(), shown })]);
+export type InheritedText = z.infer<typeof InheritedText>;
+
 const InheritedTurn = z.discriminatedUnion("role", [
   z.object({ role: z.literal("user"), texts: z.array(z.string()), isSummary: z.boolean().optional() }),
   z.object({
     role: z.literal("assistant"),
     parts: z.array(v.ReplyPart),
-    results: z.array(z.object({ outcome: v.CallOutcome, output: z.string() })),
+    results: z.array(z.object({ outcome: v.CallOutcome, output: z.string(), shown })),
   }),
 ]);
 
@@ -73,5 +90,7 @@ export const Inheritance = z.object({
   /** The ids of the fork's own standing messages whose words the turns have already. */
   standing: z.array(z.string()).optional(),
   files: z.array(FileView),
+  /** All that `turns` and `said` have. They are kept for as long as the fork is. */
+  attachments: z.array(Attachment).optional(),
 });
 export type Inheritance = z.infer<typeof Inheritance>;

@@ -1,7 +1,9 @@
 import type { TaskEvent } from "@/server/core/events";
 import { beginsStep } from "@/server/core/live";
 import { messageChange, newMessage, questionChange } from "@/server/core/projections";
+import { rulesIn } from "@/server/core/questions";
 import { rootOf, type TaskState } from "@/server/core/state";
+import { attachmentUses } from "./attachments";
 import { auditOf } from "./audit";
 import { FORMAT } from "./formats";
 import { contentColumns, encode, pathOf, plain, sized, taskColumns } from "./rows";
@@ -24,6 +26,7 @@ export function statementsOf(changes: Change[]): Statement[] {
       eventRow(task.id, event),
       ...messageRows(task.id, event),
       ...questionRows(task, event),
+      ...attachmentUses(task.id, event),
     ]),
     ...[...outputs].map(([seq, text]) => insert("Output", { taskId: task.id, seq, text: encode(text) })),
   ]);
@@ -58,7 +61,8 @@ function messageRows(taskId: string, event: TaskEvent): Statement[] {
   if (event.type === "message.queued") {
     const { withdrawnBy: _withdrawn, hurriedBy: _hurried, ...message } = newMessage(taskId, event);
     const encoded = { author: encode(message.author), original: message.original && encode(message.original) };
-    return [insert("Message", { ...message, seq: event.seq, ...contentColumns(message), ...encoded })];
+    const attachments = message.attachments.length > 0 ? encode(message.attachments) : null;
+    return [insert("Message", { ...message, seq: event.seq, ...contentColumns(message), ...encoded, attachments })];
   }
   const changed = messageChange(event);
   if (!changed) return [];
@@ -100,11 +104,12 @@ function questionRows({ id: taskId, workspace }: TaskState, event: TaskEvent): S
   ];
   if (answer?.text)
     rows.push({ sql: 'UPDATE "Question" SET size = size + ? WHERE id = ?', values: [answer.text.length, id] });
-  if (answer?.rule !== undefined && answeredBy) {
+  if (answer && answeredBy && answer.ruleScope !== "run") {
     const { at } = event;
-    rows.push(
-      insert("Rule", { id: `${id}-${Date.parse(at)}`, rule: encode(answer.rule), workspace, by: answeredBy.name, at }),
-    );
+    for (const [index, rule] of rulesIn(answer).entries()) {
+      const ruleId = `${id}-${Date.parse(at) + index}`;
+      rows.push(insert("Rule", { id: ruleId, rule: encode(rule), workspace, by: answeredBy.name, at }));
+    }
   }
   return rows;
 }

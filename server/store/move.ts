@@ -52,6 +52,12 @@ async function refuseUnlessEmpty(client: Client): Promise<void> {
   }
 }
 
+/** A column's name and value, with bytes in the form that PostgreSQL reads from JSON. */
+const withBytesAsHex = ([name, value]: [string, unknown]) => [
+  name,
+  Buffer.isBuffer(value) ? `\\x${value.toString("hex")}` : value,
+];
+
 async function copy(source: Sqlite.Database, client: Client, table: string): Promise<number> {
   let batch = [] as string[];
   let size = 0;
@@ -63,7 +69,7 @@ async function copy(source: Sqlite.Database, client: Client, table: string): Pro
     size = 0;
   }
   for (const row of source.prepare(`SELECT * FROM "${table}"`).iterate()) {
-    const json = JSON.stringify(row);
+    const json = JSON.stringify(Object.fromEntries(Object.entries(row as object).map(withBytesAsHex)));
     batch.push(json);
     size += json.length;
     if (size > BATCH_CHARACTERS) await flush();

@@ -54,7 +54,7 @@ export const toMessage = (row: Omit<Row.Message, "standing"> & { standing: boole
   taskId: row.taskId,
   text: JSON.parse(row.text) as string,
   comments: JSON.parse(row.comments ?? "[]") as Message["comments"],
-  attachments: [],
+  attachments: JSON.parse(row.attachments ?? "[]") as Message["attachments"],
   when: row.when as Message["when"],
   status: row.status as Message["status"],
   step: row.step,

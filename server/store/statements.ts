@@ -3,7 +3,7 @@ import type { Prisma } from "./generated/sqlite/client";
 // A commit is a few short statements, and Prisma spends ten times longer on each than the database does. So commits,
 // and the reads that every step makes, are plain SQL that both databases take. Their columns are typed by the schema.
 
-export type Value = string | number | boolean | null;
+export type Value = string | number | boolean | Buffer | null;
 
 /** With `guards`, a statement that changes no row means that another writer came first, and nothing is stored. */
 export type Statement = { sql: string; values: Value[]; guards?: boolean };

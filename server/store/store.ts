@@ -2,24 +2,23 @@ import type { EventOf, TaskEvent } from "@/server/core/events";
 import type { QuestionQuery, TaskQuery } from "@/server/core/inputs";
 import type { Message, Page, Question, SavedRule, Task } from "@/server/core/shapes";
 import { rootOf, type TaskState } from "@/server/core/state";
-import { restrictedAccountOf, type Reader } from "@/server/core/team";
+import type { Reader } from "@/server/core/team";
 import type { Instant } from "@/server/core/time";
 import { taskView } from "@/server/core/views";
+import { AttachmentTable, deleteAttachmentsOf } from "./attachments";
 import { redactAuditOf } from "./audit";
 import { statementsOf, type Change } from "./commit";
 import type { Database, Db } from "./database";
+import { below, changedFrom, startingWith, visibleTo } from "./filters";
 import { toEvent, toState } from "./formats";
 import type { Message as MessageRow, Prisma } from "./generated/sqlite/client";
 import { outageIn } from "./outage";
 import { pageOf } from "./paging";
-import { encode, pathOf, periodOf, toMessage, toQuestion } from "./rows";
+import { encode, periodOf, toMessage, toQuestion } from "./rows";
 
 const PAGE = 100;
 const EVENT_PAGE = 1000;
 const LAST_SEQ = 2 ** 31 - 1;
-
-/** As a range, which the index serves. LIKE would read every row, ignore case and take `_` for a wildcard. */
-const startingWith = (prefix?: string) => (prefix ? { gte: prefix, lt: `${prefix}\uFFFF` } : undefined);
 
 const seqAndSize = { seq: true, size: true } as const;
 const bySeq = ({ seq, size }: { seq: number; size: number }) => ({ cursor: seq, size });
@@ -31,28 +30,17 @@ function toTask(row: Prisma.TaskGetPayload<{ select: typeof withPrompt }>): Task
   return taskView(toState(row), created?.type === "task.created" ? created.prompt : "");
 }
 
-/** Matches by range, because a pattern would treat `_` as a wildcard and ignore case. `0` follows `/`. */
-function below(task: TaskState): Prisma.TaskWhereInput {
-  const prefix = pathOf([...task.ancestors, task.id]);
-  return { rootId: rootOf(task), path: { gte: prefix, lt: `${prefix.slice(0, -1)}0` } };
-}
-
-const changedFrom = (time: Instant) => ({ period: { gte: periodOf(time) }, updatedAt: { gte: time } });
-
-function visibleTo(reader: Reader): Prisma.TaskWhereInput | undefined {
-  const account = restrictedAccountOf(reader);
-  return account === null ? undefined : { OR: [{ privateTo: null }, { privateTo: account }] };
-}
-
 /** Every query of tasks, events, messages and questions. */
 export class Store {
   private readonly db: Db;
   /** Other servers write it too. */
   readonly isShared: boolean;
+  readonly attachments: AttachmentTable;
 
   constructor(private readonly database: Database) {
     this.db = database.db;
     this.isShared = database.provider === "postgresql";
+    this.attachments = new AttachmentTable(database);
   }
 
   /** Decides on changes to the tasks of one run, and stores all or none. Null means that another writer came first. */
@@ -168,6 +156,7 @@ export class Store {
       const tasks = await tx.task.findMany({ where: { rootId }, select: { id: true } });
       await this.database.text.forget(tx, rootId);
       await redactAuditOf(tx, rootId);
+      await deleteAttachmentsOf(tx, rootId);
       await tx.task.deleteMany({ where: { rootId } });
       return tasks.map(({ id }) => id);
     });

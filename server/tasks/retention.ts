@@ -2,13 +2,14 @@ import { setImmediate as yieldToEventLoop } from "node:timers/promises";
 import type { Logger } from "pino";
 import { hasUnmergedWork } from "@/server/core/state";
 import { secondsAfter } from "@/server/core/time";
+import { UNSENT_HOURS } from "./attachments/files";
 import type { Ledger } from "./ledger";
 
 const SWEEP_MS = 3600 * 1000;
 
 /**
- * Deletes the runs that ended longer ago than the operator keeps them, at the start and then hourly. One with unmerged
- * work stays, so it waits for `workIsKnown` first. Returns the way to stop.
+ * Deletes the runs that ended longer ago than the operator keeps them, and the uploads that were never sent, at the start
+ * and then hourly. A run with unmerged work stays, so it waits for `workIsKnown` first. Returns the way to stop.
  */
 export function startRetention(
   ledger: Ledger,
@@ -19,6 +20,7 @@ export function startRetention(
   let stopped = false;
 
   async function sweep(): Promise<void> {
+    await ledger.store.attachments.deleteUnsent(secondsAfter(new Date().toISOString(), -UNSENT_HOURS * 3600));
     const kept = days();
     if (kept === null) return;
     const cutoff = secondsAfter(new Date().toISOString(), -kept * 24 * 3600);
@@ -38,7 +40,7 @@ export function startRetention(
   const again = () =>
     void (sweeping = sweeping
       .then(sweep)
-      .catch((error: unknown) => log.error({ err: error }, "Old runs could not be deleted")));
+      .catch((error: unknown) => log.error({ err: error }, "Old runs and uploads could not be deleted")));
   const timer = setInterval(again, SWEEP_MS);
   again();
   return () => {

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { assign, type Catalog } from "@/server/core/assign";
 import type { Command, CommandOf, SubtreeControl } from "@/server/core/commands";
 import type { Broadcast, MessageEdit, NewAnswer, NewTask, Nothing, TaskEdit } from "@/server/core/inputs";
-import { contentOf, saysTheSame, type MessageContent } from "@/server/core/message-content";
+import { contentOf, editedContent, saysTheSame, type MessageContent } from "@/server/core/message-content";
 import type { Order } from "@/server/core/orders";
 import { isFinal, messageChange, newMessage } from "@/server/core/projections";
 import { accept, idConflict, noSuchQuestion, noSuchTask, refuse, type Result } from "@/server/core/refusal";
@@ -57,7 +57,11 @@ export class TaskService {
 
   async start(
     by: Author,
-    { id = newId(), workspace = this.catalog.workspaces[0], ...order }: NewTask & Pick<Order, "host">,
+    {
+      id = newId(),
+      workspace = this.catalog.workspaces[0],
+      ...order
+    }: Omit<NewTask, "attachments"> & Pick<Order, "host" | "attachments">,
   ): Promise<Idempotent<Task>> {
     const repeated = await this.ledger.onRun(id, async (tx): Promise<Result<boolean>> => {
       const first = await this.store.event(id, 1, "task.created");
@@ -179,10 +183,11 @@ export class TaskService {
     return this.changeMessage(taskId, id, async (message, rootId) => {
       const command = { type: "editMessage", id, when, by } as const;
       if (text === undefined) return accept(command);
-      if (!text.trim() && message.comments.length === 0) return refuse("invalid_input", "text: must not be blank");
+      if (!text.trim() && message.comments.length + message.attachments.length === 0)
+        return refuse("invalid_input", "text: must not be blank");
       if (!isBy(message.author, by.id)) return notYourWords(message);
       const refusal = await refuseNewWords(this.store, rootId, message);
-      return refusal ?? accept({ ...command, content: contentOf({ ...message, text }) });
+      return refusal ?? accept({ ...command, content: editedContent({ ...message, text }) });
     });
   }
 

@@ -12,10 +12,11 @@ import { isTooDeep, TOO_DEEP } from "@/server/core/nesting";
 import { accept, errorText, refuse, type Result } from "@/server/core/refusal";
 import type { TokenScope } from "@/server/core/team";
 import { count } from "@/server/core/text";
+import { storedFileHeaders } from "./attachment-routes";
 import { refuseCaller, type RouteAccess } from "./guard";
 import { STATUS } from "./http";
 import { openApi } from "./openapi";
-import { splitLine, type Reply } from "./route";
+import { Bytes, splitLine, type Reply } from "./route";
 import { guardedRoutes, type RouteDeps } from "./routes";
 import { signInRoutes } from "./sign-in-routes";
 
@@ -32,6 +33,8 @@ function send(context: Context, reply: Reply): Response {
     };
     return context.body(Readable.toWeb(Readable.from(text, { objectMode: false })) as ReadableStream, 200, headers);
   }
+  if ("stored" in reply)
+    return context.body(reply.stored.bytes as Uint8Array<ArrayBuffer>, 200, storedFileHeaders(reply.stored));
   if ("frames" in reply) {
     // A HEAD request must not start a stream that nobody reads.
     if (context.req.method !== "GET") return context.json(null);
@@ -43,19 +46,34 @@ function send(context: Context, reply: Reply): Response {
   return context.json(reply.value, reply.status ?? 200);
 }
 
-async function readBody({ req }: Context, maxBuffer: number): Promise<Result<unknown>> {
-  if (req.method === "GET" || !req.raw.body) return accept({});
-  const tooLarge = refuse("too_large", `The request's body is over the limit of ${count(maxBuffer, "byte")}.`);
-  if (Number(req.header("content-length")) > maxBuffer) return tooLarge;
+/** Null if the body is over the limit. One that declares its length is then not read at all. */
+async function readBytes({ req }: Context, maxBuffer: number): Promise<Uint8Array | null> {
+  if (req.method === "GET" || !req.raw.body) return new Uint8Array();
+  if (Number(req.header("content-length")) > maxBuffer) return null;
   try {
-    const bytes = await getStreamAsArrayBuffer(req.raw.body, { maxBuffer });
+    return new Uint8Array(await getStreamAsArrayBuffer(req.raw.body, { maxBuffer }));
+  } catch (error) {
+    if (error instanceof MaxBufferError) return null;
+    throw error;
+  }
+}
+
+async function readJson(context: Context, maxBuffer: number): Promise<Result<unknown>> {
+  try {
+    const bytes = await readBytes(context, maxBuffer);
+    if (!bytes) return refuse("too_large", `The request's body is over the limit of ${count(maxBuffer, "byte")}.`);
     const body: unknown = JSON.parse(new TextDecoder("utf-8", { fatal: true }).decode(bytes).trim() || "{}");
     return isTooDeep(body) ? refuse("invalid_input", `The body ${TOO_DEEP}.`) : accept(body);
   } catch (error) {
-    if (error instanceof MaxBufferError) return tooLarge;
     return refuse("invalid_input", `The body is not JSON in UTF-8: ${errorText(error)}`);
   }
 }
+
+const readUpload = (context: Context): Promise<Result<unknown>> =>
+  readBytes(context, LIMITS.attachmentBytes).then(
+    (bytes) => (bytes ? accept(bytes) : refuse("too_large", "The file is over the limit of 20 MiB.")),
+    (error: unknown) => refuse("invalid_input", `The file did not arrive whole: ${errorText(error)}`),
+  );
 
 export type ApiDeps = RouteDeps & { trustedProxies: () => string[] };
 
@@ -81,6 +99,7 @@ export function createApi(deps: ApiDeps, log: Logger) {
     context: Context,
     requires: RouteAccess,
     scope?: TokenScope,
+    isUpload = false,
   ): Promise<Result<Caller & { body: unknown }>> {
     const { req } = context;
     const caller = await access.identify(req.raw.headers, !["GET", "HEAD"].includes(req.method), scope);
@@ -89,7 +108,7 @@ export function createApi(deps: ApiDeps, log: Logger) {
     if (req.url.replace(/[?&]q=[^&]*/, "").includes("%00")) return refuse("not_found", "No id has NUL in it.");
     const refusal = await refuseCaller(store, caller.value, requires, req.param("id"));
     if (refusal) return refusal;
-    const body = await readBody(context, LIMITS.bodyBytes);
+    const body = await (isUpload ? readUpload(context) : readJson(context, LIMITS.bodyBytes));
     return body.error ? body : accept({ ...caller.value, body: body.value });
   }
 
@@ -102,7 +121,7 @@ export function createApi(deps: ApiDeps, log: Logger) {
     api.on(method, path, async (context) => {
       const refusal = method !== "GET" && access.refuseOrigin(context.req.raw.headers, false);
       if (refusal) return send(context, refusal);
-      const body = await readBody(context, LOGIN_BYTES);
+      const body = await readJson(context, LOGIN_BYTES);
       if (body.error) return send(context, body);
       const address = () => proxyAddress(context.env.incoming, deps.trustedProxies());
       return sendWithCookies(context, await handle(body.value, address));
@@ -115,10 +134,10 @@ export function createApi(deps: ApiDeps, log: Logger) {
     return context.redirect(finished.value.get("location") ?? "/login?error=unknown");
   });
 
-  for (const { line, requires, scope, handle } of routes) {
+  for (const { line, requires, scope, body, handle } of routes) {
     const { method, path } = splitLine(line);
     api.on(method, path, async (context) => {
-      const call = await admit(context, requires, scope);
+      const call = await admit(context, requires, scope, body === Bytes);
       if (call.error) return send(context, call);
       const { req } = context;
       const param = (name: string) => req.param(name) ?? "";

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import manifest from "@/package.json" with { type: "json" };
 import { Mail, Report, Standing } from "@/server/core/attach";
+import { Attachment } from "@/server/core/attachments";
 import { Changes, ChangedFile } from "@/server/core/changes";
 import { NewEvent, LogPosition, TaskEvent } from "@/server/core/events";
 import { StreamFrame } from "@/server/core/frames";
@@ -20,7 +21,7 @@ import {
 } from "@/server/core/shapes";
 import { Abilities, Author, Limits, TaskStatus, Timing, Usage } from "@/server/core/vocabulary";
 import { DRIVER_INFO } from "@/server/drivers/registry";
-import { splitLine, type Route } from "./route";
+import { Bytes, splitLine, type Route } from "./route";
 
 type JsonSchema = z.core.JSONSchema.BaseSchema;
 
@@ -29,6 +30,7 @@ const NAMED = {
   Task,
   TaskSummary,
   Message,
+  Attachment,
   LineComment,
   NewLineComment,
   ChangedFile,
@@ -49,6 +51,8 @@ const NAMED = {
   Report,
   Standing,
 };
+
+const AS_BYTES = { "application/octet-stream": { schema: { type: "string", format: "binary" } } };
 
 const addressOf = (name: string): string => `#/components/schemas/${name}`;
 
@@ -73,16 +77,22 @@ export function openApi(routes: Route[]): object {
     const { method, path } = splitLine(line);
     const [operationId, summary] = doc;
     const name = pascalCase(operationId);
-    const content = { [type]: { schema: refer(reply, `${name}Reply`) } };
+    const content = reply === Bytes ? AS_BYTES : { [type]: { schema: refer(reply, `${name}Reply`) } };
     const json = (schema: z.ZodType, id: string) => ({ "application/json": { schema: refer(schema, id) } });
     (paths[`/api${path.replaceAll(/:(\w+)/g, "{$1}")}`] ??= {})[method.toLowerCase()] = {
       operationId,
       summary,
       parameters: [...pathParameters(path), ...(query ? queryParameters(query) : [])],
-      requestBody: body && { required: !body.safeParse({}).success, content: json(body, `${name}Body`) },
+      requestBody: body && {
+        required: !body.safeParse({}).success,
+        content: body === Bytes ? AS_BYTES : json(body, `${name}Body`),
+      },
       responses: {
         ...(created && { [created]: { description: "Done", content } }),
-        200: { description: created ? "The id was known, and this is the first result" : "Done", content },
+        // An upload has no id by which it could be known again.
+        ...(body !== Bytes && {
+          200: { description: created ? "The id was known, and this is the first result" : "Done", content },
+        }),
         default: { description: "Refused", content: json(Refusal, "Failure") },
       },
     };

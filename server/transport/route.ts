@@ -1,4 +1,4 @@
-import type { z } from "zod";
+import { z } from "zod";
 import type { Caller } from "@/server/auth/access";
 import { parse, type Nothing } from "@/server/core/inputs";
 import { accept, type Refusal, type Result } from "@/server/core/refusal";
@@ -24,14 +24,18 @@ type Call<Body, Query, Param> = Caller & {
   callerSignal: () => AbortSignal;
 };
 
-/** What a handler gives: a refusal, JSON, a download, or server-sent events that are each one `Value`. */
+/** What a handler gives: a refusal, JSON, a download, an attachment, or server-sent events that are each one `Value`. */
 export type Reply<Value = unknown> =
   | Refusal
   | ({ error?: undefined } & (
       | { value: Value; status?: 201 | 202; headers?: Headers }
       | { file: { name: string; type: string; text: AsyncIterable<string> } }
+      | { stored: { name: string; type: string; bytes: Buffer } }
       | { frames: () => AsyncIterable<Value> }
     ));
+
+/** The body of a request, or a reply, that is a file's own bytes and not JSON. */
+export const Bytes = z.custom<Uint8Array>((value) => value instanceof Uint8Array);
 
 type Handler<Given, Schema> = (given: Given) => Reply<z.output<Schema>> | Promise<Reply<z.output<Schema>>>;
 

@@ -15,6 +15,8 @@ import {
   StandingMessage,
   Task,
 } from "@/server/core/shapes";
+import type { Reader } from "@/server/core/team";
+import { findAttachments } from "@/server/tasks/attachments/files";
 import { withQuotes } from "@/server/tasks/quoting";
 import type { Idempotent, TaskService } from "@/server/tasks/service";
 import { listStanding } from "@/server/tasks/standing";
@@ -33,19 +35,31 @@ type TaskDeps = Pick<Auth, "audit"> & {
 
 export function taskRoutes({ tasks, audit, changes, installation }: TaskDeps) {
   const { store } = tasks;
-  const quoted = (taskId: string, comments: input.NewLineComment[]) =>
-    withQuotes({ changes, mask: (text) => installation.mask(text) }, taskId, comments);
+
+  /** A message's body, with the quotations of its line comments and the attachments that its ids name. */
+  async function completed<Body extends z.output<typeof input.Continuation>>(
+    sender: Reader,
+    taskId: string,
+    body: Body,
+  ) {
+    const { attachments: ids, comments: written, ...rest } = body;
+    const attachments = await findAttachments(store.attachments, sender, ids);
+    if (attachments.error) return attachments;
+    const comments = await withQuotes({ changes, mask: (text) => installation.mask(text) }, taskId, written);
+    return accept({ ...rest, comments, attachments: attachments.value });
+  }
 
   return [
     route(
       "POST /tasks",
       ["operator", "runs"],
       { doc: ["startTask", "Start a task"], created: 201, body: input.NewTask, reply: Task },
-      async ({ person, body }) => {
+      async ({ member, person, body }) => {
         const problem = body.outputSchema && problemInSchema(body.outputSchema);
-        return problem
-          ? refuse("invalid_input", `outputSchema: ${problem}`)
-          : createdOnce(201, await tasks.start(person, body));
+        if (problem) return refuse("invalid_input", `outputSchema: ${problem}`);
+        const attachments = await findAttachments(store.attachments, member, body.attachments);
+        if (attachments.error) return attachments;
+        return createdOnce(201, await tasks.start(person, { ...body, attachments: attachments.value }));
       },
     ),
     route(
@@ -61,7 +75,7 @@ export function taskRoutes({ tasks, audit, changes, installation }: TaskDeps) {
       "PATCH /tasks/:id",
       ["operator", "task"],
       {
-        doc: ["editTask", "Change a task's name, or the model of its next request"],
+        doc: ["editTask", "Change a task's name, its approvals, or the model of its next request"],
         body: input.TaskEdit,
         reply: Task,
       },
@@ -94,9 +108,10 @@ export function taskRoutes({ tasks, audit, changes, installation }: TaskDeps) {
         query: input.WaitQuery,
         reply: Message,
       },
-      async ({ person, param, body, query, callerSignal }) => {
-        const comments = await quoted(param("id"), body.comments);
-        const sent = await tasks.send(person, param("id"), { ...body, comments });
+      async ({ member, person, param, body, query, callerSignal }) => {
+        const message = await completed(member, param("id"), body);
+        if (message.error) return message;
+        const sent = await tasks.send(person, param("id"), message.value);
         if (sent.error || query.wait === 0) return createdOnce(202, sent);
         const signal = AbortSignal.any([callerSignal(), AbortSignal.timeout(Math.ceil(query.wait * 1000))]);
         return createdOnce(202, accept({ ...sent.value, item: await tasks.receipt(sent.value.item, signal) }));
@@ -238,8 +253,10 @@ export function taskRoutes({ tasks, audit, changes, installation }: TaskDeps) {
       "POST /tasks/:id/continue",
       ["operator", "task"],
       { doc: ["continueTask", "Run a finished task again, with its history"], body: input.Continuation, reply: Task },
-      async ({ person, param, body }) =>
-        tasks.continue(person, param("id"), { ...body, comments: await quoted(param("id"), body.comments) }),
+      async ({ member, person, param, body }) => {
+        const message = await completed(member, param("id"), body);
+        return message.error ? message : tasks.continue(person, param("id"), message.value);
+      },
     ),
     route(
       "POST /tasks/:id/retry",

@@ -35,7 +35,10 @@ export class Tiller {
   }
 
   /** Any operation of the OpenAPI document, by its id. */
-  call<Name extends Exclude<Operation, "streamEvents">>(name: Name, ...[input]: Given<Name>): Promise<ReplyOf<Name>> {
+  call<Name extends Exclude<Operation, "streamEvents" | "getAttachment">>(
+    name: Name,
+    ...[input]: Given<Name>
+  ): Promise<ReplyOf<Name>> {
     return this.#http.json(name, input ?? ({} as Input<Name>));
   }
 
@@ -52,6 +55,17 @@ export class Tiller {
 
   start(task: api.StartTaskBody): Promise<api.Task> {
     return this.call("startTask", { body: { ...task, id: task.id ?? newId() } });
+  }
+
+  /** Stores an image or a text file. Send it by putting its id in the `attachments` of a prompt or a message. */
+  upload(name: string, content: Uint8Array | string): Promise<api.Attachment> {
+    // The OpenAPI document describes bytes as a string.
+    return this.call("uploadAttachment", { query: { name }, body: content as string });
+  }
+
+  /** An attachment's bytes, as they were uploaded. */
+  download(id: string): Promise<Uint8Array> {
+    return this.#http.bytes("getAttachment", { path: { id } });
   }
 
   task(id: string): Promise<api.Task> {

@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import type { IncomingMessage } from "node:http";
-import { text } from "node:stream/consumers";
+import { buffer, text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { ROUTES, type Failure, type Operations } from "./api.js";
 import { isOutage, messageOf, TillerError } from "./errors.js";
@@ -21,7 +21,12 @@ export type Operation = keyof Operations;
 /** An operation's `path`, `query` and `body`, where it has them. */
 export type Input<Name extends Operation> = Omit<Operations[Name], "reply"> & { signal?: AbortSignal };
 
-type AnyInput = { path?: Record<string, string>; query?: { wait?: number }; body?: object; signal?: AbortSignal };
+type AnyInput = {
+  path?: Record<string, string>;
+  query?: { wait?: number };
+  body?: object | string;
+  signal?: AbortSignal;
+};
 
 const CONNECT_MS = 5000;
 
@@ -57,6 +62,12 @@ export class Http {
     return this.retrying(name, given, async () => this.read(await this.send(name, given), given));
   }
 
+  bytes<Name extends Operation>(name: Name, input: Input<Name>): Promise<Uint8Array> {
+    const given = input as AnyInput;
+    const read = (response: IncomingMessage) => buffer(response).catch((error: unknown) => this.lost(error, given));
+    return this.retrying(name, given, async () => read(await this.send(name, given)));
+  }
+
   open<Name extends Operation>(name: Name, input: Input<Name>): Promise<AsyncIterable<string>> {
     const given = input as AnyInput;
     return this.retrying(name, given, async () => (await this.send(name, given)).setEncoding("utf8"));
@@ -64,7 +75,7 @@ export class Http {
 
   /** A request is repeated only if it reads, carries an id, or never reached the server. */
   private async retrying<T>(name: Operation, { body, signal }: AnyInput, attempt: () => Promise<T>): Promise<T> {
-    const isRepeatable = ROUTES[name][0] === "GET" || (body !== undefined && "id" in body && Boolean(body.id));
+    const isRepeatable = ROUTES[name][0] === "GET" || (typeof body === "object" && "id" in body && Boolean(body.id));
     for (let failures = 0; ; failures += 1) {
       try {
         return await attempt();
@@ -80,8 +91,9 @@ export class Http {
     const { query, body, signal } = input;
     const url = this.addressOf(name, input);
     const { request } = await (url.protocol === "https:" ? import("node:https") : import("node:http"));
-    const json = body && JSON.stringify(body);
-    const headers = { authorization: `Bearer ${this.token}`, "content-type": "application/json" };
+    const isFile = typeof body === "string" || body instanceof Uint8Array;
+    const type = isFile ? "application/octet-stream" : "application/json";
+    const headers = { authorization: `Bearer ${this.token}`, "content-type": type };
     const silenceMs = (this.options.timeoutMs ?? 30_000) + (query?.wait ?? 0) * 1000;
     const outgoing = request(url, { method: ROUTES[name][0], headers, signal, timeout: CONNECT_MS });
     const response = await new Promise<IncomingMessage>((resolve, reject) => {
@@ -89,7 +101,7 @@ export class Http {
       outgoing.on("socket", (socket) => this.background && socket.unref());
       // This timeout takes over from the other once the socket is connected.
       outgoing.setTimeout(silenceMs).on("timeout", () => outgoing.destroy(new Error("it did not reply in time")));
-      outgoing.end(json);
+      outgoing.end(isFile ? body : body && JSON.stringify(body));
     }).catch((error: unknown) => this.lost(error, input));
 
     const httpStatus = response.statusCode ?? 0;

@@ -1,3 +1,4 @@
+import { namesOf, takesNoAttachments } from "@/server/core/attachments";
 import type { CommandOf } from "@/server/core/commands";
 import { LIMITS } from "@/server/core/limits";
 import { contentBytes, contentOf, type MessageContent } from "@/server/core/message-content";
@@ -13,6 +14,8 @@ export function sendMessage(
 ): Verdict {
   const unreachable = refuseIfUnreachable(decision.task);
   if (unreachable) return unreachable;
+  if (lacksWayFor(decision.task, content))
+    return refuse("unsupported", takesNoAttachments(decision.task.name ?? decision.task.agent));
   if (decision.task.mail.filter((message) => !message.sent).length >= LIMITS.queuedMessages) {
     return refuse(
       "limit_reached",
@@ -32,8 +35,16 @@ export function copyMessage(decision: Decision, { type: _type, ...copy }: Comman
   const refusal = refuseIfUnreachable(decision.task);
   if (refusal) return refusal;
   decision.emit({ type: "message.queued", ...copy });
+  if (lacksWayFor(decision.task, copy)) {
+    const text = `This agent cannot be given attachments, so it gets only the names: ${namesOf(copy.attachments ?? [])}.`;
+    decision.emit({ type: "warning.reported", text, messageIds: [copy.id] });
+  }
   if (copy.when === "now") interrupt(decision);
 }
+
+/** Whether a message has attachments, and the task's agent can be given none. */
+const lacksWayFor = ({ external }: TaskState, { attachments = [] }: MessageContent): boolean =>
+  attachments.length > 0 && external !== undefined && !external.can.attachments;
 
 function refuseIfUnreachable(task: TaskState): Refusal | undefined {
   const { steer, resume } = abilitiesOf(task);

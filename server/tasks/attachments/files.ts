@@ -1,0 +1,91 @@
+import { randomUUID } from "node:crypto";
+import { isImage, type Attachment, type AttachmentsPort } from "@/server/core/attachments";
+import { LIMITS } from "@/server/core/limits";
+import { accept, refuse, type Refusal, type Result } from "@/server/core/refusal";
+import type { Reader } from "@/server/core/team";
+import type { AttachmentTable } from "@/server/store/attachments";
+import { checkImage, formatOf, IMAGE_TYPES } from "./images";
+import { decodeText, encodingOf } from "./texts";
+
+/** How long an upload is kept before it is sent with a prompt or a message. */
+export const UNSENT_HOURS = 24;
+
+const NAME_LENGTH = 120;
+
+const IMAGE_FORMATS = "PNG, JPEG, GIF, WebP or AVIF";
+
+/** A file's own name, on one line. It has no square bracket or quotation mark, so that it stays inside Tiller's words. */
+export function safeName(given: string): string {
+  const name = (given.split(/[/\\]/).at(-1) ?? "")
+    .toWellFormed()
+    .replaceAll(/[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu, " ")
+    .replaceAll("[", "(")
+    .replaceAll("]", ")")
+    .replaceAll('"', "'")
+    .trim();
+  const fitted = name.length > NAME_LENGTH ? `${name.slice(0, NAME_LENGTH - 21)}…${name.slice(-20)}` : name;
+  return /^\.*$/.test(fitted) ? "file" : fitted.toWellFormed();
+}
+
+/** Stores an image or a text file. Only its bytes say which it is. `account` is who uploaded it, and null for a tool. */
+export async function addAttachment(
+  table: AttachmentTable,
+  account: string | null,
+  givenName: string,
+  data: Uint8Array,
+): Promise<Result<Attachment>> {
+  const name = safeName(givenName);
+  if (data.length === 0) return refuse("invalid_input", `"${name}" is empty.`);
+  if (data.length > LIMITS.attachmentBytes) return refuse("too_large", `"${name}" is over the limit of 20 MiB.`);
+  const format = await formatOf(data);
+  const file = { id: randomUUID(), name, bytes: data.length };
+  // A text can begin as another format does, with "GIF" or "BM". A PDF can be all ASCII, and is still no text.
+  if (format?.ext !== "pdf" && encodingOf(data))
+    return accept(await table.add({ ...file, mediaType: "text/plain" }, { account, data, forModel: null }));
+  if (!format || !IMAGE_TYPES.has(format.mime)) return notAttachable(name, format);
+  const checked = await checkImage(name, data);
+  if (checked.error) return checked;
+  const { forModel, ...size } = checked.value;
+  return accept(await table.add({ ...file, mediaType: format.mime, ...size }, { account, data, forModel }));
+}
+
+function notAttachable(name: string, format?: { ext: string; mime: string }): Refusal {
+  if (format?.mime.startsWith("image/"))
+    return refuse("invalid_input", `"${name}" is a ${format.ext.toUpperCase()} image. Save it as ${IMAGE_FORMATS}.`);
+  const what = format ? `is a ${format.ext.toUpperCase()} file` : "is binary, or in an unknown encoding";
+  return refuse("invalid_input", `"${name}" ${what}. Attach an image (${IMAGE_FORMATS}) or text (UTF-8 or UTF-16).`);
+}
+
+/** The attachments that a request names, each once. One that the sender may not see is refused as a missing one is. */
+export async function findAttachments(
+  table: AttachmentTable,
+  sender: Reader,
+  ids: string[] = [],
+): Promise<Result<Attachment[]>> {
+  const found: Attachment[] = [];
+  for (const id of new Set(ids)) {
+    const attachment = await table.find(sender, id);
+    if (!attachment)
+      return refuse(
+        "invalid_input",
+        `attachments: there is no attachment ${id}. Attach the file again: one that is not sent is kept for ${UNSENT_HOURS} hours.`,
+      );
+    found.push(attachment);
+  }
+  return accept(found);
+}
+
+export const attachmentsPort = (table: AttachmentTable, mask: (text: string) => string): AttachmentsPort => ({
+  async read(attachment) {
+    const data = await table.bytesForModel(attachment.id);
+    if (!data) return null;
+    if (!isImage(attachment)) return { type: "text", text: mask(decodeText(data)) };
+    return { type: "image", mediaType: (await formatOf(data))?.mime ?? "image/png", base64: data.toString("base64") };
+  },
+  async addImage(name, bytes) {
+    const isRaster = (await formatOf(bytes))?.mime.startsWith("image/") && !encodingOf(bytes);
+    return isRaster
+      ? addAttachment(table, null, mask(name), bytes)
+      : refuse("invalid_input", `"${safeName(name)}" is not a ${IMAGE_FORMATS} image.`);
+  },
+});
