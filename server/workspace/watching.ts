@@ -3,7 +3,6 @@ import type { CallWatch, WatchRequest } from "@/server/core/ports";
 import { folderOf, type TaskState } from "@/server/core/state";
 import { CloneReader } from "./checkouts/clone-reader";
 import { saveMeanwhile } from "./checkouts/closing";
-import type { Cause } from "./checkpoints/file-change";
 import { hasNews, type Watch, type WatchedFolder } from "./checkpoints/watched-folder";
 import { keyOf, taskIdIn } from "./data-files";
 import type { Parts } from "./parts";
@@ -14,7 +13,7 @@ export type OpenWatch = CallWatch & { watched: WatchedFolder; begun: Watch };
 export async function beginWatch(
   parts: Parts,
   task: TaskState,
-  { cause, files, signal }: Omit<WatchRequest, "cause"> & { cause: Cause },
+  { cause, files, signal, isBackground }: Omit<WatchRequest, "cause"> & Pick<Watch, "cause" | "isBackground">,
 ): Promise<OpenWatch> {
   const checkout = await parts.checkouts.workedInBy(task);
   const { watched, close } = await parts.checkpoints.open(task.workspace, folderOf(task), checkout?.top);
@@ -24,10 +23,13 @@ export async function beginWatch(
       cause === "fileTool" ? (paths ?? []).filter((path) => !checkout?.record.written.includes(path)) : [];
     if (checkout && (!checkout.record.used || unlisted.length > 0))
       await checkout.update({ used: true, written: [...checkout.record.written, ...unlisted] });
-    const clone = checkout && new CloneReader(checkout.top);
+    const clone = checkout && !isBackground ? new CloneReader(checkout.top) : null;
     const before = clone?.readHeadAndStash();
     const heads = before && { before, after: before, base: checkout?.record.bases[0] ?? "" };
-    const begun = await watched.begin({ taskKey: keyOf(task), step: task.step, cause, paths, heads }, signal);
+    const begun = await watched.begin(
+      { taskKey: keyOf(task), step: task.step, cause, paths, heads, isBackground },
+      signal,
+    );
     let watch: Watch | null = begun;
 
     async function end(step: number, goesOn: boolean): Promise<void> {

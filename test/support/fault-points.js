@@ -3,6 +3,7 @@
 // - "after message.queued" is after the commit that starts with that event.
 // - "before git update-ref" is before that git command.
 // - "after record" is after a JSON file of the workspace module is written.
+// - "before rename" is before a file tool puts a file's new bytes in its place.
 // With " #3" at its end, the process is killed the third time that it gets there.
 import { subscribe } from "node:diagnostics_channel";
 import { appendFileSync, existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
@@ -34,3 +35,5 @@ subscribe("tiller:after-record", (file) => {
   appendFileSync("records", `${String(file)}\n`);
   pass("after record");
 });
+
+subscribe("tiller:before-rename", () => pass("before rename"));

@@ -29,13 +29,10 @@ export class Folder {
     }).trimEnd();
   }
 
-  /**
-   * The text of every file on these branches, but for the temporary file of a write that a kill cut short. Git's search
-   * would fail on a branch that has no file.
-   */
+  /** The text of every file on these branches. Git's search would fail on a branch that has none. */
   textOn(...branches: string[]): string {
     const withFiles = branches.filter((branch) => this.git("ls-tree", branch));
-    return withFiles.length > 0 ? this.git("grep", "-h", "", ...withFiles, "--", ":!*.tiller-*.tmp") : "";
+    return withFiles.length > 0 ? this.git("grep", "-h", "", ...withFiles) : "";
   }
 
   at(path: string): Folder {

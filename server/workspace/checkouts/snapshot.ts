@@ -2,6 +2,7 @@ import { existsSync, readFileSync, rmSync } from "node:fs";
 import { basename, join } from "node:path";
 import type { Skipped } from "@/server/core/changes";
 import { errorText } from "@/server/core/refusal";
+import { isTemporary } from "@/server/tools/workspace/disk";
 import { isEnvFileName } from "@/server/tools/workspace/file-access";
 import { namesIn, statsOf } from "@/server/workspace/data-files";
 import type { Git } from "@/server/workspace/git/git";
@@ -66,7 +67,7 @@ export async function takeSnapshot(checkout: Checkout, repository: Repository): 
     tree === headTree && parents.join() === head ? head : await repository.commit(tree, parents, record.title);
 
   const known = new Set([...(record.afterSetup?.ignored ?? []), ...leftOut.map(({ path }) => path)]);
-  const ignored = allIgnored.filter((path) => !known.has(path));
+  const ignored = allIgnored.filter((path) => !known.has(path) && !isTemporary(path));
   const isKey = (path: string) => isEnvFileName(basename(path)) && !path.endsWith("/");
   const skipped = [
     ...leftOut,

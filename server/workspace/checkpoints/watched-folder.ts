@@ -6,6 +6,7 @@ import { join, relative } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { errorText } from "@/server/core/refusal";
 import { abortable } from "@/server/tools/abortable";
+import { removeLeftovers } from "@/server/tools/workspace/disk";
 import { CloneReader } from "@/server/workspace/checkouts/clone-reader";
 import { statsOf, writeJson } from "@/server/workspace/data-files";
 import type { WorkspaceDeps } from "@/server/workspace/deps";
@@ -43,6 +44,8 @@ export type Watch = {
   endedAt?: string;
   /** What it sees is no task's change: it is a person's merge, or a revert that was refused. */
   isNobodys?: boolean;
+  /** It is of background processes, and gets only what changes while no command runs. */
+  isBackground?: boolean;
   /** Set once it has ended: the place of its changes in its task's list. */
   place?: number;
 };
@@ -97,7 +100,7 @@ export class WatchedFolder {
 
   /** Takes the checkpoint before a call. If that fails, the watch says why, and the call can go ahead. */
   async begin(
-    call: Pick<Watch, "taskKey" | "step" | "cause" | "paths" | "isNobodys" | "heads">,
+    call: Pick<Watch, "taskKey" | "step" | "cause" | "paths" | "isNobodys" | "isBackground" | "heads">,
     signal?: AbortSignal,
   ): Promise<Watch> {
     while (true) {
@@ -158,7 +161,7 @@ export class WatchedFolder {
     });
   }
 
-  /** Ends the watches that a crash left, and gives them. */
+  /** Ends the watches that a crash left, clears up after their writes, and gives them. */
   recover(): Promise<Watch[]> {
     const lastAlive = Math.max(...["alive", "json"].map((name) => statsOf(`${this.files}.${name}`)?.mtimeMs ?? 0));
     const isLater = (path: string) =>
@@ -169,6 +172,8 @@ export class WatchedFolder {
       for (const watch of left) if (watch.place !== undefined) await this.storeChanges(watch);
       const fileToolsFirst = this.running.toSorted((a, b) => Number(!a.paths) - Number(!b.paths));
       for (const watch of fileToolsFirst) {
+        if (watch.cause === "fileTool")
+          for (const path of watch.paths ?? []) removeLeftovers(join(this.journal.place.top, path));
         watch.failure ??= await this.checkpoint(watch.paths);
         watch.uncertain ||= !watch.paths;
         // It may have moved HEAD and changed no file.
@@ -244,7 +249,9 @@ export class WatchedFolder {
   /** Shows changes to the running calls that may have made them. */
   private offer(changes: FoundChange[], listeners: Watch[], onlyNamed: boolean): void {
     const owners = new Map(listeners.flatMap((watch) => watch.paths?.map((path) => [path, watch] as const) ?? []));
-    const commands = listeners.filter(({ paths }) => !paths);
+    const open = listeners.filter(({ paths }) => !paths);
+    const inForeground = open.filter(({ isBackground }) => !isBackground);
+    const commands = inForeground.length > 0 ? inForeground : open;
     for (const { isOld, ...change } of changes) {
       // A file tool's own first checkpoint has shown whether its file was there.
       const owner = owners.get(change.path);
@@ -253,6 +260,8 @@ export class WatchedFolder {
       for (const watch of owner ? [owner] : commands) {
         watch.seen.push({ ...change, checkpoint: this.journal.checkpoints });
         watch.uncertain ||= !owner && commands.some(({ taskKey }) => taskKey !== watch.taskKey);
+        // In a shared folder, a person may have saved it.
+        watch.uncertain ||= watch.isBackground === true && !this.journal.place.isCheckout;
       }
     }
   }

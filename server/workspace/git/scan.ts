@@ -1,7 +1,8 @@
 import { accessSync, constants, type Stats } from "node:fs";
-import { basename, join, relative } from "node:path";
+import { join, relative } from "node:path";
 import { setImmediate as yieldToEventLoop } from "node:timers/promises";
 import { LIMITS } from "@/server/core/limits";
+import { isTemporary } from "@/server/tools/workspace/disk";
 import { isEnvFileName, isInside, type FileAccess } from "@/server/tools/workspace/file-access";
 import { statsOf } from "@/server/workspace/data-files";
 import type { Git } from "./git";
@@ -9,9 +10,6 @@ import type { Git } from "./git";
 // `git add` and `git status` cannot be used here: they run git in each nested repository, with that one's configuration.
 
 export const KEY_FILE = "It may hold keys";
-
-/** What a file tool has beside a file while it writes that. */
-const TEMPORARY_FILE = /^\.tiller-[\w-]+\.tmp$/;
 
 const PATHS_BETWEEN_YIELDS = 500;
 
@@ -60,7 +58,7 @@ export async function sortFiles(
   const protectedPaths = fileAccess.protectedPaths(folder).map((path) => `${relative(top, path)}/`);
   const isPlaceholder = (path: string, { size }: Stats) =>
     size === 0 && protectedPaths.some((each) => each.startsWith(`${path}/`));
-  const isOwn = (path: string) => TEMPORARY_FILE.test(basename(path)) || (dataFolder && path.startsWith(dataFolder));
+  const isOwn = (path: string) => isTemporary(path) || (dataFolder && path.startsWith(dataFolder));
 
   function reasonAgainst(path: string, stats: Stats): string | null {
     if (path === envFile || path.split("/").some(isEnvFileName)) return KEY_FILE;
