@@ -118,14 +118,20 @@ export const useRewind = (id: string) => useGoingBack(id, (body: RewindBody) => 
 
 export const stopsSubagents = ({ subagents }: RewindPreview): boolean => subagents.some(({ live }) => live);
 
-/** Undoes a task's latest rewind at once. It asks first if files are in the way, or if a redo could not put all back. */
-export const useQuickUndo = (id: string) =>
+/** Undoes a rewind at once. It asks first if files are in the way, or if a redo could not put all back. */
+export const useQuickUndo = (id: string, undoes: string) =>
   useMutation({
     async mutationFn(requestId: string) {
       const preview = await request("GET /tasks/:id/rewind", { params: { id }, query: { undo: "true" } });
-      return stopsSubagents(preview) ? askToUndo(id) : rewind(id, { id: requestId, undo: true });
+      const send = () => rewind(id, { id: requestId, undo: true, undoes });
+      // The page is out of date, so a dialog would be about another rewind. The server says what became of this one.
+      if (preview.undoes !== undoes) return send();
+      if (stopsSubagents(preview)) return askToUndo(id);
+      return send().catch((error: unknown) => {
+        if (error instanceof ApiError && error.code === "conflict") askToUndo(id);
+        throw error;
+      });
     },
-    onError: (error) => error instanceof ApiError && error.code === "conflict" && askToUndo(id),
   });
 
 /** Calls the listener after each rewind of this task that was made from this page, and not after anyone else's. */

@@ -25,6 +25,8 @@ import { ifGiven, MessageField, StepField, type Draft } from "./fields";
 import { Panel } from "./panel";
 import { idsAmong, SaidChoices, SaidText } from "./said";
 
+const NO_LONGER_LATEST = new Error("That rewind is no longer the latest. It was undone, or another followed it.");
+
 /** With `undo`, it takes back the latest rewind, which may itself be an undo. */
 export function RewindDialog({ undo, ...draft }: Draft & { undo: boolean }) {
   const { task, step, text, onText, dropped, onDropped } = draft;
@@ -36,15 +38,19 @@ export function RewindDialog({ undo, ...draft }: Draft & { undo: boolean }) {
   const [wantsFiles, setWantsFiles] = useState(true);
   // The rewind itself changes the preview, and makes the server refuse the next one.
   const [sent, setSent] = useState<RewindPreview>();
-  const preview = rewind.isPending ? sent : facts.error ? undefined : facts.data;
-  const fault = rewind.isPending ? null : facts.error;
+  // An undo is of the rewind that the dialog first showed, whatever the preview comes to say.
+  const [undoes, setUndoes] = useState<string>();
+  if (undoes === undefined && facts.data?.undoes !== undefined) setUndoes(facts.data.undoes);
+  const problem = facts.error ?? (undo && facts.data && facts.data.undoes !== undoes ? NO_LONGER_LATEST : null);
+  const preview = rewind.isPending ? sent : problem ? undefined : facts.data;
+  const fault = rewind.isPending ? null : problem;
   const isRefused = fault instanceof ApiError && fault.code !== "unavailable";
   const files = wantsFiles && !(preview && blocksFiles(preview));
   const busy = rewind.isPending || facts.isPlaceholderData;
 
   function submit(value: (name: string) => string): void {
     if (!preview || busy) return;
-    const choices = undo ? { undo } : { step, text: ifGiven(text), model: ifGiven(value("model")) };
+    const choices = undo ? { undo, undoes } : { step, text: ifGiven(text), model: ifGiven(value("model")) };
     // The id leaves out what follows from the preview, which a first try that arrived has changed.
     const id = idFor({ ...choices, dropped, wantsFiles });
     setSent(preview);

@@ -40,7 +40,7 @@ export function RewindNote({ log, entry }: { log: Log; entry: RewindEntry }) {
 }
 
 function Undo({ taskId, entry }: { taskId: string; entry: RewindEntry }) {
-  const rewind = useQuickUndo(taskId);
+  const rewind = useQuickUndo(taskId, entry.request.order.id);
   const [id] = useState(newRequestId);
   const latestStep = useBoard(({ tasks }) => tasks.get(taskId)?.step) ?? 0;
   const redoes = entry.action === "undo";

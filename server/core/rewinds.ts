@@ -30,10 +30,14 @@ export const Rewind = z
     id: Id.optional().describe("A rewind that is sent again with the same id is done once"),
     step: Step.optional().describe("The step to take again"),
     undo: z.boolean().default(false).describe("In place of step: take back the latest rewind"),
+    undoes: Id.optional().describe(
+      "With undo: the id of the rewind to take back, as the preview gives it. If that is no longer the latest, nothing changes",
+    ),
     files: z.boolean().default(true).describe("Whether the files go back too"),
     ...fromStep,
   })
-  .refine(hasOneTarget, ONE_TARGET);
+  .refine(hasOneTarget, ONE_TARGET)
+  .refine(({ undo, undoes }) => undo || undoes === undefined, "Give undoes only with undo");
 export type Rewind = z.infer<typeof Rewind>;
 
 export const RewindQuery = z
@@ -72,6 +76,7 @@ export const LastingCall = z.object({
 export type LastingCall = z.infer<typeof LastingCall>;
 
 export const RewindPreview = FilesPreview.extend({
+  undoes: z.string().optional().describe("For an undo: the id of the rewind that it takes back"),
   steps: z.array(StepSpan).describe("The steps that it undoes"),
   subagents: z
     .array(z.object({ id: z.string(), name: z.string(), live: z.boolean() }))

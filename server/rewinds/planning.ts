@@ -3,18 +3,25 @@ import type { TaskEvent } from "@/server/core/events";
 import { accept, refuse, type Refusal, type Result } from "@/server/core/refusal";
 import { RewindPlan, targetIn, type RewindTarget } from "@/server/core/rewind-plan";
 import type { TaskState } from "@/server/core/state";
-import type { Ledger } from "@/server/tasks/ledger";
+import type { LogReader } from "./log-reader";
 
 /** A task, the moment that it would go back to, and the other tasks of its run. */
 export type Planned = RewindTarget & { task: TaskState; log: TaskEvent[]; plan: RewindPlan; run: TaskState[] };
 
-export async function planFor({ store }: Ledger, task: TaskState, step: number | null): Promise<Result<Planned>> {
+/** `earlier` is a plan for the same step, from the same reader. It still holds if the log has not grown. */
+export async function planFor(
+  reader: LogReader,
+  task: TaskState,
+  step: number | null,
+  earlier?: Planned,
+): Promise<Result<Planned>> {
   const refusal = refuseToGoBack(task);
   if (refusal) return refusal;
-  const log = await store.events(task.id, 0, task.seq);
+  const log = await reader.logOf(task);
+  const run = await reader.store.runOf(task);
+  if (earlier?.log === log) return accept({ ...earlier, task, run });
   const target = targetIn(log, step);
   if (target.error) return target;
-  const run = await store.runOf(task);
   return accept({ ...target.value, task, log, plan: new RewindPlan(task, log, target.value.keepsUpTo, step), run });
 }
 

@@ -2,18 +2,21 @@ import type { FilesPreview } from "@/server/core/changes";
 import { refuseRewind } from "@/server/core/decide/rewinds";
 import { acrossMerge, conflictAt } from "@/server/core/file-refusals";
 import { lastingCallsIn } from "@/server/core/lasting-calls";
+import { latestRewindRequest } from "@/server/core/lineage";
 import { accept, idConflict, noSuchTask, refuse, type Refusal, type Result } from "@/server/core/refusal";
 import type { LastingCall, Rewind, RewindPreview } from "@/server/core/rewinds";
 import type { Task } from "@/server/core/shapes";
 import { folderOf, isAdopted, type TaskState } from "@/server/core/state";
 import { sharersOf, subtreesOf } from "@/server/core/subtree";
 import type { Author } from "@/server/core/vocabulary";
+import { waitFor } from "@/server/live/wait-for";
 import { copiesOf, refuseInClosedCheckout, startAgain } from "@/server/tasks/continuation";
 import { changeModel, modelFor } from "@/server/tasks/edits";
 import { referencesTo } from "@/server/tasks/finish-rewind";
 import { derivedId, newId } from "@/server/tasks/ids";
 import type { Transaction } from "@/server/tasks/transaction";
 import type { RewindDeps } from "./deps";
+import { LogReader } from "./log-reader";
 import { hostsOf, planFor, refuseUnknown, type Planned } from "./planning";
 
 /** How long a request waits for its rewind to be done. After that, the task in its reply still says `rewinding`. */
@@ -30,16 +33,18 @@ export class Rewinds {
   constructor(private readonly deps: RewindDeps) {}
 
   async preview(id: string, step: number | null, signal: AbortSignal): Promise<Result<RewindPreview>> {
-    const planned = await this.plan(await this.deps.ledger.state(id), id, step);
+    const { ledger } = this.deps;
+    const planned = await this.plan(new LogReader(ledger.store), await ledger.state(id), id, step);
     if (planned.error) return planned;
     const files = await this.previewFiles(planned.value, signal);
     if (files.error) return files;
-    const { plan, drops } = planned.value;
+    const { plan, drops, undoes } = planned.value;
     const subagents = undoneBy(planned.value).filter((task) => !task.undoneBy || !task.outcome);
     const isOwn = (said: { id: string }) => drops.includes(said.id);
     return accept({
       ...files.value,
       ...(await this.lastingCalls(planned.value, subagents)),
+      undoes: undoes?.order.id,
       steps: plan.steps,
       subagents: subagents.map((task) => ({ id: task.id, name: task.name ?? task.agent, live: !task.outcome })),
       kept: plan.said.filter((said) => !isOwn(said)),
@@ -48,41 +53,46 @@ export class Rewinds {
   }
 
   async rewind(by: Author, id: string, request: Rewind, signal: AbortSignal): Promise<Result<Task>> {
-    const recorded = (await this.asRepeated(id, request)) ?? (await this.checkAndRecord(by, id, request, signal));
+    const { ledger, bus, tasks } = this.deps;
+    const reader = new LogReader(ledger.store);
+    const ifRepeated = async () => asRepeated(reader, await ledger.state(id), request);
+    const recorded = (await ifRepeated()) ?? (await this.checkAndRecord(by, id, request, reader, signal));
     // Of two that are sent at once with one id, the second finds the first in its way.
-    const result = recorded.error ? ((await this.asRepeated(id, request)) ?? recorded) : recorded;
+    const result = recorded.error ? ((await ifRepeated()) ?? recorded) : recorded;
     if (result.error) return result;
-    await this.untilDone(id, AbortSignal.any([signal, AbortSignal.timeout(WAIT_MS)]));
-    return this.deps.tasks.task(id);
+    return waitFor(bus, {
+      taskId: id,
+      read: () => tasks.task(id),
+      isDone: (task) => task.error !== undefined || !task.value.rewinding,
+      wakesOn: ({ rewinding }) => !rewinding,
+      signal: AbortSignal.any([signal, AbortSignal.timeout(WAIT_MS)]),
+    });
   }
 
-  /** Undefined unless an earlier rewind had the request's id. */
-  private async asRepeated(taskId: string, { id, step, files, text }: Rewind): Promise<Result<null> | undefined> {
-    if (id === undefined) return undefined;
-    const log = await this.deps.ledger.store.events(taskId, 0);
-    const first = log.filter((event) => event.type === "rewind.requested").find(({ order }) => order.id === id);
-    if (!first) return undefined;
-    const sent = log.filter((event) => event.type === "message.queued").find((each) => each.id === textIdOf(id));
-    return first.step === (step ?? null) && first.order.files === files && sent?.text === text
-      ? accept(null)
-      : idConflict(id);
-  }
-
-  private async checkAndRecord(by: Author, id: string, request: Rewind, signal: AbortSignal): Promise<Result<unknown>> {
+  private async checkAndRecord(
+    by: Author,
+    id: string,
+    request: Rewind,
+    reader: LogReader,
+    signal: AbortSignal,
+  ): Promise<Result<unknown>> {
     const { ledger } = this.deps;
     const step = request.step ?? null;
-    const planned = await this.plan(await ledger.state(id), id, step);
+    const planned = await this.plan(reader, await ledger.state(id), id, step);
     if (planned.error) return planned;
+    const stale = refuseStaleUndo(planned.value, request);
+    if (stale) return stale;
     // Only the files' host knows of a merge into the checkout, which also rules out a rewind without the files.
     const files = await this.previewFiles(planned.value, signal);
     if (files.error) return files;
     const refusal = request.files ? refuseFiles(files.value) : undefined;
     if (refusal) return refusal;
     return ledger.onTask(id, async (tx) => {
-      const repeated = await this.asRepeated(id, request);
+      const task = await tx.task(id);
+      const repeated = await asRepeated(reader, task, request);
       if (repeated) return repeated;
       // The task has gone on while its files were looked at.
-      const now = await this.plan(await tx.task(id), id, step);
+      const now = await this.plan(reader, task, id, step, planned.value);
       if (now.error) return now;
       if (now.value.undoes?.seq !== planned.value.undoes?.seq)
         return refuse("conflict", "Nothing was changed: the task has just been rewound again.");
@@ -91,9 +101,15 @@ export class Rewinds {
     });
   }
 
-  private async plan(task: TaskState | null, id: string, step: number | null): Promise<Result<Planned>> {
+  private async plan(
+    reader: LogReader,
+    task: TaskState | null,
+    id: string,
+    step: number | null,
+    earlier?: Planned,
+  ): Promise<Result<Planned>> {
     if (!task) return noSuchTask(id);
-    const planned = refuseRewind(task) ?? (await planFor(this.deps.ledger, task, step));
+    const planned = refuseRewind(task) ?? (await planFor(reader, task, step, earlier));
     if (planned.error) return planned;
     const { value } = planned;
     return refuseWhileAwaited(value) ?? refuseAcrossMerge(value) ?? refuseInClosedCheckout(task, value.run) ?? planned;
@@ -139,7 +155,9 @@ export class Rewinds {
     const forget = [...request.forget, ...drops];
     const undone = undoneBy(planned);
     const stopped = undone.filter(({ outcome }) => !outcome);
-    const [host] = files && ledger.store.isShared && !task.host ? hostsOf(writersOf(planned)).keys() : [];
+    // A tie to the host of its background processes ends with those, which the rewind stops.
+    const staysTied = task.host && !task.tiedByProcesses;
+    const [host] = files && ledger.store.isShared && !staysTied ? hostsOf(writersOf(planned)).keys() : [];
     const waitsFor = stopped.filter((other) => !isAdopted(other)).map((other) => other.id);
     // A standing message that was dropped is no longer owed to the task, so its words come back as a plain one.
     const givenBack = (undoes ? plan.unreadDroppedBy(undoes) : []).map((message) => ({ ...message, standing: false }));
@@ -177,17 +195,26 @@ export class Rewinds {
     if (task.pausedBy) await tx.control(task.id, { type: "resume", by });
     return started;
   }
+}
 
-  private async untilDone(id: string, signal: AbortSignal): Promise<void> {
-    const done = Promise.withResolvers<void>();
-    const unsubscribe = this.deps.bus.subscribe(id, ({ rewinding }) => void (!rewinding && done.resolve()));
-    signal.addEventListener("abort", () => done.resolve(), { once: true });
-    try {
-      if ((await this.deps.ledger.state(id))?.rewinding && !signal.aborted) await done.promise;
-    } finally {
-      unsubscribe();
-    }
-  }
+/** Undefined unless an earlier rewind had the request's id. */
+async function asRepeated(
+  reader: LogReader,
+  task: TaskState | null,
+  request: Rewind,
+): Promise<Result<null> | undefined> {
+  const { id, step = null, undoes, files, text } = request;
+  if (id === undefined || !task) return undefined;
+  const log = await reader.logOf(task);
+  const first = log.filter((event) => event.type === "rewind.requested").find(({ order }) => order.id === id);
+  if (!first) return undefined;
+  const sent = log.filter((event) => event.type === "message.queued").find((each) => each.id === textIdOf(id));
+  const isSame =
+    first.step === step &&
+    first.order.files === files &&
+    sent?.text === text &&
+    (undoes === undefined || undoes === latestRewindRequest(log.slice(0, first.seq))?.order.id);
+  return isSame ? accept(null) : idConflict(id);
 }
 
 /** The tasks below whose starts the history no longer has. */
@@ -215,6 +242,16 @@ const ownOriginalsOf = ({ task, plan }: Planned, ids: string[]): string[] =>
 
 const isDiscardedSince = (planned: Planned): boolean =>
   ownersOf(planned).some(({ discardedAt }) => discardedAt !== null && discardedAt >= planned.moment.at);
+
+function refuseStaleUndo({ log, undoes: latest }: Planned, { undoes }: Rewind): Refusal | undefined {
+  if (undoes === undefined || undoes === latest?.order.id) return undefined;
+  return log.some((event) => event.type === "rewind.requested" && event.order.id === undoes)
+    ? refuse(
+        "conflict",
+        "Nothing was changed: that rewind is no longer the latest. It was undone, or another followed it.",
+      )
+    : refuse("invalid_input", `undoes: the task has no rewind ${undoes}.`);
+}
 
 /** A rewind lifts a cancel, so the rewind above would wait for this task's whole work. */
 function refuseWhileAwaited({ task, run }: Planned): Refusal | undefined {

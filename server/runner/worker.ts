@@ -74,7 +74,9 @@ export class Worker extends ClaimedTask implements WorkerTask {
   }
 
   finishRewind(files: RestoredFiles | null): Promise<void> {
-    return this.claim.write((tx, task) => finishRewind(tx, task, files));
+    // If no driver has run since the claim, the whole log is still here.
+    const known = this.unread[0]?.seq === 1 ? this.unread : [];
+    return this.claim.write((tx, task) => finishRewind(tx, task, files, known));
   }
 
   /** Lets the open step finish, and opens no more. An external agent has no boundary to wait for, so it stops now. */

@@ -1,3 +1,4 @@
+import type { TaskEvent } from "@/server/core/events";
 import { lastingCallsIn } from "@/server/core/lasting-calls";
 import { latestRewindRequest } from "@/server/core/lineage";
 import { rewindNote, REWOUND_ABOVE } from "@/server/core/rewind-notes";
@@ -11,11 +12,19 @@ import type { Transaction } from "./transaction";
 export const referencesTo = (subagents: TaskState[]): Set<string> =>
   new Set(subagents.flatMap(({ id, name }) => (name ? [id, name] : id)));
 
-/** Takes a task's history back, once its calls have stopped. `files` is null if those were to stay as they are. */
-export async function finishRewind(tx: Transaction, task: TaskState, files: RestoredFiles | null): Promise<void> {
+/**
+ * Takes a task's history back, once its calls have stopped. `files` is null if those were to stay as they are. `known`
+ * is as much of the start of its log as the caller has read already.
+ */
+export async function finishRewind(
+  tx: Transaction,
+  task: TaskState,
+  files: RestoredFiles | null,
+  known: TaskEvent[],
+): Promise<void> {
   if (!task.rewinding) return;
   const { by, step, keepsUpTo, forget, startedSince } = task.rewinding;
-  const log = await tx.eventsOf(task.id);
+  const log = known.concat(await tx.eventsOf(task.id, known.length));
   const plan = new RewindPlan(task, log, keepsUpTo, step);
   const remembered = (all: { id: string }[]) => all.map(({ id }) => id).filter((id) => !forget.includes(id));
   const retold = { messages: remembered(plan.readMessages), answers: remembered(plan.answers) };

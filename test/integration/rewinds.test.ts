@@ -171,6 +171,29 @@ test("an undo puts a task back as it stood, and undoing that redoes the rewind",
   expect((await task.events()).findLast(({ type }) => type === "cancel.requested")).toMatchObject({ reason: "Enough" });
 });
 
+test("an undo that names its rewind takes back that one or none", async () => {
+  const task = await rig.start([step, { text: "Old result." }]);
+  await task.reach("completed");
+  for (const id of ["first", "second"]) {
+    await rewind(task, { id, step: 2 }, [{ text: `The ${id} result.` }]);
+    await task.reach("completed");
+  }
+  expect(await previewOf(task, "undo")).toMatchObject({ undoes: "second" });
+  const codeOf = async (body: object) => (await task.refused("rewind", body))?.code;
+  expect(await codeOf({ ...undo, undoes: "first" })).toBe("conflict");
+  expect(await codeOf({ ...undo, undoes: "third" })).toBe("invalid_input");
+  expect(await codeOf({ step: 1, undoes: "second" })).toBe("invalid_input");
+
+  const codes = await Promise.all(["a", "b"].map((id) => codeOf({ ...undo, id, undoes: "second" })));
+  expect(new Set(codes)).toEqual(new Set(["conflict", undefined]));
+  const id = codes[0] ? "b" : "a";
+  await task.reach("completed");
+  expect(await codeOf({ ...undo, id, undoes: "second" })).toBeUndefined();
+  expect(await codeOf({ ...undo, id, undoes: "first" })).toBe("id_conflict");
+  expect(await codeOf({ ...undo, undoes: "second" })).toBe("conflict");
+  expect(await task.task()).toMatchObject({ status: "completed", result: "The first result." });
+});
+
 test("a rewind resumes a paused tree, and its undo pauses it again and gives back a dropped message", async () => {
   const held = rig.lab.gate();
   const child = rig.plan([{ calls: [held.call] }]);
