@@ -1,5 +1,6 @@
+import type { NewTask } from "@/server/core/inputs";
 import type { RunTask, WatchFiles } from "@/server/core/ports";
-import { accept, refuse } from "@/server/core/refusal";
+import { accept, refuse, type Refusal } from "@/server/core/refusal";
 import { changeServices, hostWithChangesOf } from "./changes/service";
 import type { WorkspaceDeps } from "./deps";
 import { checkoutUsage } from "./disk-use";
@@ -28,11 +29,21 @@ export function buildWorkspace(deps: WorkspaceDeps, workspaces: () => string[]) 
     return accept({ current, branches: all.slice(0, LISTED_BRANCHES) });
   }
 
+  /** Every other fault of the order is left to the start itself. So is a start that is sent again. */
+  async function refuseUnknownBase(order: NewTask): Promise<Refusal | undefined> {
+    const { id, base, workspace = workspaces()[0] } = order;
+    if (!base || !workspace || !workspaces().includes(workspace)) return undefined;
+    const repository = await Repository.at(workspace, deps).catch(() => null);
+    if (!repository || (await repository.tipOf(base)) || (id && (await deps.ledger.state(id)))) return undefined;
+    return refuse("invalid_input", `base: the repository of ${workspace} has no local branch ${base}.`);
+  }
+
   return {
     ...changeServices(parts, (workspace) => housekeeping.lookAt(workspace)),
     hostWithChangesOf,
     watchFiles,
     branchesOf,
+    refuseUnknownBase,
     commitOwnFolder: (folder: string, paths: string[], message: string) =>
       commitOwnFolder(deps, folder, paths, message),
     around: (run: RunTask) => inItsFolder(parts, run),
