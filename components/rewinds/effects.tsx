@@ -71,6 +71,7 @@ export function Subagents({ subagents }: Pick<RewindPreview, "subagents">) {
 const KINDS: Record<LastingCall["kind"], string> = {
   mcp: "an MCP call",
   unsandboxed: "outside the sandbox",
+  network: "over the network",
   subagent: "to a subagent that stays",
 };
 
@@ -98,11 +99,7 @@ export function Lasting({
   const others = Math.max(0, lasting.length - MOST_ROWS) + Math.max(0, skipped.length - MOST_ROWS);
   return (
     <Panel title="Cannot be undone">
-      {commands > 0 && (
-        <p className="py-px">
-          Whatever {count(commands, "command")} did over the network, or to files that git ignores
-        </p>
-      )}
+      {commands > 0 && <p className="py-px">Whatever {count(commands, "command")} did to files that git ignores</p>}
       {lasting.slice(0, MOST_ROWS).map((call, index) => (
         // oxlint-disable-next-line react/no-array-index-key -- a step can make the same call twice
         <Call key={index} taskId={taskId} call={call} />

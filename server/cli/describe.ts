@@ -1,6 +1,7 @@
 import type { KnownEvent, Message, Question } from "tiller-client";
 import { inGroups } from "@/server/core/event-groups";
 import { briefText } from "@/server/core/message-content";
+import { howItEnded } from "@/server/core/processes";
 import { headline } from "@/server/core/text";
 import { indented } from "./output";
 
@@ -70,6 +71,8 @@ export function describeEvent(event: KnownEvent): string[] {
       return [`notes: ${brief(event.text)}`];
     case "request.failed":
       return [`will retry: ${brief(event.error)}`];
+    case "process.ended":
+      return [`has background process ${event.id} end: it ${brief(howItEnded(event.ending, ({ name }) => name))}`];
     case "warning.reported":
       return [`has a warning: ${brief(event.text)}`];
     case "empty_reply.rejected":

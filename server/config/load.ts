@@ -7,6 +7,7 @@ import type { BuiltInTool } from "@/server/core/permissions";
 import { agentHomes } from "./acp";
 import { isPydanticAgent } from "./agent-files";
 import type { AgentSpec } from "./agent-spec";
+import { readCertificates } from "./certificates";
 import type { Environment } from "./environment";
 import { ConfigError, parseYaml, readText } from "./files";
 import { isLongEnoughToMask } from "./mask";
@@ -58,6 +59,8 @@ export type Config = ServerSettings & {
   pushOrigins: string[];
   /** All that other programs get of the server's environment. Its PATH has no folder that an agent can write. */
   childEnv: Record<string, string> & { PATH: string };
+  /** The variables that name the operator's own certificate authorities, which an agent's commands get too. */
+  certificates: Record<string, string>;
   /** The whole PATH, which only an agent's own commands get. */
   commandPath: string;
   /** What Tiller runs outside the sandbox, and so agents may not change. */
@@ -74,8 +77,11 @@ export function loadConfig(sources: Sources): Config {
   const { cwd, configFile, builtInTools } = sources;
   const file = resolve(cwd, configFile ?? "tiller.yaml");
   const folder = dirname(file);
-  const exists = configFile !== undefined || existsSync(file);
-  const misnamed = exists ? undefined : readdirSync(cwd).find((name) => /^tiller\.ya?ml(\.txt)?$/i.test(name));
+  // While a sandboxed command runs, an empty folder keeps it from creating the file.
+  const exists = configFile !== undefined || (existsSync(file) && !statSync(file).isDirectory());
+  const misnamed = exists
+    ? undefined
+    : readdirSync(cwd).find((name) => name !== "tiller.yaml" && /^tiller\.ya?ml(\.txt)?$/i.test(name));
   if (misnamed) throw new ConfigError(`Rename ${misnamed} to tiller.yaml, or pass it with --config.`);
   const text = exists ? readText(file) : "";
   const schema = configFileSchema(builtInTools);
@@ -193,6 +199,7 @@ export function loadConfig(sources: Sources): Config {
     agentFiles: spec.agent_files.map((path) => fullPath(folder, path)),
     gptmeLogs: spec.gptme ? fullPath(folder, spec.gptme.logs) : null,
     childEnv: { ...inherited, PATH },
+    certificates: readCertificates({ env, cwd }),
     commandPath: inherited.PATH ?? PATH,
     programFiles: programFiles(
       PATH,

@@ -82,7 +82,7 @@ export function assign(catalog: Catalog, order: Order, placement: Placement): Re
   const { model, priced, contextWindow } = chosen.value;
 
   // A child works in its parent's folder.
-  const host = order.host ?? parent?.host;
+  const host = order.host ?? (parent?.tiedByProcesses ? undefined : parent?.host);
   const limits =
     by.kind === "person" ? { ...agent.limits, ...order.limits } : lowered(agent.limits, order.limits ?? {});
   const costIsLimited = [limits, ...ancestors.map((task) => task.limits)].some(

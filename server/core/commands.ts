@@ -83,6 +83,10 @@ export type FileEvent = Extract<NewEvent, { type: `worktree.${string}` | `files.
 export type DriverCommand =
   | { type: "recordFiles"; event: FileEvent }
   | { type: "tellOfFiles"; text: string }
+  | ({ type: "startProcess" } & Omit<FieldsOf<"process.started">, "id">)
+  /** `isKnown` says that a call's result tells the model of the end, so that it needs no note. */
+  | ({ type: "endProcess"; isKnown?: boolean } & Omit<FieldsOf<"process.ended">, "command">)
+  | { type: "noteReached"; host: string }
   | { type: "brief"; system: string; tools: ToolSpec[] }
   | { type: "openStep" }
   | { type: "recordReply"; parts: ReplyPart[]; usage: Usage; ordered: number[]; checked?: Checked; fault?: string }

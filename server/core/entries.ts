@@ -247,6 +247,7 @@ export function entriesOf(log: Log, who: (author: Author) => string): Entry[] {
       case "question.cancelled":
       case "progress.reported":
       case "warning.reported":
+      case "process.ended":
         break;
       default:
         event satisfies never;

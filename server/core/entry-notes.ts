@@ -2,6 +2,7 @@ import { APPROVAL_MODES } from "./approvals";
 import { inGroups } from "./event-groups";
 import type { TaskEvent } from "./events";
 import { rulesIn, type Answer } from "./questions";
+import { howItEnded } from "./processes";
 import { count } from "./text";
 import type { Author } from "./vocabulary";
 
@@ -36,6 +37,8 @@ export function noteOf(event: TaskEvent, who: (author: Author) => string, afterC
   if (event.type === "task.failed" || event.type === "request.failed") return { tone: "failure", text };
   if (event.type === "worktree.prepared" && event.setupOutput)
     return { tone: "plain", text, output: event.setupOutput };
+  if (event.type === "process.ended")
+    return { tone: "plain", text, output: event.output || undefined, outlastsRewind: true };
   if (event.type === "warning.reported" && text.includes("\n")) {
     const [first = "", ...rest] = text.split("\n");
     return { tone: "plain", text: first, output: rest.join("\n"), showsOutput: true };
@@ -108,6 +111,8 @@ function textOf(event: TaskEvent, who: (author: Author) => string, afterCall: bo
       return afterCall ? null : event.text;
     case "warning.reported":
       return event.text;
+    case "process.ended":
+      return `Background process ${event.id}, ${event.command}, ${howItEnded(event.ending, who)}`;
     case "worktree.closed":
       return event.note;
     case "result.rejected":

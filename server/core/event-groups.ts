@@ -106,6 +106,7 @@ const GROUP_OF = {
   "progress.reported": "report",
   "plan.reported": "report",
   "warning.reported": "report",
+  "process.ended": "report",
 
   // It changes the task's state, and neither people nor the model are shown it.
   "task.claimed": "bookkeeping",
@@ -114,6 +115,8 @@ const GROUP_OF = {
   "worktree.preparing": "bookkeeping",
   "worktree.assessed": "bookkeeping",
   "files.changed": "bookkeeping",
+  "process.started": "bookkeeping",
+  "network.reached": "bookkeeping",
   "limit.warned": "bookkeeping",
   "agent.created": "bookkeeping",
   "usage.reported": "bookkeeping",

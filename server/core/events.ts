@@ -3,6 +3,7 @@ import { Attachment } from "./attachments";
 import { FileView } from "./file-view";
 import { LineComment } from "./line-comments";
 import { ForkedFrom, StepSpan } from "./moments";
+import { ProcessEnding, RunningProcess } from "./processes";
 import { internal } from "./published";
 import { Answer, Asked } from "./questions";
 import { Inheritance, Retold, RewindOrder, RewoundState, Standpoint } from "./rewind-events";
@@ -134,6 +135,21 @@ export const NewEvent = z.discriminatedUnion("type", [
     by,
     paths: z.array(z.string()).describe("The first hundred"),
     files: z.int(),
+  }),
+
+  event("process.started", "A command began to run in the background", {
+    ...RunningProcess.pick({ id: true, command: true, sandboxed: true }).shape,
+    ...internal({ host: z.string() }),
+  }),
+  event("process.ended", "A background process ended", {
+    id: z.int(),
+    command: z.string().describe("Its start"),
+    ending: ProcessEnding,
+    output: z.string().describe("The end of what it printed"),
+  }),
+  event("network.reached", "A sandboxed command was let through to a host for the first time", {
+    step,
+    host: z.string().describe("With its port"),
   }),
 
   event("agent.linked", "More became known of an external agent", internal(v.Link.shape)),

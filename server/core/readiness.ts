@@ -1,6 +1,6 @@
 import { hostOf } from "./approvals";
 import type { Asked } from "./questions";
-import { awaitsSubagents, isAdopted, isAwaited, isOver, type OpenCall, type TaskState } from "./state";
+import { awaitsSubagents, isAdopted, isAwaited, isOver, processesOf, type OpenCall, type TaskState } from "./state";
 import { secondsAfter, type Instant } from "./time";
 
 /** The queued messages that the next request would carry. `early` adds those meant for after the turn. */
@@ -55,12 +55,17 @@ export const mustCloseWorktree = (task: TaskState): boolean =>
   task.liveChildren.length === 0 &&
   (task.ending !== null || isDone(task));
 
+/** Whether the task's work is over, and its background processes still run. */
+export const mustStopProcesses = (task: TaskState): boolean =>
+  processesOf(task).length > 0 && (task.ending !== null || isDone(task));
+
 /** Whether a worker would find something to do. Every other task is parked, and costs nothing. */
 export const hasWork = (task: TaskState): boolean =>
   !isAdopted(task) &&
   ((!task.ending && readyCalls(task).length > 0) ||
     canOpenStep(task) ||
     mustCloseWorktree(task) ||
+    mustStopProcesses(task) ||
     mustFinishRewind(task));
 
 /** Whether a watcher keeps the task from its next step. An external agent's driver has to stop it for that. */

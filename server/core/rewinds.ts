@@ -69,7 +69,11 @@ export type Said = z.infer<typeof Said>;
 export const LastingCall = z.object({
   taskId: z.string().describe("The task, or one of the subagents that are undone"),
   step: z.int(),
-  kind: z.enum(["mcp", "unsandboxed", "subagent"]).describe("subagent: it acted on one that is not undone"),
+  kind: z
+    .enum(["mcp", "unsandboxed", "subagent", "network"])
+    .describe(
+      "subagent: it acted on one that is not undone. network: a command reached the host in input, or a page was fetched",
+    ),
   tool: z.string(),
   input: z.string().describe("Its start"),
 });
@@ -84,9 +88,7 @@ export const RewindPreview = FilesPreview.extend({
   kept: z.array(Said).describe("What the model gets again, word for word"),
   dropped: z.array(Said).describe("For an undo: what the rewind itself had sent, which goes with it"),
   lasting: z.array(LastingCall),
-  commands: z
-    .int()
-    .describe("How many other commands ran. What they did over the network, or to files that git ignores, stays"),
+  commands: z.int().describe("How many other commands ran. What they did to files that git ignores stays"),
 });
 export type RewindPreview = z.infer<typeof RewindPreview>;
 

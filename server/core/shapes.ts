@@ -2,6 +2,7 @@ import { z } from "zod";
 import { Attachment } from "./attachments";
 import { LineComment } from "./line-comments";
 import { ForkedFrom, StepSpan } from "./moments";
+import { RunningProcess } from "./processes";
 import { internal, publishedAs } from "./published";
 import { Answer, OpenQuestion } from "./questions";
 import * as v from "./vocabulary";
@@ -63,6 +64,7 @@ export const TaskSummary = z.object({
     contextWindow: z.number().nullable(),
     questions: z.array(OpenQuestion),
     progress: z.string().nullable(),
+    processes: z.array(RunningProcess),
     /** Its agent has a loop of its own. */
     external: z.boolean(),
     /** It has failed, and is live only until its work is saved. */

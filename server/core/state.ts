@@ -1,5 +1,6 @@
 import type { EventOf } from "./events";
 import type { StepSpan } from "./moments";
+import type { RunningProcess } from "./processes";
 import type { OpenQuestion } from "./questions";
 import type { RewindOrder } from "./rewind-events";
 import { headline } from "./text";
@@ -112,6 +113,11 @@ export type TaskState = Omit<Assignment, "prompt" | "attachments" | "agent" | "b
     | null;
   /** Null until it has changed a file. */
   changes: ChangeSummary | null;
+  /** The background processes that are running, with the starts of their commands. It cannot end before they have. */
+  processes?: RunningProcess[];
+  processesStarted?: number;
+  /** Only its background processes tie it to its `host`. */
+  tiedByProcesses?: boolean;
   /** What an external agent could not be told, and is sent when it is started again. */
   unsentNotes: string[];
   /** The agents that it has made, each with the number of the event that defines it. */
@@ -274,6 +280,11 @@ export const isAdopted = (task: TaskState): boolean => task.driver.runsOn === "e
 export const losesClaimWithServer = (task: TaskState): boolean => !isAdopted(task) || !task.driver.survivesRestart;
 
 export const approvalsOf = (task: Pick<TaskState, "approvals">): Approvals => task.approvals ?? "ask";
+
+export const processesOf = (task: TaskState): RunningProcess[] => task.processes ?? [];
+
+/** Whether a worker has to save the task's checkout, or stop its background processes, before the task can end. */
+export const needsCleanUp = (task: TaskState): boolean => task.worktree?.open === true || processesOf(task).length > 0;
 
 export const parentOf = (task: TaskState): string | null => task.ancestors.at(-1) ?? null;
 

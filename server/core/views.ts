@@ -1,7 +1,7 @@
 import { hostOf } from "./approvals";
 import { canOpenStep, mustCloseWorktree, readyCalls } from "./readiness";
 import type { Activity, Task, TaskSummary } from "./shapes";
-import { abilitiesOf, approvalsOf, errorOf, parentOf, rootOf, statusOf, type TaskState } from "./state";
+import { abilitiesOf, approvalsOf, errorOf, parentOf, processesOf, rootOf, statusOf, type TaskState } from "./state";
 import { BUILT_IN_OWNER } from "./team";
 import { count, headline } from "./text";
 import type { ChangeCount } from "./vocabulary";
@@ -43,6 +43,7 @@ export function summaryOf(task: TaskState): TaskSummary {
     status: statusOf(task),
     activity: activityOf(task),
     progress: task.progress && headline(task.progress, 200),
+    processes: processesOf(task),
     external: task.external !== undefined,
     failing: errorOf(task) !== null && !task.outcome,
     wrappingUp: task.wrapUp !== null && !task.outcome,

@@ -100,6 +100,7 @@ export const summary = (id: string, seq: number, more: Partial<TaskSummary> = {}
   contextTokens: 0,
   contextWindow: null,
   questions: [],
+  processes: [],
   progress: null,
   external: false,
   failing: false,

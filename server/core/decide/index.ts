@@ -22,6 +22,7 @@ import {
   wrapUp,
 } from "./lifecycle";
 import { copyMessage, editMessage, sendMessage, withdrawMessage } from "./mail";
+import { endProcess, loseProcesses, startProcess, tellOfProcessesAfterRewind } from "./processes";
 import { answerQuestion, ask, closeIfUnstuck, escalateQuestion, reachLimit, reportStuck } from "./questions";
 import { finishRewind, requestRewind } from "./rewinds";
 import { interruptReply, openStep, passTime, recordReply, retryRequest, wakeCalls } from "./steps";
@@ -103,6 +104,12 @@ function dispatch(decision: Decision, command: Command): Verdict {
       return decision.emit(command.event);
     case "tellOfFiles":
       return tellOfFiles(decision, command);
+    case "startProcess":
+      return stopping ?? startProcess(decision, command);
+    case "endProcess":
+      return endProcess(decision, command);
+    case "noteReached":
+      return decision.emit({ type: "network.reached", step, host: command.host });
     case "interruptReply":
       return interruptReply(decision, command);
     case "retryRequest":
@@ -143,7 +150,8 @@ function dispatch(decision: Decision, command: Command): Verdict {
       return claim(decision, command);
     case "noteHost":
       if (task.outcome || task.hostGone === command.gone) return;
-      return decision.emit({ type: "host.noted", gone: command.gone });
+      if (!task.tiedByProcesses) decision.emit({ type: "host.noted", gone: command.gone });
+      return command.gone ? loseProcesses(decision) : undefined;
     case "recover":
       return recover(decision, command);
     case "passTime":
@@ -163,7 +171,7 @@ function dispatch(decision: Decision, command: Command): Verdict {
     case "copyMessage":
       return over ?? copyMessage(decision, command);
     case "finishRewind":
-      return finishRewind(decision, command);
+      return finishRewind(decision, command) ?? tellOfProcessesAfterRewind(decision);
     case "markUndone":
       return decision.emit({ ...command, type: "task.undone" });
     case "inherit":

@@ -4,7 +4,7 @@ import { LIMITS } from "@/server/core/limits";
 import { contentOf } from "@/server/core/message-content";
 import { hasWork, isDone } from "@/server/core/readiness";
 import { refuse, type Refusal } from "@/server/core/refusal";
-import { abilitiesOf, isAdopted, type TaskState } from "@/server/core/state";
+import { abilitiesOf, isAdopted, needsCleanUp, type TaskState } from "@/server/core/state";
 import { automation } from "@/server/core/vocabulary";
 import { tillerLine, WRAP_UP_EXTERNAL, WRAP_UP_OVER } from "@/server/core/wording";
 import { unsupported, type Decision, type Verdict } from "./decision";
@@ -147,7 +147,7 @@ export function changeModel(
 }
 
 export function fail(decision: Decision, error: string): void {
-  if (decision.task.worktree?.open) {
+  if (needsCleanUp(decision.task)) {
     decision.emit({ type: "failure.detected", error });
     return cancelQuestions(decision);
   }
@@ -160,7 +160,7 @@ export function finishIfDone(decision: Decision): void {
   const error = reviewLastReply(decision);
   if (error) fail(decision, error);
   const { task } = decision;
-  if (task.outcome || task.worktree?.open || task.rewinding) return;
+  if (task.outcome || needsCleanUp(task) || task.rewinding) return;
   if (task.ending) {
     // A worker first records what it has, and then lets go. An adopted task's agent that has left has nothing more to record.
     const hasLeft = isAdopted(task) && task.phase === "idle" && !abilitiesOf(task).steer;

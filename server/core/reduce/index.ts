@@ -7,6 +7,7 @@ import { applyExternal } from "./external";
 import { applyFiles } from "./files";
 import { changeModel, end, keepClock, startAgain } from "./lifecycle";
 import { endBackoff, enter } from "./phases";
+import { applyProcess } from "./processes";
 import { trackRepetition } from "./repetition";
 import { applyRewind } from "./rewinds";
 import { openStep, recordReply, stopWaitingFor, takeAnswer, updateCall } from "./steps";
@@ -30,6 +31,7 @@ function apply(task: TaskState, event: TaskEvent): void {
     case "task.briefed":
     case "plan.reported":
     case "warning.reported":
+    case "network.reached":
     case "results.shortened":
       break;
     case "note.queued":
@@ -122,6 +124,11 @@ function apply(task: TaskState, event: TaskEvent): void {
     case "files.changed":
     case "files.reverted":
       applyFiles(task, event);
+      break;
+
+    case "process.started":
+    case "process.ended":
+      applyProcess(task, event);
       break;
 
     case "rewind.requested":
