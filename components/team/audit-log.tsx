@@ -14,6 +14,7 @@ const WORDS: Record<AuditEntry["action"], string> = {
   "task.forked": "made the fork",
   "task.renamed": "renamed",
   "model.changed": "changed the model of",
+  "option.chosen": "chose an option of",
   "approvals.changed": "changed the approvals of",
   "task.paused": "paused",
   "task.resumed": "resumed",

@@ -15,6 +15,7 @@ const Action = z.enum([
   "task.forked",
   "task.renamed",
   "model.changed",
+  "option.chosen",
   "approvals.changed",
   "task.paused",
   "task.resumed",
@@ -110,6 +111,8 @@ function auditEntryOf(event: TaskEvent): NewAuditEntry | null {
       return did(event.type, event.name);
     case "model.changed":
       return did(event.type, event.model);
+    case "option.chosen":
+      return did(event.type, `${event.name}: ${event.valueName}`);
     case "worktree.merged":
       return did(event.type, `Into ${event.into}`);
     case "worktree.discarded":

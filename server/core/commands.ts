@@ -5,6 +5,7 @@ import type { MessageContent } from "./message-content";
 import type { Observation } from "./observations";
 import type { Answer, Asked, Repetition } from "./questions";
 import type { RewindOrder } from "./rewind-events";
+import type { Role } from "./team";
 import type {
   Agent,
   Checked,
@@ -73,6 +74,7 @@ type Requested =
   | { type: "retry"; by: Author; copies: MessageCopy[]; limits?: Limits }
   | { type: "changeApprovals"; by: Author; approvals: Approvals }
   | { type: "revokeRule"; by: Author; rule: string }
+  | { type: "chooseOptions"; by: Author; role: Role; model?: string; values?: Record<string, string> }
   | { type: "rename"; by: Author; name: string | null }
   | ({ type: "changeModel"; by: Author } & ModelChoice);
 

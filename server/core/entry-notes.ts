@@ -25,6 +25,7 @@ const hasNoNote = inGroups("call", "message", "receipt", "child", "bookkeeping")
 const SETTINGS = new Set<TaskEvent["type"]>([
   "task.renamed",
   "model.changed",
+  "option.chosen",
   "approvals.changed",
   "rule.revoked",
   "question.answered",
@@ -80,6 +81,8 @@ function textOf(event: TaskEvent, who: (author: Author) => string, afterCall: bo
       return `${who(event.by)} changed its approvals to ${APPROVAL_MODES[event.approvals].label}`;
     case "rule.revoked":
       return `${who(event.by)} revoked the run's rule ${event.rule}`;
+    case "option.chosen":
+      return `${who(event.by)} chose ${event.valueName} for ${event.name}`;
     case "empty_reply.rejected":
       return "The reply was empty, so the model was asked again";
     case "result.restored":

@@ -33,6 +33,7 @@ const GROUP_OF = {
   // Its name, its model or what it may do without asking changes.
   "task.renamed": "edit",
   "model.changed": "edit",
+  "option.chosen": "edit",
   "approvals.changed": "edit",
   "rules.added": "edit",
   "rule.revoked": "edit",

@@ -94,6 +94,13 @@ export const NewEvent = z.discriminatedUnion("type", [
     ...v.ModelChoice.shape,
   }),
   event("approvals.changed", "The task's calls are allowed by this mode from now on", { by, approvals: v.Approvals }),
+  event("option.chosen", "A value was chosen for one of an external agent's options. It has yet to confirm that", {
+    by,
+    option: z.string(),
+    name: z.string(),
+    value: z.string(),
+    valueName: z.string(),
+  }),
   event("rules.added", "These permission rules hold for the run. Only its root has this event", {
     by,
     ...v.RunRules.shape,

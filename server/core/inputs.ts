@@ -112,6 +112,10 @@ export type NewAnswer = z.infer<typeof NewAnswer>;
 export const TaskEdit = z.strictObject({
   name: Name.nullable().optional(),
   model: NewTask.shape.model,
+  agentOptions: z
+    .record(z.string().max(200), z.string().max(200))
+    .optional()
+    .describe("Values for an external agent's own options, by their ids"),
   approvals: Approvals.optional().describe("It applies to the task and all under it"),
 });
 export type TaskEdit = z.infer<typeof TaskEdit>;

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { OptionSummary, OptionView } from "./agent-options";
 import { Attachment } from "./attachments";
 import { LineComment } from "./line-comments";
 import { ForkedFrom, StepSpan } from "./moments";
@@ -32,6 +33,7 @@ export const TaskSummary = z.object({
   name: z.string().nullable(),
   title: z.string().describe("The start of its prompt"),
   model: z.string(),
+  agentOptions: z.array(OptionSummary).describe("An external agent's own choices, such as its model and its mode"),
   driver: DriverName,
   can: v.Abilities,
   account: z.string().describe("Whose run it is"),
@@ -86,6 +88,7 @@ export const TaskSummary = z.object({
 export type TaskSummary = z.infer<typeof TaskSummary>;
 
 export const Task = TaskSummary.extend({
+  agentOptions: z.array(OptionView).describe("An external agent's own choices, with the values that it offers"),
   prompt: z.string(),
   result: z.string().nullable(),
   earlierResults: z.array(z.string()).describe("The replies that would have been the result had no message come"),

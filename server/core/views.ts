@@ -1,4 +1,5 @@
 import { hostOf } from "./approvals";
+import { optionSummaries, optionViews } from "./agent-options";
 import { canOpenStep, mustCloseWorktree, readyCalls } from "./readiness";
 import type { Activity, Task, TaskSummary } from "./shapes";
 import { abilitiesOf, approvalsOf, errorOf, parentOf, processesOf, rootOf, statusOf, type TaskState } from "./state";
@@ -58,6 +59,7 @@ export function summaryOf(task: TaskState): TaskSummary {
     forkedFrom: task.fork ? { taskId: task.fork.taskId, step: task.fork.step } : null,
     rewinding: task.rewinding !== null,
     undone: task.undoneBy !== null,
+    agentOptions: optionSummaries(task.external),
     driver: task.driver.name,
     can: abilitiesOf(task),
     approvals: approvalsOf(task),
@@ -68,6 +70,7 @@ export function summaryOf(task: TaskState): TaskSummary {
 
 export const taskView = (task: TaskState, prompt: string): Task => ({
   ...summaryOf(task),
+  agentOptions: optionViews(task.external),
   prompt,
   result: task.outcome === "completed" ? task.lastText : null,
   earlierResults: task.earlierResults,

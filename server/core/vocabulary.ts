@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { AgentOption, OptionChoice } from "./agent-options";
 import { Attachment } from "./attachments";
 import { LIMITS } from "./limits";
 import { Moment } from "./moments";
@@ -194,11 +195,22 @@ export const External = z.object({
   session: JsonObject,
   /** Its process has gone silent. */
   lost: z.boolean().optional(),
+  /** The choices that the agent offers, as it last gave them, and those that people have made. */
+  options: z.array(AgentOption).optional(),
+  chosen: z.array(OptionChoice).optional(),
 });
 export type External = z.infer<typeof External>;
 
 export const Link = z
-  .object({ can: Abilities, session: JsonObject, model: z.string().max(200), lost: z.boolean() })
+  .object({
+    can: Abilities,
+    session: JsonObject,
+    model: z.string().max(200),
+    lost: z.boolean(),
+    options: z.array(AgentOption),
+    /** With `options`: the choices that the agent has now taken or refused. */
+    answered: z.array(OptionChoice.omit({ pending: true })),
+  })
   .partial();
 
 export const ContextSize = z.object({ used: z.number().min(0), size: z.number().positive().nullable() });

@@ -71,6 +71,7 @@ function wordsOf(event: TaskEvent): string {
     case "task.completed":
     case "task.cancelled":
     case "model.changed":
+    case "option.chosen":
     case "approvals.changed":
     case "rules.added":
     case "rule.revoked":

@@ -3,6 +3,7 @@ import { unpriced, type Catalog } from "@/server/core/assign";
 import type { TaskEdit } from "@/server/core/inputs";
 import { accept, refuse, type Refusal, type Result } from "@/server/core/refusal";
 import { isAdopted, parentOf, type TaskState } from "@/server/core/state";
+import type { Role } from "@/server/core/team";
 import type { Approvals, Author, ModelChoice } from "@/server/core/vocabulary";
 import type { Transaction } from "./transaction";
 
@@ -10,15 +11,19 @@ import type { Transaction } from "./transaction";
 export async function editTask(
   tx: Transaction,
   task: TaskState,
-  { name, model, approvals }: TaskEdit,
+  { name, model, approvals, agentOptions }: TaskEdit,
   by: Author,
+  role: Role,
   catalog: Catalog,
 ): Promise<Result<unknown>> {
   const taken = name ? await refuseSiblingsName(tx, task, name) : undefined;
   if (taken) return taken;
   const reached = approvals ? await tasksThatTake(approvals, tx, task) : accept([]);
   if (reached.error) return reached;
-  const changed = model === undefined ? accept(task) : await changeModel(tx, task, model, by, catalog);
+  let changed: Result<unknown> = accept(task);
+  if (agentOptions || (task.external && model !== undefined))
+    changed = await tx.apply(task.id, { type: "chooseOptions", by, role, model, values: agentOptions });
+  else if (model !== undefined) changed = await changeModel(tx, task, model, by, catalog);
   if (changed.error) return changed;
   if (approvals) for (const { id } of reached.value) await tx.apply(id, { type: "changeApprovals", by, approvals });
   return name === undefined ? changed : tx.apply(task.id, { type: "rename", by, name });

@@ -15,6 +15,7 @@ import type {
   SavedRule,
   Task,
 } from "@/server/core/shapes";
+import type { Role } from "@/server/core/team";
 import { isBy, personOf, privateTo, sees, type Member, type Reader } from "@/server/core/team";
 import type { Author, Timing } from "@/server/core/vocabulary";
 import type { Bus } from "@/server/live/bus";
@@ -102,10 +103,10 @@ export class TaskService {
     return task.error ? task : accept({ ...task.value, results: withoutEndingErrors(results.value) });
   }
 
-  async editTask(by: Author, id: string, edit: TaskEdit): Promise<Result<Task>> {
+  async editTask(by: Author, id: string, edit: TaskEdit, role: Role): Promise<Result<Task>> {
     const applied = await this.ledger.onTask(id, async (tx) => {
       const task = await tx.task(id);
-      return task ? editTask(tx, task, edit, by, this.catalog) : noSuchTask(id);
+      return task ? editTask(tx, task, edit, by, role, this.catalog) : noSuchTask(id);
     });
     return applied.error ? applied : this.task(id);
   }

@@ -79,7 +79,7 @@ export function taskRoutes({ tasks, audit, changes, installation }: TaskDeps) {
         body: input.TaskEdit,
         reply: Task,
       },
-      ({ person, param, body }) => tasks.editTask(person, param("id"), body),
+      ({ person, member, param, body }) => tasks.editTask(person, param("id"), body, member.role),
     ),
     route(
       "GET /tasks/:id/events",

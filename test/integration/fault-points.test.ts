@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { NewEvent } from "@/server/core/events";
+import { acpAgents } from "@/test/support/acp";
 import { Folder } from "@/test/support/git";
 import { checkInvariants } from "@/test/support/invariants";
 import { arm, isArmed, linesIn, reviving, TRIES_ALL, WITH_FAULT_POINTS } from "@/test/support/kills";
@@ -13,6 +14,7 @@ const rig = sharedRig({
     { name: "impatient", ask_timeout_seconds: 0.01, retry_initial_delay: 0.01 },
     { name: "curious", tools: ["down*"] },
   ],
+  moreAgents: acpAgents({ choosy: ["options", "loads", "exits"] }),
 });
 
 /**
@@ -20,7 +22,7 @@ const rig = sharedRig({
  * request is repeated. The kill before `message.queued` stands for all of them.
  */
 const ONLY_A_REQUEST =
-  /^before (message\.(edited|withdrawn)|task\.(paused|resumed|renamed|archived)|model\.changed|standing\.ended|question\.answered|(cancel|wrap_up)\.requested)$/;
+  /^before (message\.(edited|withdrawn)|task\.(paused|resumed|renamed|archived)|model\.changed|option\.chosen|standing\.ended|question\.answered|(cancel|wrap_up)\.requested)$/;
 
 /** A kill just before one of these loses work that has been done. Of the other kills before a commit, CI makes none. */
 const ALWAYS_BEFORE = ["message.queued", "reply.recorded", "call.finished", "task.rewound"];

@@ -81,6 +81,7 @@ export const summary = (id: string, seq: number, more: Partial<TaskSummary> = {}
   name: null,
   title: id,
   model: "test:scripted",
+  agentOptions: [],
   driver: "model",
   can: { steer: "step", confirm: true, interrupt: true, pause: true, resume: true },
   account: "owner",

@@ -276,6 +276,15 @@ export const STORIES: Record<string, (rig: Rig) => Promise<ScriptedTask>> = {
     return task;
   },
 
+  async agentOptions(rig) {
+    const task = await start(rig, byHistory(), { agent: "choosy" });
+    await task.reach("completed");
+    await rig.ok("PATCH", await task.path(), { model: "large" });
+    await rig.ok("POST", await task.path("/continue"), { id: "again", text: "<again>" });
+    assert.equal((await task.reach("completed")).model, "large");
+    return task;
+  },
+
   async review(rig) {
     const name = randomUUID();
     const task = await start(rig, byHistory({ calls: [write(`${name}/a`, "a"), write(`${name}/b`, "b")] }), {

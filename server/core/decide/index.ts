@@ -4,6 +4,7 @@ import { accept, refuse, type Result } from "@/server/core/refusal";
 import { statusOf, type TaskState } from "@/server/core/state";
 import type { Instant } from "@/server/core/time";
 import { changeApprovals, revokeRule, settleApproval } from "./approvals";
+import { chooseOptions } from "./agent-options";
 import { Decision, refuseIfOver, type Verdict } from "./decision";
 import { markMailSent, observe } from "./external";
 import { tellOfFiles } from "./files";
@@ -87,6 +88,8 @@ function dispatch(decision: Decision, command: Command): Verdict {
       return revokeRule(decision, command);
     case "changeModel":
       return changeModel(decision, command);
+    case "chooseOptions":
+      return chooseOptions(decision, command);
 
     case "brief":
       return decision.emit({ type: "task.briefed", system: command.system, tools: command.tools });

@@ -140,6 +140,7 @@ function apply(task: TaskState, event: TaskEvent): void {
 
     case "input.observed":
     case "agent.linked":
+    case "option.chosen":
     case "usage.reported":
     case "turn.ended":
     case "call.observed":

@@ -196,6 +196,7 @@ export class History {
         return this.removeUndelivered(new Set(event.ids));
       case "task.created":
       case "task.renamed":
+      case "option.chosen":
       case "approvals.changed":
       case "rules.added":
       case "rewind.requested":
