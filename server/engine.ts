@@ -17,6 +17,7 @@ import type { Database } from "@/server/store/database";
 import { hostOf } from "@/server/store/folder";
 import { PresenceTable } from "@/server/store/presence";
 import { Store } from "@/server/store/store";
+import { attachmentsPort } from "@/server/tasks/attachments/files";
 import { Ledger } from "@/server/tasks/ledger";
 import { startRetention } from "@/server/tasks/retention";
 import { TaskService } from "@/server/tasks/service";
@@ -56,7 +57,8 @@ export async function buildEngine(settings: Settings, database: Database, dataFo
     : null;
   const { changes, subagentChanges } = cluster?.changePorts ?? workspace;
   const rewindDeps = { ...deps, tasks, changes, branchesOf: workspace.branchesOf };
-  const tools = new Toolbox(settings, { fileAccess, shell, hosts, subagentChanges }, async () => []);
+  const attachments = attachmentsPort(store.attachments, (text) => installation.mask(text));
+  const tools = new Toolbox(settings, { attachments, fileAccess, shell, hosts, subagentChanges }, async () => []);
   bus.subscribeToOwn((task) => task.outcome && tools.release(task));
   const stopping = new AbortController();
   const drivers = createDrivers(
@@ -65,6 +67,7 @@ export async function buildEngine(settings: Settings, database: Database, dataFo
       catalog: installation,
       tools,
       rules,
+      attachments,
       log,
       dataFolder,
       buildFolder: import.meta.dirname,

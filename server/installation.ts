@@ -9,6 +9,7 @@ import type { Problem, Setup } from "@/server/core/setup";
 import type { Agent } from "@/server/core/vocabulary";
 import { DEMO_AGENTS, DEMO_MODEL } from "@/server/demo/agents";
 import { demoModel } from "@/server/demo/model";
+import { maxImagesOf } from "@/server/drivers/model/providers/image-limits";
 import type { Model } from "@/server/drivers/model/providers/model";
 import { listModels } from "@/server/drivers/model/providers/model-list";
 import { contextWindowOf, isPriced } from "@/server/drivers/model/providers/prices";
@@ -53,6 +54,7 @@ export class Installation implements Catalog {
     return accept({
       priced: isPriced(this.settings.config, provider, id),
       contextWindow: contextWindowOf(provider, id),
+      maxImages: maxImagesOf(provider, id),
     });
   }
 

@@ -18,6 +18,7 @@ const Provider = z
     reasoning: z.enum(["provider-default", "none", "low", "medium", "high"]).optional(),
     context_window: z.int().min(1000).optional(),
     max_output_tokens: z.int().min(1).optional(),
+    max_images: z.int().min(0).optional(),
     silence_timeout_seconds: Seconds.max(86_400).default(300),
   })
   .refine((provider) => provider.type !== "openai-compatible" || provider.base_url, {

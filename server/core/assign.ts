@@ -1,4 +1,5 @@
 import { cannotBeReadOnly } from "./approvals";
+import { takesNoAttachments } from "./attachments";
 import { roomForNews } from "./context-window";
 import { LIMITS } from "./limits";
 import type { AdoptionOrder, Order } from "./orders";
@@ -55,7 +56,9 @@ function chooseModel(catalog: Catalog, agent: Agent, order: Order, parent?: Task
       "No model is set up. Put a provider's key in .env, or set default_model in tiller.yaml.",
     );
   const known = catalog.model(model);
-  return known.error ? known : accept({ model, priced: known.value.priced, contextWindow: known.value.contextWindow });
+  if (known.error) return known;
+  const { priced, contextWindow, maxImages } = known.value;
+  return accept({ model, priced, contextWindow, maxImages });
 }
 
 export function assign(catalog: Catalog, order: Order, placement: Placement): Result<Assignment> {
@@ -77,9 +80,11 @@ export function assign(catalog: Catalog, order: Order, placement: Placement): Re
   const { driver, external } = catalog.driverOf(agent);
   const approvals = approvalsOf(parent ?? order);
   if (external && approvals === "read_only") return refuse("invalid_input", cannotBeReadOnly(agent.name));
+  if (external && !external.can.attachments && order.attachments?.length)
+    return refuse("unsupported", takesNoAttachments(agent.name));
   const chosen = external ? ownModel(agent, order) : chooseModel(catalog, agent, order, parent);
   if (chosen.error) return chosen;
-  const { model, priced, contextWindow } = chosen.value;
+  const { model, priced, contextWindow, maxImages } = chosen.value;
 
   // A child works in its parent's folder.
   const host = order.host ?? (parent?.tiedByProcesses ? undefined : parent?.host);
@@ -101,11 +106,13 @@ export function assign(catalog: Catalog, order: Order, placement: Placement): Re
     ordinal: runSize,
     name: order.name ?? null,
     prompt: order.prompt,
+    ...(order.attachments?.length ? { attachments: order.attachments } : {}),
     agent,
     model,
     runModel,
     priced,
     contextWindow,
+    ...(maxImages !== undefined && { maxImages }),
     workspace,
     folder: parent ? folderOf(parent) : workspace,
     isolated,

@@ -103,7 +103,8 @@ export type DriverCommand =
   | ({ type: "finishCall"; call: number } & CallResult)
   | { type: "reportProgress"; text: string }
   | { type: "reportPlan"; entries: Plan }
-  | { type: "reportWarning"; text: string }
+  | ({ type: "reportWarning" } & FieldsOf<"warning.reported">)
+  | ({ type: "limitAttachments" } & FieldsOf<"attachments.refused">)
   | { type: "shortenResults"; bytes: number }
   | { type: "fail"; error: string }
   | { type: "release" }

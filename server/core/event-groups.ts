@@ -124,6 +124,7 @@ const GROUP_OF = {
   "step.interrupted": "bookkeeping",
   "request.due": "bookkeeping",
   "compaction.started": "bookkeeping",
+  "attachments.refused": "bookkeeping",
   "call.woken": "bookkeeping",
   "child.question_closed": "bookkeeping",
   "descendant.finished": "bookkeeping",

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { Attachment } from "./attachments";
+import { Attachment, RefusalCause } from "./attachments";
 import { FileView } from "./file-view";
 import { LineComment } from "./line-comments";
 import { ForkedFrom, StepSpan } from "./moments";
@@ -119,7 +119,10 @@ export const NewEvent = z.discriminatedUnion("type", [
   }),
   event("wrap_up.requested", "The task was told to write up what it has", { by }),
   event("limit.warned", "The task came near a limit. A message warns the model", { limit: v.LimitName }),
-  event("warning.reported", "People should know this of the task, though it goes on", { text: z.string() }),
+  event("warning.reported", "People should know this of the task, though it goes on", {
+    text: z.string(),
+    messageIds: z.array(z.string()).optional().describe("The messages that it is about. It becomes their reason"),
+  }),
   event("progress.reported", "The agent said how far it has come", { text: z.string() }),
   event("agent.created", "The task defined a new agent to delegate to", internal({ agent: v.Agent })),
   event("worktree.opened", "The task got a checkout of its own, or went back to work in it", { worktree: v.Worktree }),
@@ -218,6 +221,9 @@ export const NewEvent = z.discriminatedUnion("type", [
   }),
   event("results.shortened", "The provider refused a request as too long, so the unread results were cut", {
     bytes: z.number().describe("Their new size in all"),
+  }),
+  event("attachments.refused", "The provider refused a request for its attachments, so the next has less of them", {
+    cause: RefusalCause,
   }),
   event("reply.interrupted", "A reply was cut short", { step, text: z.string().describe("As much as had arrived") }),
 

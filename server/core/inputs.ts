@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { AttachmentIds } from "./attachments";
 import { LIMITS } from "./limits";
 import { DiffSide, Surroundings } from "./line-comments";
 import { internal } from "./published";
@@ -36,6 +37,7 @@ export const NewTask = z.strictObject({
   id: Id.optional(),
   agent: z.string().max(200),
   prompt: Text,
+  attachments: AttachmentIds.optional(),
   name: Name.optional(),
   model: z.string().max(200).optional(),
   workspace: z.string().max(4096).optional(),
@@ -67,11 +69,12 @@ export type NewLineComment = z.infer<typeof NewLineComment>;
 export const Continuation = z
   .strictObject({
     id: Id.optional(),
-    text: TextOrBlank.default("").describe("It may be left out if there are comments"),
+    text: TextOrBlank.default("").describe("It may be left out if there are comments or attachments"),
     comments: z.array(NewLineComment).max(LIMITS.lineComments).default([]),
+    attachments: AttachmentIds.optional(),
     standing: z.boolean().optional().describe("It also goes to every descendant, present and future"),
   })
-  .refine(({ text, comments }) => isWritten(text) || comments.length > 0, {
+  .refine(({ text, comments, attachments = [] }) => isWritten(text) || comments.length + attachments.length > 0, {
     path: ["text"],
     error: "must not be blank",
   })
@@ -87,7 +90,9 @@ const when = Timing.default("next_step");
 export const NewMessage = Continuation.safeExtend({ when });
 
 export const MessageEdit = z.strictObject({
-  text: TextOrBlank.optional().describe("It may be blank if the message has comments, which stay as they are"),
+  text: TextOrBlank.optional().describe(
+    "It may be blank if the message has comments or attachments, which stay as they are",
+  ),
   when: Timing.optional(),
 });
 export type MessageEdit = z.infer<typeof MessageEdit>;

@@ -1,9 +1,11 @@
+import type { Attachment } from "./attachments";
 import type { Abilities, Agent, Approvals, Author, JsonObject, Limits } from "./vocabulary";
 
 /** A request for a new task that Tiller runs. */
 export type Order = {
   agent: string | Agent;
   prompt: string;
+  attachments?: Attachment[];
   name?: string;
   model?: string;
   limits?: Limits;

@@ -36,6 +36,8 @@ export const TaskSummary = z.object({
   agentOptions: z.array(OptionSummary).describe("An external agent's own choices, such as its model and its mode"),
   driver: DriverName,
   can: v.Abilities,
+  takesAttachments: z.boolean().describe("If not, a message that has any is refused"),
+  takesImages: z.boolean().describe("If not, its model gets a note in place of each image"),
   account: z.string().describe("Whose run it is"),
   private: z.boolean(),
   status: v.TaskStatus,
@@ -106,7 +108,10 @@ export const Message = z
     when: v.Timing,
     status: v.MessageStatus,
     step: z.int().nullable(),
-    reason: z.string().nullable(),
+    reason: z
+      .string()
+      .nullable()
+      .describe("Why it was not delivered, or what the model did not get of its attachments"),
     author: v.Author,
     withdrawnBy: v.Author.nullable(),
     hurriedBy: v.Author.nullable().describe("Who changed its timing to now"),

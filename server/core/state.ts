@@ -182,6 +182,8 @@ export type TaskState = Omit<Assignment, "prompt" | "attachments" | "agent" | "b
   usage: Usage;
   /** The size of the latest request and its reply. */
   contextTokens: number;
+  /** The provider has said that the present model takes no images. */
+  refusesImages?: boolean;
   /** The limits that it has been warned of. */
   warned: LimitName[];
   /** The ancestor whose limit keeps this task from its next step. */

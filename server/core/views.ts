@@ -36,6 +36,9 @@ const COPIED = [
 
 const countOf = ({ files, additions, deletions }: ChangeCount): ChangeCount => ({ files, additions, deletions });
 
+const takesImages = ({ external, maxImages, refusesImages }: TaskState): boolean =>
+  external ? external.can.attachments === true && external.can.images !== false : maxImages !== 0 && !refusesImages;
+
 export function summaryOf(task: TaskState): TaskSummary {
   return {
     ...(Object.fromEntries(COPIED.map((field) => [field, task[field]])) as Pick<TaskState, (typeof COPIED)[number]>),
@@ -62,6 +65,8 @@ export function summaryOf(task: TaskState): TaskSummary {
     agentOptions: optionSummaries(task.external),
     driver: task.driver.name,
     can: abilitiesOf(task),
+    takesAttachments: !task.external || task.external.can.attachments === true,
+    takesImages: takesImages(task),
     approvals: approvalsOf(task),
     account: task.account ?? BUILT_IN_OWNER.id,
     private: task.private,

@@ -185,6 +185,10 @@ export const Abilities = z.object({
   resume: z.boolean(),
   /** False where nothing can stop it from here. */
   stop: z.boolean().optional(),
+  /** An external agent's driver passes attachments on. Without this, a prompt or a message that has any is refused. */
+  attachments: z.boolean().optional(),
+  /** False where an external agent gets a note in place of an image. */
+  images: z.boolean().optional(),
 });
 export type Abilities = z.infer<typeof Abilities>;
 
@@ -260,7 +264,13 @@ export const Checked = z.object({ valid: z.boolean(), text: z.string() });
 export type Checked = z.infer<typeof Checked>;
 
 /** A model, with what is known of it. */
-export const ModelChoice = z.object({ model: z.string(), priced: z.boolean(), contextWindow: z.number().nullable() });
+export const ModelChoice = z.object({
+  model: z.string(),
+  priced: z.boolean(),
+  contextWindow: z.number().nullable(),
+  /** The most images that it takes in one request, where that is known. */
+  maxImages: z.int().optional(),
+});
 export type ModelChoice = z.infer<typeof ModelChoice>;
 
 /** Names a message of any task. */

@@ -1,6 +1,7 @@
 import type { Logger } from "pino";
 import type { Settings } from "@/server/config/settings";
 import type { Catalog } from "@/server/core/assign";
+import type { AttachmentsPort } from "@/server/core/attachments";
 import type { AdoptionPort, Presence, RulesPort, RunTask, WatchFiles } from "@/server/core/ports";
 import type { Abilities, Agent, Driver } from "@/server/core/vocabulary";
 import type { Toolbox } from "@/server/tools/toolbox";
@@ -12,6 +13,7 @@ export type DriverDeps = {
   catalog: Catalog;
   tools: Toolbox;
   rules: RulesPort;
+  attachments: AttachmentsPort;
   log: Logger;
   dataFolder: string;
   /** The folder of the server's build, which has the scripts that run as processes of their own. */

@@ -7,6 +7,7 @@ import { noSuchTask, refuse, type Refusal, type Result } from "@/server/core/ref
 import type { Message } from "@/server/core/shapes";
 import { isBy } from "@/server/core/team";
 import type { Author, RunRules } from "@/server/core/vocabulary";
+import { derivedId } from "./ids";
 import { refuseUnpriced, retractWarnings } from "./limit-changes";
 import type { Transaction } from "./transaction";
 
@@ -39,6 +40,11 @@ export async function answerQuestion(
   });
   if (answered.error) return answered;
   if (message) await tx.apply(taskId, { type: "withdrawMessage", id: message.id, by, answerTo: id });
+  // An answer is only text, so the files follow it as a message of their own.
+  if (message?.attachments.length) {
+    const files = { id: derivedId("attachments", message.id), text: "", attachments: message.attachments };
+    await tx.apply(taskId, { type: "copyMessage", ...files, when: "next_step", author: message.author });
+  }
   if (answer.limits) await retractWarnings(tx, task, answer.limits);
   const rules = question && runRulesFrom(question, answer);
   if (rules) await tx.apply(tx.rootId, { type: "addRules", by, ...rules });

@@ -1,4 +1,5 @@
 import type { z } from "zod";
+import type { AttachmentsPort } from "@/server/core/attachments";
 import type { SubagentChangesPort } from "@/server/core/changes";
 import type { CallResult, DriverCommand } from "@/server/core/commands";
 import type { HostsPort, Scope, TaskPort } from "@/server/core/ports";
@@ -19,6 +20,7 @@ export type ToolServices = {
   fileAccess: FileAccess;
   shell: Shell;
   hosts: HostsPort;
+  attachments: AttachmentsPort;
   subagentChanges: SubagentChangesPort;
 };
 

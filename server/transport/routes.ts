@@ -2,6 +2,7 @@ import type { z } from "zod";
 import type { Auth } from "@/server/auth";
 import type { RunningDrivers } from "@/server/drivers/registry";
 import { attachRoutes } from "./attach-routes";
+import { attachmentRoutes } from "./attachment-routes";
 import { changeRoutes, type ChangeDeps } from "./change-routes";
 import { fileNameRoutes, type FileNameDeps } from "./file-name-routes";
 import { reportRoutes, type ReportDeps } from "./report-routes";
@@ -24,6 +25,7 @@ export type RouteDeps = SetupDeps &
 /** The table of every request that needs a credential. */
 export const guardedRoutes = (deps: RouteDeps) => [
   ...taskRoutes(deps),
+  ...attachmentRoutes(deps),
   ...changeRoutes(deps),
   ...fileNameRoutes(deps),
   ...rewindRoutes(deps),

@@ -8,7 +8,7 @@ type Operation = {
   summary: string;
   parameters: { name: string; in: string; required: boolean; schema: JSONSchema }[];
   requestBody?: Content & { required: boolean };
-  responses: { 200: Content };
+  responses: { 200?: Content; 201?: Content };
 };
 type Schemas = { KnownEvent: { discriminator: { mapping: object } } };
 type Document = { paths: Record<string, Record<string, Operation>>; components: { schemas: Schemas } };
@@ -28,7 +28,7 @@ function describeOperation({ operationId, summary, parameters, requestBody, resp
     return { name, required: fields.some(({ required }) => required), schema: fields[0] && objectOf(fields) };
   });
   const body = { name: "body", required: requestBody?.required ?? false, schema: schemaIn(requestBody) };
-  const reply = { name: "reply", required: true, schema: schemaIn(responses[200]) };
+  const reply = { name: "reply", required: true, schema: schemaIn(responses[200] ?? responses[201]) };
   return { name: operationId, required: true, schema: { ...objectOf([...places, body, reply]), description: summary } };
 }
 

@@ -73,6 +73,8 @@ export const summary = (id: string, seq: number, more: Partial<TaskSummary> = {}
   rootId: id,
   ordinal: 0,
   isolated: false,
+  takesAttachments: true,
+  takesImages: true,
   approvals: "ask",
   changes: null,
   changesVersion: null,

@@ -135,6 +135,8 @@ function dispatch(decision: Decision, command: Command): Verdict {
       return decision.emit({ ...command, type: "plan.reported" });
     case "reportWarning":
       return decision.emit({ ...command, type: "warning.reported" });
+    case "limitAttachments":
+      return decision.emit({ ...command, type: "attachments.refused" });
     case "shortenResults":
       return decision.emit({ ...command, type: "results.shortened" });
     case "fail":

@@ -136,12 +136,20 @@ export function retryTask(decision: Decision, { by, copies, limits }: CommandOf<
 
 export function changeModel(
   decision: Decision,
-  { by, model, priced, contextWindow }: CommandOf<"changeModel">,
+  { by, model, priced, contextWindow, maxImages }: CommandOf<"changeModel">,
 ): Verdict {
   const { task } = decision;
   if (task.external) return unsupported(task, "picks its model in its own settings");
-  if (model === task.model && priced === task.priced && contextWindow === task.contextWindow) return;
-  decision.emit({ type: "model.changed", by, model, priced, contextWindow });
+  const hasSameLimits = contextWindow === task.contextWindow && maxImages === task.maxImages;
+  if (model === task.model && priced === task.priced && hasSameLimits) return;
+  decision.emit({
+    type: "model.changed",
+    by,
+    model,
+    priced,
+    contextWindow,
+    ...(maxImages !== undefined && { maxImages }),
+  });
   // The wait was for the other model.
   if (task.phase === "backoff" && model !== task.model) decision.emit({ type: "request.due" });
 }

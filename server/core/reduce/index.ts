@@ -72,6 +72,9 @@ function apply(task: TaskState, event: TaskEvent): void {
       task.name = event.name;
       task.revived ||= task.outcome !== null;
       break;
+    case "attachments.refused":
+      if (event.cause === "no_images") task.refusesImages = true;
+      break;
     case "model.changed":
       changeModel(task, event);
       break;

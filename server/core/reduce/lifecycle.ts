@@ -36,12 +36,18 @@ export function startAgain(
   enter(task, "boundary", at);
 }
 
-export function changeModel(task: TaskState, { model, priced, contextWindow }: EventOf<"model.changed">): void {
+export function changeModel(
+  task: TaskState,
+  { model, priced, contextWindow, maxImages }: EventOf<"model.changed">,
+): void {
   if (model !== task.model) {
     task.runModel = model;
     task.retry = null;
   }
   Object.assign(task, { model, priced, contextWindow });
+  if (maxImages === undefined) delete task.maxImages;
+  else task.maxImages = maxImages;
+  delete task.refusesImages;
   if (hasSpentNothing(task.usage)) task.usage.costUsd = priced ? 0 : null;
   task.revived ||= task.outcome !== null;
 }
