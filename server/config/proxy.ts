@@ -1,6 +1,6 @@
-import { BlockList, isIP } from "node:net";
+import { BlockList, isIP, type LookupFunction } from "node:net";
 import { LRUCache } from "lru-cache";
-import { Agent, EnvHttpProxyAgent, fetch, type Dispatcher } from "undici";
+import { Agent, buildConnector, EnvHttpProxyAgent, fetch, type Dispatcher } from "undici";
 import type { Environment } from "./environment";
 import { ConfigError } from "./files";
 
@@ -61,18 +61,36 @@ export function dispatcherFor(proxy: ProxySettings): Dispatcher {
   return dispatcher;
 }
 
+/**
+ * Like `dispatcherFor`, but a request that takes no proxy connects only to these addresses, whatever its name resolves
+ * to by then. Destroy it after use.
+ */
+export function pinnedDispatcher(proxy: ProxySettings, addresses: string[]): Dispatcher {
+  const found = addresses.map((address) => ({ address, family: isIP(address) }));
+  const lookup: LookupFunction = (name, { all }, done) => {
+    const [first] = found;
+    // A socket is not ready for an error until its lookup has returned.
+    process.nextTick(() => {
+      if (!first) done(new Error(`No address was found for ${name}`), []);
+      else done(null, all ? found : first.address, first.family);
+    });
+  };
+  return newDispatcher(proxy, { connect: buildConnector({ lookup }) });
+}
+
 const NO_TIME_LIMITS = { headersTimeout: 0, bodyTimeout: 0 };
 
-function newDispatcher(proxy: ProxySettings): Dispatcher {
-  const direct = new Agent(NO_TIME_LIMITS);
+/** `connect` opens the connections that take no proxy. */
+function newDispatcher(proxy: ProxySettings, options: { connect?: buildConnector.connector } = {}): Dispatcher {
+  const direct = new Agent({ ...NO_TIME_LIMITS, ...options });
   if (!proxy.httpProxy && !proxy.httpsProxy) return direct;
   const bypasses = bypassCheck(proxy.noProxy);
   // Most proxies open tunnels only for https, so plain http is forwarded.
-  return new EnvHttpProxyAgent({ ...proxy, proxyTunnel: false }).compose(
-    (proxied) => (options, handler) =>
-      bypasses(String(options.origin))
-        ? direct.dispatch(options, handler)
-        : proxied({ ...NO_TIME_LIMITS, ...options }, handler),
+  return new EnvHttpProxyAgent({ ...proxy, ...options, proxyTunnel: false }).compose(
+    (proxied) => (request, handler) =>
+      bypasses(String(request.origin))
+        ? direct.dispatch(request, handler)
+        : proxied({ ...NO_TIME_LIMITS, ...request }, handler),
   );
 }
 

@@ -2,6 +2,16 @@ import { errorText } from "@/server/core/refusal";
 
 // What an error of the MCP SDK says about the request that it ended.
 
+/** A request did not run, for want of a working sign-in. The message says what a person can do. */
+export class SignInProblem extends Error {}
+
+/** A request was not sent, because someone has signed in or out since its session began. */
+export class SignInChanged extends SignInProblem {
+  constructor() {
+    super("someone has just signed in to it, or out of it. Try again.");
+  }
+}
+
 /** The HTTP status that a request was answered with. The older transport gives it only in its message. */
 export function statusOf(error: unknown): number | undefined {
   const text = errorText(error);
@@ -11,9 +21,11 @@ export function statusOf(error: unknown): number | undefined {
   return status && status > 0 ? status : undefined;
 }
 
-/** The server no longer knows the session, so the request never ran. The protocol says 404, and many servers say 400. */
+/** The session has ended, so the request never ran. The protocol says 404 for that, and many servers say 400. */
 export const isSessionLost = (error: unknown): boolean =>
-  statusOf(error) === 404 || (statusOf(error) === 400 && /session|not initiali[sz]ed/i.test(errorText(error)));
+  error instanceof SignInChanged ||
+  statusOf(error) === 404 ||
+  (statusOf(error) === 400 && /session|not initiali[sz]ed/i.test(errorText(error)));
 
 export function wasNeverSent(error: unknown): boolean {
   const code = (error as { cause?: { code?: string } } | undefined)?.cause?.code ?? "";
@@ -30,6 +42,7 @@ export const isServerError = (error: unknown): boolean =>
 /** Completes a sentence about the server, with what is known of the call's effect. */
 export function describeCallFailure(error: unknown): string {
   const status = statusOf(error) ?? 0;
+  if (error instanceof SignInProblem) return "did not run the call";
   if (status === 429) return "is limiting requests, so the call did not run. Try it again later";
   if (status >= 400 && status < 500) return "refused the call, so it did not run";
   if (wasNeverSent(error)) return "could not be reached, so the call did not run";

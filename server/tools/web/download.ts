@@ -1,0 +1,105 @@
+import { isIP } from "node:net";
+import { getStreamAsBuffer, MaxBufferError } from "get-stream";
+import { fetch } from "undici";
+import { pinnedDispatcher, proxyNote, type ProxySettings } from "@/server/config/proxy";
+import { LIMITS } from "@/server/core/limits";
+import { errorText } from "@/server/core/refusal";
+import { headline } from "@/server/core/text";
+import { ToolError } from "@/server/tools/tool-error";
+
+const MAX_REDIRECTS = 10;
+const REDIRECTS = new Set([301, 302, 303, 307, 308]);
+const LONGEST_URL = 8192;
+
+const HEADERS = {
+  "user-agent": "Mozilla/5.0 (compatible; Tiller)",
+  accept: "text/markdown, text/html;q=0.9, text/plain;q=0.8, */*;q=0.7",
+};
+
+export type Download = { url: URL; status: number; contentType: string; bytes: Buffer };
+
+type Options = {
+  proxy: ProxySettings;
+  signal: AbortSignal;
+  /** Gives the addresses that may be used for a host, or throws. The time that it takes is not counted. */
+  reach: (host: string, port: number) => Promise<string[]>;
+};
+
+/** Gets an address and follows its redirects. Each host on the way must pass `reach` first. */
+export async function download(address: string, { proxy, signal, reach }: Options): Promise<Download> {
+  let url = checkedUrl(address);
+  let timeLeftMs = LIMITS.fetchSeconds * 1000;
+  for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects += 1) {
+    const host = url.hostname.replaceAll(/[[\]]/g, "");
+    const addresses = await reach(host, Number(url.port) || (url.protocol === "https:" ? 443 : 80));
+    // An IP address is connected to as it is, with no lookup that `addresses` could steer.
+    if (isIP(host) && addresses.length === 0) throw new ToolError(`${url.host} may not be reached.`);
+
+    const startedAt = performance.now();
+    const timeout = AbortSignal.timeout(Math.max(1, Math.ceil(timeLeftMs)));
+    const reply = await get(url, proxy, addresses, AbortSignal.any([signal, timeout])).catch((cause: unknown) => {
+      signal.throwIfAborted();
+      throw new ToolError(explain(cause, url, timeout.aborted, proxy), { cause });
+    });
+    if (typeof reply !== "string") return reply;
+    timeLeftMs -= performance.now() - startedAt;
+    url = checkedUrl(reply, url);
+  }
+  throw new ToolError(`The address redirects more than ${MAX_REDIRECTS} times.`);
+}
+
+/** With `from`, the address is where that one redirects to. */
+function checkedUrl(address: string, from?: URL): URL {
+  const url = URL.parse(address, from?.href);
+  const subject = from ? `${from.host} redirects to an address that` : "The url";
+  if (!url || !/^https?:$/.test(url.protocol))
+    throw new ToolError(`${subject} is not a whole http or https address, such as https://example.com/page.`);
+  if (url.username || url.password)
+    throw new ToolError(`${subject} has a user name or a password in it. web_fetch sends no credentials.`);
+  url.hash = "";
+  if (url.href.length > LONGEST_URL) throw new ToolError(`${subject} is over ${LONGEST_URL} characters long.`);
+  return url;
+}
+
+/** One request. It gives the reply, or the address that it redirects to. */
+async function get(
+  url: URL,
+  proxy: ProxySettings,
+  addresses: string[],
+  signal: AbortSignal,
+): Promise<Download | string> {
+  const dispatcher = pinnedDispatcher(proxy, addresses);
+  const finished = new AbortController();
+  try {
+    const { status, headers, body } = await fetch(url, {
+      dispatcher,
+      headers: HEADERS,
+      redirect: "manual",
+      signal: AbortSignal.any([signal, finished.signal]),
+    });
+    const location = headers.get("location");
+    // A header is read as Latin-1, and servers write addresses in UTF-8.
+    if (REDIRECTS.has(status) && location) return Buffer.from(location, "latin1").toString();
+    if (Number(headers.get("content-length")) > LIMITS.fetchedBytes) throw new MaxBufferError();
+    // The body is already decompressed here, and is read no further than the limit.
+    const bytes = body ? await getStreamAsBuffer(body, { maxBuffer: LIMITS.fetchedBytes }) : Buffer.alloc(0);
+    return { url, status, contentType: headers.get("content-type") ?? "", bytes };
+  } finally {
+    finished.abort();
+    await dispatcher.destroy();
+  }
+}
+
+function explain(error: unknown, url: URL, timedOut: boolean, proxy: ProxySettings): string {
+  if (error instanceof MaxBufferError)
+    return `The reply from ${url.host} is over the limit of ${LIMITS.fetchedBytes / 2 ** 20} MiB.`;
+  const reason = timedOut ? `it took more than ${LIMITS.fetchSeconds} seconds` : headline(rootCause(error), 300);
+  return `Could not fetch from ${url.host}: ${reason}. ${proxyNote(proxy, url.href)}`.trim();
+}
+
+/** `fetch` says only that it failed, and keeps the reason among its causes. */
+function rootCause(error: unknown): string {
+  if (error instanceof AggregateError) return rootCause(error.errors[0]);
+  if (error instanceof Error && error.cause) return rootCause(error.cause);
+  return errorText(error) === "bad port" ? "that port is reserved for another protocol" : errorText(error);
+}
