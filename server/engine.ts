@@ -104,11 +104,8 @@ export async function buildEngine(settings: Settings, database: Database, dataFo
       forks: new Forks(rewindDeps),
       checkoutUsage: workspace.checkoutUsage,
       branchesOf: workspace.branchesOf,
-<<<<<<< Updated upstream
       fileNames: new FileNameLister({ fileAccess, host: deps.host, workspaces: () => installation.workspaces }),
-=======
       refuseUnknownBase: workspace.refuseUnknownBase,
->>>>>>> Stashed changes
       commitOwnFolder: workspace.commitOwnFolder,
       host: slots > 0 ? deps.host : undefined,
       checkMcpServer: (name: string) => tools.check(name),
