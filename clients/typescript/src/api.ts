@@ -146,6 +146,10 @@ export type KnownEvent =
   | HistoryInheritedEvent
   | TaskRenamedEvent
   | ModelChangedEvent
+  | ApprovalsChangedEvent
+  | OptionChosenEvent
+  | RulesAddedEvent
+  | RuleRevokedEvent
   | RunArchivedEvent
   | TaskCompletedEvent
   | TaskFailedEvent
@@ -166,6 +170,9 @@ export type KnownEvent =
   | WorktreeDiscardedEvent
   | FilesChangedEvent
   | FilesRevertedEvent
+  | ProcessStartedEvent
+  | ProcessEndedEvent
+  | NetworkReachedEvent
   | AgentLinkedEvent
   | InputObservedEvent
   | UsageReportedEvent
@@ -184,6 +191,7 @@ export type KnownEvent =
   | CompactionStartedEvent
   | HistoryCompactedEvent
   | ResultsShortenedEvent
+  | AttachmentsRefusedEvent
   | ReplyInterruptedEvent
   | CallStartedEvent
   | CallObservedEvent
@@ -250,7 +258,7 @@ export interface Operations {
     reply: Task;
   };
   /**
-   * Change a task's name, or the model of its next request
+   * Change a task's name, its approvals, or the model of its next request
    */
   editTask: {
     path: {
@@ -531,6 +539,28 @@ export interface Operations {
     reply: PauseAllReply;
   };
   /**
+   * Upload an image or a text file, to send with a prompt or a message
+   */
+  uploadAttachment: {
+    query: {
+      /**
+       * The file's name
+       */
+      name: string;
+    };
+    body: string;
+    reply: Attachment;
+  };
+  /**
+   * Get an attachment's bytes, as they were uploaded
+   */
+  getAttachment: {
+    path: {
+      id: string;
+    };
+    reply: string;
+  };
+  /**
    * List the files that a task has changed
    */
   getChanges: {
@@ -662,6 +692,16 @@ export interface Operations {
       id: string;
     };
     body: ForkTaskBody;
+    reply: Task;
+  };
+  /**
+   * Revoke a rule of the task's run, or its answer about a host
+   */
+  revokeRunRule: {
+    path: {
+      id: string;
+    };
+    body: RevokeRunRuleBody;
     reply: Task;
   };
   /**
@@ -925,11 +965,21 @@ export interface StartTaskBody {
   id?: string;
   agent: string;
   prompt: string;
+  /**
+   * The ids that uploadAttachment gave
+   *
+   * @maxItems 10
+   */
+  attachments?: string[];
   name?: string;
   model?: string;
   workspace?: string;
   limits?: Limits;
   priority?: number;
+  /**
+   * How much it and its subagents may do without asking. By default, ask
+   */
+  approvals?: "ask" | "auto" | "read_only";
   isolation?: "worktree";
   /**
    * The branch that its checkout starts from, and merges into
@@ -960,8 +1010,46 @@ export interface Task {
    */
   title: string;
   model: string;
+  /**
+   * An external agent's own choices, with the values that it offers
+   */
+  agentOptions: {
+    id: string;
+    name: string;
+    kind: "model" | "mode" | "other";
+    /**
+     * The one that the agent has confirmed
+     */
+    value: string;
+    valueName: string;
+    /**
+     * A value that a person has chosen, and the agent has yet to confirm
+     */
+    pending: string | null;
+    values: {
+      value: string;
+      name: string;
+      description?: string;
+      /**
+       * The agent may ask less than it was set up to. Only an owner can choose it
+       */
+      widens?: boolean;
+      /**
+       * Why nobody can choose it
+       */
+      unavailable?: string;
+    }[];
+  }[];
   driver: "acp" | "acp-subagent" | "attached" | "gptme" | "mcp" | "model";
   can: Abilities;
+  /**
+   * If not, a message that has any is refused
+   */
+  takesAttachments: boolean;
+  /**
+   * If not, its model gets a note in place of each image
+   */
+  takesImages: boolean;
   /**
    * Whose run it is
    */
@@ -1025,6 +1113,17 @@ export interface Task {
     from: number;
     to: number;
   }[];
+  /**
+   * How much it may do without asking
+   */
+  approvals: "ask" | "auto" | "read_only";
+  /**
+   * The rules that hold for its run alone. Only a root has any
+   */
+  runRules?: {
+    allow: string[];
+    deny: string[];
+  };
   limits: Limits;
   /**
    * Its own. The cost is null where the price is unknown
@@ -1048,6 +1147,8 @@ export interface Abilities {
   pause: boolean;
   resume: boolean;
   stop?: boolean;
+  attachments?: boolean;
+  images?: boolean;
 }
 export interface Usage {
   inputTokens: number;
@@ -1064,6 +1165,16 @@ export interface ListTasksReply {
 export interface EditTaskBody {
   name?: string | null;
   model?: string;
+  /**
+   * Values for an external agent's own options, by their ids
+   */
+  agentOptions?: {
+    [k: string]: string;
+  };
+  /**
+   * It applies to the task and all under it
+   */
+  approvals?: "ask" | "auto" | "read_only";
 }
 export interface TakeOverQuestionBody {
   [k: string]: never;
@@ -1093,7 +1204,7 @@ export interface GetOutputReply {
 export interface SendMessageBody {
   id?: string;
   /**
-   * It may be left out if there are comments
+   * It may be left out if there are comments or attachments
    *
    * @default ""
    */
@@ -1103,6 +1214,12 @@ export interface SendMessageBody {
    * @default []
    */
   comments?: NewLineComment[];
+  /**
+   * The ids that uploadAttachment gave
+   *
+   * @maxItems 10
+   */
+  attachments?: string[];
   /**
    * It also goes to every descendant, present and future
    */
@@ -1138,13 +1255,17 @@ export interface Message {
   id: string;
   taskId: string;
   /**
-   * It may be empty if there are comments
+   * It may be empty if there are comments or attachments
    */
   text: string;
   comments: LineComment[];
+  attachments: Attachment[];
   when: Timing;
   status: "queued" | "sent" | "delivered" | "withdrawn" | "undelivered" | "unconfirmed";
   step: number | null;
+  /**
+   * Why it was not delivered, or what the model did not get of its attachments
+   */
   reason: string | null;
   author: Author;
   withdrawnBy: Author | null;
@@ -1187,6 +1308,23 @@ export interface LineComment {
   quote: string | null;
   [k: string]: unknown;
 }
+export interface Attachment {
+  id: string;
+  name: string;
+  /**
+   * A raster image's type, or text/plain
+   */
+  mediaType: string;
+  bytes: number;
+  /**
+   * An image's, in pixels
+   */
+  width?: number;
+  /**
+   * An image's, in pixels
+   */
+  height?: number;
+}
 export interface Author {
   kind: "person" | "agent" | "rule";
   name: string;
@@ -1204,7 +1342,7 @@ export interface ListMessagesReply {
 }
 export interface EditMessageBody {
   /**
-   * It may be blank if the message has comments, which stay as they are
+   * It may be blank if the message has comments or attachments, which stay as they are
    */
   text?: string;
   when?: Timing;
@@ -1277,10 +1415,23 @@ export interface Question {
     subject?: string;
     unsandboxed?: boolean;
     alwaysAsks?: boolean;
+    /**
+     * Why the agent says that it needs to leave the sandbox, in its own words
+     */
+    reason?: string;
+    /**
+     * Why Tiller asks, where the task's mode does not explain that
+     */
+    why?: string;
+    /**
+     * Rules that would allow this call and those like it
+     */
+    suggestedRules?: string[];
     external?: {
       always: string | null;
       once?: false;
     };
+    [k: string]: unknown;
   };
   /**
    * Why a call that was already allowed is asked about again
@@ -1311,6 +1462,10 @@ export interface Question {
      */
     held: boolean;
   };
+  /**
+   * A background process asks, so the task goes on meanwhile
+   */
+  background?: boolean;
   expiresAt?: string;
   at: string;
   taskId: string;
@@ -1324,6 +1479,16 @@ export interface Answer {
   decision?: "allow" | "deny";
   limits?: Limits;
   rule?: string;
+  /**
+   * With allow: several rules, as a pipeline may need
+   *
+   * @maxItems 20
+   */
+  rules?: string[];
+  /**
+   * Where the rules apply. By default in the workspace, until they are revoked
+   */
+  ruleScope?: "workspace" | "run";
   always?: boolean;
 }
 export interface AnswerQuestionBody {
@@ -1331,6 +1496,16 @@ export interface AnswerQuestionBody {
   decision?: "allow" | "deny";
   limits?: Limits;
   rule?: string;
+  /**
+   * With allow: several rules, as a pipeline may need
+   *
+   * @maxItems 20
+   */
+  rules?: string[];
+  /**
+   * Where the rules apply. By default in the workspace, until they are revoked
+   */
+  ruleScope?: "workspace" | "run";
   always?: boolean;
   /**
    * In place of text: a queued message of yours, which becomes the answer
@@ -1364,8 +1539,46 @@ export interface ControlledTask {
    */
   title: string;
   model: string;
+  /**
+   * An external agent's own choices, with the values that it offers
+   */
+  agentOptions: {
+    id: string;
+    name: string;
+    kind: "model" | "mode" | "other";
+    /**
+     * The one that the agent has confirmed
+     */
+    value: string;
+    valueName: string;
+    /**
+     * A value that a person has chosen, and the agent has yet to confirm
+     */
+    pending: string | null;
+    values: {
+      value: string;
+      name: string;
+      description?: string;
+      /**
+       * The agent may ask less than it was set up to. Only an owner can choose it
+       */
+      widens?: boolean;
+      /**
+       * Why nobody can choose it
+       */
+      unavailable?: string;
+    }[];
+  }[];
   driver: "acp" | "acp-subagent" | "attached" | "gptme" | "mcp" | "model";
   can: Abilities;
+  /**
+   * If not, a message that has any is refused
+   */
+  takesAttachments: boolean;
+  /**
+   * If not, its model gets a note in place of each image
+   */
+  takesImages: boolean;
   /**
    * Whose run it is
    */
@@ -1429,6 +1642,17 @@ export interface ControlledTask {
     from: number;
     to: number;
   }[];
+  /**
+   * How much it may do without asking
+   */
+  approvals: "ask" | "auto" | "read_only";
+  /**
+   * The rules that hold for its run alone. Only a root has any
+   */
+  runRules?: {
+    allow: string[];
+    deny: string[];
+  };
   limits: Limits;
   /**
    * Its own. The cost is null where the price is unknown
@@ -1467,7 +1691,7 @@ export interface ControlResult {
 export interface ContinueTaskBody {
   id?: string;
   /**
-   * It may be left out if there are comments
+   * It may be left out if there are comments or attachments
    *
    * @default ""
    */
@@ -1477,6 +1701,12 @@ export interface ContinueTaskBody {
    * @default []
    */
   comments?: NewLineComment[];
+  /**
+   * The ids that uploadAttachment gave
+   *
+   * @maxItems 10
+   */
+  attachments?: string[];
   /**
    * It also goes to every descendant, present and future
    */
@@ -1626,6 +1856,10 @@ export interface PreviewRewindReply {
    */
   filesProblem: string | null;
   /**
+   * For an undo: the id of the rewind that it takes back
+   */
+  undoes?: string;
+  /**
    * The steps that it undoes
    */
   steps: {
@@ -1685,9 +1919,9 @@ export interface PreviewRewindReply {
     taskId: string;
     step: number;
     /**
-     * subagent: it acted on one that is not undone
+     * subagent: it acted on one that is not undone. network: a command reached the host in input, or a page was fetched
      */
-    kind: "mcp" | "unsandboxed" | "subagent";
+    kind: "mcp" | "unsandboxed" | "subagent" | "network";
     tool: string;
     /**
      * Its start
@@ -1695,7 +1929,7 @@ export interface PreviewRewindReply {
     input: string;
   }[];
   /**
-   * How many other commands ran. What they did over the network, or to files that git ignores, stays
+   * How many other commands ran. What they did to files that git ignores stays
    */
   commands: number;
 }
@@ -1714,6 +1948,10 @@ export interface RewindTaskBody {
    * @default false
    */
   undo?: boolean;
+  /**
+   * With undo: the id of the rewind to take back, as the preview gives it. If that is no longer the latest, nothing changes
+   */
+  undoes?: string;
   /**
    * Whether the files go back too
    *
@@ -1777,6 +2015,9 @@ export interface ForkTaskBody {
    */
   forget?: string[];
 }
+export interface RevokeRunRuleBody {
+  rule: string;
+}
 export interface ListOverlapsReply {
   items: {
     workspace: string;
@@ -1815,8 +2056,33 @@ export interface TaskSummary {
    */
   title: string;
   model: string;
+  /**
+   * An external agent's own choices, such as its model and its mode
+   */
+  agentOptions: {
+    id: string;
+    name: string;
+    kind: "model" | "mode" | "other";
+    /**
+     * The one that the agent has confirmed
+     */
+    value: string;
+    valueName: string;
+    /**
+     * A value that a person has chosen, and the agent has yet to confirm
+     */
+    pending: string | null;
+  }[];
   driver: "acp" | "acp-subagent" | "attached" | "gptme" | "mcp" | "model";
   can: Abilities;
+  /**
+   * If not, a message that has any is refused
+   */
+  takesAttachments: boolean;
+  /**
+   * If not, its model gets a note in place of each image
+   */
+  takesImages: boolean;
   /**
    * Whose run it is
    */
@@ -1880,6 +2146,17 @@ export interface TaskSummary {
     from: number;
     to: number;
   }[];
+  /**
+   * How much it may do without asking
+   */
+  approvals: "ask" | "auto" | "read_only";
+  /**
+   * The rules that hold for its run alone. Only a root has any
+   */
+  runRules?: {
+    allow: string[];
+    deny: string[];
+  };
   limits: Limits;
   /**
    * Its own. The cost is null where the price is unknown
@@ -1903,8 +2180,46 @@ export interface ExportTaskReply {
      */
     title: string;
     model: string;
+    /**
+     * An external agent's own choices, with the values that it offers
+     */
+    agentOptions: {
+      id: string;
+      name: string;
+      kind: "model" | "mode" | "other";
+      /**
+       * The one that the agent has confirmed
+       */
+      value: string;
+      valueName: string;
+      /**
+       * A value that a person has chosen, and the agent has yet to confirm
+       */
+      pending: string | null;
+      values: {
+        value: string;
+        name: string;
+        description?: string;
+        /**
+         * The agent may ask less than it was set up to. Only an owner can choose it
+         */
+        widens?: boolean;
+        /**
+         * Why nobody can choose it
+         */
+        unavailable?: string;
+      }[];
+    }[];
     driver: "acp" | "acp-subagent" | "attached" | "gptme" | "mcp" | "model";
     can: Abilities;
+    /**
+     * If not, a message that has any is refused
+     */
+    takesAttachments: boolean;
+    /**
+     * If not, its model gets a note in place of each image
+     */
+    takesImages: boolean;
     /**
      * Whose run it is
      */
@@ -1968,6 +2283,17 @@ export interface ExportTaskReply {
       from: number;
       to: number;
     }[];
+    /**
+     * How much it may do without asking
+     */
+    approvals: "ask" | "auto" | "read_only";
+    /**
+     * The rules that hold for its run alone. Only a root has any
+     */
+    runRules?: {
+      allow: string[];
+      deny: string[];
+    };
     limits: Limits;
     /**
      * Its own. The cost is null where the price is unknown
@@ -2131,6 +2457,8 @@ export interface ListAuditReply {
       | "task.forked"
       | "task.renamed"
       | "model.changed"
+      | "option.chosen"
+      | "approvals.changed"
       | "task.paused"
       | "task.resumed"
       | "task.wrapped_up"
@@ -2158,7 +2486,9 @@ export interface ListAuditReply {
       | "password.changed"
       | "password.reset"
       | "reset_link.made"
-      | "oidc.linked";
+      | "oidc.linked"
+      | "mcp.signed_in"
+      | "mcp.signed_out";
     by: Author;
     /**
      * Of the account behind it, unless that has been removed
@@ -2288,7 +2618,9 @@ export interface TaskCreatedEvent {
   type: "task.created";
   name: string | null;
   prompt: string;
+  attachments?: Attachment[];
   model: string;
+  approvals?: "ask" | "auto" | "read_only";
   limits: Limits;
   by: Author;
   [k: string]: unknown;
@@ -2534,6 +2866,67 @@ export interface ModelChangedEvent {
   model: string;
   priced: boolean;
   contextWindow: number | null;
+  maxImages?: number;
+  [k: string]: unknown;
+}
+/**
+ * The task's calls are allowed by this mode from now on
+ */
+export interface ApprovalsChangedEvent {
+  /**
+   * From 1, without gaps
+   */
+  seq: number;
+  at: string;
+  type: "approvals.changed";
+  by: Author;
+  approvals: "ask" | "auto" | "read_only";
+  [k: string]: unknown;
+}
+/**
+ * A value was chosen for one of an external agent's options. It has yet to confirm that
+ */
+export interface OptionChosenEvent {
+  /**
+   * From 1, without gaps
+   */
+  seq: number;
+  at: string;
+  type: "option.chosen";
+  by: Author;
+  option: string;
+  name: string;
+  value: string;
+  valueName: string;
+  [k: string]: unknown;
+}
+/**
+ * These permission rules hold for the run. Only its root has this event
+ */
+export interface RulesAddedEvent {
+  /**
+   * From 1, without gaps
+   */
+  seq: number;
+  at: string;
+  type: "rules.added";
+  by: Author;
+  allow: string[];
+  deny: string[];
+  [k: string]: unknown;
+}
+/**
+ * A rule of the run, or its answer about a host, holds no longer
+ */
+export interface RuleRevokedEvent {
+  /**
+   * From 1, without gaps
+   */
+  seq: number;
+  at: string;
+  type: "rule.revoked";
+  by: Author;
+  rule: string;
   [k: string]: unknown;
 }
 /**
@@ -2650,6 +3043,10 @@ export interface WarningReportedEvent {
   at: string;
   type: "warning.reported";
   text: string;
+  /**
+   * The messages that it is about. It becomes their reason
+   */
+  messageIds?: string[];
   [k: string]: unknown;
 }
 /**
@@ -2833,6 +3230,76 @@ export interface FilesRevertedEvent {
   [k: string]: unknown;
 }
 /**
+ * A command began to run in the background
+ */
+export interface ProcessStartedEvent {
+  /**
+   * From 1, without gaps
+   */
+  seq: number;
+  at: string;
+  type: "process.started";
+  /**
+   * From 1, in each task
+   */
+  id: number;
+  command: string;
+  sandboxed: boolean;
+  [k: string]: unknown;
+}
+/**
+ * A background process ended
+ */
+export interface ProcessEndedEvent {
+  /**
+   * From 1, without gaps
+   */
+  seq: number;
+  at: string;
+  type: "process.ended";
+  id: number;
+  /**
+   * Its start
+   */
+  command: string;
+  ending: {
+    /**
+     * file_replaced: a file that its sandbox kept read-only was replaced, and so was no longer protected
+     */
+    cause: "exited" | "stopped" | "task_ended" | "restart" | "mode_narrowed" | "key_file" | "file_replaced" | "rewind";
+    /**
+     * If it exited by itself, and not by a signal
+     */
+    exitCode?: number;
+    /**
+     * Who stopped it
+     */
+    by?: Author;
+  };
+  /**
+   * The end of what it printed
+   */
+  output: string;
+  [k: string]: unknown;
+}
+/**
+ * A sandboxed command was let through to a host for the first time
+ */
+export interface NetworkReachedEvent {
+  /**
+   * From 1, without gaps
+   */
+  seq: number;
+  at: string;
+  type: "network.reached";
+  step: number;
+  /**
+   * With its port
+   */
+  host: string;
+  [k: string]: unknown;
+}
+/**
  * More became known of an external agent
  */
 export interface AgentLinkedEvent {
@@ -2875,7 +3342,7 @@ export interface UsageReportedEvent {
   [k: string]: unknown;
 }
 /**
- * An external agent gave its whole plan
+ * The agent gave its whole plan
  */
 export interface PlanReportedEvent {
   /**
@@ -3107,6 +3574,19 @@ export interface ResultsShortenedEvent {
   [k: string]: unknown;
 }
 /**
+ * The provider refused a request for its attachments, so the next has less of them
+ */
+export interface AttachmentsRefusedEvent {
+  /**
+   * From 1, without gaps
+   */
+  seq: number;
+  at: string;
+  type: "attachments.refused";
+  cause: "no_images" | "bad_image" | "too_many_images" | "too_large";
+  [k: string]: unknown;
+}
+/**
  * A reply was cut short
  */
 export interface ReplyInterruptedEvent {
@@ -3222,6 +3702,10 @@ export interface CallFinishedEvent {
    */
   output: string;
   /**
+   * The images that the result has
+   */
+  attachments?: Attachment[];
+  /**
    * The output is cut, and getOutput gives the whole
    */
   cut?: boolean;
@@ -3240,6 +3724,7 @@ export interface MessageQueuedEvent {
   id: string;
   text: string;
   comments?: LineComment[];
+  attachments?: Attachment[];
   when: Timing;
   author: Author;
   /**
@@ -3400,10 +3885,23 @@ export interface QuestionOpenedEvent {
       subject?: string;
       unsandboxed?: boolean;
       alwaysAsks?: boolean;
+      /**
+       * Why the agent says that it needs to leave the sandbox, in its own words
+       */
+      reason?: string;
+      /**
+       * Why Tiller asks, where the task's mode does not explain that
+       */
+      why?: string;
+      /**
+       * Rules that would allow this call and those like it
+       */
+      suggestedRules?: string[];
       external?: {
         always: string | null;
         once?: false;
       };
+      [k: string]: unknown;
     };
     /**
      * Why a call that was already allowed is asked about again
@@ -3434,6 +3932,10 @@ export interface QuestionOpenedEvent {
        */
       held: boolean;
     };
+    /**
+     * A background process asks, so the task goes on meanwhile
+     */
+    background?: boolean;
     expiresAt?: string;
     [k: string]: unknown;
   };
@@ -3604,6 +4106,8 @@ export const ROUTES = {
   unarchiveRun: ["POST","/api/tasks/{id}/unarchive"],
   pauseAll: ["POST","/api/pause"],
   resumeAll: ["POST","/api/resume"],
+  uploadAttachment: ["POST","/api/attachments"],
+  getAttachment: ["GET","/api/attachments/{id}"],
   getChanges: ["GET","/api/tasks/{id}/changes"],
   getPatch: ["GET","/api/tasks/{id}/patch"],
   revertChanges: ["POST","/api/tasks/{id}/revert"],
@@ -3614,6 +4118,7 @@ export const ROUTES = {
   rewindTask: ["POST","/api/tasks/{id}/rewind"],
   previewFork: ["GET","/api/tasks/{id}/fork"],
   forkTask: ["POST","/api/tasks/{id}/fork"],
+  revokeRunRule: ["POST","/api/tasks/{id}/revoke-rule"],
   listOverlaps: ["GET","/api/overlaps"],
   search: ["GET","/api/search"],
   streamEvents: ["GET","/api/stream"],
@@ -3661,6 +4166,10 @@ export const EVENT_TYPES: ReadonlySet<string> = new Set([
   "history.inherited",
   "task.renamed",
   "model.changed",
+  "approvals.changed",
+  "option.chosen",
+  "rules.added",
+  "rule.revoked",
   "run.archived",
   "task.completed",
   "task.failed",
@@ -3681,6 +4190,9 @@ export const EVENT_TYPES: ReadonlySet<string> = new Set([
   "worktree.discarded",
   "files.changed",
   "files.reverted",
+  "process.started",
+  "process.ended",
+  "network.reached",
   "agent.linked",
   "input.observed",
   "usage.reported",
@@ -3699,6 +4211,7 @@ export const EVENT_TYPES: ReadonlySet<string> = new Set([
   "compaction.started",
   "history.compacted",
   "results.shortened",
+  "attachments.refused",
   "reply.interrupted",
   "call.started",
   "call.observed",
