@@ -53,6 +53,7 @@ export async function beginWatch(
     return {
       watched,
       begun,
+      failure: begun.failure,
       end: (step = task.step) => end(step, false),
       split: (step) => end(step, true),
     };
