@@ -61,6 +61,7 @@ export function Broadcasts({ selecting }: { selecting: boolean }) {
       label={`Message ${count(taskIds.length, "selected task")}`}
       placeholder="Send one message to all of them."
       text={text}
+      whyNoFiles="A message to several tasks takes no attachments. Send them to each task by itself."
       error={allEnded ? null : outbox.error}
       blockedBecause={
         allEnded ? "The selected tasks have ended, so this was not sent. Select others for it." : undefined

@@ -1,6 +1,7 @@
 import { clsx } from "clsx";
 import { PencilLine } from "lucide-react";
 import { useRef, type KeyboardEvent } from "react";
+import { OutgoingFiles } from "@/components/attachments/draft-files";
 import { defineCommand, describeKeys } from "@/components/commands/registry";
 import { useCommand } from "@/components/commands/use-command";
 import { CommentList } from "@/components/comments/comment-list";
@@ -12,6 +13,7 @@ import { usePendingMessages } from "@/components/data/transcript";
 import { Button } from "@/components/ui/button";
 import { plain } from "@/components/ui/format";
 import { Hint } from "@/components/ui/keys";
+import { takesNoAttachments } from "@/server/core/attachments";
 import type { Message, TaskSummary } from "@/server/core/shapes";
 import { isBy } from "@/server/core/team";
 import { nameOf } from "@/server/core/views";
@@ -93,21 +95,27 @@ export function Composer({ task }: { task: TaskSummary }) {
   const blockedBecause = whyBlocked();
 
   function whyBlocked(): string | undefined {
-    if (ending && composer.text) return `${ending}, so this was not sent.`;
+    if (ending && (composer.text || composer.sendsFiles)) return `${ending}, so this was not sent.`;
     if (!composer.endedWhileTyping) return undefined;
     const wayOn = closed ?? "Choose Continue to start it again with this text.";
     return `${ENDINGS[task.status]} while you were writing, so this was not sent. ${wayOn}`;
   }
 
+  function whyNoFiles(): string | undefined {
+    if (editing) return "An edit changes only the words. Send the files with a new message.";
+    return task.takesAttachments ? undefined : takesNoAttachments(task.agent);
+  }
+
   function placeholder(): string {
     if (ending) return `${ending}, and takes no more messages.`;
     if (composer.sendsComments) return "Add a note, or send the comments as they are.";
+    if (composer.sendsFiles) return "Add a note, or send the attachments as they are.";
     if (composer.standing) return "Say it once. Every subagent gets it, also those that start later.";
     return live ? "Redirect it. It keeps its work." : "It has ended. Write to continue it, with its whole history.";
   }
 
   const waiting = <TaskTray task={task} standing={standing} pending={pending ?? []} canEdit={canEdit} onEdit={edit} />;
-  const hasNothingUnsent = !composer.text && !editing && outbox.items.length === 0;
+  const hasNothingUnsent = !composer.text && !composer.sendsFiles && !editing && outbox.items.length === 0;
   if (me.role === "viewer" || (closed && hasNothingUnsent))
     return (
       <div className="mx-auto w-full max-w-240 shrink-0 px-5 pb-4 @max-xl:px-3">
@@ -124,7 +132,10 @@ export function Composer({ task }: { task: TaskSummary }) {
       placeholder={placeholder()}
       text={composer.text}
       folder={{ taskId: task.id }}
-      hasExtras={composer.sendsComments || editing}
+      files={editing ? undefined : composer.draftFiles}
+      whyNoFiles={whyNoFiles()}
+      takesNoImages={task.takesImages || !task.takesAttachments ? undefined : task.external ? task.agent : task.model}
+      hasExtras={composer.sendsComments || composer.sendsFiles || editing}
       error={editing || blockedBecause ? null : outbox.error}
       blockedBecause={blockedBecause}
       onlyButton={editing && !editCameLate ? "Save" : live ? undefined : "Continue"}
@@ -143,15 +154,21 @@ export function Composer({ task }: { task: TaskSummary }) {
             renderExtras={(item) => (
               <>
                 <CommentList taskId={task.id} message={item} compact />
+                <OutgoingFiles files={item.files} />
                 {item.standing && <p className="font-medium text-secondary">Standing</p>}
               </>
             )}
             onEdit={editing ? undefined : composer.editUnsent}
             onSendAgain={composer.sendAgain}
           />
-          {editing && outbox.text && (
+          {editing && (outbox.text || composer.draftFiles.files.length > 0) && (
             <ul aria-label="Draft">
-              <TrayRow Icon={PencilLine} text={outbox.text} choices={[]}>
+              <TrayRow
+                Icon={PencilLine}
+                text={outbox.text}
+                extras={<OutgoingFiles files={composer.draftFiles.files} />}
+                choices={[]}
+              >
                 Your draft. It comes back to the box after this edit.
               </TrayRow>
             </ul>

@@ -1,5 +1,9 @@
 import { clsx } from "clsx";
-import { useRef, type KeyboardEvent, type ReactNode, type RefObject } from "react";
+import { useRef, useState, type KeyboardEvent, type ReactNode, type RefObject } from "react";
+import { AttachButton } from "@/components/attachments/attach-button";
+import { DraftFileList } from "@/components/attachments/draft-files";
+import { FileTarget } from "@/components/attachments/file-target";
+import type { DraftFiles } from "@/components/attachments/use-draft-files";
 import { defineCommand, describeKeys } from "@/components/commands/registry";
 import { useCommand } from "@/components/commands/use-command";
 import { MentionBox } from "@/components/mentions/mention-box";
@@ -30,6 +34,12 @@ type Props = {
   text: string;
   /** The folder whose files `@` offers. */
   folder?: FileNamesOf;
+  /** The files that go with the text. */
+  files?: DraftFiles;
+  /** Why no file can be added. */
+  whyNoFiles?: string;
+  /** The name of the recipient's model or agent, if it takes no images. */
+  takesNoImages?: string;
   /** There is something to send even with no text. */
   hasExtras?: boolean;
   error: Error | null;
@@ -58,6 +68,9 @@ export function MessageBox({
   placeholder,
   text,
   folder,
+  files,
+  whyNoFiles,
+  takesNoImages,
   hasExtras,
   error,
   blockedBecause,
@@ -75,6 +88,14 @@ export function MessageBox({
   const ownRef = useRef<HTMLTextAreaElement>(null);
   const box = ref ?? ownRef;
   useCommand(WRITE_MESSAGE, () => box.current?.focus());
+  const isEmpty = !text && !hasExtras;
+  const [refusal, setRefusal] = useState<string>();
+
+  function attach(picked: File[], folders?: File[]): void {
+    setRefusal(whyNoFiles);
+    if (!whyNoFiles) files?.add(picked, folders);
+    box.current?.focus();
+  }
 
   function sendOnEnter(event: KeyboardEvent): void {
     if (!sendsOnEnter(event)) return onKeyDown?.(event);
@@ -85,7 +106,11 @@ export function MessageBox({
   return (
     <div className="mx-auto w-full max-w-240 shrink-0 px-5 pb-4 @max-xl:px-2 @max-xl:pb-2">
       <Tray>{above}</Tray>
-      <div className="relative rounded-lg border border-field bg-card p-2 focus-within:border-accent">
+      <FileTarget
+        whyNot={whyNoFiles}
+        onFiles={attach}
+        className="rounded-lg border border-field bg-card p-2 focus-within:border-accent"
+      >
         <div className="flex flex-wrap items-center gap-1.5 px-1 text-meta text-muted">{children}</div>
         <MentionBox
           ref={box}
@@ -97,10 +122,27 @@ export function MessageBox({
           value={text}
           onChange={(event) => onChange(event.target.value)}
           onKeyDown={sendOnEnter}
-          className="my-1.5 block field-sizing-content max-h-[30vh] w-full resize-none px-1 text-body outline-none"
+          className={clsx(
+            "my-1.5 block field-sizing-content max-h-[30vh] w-full resize-none px-1 text-body outline-none",
+            !whyNoFiles && isEmpty && "@max-xl:pr-8",
+          )}
         />
+        {files && (
+          <DraftFileList
+            draft={files}
+            takesNoImages={takesNoImages}
+            className="px-1 pb-1.5"
+            onFocusLost={() => box.current?.focus()}
+          />
+        )}
+        {refusal && refusal === whyNoFiles && (
+          <ErrorNote error={new Error(refusal)} className="px-1 pb-1" onDismiss={() => setRefusal(undefined)} />
+        )}
         <ErrorNote error={blockedBecause ? new Error(blockedBecause) : error} className="px-1 pb-1" />
-        <div className={clsx("flex justify-end gap-1 @max-xl:[&_kbd]:hidden", !text && !hasExtras && "@max-xl:hidden")}>
+        {/* In a narrow pane an empty box has no row of buttons, so the one that attaches sits beside the text. */}
+        {!whyNoFiles && isEmpty && <AttachButton className="absolute right-1 bottom-1 @xl:hidden" onFiles={attach} />}
+        <div className={clsx("flex justify-end gap-1 @max-xl:[&_kbd]:hidden", isEmpty && "@max-xl:hidden")}>
+          {!whyNoFiles && <AttachButton className="mr-auto" onFiles={attach} />}
           {actions}
           {!noButtons &&
             !onlyButton &&
@@ -119,7 +161,7 @@ export function MessageBox({
             </Button>
           )}
         </div>
-      </div>
+      </FileTarget>
       {below && <p className="mt-1.5 px-3 text-meta text-muted">{below}</p>}
     </div>
   );

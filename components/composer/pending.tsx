@@ -1,5 +1,6 @@
 import { Clock } from "lucide-react";
 import { useState } from "react";
+import { AttachmentList } from "@/components/attachments/attachment-list";
 import { CommentList } from "@/components/comments/comment-list";
 import { useDraftComments } from "@/components/data/draft-comments";
 import { useByOther, useMe, useWho } from "@/components/data/me";
@@ -13,6 +14,7 @@ import { isBy } from "@/server/core/team";
 import { QuestionPicker } from "./question-picker";
 import { blockingQuestions, TIMINGS, waitsOn } from "./timings";
 import { TrayRow, type Choice } from "./tray";
+import { hasExtras } from "./use-composer";
 
 type Props = {
   task: TaskSummary;
@@ -68,7 +70,7 @@ function PendingRow({ task, message, canEdit, onEdit, onEndStanding, onSettled }
   if (message.status === "queued" && me.role !== "viewer") {
     if (canEdit(message))
       choices.push({
-        name: message.comments.length > 0 ? "Edit the note" : "Edit",
+        name: hasExtras(message) ? "Edit the note" : "Edit",
         look: "quiet",
         act: () => onEdit(message),
       });
@@ -87,7 +89,12 @@ function PendingRow({ task, message, canEdit, onEdit, onEndStanding, onSettled }
       <TrayRow
         Icon={Clock}
         text={message.text}
-        extras={<CommentList taskId={task.id} message={message} compact />}
+        extras={
+          <>
+            <CommentList taskId={task.id} message={message} compact />
+            <AttachmentList attachments={message.attachments} compact className="my-1" />
+          </>
+        }
         choices={choices}
         busy={queued.busy}
       >

@@ -1,5 +1,6 @@
 import { useEffect, useEffectEvent, useState } from "react";
 import { z } from "zod";
+import { useDraftFiles } from "@/components/attachments/use-draft-files";
 import { isLive } from "@/components/data/board";
 import { useDraftComments } from "@/components/data/draft-comments";
 import { newRequestId } from "@/components/data/http";
@@ -19,6 +20,9 @@ const storedEdit = new StoredValue(Edit.nullable(), null);
 const storedFlag = new StoredValue(z.boolean(), false);
 
 const useEdit = (taskId: string) => useStored(`editing:${taskId}`, storedEdit);
+
+/** Whether a message says something besides its text, which is then only a note. */
+export const hasExtras = ({ comments, attachments }: Message): boolean => comments.length + attachments.length > 0;
 
 /** Every text for a task that has not reached the server. */
 export function useUnsentTexts(taskId: string): string[] {
@@ -54,6 +58,8 @@ export function useComposer(task: TaskSummary, queued: Message[] | undefined) {
   const standingDraft = useStandingDraft(task.id, outbox);
   const standing = edit ? (edit.standing ?? false) : standingDraft.isOn;
   const drafts = useDraftComments(task.id);
+  const draftFiles = useDraftFiles(`task:${task.id}`);
+  const files = edit ? [] : draftFiles.files;
   const review = useReview(task);
   const [keepsComments, setKeepsComments] = useState(false);
   // Any beyond the limit stay as drafts, for the next message.
@@ -81,27 +87,39 @@ export function useComposer(task: TaskSummary, queued: Message[] | undefined) {
     replaces: isQueued(replaces) ? replaces : undefined,
   });
 
-  /** If this send fails, the message stays whole in the outbox, so that a repeat has the same id and the same comments. */
-  function sendWithComments(options: MessageOptions): void {
-    const sent = comments.map(({ id: _id, ...comment }) => comment);
-    void outbox.send({ ...options, id: newRequestId(), text, comments: sent });
-    drafts.remove(comments.map(({ id }) => id));
+  /** If this send fails, the message stays whole in the outbox, so that a repeat has the same id and the same content. */
+  function sendWithExtras(options: MessageOptions): void {
+    if (!draftFiles.check()) return;
+    const sent = sendsComments ? comments.map(({ id: _id, ...comment }) => comment) : undefined;
+    void outbox.send({
+      ...options,
+      id: newRequestId(),
+      text,
+      comments: sent,
+      files: files.length > 0 ? files : undefined,
+    });
+    draftFiles.remove(files);
     setText("");
+    setTypedWhileLive(() => false);
     standingDraft.set(false, "");
+    setKeepsComments(false);
+    if (!sendsComments) return;
+    drafts.remove(comments.map(({ id }) => id));
     review.finishReview();
   }
 
   function submit(when: Timing, asStanding = false): void {
     const options = { ...optionsFor(when, edit?.id), standing: standing || asStanding };
-    if (sendsComments) return sendWithComments(options);
-    const editsNote = queued?.some((message) => message.id === edit?.id && message.comments.length > 0);
-    if (!text.trim() && !editsNote) return;
+    if (sendsComments || files.length > 0) return sendWithExtras(options);
+    const edited = queued?.find((message) => message.id === edit?.id);
+    if (!text.trim() && !(edited && hasExtras(edited))) return;
     setKeepsComments(false);
     if (edit) {
       stopEditing();
       void outbox.send({ ...options, id: newRequestId(), text });
     } else {
       setTypedWhileLive(() => false);
+      draftFiles.setError(null);
       if (options.standing !== standing) outbox.forgetAttempt();
       standingDraft.set(false, "");
       void outbox.sendText(options);
@@ -125,11 +143,12 @@ export function useComposer(task: TaskSummary, queued: Message[] | undefined) {
   function editUnsent(item: Outgoing<MessageOptions>): void {
     const { replaces } = item;
     if (!replaces) standingDraft.set(item.standing ?? false, item.text);
-    if (!replaces && !item.comments) return outbox.takeBack(item);
+    if (!replaces && !item.comments && !item.files) return outbox.takeBack(item);
     // An unsent edit becomes an edit again. As a draft, it would be sent in addition to the message that it replaces.
     if (replaces) setEdit(() => ({ id: replaces, text: item.text, original: "", standing: item.standing }));
     else outbox.setText(item.text);
     drafts.restore(item.comments);
+    draftFiles.restore(item.files);
     outbox.discard(item.id);
   }
 
@@ -139,6 +158,8 @@ export function useComposer(task: TaskSummary, queued: Message[] | undefined) {
     /** The draft comments that the next message can take. */
     comments,
     sendsComments,
+    draftFiles,
+    sendsFiles: files.length > 0,
     toggleComments: () => setKeepsComments(!keepsComments),
     editing: edit !== null,
     /** The message that is being edited has left the queue, so the edit will be sent as a new message. */

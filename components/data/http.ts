@@ -1,4 +1,4 @@
-import type { Refusal } from "@/server/core/refusal";
+import type { Refusal, Result } from "@/server/core/refusal";
 import { prepare, resultOf, type Inputs, type ReplyOf, type RequestLine } from "./requests";
 
 /** A refusal by the server, or the failure to reach it. Its message is fit to show. */
@@ -26,6 +26,11 @@ export async function request<Line extends RequestLine>(line: Line, ...inputs: I
   const reply = await fetch(url, options)
     .then(resultOf<Line>)
     .catch(() => null);
+  return valueOf(reply, url);
+}
+
+/** A reply's value. Null stands for no reply. */
+export function valueOf<Value>(reply: Result<Value> | null, url: string): Value {
   if (!reply) throw unreachable();
   if (!reply.error) return reply.value;
   if (reply.error.code === "unauthenticated" && !url.startsWith("/api/login"))

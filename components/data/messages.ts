@@ -12,6 +12,7 @@ import { Timing } from "@/server/core/vocabulary";
 import { ApiError, newRequestId, request, unreachable } from "./http";
 import { outboxStorage, useOutbox, useOutgoing, type Outgoing } from "./outbox";
 import { useData } from "./provider";
+import { DraftFile, whenUploaded } from "./uploads";
 
 /** How a text is to reach one task. An earlier release stored a failed send without these, so each has a default. */
 const MessageOptions = z.object({
@@ -21,6 +22,7 @@ const MessageOptions = z.object({
   /** The id of the queued message whose text it replaces. */
   replaces: z.string().optional(),
   comments: z.array(LineComment).optional(),
+  files: z.array(DraftFile).optional(),
   standing: z.boolean().optional(),
 });
 export type MessageOptions = z.infer<typeof MessageOptions>;
@@ -39,23 +41,15 @@ const isAmong = (messages: Message[], { id, text, replaces }: Outgoing<MessageOp
 /** Gives the way to bring one text to a task. It throws if the server has not stored the text. */
 function useDeliver(taskId: string) {
   const { actions } = useData();
-  return async ({
-    id,
-    text,
-    comments,
-    standing,
-    when,
-    continues,
-    replaces,
-  }: Outgoing<MessageOptions>): Promise<void> => {
+  return async (item: Outgoing<MessageOptions> & MessageContent): Promise<void> => {
+    const { id, text, comments, standing, when, continues, replaces } = item;
     if (byteLength(text) > LIMITS.textBytes) throw new Error("The message is over the limit of 1 MiB.");
     if (replaces) {
       await editMessage(taskId, replaces, { text, when: when === "next_step" ? undefined : when });
       return;
     }
-    const sending = continues
-      ? actions.continueTask(taskId, { id, text, comments, standing })
-      : actions.sendMessage(taskId, { id, text, comments, standing, when });
+    const body = { id, text, comments, standing, attachments: item.attachments?.map((each) => each.id) };
+    const sending = continues ? actions.continueTask(taskId, body) : actions.sendMessage(taskId, { ...body, when });
     const sent = await sending.catch(() => null);
     if (!sent) throw unreachable();
     // An earlier try arrived, with another timing. If it is still queued, it takes this one.
@@ -77,9 +71,14 @@ export function useTaskOutbox(taskId: string) {
   const log = live.log(taskId);
   const { data: messages } = useQuery({ ...log, enabled: false, select: messagesIn });
 
-  async function deliverUnlessSeen(item: Outgoing<MessageOptions>): Promise<void> {
+  async function deliverUnlessSeen(
+    item: Outgoing<MessageOptions>,
+    keep: (item: Outgoing<MessageOptions>) => void,
+  ): Promise<void> {
+    const files = item.files && (await Promise.all(item.files.map(whenUploaded)));
+    if (files) keep({ ...item, files });
     try {
-      await deliver(item);
+      await deliver({ ...item, attachments: files?.map(({ attachment }) => attachment) });
     } catch (error) {
       // If only the reply was lost, the messages behind this one need not stop.
       const latest = live.queries.getQueryData(log.queryKey);

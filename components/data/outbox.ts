@@ -58,11 +58,12 @@ export const useOutgoing = <Options>(name: string, storage: ReturnType<typeof ou
  * A text box, and what has been sent from it. The box empties at once, and its texts go to the server one at a time,
  * in order. Each is kept, across reloads too, until the server has stored it or the person discards it.
  * `hasArrived` says whether the page has seen an item on the server, which can happen without the reply to its send.
+ * `deliver` can call `keep` with an item to which it has added something that must outlast a reload.
  */
 export function useOutbox<Options extends object>(
   name: string,
   storage: ReturnType<typeof outboxStorage<Options>>,
-  deliver: (item: Outgoing<Options>) => Promise<void>,
+  deliver: (item: Outgoing<Options>, keep: (item: Outgoing<Options>) => void) => Promise<void>,
   hasArrived: (item: Outgoing<Options>) => boolean = () => false,
 ) {
   const [{ text, attempt }, updateBox] = useStored(name, storage.box);
@@ -94,12 +95,14 @@ export function useOutbox<Options extends object>(
     if (unacknowledged) forget(unacknowledged);
   }, [unacknowledged]);
 
+  const keep = (item: Outgoing<Options>) => updateOutgoing((items) => withItem(items, item));
+
   /** Resolves with whether the server took it. */
   async function send(item: Outgoing<Options>): Promise<boolean> {
     setProgress(item.id, "sending");
-    updateOutgoing((items) => withItem(items, item));
+    keep(item);
     try {
-      await inTurn(name, () => deliver(item));
+      await inTurn(name, () => deliver(item, keep));
       discard(item.id);
       return true;
     } catch (error) {
@@ -125,7 +128,7 @@ export function useOutbox<Options extends object>(
   async function sendText(options: Options): Promise<void> {
     const item = takeText(options);
     if (await send(item)) return;
-    if (updateOutgoing((items) => withItem(items, item)).length === 1) takeBack(item);
+    if (keep(item).length === 1) takeBack(item);
   }
 
   return {

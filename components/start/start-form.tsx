@@ -1,6 +1,8 @@
 import { ChevronRight } from "lucide-react";
 import { useState } from "react";
 import { z } from "zod";
+import { useDraftFiles } from "@/components/attachments/use-draft-files";
+import { useTakesImages } from "@/components/data/attachments";
 import { useStartTask } from "@/components/data/commands";
 import { useMe } from "@/components/data/me";
 import { useRequestId } from "@/components/data/request-id";
@@ -12,6 +14,7 @@ import { Field } from "@/components/ui/field";
 import { Hint } from "@/components/ui/keys";
 import { ErrorNote } from "@/components/ui/notice";
 import { Select } from "@/components/ui/select";
+import { isImage } from "@/server/core/attachments";
 import { parseInput } from "@/server/core/reply";
 import type { Setup } from "@/server/core/setup";
 import { ApprovalsChoice } from "./approvals-choice";
@@ -57,6 +60,7 @@ export function StartForm({ setup, focusPrompt }: { setup: Setup; focusPrompt: b
   const { alone } = useMe();
   const models = useModels(setup);
   const [form, setForm] = useStored("new-task", storedForm);
+  const draft = useDraftFiles("new-task");
   const [otherModel, setOtherModel] = useState(false);
   const [fault, setFault] = useState<Error | null>(null);
   const idFor = useRequestId();
@@ -74,17 +78,20 @@ export function StartForm({ setup, focusPrompt }: { setup: Setup; focusPrompt: b
   const usualModel = agent?.model ?? setup.defaultModel;
   const typesModel = otherModel || (!usualModel && models.length === 0);
   const model = typesModel ? form.model.trim() : form.model || (usualModel ? "" : (models[0] ?? ""));
+  const modelForImages = (draft.attachments.some(isImage) && !agent?.external && (model || usualModel)) || undefined;
+  const takesImages = useTakesImages(modelForImages);
   const safeguards = useSafeguards(workspace?.path ?? "", form, agent);
-  const submission = useWhenReady(safeguards.isLoading, submit);
+  const submission = useWhenReady(safeguards.isLoading || draft.isUploading, submit);
 
   function submit(): void {
-    if (start.isPending) return;
+    if (start.isPending || !draft.check()) return;
     const outputSchema = form.schema.trim() ? parseInput(form.schema) : undefined;
     setFault(outputSchema === null ? new Error("The output schema is not a JSON object.") : null);
     if (outputSchema === null) return;
     const order = {
       agent: agent?.name ?? "",
       prompt: form.prompt,
+      attachments: draft.attachments.map(({ id }) => id),
       workspace: workspace?.path,
       model: (!agent?.external && model) || undefined,
       limits: {
@@ -113,6 +120,7 @@ export function StartForm({ setup, focusPrompt }: { setup: Setup; focusPrompt: b
             isolation,
             approvals,
           }));
+          draft.remove(draft.files);
           openAndFocusTask(task.id);
         },
       },
@@ -129,6 +137,8 @@ export function StartForm({ setup, focusPrompt }: { setup: Setup; focusPrompt: b
     >
       <PromptBox
         text={form.prompt}
+        draft={draft}
+        takesNoImages={takesImages ? undefined : modelForImages}
         workspace={workspace?.path}
         takesFocus={focusPrompt}
         onChange={(prompt) => change({ prompt })}

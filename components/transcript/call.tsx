@@ -2,6 +2,7 @@ import { clsx } from "clsx";
 import { ArrowRight, ChevronRight, CornerDownRight, Flag } from "lucide-react";
 import Link from "next/link";
 import { useState } from "react";
+import { AttachmentList } from "@/components/attachments/attachment-list";
 import { midSentence, useCan, useWho } from "@/components/data/me";
 import { useSubtree, useTask } from "@/components/data/tasks";
 import { useLiveOutput } from "@/components/data/transcript";
@@ -18,7 +19,7 @@ import type { Question } from "@/server/core/shapes";
 import { headline } from "@/server/core/text";
 import { secondsBetween } from "@/server/core/time";
 import { nameOf } from "@/server/core/views";
-import { gistOf, sizeOf } from "./call-summary";
+import { gistOf, labelsOf, sizeOf } from "./call-summary";
 import { changeIn, Output } from "./output";
 
 const ENDINGS = { error: "Error", denied: "Denied", stopped: "Stopped", unknown: "Outcome unknown" };
@@ -40,6 +41,9 @@ export function CallView({ taskId, entry }: { taskId: string; entry: CallEntry }
     );
   }
 
+  // The plan itself follows as an entry of its own.
+  if (part.tool === "update_plan" && (result?.outcome ?? "ok") === "ok") return null;
+
   const gist = gistOf(entry);
   const change = open ? (entry.diff ?? changeIn(part.tool, input ?? {})) : null;
   const gistIsAll =
@@ -55,9 +59,18 @@ export function CallView({ taskId, entry }: { taskId: string; entry: CallEntry }
         <ChevronRight className={clsx("size-3! text-muted", open && "rotate-90")} />
         <code className="max-w-1/2 shrink-0 truncate text-code font-medium">{part.tool}</code>
         <code className="mr-auto truncate text-code text-muted">{plain(headline(gist, 200))}</code>
+        {labelsOf(entry).map((label) => (
+          <span
+            key={label}
+            className="truncate rounded-sm border border-edge px-1 text-badge font-medium text-secondary @xl:shrink-0"
+          >
+            {label}
+          </span>
+        ))}
         <CallState entry={entry} />
       </button>
       {printing && <Code className="border-t">{plain(printing).trimEnd().split("\n").slice(-12).join("\n")}</Code>}
+      <AttachmentList attachments={result?.attachments} className="border-t bg-side p-2" />
       {open && (
         <div className="divide-y border-t">
           {question?.proposal ? (
@@ -71,7 +84,7 @@ export function CallView({ taskId, entry }: { taskId: string; entry: CallEntry }
             <Output
               taskId={taskId}
               result={result}
-              path={part.tool === "read_file" ? String(input?.path) : undefined}
+              path={part.tool === "read_file" && !result.attachments?.length ? String(input?.path) : undefined}
             />
           )}
         </div>
@@ -83,6 +96,8 @@ export function CallView({ taskId, entry }: { taskId: string; entry: CallEntry }
 function CallState({ entry }: { entry: CallEntry }) {
   const { result, question, since, waiting } = entry;
   const who = useWho();
+  // A rule or a mode that settled an open approval is named in full, as in "the mode Auto".
+  const by = question?.answeredBy;
   const look = "flex shrink-0 items-center gap-1.5 text-meta";
   if (!result) {
     const kind = question?.status === "open" ? "needs_you" : waiting ? "waiting" : "working";
@@ -98,14 +113,14 @@ function CallState({ entry }: { entry: CallEntry }) {
   if (result.outcome !== "ok")
     return (
       <span className={clsx(look, result.outcome === "error" ? "text-red" : "text-secondary")}>
-        {result.outcome === "denied" && question?.answeredBy
-          ? `Denied by ${midSentence(who(question.answeredBy))}`
+        {result.outcome === "denied" && by
+          ? `Denied by ${by.kind === "rule" ? by.name : midSentence(who(by))}`
           : ENDINGS[result.outcome]}
       </span>
     );
   const seconds = secondsBetween(since, result.at);
   const facts = [
-    question?.answeredBy && `${who(question.answeredBy)} allowed it`,
+    by && (by.kind === "rule" ? `Allowed by ${by.name}` : `${who(by)} allowed it`),
     sizeOf(entry),
     seconds < 0.05 ? null : seconds < 10 ? `${seconds.toFixed(1)}s` : duration(seconds),
   ];

@@ -31,6 +31,7 @@ export const EntryView = memo(function EntryView({ taskId, entry, canGoBack }: P
           author={entry.event.by}
           at={entry.event.at}
           text={entry.event.prompt}
+          attachments={entry.event.attachments}
           tinted={false}
           aside={<span className="text-muted">Prompt</span>}
         />

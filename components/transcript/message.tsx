@@ -1,6 +1,7 @@
 import { clsx } from "clsx";
 import { Reply, Undo2 } from "lucide-react";
 import { useState, type ReactNode } from "react";
+import { AttachmentList } from "@/components/attachments/attachment-list";
 import { CommentList } from "@/components/comments/comment-list";
 import { isLive } from "@/components/data/board";
 import { useByOther, useMe, useWho } from "@/components/data/me";
@@ -12,6 +13,7 @@ import { Button } from "@/components/ui/button";
 import { clockTime, plain } from "@/components/ui/format";
 import { ErrorNote } from "@/components/ui/notice";
 import { Receipt } from "@/components/ui/receipt";
+import type { Attachment } from "@/server/core/attachments";
 import { briefText, contentOf } from "@/server/core/message-content";
 import type { Message } from "@/server/core/shapes";
 import { isBy } from "@/server/core/team";
@@ -22,12 +24,13 @@ type BubbleProps = {
   author: Author;
   at: string;
   text: string;
+  attachments?: Attachment[];
   tinted: boolean;
   aside: ReactNode;
   children?: ReactNode;
 };
 
-export function Bubble({ author, at, text, tinted, aside, children }: BubbleProps) {
+export function Bubble({ author, at, text, attachments, tinted, aside, children }: BubbleProps) {
   const who = useWho();
   return (
     <div className={clsx("rounded-lg px-3 py-2", tinted ? "bg-accent-tint" : "bg-chip")}>
@@ -41,33 +44,44 @@ export function Bubble({ author, at, text, tinted, aside, children }: BubbleProp
       {text && (
         <p className="mt-0.5 max-h-96 overflow-y-auto text-body wrap-anywhere whitespace-pre-wrap">{plain(text)}</p>
       )}
+      <AttachmentList attachments={attachments} className="mt-1.5 mb-1" />
       {children}
     </div>
   );
 }
 
 export function MessageView({ message }: { message: Message }) {
-  const { author, at, text, status, reason, answerTo, withdrawnBy, hurriedBy, standing } = message;
+  const { author, at, text, attachments, status, reason, answerTo, withdrawnBy, hurriedBy, standing } = message;
   const who = useWho();
   const me = useMe();
   const by = useByOther(author);
   if (status === "withdrawn") {
-    const words = plain(briefText(message).slice(0, 300));
+    const words = plain(briefText({ text, comments: message.comments }).slice(0, 300));
     return (
-      <p className="flex items-center gap-x-2 px-2 text-meta text-muted @max-xl:flex-wrap">
-        {answerTo ? <Reply /> : <Undo2 />}
-        <span className="max-w-1/3 shrink-0 truncate font-medium text-secondary">{who(author)}</span>
-        <span className="min-w-16 flex-1 truncate">{answerTo ? words : <s>{words}</s>}</span>
-        {standing && <StandingLabel message={message} />}
-        <span>
-          {answerTo ? "Used as the answer" : `Withdrawn${by(withdrawnBy)}, never read${standing ? " here" : ""}`}
-        </span>
-      </p>
+      <>
+        <p className="flex items-center gap-x-2 px-2 text-meta text-muted @max-xl:flex-wrap">
+          {answerTo ? <Reply /> : <Undo2 />}
+          <span className="max-w-1/3 shrink-0 truncate font-medium text-secondary">{who(author)}</span>
+          <span className="min-w-16 flex-1 truncate">{answerTo ? words : <s>{words}</s>}</span>
+          {standing && <StandingLabel message={message} />}
+          <span>
+            {answerTo ? "Used as the answer" : `Withdrawn${by(withdrawnBy)}, never read${standing ? " here" : ""}`}
+          </span>
+        </p>
+        <AttachmentList attachments={attachments} compact className="pl-7.5" />
+      </>
     );
   }
   const undelivered = status === "undelivered";
   return (
-    <Bubble author={author} at={at} text={text} tinted={!undelivered} aside={<ReceiptLink message={message} />}>
+    <Bubble
+      author={author}
+      at={at}
+      text={text}
+      attachments={attachments}
+      tinted={!undelivered}
+      aside={<ReceiptLink message={message} />}
+    >
       <CommentList taskId={message.taskId} message={message} />
       {standing && (
         <p className="mt-1 text-meta">

@@ -1,0 +1,107 @@
+import { clsx } from "clsx";
+import { CircleX, Info, RotateCw, Upload, X } from "lucide-react";
+import type { ReactNode } from "react";
+import { useUploads, type DraftFile, type FileWithUpload } from "@/components/data/uploads";
+import { withInvisiblesShown } from "@/components/ui/format";
+import { ErrorNote } from "@/components/ui/notice";
+import { isImage } from "@/server/core/attachments";
+import { AttachmentButton, FILE_CHIP, FileLabel } from "./attachment-list";
+import type { DraftFiles } from "./use-draft-files";
+
+const CHIP_BUTTON =
+  "grid h-full w-7 shrink-0 place-items-center rounded-md text-muted hover:bg-chip hover:text-primary max-md:w-10";
+
+function FileChip({ file: { name }, upload, children }: FileWithUpload & { children?: ReactNode }) {
+  return (
+    <li aria-busy={upload.state === "running"} className={clsx(FILE_CHIP, upload.state === "failed" && "border-red")}>
+      {upload.state === "stored" ? (
+        <AttachmentButton attachment={upload.attachment} />
+      ) : (
+        <span className="flex min-w-0 items-center gap-1.5 pr-2 pl-0.75">
+          {upload.state === "running" ? (
+            <FileLabel
+              icon={<Upload aria-label="Uploading" className="text-accent motion-safe:animate-pulse" />}
+              name={name}
+              fact={`${Math.floor(upload.fraction * 100)}%`}
+            />
+          ) : (
+            <FileLabel icon={<CircleX className="text-red" />} name={name} fact="Failed" />
+          )}
+        </span>
+      )}
+      {children}
+    </li>
+  );
+}
+
+/** The files of a message that has left the box. */
+export function OutgoingFiles({ files = [] }: { files?: DraftFile[] }) {
+  const uploads = useUploads(files);
+  if (files.length === 0) return null;
+  return (
+    <ul aria-label="Attachments" className="my-1 flex flex-wrap gap-1.5">
+      {uploads.map((each) => (
+        <FileChip key={each.file.key} {...each} />
+      ))}
+    </ul>
+  );
+}
+
+type Props = {
+  draft: DraftFiles;
+  /** The name of the model or the agent that will get them, if it takes no images. */
+  takesNoImages: string | undefined;
+  className: string;
+  /** The button that had the focus has gone. */
+  onFocusLost: () => void;
+};
+
+/** The files that wait in a box, and what is wrong with them. */
+export function DraftFileList({ draft, takesNoImages, className, onFocusLost }: Props) {
+  const faults = draft.uploads.flatMap(({ file, upload }) =>
+    upload.state === "failed" ? `${withInvisiblesShown(file.name)}: ${upload.error.message}` : [],
+  );
+  function act(change: (file: DraftFile) => void, file: DraftFile): void {
+    change(file);
+    onFocusLost();
+  }
+  return (
+    <div className={clsx("flex flex-col gap-1.5 empty:hidden", className)}>
+      {draft.files.length > 0 && (
+        <ul aria-label="Attachments to send" className="flex max-h-[20vh] flex-wrap gap-1.5 overflow-y-auto">
+          {draft.uploads.map(({ file, upload }) => (
+            <FileChip key={file.key} file={file} upload={upload}>
+              {upload.state === "failed" && upload.file && (
+                <button
+                  type="button"
+                  aria-label={`Try ${file.name} again`}
+                  title="Try again"
+                  className={CHIP_BUTTON}
+                  onClick={() => act(draft.retry, file)}
+                >
+                  <RotateCw />
+                </button>
+              )}
+              <button
+                type="button"
+                aria-label={`Remove ${file.name}`}
+                title="Remove"
+                className={CHIP_BUTTON}
+                onClick={() => act(draft.discard, file)}
+              >
+                <X />
+              </button>
+            </FileChip>
+          ))}
+        </ul>
+      )}
+      <ErrorNote error={faults.length > 0 ? new Error(faults.join("\n")) : null} />
+      <ErrorNote error={draft.error} onDismiss={() => draft.setError(null)} />
+      {takesNoImages && draft.attachments.some(isImage) && (
+        <output className="flex gap-1.5 text-meta text-secondary">
+          <Info className="mt-px" /> {takesNoImages} takes no images. It will only be told that one was attached.
+        </output>
+      )}
+    </div>
+  );
+}
