@@ -1,4 +1,5 @@
-import { lookup } from "node:dns/promises";
+import dns from "node:dns";
+import { promisify } from "node:util";
 import ipaddr from "ipaddr.js";
 
 /**
@@ -25,7 +26,7 @@ export function isPrivate(host: string): boolean {
 
 /** A host's IP addresses. There are none if this machine cannot resolve its name. */
 export const addressesOf = (host: string): Promise<string[]> =>
-  lookup(withoutBrackets(host), { all: true }).then(
+  promisify(dns.lookup)(withoutBrackets(host), { all: true }).then(
     (found) => found.map(({ address }) => address),
     () => [],
   );
