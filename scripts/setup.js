@@ -98,6 +98,7 @@ export function serverBundle() {
       cli: "server/cli/index.ts",
       "command-runner": "server/tools/shell/command-runner.ts",
       "git-runner": "server/workspace/git/runner.ts",
+      "page-converter": "server/tools/web/page-converter.ts",
       "acp-reaper": "server/drivers/acp/reaper.ts",
     },
     outdir: "dist",

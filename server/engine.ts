@@ -17,12 +17,15 @@ import type { Database } from "@/server/store/database";
 import { hostOf } from "@/server/store/folder";
 import { PresenceTable } from "@/server/store/presence";
 import { Store } from "@/server/store/store";
+import { installationSecret, StoredVault } from "@/server/store/vault";
 import { attachmentsPort } from "@/server/tasks/attachments/files";
 import { Ledger } from "@/server/tasks/ledger";
 import { startRetention } from "@/server/tasks/retention";
 import { TaskService } from "@/server/tasks/service";
+import { McpSignIns } from "@/server/tools/mcp/oauth/sign-ins";
 import { Shell } from "@/server/tools/shell/shell";
 import { Toolbox } from "@/server/tools/toolbox";
+import { WebPages } from "@/server/tools/web/pages";
 import { FileAccess } from "@/server/tools/workspace/file-access";
 import { FileNameLister } from "@/server/tools/workspace/file-names";
 import { buildWorkspace } from "@/server/workspace";
@@ -58,7 +61,13 @@ export async function buildEngine(settings: Settings, database: Database, dataFo
   const { changes, subagentChanges } = cluster?.changePorts ?? workspace;
   const rewindDeps = { ...deps, tasks, changes, branchesOf: workspace.branchesOf };
   const attachments = attachmentsPort(store.attachments, (text) => installation.mask(text));
-  const tools = new Toolbox(settings, { attachments, fileAccess, shell, hosts, subagentChanges }, async () => []);
+  const webPages = new WebPages(settings, hosts, join(import.meta.dirname, "page-converter.js"));
+  const mcpSignIns = new McpSignIns(settings, new StoredVault(database.db, await installationSecret(database)));
+  const tools = new Toolbox(
+    settings,
+    { attachments, fileAccess, shell, hosts, webPages, mcpSignIns, subagentChanges },
+    async () => [],
+  );
   bus.subscribeToOwn((task) => task.outcome && tools.release(task));
   const stopping = new AbortController();
   const drivers = createDrivers(
@@ -108,10 +117,13 @@ export async function buildEngine(settings: Settings, database: Database, dataFo
       refuseUnknownBase: workspace.refuseUnknownBase,
       commitOwnFolder: workspace.commitOwnFolder,
       host: slots > 0 ? deps.host : undefined,
+      mcpSignIns,
       checkMcpServer: (name: string) => tools.check(name),
       sandboxProblem: () => shell.unavailableBecause(),
     },
     async start(): Promise<void> {
+      // Reading the stored tokens has them masked before any task runs.
+      await mcpSignIns.list();
       await workspace.start();
       deadlines.start();
       settler.start();

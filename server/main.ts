@@ -1,4 +1,3 @@
-import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from "node:http";
 import { isIPv6, type AddressInfo } from "node:net";
@@ -20,6 +19,7 @@ import { lockFolder, makeDataFolder } from "@/server/store/folder";
 import { People } from "@/server/store/people";
 import { SearchIndex } from "@/server/store/search-index";
 import { Subscriptions } from "@/server/store/subscriptions";
+import { installationSecret } from "@/server/store/vault";
 import { createApi, type ApiDeps } from "@/server/transport/api";
 import { sendRefusal } from "@/server/transport/http";
 import { createPages, type PageOptions } from "@/server/transport/pages";
@@ -52,7 +52,7 @@ export async function serve(settings: Settings, { root, data, host, port, dev }:
   const database = await openDatabase(databaseUrl, dataFolder, join(root, "prisma/migrations"));
   const engine = await buildEngine(settings, database, dataFolder, log);
   const { bus, store } = engine.parts;
-  const secret = await database.key("secret", () => randomBytes(32).toString("hex"));
+  const secret = await installationSecret(database);
   const records = {
     tables: authTables(database),
     secret,

@@ -7,10 +7,12 @@ import type { Proposal } from "@/server/core/questions";
 import type { Result } from "@/server/core/refusal";
 import type { OpenCall } from "@/server/core/state";
 import type { Agent, ToolSpec } from "@/server/core/vocabulary";
+import type { McpSignIns } from "./mcp/oauth/sign-ins";
 import { ToolParameters } from "./parameters";
 import type { Shell } from "./shell/shell";
 import type { Describe } from "./situation";
 import { ToolError } from "./tool-error";
+import type { WebPages } from "./web/pages";
 import type { FileAccess } from "./workspace/file-access";
 import type { KnownFiles } from "./workspace/known-files";
 
@@ -20,6 +22,8 @@ export type ToolServices = {
   fileAccess: FileAccess;
   shell: Shell;
   hosts: HostsPort;
+  webPages: WebPages;
+  mcpSignIns: McpSignIns;
   attachments: AttachmentsPort;
   subagentChanges: SubagentChangesPort;
 };

@@ -10,12 +10,13 @@ import type { Installation } from "@/server/installation";
 import type { Notifier } from "@/server/notify/notifier";
 import type { Push } from "@/server/notify/push";
 import type { TaskService } from "@/server/tasks/service";
+import { mcpSignInRoutes, type McpSignInDeps } from "./mcp-sign-in-routes";
 import { route } from "./route";
 import { createdOnce } from "./task-routes";
 
 const names = z.array(z.string());
 
-export type SetupDeps = {
+export type SetupDeps = McpSignInDeps & {
   installation: Installation;
   /** The name of this host, if this server runs tasks. */
   host: string | undefined;
@@ -36,6 +37,8 @@ export function setupRoutes({
   checkMcpServer,
   commitOwnFolder,
   sandboxProblem,
+  audit,
+  mcpSignIns,
 }: SetupDeps) {
   return [
     route(
@@ -111,5 +114,6 @@ export function setupRoutes({
       },
       ({ param }) => checkMcpServer(param("name")),
     ),
+    ...mcpSignInRoutes({ audit, mcpSignIns }),
   ];
 }

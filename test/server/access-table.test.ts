@@ -27,7 +27,7 @@ const ROUTES = {
   ],
   mcp: ["ALL /mcp"],
   viewer: [
-    ...each("GET", "/me /overview /search /stream /setup /sandbox /drivers /overlaps"),
+    ...each("GET", "/me /overview /search /stream /setup /sandbox /drivers /overlaps /mcp-sign-ins"),
     ...each("GET", "/push /questions /questions/:id /tasks /tasks/:id"),
     ...ofTask("GET", "events outputs/:seq messages messages/:message transcript timeline requests/:step export"),
     ...ofTask("GET", "changes patch file standing"),
@@ -52,6 +52,8 @@ const ROUTES = {
     ...each("POST", "/tokens /invitations /people/:id/reset-link /notifications/test /mcp-servers/:name/check"),
     ...each("DELETE", "/rules/:id /tokens/:id /people/:id /invitations/:id"),
     "PATCH /people/:id",
+    ...each("POST", "/mcp-servers/:name/sign-in /mcp-sign-ins"),
+    "DELETE /mcp-servers/:name/sign-in",
   ],
 };
 const GUARDED = [...ROUTES.viewer, ...ROUTES.operator, ...ROUTES.owner, ...ROUTES.attach, ...ROUTES.mcp];
@@ -64,6 +66,7 @@ const FORBIDDEN: Record<Role, string[]> = {
 const NOT_BY_TOKEN = [
   ...each("POST", "/push /me/password /me/oidc /tokens /invitations /people/:id/reset-link"),
   ...each("PATCH", "/me /people/:id"),
+  ...each("POST", "/mcp-servers/:name/sign-in /mcp-sign-ins"),
 ];
 const ACTIONS = { operator: ["continueTask", "sendMessage"] };
 /** A new socket event fails the type check until it is here. */

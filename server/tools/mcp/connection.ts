@@ -3,7 +3,7 @@ import type { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 import { z } from "zod";
 import { notFound } from "@/server/config/programs";
-import { fetchThrough, type ProxySettings } from "@/server/config/proxy";
+import type { ProxySettings } from "@/server/config/proxy";
 import type { McpServerSpec } from "@/server/config/schema";
 import { errorText } from "@/server/core/refusal";
 import { abortable } from "@/server/tools/abortable";
@@ -47,6 +47,7 @@ export class McpConnection {
   constructor(
     readonly settings: McpSettings,
     private readonly events: { toolsChanged: () => void; closed: () => void },
+    private readonly fetch: typeof globalThis.fetch,
     private readonly taskFolder?: string,
   ) {
     this.opened = abortable(this.open(), this.openTimeout);
@@ -124,10 +125,10 @@ export class McpConnection {
   }
 
   private async open(): Promise<Client> {
-    const { spec, proxy } = this.settings;
+    const { spec } = this.settings;
     if (!spec.url) return this.connect(await this.startProcess());
     const url = new URL(spec.url);
-    const options = { requestInit: { headers: spec.headers }, fetch: fetchThrough(proxy) };
+    const options = { requestInit: { headers: spec.headers }, fetch: this.fetch };
     const { StreamableHTTPClientTransport } = await import("@modelcontextprotocol/sdk/client/streamableHttp.js");
     return this.connect(new StreamableHTTPClientTransport(url, options)).catch(async (error: unknown) => {
       // This is how a server that speaks only the older transport answers.

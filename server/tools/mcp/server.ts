@@ -1,4 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
+import { fetchThrough } from "@/server/config/proxy";
+import { takesSignIn } from "@/server/config/schema";
 import type { CallResult } from "@/server/core/commands";
 import { folderOf, type TaskState } from "@/server/core/state";
 import { abortable } from "@/server/tools/abortable";
@@ -42,7 +44,7 @@ export class McpServer {
   constructor(
     readonly name: string,
     private settings: McpSettings,
-    readonly services?: ToolServices,
+    private readonly services?: ToolServices,
   ) {}
 
   configure(settings: McpSettings): void {
@@ -130,7 +132,12 @@ export class McpServer {
       toolsChanged: () => (this.listing = undefined),
       closed: () => this.connections.delete(connection),
     };
-    const connection: McpConnection = new McpConnection(this.settings, events, taskFolder);
+    const { spec, proxy } = this.settings;
+    const fetch =
+      this.services && spec.url && takesSignIn(spec)
+        ? this.services.mcpSignIns.fetchFor({ ...spec, name: this.name, url: spec.url, proxy })
+        : fetchThrough(proxy);
+    const connection: McpConnection = new McpConnection(this.settings, events, fetch, taskFolder);
     this.connections.add(connection);
     return connection;
   }
