@@ -57,6 +57,19 @@ export const STORIES: Record<string, (rig: Rig) => Promise<ScriptedTask>> = {
     return task;
   },
 
+  async rules(rig) {
+    const calls = [rig.lab.deploy().call, rig.lab.deploy().call];
+    const task = await start(rig, byHistory({ calls }));
+    await until("both approvals", async () => (await task.questions()).length === 2);
+    await rig.ok("PATCH", await task.path(), { approvals: "auto" });
+    await answer(rig, task, { decision: "allow", rule: "lab__deploy", ruleScope: "run" });
+    await task.reach("completed");
+    await rig.api("POST", await task.path("/revoke-rule"), { rule: "lab__deploy" });
+    const { approvals, runRules } = await task.task();
+    assert.deepEqual([approvals, runRules], ["auto", { allow: [], deny: [] }]);
+    return task;
+  },
+
   async attachment(rig) {
     const agent = await new BareAgent(rig).register();
     const path = await agent.task.path("/messages");
