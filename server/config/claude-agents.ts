@@ -1,4 +1,3 @@
-import { parse } from "yaml";
 import { z } from "zod";
 import { coerce } from "@/server/core/coerce";
 import { describeIssue, Name } from "@/server/core/inputs";
@@ -6,6 +5,7 @@ import { LIMITS } from "@/server/core/limits";
 import type { BuiltInTool } from "@/server/core/permissions";
 import type { AgentSpec } from "./agent-spec";
 import { ConfigError } from "./files";
+import { canonical, parseFrontMatter } from "./front-matter";
 
 /** Claude Code's tool names, in lower case, each with the tool of Tiller's that does the same. */
 const TOOLS: Record<string, string> = {
@@ -17,23 +17,24 @@ const TOOLS: Record<string, string> = {
   edit: "edit_file",
   multiedit: "edit_file",
   bash: "shell",
+  bashoutput: "process_output",
+  killshell: "stop_process",
+  killbash: "stop_process",
+  webfetch: "web_fetch",
+  todowrite: "update_plan",
   task: "task",
   agent: "task",
   askuserquestion: "ask_parent",
 };
+
+/** An agent gets these by what it may do, and not by its list of tools. */
+const NOT_IN_TOOL_LIST = ["task", "ask_parent", "update_plan"];
 
 /** A file that comes with a cloned repository must not be able to start a command or skip an approval. */
 const UNSAFE = ["permissionmode", "mcpservers", "hooks"];
 
 const KEYS = ["name", "description", "tools", "disallowedtools", "model", "maxturns", "background", "isolation"];
 const OTHER_KEYS = [...UNSAFE, "color", "skills", "memory", "effort"];
-
-/** Skills and commands spell the two lists as `allowed-tools` and `disallowed-tools`, and people copy that. */
-const canonical = (key: string): string =>
-  key
-    .toLowerCase()
-    .replaceAll(/[-_]/g, "")
-    .replace(/^allowedtools$/, "tools");
 
 const names = z.preprocess(
   (value) =>
@@ -59,12 +60,10 @@ export function parseClaudeAgent(
   text: string,
   builtInTools: BuiltInTool[],
 ): { spec: z.input<typeof AgentSpec>; notes: string[] } | null {
-  const [first = "", ...lines] = text.trimStart().split(/\r\n?|\n/);
-  if (first.trim() !== "---") return null;
-  const end = lines.findIndex((line) => line.trim() === "---");
-  if (end < 0) throw new ConfigError("Its front matter has no closing --- line.");
+  const file = parseFrontMatter(text, [...KEYS, ...OTHER_KEYS]);
+  if (!file) return null;
 
-  const fields = fieldsOf(lines.slice(0, end));
+  const { fields, body } = file;
   const frontMatter = Object.fromEntries(fields.map(([key, value]) => [canonical(key), value ?? undefined]));
   const parsed = FrontMatter.safeParse(coerce(FrontMatter, frontMatter));
   if (!parsed.success) throw new ConfigError(parsed.error.issues.map(describeIssue).join("; "));
@@ -88,12 +87,9 @@ export function parseClaudeAgent(
   const spec = {
     name,
     description,
-    instructions: lines
-      .slice(end + 1)
-      .join("\n")
-      .trim(),
+    instructions: body,
     model,
-    tools: [...new Set(allowed)].filter((tool) => tool !== "task" && tool !== "ask_parent"),
+    tools: [...new Set(allowed)].filter((tool) => !NOT_IN_TOOL_LIST.includes(tool)),
     disallowed_tools: without,
     can_delegate: ["*", "task"].some((tool) => allowed.includes(tool)) && !without.includes("task"),
     max_steps: maxturns && Math.min(maxturns, LIMITS.steps),
@@ -111,28 +107,4 @@ function toolNamed(name: string, builtInTools: BuiltInTool[]): string | undefine
   if (Object.hasOwn(TOOLS, lower)) return TOOLS[lower];
   const actions = builtInTools.filter(({ isAction }) => isAction).map((action) => action.name);
   return ["*", ...Object.values(TOOLS), ...actions].find((known) => known === lower);
-}
-
-/** Real files are often not YAML: a description has a bare colon, or runs over lines of examples. Each field is read by itself. */
-function fieldsOf(lines: string[]): [key: string, value: unknown][] {
-  const fields: { key: string; text: string }[] = [];
-  for (const line of lines) {
-    const [, key, rest = ""] = /^([A-Za-z][\w-]*)\s*:(.*)$/s.exec(line) ?? [];
-    const last = fields.at(-1);
-    const inExample = last?.key.toLowerCase() === "description" && last.text.includes("<example>");
-    if (key && (!inExample || [...KEYS, ...OTHER_KEYS].includes(canonical(key)))) fields.push({ key, text: rest });
-    else if (last) last.text += `\n${line}`;
-  }
-  return fields.map(({ key, text }) => {
-    const isProse = key.toLowerCase() === "description" && !/^\s*["'|>]/.test(text);
-    return [key, isProse ? text.trim().replaceAll("\\n", "\n") : valueOf(text)];
-  });
-}
-
-function valueOf(text: string): unknown {
-  try {
-    return (parse(`value: ${text}`, { logLevel: "error" }) as { value: unknown }).value;
-  } catch {
-    return text.trim();
-  }
 }

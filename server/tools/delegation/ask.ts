@@ -7,15 +7,10 @@ import { ToolError } from "@/server/tools/tool-error";
 
 export const askParent = defineRunTool({
   name: "ask_parent",
-  description:
-    "Asks whoever gave you this job, and waits for the answer. Use it for a decision that is not yours to make.",
+  description: "Asks whoever gave you the job, and waits. Give the context they need.",
   input: z.object({
-    question: Text.describe("It must make sense to someone who has not read your work"),
-    choices: z
-      .array(z.string().trim().min(1).max(500))
-      .max(10)
-      .optional()
-      .describe("Likely answers. Another may be given"),
+    question: Text,
+    choices: z.array(z.string().trim().min(1).max(500)).max(10).optional(),
   }),
   async act({ question: text, choices }, { scope, call, agent }) {
     const self = scope.self();
@@ -31,7 +26,7 @@ export const askParent = defineRunTool({
 
 export const reportProgress = defineRunTool({
   name: "report_progress",
-  description: "Notes a finding or a change of plan in one line, for whoever watches. It does not wait.",
+  description: "Notes a finding in one line, for whoever watches.",
   input: z.object({ message: Text.max(4000) }),
   async act({ message }, { scope }) {
     must(await scope.apply(scope.self(), { type: "reportProgress", text: message }));

@@ -50,29 +50,21 @@ async function controlSubagent(scope: Scope, task: TaskState, control: SubtreeCo
 
 export const sendMessage = defineRunTool({
   name: "send_message_to_subagent",
-  description:
-    "Redirects a live subagent without losing its work. It reads the message at its next step, and check_task shows when it has. This does not answer its question.",
+  description: "Redirects a live subagent, which keeps its work.",
   input: z.object({
     task_id: TaskReference,
     message: Text,
-    standing: z
-      .boolean()
-      .optional()
-      .describe("Also gives it to every subagent under that one, those started later too"),
+    standing: z.boolean().optional().describe("Also for all under it, now and later"),
   }),
   act: ({ task_id, message, standing }, context) => queueFor(task_id, message, context, standing),
 });
 
 export const broadcast = defineRunTool({
   name: "broadcast_to_subagents",
-  description: "Sends one message to several subagents, and gives a receipt for each.",
+  description: "Messages several subagents, by default all live ones.",
   input: z.object({
     message: Text,
-    task_ids: z
-      .array(TaskReference)
-      .max(LIMITS.tasksInRun)
-      .optional()
-      .describe("By default, every live one at any depth"),
+    task_ids: z.array(TaskReference).max(LIMITS.tasksInRun).optional(),
   }),
   async act({ task_ids, message }, context) {
     const receipts = [];
@@ -89,7 +81,7 @@ export const broadcast = defineRunTool({
 
 export const continueTask = defineRunTool({
   name: "continue_task",
-  description: "Starts a finished subagent of yours again in the background, with its whole history and a new message.",
+  description: "Restarts a finished subagent in the background, with its history.",
   input: z.object({ task_id: TaskReference, message: Text }),
   async act({ task_id, message }, { scope, call }) {
     const task = await descendant(scope, task_id);
@@ -122,7 +114,7 @@ export function continueSubagent(
 
 export const softCancelTask = defineRunTool({
   name: "soft_cancel_task",
-  description: "Has a subagent finish its step and write up what it has, which becomes its result.",
+  description: "Has a subagent stop and write up what it has.",
   input: z.object({ task_id: TaskReference }),
   async act({ task_id }, { scope }) {
     const task = await descendant(scope, task_id);
@@ -133,11 +125,11 @@ export const softCancelTask = defineRunTool({
 
 export const answerSubagent = defineRunTool({
   name: "answer_subagent",
-  description: "Answers the question that a subagent has asked you.",
+  description: "Answers a subagent's question.",
   input: z.object({
     task_id: TaskReference,
     answer: Text,
-    question_id: z.string().optional().describe("Needed only if it has several open"),
+    question_id: z.string().optional(),
   }),
   async act({ task_id, answer, question_id }, { scope }) {
     const task = await descendant(scope, task_id);

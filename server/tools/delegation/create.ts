@@ -4,20 +4,18 @@ import { LIMITS } from "@/server/core/limits";
 import { fits, fitsAny } from "@/server/core/permissions";
 import { defuse } from "@/server/core/text";
 import type { Agent } from "@/server/core/vocabulary";
+import { unlisted } from "@/server/tools/parameters";
 import { defineRunTool, must, type RunToolContext } from "@/server/tools/tool";
 import { ToolError } from "@/server/tools/tool-error";
 import { startSubagent, SingleJob } from "./spawn";
 
-const Definition = z.object({
-  instructions: Text.describe("Its system prompt"),
-  tools: z
-    .array(z.string())
-    .max(200)
-    .optional()
-    .describe("Some of your own workspace and MCP tools. By default, all of them"),
+const OPTIONS = {
+  tools: z.array(z.string()).max(200).optional().describe("By default, all of yours"),
   can_ask_questions: z.boolean().optional(),
-  can_delegate: z.boolean().optional().describe("False by default"),
-});
+  can_delegate: z.boolean().optional(),
+};
+
+const Definition = z.object({ instructions: Text, ...OPTIONS });
 
 /** An agent like its maker, with the maker's model, limits and rules, and at most the maker's tools. */
 function deriveAgent(
@@ -47,7 +45,7 @@ function deriveAgent(
 
 export const createAgent = defineRunTool({
   name: "create_agent",
-  description: "Defines a new kind of subagent, which you can then start any number of times with task or fan_out.",
+  description: "Defines a new subagent_type.",
   input: z.object({ name: Name, description: z.string().max(1000).default(""), ...Definition.shape }),
   async act({ name, description, ...definition }, context) {
     const { scope } = context;
@@ -66,7 +64,7 @@ export const createAgent = defineRunTool({
 
 export const delegate = defineRunTool({
   name: "delegate",
-  description: "Starts a one-off subagent with instructions that you write, for a job that no listed agent suits.",
-  input: z.object({ ...Definition.shape, ...SingleJob.shape }),
+  description: "Starts a one-off subagent. It takes create_agent's and task's parameters.",
+  input: z.object({ instructions: Text, ...unlisted(OPTIONS), ...SingleJob.shape }),
   act: async (job, context) => startSubagent(job, deriveAgent(job.name ?? "delegate", "", job, context), context),
 });

@@ -7,21 +7,15 @@ import { label } from "@/server/core/wording";
 import { defineRunTool, must, type RunToolContext, type Settlement } from "@/server/tools/tool";
 import { ToolError } from "@/server/tools/tool-error";
 import { Digest } from "./digest";
-import { agentNamed, AgentName, Job, orderFor } from "./job";
+import { agentNamed, Job, orderFor } from "./job";
 
 const Input = z.object({
   tasks: z
-    .array(z.object({ subagent_type: AgentName, ...Job.shape }))
+    .array(z.object({ subagent_type: z.string(), ...Job.shape }))
     .min(1)
     .max(LIMITS.tasksInRun),
-  mode: z
-    .enum(["parallel", "sequence"])
-    .default("parallel")
-    .describe("In a sequence, each subagent is given the result of the one before"),
-  cancel_on_failure: z
-    .boolean()
-    .optional()
-    .describe("Stop the rest once one fails or is cancelled. By default, only in a sequence"),
+  mode: z.enum(["parallel", "sequence"]).default("parallel"),
+  cancel_on_failure: z.boolean().optional(),
 });
 
 /** The call is made again each time one of its children ends. Their ids tell it how far it has come. */
@@ -101,7 +95,7 @@ function handedOn(task: TaskState): string {
 
 export const fanOut = defineRunTool({
   name: "fan_out",
-  description: "Runs several subagents, all at once or one after another, and gives all their outcomes together.",
+  description: "Runs several jobs, each with task's parameters, and waits for all. A sequence passes each result on.",
   input: Input,
   act: advance,
 });

@@ -15,11 +15,10 @@ const RECENT = 5;
 
 export const checkTask = defineRunTool({
   name: "check_task",
-  description:
-    "Shows a subagent's state, spend, progress notes, latest steps and the receipts of its messages, or its outcome if it has finished.",
+  description: "Shows a subagent's progress, or its outcome.",
   input: z.object({
     task_id: TaskReference,
-    offset: z.int().min(0).default(0).describe("To read on in an outcome that was cut"),
+    offset: z.int().min(0).default(0),
   }),
   async act({ task_id, offset }, context) {
     const { scope } = context;
@@ -42,7 +41,7 @@ export const checkTask = defineRunTool({
 
 export const listActiveTasks = defineRunTool({
   name: "list_active_tasks",
-  description: "Lists your live subagents, at any depth, with what each is doing.",
+  description: "Lists your live subagents.",
   input: z.object({}),
   act: async (_, { scope }) =>
     (await scope.liveDescendants()).map(statusLine).join("\n") || "You have no live subagents.",

@@ -5,38 +5,34 @@ import type { Order } from "@/server/core/orders";
 import { parseInput } from "@/server/core/reply";
 import { Limits, type Agent, type JsonObject } from "@/server/core/vocabulary";
 import { problemInSchema } from "@/server/tools/output-schema";
+import { unlisted } from "@/server/tools/parameters";
 import type { RunToolContext } from "@/server/tools/tool";
 import { ToolError } from "@/server/tools/tool-error";
 
 const PRIORITY_STEPS = { low: -1, normal: 0, high: 1, critical: 2 };
 
-/** What a parent says of any job that it hands over. */
-export const Job = z.object({
-  description: Text.describe(
-    "The subagent's whole prompt. It sees nothing else, so give the goal, the context and what to report",
-  ),
-  name: Name.optional().describe('A short name, such as "auth-review", that works in place of its id'),
-  include_context: z.boolean().optional().describe("Also show it the end of your conversation"),
-  isolation: z
-    .enum(["worktree"])
-    .optional()
-    .describe(
-      "Give it a git checkout of its own, from your files if you are in one and else from the last commit. Its changes stay there until they are merged",
-    ),
+/** Only the schema of `task` lists these, since every request pays for each copy. */
+export const JOB_OPTIONS = {
+  include_context: z.boolean().optional(),
   // Offered as text, since some providers refuse an object with no fixed properties. An object is taken too.
   output_schema: z
     .preprocess((schema) => (typeof schema === "object" ? JSON.stringify(schema) : schema), z.string())
-    .optional()
-    .describe("A JSON Schema, as JSON text, that its result must fit"),
+    .optional(),
   priority: z.enum(["low", "normal", "high", "critical"]).optional(),
   max_steps: Limits.shape.maxSteps,
   max_tokens: Limits.shape.maxTokens,
   max_cost_usd: Limits.shape.maxCostUsd,
   max_seconds: Limits.shape.maxSeconds,
+};
+
+/** What a parent says of any job that it hands over. */
+export const Job = z.object({
+  description: Text,
+  name: Name.optional(),
+  isolation: z.enum(["worktree"]).optional(),
+  ...unlisted(JOB_OPTIONS),
 });
 export type Job = z.infer<typeof Job>;
-
-export const AgentName = z.string().describe("One of the agents that your instructions list, or that you created");
 
 export async function agentNamed({ scope }: RunToolContext, name: string): Promise<Agent | string> {
   // An unknown name is left to the refusal that lists the known ones.

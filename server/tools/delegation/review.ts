@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Changes } from "@/server/core/changes";
 import { LIMITS } from "@/server/core/limits";
-import { parentOf, type TaskState } from "@/server/core/state";
+import { parentOf, worksInCheckout, type TaskState } from "@/server/core/state";
 import { byteLength, count, cutToBytes, defuse } from "@/server/core/text";
 import { label } from "@/server/core/wording";
 import { defineAction, must, type ActionContext } from "@/server/tools/tool";
@@ -23,11 +23,11 @@ async function changesOf(
 
 export const subagentChangesTool = defineAction({
   name: "subagent_changes",
-  description: "Shows the diff of what a subagent has changed, and whether that would merge cleanly.",
+  description: "Shows a subagent's diff, and whether it would merge cleanly.",
   effect: "reads",
   input: z.object({
     task_id: TaskReference,
-    path: z.string().min(1).max(4096).optional().describe("Only this file or folder"),
+    path: z.string().min(1).max(4096).optional(),
   }),
   async run({ task_id, path }, context) {
     const { subagent, changes } = await changesOf(task_id, context);
@@ -44,12 +44,12 @@ export const subagentChangesTool = defineAction({
 
 export const mergeSubagentTool = defineAction({
   name: "merge_subagent",
-  description:
-    "Merges the work of an isolated subagent that has ended into your own files. On a conflict nothing changes. Unless you are in a checkout, a person is asked first.",
+  description: "Merges an ended, isolated subagent's work into your files.",
+  describe: ({ assignment, folder }) => (folder === assignment.workspace ? "A person is asked first." : ""),
   effect: "writes",
   input: z.object({
     task_id: TaskReference,
-    resolve: z.boolean().optional().describe("After a conflict: merges nothing, and has the subagent resolve it"),
+    resolve: z.boolean().optional().describe("Have it resolve a conflict instead"),
   }),
   // Resolving changes only the subagent's own checkout.
   assess: async ({ resolve }, { task }) => ({ approval: resolve || worksInCheckout(task.state) ? "never" : "always" }),
@@ -83,8 +83,6 @@ async function haveResolved(
   must(await subagentChanges.resolve(subagent.id, continueWith, signal));
   return `${label(subagent)} is resolving the conflicts. Its outcome will reach you by itself. Then merge it again.`;
 }
-
-const worksInCheckout = ({ isolated, folder, workspace }: TaskState): boolean => isolated || folder !== workspace;
 
 /** It throws what would refuse the merge, so that nobody is asked about one that cannot be made. */
 async function mergeableChangesOf(reference: string, context: ActionContext) {

@@ -1,17 +1,18 @@
 import { z } from "zod";
 import type { Agent } from "@/server/core/vocabulary";
 import { label } from "@/server/core/wording";
+import { unlisted } from "@/server/tools/parameters";
 import { defineRunTool, must, type RunToolContext, type Settlement } from "@/server/tools/tool";
 import { Digest } from "./digest";
-import { agentNamed, AgentName, Job, orderFor } from "./job";
+import { agentNamed, Job, JOB_OPTIONS, orderFor } from "./job";
 
 export const SingleJob = Job.extend({
-  mode: z
-    .enum(["sync", "async", "auto"])
-    .default("sync")
-    .describe("sync waits for the result. async returns at once, and the result comes by itself later"),
-  complexity: z.enum(["simple", "moderate", "complex"]).optional().describe("For auto, which waits for a simple job"),
-  requires_user_context: z.boolean().optional().describe("For auto, which waits for a job that may need a person"),
+  mode: z.enum(["sync", "async", "auto"]).default("sync"),
+  // Hints for `auto`. A model that knows them can as well choose the mode.
+  ...unlisted({
+    complexity: z.enum(["simple", "moderate", "complex"]).optional(),
+    requires_user_context: z.boolean().optional(),
+  }),
 });
 type SingleJob = z.infer<typeof SingleJob>;
 
@@ -50,7 +51,12 @@ export async function startSubagent(
 
 export const task = defineRunTool({
   name: "task",
-  description: "Starts a subagent on a job. Several calls in one reply run side by side.",
-  input: z.object({ subagent_type: AgentName, ...SingleJob.shape }),
+  description: [
+    "Starts a subagent. description is its whole prompt: it sees your conversation only with include_context.",
+    "name works as its task_id. sync waits for the result; async sends it later.",
+    "isolation gives it a git checkout, from yours or the last commit, to be merged.",
+    "output_schema is a JSON Schema.",
+  ].join(" "),
+  input: z.object({ subagent_type: z.string(), ...SingleJob.shape, ...JOB_OPTIONS }),
   act: async (job, context) => startSubagent(job, await agentNamed(context, job.subagent_type), context),
 });

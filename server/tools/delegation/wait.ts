@@ -18,16 +18,10 @@ const DEFAULT_SECONDS = 240;
 
 export const waitTasks = defineRunTool({
   name: "wait_tasks",
-  description:
-    "Waits for subagents, and gives their outcomes. It returns early when you get a message or a subagent asks you something.",
+  description: "Waits for subagents' outcomes. A message or question ends it early.",
   input: z.object({
     task_ids: z.array(TaskReference).min(1).max(LIMITS.tasksInRun),
-    timeout: z
-      .number()
-      .min(0)
-      .max(LIMITS.seconds)
-      .default(DEFAULT_SECONDS)
-      .describe("Seconds. Running out of time cancels nothing"),
+    timeout: z.number().min(0).max(LIMITS.seconds).default(DEFAULT_SECONDS).describe("Seconds"),
     mode: z.enum(["all", "any"]).default("all"),
   }),
   async act({ task_ids, timeout, mode }, context) {

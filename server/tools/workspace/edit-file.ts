@@ -11,10 +11,9 @@ const MAX_LINES_NAMED = 5;
 
 export const editFileTool = defineFileChange({
   name: "edit_file",
-  description:
-    "Replaces exact text in a file. The text must occur once, unless replace_all is set. Leave out read_file's line numbers.",
+  description: "Replaces exact text, which must occur once unless replace_all is set. Leave out line numbers.",
   input: z.object({
-    path: z.string().min(1).describe("Relative to the workspace"),
+    path: z.string().min(1),
     old_string: z.string().min(1),
     new_string: z.string(),
     replace_all: z.boolean().optional(),

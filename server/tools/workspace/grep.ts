@@ -18,8 +18,8 @@ const Input = z.object({
   pattern: z.string().min(1).max(10_000),
   ...SearchInput.shape,
   ignore_case: z.boolean().optional(),
-  context: z.int().min(0).max(MAX_CONTEXT).default(0).describe("Lines to show around each match"),
-  files_only: z.boolean().optional().describe("Give only the files' paths"),
+  context: z.int().min(0).max(MAX_CONTEXT).default(0).describe("Lines around a match"),
+  files_only: z.boolean().optional(),
 });
 type Input = z.infer<typeof Input>;
 
@@ -43,8 +43,7 @@ function outputFlags({ files_only, context }: Input): string[] {
 
 export const grepTool = defineAction({
   name: "grep",
-  description:
-    "Searches the workspace's files for a regular expression, and gives path:line:text for each match. Skips what .gitignore lists.",
+  description: "Searches files for a regular expression. Obeys .gitignore.",
   effect: "reads",
   input: Input,
   async run(input, context) {

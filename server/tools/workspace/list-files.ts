@@ -8,8 +8,7 @@ const MAX_FILES = 200_000;
 
 export const listFilesTool = defineAction({
   name: "list_files",
-  description:
-    "Lists the files under a folder of the workspace. In a large tree, deeper folders show as counts. Skips what .gitignore lists.",
+  description: "Lists the files under a folder. Obeys .gitignore.",
   effect: "reads",
   input: SearchInput,
   async run(where, context) {

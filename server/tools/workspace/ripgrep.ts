@@ -12,9 +12,9 @@ type SearchContext = Pick<ActionContext, "workspace" | "fileAccess" | "signal">;
 
 /** The parameters that every search has. */
 export const SearchInput = z.object({
-  path: z.string().default(".").describe("A folder or file, relative to the workspace"),
-  glob: z.string().optional().describe('Only files that match, such as "*.ts"'),
-  offset: z.int().min(0).default(1).describe("To read on after a cut"),
+  path: z.string().default("."),
+  glob: z.string().optional().describe("Such as *.ts"),
+  offset: z.int().min(0).default(1),
 });
 export type SearchInput = z.infer<typeof SearchInput>;
 

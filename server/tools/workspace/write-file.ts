@@ -7,8 +7,8 @@ import { positionIn, type TextFile } from "./text-file";
 
 export const writeFileTool = defineFileChange({
   name: "write_file",
-  description: "Creates a file, with any folders it needs, or replaces one that you have read in full.",
-  input: z.object({ path: z.string().min(1).describe("Relative to the workspace"), content: z.string() }),
+  description: "Creates a file and its folders, or replaces one that you have read in full.",
+  input: z.object({ path: z.string().min(1), content: z.string() }),
   writesAll: true,
   rewrite({ content }, { name, file }, { files }) {
     if (!file) return content;

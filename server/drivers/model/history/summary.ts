@@ -17,6 +17,7 @@ export function textsAroundSummary(
   replaced: HistoryTurn[],
   { said, messages }: { said: UserText[]; messages: Map<string, Message> },
   liveChildren: Set<string>,
+  lasting: UserText[] = [],
 ): { before: UserText[]; after: UserText[] } {
   // The model's reply to these messages was interrupted, so they are repeated as new ones.
   const unanswered = textsIn(replaced).filter(({ messageId = "" }) => messages.get(messageId)?.status === "sent");
@@ -29,6 +30,6 @@ export function textsAroundSummary(
         text: `${tillerLine("your context filled up, so this summary stands for your work so far")}\n${defuse(summary)}`,
       },
     ],
-    after: [{ text: tillerLine(`Carry on from where the summary ends.${children}`) }, ...unanswered],
+    after: [...lasting, { text: tillerLine(`Carry on from where the summary ends.${children}`) }, ...unanswered],
   };
 }
