@@ -83,6 +83,7 @@ export async function buildEngine(settings: Settings, database: Database, dataFo
       mask: (text) => installation.mask(text),
       openModel: (name, tickMs) => installation.openModel(name, tickMs),
       watchFiles: workspace.watchFiles,
+      folderState: workspace.folderState,
       presence: new PresenceTable(database.db),
     },
     (driver) => new Adoption(driver, deps, stopping.signal),

@@ -1,6 +1,7 @@
 import type { Attachment } from "./attachments";
 import type { NewEvent } from "./events";
 import type { FileView } from "./file-view";
+import type { FolderInstructions } from "./instructions";
 import type { MessageContent } from "./message-content";
 import type { Observation } from "./observations";
 import type { Answer, Asked, Repetition } from "./questions";
@@ -16,7 +17,6 @@ import type {
   ModelChoice,
   ReplyPart,
   Timing,
-  ToolSpec,
   Usage,
   Wait,
   Approvals,
@@ -89,7 +89,8 @@ export type DriverCommand =
   /** `isKnown` says that a call's result tells the model of the end, so that it needs no note. */
   | ({ type: "endProcess"; isKnown?: boolean } & Omit<FieldsOf<"process.ended">, "command">)
   | { type: "noteReached"; host: string }
-  | { type: "brief"; system: string; tools: ToolSpec[] }
+  | ({ type: "brief" } & FieldsOf<"task.briefed">)
+  | { type: "tellInstructions"; text: string; instructions: FolderInstructions }
   | { type: "openStep" }
   | { type: "recordReply"; parts: ReplyPart[]; usage: Usage; ordered: number[]; checked?: Checked; fault?: string }
   | { type: "startCompaction" }

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { Attachment, RefusalCause } from "./attachments";
 import { FileView } from "./file-view";
+import { FolderInstructions, InstructionFile } from "./instructions";
 import { LineComment } from "./line-comments";
 import { ForkedFrom, StepSpan } from "./moments";
 import { ProcessEnding, RunningProcess } from "./processes";
@@ -35,7 +36,7 @@ export const NewEvent = z.discriminatedUnion("type", [
   event(
     "task.briefed",
     "The system prompt and the tools of the model's requests were fixed",
-    internal({ system: z.string(), tools: z.array(v.ToolSpec) }),
+    internal({ system: z.string(), tools: z.array(v.ToolSpec), instructions: z.array(InstructionFile).optional() }),
   ),
   event("task.claimed", "A worker took the task", internal({ epoch: z.number(), host: z.string().optional() })),
   event("host.noted", "The only host that can run the task has gone, or is back", { gone: z.boolean() }),
@@ -211,6 +212,8 @@ export const NewEvent = z.discriminatedUnion("type", [
   event("result.restored", "Only empty replies followed an earlier result, so that is the result again", {}),
   event("note.queued", "Tiller has words of its own for the next request. They are no message, and have no receipt", {
     text: z.string(),
+    /** The text is these folders' instructions. It joins the open step's request, and may be empty. */
+    ...internal({ instructions: FolderInstructions.optional() }),
   }),
   event("compaction.started", "The model was asked to summarise its history", {}),
   event("history.compacted", "A summary took the place of every reply so far, and of what came before each", {

@@ -33,9 +33,11 @@ const Priority = z.int().min(-100).max(100);
 
 export const Private = z.boolean().optional().describe("Only you and the owners may know of the run");
 
+export const DEFAULT_AGENT = "general";
+
 export const NewTask = z.strictObject({
   id: Id.optional(),
-  agent: z.string().max(200),
+  agent: z.string().max(200).default(DEFAULT_AGENT),
   prompt: Text,
   attachments: AttachmentIds.optional(),
   name: Name.optional(),

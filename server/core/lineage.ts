@@ -49,10 +49,11 @@ function precedesRequest(event: TaskEvent): boolean {
     case "history.compacted":
     case "results.shortened":
       return true;
+    case "note.queued":
+      return event.instructions !== undefined;
     case "request.failed":
     case "turn.ended":
     case "task.briefed":
-    case "note.queued":
       return false;
   }
 }

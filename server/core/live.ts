@@ -46,7 +46,9 @@ export function forScreen(event: TaskEvent): TaskEvent {
     case "task.created":
       return { ...event, context: null };
     case "task.briefed":
-      return { ...event, system: "", tools: [] };
+      return { ...event, system: "", tools: [], instructions: undefined };
+    case "note.queued":
+      return event.instructions ? { ...event, text: "" } : event;
     case "reply.recorded":
       return { ...event, parts: event.parts.map(({ providerData: _, ...part }) => part) };
     case "child.asked":
@@ -65,7 +67,6 @@ export function forScreen(event: TaskEvent): TaskEvent {
     case "task.undone":
     case "task.continued":
     case "reply.interrupted":
-    case "note.queued":
     case "history.compacted":
     case "results.shortened":
     case "call.observed":

@@ -27,6 +27,8 @@ export interface Scope {
   deriveId(key: string): string;
   /** Why these orders could not all be carried out, if they could not. It starts nothing. */
   checkOrders(orders: Order[]): Promise<Refusal | undefined>;
+  /** The agents that the operator has defined for this task's workspace. */
+  roster(): Agent[];
   /** An agent that this task has made, or else one that the operator has defined. */
   agent(name: string): Promise<Agent | undefined>;
   spawn(id: string, call: number, order: Order): Promise<Result<TaskState>>;

@@ -92,5 +92,15 @@ export const Inheritance = z.object({
   files: z.array(FileView),
   /** All that `turns` and `said` have. They are kept for as long as the fork is. */
   attachments: z.array(Attachment).optional(),
+  /** What the source's model has to go on knowing after a summary. */
+  lasting: z
+    .object({
+      foldersTold: z.array(z.string()),
+      foldersUnread: z.array(z.string()),
+      plan: v.Plan,
+      approvals: v.Approvals,
+      modeMayDiffer: z.boolean(),
+    })
+    .optional(),
 });
 export type Inheritance = z.infer<typeof Inheritance>;

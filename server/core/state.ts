@@ -138,6 +138,8 @@ export type TaskState = Omit<Assignment, "prompt" | "attachments" | "agent" | "b
 
   /** Only a root has any. */
   runRules?: RunRules;
+  /** The sequence numbers of the events that list the project's instruction files and skills. */
+  instructionsAt?: number[];
 
   pausedBy: Author | null;
   /** `told` is set once the model has been told to wrap up. */

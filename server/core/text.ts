@@ -17,16 +17,24 @@ export function cutToBytes(text: string, maxBytes: number): string {
 
 const FEWEST_BYTES = 200;
 
-/** Texts within about `maxBytes` in all. Each has an equal share, and what a short one leaves goes to the longer ones. */
-export function cutEvenly(texts: string[], maxBytes: number): string[] {
-  const sizes = texts.map(byteLength).toSorted((a, b) => a - b);
-  let left = maxBytes;
-  for (const [index, size] of sizes.entries()) {
+/**
+ * The most that each of these sizes may be, for about `total` in all. Each has an equal share, and what a small one
+ * leaves goes to the larger ones. Infinity means that all fit.
+ */
+export function fairShare(sizes: number[], total: number): number {
+  let left = total;
+  for (const [index, size] of sizes.toSorted((a, b) => a - b).entries()) {
     const share = Math.floor(left / (sizes.length - index));
-    if (size > share) return texts.map((text) => cutToBytes(text, Math.max(share, FEWEST_BYTES)));
+    if (size > share) return Math.max(share, FEWEST_BYTES);
     left -= size;
   }
-  return texts;
+  return Infinity;
+}
+
+/** Texts within about `maxBytes` in all. */
+export function cutEvenly(texts: string[], maxBytes: number): string[] {
+  const most = fairShare(texts.map(byteLength), maxBytes);
+  return texts.map((text) => cutToBytes(text, most));
 }
 
 /** The start of a text, on one line. */

@@ -1,10 +1,12 @@
+import { DEFAULT_AGENT } from "./inputs";
 import { LIMITS } from "./limits";
+import { describedWithin, namesWithin } from "./listing";
 import { fullText, wasSentAgain, type MessageContent } from "./message-content";
 import { stepsInWords } from "./moments";
 import type { OpenQuestion } from "./questions";
 import type { Message, Question } from "./shapes";
 import { statusOf, type TaskState } from "./state";
-import { byteLength, count, cutEvenly, cutToBytes, defuse, headline } from "./text";
+import { byteLength, count, cutEvenly, cutToBytes, defuse } from "./text";
 import type { Agent, Assignment, Author, JsonObject } from "./vocabulary";
 
 /** Opens every line that Tiller itself puts before a model. */
@@ -59,7 +61,7 @@ export const NOTES = {
 export const CARRY_ON = tillerLine("Carry on.");
 
 const OWN_CHECKOUT =
-  "It is a git checkout of your own, on a branch of your own, so nobody else's files change when yours do. You can commit, stash and rebase in it, but not push. When you finish, what you have not committed is committed for you, and your work waits on its branch until someone reviews and merges it. Files that git ignores stay in the checkout, and are not merged.";
+  "It is a git checkout of your own. You can commit, stash and rebase in it, but not push. When you finish, the rest is committed for you, and the branch waits for review. Files that git ignores are not merged.";
 
 const SHARED_CHECKOUT =
   "It is the git checkout of an agent above you, which may be working in it too. Your changes become part of that agent's work, and are committed with it.";
@@ -72,7 +74,7 @@ export function aboutCheckout({ isolated, workspace }: Assignment, folder: strin
 
 /** A fork keeps its source's system prompt, which names another folder. */
 export const forkFolderNote = (folder: string): string =>
-  `Your workspace is now ${folder}, in place of any folder named earlier. Paths are relative to it. ${OWN_CHECKOUT} It has the changes made up to this point, but not the files that a person had left uncommitted, nor those that git ignores.`;
+  `Your workspace is now ${folder}, in place of any folder and branch named earlier. Paths are relative to it. ${OWN_CHECKOUT} It has the changes made up to this point, but not the files that a person had left uncommitted, nor those that git ignores.`;
 
 export const backgroundContext = (context: string): string =>
   `${tillerLine("for background only, the end of your parent's conversation")}\n${defuse(context)}`;
@@ -90,13 +92,23 @@ export const WHEN_READ = {
   turn: "when its turn ends",
 };
 
-export const rosterText = (agents: Agent[]): string =>
-  [
-    "The agents that you can delegate to:",
-    ...agents
-      .filter(({ peopleOnly }) => !peopleOnly)
-      .map(({ name, description }) => `- ${name}: ${headline(description, 600)}`),
-  ].join("\n");
+const ROSTER_CHARACTERS = 4000;
+const ROSTER_NAMES_CHARACTERS = 200;
+
+export const startableByAgents = (agents: Agent[]): Agent[] => agents.filter(({ peopleOnly }) => !peopleOnly);
+
+/** Whether there are too many agents for a prompt to describe. A parent then gets `list_agents`. */
+export const isLongRoster = (agents: Agent[]): boolean =>
+  describedWithin(startableByAgents(agents), ROSTER_CHARACTERS) === null;
+
+export function rosterText(agents: Agent[], hasListAgents = true): string {
+  const startable = startableByAgents(agents);
+  const described = describedWithin(startable, ROSTER_CHARACTERS);
+  if (described !== null) return `The agents that you can delegate to:\n${described}`;
+  const names = [...new Set([DEFAULT_AGENT, ...startable.map(({ name }) => name)])];
+  const search = hasListAgents ? " Search them with list_agents." : "";
+  return `You can delegate to ${startable.length} agents: ${namesWithin(names, ROSTER_NAMES_CHARACTERS)}.${search}`;
+}
 
 export const label = (task: TaskState): string => `${task.id} (${task.name ?? task.agent})`;
 

@@ -2,6 +2,7 @@ import type { Logger } from "pino";
 import type { Settings } from "@/server/config/settings";
 import type { Catalog } from "@/server/core/assign";
 import type { AttachmentsPort } from "@/server/core/attachments";
+import type { ReadFolderState } from "@/server/core/folder-state";
 import type { AdoptionPort, Presence, RulesPort, RunTask, WatchFiles } from "@/server/core/ports";
 import type { Abilities, Agent, Driver } from "@/server/core/vocabulary";
 import type { Toolbox } from "@/server/tools/toolbox";
@@ -24,6 +25,7 @@ export type DriverDeps = {
   openModel: (model: string, tickMs: () => number) => Promise<Model>;
   /** Call it before anything that can change the files of a task's folder, so that the change is seen. */
   watchFiles: WatchFiles;
+  folderState: ReadFolderState;
   presence: Presence;
   /** This driver's adopted tasks. */
   adoption: AdoptionPort;

@@ -62,6 +62,8 @@ export function scopeOf(tx: Transaction, task: TaskState, catalog: Catalog): Sco
       return found ? tx.current(found) : null;
     },
 
+    roster: () => catalog.agents(task.workspace),
+
     async agent(name) {
       const made = self().agents.find((agent) => agent.name === name);
       if (!made) return catalog.agents(task.workspace).find((agent) => agent.name === name);

@@ -1,8 +1,9 @@
 import { dirname } from "node:path";
 import { maskSecrets } from "@/server/config/mask";
 import type { Settings } from "@/server/config/settings";
-import { allows, denies, fitsAny } from "@/server/core/permissions";
+import { fitsAny } from "@/server/core/permissions";
 import { accept, errorText, refuse, type Result } from "@/server/core/refusal";
+import { denies } from "@/server/core/rules";
 import type { TaskState } from "@/server/core/state";
 import type { Agent, Assignment, ToolSpec } from "@/server/core/vocabulary";
 import { ACTIONS } from "./built-in";
@@ -32,12 +33,10 @@ export class Toolbox {
   constructor(
     private readonly settings: Settings,
     readonly services: ToolServices,
-    /** The rules that allow calls in one workspace alone. */
-    private readonly rulesOf: (workspace: string) => Promise<string[]>,
   ) {}
 
   /** The tools for a new task. It throws if an MCP server that the agent names is not available. */
-  async offer(assignment: Assignment, folder: string): Promise<ToolOffer> {
+  async offer(assignment: Assignment, folder: string, roster: { hasLongRoster: boolean }): Promise<ToolOffer> {
     const { tools: wanted, withoutTools } = assignment.agent;
     const { offers, skipped } = await this.askServers(assignment.agent);
     const config = this.settings.current();
@@ -49,7 +48,7 @@ export class Toolbox {
     const tools = [
       ...ACTIONS.filter(isPicked),
       ...offers.flatMap((offer) => offer.tools.filter(isUsable)),
-      ...delegationTools(assignment).filter(({ name }) => !isWithheld(name)),
+      ...delegationTools(assignment, roster).filter(({ name }) => !isWithheld(name)),
     ];
     const used = offers.filter((offer) => offer.tools.some(isUsable));
     const situation = {
@@ -72,7 +71,7 @@ export class Toolbox {
   async find(assignment: Assignment, name: string): Promise<Tool | undefined> {
     const [server = "", remoteName] = name.split("__");
     if (remoteName === undefined)
-      return [...ACTIONS, ...delegationTools(assignment)].find((tool) => tool.name === name);
+      return [...ACTIONS, ...delegationTools(assignment, { hasLongRoster: true })].find((tool) => tool.name === name);
     const offer = await this.configuredServers().get(server)?.cachedOffer();
     const tool = offer?.tools.find((each) => each.name === name);
     return tool && tool.plainName !== name && this.isDenied(tool.plainName) ? undefined : tool;
@@ -99,12 +98,6 @@ export class Toolbox {
 
   isDenied(tool: string, subject?: string): boolean {
     return this.settings.current().permissions.deny.some((rule) => denies(rule, tool, subject));
-  }
-
-  /** Whether a rule lets a call run without an approval. */
-  async isAllowed(workspace: string, tool: string, subject?: string): Promise<boolean> {
-    if (this.settings.current().permissions.allow.some((rule) => allows(rule, tool, subject))) return true;
-    return (await this.rulesOf(workspace)).some((rule) => allows(rule, tool, subject));
   }
 
   /** Call it once a task has ended. */
@@ -151,7 +144,7 @@ export class Toolbox {
     const configured = new Map<string, McpServer>();
     for (const [name, spec] of Object.entries(mcpServers)) {
       const settings = { spec, folder, workspace: workspaces[0] ?? folder, PATH: childEnv.PATH, proxy };
-      const server = this.servers.get(name) ?? new McpServer(name, settings);
+      const server = this.servers.get(name) ?? new McpServer(name, settings, this.services);
       server.configure(settings);
       this.servers.set(name, server);
       configured.set(name, server);

@@ -4,7 +4,7 @@ import { CallToolRequestSchema, ListToolsRequestSchema } from "@modelcontextprot
 import manifest from "@/package.json" with { type: "json" };
 import type { OpenConnection } from "@/server/auth/access";
 import type { Agent } from "@/server/core/vocabulary";
-import { rosterText } from "@/server/core/wording";
+import { isLongRoster, rosterText } from "@/server/core/wording";
 import type { Client, McpSessions } from "@/server/drivers/mcp/sessions";
 
 /** Clients give up on a call that shows no progress for a minute. */
@@ -29,11 +29,13 @@ export async function serveMcp(
   );
 
   server.setRequestHandler(ListToolsRequestSchema, () => ({
-    tools: mcpSessions.tools.map(({ name, description, inputSchema }) => ({
-      name,
-      description: name === "task" ? `${description} ${ADVICE}\n\n${rosterText(agents())}` : description,
-      inputSchema: inputSchema as { type: "object" },
-    })),
+    tools: mcpSessions.tools
+      .filter(({ name }) => name !== "list_agents" || isLongRoster(agents()))
+      .map(({ name, description, inputSchema }) => ({
+        name,
+        description: name === "task" ? `${description} ${ADVICE}\n\n${rosterText(agents())}` : description,
+        inputSchema: inputSchema as { type: "object" },
+      })),
   }));
 
   server.setRequestHandler(CallToolRequestSchema, async ({ params }, { sendNotification }) => {

@@ -1,6 +1,7 @@
 import type { ChangesPort } from "@/server/core/changes";
 import { StreamFrame } from "@/server/core/frames";
 import { ExportQuery, OverviewQuery, SearchQuery, StreamQuery, StretchQuery } from "@/server/core/inputs";
+import { InstructionFile } from "@/server/core/instructions";
 import { accept, noSuchTask } from "@/server/core/refusal";
 import { Export, Overview, SearchHit, SentRequest, Stretch, Timeline } from "@/server/core/reports";
 import { Overlap, pageOf } from "@/server/core/shapes";
@@ -9,6 +10,7 @@ import { privateTo, sees } from "@/server/core/team";
 import type { Bus } from "@/server/live/bus";
 import type { Drafts } from "@/server/live/drafts";
 import { exportJson, exportMarkdown } from "@/server/reports/export";
+import { readInstructionFiles } from "@/server/reports/instructions";
 import { Overlaps } from "@/server/reports/overlaps";
 import { readRequest } from "@/server/reports/request";
 import { readOverview, readStretch } from "@/server/reports/screens";
@@ -75,6 +77,16 @@ export function reportRoutes(deps: ReportDeps) {
     ),
     route("GET /tasks/:id/timeline", ["viewer", "task"], { reply: Timeline }, ({ param }) =>
       withTask(param("id"), async (task) => accept({ lanes: await timelines.lanesUnder(task) })),
+    ),
+    route(
+      "GET /tasks/:id/instructions",
+      ["viewer", "task"],
+      {
+        doc: ["listInstructions", "List the project's instruction files and skills that were found for a task"],
+        reply: pageOf(InstructionFile),
+      },
+      ({ param }) =>
+        withTask(param("id"), async (task) => accept({ items: await readInstructionFiles(store, task), next: null })),
     ),
     route("GET /tasks/:id/requests/:step", ["viewer", "task"], { reply: SentRequest }, ({ param }) =>
       readRequest(store, param("id"), numberIn(param("step"))),

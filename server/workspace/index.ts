@@ -4,6 +4,7 @@ import { accept, refuse, type Refusal } from "@/server/core/refusal";
 import { changeServices, hostWithChangesOf } from "./changes/service";
 import type { WorkspaceDeps } from "./deps";
 import { checkoutUsage } from "./disk-use";
+import { folderStateReader } from "./folder-state";
 import { Repository } from "./git/repository";
 import { Housekeeping } from "./housekeeping";
 import { commitOwnFolder } from "./own-repository";
@@ -44,6 +45,7 @@ export function buildWorkspace(deps: WorkspaceDeps, workspaces: () => string[]) 
     watchFiles,
     branchesOf,
     refuseUnknownBase,
+    folderState: folderStateReader(parts),
     commitOwnFolder: (folder: string, paths: string[], message: string) =>
       commitOwnFolder(deps, folder, paths, message),
     around: (run: RunTask) => inItsFolder(parts, run),

@@ -29,7 +29,10 @@ const ROUTES = {
   viewer: [
     ...each("GET", "/me /overview /search /stream /setup /sandbox /drivers /overlaps /mcp-sign-ins"),
     ...each("GET", "/push /questions /questions/:id /tasks /tasks/:id"),
-    ...ofTask("GET", "events outputs/:seq messages messages/:message transcript timeline requests/:step export"),
+    ...ofTask(
+      "GET",
+      "events outputs/:seq messages messages/:message transcript timeline requests/:step export instructions",
+    ),
     ...ofTask("GET", "changes patch file standing"),
     ...each("GET", "/attachments/:id /model-abilities"),
     ...each("POST", "/push /me/password /me/oidc /logout"),

@@ -3,8 +3,8 @@ import type { TaskEvent } from "@/server/core/events";
 import { accept, refuse, type Result } from "@/server/core/refusal";
 import { statusOf, type TaskState } from "@/server/core/state";
 import type { Instant } from "@/server/core/time";
-import { changeApprovals, revokeRule, settleApproval } from "./approvals";
 import { chooseOptions } from "./agent-options";
+import { changeApprovals, revokeRule, settleApproval } from "./approvals";
 import { Decision, refuseIfOver, type Verdict } from "./decision";
 import { markMailSent, observe } from "./external";
 import { tellOfFiles } from "./files";
@@ -92,7 +92,9 @@ function dispatch(decision: Decision, command: Command): Verdict {
       return chooseOptions(decision, command);
 
     case "brief":
-      return decision.emit({ type: "task.briefed", system: command.system, tools: command.tools });
+      return decision.emit({ ...command, type: "task.briefed" });
+    case "tellInstructions":
+      return decision.emit({ ...command, type: "note.queued" });
     case "openStep":
       return openStep(decision);
     case "recordReply":

@@ -28,13 +28,16 @@ export function reduce(state: TaskState, event: TaskEvent): TaskState {
 function apply(task: TaskState, event: TaskEvent): void {
   switch (event.type) {
     case "task.created":
-    case "task.briefed":
     case "plan.reported":
     case "warning.reported":
     case "network.reached":
     case "results.shortened":
       break;
+    case "task.briefed":
+      if (event.instructions) task.instructionsAt = [event.seq];
+      break;
     case "note.queued":
+      if (event.instructions) (task.instructionsAt ??= []).push(event.seq);
       if (task.external) task.unsentNotes.push(event.text);
       break;
     case "task.claimed":

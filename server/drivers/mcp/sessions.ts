@@ -9,6 +9,7 @@ import { AdoptedTasks } from "@/server/drivers/adopted-tasks";
 import type { DriverDeps } from "@/server/drivers/definition";
 import { until } from "@/server/drivers/waiting";
 import { PARENT_TOOLS } from "@/server/tools/delegation";
+import { listAgents } from "@/server/tools/delegation/list-agents";
 import { settle, type RunTool } from "@/server/tools/tool";
 
 export type Client = { credential: string; name: string; account: string };
@@ -26,7 +27,7 @@ const CANCELLED: CallResult = { outcome: "stopped", output: "A person cancelled 
  * so a client gets the isolation that every parent has, and people see its calls.
  */
 export class McpSessions {
-  readonly tools = PARENT_TOOLS;
+  readonly tools = [...PARENT_TOOLS, listAgents];
   private readonly adopted: AdoptedTasks;
   private readonly followed = new WeakSet<AdoptedTask>();
   private readonly stopped = new AbortController();

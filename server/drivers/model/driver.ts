@@ -1,4 +1,3 @@
-import type { Catalog } from "@/server/core/assign";
 import type { DriverCommand } from "@/server/core/commands";
 import type { WorkerTask } from "@/server/core/ports";
 import { errorText } from "@/server/core/refusal";
@@ -22,9 +21,9 @@ export const modelDriver = defineDriver({
 });
 
 async function runLoop(task: WorkerTask, deps: DriverDeps): Promise<void> {
-  const { tools, rules, mask, watchFiles, catalog, openModel } = deps;
+  const { tools, rules, mask, watchFiles, openModel } = deps;
   const loop = { task, history: new History(task.takeEvents()), tools, rules, mask, watchFiles };
-  if (!loop.history.briefing && !(await recordBriefing(loop, catalog))) return;
+  if (!loop.history.briefing && !(await recordBriefing(loop, deps))) return;
   while (true) {
     // Most steps open here, in the same commit as the last result of the step before.
     await runCalls(loop, (writeResult) => task.openStep({ after: writeResult }));
@@ -40,10 +39,10 @@ async function runLoop(task: WorkerTask, deps: DriverDeps): Promise<void> {
 }
 
 /** False if the briefing failed the task, or the task was stopped first. */
-function recordBriefing(loop: LoopContext, catalog: Catalog): Promise<boolean | undefined> {
+function recordBriefing(loop: LoopContext, deps: DriverDeps): Promise<boolean | undefined> {
   const { task, mask } = loop;
   return task.guard(undefined, async (signal) => {
-    const commands = await abortable(brief(loop, catalog), signal).catch((error: unknown): DriverCommand[] => [
+    const commands = await abortable(brief(loop, deps), signal).catch((error: unknown): DriverCommand[] => [
       { type: "fail", error: mask(errorText(error)) },
     ]);
     if (signal.aborted) return false;

@@ -5,6 +5,8 @@ import { answerSubagent, broadcast, continueTask, hardCancelTask, sendMessage, s
 import { createAgent, delegate } from "./create";
 import { fanOut } from "./fan-out";
 import { checkTask, listActiveTasks } from "./inspect";
+import { listAgents } from "./list-agents";
+import { updatePlan } from "./plan";
 import { mergeSubagentTool, subagentChangesTool } from "./review";
 import { task } from "./spawn";
 import { waitTasks } from "./wait";
@@ -28,12 +30,21 @@ export const PARENT_TOOLS = [
 const REVIEW_TOOLS = [subagentChangesTool, mergeSubagentTool];
 
 /** The tools that an agent gets by what it may do, and not by its list of tools. */
-export const DELEGATION_TOOLS: Tool[] = [...PARENT_TOOLS, ...REVIEW_TOOLS, askParent, reportProgress];
+export const DELEGATION_TOOLS: Tool[] = [
+  ...PARENT_TOOLS,
+  ...REVIEW_TOOLS,
+  listAgents,
+  askParent,
+  reportProgress,
+  updatePlan,
+];
 
-export function delegationTools({ agent }: Assignment): Tool[] {
+export function delegationTools({ agent }: Assignment, { hasLongRoster }: { hasLongRoster: boolean }): Tool[] {
   return [
     ...(agent.canDelegate ? [...PARENT_TOOLS, ...REVIEW_TOOLS] : []),
+    ...(agent.canDelegate && hasLongRoster ? [listAgents] : []),
     ...(agent.canAskQuestions ? [askParent] : []),
     reportProgress,
+    updatePlan,
   ];
 }
