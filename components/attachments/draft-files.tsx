@@ -1,5 +1,5 @@
 import { clsx } from "clsx";
-import { CircleX, Info, RotateCw, Upload, X } from "lucide-react";
+import { CircleX, Info, RotateCw, Upload, X, type LucideIcon } from "lucide-react";
 import type { ReactNode } from "react";
 import { useUploads, type DraftFile, type FileWithUpload } from "@/components/data/uploads";
 import { withInvisiblesShown } from "@/components/ui/format";
@@ -8,8 +8,19 @@ import { isImage } from "@/server/core/attachments";
 import { AttachmentButton, FILE_CHIP, FileLabel } from "./attachment-list";
 import type { DraftFiles } from "./use-draft-files";
 
-const CHIP_BUTTON =
-  "grid h-full w-7 shrink-0 place-items-center rounded-md text-muted hover:bg-chip hover:text-primary max-md:w-10";
+function ChipButton({ label, Icon, onClick }: { label: string; Icon: LucideIcon; onClick: () => void }) {
+  return (
+    <button
+      type="button"
+      aria-label={label}
+      title={label}
+      onClick={onClick}
+      className="grid h-full w-7 shrink-0 place-items-center rounded-md text-muted hover:bg-chip hover:text-primary max-md:w-10"
+    >
+      <Icon />
+    </button>
+  );
+}
 
 function FileChip({ file: { name }, upload, children }: FileWithUpload & { children?: ReactNode }) {
   return (
@@ -34,14 +45,18 @@ function FileChip({ file: { name }, upload, children }: FileWithUpload & { child
   );
 }
 
-/** The files of a message that has left the box. */
+/** The files of a message that has left the box. Later messages wait behind it, so a slow upload can be stopped. */
 export function OutgoingFiles({ files = [] }: { files?: DraftFile[] }) {
   const uploads = useUploads(files);
   if (files.length === 0) return null;
   return (
     <ul aria-label="Attachments" className="my-1 flex flex-wrap gap-1.5">
-      {uploads.map((each) => (
-        <FileChip key={each.file.key} {...each} />
+      {uploads.map(({ file, upload }) => (
+        <FileChip key={file.key} file={file} upload={upload}>
+          {upload.state === "running" && (
+            <ChipButton label={`Stop uploading ${file.name}`} Icon={X} onClick={upload.abort} />
+          )}
+        </FileChip>
       ))}
     </ul>
   );
@@ -72,25 +87,9 @@ export function DraftFileList({ draft, takesNoImages, className, onFocusLost }: 
           {draft.uploads.map(({ file, upload }) => (
             <FileChip key={file.key} file={file} upload={upload}>
               {upload.state === "failed" && upload.file && (
-                <button
-                  type="button"
-                  aria-label={`Try ${file.name} again`}
-                  title="Try again"
-                  className={CHIP_BUTTON}
-                  onClick={() => act(draft.retry, file)}
-                >
-                  <RotateCw />
-                </button>
+                <ChipButton label={`Try ${file.name} again`} Icon={RotateCw} onClick={() => act(draft.retry, file)} />
               )}
-              <button
-                type="button"
-                aria-label={`Remove ${file.name}`}
-                title="Remove"
-                className={CHIP_BUTTON}
-                onClick={() => act(draft.discard, file)}
-              >
-                <X />
-              </button>
+              <ChipButton label={`Remove ${file.name}`} Icon={X} onClick={() => act(draft.discard, file)} />
             </FileChip>
           ))}
         </ul>

@@ -40,7 +40,10 @@ function replyOf({ status, response }: XMLHttpRequest): Result<Attachment> | nul
 export function startUpload(key: string, file: File): Promise<Attachment> {
   const url = `/api/attachments?${new URLSearchParams({ name: file.name })}`;
   const request = new XMLHttpRequest();
-  const ended = new Promise((resolve) => request.addEventListener("loadend", resolve));
+  const ended = new Promise((resolve, reject) => {
+    request.addEventListener("abort", () => reject(new Error("Its upload was stopped.")));
+    request.addEventListener("loadend", resolve);
+  });
   const done = ended.then(() => valueOf(replyOf(request), url));
   const showProgress = (fraction: number) =>
     setUpload(key, { state: "running", fraction, done, abort: () => request.abort() });
@@ -48,6 +51,7 @@ export function startUpload(key: string, file: File): Promise<Attachment> {
   done.then(
     (attachment) => setUpload(key, { state: "stored", attachment }),
     (error: unknown) => {
+      if (!uploads.value.has(key)) return;
       const fileIsRefused = [400, 413, 415].includes(request.status);
       setUpload(key, {
         state: "failed",

@@ -47,6 +47,8 @@ function costOf({ folded, nameAt }: Candidate, query: string): number | null {
   if (gaps === null) return null;
   if (folded.startsWith(query, nameAt)) return 4 * (folded.length - nameAt) + nameAt;
   if (folded.includes(query, nameAt) || folded.startsWith(query)) return TIER + folded.length;
+  // The folders under one that matches would crowd out its files.
+  if (folded.endsWith("/") && gapsIn(folded.slice(0, nameAt), query, 0) !== null) return null;
   if (folded.includes(query)) return 2 * TIER + folded.length;
   const gapsInName = gapsIn(folded, query, nameAt);
   return gapsInName === null ? 4 * TIER + 4 * gaps + folded.length : 3 * TIER + 4 * gapsInName + folded.length;

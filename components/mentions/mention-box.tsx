@@ -118,7 +118,6 @@ export function MentionBox({ ref, folder, listClassName, onChange, onKeyDown, ..
                   ref={index === active ? scrollIntoView : undefined}
                   // oxlint-disable-next-line jsx-a11y/prefer-tag-over-role
                   role="option"
-                  aria-label={withInvisiblesShown(path)}
                   aria-selected={index === active}
                   onMouseMove={() => setPosition(index)}
                   onClick={() => pick(path)}
@@ -145,7 +144,7 @@ function PathName({ path }: { path: string }) {
   return (
     <>
       <Icon className="text-muted" />
-      <span className="max-w-3/4 shrink-0 truncate font-medium">{name}</span>
+      <span className="max-w-3/4 shrink-0 truncate font-medium">{name}</span>{" "}
       <span className="truncate text-meta text-muted">{folder}</span>
     </>
   );

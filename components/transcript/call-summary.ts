@@ -1,4 +1,5 @@
 import type { CallEntry } from "@/server/core/entries";
+import { withInvisiblesShown } from "@/server/core/plain-text";
 import { parseInput } from "@/server/core/reply";
 import { count } from "@/server/core/text";
 
@@ -32,6 +33,16 @@ export function gistOf({ part, diff }: CallEntry): string {
     .flat()
     .filter((value) => typeof value === "string")
     .join(" ");
+}
+
+/** All of a call's arguments. A command is as it would be typed, with its options as comments below it. */
+export function argumentsOf({ tool, input: text }: CallEntry["part"]): string {
+  const input = parseInput(text);
+  if (!input) return text;
+  const { command, ...options } = input;
+  if (tool !== "shell" || typeof command !== "string") return JSON.stringify(input, null, 2);
+  const comments = Object.entries(options).map(([name, value]) => `# ${name}: ${JSON.stringify(value)}`);
+  return withInvisiblesShown([command, ...comments].join("\n"));
 }
 
 /** How much a read or a search gave, or null where that is not known. */

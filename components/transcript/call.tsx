@@ -19,7 +19,7 @@ import type { Question } from "@/server/core/shapes";
 import { headline } from "@/server/core/text";
 import { secondsBetween } from "@/server/core/time";
 import { nameOf } from "@/server/core/views";
-import { gistOf, labelsOf, sizeOf } from "./call-summary";
+import { argumentsOf, gistOf, labelsOf, sizeOf } from "./call-summary";
 import { changeIn, Output } from "./output";
 
 const ENDINGS = { error: "Error", denied: "Denied", stopped: "Stopped", unknown: "Outcome unknown" };
@@ -78,7 +78,12 @@ export function CallView({ taskId, entry }: { taskId: string; entry: CallEntry }
           ) : change ? (
             <Diff>{plain(change)}</Diff>
           ) : (
-            !gistIsAll && <Code className="text-muted">{input ? JSON.stringify(input, null, 2) : part.input}</Code>
+            !gistIsAll && <Code className="text-muted">{argumentsOf(part)}</Code>
+          )}
+          {question?.proposal?.reason && (
+            <p className="px-3 py-2 text-meta wrap-anywhere text-secondary">
+              Its reason: {plain(question.proposal.reason)}
+            </p>
           )}
           {result && (
             <Output
