@@ -57,24 +57,3 @@ export function problemInRule(rule: string, builtInTools: BuiltInTool[]): string
 /** The rule that covers this call and no other subject. */
 export const exactRule = (tool: string, subject?: string): string =>
   subject === undefined ? tool : `${tool}(${subject.replaceAll("*", "\\*")})`;
-/** What can start another command, redirect, or run inside an argument. Quotes are not trusted to disarm it. */
-const CHAINING = /[;&|<>$`(){}\\\n\r]/;
-
-/** A wildcard never stretches over a chain: a chained command is covered only by a rule that spells it out. */
-export function allows(rule: string, tool: string, subject?: string): boolean {
-  const pattern = parseRule(rule);
-  if (!fits(pattern.tool, tool)) return false;
-  if (pattern.subject === undefined) return true;
-  if (subject === undefined) return false;
-  return tool === "shell" && CHAINING.test(subject)
-    ? rule === exactRule(tool, subject)
-    : fits(pattern.subject, subject);
-}
-
-/** A denial also catches a command anywhere in a chain. */
-export function denies(rule: string, tool: string, subject?: string): boolean {
-  const { tool: name, subject: pattern } = parseRule(rule);
-  if (!fits(name, tool)) return false;
-  if (pattern === undefined || subject === undefined) return pattern === undefined;
-  return [subject, ...(tool === "shell" ? subject.split(CHAINING) : [])].some((part) => fits(pattern, part.trim()));
-}
