@@ -736,6 +736,15 @@ export interface Operations {
     reply: StreamFrame;
   };
   /**
+   * List the project's instruction files and skills that were found for a task
+   */
+  listInstructions: {
+    path: {
+      id: string;
+    };
+    reply: ListInstructionsReply;
+  };
+  /**
    * Export a task and all under it, as JSON or as Markdown
    */
   exportTask: {
@@ -963,7 +972,10 @@ export interface Operations {
 }
 export interface StartTaskBody {
   id?: string;
-  agent: string;
+  /**
+   * @default "general"
+   */
+  agent?: string;
   prompt: string;
   /**
    * The ids that uploadAttachment gave
@@ -2165,6 +2177,27 @@ export interface TaskSummary {
   createdAt: string;
   updatedAt: string;
   [k: string]: unknown;
+}
+export interface ListInstructionsReply {
+  items: {
+    /**
+     * From the task's folder
+     */
+    path: string;
+    kind: "instructions" | "skill";
+    /**
+     * A skill counts as loaded once the model has its description
+     */
+    status: "loaded" | "partial" | "skipped" | "refused";
+    /**
+     * Why it is not loaded in full
+     */
+    reason?: string;
+  }[];
+  /**
+   * The cursor of the next page
+   */
+  next: string | null;
 }
 export interface ExportTaskReply {
   version: number;
@@ -4122,6 +4155,7 @@ export const ROUTES = {
   listOverlaps: ["GET","/api/overlaps"],
   search: ["GET","/api/search"],
   streamEvents: ["GET","/api/stream"],
+  listInstructions: ["GET","/api/tasks/{id}/instructions"],
   exportTask: ["GET","/api/tasks/{id}/export"],
   getSetup: ["GET","/api/setup"],
   reloadSetup: ["POST","/api/setup/reload"],
