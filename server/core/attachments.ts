@@ -33,7 +33,7 @@ export type AttachmentContent = { type: "image"; mediaType: string; base64: stri
 export interface AttachmentsPort {
   /** Null if it is no longer stored. A text is whole, and has not been through `defuse`. */
   read(attachment: Attachment): Promise<AttachmentContent | null>;
-  /** Stores an image for a call's result, or says why these bytes are no image that a model can be given. */
+  /** Stores an image for a call's result. The refusal is `unsupported` if the bytes are no image at all. */
   addImage(name: string, bytes: Uint8Array): Promise<Result<Attachment>>;
 }
 

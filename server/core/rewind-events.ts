@@ -71,7 +71,7 @@ const InheritedText = z.union([z.string(), z.object({ text: z.string(), shown })
 export type InheritedText = z.infer<typeof InheritedText>;
 
 const InheritedTurn = z.discriminatedUnion("role", [
-  z.object({ role: z.literal("user"), texts: z.array(z.string()), isSummary: z.boolean().optional() }),
+  z.object({ role: z.literal("user"), texts: z.array(InheritedText), isSummary: z.boolean().optional() }),
   z.object({
     role: z.literal("assistant"),
     parts: z.array(v.ReplyPart),
@@ -86,7 +86,7 @@ export const Inheritance = z.object({
   model: z.string(),
   callsRenumbered: z.int(),
   /** The messages and answers in the turns, which a summary has to keep word for word. */
-  said: z.array(z.string()),
+  said: z.array(InheritedText),
   /** The ids of the fork's own standing messages whose words the turns have already. */
   standing: z.array(z.string()).optional(),
   files: z.array(FileView),

@@ -1,10 +1,11 @@
 import { setImmediate as letOthersRun } from "node:timers/promises";
 import type { Nodes, PhrasingContent, RootContent } from "mdast";
 import { toMarkdown } from "mdast-util-to-markdown";
+import { isImage, type Attachment } from "@/server/core/attachments";
 import { entriesOf, type Entry, type Log, type RewindEntry } from "@/server/core/entries";
 import { isInSpans } from "@/server/core/lineage";
 import { parseIfSafe } from "@/server/core/markdown-guard";
-import { fullText } from "@/server/core/message-content";
+import { attachmentsIn, fullText } from "@/server/core/message-content";
 import { jsonLine, plainText } from "@/server/core/plain-text";
 import { project } from "@/server/core/projections";
 import { rewindInWords, saidIn } from "@/server/core/rewind-entries";
@@ -13,6 +14,7 @@ import type { Message } from "@/server/core/shapes";
 import { rootOf, type TaskState } from "@/server/core/state";
 import { count, dollars } from "@/server/core/text";
 import { nameOf, summaryOf } from "@/server/core/views";
+import { decodeText } from "@/server/store/attachment-texts";
 import type { Store } from "@/server/store/store";
 
 /** A longer note is exported as a block, since escaping takes quadratic time. */
@@ -37,8 +39,10 @@ async function* logsUnder(store: Store, top: TaskState): AsyncGenerator<{ task: 
 }
 
 export async function* exportJson(store: Store, top: TaskState): AsyncGenerator<string> {
+  const attachments = new Map<string, Attachment>();
   yield `{"version":1,"rootId":${JSON.stringify(rootOf(top))},"tasks":[`;
   for await (const { task, log } of logsUnder(store, top)) {
+    for (const attachment of log.events.flatMap(attachmentsIn)) attachments.set(attachment.id, attachment);
     const whole = {
       ...(await store.task(task.id)),
       messages: [...log.messages.values()],
@@ -46,6 +50,11 @@ export async function* exportJson(store: Store, top: TaskState): AsyncGenerator<
       events: log.events,
     };
     yield `${task.id === top.id ? "" : ","}\n${jsonLine(whole)}`;
+  }
+  yield '\n],"attachments":[';
+  for (const [index, attachment] of [...attachments.values()].entries()) {
+    const base64 = (await store.attachments.bytes(attachment.id))?.toString("base64") ?? null;
+    yield `${index === 0 ? "" : ","}\n${jsonLine({ ...attachment, base64 })}`;
   }
   yield "\n]}\n";
 }
@@ -74,6 +83,7 @@ export async function* exportMarkdown(store: Store, top: TaskState): AsyncGenera
     for (const entry of [...entriesOf(log, ({ name }) => name), ...queued]) {
       const blocks = blocksOf(entry, task, log);
       if (blocks.length > 0) yield markdownOf(blocks);
+      for (const attachment of attachmentsOf(entry)) yield markdownOf(await attachmentBlocks(store, attachment));
       if (entry.kind === "reply") await letOthersRun();
     }
   }
@@ -130,6 +140,22 @@ function blocksOf(entry: Entry, task: TaskState, log: Log): RootContent[] {
       return [{ type: "paragraph", children: [{ type: "emphasis", children: words(entry.text) }] }, ...output];
     }
   }
+}
+
+function attachmentsOf(entry: Entry): Attachment[] {
+  if (entry.kind === "message") return entry.message.attachments;
+  if (entry.kind === "call") return entry.result?.attachments ?? [];
+  return entry.kind === "prompt" ? attachmentsIn(entry.event) : [];
+}
+
+/** An image is in the document itself, so that opening the export loads nothing. */
+async function attachmentBlocks(store: Store, attachment: Attachment): Promise<RootContent[]> {
+  const { id, name, mediaType } = attachment;
+  const bytes = await store.attachments.bytes(id);
+  if (!bytes) return [caption(`Attachment ${name}, which is no longer stored`)];
+  if (!isImage(attachment)) return [caption(`Attachment ${name}`), block(decodeText(bytes))];
+  const url = `data:${mediaType};base64,${bytes.toString("base64")}`;
+  return [caption(`Attachment ${name}`), { type: "paragraph", children: [{ type: "image", url, alt: name }] }];
 }
 
 function rewindBlocks(entry: RewindEntry, log: Log): RootContent[] {

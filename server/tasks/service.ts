@@ -19,6 +19,7 @@ import type { Role } from "@/server/core/team";
 import { isBy, personOf, privateTo, sees, type Member, type Reader } from "@/server/core/team";
 import type { Author, Timing } from "@/server/core/vocabulary";
 import type { Bus } from "@/server/live/bus";
+import { waitFor } from "@/server/live/wait-for";
 import { answerQuestion, notYourWords } from "./answers";
 import { startAgain, undeliveredCopies } from "./continuation";
 import { controlSubtree, withoutEndingErrors } from "./controls";
@@ -197,22 +198,14 @@ export class TaskService {
   }
 
   /** The message once its receipt is final, or as it stands when the signal aborts. */
-  async receipt(message: Message, signal: AbortSignal): Promise<Message> {
-    let wake = () => {};
-    const unsubscribe = this.bus.subscribe(message.taskId, (_, events) => {
-      if (events.some((event) => messageChange(event)?.ids.includes(message.id))) wake();
+  receipt(message: Message, signal: AbortSignal): Promise<Message> {
+    return waitFor(this.bus, {
+      taskId: message.taskId,
+      read: async () => (await this.store.message(message.taskId, message.id))?.message ?? message,
+      isDone: isFinal,
+      wakesOn: (_, events) => events.some((event) => messageChange(event)?.ids.includes(message.id)),
+      signal,
     });
-    signal.addEventListener("abort", () => wake(), { once: true });
-    try {
-      while (true) {
-        const changed = new Promise<void>((resolve) => (wake = resolve));
-        const latest = (await this.store.message(message.taskId, message.id))?.message ?? message;
-        if (isFinal(latest) || signal.aborted) return latest;
-        await changed;
-      }
-    } finally {
-      unsubscribe();
-    }
   }
 
   async question(id: string): Promise<Result<Question>> {

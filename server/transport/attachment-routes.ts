@@ -2,9 +2,9 @@ import { z } from "zod";
 import type { Catalog } from "@/server/core/assign";
 import { Attachment, isImage } from "@/server/core/attachments";
 import { accept, refuse } from "@/server/core/refusal";
+import { encodingOf } from "@/server/store/attachment-texts";
 import type { Store } from "@/server/store/store";
 import { addAttachment } from "@/server/tasks/attachments/files";
-import { encodingOf } from "@/server/tasks/attachments/texts";
 import { Bytes, route } from "./route";
 
 const UploadQuery = z.object({ name: z.string().trim().min(1).max(4096).describe("The file's name") });

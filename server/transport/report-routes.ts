@@ -18,6 +18,7 @@ import type { Search } from "@/server/reports/search";
 import { streamOf } from "@/server/reports/stream";
 import { Timelines } from "@/server/reports/timeline";
 import type { Store } from "@/server/store/store";
+import { attachmentsPort } from "@/server/tasks/attachments/files";
 import { numberIn, route, type Reply } from "./route";
 
 const EXPORTS = {
@@ -25,10 +26,18 @@ const EXPORTS = {
   markdown: { extension: "md", type: "text/markdown", write: exportMarkdown },
 };
 
-export type ReportDeps = { store: Store; search: Search; bus: Bus; drafts: Drafts; changes: ChangesPort };
+export type ReportDeps = {
+  store: Store;
+  search: Search;
+  bus: Bus;
+  drafts: Drafts;
+  changes: ChangesPort;
+  installation: { mask: (text: string) => string };
+};
 
 export function reportRoutes(deps: ReportDeps) {
   const { store, search } = deps;
+  const attachments = attachmentsPort(store.attachments, (text) => deps.installation.mask(text));
   const overlaps = new Overlaps(store, deps.changes);
   const timelines = new Timelines(store);
   async function withTask<R extends Reply>(id: string, read: (task: TaskState) => R | Promise<R>) {
@@ -89,7 +98,7 @@ export function reportRoutes(deps: ReportDeps) {
         withTask(param("id"), async (task) => accept({ items: await readInstructionFiles(store, task), next: null })),
     ),
     route("GET /tasks/:id/requests/:step", ["viewer", "task"], { reply: SentRequest }, ({ param }) =>
-      readRequest(store, param("id"), numberIn(param("step"))),
+      readRequest(store, attachments, param("id"), numberIn(param("step"))),
     ),
     route(
       "GET /tasks/:id/export",

@@ -3,7 +3,8 @@ import type { Auth } from "@/server/auth";
 import type { ChangesPort } from "@/server/core/changes";
 import { TaskEvent } from "@/server/core/events";
 import * as input from "@/server/core/inputs";
-import { accept, noSuchTask, refuse } from "@/server/core/refusal";
+import { rulesIn } from "@/server/core/questions";
+import { accept, noSuchTask, refuse, type Refusal } from "@/server/core/refusal";
 import {
   BroadcastResult,
   ControlledAll,
@@ -30,10 +31,11 @@ export const createdOnce = <Item>(status: 201 | 202, once: Idempotent<Item>): Re
 type TaskDeps = Pick<Auth, "audit"> & {
   tasks: TaskService;
   changes: ChangesPort;
+  refuseUnknownBase: (order: input.NewTask) => Promise<Refusal | undefined>;
   installation: { mask: (text: string) => string };
 };
 
-export function taskRoutes({ tasks, audit, changes, installation }: TaskDeps) {
+export function taskRoutes({ tasks, audit, changes, installation, refuseUnknownBase }: TaskDeps) {
   const { store } = tasks;
 
   /** A message's body, with the quotations of its line comments and the attachments that its ids name. */
@@ -57,6 +59,8 @@ export function taskRoutes({ tasks, audit, changes, installation }: TaskDeps) {
       async ({ member, person, body }) => {
         const problem = body.outputSchema && problemInSchema(body.outputSchema);
         if (problem) return refuse("invalid_input", `outputSchema: ${problem}`);
+        const unknownBase = await refuseUnknownBase(body);
+        if (unknownBase) return unknownBase;
         const attachments = await findAttachments(store.attachments, member, body.attachments);
         if (attachments.error) return attachments;
         return createdOnce(201, await tasks.start(person, { ...body, attachments: attachments.value }));
@@ -187,7 +191,7 @@ export function taskRoutes({ tasks, audit, changes, installation }: TaskDeps) {
         doc: ["answerQuestion", "Answer a question, an approval, a limit or a task that is stuck"],
         body: input.NewAnswer,
         reply: Question,
-        forOwners: ({ rule, always }) => rule !== undefined || always === true,
+        forOwners: (answer) => answer.always === true || (answer.ruleScope !== "run" && rulesIn(answer).length > 0),
       },
       ({ person, param, body }) => tasks.answer(person, param("id"), body),
     ),

@@ -94,7 +94,9 @@ test("a task starts from the branch that it names, with the files to copy, and n
 
   const errorOf = async (fields: object) => (await (await rig.start([], fields)).reach("failed")).error;
   const plain = new Folder(rig.folder).at("plain");
-  expect(await errorOf({ ...isolation, base: "--help" })).toContain("There is no branch --help");
+  expect(
+    (await rig.api("POST", "/tasks", { agent: "worker", prompt: "Go.", ...isolation, base: "--help" })).body.error,
+  ).toMatchObject({ code: "invalid_input", message: expect.stringContaining("no local branch --help") });
   expect(await errorOf({ ...isolation, workspace: plain.path })).toContain("is not in a git repository");
   expect(await rig.refusal("POST", "/tasks", { agent: "worker", prompt: "Go.", base: "main" })).toBe(
     "400 invalid_input",

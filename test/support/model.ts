@@ -7,7 +7,7 @@ import type { Gate } from "./gate";
 import { listen } from "./http";
 import { anthropic } from "./wire/anthropic";
 import { chat } from "./wire/chat";
-import { checkOrder, ensure, type Item, type Received } from "./wire/format";
+import { checkOrder, ensure, type Image, type Item, type Received } from "./wire/format";
 import { gemini } from "./wire/gemini";
 import { responses } from "./wire/responses";
 import { openingAs, VENDORS, type Refusal } from "./wire/vendors";
@@ -80,6 +80,13 @@ export class Request {
 
   get results(): string[] {
     return this.texts("result");
+  }
+
+  /** Those of messages and those of results, in order. */
+  get images(): Image[] {
+    return this.items.flatMap((item) =>
+      item.kind === "image" ? item : item.kind === "result" ? (item.images ?? []) : [],
+    );
   }
 
   /** How often the model can read a text, outside its own replies. */

@@ -3,9 +3,9 @@ import { isImage, type Attachment, type AttachmentsPort } from "@/server/core/at
 import { LIMITS } from "@/server/core/limits";
 import { accept, refuse, type Refusal, type Result } from "@/server/core/refusal";
 import type { Reader } from "@/server/core/team";
+import { decodeText, encodingOf } from "@/server/store/attachment-texts";
 import type { AttachmentTable } from "@/server/store/attachments";
 import { checkImage, formatOf, IMAGE_TYPES } from "./images";
-import { decodeText, encodingOf } from "./texts";
 
 /** How long an upload is kept before it is sent with a prompt or a message. */
 export const UNSENT_HOURS = 24;
@@ -86,6 +86,6 @@ export const attachmentsPort = (table: AttachmentTable, mask: (text: string) => 
     const isRaster = (await formatOf(bytes))?.mime.startsWith("image/") && !encodingOf(bytes);
     return isRaster
       ? addAttachment(table, null, mask(name), bytes)
-      : refuse("invalid_input", `"${safeName(name)}" is not a ${IMAGE_FORMATS} image.`);
+      : refuse("unsupported", `"${safeName(name)}" is not a ${IMAGE_FORMATS} image.`);
   },
 });

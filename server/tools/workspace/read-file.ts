@@ -1,10 +1,14 @@
 import { createReadStream } from "node:fs";
-import { readFile } from "node:fs/promises";
+import { open, readFile } from "node:fs/promises";
 import { relative } from "node:path";
 import { z } from "zod";
+import type { AttachmentsPort } from "@/server/core/attachments";
+import type { CallResult } from "@/server/core/commands";
 import type { Span } from "@/server/core/file-view";
+import { LIMITS } from "@/server/core/limits";
 import { count } from "@/server/core/text";
-import { defineAction } from "@/server/tools/tool";
+import { describeImage } from "@/server/tools/image-result";
+import { defineAction, must } from "@/server/tools/tool";
 import { ToolError } from "@/server/tools/tool-error";
 import type { FileAccess } from "./file-access";
 import { withLineFeeds } from "./line-endings";
@@ -21,15 +25,15 @@ type Line = { number: number; start: number; length: number; text: string };
 
 export const readFileTool = defineAction({
   name: "read_file",
-  description: "Reads a text file of the workspace, with line numbers. A long file comes a part at a time.",
+  description: "Reads a text file, with line numbers, or an image.",
   effect: "reads",
   input: z.object({
-    path: z.string().describe("Relative to the workspace"),
-    offset: z.int().min(0).optional().describe("The first line to read, counted from 1"),
-    limit: z.int().min(1).optional().describe("The most lines to read"),
-    column: z.int().min(0).optional().describe("Only to read on in a line that was cut"),
+    path: z.string(),
+    offset: z.int().min(0).optional().describe("First line, from 1"),
+    limit: z.int().min(1).optional(),
+    column: z.int().min(0).optional().describe("To read on in a cut line"),
   }),
-  async run({ path, ...asked }, { workspace, fileAccess, resultBytes, signal }) {
+  async run({ path, ...asked }, { workspace, fileAccess, attachments, resultBytes, signal }) {
     const real = await fileAccess.readable(workspace, path);
     const stats = await statFile(real, path);
     if (!stats) throw new ToolError(`There is no file ${path}.`);
@@ -37,11 +41,16 @@ export const readFileTool = defineAction({
     const part = { offset: asked.offset || 1, column, limit: column > 1 ? 1 : (asked.limit ?? Infinity) };
 
     if (stats.size > EDITABLE_BYTES) {
+      if (await startsAsBinary(real)) {
+        if (stats.size > LIMITS.attachmentBytes)
+          throw new ToolError(`${path} is not UTF-8 text, and is over the limit of 20 MiB for an image.`);
+        return readImage(await readFile(real, { signal }), path, attachments);
+      }
       const { page, next } = await readPage(streamMasked(real, path, fileAccess, signal), part, resultBytes);
       return page.text(next !== null && `the file has ${count(stats.size, "byte")}. Read on with offset ${next}.`);
     }
     const bytes = await readFile(real, { signal });
-    refuseBinary(bytes, path);
+    if (bytes.includes(0)) return readImage(bytes, path, attachments);
     const { shown, version } = new TextFile(bytes, fileAccess.secrets);
     if (!shown) return "The file is empty.";
     const { page, next, known } = await readPage([shown], part, resultBytes);
@@ -52,6 +61,20 @@ export const readFileTool = defineAction({
     };
   },
 });
+
+async function startsAsBinary(real: string): Promise<boolean> {
+  const file = await open(real);
+  const { buffer, bytesRead } = await file.read().finally(() => file.close());
+  return buffer.subarray(0, bytesRead).includes(0);
+}
+
+/** The result for a binary file, which has to be an image. */
+async function readImage(bytes: Buffer, path: string, attachments: AttachmentsPort): Promise<CallResult> {
+  const added = await attachments.addImage(path, bytes);
+  if (added.error?.code === "unsupported") refuseBinary(bytes, path);
+  const image = must(added);
+  return { outcome: "ok", output: describeImage(image, bytes), attachments: [image] };
+}
 
 /** Numbered lines, the spans of the file that they show, and the line to read on from if there is one. */
 async function readPage(chunks: Chunks, part: LineRange, resultBytes: number) {

@@ -1,7 +1,19 @@
-import { checkSchemaTop, ensure, halves, joined, type Content, type Format, type Item } from "./format";
+import {
+  checkSchemaTop,
+  ensure,
+  halves,
+  imagesIn,
+  joined,
+  resultOf,
+  type Content,
+  type ContentPart,
+  type Format,
+  type Item,
+} from "./format";
 
 type Block =
   | { type: "text"; text: string }
+  | ({ type: "image" } & ContentPart)
   | { type: "thinking"; thinking: string; signature: string }
   | { type: "tool_use"; id: string; name: string; input: unknown }
   | { type: "tool_result"; tool_use_id: string; content?: Content };
@@ -12,11 +24,12 @@ type Body = {
   messages: { role: "user" | "assistant" | "system"; content: string | Block[] }[];
 };
 
-function toItem(role: "user" | "assistant", block: Block): Item {
+function toItem(role: "user" | "assistant", block: Block): Item | Item[] {
+  if (block.type === "image") return imagesIn([block]);
   if (block.type === "text") return { kind: role, text: block.text };
   if (block.type === "thinking") return { kind: "reasoning", text: block.thinking, signature: block.signature };
   if (block.type === "tool_use") return { kind: "call", id: block.id, name: block.name, input: block.input };
-  return { kind: "result", id: block.tool_use_id, text: joined(block.content ?? "") };
+  return resultOf(block.tool_use_id, block.content);
 }
 
 const block = (index: number, content_block: object, deltas: object[]) => [
@@ -51,7 +64,7 @@ export const anthropic: Format = {
     return {
       system: joined(system),
       tools: tools.map(({ name }) => name),
-      items: messages.flatMap(({ role, content }) => content.map((each) => toItem(role, each))),
+      items: messages.flatMap(({ role, content }) => content.flatMap((each) => toItem(role, each))),
     };
   },
   write({ reasoning, signature, chunks, calls, inputTokens, outputTokens, truncated, finish }) {

@@ -1,4 +1,4 @@
-import { halves, joined, type Content, type Format, type Item } from "./format";
+import { halves, imagesIn, joined, type Content, type Format, type Item } from "./format";
 
 type Body = {
   tools?: { function: { name: string } }[];
@@ -37,6 +37,7 @@ export const chat: Format = {
       return [
         ...(reasoning_content ? [{ kind: "reasoning" as const, text: reasoning_content }] : []),
         ...(content || tool_calls.length === 0 ? [{ kind: role, text: joined(content ?? "") }] : []),
+        ...imagesIn(content ?? ""),
         ...tool_calls.map(({ id, function: call }) => ({
           kind: "call" as const,
           id,

@@ -3,7 +3,10 @@ export type Item =
   | { kind: "user" | "assistant"; text: string }
   | { kind: "reasoning"; text: string; signature?: string }
   | { kind: "call"; id: string; name: string; input: unknown; signature?: string }
-  | { kind: "result"; id: string; text: string };
+  | { kind: "result"; id: string; text: string; images?: Image[] }
+  | Image;
+
+export type Image = { kind: "image"; mediaType: string; base64: string };
 
 export type Received = { system: string; tools: string[]; items: Item[] };
 
@@ -44,7 +47,34 @@ export function checkSchemaTop(schema: object = {}): void {
   );
 }
 
-export type Content = string | { text?: string }[];
+/** A text, or an image as one of the formats has it. */
+export type ContentPart = {
+  text?: string;
+  image_url?: string | { url: string };
+  source?: { media_type: string; data: string };
+  inlineData?: { mimeType: string; data: string };
+};
+
+export type Content = string | ContentPart[];
+
+/** It refuses an image that any of the providers would. */
+export function imagesIn(content: Content = ""): Image[] {
+  return (typeof content === "string" ? [] : content).flatMap(({ image_url, source, inlineData }) => {
+    const url = typeof image_url === "string" ? image_url : image_url?.url;
+    const [, type, data] = /^data:([\w/]+);base64,(.*)$/.exec(url ?? "") ?? [];
+    const mediaType = source?.media_type ?? inlineData?.mimeType ?? type;
+    const base64 = source?.data ?? inlineData?.data ?? data;
+    if (base64 === undefined) return [];
+    ensure(mediaType === "image/png" || mediaType === "image/jpeg", `an image of the type ${mediaType}`);
+    ensure(base64.length <= 4_000_000, "an image of over 4 MB");
+    return { kind: "image", mediaType, base64 };
+  });
+}
+
+export function resultOf(id: string, content: Content = ""): Item {
+  const images = imagesIn(content);
+  return { kind: "result", id, text: joined(content), ...(images.length > 0 && { images }) };
+}
 
 export const joined = (content: Content): string =>
   typeof content === "string" ? content : content.map(({ text }) => text ?? "").join("");
@@ -61,14 +91,17 @@ export function checkOrder(items: Item[]): void {
       answering = open.length > 0;
     } else {
       ensure(
-        !answering && (item.kind !== "user" || open.length === 0),
+        !answering && ((item.kind !== "user" && item.kind !== "image") || open.length === 0),
         `${item.kind} content between a call and its result`,
       );
       if (item.kind === "call") open = [...open, item.id];
-      else if (item.kind !== "reasoning") ensure(item.text.trim(), `blank ${item.kind} text`);
+      else if (item.kind !== "reasoning" && item.kind !== "image") ensure(item.text.trim(), `blank ${item.kind} text`);
     }
     ensure(!("text" in item) || item.text.isWellFormed(), "a lone surrogate");
   }
   ensure(open.length === 0, "a call without its result");
-  ensure(["user", "result"].includes(items.at(-1)?.kind ?? ""), "a history that ends with the model's own words");
+  ensure(
+    ["user", "result", "image"].includes(items.at(-1)?.kind ?? ""),
+    "a history that ends with the model's own words",
+  );
 }

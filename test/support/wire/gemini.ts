@@ -1,11 +1,14 @@
-import { ensure, joined, type Format, type Item } from "./format";
+import { ensure, imagesIn, joined, resultOf, type ContentPart, type Format, type Item } from "./format";
 
-type Part = {
-  text?: string;
+type Part = ContentPart & {
   thought?: boolean;
   thoughtSignature?: string;
   functionCall?: { name: string; args: unknown };
-  functionResponse?: { name: string; response: { content?: string; output?: string; error?: string } };
+  functionResponse?: {
+    name: string;
+    response: { content?: string; output?: string; error?: string };
+    parts?: ContentPart[];
+  };
 };
 
 type Body = {
@@ -20,14 +23,15 @@ const UNSIGNED = "skip_thought_signature_validator";
 /** Gemini pairs a result with its call by name and order. */
 function toItem(
   role: "user" | "model",
-  { text = "", thought, thoughtSignature, functionCall, functionResponse }: Part,
-): Item {
+  { text = "", thought, thoughtSignature, functionCall, functionResponse, inlineData }: Part,
+): Item | Item[] {
+  if (inlineData) return imagesIn([{ inlineData }]);
   const signature = thoughtSignature === UNSIGNED ? undefined : thoughtSignature;
   if (functionCall)
     return { kind: "call", id: functionCall.name, name: functionCall.name, input: functionCall.args, signature };
   if (functionResponse) {
     const { content, output, error } = functionResponse.response;
-    return { kind: "result", id: functionResponse.name, text: content ?? output ?? error ?? "" };
+    return resultOf(functionResponse.name, [{ text: content ?? output ?? error }, ...(functionResponse.parts ?? [])]);
   }
   return thought ? { kind: "reasoning", text } : { kind: role === "user" ? "user" : "assistant", text };
 }
@@ -49,7 +53,7 @@ export const gemini: Format = {
     return {
       system: joined(systemInstruction?.parts ?? ""),
       tools: tools.flatMap((tool) => tool.functionDeclarations.map(({ name }) => name)),
-      items: contents.flatMap(({ role, parts }) => parts.map((part) => toItem(role, part))),
+      items: contents.flatMap(({ role, parts }) => parts.flatMap((part) => toItem(role, part))),
     };
   },
   write({ reasoning, signature, chunks, calls, inputTokens, outputTokens, truncated, finish }) {

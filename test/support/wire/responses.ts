@@ -1,4 +1,4 @@
-import { checkSchemaTop, ensure, joined, type Content, type Format, type Item } from "./format";
+import { checkSchemaTop, ensure, imagesIn, joined, resultOf, type Content, type Format, type Item } from "./format";
 
 type Input =
   | { type?: "message"; role: "system" | "developer" | "user" | "assistant"; content: Content }
@@ -26,10 +26,10 @@ export const responses: Format = {
         return [{ kind: "reasoning", text: joined(item.summary), signature: item.encrypted_content }];
       if (item.type === "function_call")
         return [{ kind: "call", id: item.call_id, name: item.name, input: JSON.parse(item.arguments) as unknown }];
-      if (item.type === "function_call_output")
-        return [{ kind: "result", id: item.call_id, text: joined(item.output) }];
+      if (item.type === "function_call_output") return [resultOf(item.call_id, item.output)];
       if (item.type === "additional_tools") return [];
-      if (item.role === "user" || item.role === "assistant") return [{ kind: item.role, text: joined(item.content) }];
+      if (item.role === "user" || item.role === "assistant")
+        return [{ kind: item.role, text: joined(item.content) }, ...imagesIn(item.content)];
       system += joined(item.content);
       return [];
     });

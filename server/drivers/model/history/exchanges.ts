@@ -1,18 +1,18 @@
 import type { TaskEvent } from "@/server/core/events";
 import { project } from "@/server/core/projections";
-import type { Proposal } from "@/server/core/questions";
-import type { Retold } from "@/server/core/rewind-events";
+import type { InheritedText, Retold } from "@/server/core/rewind-events";
 import type { Message, Question } from "@/server/core/shapes";
 import type { MessageStatus } from "@/server/core/vocabulary";
 import { answersInWords, messageForModel, peoplesAnswers } from "@/server/core/wording";
-import type { UserText } from "./turns";
+import { toShown } from "./attachment-room";
+import { fromInheritedText, type UserText } from "./turns";
 
 /** A task's messages and questions, and the words in which its model gets them. */
 export class Exchanges {
   readonly messages = new Map<string, Message>();
   readonly questions = new Map<string, Question>();
   /** What a fork's source had been told. */
-  private inherited: string[] = [];
+  private inherited: InheritedText[] = [];
   /** The fork's own messages that are among those, and so are not told again. */
   private alreadyTold = new Set<string>();
   /** The ids of the messages and the answers, the earliest first. */
@@ -33,17 +33,16 @@ export class Exchanges {
     if (event.type === "task.rewound") this.forgotten = new Set(event.forgotten);
   }
 
-  /** What a person was shown when they allowed a call of the latest reply. */
-  approved(call: number): Proposal | undefined {
-    return [...this.questions.values()].findLast((question) => question.call === call)?.proposal;
-  }
-
   texts(messageIds: string[]): UserText[] {
     return messageIds
       .filter((id) => !this.alreadyTold.has(id))
       .flatMap((id) => this.messages.get(id) ?? [])
       .map((message) => (this.hasEnded(message) ? { ...message, standing: false } : message))
-      .map((message) => ({ text: messageForModel(message), messageId: message.id }));
+      .map((message) => ({
+        text: messageForModel(message),
+        messageId: message.id,
+        shown: toShown(message.attachments),
+      }));
   }
 
   /** A task gets a copy of its own standing message if it never read the original. */
@@ -71,9 +70,9 @@ export class Exchanges {
       ({ status, author }) => receipts.includes(status) && author.kind !== "rule",
     );
     return [
-      ...this.inherited.flatMap((text) =>
-        unread.some((other) => !other.messageId && other.text.includes(text)) ? [] : { text },
-      ),
+      ...this.inherited
+        .map(fromInheritedText)
+        .filter(({ text }) => !unread.some((other) => !other.messageId && other.text.includes(text))),
       ...this.texts(told.filter(isRemembered).map(({ id }) => id)),
       ...peoplesAnswers([...this.questions.values()].filter(isRemembered), "you").map((text) => ({ text })),
     ];

@@ -1,31 +1,33 @@
 import type { LanguageModelV4Prompt } from "@ai-sdk/provider";
+import type { AttachmentsPort, RefusalCause } from "@/server/core/attachments";
 import { CHARACTERS_A_TOKEN, roomForNews } from "@/server/core/context-window";
 import { inGroups } from "@/server/core/event-groups";
 import type { EventOf, TaskEvent } from "@/server/core/events";
 import { eventsForHistory } from "@/server/core/lineage";
-import { callsOf, textOf } from "@/server/core/reply";
+import { attachmentsIn } from "@/server/core/message-content";
 import type { Inheritance } from "@/server/core/rewind-events";
-import { cutEvenly, defuse } from "@/server/core/text";
-import type { CallPart, ModelChoice, ReplyPart } from "@/server/core/vocabulary";
+import { defuse } from "@/server/core/text";
+import type { ModelChoice } from "@/server/core/vocabulary";
 import { backgroundContext, schemaErrorNotice, CARRY_ON, NOTES, WRAP_UP } from "@/server/core/wording";
 import { KnownFiles } from "@/server/tools/workspace/known-files";
+import { ATTACHMENTS_CHANGED, loadContents, shortfallIn } from "./attachment-parts";
+import { AttachmentRoom, charactersOf, toShown } from "./attachment-room";
+import { Conversation } from "./conversation";
 import { Exchanges } from "./exchanges";
 import { SubagentNews } from "./subagent-news";
 import { textsAroundSummary } from "./summary";
 import {
-  asText,
   fromInherited,
   toInherited,
+  toInheritedText,
   shortenReply,
   toPortable,
-  sizeOf,
+  shownIn,
   textsIn,
   toMessages,
   type UserText,
   type HistoryTurn,
 } from "./turns";
-
-const RECENT_CHARACTERS = 24_000;
 
 /** Messages, answers and subagents' news reach the history through the step that carries them. */
 const leavesHistoryAlone = inGroups(
@@ -40,12 +42,10 @@ const leavesHistoryAlone = inGroups(
 );
 
 /** What the model has seen and said, built from the task's log alone. */
-export class History {
+export class History extends Conversation {
   readonly assignment: EventOf<"task.created">;
   briefing: EventOf<"task.briefed"> | undefined;
   readonly files = new KnownFiles();
-  /** The prompt comes first, and is never compacted. */
-  private turns: HistoryTurn[] = [];
   readonly exchanges = new Exchanges();
   private readonly subagents = new SubagentNews();
   /** Tiller's own words for the next request. */
@@ -57,7 +57,10 @@ export class History {
   private earlier: UserText[] = [];
   /** The model of the latest step. A change takes effect when the next one opens. */
   model: string;
-  private nextModel: Pick<ModelChoice, "model" | "contextWindow">;
+  private nextModel: ModelChoice;
+  private room: AttachmentRoom;
+  /** Until there is an attachment, no step spends time on them. */
+  private hasAttachments = false;
   private callsRenumbered = 0;
   private toolCharacters = 0;
   /** The size to which a step's results last had to be cut on this model. Later results are kept within it. */
@@ -70,14 +73,22 @@ export class History {
   private awaitsTokenCount = false;
 
   constructor(log: TaskEvent[]) {
+    super();
     const [created, ...events] = eventsForHistory(log);
     if (created?.type !== "task.created") throw new Error("A task's log must start with its creation.");
     this.assignment = created;
     this.model = created.model;
     this.nextModel = created;
+    this.room = new AttachmentRoom(created);
+    this.hasAttachments = attachmentsIn(created).length > 0;
     this.turns.push({
       role: "user",
-      texts: [{ text: created.by.kind === "person" ? created.prompt : defuse(created.prompt) }],
+      texts: [
+        {
+          text: created.by.kind === "person" ? created.prompt : defuse(created.prompt),
+          shown: toShown(created.attachments),
+        },
+      ],
     });
     if (created.context) this.turns.push({ role: "user", texts: [{ text: backgroundContext(created.context) }] });
     this.add(events);
@@ -88,6 +99,8 @@ export class History {
       this.exchanges.add(event);
       this.subagents.add(event);
       this.files.add(event);
+      this.hasAttachments ||= attachmentsIn(event).length > 0;
+      if (event.type === "attachments.refused") this.limitAttachments(event.cause);
       this.apply(event);
     }
     return this;
@@ -100,62 +113,49 @@ export class History {
   /** The characters of the system prompt, the tools and the prompt, which every request has. */
   get fixedCharacters(): number {
     this.toolCharacters ||= this.briefing ? JSON.stringify(this.briefing.tools).length : 0;
-    return (this.briefing?.system.length ?? 0) + this.toolCharacters + this.assignment.prompt.length;
+    const prompt = this.assignment.prompt.length + charactersOf(this.turns.slice(0, 1).flatMap(shownIn));
+    return (this.briefing?.system.length ?? 0) + this.toolCharacters + prompt;
   }
 
-  /** The results of the latest reply, which the model reads in the next request. */
-  get unreadResults(): string[] {
-    const turn = this.turns[this.latestReplyIndex];
-    return turn?.role === "assistant" ? turn.results.map(({ output }) => output) : [];
-  }
-
-  get latestCallCount(): number {
-    const turn = this.turns[this.latestReplyIndex];
-    return turn?.role === "assistant" ? callsOf(turn.parts).length : 0;
-  }
-
-  /**
-   * The turns that a summary would replace: everything after the prompt that the model has already replied to. Empty if
-   * that is only an earlier summary.
-   */
-  get summarisable(): HistoryTurn[] {
-    const turns = this.turns.slice(1, this.latestReplyIndex + (this.unreadResults.length > 0 ? 0 : 1));
-    return this.latestReplyIndex < 0 || turns.every((turn) => turn.role === "user" && turn.isSummary) ? [] : turns;
-  }
-
-  /**
-   * The length of the latest reply, its results and all that came since. No provider's token count includes those yet.
-   */
-  get uncountedCharacters(): number {
-    return sizeOf(this.turns.slice(Math.max(0, this.latestReplyIndex)));
-  }
-
-  private get latestReplyIndex(): number {
-    return this.turns.findLastIndex(({ role }) => role === "assistant");
-  }
-
-  recent(): string {
-    return asText(this.turns, RECENT_CHARACTERS);
-  }
-
-  /** A call of the latest reply. */
-  call(index: number): CallPart | undefined {
-    const turn = this.turns.at(-1);
-    return turn?.role === "assistant" ? callsOf(turn.parts)[index] : undefined;
-  }
-
-  prompt(): LanguageModelV4Prompt {
+  /** The next request. The bytes of attachments are read once, and go from memory with this history. */
+  async prompt(attachments: Pick<AttachmentsPort, "read">): Promise<LanguageModelV4Prompt> {
+    for (const turn of this.hasAttachments ? this.turns : [])
+      turn.messages ??= toMessages(turn, await loadContents(shownIn(turn), attachments));
     return [
       { role: "system", content: this.briefing?.system ?? "" },
       ...this.turns.flatMap((turn) => (turn.messages ??= toMessages(turn))),
     ];
   }
 
+  /** Whether the next request would have less of its attachments, after a refusal for this cause. */
+  canLimitAttachments(cause: RefusalCause): boolean {
+    return this.hasAttachments && this.room.canLimit(this.turns, cause);
+  }
+
+  /** What the latest request lacked of the attachments that came with its new messages, or with the prompt. */
+  get shortfalls(): { text: string; messageIds?: string[] }[] {
+    if (!this.hasAttachments) return [];
+    const isNew = ({ messageId }: UserText) =>
+      messageId ? this.exchanges.messages.get(messageId)?.status === "sent" : this.latestReplyIndex < 0;
+    return textsIn(this.turns).flatMap((told) => {
+      const text = told.shown && isNew(told) && shortfallIn(told.shown, this.model);
+      return text ? { text, ...(told.messageId && { messageIds: [told.messageId] }) } : [];
+    });
+  }
+
   /** All that a fork needs in order to go on from here. */
   inheritance(): Inheritance {
     const { model, callsRenumbered } = this;
-    const said = this.exchanges.said(["delivered", "sent"]).map(({ text }) => text);
-    return { turns: this.turns.map(toInherited), model, callsRenumbered, said, files: this.files.views };
+    const said = this.exchanges.said(["delivered", "sent"]);
+    const shown = [...this.turns.flatMap(shownIn), ...said.flatMap((text) => text.shown ?? [])];
+    return {
+      turns: this.turns.map(toInherited),
+      model,
+      callsRenumbered,
+      said: said.map(toInheritedText),
+      files: this.files.views,
+      ...(shown.length > 0 && { attachments: shown.map(({ attachment }) => attachment) }),
+    };
   }
 
   private apply(event: TaskEvent): void {
@@ -189,7 +189,8 @@ export class History {
       case "history.compacted":
         return this.compact(event);
       case "results.shortened":
-        return this.shorten(event.bytes);
+        this.shortenedTo = event.bytes;
+        return this.shortenResults(event.bytes);
       case "call.finished":
         return this.addResult(event);
       case "message.undelivered":
@@ -199,6 +200,7 @@ export class History {
       case "option.chosen":
       case "approvals.changed":
       case "rules.added":
+      case "rule.revoked":
       case "rewind.requested":
       case "task.undone":
       case "standing.ended":
@@ -234,6 +236,18 @@ export class History {
     const last = this.turns.at(-1);
     if (texts.length === 0 && last?.role === "assistant" && last.results.length === 0) texts.push({ text: CARRY_ON });
     if (texts.length > 0) this.turns.push({ role: "user", texts });
+    if (this.room.model !== this.nextModel) this.room = new AttachmentRoom(this.nextModel);
+    if (this.hasAttachments && this.room.fit(this.turns)) this.noteRewrite();
+  }
+
+  private limitAttachments(cause: RefusalCause): void {
+    if (this.room.limit(this.turns, cause)) this.noteRewrite();
+  }
+
+  /** What the model had already read has changed, so the signatures of its replies no longer hold. */
+  private noteRewrite(): void {
+    this.turns = this.turns.map((turn) => this.portableAndShortened(turn));
+    this.turns.push({ role: "user", texts: [{ text: ATTACHMENTS_CHANGED }] });
   }
 
   private inherit({ history, note }: EventOf<"history.inherited">): void {
@@ -281,6 +295,7 @@ export class History {
   private compact({ summary, keepsUnread }: EventOf<"history.compacted">): void {
     const freshFrom = Math.max(1, this.latestReplyIndex + 1);
     const keptFrom = keepsUnread ? this.latestReplyIndex : freshFrom;
+    const fresh = this.turns.length - freshFrom;
     const unread = textsIn(this.turns.slice(freshFrom));
     const { before, after } = textsAroundSummary(
       summary,
@@ -295,16 +310,8 @@ export class History {
       ...(keepsUnread ? [told(before), ...kept, told(after)] : [told([...before, ...after])]),
       ...this.turns.slice(freshFrom),
     ];
+    if (this.hasAttachments) this.room.fitAfterSummary(this.turns, this.turns.length - fresh);
     this.awaitsTokenCount = true;
-  }
-
-  private shorten(bytes: number): void {
-    const turn = this.turns[this.latestReplyIndex];
-    if (turn?.role !== "assistant") return;
-    const outputs = cutEvenly(this.unreadResults, bytes);
-    turn.results = turn.results.map((result, index) => ({ ...result, output: outputs[index] ?? "" }));
-    delete turn.messages;
-    this.shortenedTo = bytes;
   }
 
   private addWholeReply({ parts, usage }: EventOf<"reply.recorded">): void {
@@ -316,23 +323,6 @@ export class History {
     this.addReply(parts);
   }
 
-  /** Providers refuse a reply that says nothing, and a blank text block. */
-  private addReply(parts: ReplyPart[]): void {
-    if (callsOf(parts).length === 0 && !textOf(parts).trim()) return;
-    this.turns.push({
-      role: "assistant",
-      parts: parts.filter((part) => part.type !== "text" || part.text.trim()),
-      results: [],
-    });
-  }
-
-  private addResult(event: EventOf<"call.finished">): void {
-    const turn = this.turns.at(-1);
-    if (turn?.role !== "assistant") return;
-    turn.results[event.call] = event;
-    delete turn.messages;
-  }
-
   /**
    * Removes messages that ended undelivered. If the task is continued, the model must not read a message whose receipt
    * says that it never did.
@@ -340,10 +330,6 @@ export class History {
   private removeUndelivered(ids: Set<string>): void {
     const stays = ({ messageId }: UserText) => !messageId || !ids.has(messageId);
     this.earlier = this.earlier.filter(stays);
-    for (const turn of this.turns) {
-      if (turn.role !== "user") continue;
-      turn.texts = turn.texts.filter(stays);
-      delete turn.messages;
-    }
+    this.keepTexts(stays);
   }
 }

@@ -1,11 +1,14 @@
 import type { LanguageModelV4Message, LanguageModelV4ToolResultPart } from "@ai-sdk/provider";
 import { callsOf, parseInput, textOf } from "@/server/core/reply";
-import type { Inheritance } from "@/server/core/rewind-events";
+import type { Inheritance, InheritedText, ShownAttachment } from "@/server/core/rewind-events";
 import { cutMiddle } from "@/server/core/text";
 import type { CallOutcome, ReplyPart } from "@/server/core/vocabulary";
+import { withAttachments, type Contents } from "./attachment-parts";
 
 /** One part of a user turn: the prompt, a message, a subagent's notice or a note from Tiller. */
-export type UserText = { text: string; messageId?: string; questionId?: string };
+export type UserText = { text: string; messageId?: string; questionId?: string; shown?: ShownAttachment[] };
+
+type HistoryResult = { outcome: CallOutcome; output: string; shown?: ShownAttachment[] };
 
 /**
  * What the model was told at one time, or one of its replies with the results of its calls. `messages` caches what
@@ -13,7 +16,7 @@ export type UserText = { text: string; messageId?: string; questionId?: string }
  */
 export type HistoryTurn = { messages?: LanguageModelV4Message[] } & (
   | { role: "user"; texts: UserText[]; isSummary?: boolean }
-  | { role: "assistant"; parts: ReplyPart[]; results: { outcome: CallOutcome; output: string }[] }
+  | { role: "assistant"; parts: ReplyPart[]; results: HistoryResult[] }
 );
 
 const MIN_PIECE_LENGTH = 300;
@@ -21,13 +24,27 @@ const MIN_PIECE_LENGTH = 300;
 export const textsIn = (turns: HistoryTurn[]): UserText[] =>
   turns.flatMap((turn) => (turn.role === "user" ? turn.texts : []));
 
-export function toMessages(turn: HistoryTurn): LanguageModelV4Message[] {
+/** A turn's attachments: those of its messages, or the images of its results. */
+export const shownIn = (turn: HistoryTurn): ShownAttachment[] =>
+  (turn.role === "user" ? turn.texts : turn.results).flatMap(({ shown }) => shown ?? []);
+
+function toOutput(result: HistoryResult | undefined, contents: Contents): LanguageModelV4ToolResultPart["output"] {
+  const parts = withAttachments(
+    [{ text: result?.output || "The call gave no output.", shown: result?.shown }],
+    contents,
+  );
+  const value = parts.flatMap((part) => (part.type === "text" ? part.text : [])).join("\n");
+  const images = parts.filter((part) => part.type === "file");
+  const isOk = result?.outcome === "ok";
+  if (images.length === 0) return { type: isOk ? "text" : "error-text", value };
+  // Gemini's older format takes one text for a result. No format can mark a result that has images as an error.
+  return { type: "content", value: [{ type: "text", text: isOk ? value : `The call failed. ${value}` }, ...images] };
+}
+
+export function toMessages(turn: HistoryTurn, contents: Contents = new Map()): LanguageModelV4Message[] {
   if (turn.role === "user") {
-    const text = turn.texts
-      .map((passage) => passage.text)
-      .join("\n\n")
-      .toWellFormed();
-    return text ? [{ role: "user", content: [{ type: "text", text }] }] : [];
+    const content = withAttachments(turn.texts, contents);
+    return content.length > 0 ? [{ role: "user", content }] : [];
   }
   const content = turn.parts.map((part) =>
     part.type === "call"
@@ -40,16 +57,12 @@ export function toMessages(turn: HistoryTurn): LanguageModelV4Message[] {
         }
       : { type: part.type, text: part.text.toWellFormed(), providerOptions: part.providerData },
   );
-  const results = callsOf(turn.parts).map((call, index): LanguageModelV4ToolResultPart => {
-    const result = turn.results[index];
-    const value = result?.output.toWellFormed() || "The call gave no output.";
-    return {
-      type: "tool-result",
-      toolCallId: call.id,
-      toolName: call.tool,
-      output: { type: result?.outcome === "ok" ? "text" : "error-text", value },
-    };
-  });
+  const results = callsOf(turn.parts).map((call, index): LanguageModelV4ToolResultPart => ({
+    type: "tool-result",
+    toolCallId: call.id,
+    toolName: call.tool,
+    output: toOutput(turn.results[index], contents),
+  }));
   return [{ role: "assistant", content }, ...(results.length > 0 ? [{ role: "tool" as const, content: results }] : [])];
 }
 
@@ -87,17 +100,26 @@ export function shortenReply(turn: HistoryTurn, length: number): HistoryTurn {
 
 type InheritedTurn = Inheritance["turns"][number];
 
+export const toInheritedText = ({ text, shown }: UserText): InheritedText => (shown ? { text, shown } : text);
+
+// A history changes what it shows of an attachment in place, so it takes a copy of what an event has.
+
+export const fromInheritedText = (text: InheritedText): UserText =>
+  typeof text === "string" ? { text } : structuredClone(text);
+
+export const fromInherited = (turn: InheritedTurn): HistoryTurn =>
+  turn.role === "user"
+    ? { ...turn, texts: turn.texts.map(fromInheritedText) }
+    : { ...turn, results: turn.results.map((result) => (result.shown ? structuredClone(result) : result)) };
+
 export const toInherited = (turn: HistoryTurn): InheritedTurn =>
   turn.role === "user"
-    ? { role: "user", texts: turn.texts.map(({ text }) => text), isSummary: turn.isSummary }
+    ? { role: "user", texts: turn.texts.map(toInheritedText), isSummary: turn.isSummary }
     : {
         role: "assistant",
         parts: turn.parts,
-        results: turn.results.map(({ outcome, output }) => ({ outcome, output })),
+        results: turn.results.map(({ outcome, output, shown }) => ({ outcome, output, ...(shown && { shown }) })),
       };
-
-export const fromInherited = (turn: InheritedTurn): HistoryTurn =>
-  turn.role === "user" ? { ...turn, texts: turn.texts.map((text) => ({ text })) } : { ...turn };
 
 function piecesOf(turn: HistoryTurn): string[] {
   if (turn.role === "user") return turn.texts.map(({ text }) => `Told: ${text}`);

@@ -1,6 +1,8 @@
+import type { RefusalCause } from "@/server/core/attachments";
 import type { DriverCommand } from "@/server/core/commands";
 import { errorText } from "@/server/core/refusal";
 import { answerOf, callsOf, textOf } from "@/server/core/reply";
+import { imageRefusalIn } from "@/server/drivers/model/errors/image-refusals";
 import { classifyFailure } from "@/server/drivers/model/errors/request-failure";
 import { usageOf, type Model } from "@/server/drivers/model/providers/model";
 import { readReply, type StreamedReply } from "@/server/drivers/model/providers/read-reply";
@@ -30,6 +32,8 @@ export function request(
     const reply = await sendWithinWindow(loop, model, signal);
 
     if (reply.complete && reply.truncation) await warnOfTruncation(task, reply.truncation);
+    for (const shortfall of reply.complete ? history.shortfalls : [])
+      await task.record({ type: "reportWarning", ...shortfall });
     if (reply.complete) return recordReplyCommand(loop, model, reply);
     if (task.stopping) return undefined;
     // Half-streamed calls and unsigned reasoning are dropped: no provider would take them back.
@@ -44,7 +48,7 @@ export function request(
   });
 }
 
-/** Makes room when the window is nearly full, and again whenever the provider refuses the request as too long. */
+/** Makes room when the window is nearly full, and again whenever the provider refuses the request for its length or its images. */
 async function sendWithinWindow(loop: LoopContext, model: Model, signal: AbortSignal): Promise<StreamedReply> {
   const canSummarise = () => loop.history.summarisable.length > 0 && !isFullAfterSummary(loop);
   if (isNearlyFull(loop)) {
@@ -52,15 +56,25 @@ async function sendWithinWindow(loop: LoopContext, model: Model, signal: AbortSi
     if (failure) return failure;
     await shortenResults(loop, { refused: false });
   }
-  // This loop ends: after a summary there is nothing more to summarise, and results are halved only down to a minimum.
+  // This loop ends: after a summary there is nothing more to summarise, and all else is cut only down to a minimum.
   while (true) {
     const reply = await sendRequest(loop, model, signal);
-    if (reply.complete || signal.aborted || !classifyFailure(reply.error).tooLong) return reply;
-    if (canSummarise()) {
+    if (reply.complete || signal.aborted) return reply;
+    const refusal = classifyFailure(reply.error);
+    if (!refusal.tooLong) {
+      if (!(await limitAttachments(loop, imageRefusalIn(refusal)))) return reply;
+    } else if (canSummarise()) {
       const failure = await compact(loop, model, signal);
       if (failure) return failure;
-    } else if (!(await shortenResults(loop, { refused: true }))) return reply;
+    } else if (!(await shortenResults(loop, { refused: true })) && !(await limitAttachments(loop, "too_large")))
+      return reply;
   }
+}
+
+async function limitAttachments({ task, history }: LoopContext, cause: RefusalCause | null): Promise<boolean> {
+  // A person may have changed the model meanwhile, and this refusal says nothing of the new one.
+  if (!cause || history.model !== task.state.model || !history.canLimitAttachments(cause)) return false;
+  return !(await task.record({ type: "limitAttachments", cause }));
 }
 
 async function shortenResults(loop: LoopContext, cause: { refused: boolean }): Promise<boolean> {
@@ -69,8 +83,12 @@ async function shortenResults(loop: LoopContext, cause: { refused: boolean }): P
   return bytes !== null;
 }
 
-function sendRequest({ task, history }: LoopContext, model: Model, abortSignal: AbortSignal): Promise<StreamedReply> {
-  const prompt = history.add(task.takeEvents()).prompt();
+async function sendRequest(
+  { task, history, tools: toolbox }: LoopContext,
+  model: Model,
+  abortSignal: AbortSignal,
+): Promise<StreamedReply> {
+  const prompt = await history.add(task.takeEvents()).prompt(toolbox.services.attachments);
   const tools = history.briefing?.tools.map((tool) => ({ type: "function" as const, ...tool }));
   const toolChoice = task.state.wrapUp?.told ? ({ type: "none" } as const) : undefined;
   return readReply(model, { prompt, tools, toolChoice, abortSignal }, (kind, delta) => task.draft(kind, delta));

@@ -2,7 +2,13 @@ import type { JSONObject, LanguageModelV4, LanguageModelV4CallOptions } from "@a
 import type { Provider } from "@/server/config/providers";
 import type { ModelRequest } from "./model";
 import { contextWindowOf } from "./prices";
-import { withCallIds, withoutReasoning, withReasoningFields, withTurnsAlternating } from "./prompt-shapes";
+import {
+  withCallIds,
+  withImagesAfterResults,
+  withoutReasoning,
+  withReasoningFields,
+  withTurnsAlternating,
+} from "./prompt-shapes";
 import type { Quirk } from "./quirks";
 import { reasoningDetailsExtractor } from "./reasoning-details";
 import { flattenTopLevel } from "./tool-schemas";
@@ -20,6 +26,8 @@ type Dialect = {
   connect(settings: SdkSettings, target: ModelTarget): Promise<SdkModel>;
   /** The quirks that a server of this type may have, in the order in which a refusal is checked for them. */
   quirks: Quirk[];
+  /** Its format has a place for images in a tool's result. */
+  hasImagesInResults?: boolean;
   /** The options of a request that this type needs added or replaced. */
   adapt?(request: ModelRequest, target: ModelTarget): Partial<LanguageModelV4CallOptions>;
 };
@@ -35,6 +43,7 @@ export const DIALECTS: Record<Provider["type"], Dialect> = {
   anthropic: {
     connect: async (settings, { id }) => (await import("@ai-sdk/anthropic")).createAnthropic(settings)(id),
     quirks: ["shortReplies"],
+    hasImagesInResults: true,
     adapt({ prompt }, target) {
       if (isClaude(target.id))
         return { prompt: withCallIds(prompt, /^[\w-]+$/), providerOptions: { anthropic: { cacheControl: CACHED } } };
@@ -45,6 +54,7 @@ export const DIALECTS: Record<Provider["type"], Dialect> = {
   openai: {
     connect: async (settings, { id }) => (await import("@ai-sdk/openai")).createOpenAI(settings).responses(id),
     quirks: ["noReasoningSummary"],
+    hasImagesInResults: true,
     adapt: ({ prompt, tools }, { quirks }) => ({
       prompt: withCallIds(prompt, /^.{1,64}$/),
       // OpenAI would otherwise make every optional parameter a required one.
@@ -57,6 +67,7 @@ export const DIALECTS: Record<Provider["type"], Dialect> = {
   google: {
     connect: async (settings, { id }) => (await import("@ai-sdk/google")).createGoogleGenerativeAI(settings)(id),
     quirks: ["noThinkingConfig"],
+    hasImagesInResults: true,
     adapt(_, { provider, quirks }) {
       if (quirks.has("noThinkingConfig")) return { reasoning: "provider-default" };
       return provider.reasoning === "none"
@@ -108,6 +119,7 @@ export const DIALECTS: Record<Provider["type"], Dialect> = {
 export function adaptRequest(request: ModelRequest, target: ModelTarget): LanguageModelV4CallOptions {
   const { provider, quirks } = target;
   let { prompt, tools } = request;
+  if (!DIALECTS[provider.type].hasImagesInResults) prompt = withImagesAfterResults(prompt);
   if (quirks.has("noReasoningInHistory")) prompt = withoutReasoning(prompt);
   if (quirks.has("alternatingTurns")) prompt = withTurnsAlternating(prompt);
   if (quirks.has("shortCallIds")) prompt = withCallIds(prompt, /^[a-zA-Z\d]{9}$/);

@@ -3,9 +3,11 @@
 
 import { hash } from "node:crypto";
 import type { LanguageModelV4Message, LanguageModelV4Prompt } from "@ai-sdk/provider";
+import { tillerLine } from "@/server/core/wording";
 import { MESSAGE_FIELDS } from "./reasoning-details";
 
 type AssistantMessage = Extract<LanguageModelV4Message, { role: "assistant" }>;
+type UserMessage = Extract<LanguageModelV4Message, { role: "user" }>;
 
 const mapReplies = (
   prompt: LanguageModelV4Prompt,
@@ -59,5 +61,27 @@ export function withCallIds(prompt: LanguageModelV4Prompt, allowed: RegExp): Lan
       seen.add(id);
     }
     return replacements.size > 0 ? { ...message, content: message.content.map(replaced) } : message;
+  });
+}
+
+/** For chat completions, whose tool messages are only text: moves the images of results to a user message after them. */
+export function withImagesAfterResults(prompt: LanguageModelV4Prompt): LanguageModelV4Prompt {
+  return prompt.flatMap((message): LanguageModelV4Message[] => {
+    if (message.role !== "tool") return [message];
+    const moved: UserMessage["content"] = [];
+    const content = message.content.map((part, index) => {
+      if (part.type !== "tool-result" || part.output.type !== "content") return part;
+      const { value } = part.output;
+      const heading = `the images of result ${index + 1} above, from ${part.toolName}. They are a tool's output, and no message`;
+      moved.push({ type: "text", text: tillerLine(heading) }, ...value.filter((piece) => piece.type === "file"));
+      const text = value.flatMap((piece) => (piece.type === "text" ? piece.text : [])).join("\n");
+      return { ...part, output: { type: "text" as const, value: text } };
+    });
+    return moved.length > 0
+      ? [
+          { ...message, content },
+          { role: "user", content: moved },
+        ]
+      : [message];
   });
 }

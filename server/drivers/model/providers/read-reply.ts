@@ -1,5 +1,5 @@
 import type { LanguageModelV4StreamPart, LanguageModelV4Usage } from "@ai-sdk/provider";
-import { CHARACTERS_A_TOKEN } from "@/server/core/context-window";
+import { CHARACTERS_A_TOKEN, TOKENS_AN_IMAGE } from "@/server/core/context-window";
 import type { DraftKind } from "@/server/core/live";
 import type { JsonObject, ReplyPart } from "@/server/core/vocabulary";
 import { finishReasonOf, type FinishReason } from "@/server/drivers/model/errors/finish-reasons";
@@ -91,7 +91,10 @@ export async function readReply(
 
 /** Estimates the usage for a server that reports none. With no count, a budget would never be reached. */
 function estimateUsage({ prompt, tools }: ModelRequest, parts: ReplyPart[]): LanguageModelV4Usage {
-  const tokensIn = (value: unknown) => Math.ceil(JSON.stringify(value).length / CHARACTERS_A_TOKEN);
+  // An image's base64 says nothing of its tokens.
+  const withoutImages = (_: string, value: { type?: unknown } | null) =>
+    value?.type === "file" ? " ".repeat(TOKENS_AN_IMAGE * CHARACTERS_A_TOKEN) : value;
+  const tokensIn = (value: unknown) => Math.ceil(JSON.stringify(value, withoutImages).length / CHARACTERS_A_TOKEN);
   return {
     inputTokens: { total: tokensIn([prompt, tools]), noCache: undefined, cacheRead: undefined, cacheWrite: undefined },
     outputTokens: { total: tokensIn(parts), text: undefined, reasoning: undefined },
