@@ -63,11 +63,7 @@ export async function buildEngine(settings: Settings, database: Database, dataFo
   const attachments = attachmentsPort(store.attachments, (text) => installation.mask(text));
   const webPages = new WebPages(settings, hosts, join(import.meta.dirname, "page-converter.js"));
   const mcpSignIns = new McpSignIns(settings, new StoredVault(database.db, await installationSecret(database)));
-  const tools = new Toolbox(
-    settings,
-    { attachments, fileAccess, shell, hosts, webPages, mcpSignIns, subagentChanges },
-    async () => [],
-  );
+  const tools = new Toolbox(settings, { attachments, fileAccess, shell, hosts, webPages, mcpSignIns, subagentChanges });
   bus.subscribeToOwn((task) => task.outcome && tools.release(task));
   const stopping = new AbortController();
   const drivers = createDrivers(
