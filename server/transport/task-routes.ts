@@ -28,7 +28,7 @@ import { numberIn, route, type Reply } from "./route";
 export const createdOnce = <Item>(status: 201 | 202, once: Idempotent<Item>): Reply<Item> =>
   once.error ? once : { value: once.value.item, ...(!once.value.repeated && { status }) };
 
-type TaskDeps = Pick<Auth, "audit"> & {
+export type TaskDeps = Pick<Auth, "audit"> & {
   tasks: TaskService;
   changes: ChangesPort;
   refuseUnknownBase: (order: input.NewTask) => Promise<Refusal | undefined>;

@@ -2,10 +2,12 @@ import { execFileSync } from "node:child_process";
 import { Validator } from "@seriousme/openapi-schema-validator";
 import { Ajv2020 } from "ajv/dist/2020.js";
 import { beforeAll, expect, onTestFinished, test } from "vitest";
+import { Attachment } from "@/server/core/attachments";
 import { SERVER_FRAMES } from "@/server/core/frames";
 import type { Question } from "@/server/core/shapes";
 import { guardedRoutes } from "@/server/transport/routes";
 import { BareAgent } from "@/test/support/attached";
+import { download, tryUpload } from "@/test/support/attachments";
 import { write } from "@/test/support/files";
 import { Gate, until } from "@/test/support/gate";
 import { ask, noopCall } from "@/test/support/rig";
@@ -90,10 +92,22 @@ test("real requests and replies fit it, for every operation", async () => {
     { calls: [rig.lab.deploy().call] },
     { calls: [ask("More?")] },
   ]);
-  const { id } = await call("startTask", [], { agent: "worker", prompt: task.prompt, limits: { maxSteps: 9 } });
+  // These two carry a file's bytes, and not JSON.
+  const { body: attachment } = await tryUpload(rig, "notes.txt", "A note.");
+  assertFits(Attachment, attachment);
+  expect(await (await download(rig, attachment.id)).text()).toBe("A note.");
+  for (const name of ["uploadAttachment", "getAttachment"]) untried.delete(name);
+  const attachments = [attachment.id];
+  const { id } = await call("startTask", [], {
+    agent: "worker",
+    prompt: task.prompt,
+    attachments,
+    limits: { maxSteps: 9 },
+  });
   const question = await task.question();
   const message = await call("sendMessage", [id], {
     text: "First.",
+    attachments,
     comments: [{ path: "a.txt", line: 1, text: "Why?" }],
   });
   await call("editMessage", [id, message.id], { text: "Second." });
@@ -201,7 +215,7 @@ test("what only the dashboard reads fits its schemas too, over HTTP and on the s
   assertFits(SERVER_FRAMES.viewers, await viewers);
   await task.send("Hello.");
 
-  const query = new URLSearchParams({ path: "b.txt", workspace: `${rig.folder}/repo` });
+  const query = new URLSearchParams({ path: "b.txt", workspace: `${rig.folder}/repo`, model: "test:scripted" });
   for (const { line, reply } of routes.filter((route) => !route.doc && route.line.startsWith("GET ")))
     assertFits(reply, await rig.ok("GET", `${line.slice(4).replace(":id", id).replace(":step", "1")}?${query}`));
 

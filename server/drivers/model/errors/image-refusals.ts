@@ -1,7 +1,9 @@
 import type { RefusalCause } from "@/server/core/attachments";
 import type { RequestFailure } from "./request-failure";
 
-const ABOUT_IMAGES = /image|vision|multi-?modal|mmproj|content.{0,40}(must|should) be a (valid )?string/i;
+/** As words of their own, since the name of a model or a tool may have one in it. */
+const ABOUT_IMAGES =
+  /(?<![\w-])(images?|image_url|input_image|vision|multi-?modal|mmproj)(?![\w-])|content.{0,40}(must|should) be a (valid )?string/i;
 
 const TOO_MANY =
   /too many images|at most [1-9]\d* images?|number of images|up to [1-9]\d* images?|only (supports? )?one image/i;

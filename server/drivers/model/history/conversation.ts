@@ -1,9 +1,12 @@
+import type { LanguageModelV4Message } from "@ai-sdk/provider";
+import type { AttachmentsPort } from "@/server/core/attachments";
 import type { EventOf } from "@/server/core/events";
 import { callsOf, textOf } from "@/server/core/reply";
 import { cutEvenly } from "@/server/core/text";
 import type { CallPart, ReplyPart } from "@/server/core/vocabulary";
+import { loadContents } from "./attachment-parts";
 import { charactersOf, toShown } from "./attachment-room";
-import { asText, shownIn, sizeOf, type HistoryTurn, type UserText } from "./turns";
+import { asText, shownIn, sizeOf, toMessages, type HistoryTurn, type UserText } from "./turns";
 
 const RECENT_CHARACTERS = 24_000;
 
@@ -11,6 +14,8 @@ const RECENT_CHARACTERS = 24_000;
 export class Conversation {
   /** The prompt comes first, and is never compacted. */
   protected turns: HistoryTurn[] = [];
+  /** Until there is an attachment, no step spends time on them. */
+  protected hasAttachments = false;
 
   /** The results of the latest reply, which the model reads in the next request. */
   get unreadResults(): string[] {
@@ -18,9 +23,9 @@ export class Conversation {
     return turn?.role === "assistant" ? turn.results.map(({ output }) => output) : [];
   }
 
-  get latestCallCount(): number {
+  get latestCalls(): CallPart[] {
     const turn = this.turns[this.latestReplyIndex];
-    return turn?.role === "assistant" ? callsOf(turn.parts).length : 0;
+    return turn?.role === "assistant" ? callsOf(turn.parts) : [];
   }
 
   /**
@@ -52,6 +57,18 @@ export class Conversation {
   call(index: number): CallPart | undefined {
     const turn = this.turns.at(-1);
     return turn?.role === "assistant" ? callsOf(turn.parts)[index] : undefined;
+  }
+
+  /** The turns as a request has them. The bytes of attachments are read once, and go from memory with the turns. */
+  protected async messages(attachments: Pick<AttachmentsPort, "read">): Promise<LanguageModelV4Message[]> {
+    for (const turn of this.hasAttachments ? this.turns : [])
+      turn.messages ??= toMessages(turn, await loadContents(shownIn(turn), attachments));
+    return this.turns.flatMap((turn) => (turn.messages ??= toMessages(turn)));
+  }
+
+  /** Tells the model something right after the results of its calls, so that new messages still come last. */
+  protected addAfterLatestReply(text: string): void {
+    if (text) this.turns.splice(this.latestReplyIndex + 1, 0, { role: "user", texts: [{ text }] });
   }
 
   /** Providers refuse a reply that says nothing, and a blank text block. */

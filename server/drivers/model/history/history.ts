@@ -10,10 +10,11 @@ import { defuse } from "@/server/core/text";
 import type { ModelChoice } from "@/server/core/vocabulary";
 import { backgroundContext, schemaErrorNotice, CARRY_ON, NOTES, WRAP_UP } from "@/server/core/wording";
 import { KnownFiles } from "@/server/tools/workspace/known-files";
-import { ATTACHMENTS_CHANGED, loadContents, shortfallIn } from "./attachment-parts";
+import { ATTACHMENTS_CHANGED, shortfallIn } from "./attachment-parts";
 import { AttachmentRoom, charactersOf, toShown } from "./attachment-room";
 import { Conversation } from "./conversation";
 import { Exchanges } from "./exchanges";
+import { LastingNotes } from "./lasting-notes";
 import { SubagentNews } from "./subagent-news";
 import { textsAroundSummary } from "./summary";
 import {
@@ -24,7 +25,6 @@ import {
   toPortable,
   shownIn,
   textsIn,
-  toMessages,
   type UserText,
   type HistoryTurn,
 } from "./turns";
@@ -47,6 +47,7 @@ export class History extends Conversation {
   briefing: EventOf<"task.briefed"> | undefined;
   readonly files = new KnownFiles();
   readonly exchanges = new Exchanges();
+  readonly lasting: LastingNotes;
   private readonly subagents = new SubagentNews();
   /** Tiller's own words for the next request. */
   private notes: string[] = [];
@@ -59,8 +60,6 @@ export class History extends Conversation {
   model: string;
   private nextModel: ModelChoice;
   private room: AttachmentRoom;
-  /** Until there is an attachment, no step spends time on them. */
-  private hasAttachments = false;
   private callsRenumbered = 0;
   private toolCharacters = 0;
   /** The size to which a step's results last had to be cut on this model. Later results are kept within it. */
@@ -77,6 +76,7 @@ export class History extends Conversation {
     const [created, ...events] = eventsForHistory(log);
     if (created?.type !== "task.created") throw new Error("A task's log must start with its creation.");
     this.assignment = created;
+    this.lasting = new LastingNotes(created.approvals);
     this.model = created.model;
     this.nextModel = created;
     this.room = new AttachmentRoom(created);
@@ -99,6 +99,7 @@ export class History extends Conversation {
       this.exchanges.add(event);
       this.subagents.add(event);
       this.files.add(event);
+      this.lasting.add(event);
       this.hasAttachments ||= attachmentsIn(event).length > 0;
       if (event.type === "attachments.refused") this.limitAttachments(event.cause);
       this.apply(event);
@@ -117,14 +118,8 @@ export class History extends Conversation {
     return (this.briefing?.system.length ?? 0) + this.toolCharacters + prompt;
   }
 
-  /** The next request. The bytes of attachments are read once, and go from memory with this history. */
   async prompt(attachments: Pick<AttachmentsPort, "read">): Promise<LanguageModelV4Prompt> {
-    for (const turn of this.hasAttachments ? this.turns : [])
-      turn.messages ??= toMessages(turn, await loadContents(shownIn(turn), attachments));
-    return [
-      { role: "system", content: this.briefing?.system ?? "" },
-      ...this.turns.flatMap((turn) => (turn.messages ??= toMessages(turn))),
-    ];
+    return [{ role: "system", content: this.briefing?.system ?? "" }, ...(await this.messages(attachments))];
   }
 
   /** Whether the next request would have less of its attachments, after a refusal for this cause. */
@@ -154,6 +149,7 @@ export class History extends Conversation {
       callsRenumbered,
       said: said.map(toInheritedText),
       files: this.files.views,
+      lasting: this.lasting.inheritance,
       ...(shown.length > 0 && { attachments: shown.map(({ attachment }) => attachment) }),
     };
   }
@@ -174,7 +170,8 @@ export class History extends Conversation {
         this.notes.push(schemaErrorNotice(event.fault));
         break;
       case "note.queued":
-        this.notes.push(event.text);
+        if (event.instructions) this.addAfterLatestReply(event.text);
+        else this.notes.push(event.text);
         break;
       case "model.changed":
         this.nextModel = event;
@@ -226,6 +223,7 @@ export class History extends Conversation {
     const texts: UserText[] = [
       ...this.applyModelChange(),
       ...this.earlier.splice(0),
+      ...this.lasting.takeDue(),
       ...this.subagents.texts(notices, this.nextModel.contextWindow),
       ...this.exchanges.texts(messageIds),
       ...(wrapUp ? [{ text: WRAP_UP }] : []),
@@ -302,6 +300,7 @@ export class History extends Conversation {
       this.turns.slice(1, keptFrom),
       { said: this.exchanges.said(["delivered"], unread), messages: this.exchanges.messages },
       this.subagents.live,
+      this.lasting.afterSummary,
     );
     const kept = this.turns.slice(keptFrom, freshFrom).map((turn) => this.portableAndShortened(turn));
     const told = (texts: UserText[]): HistoryTurn => ({ role: "user", texts, isSummary: true });

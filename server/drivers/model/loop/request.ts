@@ -10,6 +10,7 @@ import { warnOfTruncation } from "@/server/drivers/model/providers/truncation";
 import { checkResult } from "@/server/tools/output-schema";
 import { compact } from "./compaction";
 import type { LoopContext } from "./context";
+import { tellFolderInstructions } from "./folder-instructions";
 import { retryOrFail, waitIfBusy } from "./retries";
 import { isFullAfterSummary, isNearlyFull, contextFullError, shortenedResultBytes } from "./window";
 
@@ -58,6 +59,7 @@ async function sendWithinWindow(loop: LoopContext, model: Model, signal: AbortSi
   }
   // This loop ends: after a summary there is nothing more to summarise, and all else is cut only down to a minimum.
   while (true) {
+    await tellFolderInstructions(loop);
     const reply = await sendRequest(loop, model, signal);
     if (reply.complete || signal.aborted) return reply;
     const refusal = classifyFailure(reply.error);

@@ -27,7 +27,7 @@ function stepBytesOf(loop: LoopContext): number {
 
 /** The most bytes that one result of the latest reply may have. */
 export function resultBytesOf(loop: LoopContext): number {
-  const share = Math.floor(stepBytesOf(loop) / Math.max(1, loop.history.latestCallCount));
+  const share = Math.floor(stepBytesOf(loop) / Math.max(1, loop.history.latestCalls.length));
   return Math.min(Math.max(share, MIN_RESULT_BYTES), LIMITS.resultBytesForModel);
 }
 
