@@ -6,6 +6,8 @@ import { stepsInWords } from "@/server/core/moments";
 import type { TaskSummary } from "@/server/core/shapes";
 import { count, dollars } from "@/server/core/text";
 import { LimitName } from "@/server/core/vocabulary";
+import { InstructionFiles } from "./instruction-files";
+import { RunRules } from "./run-rules";
 
 export function Details({ task }: { task: TaskSummary }) {
   const driver = useDriver(task.driver);
@@ -38,16 +40,21 @@ export function Details({ task }: { task: TaskSummary }) {
     Limits: limits.join(", "),
   };
   return (
-    <dl className="grid grow grid-cols-[auto_minmax(0,1fr)] content-start gap-x-6 gap-y-2 overflow-y-auto p-5">
-      {Object.entries(facts).map(
-        ([name, value]) =>
-          value && (
-            <Fragment key={name}>
-              <dt className="text-muted">{name}</dt>
-              <dd className="wrap-anywhere">{plain(value)}</dd>
-            </Fragment>
-          ),
-      )}
-    </dl>
+    // oxlint-disable-next-line jsx-a11y/no-noninteractive-tabindex -- the keyboard has to be able to scroll it
+    <section aria-label="Details" tabIndex={0} className="grid grow content-start gap-5 overflow-y-auto p-5">
+      <dl className="grid grid-cols-[auto_minmax(0,1fr)] gap-x-6 gap-y-2">
+        {Object.entries(facts).map(
+          ([name, value]) =>
+            value && (
+              <Fragment key={name}>
+                <dt className="text-muted">{name}</dt>
+                <dd className="wrap-anywhere">{plain(value)}</dd>
+              </Fragment>
+            ),
+        )}
+      </dl>
+      <RunRules rootId={task.rootId} />
+      {!task.external && <InstructionFiles task={task} />}
+    </section>
   );
 }

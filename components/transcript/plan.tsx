@@ -10,7 +10,7 @@ const STATES = {
   cancelled: { Icon: CircleSlash, words: "Dropped", look: "text-muted line-through" },
 };
 
-/** An external agent's plan, as it stood at this point. */
+/** An agent's plan, as it stood at this point. */
 export function PlanView({ entries }: { entries: Plan }) {
   const done = entries.filter(({ status }) => status === "completed").length;
   return (
