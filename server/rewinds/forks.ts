@@ -120,8 +120,10 @@ export class Forks {
     const note = [forkNote({ by, hadSubagents, endsInWrapUp: plan.endsInWrapUp, retells }), ...answers].join("\n");
     const inherited = history.inheritance();
     // The system prompt and the tools stay as they were, since providers sign reasoning against them.
-    if (history.briefing)
-      await tx.apply(fork.id, { type: "brief", system: history.briefing.system, tools: history.briefing.tools });
+    if (history.briefing) {
+      const { system, tools } = history.briefing;
+      await tx.apply(fork.id, { type: "brief", system, tools, instructions: history.lasting.files });
+    }
     await tx.apply(fork.id, {
       type: "inherit",
       taskId: source.id,
