@@ -159,12 +159,13 @@ async function step() {
   return calls.length + steered.splice(0).length > 0;
 }
 
-const asUser = ({ prompt }) => ({ role: "user", content: prompt[0].text });
+const asText = ({ text, mimeType, data }) => text ?? `<${mimeType} ${data}>`;
+const asUser = ({ prompt }) => ({ role: "user", content: prompt.map(asText).join("") });
 
 const METHODS = {
   initialize: () => ({
     protocolVersion: 1,
-    agentCapabilities: { loadSession: has("loads") },
+    agentCapabilities: { loadSession: has("loads"), promptCapabilities: { image: has("sees") } },
     _meta: { steering: { supported: has("steers") } },
   }),
   "session/new"() {

@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { RequestError } from "@agentclientprotocol/sdk";
 import { Mutex } from "async-mutex";
+import type { AttachmentsPort } from "@/server/core/attachments";
 import type { AdoptionPort, TaskPort, WatchFiles, WorkerTask } from "@/server/core/ports";
 import { dueMail, isDone } from "@/server/core/readiness";
 import { folderOf, isOver } from "@/server/core/state";
@@ -27,6 +28,7 @@ const GRACE_MS = 1500;
 
 export type AgentRunDeps = {
   adoption: AdoptionPort;
+  attachments: AttachmentsPort;
   masks: Masks;
   watchFiles: WatchFiles;
   mode: string | undefined;
@@ -110,7 +112,7 @@ export class AgentRun {
     const { steeringMethod, can, quirks } = profileOf(initialized);
     const earlier = task.state.step > 0 ? (task.state.external?.session.id as string | undefined) : undefined;
     const { id, opened, replayed } = await openSession(connection, initialized, { cwd: folderOf(task.state), earlier });
-    const { masks, hasDenyRules, mode } = this.deps;
+    const { masks, hasDenyRules, mode, attachments } = this.deps;
     const inOrder = (work: () => Promise<void>) => this.inOrder(work);
     const session = { task, connection, sessionId: id, v2: initialized.v2, inOrder };
     this.quirks = quirks;
@@ -119,12 +121,13 @@ export class AgentRun {
     await this.options.start(mode);
     await this.inOrder(async () => {
       await recorder.observe({ type: "link", can, session: { id } });
-      const prompter = new Prompter({ ...session, assignment, recorder, changes, steeringMethod });
+      const prompter = new Prompter({ ...session, assignment, recorder, changes, attachments, steeringMethod });
       const first = firstPrompt(assignment, folderOf(task.state));
       // A crash, or a failure that is now retried, may have come before the agent stored its first prompt.
       const unanswered = task.state.phase === "repeat" || task.state.lastText === "";
       const lost = replayed && unanswered && task.state.step <= 1 && !this.replay.includes(first.trim());
-      if (!earlier || lost) prompter.preface = first;
+      prompter.prefaceIsJob = !earlier || lost;
+      if (prompter.prefaceIsJob) prompter.preface = first;
       else if (task.state.mail.every(({ sent }) => sent) && task.state.schemaError === null)
         prompter.preface = RESTARTED;
       if (earlier && replayed) prompter.alreadyReceived = messagesInReplay(this.replay, await task.messages());

@@ -1,7 +1,7 @@
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { maskSecrets, maskOutputTail } from "@/server/config/mask";
-import { fits } from "@/server/core/permissions";
+import { fits, parseRule } from "@/server/core/permissions";
 import type { RunTask } from "@/server/core/ports";
 import { folderOf } from "@/server/core/state";
 import { defineDriver, type DriverDeps } from "@/server/drivers/definition";
@@ -20,7 +20,7 @@ export const acpDriver = defineDriver({
   runBy: "A process that Tiller started, over ACP",
   runsAgent: (agent) => agent.acp === true,
   // An agent says what it can do only once it runs. Any of them takes a message as its next prompt.
-  abilities: { steer: "turn", confirm: true, interrupt: false, pause: false, resume: true },
+  abilities: { steer: "turn", confirm: true, interrupt: false, pause: false, resume: true, attachments: true },
   create: (deps) => ({ run: runAgents(deps) }),
 });
 
@@ -37,13 +37,12 @@ export const acpSubagentDriver = defineDriver({
   create: () => ({}),
 });
 
-function runAgents({ settings, tools, dataFolder, buildFolder, adoptionFor, watchFiles }: DriverDeps): RunTask {
+function runAgents(driverDeps: DriverDeps): RunTask {
+  const { settings, tools, attachments, dataFolder, buildFolder, adoptionFor, watchFiles } = driverDeps;
   const adoption = adoptionFor(acpSubagentDriver);
   const isDenied = (tool: string, subject: string) => tools.isDenied(tool, subject);
   const hasDenyRules = () =>
-    settings
-      .current()
-      .permissions.deny.some((rule) => COVERED_TOOLS.some((tool) => fits(rule.replace(/\(.*/s, ""), tool)));
+    settings.current().permissions.deny.some((rule) => COVERED_TOOLS.some((tool) => fits(parseRule(rule).tool, tool)));
   const masks = {
     whole: (text: string) => maskSecrets(settings.config, text),
     tail: (text: string) => maskOutputTail(settings.config, text),
@@ -65,7 +64,7 @@ function runAgents({ settings, tools, dataFolder, buildFolder, adoptionFor, watc
     const logs = join(dataFolder, "gptme", task.state.id);
     const env = { ...command.env, ...(isGptme && { GPTME_LOGS_HOME: logs }) };
     const process = launcher.start({ ...command, env }, folderOf(task.state), settings.config.childEnv.PATH);
-    const deps = { adoption, masks, watchFiles, isDenied, hasDenyRules, mode: command.mode };
+    const deps = { adoption, attachments, masks, watchFiles, isDenied, hasDenyRules, mode: command.mode };
     await new AgentRun(task, assignment, process, deps).run();
     if (isGptme && !task.state.external?.can.resume) await rm(logs, { recursive: true, force: true });
   };

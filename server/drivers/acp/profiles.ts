@@ -38,7 +38,7 @@ const PROFILES: Profile[] = [
 
 export type AgentQuirks = Pick<Profile, "askingMode" | "startsAskingIn" | "denialEndsTurn">;
 
-export function profileOf({ name, v2, steering, loads, resumes }: InitializeReply): {
+export function profileOf({ name, v2, steering, loads, resumes, takesImages }: InitializeReply): {
   steeringMethod: SteeringMethod;
   can: Abilities;
   quirks: AgentQuirks;
@@ -54,6 +54,8 @@ export function profileOf({ name, v2, steering, loads, resumes }: InitializeRepl
       interrupt: profile?.interrupts ?? false,
       pause: false,
       resume: loads || resumes,
+      attachments: true,
+      images: takesImages,
     },
   };
 }

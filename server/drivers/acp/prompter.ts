@@ -1,4 +1,5 @@
 import { RequestError } from "@agentclientprotocol/sdk";
+import type { AttachmentsPort } from "@/server/core/attachments";
 import type { WorkerTask } from "@/server/core/ports";
 import { dueMail, hasUrgentMail, isHeld } from "@/server/core/readiness";
 import { isOver } from "@/server/core/state";
@@ -6,6 +7,7 @@ import type { Assignment } from "@/server/core/vocabulary";
 import { CARRY_ON, schemaErrorNotice, NOTES } from "@/server/core/wording";
 import { takeMail } from "@/server/drivers/external-agent";
 import { checkResult } from "@/server/tools/output-schema";
+import { blocksFor, type ContentBlock, type Sent } from "./attachments";
 import type { ChangeWatcher } from "./change-watcher";
 import { AgentError, type Connection } from "./connection";
 import type { SteeringMethod } from "./profiles";
@@ -23,6 +25,7 @@ type PrompterDeps = {
   assignment: Assignment;
   recorder: SessionRecorder;
   changes: ChangeWatcher;
+  attachments: AttachmentsPort;
   connection: Connection;
   sessionId: string;
   v2: boolean;
@@ -35,6 +38,8 @@ type PrompterDeps = {
 export class Prompter {
   /** Text for the start of the next prompt. */
   preface = "";
+  /** The preface is the task's own prompt, whose attachments go with it. */
+  prefaceIsJob = false;
   /** The ids of the messages that a resumed agent has in its history, which must not be sent again. */
   alreadyReceived = new Set<string>();
   /** A turn has begun, and its end is not in the log yet. */
@@ -95,12 +100,12 @@ export class Prompter {
 
     const messages = await takeMail(task);
     const ids = messages.map(({ id }) => id);
-    const text = joinMessages(messages);
     if (ids.length === 0) return;
-    if (!this.busy || steeringMethod === "insert") return this.prompt(text, ids);
-    if (steeringMethod === "steering") return this.steer(text, ids);
+    const content = await this.withAttachments(joinMessages(messages), messages);
+    if (!this.busy || steeringMethod === "insert") return this.prompt(content, ids);
+    if (steeringMethod === "steering") return this.steer(content, ids);
     await task.observe({ type: "unconfirmed", ids, reason: NO_EVIDENCE });
-    return this.prompt(text, []);
+    return this.prompt(content, []);
   }
 
   /**
@@ -111,7 +116,7 @@ export class Prompter {
     this.pendingRequests += 1;
     const check = async () => {
       this.pendingRequests -= 1;
-      if (this.idleBeforeSubagents) await this.prompt(SUBAGENTS_ENDED, []);
+      if (this.idleBeforeSubagents) await this.prompt([{ type: "text", text: SUBAGENTS_ENDED }], []);
     };
     setTimeout(() => void this.deps.inOrder(check), SELF_WAKE_MS).unref();
   }
@@ -129,12 +134,20 @@ export class Prompter {
     const rejection =
       schemaError !== null && rejections > 0 && phase === "boundary" ? schemaErrorNotice(schemaError) : "";
     const standAlone = lastReply === "result" && ids.length > 0 ? NOTES.standAlone : "";
-    const text = [this.preface, rejection, joinMessages(await task.messages(ids)), standAlone]
-      .filter(Boolean)
-      .join("\n\n");
+    const messages = await task.messages(ids);
+    const sent = this.prefaceIsJob ? [{ attachments: this.deps.assignment.attachments }, ...messages] : messages;
+    const text = [this.preface, rejection, joinMessages(messages), standAlone].filter(Boolean).join("\n\n");
     this.preface = "";
+    this.prefaceIsJob = false;
     this.alreadyReceived = new Set();
-    await this.prompt(text || CARRY_ON, []);
+    await this.prompt(await this.withAttachments(text || CARRY_ON, sent), []);
+  }
+
+  private async withAttachments(text: string, sent: Sent[]): Promise<ContentBlock[]> {
+    const { task, attachments } = this.deps;
+    const { blocks, warnings } = await blocksFor(sent, attachments, task.state.external?.can.images === true);
+    if (warnings.length > 0) await task.record(...warnings);
+    return [{ type: "text", text }, ...blocks];
   }
 
   private async closeTurn(): Promise<void> {
@@ -158,14 +171,14 @@ export class Prompter {
   }
 
   /** Sends a prompt. `read` lists the messages in it that are not in a step yet, for which a step is recorded. */
-  private async prompt(text: string, read: string[]): Promise<void> {
+  private async prompt(content: ContentBlock[], read: string[]): Promise<void> {
     const { recorder, v2 } = this.deps;
     const place = () =>
       recorder.observe(...(read.length > 0 ? [...recorder.takeReply(), { type: "step", read } as const] : []));
     if (!v2) await place();
     this.turnOpen = true;
     this.idleBeforeSubagents = false;
-    this.send("session/prompt", text, {}, async (reply) => {
+    this.send("session/prompt", content, {}, async (reply) => {
       // A cancel turns away the prompts that are not yet in the history. Their messages stay for the next one.
       if (reply instanceof RequestError) this.stop = this.cancelling ? this.stop : { error: reply };
       else if (!v2) await this.noteStop(TurnEnd.catch({}).parse(reply));
@@ -176,15 +189,20 @@ export class Prompter {
     });
   }
 
-  private steer(text: string, ids: string[]): void {
+  private steer(content: ContentBlock[], ids: string[]): void {
     const options = { _meta: { steering: { idleBehavior: "promptRequired" } } };
-    this.send("_session/steering", text, options, async (reply) => {
+    this.send("_session/steering", content, options, async (reply) => {
       if (reply instanceof RequestError || JSON.stringify(reply ?? null).match(/"(promptRequired|failed)"/)) return;
       await this.deps.recorder.observe({ type: "unconfirmed", ids, reason: NO_EVIDENCE });
     });
   }
 
-  private send(method: string, text: string, options: object, onReply: (reply: unknown) => Promise<void>): void {
+  private send(
+    method: string,
+    prompt: ContentBlock[],
+    options: object,
+    onReply: (reply: unknown) => Promise<void>,
+  ): void {
     const { connection, sessionId, inOrder } = this.deps;
     const settle = (reply: unknown) =>
       inOrder(async () => {
@@ -193,7 +211,7 @@ export class Prompter {
         await onReply(reply);
       });
     this.pendingRequests += 1;
-    connection.request(method, { sessionId, prompt: [{ type: "text", text }], ...options }).then(settle, settle);
+    connection.request(method, { sessionId, prompt, ...options }).then(settle, settle);
   }
 
   private async noteStop(stop: TurnEnd): Promise<void> {

@@ -96,7 +96,7 @@ function valueFor(field: FormField, answer: string): unknown {
 
 /**
  * Fills in an agent's form by asking one question for each field. An answer that does not fit its field is asked for
- * again.
+ * again, and the same one a second time declines the form.
  */
 export async function fillInForm({ message, requestedSchema }: Elicitation, ask: Ask): Promise<object> {
   if (!requestedSchema) return { action: "decline" };
@@ -117,12 +117,15 @@ export async function fillInForm({ message, requestedSchema }: Elicitation, ask:
     const lines = new Set([message, field.title ?? (fields.length > 1 ? name : ""), field.description ?? ""]);
     const hint = field.type === "array" ? "Give one or more, with commas between." : "";
     const text = [...lines, hint].filter(Boolean).join("\n");
-    for (let again = ""; ; again = "That answer does not fit. ") {
+    let unfit: string | undefined;
+    while (true) {
       const answer = await ask(
-        again + text,
+        unfit === undefined ? text : `That answer does not fit. ${text}`,
         choices.map(({ label }) => label),
       );
       if (answer === null) return { action: "cancel" };
+      if (answer === unfit) return { action: "decline" };
+      unfit = answer;
       const value = valueFor(field, answer);
       const freeTextField = freeTextFieldFor(name);
       if (value !== undefined) content[name] = value;
