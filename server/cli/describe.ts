@@ -1,7 +1,9 @@
 import type { KnownEvent, Message, Question } from "tiller-client";
+import { hostOf } from "@/server/core/approvals";
 import { inGroups } from "@/server/core/event-groups";
 import { briefText } from "@/server/core/message-content";
 import { howItEnded } from "@/server/core/processes";
+import { rulesIn } from "@/server/core/questions";
 import { headline } from "@/server/core/text";
 import { indented } from "./output";
 
@@ -23,10 +25,12 @@ export const describeReceipt = ({
     unconfirmed: "Handed over, not confirmed",
   })[status] + (reason ? `: ${reason}` : "");
 
-type Asked = Pick<Question, "id" | "kind" | "text" | "choices" | "proposal" | "limit" | "repetition">;
+type Asked = Pick<Question, "id" | "kind" | "text" | "choices" | "proposal" | "limit" | "repetition" | "background">;
 
 /** A question in full, with the command that answers it. */
-export function describeQuestion({ id, kind, text, choices = [], proposal, limit, repetition }: Asked): string {
+export function describeQuestion(question: Asked): string {
+  const { id, kind, text, choices = [], proposal, limit, repetition } = question;
+  if (proposal) return describeApproval(question, proposal);
   const flag = limit?.name.replaceAll(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
   const answer = {
     question: "TEXT",
@@ -34,29 +38,63 @@ export function describeQuestion({ id, kind, text, choices = [], proposal, limit
     limit: `--${flag} NUMBER`,
     stuck: "TEXT, or --allow to let it go on",
   }[kind];
-  const title = proposal
-    ? `needs approval for ${brief(proposal.tool)}${proposal.unsandboxed ? ", with no sandbox" : ""}`
-    : {
-        question: "asks",
-        approval: "needs approval",
-        limit: "has stopped at its limit",
-        stuck: repetition?.held ? "is stuck" : "is stuck, and cannot be held",
-      }[kind];
+  const title = {
+    question: "asks",
+    approval: "needs approval",
+    limit: "has stopped at its limit",
+    stuck: repetition?.held ? "is stuck" : "is stuck, and cannot be held",
+  }[kind];
   const calls = (repetition?.calls ?? []).map(
     ({ tool, input, output }) => `- ${brief(`${tool} ${input}`)}\n  gets: ${brief(output)}`,
   );
-  const body = [proposal?.detail ?? text, ...calls, ...choices.map((choice) => `- ${choice}`)].join("\n");
+  const body = [text, ...calls, ...choices.map((choice) => `- ${choice}`)].join("\n");
   return `${title}:\n${indented(body)}\n  tiller answer ${id} ${answer}`;
 }
+
+function describeApproval(question: Asked, proposal: NonNullable<Asked["proposal"]>): string {
+  const { tool, detail, unsandboxed, reason, why, suggestedRules = [], external } = proposal;
+  const host = hostOf(question);
+  const title = host
+    ? `${question.background ? "goes on, while a background process wants" : "wants"} to reach a host`
+    : `needs approval for ${brief(tool)}${unsandboxed ? ", with no sandbox" : ""}`;
+  const always = external?.always ?? suggestedRules.join(", ");
+  return [
+    `${title}:`,
+    indented(detail),
+    reason && `  Its reason, in its own words:\n${indented(reason)}`,
+    why && `  ${headline(why, 600)}`,
+    `  tiller answer ${question.id} --allow, or --deny${host ? ". Either holds for the run" : ""}`,
+    always && `  With --always: ${headline(always, 600)}`,
+  ]
+    .filter(Boolean)
+    .join("\n");
+}
+
+/** What an answer to an approval has done. */
+export function describeDecision(question: Question): string {
+  const { answer } = question;
+  const host = hostOf(question);
+  const decided = `${answer?.decision === "deny" ? "Denied" : "Allowed"}${host ? ` ${host} for this run` : ""}`;
+  const rules = rulesIn(answer ?? {}).join(", ");
+  return rules ? `${decided}, with ${rules} ${answer?.ruleScope === "run" ? "for this run" : "for good"}` : decided;
+}
+
+const PLAN_MARKS = { pending: " ", in_progress: ">", completed: "x", cancelled: "-" };
 
 const saysNothing = inGroups("environment", "context", "child", "bookkeeping");
 
 /** The lines that tell a person of an event, each to follow the name of its task. */
 export function describeEvent(event: KnownEvent): string[] {
+  // The dashboard has lists of these two, and no line in a transcript.
+  if (event.type === "process.started") return [`starts background process ${event.id}: ${brief(event.command)}`];
+  if (event.type === "network.reached") return [`reaches ${brief(event.host)}`];
   if (saysNothing(event)) return [];
   switch (event.type) {
     case "task.created":
-      return [`starts: ${brief(event.prompt)}`];
+      return [
+        `starts${event.approvals && event.approvals !== "ask" ? ` in ${event.approvals}` : ""}: ${brief(event.prompt)}`,
+        ...(event.attachments ?? []).map(({ name }) => `is given ${brief(name)}`),
+      ];
     case "step.opened":
       return event.attempt === 1 ? [`takes step ${event.step}`] : [];
     case "reply.recorded":
@@ -67,12 +105,18 @@ export function describeEvent(event: KnownEvent): string[] {
       return [`calls ${brief(`${event.tool} ${event.input}`)}`];
     case "call.finished":
       return [`gets${event.outcome === "ok" ? "" : ` (${event.outcome})`}: ${brief(event.output)}`];
+    case "plan.reported": {
+      const entries = event.entries.map(({ status, text }) => `[${PLAN_MARKS[status]}] ${brief(text)}`);
+      return [entries.length > 0 ? `plans:\n${indented(entries.join("\n"))}` : "has no plan any more"];
+    }
+    case "rule.revoked":
+      return [`has the rule ${brief(event.rule)} revoked by ${brief(event.by.name)}`];
     case "progress.reported":
       return [`notes: ${brief(event.text)}`];
     case "request.failed":
       return [`will retry: ${brief(event.error)}`];
     case "process.ended":
-      return [`has background process ${event.id} end: it ${brief(howItEnded(event.ending, ({ name }) => name))}`];
+      return [`sees that background process ${event.id} ${brief(howItEnded(event.ending, ({ name }) => name))}`];
     case "warning.reported":
       return [`has a warning: ${brief(event.text)}`];
     case "empty_reply.rejected":
@@ -143,7 +187,6 @@ export function describeEvent(event: KnownEvent): string[] {
     case "question.escalated":
     case "question.expired":
     case "question.cancelled":
-    case "plan.reported":
       return [];
   }
 }

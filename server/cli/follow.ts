@@ -9,22 +9,37 @@ import {
 } from "tiller-client";
 import { connect } from "./connect";
 import { brief, describeEvent } from "./describe";
-import { indented, note, write } from "./output";
+import { exitWith, indented, note, write } from "./output";
 
-type Update = Extract<StreamItem, { type: "event" | "text" }>;
+export type Update = Extract<StreamItem, { type: "event" | "text" }>;
 
 export const exitCodeOf = (status: TaskStatus): number => (status === "completed" ? 0 : status === "cancelled" ? 2 : 1);
 
-/** Passes on all that a task and those under it do, until they have ended, or with `toPresent` only what they have done. */
+type Following = {
+  /** Only what they have done so far. */
+  toPresent?: boolean;
+  /** The command fails if the server is away for longer. */
+  patienceSeconds?: number;
+};
+
+/** Passes on all that a task and those under it do, until they have ended. */
 export async function follow(
   tiller: Tiller,
   id: string,
   take: (update: Update) => void,
-  toPresent = false,
+  { toPresent, patienceSeconds }: Following = {},
 ): Promise<void> {
   const live = new Set([id]);
   let isCaughtUp = false;
+  let givingUp: NodeJS.Timeout | undefined;
+  const giveUp = () =>
+    exitWith(
+      new TillerError("unreachable", `The server has been away for ${patienceSeconds} seconds.`),
+      `The task goes on once it is back. To follow it: tiller tail ${id}`,
+    );
   for await (const item of withFreshTokens(tiller, id)) {
+    clearTimeout(givingUp);
+    if (item.type === "disconnected" && patienceSeconds) givingUp = setTimeout(giveUp, patienceSeconds * 1000);
     if (item.type === "disconnected") note("tiller: The server is away. Waiting for it…");
     else if (item.type === "connected") isCaughtUp = true;
     else take(item);
@@ -56,9 +71,14 @@ async function* withFreshTokens(first: Tiller, task: string): AsyncGenerator<Str
   }
 }
 
+type Named = Pick<TaskSummary, "id" | "agent" | "name">;
+
+/** What a line about a task begins with. A subagent's has its id. */
+export const labelOf = ({ id, name, agent }: Named, topId: string): string =>
+  `[${brief(name ?? agent)}${id === topId ? "" : ` ${id}`}]`;
+
 /** Writes updates for a person. The followed task's own reply appears as it is written. */
-export function narrator(stream: NodeJS.WriteStream, top: Pick<TaskSummary, "id" | "agent" | "name">) {
-  const labelOf = (task: typeof top) => `[${brief(task.name ?? task.agent)}${task.id === top.id ? "" : ` ${task.id}`}]`;
+export function narrator(stream: NodeJS.WriteStream, top: Named) {
   let shown = { key: "", text: "" };
   let isMidLine = false;
   process.once("exit", () => isMidLine && write(stream, "\n"));
@@ -69,7 +89,8 @@ export function narrator(stream: NodeJS.WriteStream, top: Pick<TaskSummary, "id"
   }
 
   function extend(text: string): void {
-    if (text) write(stream, `${isMidLine ? "" : `${labelOf(top)} says:\n    `}${text.replaceAll("\n", "\n    ")}`);
+    if (text)
+      write(stream, `${isMidLine ? "" : `${labelOf(top, top.id)} says:\n    `}${text.replaceAll("\n", "\n    ")}`);
     isMidLine ||= text !== "";
   }
 
@@ -82,7 +103,7 @@ export function narrator(stream: NodeJS.WriteStream, top: Pick<TaskSummary, "id"
     const { event } = update;
     // A newer server may write events that this command has no words for.
     if (!isKnownEvent(event)) return;
-    const label = labelOf(update.task);
+    const label = labelOf(update.task, top.id);
     if (event.type === "reply.recorded") {
       const text = event.parts.map((part) => (part.type === "text" ? part.text : "")).join("");
       const wasBegun =

@@ -10,6 +10,7 @@ import { init } from "./commands/init";
 import { ls } from "./commands/ls";
 import { merge } from "./commands/merge";
 import { migrateData } from "./commands/migrate-data";
+import { mode } from "./commands/mode";
 import { questions } from "./commands/questions";
 import { revert } from "./commands/revert";
 import { fork, rewind } from "./commands/rewind";
@@ -48,6 +49,7 @@ const groups = {
     wrapUp,
     carryOn,
     retry,
+    mode,
     edit,
   ],
   "Changes:": [diff, merge, revert, discard, rewind, fork],

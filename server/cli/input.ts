@@ -1,6 +1,7 @@
 import { buffer } from "node:stream/consumers";
 import { Command, InvalidArgumentError, Option } from "commander";
 import type { Limits } from "tiller-client";
+import { Approvals } from "@/server/core/vocabulary";
 import { note } from "./output";
 
 /** A command with what all have: `--json`, and examples in its help. */
@@ -27,6 +28,18 @@ export function stepNumber(text: string): number {
   return Number(text);
 }
 
+/** Collects the values of a flag that can be given more than once. */
+export const repeated = (value: string, earlier: string[] = []): string[] => [...earlier, value];
+
+export function approvalsNamed(text: string): Approvals {
+  const { data } = Approvals.safeParse(text.toLowerCase().replace("-", "_"));
+  if (!data) throw new InvalidArgumentError("The mode must be ask, auto or read_only.");
+  return data;
+}
+
+export const approvalsOption = () =>
+  new Option("--approvals <mode>", "how much it does without asking: ask, auto or read_only").argParser(approvalsNamed);
+
 export const withLimits = (base: Command): Command =>
   base
     .option("--max-steps <number>", "a limit on its own steps", positive)
@@ -42,6 +55,10 @@ export function limitsIn({ maxSteps, maxTokens, maxCostUsd, maxSeconds }: Limits
 /** For a text that may be left out. Only "-" reads standard input. */
 export const optionalTextOf = async (words: string[]): Promise<string | undefined> =>
   words.length > 0 ? textOf(words) : undefined;
+
+/** The text of a message, which one with attachments may lack. */
+export const messageTextOf = async (words: string[], attach: string[] | undefined): Promise<string> =>
+  attach && words.length === 0 ? "" : textOf(words);
 
 /** The words as given, or standard input if there are none or they are "-". */
 export async function textOf(words: string[]): Promise<string> {

@@ -1,9 +1,16 @@
-import type { ControlledTask, Task, Tiller } from "tiller-client";
+import { InvalidArgumentError } from "commander";
+import type { ControlledTask, EditTaskBody, Task, Tiller } from "tiller-client";
+import { attachOption, upload } from "@/server/cli/attachments";
 import { connect, findTask } from "@/server/cli/connect";
-import { command, optionalTextOf, textOf } from "@/server/cli/input";
+import { approvalsOption, command, messageTextOf, optionalTextOf } from "@/server/cli/input";
 import { note, show, type Format } from "@/server/cli/output";
 
-type Flags = Format & { model?: string; name?: string; standing?: true };
+type Flags = Format &
+  Pick<EditTaskBody, "model" | "name" | "approvals"> & {
+    standing?: true;
+    attach?: string[];
+    option?: Record<string, string>;
+  };
 
 type Act = (
   tiller: Tiller,
@@ -49,8 +56,10 @@ export const carryOn = control(
   "continue",
   "Run a finished task again, with its history",
   '3fa8 "Now add tests."',
-  async (tiller, id, words, { standing }) => tiller.continue(id, await textOf(words), { standing }),
+  async (tiller, id, words, { standing, attach }) =>
+    tiller.continue(id, await messageTextOf(words, attach), { standing, attachments: await upload(tiller, attach) }),
 )
+  .addOption(attachOption())
   .argument("[text...]", "by default, standard input")
   .option("--standing", "also give the message to every subagent, those started later too");
 
@@ -67,12 +76,22 @@ export const retry = control(
 
 export const edit = control(
   "edit",
-  "Change a task's name, or the model of its next request",
+  "Change a task's name, its model or its approvals, or an ACP agent's options",
   '3fa8 --name "Auth audit" --model ollama:qwen3',
-  (tiller, id, _, { name, model }) => {
-    if (name === undefined && model === undefined) throw new Error("Give --name, --model or both.");
-    return tiller.edit(id, { name, model });
+  (tiller, id, _, { name, model, approvals, option }) => {
+    const changes = { name, model, approvals, agentOptions: option };
+    if (Object.values(changes).every((value) => value === undefined))
+      throw new Error("Give --name, --model, --approvals or --option.");
+    return tiller.edit(id, changes);
   },
 )
   .option("--name <name>", "its name on the dashboard")
-  .option("--model <provider:model>", "the model of its next request");
+  .option("--model <provider:model>", "the model of its next request")
+  .addOption(approvalsOption())
+  .option("--option <id=value>", "one of an ACP agent's options, as tiller mode lists them", withOption);
+
+function withOption(text: string, earlier: Record<string, string> = {}): Record<string, string> {
+  const [, id, value] = /^([^=]+)=(.*)$/s.exec(text) ?? [];
+  if (id === undefined || value === undefined) throw new InvalidArgumentError("It must be ID=VALUE.");
+  return { ...earlier, [id]: value };
+}

@@ -50,7 +50,7 @@ Examples:
     if (flags.dryRun) return show(flags, preview, description);
 
     if (!flags.json) note(description);
-    const task = await tiller.rewind(id, { step, undo, files, model, forget, text });
+    const task = await tiller.rewind(id, { step, undo, undoes: preview.undoes, files, model, forget, text });
     const done = undo ? `Took back the rewind of ${id}` : `Rewound ${id} to step ${step}`;
     const outcome = task.rewinding ? `${id} is still being rewound` : done;
     show(flags, task, `${outcome}. To undo that: tiller rewind ${id} --undo`);

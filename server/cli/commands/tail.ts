@@ -31,7 +31,7 @@ Examples:
         else if (flags.tree) print(jsonLine({ ...update.event, taskId: update.task.id }));
         else if (update.task.id === top.id) print(jsonLine(update.event));
       },
-      !flags.follow,
+      { toPresent: !flags.follow },
     );
     if (flags.follow) process.exitCode = exitCodeOf((await connect().task(top.id)).status);
   });
