@@ -78,7 +78,7 @@ test("an approval shows the diff, and its rule appears in Settings until it is r
   await expect(app.inbox).toContainText(/edit_file.*-old\+new/);
   await app.button("Always allow…").click();
   await expect(page.getByLabel("Rule", { exact: true })).toHaveValue("edit_file(notes.txt)");
-  await app.button("Allow, and keep this rule").click();
+  await app.button("For good").click();
   await gate.reached;
 
   await page.getByRole("link", { name: "Settings" }).click();

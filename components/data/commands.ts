@@ -1,4 +1,5 @@
-import { useMutation } from "@tanstack/react-query";
+import { keepPreviousData, useMutation, useQuery } from "@tanstack/react-query";
+import type { TaskSummary } from "@/server/core/shapes";
 import { request } from "./http";
 import { turnPushOff } from "./notifications";
 import type { BodyOf } from "./requests";
@@ -8,11 +9,19 @@ export const useStartTask = () =>
 
 export const useStartDemo = () => useMutation({ mutationFn: () => request("POST /demo") });
 
-export const useRename = (id: string) =>
-  useMutation({ mutationFn: (name: string | null) => request("PATCH /tasks/:id", { params: { id }, body: { name } }) });
+export const useEditTask = (id: string) =>
+  useMutation({
+    mutationFn: (body: BodyOf<"PATCH /tasks/:id">) => request("PATCH /tasks/:id", { params: { id }, body }),
+  });
 
-export const useChangeModel = (id: string) =>
-  useMutation({ mutationFn: (model: string) => request("PATCH /tasks/:id", { params: { id }, body: { model } }) });
+/** An external agent's options with their values, which a summary lacks. A change of one can change the others' values. */
+export const useOptionValues = ({ id, agentOptions }: TaskSummary) =>
+  useQuery({
+    queryKey: ["agent options", id, agentOptions],
+    queryFn: async ({ signal }) => (await request("GET /tasks/:id", { params: { id }, signal })).agentOptions,
+    placeholderData: keepPreviousData,
+    staleTime: 0,
+  });
 
 export const useRetry = (id: string) =>
   useMutation({ mutationFn: () => request("POST /tasks/:id/retry", { params: { id } }) });

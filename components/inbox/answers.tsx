@@ -1,16 +1,13 @@
 import { useState } from "react";
 import { useControl } from "@/components/data/controls";
-import { useCan } from "@/components/data/me";
 import { useSubtree } from "@/components/data/tasks";
 import { Button } from "@/components/ui/button";
 import { CancelDialog } from "@/components/ui/cancel-dialog";
 import { Form } from "@/components/ui/form";
-import { plain, withInvisiblesShown } from "@/components/ui/format";
+import { plain } from "@/components/ui/format";
 import { ErrorNote } from "@/components/ui/notice";
-import { ProposalDetail } from "@/components/ui/proposal";
 import { amount, type Gauge } from "@/server/core/budget";
-import { exactRule } from "@/server/core/permissions";
-import type { Answer, Proposal } from "@/server/core/questions";
+import type { Answer } from "@/server/core/questions";
 
 export type AnswerProps = { onAnswer: (answer: Answer) => void };
 
@@ -31,72 +28,6 @@ export function Choices({ choices, onAnswer }: AnswerProps & { choices: string[]
       {plain(choice)}
     </button>
   ));
-}
-
-export function ApprovalAnswers({ proposal, onAnswer }: AnswerProps & { proposal: Proposal }) {
-  const [rule, setRule] = useState<string | null>(null);
-  const operates = useCan("operator");
-  const makesRules = useCan("owner");
-  return (
-    <>
-      <div className="overflow-hidden rounded-md border bg-side">
-        <p className="flex items-center justify-between gap-2 border-b px-3 py-1 text-meta text-muted">
-          <code className="text-code font-medium wrap-anywhere text-primary">
-            {proposal.tool}{" "}
-            <span className="font-normal text-secondary">
-              {proposal.format === "diff" && withInvisiblesShown(proposal.subject ?? "")}
-            </span>
-          </code>
-          {proposal.format === "command" && !proposal.unsandboxed && "Sandboxed"}
-        </p>
-        <ProposalDetail proposal={proposal} />
-      </div>
-      {proposal.external && (
-        <p className="text-meta text-muted">The agent runs this itself, outside Tiller’s sandbox.</p>
-      )}
-      {proposal.unsandboxed && !proposal.external && (
-        <p className="rounded-md bg-amber-tint px-2 py-1.5 text-meta text-amber">
-          <strong className="font-semibold">Unsandboxed.</strong> It can do all that you can on this machine. Settings
-          says why.
-        </p>
-      )}
-      <div className="flex gap-1.5 *:flex-1" hidden={!operates || proposal.external?.once === false}>
-        <Button look="tinted" onClick={() => onAnswer({ decision: "allow" })}>
-          Allow once
-        </Button>
-        {makesRules && !proposal.unsandboxed && !proposal.alwaysAsks && (
-          <Button
-            aria-expanded={rule !== null}
-            onClick={() => setRule(rule === null ? exactRule(proposal.tool, proposal.subject) : null)}
-          >
-            Always allow…
-          </Button>
-        )}
-      </div>
-      {makesRules && proposal.external?.always && (
-        <Button size="wrapping" onClick={() => onAnswer({ decision: "allow", always: true })}>
-          {withInvisiblesShown(proposal.external.always)}
-        </Button>
-      )}
-      {rule !== null && (
-        <div className="flex flex-col gap-1.5 rounded-md border p-2">
-          <textarea
-            aria-label="Rule"
-            rows={1}
-            spellCheck={false}
-            value={rule}
-            onChange={(event) => setRule(event.target.value)}
-            className="field field-sizing-content max-h-40 resize-none font-mono text-code"
-          />
-          <p className="text-meta text-muted">
-            A * stands for anything, but never for a chained command. The rule applies in this workspace until you
-            revoke it in Settings.
-          </p>
-          <Button onClick={() => onAnswer({ decision: "allow", rule })}>Allow, and keep this rule</Button>
-        </div>
-      )}
-    </>
-  );
 }
 
 export function LimitAnswers({ taskId, limit, onAnswer }: AnswerProps & { taskId: string; limit: Gauge }) {

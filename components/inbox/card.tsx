@@ -1,5 +1,5 @@
 import { clsx } from "clsx";
-import { Gauge, MessageCircleQuestion, RefreshCw, Repeat, ShieldQuestion } from "lucide-react";
+import { Gauge, Globe, MessageCircleQuestion, RefreshCw, Repeat, ShieldQuestion } from "lucide-react";
 import { useEffect, useEffectEvent, useState } from "react";
 import { useCommand } from "@/components/commands/use-command";
 import { isLive } from "@/components/data/board";
@@ -17,9 +17,11 @@ import { sendsOnEnter } from "@/components/ui/keys";
 import { ErrorNote } from "@/components/ui/notice";
 import { StatusIcon } from "@/components/ui/status-icon";
 import { useListedElement, type Elements } from "@/components/ui/use-elements";
+import { hostOf } from "@/server/core/approvals";
 import type { Answer } from "@/server/core/questions";
 import { isBy } from "@/server/core/team";
-import { ApprovalAnswers, Choices, LimitAnswers } from "./answers";
+import { Choices, LimitAnswers } from "./answers";
+import { Approval } from "./approval";
 import { HowItClosed } from "./closed";
 import { OPEN_TASK, PICK_CHOICE } from "./commands";
 import { RepeatedCalls, StuckAnswers } from "./stuck";
@@ -29,6 +31,7 @@ import { useSteady } from "./use-steady";
 const KINDS = {
   question: { title: "Question", Icon: MessageCircleQuestion },
   approval: { title: "Approval", Icon: ShieldQuestion },
+  host: { title: "Network", Icon: Globe },
   stuck: { title: "Stuck", Icon: Repeat },
   limit: { title: "Limit reached", Icon: Gauge },
 };
@@ -61,7 +64,7 @@ export function Card({ item, cards, typed, onType, onTyping, onKeep }: Props) {
   const me = useMe();
   const { card, height, dropStrayClick } = useSteady(open);
   const [focused, setFocused] = useState(false);
-  const { title, Icon } = KINDS[question.kind];
+  const { title, Icon } = KINDS[hostOf(question) ? "host" : question.kind];
   const operates = useCan("operator");
   const forPeople = open && question.to === "people";
   const ownAnswer = closed?.answeredBy && isBy(closed.answeredBy, me.id) ? closed.answer : null;
@@ -197,7 +200,9 @@ export function Card({ item, cards, typed, onType, onTyping, onKeep }: Props) {
       )}
       {open && !forPeople && <TakeOver id={question.id} since={question.at} />}
       <Choices choices={choices} onAnswer={answer} />
-      {forPeople && question.proposal && <ApprovalAnswers proposal={question.proposal} onAnswer={answer} />}
+      {forPeople && question.proposal && (
+        <Approval question={question} proposal={question.proposal} task={task} onAnswer={answer} />
+      )}
       {forPeople && operates && question.limit && (
         <LimitAnswers taskId={taskId} limit={question.limit} onAnswer={answer} />
       )}

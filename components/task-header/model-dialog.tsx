@@ -1,4 +1,4 @@
-import { useChangeModel } from "@/components/data/commands";
+import { useEditTask } from "@/components/data/commands";
 import { FormDialog } from "@/components/ui/form-dialog";
 import type { TaskSummary } from "@/server/core/shapes";
 import { ModelInput } from "./model-input";
@@ -11,7 +11,7 @@ type Props = {
 };
 
 export function ModelDialog({ task, onRetry, onClose }: Props) {
-  const change = useChangeModel(task.id);
+  const change = useEditTask(task.id);
 
   function onSuccess(): void {
     onClose();
@@ -25,7 +25,7 @@ export function ModelDialog({ task, onRetry, onClose }: Props) {
       decline="Keep its model"
       busy={change.isPending}
       error={change.error}
-      onSubmit={(value) => change.mutate(value("model").trim(), { onSuccess })}
+      onSubmit={(value) => change.mutate({ model: value("model").trim() }, { onSuccess })}
       onClose={onClose}
     >
       <p className="wrap-anywhere text-secondary">

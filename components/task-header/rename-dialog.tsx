@@ -1,11 +1,11 @@
-import { useRename } from "@/components/data/commands";
+import { useEditTask } from "@/components/data/commands";
 import { Input } from "@/components/ui/form";
 import { FormDialog } from "@/components/ui/form-dialog";
 import type { TaskSummary } from "@/server/core/shapes";
 import { nameOf } from "@/server/core/views";
 
 export function RenameDialog({ task, onClose }: { task: TaskSummary; onClose: () => void }) {
-  const rename = useRename(task.id);
+  const rename = useEditTask(task.id);
   return (
     <FormDialog
       title="Rename this task"
@@ -13,7 +13,7 @@ export function RenameDialog({ task, onClose }: { task: TaskSummary; onClose: ()
       decline="Keep its name"
       busy={rename.isPending}
       error={rename.error}
-      onSubmit={(value) => rename.mutate(value("name").trim() || null, { onSuccess: onClose })}
+      onSubmit={(value) => rename.mutate({ name: value("name").trim() || null }, { onSuccess: onClose })}
       onClose={onClose}
     >
       <Input

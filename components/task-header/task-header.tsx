@@ -12,6 +12,7 @@ import { statusColour, StatusIcon } from "@/components/ui/status-icon";
 import type { TaskSummary } from "@/server/core/shapes";
 import { nameOf } from "@/server/core/views";
 import { Controls } from "./controls";
+import { ModeButton } from "./mode-button";
 import { TaskMenu } from "./task-menu";
 import { ViewerBadges } from "./viewer-badges";
 
@@ -69,9 +70,10 @@ export function TaskHeader({ task, children }: { task: TaskSummary; children: Re
         {until && <Countdown until={until} />}
       </output>
       <span title={task.model} className="min-w-0 flex-1 basis-0 truncate text-meta text-muted @max-xl:hidden">
-        {task.model}
+        {task.agentOptions.find((option) => option.kind === "model")?.valueName ?? task.model}
       </span>
       <ViewerBadges task={task} />
+      <ModeButton task={task} />
       <span className="empty:hidden md:hidden">{children}</span>
       {operates && <Controls task={task} />}
       <TaskMenu task={task} />
