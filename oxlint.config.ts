@@ -73,6 +73,7 @@ const GRANTS: Record<string, string[]> = {
   "components/attachments": components("ui", "data"),
   "components/mentions": components("ui", "data"),
   "components/rewinds": [...FEATURE_GRANTS, ...components("changes/confirm-dialog", "task-header/model-input")],
+  "components/inbox": [...FEATURE_GRANTS, ...components("task-header/approvals-dialog")],
   "components/shell": ["components"],
   app: ["components"],
 };

@@ -1,4 +1,4 @@
-import { noteOf, type Note } from "./entry-notes";
+import { hostNoteOf, noteOf, type Note } from "./entry-notes";
 import { inGroups } from "./event-groups";
 import type { EventOf, TaskEvent } from "./events";
 import { isInSpans } from "./lineage";
@@ -261,7 +261,8 @@ export function entriesOf(log: Log, who: (author: Author) => string): Entry[] {
       continue;
     }
     update(event);
-    const note = noteOf(event, who, calls.has(0));
+    const asked = event.type === "question.opened" ? log.questions.get(event.question.id) : undefined;
+    const note = hostNoteOf(asked, who) ?? noteOf(event, who, calls.has(0));
     if (note) add({ key: `note ${event.seq}`, kind: "note", ...note, at: event.at });
   }
   return entries;

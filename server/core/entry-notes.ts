@@ -1,8 +1,9 @@
-import { APPROVAL_MODES } from "./approvals";
+import { APPROVAL_MODES, hostOf } from "./approvals";
 import { inGroups } from "./event-groups";
 import type { TaskEvent } from "./events";
-import { rulesIn, type Answer } from "./questions";
 import { howItEnded } from "./processes";
+import { rulesIn, type Answer } from "./questions";
+import type { Question } from "./shapes";
 import { count } from "./text";
 import type { Author } from "./vocabulary";
 
@@ -158,4 +159,16 @@ function aboutRules(answer: Answer, name: string): string | null {
   return answer.ruleScope === "run"
     ? `${added} for this run. ${pronoun} can be revoked under Details.`
     : `${added}. ${pronoun} can be revoked in Settings.`;
+}
+
+/** A question about a host has no call to show it, so it has a note, which says how it stands now. */
+export function hostNoteOf(question: Question | undefined, who: (author: Author) => string): Note | null {
+  const host = question && hostOf(question);
+  if (!host) return null;
+  const { status, answer, answeredBy } = question;
+  const unanswered = status === "open" ? "That waits for an answer" : "Nobody answered";
+  const outcome = answeredBy
+    ? `${who(answeredBy)} ${answer?.decision === "allow" ? "allowed" : "denied"} that`
+    : unanswered;
+  return { tone: "plain", text: `It asked to reach ${host}. ${outcome}.`, outlastsRewind: true };
 }
