@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { Attachment } from "./attachments";
 import { TaskEvent } from "./events";
 import { publishedAs } from "./published";
 import { Message, Question, Task, TaskSummary } from "./shapes";
@@ -77,4 +78,7 @@ export const Export = z.object({
   version: z.int(),
   rootId: z.string(),
   tasks: z.array(Task.extend(Stretch.shape)),
+  attachments: z.array(
+    Attachment.extend({ base64: z.string().nullable().describe("Its bytes, as they were uploaded") }),
+  ),
 });

@@ -11,7 +11,7 @@ import type { ParamName } from "./route";
 import { ruleRoutes, type RuleDeps } from "./rule-routes";
 import { setupRoutes, type SetupDeps } from "./setup-routes";
 import type { signInRoutes } from "./sign-in-routes";
-import { taskRoutes } from "./task-routes";
+import { taskRoutes, type TaskDeps } from "./task-routes";
 import { teamRoutes } from "./team-routes";
 
 export type RouteDeps = SetupDeps &
@@ -20,6 +20,7 @@ export type RouteDeps = SetupDeps &
   FileNameDeps &
   RewindRouteDeps &
   RuleDeps &
+  TaskDeps &
   Auth & { drivers: RunningDrivers };
 
 /** The table of every request that needs a credential. */

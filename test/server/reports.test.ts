@@ -47,7 +47,7 @@ test("a step's request is shown as the model received it", async () => {
   expect(shown.tools).toEqual(received.tools);
   expect(shown.parts.map(({ text }) => text)).toEqual([
     received.system,
-    ...received.items.map((item) => ("text" in item ? item.text : JSON.stringify(item.input))),
+    ...received.items.map((item) => ("text" in item ? item.text : JSON.stringify("input" in item && item.input))),
   ]);
   expect(await rig.refusal("GET", await task.path("/requests/9"))).toBe("404 not_found");
 });

@@ -47,7 +47,9 @@ const copyOf = (memory: Memory): Memory => ({
 const contentOf = ({ items }: Request) =>
   items.flatMap((item) => {
     if (item.kind === "reasoning") return [];
-    return item.kind === "call" ? `${item.name} ${JSON.stringify(item.input)}` : `${item.kind}: ${item.text}`;
+    return item.kind === "call"
+      ? `${item.name} ${JSON.stringify(item.input)}`
+      : `${item.kind}: ${item.kind === "image" ? item.base64 : item.text}`;
   });
 
 /** Follows one task's log, and checks each request to which a numbered reply was recorded. */
