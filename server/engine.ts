@@ -49,7 +49,10 @@ export async function buildEngine(settings: Settings, database: Database, dataFo
     folder === installation.demoFolder ? DEMO_RULES : [],
   );
   const commandRunner = join(import.meta.dirname, "command-runner.js");
-  const shell: Shell = new Shell(commandRunner, fileAccess, settings, (folder) => workspace.sandboxAdditions(folder));
+  const shell: Shell = new Shell(commandRunner, fileAccess, settings, {
+    hosts,
+    additionsFor: (folder, task) => workspace.commands.sandboxAdditions(folder, task),
+  });
   const workspace = buildWorkspace(
     { dataFolder, host: deps.host, settings, fileAccess, shell, ledger, tasks, bus, log },
     () => installation.workspaces,
@@ -63,7 +66,17 @@ export async function buildEngine(settings: Settings, database: Database, dataFo
   const attachments = attachmentsPort(store.attachments, (text) => installation.mask(text));
   const webPages = new WebPages(settings, hosts, join(import.meta.dirname, "page-converter.js"));
   const mcpSignIns = new McpSignIns(settings, new StoredVault(database.db, await installationSecret(database)));
-  const tools = new Toolbox(settings, { attachments, fileAccess, shell, hosts, webPages, mcpSignIns, subagentChanges });
+  const { background } = workspace.commands;
+  const tools = new Toolbox(settings, {
+    attachments,
+    fileAccess,
+    shell,
+    background,
+    hosts,
+    webPages,
+    mcpSignIns,
+    subagentChanges,
+  });
   bus.subscribeToOwn((task) => task.outcome && tools.release(task));
   const stopping = new AbortController();
   const drivers = createDrivers(
@@ -108,6 +121,7 @@ export async function buildEngine(settings: Settings, database: Database, dataFo
       changes,
       rewinds: new Rewinds(rewindDeps),
       forks: new Forks(rewindDeps),
+      processes: cluster?.processes ?? workspace.processes,
       checkoutUsage: workspace.checkoutUsage,
       branchesOf: workspace.branchesOf,
       fileNames: new FileNameLister({ fileAccess, host: deps.host, workspaces: () => installation.workspaces }),
@@ -122,6 +136,7 @@ export async function buildEngine(settings: Settings, database: Database, dataFo
       // Reading the stored tokens has them masked before any task runs.
       await mcpSignIns.list();
       await workspace.start();
+      await workspace.commands.start();
       deadlines.start();
       settler.start();
       await scheduler.start();
@@ -132,6 +147,7 @@ export async function buildEngine(settings: Settings, database: Database, dataFo
     },
     async stop(): Promise<void> {
       stopping.abort();
+      await workspace.commands.stop();
       const handedOver = scheduler.stop(cluster ? HANDOVER_MS : 0);
       await Promise.all([
         handedOver,

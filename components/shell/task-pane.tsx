@@ -10,6 +10,7 @@ import { usePins } from "@/components/data/pins";
 import { useSelecting } from "@/components/data/selection";
 import { useMissing, useTask } from "@/components/data/tasks";
 import { takeFocusRequest } from "@/components/navigation/open-task";
+import { ProcessList } from "@/components/processes/process-list";
 import { ForkSource } from "@/components/rewinds/fork-links";
 import { ChangesSummary } from "@/components/task-header/changes-summary";
 import { Details } from "@/components/task-header/details";
@@ -86,6 +87,7 @@ function LoadedTask({ task, tab, step }: Omit<Props, "id"> & { task: TaskSummary
         </TaskHeader>
         {task.forkedFrom && tab !== null && <ForkSource forkId={id} from={task.forkedFrom} />}
         {task.wrappingUp && <WrapUpWait taskId={id} />}
+        <ProcessList key={id} taskId={id} processes={task.processes} />
         {tab !== null && <TaskTabs task={task} current={shown} />}
         <Activity mode={shown === "transcript" ? "visible" : "hidden"}>
           <Transcript taskId={id} name={nameOf(task)} step={step} ending={ending} />

@@ -100,7 +100,9 @@ async function checkSandbox(settings: Settings): Promise<Verdict> {
   try {
     const why = await shell.unavailableBecause();
     const fix =
-      "Until it works, every command needs approval. On Linux, install bubblewrap and socat, and allow user namespaces.";
+      process.platform === "linux"
+        ? "Until it works, every command needs approval. Install bubblewrap, socat and util-linux, and allow user namespaces."
+        : "Every command needs approval here. For a sandbox, run Tiller in a Linux virtual machine.";
     return why === null ? ok("A command ran in it.") : note(why, fix);
   } finally {
     await shell.close();

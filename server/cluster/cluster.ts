@@ -1,5 +1,6 @@
 import { PgBoss } from "pg-boss";
 import type { Logger } from "pino";
+import type { ProcessesPort } from "@/server/core/processes";
 import { isAdopted, losesClaimWithServer } from "@/server/core/state";
 import type { RunnerDeps } from "@/server/runner/deps";
 import type { Dispatcher } from "@/server/runner/dispatcher";
@@ -7,6 +8,7 @@ import { forwardChanges, serveChanges, type ChangePorts, type LocalChanges } fro
 import { shareCommits } from "./commits";
 import { shareDrafts } from "./drafts";
 import { HostCalls } from "./host-calls";
+import { forwardProcesses, serveProcesses } from "./processes";
 import { SharedDispatcher } from "./queue";
 import { Relay } from "./relay";
 import { repeat } from "./repeat";
@@ -20,6 +22,7 @@ export type Cluster = {
   dispatcher: Dispatcher;
   /** The ports for the changes of every task, whichever host has them. */
   changePorts: ChangePorts;
+  processes: ProcessesPort;
   /** `takeOver` takes on the timers that a server which has gone was keeping. */
   start(takeOver: () => Promise<unknown>): void;
   stop(): Promise<void>;
@@ -29,7 +32,7 @@ export type Cluster = {
 export async function joinCluster(
   url: string,
   deps: RunnerDeps,
-  localChanges: LocalChanges,
+  local: LocalChanges & { processes: ProcessesPort },
   slots: number,
   log: Logger,
 ): Promise<Cluster> {
@@ -52,7 +55,7 @@ export async function joinCluster(
   relay.on("announcement", ([topic, payload]) => bus.announceLocally(topic, payload));
   const findMissedCommits = shareCommits(relay, ledger, bus);
   const announceFollowed = shareDrafts(relay, drafts, bus);
-  const dispatcher = new SharedDispatcher(boss, relay, host, slots, log);
+  const dispatcher = new SharedDispatcher(boss, relay, host, slots, (id) => ledger.state(id), log);
   const calls = new HostCalls(relay, host);
   const stopped = new AbortController();
 
@@ -82,9 +85,11 @@ export async function joinCluster(
 
   return {
     dispatcher,
-    changePorts: forwardChanges(localChanges, calls, deps),
+    changePorts: forwardChanges(local, calls, deps),
+    processes: forwardProcesses(local.processes, calls, deps),
     start(takeOver) {
-      calls.start(serveChanges(localChanges));
+      const serveChange = serveChanges(local);
+      calls.start((call, signal) => serveProcesses(local.processes, call, signal) ?? serveChange(call, signal));
       const options = { log, signal: stopped.signal };
       void repeat("Reading other servers' commits", RESYNC_MS, findMissedCommits, options);
       void repeat("Sharing drafts", RESYNC_MS, announceFollowed, options);

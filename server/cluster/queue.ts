@@ -43,6 +43,7 @@ export class SharedDispatcher implements Dispatcher {
     private readonly relay: Relay,
     private readonly host: string,
     private slotCount: number,
+    private readonly stateOf: (taskId: string) => Promise<TaskState | null>,
     private readonly log: Logger,
   ) {}
 
@@ -119,7 +120,7 @@ export class SharedDispatcher implements Dispatcher {
         // The task's previous job may have expired while this server was still running it, as in an outage of the
         // database. Then that work goes on under the new job.
         const underWay = [...this.jobs.values()].find(({ taskId }) => taskId === data.id)?.done;
-        const done = (underWay ?? consumer.serve(data.id))
+        const done = (underWay ?? this.serve(consumer, queue, data.id))
           .then(() => this.boss.deleteJob(queue, id).catch(() => {})) // It expires, if it cannot be deleted.
           .then(() => consumer.served(data.id))
           .finally(() => {
@@ -130,6 +131,12 @@ export class SharedDispatcher implements Dispatcher {
         this.jobs.set(id, { queue, taskId: data.id, done });
       }
     }
+  }
+
+  /** A job can outlast its task's tie to this host. Serving it then would take the task from another server's worker. */
+  private async serve(consumer: Consumer, queue: string, taskId: string): Promise<void> {
+    const task = queue === queueOf() ? null : await this.stateOf(taskId).catch(() => null);
+    if (!task || task.host === this.host) await consumer.serve(taskId);
   }
 
   private async touch(): Promise<void> {

@@ -1,5 +1,6 @@
 import type { BuiltInTool } from "@/server/core/permissions";
 import { DELEGATION_TOOLS } from "./delegation";
+import { PROCESS_TOOLS } from "./shell/process-tools";
 import { shellTool } from "./shell/shell-tool";
 import type { Tool } from "./tool";
 import { webFetchTool } from "./web/web-fetch";
@@ -17,6 +18,7 @@ export const ACTIONS: Tool[] = [
   writeFileTool,
   editFileTool,
   shellTool,
+  ...PROCESS_TOOLS,
   webFetchTool,
 ];
 

@@ -9,6 +9,7 @@ import type { OpenCall } from "@/server/core/state";
 import type { Agent, ToolSpec } from "@/server/core/vocabulary";
 import type { McpSignIns } from "./mcp/oauth/sign-ins";
 import { ToolParameters } from "./parameters";
+import type { BackgroundPort } from "./shell/background-port";
 import type { Shell } from "./shell/shell";
 import type { Describe } from "./situation";
 import { ToolError } from "./tool-error";
@@ -21,6 +22,7 @@ export type ToolServices = {
   /** Checks each path that a model names, and masks secrets in what is read. */
   fileAccess: FileAccess;
   shell: Shell;
+  background: BackgroundPort;
   hosts: HostsPort;
   webPages: WebPages;
   mcpSignIns: McpSignIns;

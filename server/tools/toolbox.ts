@@ -9,6 +9,7 @@ import type { Agent, Assignment, ToolSpec } from "@/server/core/vocabulary";
 import { ACTIONS } from "./built-in";
 import { DELEGATION_TOOLS, delegationTools } from "./delegation";
 import { McpServer, type McpOffer, type McpTool } from "./mcp/server";
+import { PROCESS_TOOLS } from "./shell/process-tools";
 import type { Situation } from "./situation";
 import type { Tool, ToolServices } from "./tool";
 
@@ -42,7 +43,9 @@ export class Toolbox {
     const config = this.settings.current();
     const { deny } = config.permissions;
     const isWithheld = (name: string) => fitsAny(withoutTools, name) || deny.some((rule) => denies(rule, name));
-    const isPicked = ({ name }: Tool) => fitsAny(wanted, name) && !isWithheld(name);
+    const isWanted = (name: string) => fitsAny(wanted, name) && !isWithheld(name);
+    const isPicked = (tool: Tool) =>
+      PROCESS_TOOLS.includes(tool) ? isWanted("shell") && !isWithheld(tool.name) : isWanted(tool.name);
     // A tool whose name was given a digest is still withheld by a pattern that matches its plain name.
     const isUsable = (tool: McpTool) => isPicked(tool) && !isWithheld(tool.plainName);
     const tools = [

@@ -5,6 +5,7 @@ import { attachRoutes } from "./attach-routes";
 import { attachmentRoutes } from "./attachment-routes";
 import { changeRoutes, type ChangeDeps } from "./change-routes";
 import { fileNameRoutes, type FileNameDeps } from "./file-name-routes";
+import { processRoutes, type ProcessDeps } from "./process-routes";
 import { reportRoutes, type ReportDeps } from "./report-routes";
 import { rewindRoutes, type RewindRouteDeps } from "./rewind-routes";
 import type { ParamName } from "./route";
@@ -17,6 +18,7 @@ import { teamRoutes } from "./team-routes";
 export type RouteDeps = SetupDeps &
   ReportDeps &
   ChangeDeps &
+  ProcessDeps &
   FileNameDeps &
   RewindRouteDeps &
   RuleDeps &
@@ -30,6 +32,7 @@ export const guardedRoutes = (deps: RouteDeps) => [
   ...changeRoutes(deps),
   ...fileNameRoutes(deps),
   ...rewindRoutes(deps),
+  ...processRoutes(deps),
   ...ruleRoutes(deps),
   ...reportRoutes(deps),
   ...setupRoutes(deps),

@@ -1,7 +1,8 @@
 import type { NewTask } from "@/server/core/inputs";
-import type { RunTask, WatchFiles } from "@/server/core/ports";
+import type { RunTask } from "@/server/core/ports";
 import { accept, refuse, type Refusal } from "@/server/core/refusal";
 import { changeServices, hostWithChangesOf } from "./changes/service";
+import { buildCommands } from "./commands";
 import type { WorkspaceDeps } from "./deps";
 import { checkoutUsage } from "./disk-use";
 import { folderStateReader } from "./folder-state";
@@ -10,8 +11,6 @@ import { Housekeeping } from "./housekeeping";
 import { commitOwnFolder } from "./own-repository";
 import { buildParts } from "./parts";
 import { inItsFolder } from "./running";
-import { sandboxAdditions } from "./sandbox";
-import { beginWatch } from "./watching";
 
 const LISTED_BRANCHES = 1000;
 
@@ -19,7 +18,7 @@ const LISTED_BRANCHES = 1000;
 export function buildWorkspace(deps: WorkspaceDeps, workspaces: () => string[]) {
   const parts = buildParts(deps);
   const housekeeping = new Housekeeping(parts, workspaces);
-  const watchFiles: WatchFiles = (task, request) => beginWatch(parts, task, request);
+  const commands = buildCommands(parts);
 
   async function branchesOf(workspace: string) {
     if (!workspaces().includes(workspace))
@@ -42,14 +41,15 @@ export function buildWorkspace(deps: WorkspaceDeps, workspaces: () => string[]) 
   return {
     ...changeServices(parts, (workspace) => housekeeping.lookAt(workspace)),
     hostWithChangesOf,
-    watchFiles,
+    commands,
+    processes: commands.background.forPeople,
+    watchFiles: commands.watchFiles,
     branchesOf,
     refuseUnknownBase,
     folderState: folderStateReader(parts),
     commitOwnFolder: (folder: string, paths: string[], message: string) =>
       commitOwnFolder(deps, folder, paths, message),
-    around: (run: RunTask) => inItsFolder(parts, run),
-    sandboxAdditions: (folder: string) => sandboxAdditions(parts, folder),
+    around: (run: RunTask) => inItsFolder(parts, commands.background, run),
     checkoutUsage: () => checkoutUsage(parts),
     start: () => housekeeping.start(),
     upgraded: () => housekeeping.upgraded,

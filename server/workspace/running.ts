@@ -1,16 +1,21 @@
 import { existsSync } from "node:fs";
 import { ClaimLost, type RunTask, type WorkerTask } from "@/server/core/ports";
-import { mustCloseWorktree, mustFinishRewind } from "@/server/core/readiness";
+import { mustCloseWorktree, mustFinishRewind, mustStopProcesses } from "@/server/core/readiness";
 import { errorText } from "@/server/core/refusal";
 import { folderOf, isOver } from "@/server/core/state";
 import { closeCheckout, saveMeanwhile } from "./checkouts/closing";
 import { openCheckout } from "./checkouts/opening";
+import type { BackgroundProcesses } from "./commands/background";
 import type { Parts } from "./parts";
 import { restoreFiles } from "./rewinds/restoring";
 
-/** Gives an isolated task its checkout before its driver runs, and saves its work after. It also finishes a rewind. */
-export function inItsFolder(parts: Parts, run: RunTask): RunTask {
+/**
+ * Gives an isolated task its checkout before its driver runs, and saves its work after. It also finishes a rewind.
+ * Before either, it stops the task's background processes, which could still be writing.
+ */
+export function inItsFolder(parts: Parts, background: BackgroundProcesses, run: RunTask): RunTask {
   return async (task) => {
+    await background.forgetLost(task.state);
     if (!task.state.ending && !task.state.rewinding && !mustCloseWorktree(task.state)) {
       if (task.state.isolated) await open(task, parts);
       const folder = folderOf(task.state);
@@ -19,8 +24,12 @@ export function inItsFolder(parts: Parts, run: RunTask): RunTask {
         await task.record({ type: "fail", error: `Its folder, ${folder}, no longer exists.` });
       if (mayRun()) await run(task);
     }
-    if (!task.stopping && mustFinishRewind(task.state)) await finishRewind(task, parts);
+    if (!task.stopping && mustFinishRewind(task.state)) {
+      await background.stopAll(task.state, { cause: "rewind" });
+      await finishRewind(task, parts);
+    }
     if (task.stopping) return;
+    if (mustStopProcesses(task.state)) await background.stopAll(task.state, { cause: "task_ended" });
     // A cancel does not stop a save, which keeps what the task had done. A server that stops leaves it to the next.
     if (mustCloseWorktree(task.state))
       await until(

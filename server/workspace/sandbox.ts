@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, realpathSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import writeFileAtomic from "write-file-atomic";
-import type { SandboxAdditions } from "@/server/tools/shell/protocol";
+import type { SandboxAdditions } from "@/server/tools/shell/sandbox-paths";
 import { configText } from "./checkouts/clone";
 import { digestOf } from "./data-files";
 import { Git, type GitSetting } from "./git/git";
@@ -40,11 +40,11 @@ const NO_HOOK_INSTALLS = { HUSKY: "0", LEFTHOOK: "0", SKIP_INSTALL_SIMPLE_GIT_HO
 export const packageCachesIn = (dataFolder: string): string => join(dataFolder, "package-cache");
 
 /** What a sandboxed command needs in a folder for git to work, and in a checkout for installing packages. */
-export async function sandboxAdditions(parts: Parts, folder: string): Promise<SandboxAdditions> {
+export async function sandboxAdditions(parts: Parts, folder: string): Promise<Omit<SandboxAdditions, "tmp">> {
   const checkout = parts.checkouts.around(folder);
   const settingsFolder = await writeGitSettings(parts, checkout?.record.workspace ?? folder);
   const env = { GIT_CONFIG_GLOBAL: join(settingsFolder, "config") };
-  if (!checkout) return { top: folder, read: [settingsFolder], write: [], env };
+  if (!checkout) return { top: folder, read: [settingsFolder], env };
 
   const { top, record } = checkout;
   const cache = join(packageCachesIn(parts.deps.dataFolder), digestOf(record.workspace));
@@ -54,11 +54,10 @@ export async function sandboxAdditions(parts: Parts, folder: string): Promise<Sa
   return {
     top,
     read: [settingsFolder, ...borrowed],
-    write: [cache],
-    env: {
-      ...env,
-      ...NO_HOOK_INSTALLS,
-      ...Object.fromEntries(Object.entries(CACHE_VARIABLES).map(([name, path]) => [name, join(cache, path)])),
+    env: { ...env, ...NO_HOOK_INSTALLS },
+    checkout: {
+      cache,
+      cacheEnv: Object.fromEntries(Object.entries(CACHE_VARIABLES).map(([name, path]) => [name, join(cache, path)])),
     },
   };
 }

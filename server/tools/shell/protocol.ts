@@ -1,39 +1,47 @@
+import type { ProxySettings } from "@/server/config/proxy";
+import type { Result } from "@/server/core/refusal";
+
 /**
  * The paths that a sandboxed command may use, all literal. `hide` lists exceptions to `read`, and `protect` exceptions
- * to `write`.
+ * to `write`. A protected path that does not exist cannot be created.
  */
 export type SandboxPaths = { read: string[]; hide: string[]; write: string[]; protect: string[] };
 
-/** What commands in a folder need besides that folder. `top` is the folder, or the checkout that it is part of. */
-export type SandboxAdditions = { top: string; read: string[]; write: string[]; env: Record<string, string> };
-
-export type SandboxNetwork = { domains: string[]; unixSockets: boolean };
+export type SandboxSpec = {
+  paths: SandboxPaths;
+  /** The folder that is its `/tmp`. Commands with the same one share a loopback too. */
+  tmp: string;
+  unixSockets: boolean;
+  upstream: ProxySettings;
+};
 
 export type CommandSpec = {
   command: string;
   cwd: string;
-  seconds: number;
+  /** Null for a background process, which has no time limit. */
+  seconds: number | null;
   /** Its PATH is where bash and the sandbox's own programs are found. */
   env: Record<string, string>;
   /** The PATH of the command itself. */
   commandPath: string;
-  sandboxPaths: SandboxPaths | null;
+  sandbox: SandboxSpec | null;
 };
 
-export type CommandResult = {
-  output: string;
-  exitCode: number | null;
-  timedOut: boolean;
-  /** The hosts that the sandbox kept it from, each as `sandbox.allowed_domains` would list it. */
-  blockedHosts: string[];
-};
+export type CommandEnd = { output: string; exitCode: number | null; timedOut: boolean };
 
-export type ToCommandRunner =
-  | { type: "run"; id: number; spec: CommandSpec; network: SandboxNetwork }
-  | { type: "stop"; id: number };
+/** `id` names a command, and `connection` one of its attempts to reach a host. */
+export type ToCommandRunner = { id: number } & (
+  | { type: "run"; spec: CommandSpec }
+  | { type: "stop" }
+  | { type: "verdict"; connection: number; addresses: Result<string[]> }
+);
 
 export type FromCommandRunner = { id: number } & (
-  | { type: "output"; tail: string }
-  | { type: "ended"; result: CommandResult }
+  | { type: "started" }
+  /** What it has printed since the last such message. Of a flood, `skipped` characters before `text` are left out. */
+  | { type: "output"; text: string; skipped: number }
+  | { type: "connecting"; connection: number; host: string; port: number }
+  | { type: "gaveUp"; connection: number }
+  | { type: "ended"; result: CommandEnd }
   | { type: "failed"; error: string }
 );

@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, realpathSync } from "node:fs";
+import { existsSync, readdirSync, realpathSync, statSync } from "node:fs";
 import { basename, delimiter, isAbsolute, join, resolve, sep } from "node:path";
 import { fileURLToPath } from "node:url";
 import { rgPath } from "@vscode/ripgrep";
@@ -6,49 +6,72 @@ import { execa } from "execa";
 import type { Config } from "@/server/config/load";
 import { AUTORUN } from "@/server/tools/workspace/autorun";
 import { isInside, isEnvFileName, type FileAccess } from "@/server/tools/workspace/file-access";
-import type { SandboxAdditions, SandboxPaths } from "./protocol";
+import { certificatesOf } from "./command-env";
+import type { SandboxPaths } from "./protocol";
 
 /** What programs need in order to run. The rest of the machine, the home folder included, is hidden. */
-const SYSTEM = [
-  "/usr",
-  "/bin",
-  "/sbin",
-  "/lib",
-  "/lib32",
-  "/lib64",
-  "/etc",
-  "/opt",
-  "/nix",
-  "/System",
-  "/Library",
-  "/private/etc",
-  "/private/var/select",
-];
+const SYSTEM = ["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc", "/opt", "/nix"];
 const SYSTEM_SECRETS = ["/etc/shadow", "/etc/gshadow", "/etc/ssh", "/etc/ssl/private"];
 
 const sandboxPackage = () => resolve(fileURLToPath(import.meta.resolve("@anthropic-ai/sandbox-runtime")), "../..");
 
+/** Each costs a few mounts, of which a sandbox can have about 3,000. In deeper ones, only what exists is protected. */
+const REPOSITORIES_WITH_PLACEHOLDERS = 30;
+
+/** What a command may write besides its `/tmp`. Only a person's `.git` counts as git here, and not a checkout's. */
+export type MayWrite = "nothing" | "files" | "filesAndGit";
+
+/** What a task's commands need besides their folder. `top` is the folder, or the checkout that it is part of. */
+export type SandboxAdditions = {
+  top: string;
+  tmp: string;
+  read: string[];
+  env: Record<string, string>;
+  /** Set in a checkout: its package cache, and the variables that point to that. */
+  checkout?: { cache: string; cacheEnv: Record<string, string> };
+};
+
+type Place = {
+  workspace: string;
+  fileAccess: FileAccess;
+  config: Config;
+  additions: SandboxAdditions;
+  mayWrite: MayWrite;
+};
+
 /** The paths that a sandboxed command may read and write. It is kept from the same files as the file tools are. */
-export async function sandboxPathsFor(
-  workspace: string,
-  fileAccess: FileAccess,
-  config: Config,
-  signal: AbortSignal,
-  additions: Omit<SandboxAdditions, "env"> = { top: workspace, read: [], write: [] },
-): Promise<SandboxPaths> {
-  const { top } = additions;
-  const programs = programFolders(workspace, config);
+export async function sandboxPathsFor(place: Place, signal: AbortSignal): Promise<SandboxPaths> {
+  const { workspace, fileAccess, config, additions, mayWrite } = place;
+  const { top, checkout } = additions;
   const { keyFiles, repositories } = await findEnvFilesAndRepositories(top, signal);
-  const autorun = [workspace, ...repositories].flatMap((folder) => AUTORUN.map((name) => join(folder, name)));
-  const hide = [fileAccess.dataFolder, config.envFile, ...SYSTEM_SECRETS, ...keyFiles].filter(existsSync);
+  // The key file beside the configuration is listed even if it is missing, since its placeholder can be written to.
+  const hide = [...[fileAccess.dataFolder, ...SYSTEM_SECRETS, ...keyFiles].filter(existsSync), config.envFile];
   // All of a checkout is writable, since a rebase or an install in one of its subfolders changes files above that.
-  const write = [top, ...additions.write];
-  const read = [...SYSTEM, ...programs, sandboxPackage(), ...config.sandbox.read, ...additions.read, ...write];
-  const existing = [...autorun, ...keyFiles].filter(existsSync);
-  const protect = [...fileAccess.protectedPaths(workspace), ...existing].filter((path) =>
+  const write = mayWrite === "nothing" ? [] : [top, ...(checkout ? [checkout.cache] : [])];
+  const tools = [...SYSTEM, ...programFolders(workspace, config), sandboxPackage(), ...config.sandbox.read];
+  const read = [...tools, ...Object.values(certificatesOf(config)), ...additions.read, top, ...write];
+  const projects = [...new Set([workspace, ...repositories.toSorted((a, b) => a.length - b.length)])];
+  const autorun = projects.flatMap((project, index) => {
+    const paths = autorunPathsIn(project, !checkout && mayWrite === "files");
+    return checkout || index > REPOSITORIES_WITH_PLACEHOLDERS ? paths.filter(existsSync) : paths;
+  });
+  const protect = [...fileAccess.protectedPaths(workspace), ...autorun, ...keyFiles].filter((path) =>
     write.some((folder) => isInside(folder, path)),
   );
   return { read: [...new Set(read)].filter(existsSync), hide, write, protect };
+}
+
+/** What other programs run by themselves in a project, whether or not it exists. */
+function autorunPathsIn(project: string, withAllOfGit: boolean): string[] {
+  const git = join(project, ".git");
+  const paths = AUTORUN.map((name) => join(project, name));
+  const outsideGit = paths.filter((path) => !isInside(git, path));
+  // A file of that name says where the repository is, and so which hooks run.
+  if (withAllOfGit || statSync(git, { throwIfNoEntry: false })?.isFile()) return [git, ...outsideGit];
+  // A command that may write git's files may also make a repository.
+  if (!existsSync(join(git, "HEAD"))) return outsideGit;
+  // git fails if its configuration is a folder.
+  return paths.filter((path) => path !== join(git, "config") || existsSync(path));
 }
 
 /** The folders on the PATH, and the libraries beside them. */
@@ -68,8 +91,8 @@ function programFolders(workspace: string, { commandPath, childEnv, workspaces }
 }
 
 /** Finds the key files and the git repositories at any depth, ignored ones too. */
-async function findEnvFilesAndRepositories(workspace: string, cancelSignal?: AbortSignal) {
-  const globs = [".env*", "**/.env*/**", "**/.git/HEAD", "!**/.git/objects", "!node_modules"].map(
+export async function findEnvFilesAndRepositories(workspace: string, cancelSignal?: AbortSignal) {
+  const globs = [".env*", "**/.env*/**", ".git", "**/.git/HEAD", "!**/.git/objects", "!node_modules"].map(
     (glob) => `--iglob=${glob}`,
   );
   const args = ["--no-config", "--files", "--null", "--hidden", "--no-ignore", ...globs];
@@ -88,6 +111,7 @@ async function findEnvFilesAndRepositories(workspace: string, cancelSignal?: Abo
     const parts = path.split(sep);
     const at = parts.findIndex(isEnvFileName);
     if (at >= 0) keyFiles.add(join(workspace, ...parts.slice(0, at + 1)));
+    else if (parts.at(-1)?.toLowerCase() === ".git") repositories.add(join(workspace, ...parts.slice(0, -1)));
     else if (parts.at(-2)?.toLowerCase() === ".git") repositories.add(join(workspace, ...parts.slice(0, -2)));
   }
   // ripgrep lists no links, and a key file is often one.

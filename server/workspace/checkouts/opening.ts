@@ -152,7 +152,7 @@ async function refresh(checkout: Checkout, repository: Repository): Promise<stri
 async function setUp(task: WorkerTask, checkout: Checkout, signal: AbortSignal): Promise<void> {
   const { workspace, files } = checkout.record;
   const command = files === "ready" ? undefined : checkout.deps.settings.current().worktrees.get(workspace)?.setup;
-  const ran = command ? await runSetup(command, checkout, signal) : null;
+  const ran = command ? await runSetup(task, command, checkout, signal) : null;
   await checkout.use(signal, async (repository) => {
     if (files === "ready") return;
     const { tree, ignored, skipped } = await takeSnapshot(checkout, repository);
@@ -174,6 +174,7 @@ async function setUp(task: WorkerTask, checkout: Checkout, signal: AbortSignal):
 }
 
 async function runSetup(
+  task: WorkerTask,
   command: string,
   { top, record, deps }: Checkout,
   signal: AbortSignal,
@@ -183,14 +184,16 @@ async function runSetup(
   const noSandbox = await deps.shell.unavailableBecause();
   if (noSandbox)
     return { output: "", failure: `${named} was not run, since commands cannot be sandboxed here: ${noSandbox}` };
-  const place = { workspace: join(top, record.prefix), signal, showOutput() {} };
+  const onReached = (host: string) => task.record({ type: "noteReached", host });
+  const connector = { taskId: task.state.id, from: "command", onReached } as const;
+  const sandbox = { mayWrite: "files", task: task.state, connector } as const;
   const result = await deps.shell
-    .run(command, LIMITS.setupSeconds, place, true)
+    .run({ command, seconds: LIMITS.setupSeconds, workspace: join(top, record.prefix), sandbox, signal })
     .catch((error: unknown) => errorText(error));
   signal.throwIfAborted();
   if (typeof result === "string") return { output: "", failure: `${named} could not be run: ${result}` };
   const output = cutMiddle(result.output.trim(), SETUP_OUTPUT_CHARACTERS);
-  const blocked = result.blockedHosts.length > 0 ? howToAllow(result.blockedHosts) : undefined;
+  const blocked = result.refusals.length > 0 ? howToAllow(result.refusals) : undefined;
   if (result.exitCode === 0) return { output, blocked };
   return {
     output,
@@ -199,5 +202,5 @@ async function runSetup(
   };
 }
 
-const howToAllow = (hosts: string[]): string =>
-  `The sandbox kept the checkout's set-up from reaching ${hosts.join(", ")}. To allow a host, a person lists it under sandbox.allowed_domains in tiller.yaml.`;
+const howToAllow = (refusals: string[]): string =>
+  `The sandbox kept the checkout's set-up from a host. ${refusals.join(" ")} To allow a host for good, a person lists it under sandbox.allowed_domains in tiller.yaml.`;
