@@ -695,6 +695,35 @@ export interface Operations {
     reply: Task;
   };
   /**
+   * List a task's background processes, running and ended
+   */
+  listProcesses: {
+    path: {
+      id: string;
+    };
+    reply: ListProcessesReply;
+  };
+  /**
+   * Get the latest output of a background process
+   */
+  getProcessOutput: {
+    path: {
+      id: string;
+      processId: string;
+    };
+    reply: GetProcessOutputReply;
+  };
+  /**
+   * Stop a background process, and tell the task's model
+   */
+  stopProcess: {
+    path: {
+      id: string;
+      processId: string;
+    };
+    reply: GetProcessOutputReply;
+  };
+  /**
    * Revoke a rule of the task's run, or its answer about a host
    */
   revokeRunRule: {
@@ -2027,6 +2056,58 @@ export interface ForkTaskBody {
    */
   forget?: string[];
 }
+export interface ListProcessesReply {
+  items: {
+    /**
+     * From 1, in each task
+     */
+    id: number;
+    command: string;
+    sandboxed: boolean;
+    startedAt: string;
+    /**
+     * Null while it runs
+     */
+    ending: {
+      /**
+       * file_replaced: a file that its sandbox kept read-only was replaced, and so was no longer protected
+       */
+      cause:
+        "exited" | "stopped" | "task_ended" | "restart" | "mode_narrowed" | "key_file" | "file_replaced" | "rewind";
+      /**
+       * If it exited by itself, and not by a signal
+       */
+      exitCode?: number;
+      /**
+       * Who stopped it
+       */
+      by?: Author;
+    } | null;
+  }[];
+}
+export interface GetProcessOutputReply {
+  /**
+   * The end of what it has printed
+   */
+  output: string;
+  /**
+   * Null while it runs
+   */
+  ending: {
+    /**
+     * file_replaced: a file that its sandbox kept read-only was replaced, and so was no longer protected
+     */
+    cause: "exited" | "stopped" | "task_ended" | "restart" | "mode_narrowed" | "key_file" | "file_replaced" | "rewind";
+    /**
+     * If it exited by itself, and not by a signal
+     */
+    exitCode?: number;
+    /**
+     * Who stopped it
+     */
+    by?: Author;
+  } | null;
+}
 export interface RevokeRunRuleBody {
   rule: string;
 }
@@ -2345,6 +2426,27 @@ export interface ExportTaskReply {
     events: Event[];
     messages: Message[];
     [k: string]: unknown;
+  }[];
+  attachments: {
+    id: string;
+    name: string;
+    /**
+     * A raster image's type, or text/plain
+     */
+    mediaType: string;
+    bytes: number;
+    /**
+     * An image's, in pixels
+     */
+    width?: number;
+    /**
+     * An image's, in pixels
+     */
+    height?: number;
+    /**
+     * Its bytes, as they were uploaded
+     */
+    base64: string | null;
   }[];
 }
 export interface GetSetupReply {
@@ -4151,6 +4253,9 @@ export const ROUTES = {
   rewindTask: ["POST","/api/tasks/{id}/rewind"],
   previewFork: ["GET","/api/tasks/{id}/fork"],
   forkTask: ["POST","/api/tasks/{id}/fork"],
+  listProcesses: ["GET","/api/tasks/{id}/processes"],
+  getProcessOutput: ["GET","/api/tasks/{id}/processes/{processId}/output"],
+  stopProcess: ["POST","/api/tasks/{id}/processes/{processId}/stop"],
   revokeRunRule: ["POST","/api/tasks/{id}/revoke-rule"],
   listOverlaps: ["GET","/api/overlaps"],
   search: ["GET","/api/search"],
