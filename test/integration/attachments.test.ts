@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { request, type IncomingMessage } from "node:http";
+import { Tiller } from "tiller-client";
 import { expect, test } from "vitest";
-import { Tiller } from "@/clients/typescript/src/index";
 import type { Message } from "@/server/core/shapes";
 import { BareAgent } from "@/test/support/attached";
 import { download, plainImage, png, tryUpload, upload } from "@/test/support/attachments";

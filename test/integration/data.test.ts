@@ -6,6 +6,7 @@ import { execa } from "execa";
 import { expect, test } from "vitest";
 import type { Changes, Patch } from "@/server/core/changes";
 import type { Task } from "@/server/core/shapes";
+import { upload } from "@/test/support/attachments";
 import { write } from "@/test/support/files";
 import { until } from "@/test/support/gate";
 import { Folder } from "@/test/support/git";
@@ -31,7 +32,7 @@ test("a backup taken under load restores to a server that carries on, with its t
   const busy = await rig.start(() => (ending ? {} : { calls: [noopCall], chunkDelayMs: 5 }));
   const asking = await rig.start([{ text: "About the wombat.", calls: [ask("Go?")] }]);
   await asking.question();
-  await asking.send("Queued before the backup.");
+  await asking.control("messages", { attachments: [await upload(rig, "a.txt", "Queued before the backup.")] });
   const { token } = await rig.ok<{ token: string }>("POST", "/tokens", { name: "Kept" });
   expect(await rig.list("/search?q=wombat")).toHaveLength(1);
 

@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { execa } from "execa";
 import { afterAll, beforeAll, expect, test } from "vitest";
+import { plainImage, upload } from "@/test/support/attachments";
 import { checkInvariants } from "@/test/support/invariants";
 import { newDatabase, Postgres } from "@/test/support/postgres";
 import { ROOT, TOKEN } from "@/test/support/process";
@@ -28,7 +29,8 @@ test("migrate-data moves an installation whole, and its live tasks, sessions, to
     { text: "A wombat \0 \ud83d.", calls: [large.call, rig.lab.deploy().call] },
     { calls: [ask("Go?")] },
   ]);
-  const parent = await rig.start([{ calls: [child.spawn("sync")] }]);
+  const attachments = [await upload(rig, "a.webp", await plainImage(9).webp().toBuffer())];
+  const parent = await rig.start([{ calls: [child.spawn("sync")] }], { attachments });
   await child.answer({ decision: "allow", rule: "lab__deploy" });
   await child.waitsWith(/Asks you/);
   await child.send("Queued before the move.");
@@ -54,7 +56,7 @@ test("migrate-data moves an installation whole, and its live tasks, sessions, to
   ];
   for (const headers of credentials) expect((await fetch(`${rig.server.url}/api/tasks`, { headers })).status).toBe(200);
   await child.answer({ text: "Go." });
-  await parent.reach("completed");
+  expect((await parent.last()).images).toHaveLength(1);
   await checkInvariants(rig, await parent.id());
   const next = await rig.start([{ calls: [ask("New?")] }]);
   expect((await next.question()).text).toBe("New?");

@@ -1,3 +1,4 @@
+import { isUtf8 } from "node:buffer";
 import { randomUUID } from "node:crypto";
 import { isImage, type Attachment, type AttachmentsPort } from "@/server/core/attachments";
 import { LIMITS } from "@/server/core/limits";
@@ -5,7 +6,7 @@ import { accept, refuse, type Refusal, type Result } from "@/server/core/refusal
 import type { Reader } from "@/server/core/team";
 import { decodeText, encodingOf } from "@/server/store/attachment-texts";
 import type { AttachmentTable } from "@/server/store/attachments";
-import { checkImage, formatOf, IMAGE_TYPES } from "./images";
+import { checkImage, formatOf, IMAGE_TYPES, type Format } from "./images";
 
 /** How long an upload is kept before it is sent with a prompt or a message. */
 export const UNSENT_HOURS = 24;
@@ -39,8 +40,7 @@ export async function addAttachment(
   if (data.length > LIMITS.attachmentBytes) return refuse("too_large", `"${name}" is over the limit of 20 MiB.`);
   const format = await formatOf(data);
   const file = { id: randomUUID(), name, bytes: data.length };
-  // A text can begin as another format does, with "GIF" or "BM". A PDF can be all ASCII, and is still no text.
-  if (format?.ext !== "pdf" && encodingOf(data))
+  if (isText(data, format))
     return accept(await table.add({ ...file, mediaType: "text/plain" }, { account, data, forModel: null }));
   if (!format || !IMAGE_TYPES.has(format.mime)) return notAttachable(name, format);
   const checked = await checkImage(name, data);
@@ -49,7 +49,13 @@ export async function addAttachment(
   return accept(await table.add({ ...file, mediaType: format.mime, ...size }, { account, data, forModel }));
 }
 
-function notAttachable(name: string, format?: { ext: string; mime: string }): Refusal {
+/** A text can begin as another format does, with "GIF" or "BM". A PDF can be all ASCII, and is still no text. */
+function isText(data: Uint8Array, format?: Format): boolean {
+  if (format?.ext === "pdf" || (format?.mime.startsWith("image/") && !isUtf8(data))) return false;
+  return encodingOf(data) !== null;
+}
+
+function notAttachable(name: string, format?: Format): Refusal {
   if (format?.mime.startsWith("image/"))
     return refuse("invalid_input", `"${name}" is a ${format.ext.toUpperCase()} image. Save it as ${IMAGE_FORMATS}.`);
   const what = format ? `is a ${format.ext.toUpperCase()} file` : "is binary, or in an unknown encoding";
@@ -83,8 +89,8 @@ export const attachmentsPort = (table: AttachmentTable, mask: (text: string) => 
     return { type: "image", mediaType: (await formatOf(data))?.mime ?? "image/png", base64: data.toString("base64") };
   },
   async addImage(name, bytes) {
-    const isRaster = (await formatOf(bytes))?.mime.startsWith("image/") && !encodingOf(bytes);
-    return isRaster
+    const format = await formatOf(bytes);
+    return format?.mime.startsWith("image/") && !isText(bytes, format)
       ? addAttachment(table, null, mask(name), bytes)
       : refuse("unsupported", `"${safeName(name)}" is not a ${IMAGE_FORMATS} image.`);
   },

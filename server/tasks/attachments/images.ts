@@ -47,8 +47,10 @@ async function forAnyModel(image: Sharp, isPhotograph: boolean): Promise<Buffer>
   }
 }
 
+export type Format = { ext: string; mime: string };
+
 /** What a file's first bytes say that it is. Plain text has no such mark. */
-export const formatOf = async (bytes: Uint8Array): Promise<{ ext: string; mime: string } | undefined> =>
+export const formatOf = async (bytes: Uint8Array): Promise<Format | undefined> =>
   // It reads no further than this, so that it never unpacks an archive. An animated PNG is a PNG to every reader.
   (await import("file-type"))
     .fileTypeFromBuffer(bytes.subarray(0, 4100))

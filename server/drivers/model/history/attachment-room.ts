@@ -42,6 +42,8 @@ function placedIn(turns: HistoryTurn[], unreadFrom = turns.findLastIndex(({ role
  */
 export class AttachmentRoom {
   private mostImages: number;
+  /** What the text files of one step share. */
+  private mostCharacters: number;
   /** Whether the turns have been fitted to this model yet. */
   private hasFitted = false;
   private changedWhatWasRead = false;
@@ -50,6 +52,7 @@ export class AttachmentRoom {
     const { maxImages = MOST_IMAGES, contextWindow } = model;
     const inHalfTheWindow = Math.max(1, Math.floor((contextWindow ?? Infinity) / 2 / TOKENS_AN_IMAGE));
     this.mostImages = Math.min(maxImages, MOST_IMAGES, inHalfTheWindow);
+    this.mostCharacters = roomForNews(contextWindow);
   }
 
   /** Makes room for what is new. For a new model, it decides again about what an earlier one got. */
@@ -58,7 +61,7 @@ export class AttachmentRoom {
     const wasWithheld = leftOut.filter(({ shown }) => shown.leftOut === "no_images");
     if (!this.hasFitted && this.mostImages > 0) for (const placed of wasWithheld) this.leaveOut(placed, undefined);
     const undecided = texts.filter(({ shown }) => !this.hasFitted || shown.room === undefined);
-    this.share(undecided, roomForNews(this.model.contextWindow));
+    this.share(undecided, this.mostCharacters);
     this.hasFitted = true;
     const { images } = placedIn(turns);
     // Half go at once, so that the history, and with it the provider's cache, does not change at every step.
@@ -72,7 +75,7 @@ export class AttachmentRoom {
   fitAfterSummary(turns: HistoryTurn[], unreadFrom: number): void {
     const { texts, images } = placedIn(turns, unreadFrom);
     const isKept = ({ isRead, turn }: Placed) => isRead && turn.role === "user";
-    this.share(texts.filter(isKept), roomForNews(this.model.contextWindow) / 2);
+    this.share(texts.filter(isKept), this.mostCharacters / 2);
     const kept = images.filter(isKept);
     const left = Math.max(0, this.mostImages - (images.length - kept.length));
     this.keepImages(kept, Math.min(left, Math.ceil(this.mostImages / 2)));
@@ -98,6 +101,7 @@ export class AttachmentRoom {
       isMostlyText &&
       texts.some(({ shown }) => lengthOf(shown) > FEWEST_CHARACTERS)
     ) {
+      this.mostCharacters = Math.min(this.mostCharacters, textLength / 2);
       for (const placed of texts) this.giveRoom(placed, lengthOf(placed.shown) / 2);
     } else {
       const half = Math.floor(images.length / 2);
