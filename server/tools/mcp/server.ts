@@ -44,7 +44,7 @@ export class McpServer {
   constructor(
     readonly name: string,
     private settings: McpSettings,
-    private readonly services?: ToolServices,
+    private readonly services: ToolServices,
   ) {}
 
   configure(settings: McpSettings): void {
@@ -134,7 +134,7 @@ export class McpServer {
     };
     const { spec, proxy } = this.settings;
     const fetch =
-      this.services && spec.url && takesSignIn(spec)
+      spec.url && takesSignIn(spec)
         ? this.services.mcpSignIns.fetchFor({ ...spec, name: this.name, url: spec.url, proxy })
         : fetchThrough(proxy);
     const connection: McpConnection = new McpConnection(this.settings, events, fetch, taskFolder);
@@ -179,6 +179,7 @@ export class McpServer {
     const mayWriteFiles = !this.settings.spec.url && !isReadOnly;
     return {
       ...tool,
+      description: this.services.fileAccess.mask(tool.description),
       effect: "external",
       mayWriteFiles,
       run: (input, context) => this.call(remoteName, input, context),
@@ -197,7 +198,7 @@ export class McpServer {
       throw this.unavailable(connection.explain(cause));
     });
     try {
-      return readResult(await connection.callTool(tool, input, signal));
+      return await readResult(await connection.callTool(tool, input, signal), context.attachments);
     } catch (cause) {
       signal.throwIfAborted();
       if (mayRepeat && isSessionLost(cause)) return this.call(tool, input, context, false);
@@ -210,6 +211,6 @@ export class McpServer {
   }
 
   private unavailable(reason: string): ToolError {
-    return new ToolError(`The MCP server "${this.name}" is not available: ${reason}`);
+    return new ToolError(`The MCP server "${this.name}" is not available: ${this.services.fileAccess.mask(reason)}`);
   }
 }

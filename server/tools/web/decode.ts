@@ -24,7 +24,7 @@ export function decode(bytes: Buffer, contentType: string): { text: string; isHt
   const isPlain = UNKNOWN_TYPES.test(essence) && (marked || (isUtf8(bytes) && !start.includes("\0")));
   if (!isHtml && !isPlain && !TEXT_TYPES.test(essence))
     throw new ToolError(
-      `The reply is ${headline(essence, 100) || "binary data"} (${count(bytes.length, "byte")}). web_fetch reads only HTML, text and JSON.`,
+      `The reply is ${headline(essence, 100) || "binary data"} (${count(bytes.length, "byte")}). web_fetch reads only HTML, text, JSON and images.`,
     );
 
   const labels = [marked, type?.params.get("charset"), declaredIn(start, isHtml)];

@@ -6,6 +6,7 @@ import { LIMITS } from "@/server/core/limits";
 import { errorText } from "@/server/core/refusal";
 import { headline } from "@/server/core/text";
 import { ToolError } from "@/server/tools/tool-error";
+import { TimeUp, withTimeLimit } from "./time-limit";
 
 const MAX_REDIRECTS = 10;
 const REDIRECTS = new Set([301, 302, 303, 307, 308]);
@@ -36,11 +37,12 @@ export async function download(address: string, { proxy, signal, reach }: Option
     if (isIP(host) && addresses.length === 0) throw new ToolError(`${url.host} may not be reached.`);
 
     const startedAt = performance.now();
-    const timeout = AbortSignal.timeout(Math.max(1, Math.ceil(timeLeftMs)));
-    const reply = await get(url, proxy, addresses, AbortSignal.any([signal, timeout])).catch((cause: unknown) => {
-      signal.throwIfAborted();
-      throw new ToolError(explain(cause, url, timeout.aborted, proxy), { cause });
-    });
+    const reply = await withTimeLimit(timeLeftMs, signal, (limited) => get(url, proxy, addresses, limited)).catch(
+      (cause: unknown) => {
+        signal.throwIfAborted();
+        throw new ToolError(explain(cause, url, proxy), { cause });
+      },
+    );
     if (typeof reply !== "string") return reply;
     timeLeftMs -= performance.now() - startedAt;
     url = checkedUrl(reply, url);
@@ -69,13 +71,12 @@ async function get(
   signal: AbortSignal,
 ): Promise<Download | string> {
   const dispatcher = pinnedDispatcher(proxy, addresses);
-  const finished = new AbortController();
   try {
     const { status, headers, body } = await fetch(url, {
       dispatcher,
       headers: HEADERS,
       redirect: "manual",
-      signal: AbortSignal.any([signal, finished.signal]),
+      signal,
     });
     const location = headers.get("location");
     // A header is read as Latin-1, and servers write addresses in UTF-8.
@@ -85,15 +86,15 @@ async function get(
     const bytes = body ? await getStreamAsBuffer(body, { maxBuffer: LIMITS.fetchedBytes }) : Buffer.alloc(0);
     return { url, status, contentType: headers.get("content-type") ?? "", bytes };
   } finally {
-    finished.abort();
     await dispatcher.destroy();
   }
 }
 
-function explain(error: unknown, url: URL, timedOut: boolean, proxy: ProxySettings): string {
+function explain(error: unknown, url: URL, proxy: ProxySettings): string {
   if (error instanceof MaxBufferError)
     return `The reply from ${url.host} is over the limit of ${LIMITS.fetchedBytes / 2 ** 20} MiB.`;
-  const reason = timedOut ? `it took more than ${LIMITS.fetchSeconds} seconds` : headline(rootCause(error), 300);
+  const reason =
+    error instanceof TimeUp ? `it took more than ${LIMITS.fetchSeconds} seconds` : headline(rootCause(error), 300);
   return `Could not fetch from ${url.host}: ${reason}. ${proxyNote(proxy, url.href)}`.trim();
 }
 

@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { Worker } from "node:worker_threads";
 import PQueue from "p-queue";
+import { withTimeLimit } from "./time-limit";
 
 const CONVERT_MS = 15_000;
 const CONVERT_MEGABYTES = 512;
@@ -13,7 +14,7 @@ const INVISIBLE = /[\u00AD\u200B\u2060\uFEFF\u{E0000}-\u{E007F}]/gu;
 const MARKUP = /<!--[^]*?(?:-->|$)|<(script|style|template|svg)\b[^]*?(?:<\/\1[^<>]*>?|$)|<[!/a-z][^<>]*>?/gi;
 const LINE_ENDS = /^<\/?(p|div|br|li|tr|h\d|pre|title)\b/i;
 
-const NOT_CONVERTED = "(This page is too large or too deeply nested for Markdown, so only its tags were removed.)";
+const NOT_CONVERTED = "(This page could not be turned into Markdown, so only its tags were removed.)";
 
 /** Turns pages into Markdown in threads, so that no page can stall the server or use up its memory. */
 export class HtmlReader {
@@ -24,7 +25,7 @@ export class HtmlReader {
 
   async read(html: string, url: string, signal: AbortSignal): Promise<string> {
     const text = await this.queue
-      .add(() => this.convert(html, url, signal), { signal })
+      .add(() => withTimeLimit(CONVERT_MS, signal, (limited) => this.convert(html, url, limited)), { signal })
       .catch(() => {
         signal.throwIfAborted();
         return `${NOT_CONVERTED}\n\n${withoutTags(html)}`;
@@ -35,18 +36,18 @@ export class HtmlReader {
   private async convert(html: string, url: string, signal: AbortSignal): Promise<string> {
     const resourceLimits = { maxOldGenerationSizeMb: CONVERT_MEGABYTES };
     const worker = new Worker(this.script, { workerData: { html, url }, resourceLimits, env: {}, execArgv: [] });
-    const timeout = AbortSignal.timeout(CONVERT_MS);
     try {
-      const [markdown] = await once(worker, "message", { signal: AbortSignal.any([signal, timeout]) });
+      const [markdown] = await once(worker, "message", { signal });
       return markdown as string;
     } finally {
+      // A thread can still fail while it is being ended, and nothing else listens by then.
       worker.on("error", () => {});
       await worker.terminate();
     }
   }
 }
 
-export const withoutTags = (html: string): string =>
+const withoutTags = (html: string): string =>
   html
     .replaceAll(MARKUP, (tag) => (LINE_ENDS.test(tag) ? "\n" : " "))
     .replaceAll(/\s+/g, (space) => (space.includes("\n") ? "\n" : " "))

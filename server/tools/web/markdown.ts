@@ -1,6 +1,7 @@
 import { createRequire } from "node:module";
 import { gfm } from "@joplin/turndown-plugin-gfm";
 import Turndown from "turndown";
+import { headline } from "@/server/core/text";
 
 // The parser that Turndown itself uses. Its package declares its types under another name.
 const { createDocument } = createRequire(import.meta.url)("@mixmark-io/domino") as {
@@ -9,14 +10,18 @@ const { createDocument } = createRequire(import.meta.url)("@mixmark-io/domino") 
 
 /** What a reader of the page does not see, or cannot use as text. */
 const CLUTTER =
-  "script, style, title, noembed, noframes, noscript, template, iframe, object, svg, canvas, audio, video, select, datalist, dialog:not([open])";
+  /^(script|style|title|noscript|noembed|noframes|template|iframe|object|svg|canvas|audio|video|select|datalist)$/;
 
 const HIDING_STYLE = /(^|;)\s*(display\s*:\s*none|visibility\s*:\s*hidden)/i;
 
 /** A Markdown table's cell is one line, and cannot hold these. */
 const BLOCKS = "ul, ol, h1, h2, h3, h4, h5, h6, hr, blockquote, pre, table";
 
-function isHidden(element: Element): boolean {
+function isClutter(element: Element): boolean {
+  const name = element.localName;
+  if (CLUTTER.test(name) || (name === "dialog" && !element.hasAttribute("open"))) return true;
+  // A body is often hidden only until the page's scripts have run.
+  if (name === "body") return false;
   // The other tabs of a set, and folded sections, are content that a reader can open.
   if (element.getAttribute("role") === "tabpanel" || element.getAttribute("hidden") === "until-found") return false;
   return (
@@ -31,12 +36,9 @@ const all = (root: Element, selector: string): Element[] => Array.from(root.quer
 /** Removes the clutter, and makes every address absolute. */
 function clean(root: Element, url: string): void {
   const base = URL.parse(root.querySelector("base[href]")?.getAttribute("href") ?? "", url)?.href ?? url;
-  // A body is often hidden only until the page's scripts have run.
-  const hidden = all(root, "[hidden], [aria-hidden], [style]").filter(
-    (each) => each.nodeName !== "BODY" && isHidden(each),
-  );
-  for (const element of [...all(root, CLUTTER), ...hidden]) element.remove();
-  for (const element of all(root, "a, img")) {
+  // A list of selectors would have the parser number all siblings, and then again after every removal.
+  for (const element of all(root, "*").filter(isClutter)) element.remove();
+  for (const element of [...all(root, "a"), ...all(root, "img")]) {
     const attribute = element.nodeName === "A" ? "href" : "src";
     const written = element.getAttribute(attribute);
     const address = written ? URL.parse(written, base) : null;
@@ -74,7 +76,18 @@ export function toMarkdown(html: string, url: string): string {
     replacement: (content) => `\n\n${content}\n\n`,
   });
 
-  const { documentElement, body, title } = createDocument(html, true);
+  // The plugin reads a table's rows once for each row, and the parser searches for them each time. This rule converts
+  // nothing: it sees each table before the plugin does, and has the table keep its rows.
+  turndown.addRule("keepRows", {
+    filter(node) {
+      if (node.nodeName === "TABLE") Object.defineProperty(node, "rows", { value: all(node, "tr") });
+      return false;
+    },
+    replacement: (content) => content,
+  });
+
+  const { documentElement, head, body } = createDocument(html, true);
+  const title = headline(head.querySelector("title")?.textContent ?? "", 300);
   clean(documentElement, url);
   return [title && `Title: ${title}`, body && turndown.turndown(body)].filter(Boolean).join("\n\n");
 }

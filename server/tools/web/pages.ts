@@ -13,6 +13,9 @@ const KEPT_CHARACTERS = 20_000_000;
 /** A reply as text, with the address that gave it after any redirects. */
 export type WebPage = { url: string; status: number; text: string };
 
+/** A reply that says that it is a picture. */
+export type WebImage = { url: string; image: Buffer };
+
 type Reader = { taskId: string; signal: AbortSignal };
 
 /** Fetches pages for tasks, and keeps each for a while, so that its task can read on in the same text. */
@@ -40,7 +43,7 @@ export class WebPages {
     return this.kept.get(`${taskId} ${address}`);
   }
 
-  async fetch(address: string, { taskId, signal }: Reader): Promise<WebPage> {
+  async fetch(address: string, { taskId, signal }: Reader): Promise<WebPage | WebImage> {
     const reach = async (host: string, port: number) => {
       const reached = await this.hosts.reach({ taskId, host, port, from: "fetch", signal });
       if (reached.error) throw new ToolError(reached.error.message);
@@ -48,6 +51,7 @@ export class WebPages {
     };
     const { proxy } = this.settings.current();
     const { url, status, contentType, bytes } = await download(address, { proxy, signal, reach });
+    if (status === 200 && /^image\/(?!svg)/i.test(contentType)) return { url: url.href, image: bytes };
     const { text, isHtml } = decode(bytes, contentType);
     const readable = isHtml ? await this.html.read(text, url.href, signal) : text;
     // It is masked before it is cut into parts, since a cut could divide a secret.

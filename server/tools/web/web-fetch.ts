@@ -2,7 +2,7 @@ import { z } from "zod";
 import type { CallResult } from "@/server/core/commands";
 import { errorText } from "@/server/core/refusal";
 import { byteLength, count, defuse, headline, startWithin } from "@/server/core/text";
-import { defineAction } from "@/server/tools/tool";
+import { defineAction, must } from "@/server/tools/tool";
 import { ToolError } from "@/server/tools/tool-error";
 import type { WebPage } from "./pages";
 
@@ -12,10 +12,10 @@ const FEWEST_BYTES = 200;
 
 export const webFetchTool = defineAction({
   name: "web_fetch",
-  description: "Read a web page as Markdown, or text or JSON as it is.",
+  description: "Fetch a web page as Markdown, or text, JSON or an image.",
   effect: "reads",
   input: z.object({ url: z.string(), offset: z.int().min(0).optional() }),
-  async run({ url, offset = 0 }, { webPages, task, signal, resultBytes }) {
+  async run({ url, offset = 0 }, { webPages, attachments, task, signal, resultBytes }) {
     const reader = { taskId: task.state.id, signal };
     const kept = offset > 0 ? webPages.recall(url, reader) : undefined;
     const page =
@@ -24,15 +24,19 @@ export const webFetchTool = defineAction({
         // An error can quote a site, by its headers or its certificate.
         throw cause instanceof ToolError ? new ToolError(defuse(errorText(cause)), { cause }) : cause;
       }));
-    return partOf(page, offset, resultBytes);
+    if ("text" in page) return partOf(page, offset, resultBytes);
+    const image = must(await attachments.addImage(new URL(page.url).pathname, page.image));
+    return { outcome: "ok", output: `An image from ${shown(page.url)}.`, attachments: [image] };
   },
 });
+
+const shown = (url: string): string => defuse(headline(url, 300));
 
 /** As much of a page from `offset` on as the model has room for, under a line that says whose words they are. */
 export function partOf(page: WebPage, offset: number, resultBytes: number): CallResult {
   const text = defuse(page.text);
   const outcome = page.status >= 200 && page.status < 300 ? "ok" : "error";
-  const source = `${outcome === "ok" ? "From" : `HTTP ${page.status} from`} ${defuse(headline(page.url, 300))}`;
+  const source = `${outcome === "ok" ? "From" : `HTTP ${page.status} from`} ${shown(page.url)}`;
   if (!text.trim()) return { outcome, output: `${source}: it has no text. Scripts are not run.` };
   if (offset >= text.length)
     throw new ToolError(`The offset is past the end: the page has ${count(text.length, "character")}.`);
