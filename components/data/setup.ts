@@ -77,9 +77,6 @@ export function useTokens() {
   return { ...tokens, create };
 }
 
-export const useMcpCheck = (name: string) =>
-  useMutation({ mutationFn: async () => (await request("POST /mcp-servers/:name/check", { params: { name } })).tools });
-
 export const useSandbox = () =>
   useQuery({
     queryKey: ["sandbox"],

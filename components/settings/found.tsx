@@ -1,13 +1,15 @@
-import { CircleCheck, CircleMinus, Plug, RefreshCw } from "lucide-react";
+import { CircleCheck, CircleMinus, RefreshCw } from "lucide-react";
 import Link from "next/link";
 import { useState } from "react";
 import { useCan } from "@/components/data/me";
-import { useMcpCheck, useProviderCheck, useReloadSetup } from "@/components/data/setup";
+import { useProviderCheck, useReloadSetup } from "@/components/data/setup";
 import { Button } from "@/components/ui/button";
 import { ErrorNote } from "@/components/ui/notice";
 import { Section } from "@/components/ui/section";
 import type { Setup } from "@/server/core/setup";
 import { count } from "@/server/core/text";
+import { McpServers } from "./mcp-servers";
+import { ROW } from "./row";
 
 const TITLES: Record<string, string> = {
   anthropic: "Anthropic",
@@ -18,8 +20,6 @@ const TITLES: Record<string, string> = {
   mistral: "Mistral",
   ollama: "Ollama",
 };
-
-const ROW = "grid min-h-9 grid-cols-[auto_5.5rem_minmax(0,1fr)_auto] items-center gap-x-2 border-b pr-1 pl-3";
 
 const Group = ({ children }: { children: string }) => (
   <h3 className="border-b bg-side px-3 py-1.5 text-meta font-medium text-secondary">{children}</h3>
@@ -57,14 +57,7 @@ export function Found({ setup }: { setup: Setup }) {
         </div>
       ))}
       <Group>MCP servers</Group>
-      {setup.mcpServers.map((server) => (
-        <McpRow key={server.name} {...server} />
-      ))}
-      {setup.mcpServers.length === 0 && (
-        <p className="border-b px-3 py-2.5 text-meta text-muted">
-          None. Add them, or a local model server, in <code>tiller.yaml</code>.
-        </p>
-      )}
+      <McpServers servers={setup.mcpServers} />
       <p className="mt-auto px-3 py-2.5 text-meta text-muted">
         Keys stay on this server and are never shown here. Tiller connects to a provider only when you test it or start
         a task.
@@ -108,26 +101,6 @@ function ProviderRow({ provider, envFile }: { provider: Setup["providers"][numbe
           Put the line <code>{keyVariable}=your-key</code> in <code>{envFile}</code>, then choose “Check again”.
         </p>
       )}
-    </div>
-  );
-}
-
-function McpRow({ name, source }: Setup["mcpServers"][number]) {
-  const check = useMcpCheck(name);
-  const owns = useCan("owner");
-  return (
-    <div className={ROW}>
-      <Plug className="text-muted" />
-      <span className="truncate font-medium">{name}</span>
-      <span title={check.data?.join(", ")} className="truncate text-meta text-muted">
-        {check.data ? `Connected, ${count(check.data.length, "tool")}` : source}
-      </span>
-      {owns && (
-        <Button look="link" aria-label={`Test ${name}`} disabled={check.isPending} onClick={() => check.mutate()}>
-          Test
-        </Button>
-      )}
-      <ErrorNote error={check.error} className="col-span-full pr-2 pb-2" />
     </div>
   );
 }
