@@ -47,27 +47,32 @@ export class IdentityProvider {
   }
 
   /** Signs in there as a browser would, and gives the address that it is sent back to. */
-  async visit(url: string, subject: string): Promise<string> {
-    const cookies = new Map<string, string>();
-    const { origin } = new URL(url);
-    let next = new URL(url);
-    while (next.origin === origin) {
-      const form = next.pathname.startsWith("/interaction/") && { method: "POST", body: `subject=${subject}` };
-      const response = await fetch(next, {
-        ...form,
-        headers: { cookie: [...cookies.values()].join("; ") },
-        redirect: "manual",
-      });
-      for (const [cookie = ""] of response.headers.getSetCookie().map((each) => each.split(";")))
-        cookies.set(cookie.split("=")[0] ?? "", cookie);
-      const location = response.headers.get("location");
-      if (!location) throw new Error(`The provider answered ${response.status}: ${await response.text()}`);
-      next = new URL(location, origin);
-    }
-    return next.href;
+  visit(url: string, subject: string): Promise<string> {
+    return visitProvider(url, `subject=${subject}`);
   }
 
   async close(): Promise<void> {
     (await this.server).close();
   }
+}
+
+/** Follows a provider's redirects, posts `body` to its form, and gives the address that leaves the provider. */
+export async function visitProvider(url: string, body: string): Promise<string> {
+  const cookies = new Map<string, string>();
+  const { origin } = new URL(url);
+  let next = new URL(url);
+  while (next.origin === origin) {
+    const form = next.pathname.startsWith("/interaction/") && { method: "POST", body };
+    const response = await fetch(next, {
+      ...form,
+      headers: { cookie: [...cookies.values()].join("; ") },
+      redirect: "manual",
+    });
+    for (const [cookie = ""] of response.headers.getSetCookie().map((each) => each.split(";")))
+      cookies.set(cookie.split("=")[0] ?? "", cookie);
+    const location = response.headers.get("location");
+    if (!location) throw new Error(`The provider answered ${response.status}: ${await response.text()}`);
+    next = new URL(location, origin);
+  }
+  return next.href;
 }
