@@ -13,7 +13,7 @@ const onlyWithAll = (files: string[]) => ({ exclude: process.env.TESTS === "all"
 
 const ALWAYS_ON_POSTGRES = "properties messages line-comments control subagents reports stream unusual-text upgrade";
 
-const ALSO_ON_POSTGRES = "delegation limits mcp-server accounts privacy oidc";
+const ALSO_ON_POSTGRES = "delegation limits mcp-server accounts privacy oidc attachments";
 
 export default defineConfig({
   test: {
