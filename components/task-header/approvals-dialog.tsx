@@ -1,5 +1,5 @@
-import { Eye, ShieldCheck, ShieldQuestion } from "lucide-react";
-import { useState } from "react";
+import { Lock, ShieldCheck, ShieldQuestion } from "lucide-react";
+import { useEffect, useRef, useState } from "react";
 import { lineageOf } from "@/components/data/board";
 import { useEditTask } from "@/components/data/commands";
 import { useSandbox } from "@/components/data/setup";
@@ -12,7 +12,7 @@ import type { TaskSummary } from "@/server/core/shapes";
 import { count } from "@/server/core/text";
 import { Approvals } from "@/server/core/vocabulary";
 
-export const MODE_ICONS = { ask: ShieldQuestion, auto: ShieldCheck, read_only: Eye };
+export const MODE_ICONS = { ask: ShieldQuestion, auto: ShieldCheck, read_only: Lock };
 
 type Props = { task: TaskSummary; initially?: Approvals; onClose: () => void };
 
@@ -23,6 +23,9 @@ export function ApprovalsDialog({ task, initially = task.approvals, onClose }: P
   const inCheckout = useBoard((board) => lineageOf(board, task.id).some(({ isolated }) => isolated)) ?? false;
   const below = useBoard((board) => liveTasksFrom(board, task.id).filter(({ id }) => id !== task.id).length) ?? 0;
   const caution = cautionAbout(chosen, inCheckout);
+  const modes = useRef<HTMLFieldSetElement>(null);
+  // A dialog gives the focus to its first input, where a space would choose another mode.
+  useEffect(() => modes.current?.querySelector<HTMLInputElement>(":checked")?.focus(), []);
   return (
     <FormDialog
       title="Change the approvals"
@@ -33,7 +36,7 @@ export function ApprovalsDialog({ task, initially = task.approvals, onClose }: P
       onSubmit={() => edit.mutate({ approvals: chosen }, { onSuccess: onClose })}
       onClose={onClose}
     >
-      <fieldset className="flex flex-col gap-1.5">
+      <fieldset ref={modes} className="flex flex-col gap-1.5">
         <legend className="mb-2 text-secondary">
           The mode applies at once to this task, {below > 0 && `the ${count(below, "live task")} under it, `}and any
           that it starts. It settles the open approvals that it covers.

@@ -53,11 +53,19 @@ function Setting({ name, value, icon, command, onOpen }: SettingProps) {
     <>
       {icon}
       <span className="sr-only">{name}: </span>
-      <span className="max-w-44 truncate max-md:max-w-20 md:@max-xl:sr-only">{value}</span>
+      <span data-value className="max-w-44 truncate max-md:max-w-20 md:@max-xl:sr-only">
+        {value}
+      </span>
     </>
   );
   return onOpen ? (
-    <CommandButton look="quiet" className="-mx-1.5 px-1.5!" title={title} command={command} onRun={onOpen}>
+    <CommandButton
+      look="quiet"
+      className="-mx-1.5 min-w-0 shrink! px-1.5!"
+      title={title}
+      command={command}
+      onRun={onOpen}
+    >
       {content}
     </CommandButton>
   ) : (

@@ -73,9 +73,12 @@ export function TaskHeader({ task, children }: { task: TaskSummary; children: Re
         {task.agentOptions.find((option) => option.kind === "model")?.valueName ?? task.model}
       </span>
       <ViewerBadges task={task} />
-      <ModeButton task={task} />
-      <span className="empty:hidden md:hidden">{children}</span>
-      {operates && <Controls task={task} />}
+      <span className="peer empty:hidden md:hidden">{children}</span>
+      {/* On a phone the controls have a row of their own, with the mode. Without them, it must leave room for the name. */}
+      <div className="flex shrink-0 items-center gap-3 empty:hidden max-md:has-[>div]:order-last max-md:has-[>div]:w-full max-md:peer-not-empty:not-has-[>div]:**:data-value:sr-only">
+        <ModeButton task={task} />
+        {operates && <Controls task={task} />}
+      </div>
       <TaskMenu task={task} />
     </div>
   );
