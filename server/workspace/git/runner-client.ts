@@ -10,7 +10,13 @@ export type RunOptions = {
   maxBytes?: number;
 };
 
-export type GitCommand = RunOptions & { args: string[]; cwd: string; env: Record<string, string>; canStop: boolean };
+export type GitCommand = RunOptions & {
+  args: string[];
+  cwd: string;
+  env: Record<string, string>;
+  maxBytes: number;
+  canStop: boolean;
+};
 
 export type GitResult = {
   output: Buffer;

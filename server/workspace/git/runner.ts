@@ -1,9 +1,14 @@
 // The process that starts every git command. Starting a program copies the page tables of its parent, so in the large
 // server each start would stop the event loop for several times as long as git then runs.
-import { execa } from "execa";
+import { spawn } from "node:child_process";
+import { open } from "node:fs/promises";
+import type { Readable } from "node:stream";
 import type { FromRunner, GitCommand, GitResult, ToRunner } from "./runner-client";
 
 const TIMEOUT_MS = 600_000;
+
+/** How long a command that is stopped has to remove its lock files and end. */
+const GRACE_MS = 5000;
 
 const stoppers = new Map<number, AbortController>();
 
@@ -29,31 +34,56 @@ async function answer(id: number, command: GitCommand): Promise<void> {
   process.send?.({ id, result } satisfies FromRunner, () => {});
 }
 
-async function run(command: GitCommand, cancelSignal: AbortSignal): Promise<GitResult> {
+/** This does without execa, whose own work for each command costs about as much as git's. */
+async function run(command: GitCommand, signal: AbortSignal): Promise<GitResult> {
   const { args, cwd, env, input, inputFile, outputFile, maxBytes } = command;
-  const result = await execa("git", args, {
+  await using source = inputFile ? await open(inputFile) : null;
+  await using sink = outputFile ? await open(outputFile, "w") : null;
+  const git = spawn("git", args, {
     cwd,
-    env,
-    extendEnv: false,
-    input,
-    inputFile,
-    stdin: (input ?? inputFile) === undefined ? "ignore" : "pipe",
-    stdout: outputFile ? { file: outputFile } : "pipe",
-    buffer: { stdout: !outputFile },
-    encoding: "buffer",
-    stripFinalNewline: false,
-    maxBuffer: maxBytes,
-    timeout: TIMEOUT_MS,
-    cancelSignal,
-    cleanup: false,
-    reject: false,
+    env: env as NodeJS.ProcessEnv,
+    stdio: [source?.fd ?? (input === undefined ? "ignore" : "pipe"), sink?.fd ?? "pipe", "pipe"],
   });
-  const output = bufferOf(result.stdout);
-  if (!result.failed) return { output };
-  const why = result.code === "ENOENT" ? `git is not installed, or ${cwd} is gone.` : result.shortMessage;
-  const message = bufferOf(result.stderr).toString().trim() || why || "";
-  return { output, failure: { message, exitCode: result.exitCode, isTooLong: result.isMaxBuffer } };
-}
+  const stopped: { why?: string; isTooLong: boolean; force?: NodeJS.Timeout } = { isTooLong: false };
+  function stop(why: string): void {
+    stopped.why ??= why;
+    git.kill();
+    stopped.force ??= setTimeout(() => git.kill("SIGKILL"), GRACE_MS);
+  }
 
-const bufferOf = (bytes: unknown): Buffer =>
-  bytes instanceof Uint8Array ? Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length) : Buffer.alloc(0);
+  function collect(stream: Readable | null): Buffer[] {
+    const chunks: Buffer[] = [];
+    let room = maxBytes;
+    stream?.on("data", (chunk: Buffer) => {
+      chunks.push(chunk.subarray(0, room));
+      room -= chunk.length;
+      if (room >= 0) return;
+      stopped.isTooLong = true;
+      stop(`It printed over ${maxBytes} bytes.`);
+      stream.destroy();
+    });
+    return chunks;
+  }
+
+  const timeout = setTimeout(() => stop("It ran out of time."), TIMEOUT_MS);
+  const cancel = () => stop("It was stopped.");
+  if (signal.aborted) cancel();
+  signal.addEventListener("abort", cancel);
+  git.on("error", ({ code, message }: NodeJS.ErrnoException) => {
+    stopped.why ??= code === "ENOENT" ? `git is not installed, or ${cwd} is gone.` : message;
+  });
+  // Git may end without reading all of its input.
+  git.stdin?.on("error", () => {}).end(input);
+  const stdout = collect(git.stdout);
+  const stderr = collect(git.stderr);
+  const code = await new Promise<number | null>((resolve) => git.on("close", resolve));
+  clearTimeout(timeout);
+  clearTimeout(stopped.force);
+
+  const output = Buffer.concat(stdout);
+  if (code === 0 && !stopped.isTooLong) return { output };
+  const why = stopped.why ?? `git ${git.signalCode ? `was killed by ${git.signalCode}` : `exited with ${code}`}.`;
+  const message = Buffer.concat(stderr).toString().trim() || why;
+  const exitCode = code !== null && code > 0 ? code : undefined;
+  return { output, failure: { message, exitCode, isTooLong: stopped.isTooLong } };
+}
