@@ -85,6 +85,7 @@ export class Forks {
     const order = {
       agent: created.agent,
       prompt: created.prompt,
+      attachments: created.attachments,
       name: name ?? source.name ?? undefined,
       model: model ?? source.model,
       limits: source.limits,
