@@ -2,6 +2,7 @@ import type { Page } from "@playwright/test";
 import { read, write } from "@/test/support/files";
 import { Gate } from "@/test/support/gate";
 import { ask } from "@/test/support/rig";
+import { failNextSend } from "./failing-send";
 import { expect, test, violationsOn } from "./fixtures";
 
 test.use({ setup: { config: () => ({ permissions: { allow: ["write_file"] } }) } });
@@ -114,11 +115,7 @@ test.describe("on a phone", () => {
     await lineWith(page, "quokka").tap();
     await page.getByRole("textbox", { name: "Comment on line 2" }).fill("Name this better.");
 
-    await page.route(
-      "**/tasks/*",
-      (route) => (route.request().method() === "POST" ? route.abort() : route.fallback()),
-      { times: 1 },
-    );
+    await failNextSend(page);
     await app.button("Continue").tap();
     await expect(app.outgoing.first()).toContainText("It may not have arrived");
     await page.reload();

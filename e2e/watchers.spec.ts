@@ -4,6 +4,7 @@ import { Gate } from "@/test/support/gate";
 import { Folder } from "@/test/support/git";
 import type { Reply, ScriptedCall } from "@/test/support/model";
 import { ask, noopCall } from "@/test/support/rig";
+import { failNextSend } from "./failing-send";
 import { expect, test, violationsOn } from "./fixtures";
 
 test.use({
@@ -35,8 +36,12 @@ test("a standing message is said once, shows who has read it, and can be withdra
   await standingSwitch.click();
   await app.composer.fill("Never touch the migrations.");
   await page.reload();
-  await page.route(`**/tasks/${await root.id()}`, (route) => route.abort(), { times: 1 });
-  await app.composer.press("Enter");
+  await expect(app.composer).toHaveValue("Never touch the migrations.");
+  await failNextSend(page);
+  await Promise.all([
+    page.waitForEvent("requestfailed", (sent) => sent.method() === "POST"),
+    app.composer.press("Enter"),
+  ]);
   await expect(app.composer).toHaveValue("Never touch the migrations.");
   await app.composer.press("Enter");
   await expect(list).toContainText("Read by 0 of 3, 3 queued");

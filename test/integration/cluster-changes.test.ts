@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
+import { afterAll, beforeAll, expect, test, vi, type TestContext } from "vitest";
 import type { Changes, Patch } from "@/server/core/changes";
 import { Cluster } from "@/test/support/cluster";
 import { edit, inTurn, write } from "@/test/support/files";
@@ -17,19 +17,23 @@ afterAll(() => postgres.close());
 
 const isolation = "worktree";
 
-async function open(roles: string[]) {
+// Much of a test's time goes on waiting for a host that is silent.
+vi.setConfig({ maxConcurrency: 2 });
+
+/** It starts the first two servers. */
+async function open({ onTestFinished }: TestContext, roles: string[]) {
   const cluster = new Cluster(await newDatabase(postgres.url), roles, {
     config: () => ({ workspace: "code", permissions: { allow: ["write_file", "edit_file", "lab__work"] } }),
     files: { "code/a.txt": "one\n" },
   });
   onTestFinished(() => cluster.close());
-  await cluster.open();
+  await cluster.open(0, 1);
   const code = new Folder(join(cluster.rig.folder, "code")).commit();
   return { cluster, rig: cluster.rig, code };
 }
 
-test("a server that only serves the web shows, reverts and merges what a worker has, and names it when it is gone", async () => {
-  const { cluster, rig, code } = await open(["web", "worker"]);
+test.concurrent("a server that only serves the web shows, reverts and merges what a worker has, and names it when it is gone", async (context) => {
+  const { cluster, rig, code } = await open(context, ["web", "worker"]);
   const long = "a line of some length\n".repeat(5000);
   const task = await rig.start([{ calls: [write("long.txt", long), write("unwanted.txt", "")] }], { isolation });
   await task.reach("completed");
@@ -52,8 +56,8 @@ test("a server that only serves the web shows, reverts and merges what a worker 
   expect(code.git("rev-list", "--count", "main")).toBe("2");
 });
 
-test("a merge whose host dies just as it lands is not reported as failed", async () => {
-  const { cluster, rig, code } = await open(["web", "worker"]);
+test.concurrent("a merge whose host dies just as it lands is not reported as failed", async (context) => {
+  const { cluster, rig, code } = await open(context, ["web", "worker"]);
   const task = await rig.start([{ calls: [write("b.txt", "")] }], { isolation });
   await task.reach("completed");
   const worker = cluster.server(1);
@@ -69,11 +73,10 @@ test("a merge whose host dies just as it lands is not reported as failed", async
   expect(code.git("ls-tree", "--name-only", "main")).toBe("a.txt\nb.txt");
 });
 
-test("a parent reviews a subagent on another host, has it resolve a conflict, and merges it", async () => {
-  const { cluster, rig, code } = await open(["web", "worker", "worker"]);
+test.concurrent("a parent reviews a subagent on another host, has it resolve a conflict, and merges it", async (context) => {
+  const { cluster, rig, code } = await open(context, ["web", "worker", "worker"]);
   const first = cluster.server(1);
   const second = cluster.server(2);
-  await second.stop("SIGTERM");
   const child = rig.plan([
     { calls: [edit("a.txt", "one", "the child's")] },
     {},
@@ -117,11 +120,10 @@ test("a parent reviews a subagent on another host, has it resolve a conflict, an
   expect([results.at(-1), code.git("show", "main:a.txt")]).toEqual([expect.stringContaining("Merged 1 file"), "both"]);
 });
 
-test("a rewind and a fork run on the host that has the checkpoints, and a rewind names it when it is gone", async () => {
-  const { cluster, rig, code } = await open(["web", "worker", "worker"]);
+test.concurrent("a rewind and a fork run on the host that has the checkpoints, and a rewind names it when it is gone", async (context) => {
+  const { cluster, rig, code } = await open(context, ["web", "worker", "worker"]);
   const first = cluster.server(1);
   const second = cluster.server(2);
-  await second.stop("SIGTERM");
   const task = await rig.start(inTurn([write("b.txt", "b\n"), edit("a.txt", "one", "two")]));
   await task.reach("completed");
   await Promise.all([first.stop("SIGTERM"), second.start()]);

@@ -1,8 +1,8 @@
-import { execFileSync } from "node:child_process";
-import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
+import { afterAll, beforeAll, expect, test, vi, type TestContext } from "vitest";
 import { acpAgents } from "@/test/support/acp";
 import { Cluster } from "@/test/support/cluster";
 import { Gate, until } from "@/test/support/gate";
+import { Folder } from "@/test/support/git";
 import { checkInvariants } from "@/test/support/invariants";
 import type { Request } from "@/test/support/model";
 import { newDatabase, Postgres } from "@/test/support/postgres";
@@ -12,17 +12,20 @@ const postgres = new Postgres();
 beforeAll(async () => void (await postgres.open()));
 afterAll(() => postgres.close());
 
-async function open(roles: string[], options?: RigOptions): Promise<Cluster> {
+// Most of a test's time goes on waiting for a heartbeat to be missed. Those that stop the database run alone.
+vi.setConfig({ maxConcurrency: 2 });
+
+async function clusterOf({ onTestFinished }: TestContext, roles: string[], options?: RigOptions): Promise<Cluster> {
   const cluster = new Cluster(await newDatabase(postgres.url), roles, options);
   onTestFinished(() => cluster.close());
-  return cluster.open();
+  return cluster;
 }
 
 const typesOf = async (task: ScriptedTask) => (await task.events()).map(({ type }) => type);
 
-test("a server that only serves the web steers, answers, watches and cancels tasks that run on another", async () => {
-  const cluster = await open(["web", "worker", "web"]);
-  const { rig } = cluster;
+test.concurrent("a server that only serves the web steers, answers, watches and cancels tasks that run on another", async (context) => {
+  const cluster = await clusterOf(context, ["web", "worker", "web"]);
+  const { rig } = await cluster.open();
   const gate = new Gate();
   const call = rig.lab.gate();
   const last = new Gate();
@@ -49,15 +52,20 @@ test("a server that only serves the web steers, answers, watches and cancels tas
   expect(await rig.ok("GET", "/health")).toEqual({ status: "ok" });
 });
 
-test("a server that is stopping finishes each step, and another takes the next", async () => {
-  const cluster = await open(["web", "worker", "worker"]);
-  const { rig } = cluster;
-  await cluster.server(2).stop("SIGTERM");
+test.concurrent("a server that is stopping finishes each step, and another takes the next", async (context) => {
+  const cluster = await clusterOf(context, ["web", "worker", "worker"]);
+  const { rig } = await cluster.open(0, 1);
   const call = rig.lab.gate("Finished whole.");
   const task = await rig.start([{ calls: [call.call] }]);
   await call.reached;
-  const stopped = cluster.server(1).stop("SIGTERM");
   await cluster.server(2).start();
+  const stopped = cluster.server(1).stop("SIGTERM");
+  const isListening = () =>
+    fetch(`${cluster.server(1).url}/api/health`).then(
+      ({ ok }) => ok,
+      () => false,
+    );
+  await until("it to begin to stop", async () => !(await isListening()));
   call.open();
   expect([await stopped, (await task.last()).results, task.requests.length]).toEqual([0, ["Finished whole."], 2]);
   expect((await typesOf(task)).filter((type) => /claimed|recovered/.test(type))).toEqual([
@@ -66,14 +74,12 @@ test("a server that is stopping finishes each step, and another takes the next",
   ]);
 });
 
-test("a task in a worktree stays on its host, and says so while that host is gone", async () => {
-  const cluster = await open(["web", "worker", "worker"]);
-  const { rig } = cluster;
-  const git = (...args: string[]) =>
-    execFileSync("git", ["-c", "user.name=Test", "-c", "user.email=test@localhost", ...args], { cwd: rig.folder });
-  git("init", "--quiet");
-  git("commit", "--quiet", "--allow-empty", "--message", "Start");
-  await cluster.server(2).stop("SIGTERM");
+test.concurrent("a task in a worktree stays on its host, and says so while that host is gone", async (context) => {
+  const cluster = await clusterOf(context, ["web", "worker", "worker"]);
+  const { rig } = await cluster.open(0, 1);
+  const folder = new Folder(rig.folder);
+  folder.git("init", "--quiet");
+  folder.git("commit", "--quiet", "--allow-empty", "--message", "Start");
   const task = await rig.start([{ calls: [ask("Go?")] }], { isolation: "worktree" });
   await task.waitsWith(/Asks you/);
   await Promise.all([cluster.server(1).stop("SIGTERM"), cluster.server(2).start()]);
@@ -85,8 +91,9 @@ test("a task in a worktree stays on its host, and says so while that host is gon
   await task.reach("completed");
 });
 
-test("an ACP agent whose host was frozen until it counted as gone is ended, and resumed", async () => {
-  const cluster = await open(["web", "worker"], { moreAgents: acpAgents({ coder: ["loads"] }) });
+test.concurrent("an ACP agent whose host was frozen until it counted as gone is ended, and resumed", async (context) => {
+  const cluster = await clusterOf(context, ["web", "worker"], { moreAgents: acpAgents({ coder: ["loads"] }) });
+  await cluster.open();
   const call = cluster.rig.lab.gate();
   const task = await cluster.rig.start([{ calls: [call.call] }], { agent: "coder" });
   await call.reached;
@@ -96,8 +103,9 @@ test("an ACP agent whose host was frozen until it counted as gone is ended, and 
   expect((await task.last()).count("Your session was restarted")).toBe(1);
 });
 
-test("a server stops cleanly while the database is away, and its task carries on afterwards", async () => {
-  const cluster = await open(["both"]);
+test("a server stops cleanly while the database is away, and its task carries on afterwards", async (context) => {
+  const cluster = await clusterOf(context, ["both"]);
+  await cluster.open();
   const gate = new Gate();
   const task = await cluster.rig.start([{ gate }]);
   await gate.reached;
@@ -112,17 +120,19 @@ test("a server stops cleanly while the database is away, and its task carries on
   await task.reach("completed");
 });
 
-test("three servers lose and double nothing through a kill, a freeze past the takeover, and a crash of the database", async () => {
-  const cluster = await open(["both", "both", "both"], {
+test("three servers lose and double nothing through a kill, a freeze past the takeover, and a crash of the database", async (context) => {
+  const cluster = await clusterOf(context, ["both", "both", "both"], {
     config: () => ({ max_concurrent_tasks: 6 }),
     agents: [{ name: "looper", tools: [], max_steps: 1e6 }],
   });
-  const { rig } = cluster;
+  const { rig } = await cluster.open(1);
   let ending = false;
   const script = () => (ending ? {} : { text: ["One ", "two ", "three."], chunkDelayMs: 100, calls: [noopCall] });
-  const tasks: ScriptedTask[] = [];
-  // Only six fit on one server, so any two servers have some.
-  for (let index = 0; index < 12; index += 1) {
+  // The server that is to be killed is alone at first, so it has a task. After that, each of the other two has six.
+  const tasks = [await cluster.use(1).start(script, { agent: "looper" })];
+  await tasks[0]?.request(1);
+  await Promise.all([cluster.server(0).start(), cluster.server(2).start()]);
+  for (let index = 1; index < 12; index += 1) {
     tasks.push(await cluster.use(index % 3).start(script, { agent: "looper" }));
     await tasks[index]?.request(1);
   }

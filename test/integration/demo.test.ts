@@ -22,7 +22,7 @@ const playOut = (rig: Rig, id: string) =>
       const task = await rig.ok<Task>("GET", `/tasks/${id}`);
       return hasEnded(task) && task;
     },
-    50,
+    180,
   );
 
 async function runDemo(rig: Rig) {
@@ -66,10 +66,14 @@ test("the demo ends with a wrong turn to rewind and changes that follow a commen
 
   // A fork cannot hear from the subagents of its source, so it has to start its own.
   const fork = await rig.ok<Task>("POST", `/tasks/${second.leadId}/fork`, { step: 3 });
-  await until("the fork's own subagents", async () => {
-    for (let words = 0; words < 10; words += 1) await rig.server.skipTime(0.15);
-    return (await rig.list<Task>(`/tasks?root=${fork.id}`)).length === 4;
-  });
+  await until(
+    "the fork's own subagents",
+    async () => {
+      for (let words = 0; words < 10; words += 1) await rig.server.skipTime(0.15);
+      return (await rig.list<Task>(`/tasks?root=${fork.id}`)).length === 4;
+    },
+    180,
+  );
 });
 
 test("with no git, the demo ends with its audit", async () => {

@@ -51,7 +51,7 @@ async function play(rig: Rig, repo: Folder, name: string, own: string, point?: s
     const result = await work();
     passed = numbered(linesIn(rig, "points").slice(points), linesIn(rig, "records").slice(records));
     // The story's last point can come just after what it waits for.
-    if (point) await until("the kill", () => !isArmed(rig) && rig.server.child !== child, 20);
+    if (point) await until("the kill", () => !isArmed(rig) && rig.server.child !== child);
     await rig.server.revive();
     return result;
   }

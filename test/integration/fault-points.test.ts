@@ -40,22 +40,28 @@ test("killed just before, and just after, each kind of commit, every story still
   folder.git("init", "--quiet");
   folder.git("commit", "--quiet", "--allow-empty", "--message", "Start");
 
-  const storyWith = new Map<string, string>();
+  const storiesWith = new Map<string, Set<string>>();
   for (const name of Object.keys(STORIES)) {
+    const before = commits().length;
     await play(name);
-    for (const [first = ""] of commits()) if (!storyWith.has(first)) storyWith.set(first, name);
+    for (const [first = ""] of commits().slice(before))
+      storiesWith.set(first, (storiesWith.get(first) ?? new Set<string>()).add(name));
   }
 
   let kills = 0;
-  for (const [first, name] of storyWith) {
+  for (const [first, names] of storiesWith) {
     for (const point of [`before ${first}`, `after ${first}`]) {
       if (!TRIES_ALL && ONLY_A_REQUEST.test(point)) continue;
       if (!TRIES_ALL && !RUNS_ALL && point.startsWith("before") && !ALWAYS_BEFORE.includes(first)) continue;
       kills += 1;
       arm(rig, point);
-      await play(name).catch((cause: unknown) =>
-        Promise.reject(new Error(`The story "${name}" went wrong when killed ${point}.`, { cause })),
-      );
+      // Which event a commit starts with can turn on a race, so a story may not get to the point each time.
+      for (const name of [...names, ...names, ...names]) {
+        if (!isArmed(rig)) break;
+        await play(name).catch((cause: unknown) =>
+          Promise.reject(new Error(`The story "${name}" went wrong when killed ${point}.`, { cause })),
+        );
+      }
       expect(isArmed(rig), `the server was killed ${point}`).toBe(false);
     }
   }

@@ -2,9 +2,8 @@ import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { inTurn, write } from "@/test/support/files";
-import { until } from "@/test/support/gate";
 import { changedFiles, checkoutOf, Folder } from "@/test/support/git";
-import { arm, WITH_FAULT_POINTS } from "@/test/support/kills";
+import { arm, untilAllDead, WITH_FAULT_POINTS } from "@/test/support/kills";
 import { sharedRig } from "@/test/support/use-rig";
 
 const rig = sharedRig({
@@ -22,7 +21,7 @@ test.each([
   // The model writes another file after the kill, so that nothing but the server's start can clear up.
   const task = rig.plan(inTurn([write("src/killed.txt", "killed\n"), write("src/next.txt", "next\n")]));
   await rig.ok("POST", "/tasks", { agent: "worker", prompt: task.prompt, ...fields });
-  await until("the kill", () => !rig.server.isRunning);
+  await untilAllDead(rig);
   expect(repo.git("status", "--porcelain", "--untracked-files=all"), "what git sees while Tiller is down").toBe("");
 
   await rig.server.start();

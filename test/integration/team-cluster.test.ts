@@ -9,7 +9,9 @@ const postgres = new Postgres();
 let cluster: Cluster;
 beforeAll(async () => {
   await postgres.open();
-  cluster = await new Cluster(await newDatabase(postgres.url), ["both", "web", "web"]).open();
+  cluster = new Cluster(await newDatabase(postgres.url), ["both", "web", "web"]);
+  cluster.server(2).env.NODE_OPTIONS = `--import=${new URL("../support/no-slow-timers.js", import.meta.url).href}`;
+  await cluster.open();
 });
 afterAll(() => cluster.close().finally(() => postgres.close()));
 
@@ -24,12 +26,12 @@ test("a revoked token, a demotion and a removal reach another server's sockets a
     [member, "DELETE", `/people/${member.id}`, 401],
   ] as const;
   for (const [person, method, path, status] of steps) {
-    cluster.use(1);
+    cluster.use(2);
     const { socket } = await person.connect();
     const stream = await person.stream();
     await cluster.use(0).ok(method, path, { role: "viewer" });
-    await until("both to close", () => socket.disconnected && stream.ended, 2);
-    cluster.use(1);
+    await until("both to close", () => socket.disconnected && stream.ended);
+    cluster.use(2);
     expect(await person.status("POST", "/pause"), path).toBe(status);
   }
   expect(await rig.list("/tokens")).toEqual([]);

@@ -24,10 +24,12 @@ export class Cluster {
     this.servers = [rig.server, ...others];
   }
 
-  /** They start together, and so race to migrate. */
-  async open(): Promise<this> {
+  /** Starts these servers, or all of them. They start together, and so race to migrate. */
+  async open(...only: number[]): Promise<this> {
     await this.rig.configure();
-    await Promise.all(this.servers.map((server) => server.start()));
+    await Promise.all(
+      (only.length > 0 ? only.map((index) => this.server(index)) : this.servers).map((server) => server.start()),
+    );
     return this;
   }
 

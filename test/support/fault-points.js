@@ -4,17 +4,42 @@
 // - "before git update-ref" is before that git command.
 // - "after record" is after a JSON file of the workspace module is written.
 // - "before rename" is before a file tool puts a file's new bytes in its place.
-// With " #3" at its end, the process is killed the third time that it gets there.
+// With " #3" at its end, the process is killed the third time that it gets there. The file `orphans` then has the
+// ids of the processes that it leaves behind.
 import { subscribe } from "node:diagnostics_channel";
-import { appendFileSync, existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { appendFileSync, readFileSync, unlinkSync, writeFileSync } from "node:fs";
+
+/** @type {Set<import("node:child_process").ChildProcess>} */
+const children = new Set();
+
+subscribe("child_process", (message) => {
+  const child = /** @type {{ process: import("node:child_process").ChildProcess }} */ (message).process;
+  children.add(child.once("exit", () => children.delete(child)));
+});
+
+/**
+ * The test may delete `armed` at any moment, to call the kill off. Whoever deletes it decides, and nothing here makes
+ * it again.
+ * @param {string} point
+ */
+function isTimeToDie(point) {
+  try {
+    const [armed, times = "1"] = readFileSync("armed", "utf8").split(" #");
+    if (armed !== point) return false;
+    if (Number(times) === 1) unlinkSync("armed");
+    else writeFileSync("armed", `${point} #${Number(times) - 1} `, { flag: "r+" });
+    return Number(times) === 1;
+  } catch (error) {
+    if (/** @type {NodeJS.ErrnoException} */ (error).code === "ENOENT") return false;
+    throw error;
+  }
+}
 
 /** @param {string} point */
 function pass(point) {
   appendFileSync("points", `${point}\n`);
-  const [armed, times = "1"] = existsSync("armed") ? readFileSync("armed", "utf8").split(" #") : [];
-  if (armed !== point) return;
-  if (times !== "1") return writeFileSync("armed", `${point} #${Number(times) - 1}`);
-  rmSync("armed");
+  if (!isTimeToDie(point)) return;
+  writeFileSync("orphans", [...children].map(({ pid }) => `${pid}\n`).join(""));
   process.kill(process.pid, "SIGKILL");
 }
 

@@ -219,6 +219,8 @@ export const GIT_STORIES: Record<string, (scene: Scene) => Promise<void>> = {
     const script = byHistory({ calls: [edit(old, "old", "edited")] }, { text: "Done." }, { calls: [resolve] });
     const task = await finished(rig, script, ISOLATED);
     repo.put({ [old]: "theirs\n", [`${own}/gone.txt`]: "theirs\n" }).git("commit", "--message", "Edit", "--", own);
+    // Tiller would otherwise notice the conflict at a moment of its own, and so pass other points in each play.
+    await changesOf(task);
     await ask(scene, task, "resolve");
     if ((await task.messages()).length === 0) {
       const files = filesIn(await checkoutOf(task, rig.folder), own);

@@ -6,6 +6,14 @@ import type { ScriptedTask } from "./rig";
 
 type Files = Record<string, string | Uint8Array>;
 
+/** With maintenance on, each commit would start a process that can outlast it, and hold a lock in the repository. */
+const SETTINGS = [
+  "user.name=Test",
+  "user.email=test@localhost",
+  "protocol.file.allow=always",
+  "maintenance.auto=false",
+];
+
 /** A folder as a person uses it, with or without git. `home` stands for their home folder. */
 export class Folder {
   constructor(
@@ -19,8 +27,7 @@ export class Folder {
   }
 
   gitWith(input: string, ...args: string[]): string {
-    const settings = ["user.name=Test", "user.email=test@localhost", "protocol.file.allow=always"];
-    return execFileSync("git", [...settings.flatMap((setting) => ["-c", setting]), ...args], {
+    return execFileSync("git", [...SETTINGS.flatMap((setting) => ["-c", setting]), ...args], {
       cwd: this.path,
       env: { PATH: process.env.PATH, HOME: this.home } as unknown as NodeJS.ProcessEnv,
       input,
@@ -69,7 +76,8 @@ export class Folder {
 
   /** Empties the folder. */
   reset(): this {
-    rmSync(this.path, { recursive: true, force: true });
+    // A server's look at the branches may be adding an object to the repository meanwhile.
+    rmSync(this.path, { recursive: true, force: true, maxRetries: 10 });
     mkdirSync(this.path, { recursive: true });
     return this;
   }

@@ -1,15 +1,21 @@
 import assert from "node:assert/strict";
-import { rmSync } from "node:fs";
+import { globSync, unlinkSync } from "node:fs";
 import { join } from "node:path";
 import { until } from "@/test/support/gate";
 import { Folder } from "@/test/support/git";
-import { arm } from "@/test/support/kills";
+import { arm, untilAllDead } from "@/test/support/kills";
 import type { Rig } from "@/test/support/rig";
 import type { Dice } from "./dice";
 import { Edits } from "./edits";
 import { marksOnDisk, type Marks } from "./marks";
 
-const KILL_POINTS = ["after record", "after record", "before git update-index", "after git read-tree -u"];
+const KILL_POINTS = [
+  "after record",
+  "after record",
+  "before git update-index",
+  "after git read-tree -u",
+  "before rename",
+];
 
 /** Tiller takes what changes this soon after a crash for the last work of a command that was running. */
 const DYING_MS = 2100;
@@ -84,14 +90,16 @@ export class World {
     }
 
     this.kills += 1;
-    await rig.server.stop();
+    await until("the kill", () => !rig.server.isRunning);
     const diedAt = Date.now();
-    await until("its commands to die", () => Date.now() - diedAt > DYING_MS);
+    await untilAllDead(rig);
+    await until("an edit to count as the person's", () => Date.now() - diedAt > DYING_MS);
     const whenDown = marksOnDisk(repo);
     this.story.push(`Tiller is killed ${point}, and the person ${this.edits.byPerson(repo, paths)}`);
     const edited = marksOnDisk(repo);
     await rig.server.start();
     await afterKill?.();
+    assert.deepEqual(globSync("**/.tiller-*", { cwd: repo.path }), [], "a killed write leaves nothing behind");
     const after = marksOnDisk(repo);
     const removed = before.difference(whenDown).union(edited.difference(after)).difference(after);
     return { removed, seen: before.union(whenDown).union(after), wasKilled };
@@ -101,7 +109,7 @@ export class World {
 /** Deletes a file, and says whether it was there. */
 function takeBack(file: string): boolean {
   try {
-    rmSync(file);
+    unlinkSync(file);
     return true;
   } catch {
     return false;
