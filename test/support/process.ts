@@ -10,6 +10,15 @@ export const TOKEN = "dummy-token-for-tests-0123456789";
 /** All that a test's processes get from its environment. The test scripts set the cache, which makes starts quicker. */
 export const INHERITED = { PATH: process.env.PATH, NODE_COMPILE_CACHE: process.env.NODE_COMPILE_CACHE };
 
+/**
+ * A test's server lives for seconds, which is too short for V8's optimising compilers and helper threads to pay. Without
+ * them it takes about a quarter less processor time. A benchmark's server runs as a user's does.
+ */
+const V8_FLAGS =
+  (process.env.VITEST ?? process.env.TEST_WORKER_INDEX) === undefined
+    ? []
+    : ["--liftoff-only", "--no-turbofan", "--no-maglev", "--single-threaded-gc", "--min-semi-space-size=16"];
+
 const FAKE_CLOCK = new URL("fake-clock.js", import.meta.url).href;
 
 /** The built server as a process of its own. It inherits no key and no setting from this machine. */
@@ -45,7 +54,7 @@ export class ServerProcess {
       ...this.env,
     } as unknown as NodeJS.ProcessEnv;
     const args = [this.bin, "serve", "--port", URL.parse(this.url)?.port ?? "0", ...this.flags, ...flags];
-    const child = (this.child = spawn(process.execPath, args, {
+    const child = (this.child = spawn(process.execPath, [...V8_FLAGS, ...args], {
       cwd: this.folder,
       env,
       stdio: ["ignore", "pipe", "pipe", this.hasFakeClock ? "ipc" : "ignore"],
