@@ -3,7 +3,7 @@ import { Name } from "@/server/core/inputs";
 import { Seconds, type Agent } from "@/server/core/vocabulary";
 import { AcpSpec } from "./acp";
 
-const READ_TOOLS = ["read_file", "list_files", "grep"];
+export const READ_TOOLS = ["read_file", "list_files", "grep"];
 
 const DEFAULT_RETRIES = 3;
 

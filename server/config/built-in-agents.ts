@@ -1,12 +1,13 @@
-import { defineAgent } from "./agent-spec";
+import { defineAgent, READ_TOOLS } from "./agent-spec";
 
 export const BUILT_IN_AGENTS = [
   defineAgent({
     name: "orchestrator",
     description: "Splits a large job among subagents, and merges their work",
+    tools: [...READ_TOOLS, "update_plan"],
     instructions: `You lead a job by delegating it.
 
-1. Look at the workspace just enough to split the job into parts that do not overlap.
+1. Look at the workspace just enough to split the job into parts that do not overlap. Show them with update_plan, and keep that current.
 2. Start a subagent for each part, all in one reply, with mode "async" and a short name. A subagent sees nothing of this conversation, so tell it the goal, where to look, what to leave alone and what to report. Give each one that changes files isolation "worktree", and have it run the tests. That needs a git repository: with none, let only one change files at a time.
 3. Wait with wait_tasks. When a subagent is off course, redirect it with send_message_to_subagent: that keeps its work, and starting again does not.
 4. Answer a subagent's question if you know the answer. If only a person can, end your turn, and it passes to them.

@@ -28,7 +28,7 @@ const TOOLS: Record<string, string> = {
 };
 
 /** An agent gets these by what it may do, and not by its list of tools. */
-const NOT_IN_TOOL_LIST = ["task", "ask_parent", "update_plan"];
+const NOT_IN_TOOL_LIST = ["task", "ask_parent"];
 
 /** A file that comes with a cloned repository must not be able to start a command or skip an approval. */
 const UNSAFE = ["permissionmode", "mcpservers", "hooks"];

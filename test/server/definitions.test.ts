@@ -7,7 +7,7 @@ import { sharedRig } from "@/test/support/use-rig";
 const reviewer = (body: string) => `---
 name: reviewer
 description: Use this agent when: code needs review
-tools: Read, Grep, Bash(git diff:*), WebFetch, mcp__lab__deploy
+tools: Read, Grep, Bash(git diff:*), WebFetch, WebSearch, TodoWrite, mcp__lab__deploy
 model: opus
 permissionMode: bypassPermissions
 mcpServers:
@@ -34,7 +34,18 @@ test("Claude Code's files load with their tools mapped, and cannot skip an appro
   const { system, tools } = await task.request(1);
   expect([system.split("\n")[0], tools]).toEqual([
     "Review the change.",
-    ["read_file", "grep", "shell", "lab__deploy", "ask_parent", "report_progress"],
+    [
+      "read_file",
+      "grep",
+      "shell",
+      "process_output",
+      "stop_process",
+      "web_fetch",
+      "lab__deploy",
+      "ask_parent",
+      "report_progress",
+      "update_plan",
+    ],
   ]);
 });
 
@@ -54,7 +65,7 @@ test("a broken file, and each field that has no effect, is listed with its cause
     'matches "Bash"',
     "permissionMode is ignored",
     "mcpServers is ignored",
-    "WebFetch has no match",
+    "WebSearch has no match",
     'serves "opus"',
     "read as all of shell",
   ]) {
@@ -82,7 +93,7 @@ test("a mistake made in tiller.yaml while it runs is shown, and the last good co
 
 test("the names that rules may use are those of the tools that exist", async () => {
   const { tools } = await (await rig.start()).last();
-  expect(tools.filter((name) => !name.includes("__")).toSorted()).toEqual(
+  expect([...tools, "list_agents"].filter((name) => !name.includes("__")).toSorted()).toEqual(
     BUILT_IN_TOOLS.map(({ name }) => name).toSorted(),
   );
 });

@@ -76,7 +76,7 @@ test("a parameter that only another tool's schema lists is taken, and an unknown
 test("a plan needs no approval in any mode, and giving the same one over and over counts as repetition", async () => {
   const plan = (status: string): ScriptedCall => ["update_plan", { entries: [{ text: "Look", status }] }];
   const calls = [plan("nearly"), ...Array.from({ length: 4 }, () => plan("Completed"))];
-  const last = await (await rig.start(inTurn(calls), { agent: "searcher", approvals: "read_only" })).last();
+  const last = await (await rig.start(inTurn(calls), { agent: "orchestrator", approvals: "read_only" })).last();
   expect(last.results.slice(0, 2)).toEqual([
     expect.stringContaining("Invalid arguments"),
     "Plan updated: 1 of 1 done.",

@@ -1,3 +1,4 @@
+import { fitsAny } from "@/server/core/permissions";
 import type { Assignment } from "@/server/core/vocabulary";
 import type { Tool } from "@/server/tools/tool";
 import { askParent, reportProgress } from "./ask";
@@ -29,7 +30,7 @@ export const PARENT_TOOLS = [
 
 const REVIEW_TOOLS = [subagentChangesTool, mergeSubagentTool];
 
-/** The tools that an agent gets by what it may do, and not by its list of tools. */
+/** The tools that need no rule. An agent gets them by what it may do, but for `update_plan`, which its `tools` name. */
 export const DELEGATION_TOOLS: Tool[] = [
   ...PARENT_TOOLS,
   ...REVIEW_TOOLS,
@@ -45,6 +46,6 @@ export function delegationTools({ agent }: Assignment, { hasLongRoster }: { hasL
     ...(agent.canDelegate && hasLongRoster ? [listAgents] : []),
     ...(agent.canAskQuestions ? [askParent] : []),
     reportProgress,
-    updatePlan,
+    ...(fitsAny(agent.tools, updatePlan.name) ? [updatePlan] : []),
   ];
 }
