@@ -1,6 +1,7 @@
 import type { OpenQuestion } from "@/server/core/questions";
 import type { DriverInfo } from "@/server/core/setup";
 import type { TaskSummary } from "@/server/core/shapes";
+import { isAwaited } from "@/server/core/state";
 import type { Timing } from "@/server/core/vocabulary";
 import { WHEN_READ } from "@/server/core/wording";
 
@@ -10,9 +11,8 @@ export const TIMINGS: Record<Timing, { label: string; help: string }> = {
   next_step: { label: "Next step", help: "Goes into the next model request, and interrupts nothing." },
 };
 
-/** The open questions that keep a task from reading its messages. A stuck agent that is not held reads on. */
-export const blockingQuestions = ({ questions }: TaskSummary): OpenQuestion[] =>
-  questions.filter(({ repetition }) => repetition?.held !== false);
+/** The open questions that keep a task from reading its messages. */
+export const blockingQuestions = ({ questions }: TaskSummary): OpenQuestion[] => questions.filter(isAwaited);
 
 /** Says what a queued message is waiting for. */
 export function waitsOn(task: TaskSummary, when: Timing): string {

@@ -15,6 +15,7 @@ import { Hint } from "@/components/ui/keys";
 import { ErrorNote } from "@/components/ui/notice";
 import { Select } from "@/components/ui/select";
 import { isImage } from "@/server/core/attachments";
+import { DEFAULT_AGENT } from "@/server/core/inputs";
 import { parseInput } from "@/server/core/reply";
 import type { Setup } from "@/server/core/setup";
 import { ApprovalsChoice } from "./approvals-choice";
@@ -74,7 +75,7 @@ export function StartForm({ setup, focusPrompt }: { setup: Setup; focusPrompt: b
   // With no model set up, an agent that brings its own is the one that can start.
   const ownModelAgent = workspace?.agents.find(({ external }) => external && !setup.defaultModel);
   const agentNamed = (wanted: string) => workspace?.agents.find(({ name }) => name === wanted);
-  const agent = agentNamed(form.agent) ?? ownModelAgent ?? agentNamed("general") ?? workspace?.agents[0];
+  const agent = agentNamed(form.agent) ?? ownModelAgent ?? agentNamed(DEFAULT_AGENT) ?? workspace?.agents[0];
   const usualModel = agent?.model ?? setup.defaultModel;
   const typesModel = otherModel || (!usualModel && models.length === 0);
   const model = typesModel ? form.model.trim() : form.model || (usualModel ? "" : (models[0] ?? ""));

@@ -5,7 +5,7 @@ import { Approvals } from "@/server/core/vocabulary";
 /** What a person has chosen in the form. An empty field leaves the choice to Tiller. */
 export type Wanted = { isolation: string; base: string; approvals: string };
 
-const isAwaited = (query: { isPending: boolean; failureCount: number }): boolean =>
+const isOnFirstTry = (query: { isPending: boolean; failureCount: number }): boolean =>
   query.isPending && query.failureCount === 0;
 
 /**
@@ -35,7 +35,7 @@ export function useSafeguards(workspace: string, wanted: Wanted, agent?: { isola
     approvals: agent?.external ? undefined : (chosen ?? (isolated && canContain ? "auto" : "ask")),
     hasNoSandbox: Boolean(sandbox.data?.unavailableBecause),
     /** The defaults may still change. */
-    isLoading: isAwaited(branches) || isAwaited(sandbox),
+    isLoading: isOnFirstTry(branches) || isOnFirstTry(sandbox),
   };
 }
 

@@ -101,7 +101,6 @@ export function CallView({ taskId, entry }: { taskId: string; entry: CallEntry }
 function CallState({ entry }: { entry: CallEntry }) {
   const { result, question, since, waiting } = entry;
   const who = useWho();
-  // A rule or a mode that settled an open approval is named in full, as in "the mode Auto".
   const by = question?.answeredBy;
   const look = "flex shrink-0 items-center gap-1.5 text-meta";
   if (!result) {
@@ -118,14 +117,12 @@ function CallState({ entry }: { entry: CallEntry }) {
   if (result.outcome !== "ok")
     return (
       <span className={clsx(look, result.outcome === "error" ? "text-red" : "text-secondary")}>
-        {result.outcome === "denied" && by
-          ? `Denied by ${by.kind === "rule" ? by.name : midSentence(who(by))}`
-          : ENDINGS[result.outcome]}
+        {result.outcome === "denied" && by ? `Denied by ${midSentence(who(by))}` : ENDINGS[result.outcome]}
       </span>
     );
   const seconds = secondsBetween(since, result.at);
   const facts = [
-    by && (by.kind === "rule" ? `Allowed by ${by.name}` : `${who(by)} allowed it`),
+    by && `${who(by)} allowed it`,
     sizeOf(entry),
     seconds < 0.05 ? null : seconds < 10 ? `${seconds.toFixed(1)}s` : duration(seconds),
   ];
