@@ -140,26 +140,29 @@ export function MessageBox({
         )}
         <ErrorNote error={blockedBecause ? new Error(blockedBecause) : error} className="px-1 pb-1" />
         {/* In a narrow pane an empty box has no row of buttons, so the one that attaches sits beside the text. */}
-        {!whyNoFiles && isEmpty && <AttachButton className="absolute right-1 bottom-1 @xl:hidden" onFiles={attach} />}
-        <div className={clsx("flex justify-end gap-1 @max-xl:[&_kbd]:hidden", isEmpty && "@max-xl:hidden")}>
-          {!whyNoFiles && <AttachButton className="mr-auto" onFiles={attach} />}
-          {actions}
-          {!noButtons &&
-            !onlyButton &&
-            (["now", "after_turn"] as const).slice(interrupts ? 0 : 1).map((timing) => (
-              <Button key={timing} look="quiet" title={TIMINGS[timing].help} onClick={() => onSend(timing)}>
-                {TIMINGS[timing].label} <Hint>{`${modKey()}${timing === "now" ? "⇧" : ""}↵`}</Hint>
-              </Button>
-            ))}
-          {!noButtons && (
-            <Button
-              look="primary"
-              title={onlyButton || below ? undefined : TIMINGS.next_step.help}
-              onClick={() => onSend("next_step")}
-            >
-              {onlyButton ?? (below ? "Send" : TIMINGS.next_step.label)} {!blockedBecause && <Hint>↵</Hint>}
-            </Button>
+        <div className="flex">
+          {!whyNoFiles && (
+            <AttachButton className={clsx(isEmpty && "right-1 bottom-1 @max-xl:absolute")} onFiles={attach} />
           )}
+          <div className={clsx("ml-auto flex gap-1 @max-xl:[&_kbd]:hidden", isEmpty && "@max-xl:hidden")}>
+            {actions}
+            {!noButtons &&
+              !onlyButton &&
+              (["now", "after_turn"] as const).slice(interrupts ? 0 : 1).map((timing) => (
+                <Button key={timing} look="quiet" title={TIMINGS[timing].help} onClick={() => onSend(timing)}>
+                  {TIMINGS[timing].label} <Hint>{`${modKey()}${timing === "now" ? "⇧" : ""}↵`}</Hint>
+                </Button>
+              ))}
+            {!noButtons && (
+              <Button
+                look="primary"
+                title={onlyButton || below ? undefined : TIMINGS.next_step.help}
+                onClick={() => onSend("next_step")}
+              >
+                {onlyButton ?? (below ? "Send" : TIMINGS.next_step.label)} {!blockedBecause && <Hint>↵</Hint>}
+              </Button>
+            )}
+          </div>
         </div>
       </FileTarget>
       {below && <p className="mt-1.5 px-3 text-meta text-muted">{below}</p>}
