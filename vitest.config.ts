@@ -1,4 +1,6 @@
+import { basename } from "node:path";
 import { defineConfig } from "vitest/config";
+import { BaseSequencer, type TestSpecification } from "vitest/node";
 
 const project = (name: string, include: string[], seconds: number, more: object = {}) => ({
   resolve: { alias: { "@": import.meta.dirname, "tiller-client": `${import.meta.dirname}/clients/typescript/src` } },
@@ -15,9 +17,25 @@ const ALWAYS_ON_POSTGRES = "properties messages line-comments control subagents 
 
 const ALSO_ON_POSTGRES = "delegation limits mcp-server accounts privacy oidc attachments";
 
+/** These take long for their size, the slowest first. */
+const SLOW = "fault-points-git fault-points cluster properties folder-properties install recovery soak".split(" ");
+
+function rankOf({ moduleId }: TestSpecification): number {
+  const place = SLOW.indexOf(basename(moduleId, ".test.ts"));
+  return place < 0 ? SLOW.length : place;
+}
+
+/** With no earlier run to go by, Vitest starts with the largest files. One of these would then be left to run alone. */
+class SlowestFirst extends BaseSequencer {
+  override async sort(files: TestSpecification[]): Promise<TestSpecification[]> {
+    return (await super.sort(files)).toSorted((a, b) => rankOf(a) - rankOf(b));
+  }
+}
+
 export default defineConfig({
   test: {
     maxWorkers: 2,
+    sequence: { sequencer: SlowestFirst },
     projects: [
       // A worker runs file after file, which spares a start for each. So a test must undo whatever global it changes.
       project("unit", ["{server,components,test/server}/**/*.test.ts"], 60, { isolate: false }),
