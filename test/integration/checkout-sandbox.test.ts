@@ -47,7 +47,7 @@ test.for(["repo", "repo/app"])(
   },
 );
 
-test("set-up is told which host to allow, installs from it, and a second checkout installs from the cache", async () => {
+test("set-up asks about a host, installs from an allowed one, and a second checkout installs from the cache", async () => {
   const rig = await ownRig({
     config: () => ({ workspace: "code" }),
     files: {
@@ -84,6 +84,7 @@ test("set-up is told which host to allow, installs from it, and a second checkou
     const setup = "NO_PROXY= no_proxy= npm ci && ls node_modules && cat local.txt";
     await rig.reconfigure({ worktree: { setup, copy: ["local.txt"] }, sandbox: { allowed_domains } });
     const task = await rig.start([], { isolation });
+    if (allowed_domains.length === 0) await task.answer({ decision: "deny" });
     await task.reach("completed");
     const said = (await task.events()).map((event) =>
       event.type === "warning.reported" ? event.text : event.type === "worktree.prepared" ? event.setupOutput : "",
@@ -91,7 +92,7 @@ test("set-up is told which host to allow, installs from it, and a second checkou
     return said.join("");
   }
   expect(await setUp([])).toContain(
-    `from reaching ${host}. To allow a host, a person lists it under sandbox.allowed_domains`,
+    `${host} is blocked. A person denied it for this run. To allow a host for good, a person lists it under sandbox.allowed_domains`,
   );
   expect(downloads).toBe(0);
   const installed = expect.stringMatching(/tiny\ncopied$/);

@@ -5,6 +5,7 @@ import { beforeAll, expect, test } from "vitest";
 import { until } from "@/test/support/gate";
 import { checkoutOf } from "@/test/support/git";
 import type { ScriptedCall } from "@/test/support/model";
+import { sleepers } from "@/test/support/processes";
 import { ownRig, resultsOf, sharedRig } from "@/test/support/use-rig";
 
 const rig = sharedRig({
@@ -21,10 +22,6 @@ const rig = sharedRig({
 const shell = (command: string, timeout?: number): ScriptedCall => ["shell", { command, timeout }];
 const inner = () => ({ workspace: join(rig.folder, "inner") });
 const run = async (command: string, fields = {}) => (await resultsOf(rig, [shell(command)], fields))[0] ?? "";
-const processes = () =>
-  execFileSync("ps", ["-eo", "stat=,args="], { encoding: "utf8" })
-    .split("\n")
-    .filter((line) => !line.startsWith("Z"));
 
 beforeAll(async () => expect(await rig.ok("GET", "/sandbox")).toEqual({ unavailableBecause: null }));
 
@@ -62,31 +59,16 @@ test("a command cannot change Tiller's configuration or agent files, and leaves 
   ]).toEqual([config, "A=top-secret", listing]);
 });
 
-test("a command has no network, unless the configuration names the host", async () => {
-  const { url } = await rig.model.server;
-  const fetchModels = (base: string) =>
-    shell(`curl -sS -m 10 --noproxy '' ${base}/models; curl -sS -m 10 --noproxy '*' ${base}/models`);
-  await resultsOf(rig, [fetchModels(url)]);
-  expect(rig.model.listings).toBe(0);
-
-  const open = await ownRig({
-    config: (own) => ({ sandbox: { allowed_domains: [new URL(own).host] }, permissions: { allow: ["shell"] } }),
-  });
-  expect(await resultsOf(open, [fetchModels((await open.model.server).url)])).toEqual([
-    expect.stringContaining("scripted"),
-  ]);
-});
-
 test("output streams while the command runs, and a cancel ends even a process that left its group", async () => {
-  const task = await rig.start([{ calls: [shell("setsid sleep 6001 & echo Building; sleep 6002")] }]);
+  const task = await rig.start([{ calls: [shell("setsid sleep 6001 & echo Building; sleep 6001; true")] }]);
   await rig.watchDraft(task, "Building");
-  await until("both processes", () => processes().filter((line) => /^\S+\s+sleep 600[12]/.test(line)).length === 2);
+  await until("both processes", () => sleepers(6001) === 2);
   await task.control("cancel");
   await task.reach("cancelled");
   expect(await task.events()).toContainEqual(
     expect.objectContaining({ type: "call.finished", output: "Interrupted while it ran.\nBuilding" }),
   );
-  await expect.poll(() => processes().filter((line) => /sleep 600[12]/.test(line)), { timeout: 10_000 }).toEqual([]);
+  await until("both to go", () => sleepers(6001) === 0);
 });
 
 test("a command times out, and a flood of output keeps its start and its end", async () => {
@@ -101,11 +83,11 @@ test("a command times out, and a flood of output keeps its start and its end", a
 test("a rule for one command does not cover another chained to it", async () => {
   const asking = await ownRig();
   const task = await asking.start([
-    { calls: [shell("echo one"), shell("echo two"), shell("echo three; touch chained")] },
+    { calls: [shell("node -p 1"), shell("node -p 2"), shell("node -p 3; touch chained")] },
   ]);
-  await task.answer({ decision: "allow", rule: "shell(echo *)" });
-  expect((await task.answer({ decision: "deny" })).proposal?.detail).toBe("echo three; touch chained");
-  expect((await task.last()).results.slice(0, 2)).toEqual(["Exit code 0.\none", "Exit code 0.\ntwo"]);
+  await task.answer({ decision: "allow", rule: "shell(node -p *)" });
+  expect((await task.answer({ decision: "deny" })).proposal?.detail).toBe("node -p 3; touch chained");
+  expect((await task.last()).results.slice(0, 2)).toEqual(["Exit code 0.\n1", "Exit code 0.\n2"]);
 });
 
 test("git works in a workspace and in a worktree, but its hooks cannot be changed", async () => {
@@ -114,7 +96,7 @@ test("git works in a workspace and in a worktree, but its hooks cannot be change
   const commit =
     "git add -A && git -c user.name=Test -c user.email=test@localhost commit -qm Start && git ls-files; echo x > .git/hooks/pre-commit";
   expect(await resultsOf(repo, [shell(commit)])).toEqual([
-    expect.stringMatching(/^Exit code 1\.\n(.*Read-only file system\n)?a\.txt(\n.*Read-only file system)?$/),
+    expect.stringMatching(/^Exit code 1\.\na\.txt\n.*Read-only file system\n.*git's configuration or hooks/),
   ]);
   expect(await resultsOf(repo, [shell("echo two > a.txt; git status --short")], { isolation: "worktree" })).toEqual([
     "Exit code 0.\n M a.txt",

@@ -1,0 +1,158 @@
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
+import { beforeEach, expect, test } from "vitest";
+import type { BackgroundProcess, ProcessOutput } from "@/server/core/processes";
+import { inTurn } from "@/test/support/files";
+import { Gate, until } from "@/test/support/gate";
+import { changesOf, Folder } from "@/test/support/git";
+import { goingBack, shell } from "@/test/support/going-back";
+import type { ScriptedCall } from "@/test/support/model";
+import { background, sleepers, waitFor } from "@/test/support/processes";
+import { ask, noopCall, type ScriptedTask } from "@/test/support/rig";
+import { sharedRig } from "@/test/support/use-rig";
+
+const rig = sharedRig({ config: () => ({ workspace: "code" }), files: { "code/a.txt": "one\n" } });
+const code = new Folder(join(rig.folder, "code"));
+const auto = { approvals: "auto" };
+
+beforeEach(() => void code.reset().commit({ "a.txt": "one\n" }));
+
+const listOf = async (task: ScriptedTask) => (await task.get<{ items: BackgroundProcess[] }>("/processes")).items;
+const causesOf = async (task: ScriptedTask) => (await listOf(task)).map(({ ending }) => ending?.cause);
+const on = (tool: string, process_id: number): ScriptedCall => [tool, { process_id }];
+
+/** Starts a task that waits for an answer, while `sleep SECONDS` runs in its background. */
+async function parkedWith(seconds: number, first = "true"): Promise<ScriptedTask> {
+  const calls = [background(`${first}; sleep ${seconds}`), ask("Go on?"), shell("cat /tmp/kept")];
+  const task = await rig.start(inTurn(calls), auto);
+  await task.question();
+  await until("the process", () => sleepers(seconds) === 1);
+  return task;
+}
+
+test("a server answers its own task's commands, and another task finds neither it, its port nor its /tmp", async () => {
+  const serve = `node -e "require('http').createServer((_, reply) => reply.end('pong')).listen(4100, '127.0.0.1')"`;
+  const fetchIt = "curl -sS --retry 30 --retry-connrefused --retry-delay 1 http://localhost:4100/ 2>/dev/null";
+  const calls = [
+    shell("echo mine > /tmp/own"),
+    background(`echo up; ${serve} & sleep 7101`),
+    shell(`cat /tmp/own; ${fetchIt}`),
+    ask("Go on?"),
+    on("stop_process", 1),
+    shell("curl -s http://localhost:4100/"),
+  ];
+  const owner = await rig.start(inTurn(calls), auto);
+  await owner.question();
+  expect((await owner.request(4)).results[2]).toBe("Exit code 0.\nmine\npong");
+  expect(await owner.get<ProcessOutput>("/processes/1/output")).toEqual({ output: "up\n", ending: null });
+
+  const pry = `curl -s http://127.0.0.1:4100/; echo $?; cat /tmp/own ${rig.folder}/.tiller/shell/tmp/*/own 2>&1 | grep -c mine; cat /proc/*/cmdline | grep -ac 'sleep.710[1]'`;
+  const other = await rig.start([{ calls: [shell(pry), on("process_output", 1), on("stop_process", 1)] }], auto);
+  const unknown = expect.stringContaining("This task has no background process 1.");
+  expect((await other.last()).results).toEqual([expect.stringMatching(/\n7\n0\n0$/), unknown, unknown]);
+  expect(sleepers(7101)).toBe(1);
+
+  await owner.answer({ text: "Yes." });
+  const last = await owner.last();
+  expect(last.results.slice(-2)).toEqual([
+    expect.stringMatching(/^Background process 1 was stopped\./),
+    expect.stringMatching(/Exit code 7\.$/),
+  ]);
+  expect(last.userText).not.toContain("Background process");
+  await until("each /tmp to go", () => readdirSync(join(rig.folder, ".tiller/shell/tmp")).length === 0);
+});
+
+test("a task has at most eight, reads each output once, and does not end before they have", async () => {
+  const printLater = background(`${waitFor("go")}; echo late; sleep 7102`);
+  const gate = new Gate();
+  const task = await rig.start(
+    [
+      { calls: [printLater, ...Array.from({ length: 8 }, () => background("echo up; sleep 7102"))] },
+      { gate, calls: [on("process_output", 1)] },
+      { calls: [on("process_output", 1)] },
+    ],
+    auto,
+  );
+  await gate.reached;
+  code.put({ go: "" });
+  await until("its output", async () => (await task.get<ProcessOutput>("/processes/1/output")).output);
+  gate.open();
+  expect((await task.last()).results.slice(8)).toEqual([
+    expect.stringContaining("A task can have 8 background processes."),
+    "Background process 1 is running.\nlate",
+    "Background process 1 is running.\nNo new output.",
+  ]);
+  expect(await causesOf(task)).toEqual(Array.from({ length: 8 }, () => "task_ended"));
+  await until("them to go", () => sleepers(7102) === 0);
+});
+
+test.for([null, "worktree"])(
+  "what a process writes between calls is a change of its step (isolation: %s)",
+  async (isolation) => {
+    const gate = new Gate();
+    const writer = background(
+      `${waitFor("b.txt")}; ${waitFor("/tmp/go")}; echo late > late.txt; echo done; sleep 7103`,
+    );
+    const task = await rig.start([{ calls: [writer] }, { calls: [shell("echo b > b.txt")] }, { gate }], {
+      ...auto,
+      ...(isolation && { isolation }),
+    });
+    await gate.reached;
+    const tmp = new Folder(join(rig.folder, ".tiller/shell/tmp"));
+    const id = await task.id();
+    tmp.put({ [`${readdirSync(tmp.path).find((name) => name.startsWith(id))}/go`]: "" });
+    await until("the write", async () => (await task.get<ProcessOutput>("/processes/1/output")).output);
+    expect(code.git("status", "--porcelain", "--ignored")).toBe(isolation ? "" : "?? b.txt\n?? late.txt");
+    gate.open();
+    expect((await task.reach("completed")).changes?.files).toBe(2);
+    expect((await changesOf(task)).files).toMatchObject([
+      { path: "b.txt", steps: [2], uncertain: false },
+      { path: "late.txt", steps: [3], uncertain: !isolation },
+    ]);
+    expect(readdirSync(code.path)).toEqual([".git", "a.txt", ...(isolation ? [] : ["b.txt", "late.txt"])]);
+  },
+);
+
+const ENDINGS: [cause: string, told: string, act: (task: ScriptedTask) => unknown][] = [
+  ["stopped", "was stopped by Owner", (task) => task.control("processes/1/stop")],
+  [
+    "mode_narrowed",
+    "approvals became stricter",
+    async (task) => rig.ok("PATCH", await task.path(), { approvals: "ask" }),
+  ],
+  ["key_file", "a key file appeared", () => code.put({ "deep/.env.local": "A=top-secret" })],
+  ["file_replaced", "protected was replaced", () => code.remove(".husky")],
+];
+
+test.for(ENDINGS)("a process ends for the cause %s, and the model is told", async ([cause, told, act]) => {
+  const task = await parkedWith(7104);
+  await act(task);
+  await expect.poll(() => causesOf(task), { timeout: 30_000 }).toEqual([cause]);
+  await until("it to go", () => sleepers(7104) === 0);
+  await task.answer({ text: "Yes." });
+  expect((await task.last()).count(told)).toBe(1);
+});
+
+test("a rewind stops a process before it restores the files, and says so", async () => {
+  const task = await rig.start(
+    inTurn([background("while :; do date +%N > busy.txt; sleep 0.01; done"), noopCall, ask("Go on?")]),
+    auto,
+  );
+  await task.question();
+  const after = await goingBack(rig).rewind(task, { step: 1 });
+  expect(after.userText).toContain("None of your background processes is running.");
+  await task.reach("completed");
+  expect([await causesOf(task), code.text("busy.txt")]).toEqual([["rewind"], null]);
+});
+
+test("a killed server's processes end and leave nothing, and the task carries on with its /tmp", async () => {
+  const task = await parkedWith(7105, "echo kept > /tmp/kept; echo made > made.txt");
+  await rig.restart("SIGKILL");
+  await until("it to go", () => sleepers(7105) === 0);
+  expect(await causesOf(task)).toEqual(["restart"]);
+  expect(readdirSync(code.path)).toEqual([".git", "a.txt", "made.txt"]);
+  await task.answer({ text: "Yes." });
+  const last = await task.last();
+  expect([last.count("process 1 ended when Tiller stopped"), last.results.at(-1)]).toEqual([1, "Exit code 0.\nkept"]);
+  expect((await changesOf(task)).files).toMatchObject([{ path: "made.txt" }]);
+});
