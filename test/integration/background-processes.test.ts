@@ -86,8 +86,8 @@ test("a task has at most eight, reads each output once, and does not end before 
   await until("them to go", () => sleepers(7102) === 0);
 });
 
-test.for([null, "worktree"])(
-  "what a process writes between calls is a change of its step (isolation: %s)",
+test.for(["", "worktree"])(
+  "what a process writes between calls is among the changes of its task (isolation: %j)",
   async (isolation) => {
     const gate = new Gate();
     const writer = background(
@@ -107,7 +107,8 @@ test.for([null, "worktree"])(
     expect((await task.reach("completed")).changes?.files).toBe(2);
     expect((await changesOf(task)).files).toMatchObject([
       { path: "b.txt", steps: [2], uncertain: false },
-      { path: "late.txt", steps: [3], uncertain: !isolation },
+      // The checkpoint between steps 2 and 3 is taken while the request is made, so either can get the write.
+      { path: "late.txt", steps: [expect.toBeOneOf([2, 3])], uncertain: !isolation },
     ]);
     expect(readdirSync(code.path)).toEqual([".git", "a.txt", ...(isolation ? [] : ["b.txt", "late.txt"])]);
   },

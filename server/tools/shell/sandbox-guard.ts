@@ -1,12 +1,13 @@
 import { lstatSync, watch } from "node:fs";
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { isEnvFileName, isInside } from "@/server/tools/workspace/file-access";
 import type { SandboxPaths } from "./protocol";
 import { findEnvFilesAndRepositories } from "./sandbox-paths";
 
-const SHORTEST_PAUSE_MS = 1000;
-/** In a large folder, the pause after a search is this many times as long as the search. */
-const PAUSE_FACTOR = 30;
+/** The pause after a search is `PAUSE_FACTOR` times as long as the search, within these bounds. */
+const PAUSE_MS = { least: 1000, most: 10_000 };
+const PAUSE_FACTOR = 20;
 
 export type Breach = "key_file" | "file_replaced";
 
@@ -58,17 +59,20 @@ export class SandboxGuard {
 
   private async keepLooking(): Promise<void> {
     const { signal } = this;
+    const matters = (name: string) =>
+      isEnvFileName(name) ||
+      this.protectedInodes.some(([path, inode]) => path === join(this.top, name) && identityOf(path)?.inode !== inode);
     try {
-      // Most key files are at the top, where one is found at once.
-      watch(this.top, { signal }, (_, name) => name && isEnvFileName(name) && void this.look()).on("error", () => {});
+      // Most of these files are at the top, where a change is found at once.
+      watch(this.top, { signal }, (_, name) => name && matters(name) && void this.look()).on("error", () => {});
     } catch {
       // The system has no watcher to spare, and the searches find it a little later.
     }
-    let pause = SHORTEST_PAUSE_MS;
+    let pause = PAUSE_MS.least;
     while (await sleep(pause, true, { signal }).catch(() => false)) {
       const startedAt = performance.now();
       await this.look();
-      pause = Math.max(SHORTEST_PAUSE_MS, (performance.now() - startedAt) * PAUSE_FACTOR);
+      pause = Math.min(Math.max((performance.now() - startedAt) * PAUSE_FACTOR, PAUSE_MS.least), PAUSE_MS.most);
     }
   }
 }

@@ -5,6 +5,13 @@ import type { Parts } from "@/server/workspace/parts";
 import { beginWatch } from "@/server/workspace/watching";
 
 /**
+ * While a task takes no step, its processes' changes are stored after this long, and then after twice as long each
+ * time. So a log file that grows for days is not stored thousands of times.
+ */
+const FIRST_PAUSE_MS = 3000;
+const LONGEST_PAUSE_MS = 6 * 3600_000;
+
+/**
  * Records what one task's background processes write between calls. One watch stays open while any of them can write.
  * It is split at each new step and before each call that can write, so that each change has its step and its order.
  */
@@ -13,6 +20,7 @@ export class BackgroundChanges {
   private watch: CallWatch | undefined;
   private writers = 0;
   private step: number;
+  private timer: NodeJS.Timeout | undefined;
 
   readonly folder: string;
 
@@ -29,6 +37,7 @@ export class BackgroundChanges {
     await this.lock.runExclusive(async () => {
       this.watch ??= await beginWatch(this.parts, task, { cause: "command", isBackground: true });
       this.writers += 1;
+      this.splitAfter(FIRST_PAUSE_MS);
     });
     try {
       return await work();
@@ -36,6 +45,7 @@ export class BackgroundChanges {
       await this.lock.runExclusive(async () => {
         this.writers -= 1;
         if (this.writers > 0) return this.watch?.split(this.step);
+        clearTimeout(this.timer);
         await this.watch?.end(this.step);
         this.watch = undefined;
       });
@@ -50,6 +60,17 @@ export class BackgroundChanges {
   }
 
   follow({ step }: TaskState): void {
-    if (step !== this.step) void this.split(step);
+    if (step === this.step) return;
+    void this.split(step);
+    this.splitAfter(FIRST_PAUSE_MS);
+  }
+
+  private splitAfter(pauseMs: number): void {
+    clearTimeout(this.timer);
+    if (this.writers === 0) return;
+    this.timer = setTimeout(() => {
+      void this.split();
+      this.splitAfter(Math.min(2 * pauseMs, LONGEST_PAUSE_MS));
+    }, pauseMs).unref();
   }
 }
