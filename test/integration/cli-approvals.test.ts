@@ -8,7 +8,7 @@ import { sharedRig } from "@/test/support/use-rig";
 const rig = sharedRig({
   config: () => ({ workspace: "project" }),
   files: { "project/README.md": "# Shop\n" },
-  agents: [{ name: "general" }, { name: "Two words" }],
+  agents: [{ name: "general", tools: ["*"] }, { name: "Two words" }],
   moreAgents: acpAgents({ coder: ["options", "exits"] }),
 });
 const tiller = commandLineOf(rig);

@@ -254,7 +254,7 @@ test("run prints an earlier result to standard error, even when quiet", async ()
 test("edit renames a task, and retry takes a failed one to another model", async () => {
   const task = await rig.start([{ refuse: { status: 404 } }]);
   const { id } = await task.reach("failed");
-  expect(await tiller(["edit", id])).toMatchObject(failed("--name, --model or both"));
+  expect(await tiller(["edit", id])).toMatchObject(failed("--name, --model, --approvals or --option"));
   expect((await tiller(["edit", id, "--name", "Second try"])).exitCode).toBe(0);
   expect((await tiller(["retry", id, "--model", "test:other"])).exitCode).toBe(0);
   expect((await task.last()).body.model).toBe("other");
