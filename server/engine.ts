@@ -20,6 +20,7 @@ import { Store } from "@/server/store/store";
 import { installationSecret, StoredVault } from "@/server/store/vault";
 import { attachmentsPort } from "@/server/tasks/attachments/files";
 import { Ledger } from "@/server/tasks/ledger";
+import { RecentLogs } from "@/server/tasks/recent-logs";
 import { startRetention } from "@/server/tasks/retention";
 import { TaskService } from "@/server/tasks/service";
 import { McpSignIns } from "@/server/tools/mcp/oauth/sign-ins";
@@ -41,7 +42,8 @@ export async function buildEngine(settings: Settings, database: Database, dataFo
   const store = new Store(database);
   const installation = new Installation(settings, join(dataFolder, "demo"));
   const ledger = new Ledger(store, bus);
-  const deps = { ledger, bus, drafts, catalog: installation, host: hostOf(dataFolder) };
+  const logs = new RecentLogs(store);
+  const deps = { ledger, logs, bus, drafts, catalog: installation, host: hostOf(dataFolder) };
 
   const fileAccess = new FileAccess(dataFolder, settings);
   const tasks = new TaskService(ledger, bus, installation);
