@@ -1,6 +1,5 @@
 import { z } from "zod";
 import { LIMITS } from "./limits";
-import type { Result } from "./refusal";
 
 /** An image or a text file that goes with a prompt, a message or a call's result. Its bytes are stored apart. */
 export const Attachment = z.object({
@@ -29,12 +28,14 @@ export const AttachmentIds = z
 /** An attachment as an agent is given it: an image that every provider accepts, or text with the keys masked. */
 export type AttachmentContent = { type: "image"; mediaType: string; base64: string } | { type: "text"; text: string };
 
+type AddedImage = { value: Attachment; error?: undefined } | { error: { code: string; message: string } };
+
 /** How drivers and tools reach the bytes of attachments. */
 export interface AttachmentsPort {
   /** Null if it is no longer stored. A text is whole, and has not been through `defuse`. */
   read(attachment: Attachment): Promise<AttachmentContent | null>;
   /** Stores an image for a call's result. The refusal is `unsupported` if the bytes are no image at all. */
-  addImage(name: string, bytes: Uint8Array): Promise<Result<Attachment>>;
+  addImage(name: string, bytes: Uint8Array): Promise<AddedImage>;
 }
 
 /** Why a provider refused a request that had attachments. */

@@ -1,10 +1,9 @@
 import { z } from "zod";
 import type { Catalog } from "@/server/core/assign";
-import { Attachment, isImage } from "@/server/core/attachments";
+import { Attachment } from "@/server/core/attachments";
 import { accept, refuse } from "@/server/core/refusal";
-import { encodingOf } from "@/server/store/attachment-texts";
 import type { Store } from "@/server/store/store";
-import { addAttachment } from "@/server/tasks/attachments/files";
+import { addAttachment, contentTypeOf } from "@/server/tasks/attachments/files";
 import { Bytes, route } from "./route";
 
 const UploadQuery = z.object({ name: z.string().trim().min(1).max(4096).describe("The file's name") });
@@ -47,8 +46,7 @@ export const attachmentRoutes = ({ store, installation }: { store: Store; instal
       const attachment = await store.attachments.find(member, param("id"));
       const bytes = attachment && (await store.attachments.bytes(attachment.id));
       if (!bytes) return refuse("not_found", `There is no attachment ${param("id")}.`);
-      const type = isImage(attachment) ? attachment.mediaType : `text/plain; charset=${encodingOf(bytes)}`;
-      return { stored: { name: attachment.name, type, bytes } };
+      return { stored: { name: attachment.name, type: contentTypeOf(attachment, bytes), bytes } };
     },
   ),
   route(

@@ -15,7 +15,9 @@ const rig = sharedRig({
   config(url) {
     const provider = (type: string, more = {}) => ({ type, base_url: `${url}/v1`, api_key_env: "DUMMY_KEY", ...more });
     const providers = {
-      ...Object.fromEntries(["anthropic", "openai", "google"].map((type) => [type, provider(type)])),
+      ...Object.fromEntries(
+        ["anthropic", "openai", "google", "groq", "mistral", "openrouter"].map((type) => [type, provider(type)]),
+      ),
       test: provider("openai-compatible"),
       blind: provider("openai-compatible", { max_images: 0 }),
       small: provider("openai-compatible", { context_window: 20_000 }),
@@ -40,7 +42,15 @@ test("in every format, the images of a prompt, a message and results reach the m
   const shot = rig.lab.gate("Taken.");
   shot.images.push(await png(7), Buffer.from("Not an image."));
   shot.open();
-  const models = [CLAUDE, "openai:gpt-5", "google:gemini-3-pro-preview", "test:scripted"];
+  const models = [
+    CLAUDE,
+    "openai:gpt-5",
+    "google:gemini-3-pro-preview",
+    "test:scripted",
+    "groq:any",
+    "mistral:any",
+    "openrouter:any",
+  ];
   const script = [{ reasoning: "Look.", calls: [read(5), shot.call] }, { calls: [ask("More?")] }];
   const tasks = await Promise.all(models.map((model) => rig.start(script, { model, attachments: [webp] })));
   for (const task of tasks) {
@@ -106,6 +116,15 @@ test.each([
   expect(await task.task()).toMatchObject({ takesImages });
   expect(await warningsOf(task)).toEqual([expect.stringContaining('so it got a note in place of "1.png"')]);
   expect((await task.get<SentRequest>("/requests/1")).parts[1]?.text).toContain("is left out here");
+});
+
+test("images that were not the cause of a refusal come back with the retry", async () => {
+  const invalid = { refuse: { status: 400, message: "The request is invalid." } };
+  const task = await rig.start([invalid, invalid], { attachments: [await image(1)] });
+  await task.reach("failed");
+  await task.control("retry");
+  await task.last();
+  expect([task.requests.map(({ images }) => images.length), await warningsOf(task)]).toEqual([[1, 0, 1], []]);
 });
 
 test("a text file is decoded, masked, kept from passing for Tiller, and cut until the provider takes it", async () => {

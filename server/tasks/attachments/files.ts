@@ -62,6 +62,10 @@ function notAttachable(name: string, format?: Format): Refusal {
   return refuse("invalid_input", `"${name}" ${what}. Attach an image (${IMAGE_FORMATS}) or text (UTF-8 or UTF-16).`);
 }
 
+/** The type that an attachment is served as. */
+export const contentTypeOf = (attachment: Attachment, bytes: Uint8Array): string =>
+  isImage(attachment) ? attachment.mediaType : `text/plain; charset=${encodingOf(bytes)}`;
+
 /** The attachments that a request names, each once. One that the sender may not see is refused as a missing one is. */
 export async function findAttachments(
   table: AttachmentTable,

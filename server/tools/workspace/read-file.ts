@@ -8,7 +8,7 @@ import type { Span } from "@/server/core/file-view";
 import { LIMITS } from "@/server/core/limits";
 import { count } from "@/server/core/text";
 import { describeImage } from "@/server/tools/image-result";
-import { defineAction, must } from "@/server/tools/tool";
+import { defineAction } from "@/server/tools/tool";
 import { ToolError } from "@/server/tools/tool-error";
 import type { FileAccess } from "./file-access";
 import { withLineFeeds } from "./line-endings";
@@ -72,8 +72,8 @@ async function startsAsBinary(real: string): Promise<boolean> {
 async function readImage(bytes: Buffer, path: string, attachments: AttachmentsPort): Promise<CallResult> {
   const added = await attachments.addImage(path, bytes);
   if (added.error?.code === "unsupported") refuseBinary(bytes, path);
-  const image = must(added);
-  return { outcome: "ok", output: describeImage(image, bytes), attachments: [image] };
+  if (added.error) throw new ToolError(added.error.message);
+  return { outcome: "ok", output: describeImage(added.value, bytes), attachments: [added.value] };
 }
 
 /** Numbered lines, the spans of the file that they show, and the line to read on from if there is one. */

@@ -14,9 +14,9 @@ test.each([
   [400, "Could not process image", "bad_image"],
   [400, "Image dimensions 1x1 are too small", "bad_image"],
   [404, "The model `llama-vision` does not exist", null],
-  [400, "The model `llama-3.2-90b-vision-preview` has been decommissioned", null],
-  [400, "Invalid schema for function 'lab__take_image'", null],
-  [400, "You have reached your provisioned limit", null],
+  [400, "The model `llama-3.2-90b-vision-preview` is no longer supported", "bad_image"],
+  [400, "invalid message format", "bad_image"],
+  [401, "Invalid key", null],
   [429, "Rate limit reached for input images per minute", null],
   [500, "Internal error", null],
 ])("%i %s", (statusCode, message, cause) => {

@@ -17,7 +17,7 @@ export const ATTACHMENTS_CHANGED = tillerLine(
 
 const WHY_LEFT_OUT = {
   no_images: "you are a model that takes no images. If it matters, say that you could not see it",
-  bad_image: "your provider refused it, or another image that came with it",
+  bad_image: "your provider refused a request that had it",
   too_many_images: "one request can hold only so many images",
 };
 
@@ -74,7 +74,7 @@ export function withAttachments(
 export function shortfallIn(all: ShownAttachment[], model: string): string {
   const whyLeftOut = {
     no_images: `${model} takes no images`,
-    bad_image: `The provider of ${model} refused an image`,
+    bad_image: `The provider of ${model} refused the request with its images`,
     too_many_images: `The request had more images than ${model} takes`,
   };
   const images = [...Map.groupBy(all, ({ leftOut }) => leftOut)].flatMap(([why, shown]) =>

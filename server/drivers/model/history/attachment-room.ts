@@ -47,6 +47,8 @@ export class AttachmentRoom {
   /** Whether the turns have been fitted to this model yet. */
   private hasFitted = false;
   private changedWhatWasRead = false;
+  /** The images that were blamed for a refusal, until a reply shows that they were its cause. */
+  private readonly suspects = new Set<ShownAttachment>();
 
   constructor(readonly model: ModelChoice) {
     const { maxImages = MOST_IMAGES, contextWindow } = model;
@@ -58,7 +60,7 @@ export class AttachmentRoom {
   /** Makes room for what is new. For a new model, it decides again about what an earlier one got. */
   fit(turns: HistoryTurn[]): boolean {
     const { texts, leftOut } = placedIn(turns);
-    const wasWithheld = leftOut.filter(({ shown }) => shown.leftOut === "no_images");
+    const wasWithheld = leftOut.filter(({ shown }) => shown.leftOut !== "too_many_images");
     if (!this.hasFitted && this.mostImages > 0) for (const placed of wasWithheld) this.leaveOut(placed, undefined);
     const undecided = texts.filter(({ shown }) => !this.hasFitted || shown.room === undefined);
     this.share(undecided, this.mostCharacters);
@@ -82,6 +84,16 @@ export class AttachmentRoom {
     this.takeChange();
   }
 
+  noteReply(): void {
+    this.suspects.clear();
+  }
+
+  /** The task failed even without the suspects, so it gets them back. The next `fit` reports the change. */
+  restoreSuspects(turns: HistoryTurn[]): void {
+    for (const placed of placedIn(turns).leftOut)
+      if (this.suspects.delete(placed.shown)) this.leaveOut(placed, undefined);
+  }
+
   canLimit(turns: HistoryTurn[], cause: RefusalCause): boolean {
     const { texts, images } = placedIn(turns);
     const hasLongText = texts.some(({ shown }) => lengthOf(shown) > FEWEST_CHARACTERS);
@@ -95,7 +107,10 @@ export class AttachmentRoom {
     const isMostlyText = textLength > charactersOf(images.map(({ shown }) => shown));
     if (cause === "bad_image") {
       const unread = images.filter(({ isRead }) => !isRead);
-      for (const placed of unread.length > 0 ? unread : images) this.leaveOut(placed, cause);
+      for (const placed of unread.length > 0 ? unread : images) {
+        this.suspects.add(placed.shown);
+        this.leaveOut(placed, cause);
+      }
     } else if (
       cause === "too_large" &&
       isMostlyText &&

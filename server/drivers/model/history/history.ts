@@ -280,6 +280,7 @@ export class History extends Conversation {
   private continueAfterEnd(): void {
     this.earlier.push(...this.notes.splice(0).map((text) => ({ text })));
     this.resetSizeEstimates();
+    this.room.restoreSuspects(this.turns);
   }
 
   /**
@@ -319,6 +320,7 @@ export class History extends Conversation {
       this.tokensAfterSummary = usage.inputTokens - kept / CHARACTERS_A_TOKEN;
     }
     this.awaitsTokenCount = false;
+    this.room.noteReply();
     this.addReply(parts);
   }
 
