@@ -44,6 +44,9 @@ test("to others, every request about a private task or its child is answered as 
     "/patch",
     "/file?path=secret.txt",
     "/standing",
+    "/instructions",
+    "/processes",
+    "/file-names",
     "/rewind?step=1",
   ];
   const requests = [
@@ -55,6 +58,10 @@ test("to others, every request about a private task or its child is answered as 
     ),
     ...["messages", "continue"].map((verb) => `POST /tasks/ID/${verb} {"id":"1","text":"Hush."}`),
     "GET /tasks/ID/fork?step=1",
+    "GET /tasks/ID/processes/1/output",
+    "POST /tasks/ID/processes/1/stop",
+    'POST /tasks/ID/revoke-rule {"rule":"write_file"}',
+    'PATCH /tasks/ID {"approvals":"auto"}',
     ...["rewind", "fork"].map((verb) => `POST /tasks/ID/${verb} {"step":1}`),
     'PATCH /tasks/ID/messages/1 {"when":"now"}',
     "DELETE /tasks/ID/messages/1",

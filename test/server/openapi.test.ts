@@ -10,6 +10,7 @@ import { BareAgent } from "@/test/support/attached";
 import { download, tryUpload } from "@/test/support/attachments";
 import { write } from "@/test/support/files";
 import { Gate, until } from "@/test/support/gate";
+import { background } from "@/test/support/processes";
 import { ask, noopCall } from "@/test/support/rig";
 import { assertFits } from "@/test/support/schemas";
 import { builtInOwner, join } from "@/test/support/team";
@@ -155,6 +156,16 @@ test("real requests and replies fit it, for every operation", async () => {
   await call("resolveConflicts", [clashingId], {});
   await clashing.reach("completed");
   await call("discardTask", [clashingId]);
+
+  const serving = await rig.start(
+    [{ calls: [rig.lab.deploy().call] }, { calls: [background("sleep 600")] }, { calls: [ask("Stop it?")] }],
+    { approvals: "auto" },
+  );
+  await serving.answer({ decision: "allow", rule: "lab__deploy", ruleScope: "run" });
+  const { taskId: servingId } = await serving.question();
+  for (const name of ["listInstructions", "listProcesses", "getProcessOutput", "stopProcess"])
+    await call(name, [servingId, 1]);
+  await call("revokeRunRule", [servingId], { rule: "lab__deploy" });
 
   const token = await call("createToken", [], { name: "One", scope: "attach" });
   for (const name of "listTokens revokeToken getSetup reloadSetup checkSandbox testNotifications".split(" "))
