@@ -44,6 +44,8 @@ export class SessionOptions {
   /** The mode that the configuration or a person last put it in. It may not ask less by its own choice. */
   private grantedMode = "";
   private hasStarted = false;
+  /** Whether there were deny rules when the options were last recorded, and the step in which that was last checked. */
+  private rulesSeen = { exist: false, step: 0 };
 
   constructor(
     opened: SessionReply,
@@ -83,6 +85,7 @@ export class SessionOptions {
       this.change([], () => this.putBack(mode, this.grantedMode, "It had chosen that itself, and only a person may."));
     else if (mode && this.escapesRules(mode, this.grantedMode))
       this.change([], () => this.putBack(mode, this.initial.get(mode.id) ?? "", ESCAPES_RULES));
+    else if (this.haveRulesChanged()) this.change([], async () => []);
   }
 
   /** Takes a change that the agent has made by itself. */
@@ -96,6 +99,14 @@ export class SessionOptions {
       this.grantedMode = this.mode.value;
     }
     if (this.hasStarted) await this.record([], []);
+  }
+
+  /** The rules decide which values are unavailable. */
+  private haveRulesChanged(): boolean {
+    const { step } = this.deps.task.state;
+    if (step === this.rulesSeen.step) return false;
+    this.rulesSeen.step = step;
+    return this.deps.hasDenyRules() !== this.rulesSeen.exist;
   }
 
   private get mode(): Offered | undefined {
@@ -182,6 +193,7 @@ export class SessionOptions {
 
   private async record(answered: Choice[], warnings: string[]): Promise<void> {
     const { task, mask } = this.deps;
+    this.rulesSeen.exist = this.deps.hasDenyRules();
     const options = this.offered.map((option) => this.view(option));
     const isNew = JSON.stringify(options) !== JSON.stringify(task.state.external?.options ?? []);
     const commands = warnings.map((text): DriverCommand => ({ type: "reportWarning", text: mask(text) }));

@@ -41,6 +41,18 @@ export function realAgentTests(agent: RealAgent): void {
       expect([readFileSync(path, "utf8"), await task.questions()]).toEqual(["hello\n", []]);
     });
 
+  if (agent.editing?.mode)
+    test("a mode that a person has chosen holds when it is continued", async () => {
+      const path = join(rig.folder, "chosen.txt");
+      const task = await subject.start([{ text: "Done." }, agent.write(path, "hello")]);
+      await task.reach("completed");
+      await rig.ok("PATCH", await task.path(), { agentOptions: { mode: agent.editing?.mode } });
+      await task.control("continue", { text: "Write it." });
+      const { agentOptions } = await task.reach("completed");
+      expect(agentOptions.find(({ id }) => id === "mode")).toMatchObject({ value: agent.editing?.mode, pending: null });
+      expect([readFileSync(path, "utf8"), await task.questions()]).toEqual(["hello\n", []]);
+    });
+
   test("its reasoning and its usage are recorded, as far as it reports them", async () => {
     const call = subject.gated("Found three.");
     call.open();
