@@ -28,7 +28,9 @@ export const AttachmentIds = z
 /** An attachment as an agent is given it: an image that every provider accepts, or text with the keys masked. */
 export type AttachmentContent = { type: "image"; mediaType: string; base64: string } | { type: "text"; text: string };
 
-type AddedImage = { value: Attachment; error?: undefined } | { error: { code: string; message: string } };
+type AddedImage =
+  | { value: Attachment; error?: undefined }
+  | { error: { code: "unsupported" | "invalid_input"; message: string } };
 
 /** How drivers and tools reach the bytes of attachments. */
 export interface AttachmentsPort {

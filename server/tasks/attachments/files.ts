@@ -94,8 +94,9 @@ export const attachmentsPort = (table: AttachmentTable, mask: (text: string) => 
   },
   async addImage(name, bytes) {
     const format = await formatOf(bytes);
-    return format?.mime.startsWith("image/") && !isText(bytes, format)
-      ? addAttachment(table, null, mask(name), bytes)
-      : refuse("unsupported", `"${safeName(name)}" is not a ${IMAGE_FORMATS} image.`);
+    if (!format?.mime.startsWith("image/") || isText(bytes, format))
+      return { error: { code: "unsupported", message: `"${safeName(name)}" is not a ${IMAGE_FORMATS} image.` } };
+    const added = await addAttachment(table, null, mask(name), bytes);
+    return added.error ? { error: { code: "invalid_input", message: added.error.message } } : added;
   },
 });
