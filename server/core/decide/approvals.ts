@@ -23,7 +23,8 @@ export function revokeRule(decision: Decision, { by, rule }: CommandOf<"revokeRu
 }
 
 /** Answers an approval that a rule or the task's mode has decided since it was asked. */
-export function settleApproval(decision: Decision, { id, by, ...answer }: CommandOf<"settleApproval">): Verdict {
+export function settleApproval(decision: Decision, command: CommandOf<"settleApproval">): Verdict {
+  const { type: _type, id, by, ...answer } = command;
   const question = decision.task.questions.find((open) => open.id === id);
   return question && recordAnswer(decision, question, answer, by);
 }
