@@ -4,6 +4,7 @@ import { afterEach, beforeAll, beforeEach, expect, onTestFinished, test } from "
 import type { AuditEntry } from "@/server/core/audit";
 import type { McpSignIn } from "@/server/core/mcp-sign-ins";
 import { Gate, until } from "@/test/support/gate";
+import { listen } from "@/test/support/http";
 import type { ScriptedCall } from "@/test/support/model";
 import { answerFor, ProtectedMcp, REGISTERED_CLIENT } from "@/test/support/protected-mcp";
 import { builtInOwner, join, type Person } from "@/test/support/team";
@@ -67,7 +68,9 @@ test("a task leads to the button, and a sign-in outlasts a restart, is never sho
 
   const call = await startHeld([whoami]);
   await owner.ok("DELETE", "/mcp-servers/docs/sign-in");
-  expect(await call()).toEqual([expect.stringContaining(`it needs a sign-in. ${TO_THE_BUTTON}`)]);
+  expect(await call()).toEqual([
+    `Not run. The MCP server "docs" is not available: it needs a sign-in. ${TO_THE_BUTTON}`,
+  ]);
   expect([docs.ran.length, await Promise.all(docs.issued.map((each) => docs.isValid(each)))]).toEqual([
     1,
     [false, false],
@@ -162,6 +165,21 @@ test("a configured client signs in with its scopes, and its tokens do not follow
   expect([await resultsOf(rig, [["docs__echo"]]), await state()]).toEqual([["echo"], "signed_out"]);
   expect(await refusalOf(owner, "/mcp-servers/docs/sign-in")).toContain("neither asks for a sign-in nor offers one");
   expect(other.requests.filter(({ headers }) => headers.authorization)).toEqual([]);
+});
+
+test("a server that speaks only SSE leads to the button too, and one that refuses a key does not", async () => {
+  const old = await listen(async ({ method }, response) => response.writeHead(method === "GET" ? 401 : 404).end());
+  onTestFinished(() => old.close());
+  await configure({ url: old.url, headers: { "X-Api-Key": "wrong" } });
+  expect([await refusalOf(owner, "/mcp-servers/docs/check"), await state()]).toEqual([
+    expect.stringContaining("401"),
+    "signed_out",
+  ]);
+  await configure({ url: old.url });
+  expect([await refusalOf(owner, "/mcp-servers/docs/check"), await state()]).toEqual([
+    expect.stringContaining(TO_THE_BUTTON),
+    "needed",
+  ]);
 });
 
 test.each(["javascript:alert(1)", "app://open"])("the browser is never sent to %s", async (authorization_endpoint) => {

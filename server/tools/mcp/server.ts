@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { fetchThrough } from "@/server/config/proxy";
 import { takesSignIn } from "@/server/config/schema";
 import type { CallResult } from "@/server/core/commands";
+import { errorText } from "@/server/core/refusal";
 import { folderOf, type TaskState } from "@/server/core/state";
 import { abortable } from "@/server/tools/abortable";
 import type { ActionContext, Tool, ToolServices } from "@/server/tools/tool";
@@ -27,6 +28,8 @@ export type McpTool = Tool & Pick<ListedTool, "plainName">;
 export type McpOffer = { server: string; tools: McpTool[]; instructions: string };
 
 type Listing = { connection: McpConnection; askedAt: number; pending: boolean; offer: Promise<McpOffer> };
+
+const notRun = (cause: unknown) => new ToolError(`Not run. ${errorText(cause)}`, { cause });
 
 /**
  * One MCP server. It is started when a task first needs it, and again after it has gone or its settings change. Its
@@ -56,7 +59,9 @@ export class McpServer {
 
   /** The tools as the server last listed them, which is enough for making a call. */
   cachedOffer(): Promise<McpOffer> {
-    return this.list(Infinity).offer;
+    return this.list(Infinity).offer.catch((cause: unknown) => {
+      throw notRun(cause);
+    });
   }
 
   /** The tools as the server lists them now, for the Test button in Settings. */
@@ -195,7 +200,7 @@ export class McpServer {
     const { task, signal } = context;
     const connection = this.connectionFor(task.state);
     await abortable(connection.ready(), signal).catch((cause: unknown) => {
-      throw this.unavailable(connection.explain(cause));
+      throw notRun(this.unavailable(connection.explain(cause)));
     });
     try {
       return await readResult(await connection.callTool(tool, input, signal), context.attachments);

@@ -165,7 +165,10 @@ export class OAuthClient {
     // The configuration has the newest secret of a client that it names.
     const configured = this.configuredClient();
     const clientInformation = configured?.client_id === client.client_id ? configured : client;
-    return { metadata, clientInformation, resource, fetchFn: this.fetch };
+    // One time limit covers the redirects too, since a renewal holds a lock.
+    const signal = AbortSignal.timeout(REQUEST_TIMEOUT_MS);
+    const fetchFn = (address: string | URL, init?: RequestInit) => this.fetch(address, { ...init, signal });
+    return { metadata, clientInformation, resource, fetchFn };
   }
 
   /** Every address of a sign-in comes from a remote server, so none may be less safe than the configured one. */
@@ -177,7 +180,7 @@ export class OAuthClient {
   }
 
   private readonly fetch = async (address: string | URL, init?: RequestInit): Promise<Response> => {
-    const signal = AbortSignal.timeout(REQUEST_TIMEOUT_MS);
+    const signal = init?.signal ?? AbortSignal.timeout(REQUEST_TIMEOUT_MS);
     const { body, status, headers } = await fetchThrough(this.server.proxy)(this.checked(address), { ...init, signal });
     const bytes = body && (await getStreamAsArrayBuffer(body, { maxBuffer: REPLY_BYTES }));
     return new Response(bytes, { status, headers: [...headers] });

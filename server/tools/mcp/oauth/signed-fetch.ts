@@ -14,6 +14,7 @@ export function signedFetch(server: RemoteServer, grants: Grants): typeof fetch 
   const through = fetchThrough(server.proxy);
   /** The id of the sign-in that the session began under. Null if it began without one. */
   let sessionSignIn: string | null | undefined;
+  let hasBeenServed = false;
 
   function send(grant: Grant | null, ...[url, init]: Parameters<typeof fetch>): Promise<Response> {
     const signIn = grant?.id ?? null;
@@ -63,7 +64,8 @@ export function signedFetch(server: RemoteServer, grants: Grants): typeof fetch 
       response = await send(grant, url, init);
     }
     // Some servers refuse the optional stream of notifications to a client that they serve otherwise.
-    if (init?.method === "GET") return response;
+    if (init?.method === "GET" && hasBeenServed) return response;
+    hasBeenServed ||= response.ok;
     if (response.ok && grant) await grants.noteRefused(server, grant, false).catch(() => {});
     const advice = [401, 403].includes(response.status) ? await adviceOn(response, grant) : undefined;
     if (!advice) return response;
