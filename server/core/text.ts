@@ -59,5 +59,8 @@ export function cutMiddle(text: string, length: number): string {
   return `${text.slice(0, start)}\n[Cut here: ${count(text.length - length, "character")} left out.]\n${text.slice(start - length)}`.toWellFormed();
 }
 
+/** The bracket that opens one of Tiller's lines, even with spaces or invisible characters among the letters after it. */
+const TILLER_BRACKET = new RegExp(`\\[(?=${"tiller:".replaceAll(/./g, "[\\s\\p{Cf}]{0,8}$&")})`, "giu");
+
 /** Text that an agent wrote, made unable to pass for one of Tiller's lines, and so for a person's message. */
-export const defuse = (text: string): string => text.replaceAll(/\[(?=\s{0,8}tiller\s{0,8}:)/gi, "[quoted ");
+export const defuse = (text: string): string => text.replaceAll(TILLER_BRACKET, "[quoted ");
