@@ -34,7 +34,7 @@ test("auto in a person's folder asks only for their git, for what other programs
   expect([person.text("a.txt"), person.text("b.txt"), person.git("log", "-1", "--format=%s")]).toEqual([
     "two\n",
     "b",
-    "Change ",
+    "Change",
   ]);
   expect((await task.request(2)).results[2]).toContain("write_git");
   await task.answer({ decision: "allow" });
