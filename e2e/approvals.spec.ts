@@ -30,7 +30,7 @@ test("a card keeps a rule for the run or switches to auto, and the header shows 
   expect(await violationsOn(page)).toEqual([]);
   await app.button("Use Auto").click();
   await task.request(4);
-  await expect(app.inbox).toContainText("The mode Auto allowed it");
+  await expect(app.transcript).toContainText("The mode Auto allowed it");
 
   await secondApp.openAs(await join(rig, "Viewer", "viewer"), task);
   await expect(secondApp.page.getByTitle("Approvals: Auto")).toBeVisible();

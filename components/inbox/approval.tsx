@@ -93,9 +93,9 @@ function Reasons({ proposal: { reason, why, unsandboxed, external } }: { proposa
       {reason && (
         <figure className="border-l-2 border-edge pl-2 text-meta">
           <figcaption className="text-muted">The agent’s reason, in its own words</figcaption>
-          <blockquote tabIndex={0} className="max-h-28 overflow-y-auto wrap-anywhere whitespace-pre-wrap">
+          <section tabIndex={0} className="max-h-28 overflow-y-auto wrap-anywhere whitespace-pre-wrap">
             {withInvisiblesShown(reason)}
-          </blockquote>
+          </section>
         </figure>
       )}
       {(unsandboxed || why) && (

@@ -52,7 +52,7 @@ function ControlButtons({ task, affected, paused, canPause, canWrapUp, canCancel
   });
 
   return (
-    <div className="flex shrink-0 items-center gap-1.5 max-md:grid max-md:grow max-md:grid-flow-col">
+    <div className="flex shrink-0 items-center gap-1.5 max-md:grid max-md:grow max-md:grid-flow-col max-[28rem]:[&>button>svg]:hidden">
       <ErrorNote error={confirming ? null : control.error} className="max-w-64" />
       {paused ? (
         <CommandButton look="tinted" title={`Resumes ${reach}`} command={RESUME} {...sends("resume")}>
