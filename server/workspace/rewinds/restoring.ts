@@ -14,7 +14,7 @@ import type { WatchedFolder } from "@/server/workspace/checkpoints/watched-folde
 import { keyOf } from "@/server/workspace/data-files";
 import type { Repository } from "@/server/workspace/git/repository";
 import { writeEntries } from "@/server/workspace/git/switch-files";
-import { foldersAbove, type EntryChange } from "@/server/workspace/git/trees";
+import { foldersAbove, type Entry, type EntryChange } from "@/server/workspace/git/trees";
 import type { Parts } from "@/server/workspace/parts";
 import { beginWatch, reportFolder } from "@/server/workspace/watching";
 import { undoneCalls } from "./calls";
@@ -25,6 +25,9 @@ const CHANGED_SINCE = "Someone else has changed the same lines since, so it was 
 const REMOVED = "Its checkout has been removed.";
 
 const BEFORE_CHECKPOINTS = "What it changed under a version of Tiller that took no checkpoints stays";
+
+/** How often a preview starts again, while calls keep ending. */
+const LOOKS = 3;
 
 /** What a rewind would do to the files. It changes none. */
 export async function previewRewind(
@@ -42,18 +45,16 @@ export async function previewRewind(
   );
   if (isMerged) return acrossMerge("Its work has been merged");
   const none = { files: [], conflicts: [], skipped: unknownOf(task), movesHead: false, filesProblem: null };
-  const { calls: ended, writers } = await undoneCalls(parts, task, work);
+  const { calls: ended } = await undoneCalls(parts, task, work);
   if (checkout ? !checkout.hasFiles : task.isolated)
     return accept({ ...none, filesProblem: ended.length > 0 ? REMOVED : null });
 
   const { watched, close } = await parts.checkpoints.open(task.workspace, folderOf(task), checkout?.top);
   try {
-    const running = await watched.changesUnderWay(writers.map(keyOf), signal);
-    // Read again, since a call may have ended meanwhile, and would then be in neither list.
-    const calls = [...(await undoneCalls(parts, task, work)).calls, ...running];
+    const { calls, present, stillChanging } = await changesSoFar(parts, task, work, watched, signal);
     if (calls.length === 0) return accept(none);
-    await watched.look(pathsIn(calls), signal);
-    const { changes, conflicts, skipped } = await reverse(watched, calls, { dryRun: true, signal });
+    const options = { dryRun: true, stillChanging, signal };
+    const { changes, conflicts, skipped } = await reverse(watched, calls, present, options);
     const head = checkout && headBefore(task, checkout, calls);
     const named = (path: string) => fromFolder(watched, path);
     return accept({
@@ -65,6 +66,29 @@ export async function previewRewind(
     });
   } finally {
     close();
+  }
+}
+
+/** The calls that a rewind would undo, with the running ones, and the files as those calls have left them so far. */
+async function changesSoFar(
+  parts: Parts,
+  task: TaskState,
+  work: UndoneWork,
+  watched: WatchedFolder,
+  signal: AbortSignal,
+) {
+  for (let tries = 1; ; tries += 1) {
+    const busyKeys = new Set(watched.journal.watches.map(({ taskKey }) => taskKey));
+    const { calls: before, writers } = await undoneCalls(parts, task, work);
+    const keys = writers.map(keyOf);
+    if (before.length > 0) await watched.look(pathsIn(before), signal);
+    else if (!keys.some((key) => busyKeys.has(key))) return { calls: [], present: new Map<string, Entry>() };
+    // These two queue for the folder together, so no other checkpoint comes between them.
+    const [running, present] = await Promise.all([watched.changesUnderWay(keys, signal), watched.entries()]);
+    const { calls: ended } = await undoneCalls(parts, task, work);
+    // A call that has ended meanwhile may be in both lists, or have changed a file since.
+    if (ended.length === before.length || tries === LOOKS)
+      return { calls: [...ended, ...running], present, stillChanging: new Set(pathsIn(running)) };
   }
 }
 
@@ -117,7 +141,7 @@ async function restore(
       begun.isNobodys = true;
       throw new Error(`No file went back, since no checkpoint could be taken first. ${begun.failure}`);
     }
-    const { changes, conflicts, skipped } = await reverse(watched, calls, { dryRun: false });
+    const { changes, conflicts, skipped } = await reverse(watched, calls, await watched.entries(), { dryRun: false });
     mkdirSync(folderOf(task), { recursive: true });
     const left = [...conflicts.map((path) => ({ path, reason: CHANGED_SINCE })), ...skipped];
     begun.takenBack = { from, left: left.map(({ path }) => path) };
@@ -140,18 +164,21 @@ async function restore(
   }
 }
 
-/** Works out the files without these calls' changes, from the latest checkpoint, and writes those that are in no conflict. */
+/**
+ * Works out the files without these calls' changes, from the `present` ones, and writes those that are in no conflict.
+ * The calls that are `stillChanging` some paths stop before a rewind, so a newer file there is not in the way.
+ */
 async function reverse(
   watched: WatchedFolder,
   calls: CallChanges[],
-  { dryRun, signal }: { dryRun: boolean; signal?: AbortSignal },
+  present: Map<string, Entry>,
+  { dryRun, stillChanging, signal }: { dryRun: boolean; stillChanging?: Set<string>; signal?: AbortSignal },
 ) {
   const { store, journal } = watched;
   const { top } = journal.place;
   const { histories, skipped: uncovered } = everyEditOf(calls);
   const skipped = new Map(uncovered.map(({ path, reason }) => [path, reason]));
   for (const [path, { reason }] of journal.latest.uncovered) if (histories.delete(path)) skipped.set(path, reason);
-  const present = await watched.entries();
 
   return store.lock.shared(signal, async () => {
     const git = store.git(signal).with({ cwd: top, env: { GIT_WORK_TREE: top } });
@@ -160,7 +187,9 @@ async function reverse(
     const { conflicts } = reversal;
     // Each round leaves out the files that are blocked, which can in turn block others.
     while (true) {
-      const inTheWay = new Set(await writeEntries(git, top, changes, { dryRun }));
+      const inTheWay = new Set(await writeEntries(git, top, changes, { dryRun })).difference(
+        stillChanging ?? new Set(),
+      );
       if (inTheWay.size === 0) break;
       const isBlocked = ({ path }: EntryChange) => [path, ...foldersAbove(path)].some((each) => inTheWay.has(each));
       const blocked = changes.some(isBlocked) ? changes.filter(isBlocked) : changes;
