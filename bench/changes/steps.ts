@@ -12,7 +12,7 @@ const TIMES = 7;
 const CALLS = {
   "`read_file`": () => read(pathOf(0)),
   "`write_file`": (name: string) => write(`${name}.txt`, "written\n"),
-  "A command that changes nothing": () => ["shell", { command: "true" }],
+  "A command that changes nothing": () => ["shell", { command: "mkdir -p ." }],
   "A command that changes a file": (name: string) => ["shell", { command: `echo ${name} >> ${pathOf(1)}` }],
 } satisfies Record<string, (name: string) => ScriptedCall>;
 

@@ -17,6 +17,9 @@ const ws = home.at("ws");
 const stores = home.at(".tiller/checkpoints");
 const shell = (command: string): ScriptedCall => ["shell", { command }];
 
+/** A command that is known to only read would take no checkpoint. */
+const changesNothing = shell("mkdir -p .");
+
 async function run(script: Turn[]): Promise<ScriptedTask> {
   const task = await rig.start(script);
   await task.reach("completed");
@@ -30,7 +33,7 @@ test("a store that has lost its objects starts afresh", async () => {
   for (const name of readdirSync(stores.path))
     for (const folder of readdirSync(stores.at(`${name}/objects`).path)) stores.remove(`${name}/objects/${folder}`);
   await rig.restart();
-  const task = await run(inTurn([shell("true"), shell("echo 2 > a.txt")]));
+  const task = await run(inTurn([changesNothing, shell("echo 2 > a.txt")]));
   expect([editedLines(await patchOf(task)), existsSync(ws.at(".git").path)]).toEqual([["-1", "+2"], false]);
 });
 
@@ -52,7 +55,7 @@ test("what no task's changes need is deleted from a store that has grown, though
   const loose = () => globSync("*/objects/??/*", { cwd: stores.path }).length;
   const batches = Object.values(Object.groupBy(Object.entries(many), (_, at) => at % 5));
   const task = await run([
-    ...batches.map((batch) => after(() => ws.put(Object.fromEntries(batch ?? [])), shell("true"))),
+    ...batches.map((batch) => after(() => ws.put(Object.fromEntries(batch ?? [])), changesNothing)),
     after(() => ws.remove("many"), shell("echo 1 > kept.txt")),
     {},
   ]);
