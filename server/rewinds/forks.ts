@@ -14,7 +14,6 @@ import type { Idempotent } from "@/server/tasks/service";
 import { standingOn, standsFor } from "@/server/tasks/standing";
 import type { Transaction } from "@/server/tasks/transaction";
 import type { RewindDeps } from "./deps";
-import { LogReader } from "./log-reader";
 import { hostsOf, planFor, refuseUnknown, type Planned } from "./planning";
 
 /** The id of the message that a fork is started with. */
@@ -62,7 +61,7 @@ export class Forks {
     const { ledger, branchesOf } = this.deps;
     const source = await ledger.state(sourceId);
     if (!source) return noSuchTask(sourceId);
-    const planned = await planFor(new LogReader(ledger.store), source, step);
+    const planned = await planFor(this.deps, source, step);
     if (planned.error) return planned;
     const hosts = [...hostsWithFiles(planned.value).keys()];
     if (ledger.store.isShared && hosts.length > 1)

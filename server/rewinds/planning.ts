@@ -3,22 +3,22 @@ import type { TaskEvent } from "@/server/core/events";
 import { accept, refuse, type Refusal, type Result } from "@/server/core/refusal";
 import { RewindPlan, targetIn, type RewindTarget } from "@/server/core/rewind-plan";
 import type { TaskState } from "@/server/core/state";
-import type { LogReader } from "./log-reader";
+import type { RewindDeps } from "./deps";
 
 /** A task, the moment that it would go back to, and the other tasks of its run. */
 export type Planned = RewindTarget & { task: TaskState; log: TaskEvent[]; plan: RewindPlan; run: TaskState[] };
 
-/** `earlier` is a plan for the same step, from the same reader. It still holds if the log has not grown. */
+/** `earlier` is a plan for the same step. It still holds if the log has not grown. */
 export async function planFor(
-  reader: LogReader,
+  { ledger, logs }: RewindDeps,
   task: TaskState,
   step: number | null,
   earlier?: Planned,
 ): Promise<Result<Planned>> {
   const refusal = refuseToGoBack(task);
   if (refusal) return refusal;
-  const log = await reader.logOf(task);
-  const run = await reader.store.runOf(task);
+  const log = await logs.keep(task);
+  const run = await ledger.store.runOf(task);
   if (earlier?.log === log) return accept({ ...earlier, task, run });
   const target = targetIn(log, step);
   if (target.error) return target;

@@ -14,9 +14,9 @@ import { copiesOf, refuseInClosedCheckout, startAgain } from "@/server/tasks/con
 import { changeModel, modelFor } from "@/server/tasks/edits";
 import { referencesTo } from "@/server/tasks/finish-rewind";
 import { derivedId, newId } from "@/server/tasks/ids";
+import type { RecentLogs } from "@/server/tasks/recent-logs";
 import type { Transaction } from "@/server/tasks/transaction";
 import type { RewindDeps } from "./deps";
-import { LogReader } from "./log-reader";
 import { hostsOf, planFor, refuseUnknown, type Planned } from "./planning";
 
 /** How long a request waits for its rewind to be done. After that, the task in its reply still says `rewinding`. */
@@ -33,8 +33,7 @@ export class Rewinds {
   constructor(private readonly deps: RewindDeps) {}
 
   async preview(id: string, step: number | null, signal: AbortSignal): Promise<Result<RewindPreview>> {
-    const { ledger } = this.deps;
-    const planned = await this.plan(new LogReader(ledger.store), await ledger.state(id), id, step);
+    const planned = await this.plan(await this.deps.ledger.state(id), id, step);
     if (planned.error) return planned;
     const files = await this.previewFiles(planned.value, signal);
     if (files.error) return files;
@@ -53,10 +52,9 @@ export class Rewinds {
   }
 
   async rewind(by: Author, id: string, request: Rewind, signal: AbortSignal): Promise<Result<Task>> {
-    const { ledger, bus, tasks } = this.deps;
-    const reader = new LogReader(ledger.store);
-    const ifRepeated = async () => asRepeated(reader, await ledger.state(id), request);
-    const recorded = (await ifRepeated()) ?? (await this.checkAndRecord(by, id, request, reader, signal));
+    const { ledger, logs, bus, tasks } = this.deps;
+    const ifRepeated = async () => asRepeated(logs, await ledger.state(id), request);
+    const recorded = (await ifRepeated()) ?? (await this.checkAndRecord(by, id, request, signal));
     // Of two that are sent at once with one id, the second finds the first in its way.
     const result = recorded.error ? ((await ifRepeated()) ?? recorded) : recorded;
     if (result.error) return result;
@@ -69,16 +67,10 @@ export class Rewinds {
     });
   }
 
-  private async checkAndRecord(
-    by: Author,
-    id: string,
-    request: Rewind,
-    reader: LogReader,
-    signal: AbortSignal,
-  ): Promise<Result<unknown>> {
-    const { ledger } = this.deps;
+  private async checkAndRecord(by: Author, id: string, request: Rewind, signal: AbortSignal): Promise<Result<unknown>> {
+    const { ledger, logs } = this.deps;
     const step = request.step ?? null;
-    const planned = await this.plan(reader, await ledger.state(id), id, step);
+    const planned = await this.plan(await ledger.state(id), id, step);
     if (planned.error) return planned;
     const stale = refuseStaleUndo(planned.value, request);
     if (stale) return stale;
@@ -89,10 +81,10 @@ export class Rewinds {
     if (refusal) return refusal;
     return ledger.onTask(id, async (tx) => {
       const task = await tx.task(id);
-      const repeated = await asRepeated(reader, task, request);
+      const repeated = await asRepeated(logs, task, request);
       if (repeated) return repeated;
       // The task has gone on while its files were looked at.
-      const now = await this.plan(reader, task, id, step, planned.value);
+      const now = await this.plan(task, id, step, planned.value);
       if (now.error) return now;
       if (now.value.undoes?.seq !== planned.value.undoes?.seq)
         return refuse("conflict", "Nothing was changed: the task has just been rewound again.");
@@ -102,14 +94,13 @@ export class Rewinds {
   }
 
   private async plan(
-    reader: LogReader,
     task: TaskState | null,
     id: string,
     step: number | null,
     earlier?: Planned,
   ): Promise<Result<Planned>> {
     if (!task) return noSuchTask(id);
-    const planned = refuseRewind(task) ?? (await planFor(reader, task, step, earlier));
+    const planned = refuseRewind(task) ?? (await planFor(this.deps, task, step, earlier));
     if (planned.error) return planned;
     const { value } = planned;
     return refuseWhileAwaited(value) ?? refuseAcrossMerge(value) ?? refuseInClosedCheckout(task, value.run) ?? planned;
@@ -199,13 +190,13 @@ export class Rewinds {
 
 /** Undefined unless an earlier rewind had the request's id. */
 async function asRepeated(
-  reader: LogReader,
+  logs: RecentLogs,
   task: TaskState | null,
   request: Rewind,
 ): Promise<Result<null> | undefined> {
   const { id, step = null, undoes, files, text } = request;
   if (id === undefined || !task) return undefined;
-  const log = await reader.logOf(task);
+  const log = await logs.keep(task);
   const first = log.filter((event) => event.type === "rewind.requested").find(({ order }) => order.id === id);
   if (!first) return undefined;
   const sent = log.filter((event) => event.type === "message.queued").find((each) => each.id === textIdOf(id));

@@ -6,6 +6,7 @@ import { Bus } from "@/server/live/bus";
 import { Drafts } from "@/server/live/drafts";
 import { Store } from "@/server/store/store";
 import { Ledger } from "@/server/tasks/ledger";
+import { RecentLogs } from "@/server/tasks/recent-logs";
 import { adopted, assignmentWith, PARENT } from "@/test/support/pure-task";
 import { temporaryDatabase } from "@/test/support/temporary-database";
 import { LocalDispatcher } from "./dispatcher";
@@ -27,7 +28,14 @@ test("after a crash, an agent that has survived gets a new worker if it had one,
   });
 
   const run: RunTask = async (task) => void (await task.observe({ type: "reply", text: "Done." }, { type: "end" }));
-  const deps = { ledger, bus, drafts: new Drafts(), catalog: {} as Catalog, host: "here" };
+  const deps = {
+    ledger,
+    logs: new RecentLogs(ledger.store),
+    bus,
+    drafts: new Drafts(),
+    catalog: {} as Catalog,
+    host: "here",
+  };
   const scheduler = new Scheduler(deps, run, new LocalDispatcher(1), pino({ enabled: false }));
   await scheduler.start();
   await expect.poll(() => ledger.state("remote"), { timeout: 5000 }).toMatchObject({ outcome: "completed", epoch: 2 });

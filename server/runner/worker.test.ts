@@ -5,6 +5,7 @@ import { Bus } from "@/server/live/bus";
 import { Drafts } from "@/server/live/drafts";
 import { Store } from "@/server/store/store";
 import { Ledger } from "@/server/tasks/ledger";
+import { RecentLogs } from "@/server/tasks/recent-logs";
 import { adopted, assignmentWith, messageOf, PERSON } from "@/test/support/pure-task";
 import { temporaryDatabase } from "@/test/support/temporary-database";
 import { Worker } from "./worker";
@@ -18,7 +19,14 @@ const ledger = new Ledger(new Store(database), bus);
 async function replying(id: string, can: Partial<Abilities>, error?: Error) {
   const assignment = assignmentWith({ external: adopted(can).external });
   const task = await ledger.onRun(id, async (tx) => tx.create(id, assignment));
-  const worker = await Worker.claim(task, { ledger, bus, drafts: new Drafts(), catalog: {} as Catalog, host: "here" });
+  const worker = await Worker.claim(task, {
+    ledger,
+    logs: new RecentLogs(ledger.store),
+    bus,
+    drafts: new Drafts(),
+    catalog: {} as Catalog,
+    host: "here",
+  });
   if (!worker || !(await worker.openStep())) throw new Error("The task took no step.");
   let aborted = false;
   const reply = worker.guard(undefined, (signal) => {

@@ -18,14 +18,14 @@ export class Worker extends ClaimedTask implements WorkerTask {
 
   /** Claims a task that has work and no worker, and reads its log. Null if the task needs no worker after all. */
   static async claim(task: TaskState, deps: RunnerDeps): Promise<Worker | null> {
-    const { ledger, host } = deps;
+    const { ledger, logs, host } = deps;
     const { id } = task;
     // The claim is committed first, so that a crash while the log is read counts against the task.
     const claimed = await ledger.onRun(rootOf(task), (tx) => tx.apply(id, { type: "claim", host }));
     if (claimed.error) return null;
     return ledger.betweenCommits(id, rootOf(task), async (state) => {
-      const log = await ledger.store.events(id, 0, state.seq);
-      return new Worker(new Claim(state, claimed.value.epoch, deps), deps, log);
+      const log = await (state.rewinding ? logs.keep(state) : logs.take(state));
+      return new Worker(new Claim(state, claimed.value.epoch, deps), deps, [...log]);
     });
   }
 
@@ -74,9 +74,7 @@ export class Worker extends ClaimedTask implements WorkerTask {
   }
 
   finishRewind(files: RestoredFiles | null): Promise<void> {
-    // If no driver has run since the claim, the whole log is still here.
-    const known = this.unread[0]?.seq === 1 ? this.unread : [];
-    return this.claim.write((tx, task) => finishRewind(tx, task, files, known));
+    return this.claim.write(async (tx, task) => finishRewind(tx, task, await this.deps.logs.keep(task), files));
   }
 
   /** Lets the open step finish, and opens no more. An external agent has no boundary to wait for, so it stops now. */

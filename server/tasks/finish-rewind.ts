@@ -12,19 +12,15 @@ import type { Transaction } from "./transaction";
 export const referencesTo = (subagents: TaskState[]): Set<string> =>
   new Set(subagents.flatMap(({ id, name }) => (name ? [id, name] : id)));
 
-/**
- * Takes a task's history back, once its calls have stopped. `files` is null if those were to stay as they are. `known`
- * is as much of the start of its log as the caller has read already.
- */
+/** Takes a task's history back, once its calls have stopped. `files` is null if those were to stay as they are. */
 export async function finishRewind(
   tx: Transaction,
   task: TaskState,
+  log: TaskEvent[],
   files: RestoredFiles | null,
-  known: TaskEvent[],
 ): Promise<void> {
   if (!task.rewinding) return;
   const { by, step, keepsUpTo, forget, startedSince } = task.rewinding;
-  const log = known.concat(await tx.eventsOf(task.id, known.length));
   const plan = new RewindPlan(task, log, keepsUpTo, step);
   const remembered = (all: { id: string }[]) => all.map(({ id }) => id).filter((id) => !forget.includes(id));
   const retold = { messages: remembered(plan.readMessages), answers: remembered(plan.answers) };
