@@ -5,8 +5,8 @@ import { folderOf } from "@/server/core/state";
 import { Repository } from "./git/repository";
 import type { Parts } from "./parts";
 
-/** A task's first request waits for this, so a very large repository goes without its list of changes. */
-const LONGEST_WAIT_MS = 5000;
+/** A task's first request waits for git. A very large repository goes without its list of changes. */
+const LONGEST_WAIT_MS = { repository: 30_000, changes: 5000 };
 
 type Reading = ReturnType<ReadFolderState>;
 
@@ -18,7 +18,10 @@ export function folderStateReader(parts: Parts): ReadFolderState {
     const folder = folderOf(task);
     // Git never runs against a checkout's own git folder, which an agent can write.
     const checkout = parts.checkouts.around(folder);
-    if (checkout) return { top: checkout.top, branch: checkout.record.branch, base: checkout.record.into ?? undefined };
+    if (checkout) {
+      const { branch, parent, into } = checkout.record;
+      return { top: checkout.top, branch, base: parent === null && into ? into : undefined };
+    }
     if (!hasGitFolderAbove(folder)) return "no repository";
 
     const reading =
@@ -35,7 +38,7 @@ const hasGitFolderAbove = (folder: string): boolean =>
   existsSync(join(folder, ".git")) || (dirname(folder) !== folder && hasGitFolderAbove(dirname(folder)));
 
 async function readState(folder: string, { deps }: Parts): Reading {
-  const repository = await Repository.at(folder, deps);
+  const repository = await Repository.at(folder, deps, AbortSignal.timeout(LONGEST_WAIT_MS.repository));
   if (!repository) return "no repository";
   const [branch, uncommitted] = await Promise.all([
     repository.currentBranch(),
@@ -46,7 +49,7 @@ async function readState(folder: string, { deps }: Parts): Reading {
 
 /** `git status` would run the filters that the repository's configuration names. These commands run none. */
 async function uncommittedIn(repository: Repository, folder: string): Promise<string[]> {
-  const git = repository.filesGit().with({ cwd: folder, signal: AbortSignal.timeout(LONGEST_WAIT_MS) });
+  const git = repository.filesGit().with({ cwd: folder, signal: AbortSignal.timeout(LONGEST_WAIT_MS.changes) });
   const untracked = ["--others", "--exclude-standard", "--directory", "--no-empty-directory"];
   const head = await repository.commitOf("HEAD");
   const lists = await Promise.all([

@@ -227,3 +227,14 @@ test("the plan, a new mode and the instructions in use outlast a summary", async
   );
   expect((await task.events()).filter(({ type }) => type === "plan.reported")).toMatchObject([{ entries }]);
 });
+
+test("a fork keeps its source's plan and its own folder through a summary", async () => {
+  shop.commit();
+  const plan: ScriptedCall = ["update_plan", { entries: [{ text: "Look", status: "pending" }] }];
+  const source = await rig.start(inTurn([plan]), { model: "small:scripted" });
+  await source.reach("completed");
+  const [made] = await fork(source, { step: 2 }, [{ calls: [noopCall], tokens: 15_000 }, { text: "The summary." }]);
+  expect((await made.last()).userText).toMatch(
+    /The summary\.[^]*Your workspace is now \S+worktrees[^]*- pending: Look/,
+  );
+});

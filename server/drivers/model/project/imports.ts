@@ -1,8 +1,11 @@
+/** No request has room for more of a file than this. */
+const SEARCHED_CHARACTERS = 64 * 1024;
+
 /** The paths that a file of instructions imports with `@path`, as CLAUDE.md does. One in code or a comment is no import. */
 export function importsIn(text: string): string[] {
   if (!text.includes("@")) return [];
   const paths = new Set<string>();
-  for (const [, written = ""] of proseOf(text).matchAll(/(?<=^|\s)@((?:\\ |\S){1,300})/g))
+  for (const [, written = ""] of proseOf(text.slice(0, SEARCHED_CHARACTERS)).matchAll(/(?<=^|\s)@((?:\\ |\S){1,300})/g))
     paths.add(written.replace(/#.*|[.,;:!?)\]*_"']+$/, "").replaceAll("\\ ", " "));
   paths.delete("");
   return [...paths];

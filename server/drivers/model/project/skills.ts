@@ -13,8 +13,8 @@ const SKILL_FOLDERS = [".agents/skills", ".claude/skills"];
 /** A skill's folder may lie in a folder that groups several. */
 const DEEPEST_SKILL = 3;
 const MOST_FOLDERS = 1000;
-/** More lines than any real front matter has. Each field costs a YAML parse. */
-const HEAD_LINES = 200;
+/** Only the start of a skill is parsed, since every task does that. No real front matter is as long. */
+const HEAD_CHARACTERS = 16 * 1024;
 
 /** What would start a command or skip an approval, by its canonical key. */
 const IGNORED_KEYS = ["tools", "hooks"];
@@ -77,9 +77,10 @@ async function findSkillFiles(project: ProjectFiles): Promise<{ paths: string[];
 
 /** The skill, or else why it is not offered. */
 function parseSkill(path: string, { text, isUtf8 }: { text: string; isUtf8: boolean }): Skill | InstructionFile {
+  const head = text.slice(0, HEAD_CHARACTERS);
   let parsed;
   try {
-    parsed = parseFrontMatter(text.trimStart().split("\n", HEAD_LINES).join("\n"), KEYS) ?? { fields: [], body: text };
+    parsed = parseFrontMatter(head, KEYS) ?? { fields: [], body: head };
   } catch (error) {
     return fileOf(path, "refused", errorText(error));
   }
@@ -89,8 +90,8 @@ function parseSkill(path: string, { text, isUtf8 }: { text: string; isUtf8: bool
   if (/^(true|yes|on|1)$/i.test(fields.get("disablemodelinvocation") ?? ""))
     return fileOf(path, "skipped", "It sets disable-model-invocation. Name its file in a message to have it used.");
 
-  const firstSentences = parsed.body.split("\n").find((line) => /^[^#\s]/.test(line));
-  const description = [fields.get("description") || firstSentences, fields.get("whentouse")].filter(Boolean).join(" ");
+  const firstProse = parsed.body.split("\n").find((line) => /^[^#\s]/.test(line));
+  const description = [fields.get("description") || firstProse, fields.get("whentouse")].filter(Boolean).join(" ");
   if (!description) return fileOf(path, "refused", "It has no description.");
   const ignored = parsed.fields.map(([key]) => key).filter((key) => IGNORED_KEYS.includes(canonical(key)));
   const aboutIgnored =
