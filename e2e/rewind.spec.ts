@@ -151,6 +151,15 @@ test("a rewind loses no words to a bad connection, and its undo neither stops a 
   await expect(app.row(child)).toContainText("Undone by a rewind");
   await page.getByRole("link", { name: /^Changes/ }).click();
   await expect(app.button("From step 5")).toBeVisible();
+
+  await test.step("an open dialog does not turn to a rewind that someone makes meanwhile", async () => {
+    await app.button("More actions").click();
+    await app.button(/^Undo or redo the rewind/).click();
+    await expect(dialog).toContainText("You can take that back");
+    await task.control("rewind", { step: 2, files: false });
+    await expect(dialog).toContainText("That rewind is no longer the latest.");
+    await expect(app.button(/^(Undo|Redo)$/)).toBeDisabled();
+  });
 });
 
 test("a fork is picked by keyboard, steered beside its source, and merged once the source is reverted", async ({
