@@ -1,4 +1,4 @@
-import { lstatSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { lstatSync, mkdirSync, readFileSync, rmSync, writeSync } from "node:fs";
 import { join } from "node:path";
 import {
   buildJavaToolOptions,
@@ -64,13 +64,11 @@ export async function sandboxScript(
 /** The library hides `/tmp` behind an empty one. This puts the task's own there instead. */
 function withTmp(commandLine: string, tmp: string, visible: string[]): string {
   const mounts = ["--bind", tmp, "/tmp", ...mountPointsIn(tmp, visible).flatMap((path) => ["--tmpfs", path])];
-  // The library moves the mounts of a very long command line into a file.
-  const file = /^\/bin\/sh -c .* srt-args (\/proc\/\d+\/fd\/\d+) /.exec(commandLine)?.[1];
+  // The library moves the mounts of a very long command line into a file, which this process has open.
+  const [, file, descriptor] = /^\/bin\/sh -c .* srt-args (\/proc\/\d+\/fd\/(\d+)) /.exec(commandLine) ?? [];
   if (!file) return commandLine.replace(" --tmpfs /tmp ", () => ` ${quote(mounts)} `);
-  writeFileSync(
-    file,
-    readFileSync(file, "utf8").replace("\0--tmpfs\0/tmp\0", () => `\0${mounts.join("\0")}\0`),
-  );
+  const longer = readFileSync(file, "utf8").replace("\0--tmpfs\0/tmp\0", () => `\0${mounts.join("\0")}\0`);
+  writeSync(Number(descriptor), longer, 0);
   return commandLine;
 }
 
