@@ -30,7 +30,7 @@ const GRANTS: Record<string, string[]> = {
   "server/cluster": server("runner", "tasks", "live", "store/postgres"),
   "server/notify": server("config", "live", "store/subscriptions"),
   "server/reports": server("store", "live", "drivers/model/history"),
-  "server/rewinds": server("tasks", "live/bus", "drivers/model/history"),
+  "server/rewinds": server("tasks", "live/bus", "live/wait-for", "drivers/model/history"),
   "server/tools": server("config"),
   "server/workspace": server(
     "config",
@@ -38,6 +38,7 @@ const GRANTS: Record<string, string[]> = {
     "live/bus",
     "tools/abortable",
     "tools/shell",
+    "tools/workspace/disk",
     "tools/workspace/file-access",
   ),
   "server/drivers": DRIVER_GRANTS,
