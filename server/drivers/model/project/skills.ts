@@ -75,6 +75,12 @@ async function findSkillFiles(project: ProjectFiles): Promise<{ paths: string[];
   return { paths, unused };
 }
 
+/** YAML reads `true` and `2024` as other types. A list or an empty field counts as no text. */
+function textOf(value: unknown): string {
+  if (typeof value === "boolean" || typeof value === "number") return String(value);
+  return typeof value === "string" ? value : "";
+}
+
 /** The skill, or else why it is not offered. */
 function parseSkill(path: string, { text, isUtf8 }: { text: string; isUtf8: boolean }): Skill | InstructionFile {
   const head = text.slice(0, HEAD_CHARACTERS);
@@ -84,9 +90,7 @@ function parseSkill(path: string, { text, isUtf8 }: { text: string; isUtf8: bool
   } catch (error) {
     return fileOf(path, "refused", errorText(error));
   }
-  const fields = new Map(
-    parsed.fields.map(([key, value]) => [canonical(key), typeof value === "object" ? "" : String(value)]),
-  );
+  const fields = new Map(parsed.fields.map(([key, value]) => [canonical(key), textOf(value)]));
   if (/^(true|yes|on|1)$/i.test(fields.get("disablemodelinvocation") ?? ""))
     return fileOf(path, "skipped", "It sets disable-model-invocation. Name its file in a message to have it used.");
 
