@@ -1,4 +1,4 @@
-import { Download } from "lucide-react";
+import { Download, ExternalLink } from "lucide-react";
 import { useTextPreview } from "@/components/data/attachments";
 import { Button, buttonClass } from "@/components/ui/button";
 import { Code } from "@/components/ui/code";
@@ -20,7 +20,12 @@ export function AttachmentDialog({ attachment, onClose }: { attachment: Attachme
         <TextPreview attachment={attachment} />
       )}
       <div className="mt-3 flex flex-wrap items-center justify-end gap-2">
-        <span className="mr-auto text-meta text-muted">{byteSize(attachment.bytes)}</span>
+        <span className="mr-auto text-meta text-muted max-md:hidden">{byteSize(attachment.bytes)}</span>
+        {isImage(attachment) && (
+          <a href={attachmentUrl(attachment)} target="_blank" rel="noreferrer" className={buttonClass({})}>
+            <ExternalLink /> Full size
+          </a>
+        )}
         <a href={attachmentUrl(attachment)} download={attachment.name} className={buttonClass({})}>
           <Download /> Download
         </a>

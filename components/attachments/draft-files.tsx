@@ -1,7 +1,7 @@
 import { clsx } from "clsx";
 import { CircleX, Info, RotateCw, Upload, X, type LucideIcon } from "lucide-react";
 import type { ReactNode } from "react";
-import { useUploads, type DraftFile, type FileWithUpload } from "@/components/data/uploads";
+import { failureOf, useUploads, type DraftFile, type FileWithUpload } from "@/components/data/uploads";
 import { withInvisiblesShown } from "@/components/ui/format";
 import { ErrorNote } from "@/components/ui/notice";
 import { isImage } from "@/server/core/attachments";
@@ -74,7 +74,7 @@ type Props = {
 /** The files that wait in a box, and what is wrong with them. */
 export function DraftFileList({ draft, takesNoImages, className, onFocusLost }: Props) {
   const faults = draft.uploads.flatMap(({ file, upload }) =>
-    upload.state === "failed" ? `${withInvisiblesShown(file.name)}: ${upload.error.message}` : [],
+    upload.state === "failed" ? withInvisiblesShown(failureOf(file, upload.error)) : [],
   );
   function act(change: (file: DraftFile) => void, file: DraftFile): void {
     change(file);

@@ -73,6 +73,10 @@ export function forgetUpload({ key }: DraftFile): void {
   uploads.set(new Map([...uploads.value].filter(([other]) => other !== key)));
 }
 
+/** Why a file was not uploaded, with its name. The server's refusals name it already. */
+export const failureOf = ({ name }: DraftFile, { message }: Error): string =>
+  message.includes(`"${name}"`) ? message : `${name}: ${message}`;
+
 /** Waits until the server has a file, and tries a failed upload again. What it throws names the file. */
 export async function whenUploaded(file: DraftFile): Promise<Required<DraftFile>> {
   const upload = uploadOf(file);
@@ -82,7 +86,7 @@ export async function whenUploaded(file: DraftFile): Promise<Required<DraftFile>
     if (upload.file) return { ...file, attachment: await startUpload(file.key, upload.file) };
     throw upload.error;
   } catch (cause) {
-    throw new Error(`${file.name}: ${asError(cause).message}`, { cause });
+    throw new Error(failureOf(file, asError(cause)), { cause });
   }
 }
 

@@ -128,7 +128,9 @@ function CallState({ entry }: { entry: CallEntry }) {
   ];
   return (
     <span className={clsx(look, "text-muted tabular-nums")}>
-      {facts.filter(Boolean).join(" · ")}
+      <span className={clsx("empty:hidden", labelsOf(entry).length > 0 && "@max-xl:sr-only")}>
+        {facts.filter(Boolean).join(" · ")}
+      </span>
       <StatusIcon kind="completed" />
     </span>
   );
