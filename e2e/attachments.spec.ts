@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import type { Locator, Page } from "@playwright/test";
-import { read } from "@/test/support/files";
+import { read, write } from "@/test/support/files";
 import { Gate } from "@/test/support/gate";
 import { Folder } from "@/test/support/git";
 import { expect, test, violationsOn } from "./fixtures";
@@ -131,4 +131,29 @@ test("attachments outlast a reload, a failed send and an edit, and a message wai
   await pick(page, ...Array.from({ length: 11 }, (_, index) => fileOf(`${index}.txt`, "text")));
   await expect(page.getByText("Not attached: 10.txt. One message takes up to 10")).toBeVisible();
   await expect(chipsOn(page)).toHaveCount(10);
+});
+
+test("a file stays with its task, and with a message that is withdrawn or sent again", async ({ page, app, rig }) => {
+  const task = await rig.start([{ gate: new Gate() }]);
+  const other = await rig.start([{ calls: [write("new.txt", "new\n")] }]);
+  await task.request(1);
+  await other.question();
+  await app.open(task);
+  await pick(page, fileOf("build.log", "linker error 17\n"));
+  await app.row(other).click();
+  await expect(app.transcript).toContainText("Needs approval");
+  await expect(chipsOn(page)).toHaveCount(0);
+  await app.row(task).click();
+  await expect(chipsOn(page)).toHaveText([/build\.log/]);
+  await app.composer.press("Enter");
+  await expect(app.pending).toContainText("build.log");
+  await giveImage(app.composer, "paste");
+  await app.composer.press("Enter");
+  await expect(app.pending).toContainText("shot.png");
+  await app.button("Withdraw").last().click();
+  await expect(app.transcript).toContainText(/Withdrawn, never read.*shot\.png/);
+
+  await task.control("cancel");
+  await app.button("Continue with it").click();
+  expect((await task.request(2)).count("linker error 17")).toBe(1);
 });

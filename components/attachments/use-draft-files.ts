@@ -77,13 +77,13 @@ export function useDraftFiles(box: string) {
     setError,
     add,
     check,
-    retry(file: DraftFile): void {
+    retry: (file: DraftFile): void => {
       setError(null);
       keepWhenUploaded(file);
     },
     /** Takes out files that have been sent, or that are on their way. Their uploads go on. */
     remove,
-    discard(file: DraftFile): void {
+    discard: (file: DraftFile): void => {
       remove([file]);
       forgetUpload(file);
     },
