@@ -41,12 +41,12 @@ function Row({ taskId, process: { id, command, sandboxed, startedAt }, isOpen, o
   }
   return (
     <li ref={row} className="not-first:border-t">
-      <div className="flex items-center gap-2 pr-3">
+      <div className="flex items-center gap-1 pr-3">
         <button
           type="button"
           aria-expanded={isOpen}
           onClick={onToggle}
-          className="flex min-h-9 min-w-0 grow items-center gap-2 pl-5 text-left -outline-offset-2 @max-xl:pl-3"
+          className="flex min-h-9 min-w-0 grow items-center gap-2 pr-2 pl-5 text-left -outline-offset-2 max-md:min-h-11 @max-xl:pl-3"
         >
           <ChevronRight className={clsx("size-3! shrink-0 text-muted", isOpen && "rotate-90")} />
           <span className="shrink-0 font-medium text-secondary">Process {id}</span>{" "}

@@ -50,7 +50,7 @@ export function howItEnded({ cause, exitCode, by }: ProcessEnding, who: (author:
     case "exited":
       return exitCode === undefined ? "was killed by a signal" : `exited with code ${exitCode}`;
     case "stopped":
-      return by ? `was stopped by ${who(by)}` : "was stopped";
+      return by ? `was stopped by ${who(by).replace(/^You$/, "you")}` : "was stopped";
     case "task_ended":
       return "was stopped, because the task's work had ended";
     case "restart":

@@ -141,3 +141,10 @@ test("a command leaves the sandbox only with a reason and a person's approval", 
   expect(described).toContain("listed.invalid, direct.invalid");
   expect(described.length / 4).toBeLessThan(330);
 });
+
+test("a folder with too many key files for one command line keeps them hidden, and keeps its /tmp", async () => {
+  const folder = `${"a".repeat(250)}/`.repeat(3);
+  code.put(Object.fromEntries(Array.from({ length: 180 }, (_, index) => [`${folder}.env.${index}`, "top-secret"])));
+  const calls = [shell("echo kept > /tmp/kept"), shell("cat /tmp/kept a*/*/*/.env.179 2>/dev/null; true")];
+  expect(await resultsOf(rig, calls, auto)).toEqual(["Exit code 0.", "Exit code 0.\nkept"]);
+});

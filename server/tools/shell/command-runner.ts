@@ -1,10 +1,11 @@
-// The command runner: the child process that runs the shell tool's commands. It is apart from the server so that it has
-// no keys, so that the sandbox's file scans never stall a request, and so that it can end every command when the server
-// is killed.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdirSync, rmSync } from "node:fs";
 import { errorText, refuse, type Result } from "@/server/core/refusal";
+// The command runner: the child process that runs the shell tool's commands. It is apart from the server so that it has
+// no keys, so that the sandbox's file scans never stall a request, and so that it can end every command when the server
+// is killed.
+import { coveredFilesOf } from "./covered-files";
 import { RecentOutput, WholeOutput } from "./output-buffers";
 import type { CommandEnd, CommandSpec, FromCommandRunner, ToCommandRunner } from "./protocol";
 import { sandboxScript } from "./sandbox-script";
@@ -63,7 +64,7 @@ async function run(id: number, spec: CommandSpec, stop: AbortSignal): Promise<Co
       : { script: LAUNCH, env: {} };
     stop.throwIfAborted();
     limit = new TimeLimit(spec.seconds);
-    sendToServer({ id, type: "started" });
+    sendToServer({ id, type: "started", covered: spec.sandbox && coveredFilesOf(spec.sandbox.paths) });
     const { output, exitCode } = await runScript(id, script, { ...spec, env: { ...spec.env, ...env } }, [
       stop,
       limit.signal,

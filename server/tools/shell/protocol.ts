@@ -1,5 +1,6 @@
 import type { ProxySettings } from "@/server/config/proxy";
 import type { Result } from "@/server/core/refusal";
+import type { CoveredFiles } from "./covered-files";
 
 /**
  * The paths that a sandboxed command may use, all literal. `hide` lists exceptions to `read`, and `protect` exceptions
@@ -37,7 +38,7 @@ export type ToCommandRunner = { id: number } & (
 );
 
 export type FromCommandRunner = { id: number } & (
-  | { type: "started" }
+  | { type: "started"; covered: CoveredFiles | null }
   /** What it has printed since the last such message. Of a flood, `skipped` characters before `text` are left out. */
   | { type: "output"; text: string; skipped: number }
   | { type: "connecting"; connection: number; host: string; port: number }

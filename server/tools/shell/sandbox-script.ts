@@ -56,20 +56,21 @@ export async function sandboxScript(
   const java = buildJavaToolOptions({ agentJarPath: (await javaAgent) ?? undefined });
   return {
     // Node's own pipes are sockets, which a command cannot open as /dev/stderr.
-    script: `set -o pipefail; ${network.enter} ${withTmp(wrapped, tmp, paths.read)} 2>&1 | cat`,
+    script: `set -o pipefail; ${inTask(wrapped, network.enter, tmp, paths.read)} 2>&1 | cat`,
     env: { ...network.env, TMPDIR: "/tmp", ...(java && { JAVA_TOOL_OPTIONS: java }) },
   };
 }
 
-/** The library hides `/tmp` behind an empty one. This puts the task's own there instead. */
-function withTmp(commandLine: string, tmp: string, visible: string[]): string {
+/** Has the library's command line enter the task's network, and mount the task's `/tmp` in place of an empty one. */
+function inTask(commandLine: string, enter: string, tmp: string, visible: string[]): string {
   const mounts = ["--bind", tmp, "/tmp", ...mountPointsIn(tmp, visible).flatMap((path) => ["--tmpfs", path])];
   // The library moves the mounts of a very long command line into a file, which this process has open.
-  const [, file, descriptor] = /^\/bin\/sh -c .* srt-args (\/proc\/\d+\/fd\/(\d+)) /.exec(commandLine) ?? [];
-  if (!file) return commandLine.replace(" --tmpfs /tmp ", () => ` ${quote(mounts)} `);
+  const [opening, file, descriptor] = /^\/bin\/sh -c .*? srt-args (\/proc\/\d+\/fd\/(\d+)) /.exec(commandLine) ?? [];
+  if (!opening || !file) return `${enter} ${commandLine.replace(" --tmpfs /tmp ", () => ` ${quote(mounts)} `)}`;
   const longer = readFileSync(file, "utf8").replace("\0--tmpfs\0/tmp\0", () => `\0${mounts.join("\0")}\0`);
   writeSync(Number(descriptor), longer, 0);
-  return commandLine;
+  // That file cannot be opened from inside the task's namespace.
+  return `${opening}${enter} ${commandLine.slice(opening.length)}`;
 }
 
 /**

@@ -12,8 +12,9 @@ import { headline } from "@/server/core/text";
 import type { FileAccess } from "@/server/tools/workspace/file-access";
 import { commandEnv } from "./command-env";
 import { Connections, type Connector } from "./connections";
+import type { CoveredFiles } from "./covered-files";
 import { removeLeftPlaceholders } from "./placeholders";
-import type { CommandEnd, CommandSpec, FromCommandRunner, SandboxPaths, ToCommandRunner } from "./protocol";
+import type { CommandEnd, CommandSpec, FromCommandRunner, ToCommandRunner } from "./protocol";
 import { unmetRequirement } from "./requirements";
 import { sandboxPathsFor, type MayWrite, type SandboxAdditions } from "./sandbox-paths";
 
@@ -25,8 +26,8 @@ export type CommandRequest = {
   /** Null runs it outside the sandbox. Without a task, it gets neither a lasting `/tmp` nor a network. */
   sandbox: { mayWrite: MayWrite; task?: TaskState; connector?: Connector } | null;
   signal: AbortSignal;
-  /** Called as its sandbox is made. `top` is the folder that was searched for key files. */
-  onSandboxed?: (paths: SandboxPaths, top: string) => void;
+  /** `covered` is null outside the sandbox. `top` is the folder that was searched for key files. */
+  onStarted?: (covered: CoveredFiles | null, top: string) => void;
   /** Gets each new piece of output, unmasked, and the number of characters that were left out before it. */
   onOutput?: (text: string, skipped: number) => void;
 };
@@ -86,7 +87,7 @@ export class Shell {
     this.listeners.set(id, (message) => {
       switch (message.type) {
         case "started":
-          return spec.sandbox && request.onSandboxed?.(spec.sandbox.paths, top);
+          return request.onStarted?.(message.covered, top);
         case "output":
           return request.onOutput?.(message.text, message.skipped);
         case "connecting":

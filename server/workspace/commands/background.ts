@@ -62,7 +62,7 @@ export class BackgroundProcesses implements BackgroundPort {
       .then(() => this.recordEnd(task.id, process))
       .catch((error: unknown) => deps.log.error({ err: error, taskId: task.id }, "A process's end was not recorded"));
     await this.follow(task, followed);
-    await Promise.race([process.done, sleep(FIRST_OUTPUT_MS)]);
+    await Promise.race([process.done, process.started.then(() => sleep(FIRST_OUTPUT_MS))]);
     return accept(await process.report().finally(() => (process.isAwaited = false)));
   }
 

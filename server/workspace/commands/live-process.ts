@@ -15,9 +15,12 @@ const LOGGED_CHARACTERS = 4000;
 export class LiveProcess {
   private readonly output = new RecentOutput();
   private readonly controller = new AbortController();
+  private readonly start = Promise.withResolvers<void>();
   private guard: SandboxGuard | undefined;
   private stoppedFor: ProcessEnding | undefined;
 
+  /** It never resolves for a process that could not be started. */
+  readonly started = this.start.promise;
   /** Set once the process has gone, and its changes are stored. */
   ending: ProcessEnding | null = null;
   /** Resolves once its end is recorded, or that has failed. */
@@ -49,8 +52,10 @@ export class LiveProcess {
         sandbox: mayWrite && { mayWrite, task, connector },
         signal,
         onOutput: (text, skipped) => this.output.add(text, skipped),
-        onSandboxed: (paths, top) =>
-          (this.guard = new SandboxGuard(paths, top, signal, (cause) => void this.stop({ cause }))),
+        onStarted: (covered, top) => {
+          if (covered) this.guard = new SandboxGuard(covered, top, signal, (cause) => void this.stop({ cause }));
+          this.start.resolve();
+        },
       });
       // Its guard stops, and a stop that comes from now on is not why it ended.
       this.controller.abort();
