@@ -8,7 +8,7 @@ import { digestOf } from "./data-files";
 import { Git, type GitSetting } from "./git/git";
 import type { Parts } from "./parts";
 
-/** The sandbox covers these with device files, and `git add` fails on those unless it ignores them. */
+/** `git add` is to skip Tiller's own files, and key files: the sandbox covers those with devices, on which it fails. */
 const COVERED = [
   ".env*",
   "!.env*.example",

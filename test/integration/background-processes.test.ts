@@ -21,8 +21,8 @@ const listOf = async (task: ScriptedTask) => (await task.get<{ items: Background
 const causesOf = async (task: ScriptedTask) => (await listOf(task)).map(({ ending }) => ending?.cause);
 const on = (tool: string, process_id: number): ScriptedCall => [tool, { process_id }];
 
-/** Starts a task that waits for an answer, while `sleep SECONDS` runs in its background. */
-async function parkedWith(seconds: number, first = "true"): Promise<ScriptedTask> {
+/** Starts a task that waits for an answer, while a process that can write runs `sleep SECONDS`. */
+async function parkedWith(seconds: number, first = "touch /tmp/started"): Promise<ScriptedTask> {
   const calls = [background(`${first}; sleep ${seconds}`), ask("Go on?"), shell("cat /tmp/kept")];
   const task = await rig.start(inTurn(calls), auto);
   await task.question();
@@ -62,12 +62,12 @@ test("a server answers its own task's commands, and another task finds neither i
   await until("each /tmp to go", () => readdirSync(join(rig.folder, ".tiller/shell/tmp")).length === 0);
 });
 
-test("a task has at most eight, reads each output once, and does not end before they have", async () => {
+test("a task reads each output once, and does not end before its processes have", async () => {
   const printLater = background(`${waitFor("go")}; echo late; sleep 7102`);
   const gate = new Gate();
   const task = await rig.start(
     [
-      { calls: [printLater, ...Array.from({ length: 8 }, () => background("echo up; sleep 7102"))] },
+      { calls: [printLater, background("sleep 7102")] },
       { gate, calls: [on("process_output", 1)] },
       { calls: [on("process_output", 1)] },
     ],
@@ -77,12 +77,11 @@ test("a task has at most eight, reads each output once, and does not end before 
   code.put({ go: "" });
   await until("its output", async () => (await task.get<ProcessOutput>("/processes/1/output")).output);
   gate.open();
-  expect((await task.last()).results.slice(8)).toEqual([
-    expect.stringContaining("A task can have 8 background processes."),
+  expect((await task.last()).results.slice(2)).toEqual([
     "Background process 1 is running.\nlate",
     "Background process 1 is running.\nNo new output.",
   ]);
-  expect(await causesOf(task)).toEqual(Array.from({ length: 8 }, () => "task_ended"));
+  expect(await causesOf(task)).toEqual(["task_ended", "task_ended"]);
   await until("them to go", () => sleepers(7102) === 0);
 });
 
@@ -132,6 +131,19 @@ test.for(ENDINGS)("a process ends for the cause %s, and the model is told", asyn
   await until("it to go", () => sleepers(7104) === 0);
   await task.answer({ text: "Yes." });
   expect((await task.last()).count(told)).toBe(1);
+});
+
+test("a merge lands on the placeholders of another task's process, and a cancel ends that process", async () => {
+  const parked = await parkedWith(7106);
+  const make = shell("mkdir .vscode && echo {} | tee .mcp.json > .vscode/settings.json");
+  const isolated = await rig.start([{ calls: [make] }], { ...auto, isolation: "worktree" });
+  await isolated.reach("completed");
+  await isolated.control("merge");
+  await parked.control("cancel");
+  await parked.reach("cancelled");
+  await until("it to go", () => sleepers(7106) === 0);
+  expect(readdirSync(code.path)).toEqual([".git", ".mcp.json", ".vscode", "a.txt"]);
+  expect([code.git("status", "--porcelain"), (await changesOf(parked)).files]).toEqual(["", []]);
 });
 
 test("a rewind stops a process before it restores the files, and says so", async () => {
