@@ -6,6 +6,7 @@ import { checkInvariants } from "@/test/support/invariants";
 import { arm, isArmed, linesIn, reviving, TRIES_ALL, WITH_FAULT_POINTS } from "@/test/support/kills";
 import { STORIES } from "@/test/support/stories";
 import { RUNS_ALL } from "@/test/support/thorough";
+import { TOOL_STORIES } from "@/test/support/tool-stories";
 import { sharedRig } from "@/test/support/use-rig";
 
 const rig = sharedRig({
@@ -27,10 +28,12 @@ const ONLY_A_REQUEST =
 /** A kill just before one of these loses work that has been done. Of the other kills before a commit, CI makes none. */
 const ALWAYS_BEFORE = ["message.queued", "reply.recorded", "call.finished", "task.rewound"];
 
+const ALL_STORIES = { ...STORIES, ...TOOL_STORIES };
+
 const commits = () => linesIn(rig, "commits").map((line) => line.split(" "));
 
 const play = (name: string) =>
-  reviving(rig, async () => checkInvariants(rig, (await (await STORIES[name]?.(rig))?.id()) ?? ""));
+  reviving(rig, async () => checkInvariants(rig, (await (await ALL_STORIES[name]?.(rig))?.id()) ?? ""));
 
 test("killed just before, and just after, each kind of commit, every story still ends as it should", async () => {
   rig.supervise();
@@ -41,7 +44,7 @@ test("killed just before, and just after, each kind of commit, every story still
   folder.git("commit", "--quiet", "--allow-empty", "--message", "Start");
 
   const storiesWith = new Map<string, Set<string>>();
-  for (const name of Object.keys(STORIES)) {
+  for (const name of Object.keys(ALL_STORIES)) {
     const before = commits().length;
     await play(name);
     for (const [first = ""] of commits().slice(before))

@@ -43,7 +43,7 @@ const change = (own: string, more = ""): ScriptedCall => [
 ];
 
 /** Makes each call in a reply of its own, and again if a crash has left its outcome unknown. */
-const persistently =
+export const persistently =
   (...calls: ScriptedCall[]): Script =>
   ({ results }) => {
     const call = calls[results.filter((result) => !result.includes("outcome is unknown")).length];
