@@ -91,7 +91,7 @@ export class Shell {
         case "output":
           return request.onOutput?.(message.text, message.skipped);
         case "connecting":
-          return connections
+          return void connections
             .decide(message.connection, message.host, message.port)
             .then((addresses) => this.send({ id, type: "verdict", connection: message.connection, addresses }));
         case "gaveUp":
