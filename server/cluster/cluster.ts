@@ -1,6 +1,6 @@
 import { PgBoss } from "pg-boss";
 import type { Logger } from "pino";
-import type { ProcessesPort } from "@/server/core/processes";
+import type { ProcessesPort } from "@/server/core/processes-port";
 import { isAdopted, losesClaimWithServer } from "@/server/core/state";
 import type { RunnerDeps } from "@/server/runner/deps";
 import type { Dispatcher } from "@/server/runner/dispatcher";

@@ -1,4 +1,5 @@
-import type { ProcessesPort, ProcessOutput } from "@/server/core/processes";
+import type { ProcessOutput } from "@/server/core/processes";
+import type { ProcessesPort } from "@/server/core/processes-port";
 import { refuse, type Result } from "@/server/core/refusal";
 import { processesOf } from "@/server/core/state";
 import type { RunnerDeps } from "@/server/runner/deps";

@@ -1,5 +1,4 @@
 import { z } from "zod";
-import type { Result } from "./refusal";
 import { headline } from "./text";
 import { Author, Timestamp } from "./vocabulary";
 
@@ -32,14 +31,6 @@ export const ProcessOutput = z.object({
   ending: BackgroundProcess.shape.ending,
 });
 export type ProcessOutput = z.infer<typeof ProcessOutput>;
-
-/** What people can do with a task's background processes. */
-export interface ProcessesPort {
-  list(taskId: string): Promise<Result<BackgroundProcess[]>>;
-  output(taskId: string, id: number, signal: AbortSignal): Promise<Result<ProcessOutput>>;
-  /** A process that has already ended is left as it is. */
-  stop(taskId: string, request: { id: number; by: Author }, signal: AbortSignal): Promise<Result<ProcessOutput>>;
-}
 
 /** How much of a command the task's state keeps, and its notes repeat. */
 export const shortCommand = (command: string): string => headline(command, 200);

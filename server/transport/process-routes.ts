@@ -1,5 +1,6 @@
 import { z } from "zod";
-import { BackgroundProcess, ProcessOutput, type ProcessesPort } from "@/server/core/processes";
+import { BackgroundProcess, ProcessOutput } from "@/server/core/processes";
+import type { ProcessesPort } from "@/server/core/processes-port";
 import { accept, refuse } from "@/server/core/refusal";
 import { route } from "./route";
 

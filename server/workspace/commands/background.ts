@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { BackgroundProcess, ProcessEnding, ProcessesPort, ProcessOutput } from "@/server/core/processes";
+import type { BackgroundProcess, ProcessEnding, ProcessOutput } from "@/server/core/processes";
+import type { ProcessesPort } from "@/server/core/processes-port";
 import { accept, noSuchTask, refuse, type Result } from "@/server/core/refusal";
 import { approvalsOf, folderOf, processesOf, rootOf, type TaskState } from "@/server/core/state";
 import type { Approvals } from "@/server/core/vocabulary";
