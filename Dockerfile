@@ -6,7 +6,7 @@ RUN npm run build && npm pack --pack-destination /tmp
 FROM node:24-bookworm-slim
 # git and git-lfs are for checkpoints and checkouts, procps for ending an agent's commands, and the rest for the sandbox.
 RUN apt-get update \
-  && apt-get install --yes --no-install-recommends bubblewrap ca-certificates git git-lfs procps socat \
+  && apt-get install --yes --no-install-recommends bubblewrap ca-certificates git git-lfs procps socat util-linux \
   && rm -rf /var/lib/apt/lists/*
 RUN --mount=from=build,source=/tmp,target=/built \
   npm install --global /built/tiller-agents-*.tgz \

@@ -28,6 +28,7 @@ function rankOf({ moduleId }: TestSpecification): number {
 /** With no earlier run to go by, Vitest starts with the largest files. One of these would then be left to run alone. */
 class SlowestFirst extends BaseSequencer {
   override async sort(files: TestSpecification[]): Promise<TestSpecification[]> {
+    // oxlint-disable-next-line unicorn/no-array-sort -- This `sort` is the sequencer's, not an array's.
     return (await super.sort(files)).toSorted((a, b) => rankOf(a) - rankOf(b));
   }
 }

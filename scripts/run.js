@@ -14,7 +14,7 @@ const tiller = join(root, "bin", "tiller.js");
 const compileCache = { NODE_COMPILE_CACHE: join(root, "node_modules", ".cache", "tiller", "compiled") };
 
 /** @type {Record<string, string>} Without these, each command of an agent's would wait for approval. */
-const SANDBOX = process.platform === "linux" ? { bwrap: "bubblewrap", socat: "socat" } : {};
+const SANDBOX = process.platform === "linux" ? { bwrap: "bubblewrap", socat: "socat", nsenter: "util-linux" } : {};
 
 /** @type {Record<string, () => Promise<unknown>>} */
 const scripts = {

@@ -1,5 +1,5 @@
-import { hostOf } from "./approvals";
 import { optionSummaries, optionViews } from "./agent-options";
+import { hostOf } from "./approvals";
 import { canOpenStep, mustCloseWorktree, readyCalls } from "./readiness";
 import type { Activity, Task, TaskSummary } from "./shapes";
 import { abilitiesOf, approvalsOf, errorOf, parentOf, processesOf, rootOf, statusOf, type TaskState } from "./state";
