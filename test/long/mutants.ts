@@ -131,6 +131,15 @@ const MUTANTS: Mutant[] = [
     tests: "test/server/properties",
   },
   {
+    promise: "What leaves the sandbox always asks",
+    fault: "a rule allows a command outside the sandbox",
+    file: "core/rules.ts",
+    from: 'if (call.unsandboxed || call.alwaysAsks) return "ask";',
+    to: 'if (call.alwaysAsks) return "ask";',
+    tests: "test/integration/sandbox-doors",
+    title: "leaves the sandbox",
+  },
+  {
     promise: "A stuck task reaches a person",
     fault: "repetition brings a reminder, and never a question",
     file: "tasks/watchers/repetition.ts",
