@@ -108,6 +108,17 @@ test("a workspace inside a repository gets the instructions above it, in a check
   expect(system).toMatch(/For all\.[^]*For the web\.[^]*Git branch: tiller\/own, made from main\.\n/);
 });
 
+test("nothing else above the workspace is read, by an import or a link", async () => {
+  shop.commit({ "AGENTS.md": "For all. @web/notes.md @api/a.js", "api/a.js": "Beyond.", "api/b.md": "Beyond." });
+  shop.put({ "web/notes.md": "The web's notes. @../api/b.md" });
+  link("CLAUDE.md", "api/b.md");
+  const { system, files } = await briefed({ workspace: shop.at("web").path });
+  expect(system).toMatch(/For all\.[^]*The web's notes\./);
+  expect(system).not.toContain("Beyond.");
+  for (const path of ["../api/a.js", "../api/b.md", "../CLAUDE.md"])
+    expect(files[path]).toMatch(/^refused: .*outside the workspace/);
+});
+
 test("skills are listed by description, and nothing in them acts", async () => {
   shop.put({
     ".agents/skills/release/SKILL.md": skill("name: release\ndescription: Use when: a release is due"),

@@ -14,11 +14,11 @@ export async function tellFolderInstructions({ task, history, tools }: LoopConte
   const { latestCalls, offered, lasting } = history.add(task.takeEvents());
   const project = new ProjectFiles(tools.services.fileAccess, folderOf(task.state));
   const calls = latestCalls.filter(({ tool }) => offered.includes(tool));
-  const instructions = new Instructions();
+  const instructions = new Instructions(project);
   const folders: string[] = [];
   for (const folder of await foldersWorkedIn(project, calls)) {
     const name = relative(project.folder, folder);
-    if (!lasting.foldersTold.has(name) && (await instructions.addFolder(project, folder))) folders.push(name);
+    if (!lasting.foldersTold.has(name) && (await instructions.addFolder(folder))) folders.push(name);
   }
   if (folders.length === 0) return;
   const text = instructions.finish(roomFor("folderInstructions", task.state.contextWindow));

@@ -1,14 +1,17 @@
 import { homedir } from "node:os";
-import { dirname, join, relative, resolve, sep } from "node:path";
+import { basename, dirname, join, relative, resolve, sep } from "node:path";
 import type { InstructionFile } from "@/server/core/instructions";
 import { byteLength, count, defuse, fairShare, startWithin } from "@/server/core/text";
 import { tillerLine } from "@/server/core/wording";
+import { isInside } from "@/server/tools/workspace/file-access";
 import { importsIn } from "./imports";
 import { namesLike, NOT_UTF8, pathForModel, type ProjectFiles, type ProjectText } from "./project-files";
 
 const DEEPEST_IMPORT = 5;
 /** How many `@path` are looked up for one request. Most that name no file are packages or people. */
 const MOST_IMPORTS = 100;
+
+const INSTRUCTIONS_NAME = /^(AGENTS|CLAUDE)\.md$/i;
 
 /** In these, a page named `agents.md` is about agents, and not for them. */
 const DOCUMENTATION = /(^|\/)(docs?|documentation)(\/|$)/i;
@@ -22,11 +25,15 @@ export class Instructions {
   private readonly found: Found[] = [];
   private importsLeft = MOST_IMPORTS;
 
+  constructor(private readonly project: ProjectFiles) {}
+
   /**
    * Adds a folder's AGENTS.md, or else its CLAUDE.md, and what that imports. Add outer folders first. It returns
    * whether the folder has any such file, usable or not.
+   *
+   * @param project Finds and reads that one file, which may lie above the workspace. Its imports may not.
    */
-  async addFolder(project: ProjectFiles, folder: string): Promise<boolean> {
+  async addFolder(folder: string, project = this.project): Promise<boolean> {
     const name = project.nameOf(folder);
     const scope = name === "" || name.split(sep)[0] === ".." ? "" : ` for work under ${pathForModel(name)}/`;
     let used: Found | undefined;
@@ -35,10 +42,12 @@ export class Instructions {
       const path = project.nameOf(file);
       const read = await project.read(file);
       if (read.error) this.note(path, "refused", read.error.message);
+      else if (!isInside(project.folder, read.value.real) && !INSTRUCTIONS_NAME.test(basename(read.value.real)))
+        this.note(path, "refused", "It leads to another file outside the workspace.");
       else if (!read.value.text.trim()) this.note(path, "skipped", "It is empty.");
       else if (!used) {
         used = { ...read.value, path, heading: `the project's instructions${scope}, from ${pathForModel(path)}` };
-        await this.add(project, used, 0);
+        await this.add(used, 0);
       } else if (!this.has(read.value)) this.note(path, "skipped", `${used.path} is used in its place.`);
     }
     return candidates.length > 0;
@@ -66,7 +75,8 @@ export class Instructions {
     return passages.length > 0 ? [...passages, END].join("\n\n") : "";
   }
 
-  private async add(project: ProjectFiles, file: Found, depth: number): Promise<void> {
+  private async add(file: Found, depth: number): Promise<void> {
+    const { project } = this;
     if (this.has(file)) return;
     this.found.push(file);
     for (const written of importsIn(file.text)) {
@@ -81,7 +91,7 @@ export class Instructions {
       }
       const read = await project.read(target);
       const heading = `from ${pathForModel(path)}, which ${pathForModel(file.path)} imports`;
-      if (!read.error) await this.add(project, { ...read.value, path, heading }, depth + 1);
+      if (!read.error) await this.add({ ...read.value, path, heading }, depth + 1);
       else if (read.error.code !== "not_found" || isMarkdown)
         this.note(path, "refused", `${file.path} imports it. ${read.error.message}`);
     }

@@ -17,10 +17,10 @@ export async function readProjectRoot(
   { offered, contextWindow }: Reader,
 ): Promise<{ sections: string[]; files: InstructionFile[] }> {
   if (!offered.some((tool) => WORKSPACE_TOOLS.includes(tool))) return { sections: [], files: [] };
-  const instructions = new Instructions();
+  const instructions = new Instructions(project);
   const above = new ProjectFiles(project.fileAccess, project.folder, top);
   for (const folder of [top, ...foldersDownTo(top, project.folder)])
-    await instructions.addFolder(folder === project.folder ? project : above, folder);
+    await instructions.addFolder(folder, folder === project.folder ? project : above);
   const text = instructions.finish(roomFor("rootInstructions", contextWindow));
   const skills = offered.includes("read_file")
     ? await listSkills(project, roomFor("skills", contextWindow))
