@@ -2,6 +2,7 @@ import { cpus } from "node:os";
 import { benchApi, type Transcripts } from "./api";
 import { benchAttach } from "./attach";
 import { benchAttachPython } from "./attach-python";
+import { benchAttachments } from "./attachments";
 import { BenchServer } from "./bench-server";
 import { benchChanges } from "./changes";
 import { benchDashboard } from "./dashboard";
@@ -11,6 +12,7 @@ import { benchMoves } from "./moves";
 import { benchDatabaseLoad, onPostgres } from "./postgres";
 import { benchRewinds } from "./rewinds";
 import { benchRunner } from "./runner";
+import { benchSandbox } from "./sandbox";
 import { benchScale } from "./scale";
 import { benchHistory, benchWaiting } from "./size";
 import { benchTools } from "./tools";
@@ -36,6 +38,8 @@ const PARTS: Record<string, () => Promise<void>> = {
   interfaces: onSqlite(withTranscripts(benchApi, benchInterfaces)),
   attach: onSqlite((bench) => benchAttach(bench).then(() => benchAttachPython(bench))),
   tools: benchTools,
+  sandbox: benchSandbox,
+  attachments: benchAttachments,
   changes: benchChanges,
   rewinds: benchRewinds,
   scale: benchScale,

@@ -1,13 +1,10 @@
-import { join } from "node:path";
-import { execa } from "execa";
 import { Tiller } from "@/clients/typescript/src";
-import { edit, grep, inTurn, read } from "@/test/support/files";
+import { edit, grep, read } from "@/test/support/files";
 import type { ScriptedCall } from "@/test/support/model";
-import { ROOT, TOKEN } from "@/test/support/process";
+import { TOKEN } from "@/test/support/process";
 import { noopCall, Rig } from "@/test/support/rig";
 import { median, repeat, report, timed } from "./measure";
-
-const TIMES = 5;
+import { runTiller, stepTime, TIMES } from "./rig-timing";
 
 const linesOf = (count: number): string =>
   Array.from({ length: count }, (_, index) => `const price${index} = lookup("item", ${index}) * rate;\n`).join("");
@@ -30,29 +27,18 @@ function layOut(rig: Rig, folder: string, lines: number, files: number): void {
   for (let index = 0; index < files; index += 1) rig.write(`${folder}/tree/${index % 100}/${index}.js`, linesOf(20));
 }
 
-/** From one request of a task to its next, which is the whole of a step but for the model's own time. */
-async function stepTime(rig: Rig, call: (time: number) => ScriptedCall): Promise<number> {
-  const task = await rig.start(inTurn(Array.from({ length: TIMES }, (_, time) => call(time))));
-  await task.reach("completed");
-  const { requests } = task;
-  return median(requests.slice(1).map(({ at }, index) => at - (requests[index]?.at ?? 0)));
-}
-
 /** The times to change the name of, and to retry, a task that fails each time after this many steps. */
 async function retryTimes(rig: Rig, steps: number): Promise<Record<string, number>> {
   const task = await rig.start(({ number }) => (number <= steps ? { calls: [noopCall] } : { refuse: { status: 400 } }));
   const id = await task.id();
   const client = new Tiller({ url: rig.server.url, token: TOKEN });
-  const options = { cwd: rig.folder, env: { HOME: rig.folder }, extendEnv: false };
   const onceFailed = async (work: (time: number) => Promise<unknown>) =>
     median(await repeat(TIMES, (time) => task.reach("failed").then(() => timed(() => work(time)))));
   return {
     "`PATCH /tasks/ID`": await onceFailed((time) => rig.ok("PATCH", `/tasks/${id}`, { name: `Try ${time}` })),
     "`POST /tasks/ID/retry`": await onceFailed(() => task.control("retry")),
     "The client's `retry`": await onceFailed(() => client.retry(id)),
-    "`tiller retry`": await onceFailed(() =>
-      execa(process.execPath, [join(ROOT, "bin/tiller.js"), "retry", id], options),
-    ),
+    "`tiller retry`": await onceFailed(() => runTiller(rig, "retry", id)),
   };
 }
 
