@@ -51,14 +51,17 @@ test.each([
   " && sort *",
   " && uniq a b",
   " && find . -delete",
+  " && find . -de*",
+  ' && find . ""*',
+  " | python3 -v",
+  " && git -C app commit",
+  " && git -C c* status",
   " && sed -i d a",
-
   " && sed -n 1p -i a",
   " && git diff --output=a",
   " && git branch -D main",
   " && git -c a=b status",
   " && rg --pre rm x",
-
   " && test -v 'a[$(rm x)]'",
   " && PATH=. ls",
   " && ./ls",
@@ -81,6 +84,7 @@ test.each<[string, string, Permission]>([
   ["shell", "make $(cat a) > b", "rule"],
   ["*", "make; make", "rule"],
   ["write_file", "ls -la && git status --short | head -3; sed -n 1,9p a; find . -name '*.ts'", "reading"],
+  ["write_file", "git -C app --no-pager log -3 src/*.ts; python3 -V; node -v", "reading"],
 ])("with the rule %j, the command %j is: %s", (rule, command, permission) => {
   expect(asking(shell(command), rule)).toBe(permission);
 });
@@ -140,6 +144,12 @@ test.each<[Judged, string[]]>([
   [shell("node -e 'x()'"), ["shell(node -e 'x()')"]],
   [shell("rm *.log"), ["shell(rm \\*.log)"]],
   [shell("git push origin"), ["shell(git push origin)"]],
+  [shell("git branch topic"), ["shell(git branch topic)"]],
+  [shell("uv run python3.12 seed.py --all"), ["shell(uv run python3.12 seed.py *)"]],
+  [shell("npx tsx -e 'x()'"), ["shell(npx tsx -e 'x()')"]],
+  [shell("make 2>&1 | tail"), ["shell(make)"]],
+  [shell("cd build && rm -r *"), ["shell(cd build && rm -r \\*)"]],
+  [shell("find . -name a.tmp | xargs rm"), ["shell(find . -name a.tmp | xargs rm)"]],
   [shell("make > log"), ["shell(make > log)"]],
   [shell("ls", { unsandboxed: true }), []],
   [{ tool: "edit_file", subject: "src/a.ts" }, ["edit_file(src/*)"]],

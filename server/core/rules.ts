@@ -34,7 +34,7 @@ export function permissionFor(call: Judged, mode: Approvals, { allow, deny }: Ru
 
 function areAllowed(rules: string[], call: Judged): boolean {
   if (rules.some((rule) => allowsWhole(rule, call))) return true;
-  return call.tool === "shell" && commandsWithoutRule(rules, call).length === 0;
+  return call.tool === "shell" && !simpleCommandsIn(call.subject ?? "").some((each) => needsRule(rules, each));
 }
 
 /** Whether a rule allows a call, or one of the commands in it. */
@@ -52,8 +52,8 @@ function allowsWhole(rule: string, { tool, subject, literal }: Judged): boolean 
   return tool === "shell" ? rule === exactRule(tool, subject) : fits(pattern.subject, subject);
 }
 
-const commandsWithoutRule = (rules: string[], { subject = "" }: Judged): SimpleCommand[] =>
-  simpleCommandsIn(subject).filter((each) => !onlyReads(each) && !rules.some((rule) => allowsCommand(rule, each)));
+const needsRule = (rules: string[], command: SimpleCommand): boolean =>
+  !onlyReads(command) && !rules.some((rule) => allowsCommand(rule, command));
 
 function allowsCommand(rule: string, { text, words }: SimpleCommand): boolean {
   const { tool, subject } = parseRule(rule);
@@ -100,17 +100,22 @@ export function suggestRules(call: Judged, allow: string[]): string[] {
   if (call.unsandboxed || call.alwaysAsks) return [];
   if (subject === undefined) return [tool];
   if (tool === NETWORK) return [exactRule(tool, subject.replace(/:(80|443)$/, ""))];
-  if (tool === "shell") {
-    const rules = new Set(commandsWithoutRule(allow, call).map(ruleForCommand));
-    return rules.size > MOST_SUGGESTED ? [exactRule(tool, subject)] : [...rules];
-  }
+  if (tool === "shell") return rulesForLine(subject, allow);
   const folder = subject.slice(0, subject.lastIndexOf("/") + 1);
   return [folder ? exactRule(tool, folder).replace(/\)$/, "*)") : exactRule(tool, subject)];
 }
 
 const MOST_SUGGESTED = 5;
 
-function ruleForCommand(command: SimpleCommand): string {
-  const leading = leadingWordsOf(command);
-  return leading ? `shell(${leading} *)` : exactRule("shell", command.text);
+function rulesForLine(line: string, allow: string[]): string[] {
+  const wholeLine = [exactRule("shell", line)];
+  const rules = new Set<string>();
+  for (const [index, command] of simpleCommandsIn(line).entries()) {
+    if (!needsRule(allow, command)) continue;
+    const leading = leadingWordsOf(command);
+    // The commands before it may decide what it does, as in `cd build && rm -r *` and `find … | xargs rm`.
+    if (!leading && index > 0) return wholeLine;
+    rules.add(leading ? `shell(${leading} *)` : exactRule("shell", command.text));
+  }
+  return rules.size > MOST_SUGGESTED ? wholeLine : [...rules];
 }

@@ -27,13 +27,19 @@ const GIT_SHOWS =
 const GIT_LISTS = /^(branch( (-a|-r|-v|-vv|--all|--list|--show-current))*|remote( -v)?|stash list|tag( -l| --list)?)$/;
 
 function gitReads(args: string[]): boolean {
-  const [subcommand = "", ...rest] = args[0] === "--no-pager" ? args.slice(1) : args;
+  const [subcommand = "", ...rest] = args;
+  if (subcommand === "--no-pager") return gitReads(rest);
+  // A wildcard could become both a folder and another subcommand.
+  if (subcommand === "-C") return !/[*?[]/.test(rest[0] ?? "") && gitReads(rest.slice(1));
   // Git takes any unambiguous start of a long option.
   if (GIT_SHOWS.test(subcommand)) return without(/^(--(ou|op|ext-|textc|filters)|-\w*O)/)(rest);
   return GIT_LISTS.test([subcommand, ...rest].join(" "));
 }
 
-const version = only(/^(--version|-v|-V)$/);
+const nodeVersion = only(/^(--version|-v)$/);
+
+/** Python's `-v` means verbose, and runs the program on its input. */
+const pythonVersion = only(/^(--version|-V)$/);
 
 const WITH_ARGUMENTS = new Map<string, Check>([
   ["git", gitReads],
@@ -49,10 +55,13 @@ const WITH_ARGUMENTS = new Map<string, Check>([
     "sed",
     ([flag, script = "", ...files]) => flag === "-n" && /^\d+(,(\d+|\$))?p$/.test(script) && without(/^-/)(files),
   ],
-  ...["node", "npm", "python", "python3"].map((name): [string, Check] => [name, version]),
+  ["node", nodeVersion],
+  ["npm", nodeVersion],
+  ["python", pythonVersion],
+  ["python3", pythonVersion],
 ]);
 
-export function onlyReads({ words, startsWithGlob }: SimpleCommand): boolean {
+export function onlyReads({ words, mayExpandToOption }: SimpleCommand): boolean {
   const [name = "", ...args] = words ?? [];
-  return ALWAYS.has(name) || (!startsWithGlob && (WITH_ARGUMENTS.get(name)?.(args) ?? false));
+  return ALWAYS.has(name) || (!mayExpandToOption && (WITH_ARGUMENTS.get(name)?.(args) ?? false));
 }

@@ -9,8 +9,8 @@ export type SimpleCommand = {
    * assignment or a redirect to a file, or it is a loop or the like.
    */
   words: string[] | null;
-  /** A word begins with a wildcard, and so could become an option. */
-  startsWithGlob?: boolean;
+  /** A word such as `*` or `-de*` could become an option, through the name of a file. */
+  mayExpandToOption?: boolean;
 };
 
 /** Splits a command line at its pipes and list operators. A line that does not parse is one command with no words. */
@@ -34,10 +34,13 @@ function split(node: SyntaxNode, line: string): SimpleCommand[] {
     {
       text: words.map(({ text }) => text).join(" "),
       words: words.map(({ value }) => value),
-      startsWithGlob: words.some(({ parts }) => parts?.[0]?.type === "Glob"),
+      mayExpandToOption: words.some(mayExpandToOption),
     },
   ];
 }
+
+const mayExpandToOption = ({ value, parts = [] }: Word): boolean =>
+  /^[-*?[]/.test(value) && parts.some(({ type }) => type === "Glob");
 
 function plainWordsOf({ name, prefix, args, redirects }: Command): Word[] | null {
   if (!name || prefix.some(({ type }) => type === "Assignment") || !redirects.every(touchesNoFile)) return null;
