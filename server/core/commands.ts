@@ -98,7 +98,8 @@ export type DriverCommand =
   | { type: "createAgent"; agent: Agent }
   | { type: "interruptReply"; text: string }
   | { type: "retryRequest"; error: string; delaySeconds: number; busy?: boolean }
-  | { type: "startCall"; call: number }
+  /** `allowedIn` is the mode that the call was checked under. */
+  | { type: "startCall"; call: number; allowedIn?: Approvals }
   | { type: "awaitTasks"; call: number; wait: Wait }
   | { type: "ask"; question: Omit<Asked, "id"> & { id?: string } }
   | ({ type: "finishCall"; call: number } & CallResult)

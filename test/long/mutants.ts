@@ -45,8 +45,8 @@ const MUTANTS: Mutant[] = [
     promise: "A crash loses nothing",
     fault: "a started call is run again",
     file: "drivers/model/calls.ts",
-    from: 'if (await task.record({ type: "startCall", call: call.index })) return;',
-    to: "",
+    from: 'await task.record({ type: "startCall", call: call.index, allowedIn });',
+    to: "await task.record();",
     tests: "test/server/recovery",
   },
   {

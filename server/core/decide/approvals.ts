@@ -16,6 +16,13 @@ export function changeApprovals(decision: Decision, { by, approvals }: CommandOf
   decision.emit({ type: "note.queued", text });
 }
 
+/** A checkpoint is taken between a call's check and its start, and the mode can change meanwhile. */
+export function startCall(decision: Decision, { call, allowedIn }: CommandOf<"startCall">): Verdict {
+  const { task } = decision;
+  if (allowedIn && allowedIn !== approvalsOf(task)) return refuse("conflict", "The task's mode has changed.");
+  decision.emit({ type: "call.started", step: task.step, call });
+}
+
 export function revokeRule(decision: Decision, { by, rule }: CommandOf<"revokeRule">): Verdict {
   const { allow = [], deny = [] } = decision.task.runRules ?? {};
   if (![...allow, ...deny].includes(rule)) return refuse("not_found", `The run has no rule ${rule}.`);

@@ -4,7 +4,7 @@ import { accept, refuse, type Result } from "@/server/core/refusal";
 import { statusOf, type TaskState } from "@/server/core/state";
 import type { Instant } from "@/server/core/time";
 import { chooseOptions } from "./agent-options";
-import { changeApprovals, revokeRule, settleApproval } from "./approvals";
+import { changeApprovals, revokeRule, settleApproval, startCall } from "./approvals";
 import { Decision, refuseIfOver, type Verdict } from "./decision";
 import { markMailSent, observe } from "./external";
 import { tellOfFiles } from "./files";
@@ -120,7 +120,7 @@ function dispatch(decision: Decision, command: Command): Verdict {
     case "retryRequest":
       return stopping ?? retryRequest(decision, command);
     case "startCall":
-      return stopping ?? closedCall ?? decision.emit({ type: "call.started", step, call: command.call });
+      return stopping ?? closedCall ?? startCall(decision, command);
     case "awaitTasks":
       return (
         stopping ?? closedCall ?? decision.emit({ type: "call.waiting", step, call: command.call, wait: command.wait })

@@ -26,6 +26,13 @@ test("a message does not answer a question, even one that is sent now", () => {
   expect([statusOf(task.state), canOpenStep(task.state)]).toEqual(["waiting_for_answer", false]);
 });
 
+test("a call that was checked under one mode does not start under another", () => {
+  const task = PureTask.inRequest({ approvals: "auto" });
+  task.do(replyOf("", "shell"), { type: "changeApprovals", by: PERSON, approvals: "read_only" });
+  expect(task.try({ type: "startCall", call: 0, allowedIn: "auto" })).toBe("conflict");
+  task.do({ type: "startCall", call: 0, allowedIn: "read_only" });
+});
+
 test("the first answer becomes the call's result, and a second is refused", () => {
   const task = asking();
   task.do(answerOf({ text: "That one." }));

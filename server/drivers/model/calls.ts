@@ -5,7 +5,7 @@ import { ClaimLost, type CallWatch, type Scope, type TaskPort } from "@/server/c
 import { readyCalls } from "@/server/core/readiness";
 import { errorText } from "@/server/core/refusal";
 import { parseInput } from "@/server/core/reply";
-import { folderOf, isOver, type OpenCall } from "@/server/core/state";
+import { approvalsOf, folderOf, isOver, type OpenCall } from "@/server/core/state";
 import { cutToBytes } from "@/server/core/text";
 import { abortable } from "@/server/tools/abortable";
 import { shellTool } from "@/server/tools/shell/shell-tool";
@@ -93,6 +93,7 @@ async function act(
     let hasStarted = tool.effect === "reads";
     try {
       if (tool.effect !== "reads") {
+        const allowedIn = approvalsOf(task.state);
         const permission = await checkApproval(loop, call, { tool, input, noCheckpoint }, context);
         if (permission.ask) {
           const refusal = await task.record(permission.ask);
@@ -103,7 +104,9 @@ async function act(
           noCheckpoint = watch.failure;
           continue;
         }
-        if (await task.record({ type: "startCall", call: call.index })) return;
+        const refusal = await task.record({ type: "startCall", call: call.index, allowedIn });
+        if (refusal?.error.code === "conflict") continue;
+        if (refusal) return;
         hasStarted = true;
         context.approved = permission.approved;
         context.mayWrite = permission.mayWrite;
