@@ -25,7 +25,7 @@ const FEATURE_GRANTS = [
 const GRANTS: Record<string, string[]> = {
   "server/auth": server("config/load", "live/bus", "store/audit", "store/auth-tables", "store/people"),
   "server/tasks": server("store", "live"),
-  "server/approvals": server("config", "tasks", "live/bus"),
+  "server/approvals": server("config", "tasks", "live/bus", "live/wait-for"),
   "server/runner": server("tasks", "live", "store/outage"),
   "server/cluster": server("runner", "tasks", "live", "store/postgres"),
   "server/notify": server("config", "live", "store/subscriptions"),

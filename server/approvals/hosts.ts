@@ -1,27 +1,28 @@
-import type { Settings } from "@/server/config/settings";
 import { hostOf, NETWORK } from "@/server/core/approvals";
 import { LIMITS } from "@/server/core/limits";
 import { exactRule } from "@/server/core/permissions";
 import type { HostRequest, HostsPort } from "@/server/core/ports";
 import { accept, refuse, type Refusal, type Result } from "@/server/core/refusal";
-import { permissionFor, splitHost, suggestRules, type Judged } from "@/server/core/rules";
+import { permissionFor, suggestRules, type Judged } from "@/server/core/rules";
 import { approvalsOf, type TaskState } from "@/server/core/state";
 import { secondsAfter } from "@/server/core/time";
 import type { Bus } from "@/server/live/bus";
+import { waitFor } from "@/server/live/wait-for";
 import type { Ledger } from "@/server/tasks/ledger";
 import type { Transaction } from "@/server/tasks/transaction";
 import { addressesOf, canonicalHost, isPrivate } from "./addresses";
 import type { RuleBook } from "./rule-book";
 
-type Deps = { ledger: Ledger; bus: Bus; rules: RuleBook; settings: Settings };
+type Deps = { ledger: Ledger; bus: Bus; rules: RuleBook };
 
 /** A connection to `subject`, which is `NAME:PORT`. `why` is what a person is told if they are asked. */
 type Connection = Judged & { subject: string; why?: string };
 
 /** An open question about a host, and the task that has it. */
-type Pending = { task: TaskState; questionId: string };
+type Pending = { taskId: string; questionId: string };
 
 const NOBODY_ALLOWED = "Nobody has allowed it.";
+const RULES_DENY = "The operator's rules deny it.";
 
 const blocked = ({ subject }: Connection, reason: string): Refusal =>
   refuse("forbidden", `${subject} is blocked. ${reason}`);
@@ -38,7 +39,7 @@ export class Hosts implements HostsPort {
     const refusal = await this.permit(request, connection);
     if (refusal) return refusal;
     const addresses = await addressesOf(name);
-    if (isPrivate(name) || (request.from !== "fetch" && this.isListed(connection))) return accept(addresses);
+    if (isPrivate(name) || (request.from !== "fetch" && this.isInAllowedDomains(connection))) return accept(addresses);
 
     const [first] = addresses.toSorted((a, b) => Number(a.includes(":")) - Number(b.includes(":")));
     const open = addresses.filter((address) => !isPrivate(address));
@@ -49,27 +50,29 @@ export class Hosts implements HostsPort {
     );
   }
 
-  /** Whether `sandbox.allowed_domains` has the host. A name there holds for every port, unless it has one. */
-  private isListed(connection: Connection): boolean {
-    const allow = this.deps.settings
-      .current()
-      .sandbox.domains.map((domain) => `${NETWORK}(${domain}${splitHost(domain).port ? "" : ":*"})`);
-    return permissionFor(connection, "ask", { allow, deny: [] }) === "rule";
+  private isInAllowedDomains(connection: Connection): boolean {
+    return permissionFor(connection, "ask", { allow: this.deps.rules.allowedDomains(), deny: [] }) === "rule";
   }
 
   private async permit(request: HostRequest, connection: Connection): Promise<Refusal | undefined> {
-    const { ledger, rules } = this.deps;
+    const { ledger, bus, rules } = this.deps;
     const configured = permissionFor(connection, "ask", rules.configured());
-    if (configured === "denied") return blocked(connection, "The operator's rules deny it.");
-    if (configured === "rule" || this.isListed(connection)) return undefined;
+    if (configured === "denied") return blocked(connection, RULES_DENY);
+    if (configured === "rule") return undefined;
     while (!request.signal.aborted) {
       const pending = await ledger.onTask(request.taskId, (tx) => this.decideOrAsk(tx, request, connection));
       if (pending.error) return pending;
       if (!pending.value) return undefined;
-      await this.untilClosed(pending.value, request.signal);
+      const { taskId, questionId } = pending.value;
+      const status = await waitFor(bus, {
+        taskId,
+        read: async () => (await ledger.store.question(questionId))?.status,
+        isDone: (latest) => latest !== "open",
+        wakesOn: ({ questions }) => questions.every(({ id }) => id !== questionId),
+        signal: request.signal,
+      });
       // Another task's question may have ended with that task, and then this one asks.
-      const { status } = (await ledger.store.question(pending.value.questionId)) ?? {};
-      if (status === "expired" || (status === "cancelled" && pending.value.task.id === request.taskId))
+      if (status === "expired" || (status === "cancelled" && taskId === request.taskId))
         return blocked(connection, NOBODY_ALLOWED);
     }
     return blocked(connection, "A person has been asked about it, and has not answered yet.");
@@ -85,11 +88,11 @@ export class Hosts implements HostsPort {
     const root = await tx.task(tx.rootId);
     if (!task || !root) return blocked(connection, NOBODY_ALLOWED);
     const { subject } = connection;
-    const permission = permissionFor(connection, approvalsOf(task), await this.deps.rules.of(task, root));
-    if (permission === "rule") return accept(null);
-    if (permission === "denied") return blocked(connection, "The operator's rules deny it.");
     if (root.runRules?.deny.includes(exactRule(NETWORK, subject)))
       return blocked(connection, "A person denied it for this run.");
+    const permission = permissionFor(connection, approvalsOf(task), await this.deps.rules.of(task, root));
+    if (permission === "rule") return accept(null);
+    if (permission === "denied") return blocked(connection, RULES_DENY);
     const pending = [root, ...(await tx.liveDescendants(root.id))]
       .map((each) => pendingIn(each, subject))
       .find(Boolean);
@@ -113,21 +116,6 @@ export class Hosts implements HostsPort {
     const opened = asked.error ? undefined : pendingIn(asked.value, subject);
     return opened ? accept(opened) : blocked(connection, NOBODY_ALLOWED);
   }
-
-  private async untilClosed({ task, questionId }: Pending, signal: AbortSignal): Promise<void> {
-    const { promise, resolve } = Promise.withResolvers<void>();
-    const look = (now: TaskState | null) => void (now?.questions.some(({ id }) => id === questionId) || resolve());
-    const unsubscribe = this.deps.bus.subscribe(task.id, look, task.seq);
-    const giveUp = () => resolve();
-    signal.addEventListener("abort", giveUp);
-    try {
-      look(signal.aborted ? null : await this.deps.ledger.state(task.id));
-      await promise;
-    } finally {
-      unsubscribe();
-      signal.removeEventListener("abort", giveUp);
-    }
-  }
 }
 
 function connectionTo(name: string, port: number): Connection {
@@ -139,5 +127,5 @@ function connectionTo(name: string, port: number): Connection {
 
 function pendingIn(task: TaskState, host: string): Pending | undefined {
   const question = task.questions.find((open) => hostOf(open) === host);
-  return question && { task, questionId: question.id };
+  return question && { taskId: task.id, questionId: question.id };
 }

@@ -1,6 +1,7 @@
 import type { Settings } from "@/server/config/settings";
+import { NETWORK } from "@/server/core/approvals";
 import type { RulesPort } from "@/server/core/ports";
-import type { Rules } from "@/server/core/rules";
+import { withAnyPort, type Rules } from "@/server/core/rules";
 import { rootOf, type TaskState } from "@/server/core/state";
 import type { Ledger } from "@/server/tasks/ledger";
 
@@ -15,13 +16,20 @@ export class RuleBook implements RulesPort {
 
   /** `root` is the root of the task's run, for a caller that has it already. */
   async of(task: TaskState, root?: TaskState | null): Promise<Rules> {
-    const { allow, deny } = this.settings.current().permissions;
+    const { allow, deny } = this.configured();
     const saved = (await this.ledger.store.rules(task.workspace)).map(({ rule }) => rule);
     const { runRules } = root ?? (task.ancestors.length > 0 ? await this.ledger.state(rootOf(task)) : task) ?? {};
     return { allow: [...allow, ...saved, ...this.builtInRules(task.workspace), ...(runRules?.allow ?? [])], deny };
   }
 
   configured(): Rules {
-    return this.settings.current().permissions;
+    const { allow, deny } = this.settings.current().permissions;
+    return { allow: [...allow, ...this.allowedDomains()], deny };
+  }
+
+  /** `sandbox.allowed_domains` as rules. A name there holds for every port, unless it has one. */
+  allowedDomains(): string[] {
+    const { domains } = this.settings.current().sandbox;
+    return domains.map((domain) => `${NETWORK}(${withAnyPort(domain)})`);
   }
 }

@@ -88,9 +88,9 @@ const bearsOnRun = (event: TaskEvent): boolean =>
   event.type === "rules.added" ||
   (event.type === "question.opened" && event.question.kind === "approval");
 
-/** An external agent runs outside the sandbox, so no mode and no rule allows its calls. */
+/** No mode and no rule allows an external agent's own calls. Its checkout's set-up asks about hosts as any other does. */
 const approvalsIn = (task: TaskState) =>
-  task.external ? [] : task.questions.flatMap(({ id, proposal }) => (proposal ? { id, proposal } : []));
+  task.questions.flatMap(({ id, proposal }) => (proposal && !proposal.external ? { id, proposal } : []));
 
 function settlementOf(
   proposal: Proposal,

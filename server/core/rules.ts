@@ -66,10 +66,13 @@ const fitsCommand = (pattern: string, command: string): boolean =>
   fits(pattern, command) || fits(pattern, `${command} `);
 
 /** Splits `NAME:PORT`, in which the port may be missing. */
-export function splitHost(host: string): { name: string; port: string | undefined } {
+function splitHost(host: string): { name: string; port: string | undefined } {
   const [, name = "", port] = /^(.*?)(?::(\d+|\*))?$/s.exec(host.toLowerCase()) ?? [];
   return { name, port };
 }
+
+/** Makes a pattern of hosts hold for every port, unless it names one. */
+export const withAnyPort = (pattern: string): string => (splitHost(pattern).port ? pattern : `${pattern}:*`);
 
 /** A pattern with no port allows those of the web, 80 and 443. */
 function allowsHost(pattern: string, host: string, literal = false): boolean {
@@ -87,7 +90,7 @@ export function denies(rule: string, tool: string, subject?: string): boolean {
   const { tool: name, subject: pattern } = parseRule(rule);
   if (!fits(name, tool)) return false;
   if (pattern === undefined || subject === undefined) return pattern === undefined;
-  if (tool === NETWORK) return allowsHost(splitHost(pattern).port ? pattern : `${pattern}:*`, subject);
+  if (tool === NETWORK) return allowsHost(withAnyPort(pattern), subject);
   if (tool !== "shell") return fits(pattern, subject);
   const parsed = everyCommandIn(subject).map((words) => words.join(" "));
   // The plain split also finds what only another shell will parse, as in `bash -c "cd app; git push"`.

@@ -1,4 +1,4 @@
-import { afterAll, expect, test } from "vitest";
+import { afterAll, expect, onTestFinished, test } from "vitest";
 import { listen } from "@/test/support/http";
 import type { ScriptedCall } from "@/test/support/model";
 import { LOOPBACK_NAMES } from "@/test/support/proxy";
@@ -52,6 +52,25 @@ test("an allowed name does not open the private address that it leads to, and a 
   expect([await rig.refusal("POST", `/questions/${id}/answer`, wildcard), hits]).toEqual(["400 invalid_input", before]);
   await task.answer({ decision: "allow" });
   expect((await task.last()).results).toEqual([expect.stringContaining("rules deny"), expect.stringContaining("Hit")]);
+});
+
+test("a person's no outranks a wider rule that follows it", async () => {
+  const steps = ["a", "b", "a"].map((name) => ({ calls: [fetchFrom(`${name}.new.invalid`)] }));
+  const task = await rig.start(steps);
+  await task.answer({ decision: "deny" });
+  await task.answer({ decision: "allow", rule: "network(*.new.invalid:*)", ruleScope: "run" });
+  await task.answer({ decision: "allow" });
+  expect((await task.last()).results).toEqual(
+    ["denied it", "Hit", "denied it"].map((text) => expect.stringContaining(text)),
+  );
+});
+
+test("a host that is added to sandbox.allowed_domains has its open question answered", async () => {
+  const task = await rig.start([{ calls: [fetchFrom("127.0.0.1")] }]);
+  await task.question();
+  await rig.configure({ sandbox: { allowed_domains: ["127.0.0.1"] } });
+  onTestFinished(() => rig.configure());
+  expect((await task.last()).results).toEqual([expect.stringContaining("Hit")]);
 });
 
 test("a question about a host expires as any approval does", async () => {
