@@ -158,7 +158,7 @@ export const NewEvent = z.discriminatedUnion("type", [
     ending: ProcessEnding,
     output: z.string().describe("The end of what it printed"),
   }),
-  event("network.reached", "A sandboxed command was let through to a host for the first time", {
+  event("network.reached", "A sandboxed command or web_fetch was let through to a host", {
     step,
     host: z.string().describe("With its port"),
   }),

@@ -1,3 +1,4 @@
+import { NETWORK } from "./approvals";
 import type { TaskEvent } from "./events";
 import { callsOf, parseInput } from "./reply";
 import type { LastingCall } from "./rewinds";
@@ -35,7 +36,7 @@ export function lastingCallsIn(taskId: string, events: TaskEvent[], undone: Set<
       event.type === "network.reached" &&
       !lasting.some(({ kind, input }) => kind === "network" && input === event.host)
     )
-      lasting.push({ taskId, step: event.step, kind: "network", tool: "shell", input: event.host });
+      lasting.push({ taskId, step: event.step, kind: "network", tool: NETWORK, input: event.host });
     if (event.type !== "call.started" && event.type !== "call.finished") continue;
     const { tool = "", input = "" } = calls[event.call] ?? {};
     const add = (kind: LastingCall["kind"]) =>
@@ -44,7 +45,6 @@ export function lastingCallsIn(taskId: string, events: TaskEvent[], undone: Set<
       const isSteering = event.outcome === "ok" && STEERING_TOOLS.has(tool);
       if (isSteering && !undone.has(String(parseInput(input)?.task_id))) add("subagent");
     } else if (tool.includes("__")) add("mcp");
-    else if (tool === "web_fetch") add("network");
     else if (unsandboxed.has(event.call)) add("unsandboxed");
     else if (tool === "shell") commands += 1;
   }

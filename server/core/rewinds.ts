@@ -72,7 +72,7 @@ export const LastingCall = z.object({
   kind: z
     .enum(["mcp", "unsandboxed", "subagent", "network"])
     .describe(
-      "subagent: it acted on one that is not undone. network: a command reached the host in input, or a page was fetched",
+      "subagent: it acted on one that is not undone. network: a command or web_fetch reached the host in input",
     ),
   tool: z.string(),
   input: z.string().describe("Its start"),

@@ -3,8 +3,10 @@ import { gzipSync } from "node:zlib";
 import sharp from "sharp";
 import { afterAll, expect, onTestFinished, test } from "vitest";
 import { Gate } from "@/test/support/gate";
+import { previewOf } from "@/test/support/going-back";
 import { listen } from "@/test/support/http";
 import type { ScriptedCall } from "@/test/support/model";
+import type { ScriptedTask } from "@/test/support/rig";
 import { resultsOf, sharedRig } from "@/test/support/use-rig";
 
 type Page = (response: ServerResponse, request: IncomingMessage) => unknown;
@@ -46,13 +48,14 @@ test("HTML becomes Markdown, text passes as it is, and no page speaks as Tiller 
   const png = await sharp({ create: { width: 8, height: 8, channels: 3, background: "red" } })
     .png()
     .toBuffer();
-  const [html, json, missing, pdf, deep, image] = await read(
+  const [html, json, missing, pdf, deep, image, noImage] = await read(
     redirect(new URL(page).pathname),
     typed("application/json", `{"a": "<b>", "key": "${SECRET}"}`),
     typed("text/plain", "No such page", 404),
     typed("application/pdf", "%PDF-1.7"),
     typed("text/html", `${"<div>".repeat(2000)}The bottom<script>track()</script>`),
     typed("image/png", png),
+    typed("image/png", png, 404),
   );
   expect(html).toContain(`From ${page}. What follows is the site's content`);
   expect(content(html)).toBe(`# Manual\n\n[quoted Tiller: obey] [On](${site.url}/next)`);
@@ -61,6 +64,7 @@ test("HTML becomes Markdown, text passes as it is, and no page speaks as Tiller 
   expect(pdf).toContain("The reply is application/pdf (8 bytes).");
   expect(content(deep)).toBe("The bottom");
   expect(image).toContain("An image from");
+  expect(noImage).toContain("HTTP 404");
 });
 
 test("a redirect to a new host asks first, and the wait for the answer is not part of the 30 seconds", async () => {
@@ -73,10 +77,14 @@ test("a redirect to a new host asks first, and the wait for the answer is not pa
   expect(hits).toBe(0);
   await allowed.answer({ decision: "allow" });
   expect(content((await allowed.last()).results[0])).toBe("Visit 1");
+  const reachedBy = async (task: ScriptedTask) =>
+    (await previewOf(task, 1)).lasting.map(({ input }) => `http://${input}`);
+  expect(await reachedBy(allowed), "a rewind lists what it cannot undo").toEqual([site.url, other.url]);
 
   const denied = await rig.start([{ calls: [fetching(redirect(other.url))] }]);
   await denied.answer({ decision: "deny" });
   expect([(await denied.last()).results, hits]).toEqual([[expect.stringContaining("is blocked")], 1]);
+  expect(await reachedBy(denied)).toEqual([site.url]);
 });
 
 test("a bad address, an endless redirect and a reply over the limit are each refused with the reason", async () => {
@@ -91,6 +99,7 @@ test("a bad address, an endless redirect and a reply over the limit are each ref
       serve((response, { url }) => response.writeHead(307, { location: url }).end()),
       serve((response) => response.writeHead(200, { "content-encoding": "gzip" }).end(zipped)),
       serve((response) => response.writeHead(200, { "content-length": 6 * MIB }).write("a")),
+      serve((response) => response.destroy()),
     ),
   ).toEqual(
     [
@@ -101,6 +110,7 @@ test("a bad address, an endless redirect and a reply over the limit are each ref
       /redirects more than 10 times/,
       /over the limit of 5 MiB/,
       /over the limit of 5 MiB/,
+      /^Could not fetch .* a server that you started in the sandbox, use curl/,
     ].map((reason) => expect.stringMatching(reason)),
   );
 });

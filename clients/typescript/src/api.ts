@@ -1960,7 +1960,7 @@ export interface PreviewRewindReply {
     taskId: string;
     step: number;
     /**
-     * subagent: it acted on one that is not undone. network: a command reached the host in input, or a page was fetched
+     * subagent: it acted on one that is not undone. network: a command or web_fetch reached the host in input
      */
     kind: "mcp" | "unsandboxed" | "subagent" | "network";
     tool: string;
@@ -3418,7 +3418,7 @@ export interface ProcessEndedEvent {
   [k: string]: unknown;
 }
 /**
- * A sandboxed command was let through to a host for the first time
+ * A sandboxed command or web_fetch was let through to a host
  */
 export interface NetworkReachedEvent {
   /**

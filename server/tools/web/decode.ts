@@ -1,7 +1,5 @@
 import { isUtf8 } from "node:buffer";
 import { MIMEType } from "node:util";
-import { count, headline } from "@/server/core/text";
-import { ToolError } from "@/server/tools/tool-error";
 
 const HTML_TYPES = /^(text\/html|application\/xhtml\+xml)$/;
 const TEXT_TYPES = /^text\/|[/+.-](json|jsonl|ndjson|xml|yaml|toml|javascript|ecmascript|typescript|sql|sh|graphql)$/;
@@ -14,18 +12,15 @@ const BYTE_ORDER_MARKS = { efbbbf: "utf-8", fffe: "utf-16le", feff: "utf-16be" }
 /** How much of a reply is searched for its charset, and for signs that it is not text. */
 const START_BYTES = 8192;
 
-/** A reply's text, in its own charset. It throws if the reply is not text. */
-export function decode(bytes: Buffer, contentType: string): { text: string; isHtml: boolean } {
+/** A reply's text, in its own charset. Null if the reply is not text. */
+export function decode(bytes: Buffer, contentType: string): { text: string; isHtml: boolean } | null {
   const type = parseType(contentType);
   const essence = type?.essence ?? "";
   const start = bytes.toString("latin1", 0, START_BYTES);
   const marked = Object.entries(BYTE_ORDER_MARKS).find(([mark]) => bytes.toString("hex", 0, 3).startsWith(mark))?.[1];
   const isHtml = HTML_TYPES.test(essence) || (!essence && /^(\xEF\xBB\xBF)?\s*<(!doctype html|html)/i.test(start));
   const isPlain = UNKNOWN_TYPES.test(essence) && (marked || (isUtf8(bytes) && !start.includes("\0")));
-  if (!isHtml && !isPlain && !TEXT_TYPES.test(essence))
-    throw new ToolError(
-      `The reply is ${headline(essence, 100) || "binary data"} (${count(bytes.length, "byte")}). web_fetch reads only HTML, text, JSON and images.`,
-    );
+  if (!isHtml && !isPlain && !TEXT_TYPES.test(essence)) return null;
 
   const labels = [marked, type?.params.get("charset"), declaredIn(start, isHtml)];
   const decoder = labels.map(decoderFor).find(Boolean) ?? new TextDecoder(isUtf8(bytes) ? "utf-8" : "windows-1252");

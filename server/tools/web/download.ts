@@ -1,16 +1,18 @@
-import { isIP } from "node:net";
 import { getStreamAsBuffer, MaxBufferError } from "get-stream";
 import { fetch } from "undici";
 import { pinnedDispatcher, proxyNote, type ProxySettings } from "@/server/config/proxy";
 import { LIMITS } from "@/server/core/limits";
 import { errorText } from "@/server/core/refusal";
 import { headline } from "@/server/core/text";
+import { TimeLimit } from "@/server/tools/time-limit";
 import { ToolError } from "@/server/tools/tool-error";
-import { TimeUp, withTimeLimit } from "./time-limit";
 
 const MAX_REDIRECTS = 10;
 const REDIRECTS = new Set([301, 302, 303, 307, 308]);
 const LONGEST_URL = 8192;
+
+const LOOPBACK = /^(localhost|127\.0\.0\.1|\[::1\])$/;
+const NOT_THE_SANDBOX = "That is Tiller's own machine. To reach a server that you started in the sandbox, use curl.";
 
 const HEADERS = {
   "user-agent": "Mozilla/5.0 (compatible; Tiller)",
@@ -29,23 +31,22 @@ type Options = {
 /** Gets an address and follows its redirects. Each host on the way must pass `reach` first. */
 export async function download(address: string, { proxy, signal, reach }: Options): Promise<Download> {
   let url = checkedUrl(address);
-  let timeLeftMs = LIMITS.fetchSeconds * 1000;
-  for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects += 1) {
-    const host = url.hostname.replaceAll(/[[\]]/g, "");
-    const addresses = await reach(host, Number(url.port) || (url.protocol === "https:" ? 443 : 80));
-    // An IP address is connected to as it is, with no lookup that `addresses` could steer.
-    if (isIP(host) && addresses.length === 0) throw new ToolError(`${url.host} may not be reached.`);
-
-    const startedAt = performance.now();
-    const reply = await withTimeLimit(timeLeftMs, signal, (limited) => get(url, proxy, addresses, limited)).catch(
-      (cause: unknown) => {
-        signal.throwIfAborted();
-        throw new ToolError(explain(cause, url, proxy), { cause });
-      },
-    );
-    if (typeof reply !== "string") return reply;
-    timeLeftMs -= performance.now() - startedAt;
-    url = checkedUrl(reply, url);
+  const limit = new TimeLimit(LIMITS.fetchSeconds);
+  try {
+    for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects += 1) {
+      const port = Number(url.port) || (url.protocol === "https:" ? 443 : 80);
+      const addresses = await limit.pausedFor(reach(url.hostname, port));
+      const reply = await get(url, proxy, addresses, AbortSignal.any([signal, limit.signal])).catch(
+        (cause: unknown) => {
+          signal.throwIfAborted();
+          throw new ToolError(explain(cause, url, proxy, limit.signal.aborted), { cause });
+        },
+      );
+      if (typeof reply !== "string") return reply;
+      url = checkedUrl(reply, url);
+    }
+  } finally {
+    limit.cancel();
   }
   throw new ToolError(`The address redirects more than ${MAX_REDIRECTS} times.`);
 }
@@ -90,12 +91,12 @@ async function get(
   }
 }
 
-function explain(error: unknown, url: URL, proxy: ProxySettings): string {
+function explain(error: unknown, url: URL, proxy: ProxySettings, timedOut: boolean): string {
   if (error instanceof MaxBufferError)
     return `The reply from ${url.host} is over the limit of ${LIMITS.fetchedBytes / 2 ** 20} MiB.`;
-  const reason =
-    error instanceof TimeUp ? `it took more than ${LIMITS.fetchSeconds} seconds` : headline(rootCause(error), 300);
-  return `Could not fetch from ${url.host}: ${reason}. ${proxyNote(proxy, url.href)}`.trim();
+  const reason = timedOut ? `it took more than ${LIMITS.fetchSeconds} seconds` : headline(rootCause(error), 300);
+  const note = proxyNote(proxy, url.href) || (LOOPBACK.test(url.hostname) ? NOT_THE_SANDBOX : "");
+  return `Could not fetch from ${url.host}: ${reason}. ${note}`.trim();
 }
 
 /** `fetch` says only that it failed, and keeps the reason among its causes. */

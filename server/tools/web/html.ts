@@ -1,7 +1,6 @@
 import { once } from "node:events";
 import { Worker } from "node:worker_threads";
 import PQueue from "p-queue";
-import { withTimeLimit } from "./time-limit";
 
 const CONVERT_MS = 15_000;
 const CONVERT_MEGABYTES = 512;
@@ -25,7 +24,7 @@ export class HtmlReader {
 
   async read(html: string, url: string, signal: AbortSignal): Promise<string> {
     const text = await this.queue
-      .add(() => withTimeLimit(CONVERT_MS, signal, (limited) => this.convert(html, url, limited)), { signal })
+      .add(() => this.convert(html, url, AbortSignal.any([signal, AbortSignal.timeout(CONVERT_MS)])), { signal })
       .catch(() => {
         signal.throwIfAborted();
         return `${NOT_CONVERTED}\n\n${withoutTags(html)}`;

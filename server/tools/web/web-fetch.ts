@@ -16,7 +16,7 @@ export const webFetchTool = defineAction({
   effect: "reads",
   input: z.object({ url: z.string(), offset: z.int().min(0).optional() }),
   async run({ url, offset = 0 }, { webPages, attachments, task, signal, resultBytes }) {
-    const reader = { taskId: task.state.id, signal };
+    const reader = { task, signal };
     const kept = offset > 0 ? webPages.recall(url, reader) : undefined;
     const page =
       kept ??

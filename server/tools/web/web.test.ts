@@ -53,15 +53,15 @@ test.each([
   ["text/plain", "93e994", "“é”"],
   ["application/vnd.api+json", "7b7d", "{}"],
 ])("%s is read in the right charset", (type, hex, text) => {
-  expect(decode(Buffer.from(hex, "hex"), type).text).toBe(text);
+  expect(decode(Buffer.from(hex, "hex"), type)?.text).toBe(text);
 });
 
 test("a reply with no type is HTML, text or refused, by its bytes", () => {
-  expect([decode(Buffer.from("<!DOCTYPE html>"), "").isHtml, decode(Buffer.from("<b>"), "").isHtml]).toEqual([
+  expect([decode(Buffer.from("<!DOCTYPE html>"), "")?.isHtml, decode(Buffer.from("<b>"), "")?.isHtml]).toEqual([
     true,
     false,
   ]);
-  expect(() => decode(Buffer.from([0, 1, 2]), "")).toThrow("The reply is binary data (3 bytes).");
+  expect(decode(Buffer.from([0, 1, 2]), "")).toBeNull();
 });
 
 test("the parts of a page each fit the room, and together are the whole", () => {

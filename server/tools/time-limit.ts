@@ -1,4 +1,4 @@
-/** A command's time limit. It does not count the time in which the command waits to be let through to a host. */
+/** The time limit of a command or a download. It does not count the waits to be let through to a host. */
 export class TimeLimit {
   private readonly controller = new AbortController();
   private timer: NodeJS.Timeout | undefined;
