@@ -9,6 +9,8 @@ test("an owner signs in to an MCP server at another site, and out again", async 
   await rig.reconfigure({ mcp_servers: { docs: { url: await docs.url() } } });
   const found = page.getByRole("region", { name: "Found on this machine" });
   await app.open("/settings");
+  await expect(app.button("Test docs")).toBeVisible();
+  await expect(app.button("Sign in to docs")).toHaveCount(0);
   await app.button("Test docs").click();
   await expect(found).toContainText("Needs a sign-in");
 

@@ -74,7 +74,7 @@ function McpRow({ name, source, signIn }: Server & { signIn: McpSignIn | undefin
       </div>
       {owns && (
         <div className="flex">
-          {signIn && (
+          {signIn && signIn.state !== "signed_out" && (
             <Button
               look="link"
               aria-label={isSignedIn ? `Sign out of ${name}` : `Sign in to ${name}`}

@@ -7,7 +7,7 @@ export const MCP_RETURN_PATH = "/settings";
 /**
  * How Tiller stands with an MCP server that can take a sign-in.
  * - `signed_out`: there is no sign-in, and the server has not asked for one.
- * - `needed`: there is none, and the server has asked for one, or has `oauth` in the configuration.
+ * - `needed`: there is none, and the server has asked for one, has had one until lately, or has `oauth` in its entry.
  * - `lapsed`: the sign-in has expired or is refused, and cannot be renewed.
  */
 export const McpSignIn = z.object({

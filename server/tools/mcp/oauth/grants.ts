@@ -89,7 +89,12 @@ export class Grants {
   async noteChallenge(server: RemoteServer, challenge: Challenge): Promise<void> {
     const earlier = await this.challengeOf(server);
     const scope = [...new Set(`${earlier?.scope ?? ""} ${challenge.scope ?? ""}`.match(/\S+/g))].join(" ");
-    await this.vault.set(`mcp-challenge:${server.name}`, { ...challenge, scope, url: server.url }, CHALLENGE_SECONDS);
+    const resourceMetadataUrl = challenge.resourceMetadataUrl ?? earlier?.resourceMetadataUrl;
+    await this.vault.set(
+      `mcp-challenge:${server.name}`,
+      { ...challenge, resourceMetadataUrl, scope, url: server.url },
+      CHALLENGE_SECONDS,
+    );
   }
 
   /** Changes a grant, unless someone has renewed, replaced or removed it since `known` was read. */

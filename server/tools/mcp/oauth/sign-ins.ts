@@ -75,10 +75,12 @@ export class McpSignIns implements McpSignInsPort {
     if (found.error) return found;
     const server = found.value;
     const grant = await this.grants.remove(server);
+    if (!grant) return accept({ wasSignedIn: false });
+    // Settings offers Sign in only for a server that is known to want one.
+    await this.grants.noteChallenge(server, {});
     // Tiller has forgotten the tokens, whether or not the authorization server cancels them.
-    if (grant)
-      await new OAuthClient(server).revoke(grant.issuer, grant.refreshToken ?? grant.accessToken).catch(() => {});
-    return accept({ wasSignedIn: grant !== null });
+    await new OAuthClient(server).revoke(grant.issuer, grant.refreshToken ?? grant.accessToken).catch(() => {});
+    return accept({ wasSignedIn: true });
   };
 
   private async describe(server: RemoteServer): Promise<McpSignIn> {
