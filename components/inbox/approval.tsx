@@ -6,6 +6,7 @@ import { Caution } from "@/components/ui/caution";
 import { withInvisiblesShown } from "@/components/ui/format";
 import { ProposalDetail } from "@/components/ui/proposal";
 import { hostOf } from "@/server/core/approvals";
+import { exactRule } from "@/server/core/permissions";
 import type { OpenQuestion, Proposal } from "@/server/core/questions";
 import type { TaskSummary } from "@/server/core/shapes";
 import type { AnswerProps } from "./answers";
@@ -20,7 +21,8 @@ export function Approval({ question, proposal, task, onAnswer }: Props) {
   const operates = useCan("operator");
   const isOwner = useCan("owner");
   const host = hostOf(question);
-  const { external, suggestedRules = [] } = proposal;
+  const { external } = proposal;
+  const suggestedRules = rulesProposedBy(proposal);
   return (
     <>
       {host ? <Host host={host} inBackground={question.background} /> : <Call proposal={proposal} />}
@@ -35,7 +37,7 @@ export function Approval({ question, proposal, task, onAnswer }: Props) {
           </Button>
         )}
       </div>
-      {editsRules && <RuleEditor proposal={proposal} onAnswer={onAnswer} />}
+      {editsRules && <RuleEditor proposal={proposal} suggested={suggestedRules} onAnswer={onAnswer} />}
       {isOwner && external?.always && (
         <Button size="wrapping" onClick={() => onAnswer({ decision: "allow", always: true })}>
           {withInvisiblesShown(external.always)}
@@ -53,6 +55,10 @@ export function Approval({ question, proposal, task, onAnswer }: Props) {
     </>
   );
 }
+
+/** An approval that an older version of Tiller opened proposes no rules of its own. */
+const rulesProposedBy = ({ suggestedRules, tool, subject, unsandboxed, alwaysAsks }: Proposal): string[] =>
+  suggestedRules ?? (unsandboxed || alwaysAsks ? [] : [exactRule(tool, subject)]);
 
 function Host({ host, inBackground }: { host: string; inBackground: boolean | undefined }) {
   return (

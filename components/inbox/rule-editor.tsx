@@ -12,8 +12,12 @@ function hintFor({ tool, subject }: Proposal): string {
 }
 
 /** The rules that "Always allow" proposes. A person can change them, and drop one by emptying it. */
-export function RuleEditor({ proposal, onAnswer }: AnswerProps & { proposal: Proposal }) {
-  const [texts, setTexts] = useState(proposal.suggestedRules ?? []);
+export function RuleEditor({
+  proposal,
+  suggested,
+  onAnswer,
+}: AnswerProps & { proposal: Proposal; suggested: string[] }) {
+  const [texts, setTexts] = useState(suggested);
   const isOwner = useCan("owner");
   const help = useId();
   const rules = texts.map((text) => text.trim()).filter(Boolean);
