@@ -38,7 +38,21 @@ const marks = join(rig.folder, "marks");
 const planted = ["code/node_modules/.bin", "code/relative", "code", "code/linked"].map((path) =>
   join(rig.folder, path),
 );
-const NAMES = ["bash", "bwrap", "socat", "which", "cat", "env", "git", "ps", "node", "rg", "opencode"];
+const NAMES = [
+  "bash",
+  "bwrap",
+  "socat",
+  "nsenter",
+  "setsid",
+  "which",
+  "cat",
+  "env",
+  "git",
+  "ps",
+  "node",
+  "rg",
+  "opencode",
+];
 const shell = (command: string): ScriptedCall => ["shell", { command }];
 
 const system = [dirname(process.execPath), "/usr/bin", "/bin"].join(delimiter);

@@ -80,6 +80,16 @@ test("a command times out, and a flood of output keeps its start and its end", a
   expect(flood).toMatch(/^Exit code 0\.\nfirst\n[y\n]+\[Cut here: .*\][y\n]+last$/);
 });
 
+test("a command that is stopped while its sandbox is being made leaves nothing running", async () => {
+  const calls = Array.from({ length: 40 }, (_, index) => shell("sleep 6002", (index + 1) / 1000));
+  await resultsOf(rig, calls);
+  await until("all to go", () => sleepers(6002) === 0);
+});
+
+test("a command that signals its own process group keeps its exit code", async () => {
+  expect(await run("trap '' TERM; kill 0; sleep 0.1; exit 3")).toBe("Exit code 3.");
+});
+
 test("a rule for one command does not cover another chained to it", async () => {
   const asking = await ownRig();
   const task = await asking.start([

@@ -34,7 +34,8 @@ export async function sandboxScript(
   const held = placeholders.hold(paths.protect);
   cleanUps.push(held.release);
   const wrapped = await wrapCommandWithSandboxLinux({
-    command: program,
+    // In a session of its own, it cannot signal the processes around its sandbox, as `kill 0` would.
+    command: `exec setsid bash -c ${quote([program])}`,
     // The task's namespace has no way out but its proxy.
     needsNetworkRestriction: false,
     readConfig: {
@@ -54,9 +55,12 @@ export async function sandboxScript(
   });
   cleanUps.push(() => cleanupBwrapMountPoints());
   const java = buildJavaToolOptions({ agentJarPath: (await javaAgent) ?? undefined });
+  // The sandbox's first process stays in the script's process group, so that a kill of the group ends the sandbox.
+  // bubblewrap's --die-with-parent misses a parent that is killed while the sandbox is being made.
+  const commandLine = wrapped.replace(" --new-session ", " ");
   return {
     // Node's own pipes are sockets, which a command cannot open as /dev/stderr.
-    script: `set -o pipefail; ${inTask(wrapped, network.enter, tmp, paths.read)} 2>&1 | cat`,
+    script: `set -o pipefail; ${inTask(commandLine, network.enter, tmp, paths.read)} 2>&1 | cat`,
     env: { ...network.env, TMPDIR: "/tmp", ...(java && { JAVA_TOOL_OPTIONS: java }) },
   };
 }
