@@ -3,8 +3,9 @@ import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import writeFileAtomic from "write-file-atomic";
 import type { SandboxAdditions } from "@/server/tools/shell/sandbox-paths";
+import { AUTORUN } from "@/server/tools/workspace/autorun";
 import { configText } from "./checkouts/clone";
-import { digestOf } from "./data-files";
+import { digestOf, namesIn } from "./data-files";
 import { Git, type GitSetting } from "./git/git";
 import type { Parts } from "./parts";
 
@@ -42,7 +43,8 @@ export const packageCachesIn = (dataFolder: string): string => join(dataFolder, 
 /** What a sandboxed command needs in a folder for git to work, and in a checkout for installing packages. */
 export async function sandboxAdditions(parts: Parts, folder: string): Promise<Omit<SandboxAdditions, "tmp">> {
   const checkout = parts.checkouts.around(folder);
-  const settingsFolder = await writeGitSettings(parts, checkout?.record.workspace ?? folder);
+  const ignored = [...COVERED, ...(checkout ? [] : placeholderPatternsIn(folder))];
+  const settingsFolder = await writeGitSettings(parts, checkout?.record.workspace ?? folder, ignored);
   const env = { GIT_CONFIG_GLOBAL: join(settingsFolder, "config") };
   if (!checkout) return { top: folder, read: [settingsFolder], env };
 
@@ -58,12 +60,19 @@ export async function sandboxAdditions(parts: Parts, folder: string): Promise<Om
     checkout: {
       cache,
       cacheEnv: Object.fromEntries(Object.entries(CACHE_VARIABLES).map(([name, path]) => [name, join(cache, path)])),
+      submodules: record.submodules.map(({ path }) => join(top, path)),
     },
   };
 }
 
+/** `git clean` and `git stash -u` fail on a placeholder, which they cannot delete, unless git ignores it. */
+const placeholderPatternsIn = (folder: string): string[] =>
+  AUTORUN.filter((path) => !path.startsWith(".git/") && namesIn(join(folder, path)).length === 0).map(
+    (path) => `/${path}/`,
+  );
+
 /** The user's own git settings are hidden in the sandbox. This gives git there their name and their global ignores. */
-async function writeGitSettings({ deps }: Parts, workspace: string): Promise<string> {
+async function writeGitSettings({ deps }: Parts, workspace: string, alsoIgnored: string[]): Promise<string> {
   const { childEnv } = deps.settings.config;
   const git = new Git({ cwd: workspace, env: childEnv, settings: [] });
   const args = [
@@ -82,12 +91,13 @@ async function writeGitSettings({ deps }: Parts, workspace: string): Promise<str
     "utf8",
   ).catch(() => "");
 
-  const folder = join(deps.dataFolder, "shell/settings", digestOf(JSON.stringify([[...own], ignores])));
+  const excludes = [ignores, ...alsoIgnored].join("\n");
+  const folder = join(deps.dataFolder, "shell/settings", digestOf(JSON.stringify([[...own], excludes])));
   if (existsSync(join(folder, "config"))) return folder;
   mkdirSync(folder, { recursive: true });
   // The folder shows inside the workspace when the data folder is there, so it ignores itself.
   await writeFileAtomic(join(folder, ".gitignore"), "*\n");
-  await writeFileAtomic(join(folder, "excludes"), [ignores, ...COVERED].join("\n"));
+  await writeFileAtomic(join(folder, "excludes"), excludes);
   own.set("core.excludesfile", join(folder, "excludes"));
   await writeFileAtomic(join(folder, "config"), configText([...own]));
   return folder;

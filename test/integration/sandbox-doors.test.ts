@@ -96,6 +96,26 @@ test("a command cannot create what other programs run, and nothing shows of the 
   expect(await changedFiles(task)).toEqual([]);
 });
 
+test("git's stash and clean pass over the placeholders, and a person's own editor settings are not ignored", async () => {
+  const command = "echo two | tee a.txt > b.txt; git stash -qu && touch c.txt && git clean -fdq && git status --short";
+  const stashing = await rig.start([{ calls: [["shell", { command, write_git: true }]] }], auto);
+  await stashing.answer({ decision: "allow" });
+  expect((await stashing.last()).results).toEqual(["Exit code 0."]);
+  code.put({ ".vscode/settings.json": "{}" });
+  expect(await resultsOf(rig, [shell("git status --short")], auto)).toEqual(["Exit code 0.\n?? .vscode/"]);
+});
+
+test("in a checkout, a command can delete a repository that an earlier one made", async () => {
+  const calls = [shell("git clone -q . build/dep"), shell("rm -rf build")];
+  expect(await resultsOf(rig, calls, { ...auto, isolation: "worktree" })).toEqual(["Exit code 0.", "Exit code 0."]);
+});
+
+test("a command is told why git fails in a repository that borrows its objects", async () => {
+  const lender = new Folder(join(rig.folder, "lender")).commit({ "a.txt": "one\n" });
+  lender.git("clone", "--quiet", "--shared", ".", code.reset().path);
+  expect(await resultsOf(rig, [shell("git log")], auto)).toEqual([expect.stringContaining("sandbox.read")]);
+});
+
 test("in a person's folder, git's files change only with write_git, which a failed command is told", async () => {
   const nested = code.at("nested").commit({ "n.txt": "" });
   const task = await rig.start(

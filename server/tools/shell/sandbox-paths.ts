@@ -27,8 +27,8 @@ export type SandboxAdditions = {
   tmp: string;
   read: string[];
   env: Record<string, string>;
-  /** Set in a checkout: its package cache, and the variables that point to that. */
-  checkout?: { cache: string; cacheEnv: Record<string, string> };
+  /** Set in a checkout: its package cache, the variables that point to that, and the folders of its submodules. */
+  checkout?: { cache: string; cacheEnv: Record<string, string>; submodules: string[] };
 };
 
 type Place = {
@@ -50,7 +50,9 @@ export async function sandboxPathsFor(place: Place, signal: AbortSignal): Promis
   const write = mayWrite === "nothing" ? [] : [top, ...(checkout ? [checkout.cache] : [])];
   const tools = [...SYSTEM, ...programFolders(workspace, config), sandboxPackage(), ...config.sandbox.read];
   const read = [...tools, ...Object.values(certificatesOf(config)), ...additions.read, top, ...write];
-  const projects = [...new Set([workspace, ...repositories.toSorted((a, b) => a.length - b.length)])];
+  // Any other repository in a checkout was made by a command, which could write all of it then.
+  const guarded = checkout ? [top, ...checkout.submodules] : repositories.toSorted((a, b) => a.length - b.length);
+  const projects = [...new Set([workspace, ...guarded])];
   const autorun = projects.flatMap((project, index) => {
     const paths = autorunPathsIn(project, !checkout && mayWrite === "files");
     return checkout || index > REPOSITORIES_WITH_PLACEHOLDERS ? paths.filter(existsSync) : paths;

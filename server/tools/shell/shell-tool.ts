@@ -6,9 +6,10 @@ import { tillerLine } from "@/server/core/wording";
 import type { Situation } from "@/server/tools/situation";
 import { defineAction, must, type ActionContext } from "@/server/tools/tool";
 import { ToolError } from "@/server/tools/tool-error";
+import { adviceOn } from "./advice";
 import { assessCommand } from "./assess";
 import { RecentOutput } from "./output-buffers";
-import { adviceOn, linesOf, resultOf } from "./results";
+import { linesOf, resultOf } from "./results";
 import type { MayWrite } from "./sandbox-paths";
 
 const TAIL_CHARACTERS = 4000;
@@ -56,7 +57,7 @@ async function describeSandbox({ shell, config, folder, assignment }: Situation)
   const listed = `${domains.slice(0, LISTED_HOSTS).join(", ")}${domains.length > LISTED_HOSTS ? " and others" : ""}`;
   return [
     "It is sandboxed: it can write at most in the workspace, and cannot read .env files or the home folder.",
-    "Your commands share a private /tmp and localhost.",
+    "Your commands share a private /tmp and localhost, until you finish.",
     `Hosts need a person's approval or a rule${listed && `, but for ${listed}`}: just try.`,
     folder === assignment.workspace ? "Set write_git to change .git, as a commit does." : "",
     "If the sandbox is in the way, ask with unsandboxed and a reason.",
@@ -98,7 +99,7 @@ async function startProcess(command: string, mayWrite: MayWrite | null, context:
 }
 
 const adviceFor = (command: string, output: string, mayWrite: MayWrite | null, { task }: ActionContext) =>
-  mayWrite ? adviceOn(command, output, mayWrite, worksInCheckout(task.state)).map(tillerLine) : [];
+  mayWrite ? adviceOn({ command, output, mayWrite, isCheckout: worksInCheckout(task.state) }).map(tillerLine) : [];
 
 function describeExit(exitCode: number | null, stopped: boolean): string {
   if (stopped) return "Interrupted while it ran.";

@@ -35,7 +35,7 @@ export async function fill(checkout: Checkout, repository: Repository, signal: A
   if ((await realPathOf(folder)) !== folder)
     throw new Error(`In the last commit, ${record.prefix} is a link, so a checkout has no such folder.`);
   mkdirSync(folder, { recursive: true });
-  // The sandbox would put an empty file here while a command runs. An empty folder is nothing to git.
+  // Without this folder, the sandbox would put a placeholder at `.claude`, on which `git clean` fails.
   const agents = join(folder, ".claude/agents");
   if ((await realPathOf(agents)) === agents && statsOf(dirname(agents))?.isFile() !== true && !statsOf(agents))
     mkdirSync(agents, { recursive: true });
