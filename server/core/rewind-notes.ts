@@ -53,12 +53,13 @@ export function rewindNote({ by, isUndo, files, lasting, closedQuestions, endsIn
     .join("\n");
 }
 
-type Forked = { by: Author; hadSubagents: boolean; endsInWrapUp: boolean; retells: boolean };
+type Forked = { by: Author; hadSubagents: boolean; hasShell: boolean; endsInWrapUp: boolean; retells: boolean };
 
-export function forkNote({ by, hadSubagents, endsInWrapUp, retells }: Forked): string {
+export function forkNote({ by, hadSubagents, hasShell, endsInWrapUp, retells }: Forked): string {
   return [
     `${describe(by)} made you as a fork of the task above. That task is separate from you, and you carry on from this point in your own way.`,
     hadSubagents && "The subagents that were started above are out of your reach, and will tell you nothing more.",
+    hasShell && "You have none of that task's background processes, and your /tmp is empty.",
     endsInWrapUp && WRAP_UP_OVER,
     retells &&
       "The messages and answers that follow include those that the other task got after this point. They hold for you too.",

@@ -117,7 +117,9 @@ export class Forks {
 
     const hadSubagents = plan.children.some(({ isKnown }) => isKnown);
     const retells = messages.length + answers.length > 0;
-    const note = [forkNote({ by, hadSubagents, endsInWrapUp: plan.endsInWrapUp, retells }), ...answers].join("\n");
+    const hasShell = history.offered.includes("shell");
+    const forked = { by, hadSubagents, hasShell, endsInWrapUp: plan.endsInWrapUp, retells };
+    const note = [forkNote(forked), ...answers].join("\n");
     const inherited = history.inheritance();
     // The system prompt and the tools stay as they were, since providers sign reasoning against them.
     if (history.briefing) {

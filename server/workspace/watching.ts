@@ -23,8 +23,10 @@ export async function beginWatch(
       cause === "fileTool" ? (paths ?? []).filter((path) => !checkout?.record.written.includes(path)) : [];
     if (checkout && (!checkout.record.used || unlisted.length > 0))
       await checkout.update({ used: true, written: [...checkout.record.written, ...unlisted] });
-    const clone = checkout && !isBackground ? new CloneReader(checkout.top) : null;
-    const before = clone?.readHeadAndStash();
+    const clone = checkout && new CloneReader(checkout.top);
+    // Other tasks in the checkout may stash while a background process runs, and a rewind must not drop their work.
+    const readHead = () => (isBackground ? clone?.readHead() : clone?.readHeadAndStash());
+    const before = readHead();
     const heads = before && { before, after: before, base: checkout?.record.bases[0] ?? "" };
     const begun = await watched.begin(
       { taskKey: keyOf(task), step: task.step, cause, paths, heads, isBackground },
@@ -39,8 +41,11 @@ export async function beginWatch(
       ended.step = step;
       try {
         // A file tool cannot move HEAD, though another task's command may have meanwhile.
-        if (clone && ended.heads && cause !== "fileTool")
-          ended.heads = { ...ended.heads, after: clone.readHeadAndStash() };
+        const after = cause === "fileTool" ? undefined : readHead();
+        // A commit that is made while a subagent's process runs in its parent's checkout is most likely the parent's.
+        const ownsMove = !isBackground || checkout?.record.taskId === task.id;
+        if (ended.heads && after)
+          ended.heads = { ...ended.heads, before: ownsMove ? ended.heads.before : after, after };
         watch = await watched.end(ended, goesOn);
         if (hasNews(ended)) await report(parts, watched, ended);
       } catch (error) {

@@ -4,7 +4,7 @@ import { beforeEach, expect, test } from "vitest";
 import type { BackgroundProcess, ProcessOutput } from "@/server/core/processes";
 import { inTurn } from "@/test/support/files";
 import { Gate, until } from "@/test/support/gate";
-import { changesOf, Folder } from "@/test/support/git";
+import { changesOf, checkoutOf, Folder } from "@/test/support/git";
 import { goingBack, shell } from "@/test/support/going-back";
 import type { ScriptedCall } from "@/test/support/model";
 import { background, sleepers, waitFor } from "@/test/support/processes";
@@ -122,15 +122,39 @@ const ENDINGS: [cause: string, told: string, act: (task: ScriptedTask) => unknow
   ],
   ["key_file", "a key file appeared", () => code.put({ "deep/.env.local": "A=top-secret" })],
   ["file_replaced", "protected was replaced", () => code.remove(".husky")],
+  // The file system may give the new file the inode of the old one.
+  ["key_file", "a key file appeared", () => code.remove(".env").put({ ".env": "A=top-secret" })],
+  ["file_replaced", "protected was replaced", () => code.remove(".mcp.json").put({ ".mcp.json": "{}" })],
 ];
 
 test.for(ENDINGS)("a process ends for the cause %s, and the model is told", async ([cause, told, act]) => {
+  code.put({ ".env": "A=old", ".mcp.json": "{}" });
   const task = await parkedWith(7104);
   await act(task);
   await expect.poll(() => causesOf(task), { timeout: 30_000 }).toEqual([cause]);
   await until("it to go", () => sleepers(7104) === 0);
   await task.answer({ text: "Yes." });
   expect((await task.last()).count(told)).toBe(1);
+});
+
+test("a model is not given the output of a process that could read a key file", async () => {
+  const reader = background(`${waitFor("go")}; echo read it; sleep 7107`);
+  const task = await rig.start(inTurn([reader, ask("Go on?"), on("process_output", 1)]), auto);
+  await task.question();
+  code.put({ go: "" });
+  await until("its output", async () => (await task.get<ProcessOutput>("/processes/1/output")).output);
+  code.put({ "deep/.env": "A=top-secret" });
+  await task.answer({ text: "Yes." });
+  expect((await task.last()).results.at(-1)).toMatch(/did not hide\.\nIts output is not shown.*$/);
+});
+
+test("a command's changes are marked as uncertain while another task's process can write", async () => {
+  const parked = await parkedWith(7108, `(${waitFor("go")}; touch theirs) & :`);
+  const other = await rig.start([{ calls: [shell(`touch go; ${waitFor("theirs")}`)] }], auto);
+  await other.reach("completed");
+  await parked.control("cancel");
+  await parked.reach("cancelled");
+  expect((await changesOf(other)).files).toContainEqual(expect.objectContaining({ path: "theirs", uncertain: true }));
 });
 
 test("a merge lands on the placeholders of another task's process, and a cancel ends that process", async () => {
@@ -156,6 +180,24 @@ test("a rewind stops a process before it restores the files, and says so", async
   expect(after.userText).toContain("None of your background processes is running.");
   await task.reach("completed");
   expect([await causesOf(task), code.text("busy.txt")]).toEqual([["rewind"], null]);
+});
+
+test("a fork has what a process wrote and committed, and a rewind takes both back", async () => {
+  const commit = "git add . && git -c user.name=Test -c user.email=test@localhost commit -qm Late";
+  const writer = background(`${waitFor("go")}; ${commit}; echo late > late.txt; echo done; sleep 7109`);
+  const task = await rig.start(inTurn([writer, ask("Go on?"), noopCall]), { ...auto, isolation: "worktree" });
+  await task.question();
+  (await checkoutOf(task, rig.folder)).put({ go: "" });
+  await until("the writes", async () => (await task.get<ProcessOutput>("/processes/1/output")).output);
+  await task.answer({ text: "Yes." });
+  await task.reach("completed");
+
+  const look = [{ calls: [shell("git log --format=%s; git status --short")] }];
+  const [fork, first] = await goingBack(rig).fork(task, { step: 4 }, look);
+  expect(first.userText).toContain("You have none of that task's background processes, and your /tmp is empty.");
+  expect((await fork.last()).results.at(-1)).toBe("Exit code 0.\nLate\nChange a.txt\n?? late.txt");
+  await goingBack(rig).rewind(task, { step: 1 }, look);
+  expect((await task.last()).results).toEqual(["Exit code 0.\nChange a.txt"]);
 });
 
 test("a killed server's processes end and leave nothing, and the task carries on with its /tmp", async () => {

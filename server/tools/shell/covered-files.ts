@@ -1,15 +1,16 @@
 import { lstatSync } from "node:fs";
 
-/** The sandbox covers a file, and not its name. So this differs once another file has the name. */
-export type FileIdentity = { inode: number; isEmpty: boolean };
+/** The sandbox covers a file, and not its name. `id` differs once another file has the name. */
+export type FileIdentity = { id: string; isEmpty: boolean };
 
 /** The files that a sandbox hides and protects, as they were when it was made. */
 export type CoveredFiles = Record<"hidden" | "protected", Record<string, FileIdentity>>;
 
 export function identityOf(path: string): FileIdentity | null {
   try {
-    const { ino, size } = lstatSync(path);
-    return { inode: ino, isEmpty: size === 0 };
+    const { ino, birthtimeMs, size } = lstatSync(path);
+    // A new file often gets the inode of one that was just deleted.
+    return { id: `${ino} ${birthtimeMs}`, isEmpty: size === 0 };
   } catch {
     return null;
   }

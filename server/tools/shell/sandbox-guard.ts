@@ -35,12 +35,12 @@ export class SandboxGuard {
     const now = identityOf(path);
     const before = this.covered.hidden[path];
     if (!now || now.isEmpty || !isInside(this.top, path)) return false;
-    return now.inode !== before?.inode || before.isEmpty;
+    return now.id !== before?.id || before.isEmpty;
   }
 
   private isReplaced(path: string): boolean {
     const before = this.covered.protected[path];
-    return before !== undefined && identityOf(path)?.inode !== before.inode;
+    return before !== undefined && identityOf(path)?.id !== before.id;
   }
 
   private async keepLooking(): Promise<void> {

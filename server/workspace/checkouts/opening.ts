@@ -21,8 +21,6 @@ import type { Target } from "./work";
 
 const SETUP_OUTPUT_CHARACTERS = 4000;
 
-const NO_INHERITED_PROCESSES = "You have none of the earlier background processes, and your /tmp is empty.";
-
 const tell = (text: string): DriverCommand => ({ type: "tellOfFiles", text });
 
 const warn = (text: string): DriverCommand => ({ type: "reportWarning", text });
@@ -45,7 +43,6 @@ export async function openCheckout(task: WorkerTask, parts: Parts, signal: Abort
     if (start) {
       await checkout.update({ tip: start.tip, bases: [start.base], into: start.into ?? checkout.record.into });
       news.push(forkFolderNote(checkout.folder));
-      if (fork && (await deps.ledger.state(fork.taskId))?.processesStarted) news.push(NO_INHERITED_PROCESSES);
     }
     const { tip, bases } = checkout.record;
     const branch = await placeBranch(checkout, repository, tip);

@@ -259,7 +259,7 @@ export class WatchedFolder {
       if (isOld && !owner && isCovered(change.after)) change.before = { uncovered: WAS_IGNORED };
       for (const watch of owner ? [owner] : commands) {
         watch.seen.push({ ...change, checkpoint: this.journal.checkpoints });
-        watch.uncertain ||= !owner && commands.some(({ taskKey }) => taskKey !== watch.taskKey);
+        watch.uncertain ||= !owner && open.some(({ taskKey }) => taskKey !== watch.taskKey);
         // In a shared folder, a person may have saved it.
         watch.uncertain ||= watch.isBackground === true && !this.journal.place.isCheckout;
       }

@@ -18,6 +18,10 @@ const ENDED_KEPT = 8;
 
 const STRICTNESS: Record<Approvals, number> = { auto: 0, ask: 1, read_only: 2 };
 
+/** The mode can narrow between a call's approval and its start. Only `auto` lets a command write `files`. */
+const stillAllows = (mode: Approvals, mayWrite: BackgroundRequest["mayWrite"]): boolean =>
+  mayWrite === "files" ? mode === "auto" : mayWrite === "nothing" || mode !== "read_only";
+
 /** What this server has of a task that has started a process. */
 type Followed = {
   processes: Map<number, LiveProcess>;
@@ -43,8 +47,8 @@ export class BackgroundProcesses implements BackgroundPort {
     // The folder also tells the start after a crash which tasks to look at.
     this.tempFolders.of(request.task.state);
     const started = await request.task.transact(async (scope) => {
-      if (approvalsOf(scope.self()) === "read_only" && mayWrite !== "nothing")
-        return refuse("forbidden", "Not run: your mode has just become read_only.");
+      const mode = approvalsOf(scope.self());
+      if (!stillAllows(mode, mayWrite)) return refuse("forbidden", `Not run: your mode has just become ${mode}.`);
       const fields = { command: deps.fileAccess.mask(command), sandboxed: mayWrite !== null, host: deps.host };
       return scope.apply(scope.self(), { type: "startProcess", ...fields });
     });
