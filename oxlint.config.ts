@@ -38,6 +38,7 @@ const GRANTS: Record<string, string[]> = {
     "live/bus",
     "tools/abortable",
     "tools/shell",
+    "tools/workspace/autorun",
     "tools/workspace/disk",
     "tools/workspace/file-access",
   ),

@@ -1,11 +1,11 @@
 import { existsSync, mkdirSync, realpathSync } from "node:fs";
-import { readFile } from "node:fs/promises";
+import { readdir, readFile } from "node:fs/promises";
 import { join } from "node:path";
 import writeFileAtomic from "write-file-atomic";
 import type { SandboxAdditions } from "@/server/tools/shell/sandbox-paths";
 import { AUTORUN } from "@/server/tools/workspace/autorun";
 import { configText } from "./checkouts/clone";
-import { digestOf, namesIn } from "./data-files";
+import { digestOf } from "./data-files";
 import { Git, type GitSetting } from "./git/git";
 import type { Parts } from "./parts";
 
@@ -43,7 +43,7 @@ export const packageCachesIn = (dataFolder: string): string => join(dataFolder, 
 /** What a sandboxed command needs in a folder for git to work, and in a checkout for installing packages. */
 export async function sandboxAdditions(parts: Parts, folder: string): Promise<Omit<SandboxAdditions, "tmp">> {
   const checkout = parts.checkouts.around(folder);
-  const ignored = [...COVERED, ...(checkout ? [] : placeholderPatternsIn(folder))];
+  const ignored = [...COVERED, ...(checkout ? [] : await placeholderPatternsIn(folder))];
   const settingsFolder = await writeGitSettings(parts, checkout?.record.workspace ?? folder, ignored);
   const env = { GIT_CONFIG_GLOBAL: join(settingsFolder, "config") };
   if (!checkout) return { top: folder, read: [settingsFolder], env };
@@ -66,10 +66,14 @@ export async function sandboxAdditions(parts: Parts, folder: string): Promise<Om
 }
 
 /** `git clean` and `git stash -u` fail on a placeholder, which they cannot delete, unless git ignores it. */
-const placeholderPatternsIn = (folder: string): string[] =>
-  AUTORUN.filter((path) => !path.startsWith(".git/") && namesIn(join(folder, path)).length === 0).map(
-    (path) => `/${path}/`,
-  );
+async function placeholderPatternsIn(folder: string): Promise<string[]> {
+  const patterns: string[] = [];
+  for (const path of AUTORUN.filter((each) => !each.startsWith(".git/"))) {
+    const names = await readdir(join(folder, path)).catch(() => []);
+    if (names.length === 0) patterns.push(`/${path}/`);
+  }
+  return patterns;
+}
 
 /** The user's own git settings are hidden in the sandbox. This gives git there their name and their global ignores. */
 async function writeGitSettings({ deps }: Parts, workspace: string, alsoIgnored: string[]): Promise<string> {
