@@ -98,7 +98,7 @@ test("no dialog stays behind after going Back, or deleting a run", async ({ page
   const live = await rig.start([{ gate: new Gate() }]);
   const ended = await rig.start();
   await app.open(ended);
-  await app.row(live).click();
+  await app.switchTo(live);
   await app.button("Cancel").click();
   await page.goBack();
   await expect(page.locator("dialog[open]")).toHaveCount(0);
@@ -106,7 +106,7 @@ test("no dialog stays behind after going Back, or deleting a run", async ({ page
   await expect(app.button("Cancel")).toBeVisible();
   await expect(page.locator("dialog")).toHaveCount(0);
 
-  await app.row(ended).click();
+  await app.switchTo(ended);
   await app.button("More actions").click();
   await app.button("Delete the run…").click();
   await app.button("Delete the run").click();

@@ -67,6 +67,12 @@ export class Dashboard {
     return this.runs.getByRole("link", { name: new RegExp(`^\\[?${task.key}\\b`) });
   }
 
+  /** Waits for the move, since the last task stays mounted, and a locator could still find its controls. */
+  async switchTo(task: ScriptedTask): Promise<void> {
+    await this.row(task).click();
+    await this.page.getByRole("heading", { level: 1, name: new RegExp(`\\b${task.key}\\b`) }).waitFor();
+  }
+
   /** Signs in, and opens a task or a path. */
   async open(target: ScriptedTask | string = "/"): Promise<void> {
     await this.page.request.post(`${this.rig.server.url}/api/login`, { data: { token: TOKEN } });

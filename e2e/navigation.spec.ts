@@ -106,7 +106,7 @@ test("a task keeps its reading position behind another screen, and the first scr
   await app.open("/account");
   await prefetched;
   const requests = pageRequests(page);
-  await app.row(task).click();
+  await app.switchTo(task);
   await app.transcript.getByRole("link", { name: "Step 2", exact: true }).click();
   await expect(app.transcript.getByText("Finding 2.")).toBeInViewport();
   await page.keyboard.press("c");

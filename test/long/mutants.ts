@@ -132,12 +132,12 @@ const MUTANTS: Mutant[] = [
   },
   {
     promise: "What leaves the sandbox always asks",
-    fault: "a rule allows a command outside the sandbox",
+    fault: "a reading command runs unasked outside the sandbox",
     file: "core/rules.ts",
-    from: 'if (call.unsandboxed || call.alwaysAsks) return "ask";',
-    to: 'if (call.alwaysAsks) return "ask";',
-    tests: "test/integration/sandbox-doors",
-    title: "leaves the sandbox",
+    from: 'tool === "shell" && !call.unsandboxed',
+    to: 'tool === "shell"',
+    tests: "test/integration/modes",
+    title: "leave the sandbox",
   },
   {
     promise: "A stuck task reaches a person",
