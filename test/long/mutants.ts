@@ -174,6 +174,7 @@ async function isCaught(mutant: Mutant): Promise<boolean> {
     : ["vitest", "run", "--project", tests.startsWith("test/integration") ? "integration" : "unit", "--bail", "1"];
   const { failed, all } = await execa(command, [...args, tests, ...(title ? ["-t", title] : [])], {
     cwd: root,
+    env: { NO_COLOR: "1" },
     reject: false,
     all: true,
   });
