@@ -14,7 +14,7 @@ import { Deadlines } from "@/server/runner/deadlines";
 import { LocalDispatcher } from "@/server/runner/dispatcher";
 import { Scheduler } from "@/server/runner/scheduler";
 import type { Database } from "@/server/store/database";
-import { hostOf } from "@/server/store/folder";
+import { hostNameIn } from "@/server/store/folder";
 import { PresenceTable } from "@/server/store/presence";
 import { Store } from "@/server/store/store";
 import { installationSecret, StoredVault } from "@/server/store/vault";
@@ -43,7 +43,7 @@ export async function buildEngine(settings: Settings, database: Database, dataFo
   const installation = new Installation(settings, join(dataFolder, "demo"));
   const ledger = new Ledger(store, bus);
   const logs = new RecentLogs(store);
-  const deps = { ledger, logs, bus, drafts, catalog: installation, host: hostOf(dataFolder) };
+  const deps = { ledger, logs, bus, drafts, catalog: installation, host: hostNameIn(dataFolder) };
 
   const fileAccess = new FileAccess(dataFolder, settings);
   const tasks = new TaskService(ledger, bus, installation);

@@ -1,8 +1,9 @@
-import { BlockList, isIP, type LookupFunction } from "node:net";
+import { BlockList, isIP } from "node:net";
 import { LRUCache } from "lru-cache";
 import { Agent, buildConnector, EnvHttpProxyAgent, fetch, type Dispatcher } from "undici";
 import type { Environment } from "./environment";
 import { ConfigError } from "./files";
+import { pinnedLookup } from "./pinned-lookup";
 
 /** How requests leave this machine. An empty address means that there is no proxy. */
 export type ProxySettings = { httpProxy: string; httpsProxy: string; noProxy: string };
@@ -66,16 +67,7 @@ export function dispatcherFor(proxy: ProxySettings): Dispatcher {
  * to by then. Destroy it after use.
  */
 export function pinnedDispatcher(proxy: ProxySettings, addresses: string[]): Dispatcher {
-  const found = addresses.map((address) => ({ address, family: isIP(address) }));
-  const lookup: LookupFunction = (name, { all }, done) => {
-    const [first] = found;
-    // A socket is not ready for an error until its lookup has returned.
-    process.nextTick(() => {
-      if (!first) done(new Error(`No address was found for ${name}`), []);
-      else done(null, all ? found : first.address, first.family);
-    });
-  };
-  return newDispatcher(proxy, { connect: buildConnector({ lookup }) });
+  return newDispatcher(proxy, { connect: buildConnector({ lookup: pinnedLookup(() => addresses) }) });
 }
 
 const NO_TIME_LIMITS = { headersTimeout: 0, bodyTimeout: 0 };

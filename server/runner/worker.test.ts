@@ -1,32 +1,17 @@
 import { expect, test } from "vitest";
-import type { Catalog } from "@/server/core/assign";
 import type { Abilities } from "@/server/core/vocabulary";
-import { Bus } from "@/server/live/bus";
-import { Drafts } from "@/server/live/drafts";
-import { Store } from "@/server/store/store";
-import { Ledger } from "@/server/tasks/ledger";
-import { RecentLogs } from "@/server/tasks/recent-logs";
 import { adopted, assignmentWith, messageOf, PERSON } from "@/test/support/pure-task";
-import { temporaryDatabase } from "@/test/support/temporary-database";
+import { runnerDeps } from "@/test/support/runner-deps";
 import { Worker } from "./worker";
 
-const database = temporaryDatabase();
-
-const bus = new Bus();
-const ledger = new Ledger(new Store(database), bus);
+const deps = runnerDeps();
+const { ledger } = deps;
 
 /** A worker on the task of an external agent, in the middle of a reply that ends only by rejecting when it is aborted. */
 async function replying(id: string, can: Partial<Abilities>, error?: Error) {
   const assignment = assignmentWith({ external: adopted(can).external });
   const task = await ledger.onRun(id, async (tx) => tx.create(id, assignment));
-  const worker = await Worker.claim(task, {
-    ledger,
-    logs: new RecentLogs(ledger.store),
-    bus,
-    drafts: new Drafts(),
-    catalog: {} as Catalog,
-    host: "here",
-  });
+  const worker = await Worker.claim(task, deps);
   if (!worker || !(await worker.openStep())) throw new Error("The task took no step.");
   let aborted = false;
   const reply = worker.guard(undefined, (signal) => {

@@ -19,7 +19,7 @@ export function readOrCreate(folder: string, name: string, make: () => string): 
 }
 
 /** Names this data folder among the servers of one database. Checkouts are in it, so tasks are tied to it. */
-export const hostOf = (folder: string): string =>
+export const hostNameIn = (folder: string): string =>
   readOrCreate(folder, "host", () => `${hostname().slice(0, 40)}-${randomBytes(3).toString("hex")}`).trim();
 
 /**

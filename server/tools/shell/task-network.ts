@@ -2,7 +2,6 @@ import { spawn, type ChildProcess } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import type { Server } from "node:http";
-import { isIP, type LookupFunction } from "node:net";
 import type { Duplex, Readable } from "node:stream";
 import { createHttpProxyServer } from "@anthropic-ai/sandbox-runtime/dist/sandbox/http-proxy.js";
 import {
@@ -11,6 +10,7 @@ import {
   resolveParentProxy,
 } from "@anthropic-ai/sandbox-runtime/dist/sandbox/parent-proxy.js";
 import { generateProxyEnvVars } from "@anthropic-ai/sandbox-runtime/dist/sandbox/sandbox-utils.js";
+import { pinnedLookup } from "@/server/config/pinned-lookup";
 import type { ProxySettings } from "@/server/config/proxy";
 import type { Result } from "@/server/core/refusal";
 
@@ -57,7 +57,8 @@ class TaskNetwork {
     this.options = {
       proxyAuthToken: this.token,
       filter: (port, host, socket, member, explain) => this.allows(member, host, port, socket, explain),
-      lookupFor: (port, member) => this.lookupFor(port, member),
+      lookupFor: (port, member = "") =>
+        pinnedLookup((host) => this.members.get(member)?.addresses.get(`${host} ${port}`) ?? []),
     };
     this.proxy = createHttpProxyServer(this.options);
     // A request's body is not read while a person decides.
@@ -126,21 +127,6 @@ class TaskNetwork {
     if (addresses.error) explain?.(addresses.error.message);
     else member.addresses.set(`${host} ${port}`, addresses.value);
     return !addresses.error;
-  }
-
-  /** Resolves a name to the addresses that were checked, so that a second answer from its DNS server is never used. */
-  private lookupFor(port: number, name = ""): LookupFunction {
-    return (host, { all }, callback) => {
-      const checked = this.members.get(name)?.addresses.get(`${host} ${port}`) ?? [];
-      const found = checked.map((address) => ({ address, family: isIP(address) }));
-      const [first] = found;
-      // A socket expects its answer in a later tick.
-      setImmediate(() => {
-        if (!first) callback(Object.assign(new Error(`${host} has no address.`), { code: "ENOTFOUND" }), []);
-        else if (all) callback(null, found);
-        else callback(null, first.address, first.family);
-      });
-    };
   }
 }
 
