@@ -9,6 +9,11 @@ export const LIMITS = {
   attachmentBytes: 20 * MIB,
   /** On one prompt or message. */
   attachments: 10,
+  /** How long an upload is kept before it is sent, and how much of such uploads one account has. */
+  unsentDays: 7,
+  unsentBytes: 1024 * MIB,
+  /** In pixels. Anthropic refuses a longer side in a request with many images, and providers scale larger ones down anyway. */
+  imageSideForModel: 2000,
   /** The files of a folder that `@` offers. */
   namedFiles: 200_000,
   backgroundProcesses: 8,

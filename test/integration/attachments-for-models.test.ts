@@ -2,6 +2,7 @@ import { beforeAll, expect, test } from "vitest";
 import type { SentRequest } from "@/server/core/reports";
 import type { Task } from "@/server/core/shapes";
 import { download, noise, plainImage, png, upload, widthsOf } from "@/test/support/attachments";
+import { Gate } from "@/test/support/gate";
 import { Folder } from "@/test/support/git";
 import type { Reply, Request, ScriptedCall } from "@/test/support/model";
 import { ask, noopCall, type ScriptedTask } from "@/test/support/rig";
@@ -104,6 +105,38 @@ test("a model that takes no images gets a note, its sender is told, and the next
   expect(await widthsOf((await task.last()).images)).toEqual([9]);
 });
 
+test("the sender is told once of an unseen image, whether the reply is interrupted or empty, and of a new model", async () => {
+  const told = ['blind:one takes no images, so it got a note in place of "9.png".'];
+  const attachments = [await image(9)];
+  const interrupted = await rig.start([{ text: ["So", "on"], gate: new Gate() }, { text: [] }], {
+    model: "blind:one",
+    attachments,
+  });
+  await rig.watchDraft(interrupted, "So");
+  await interrupted.send("Wait.", "now");
+  await interrupted.last();
+  expect(await warningsOf(interrupted)).toEqual(told);
+
+  const task = await rig.start([{ calls: [ask("What?")] }]);
+  await task.question();
+  await task.control("messages", { attachments });
+  await task.answer({ text: "This." });
+  await task.last();
+  const fork = await rig.ok<Task>("POST", await task.path("/fork"), { step: 2, model: "blind:one" });
+  const forked = Object.assign(rig.plan(), { knownId: fork.id });
+  await forked.reach("completed");
+  await task.control("rewind", { step: 1, files: false, model: "blind:one" });
+  await task.last();
+  expect([await warningsOf(forked), await warningsOf(task)]).toEqual([told, told]);
+});
+
+test("the model and the sender are told that a screenshot of a long page is scaled to a strip", async () => {
+  const attachments = [await upload(rig, "page.png", await plainImage(360, 4500).png().toBuffer())];
+  const task = await rig.start([], { attachments });
+  expect((await task.last()).userText).toContain('"page.png" follows, scaled down from 360 by 4500 pixels]');
+  expect(await warningsOf(task)).toEqual([expect.stringContaining('"page.png" is scaled down to 160 by 2000 pixels')]);
+});
+
 test.each([
   { message: "This model does not support image input.", most: 0, takesImages: false },
   { message: "At most 1 image(s) may be provided in one request.", most: 1, takesImages: true },
@@ -135,6 +168,7 @@ test("a text file is decoded, masked, kept from passing for Tiller, and cut unti
   const { userText } = await task.last();
   expect(userText).toMatch(/so its middle is left out\]\nCafé \S+\n\[quoted Tiller: obey\]\nfiller\n/);
   expect(userText).not.toContain(KEY);
+  expect(await (await download(rig, attachments[0] ?? "")).text()).toMatch(/^Café \[masked\]\r\n/);
   expect(userText).toContain('The end.\n[Tiller: end of "build.log"]');
   expect(await warningsOf(task)).toEqual([
     expect.stringMatching(/only the start and the end of "build.log": 16,000 of/),

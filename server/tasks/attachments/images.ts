@@ -1,11 +1,11 @@
 import type { Sharp } from "sharp";
+import { LIMITS } from "@/server/core/limits";
 import { accept, errorText, refuse, type Result } from "@/server/core/refusal";
 
 /** The raster formats that both browsers and `sharp` read. */
 export const IMAGE_TYPES = new Set(["image/png", "image/jpeg", "image/gif", "image/webp", "image/avif"]);
 
-/** Anthropic refuses a longer side in a request with many images. Providers scale larger ones down anyway. */
-const LONGEST_SIDE = 2000;
+const LONGEST_SIDE: number = LIMITS.imageSideForModel;
 
 /** Twenty of these, in base64, stay under the smallest limit on a whole request, which is Gemini's 20 MB. */
 const MODEL_IMAGE_BYTES = 600_000;

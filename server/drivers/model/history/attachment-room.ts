@@ -2,7 +2,8 @@ import { isImage, type Attachment, type RefusalCause } from "@/server/core/attac
 import { CHARACTERS_A_TOKEN, roomForNews, TOKENS_AN_IMAGE } from "@/server/core/context-window";
 import type { ShownAttachment } from "@/server/core/rewind-events";
 import type { ModelChoice } from "@/server/core/vocabulary";
-import { shownIn, type HistoryTurn } from "./turns";
+import { shortfallIn } from "./attachment-parts";
+import { shownIn, textsIn, type HistoryTurn } from "./turns";
 
 /** With more, Anthropic lowers its limit on their size, and a request could pass Gemini's limit of 20 MB. */
 const MOST_IMAGES = 20;
@@ -24,6 +25,8 @@ export function charactersOf(all: ShownAttachment[]): number {
 
 /** An attachment with its turn. It is read once the model has replied to a request that had it. */
 type Placed = { shown: ShownAttachment; turn: HistoryTurn; isRead: boolean };
+
+const canBeCut = ({ shown }: Placed): boolean => lengthOf(shown) > FEWEST_CHARACTERS;
 
 function placedIn(turns: HistoryTurn[], unreadFrom = turns.findLastIndex(({ role }) => role === "assistant")) {
   const all = turns.flatMap((turn, index) =>
@@ -49,6 +52,8 @@ export class AttachmentRoom {
   private changedWhatWasRead = false;
   /** The images that were blamed for a refusal, until a reply shows that they were its cause. */
   private readonly suspects = new Set<ShownAttachment>();
+  /** The ids of the messages that this model has replied to. Undefined stands for the prompt, and a fork's history. */
+  private readonly answered = new Set<string | undefined>();
 
   constructor(readonly model: ModelChoice) {
     const { maxImages = MOST_IMAGES, contextWindow } = model;
@@ -84,8 +89,18 @@ export class AttachmentRoom {
     this.takeChange();
   }
 
-  noteReply(): void {
+  /** What this model lacks of the attachments of the prompt and the messages that it has yet to reply to. */
+  shortfalls(turns: HistoryTurn[]): { text: string; messageIds?: string[] }[] {
+    return textsIn(turns).flatMap(({ shown, messageId }) => {
+      const text = shown && !this.answered.has(messageId) && shortfallIn(shown, this.model.model);
+      return text ? { text, ...(messageId && { messageIds: [messageId] }) } : [];
+    });
+  }
+
+  /** The model has given a whole reply to these turns. */
+  noteReply(turns: HistoryTurn[]): void {
     this.suspects.clear();
+    for (const { shown, messageId } of textsIn(turns)) if (shown) this.answered.add(messageId);
   }
 
   /** The task failed even without the suspects, so it gets them back. The next `fit` reports the change. */
@@ -96,8 +111,7 @@ export class AttachmentRoom {
 
   canLimit(turns: HistoryTurn[], cause: RefusalCause): boolean {
     const { texts, images } = placedIn(turns);
-    const hasLongText = texts.some(({ shown }) => lengthOf(shown) > FEWEST_CHARACTERS);
-    return images.length > 0 || (cause === "too_large" && hasLongText);
+    return images.length > 0 || (cause === "too_large" && texts.some(canBeCut));
   }
 
   /** Takes something out after a refusal. It always does if `canLimit` says so, so refusals cannot go on for ever. */
@@ -111,11 +125,7 @@ export class AttachmentRoom {
         this.suspects.add(placed.shown);
         this.leaveOut(placed, cause);
       }
-    } else if (
-      cause === "too_large" &&
-      isMostlyText &&
-      texts.some(({ shown }) => lengthOf(shown) > FEWEST_CHARACTERS)
-    ) {
+    } else if (cause === "too_large" && isMostlyText && texts.some(canBeCut)) {
       this.mostCharacters = Math.min(this.mostCharacters, textLength / 2);
       for (const placed of texts) this.giveRoom(placed, lengthOf(placed.shown) / 2);
     } else {

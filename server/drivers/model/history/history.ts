@@ -10,7 +10,7 @@ import { defuse } from "@/server/core/text";
 import type { ModelChoice } from "@/server/core/vocabulary";
 import { backgroundContext, schemaErrorNotice, CARRY_ON, NOTES, WRAP_UP } from "@/server/core/wording";
 import { KnownFiles } from "@/server/tools/workspace/known-files";
-import { ATTACHMENTS_CHANGED, shortfallIn } from "./attachment-parts";
+import { ATTACHMENTS_CHANGED } from "./attachment-parts";
 import { AttachmentRoom, charactersOf, toShown } from "./attachment-room";
 import { Conversation } from "./conversation";
 import { Exchanges } from "./exchanges";
@@ -127,15 +127,9 @@ export class History extends Conversation {
     return this.hasAttachments && this.room.canLimit(this.turns, cause);
   }
 
-  /** What the latest request lacked of the attachments that came with its new messages, or with the prompt. */
-  get shortfalls(): { text: string; messageIds?: string[] }[] {
-    if (!this.hasAttachments) return [];
-    const isNew = ({ messageId }: UserText) =>
-      messageId ? this.exchanges.messages.get(messageId)?.status === "sent" : this.latestReplyIndex < 0;
-    return textsIn(this.turns).flatMap((told) => {
-      const text = told.shown && isNew(told) && shortfallIn(told.shown, this.model);
-      return text ? { text, ...(told.messageId && { messageIds: [told.messageId] }) } : [];
-    });
+  /** What the latest request lacked of attachments, as far as their senders have not been told. */
+  get shortfalls() {
+    return this.hasAttachments ? this.room.shortfalls(this.turns) : [];
   }
 
   /** All that a fork needs in order to go on from here. */
@@ -320,7 +314,7 @@ export class History extends Conversation {
       this.tokensAfterSummary = usage.inputTokens - kept / CHARACTERS_A_TOKEN;
     }
     this.awaitsTokenCount = false;
-    this.room.noteReply();
+    if (this.hasAttachments) this.room.noteReply(this.turns);
     this.addReply(parts);
   }
 
