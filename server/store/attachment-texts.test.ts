@@ -20,6 +20,10 @@ test("a log is text, with its colours, and when it is cut inside a character", (
   expect(decodeText(log.subarray(0, -1))).toBe("\u001B[32m✓\u001B[0m один\n✓ два\n\uFFFD");
 });
 
+test("a log from tmux is text, though each colour ends in a shift", () => {
+  expect(encodingOf(Buffer.from("\u001B[32mok\u001B[m\u000F\n"))).toBe("utf-8");
+});
+
 test.each([
   ["an archive", gzipSync(Array.from({ length: 999 }, (_, index) => index * index).join())],
   ["zeros", Buffer.alloc(100)],

@@ -3,9 +3,9 @@ import { isUtf8 } from "node:buffer";
 /** Enough of a file to tell what it is. */
 const SAMPLE_BYTES = 64 * 1024;
 
-/** Tabs, line endings, and the bells, backspaces and colours of a terminal's log are all text. */
+/** Tabs, line endings, and the bells, backspaces, shifts and colours of a terminal's log are all text. */
 // oxlint-disable-next-line no-control-regex -- it looks for control characters
-const NOT_IN_TEXT = /[\0-\u0006\u000e-\u0019\u001c-\u001f]/g;
+const NOT_IN_TEXT = /[\0-\u0006\u0010-\u0019\u001c-\u001f]/g;
 
 const occurrences = (text: string, pattern: RegExp): number => text.match(pattern)?.length ?? 0;
 
@@ -15,7 +15,7 @@ export function encodingOf(bytes: Uint8Array): string | null {
   const encoding = utf16In(sample) ?? (isUtf8(bytes) ? "utf-8" : encodingOfInvalidUtf8(bytes));
   if (!encoding) return null;
   const text = new TextDecoder(encoding).decode(sample);
-  // A log may have a stray control character. In a binary file, about one byte in ten is one.
+  // A log may have a stray control character. In a binary file, about one byte in twelve is one.
   return occurrences(text, NOT_IN_TEXT) <= text.length / 100 ? encoding : null;
 }
 
@@ -40,6 +40,15 @@ function encodingOfInvalidUtf8(bytes: Uint8Array): string | null {
   return occurrences(text, /\P{ASCII}{3,}/gu) * 10 <= broken ? "windows-1252" : null;
 }
 
+const decode = (bytes: Uint8Array): string => new TextDecoder(encodingOf(bytes) ?? "utf-8").decode(bytes);
+
+/** A text file as it is, or if it has a key in it, in UTF-8 with the key masked. */
+export function maskedText(bytes: Uint8Array, mask: (text: string) => string): Uint8Array {
+  const text = decode(bytes);
+  const masked = mask(text);
+  return masked === text ? bytes : Buffer.from(masked);
+}
+
 /** A stored text file, without its byte order mark, and with a line feed for every line ending. */
 export const decodeText = (bytes: Uint8Array): string =>
-  new TextDecoder(encodingOf(bytes) ?? "utf-8").decode(bytes).replaceAll(/\r\n?/g, "\n").replaceAll("\0", "\uFFFD");
+  decode(bytes).replaceAll(/\r\n?/g, "\n").replaceAll("\0", "\uFFFD");

@@ -31,7 +31,7 @@ export class AttachmentTable {
     return row && (JSON.parse(row.description) as Attachment);
   }
 
-  /** The file as it was uploaded. */
+  /** The file as people get it. */
   bytes(id: string): Promise<Buffer | null> {
     return this.read("data", id);
   }
@@ -43,6 +43,18 @@ export class AttachmentTable {
   /** Deletes those that were stored before this time, and that no task has. */
   async deleteUnsent(before: Instant): Promise<void> {
     await this.database.db.attachment.deleteMany({ where: { at: { lt: before }, uses: { none: {} } } });
+  }
+
+  /** Deletes an account's oldest uploads that no task has, until the rest of those fit in `bytes`. */
+  async limitUnsent(account: string, bytes: number): Promise<void> {
+    const sql = `
+      DELETE FROM "Attachment" WHERE id IN (
+        SELECT id FROM (
+          SELECT id, sum(length(data)) OVER (ORDER BY at DESC, id) AS total FROM "Attachment"
+          WHERE account = ? AND NOT EXISTS (SELECT 1 FROM "AttachmentUse" WHERE "attachmentId" = "Attachment".id)
+        ) AS unsent WHERE total > ?
+      )`;
+    await this.database.write([{ sql, values: [account, bytes] }]);
   }
 
   private async read(column: string, id: string): Promise<Buffer | null> {

@@ -122,3 +122,18 @@ test.skipIf(TEST_POSTGRES)(
     expect(readFileSync(join(folder, "tiller.db")).equals(before)).toBe(true);
   },
 );
+
+test("an account's oldest unsent uploads make way for its new ones, and no other attachment does", async () => {
+  const { store, ledger, db } = await openWithTask();
+  const ids = ["sent", "another's", "old", "newer", "newest"];
+  for (const [day, id] of ids.entries()) {
+    const attachment = { id, name: id, mediaType: "text/plain", bytes: 10 };
+    const account = id === "another's" ? "other" : "owner";
+    await store.attachments.add(attachment, { account, data: Buffer.alloc(10), forModel: null });
+    await db.attachment.update({ where: { id }, data: { at: `2026-01-0${day + 1}T00:00:00.000Z` } });
+    if (id === "sent") await ledger.apply("t", { ...send("m"), attachments: [attachment] });
+  }
+  await store.attachments.limitUnsent("owner", 20);
+  const left = await db.attachment.findMany({ orderBy: { at: "asc" } });
+  expect(left.map(({ id }) => id)).toEqual(["sent", "another's", "newer", "newest"]);
+});

@@ -1,8 +1,8 @@
 import { setImmediate as yieldToEventLoop } from "node:timers/promises";
 import type { Logger } from "pino";
+import { LIMITS } from "@/server/core/limits";
 import { hasUnmergedWork } from "@/server/core/state";
 import { secondsAfter } from "@/server/core/time";
-import { UNSENT_HOURS } from "./attachments/files";
 import type { Ledger } from "./ledger";
 
 const SWEEP_MS = 3600 * 1000;
@@ -20,7 +20,7 @@ export function startRetention(
   let stopped = false;
 
   async function sweep(): Promise<void> {
-    await ledger.store.attachments.deleteUnsent(secondsAfter(new Date().toISOString(), -UNSENT_HOURS * 3600));
+    await ledger.store.attachments.deleteUnsent(secondsAfter(new Date().toISOString(), -LIMITS.unsentDays * 24 * 3600));
     const kept = days();
     if (kept === null) return;
     const cutoff = secondsAfter(new Date().toISOString(), -kept * 24 * 3600);

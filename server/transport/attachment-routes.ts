@@ -1,6 +1,7 @@
 import { z } from "zod";
 import type { Catalog } from "@/server/core/assign";
 import { Attachment } from "@/server/core/attachments";
+import { LIMITS } from "@/server/core/limits";
 import { accept, refuse } from "@/server/core/refusal";
 import type { Store } from "@/server/store/store";
 import { addAttachment, contentTypeOf } from "@/server/tasks/attachments/files";
@@ -22,7 +23,9 @@ export function storedFileHeaders({ name, type }: { name: string; type: string }
   };
 }
 
-export const attachmentRoutes = ({ store, installation }: { store: Store; installation: Catalog }) => [
+type AttachmentDeps = { store: Store; installation: Catalog & { mask(text: string): string } };
+
+export const attachmentRoutes = ({ store, installation }: AttachmentDeps) => [
   route(
     "POST /attachments",
     ["operator", "runs"],
@@ -34,14 +37,17 @@ export const attachmentRoutes = ({ store, installation }: { store: Store; instal
       reply: Attachment,
     },
     async ({ member, query, body }) => {
-      const added = await addAttachment(store.attachments, member.id, query.name, body);
-      return added.error ? added : { ...added, status: 201 };
+      const storage = { table: store.attachments, mask: (text: string) => installation.mask(text) };
+      const added = await addAttachment(storage, member.id, query.name, body);
+      if (added.error) return added;
+      await store.attachments.limitUnsent(member.id, LIMITS.unsentBytes);
+      return { ...added, status: 201 };
     },
   ),
   route(
     "GET /attachments/:id",
     ["viewer", "runs"],
-    { doc: ["getAttachment", "Get an attachment's bytes, as they were uploaded"], reply: Bytes },
+    { doc: ["getAttachment", "Get an attachment's bytes"], reply: Bytes },
     async ({ member, param }) => {
       const attachment = await store.attachments.find(member, param("id"));
       const bytes = attachment && (await store.attachments.bytes(attachment.id));

@@ -27,6 +27,7 @@ test("a file's bytes decide its type, and it is never served as a page", async (
     "x-content-type-options": "nosniff",
   });
   expect(await served.text()).toBe(page);
+  expect((await tryUpload(rig, "cars.csv", Buffer.from("BMW;Coupé\r\n", "latin1"))).body.mediaType).toBe("text/plain");
 
   const client = new Tiller({ url: rig.server.url, token: TOKEN });
   for (const format of ["png", "jpeg", "gif", "webp", "avif"] as const) {
@@ -118,7 +119,7 @@ test("exports have the bytes, and only an upload that was never sent is swept", 
   expect(markdown).toContain(`![shot.png](data:image/png;base64,${image.toString("base64")})`);
   expect(markdown).toContain("```text\nA note.\n```");
 
-  await rig.server.skipTime(26 * 3600);
+  await rig.server.skipTime(7 * 24 * 3600 + 7200);
   await until("the sweep", async () => (await statusOf(rig, unsent)) === 404);
   expect(await Promise.all(attachments.map((id) => statusOf(rig, id)))).toEqual([200, 200]);
 });

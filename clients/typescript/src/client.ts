@@ -63,7 +63,7 @@ export class Tiller {
     return this.call("uploadAttachment", { query: { name }, body: content as string });
   }
 
-  /** An attachment's bytes, as they were uploaded. */
+  /** An attachment's bytes, as they were uploaded, but for the server's keys, which are masked in a text. */
   download(id: string): Promise<Uint8Array> {
     return this.#http.bytes("getAttachment", { path: { id } });
   }

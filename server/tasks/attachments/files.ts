@@ -1,15 +1,11 @@
-import { isUtf8 } from "node:buffer";
 import { randomUUID } from "node:crypto";
 import { isImage, type Attachment, type AttachmentsPort } from "@/server/core/attachments";
 import { LIMITS } from "@/server/core/limits";
 import { accept, refuse, type Refusal, type Result } from "@/server/core/refusal";
 import type { Reader } from "@/server/core/team";
-import { decodeText, encodingOf } from "@/server/store/attachment-texts";
+import { decodeText, encodingOf, maskedText } from "@/server/store/attachment-texts";
 import type { AttachmentTable } from "@/server/store/attachments";
 import { checkImage, formatOf, IMAGE_TYPES, type Format } from "./images";
-
-/** How long an upload is kept before it is sent with a prompt or a message. */
-export const UNSENT_HOURS = 24;
 
 const NAME_LENGTH = 120;
 
@@ -28,20 +24,25 @@ export function safeName(given: string): string {
   return /^\.*$/.test(fitted) ? "file" : fitted.toWellFormed();
 }
 
+type Storage = { table: AttachmentTable; mask: (text: string) => string };
+
 /** Stores an image or a text file. Only its bytes say which it is. `account` is who uploaded it, and null for a tool. */
 export async function addAttachment(
-  table: AttachmentTable,
+  { table, mask }: Storage,
   account: string | null,
   givenName: string,
   data: Uint8Array,
 ): Promise<Result<Attachment>> {
-  const name = safeName(givenName);
+  const name = safeName(mask(givenName));
   if (data.length === 0) return refuse("invalid_input", `"${name}" is empty.`);
   if (data.length > LIMITS.attachmentBytes) return refuse("too_large", `"${name}" is over the limit of 20 MiB.`);
   const format = await formatOf(data);
   const file = { id: randomUUID(), name, bytes: data.length };
-  if (isText(data, format))
-    return accept(await table.add({ ...file, mediaType: "text/plain" }, { account, data, forModel: null }));
+  if (isText(data, format)) {
+    const masked = maskedText(data, mask);
+    const stored = { account, data: masked, forModel: null };
+    return accept(await table.add({ ...file, bytes: masked.length, mediaType: "text/plain" }, stored));
+  }
   if (!format || !IMAGE_TYPES.has(format.mime)) return notAttachable(name, format);
   const checked = await checkImage(name, data);
   if (checked.error) return checked;
@@ -49,9 +50,12 @@ export async function addAttachment(
   return accept(await table.add({ ...file, mediaType: format.mime, ...size }, { account, data, forModel }));
 }
 
-/** A text can begin as another format does, with "GIF" or "BM". A PDF can be all ASCII, and is still no text. */
+/**
+ * A text can begin as an image does, with "GIF" or "BM", but lacks the zeros of an image's header. A PDF can be all
+ * ASCII, and is still no text.
+ */
 function isText(data: Uint8Array, format?: Format): boolean {
-  if (format?.ext === "pdf" || (format?.mime.startsWith("image/") && !isUtf8(data))) return false;
+  if (format?.ext === "pdf" || (format?.mime.startsWith("image/") && data.includes(0))) return false;
   return encodingOf(data) !== null;
 }
 
@@ -78,7 +82,7 @@ export async function findAttachments(
     if (!attachment)
       return refuse(
         "invalid_input",
-        `attachments: there is no attachment ${id}. Attach the file again: one that is not sent is kept for ${UNSENT_HOURS} hours.`,
+        `attachments: there is no attachment ${id}. Attach the file again: one that is not sent is kept for ${LIMITS.unsentDays} days.`,
       );
     found.push(attachment);
   }
@@ -96,7 +100,7 @@ export const attachmentsPort = (table: AttachmentTable, mask: (text: string) => 
     const format = await formatOf(bytes);
     if (!format?.mime.startsWith("image/") || isText(bytes, format))
       return { error: { code: "unsupported", message: `"${safeName(name)}" is not a ${IMAGE_FORMATS} image.` } };
-    const added = await addAttachment(table, null, mask(name), bytes);
+    const added = await addAttachment({ table, mask }, null, name, bytes);
     return added.error ? { error: { code: "invalid_input", message: added.error.message } } : added;
   },
 });
