@@ -74,9 +74,10 @@ function describeApproval(question: Asked, proposal: NonNullable<Asked["proposal
 export function describeDecision(question: Question): string {
   const { answer } = question;
   const host = hostOf(question);
-  const decided = `${answer?.decision === "deny" ? "Denied" : "Allowed"}${host ? ` ${host} for this run` : ""}`;
+  const decided = `${answer?.decision === "deny" ? "Denied" : "Allowed"}${host ? ` ${host}` : ""}`;
   const rules = rulesIn(answer ?? {}).join(", ");
-  return rules ? `${decided}, with ${rules} ${answer?.ruleScope === "run" ? "for this run" : "for good"}` : decided;
+  if (rules) return `${decided}, with ${rules} ${answer?.ruleScope === "run" ? "for this run" : "for good"}`;
+  return host ? `${decided} for this run` : decided;
 }
 
 const PLAN_MARKS = { pending: " ", in_progress: ">", completed: "x", cancelled: "-" };

@@ -77,6 +77,14 @@ type Named = Pick<TaskSummary, "id" | "agent" | "name">;
 export const labelOf = ({ id, name, agent }: Named, topId: string): string =>
   `[${brief(name ?? agent)}${id === topId ? "" : ` ${id}`}]`;
 
+/** Writes only the warnings among the updates, such as that the model saw no image. */
+export const sayWarnings =
+  (top: Named) =>
+  (update: Update): void => {
+    if (update.type === "event" && isKnownEvent(update.event) && update.event.type === "warning.reported")
+      note(`${labelOf(update.task, top.id)} ${describeEvent(update.event).join("\n")}`);
+  };
+
 /** Writes updates for a person. The followed task's own reply appears as it is written. */
 export function narrator(stream: NodeJS.WriteStream, top: Named) {
   let shown = { key: "", text: "" };

@@ -56,9 +56,9 @@ export function limitsIn({ maxSteps, maxTokens, maxCostUsd, maxSeconds }: Limits
 export const optionalTextOf = async (words: string[]): Promise<string | undefined> =>
   words.length > 0 ? textOf(words) : undefined;
 
-/** The text of a message, which one with attachments may lack. */
+/** The text of a message, which one with attachments may lack. It is then not asked for at a terminal. */
 export const messageTextOf = async (words: string[], attach: string[] | undefined): Promise<string> =>
-  attach && words.length === 0 ? "" : textOf(words);
+  attach && words.length === 0 && process.stdin.isTTY ? "" : textOf(words);
 
 /** The words as given, or standard input if there are none or they are "-". */
 export async function textOf(words: string[]): Promise<string> {

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { isKnownEvent, TillerError, type Question, type Tiller } from "tiller-client";
+import { isKnownEvent, TillerError, type Question, type Task, type Tiller } from "tiller-client";
 import { hostOf } from "@/server/core/approvals";
 import { connect } from "./connect";
 import { brief } from "./describe";
@@ -25,6 +25,8 @@ export class Unattended {
   private readonly done: string[] = [];
   private readonly refusals = new Map<string, number>();
   private readonly wrappedUp = new Set<string>();
+  /** The denied calls that `auto` would have allowed. */
+  private allowedByAuto = 0;
   private queue = Promise.resolve();
 
   constructor(private readonly rootId: string) {}
@@ -40,9 +42,13 @@ export class Unattended {
   }
 
   /** Says all that it has done. */
-  async report(): Promise<void> {
+  async report({ status }: Task): Promise<void> {
     await this.queue;
-    if (this.done.length > 0) note(`tiller: With --no-input, it:\n${indented(this.done.join("\n"), "  ")}`);
+    if (this.done.length === 0) return;
+    note(`tiller: With --no-input, it:\n${indented(this.done.join("\n"), "  ")}`);
+    if (this.allowedByAuto > 0) note(`tiller: --approvals auto would have allowed ${this.allowedByAuto} of these.`);
+    if (status === "completed")
+      note("tiller: The task completed, so the exit status is 0. Part of the job may be undone.");
   }
 
   private startAfresh(taskId: string): void {
@@ -66,6 +72,7 @@ export class Unattended {
       if (refusals % MOST_REFUSALS === 0) await this.stop(tiller, taskId, `${label}: It asked ${refusals} times.`);
       await tiller.answer(id, kind === "approval" ? { decision: "deny", text: DENIAL } : NO_ANSWER);
       this.refusals.set(taskId, refusals);
+      if (question.proposal?.contained) this.allowedByAuto += 1;
       this.done.push(`${kind === "approval" ? "denied" : "declined"} ${label} ${brief(subjectOf(question))}`);
     } catch (error) {
       if (!hasCode(error, "question_closed", "task_finished")) throw error;

@@ -35,6 +35,7 @@ export const TaskSummary = z.object({
   model: z.string(),
   agentOptions: z.array(OptionSummary).describe("An external agent's own choices, such as its model and its mode"),
   driver: DriverName,
+  external: z.boolean().describe("Its agent has a loop of its own"),
   can: v.Abilities,
   takesAttachments: z.boolean().describe("If not, a message that has any is refused"),
   takesImages: z.boolean().describe("If not, its model gets a note in place of each image"),
@@ -44,6 +45,7 @@ export const TaskSummary = z.object({
   activity: Activity,
   step: z.int(),
   seq: z.int().describe("The number of its latest event"),
+  isolated: z.boolean().describe("It works in a checkout of its own"),
   branch: z.string().nullable().describe("The git branch that has its changes, if it works in a checkout"),
   changes: v.ChangeCount.nullable().describe("The size of its changes to files. Null until it has made one"),
   mergeState: v.MergeState.nullable().describe("Null unless it has worked in a checkout of its own, and has ended"),
@@ -57,7 +59,6 @@ export const TaskSummary = z.object({
   updatedAt: v.Timestamp,
   ...internal({
     ordinal: z.int(),
-    isolated: z.boolean(),
     /** It differs whenever the task's changes do. */
     changesVersion: z.string().nullable(),
     workspace: z.string(),
@@ -69,8 +70,6 @@ export const TaskSummary = z.object({
     questions: z.array(OpenQuestion),
     progress: z.string().nullable(),
     processes: z.array(RunningProcess),
-    /** Its agent has a loop of its own. */
-    external: z.boolean(),
     /** It has failed, and is live only until its work is saved. */
     failing: z.boolean(),
     wrappingUp: z.boolean(),

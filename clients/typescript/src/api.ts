@@ -552,7 +552,7 @@ export interface Operations {
     reply: Attachment;
   };
   /**
-   * Get an attachment's bytes, as they were uploaded
+   * Get an attachment's bytes
    */
   getAttachment: {
     path: {
@@ -1082,6 +1082,10 @@ export interface Task {
     }[];
   }[];
   driver: "acp" | "acp-subagent" | "attached" | "gptme" | "mcp" | "model";
+  /**
+   * Its agent has a loop of its own
+   */
+  external: boolean;
   can: Abilities;
   /**
    * If not, a message that has any is refused
@@ -1110,6 +1114,10 @@ export interface Task {
    * The number of its latest event
    */
   seq: number;
+  /**
+   * It works in a checkout of its own
+   */
+  isolated: boolean;
   /**
    * The git branch that has its changes, if it works in a checkout
    */
@@ -1611,6 +1619,10 @@ export interface ControlledTask {
     }[];
   }[];
   driver: "acp" | "acp-subagent" | "attached" | "gptme" | "mcp" | "model";
+  /**
+   * Its agent has a loop of its own
+   */
+  external: boolean;
   can: Abilities;
   /**
    * If not, a message that has any is refused
@@ -1639,6 +1651,10 @@ export interface ControlledTask {
    * The number of its latest event
    */
   seq: number;
+  /**
+   * It works in a checkout of its own
+   */
+  isolated: boolean;
   /**
    * The git branch that has its changes, if it works in a checkout
    */
@@ -2167,6 +2183,10 @@ export interface TaskSummary {
     pending: string | null;
   }[];
   driver: "acp" | "acp-subagent" | "attached" | "gptme" | "mcp" | "model";
+  /**
+   * Its agent has a loop of its own
+   */
+  external: boolean;
   can: Abilities;
   /**
    * If not, a message that has any is refused
@@ -2195,6 +2215,10 @@ export interface TaskSummary {
    * The number of its latest event
    */
   seq: number;
+  /**
+   * It works in a checkout of its own
+   */
+  isolated: boolean;
   /**
    * The git branch that has its changes, if it works in a checkout
    */
@@ -2325,6 +2349,10 @@ export interface ExportTaskReply {
       }[];
     }[];
     driver: "acp" | "acp-subagent" | "attached" | "gptme" | "mcp" | "model";
+    /**
+     * Its agent has a loop of its own
+     */
+    external: boolean;
     can: Abilities;
     /**
      * If not, a message that has any is refused
@@ -2353,6 +2381,10 @@ export interface ExportTaskReply {
      * The number of its latest event
      */
     seq: number;
+    /**
+     * It works in a checkout of its own
+     */
+    isolated: boolean;
     /**
      * The git branch that has its changes, if it works in a checkout
      */

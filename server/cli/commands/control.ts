@@ -1,8 +1,9 @@
 import { InvalidArgumentError } from "commander";
 import type { ControlledTask, EditTaskBody, Task, Tiller } from "tiller-client";
-import { attachOption, upload } from "@/server/cli/attachments";
+import { attachOption, idsOf, upload, warnOfUnseenImages } from "@/server/cli/attachments";
 import { connect, findTask } from "@/server/cli/connect";
 import { approvalsOption, command, messageTextOf, optionalTextOf } from "@/server/cli/input";
+import { cautionAboutMode } from "@/server/cli/mode-caution";
 import { note, show, type Format } from "@/server/cli/output";
 
 type Flags = Format &
@@ -56,8 +57,13 @@ export const carryOn = control(
   "continue",
   "Run a finished task again, with its history",
   '3fa8 "Now add tests."',
-  async (tiller, id, words, { standing, attach }) =>
-    tiller.continue(id, await messageTextOf(words, attach), { standing, attachments: await upload(tiller, attach) }),
+  async (tiller, id, words, { standing, attach }) => {
+    const text = await messageTextOf(words, attach);
+    const attachments = await upload(tiller, attach);
+    const task = await tiller.continue(id, text, { standing, attachments: idsOf(attachments) });
+    warnOfUnseenImages(task, attachments);
+    return task;
+  },
 )
   .addOption(attachOption())
   .argument("[text...]", "by default, standard input")
@@ -78,11 +84,13 @@ export const edit = control(
   "edit",
   "Change a task's name, its model or its approvals, or an ACP agent's options",
   '3fa8 --name "Auth audit" --model ollama:qwen3',
-  (tiller, id, _, { name, model, approvals, option }) => {
+  async (tiller, id, _, { name, model, approvals, option }) => {
     const changes = { name, model, approvals, agentOptions: option };
     if (Object.values(changes).every((value) => value === undefined))
       throw new Error("Give --name, --model, --approvals or --option.");
-    return tiller.edit(id, changes);
+    const task = await tiller.edit(id, changes);
+    if (approvals) await cautionAboutMode(tiller, task);
+    return task;
   },
 )
   .option("--name <name>", "its name on the dashboard")

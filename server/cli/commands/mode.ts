@@ -2,8 +2,8 @@ import type { Task, Tiller } from "tiller-client";
 import { connect, findTask } from "@/server/cli/connect";
 import { brief } from "@/server/cli/describe";
 import { approvalsNamed, command } from "@/server/cli/input";
-import { indented, note, show, table, type Format } from "@/server/cli/output";
-import { AUTO_IN_SHARED_FOLDER } from "@/server/core/approvals";
+import { cautionAboutMode } from "@/server/cli/mode-caution";
+import { indented, show, table, type Format } from "@/server/cli/output";
 
 export const mode = command(
   "mode",
@@ -24,19 +24,18 @@ Examples:
     const found = await findTask(tiller, id);
     const task = wanted === undefined ? found : await changeMode(tiller, found, wanted);
     show(flags, task, describeMode(task));
-    if (wanted && task.driver === "model" && task.approvals === "auto" && !(await isInCheckout(tiller, task)))
-      note(`tiller: ${AUTO_IN_SHARED_FOLDER}`);
+    if (wanted && !task.external) await cautionAboutMode(tiller, task);
   });
 
-function changeMode(tiller: Tiller, { id, agent, driver, agentOptions }: Task, wanted: string): Promise<Task> {
-  if (driver === "model") return tiller.edit(id, { approvals: approvalsNamed(wanted) });
+function changeMode(tiller: Tiller, { id, agent, external, agentOptions }: Task, wanted: string): Promise<Task> {
+  if (!external) return tiller.edit(id, { approvals: approvalsNamed(wanted) });
   const own = agentOptions.find(({ kind }) => kind === "mode");
   if (!own) throw new Error(`${agent} runs outside Tiller, and has offered no modes.`);
   return tiller.edit(id, { agentOptions: { [own.id]: wanted } });
 }
 
-function describeMode({ id, driver, approvals, agentOptions }: Task): string {
-  if (driver === "model") return `${id} is in ${approvals}`;
+function describeMode({ id, external, approvals, agentOptions }: Task): string {
+  if (!external) return `${id} is in ${approvals}`;
   if (agentOptions.length === 0) return `${id} runs outside Tiller, and asks by its own rules`;
   const rows = agentOptions.map(({ id: option, value, pending, values }) =>
     [
@@ -46,9 +45,4 @@ function describeMode({ id, driver, approvals, agentOptions }: Task): string {
     ].map(brief),
   );
   return `${id} has these options:\n${indented(table(rows), "  ")}`;
-}
-
-async function isInCheckout(tiller: Tiller, { branch, mergeState, parentId }: Task): Promise<boolean> {
-  if (branch !== null || mergeState !== null) return true;
-  return parentId !== null && isInCheckout(tiller, await tiller.task(parentId));
 }

@@ -9,12 +9,13 @@ import {
   type Task,
   type Tiller,
 } from "tiller-client";
-import { attachOption, upload } from "@/server/cli/attachments";
+import { attachOption, idsOf, upload, warnOfUnseenImages } from "@/server/cli/attachments";
 import { connect } from "@/server/cli/connect";
 import { brief } from "@/server/cli/describe";
 import { describeSize, describeWork } from "@/server/cli/describe-changes";
-import { exitCodeOf, follow, narrator, type Update } from "@/server/cli/follow";
+import { exitCodeOf, follow, narrator, sayWarnings, type Update } from "@/server/cli/follow";
 import { approvalsOption, command, limitsIn, textOf, withLimits } from "@/server/cli/input";
+import { cautionAboutMode } from "@/server/cli/mode-caution";
 import { exitWith, indented, note, show, type Format } from "@/server/cli/output";
 import { PATIENCE_SECONDS, Unattended } from "@/server/cli/unattended";
 import { DEFAULT_AGENT, Name } from "@/server/core/inputs";
@@ -41,6 +42,7 @@ Ctrl-C cancels the task. To leave one running, use --detach and tiller tail.
 
 With --no-input it never waits for a person. It denies each approval, declines
 each question, wraps up a task that is stuck or at a limit, and lists all that.
+A task that completes without what it was denied still exits with 0.
 
 Examples:
   tiller run "Why does the login test fail?" --attach ci.log
@@ -57,7 +59,7 @@ Examples:
   .addOption(attachOption())
   .addOption(new Option("--no-input", "refuse whatever would wait for a person").conflicts("detach"))
   .option("-d, --detach", "print its id, and leave it running")
-  .option("-q, --quiet", "show no progress")
+  .option("-q, --quiet", "show no progress, only warnings")
   .option("--id <id>", "an id of your own, which makes the command safe to repeat")
   .option("--name <name>", "its name on the dashboard")
   .option("--private", "hide it from all but you and the owners")
@@ -86,7 +88,7 @@ Examples:
       model,
       workspace,
       approvals,
-      attachments,
+      attachments: idsOf(attachments),
       private: flags.private,
       isolation: flags.worktree && "worktree",
       base: flags.base,
@@ -94,13 +96,17 @@ Examples:
     });
     if (!flags.detach) cancelOnInterrupt(starting);
     const started = await starting;
-    if (flags.detach) return show(flags, started, started.id);
+    if (approvals) await cautionAboutMode(tiller, started);
+    if (flags.detach) {
+      warnOfUnseenImages(started, attachments);
+      return show(flags, started, started.id);
+    }
 
     if (!flags.quiet) note(`${tiller.url}/tasks/${started.id}`);
-    const narrate = flags.quiet ? undefined : narrator(process.stderr, started);
+    const narrate = flags.quiet ? sayWarnings(started) : narrator(process.stderr, started);
     const unattended = flags.input ? undefined : new Unattended(started.id);
     function take(update: Update): void {
-      narrate?.(update);
+      narrate(update);
       unattended?.take(update);
     }
     await follow(tiller, started.id, take, { patienceSeconds: unattended && PATIENCE_SECONDS });
@@ -110,7 +116,7 @@ Examples:
       note(`tiller: Before a message came, its result was:\n${indented(text)}`);
     if (flags.json || task.result !== null) show(flags, task, task.result ?? "");
     else if (flags.quiet) note(`tiller: ${task.error ?? "The task was cancelled."}`);
-    await unattended?.report();
+    await unattended?.report(task);
     if (!flags.json || unattended) await sayWhereWorkIs(task, { inFolderToo: !flags.input });
     process.exitCode ??= exitCodeOf(task.status);
   });

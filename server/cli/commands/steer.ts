@@ -1,5 +1,5 @@
 import { Option } from "commander";
-import { attachOption, upload } from "@/server/cli/attachments";
+import { attachOption, idsOf, upload, warnOfUnseenImages } from "@/server/cli/attachments";
 import { connect, findTask } from "@/server/cli/connect";
 import { describeReceipt } from "@/server/cli/describe";
 import { command, messageTextOf, positive } from "@/server/cli/input";
@@ -40,12 +40,14 @@ Examples:
     const tiller = connect();
     const when = flags.now ? "now" : flags.afterTurn ? "after_turn" : "next_step";
     const task = await findTask(tiller, id);
+    const attachments = await upload(tiller, flags.attach);
     const message = await tiller.steer(task.id, text, {
       when,
-      attachments: await upload(tiller, flags.attach),
+      attachments: idsOf(attachments),
       standing: flags.standing,
       wait: flags.timeout ?? flags.wait,
     });
     show(flags, message, describeReceipt(message));
+    if (!message.reason) warnOfUnseenImages(task, attachments);
     if (flags.wait && message.status !== "delivered") process.exitCode = 1;
   });
