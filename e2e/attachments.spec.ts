@@ -67,6 +67,13 @@ test("a person names a file, pastes an image and presses Enter, and gets auto in
   await page.evaluate(() => localStorage.clear());
   await page.reload();
 
+  const longName = "Screenshot 2026-01-04 at 21.30.26.png";
+  await page.setViewportSize({ width: 375, height: 900 });
+  await pick(page, { ...SHOT, name: longName });
+  await expect(chipsOn(page)).toHaveText([/70 B/]);
+  await expect(prompt).toBeInViewport({ ratio: 1 });
+  await app.button(`Remove ${longName}`).click();
+
   await prompt.fill(task.prompt);
   await prompt.pressSequentially(" a@c");
   await expect(prompt).not.toHaveAttribute("aria-controls");
@@ -131,6 +138,14 @@ test("attachments outlast a reload, a failed send and an edit, and a message wai
   await pick(page, ...Array.from({ length: 11 }, (_, index) => fileOf(`${index}.txt`, "text")));
   await expect(page.getByText("Not attached: 10.txt. One message takes up to 10")).toBeVisible();
   await expect(chipsOn(page)).toHaveCount(10);
+
+  await expect(chipsOn(page).filter({ hasText: "4 B" })).toHaveCount(10);
+  // The server has deleted the uploads since.
+  await page.route("**/api/attachments/*", (route) =>
+    route.request().method() === "HEAD" ? route.fulfill({ status: 404 }) : route.continue(),
+  );
+  await page.reload();
+  await expect(page.getByText("0.txt: A file that is not sent is kept for at most 7 days")).toBeVisible();
 });
 
 test("a file stays with its task, and with a message that is withdrawn or sent again", async ({ page, app, rig }) => {
@@ -153,7 +168,12 @@ test("a file stays with its task, and with a message that is withdrawn or sent a
   await app.button("Withdraw").last().click();
   await expect(app.transcript).toContainText(/Withdrawn, never read.*shot\.png/);
 
+  await giveImage(app.composer, "paste");
+  await expect(chipsOn(page)).toHaveText([/70 B/]);
   await task.control("cancel");
+  await expect(page.getByText("It was cancelled while you were writing, so this was not sent.")).toBeVisible();
+  await app.composer.press("Enter");
+  await app.button("Remove shot.png").click();
   await app.button("Continue with it").click();
   expect((await task.request(2)).count("linker error 17")).toBe(1);
 });

@@ -4,6 +4,7 @@ import type { ReactNode } from "react";
 import { failureOf, useUploads, type DraftFile, type FileWithUpload } from "@/components/data/uploads";
 import { withInvisiblesShown } from "@/components/ui/format";
 import { ErrorNote } from "@/components/ui/notice";
+import { scalingWarning } from "@/server/core/attachment-words";
 import { isImage } from "@/server/core/attachments";
 import { AttachmentButton, FILE_CHIP, FileLabel } from "./attachment-list";
 import type { DraftFiles } from "./use-draft-files";
@@ -76,6 +77,10 @@ export function DraftFileList({ draft, takesNoImages, className, onFocusLost }: 
   const faults = draft.uploads.flatMap(({ file, upload }) =>
     upload.state === "failed" ? withInvisiblesShown(failureOf(file, upload.error)) : [],
   );
+  const cautions =
+    takesNoImages && draft.attachments.some(isImage)
+      ? [`${takesNoImages} takes no images. It will only be told that one was attached.`]
+      : draft.attachments.flatMap((attachment) => scalingWarning(attachment) ?? []);
   function act(change: (file: DraftFile) => void, file: DraftFile): void {
     change(file);
     onFocusLost();
@@ -96,9 +101,9 @@ export function DraftFileList({ draft, takesNoImages, className, onFocusLost }: 
       )}
       <ErrorNote error={faults.length > 0 ? new Error(faults.join("\n")) : null} />
       <ErrorNote error={draft.error} onDismiss={() => draft.setError(null)} />
-      {takesNoImages && draft.attachments.some(isImage) && (
-        <output className="flex gap-1.5 text-meta text-secondary">
-          <Info className="mt-px" /> {takesNoImages} takes no images. It will only be told that one was attached.
+      {cautions.length > 0 && (
+        <output className="flex gap-1.5 text-meta wrap-anywhere text-secondary">
+          <Info className="mt-px" /> {withInvisiblesShown(cautions.join(" "))}
         </output>
       )}
     </div>

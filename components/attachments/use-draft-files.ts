@@ -2,7 +2,7 @@ import { useState } from "react";
 import { z } from "zod";
 import { newRequestId } from "@/components/data/http";
 import { StoredValue, useStored } from "@/components/data/stored";
-import { DraftFile, forgetUpload, startUpload, useUploads, whenUploaded } from "@/components/data/uploads";
+import { DraftFile, forgetUpload, hasFailed, startUpload, useUploads, whenUploaded } from "@/components/data/uploads";
 import { LIMITS } from "@/server/core/limits";
 
 const storedFiles = new StoredValue(z.array(DraftFile), []);
@@ -90,6 +90,8 @@ export function useDraftFiles(box: string) {
     /** Puts back the files of a message that was not sent. */
     restore(unsent: DraftFile[] = []): void {
       update((all) => [...all, ...unsent]);
+      // The upload of one may have ended, or still run, after that of another stopped the message.
+      for (const file of unsent) if (!hasFailed(file)) keepWhenUploaded(file);
     },
   };
 }

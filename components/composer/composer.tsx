@@ -97,7 +97,7 @@ export function Composer({ task }: { task: TaskSummary }) {
   function whyBlocked(): string | undefined {
     if (ending && (composer.text || composer.sendsFiles)) return `${ending}, so this was not sent.`;
     if (!composer.endedWhileTyping) return undefined;
-    const wayOn = closed ?? "Choose Continue to start it again with this text.";
+    const wayOn = closed ?? `Choose Continue to start it again with ${composer.text ? "this text" : "these files"}.`;
     return `${ENDINGS[task.status]} while you were writing, so this was not sent. ${wayOn}`;
   }
 

@@ -79,6 +79,12 @@ export function useComposer(task: TaskSummary, queued: Message[] | undefined) {
     if (editIsMoot) dropEdit();
   }, [editIsMoot]);
 
+  // Files count as writing, whichever way they came into the box.
+  const hasFiles = draftFiles.files.length > 0;
+  const noteDraft = (isBegun: boolean) => setTypedWhileLive((before) => isBegun && (before || live));
+  const noteFiles = useEffectEvent((areThere: boolean) => void noteDraft(areThere || outbox.text !== ""));
+  useEffect(() => noteFiles(hasFiles), [hasFiles]);
+
   // Only the first of several quick messages to an ended task starts it again.
   const continues = !live && !outbox.items.some(({ item, sending }) => sending && item.continues);
   const optionsFor = (when: Timing, replaces?: string): MessageOptions => ({
@@ -128,7 +134,7 @@ export function useComposer(task: TaskSummary, queued: Message[] | undefined) {
 
   function setText(typed: string): void {
     if (edit) return void setEdit(() => ({ ...edit, text: typed }));
-    setTypedWhileLive((before) => typed !== "" && (before || live));
+    noteDraft(typed !== "" || hasFiles);
     standingDraft.set(standing, typed);
     outbox.setText(typed);
   }
@@ -164,8 +170,8 @@ export function useComposer(task: TaskSummary, queued: Message[] | undefined) {
     editing: edit !== null,
     /** The message that is being edited has left the queue, so the edit will be sent as a new message. */
     editCameLate,
-    /** The task ended after the text was begun, so to send it would start the task again unasked. */
-    endedWhileTyping: continues && text !== "" && meantForLive,
+    /** The task ended after the draft was begun, so to send it would start the task again unasked. */
+    endedWhileTyping: continues && (text !== "" || files.length > 0) && meantForLive,
     standing,
     setStanding,
     submit,

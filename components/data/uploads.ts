@@ -1,5 +1,7 @@
+import { skipToken, useQueries } from "@tanstack/react-query";
 import { z } from "zod";
-import { Attachment } from "@/server/core/attachments";
+import { Attachment, attachmentUrl } from "@/server/core/attachments";
+import { LIMITS } from "@/server/core/limits";
 import type { Result } from "@/server/core/refusal";
 import { Refusal } from "@/server/core/shapes";
 import { Cell, useCell } from "./cell";
@@ -25,8 +27,19 @@ const LOST: Upload = {
   error: new Error("Its upload has not finished. Remove it, and attach it again."),
 };
 
+const DELETED: Upload = {
+  state: "failed",
+  error: new Error(
+    `A file that is not sent is kept for at most ${LIMITS.unsentDays} days. Remove it, and attach it again.`,
+  ),
+};
+
+const RECHECK_MS = 3600 * 1000;
+
 const uploadOf = ({ key, attachment }: DraftFile, all = uploads.value): Upload =>
   attachment ? { state: "stored", attachment } : (all.get(key) ?? LOST);
+
+export const hasFailed = (file: DraftFile): boolean => uploadOf(file).state === "failed";
 
 function replyOf({ status, response }: XMLHttpRequest): Result<Attachment> | null {
   const attachment = Attachment.safeParse(response).data;
@@ -90,9 +103,21 @@ export async function whenUploaded(file: DraftFile): Promise<Required<DraftFile>
   }
 }
 
+const isDeleted = async (attachment: Attachment): Promise<boolean> =>
+  (await fetch(attachmentUrl(attachment), { method: "HEAD" })).status === 404;
+
 export type FileWithUpload = { file: DraftFile; upload: Upload };
 
 export function useUploads(files: DraftFile[]): FileWithUpload[] {
   const all = useCell(uploads, (value) => (files.length > 0 ? value : undefined));
-  return files.map((file) => ({ file, upload: uploadOf(file, all) }));
+  const areDeleted = useQueries({
+    queries: files.map(({ key, attachment }) => ({
+      queryKey: ["upload is deleted", key],
+      queryFn: attachment ? () => isDeleted(attachment) : skipToken,
+      // One that this page has just uploaded needs no check yet.
+      initialData: all?.has(key) ? false : undefined,
+      staleTime: RECHECK_MS,
+    })),
+  });
+  return files.map((file, index) => ({ file, upload: areDeleted[index]?.data ? DELETED : uploadOf(file, all) }));
 }

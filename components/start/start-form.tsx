@@ -130,7 +130,7 @@ export function StartForm({ setup, focusPrompt }: { setup: Setup; focusPrompt: b
 
   return (
     <form
-      className="grid gap-x-3 gap-y-4 p-5 @md:grid-cols-2"
+      className="grid grid-cols-1 gap-x-3 gap-y-4 p-5 @md:grid-cols-2"
       onSubmit={(event) => {
         event.preventDefault();
         submission.run();

@@ -6,7 +6,7 @@ import { count } from "@/server/core/text";
 /** A model may send a switch as a string. */
 const isOn = (value: unknown): boolean => value === true || value === "true";
 
-const SHELL_SWITCHES = { unsandboxed: "Outside the sandbox", write_git: "Can write .git", background: "Background" };
+const SHELL_SWITCHES = { unsandboxed: "Unsandboxed", write_git: "Can write .git", background: "Background" };
 
 /** How a command differs from an ordinary one. */
 export function labelsOf({ part, question }: CallEntry): string[] {

@@ -62,7 +62,7 @@ export function CallView({ taskId, entry }: { taskId: string; entry: CallEntry }
         {labelsOf(entry).map((label) => (
           <span
             key={label}
-            className="truncate rounded-sm border border-edge px-1 text-badge font-medium text-secondary @xl:shrink-0"
+            className="max-w-1/3 shrink-0 truncate rounded-sm border border-edge px-1 text-badge font-medium text-secondary"
           >
             {label}
           </span>
