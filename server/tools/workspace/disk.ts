@@ -6,6 +6,7 @@ import {
   readFileSync,
   realpathSync,
   renameSync,
+  rmdirSync,
   rmSync,
   writeFileSync,
   type Stats,
@@ -15,6 +16,7 @@ import { basename, dirname, join } from "node:path";
 import pRetry from "p-retry";
 import { lock } from "proper-lockfile";
 import { ToolError } from "@/server/tools/tool-error";
+import { isPlaceholder } from "./autorun";
 
 /** Longer than the ten seconds after which the lock of a server that died is taken over. */
 const LOCK_WAIT_MS = 30_000;
@@ -99,7 +101,9 @@ export async function replaceFile(
     await writeNew(temporary, bytes, before?.stats);
     FAULT_POINT.publish(real);
     // The comparison comes after the slow part, and nothing is awaited between it and the rename.
-    if (realpathSync.native(folder) !== folder || !hasContent(real, before?.bytes)) return false;
+    if (realpathSync.native(folder) !== folder) return false;
+    if (!before && isPlaceholder(real)) rmdirSync(real);
+    if (!hasContent(real, before?.bytes)) return false;
     renameSync(temporary, real);
   } catch (error) {
     // Something has deleted the temporary folder meanwhile, as `git clean -x` does.

@@ -3,6 +3,7 @@ import type { Stats } from "node:fs";
 import { stat } from "node:fs/promises";
 import { MASK } from "@/server/config/mask";
 import { ToolError } from "@/server/tools/tool-error";
+import { isPlaceholder } from "./autorun";
 import { withEndingsOf, withLineFeeds } from "./line-endings";
 
 /** The largest file that is read into memory whole, as a change needs. */
@@ -13,6 +14,7 @@ const BOM = "\uFEFF";
 /** A regular file's status, or null if there is no such file. `path` is its name as the agent wrote it. */
 export async function statFile(real: string, path: string): Promise<Stats | null> {
   const stats = await stat(real).catch(() => null);
+  if (stats?.isDirectory() && isPlaceholder(real)) return null;
   if (stats?.isDirectory()) throw new ToolError(`${path} is a folder. Use list_files.`);
   if (stats && !stats.isFile()) throw new ToolError(`${path} is not a regular file.`);
   return stats;
