@@ -3,7 +3,7 @@ import { readdir, readFile } from "node:fs/promises";
 import { join } from "node:path";
 import writeFileAtomic from "write-file-atomic";
 import type { SandboxAdditions } from "@/server/tools/shell/sandbox-paths";
-import { AUTORUN } from "@/server/tools/workspace/autorun";
+import { AUTORUN_OUTSIDE_GIT } from "@/server/tools/workspace/autorun";
 import { configText } from "./checkouts/clone";
 import { digestOf } from "./data-files";
 import { Git, type GitSetting } from "./git/git";
@@ -35,9 +35,6 @@ const CACHE_VARIABLES = {
   CARGO_HOME: "cargo",
 };
 
-/** These tools install git hooks when a project's packages are installed, which fails in the sandbox. */
-const NO_HOOK_INSTALLS = { HUSKY: "0", LEFTHOOK: "0", SKIP_INSTALL_SIMPLE_GIT_HOOKS: "1" };
-
 export const packageCachesIn = (dataFolder: string): string => join(dataFolder, "package-cache");
 
 /** What a sandboxed command needs in a folder for git to work, and in a checkout for installing packages. */
@@ -56,7 +53,7 @@ export async function sandboxAdditions(parts: Parts, folder: string): Promise<Om
   return {
     top,
     read: [settingsFolder, ...borrowed],
-    env: { ...env, ...NO_HOOK_INSTALLS },
+    env,
     checkout: {
       cache,
       cacheEnv: Object.fromEntries(Object.entries(CACHE_VARIABLES).map(([name, path]) => [name, join(cache, path)])),
@@ -68,7 +65,7 @@ export async function sandboxAdditions(parts: Parts, folder: string): Promise<Om
 /** `git clean` and `git stash -u` fail on a placeholder, which they cannot delete, unless git ignores it. */
 async function placeholderPatternsIn(folder: string): Promise<string[]> {
   const patterns: string[] = [];
-  for (const path of AUTORUN.filter((each) => !each.startsWith(".git/"))) {
+  for (const path of AUTORUN_OUTSIDE_GIT) {
     const names = await readdir(join(folder, path)).catch(() => []);
     if (names.length === 0) patterns.push(`/${path}/`);
   }

@@ -105,6 +105,13 @@ test("git's stash and clean pass over the placeholders, and a person's own edito
   expect(await resultsOf(rig, [shell("git status --short")], auto)).toEqual(["Exit code 0.\n?? .vscode/"]);
 });
 
+test("an install adds no git hooks, and a command that may commit in a person's folder keeps theirs on", async () => {
+  const command = "printenv HUSKY > /tmp/set; cat /tmp/set";
+  const task = await rig.start(inTurn([shell(command), ["shell", { command, write_git: true }]]), auto);
+  await task.answer({ decision: "allow" });
+  expect((await task.last()).results).toEqual(["Exit code 0.\n0", "Exit code 0."]);
+});
+
 test("in a checkout, a command can delete a repository that an earlier one made", async () => {
   const calls = [shell("git clone -q . build/dep"), shell("rm -rf build")];
   expect(await resultsOf(rig, calls, { ...auto, isolation: "worktree" })).toEqual(["Exit code 0.", "Exit code 0."]);

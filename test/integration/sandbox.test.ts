@@ -76,7 +76,7 @@ test("a command times out, and a flood of output keeps its start and its end", a
     shell("echo begun; sleep 600", 2),
     shell("echo first; yes | head -c 50000000; echo last"),
   ]);
-  expect(slow).toBe("Timed out after 2 s.\nbegun");
+  expect(slow).toMatch(/^Timed out after 2 s\.\nbegun\n.*longer timeout/);
   expect(flood).toMatch(/^Exit code 0\.\nfirst\n[y\n]+\[Cut here: .*\][y\n]+last$/);
 });
 

@@ -30,6 +30,12 @@ const NO_UPDATE_CHECKS_OR_TELEMETRY = {
   HF_HUB_DISABLE_TELEMETRY: "1",
 };
 
+/**
+ * These tools install git hooks when a project's packages are installed, which fails in the sandbox. The variables also
+ * turn installed hooks off, so they are not for a command that may commit in a person's repository.
+ */
+export const NO_HOOK_INSTALLS = { HUSKY: "0", LEFTHOOK: "0", SKIP_INSTALL_SIMPLE_GIT_HOOKS: "1" };
+
 /** The operator's certificate settings, by their real paths, since the sandbox would hide where a link leads. */
 export const certificatesOf = ({ certificates }: Config): Record<string, string> =>
   Object.fromEntries(

@@ -1,11 +1,12 @@
+// The command runner: the child process that runs the shell tool's commands. It is apart from the server so that it has
+// no keys, so that the sandbox's file scans never stall a request, and so that it can end every command when the server
+// is killed.
+
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdirSync, rmSync } from "node:fs";
 import { errorText, refuse, type Result } from "@/server/core/refusal";
 import { TimeLimit } from "@/server/tools/time-limit";
-// The command runner: the child process that runs the shell tool's commands. It is apart from the server so that it has
-// no keys, so that the sandbox's file scans never stall a request, and so that it can end every command when the server
-// is killed.
 import { coveredFilesOf } from "./covered-files";
 import { RecentOutput, WholeOutput } from "./output-buffers";
 import type { CommandEnd, CommandSpec, FromCommandRunner, ToCommandRunner } from "./protocol";

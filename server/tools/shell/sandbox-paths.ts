@@ -4,7 +4,7 @@ import { fileURLToPath } from "node:url";
 import { rgPath } from "@vscode/ripgrep";
 import { execa } from "execa";
 import type { Config } from "@/server/config/load";
-import { AUTORUN } from "@/server/tools/workspace/autorun";
+import { AUTORUN, AUTORUN_OUTSIDE_GIT } from "@/server/tools/workspace/autorun";
 import { isInside, isEnvFileName, type FileAccess } from "@/server/tools/workspace/file-access";
 import { certificatesOf } from "./command-env";
 import type { SandboxPaths } from "./protocol";
@@ -66,14 +66,13 @@ export async function sandboxPathsFor(place: Place, signal: AbortSignal): Promis
 /** What other programs run by themselves in a project, whether or not it exists. */
 function autorunPathsIn(project: string, withAllOfGit: boolean): string[] {
   const git = join(project, ".git");
-  const paths = AUTORUN.map((name) => join(project, name));
-  const outsideGit = paths.filter((path) => !isInside(git, path));
+  const outsideGit = AUTORUN_OUTSIDE_GIT.map((name) => join(project, name));
   // A file of that name says where the repository is, and so which hooks run.
   if (withAllOfGit || statSync(git, { throwIfNoEntry: false })?.isFile()) return [git, ...outsideGit];
   // A command that may write git's files may also make a repository.
   if (!existsSync(join(git, "HEAD"))) return outsideGit;
   // git fails if its configuration is a folder.
-  return paths.filter((path) => path !== join(git, "config") || existsSync(path));
+  return AUTORUN.map((name) => join(project, name)).filter((path) => path !== join(git, "config") || existsSync(path));
 }
 
 /** The folders on the PATH, and the libraries beside them. */

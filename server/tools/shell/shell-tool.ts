@@ -6,7 +6,7 @@ import { tillerLine } from "@/server/core/wording";
 import type { Situation } from "@/server/tools/situation";
 import { defineAction, must, type ActionContext } from "@/server/tools/tool";
 import { ToolError } from "@/server/tools/tool-error";
-import { adviceOn } from "./advice";
+import { adviceOn, adviceOnEnd } from "./advice";
 import { assessCommand } from "./assess";
 import { RecentOutput } from "./output-buffers";
 import { linesOf, resultOf } from "./results";
@@ -56,7 +56,7 @@ async function describeSandbox({ shell, config, folder, assignment }: Situation)
   const { domains } = config.sandbox;
   const listed = `${domains.slice(0, LISTED_HOSTS).join(", ")}${domains.length > LISTED_HOSTS ? " and others" : ""}`;
   return [
-    "It is sandboxed: it can write at most in the workspace, and cannot read .env files or the home folder.",
+    "It is sandboxed: writes outside the workspace fail or are lost, and it cannot read .env files or the home folder.",
     "Your commands share a private /tmp and localhost, until you finish.",
     `Hosts need a person's approval or a rule${listed && `, but for ${listed}`}: just try.`,
     folder === assignment.workspace ? "Set write_git to change .git, as a commit does." : "",
@@ -86,20 +86,21 @@ async function runToEnd(command: string, seconds: number, mayWrite: MayWrite | n
   });
   const stopped = signal.aborted && exitCode === null;
   const status = timedOut ? `Timed out after ${seconds} s.` : describeExit(exitCode, stopped);
-  const notes = [...refusals.map(tillerLine), ...adviceFor(command, output, mayWrite, context)];
+  const onEnd = stopped ? [] : adviceOnEnd(command, timedOut);
+  const notes = [...refusals, ...adviceFor(command, output, mayWrite, context), ...onEnd];
   const outcome = stopped ? "stopped" : exitCode === 0 ? "ok" : "error";
-  return resultOf(outcome, [status, output.trimEnd(), ...notes], context.resultBytes);
+  return resultOf(outcome, [status, output.trimEnd(), ...notes.map(tillerLine)], context.resultBytes);
 }
 
 async function startProcess(command: string, mayWrite: MayWrite | null, context: ActionContext): Promise<CallResult> {
   const report = must(await context.background.start({ task: context.task, command, mayWrite }));
   const outcome = report.ending && report.ending.exitCode !== 0 ? "error" : "ok";
-  const lines = [...linesOf(report), ...adviceFor(command, report.output, mayWrite, context)];
+  const lines = [...linesOf(report), ...adviceFor(command, report.output, mayWrite, context).map(tillerLine)];
   return resultOf(outcome, lines, context.resultBytes);
 }
 
 const adviceFor = (command: string, output: string, mayWrite: MayWrite | null, { task }: ActionContext) =>
-  mayWrite ? adviceOn({ command, output, mayWrite, isCheckout: worksInCheckout(task.state) }).map(tillerLine) : [];
+  mayWrite ? adviceOn({ command, output, mayWrite, isCheckout: worksInCheckout(task.state) }) : [];
 
 function describeExit(exitCode: number | null, stopped: boolean): string {
   if (stopped) return "Interrupted while it ran.";

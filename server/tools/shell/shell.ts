@@ -10,7 +10,7 @@ import { errorText } from "@/server/core/refusal";
 import type { TaskState } from "@/server/core/state";
 import { headline } from "@/server/core/text";
 import type { FileAccess } from "@/server/tools/workspace/file-access";
-import { commandEnv } from "./command-env";
+import { commandEnv, NO_HOOK_INSTALLS } from "./command-env";
 import { Connections, type Connector } from "./connections";
 import type { CoveredFiles } from "./covered-files";
 import { removeLeftPlaceholders } from "./placeholders";
@@ -131,7 +131,13 @@ export class Shell {
       { workspace, fileAccess: this.fileAccess, config, additions, mayWrite },
       signal,
     );
-    spec.env = { ...env, ...additions.env, ...(mayWrite !== "nothing" && additions.checkout?.cacheEnv) };
+    const mayCommitForPerson = mayWrite === "filesAndGit" && !additions.checkout;
+    spec.env = {
+      ...env,
+      ...additions.env,
+      ...(!mayCommitForPerson && NO_HOOK_INSTALLS),
+      ...(mayWrite !== "nothing" && additions.checkout?.cacheEnv),
+    };
     spec.sandbox = { paths, tmp: additions.tmp, unixSockets: config.sandbox.unixSockets, upstream: config.proxy };
     return { spec, top: additions.top };
   }
