@@ -39,7 +39,7 @@ export function buildWorkspace(deps: WorkspaceDeps, workspaces: () => string[]) 
   }
 
   return {
-    ...changeServices(parts, (workspace) => housekeeping.lookAt(workspace)),
+    ...changeServices(parts, commands.background, (workspace) => housekeeping.lookAt(workspace)),
     hostWithChangesOf,
     commands,
     processes: commands.background.forPeople,

@@ -2,9 +2,9 @@ import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { beforeEach, expect, test } from "vitest";
 import type { BackgroundProcess, ProcessOutput } from "@/server/core/processes";
-import { inTurn } from "@/test/support/files";
+import { inTurn, read, write } from "@/test/support/files";
 import { Gate, until } from "@/test/support/gate";
-import { changesOf, checkoutOf, Folder } from "@/test/support/git";
+import { changedFiles, changesOf, checkoutOf, Folder } from "@/test/support/git";
 import { goingBack, shell } from "@/test/support/going-back";
 import type { ScriptedCall } from "@/test/support/model";
 import { background, sleepers, waitFor } from "@/test/support/processes";
@@ -20,6 +20,12 @@ beforeEach(() => void code.reset().commit({ "a.txt": "one\n" }));
 const listOf = async (task: ScriptedTask) => (await task.get<{ items: BackgroundProcess[] }>("/processes")).items;
 const causesOf = async (task: ScriptedTask) => (await listOf(task)).map(({ ending }) => ending?.cause);
 const on = (tool: string, process_id: number): ScriptedCall => [tool, { process_id }];
+
+async function tmpOf(task: ScriptedTask): Promise<Folder> {
+  const all = new Folder(join(rig.folder, ".tiller/shell/tmp"));
+  const id = await task.id();
+  return all.at(readdirSync(all.path).find((name) => name.startsWith(id)) ?? "");
+}
 
 /** Starts a task that waits for an answer, while a process that can write runs `sleep SECONDS`. */
 async function parkedWith(seconds: number, first = "touch /tmp/started"): Promise<ScriptedTask> {
@@ -97,9 +103,7 @@ test.for(["", "worktree"])(
       ...(isolation && { isolation }),
     });
     await gate.reached;
-    const tmp = new Folder(join(rig.folder, ".tiller/shell/tmp"));
-    const id = await task.id();
-    tmp.put({ [`${readdirSync(tmp.path).find((name) => name.startsWith(id))}/go`]: "" });
+    (await tmpOf(task)).put({ go: "" });
     await until("the write", async () => (await task.get<ProcessOutput>("/processes/1/output")).output);
     expect(code.git("status", "--porcelain", "--ignored")).toBe(isolation ? "" : "?? b.txt\n?? late.txt");
     gate.open();
@@ -210,4 +214,31 @@ test("a killed server's processes end and leave nothing, and the task carries on
   const last = await task.last();
   expect([last.count("process 1 ended when Tiller stopped"), last.results.at(-1)]).toEqual([1, "Exit code 0.\nkept"]);
   expect((await changesOf(task)).files).toMatchObject([{ path: "made.txt" }]);
+});
+
+test("a file tool writes where a process's placeholder stands, which ends that process", async () => {
+  const calls = [background("touch /tmp/started; sleep 7110"), read(".mcp.json"), write(".mcp.json", "{}")];
+  const task = await rig.start(inTurn([...calls, on("process_output", 1)]), auto);
+  await task.answer({ decision: "allow" });
+  expect((await task.last()).results.slice(1)).toEqual([
+    expect.not.stringContaining("is a folder"),
+    expect.stringMatching(/^Created/),
+    expect.stringContaining("protected was replaced"),
+  ]);
+  await task.reach("completed");
+  expect([code.text(".mcp.json"), await changedFiles(task)]).toEqual(["{}", ["added .mcp.json"]]);
+});
+
+test("a revert takes back a file that a process has just written again", async () => {
+  const builder = background(
+    `echo first > out.txt; ${waitFor("/tmp/go")}; echo second > out.txt; echo done; sleep 7111`,
+  );
+  const task = await rig.start(inTurn([builder, shell(waitFor("out.txt")), ask("Go on?")]), auto);
+  await task.question();
+  (await tmpOf(task)).put({ go: "" });
+  await until("the write", async () => (await task.get<ProcessOutput>("/processes/1/output")).output);
+  await task.control("revert", { paths: ["out.txt"] });
+  expect([code.text("out.txt"), await changedFiles(task)]).toEqual([null, []]);
+  await task.control("cancel");
+  await task.reach("cancelled");
 });

@@ -3,6 +3,7 @@ import { accept, errorText, noSuchTask, refuse, type Result } from "@/server/cor
 import { authorOf, type TaskState } from "@/server/core/state";
 import { checkoutAsTarget, targetOf } from "@/server/workspace/checkouts/work";
 import { callsIn, changedPaths } from "@/server/workspace/checkpoints/histories";
+import type { BackgroundProcesses } from "@/server/workspace/commands/background";
 import { keyOf } from "@/server/workspace/data-files";
 import type { Parts } from "@/server/workspace/parts";
 import { previewRewind } from "@/server/workspace/rewinds/restoring";
@@ -21,6 +22,7 @@ export const hostWithChangesOf = (task: TaskState): string | undefined =>
 /** `afterBranchesMove` is called once a workspace's branches may have moved. */
 export function changeServices(
   parts: Parts,
+  background: BackgroundProcesses,
   afterBranchesMove: (workspace: string) => Promise<void>,
 ): { changes: ChangesPort; subagentChanges: SubagentChangesPort } {
   const { deps, checkouts } = parts;
@@ -74,7 +76,13 @@ export function changeServices(
           const task = await deps.ledger.state(work.taskId);
           return task ? previewRewind(parts, task, work, signal) : noSuchTask(work.taskId);
         }),
-      revert: (id, request, signal) => moving(id, signal, (task) => revert(parts, task, request, signal)),
+      revert: (id, request, signal) =>
+        moving(id, signal, async (task) => {
+          // Until it is stored, what a process has written to these files would count as someone else's edit. A revert
+          // of everything goes without, or it would take in files that nobody has been shown.
+          if (request.paths) await background.storeChanges(task);
+          return revert(parts, task, request, signal);
+        }),
       merge: (id, request, signal) => moving(id, signal, (task) => merging.merge(task, request, signal)),
       resolve: (id, { by, id: messageId }, signal) =>
         about(id, signal, (task) =>

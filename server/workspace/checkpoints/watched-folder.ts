@@ -131,6 +131,7 @@ export class WatchedFolder {
     return this.locked(undefined, async () => {
       const failure = watch.failure && !goesOn ? watch.failure : await this.checkpoint(watch.paths);
       watch.failure ??= failure;
+      if (watch.cause === "revert" && watch.isNobodys) this.passOn(watch);
       const heads = watch.heads && { ...watch.heads, before: watch.heads.after };
       const next = goesOn ? { ...watch, id: randomUUID(), seen: [], uncertain: false, failure, heads } : null;
       await this.settle(watch, next).catch((error: unknown) => {
@@ -264,6 +265,13 @@ export class WatchedFolder {
         watch.uncertain ||= watch.isBackground === true && !this.journal.place.isCheckout;
       }
     }
+  }
+
+  /** A revert that was refused wrote nothing, so what it has seen may be a running command's. */
+  private passOn(watch: Watch): void {
+    const changes = watch.seen.splice(0).map((change) => ({ ...change, isOld: false }));
+    const others = this.running.filter((other) => other !== watch && !other.failure);
+    this.offer(changes, others, false);
   }
 
   /** Makes what a watch has seen its own, and stores that. */

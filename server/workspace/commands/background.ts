@@ -1,13 +1,15 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { BackgroundProcess, ProcessEnding, ProcessOutput } from "@/server/core/processes";
+import type { ProcessEnding } from "@/server/core/processes";
 import type { ProcessesPort } from "@/server/core/processes-port";
-import { accept, noSuchTask, refuse, type Result } from "@/server/core/refusal";
+import { accept, refuse, type Result } from "@/server/core/refusal";
 import { approvalsOf, folderOf, processesOf, rootOf, type TaskState } from "@/server/core/state";
 import type { Approvals } from "@/server/core/vocabulary";
 import type { BackgroundPort, BackgroundRequest, ProcessReport } from "@/server/tools/shell/background-port";
 import type { Parts } from "@/server/workspace/parts";
 import { BackgroundChanges } from "./background-changes";
 import { LiveProcess } from "./live-process";
+import { outputInLog, processesInLog } from "./process-log";
+import { causeToStop, mayStart } from "./process-rules";
 import type { TempFolders } from "./temp-folders";
 
 /** How long the call that starts a process waits, to show its first output or an early failure. */
@@ -15,12 +17,6 @@ const FIRST_OUTPUT_MS = 700;
 
 /** How many ended processes of a task keep all their recent output. Of the others, the log has the end. */
 const ENDED_KEPT = 8;
-
-const STRICTNESS: Record<Approvals, number> = { auto: 0, ask: 1, read_only: 2 };
-
-/** The mode can narrow between a call's approval and its start. Only `auto` lets a command write `files`. */
-const stillAllows = (mode: Approvals, mayWrite: BackgroundRequest["mayWrite"]): boolean =>
-  mayWrite === "files" ? mode === "auto" : mayWrite === "nothing" || mode !== "read_only";
 
 /** What this server has of a task that has started a process. */
 type Followed = {
@@ -48,7 +44,7 @@ export class BackgroundProcesses implements BackgroundPort {
     this.tempFolders.of(request.task.state);
     const started = await request.task.transact(async (scope) => {
       const mode = approvalsOf(scope.self());
-      if (!stillAllows(mode, mayWrite)) return refuse("forbidden", `Not run: your mode has just become ${mode}.`);
+      if (!mayStart(mode, mayWrite)) return refuse("forbidden", `Not run: your mode has just become ${mode}.`);
       const fields = { command: deps.fileAccess.mask(command), sandboxed: mayWrite !== null, host: deps.host };
       return scope.apply(scope.self(), { type: "startProcess", ...fields });
     });
@@ -74,7 +70,7 @@ export class BackgroundProcesses implements BackgroundPort {
   async read(task: TaskState, id: number): Promise<Result<ProcessReport>> {
     const process = this.find(task.id, id);
     if (process) return accept(await process.report());
-    const logged = await this.fromLog(task.id, id);
+    const logged = await outputInLog(this.parts.deps, task.id, id);
     return logged.error ? logged : accept({ id, ...logged.value, skipped: 0 });
   }
 
@@ -87,12 +83,14 @@ export class BackgroundProcesses implements BackgroundPort {
 
   readonly forPeople: ProcessesPort = {
     list: async (taskId) => {
-      const logged = await this.allInLog(taskId);
+      const logged = await processesInLog(this.parts.deps, taskId);
       return logged.error ? logged : accept(logged.value.map(({ output: _, ...process }) => process));
     },
     output: async (taskId, id) => {
       const process = this.find(taskId, id);
-      return process ? accept({ output: process.tail, ending: process.ending }) : this.fromLog(taskId, id);
+      return process
+        ? accept({ output: process.tail, ending: process.ending })
+        : outputInLog(this.parts.deps, taskId, id);
     },
     stop: async (taskId, { id, by }, signal) => {
       await this.end(taskId, id, { cause: "stopped", by });
@@ -150,44 +148,16 @@ export class BackgroundProcesses implements BackgroundPort {
 
   private review(task: TaskState, followed: Followed): void {
     const { processes, changes } = followed;
-    const hasNarrowed = STRICTNESS[approvalsOf(task)] > STRICTNESS[followed.mode];
-    followed.mode = approvalsOf(task);
     changes.follow(task);
     for (const process of processes.values()) {
-      const isLogged = processesOf(task).some(({ id }) => id === process.id);
-      if (task.ending || task.outcome) void process.stop({ cause: "task_ended" });
-      else if (task.rewinding) void process.stop({ cause: "rewind" });
-      else if (hasNarrowed) void process.stop({ cause: "mode_narrowed" });
-      // Another server has taken this one for gone.
-      else if (!isLogged && process.id <= (task.processesStarted ?? 0)) void process.stop({ cause: "restart" });
+      const cause = causeToStop(task, followed.mode, process.id);
+      if (cause) void process.stop({ cause });
     }
+    followed.mode = approvalsOf(task);
     const ended = [...processes.values()].filter(({ ending }) => ending);
     for (const { id } of ended.slice(0, -ENDED_KEPT)) processes.delete(id);
     if (!task.outcome) return;
     followed.unfollow?.();
     this.tasks.delete(task.id);
-  }
-
-  private async fromLog(taskId: string, id: number): Promise<Result<ProcessOutput>> {
-    const logged = await this.allInLog(taskId);
-    if (logged.error) return logged;
-    const process = logged.value.find((each) => each.id === id);
-    if (!process) return refuse("not_found", `This task has no background process ${id}.`);
-    return accept({ output: process.output, ending: process.ending });
-  }
-
-  private async allInLog(taskId: string): Promise<Result<(BackgroundProcess & ProcessOutput)[]>> {
-    const { ledger } = this.parts.deps;
-    const task = await ledger.state(taskId);
-    if (!task) return noSuchTask(taskId);
-    const events = task.processesStarted ? await ledger.store.events(taskId, 0) : [];
-    const ends = new Map(events.filter((event) => event.type === "process.ended").map((event) => [event.id, event]));
-    const starts = events.filter((event) => event.type === "process.started");
-    return accept(
-      starts.map(({ id, command, sandboxed, at: startedAt }) => {
-        const { ending = null, output = "" } = ends.get(id) ?? {};
-        return { id, command, sandboxed, startedAt, ending, output };
-      }),
-    );
   }
 }
