@@ -23,7 +23,7 @@ export const APPROVAL_MODES: Record<Approvals, { label: string; summary: string;
 
 /** What a person is told when they choose `auto` for a task that has no checkout. */
 export const AUTO_IN_SHARED_FOLDER =
-  "It works in your own folder. A rewind restores the files that git tracks or would track, but not ignored ones.";
+  "It works in your own folder. A rewind restores the files that git tracks or would track, but not ignored ones or those over 10 MiB.";
 
 /** The `tool` of an approval that is about a host, and the name in a rule for one, as in `network(example.com)`. */
 export const NETWORK = "network";
