@@ -4,6 +4,7 @@ import { beforeEach, expect, test } from "vitest";
 import type { InstructionFile } from "@/server/core/instructions";
 import type { Page } from "@/server/core/shapes";
 import { inTurn, read } from "@/test/support/files";
+import { Gate } from "@/test/support/gate";
 import { Folder } from "@/test/support/git";
 import { goingBack, providersAt, shell } from "@/test/support/going-back";
 import type { Request, ScriptedCall } from "@/test/support/model";
@@ -205,7 +206,7 @@ test("they come again once a rewind has dropped them, and a fork knows which it 
     [1, 0, 0],
     [1, 0, 1],
   ]);
-  expect(again.userText).toContain("Your mode is read_only.");
+  expect(again.userText).toContain("Your mode is now read_only.");
 });
 
 test("the plan, a new mode and the instructions in use outlast a summary", async () => {
@@ -234,7 +235,7 @@ test("the plan, a new mode and the instructions in use outlast a summary", async
     [1, 0, 1],
   ]);
   expect(after.userText).toMatch(
-    /Your mode is auto\.[^]*- completed: Read the API\n- in_progress: Mend \[quoted Tiller/,
+    /Your mode is now auto\.[^]*- completed: Read the API\n- in_progress: Mend \[quoted Tiller/,
   );
   expect((await task.events()).filter(({ type }) => type === "plan.reported")).toMatchObject([{ entries }]);
 });
@@ -248,4 +249,23 @@ test("a fork keeps its source's plan and its own folder through a summary", asyn
   expect((await made.last()).userText).toMatch(
     /The summary\.[^]*Your workspace is now \S+worktrees[^]*- pending: Look/,
   );
+});
+
+test("a folder's instructions come again if a summary drops them after an interrupted reply", async () => {
+  shop.put(FOLDERS);
+  const gate = new Gate();
+  const task = await rig.start(
+    [
+      { calls: [read("api/a.js")] },
+      { text: "Half a reply", gate },
+      { refuse: { status: 400, message: "This model's maximum context length is 16384 tokens." } },
+      { text: "The summary." },
+      { calls: [read("api/a.js")] },
+    ],
+    { model: "small:scripted" },
+  );
+  await rig.watchDraft(task, "Half a reply");
+  await task.send("One more thing.", "now");
+  const last = await task.last();
+  expect([last.count("The summary."), ...timesTold(last)]).toEqual([1, 1, 0, 0]);
 });

@@ -2,6 +2,7 @@ import { expect, test } from "vitest";
 import { inTurn } from "@/test/support/files";
 import { Folder } from "@/test/support/git";
 import type { Request, ScriptedCall } from "@/test/support/model";
+import { ask } from "@/test/support/rig";
 import { sharedRig } from "@/test/support/use-rig";
 
 const rig = sharedRig({
@@ -38,6 +39,14 @@ test("the default agent is told how things stand, in under 3,000 tokens", async 
     false,
   ]);
   expect(Math.max(...requests.map(tokensOf))).toBeLessThan(3000);
+});
+
+test("a model is told only the latest of several changes of its mode", async () => {
+  const task = await rig.start([{ calls: [ask("Go?")] }], byDefault);
+  await task.question();
+  for (const approvals of ["auto", "read_only", "auto"]) await rig.ok("PATCH", await task.path(), { approvals });
+  await task.answer({ text: "Yes." });
+  expect((await task.last()).userText.match(/Your mode is now \w+/g)).toEqual(["Your mode is now auto"]);
 });
 
 test("200 agents take no more room than three, and each can be found and started", async () => {

@@ -1,19 +1,11 @@
-import { APPROVAL_MODES } from "@/server/core/approvals";
 import type { CommandOf } from "@/server/core/commands";
 import { refuse } from "@/server/core/refusal";
 import { approvalsOf } from "@/server/core/state";
-import { describe, tillerLine } from "@/server/core/wording";
 import type { Decision, Verdict } from "./decision";
 import { recordAnswer } from "./questions";
 
 export function changeApprovals(decision: Decision, { by, approvals }: CommandOf<"changeApprovals">): void {
-  if (approvalsOf(decision.task) === approvals) return;
-  decision.emit({ type: "approvals.changed", by, approvals });
-  if (decision.task.external) return;
-  const text = tillerLine(
-    `Your mode is now ${approvals}, as ${describe(by)} chose. ${APPROVAL_MODES[approvals].forModel}`,
-  );
-  decision.emit({ type: "note.queued", text });
+  if (approvalsOf(decision.task) !== approvals) decision.emit({ type: "approvals.changed", by, approvals });
 }
 
 /** A checkpoint is taken between a call's check and its start, and the mode can change meanwhile. */

@@ -222,7 +222,9 @@ export class History extends Conversation {
       ...this.exchanges.texts(messageIds),
       ...(wrapUp ? [{ text: WRAP_UP }] : []),
     ];
-    texts.push(...[...new Set(this.notes)].map((text) => ({ text })));
+    // Of two equal notes the later one stays, since a note between them may say the opposite.
+    const notes = this.notes.filter((text, index) => !this.notes.includes(text, index + 1));
+    texts.push(...notes.map((text) => ({ text })));
     this.notes = [];
     // The message that interrupted a reply may have been withdrawn since, and a request cannot end with the model's own words.
     const last = this.turns.at(-1);

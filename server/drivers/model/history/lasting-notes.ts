@@ -33,13 +33,14 @@ export class LastingNotes {
   add(event: TaskEvent): void {
     if (event.type === "task.briefed") this.files = event.instructions ?? [];
     if (event.type === "plan.reported") this.plan = event.entries;
-    if (event.type === "reply.recorded") this.foldersUnread = [];
+    if (event.type === "reply.recorded" || event.type === "reply.interrupted") this.foldersUnread = [];
     if (event.type === "history.compacted") this.foldersTold = new Set(this.foldersUnread);
     if (event.type === "worktree.opened" && this.isFork) this.forkFolder = event.worktree.folder;
     if (event.type === "task.rewound") this.modeIsDue = this.modeMayDiffer;
     if (event.type === "approvals.changed") {
       this.approvals = event.approvals;
       this.modeMayDiffer = true;
+      this.modeIsDue = true;
     }
     if (event.type === "note.queued" && event.instructions) {
       for (const folder of event.instructions.folders) this.foldersTold.add(folder);
@@ -49,7 +50,7 @@ export class LastingNotes {
     if (event.type === "history.inherited") this.inherit(event.history.lasting);
   }
 
-  /** What the first request after a rewind or a fork has to tell again. Each text is given once. */
+  /** The present mode, once, in the first step after a change of it, a rewind or a fork. */
   takeDue(): UserText[] {
     const texts = this.modeIsDue ? [{ text: this.modeNote }] : [];
     this.modeIsDue = false;
@@ -84,6 +85,6 @@ export class LastingNotes {
   }
 
   private get modeNote(): string {
-    return tillerLine(`Your mode is ${this.approvals}. ${APPROVAL_MODES[this.approvals].forModel}`);
+    return tillerLine(`Your mode is now ${this.approvals}. ${APPROVAL_MODES[this.approvals].forModel}`);
   }
 }
