@@ -8,7 +8,7 @@ import { rulesIn, type Proposal } from "@/server/core/questions";
 import { permissionFor, type Rules } from "@/server/core/rules";
 import { approvalsOf, rootOf, type TaskState } from "@/server/core/state";
 import { BUILT_IN_OWNER } from "@/server/core/team";
-import { automation } from "@/server/core/vocabulary";
+import { automation, type Approvals } from "@/server/core/vocabulary";
 import type { Bus } from "@/server/live/bus";
 import type { Ledger } from "@/server/tasks/ledger";
 import type { RuleBook } from "./rule-book";
@@ -72,7 +72,7 @@ export class Settler {
       const root = await tx.task(rootId);
       for (const task of root ? [root, ...(await tx.liveDescendants(rootId))] : [])
         for (const { id, proposal } of approvalsIn(task)) {
-          const settlement = settlementOf(proposal, task, await rules.of(task, root));
+          const settlement = settlementOf(proposal, approvalsOf(task), await rules.of(task, root));
           if (settlement) await tx.apply(task.id, { type: "settleApproval", id, ...settlement });
         }
     });
@@ -92,15 +92,24 @@ const bearsOnRun = (event: TaskEvent): boolean =>
 const approvalsIn = (task: TaskState) =>
   task.questions.flatMap(({ id, proposal }) => (proposal && !proposal.external ? { id, proposal } : []));
 
-function settlementOf(
+/**
+ * An approval from before there were modes does not say whether `auto` covers it. It is known by its lack of
+ * `suggestedRules`. If `auto` turns out not to cover it, the call asks again.
+ */
+const withContained = (proposal: Proposal): Proposal =>
+  proposal.suggestedRules
+    ? proposal
+    : { ...proposal, contained: ["write_file", "edit_file", "shell"].includes(proposal.tool) };
+
+/** The answer that a mode and rules give to an open approval. Null if it is still for a person. */
+export function settlementOf(
   proposal: Proposal,
-  task: TaskState,
+  mode: Approvals,
   rules: Rules,
 ): Pick<CommandOf<"settleApproval">, "decision" | "text" | "by"> | null {
-  const mode = approvalsOf(task);
   const byMode = automation(`the mode ${APPROVAL_MODES[mode].label}`);
   const byRule = automation("a rule");
-  switch (permissionFor(proposal, mode, rules)) {
+  switch (permissionFor(withContained(proposal), mode, rules)) {
     case "ask":
       return null;
     case "rule":
@@ -112,6 +121,8 @@ function settlementOf(
     // A person who answers a command by making the task read-only does not mean that it should run.
     case "reading":
     case "changes":
-      return mode === "read_only" ? { decision: "deny", text: REFUSED_BECAUSE.changes, by: byMode } : null;
+      if (mode === "read_only") return { decision: "deny", text: REFUSED_BECAUSE.changes, by: byMode };
+      // An earlier version asked about reading commands too.
+      return mode === "auto" ? { decision: "allow", by: byMode } : null;
   }
 }
