@@ -38,7 +38,7 @@ export function parseRule(rule: string): { tool: string; subject?: string } {
 export function problemInRule(rule: string, builtInTools: BuiltInTool[]): string | null {
   const { tool, subject } = parseRule(rule);
   if (tool === NETWORK)
-    return subject === undefined || /^(\[[\da-f:.]+\]|[\w.*-]+)(:(\d+|\*))?$/i.test(subject)
+    return subject === undefined || /^(\[[\da-f:.]+\]|[\w*-]+(\.[\w*-]+)*)(:(\d+|\*))?$/i.test(subject)
       ? null
       : "write a host's name in ASCII, with a port if you like, as in network(example.com) or network(*.example.com:8443)";
   const isBuiltIn = builtInTools.some(({ name }) => name === tool);

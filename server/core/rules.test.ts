@@ -114,8 +114,8 @@ test("a denial catches its command anywhere in a line, however it is quoted, and
     "if true; then git push; fi",
     'sh -c "cd a; git push x"',
   ];
-  expect(caught.filter((command) => !denies("shell(git push *)", "shell", command))).toEqual([]);
-  expect(["git pull", undefined].map((command) => denies("shell(git push *)", "shell", command))).toEqual([
+  expect(caught.filter((command) => !denies(["shell(git push *)"], "shell", command))).toEqual([]);
+  expect(["git pull", undefined].map((command) => denies(["shell(git push *)"], "shell", command))).toEqual([
     false,
     false,
   ]);
@@ -132,8 +132,9 @@ test("a host's rule holds for the web's ports unless it names one, and no wildca
   expect(allowed("network(10.*)")).toEqual([]);
   expect(allowed("network(10.0.0.1:*)")).toEqual(["10.0.0.1:80"]);
   expect(allowed("network([::1])")).toEqual(["[::1]:80"]);
-  expect(denies("network(*.example.com)", "network", "a.example.com:22")).toBe(true);
-  expect(problemInRule("network(https://example.com/)", [])).toContain("network(example.com)");
+  expect(denies(["network(*.example.com)"], "network", "a.example.com:22")).toBe(true);
+  for (const neverMatches of ["https://example.com/", ".example.com", "example.com.", "example.com.:443"])
+    expect(problemInRule(`network(${neverMatches})`, []), neverMatches).toContain("network(example.com)");
 });
 
 test.each<[Judged, string[]]>([

@@ -1,5 +1,5 @@
 import { NETWORK } from "./approvals";
-import { exactRule, fits, parseRule } from "./permissions";
+import { exactRule, fits, fitsAny, parseRule } from "./permissions";
 import type { Proposal } from "./questions";
 import { leadingWordsOf } from "./shell/patterns";
 import { onlyReads } from "./shell/reading";
@@ -22,7 +22,7 @@ export type Permission = "denied" | "changes" | "reading" | "rule" | "auto" | "a
 
 export function permissionFor(call: Judged, mode: Approvals, { allow, deny }: Rules): Permission {
   const { tool, subject = "" } = call;
-  if (deny.some((rule) => denies(rule, tool, call.subject))) return "denied";
+  if (denies(deny, tool, call.subject)) return "denied";
   const isSandboxed = tool === "shell" && !call.unsandboxed;
   if (isSandboxed && simpleCommandsIn(subject).every(onlyReads)) return "reading";
   const isRemote = tool === NETWORK || tool.includes("__");
@@ -86,15 +86,16 @@ function allowsHost(pattern: string, host: string, literal = false): boolean {
 const CHAINING = /[;&|<>$`(){}\\\n\r]/;
 
 /** A denial also catches a command anywhere in a line, and a host on any port unless it names one. */
-export function denies(rule: string, tool: string, subject?: string): boolean {
-  const { tool: name, subject: pattern } = parseRule(rule);
-  if (!fits(name, tool)) return false;
-  if (pattern === undefined || subject === undefined) return pattern === undefined;
-  if (tool === NETWORK) return allowsHost(withAnyPort(pattern), subject);
-  if (tool !== "shell") return fits(pattern, subject);
-  const parsed = everyCommandIn(subject).map((words) => words.join(" "));
+export function denies(rules: string[], tool: string, subject?: string): boolean {
+  const matching = rules.map(parseRule).filter((rule) => fits(rule.tool, tool));
+  const patterns = matching.flatMap((rule) => rule.subject ?? []);
+  if (patterns.length < matching.length) return true;
+  if (patterns.length === 0 || subject === undefined) return false;
+  if (tool === NETWORK) return patterns.some((pattern) => allowsHost(withAnyPort(pattern), subject));
+  if (tool !== "shell") return fitsAny(patterns, subject);
   // The plain split also finds what only another shell will parse, as in `bash -c "cd app; git push"`.
-  return [subject, ...parsed, ...subject.split(CHAINING)].some((part) => fitsCommand(pattern, part.trim()));
+  const parts = new Set([subject, ...everyCommandIn(subject), ...subject.split(CHAINING)]);
+  return [...parts].some((part) => patterns.some((pattern) => fitsCommand(pattern, part.trim())));
 }
 
 /** The rules that "Always allow" proposes, given those that there are already. None if no rule can allow the call. */

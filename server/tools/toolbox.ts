@@ -25,8 +25,7 @@ export type ToolOffer = {
 };
 
 /**
- * Decides which tools a task is offered, finds the tool for a call, and applies the permission rules. Each method reads
- * the current configuration.
+ * Decides which tools a task is offered, and finds the tool for a call. Each method reads the current configuration.
  */
 export class Toolbox {
   private readonly servers = new Map<string, McpServer>();
@@ -42,7 +41,7 @@ export class Toolbox {
     const { offers, skipped } = await this.askServers(assignment.agent);
     const config = this.settings.current();
     const { deny } = config.permissions;
-    const isWithheld = (name: string) => fitsAny(withoutTools, name) || deny.some((rule) => denies(rule, name));
+    const isWithheld = (name: string) => fitsAny(withoutTools, name) || denies(deny, name);
     const isWanted = (name: string) => fitsAny(wanted, name) && !isWithheld(name);
     const isPicked = (tool: Tool) =>
       PROCESS_TOOLS.includes(tool) ? isWanted("shell") && !isWithheld(tool.name) : isWanted(tool.name);
@@ -100,7 +99,7 @@ export class Toolbox {
   }
 
   isDenied(tool: string, subject?: string): boolean {
-    return this.settings.current().permissions.deny.some((rule) => denies(rule, tool, subject));
+    return denies(this.settings.current().permissions.deny, tool, subject);
   }
 
   /** Call it once a task has ended. */

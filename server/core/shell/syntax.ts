@@ -13,9 +13,17 @@ export type SimpleCommand = {
   mayExpandToOption?: boolean;
 };
 
+let latest: { line: string; script: ReturnType<typeof parse> } | undefined;
+
+/** One call's check looks at its line several times, and a deeply nested line is slow to parse. */
+function scriptOf(line: string): ReturnType<typeof parse> {
+  if (latest?.line !== line) latest = { line, script: parse(line) };
+  return latest.script;
+}
+
 /** Splits a command line at its pipes and list operators. A line that does not parse is one command with no words. */
 export function simpleCommandsIn(line: string): SimpleCommand[] {
-  const script = parse(line);
+  const script = scriptOf(line);
   const commands = script.errors?.length ? [] : split(script, line);
   return commands.length > 0 ? commands : [{ text: line, words: null }];
 }
@@ -59,11 +67,11 @@ function touchesNoFile(redirect: Redirection): boolean {
   return target === "/dev/null" || (redirect.operator === ">&" && /^[12]$/.test(target));
 }
 
-/** The words of every command anywhere in a line, also in loops and substitutions, with their quotes removed. */
-export const everyCommandIn = (line: string): string[][] =>
-  nodesUnder(parse(line)).flatMap((node) =>
+/** Every command anywhere in a line, also in loops and substitutions, with its quotes removed. */
+export const everyCommandIn = (line: string): string[] =>
+  nodesUnder(scriptOf(line)).flatMap((node) =>
     node.type === "Command" && node.name
-      ? [[node.name, ...node.args].map((word) => (word.type === "Word" ? word.value : word.text))]
+      ? [node.name, ...node.args].map((word) => (word.type === "Word" ? word.value : word.text)).join(" ")
       : [],
   );
 
