@@ -49,3 +49,14 @@ test("Windows line endings and a blank first line make no difference", () => {
     parseClaudeAgent(text, BUILT_IN_TOOLS),
   );
 });
+
+test("a list of tools is never lost in silence", () => {
+  expect(toolsAndNotes('"tools": [Read]')).toEqual([["read_file"], []]);
+  for (const line of [" tools: Read", "\u200Btools: Read", "tools：Read", "disallowed tools: Bash"])
+    expect(toolsAndNotes(line)[1], line).toEqual([expect.stringContaining("A line that names tools")]);
+});
+
+function toolsAndNotes(line: string) {
+  const parsed = parseClaudeAgent(`---\nname: a\ndescription: Reviews\n${line}\n---\n`, BUILT_IN_TOOLS);
+  return [parsed?.spec.tools, parsed?.notes];
+}

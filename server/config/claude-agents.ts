@@ -36,6 +36,9 @@ const UNSAFE = ["permissionmode", "mcpservers", "hooks"];
 const KEYS = ["name", "description", "tools", "disallowedtools", "model", "maxturns", "background", "isolation"];
 const OTHER_KEYS = [...UNSAFE, "color", "skills", "memory", "effort"];
 
+/** A list of tools that is indented or mistyped, so that it is no field. The agent would get every tool. */
+const STRAY_TOOLS = /\n[^\n:#]{0,16}tools\s*[:：=]/i;
+
 const names = z.preprocess(
   (value) =>
     typeof value === "string"
@@ -73,6 +76,10 @@ export function parseClaudeAgent(
     if (KEYS.includes(canonical(key))) return [];
     return `${key} is ignored${UNSAFE.includes(canonical(key)) ? ": only tiller.yaml can start a command or skip an approval" : ""}.`;
   });
+  if (fields.some(([, value]) => typeof value === "string" && STRAY_TOOLS.test(value)))
+    notes.push(
+      "A line that names tools is read as part of the field above it. Start that line with its key and a colon.",
+    );
   const mapped = (written: string[]) =>
     written.flatMap((tool) => {
       const [, bare = tool, narrowing] = /^([^(]+)(\(.*\))?$/.exec(tool) ?? [];

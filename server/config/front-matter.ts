@@ -27,7 +27,7 @@ export function parseFrontMatter(text: string, knownKeys: string[]): { fields: F
 function fieldsOf(lines: string[], knownKeys: string[]): Field[] {
   const fields: { key: string; text: string }[] = [];
   for (const line of lines) {
-    const [, key, rest = ""] = /^([A-Za-z][\w-]*)\s*:(.*)$/s.exec(line) ?? [];
+    const [, key, rest = ""] = /^["']?([A-Za-z][\w-]*)["']?\s*:(.*)$/s.exec(line) ?? [];
     const last = fields.at(-1);
     const endsField = key && (knownKeys.includes(canonical(key)) || !isInExample(last));
     if (endsField) fields.push({ key, text: rest });
