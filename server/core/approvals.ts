@@ -16,8 +16,7 @@ export const APPROVAL_MODES: Record<Approvals, { label: string; summary: string;
   read_only: {
     label: "Read only",
     summary: "Reads, and runs commands that cannot write. Only an MCP tool that you allow can change anything.",
-    forModel:
-      "You can read and run commands, but no change to the workspace is possible. Report what you would change.",
+    forModel: "Sandboxed commands need no approval, but nothing can write the workspace. Report what you would change.",
   },
 };
 

@@ -93,7 +93,7 @@ export const WHEN_READ = {
 };
 
 const ROSTER_CHARACTERS = 4000;
-const ROSTER_NAMES_CHARACTERS = 200;
+const ROSTER_NAMES_CHARACTERS = 100;
 
 export const startableByAgents = (agents: Agent[]): Agent[] => agents.filter(({ peopleOnly }) => !peopleOnly);
 

@@ -64,7 +64,7 @@ export const createAgent = defineRunTool({
 
 export const delegate = defineRunTool({
   name: "delegate",
-  description: "Starts a one-off subagent. It takes create_agent's and task's parameters.",
+  description: "Like task, for a one-off agent with these instructions. It takes create_agent's options too.",
   input: z.object({ instructions: Text, ...unlisted(OPTIONS), ...SingleJob.shape }),
   act: async (job, context) => startSubagent(job, deriveAgent(job.name ?? "delegate", "", job, context), context),
 });

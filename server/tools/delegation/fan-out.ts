@@ -95,7 +95,8 @@ function handedOn(task: TaskState): string {
 
 export const fanOut = defineRunTool({
   name: "fan_out",
-  description: "Runs several jobs, each with task's parameters, and waits for all. A sequence passes each result on.",
+  description:
+    "Runs several jobs, each with task's parameters but mode, and waits for all. A sequence passes each result on.",
   input: Input,
   act: advance,
 });

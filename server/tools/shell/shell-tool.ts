@@ -52,7 +52,8 @@ export const shellTool = defineAction({
 });
 
 async function describeSandbox({ shell, config, folder, assignment }: Situation): Promise<string> {
-  if (await shell.seemsUnavailableBecause()) return "There is no sandbox here, so a person approves each command.";
+  if (await shell.seemsUnavailableBecause())
+    return "There is no sandbox here, so a person approves each command, and none runs in read_only.";
   const { domains } = config.sandbox;
   const listed = `${domains.slice(0, LISTED_HOSTS).join(", ")}${domains.length > LISTED_HOSTS ? " and others" : ""}`;
   return [

@@ -12,7 +12,7 @@ const FEWEST_BYTES = 200;
 
 export const webFetchTool = defineAction({
   name: "web_fetch",
-  description: "Fetch a web page as Markdown, or text, JSON or an image.",
+  description: "Fetches a web page as Markdown, or text, JSON or an image.",
   effect: "reads",
   input: z.object({ url: z.string(), offset: z.int().min(0).optional() }),
   async run({ url, offset = 0 }, { webPages, attachments, task, signal, resultBytes }) {

@@ -7,7 +7,7 @@ import type { Approvals, Assignment } from "@/server/core/vocabulary";
 import { aboutCheckout, tillerLine } from "@/server/core/wording";
 import { pathForModel, type ProjectFiles } from "@/server/drivers/model/project/project-files";
 
-const PATHS_CHARACTERS = 240;
+const PATHS_CHARACTERS = 200;
 
 type Surroundings = {
   assignment: Assignment;
