@@ -74,7 +74,6 @@ export async function buildEngine(settings: Settings, database: Database, dataFo
     fileAccess,
     shell,
     background,
-    hosts,
     webPages,
     mcpSignIns,
     subagentChanges,

@@ -3,7 +3,7 @@ import { z } from "zod";
 import { newRequestId } from "@/components/data/http";
 import { StoredValue, useStored } from "@/components/data/stored";
 import { DraftFile, forgetUpload, hasFailed, startUpload, useUploads, whenUploaded } from "@/components/data/uploads";
-import { LIMITS } from "@/server/core/limits";
+import { LIMITS, OVER_ATTACHMENT_LIMIT } from "@/server/core/limits";
 
 const storedFiles = new StoredValue(z.array(DraftFile), []);
 
@@ -11,7 +11,7 @@ const TOO_MANY = `One message takes up to ${LIMITS.attachments} attachments.`;
 
 /** What can be told without the file's bytes. The server reads those, and says whether it takes their type. */
 function whyNotAttached({ size }: File, attached: number): string | null {
-  if (size > LIMITS.attachmentBytes) return `It is over the limit of ${LIMITS.attachmentBytes / 2 ** 20} MiB.`;
+  if (size > LIMITS.attachmentBytes) return `It is ${OVER_ATTACHMENT_LIMIT}.`;
   if (size === 0) return "It is empty.";
   return attached >= LIMITS.attachments ? TOO_MANY : null;
 }

@@ -3,7 +3,7 @@ import { basename } from "node:path";
 import { Option } from "commander";
 import type { Attachment, Task, Tiller } from "tiller-client";
 import { isImage, namesOf } from "@/server/core/attachments";
-import { LIMITS } from "@/server/core/limits";
+import { LIMITS, OVER_ATTACHMENT_LIMIT } from "@/server/core/limits";
 import { errorText } from "@/server/core/refusal";
 import { repeated } from "./input";
 import { note } from "./output";
@@ -14,8 +14,7 @@ export const attachOption = () =>
 async function read(path: string): Promise<{ name: string; bytes: Buffer }> {
   try {
     // A pipe has no size until it has been read, and the server then checks it.
-    if ((await stat(path)).size > LIMITS.attachmentBytes)
-      throw new Error(`It is over the limit of ${LIMITS.attachmentBytes / 2 ** 20} MiB.`);
+    if ((await stat(path)).size > LIMITS.attachmentBytes) throw new Error(`It is ${OVER_ATTACHMENT_LIMIT}.`);
     return { name: basename(path), bytes: await readFile(path) };
   } catch (cause) {
     throw new Error(`${path} cannot be attached. ${errorText(cause)}`, { cause });

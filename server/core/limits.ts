@@ -65,3 +65,5 @@ export const LIMITS = {
   /** The longest wait or time limit, a year, which keeps every deadline a valid date. */
   seconds: 365 * 24 * 3600,
 } as const;
+
+export const OVER_ATTACHMENT_LIMIT = `over the limit of ${LIMITS.attachmentBytes / MIB} MiB`;

@@ -31,6 +31,12 @@ export function fairShare(sizes: number[], total: number): number {
   return Infinity;
 }
 
+/** The start of a cut text, back to its last whole line, unless that would lose most of it. */
+export function toLastWholeLine(start: string): string {
+  const lines = start.slice(0, start.lastIndexOf("\n") + 1);
+  return lines.length > start.length / 2 ? lines : start;
+}
+
 /** Texts within about `maxBytes` in all. */
 export function cutEvenly(texts: string[], maxBytes: number): string[] {
   const most = fairShare(texts.map(byteLength), maxBytes);

@@ -8,8 +8,6 @@ export type Situation = {
   assignment: Assignment;
   /** Where the task works. It is a checkout if it differs from `assignment.workspace`. */
   folder: string;
-  /** The names of all the tools that the task is offered. */
-  offered: string[];
   shell: Shell;
 };
 

@@ -2,7 +2,7 @@ import type { z } from "zod";
 import type { AttachmentsPort } from "@/server/core/attachments";
 import type { SubagentChangesPort } from "@/server/core/changes";
 import type { CallResult, DriverCommand } from "@/server/core/commands";
-import type { HostsPort, Scope, TaskPort } from "@/server/core/ports";
+import type { Scope, TaskPort } from "@/server/core/ports";
 import type { Proposal } from "@/server/core/questions";
 import type { Result } from "@/server/core/refusal";
 import type { OpenCall } from "@/server/core/state";
@@ -10,6 +10,7 @@ import type { Agent, ToolSpec } from "@/server/core/vocabulary";
 import type { McpSignIns } from "./mcp/oauth/sign-ins";
 import { ToolParameters } from "./parameters";
 import type { BackgroundPort } from "./shell/background-port";
+import type { MayWrite } from "./shell/sandbox-paths";
 import type { Shell } from "./shell/shell";
 import type { Describe } from "./situation";
 import { ToolError } from "./tool-error";
@@ -23,7 +24,6 @@ export type ToolServices = {
   fileAccess: FileAccess;
   shell: Shell;
   background: BackgroundPort;
-  hosts: HostsPort;
   webPages: WebPages;
   mcpSignIns: McpSignIns;
   attachments: AttachmentsPort;
@@ -47,7 +47,7 @@ export type ActionContext = ToolServices & {
    * What a sandboxed command may write besides its `/tmp`: nothing, the folder without the `.git` of a person's
    * repository, or all of the folder. It follows from what allowed the call.
    */
-  mayWrite: "nothing" | "files" | "filesAndGit";
+  mayWrite: MayWrite;
   showOutput: (tail: string) => void;
 };
 

@@ -53,13 +53,7 @@ export class Toolbox {
       ...delegationTools(assignment, roster).filter(({ name }) => !isWithheld(name)),
     ];
     const used = offers.filter((offer) => offer.tools.some(isUsable));
-    const situation = {
-      config,
-      assignment,
-      folder,
-      offered: tools.map(({ name }) => name),
-      shell: this.services.shell,
-    };
+    const situation = { config, assignment, folder, shell: this.services.shell };
     return {
       tools: await Promise.all(tools.map((tool) => specOf(tool, situation))),
       instructions: used

@@ -7,7 +7,7 @@ import type { Logger } from "pino";
 import proxyAddress from "proxy-addr";
 import type { Caller, OpenConnection } from "@/server/auth/access";
 import { OIDC_CALLBACK } from "@/server/auth/oidc";
-import { LIMITS } from "@/server/core/limits";
+import { LIMITS, OVER_ATTACHMENT_LIMIT } from "@/server/core/limits";
 import { isTooDeep, TOO_DEEP } from "@/server/core/nesting";
 import { accept, errorText, refuse, type Result } from "@/server/core/refusal";
 import type { TokenScope } from "@/server/core/team";
@@ -71,7 +71,7 @@ async function readJson(context: Context, maxBuffer: number): Promise<Result<unk
 
 const readUpload = (context: Context): Promise<Result<unknown>> =>
   readBytes(context, LIMITS.attachmentBytes).then(
-    (bytes) => (bytes ? accept(bytes) : refuse("too_large", "The file is over the limit of 20 MiB.")),
+    (bytes) => (bytes ? accept(bytes) : refuse("too_large", `The file is ${OVER_ATTACHMENT_LIMIT}.`)),
     (error: unknown) => refuse("invalid_input", `The file did not arrive whole: ${errorText(error)}`),
   );
 

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { isImage, type Attachment, type AttachmentsPort } from "@/server/core/attachments";
-import { LIMITS } from "@/server/core/limits";
+import { LIMITS, OVER_ATTACHMENT_LIMIT } from "@/server/core/limits";
 import { accept, refuse, type Refusal, type Result } from "@/server/core/refusal";
 import type { Reader } from "@/server/core/team";
 import { decodeText, encodingOf, maskedText } from "@/server/store/attachment-texts";
@@ -12,7 +12,7 @@ const NAME_LENGTH = 120;
 const IMAGE_FORMATS = "PNG, JPEG, GIF, WebP or AVIF";
 
 /** A file's own name, on one line. It has no square bracket or quotation mark, so that it stays inside Tiller's words. */
-export function safeName(given: string): string {
+function safeName(given: string): string {
   const name = (given.split(/[/\\]/).at(-1) ?? "")
     .toWellFormed()
     .replaceAll(/[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu, " ")
@@ -35,7 +35,7 @@ export async function addAttachment(
 ): Promise<Result<Attachment>> {
   const name = safeName(mask(givenName));
   if (data.length === 0) return refuse("invalid_input", `"${name}" is empty.`);
-  if (data.length > LIMITS.attachmentBytes) return refuse("too_large", `"${name}" is over the limit of 20 MiB.`);
+  if (data.length > LIMITS.attachmentBytes) return refuse("too_large", `"${name}" is ${OVER_ATTACHMENT_LIMIT}.`);
   const format = await formatOf(data);
   const file = { id: randomUUID(), name, bytes: data.length };
   if (isText(data, format)) {

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { CallResult } from "@/server/core/commands";
 import { errorText } from "@/server/core/refusal";
-import { byteLength, count, defuse, headline, startWithin } from "@/server/core/text";
+import { byteLength, count, defuse, headline, startWithin, toLastWholeLine } from "@/server/core/text";
 import { defineAction, must } from "@/server/tools/tool";
 import { ToolError } from "@/server/tools/tool-error";
 import type { WebPage } from "./pages";
@@ -45,8 +45,7 @@ export function partOf(page: WebPage, offset: number, resultBytes: number): Call
   const room = Math.max(FEWEST_BYTES, resultBytes - byteLength(header) - FOOTER_BYTES);
   const fitting = startWithin(text.slice(offset, offset + room + 1), room);
   if (offset + fitting.length === text.length) return { outcome, output: header + fitting };
-  const wholeLines = fitting.slice(0, fitting.lastIndexOf("\n") + 1);
-  const part = wholeLines.length > fitting.length / 2 ? wholeLines : fitting;
+  const part = toLastWholeLine(fitting);
   const next = offset + part.length;
   const footer = `[Cut here, at ${next} of ${text.length} characters. To read on, call web_fetch again with offset ${next}.]`;
   return { outcome, output: `${header}${part}\n${footer}` };

@@ -5,7 +5,7 @@ import { z } from "zod";
 import type { AttachmentsPort } from "@/server/core/attachments";
 import type { CallResult } from "@/server/core/commands";
 import type { Span } from "@/server/core/file-view";
-import { LIMITS } from "@/server/core/limits";
+import { LIMITS, OVER_ATTACHMENT_LIMIT } from "@/server/core/limits";
 import { count } from "@/server/core/text";
 import { describeImage } from "@/server/tools/image-result";
 import { defineAction } from "@/server/tools/tool";
@@ -43,7 +43,7 @@ export const readFileTool = defineAction({
     if (stats.size > EDITABLE_BYTES) {
       if (await startsAsBinary(real)) {
         if (stats.size > LIMITS.attachmentBytes)
-          throw new ToolError(`${path} is not UTF-8 text, and is over the limit of 20 MiB for an image.`);
+          throw new ToolError(`${path} is not UTF-8 text, and is ${OVER_ATTACHMENT_LIMIT} for an image.`);
         return readImage(await readFile(real, { signal }), path, attachments);
       }
       const { page, next } = await readPage(streamMasked(real, path, fileAccess, signal), part, resultBytes);

@@ -1,7 +1,7 @@
 import { homedir } from "node:os";
 import { basename, dirname, join, relative, resolve, sep } from "node:path";
 import type { InstructionFile } from "@/server/core/instructions";
-import { byteLength, count, defuse, fairShare, startWithin } from "@/server/core/text";
+import { byteLength, count, defuse, fairShare, startWithin, toLastWholeLine } from "@/server/core/text";
 import { tillerLine } from "@/server/core/wording";
 import { isInside } from "@/server/tools/workspace/file-access";
 import { importsIn } from "./imports";
@@ -64,7 +64,7 @@ export class Instructions {
     );
     const loaded: InstructionFile[] = [];
     const passages = this.found.map(({ path, heading, text, isUtf8 }) => {
-      const kept = startOf(text, most);
+      const kept = byteLength(text) <= most ? text : toLastWholeLine(startWithin(text, most));
       const isCut = kept.length < text.length;
       const reason = isCut ? `Only its first ${count(byteLength(kept), "byte")} fit.` : isUtf8 ? undefined : NOT_UTF8;
       loaded.push({ path, kind: "instructions", status: reason ? "partial" : "loaded", reason });
@@ -127,12 +127,4 @@ async function candidatesIn(project: ProjectFiles, folder: string): Promise<stri
 export function foldersDownTo(top: string, folder: string): string[] {
   const names = relative(top, folder).split(sep).filter(Boolean);
   return names.map((_, index) => join(top, ...names.slice(0, index + 1)));
-}
-
-/** As many whole lines as fit, unless that would leave most of the room unused. */
-function startOf(text: string, maxBytes: number): string {
-  if (byteLength(text) <= maxBytes) return text;
-  const start = startWithin(text, maxBytes);
-  const lines = start.slice(0, start.lastIndexOf("\n") + 1);
-  return lines.length > start.length / 2 ? lines : start;
 }
