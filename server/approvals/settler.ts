@@ -7,7 +7,6 @@ import type { TaskEvent } from "@/server/core/events";
 import { rulesIn, type Proposal } from "@/server/core/questions";
 import { permissionFor, type Rules } from "@/server/core/rules";
 import { approvalsOf, rootOf, type TaskState } from "@/server/core/state";
-import { BUILT_IN_OWNER } from "@/server/core/team";
 import { automation, type Approvals } from "@/server/core/vocabulary";
 import type { Bus } from "@/server/live/bus";
 import type { Ledger } from "@/server/tasks/ledger";
@@ -57,7 +56,7 @@ export class Settler {
     clearInterval(this.timer);
     this.timer = undefined;
     this.settledWith = this.deps.settings.config;
-    const waiting = (await this.deps.ledger.store.liveTasks(BUILT_IN_OWNER)).filter(
+    const waiting = (await this.deps.ledger.store.tasksWithOpenApprovals()).filter(
       (task) => approvalsIn(task).length > 0,
     );
     for (const rootId of new Set(waiting.map(rootOf))) await this.settleRun(rootId);

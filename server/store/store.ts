@@ -136,6 +136,14 @@ export class Store {
     return this.states({ ...visibleTo(reader), live: true });
   }
 
+  /** It loads no other task, however many wait for something else. */
+  tasksWithOpenApprovals(): Promise<TaskState[]> {
+    return this.states({
+      live: true,
+      questions: { some: { status: "open", asked: { contains: '"kind":"approval"' } } },
+    });
+  }
+
   liveTasksIn(rootId: string): Promise<TaskState[]> {
     return this.states({ rootId, live: true });
   }
