@@ -12,8 +12,7 @@ async function startOf(attachment: Attachment, signal: AbortSignal): Promise<{ t
     const refusal = Refusal.safeParse(await response?.json().catch(() => null)).data;
     throw refusal ? new ApiError(refusal.error) : unreachable();
   }
-  const charset = response.headers.get("content-type")?.split("charset=")[1];
-  const reader = response.body.pipeThrough(new TextDecoderStream(charset)).getReader();
+  const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
   let text = "";
   for (let piece = await reader.read(); !piece.done; piece = await reader.read()) {
     text += piece.value;

@@ -14,7 +14,7 @@ import type { Message } from "@/server/core/shapes";
 import { rootOf, type TaskState } from "@/server/core/state";
 import { count, dollars } from "@/server/core/text";
 import { nameOf, summaryOf } from "@/server/core/views";
-import { decodeText } from "@/server/store/attachment-texts";
+import { storedText } from "@/server/store/attachments";
 import type { Store } from "@/server/store/store";
 
 /** A longer note is exported as a block, since escaping takes quadratic time. */
@@ -153,7 +153,7 @@ async function attachmentBlocks(store: Store, attachment: Attachment): Promise<R
   const { id, name, mediaType } = attachment;
   const bytes = await store.attachments.bytes(id);
   if (!bytes) return [caption(`Attachment ${name}, which is no longer stored`)];
-  if (!isImage(attachment)) return [caption(`Attachment ${name}`), block(decodeText(bytes))];
+  if (!isImage(attachment)) return [caption(`Attachment ${name}`), block(storedText(bytes))];
   const url = `data:${mediaType};base64,${bytes.toString("base64")}`;
   return [caption(`Attachment ${name}`), { type: "paragraph", children: [{ type: "image", url, alt: name }] }];
 }

@@ -8,6 +8,10 @@ import { visibleTo } from "./filters";
 import { encode } from "./rows";
 import { insert, type Statement } from "./statements";
 
+/** A text file, which is stored in UTF-8, without its byte order mark and with a line feed for every line ending. */
+export const storedText = (bytes: Uint8Array): string =>
+  new TextDecoder().decode(bytes).replaceAll(/\r\n?/g, "\n").replaceAll("\0", "\uFFFD");
+
 type Stored = { account: string | null; data: Uint8Array; forModel: Uint8Array | null };
 
 /** The bytes of attachments. They are in the database, so every server has them, and so does every backup. */

@@ -52,7 +52,7 @@ export const attachmentRoutes = ({ store, installation }: AttachmentDeps) => [
       const attachment = await store.attachments.find(member, param("id"));
       const bytes = attachment && (await store.attachments.bytes(attachment.id));
       if (!bytes) return refuse("not_found", `There is no attachment ${param("id")}.`);
-      return { stored: { name: attachment.name, type: contentTypeOf(attachment, bytes), bytes } };
+      return { stored: { name: attachment.name, type: contentTypeOf(attachment), bytes } };
     },
   ),
   route(

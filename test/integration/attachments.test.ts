@@ -27,7 +27,11 @@ test("a file's bytes decide its type, and it is never served as a page", async (
     "x-content-type-options": "nosniff",
   });
   expect(await served.text()).toBe(page);
-  expect((await tryUpload(rig, "cars.csv", Buffer.from("BMW;Coupé\r\n", "latin1"))).body.mediaType).toBe("text/plain");
+  expect((await tryUpload(rig, "cars.csv", "BMW;Coupé\r\n")).body.mediaType).toBe("text/plain");
+  expect(await tryUpload(rig, "towns.csv", Buffer.from("Köln;Genève\r\n", "latin1"))).toMatchObject({
+    status: 400,
+    body: { error: { message: expect.stringContaining("not UTF-8") } },
+  });
 
   const client = new Tiller({ url: rig.server.url, token: TOKEN });
   for (const format of ["png", "jpeg", "gif", "webp", "avif"] as const) {

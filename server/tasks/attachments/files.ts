@@ -3,9 +3,9 @@ import { isImage, type Attachment, type AttachmentsPort } from "@/server/core/at
 import { LIMITS, OVER_ATTACHMENT_LIMIT } from "@/server/core/limits";
 import { accept, refuse, type Refusal, type Result } from "@/server/core/refusal";
 import type { Reader } from "@/server/core/team";
-import { decodeText, encodingOf, maskedText } from "@/server/store/attachment-texts";
-import type { AttachmentTable } from "@/server/store/attachments";
+import { storedText, type AttachmentTable } from "@/server/store/attachments";
 import { checkImage, formatOf, IMAGE_TYPES, type Format } from "./images";
+import { textIn } from "./texts";
 
 const NAME_LENGTH = 120;
 
@@ -38,8 +38,9 @@ export async function addAttachment(
   if (data.length > LIMITS.attachmentBytes) return refuse("too_large", `"${name}" is ${OVER_ATTACHMENT_LIMIT}.`);
   const format = await formatOf(data);
   const file = { id: randomUUID(), name, bytes: data.length };
-  if (isText(data, format)) {
-    const masked = maskedText(data, mask);
+  const text = await textOf(data, format);
+  if (text !== null) {
+    const masked = Buffer.from(mask(text));
     const stored = { account, data: masked, forModel: null };
     return accept(await table.add({ ...file, bytes: masked.length, mediaType: "text/plain" }, stored));
   }
@@ -54,21 +55,21 @@ export async function addAttachment(
  * A text can begin as an image does, with "GIF" or "BM", but lacks the zeros of an image's header. A PDF can be all
  * ASCII, and is still no text.
  */
-function isText(data: Uint8Array, format?: Format): boolean {
-  if (format?.ext === "pdf" || (format?.mime.startsWith("image/") && data.includes(0))) return false;
-  return encodingOf(data) !== null;
+async function textOf(data: Uint8Array, format?: Format): Promise<string | null> {
+  if (format?.ext === "pdf" || (format?.mime.startsWith("image/") && data.includes(0))) return null;
+  return textIn(data);
 }
 
 function notAttachable(name: string, format?: Format): Refusal {
   if (format?.mime.startsWith("image/"))
     return refuse("invalid_input", `"${name}" is a ${format.ext.toUpperCase()} image. Save it as ${IMAGE_FORMATS}.`);
-  const what = format ? `is a ${format.ext.toUpperCase()} file` : "is binary, or in an unknown encoding";
-  return refuse("invalid_input", `"${name}" ${what}. Attach an image (${IMAGE_FORMATS}) or text (UTF-8 or UTF-16).`);
+  const what = format ? `is a ${format.ext.toUpperCase()} file` : "is binary, or text that is not UTF-8";
+  return refuse("invalid_input", `"${name}" ${what}. Attach an image (${IMAGE_FORMATS}) or text saved as UTF-8.`);
 }
 
 /** The type that an attachment is served as. */
-export const contentTypeOf = (attachment: Attachment, bytes: Uint8Array): string =>
-  isImage(attachment) ? attachment.mediaType : `text/plain; charset=${encodingOf(bytes)}`;
+export const contentTypeOf = (attachment: Attachment): string =>
+  isImage(attachment) ? attachment.mediaType : "text/plain; charset=utf-8";
 
 /** The attachments that a request names, each once. One that the sender may not see is refused as a missing one is. */
 export async function findAttachments(
@@ -93,12 +94,12 @@ export const attachmentsPort = (table: AttachmentTable, mask: (text: string) => 
   async read(attachment) {
     const data = await table.bytesForModel(attachment.id);
     if (!data) return null;
-    if (!isImage(attachment)) return { type: "text", text: mask(decodeText(data)) };
+    if (!isImage(attachment)) return { type: "text", text: mask(storedText(data)) };
     return { type: "image", mediaType: (await formatOf(data))?.mime ?? "image/png", base64: data.toString("base64") };
   },
   async addImage(name, bytes) {
     const format = await formatOf(bytes);
-    if (!format?.mime.startsWith("image/") || isText(bytes, format))
+    if (!format?.mime.startsWith("image/") || (await textOf(bytes, format)) !== null)
       return { error: { code: "unsupported", message: `"${safeName(name)}" is not a ${IMAGE_FORMATS} image.` } };
     const added = await addAttachment({ table, mask }, null, name, bytes);
     return added.error ? { error: { code: "invalid_input", message: added.error.message } } : added;

@@ -55,7 +55,7 @@ export class WebPages {
     const { proxy } = this.settings.current();
     const { url, status, contentType, bytes } = await download(address, { proxy, signal, reach });
     if (status === 200 && /^image\/(?!svg)/i.test(contentType)) return { url: url.href, image: bytes };
-    const decoded = decode(bytes, contentType);
+    const decoded = await decode(bytes, contentType);
     if (!decoded) throw unreadable(status, contentType, bytes);
     const { text, isHtml } = decoded;
     const readable = isHtml ? await this.html.read(text, url.href, signal) : text;

@@ -50,18 +50,20 @@ test.each([
   ["text/plain; charset=latin1", "efbbbfc3a9", "é"],
   ["application/octet-stream", "fffee900", "é"],
   ["text/plain; charset=unheard-of", "c3a9", "é"],
-  ["text/plain", "93e994", "“é”"],
+  ["text/plain; charset=iso-8859-1", "93e994", "“é”"],
+  ["text/plain", "41e942", "A\uFFFDB"],
+  ["text/markdown", Buffer.from('<meta charset="koi8-r">да').toString("hex"), '<meta charset="koi8-r">да'],
+  ["text/xml", `${Buffer.from('<?xml encoding="koi8-r"?>').toString("hex")}c4c1`, '<?xml encoding="koi8-r"?>да'],
   ["application/vnd.api+json", "7b7d", "{}"],
-])("%s is read in the right charset", (type, hex, text) => {
-  expect(decode(Buffer.from(hex, "hex"), type)?.text).toBe(text);
+])("%s is read in the right charset", async (type, hex, text) => {
+  expect((await decode(Buffer.from(hex, "hex"), type))?.text).toBe(text);
 });
 
-test("a reply with no type is HTML, text or refused, by its bytes", () => {
-  expect([decode(Buffer.from("<!DOCTYPE html>"), "")?.isHtml, decode(Buffer.from("<b>"), "")?.isHtml]).toEqual([
-    true,
-    false,
-  ]);
-  expect(decode(Buffer.from([0, 1, 2]), "")).toBeNull();
+test("a reply with no type is HTML, text or refused, by its bytes", async () => {
+  expect(await decode(Buffer.from("\uFEFF<!DOCTYPE html>"), "")).toMatchObject({ isHtml: true });
+  expect(await decode(Buffer.from("<b>"), "")).toEqual({ text: "<b>", isHtml: false });
+  expect(await decode(Buffer.from([0, 1, 2]), "")).toBeNull();
+  expect(await decode(Buffer.from([0x89, 0x50, 0x4e]), "")).toBeNull();
 });
 
 test("the parts of a page each fit the room, and together are the whole", () => {
