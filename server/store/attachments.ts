@@ -8,7 +8,7 @@ import { visibleTo } from "./filters";
 import { encode } from "./rows";
 import { insert, type Statement } from "./statements";
 
-/** A text file, which is stored in UTF-8, without its byte order mark and with a line feed for every line ending. */
+/** Reads a stored text file, which is in UTF-8. It drops the byte order mark, and ends every line with a line feed. */
 export const storedText = (bytes: Uint8Array): string =>
   new TextDecoder().decode(bytes).replaceAll(/\r\n?/g, "\n").replaceAll("\0", "\uFFFD");
 

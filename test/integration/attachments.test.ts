@@ -28,7 +28,7 @@ test("a file's bytes decide its type, and it is never served as a page", async (
   });
   expect(await served.text()).toBe(page);
   expect((await tryUpload(rig, "cars.csv", "BMW;Coupé\r\n")).body.mediaType).toBe("text/plain");
-  expect(await tryUpload(rig, "towns.csv", Buffer.from("Köln;Genève\r\n", "latin1"))).toMatchObject({
+  expect(await tryUpload(rig, "cars.csv", Buffer.from("BMW;Coupé\r\n", "latin1"))).toMatchObject({
     status: 400,
     body: { error: { message: expect.stringContaining("not UTF-8") } },
   });

@@ -38,7 +38,8 @@ export async function addAttachment(
   if (data.length > LIMITS.attachmentBytes) return refuse("too_large", `"${name}" is ${OVER_ATTACHMENT_LIMIT}.`);
   const format = await formatOf(data);
   const file = { id: randomUUID(), name, bytes: data.length };
-  const text = await textOf(data, format);
+  // A PDF can be all ASCII, and is still no text.
+  const text = format?.ext === "pdf" || format?.mime.startsWith("image/") ? null : await textIn(data);
   if (text !== null) {
     const masked = Buffer.from(mask(text));
     const stored = { account, data: masked, forModel: null };
@@ -49,15 +50,6 @@ export async function addAttachment(
   if (checked.error) return checked;
   const { forModel, ...size } = checked.value;
   return accept(await table.add({ ...file, mediaType: format.mime, ...size }, { account, data, forModel }));
-}
-
-/**
- * A text can begin as an image does, with "GIF" or "BM", but lacks the zeros of an image's header. A PDF can be all
- * ASCII, and is still no text.
- */
-async function textOf(data: Uint8Array, format?: Format): Promise<string | null> {
-  if (format?.ext === "pdf" || (format?.mime.startsWith("image/") && data.includes(0))) return null;
-  return textIn(data);
 }
 
 function notAttachable(name: string, format?: Format): Refusal {
@@ -99,7 +91,7 @@ export const attachmentsPort = (table: AttachmentTable, mask: (text: string) => 
   },
   async addImage(name, bytes) {
     const format = await formatOf(bytes);
-    if (!format?.mime.startsWith("image/") || (await textOf(bytes, format)) !== null)
+    if (!format?.mime.startsWith("image/"))
       return { error: { code: "unsupported", message: `"${safeName(name)}" is not a ${IMAGE_FORMATS} image.` } };
     const added = await addAttachment({ table, mask }, null, name, bytes);
     return added.error ? { error: { code: "invalid_input", message: added.error.message } } : added;

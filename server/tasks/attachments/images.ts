@@ -50,9 +50,12 @@ async function forAnyModel(image: Sharp, isPhotograph: boolean): Promise<Buffer>
 export type Format = { ext: string; mime: string };
 
 /** What a file's first bytes say that it is. Plain text has no such mark. */
-export const formatOf = async (bytes: Uint8Array): Promise<Format | undefined> =>
-  // It reads no further than this, so that it never unpacks an archive. An animated PNG is a PNG to every reader.
-  (await import("file-type"))
-    .fileTypeFromBuffer(bytes.subarray(0, 4100))
-    .then((found) => (found?.mime === "image/apng" ? { ext: "png", mime: "image/png" } : found))
-    .catch(() => undefined);
+export async function formatOf(bytes: Uint8Array): Promise<Format | undefined> {
+  const { fileTypeFromBuffer } = await import("file-type");
+  // It reads no further than this, so that it never unpacks an archive.
+  const found = await fileTypeFromBuffer(bytes.subarray(0, 4100)).catch(() => undefined);
+  // A text can begin as an image does, with "GIF" or "BM", but lacks the zeros of an image's header.
+  if (found?.mime.startsWith("image/") && !bytes.includes(0)) return undefined;
+  // An animated PNG is a PNG to every reader.
+  return found?.mime === "image/apng" ? { ext: "png", mime: "image/png" } : found;
+}
