@@ -94,6 +94,9 @@ export async function serve(settings: Settings, { root, data, host, port, dev }:
 
   async function stop(): Promise<void> {
     server.close();
+    // A connection that was busy just now stays open, and its client would go on using it.
+    handle = async (_, response) =>
+      sendRefusal(response.setHeader("connection", "close"), refuse("unavailable", "Tiller is stopping."));
     web?.disconnect();
     await engine.stop();
     server.closeAllConnections();

@@ -1,3 +1,6 @@
+import { once } from "node:events";
+import { connect } from "node:net";
+import { text as readAll } from "node:stream/consumers";
 import { afterAll, beforeAll, expect, test, vi, type TestContext } from "vitest";
 import { acpAgents } from "@/test/support/acp";
 import { Cluster } from "@/test/support/cluster";
@@ -58,6 +61,11 @@ test.concurrent("a server that is stopping finishes each step, and another takes
   const call = rig.lab.gate("Finished whole.");
   const task = await rig.start([{ calls: [call.call] }]);
   await call.reached;
+  const { host, hostname, port } = new URL(cluster.server(1).url);
+  // A connection that is in the middle of a request stays open when the server stops listening.
+  const busy = connect(Number(port), hostname);
+  await once(busy, "connect");
+  busy.write("GET /api/health HTTP/1.1\r\n");
   await cluster.server(2).start();
   const stopped = cluster.server(1).stop("SIGTERM");
   const isListening = () =>
@@ -66,6 +74,8 @@ test.concurrent("a server that is stopping finishes each step, and another takes
       () => false,
     );
   await until("it to begin to stop", async () => !(await isListening()));
+  busy.write(`Host: ${host}\r\n\r\n`);
+  expect(await readAll(busy)).toMatch(/^HTTP\/1.1 503 .*connection: close.*Tiller is stopping/s);
   call.open();
   expect([await stopped, (await task.last()).results, task.requests.length]).toEqual([0, ["Finished whole."], 2]);
   expect((await typesOf(task)).filter((type) => /claimed|recovered/.test(type))).toEqual([
