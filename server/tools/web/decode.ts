@@ -1,3 +1,4 @@
+import { isUtf8 } from "node:buffer";
 import { MIMEType } from "node:util";
 
 const HTML_TYPES = /^(text\/html|application\/xhtml\+xml)$/;
@@ -19,14 +20,21 @@ export async function decode(bytes: Buffer, contentType: string): Promise<{ text
   const isUnknown = !isHtml && UNKNOWN_TYPES.test(essence);
   if (!isHtml && !isUnknown && !TEXT_TYPES.test(essence)) return null;
 
-  const { decodeBuffer } = await import("encoding-sniffer");
-  const text = decodeBuffer(bytes, {
+  const { decodeBuffer, getEncoding } = await import("encoding-sniffer");
+  const options = {
     transportLayerEncodingLabel: type?.params.get("charset") ?? undefined,
-    maxBytes: isHtml || essence.endsWith("xml") ? DECLARATION_BYTES : MARK_BYTES,
+    maxBytes: isHtml ? DECLARATION_BYTES : essence.endsWith("xml") ? firstTagBytes(bytes) : MARK_BYTES,
     defaultEncoding: "utf-8",
-  });
-  return isUnknown && /[\0\uFFFD]/.test(text) ? null : { text, isHtml };
+  };
+  // The standard gives this name to the charsets that have no decoder, such as ISO-2022-KR.
+  const text = getEncoding(bytes, options) === "replacement" ? bytes.toString() : decodeBuffer(bytes, options);
+  const isBinary = isUnknown && (text.includes("\0") || (text.includes("\uFFFD") && !isUtf8(bytes)));
+  return isBinary ? null : { text, isHtml };
 }
+
+/** XML names its charset in its first tag. A later `<meta>` is that of some page in it, as in a feed. */
+const firstTagBytes = (bytes: Buffer): number =>
+  Math.max(MARK_BYTES, bytes.subarray(0, DECLARATION_BYTES).indexOf(">") + 1);
 
 function parseType(contentType: string): MIMEType | undefined {
   try {

@@ -54,9 +54,20 @@ test.each([
   ["text/plain", "41e942", "A\uFFFDB"],
   ["text/markdown", Buffer.from('<meta charset="koi8-r">да').toString("hex"), '<meta charset="koi8-r">да'],
   ["text/xml", `${Buffer.from('<?xml encoding="koi8-r"?>').toString("hex")}c4c1`, '<?xml encoding="koi8-r"?>да'],
+  ["text/plain; charset=hz-gb-2312", "4869", "Hi"],
+  ["application/octet-stream", "41efbfbd42", "A\uFFFDB"],
   ["application/vnd.api+json", "7b7d", "{}"],
 ])("%s is read in the right charset", async (type, hex, text) => {
   expect((await decode(Buffer.from(hex, "hex"), type))?.text).toBe(text);
+});
+
+test.each([
+  ['<?xml version="1.0" encoding="UTF-8"?>', "latin1", "utf8"],
+  ['<?xml version="1.0" encoding="ISO-8859-1"?>', "utf-8", "latin1"],
+  ["", "latin1", "utf8"],
+] as const)("a feed that begins with '%s' is not read in the charset of a page in it", async (start, inner, own) => {
+  const feed = `${start}<rss><![CDATA[<head><meta charset="${inner}">Größe]]></rss>`;
+  expect((await decode(Buffer.from(feed, own), "application/rss+xml"))?.text).toBe(feed);
 });
 
 test("a reply with no type is HTML, text or refused, by its bytes", async () => {
