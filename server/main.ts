@@ -62,7 +62,7 @@ export async function serve(settings: Settings, { root, data, host, port, dev }:
   const auth = buildAuth(records, { bus, listenHost: host, config: () => settings.config });
   const { access } = auth;
 
-  let handle: Handler = async (_, response) => sendRefusal(response, refuse("unavailable", "Tiller is starting."));
+  let handle: Handler = async (_, response) => turnAway(response, "Tiller is starting.");
   const server = createServer({ keepAliveTimeout: 65_000 }, (request, response) => {
     response.setHeader("x-content-type-options", "nosniff").setHeader("referrer-policy", "same-origin");
     const refusal = access.refuseHostHeader(request.headers.host);
@@ -95,8 +95,7 @@ export async function serve(settings: Settings, { root, data, host, port, dev }:
   async function stop(): Promise<void> {
     server.close();
     // A connection that was busy just now stays open, and its client would go on using it.
-    handle = async (_, response) =>
-      sendRefusal(response.setHeader("connection", "close"), refuse("unavailable", "Tiller is stopping."));
+    handle = async (_, response) => turnAway(response.setHeader("connection", "close"), "Tiller is stopping.");
     web?.disconnect();
     await engine.stop();
     server.closeAllConnections();
@@ -105,6 +104,11 @@ export async function serve(settings: Settings, { root, data, host, port, dev }:
     unlock();
   }
   return { url, signInLink, localToken: access.localToken, stop };
+}
+
+/** `Retry-After` tells a client that the request was not begun, so that even one with no id is safe to repeat. */
+function turnAway(response: ServerResponse, message: string): void {
+  sendRefusal(response.setHeader("retry-after", "1"), refuse("unavailable", message));
 }
 
 async function openDatabase(url: string | null, dataFolder: string, migrations: string): Promise<Database> {

@@ -78,6 +78,24 @@ test("a request whose reply is lost is repeated only if it has an id, and takes 
   expect(proxy.requests()).toBe(3);
 });
 
+test("a request with no id is repeated after a 503 only if Tiller says that it did not begin it", async () => {
+  const refusal = JSON.stringify({ error: { code: "unavailable", message: "Not now." } });
+  const replies = [
+    { headers: {}, body: refusal },
+    { headers: { "retry-after": "1" }, body: "A proxy's own page" },
+    { headers: { "retry-after": "1" }, body: refusal },
+  ];
+  const server = await listen(async (_, response) => {
+    const reply = replies.shift();
+    return reply ? response.writeHead(503, reply.headers).end(reply.body) : response.end('{"status":"cancelled"}');
+  });
+  onTestFinished(() => server.close());
+  const tiller = client({ url: server.url });
+  await expect(tiller.cancel("a")).rejects.toMatchObject({ code: "unavailable" });
+  await expect(tiller.cancel("a")).rejects.toMatchObject({ code: "bad_reply" });
+  expect(await tiller.cancel("a")).toEqual({ status: "cancelled" });
+});
+
 test("a rewind whose reply is lost is repeated, and takes effect once", async () => {
   const proxy = await losingEveryOtherReply();
   const task = await rig.start();

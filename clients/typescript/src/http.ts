@@ -34,6 +34,12 @@ export const newId = (): string => randomBytes(8).toString("hex");
 
 export const backoffMs = (failures: number): number => Math.min(200 * 2 ** failures, 3000) * (0.75 + Math.random() / 2);
 
+/** The refusal of a server that is starting or stopping, and so did not begin the request. */
+class TurnedAway extends TillerError {}
+
+const wasNotBegun = (error: TillerError): boolean =>
+  error instanceof TurnedAway || (error.cause as NodeJS.ErrnoException | undefined)?.code === "ECONNREFUSED";
+
 /** Requests go through `node:http`, since `fetch` has no way to let the process exit while one is open. */
 export class Http {
   readonly url: string;
@@ -73,7 +79,7 @@ export class Http {
     return this.retrying(name, given, async () => (await this.send(name, given)).setEncoding("utf8"));
   }
 
-  /** A request is repeated only if it reads, carries an id, or never reached the server. */
+  /** A request is repeated only if it reads, carries an id, or was not begun. */
   private async retrying<T>(name: Operation, { body, signal }: AnyInput, attempt: () => Promise<T>): Promise<T> {
     const isRepeatable = ROUTES[name][0] === "GET" || (typeof body === "object" && "id" in body && Boolean(body.id));
     for (let failures = 0; ; failures += 1) {
@@ -81,7 +87,7 @@ export class Http {
         return await attempt();
       } catch (error) {
         if (!isOutage(error) || failures >= (this.options.retries ?? 4)) throw error;
-        if (!isRepeatable && (error.cause as NodeJS.ErrnoException | undefined)?.code !== "ECONNREFUSED") throw error;
+        if (!isRepeatable && !wasNotBegun(error)) throw error;
         await sleep(backoffMs(failures), undefined, { signal }).catch(() => signal?.throwIfAborted());
       }
     }
@@ -110,6 +116,7 @@ export class Http {
       code: "bad_reply",
       message: `${this.url} replied with HTTP ${httpStatus}, and not as Tiller does.`,
     };
+    if (code === "unavailable" && response.headers["retry-after"]) throw new TurnedAway(code, message, { httpStatus });
     throw new TillerError(code, message, { httpStatus, status, paths });
   }
 
