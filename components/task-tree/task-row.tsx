@@ -17,7 +17,7 @@ import { useCan } from "@/components/data/me";
 import { select } from "@/components/data/selection";
 import { useLastHeard } from "@/components/data/tasks";
 import { TaskLink } from "@/components/navigation/task-link";
-import { Age, Countdown, useElapsed } from "@/components/ui/age";
+import { Age, Ago, Countdown, useElapsed } from "@/components/ui/age";
 import { duration, plain, spend, withInvisiblesShown } from "@/components/ui/format";
 import { MergeLabel } from "@/components/ui/merge-label";
 import { statusColour, StatusIcon } from "@/components/ui/status-icon";
@@ -198,7 +198,13 @@ export const TaskRow = memo(function TaskRow({
               {plain(activity.text)}
             </span>
           )}
-          {activity.until ? <Countdown until={activity.until} /> : <Age since={activity.since} />}
+          {activity.until ? (
+            <Countdown until={activity.until} />
+          ) : isLive(task) ? (
+            <Age since={activity.since} />
+          ) : (
+            <Ago at={activity.since} />
+          )}
         </span>
         {overlap && (
           <span className="flex items-center gap-1 text-meta text-muted">

@@ -5,7 +5,7 @@ import { isLive } from "@/components/data/board";
 import { useCanGoBack } from "@/components/data/rewinds";
 import { TaskLink } from "@/components/navigation/task-link";
 import { StepActions } from "@/components/rewinds/step-actions";
-import { exactDuration, plain } from "@/components/ui/format";
+import { plain, timeTaken } from "@/components/ui/format";
 import { StatusIcon } from "@/components/ui/status-icon";
 import { isInSpans } from "@/server/core/lineage";
 import { stepsInWords } from "@/server/core/moments";
@@ -131,7 +131,7 @@ export function LaneView({ task, depth, lane, scale, highlighted, showsUndone }:
           />
         ))}
         {bars.map(({ kind, step, left, right, seconds }) => {
-          const label = `Step ${step}: ${SPANS[kind].words.toLowerCase()}, ${exactDuration(seconds)}`;
+          const label = `Step ${step}: ${SPANS[kind].words.toLowerCase()}, ${timeTaken(seconds)}`;
           return (
             <TaskLink
               key={`${kind} ${step} ${left}`}
@@ -156,7 +156,7 @@ export function LaneView({ task, depth, lane, scale, highlighted, showsUndone }:
                   SPANS[kind].look,
                 )}
               >
-                {kind === "person" && right - left > 10 && exactDuration(seconds)}
+                {kind === "person" && right - left > 10 && timeTaken(seconds)}
               </span>
             </TaskLink>
           );

@@ -10,7 +10,7 @@ import { Markdown } from "@/components/markdown/markdown";
 import { TaskLink } from "@/components/navigation/task-link";
 import { Age } from "@/components/ui/age";
 import { Code, Diff } from "@/components/ui/code";
-import { duration, plain, spend } from "@/components/ui/format";
+import { plain, spend, timeTaken } from "@/components/ui/format";
 import { ProposalDetail } from "@/components/ui/proposal";
 import { statusColour, StatusIcon } from "@/components/ui/status-icon";
 import type { CallEntry } from "@/server/core/entries";
@@ -121,11 +121,7 @@ function CallState({ entry }: { entry: CallEntry }) {
       </span>
     );
   const seconds = secondsBetween(since, result.at);
-  const facts = [
-    by && `${who(by)} allowed it`,
-    sizeOf(entry),
-    seconds < 0.05 ? null : seconds < 10 ? `${seconds.toFixed(1)}s` : duration(seconds),
-  ];
+  const facts = [by && `${who(by)} allowed it`, sizeOf(entry), seconds < 0.05 ? null : timeTaken(seconds)];
   return (
     <span className={clsx(look, "text-muted tabular-nums")}>
       <span className={clsx("empty:hidden", labelsOf(entry).length > 0 && "@max-xl:sr-only")}>

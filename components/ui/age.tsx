@@ -1,5 +1,5 @@
 import { useSyncExternalStore } from "react";
-import { duration, exactDuration } from "./format";
+import { ago, dateAndTime, duration, exactDuration } from "./format";
 
 const listeners = new Set<() => void>();
 let ticker: ReturnType<typeof setInterval> | undefined;
@@ -17,10 +17,20 @@ export function useElapsed<T extends string | number | null>(since: string, read
   return useSyncExternalStore(subscribe, snapshot, snapshot);
 }
 
+/** A running clock, for what is still going on. */
 export function Age({ since }: { since: string }) {
   return (
     <time dateTime={since} className="tabular-nums">
       {useElapsed(since, duration)}
+    </time>
+  );
+}
+
+/** When something happened, as in “14m ago”. */
+export function Ago({ at }: { at: string }) {
+  return (
+    <time dateTime={at} title={dateAndTime(at)} className="whitespace-nowrap tabular-nums">
+      {useElapsed(at, ago)}
     </time>
   );
 }

@@ -11,6 +11,15 @@ export function duration(seconds: number): string {
 export const exactDuration = (seconds: number): string =>
   seconds < 60 || seconds >= 3600 ? duration(seconds) : `${duration(seconds)} ${duration(seconds % 60)}`;
 
+/** How long ago something happened, as in 14m ago. It counts no seconds, which would look like a running clock. */
+export const ago = (seconds: number): string => (seconds < 60 ? "just now" : `${duration(seconds)} ago`);
+
+/** How long something took, as in 40ms, 2.5s or 3m 36s. */
+export function timeTaken(seconds: number): string {
+  if (seconds < 0.1) return `${Math.max(1, Math.round(seconds * 1000))}ms`;
+  return seconds < 10 ? `${seconds.toFixed(1)}s` : exactDuration(seconds);
+}
+
 const timeFormat = new Intl.DateTimeFormat(undefined, { hour: "2-digit", minute: "2-digit", hourCycle: "h23" });
 const dateFormat = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short", hourCycle: "h23" });
 const compactFormat = new Intl.NumberFormat("en-US", { notation: "compact" });
