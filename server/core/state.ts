@@ -86,6 +86,8 @@ export type TaskState = Omit<Assignment, "prompt" | "attachments" | "agent" | "b
   revived: boolean;
   continuedByPersonAt: Instant | null;
   archived: boolean;
+  /** A person has taken its present failure out of the inbox. */
+  failureDismissed: boolean;
   /** The text of the latest reply: the result, once the task is completed. */
   lastText: string;
   /**
@@ -220,6 +222,7 @@ export function initialState(id: string, created: EventOf<"task.created">): Task
     revived: false,
     continuedByPersonAt: null,
     archived: false,
+    failureDismissed: false,
     lastText: "",
     lastReply: null,
     emptyReplies: 0,

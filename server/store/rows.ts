@@ -1,8 +1,9 @@
+import { hasOpenFailure } from "@/server/core/attention";
 import type { MessageContent } from "@/server/core/message-content";
 import type { OpenQuestion } from "@/server/core/questions";
 import { deadlineOf, hasWork } from "@/server/core/readiness";
 import type { Message, Question } from "@/server/core/shapes";
-import { statusOf, type TaskState } from "@/server/core/state";
+import { hasUnmergedWork, statusOf, type TaskState } from "@/server/core/state";
 import { privateTo } from "@/server/core/team";
 import type { Instant } from "@/server/core/time";
 import type * as Row from "./generated/sqlite/client";
@@ -31,6 +32,8 @@ export const taskColumns = (task: TaskState) => ({
   live: task.outcome === null,
   active: task.claimed || hasWork(task),
   archived: task.archived,
+  unmerged: task.outcome !== null && hasUnmergedWork(task.worktree?.merge),
+  openFailure: hasOpenFailure(task),
   privateTo: privateTo(task),
   host: (!task.outcome && task.host) || null,
   hostGone: task.hostGone,

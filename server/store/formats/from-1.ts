@@ -89,6 +89,7 @@ export const fromFormat1: Upgrade = {
   state: ({ error, cancel, misfit, retry, ...state }: State) => ({
     private: false,
     hostGone: false,
+    failureDismissed: false,
     lastReply: lastReplyOf(state, misfit),
     emptyReplies: 0,
     earlierResults: [],
