@@ -76,6 +76,7 @@ const GRANTS: Record<string, string[]> = {
   "components/mentions": components("ui", "data"),
   "components/rewinds": [...FEATURE_GRANTS, ...components("changes/confirm-dialog", "task-header/model-input")],
   "components/inbox": [...FEATURE_GRANTS, ...components("task-header/approvals-dialog")],
+  "components/start": [...FEATURE_GRANTS, ...components("task-header/model-input")],
   "components/shell": ["components"],
   app: ["components"],
 };

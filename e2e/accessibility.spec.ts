@@ -19,7 +19,7 @@ for (const [size, viewport] of Object.entries(SIZES)) {
       await page.goto(`${rig.server.url}/login`);
       await check("sign-in");
       await app.open();
-      await page.getByText("More options").click();
+      await app.button("More options").click();
       await check("first run");
 
       const read: [string, object] = ["read_file", { path: "a.ts" }];

@@ -59,11 +59,13 @@ test("a person names a file, pastes an image and presses Enter, and gets auto in
   const approvals = page.getByLabel("Approvals");
   await app.open("/new");
   await expect(page.getByLabel("Agent", { exact: true })).toHaveValue("general");
-  await page.getByLabel("Working folder").selectOption(join(rig.folder, "plain"));
-  await expect(page.getByLabel("Where it makes changes")).toBeDisabled();
+  await page.getByLabel("Workspace", { exact: true }).selectOption(join(rig.folder, "plain"));
+  await expect(page.getByRole("option", { name: /^Own branch/ })).toBeDisabled();
   await expect(approvals).toHaveValue("ask");
   await approvals.selectOption("auto");
   await expect(approvals).toHaveAccessibleDescription(/not ignored ones/);
+  await prompt.focus();
+  await expect(page.getByText("not ignored ones").filter({ visible: true })).toHaveCount(1);
   await page.evaluate(() => localStorage.clear());
   await page.reload();
 

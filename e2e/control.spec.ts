@@ -35,8 +35,8 @@ test("a budget set on the form stops the task, and the inbox raises it", async (
   const task = rig.plan([{ calls: [noopCall], tokens: 300 }, { text: "Within the new budget." }]);
   await app.open();
   await page.getByLabel("Prompt").fill(task.prompt);
+  await app.button("More options").click();
   await page.getByLabel(/^Budget/).fill("0.2");
-  await page.getByText("More options").click();
   await page.getByLabel("Most steps").fill("40");
   await page.getByRole("button", { name: "Start task" }).click();
   await expect(app.inbox).toContainText("Used $0.30 of a limit of $0.20.");

@@ -38,6 +38,9 @@ test.describe("with no configuration", () => {
     rig,
   }) => {
     await app.open();
+    await expect(page.getByRole("form", { name: "Start a task" })).toContainText(
+      "No model is set up yet.Set up a model",
+    );
     await page.getByLabel("Prompt").fill("Look around.");
     await page.getByRole("button", { name: "Start task" }).click();
     await expect(page.getByRole("main").getByRole("alert")).toContainText("Put a provider's key in .env");

@@ -28,10 +28,11 @@ test("work is started in a checkout, reverted in part, and merged through a conf
   ]);
   await app.open("/new");
   const where = page.getByLabel("Where it makes changes");
-  await page.getByLabel("Working folder").selectOption(join(rig.folder, "plain"));
-  await expect(where).toBeDisabled();
-  await page.getByLabel("Working folder").selectOption(join(rig.folder, "repo"));
-  await where.selectOption("In a checkout of its own");
+  await page.getByLabel("Workspace", { exact: true }).selectOption(join(rig.folder, "plain"));
+  await expect(where.getByRole("option", { name: /^Own branch/ })).toBeDisabled();
+  await page.getByLabel("Workspace", { exact: true }).selectOption(join(rig.folder, "repo"));
+  await where.selectOption("Own branch, in a checkout");
+  await app.button("More options").click();
   await expect(page.getByLabel("Branch to start from")).toHaveText("main");
   await page.getByLabel("Agent", { exact: true }).selectOption("worker");
   await page.getByLabel("Prompt").fill(task.prompt);

@@ -145,7 +145,7 @@ test("Back and Forward reach every task and screen from before a reload", async 
 test("the start form stays as it is among the addresses that show it", async ({ page, app, rig }) => {
   await rig.start([{ calls: [ask("Go on?")] }]);
   await app.open("/");
-  await page.getByText("More options").click();
+  await app.button("More options").click();
   for (const [name, address] of [
     ["1 needs you", "/inbox"],
     ["New task", "/new"],

@@ -98,6 +98,7 @@ test("a private run is on its starter's page alone, and a shared one shows who e
   await signIn(secondApp, other, rig.server.url + (await shared.path()));
   await page.getByLabel("Agent", { exact: true }).selectOption("worker");
   await page.getByLabel("Prompt").fill(hidden.prompt);
+  await app.button("More options").click();
   await page.getByLabel("Who sees it").selectOption("private");
   await app.button(/^Start task/).click();
   for (const each of [app, secondApp]) await expect(each.row(hidden)).toContainText("private");

@@ -1,10 +1,9 @@
-import { useEffect, useRef } from "react";
+import { useEffect, useRef, type ReactNode } from "react";
 import { AttachButton } from "@/components/attachments/attach-button";
 import { DraftFileList } from "@/components/attachments/draft-files";
 import { FileTarget } from "@/components/attachments/file-target";
 import type { DraftFiles } from "@/components/attachments/use-draft-files";
 import { MentionBox } from "@/components/mentions/mention-box";
-import { Field } from "@/components/ui/field";
 import { sendsOnEnter } from "@/components/ui/keys";
 
 type Props = {
@@ -14,9 +13,27 @@ type Props = {
   workspace: string | undefined;
   takesFocus: boolean;
   onChange: (text: string) => void;
+  /** The two groups of pickers under the text. A narrow box gives each a row. */
+  choices: ReactNode;
+  safeguards: ReactNode;
+  /** What follows the button that attaches. */
+  buttons: ReactNode;
+  /** What comes under the pickers. */
+  children: ReactNode;
 };
 
-export function PromptBox({ text, draft, takesNoImages, workspace, takesFocus, onChange }: Props) {
+export function PromptBox({
+  text,
+  draft,
+  takesNoImages,
+  workspace,
+  takesFocus,
+  onChange,
+  choices,
+  safeguards,
+  buttons,
+  children,
+}: Props) {
   const box = useRef<HTMLTextAreaElement>(null);
   useEffect(() => {
     if (takesFocus) box.current?.focus();
@@ -28,36 +45,42 @@ export function PromptBox({ text, draft, takesNoImages, workspace, takesFocus, o
   }
 
   return (
-    <Field label="Prompt" wide>
-      {(id) => (
-        <FileTarget onFiles={attach} className="rounded-md border border-field bg-centre focus-within:border-accent">
-          <MentionBox
-            id={id}
-            ref={box}
-            required
-            folder={workspace === undefined ? undefined : { workspace }}
-            placeholder="What should the agent do? Use @ for a file, or paste an image."
-            className="block field-sizing-content max-h-80 min-h-16 w-full resize-none px-2.5 py-2 text-body outline-none"
-            listClassName="inset-x-0 top-full mt-1"
-            value={text}
-            onChange={({ target }) => onChange(target.value)}
-            onKeyDown={(event) => {
-              if (!sendsOnEnter(event)) return;
-              event.preventDefault();
-              event.currentTarget.form?.requestSubmit();
-            }}
-          />
-          <div className="flex items-end gap-1 p-1">
-            <DraftFileList
-              draft={draft}
-              takesNoImages={takesNoImages}
-              className="min-w-0 flex-1 p-1.5"
-              onFocusLost={() => box.current?.focus()}
-            />
-            <AttachButton className="ml-auto" onFiles={attach} />
-          </div>
-        </FileTarget>
-      )}
-    </Field>
+    <FileTarget onFiles={attach} className="rounded-lg border border-field bg-card focus-within:border-accent">
+      <div className="relative">
+        <MentionBox
+          ref={box}
+          aria-label="Prompt"
+          required
+          rows={1}
+          folder={workspace === undefined ? undefined : { workspace }}
+          placeholder="What should an agent do? Use @ for a file, or paste an image."
+          className="block field-sizing-content max-h-80 w-full resize-none px-3 pt-2.5 pb-2 text-body outline-none @max-lg:min-h-15.5"
+          listClassName="inset-x-0 top-full"
+          value={text}
+          onChange={({ target }) => onChange(target.value)}
+          onKeyDown={(event) => {
+            if (!sendsOnEnter(event)) return;
+            event.preventDefault();
+            event.currentTarget.form?.requestSubmit();
+          }}
+        />
+      </div>
+      <DraftFileList
+        draft={draft}
+        takesNoImages={takesNoImages}
+        className="px-3 py-1"
+        onFocusLost={() => box.current?.focus()}
+      />
+      {/* The width alone decides between one row and two, so that no choice changes the box's height. */}
+      <div className="flex gap-x-1 pt-1 pr-2 pb-2 pl-1.5 @max-xl:flex-col @max-xl:pt-0">
+        <div className="flex min-w-0 gap-1">{choices}</div>
+        <div className="flex shrink-0 grow @xl:gap-1">
+          {safeguards}
+          <AttachButton onFiles={attach} />
+          {buttons}
+        </div>
+      </div>
+      {children}
+    </FileTarget>
   );
 }

@@ -1,4 +1,3 @@
-import { Lock, ShieldCheck, ShieldQuestion } from "lucide-react";
 import { useEffect, useRef, useState } from "react";
 import { lineageOf } from "@/components/data/board";
 import { useEditTask } from "@/components/data/commands";
@@ -11,8 +10,6 @@ import { APPROVAL_MODES } from "@/server/core/approvals";
 import type { TaskSummary } from "@/server/core/shapes";
 import { count } from "@/server/core/text";
 import { Approvals } from "@/server/core/vocabulary";
-
-export const MODE_ICONS = { ask: ShieldQuestion, auto: ShieldCheck, read_only: Lock };
 
 type Props = { task: TaskSummary; initially?: Approvals; onClose: () => void };
 

@@ -4,10 +4,11 @@ import { CommandButton } from "@/components/commands/command-button";
 import type { Command } from "@/components/commands/registry";
 import { isLive } from "@/components/data/board";
 import { useCan } from "@/components/data/me";
+import { MODE_ICONS } from "@/components/ui/approval-words";
 import { APPROVAL_MODES } from "@/server/core/approvals";
 import type { TaskSummary } from "@/server/core/shapes";
 import { AgentOptionsDialog } from "./agent-options-dialog";
-import { ApprovalsDialog, MODE_ICONS } from "./approvals-dialog";
+import { ApprovalsDialog } from "./approvals-dialog";
 import { CHANGE_AGENT_OPTIONS, CHANGE_APPROVALS } from "./commands";
 
 /** Shows how much a task does without asking, and opens the way to change that. An external agent has its own modes. */

@@ -1,5 +1,8 @@
+import { Lock, ShieldCheck, ShieldQuestion } from "lucide-react";
 import { APPROVAL_MODES, AUTO_IN_SHARED_FOLDER } from "@/server/core/approvals";
 import type { Approvals } from "@/server/core/vocabulary";
+
+export const MODE_ICONS = { ask: ShieldQuestion, auto: ShieldCheck, read_only: Lock };
 
 const WITH_NO_SANDBOX: Record<Approvals, string> = {
   auto: "Changes files without asking. The sandbox does not work here, so it asks before every command.",
