@@ -19,6 +19,7 @@ import { PresenceTable } from "@/server/store/presence";
 import { Store } from "@/server/store/store";
 import { installationSecret, StoredVault } from "@/server/store/vault";
 import { attachmentsPort } from "@/server/tasks/attachments/files";
+import { DailyLimit } from "@/server/tasks/daily-limit";
 import { Ledger } from "@/server/tasks/ledger";
 import { RecentLogs } from "@/server/tasks/recent-logs";
 import { startRetention } from "@/server/tasks/retention";
@@ -43,7 +44,8 @@ export async function buildEngine(settings: Settings, database: Database, dataFo
   const installation = new Installation(settings, join(dataFolder, "demo"));
   const ledger = new Ledger(store, bus);
   const logs = new RecentLogs(store);
-  const deps = { ledger, logs, bus, drafts, catalog: installation, host: hostNameIn(dataFolder) };
+  const dailyLimitUsd = () => settings.current().dailyCostLimitUsd;
+  const deps = { ledger, logs, bus, drafts, catalog: installation, host: hostNameIn(dataFolder), dailyLimitUsd };
 
   const fileAccess = new FileAccess(dataFolder, settings);
   const tasks = new TaskService(ledger, bus, installation);
@@ -102,11 +104,13 @@ export async function buildEngine(settings: Settings, database: Database, dataFo
 
   const scheduler = new Scheduler(deps, run, cluster?.dispatcher ?? new LocalDispatcher(slots), log);
   const deadlines = new Deadlines(ledger, bus, log);
+  const dailyLimit = new DailyLimit({ ledger, bus, settingUsd: dailyLimitUsd, log });
   let stopRetention = async () => {};
 
-  /** Takes on the deadlines and the adopted tasks that an earlier process, or a server that has gone, was keeping. */
+  /** Takes on the deadlines, the held and the adopted tasks that an earlier process, or a server that has gone, was keeping. */
   async function takeOver(): Promise<void> {
     deadlines.check();
+    await dailyLimit.check();
     await drivers.takeOver();
   }
 
@@ -119,6 +123,7 @@ export async function buildEngine(settings: Settings, database: Database, dataFo
       installation,
       drivers: drivers.byKey,
       tasks,
+      dailyLimit,
       changes,
       rewinds: new Rewinds(rewindDeps),
       forks: new Forks(rewindDeps),
@@ -136,10 +141,12 @@ export async function buildEngine(settings: Settings, database: Database, dataFo
     async start(): Promise<void> {
       // Reading the stored tokens has them masked before any task runs.
       await mcpSignIns.list();
+      await store.spend.countBacklog();
       await workspace.start();
       await workspace.commands.start();
       deadlines.start();
       settler.start();
+      dailyLimit.start();
       await scheduler.start();
       await drivers.start();
       await takeOver();
@@ -155,6 +162,7 @@ export async function buildEngine(settings: Settings, database: Database, dataFo
         drivers.stop(),
         deadlines.stop(),
         settler.stop(),
+        dailyLimit.stop(),
         stopRetention(),
         workspace.stop(),
       ]);

@@ -1,5 +1,6 @@
 import type { KnownEvent, Message, Question } from "tiller-client";
 import { hostOf } from "@/server/core/approvals";
+import { describeGauge } from "@/server/core/budget";
 import { inGroups } from "@/server/core/event-groups";
 import { briefText } from "@/server/core/message-content";
 import { howItEnded } from "@/server/core/processes";
@@ -25,29 +26,33 @@ export const describeReceipt = ({
     unconfirmed: "Handed over, not confirmed",
   })[status] + (reason ? `: ${reason}` : "");
 
-type Asked = Pick<Question, "id" | "kind" | "text" | "choices" | "proposal" | "limit" | "repetition" | "background">;
+type Asked = Pick<
+  Question,
+  "id" | "kind" | "text" | "choices" | "proposal" | "limit" | "daily" | "repetition" | "background"
+>;
 
 /** A question in full, with the command that answers it. */
 export function describeQuestion(question: Asked): string {
-  const { id, kind, text, choices = [], proposal, limit, repetition } = question;
+  const { id, kind, text, choices = [], proposal, limit, daily, repetition } = question;
   if (proposal) return describeApproval(question, proposal);
   const flag = limit?.name.replaceAll(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
   const answer = {
     question: "TEXT",
     approval: "--allow, or --deny",
-    limit: `--${flag} NUMBER`,
+    limit: daily ? "--max-cost-usd NUMBER, as an owner" : `--${flag} NUMBER`,
     stuck: "TEXT, or --allow to let it go on",
   }[kind];
   const title = {
     question: "asks",
     approval: "needs approval",
-    limit: "has stopped at its limit",
+    limit: daily ? "is held by the daily spend limit" : "has stopped at its limit",
     stuck: repetition?.held ? "is stuck" : "is stuck, and cannot be held",
   }[kind];
   const calls = (repetition?.calls ?? []).map(
     ({ tool, input, output }) => `- ${brief(`${tool} ${input}`)}\n  gets: ${brief(output)}`,
   );
-  const body = [text, ...calls, ...choices.map((choice) => `- ${choice}`)].join("\n");
+  const figures = daily && limit ? [`Spent ${describeGauge(limit)}.`] : [];
+  const body = [text, ...figures, ...calls, ...choices.map((choice) => `- ${choice}`)].join("\n");
   return `${title}:\n${indented(body)}\n  tiller answer ${id} ${answer}`;
 }
 

@@ -16,6 +16,7 @@ import { revert } from "./commands/revert";
 import { fork, rewind } from "./commands/rewind";
 import { run } from "./commands/run";
 import { serve } from "./commands/serve";
+import { spend } from "./commands/spend";
 import { standing, withdraw } from "./commands/standing";
 import { steer } from "./commands/steer";
 import { tail } from "./commands/tail";
@@ -33,7 +34,7 @@ shortened to any start that is unique. For examples: tiller help COMMAND`,
   );
 
 const groups = {
-  "The server:": [serve, init, doctor, backup, migrateData],
+  "The server:": [serve, init, doctor, spend, backup, migrateData],
   "Tasks:": [
     run,
     ls,

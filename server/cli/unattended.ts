@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { isKnownEvent, TillerError, type Question, type Task, type Tiller } from "tiller-client";
 import { hostOf } from "@/server/core/approvals";
+import { DAILY_LIMIT } from "@/server/core/daily-limit";
 import { connect } from "./connect";
 import { brief } from "./describe";
 import { labelOf, type Update } from "./follow";
@@ -36,6 +37,8 @@ export class Unattended {
     const { event, task } = update;
     const label = labelOf(task, this.rootId);
     if (event.type === "task.continued") this.enqueue(async () => this.startAfresh(task.id));
+    if (event.type === "task.held" && event.holderId === DAILY_LIMIT)
+      this.enqueue((tiller) => this.stopAtDailyLimit(tiller, task.id, label));
     if (event.type === "question.escalated") this.enqueue((tiller) => this.settle(tiller, event.id, label));
     if (event.type === "question.opened" && event.question.to === "people")
       this.enqueue((tiller) => this.settle(tiller, event.question.id, label));
@@ -64,7 +67,7 @@ export class Unattended {
 
   private async settle(tiller: Tiller, id: string, label: string): Promise<void> {
     const question = await tiller.call("getQuestion", { path: { id } });
-    if (question.status !== "open") return;
+    if (question.status !== "open" || question.daily) return;
     const { kind, taskId, text } = question;
     const refusals = (this.refusals.get(taskId) ?? 0) + 1;
     try {
@@ -76,6 +79,19 @@ export class Unattended {
       this.done.push(`${kind === "approval" ? "denied" : "declined"} ${label} ${brief(subjectOf(question))}`);
     } catch (error) {
       if (!hasCode(error, "question_closed", "task_finished")) throw error;
+    }
+  }
+
+  /** Any run may carry the limit's question, so this follows the hold. A task with no step has nothing to write up. */
+  private async stopAtDailyLimit(tiller: Tiller, id: string, label: string): Promise<void> {
+    const why = `${label}: The daily spend limit is reached.`;
+    const { step } = await tiller.call("getTask", { path: { id } });
+    try {
+      if (step > 0) return await this.stop(tiller, id, why);
+      await tiller.cancel(id, "The run is unattended, and the daily spend limit is reached.");
+      this.done.push(`cancelled ${why}`);
+    } catch (error) {
+      if (!hasCode(error, "task_finished")) throw error;
     }
   }
 

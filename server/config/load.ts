@@ -51,6 +51,7 @@ export type Config = ServerSettings & {
   /** The folder of gptme's logs, which need not exist yet. */
   gptmeLogs: string | null;
   retentionDays: number | null;
+  dailyCostLimitUsd: number | null;
   publicUrl: URL | null;
   trustedProxies: string[];
   /** `origin` is where the provider sends people back to. */
@@ -188,6 +189,7 @@ export function loadConfig(sources: Sources): Config {
       unixSockets: spec.sandbox.unix_sockets,
       read: spec.sandbox.read.map((path) => fullPath(folder, path)),
     },
+    dailyCostLimitUsd: spec.daily_cost_limit_usd ?? null,
     retentionDays: spec.retention_days ?? null,
     publicUrl,
     trustedProxies: spec.trusted_proxies,

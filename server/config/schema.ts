@@ -130,6 +130,7 @@ export const configFileSchema = (builtInTools: BuiltInTool[]) =>
         unix_sockets: z.boolean().default(false),
       })
       .prefault({}),
+    daily_cost_limit_usd: z.number().positive().optional(),
     retention_days: z.number().positive().max(36_500).optional(),
     public_url: HttpUrl.optional(),
     trusted_proxies: z

@@ -3,7 +3,7 @@ import type { TaskEvent } from "./events";
 import { briefText } from "./message-content";
 import { rulesIn } from "./questions";
 import { rootOf, type TaskState } from "./state";
-import { headline } from "./text";
+import { dollars, headline } from "./text";
 import { nameOf, summaryOf } from "./views";
 import { Author, Timestamp } from "./vocabulary";
 
@@ -63,7 +63,7 @@ export type AuditEntry = z.infer<typeof AuditEntry>;
 
 export type NewAuditEntry = Pick<AuditEntry, "action" | "by" | "detail">;
 
-type Change = { task: TaskState; events: TaskEvent[] };
+type Change = { task: TaskState; events: TaskEvent[]; raise?: { limitUsd: number } };
 
 const CONTROLS = {
   "task.paused": "task.paused",
@@ -149,7 +149,8 @@ export function auditEntriesOf(changes: Change[]) {
     change.events.flatMap((event) => {
       const entry = auditEntryOf(event);
       if (!entry || isInherited(change, event)) return [];
-      const { task } = change;
+      const { task, raise } = change;
+      if (raise && entry.action === "limit.raised") entry.detail = `The daily limit, to ${dollars(raise.limitUsd)}`;
       const about = { taskId: task.id, rootId: rootOf(task), task: nameOf(summaryOf(task)) };
       return { ...entry, ...about, at: event.at, detail: headline(entry.detail, 200) };
     }),

@@ -1,5 +1,6 @@
 import { LIMITS } from "./limits";
 import type { Asked } from "./questions";
+import { roundedUsd } from "./spend";
 import type { TaskState } from "./state";
 import { count, dollars } from "./text";
 import { secondsBetween, type Instant } from "./time";
@@ -12,6 +13,8 @@ export const WARNING_SHARE = 0.8;
 export const SUBTREE_LIMITS = ["maxTokens", "maxCostUsd", "maxSeconds"] as const;
 
 export type Gauge = NonNullable<Asked["limit"]>;
+
+export const isReached = ({ spent, value }: Gauge): boolean => spent >= value;
 
 export const hasBudget = (limits: Limits): boolean => SUBTREE_LIMITS.some((name) => limits[name] !== undefined);
 
@@ -26,8 +29,7 @@ export function budgetGauges(task: TaskState, below: { tokens: number; costUsd: 
   const { usage, clock, limits } = task;
   const spent = {
     maxTokens: usage.inputTokens + usage.outputTokens + below.tokens,
-    // Rounded, so that ten steps of $0.10 reach a limit of $1.
-    maxCostUsd: Number(((usage.costUsd ?? 0) + below.costUsd).toFixed(9)),
+    maxCostUsd: roundedUsd((usage.costUsd ?? 0) + below.costUsd),
     maxSeconds: clock.seconds + (clock.runningSince ? secondsBetween(clock.runningSince, now) : 0),
   };
   return SUBTREE_LIMITS.flatMap((name) =>

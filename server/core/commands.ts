@@ -17,7 +17,6 @@ import type {
   ModelChoice,
   ReplyPart,
   Timing,
-  Usage,
   Wait,
   Approvals,
   Plan,
@@ -53,6 +52,9 @@ type RewindCommand = {
 };
 
 type FieldsOf<T extends NewEvent["type"]> = Omit<Extract<NewEvent, { type: T }>, "type">;
+
+/** What a request cost, and the model that it went to. */
+type Charged = FieldsOf<"request.charged">;
 
 /** A command for a task and all the live ones under it. Only `Transaction.control` applies one. */
 export type SubtreeControl =
@@ -92,9 +94,10 @@ export type DriverCommand =
   | ({ type: "brief" } & FieldsOf<"task.briefed">)
   | { type: "tellInstructions"; text: string; instructions: FolderInstructions }
   | { type: "openStep" }
-  | { type: "recordReply"; parts: ReplyPart[]; usage: Usage; ordered: number[]; checked?: Checked; fault?: string }
+  | ({ type: "recordReply"; parts: ReplyPart[]; ordered: number[]; checked?: Checked; fault?: string } & Charged)
+  | ({ type: "chargeRequest" } & Charged)
   | { type: "startCompaction" }
-  | { type: "compact"; summary: string; usage: Usage; keepsUnread: boolean }
+  | ({ type: "compact"; summary: string; keepsUnread: boolean } & Charged)
   | { type: "createAgent"; agent: Agent }
   | { type: "interruptReply"; text: string }
   | { type: "retryRequest"; error: string; delaySeconds: number; busy?: boolean }
@@ -128,6 +131,7 @@ type Internal =
   | { type: "settleApproval"; id: string; decision: "allow" | "deny"; text?: string; by: Author }
   | { type: "warnOfLimit"; limit: LimitName }
   | { type: "reachLimit"; limit: NonNullable<Asked["limit"]> }
+  | { type: "askAboutDailyLimit" }
   | { type: "reportStuck"; repetition: Repetition }
   | ({ type: "copyMessage" } & FieldsOf<"message.queued">)
   | ({ type: "finishRewind" } & Omit<FieldsOf<"task.rewound">, "by" | "step" | "keepsUpTo">)

@@ -1,4 +1,5 @@
 import { APPROVAL_MODES, hostOf } from "./approvals";
+import { DAILY_LIMIT } from "./daily-limit";
 import { inGroups } from "./event-groups";
 import type { TaskEvent } from "./events";
 import { howItEnded } from "./processes";
@@ -91,7 +92,7 @@ function textOf(event: TaskEvent, who: (author: Author) => string, afterCall: bo
     case "results.shortened":
       return "The latest results were too long for the model, and were shortened";
     case "task.held":
-      return "Held, because a task above it reached a limit";
+      return `Held, because ${event.holderId === DAILY_LIMIT ? "all runs together reached the daily spend limit" : "a task above it reached a limit"}`;
     case "cancel.requested":
       return `${who(event.by)} stopped it${event.reason ? `: ${event.reason}` : ""}`;
     case "wrap_up.requested":
@@ -127,7 +128,7 @@ function textOf(event: TaskEvent, who: (author: Author) => string, afterCall: bo
       return `${event.error} Retrying after ${Math.ceil((Date.parse(event.retryAt) - Date.parse(event.at)) / 1000)}s.`;
     case "question.opened":
       if (event.question.kind === "stuck") return `Stuck. ${event.question.text}`;
-      return event.question.kind === "limit" ? `Stopped at its limit. ${event.question.text}` : null;
+      return event.question.limit ? `Stopped at its limit. ${event.question.text}` : null;
     case "question.answered":
       return event.answer.limits ? `${who(event.by)} raised the limit` : aboutRules(event.answer, who(event.by));
     case "task.created":

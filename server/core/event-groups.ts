@@ -122,6 +122,7 @@ const GROUP_OF = {
   "agent.created": "bookkeeping",
   "usage.reported": "bookkeeping",
   "step.interrupted": "bookkeeping",
+  "request.charged": "bookkeeping",
   "request.due": "bookkeeping",
   "compaction.started": "bookkeeping",
   "attachments.refused": "bookkeeping",

@@ -18,6 +18,7 @@ const step = z.number();
 /** Providers reuse call ids, so those are never keys. */
 const call = z.number().describe("The call's position in its reply, from 0");
 const by = v.Author;
+const model = z.string().optional().describe("The model that was asked, if Tiller made the request");
 const ids = z.array(z.string()).describe("The ids of the messages");
 
 export const NewEvent = z.discriminatedUnion("type", [
@@ -44,8 +45,8 @@ export const NewEvent = z.discriminatedUnion("type", [
   event("task.recovered", "The task was picked up again after its worker crashed", {}),
   event("task.paused", "The task was told to take no further step", { by }),
   event("task.resumed", "The task's pause was ended", { by }),
-  event("task.held", "A task above it reached a limit, which keeps this one from its next step", {
-    holderId: z.string(),
+  event("task.held", "A limit above the task keeps it from its next step", {
+    holderId: z.string().describe('The id of the task that has the limit, or "daily limit"'),
   }),
   event("task.unheld", "No limit above the task keeps it from its next step any more", {}),
   event("task.continued", "The task had ended, and was started again", {
@@ -192,11 +193,16 @@ export const NewEvent = z.discriminatedUnion("type", [
     retryAt: z.string(),
     busy: z.boolean().describe("The provider is rate-limited or overloaded, so this counts as no failure"),
   }),
+  event("request.charged", "A request gave no reply that is kept, but its provider bills it", {
+    usage: v.Usage,
+    model,
+  }),
   event("request.due", "The wait after a failed request is over", {}),
   event("reply.recorded", "The model's whole reply arrived", {
     step,
     parts: z.array(v.ReplyPart),
     usage: v.Usage,
+    model,
     ...internal({
       ordered: z.array(call),
       checked: v.Checked.optional(),
@@ -219,6 +225,7 @@ export const NewEvent = z.discriminatedUnion("type", [
   event("history.compacted", "A summary took the place of every reply so far, and of what came before each", {
     summary: z.string(),
     usage: v.Usage,
+    model,
     /** The latest reply stays in the history with its results, because the model has not read those yet. */
     ...internal({ keepsUnread: z.boolean() }),
   }),

@@ -51,6 +51,10 @@ export const Asked = z.object({
   proposal: Proposal.optional(),
   again: z.string().optional().describe("Why a call that was already allowed is asked about again"),
   limit: z.object({ name: LimitName, value: z.number(), spent: z.number() }).optional(),
+  daily: z
+    .boolean()
+    .optional()
+    .describe("It is about the daily limit of all runs. Only an owner who gets or lists it is given its limit"),
   repetition: Repetition.optional(),
   background: z.boolean().optional().describe("A background process asks, so the task goes on meanwhile"),
   expiresAt: z.string().optional(),

@@ -190,7 +190,7 @@ export type TaskState = Omit<Assignment, "prompt" | "attachments" | "agent" | "b
   refusesImages?: boolean;
   /** The limits that it has been warned of. */
   warned: LimitName[];
-  /** The ancestor whose limit keeps this task from its next step. */
+  /** The ancestor whose limit keeps this task from its next step, or `DAILY_LIMIT`. */
   heldBy: string | null;
   /** Time counted against `maxSeconds`. It stands while the task is paused, or waits for an answer with no child at work. */
   clock: { seconds: number; runningSince: Instant | null };
@@ -340,6 +340,13 @@ export function addUsage(total: Usage, usage: Usage): void {
   total.inputTokens += usage.inputTokens;
   total.outputTokens += usage.outputTokens;
   total.costUsd = soFar === null || usage.costUsd === null ? null : soFar + usage.costUsd;
+}
+
+/** For usage whose cost may be unknown without making that of the total so. */
+export function addUsageKeepingCost(total: Usage, usage: Usage): void {
+  const known = total.costUsd;
+  addUsage(total, usage);
+  if (usage.costUsd === null) total.costUsd = known;
 }
 
 /** Whether the task has ended with work on its branch that a merge would bring. */

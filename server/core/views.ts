@@ -1,5 +1,6 @@
 import { optionSummaries, optionViews } from "./agent-options";
 import { hostOf } from "./approvals";
+import { isHeldForToday } from "./daily-limit";
 import { canOpenStep, mustCloseWorktree, readyCalls } from "./readiness";
 import type { Activity, Task, TaskSummary } from "./shapes";
 import { abilitiesOf, approvalsOf, errorOf, parentOf, processesOf, rootOf, statusOf, type TaskState } from "./state";
@@ -99,6 +100,7 @@ export function activityOf(task: TaskState): Activity {
 
   const question = task.questions.find(({ to }) => to === "people") ?? task.questions[0];
   if (question?.to === "parent") return is("waiting", "Waiting on its parent’s answer", question.at);
+  if (question?.daily) return is("needs_you", "Held by the daily spend limit", question.at);
   if (question?.kind === "limit") return is("needs_you", "Stopped at its limit", question.at);
   if (question?.kind === "stuck") return is("needs_you", "Repeating itself", question.at);
   if (question)
@@ -120,6 +122,7 @@ export function activityOf(task: TaskState): Activity {
   if (task.phase === "request") return is("working", task.wrapUp?.told ? "Wrapping up" : `Writing step ${task.step}`);
   if (task.phase === "backoff")
     return { ...is("waiting", `Will retry: ${headline(task.retry?.error ?? "", 200)}`), until: task.retry?.at };
+  if (isHeldForToday(task)) return is("waiting", "Held by the daily spend limit");
   if (task.heldBy) return is("waiting", "Held by a limit above it");
   if (!task.claimed && (canOpenStep(task) || readyCalls(task).length > 0)) return is("waiting", "Waiting for its turn");
   if (running[0])

@@ -55,7 +55,13 @@ export type LimitName = z.infer<typeof LimitName>;
 
 const spent = z.number().min(0).max(1e12);
 
-export const Usage = z.object({ inputTokens: spent, outputTokens: spent, costUsd: spent.nullable() });
+export const Usage = z.object({
+  inputTokens: spent,
+  outputTokens: spent,
+  costUsd: spent.nullable(),
+  cachedTokens: spent.optional().describe("The part of the input that was read from a cache. A task's total has none"),
+  estimated: z.boolean().optional().describe("No provider reported these figures. A task's total does not say"),
+});
 export type Usage = z.infer<typeof Usage>;
 
 export const JsonObject = z.record(z.string(), z.json());

@@ -76,7 +76,7 @@ export class ClaimedTask implements TaskPort {
   private async apply(tx: Transaction, id: string, command: TaskCommand): Promise<Result<TaskState>> {
     const applied = await tx.apply(id, command);
     const endsCall = command.type === "observe" && command.seen.type === "result";
-    if (endsCall && !applied.error) await runWatchers(tx, applied.value);
+    if (endsCall && !applied.error) await runWatchers(tx, applied.value, this.deps.dailyLimitUsd());
     return applied;
   }
 }

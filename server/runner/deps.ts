@@ -5,4 +5,12 @@ import type { Ledger } from "@/server/tasks/ledger";
 import type { RecentLogs } from "@/server/tasks/recent-logs";
 
 /** What the parts of the runner share. `host` is the name of this machine. */
-export type RunnerDeps = { ledger: Ledger; logs: RecentLogs; bus: Bus; drafts: Drafts; catalog: Catalog; host: string };
+export type RunnerDeps = {
+  ledger: Ledger;
+  logs: RecentLogs;
+  bus: Bus;
+  drafts: Drafts;
+  catalog: Catalog;
+  host: string;
+  dailyLimitUsd: () => number | null;
+};

@@ -54,7 +54,7 @@ export class Worker extends ClaimedTask implements WorkerTask {
     return this.claim.write(async (tx, task) => {
       await options?.after(scopeOf(tx, task, this.deps.catalog));
       if (this.stopping || this.draining) return false;
-      await runWatchers(tx, task);
+      await runWatchers(tx, task, this.deps.dailyLimitUsd());
       return !(await tx.apply(task.id, { type: "openStep" })).error;
     });
   }

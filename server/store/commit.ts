@@ -1,12 +1,15 @@
+import { chargesIn } from "@/server/core/charges";
 import type { TaskEvent } from "@/server/core/events";
 import { beginsStep } from "@/server/core/live";
 import { messageChange, newMessage, questionChange } from "@/server/core/projections";
 import { rulesIn } from "@/server/core/questions";
+import type { Day } from "@/server/core/spend";
 import { rootOf, type TaskState } from "@/server/core/state";
 import { attachmentUses } from "./attachments";
 import { auditOf } from "./audit";
 import { FORMAT } from "./formats";
 import { contentColumns, encode, pathOf, plain, sized, taskColumns } from "./rows";
+import { raiseRow, spendRows } from "./spend";
 import { guarding, insert, update, type Statement } from "./statements";
 
 /** A task's new events, and its state before and after them. */
@@ -16,6 +19,8 @@ export type Change = {
   events: TaskEvent[];
   /** Whole tool results, by the sequence number of the event that has their start. */
   outputs?: Map<number, string>;
+  /** The daily limit for one day, if these events answer its question. */
+  raise?: { day: Day; limitUsd: number };
 };
 
 /** All that stores changes to the tasks of one run. */
@@ -30,7 +35,13 @@ export function statementsOf(changes: Change[]): Statement[] {
     ]),
     ...[...outputs].map(([seq, text]) => insert("Output", { taskId: task.id, seq, text: encode(text) })),
   ]);
-  return [...statements, ...auditOf(changes)];
+  const raises = changes.flatMap(({ raise }) => (raise ? raiseRow(raise) : []));
+  const charged = changes.map(({ before, task, events }) => ({
+    task,
+    charges: chargesIn(task, events, before?.model),
+  }));
+  // Other runs write the same rows of spend, so those come last, and are locked for the shortest time.
+  return [...statements, ...auditOf(changes), ...raises, ...spendRows(charged)];
 }
 
 function taskRow(before: TaskState | null, task: TaskState): Statement {

@@ -17,7 +17,7 @@ export function below(task: TaskState): Prisma.TaskWhereInput {
 
 export const changedFrom = (time: Instant) => ({ period: { gte: periodOf(time) }, updatedAt: { gte: time } });
 
-export function visibleTo(reader: Reader): Prisma.TaskWhereInput | undefined {
+export function visibleTo(reader: Reader): { OR: { privateTo: string | null }[] } | undefined {
   const account = restrictedAccountOf(reader);
   return account === null ? undefined : { OR: [{ privateTo: null }, { privateTo: account }] };
 }

@@ -1,3 +1,4 @@
+import { DAILY_LIMIT, isHeldForToday } from "@/server/core/daily-limit";
 import type { EventOf, TaskEvent } from "@/server/core/events";
 import type { QuestionQuery, TaskQuery } from "@/server/core/inputs";
 import type { Message, Page, Question, SavedRule, Task } from "@/server/core/shapes";
@@ -15,6 +16,7 @@ import type { Message as MessageRow, Prisma } from "./generated/sqlite/client";
 import { outageIn } from "./outage";
 import { pageOf } from "./paging";
 import { encode, periodOf, toMessage, toQuestion } from "./rows";
+import { SpendTable } from "./spend";
 
 const PAGE = 100;
 const EVENT_PAGE = 1000;
@@ -36,11 +38,13 @@ export class Store {
   /** Other servers write it too. */
   readonly isShared: boolean;
   readonly attachments: AttachmentTable;
+  readonly spend: SpendTable;
 
   constructor(private readonly database: Database) {
     this.db = database.db;
     this.isShared = database.provider === "postgresql";
     this.attachments = new AttachmentTable(database);
+    this.spend = new SpendTable(database);
   }
 
   /** Decides on changes to the tasks of one run, and stores all or none. Null means that another writer came first. */
@@ -142,6 +146,12 @@ export class Store {
       live: true,
       questions: { some: { status: "open", asked: { contains: '"kind":"approval"' } } },
     });
+  }
+
+  tasksHeldForToday(): Promise<TaskState[]> {
+    return this.states({ live: true, state: { contains: `"heldBy":"${DAILY_LIMIT}"` } }).then((tasks) =>
+      tasks.filter(isHeldForToday),
+    );
   }
 
   liveTasksIn(rootId: string): Promise<TaskState[]> {

@@ -6,6 +6,7 @@ import { LIMITS } from "@/server/core/limits";
 import { project } from "@/server/core/projections";
 import { accept, noSuchTask, type Result } from "@/server/core/refusal";
 import type { ControlResult, Message, Question } from "@/server/core/shapes";
+import { dayOf } from "@/server/core/spend";
 import { initialState, parentOf, rootOf, type TaskState } from "@/server/core/state";
 import { cancelBelow, inheritedFrom } from "@/server/core/subtree";
 import { cutToBytes } from "@/server/core/text";
@@ -123,6 +124,12 @@ export class Transaction {
     await sendMissedStanding(this, this.current(child));
     if (!parent || parent.error || !inherits) return;
     for (const control of inheritedFrom(parent.value)) await this.control(child.id, control);
+  }
+
+  /** Stores today's limit for all runs, together with the events of the task whose question this has answered. */
+  raiseDailyLimit(taskId: string, limitUsd: number): void {
+    const change = this.staged.get(taskId);
+    if (change) change.raise = { day: dayOf(this.now), limitUsd };
   }
 
   /** A task's messages and questions, with this transaction's changes. */

@@ -19,6 +19,7 @@ import {
   Task,
   TaskSummary,
 } from "@/server/core/shapes";
+import { SpendItem } from "@/server/core/spend";
 import { Abilities, Author, Limits, TaskStatus, Timing, Usage } from "@/server/core/vocabulary";
 import { DRIVER_INFO } from "@/server/drivers/registry";
 import { Bytes, splitLine, type Route } from "./route";
@@ -47,6 +48,7 @@ const NAMED = {
   TaskStatus,
   Timing,
   Usage,
+  SpendItem,
   Mail,
   Report,
   Standing,

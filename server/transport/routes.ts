@@ -12,6 +12,7 @@ import type { ParamName } from "./route";
 import { ruleRoutes, type RuleDeps } from "./rule-routes";
 import { setupRoutes, type SetupDeps } from "./setup-routes";
 import type { signInRoutes } from "./sign-in-routes";
+import { spendRoutes, type SpendDeps } from "./spend-routes";
 import { taskRoutes, type TaskDeps } from "./task-routes";
 import { teamRoutes } from "./team-routes";
 
@@ -22,6 +23,7 @@ export type RouteDeps = SetupDeps &
   FileNameDeps &
   RewindRouteDeps &
   RuleDeps &
+  SpendDeps &
   TaskDeps &
   Auth & { drivers: RunningDrivers };
 
@@ -35,6 +37,7 @@ export const guardedRoutes = (deps: RouteDeps) => [
   ...processRoutes(deps),
   ...ruleRoutes(deps),
   ...reportRoutes(deps),
+  ...spendRoutes(deps),
   ...setupRoutes(deps),
   ...teamRoutes(deps),
   ...attachRoutes(deps.drivers.attached),

@@ -18,10 +18,12 @@ import {
 } from "@/server/core/shapes";
 import type { Reader } from "@/server/core/team";
 import { findAttachments } from "@/server/tasks/attachments/files";
+import type { DailyLimit } from "@/server/tasks/daily-limit";
 import { withQuotes } from "@/server/tasks/quoting";
 import type { Idempotent, TaskService } from "@/server/tasks/service";
 import { listStanding } from "@/server/tasks/standing";
 import { problemInSchema } from "@/server/tools/output-schema";
+import { refuseCaller } from "./guard";
 import { numberIn, route, type Reply } from "./route";
 
 /** The reply to a request with an id: `status` the first time, and 200 when it is repeated. */
@@ -30,12 +32,13 @@ export const createdOnce = <Item>(status: 201 | 202, once: Idempotent<Item>): Re
 
 export type TaskDeps = Pick<Auth, "audit"> & {
   tasks: TaskService;
+  dailyLimit: DailyLimit;
   changes: ChangesPort;
   refuseUnknownBase: (order: input.NewTask) => Promise<Refusal | undefined>;
   installation: { mask: (text: string) => string };
 };
 
-export function taskRoutes({ tasks, audit, changes, installation, refuseUnknownBase }: TaskDeps) {
+export function taskRoutes({ tasks, dailyLimit, audit, changes, installation, refuseUnknownBase }: TaskDeps) {
   const { store } = tasks;
 
   /** A message's body, with the quotations of its line comments and the attachments that its ids name. */
@@ -176,13 +179,19 @@ export function taskRoutes({ tasks, audit, changes, installation, refuseUnknownB
       "GET /questions",
       ["viewer", "runs"],
       { doc: ["listQuestions", "List questions, oldest first"], query: input.QuestionQuery, reply: pageOf(Question) },
-      async ({ member, query }) => accept(await store.questionPage(member, query)),
+      async ({ member, query }) => {
+        const { items, next } = await store.questionPage(member, query);
+        return accept({ items: await Promise.all(items.map((item) => dailyLimit.withGauge(member, item))), next });
+      },
     ),
     route(
       "GET /questions/:id",
       ["viewer", "question"],
       { doc: ["getQuestion", "Get a question"], reply: Question },
-      ({ param }) => tasks.question(param("id")),
+      async ({ member, param }) => {
+        const question = await tasks.question(param("id"));
+        return question.error ? question : accept(await dailyLimit.withGauge(member, question.value));
+      },
     ),
     route(
       "POST /questions/:id/answer",
@@ -193,7 +202,15 @@ export function taskRoutes({ tasks, audit, changes, installation, refuseUnknownB
         reply: Question,
         forOwners: (answer) => answer.always === true || (answer.ruleScope !== "run" && rulesIn(answer).length > 0),
       },
-      ({ person, param, body }) => tasks.answer(person, param("id"), body),
+      async (call) => {
+        const { person, param, body } = call;
+        const question = await store.question(param("id"));
+        if (!question?.daily) return tasks.answer(person, param("id"), body);
+        // An agent may hold an API token, and no agent may raise the limit.
+        const raised =
+          (await refuseCaller(store, call, ["owner", "keys"])) ?? (await dailyLimit.raise(person, question, body));
+        return raised.error ? raised : tasks.question(question.id);
+      },
     ),
     route(
       "POST /questions/:id/take-over",

@@ -27,7 +27,7 @@ const ROUTES = {
   ],
   mcp: ["ALL /mcp"],
   viewer: [
-    ...each("GET", "/me /overview /search /stream /setup /sandbox /drivers /overlaps /mcp-sign-ins"),
+    ...each("GET", "/me /overview /search /stream /setup /sandbox /drivers /overlaps /spend /mcp-sign-ins"),
     ...each("GET", "/push /questions /questions/:id /tasks /tasks/:id"),
     ...ofTask(
       "GET",

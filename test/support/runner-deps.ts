@@ -11,5 +11,5 @@ export function runnerDeps() {
   const bus = new Bus();
   const ledger = new Ledger(new Store(temporaryDatabase()), bus);
   const logs = new RecentLogs(ledger.store);
-  return { ledger, logs, bus, drafts: new Drafts(), catalog: {} as Catalog, host: "here" };
+  return { ledger, logs, bus, drafts: new Drafts(), catalog: {} as Catalog, host: "here", dailyLimitUsd: () => null };
 }

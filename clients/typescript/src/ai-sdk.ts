@@ -85,7 +85,8 @@ function follow(task: AttachedTask, settings: Settings) {
       return settings.onChunk?.(event);
     },
     onLanguageModelCallEnd(event) {
-      const { content, usage, finishReason } = event;
+      const { content, finishReason } = event;
+      const usage = { ...event.usage, cachedTokens: event.usage.inputTokenDetails.cacheReadTokens };
       const joined = (type: "text" | "reasoning") =>
         content.map((part) => (part.type === type ? part.text : "")).join("");
       const calls = content.flatMap((part) =>

@@ -181,6 +181,7 @@ export type KnownEvent =
   | StepOpenedEvent
   | StepInterruptedEvent
   | RequestFailedEvent
+  | RequestChargedEvent
   | RequestDueEvent
   | ReplyRecordedEvent
   | ResultRejectedEvent
@@ -789,6 +790,26 @@ export interface Operations {
     reply: ExportTaskReply;
   };
   /**
+   * Get what was spent on each of the last days
+   */
+  getSpend: {
+    query?: {
+      /**
+       * How many, ending with today
+       *
+       * @default 14
+       */
+      days?: number;
+      /**
+       * What each item's key is
+       *
+       * @default "model"
+       */
+      by?: "model" | "agent" | "account" | "workspace";
+    };
+    reply: GetSpendReply;
+  };
+  /**
    * Get the providers, agents and folders, and the problems in their files
    */
   getSetup: {
@@ -1203,6 +1224,14 @@ export interface Usage {
   inputTokens: number;
   outputTokens: number;
   costUsd: number | null;
+  /**
+   * The part of the input that was read from a cache. A task's total has none
+   */
+  cachedTokens?: number;
+  /**
+   * No provider reported these figures. A task's total does not say
+   */
+  estimated?: boolean;
 }
 export interface ListTasksReply {
   items: Task[];
@@ -1491,6 +1520,10 @@ export interface Question {
     value: number;
     spent: number;
   };
+  /**
+   * It is about the daily limit of all runs. Only an owner who gets or lists it is given its limit
+   */
+  daily?: boolean;
   repetition?: {
     rounds: number;
     /**
@@ -2481,6 +2514,49 @@ export interface ExportTaskReply {
     base64: string | null;
   }[];
 }
+export interface GetSpendReply {
+  /**
+   * One for each day and key with any usage, oldest first
+   */
+  items: SpendItem[];
+  /**
+   * Every day that was asked for. The last is today
+   */
+  days: string[];
+  /**
+   * Today's limit, with any raise. Only an owner is told it
+   */
+  dailyLimitUsd: number | null;
+}
+export interface SpendItem {
+  day: string;
+  /**
+   * The model, the agent's name, the account's id or the workspace's path
+   */
+  key: string;
+  /**
+   * The key as people know it, such as an account's name
+   */
+  label: string;
+  /**
+   * It leaves out the models that have no price
+   */
+  costUsd: number;
+  /**
+   * The part of the cost that is an estimate, since no provider reported it
+   */
+  estimatedCostUsd: number;
+  inputTokens: number;
+  /**
+   * The part of the input that was read from a provider's cache
+   */
+  cachedTokens: number;
+  outputTokens: number;
+  /**
+   * The input and output tokens whose cost is unknown
+   */
+  unpricedTokens: number;
+}
 export interface GetSetupReply {
   defaultModel: string | null;
   providers: {
@@ -2880,7 +2956,7 @@ export interface TaskResumedEvent {
   [k: string]: unknown;
 }
 /**
- * A task above it reached a limit, which keeps this one from its next step
+ * A limit above the task keeps it from its next step
  */
 export interface TaskHeldEvent {
   /**
@@ -2889,6 +2965,9 @@ export interface TaskHeldEvent {
   seq: number;
   at: string;
   type: "task.held";
+  /**
+   * The id of the task that has the limit, or "daily limit"
+   */
   holderId: string;
   [k: string]: unknown;
 }
@@ -3596,6 +3675,23 @@ export interface RequestFailedEvent {
   [k: string]: unknown;
 }
 /**
+ * A request gave no reply that is kept, but its provider bills it
+ */
+export interface RequestChargedEvent {
+  /**
+   * From 1, without gaps
+   */
+  seq: number;
+  at: string;
+  type: "request.charged";
+  usage: Usage;
+  /**
+   * The model that was asked, if Tiller made the request
+   */
+  model?: string;
+  [k: string]: unknown;
+}
+/**
  * The wait after a failed request is over
  */
 export interface RequestDueEvent {
@@ -3634,6 +3730,10 @@ export interface ReplyRecordedEvent {
       }
   )[];
   usage: Usage;
+  /**
+   * The model that was asked, if Tiller made the request
+   */
+  model?: string;
   [k: string]: unknown;
 }
 /**
@@ -3722,6 +3822,10 @@ export interface HistoryCompactedEvent {
   type: "history.compacted";
   summary: string;
   usage: Usage;
+  /**
+   * The model that was asked, if Tiller made the request
+   */
+  model?: string;
   [k: string]: unknown;
 }
 /**
@@ -4079,6 +4183,10 @@ export interface QuestionOpenedEvent {
       value: number;
       spent: number;
     };
+    /**
+     * It is about the daily limit of all runs. Only an owner who gets or lists it is given its limit
+     */
+    daily?: boolean;
     repetition?: {
       rounds: number;
       /**
@@ -4294,6 +4402,7 @@ export const ROUTES = {
   streamEvents: ["GET","/api/stream"],
   listInstructions: ["GET","/api/tasks/{id}/instructions"],
   exportTask: ["GET","/api/tasks/{id}/export"],
+  getSpend: ["GET","/api/spend"],
   getSetup: ["GET","/api/setup"],
   reloadSetup: ["POST","/api/setup/reload"],
   checkSandbox: ["GET","/api/sandbox"],
@@ -4372,6 +4481,7 @@ export const EVENT_TYPES: ReadonlySet<string> = new Set([
   "step.opened",
   "step.interrupted",
   "request.failed",
+  "request.charged",
   "request.due",
   "reply.recorded",
   "result.rejected",

@@ -85,7 +85,11 @@ function replyOf({ text, contentBlocks, tool_calls = [], usage_metadata: usage }
     text,
     reasoning: contentBlocks.map((block) => (block.type === "reasoning" ? block.reasoning : "")).join(""),
     calls: tool_calls.flatMap(({ id, name, args }) => (id ? { ref: id, tool: name, input: args } : [])),
-    usage: usage && { inputTokens: usage.input_tokens, outputTokens: usage.output_tokens },
+    usage: usage && {
+      inputTokens: usage.input_tokens,
+      cachedTokens: usage.input_token_details?.cache_read,
+      outputTokens: usage.output_tokens,
+    },
   };
 }
 

@@ -24,7 +24,16 @@ import {
 } from "./lifecycle";
 import { copyMessage, editMessage, sendMessage, withdrawMessage } from "./mail";
 import { endProcess, loseProcesses, startProcess, tellOfProcessesAfterRewind } from "./processes";
-import { answerQuestion, ask, closeIfUnstuck, escalateQuestion, reachLimit, reportStuck } from "./questions";
+import {
+  answerQuestion,
+  ask,
+  askAboutDailyLimit,
+  closeIfReleased,
+  closeIfUnstuck,
+  escalateQuestion,
+  reachLimit,
+  reportStuck,
+} from "./questions";
 import { finishRewind, requestRewind } from "./rewinds";
 import { interruptReply, openStep, passTime, recordReply, retryRequest, wakeCalls } from "./steps";
 
@@ -39,6 +48,7 @@ export function decide(
   if (refusal) return refusal;
   wakeCalls(decision);
   closeIfUnstuck(decision);
+  closeIfReleased(decision);
   finishIfDone(decision);
   return accept(decision);
 }
@@ -99,6 +109,8 @@ function dispatch(decision: Decision, command: Command): Verdict {
       return openStep(decision);
     case "recordReply":
       return recordReply(decision, command);
+    case "chargeRequest":
+      return decision.emit({ ...command, type: "request.charged" });
     case "startCompaction":
       return decision.emit({ type: "compaction.started" });
     case "compact":
@@ -173,6 +185,8 @@ function dispatch(decision: Decision, command: Command): Verdict {
       return decision.emit({ type: "limit.warned", limit: command.limit });
     case "reachLimit":
       return stopping ?? reachLimit(decision, command);
+    case "askAboutDailyLimit":
+      return stopping ?? askAboutDailyLimit(decision);
     case "reportStuck":
       return stopping ?? reportStuck(decision, command);
     case "copyMessage":

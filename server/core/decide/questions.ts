@@ -1,6 +1,7 @@
 import { hostOf } from "@/server/core/approvals";
 import { describeGauge } from "@/server/core/budget";
 import type { CallResult, CommandOf } from "@/server/core/commands";
+import { DAILY_QUESTION, dailyQuestionOf, isHeldForToday } from "@/server/core/daily-limit";
 import { LIMITS } from "@/server/core/limits";
 import { rulesIn, type Answer, type Asked, type OpenQuestion, type Proposal } from "@/server/core/questions";
 import { refuse } from "@/server/core/refusal";
@@ -25,8 +26,19 @@ export function ask(decision: Decision, question: CommandOf<"ask">["question"]):
 }
 
 export function reachLimit(decision: Decision, { limit }: CommandOf<"reachLimit">): void {
-  if (decision.task.questions.some(({ kind }) => kind === "limit")) return;
+  if (decision.task.questions.some((question) => question.limit)) return;
   ask(decision, { kind: "limit", to: "people", call: null, limit, text: `Used ${describeGauge(limit)}.` });
+}
+
+export function askAboutDailyLimit(decision: Decision): Verdict {
+  if (!isHeldForToday(decision.task)) return refuse("stale", "The daily limit does not hold the task.");
+  return dailyQuestionOf(decision.task) ? undefined : ask(decision, DAILY_QUESTION);
+}
+
+/** Only a task that the daily limit holds carries its question. */
+export function closeIfReleased(decision: Decision): void {
+  const question = dailyQuestionOf(decision.task);
+  if (question && !isHeldForToday(decision.task)) decision.emit({ type: "question.cancelled", id: question.id });
 }
 
 export function reportStuck(decision: Decision, { repetition }: CommandOf<"reportStuck">): void {
@@ -113,7 +125,7 @@ function problemWithRules(answer: Answer, proposal: Proposal | undefined): strin
   return `The rule ${stray} does not cover this call.${hint}`;
 }
 
-function problemWith(answer: Answer, { kind, limit, proposal }: OpenQuestion): string | null {
+function problemWith(answer: Answer, { kind, limit, daily, proposal }: OpenQuestion): string | null {
   const { text, decision, limits, always } = answer;
   if (always && !(decision === "allow" && proposal?.external?.always))
     return '"always" goes with the decision "allow", where the agent offers it.';
@@ -124,6 +136,7 @@ function problemWith(answer: Answer, { kind, limit, proposal }: OpenQuestion): s
       ? null
       : 'A task that is stuck is answered with text, or with the decision "allow". To stop it, cancel it or have it wrap up.';
   if (kind === "question") return text && !decision && !limits ? null : "A question is answered with text alone.";
+  if (daily) return limits && !decision ? null : "A limit question is answered with limits.";
   if (!limit) return decision && !limits ? null : 'An approval is answered with a decision, "allow" or "deny".';
   if (!limits || decision) return "A limit question is answered with limits.";
   return (limits[limit.name] ?? 0) > limit.spent

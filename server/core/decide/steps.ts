@@ -30,11 +30,11 @@ export function openStep(decision: Decision): Verdict {
 
 export function recordReply(
   decision: Decision,
-  { parts, usage, ordered, checked, fault }: CommandOf<"recordReply">,
+  { parts, usage, model, ordered, checked, fault }: CommandOf<"recordReply">,
 ): void {
   const { step, interrupted, wrapUp, ending, rewinding } = decision.task;
   const fingerprints = callsOf(parts).map(({ tool, input }) => fingerprintOf(tool, input));
-  decision.emit({ type: "reply.recorded", step, parts, usage, ordered, checked, fingerprints });
+  decision.emit({ type: "reply.recorded", step, parts, usage, model, ordered, checked, fingerprints });
   deliverMail(decision);
 
   if (fault && !ending && !rewinding) {

@@ -1,7 +1,7 @@
 import { current, Immer } from "immer";
 import type { TaskEvent } from "@/server/core/events";
 import { contentBytes, editedContent } from "@/server/core/message-content";
-import { addUsage, type TaskState } from "@/server/core/state";
+import { addUsage, addUsageKeepingCost, type TaskState } from "@/server/core/state";
 import { applyApprovals } from "./approvals";
 import { applyExternal } from "./external";
 import { applyFiles } from "./files";
@@ -169,6 +169,10 @@ function apply(task: TaskState, event: TaskEvent): void {
         waitedSeconds: task.retry?.waitedSeconds ?? 0,
       };
       enter(task, "backoff", event.at);
+      break;
+    case "request.charged":
+      // A gateway reports the cost of whole replies only. One interruption must not fail a task that has a cost limit.
+      addUsageKeepingCost(task.usage, event.usage);
       break;
     case "request.due":
       endBackoff(task, event.at);

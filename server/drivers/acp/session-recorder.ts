@@ -194,7 +194,7 @@ export class SessionRecorder {
     this.cost = { ...cost, unrecorded: null };
     const { inputTokens = 0, outputTokens = 0, cachedReadTokens = 0, cachedWriteTokens = 0 } = usage ?? {};
     const spent = { ...NO_USAGE, inputTokens: inputTokens + cachedReadTokens + cachedWriteTokens, outputTokens };
-    return [{ type: "usage", usage: { ...spent, costUsd: cost.unrecorded }, context }];
+    return [{ type: "usage", usage: { ...spent, cachedTokens: cachedReadTokens, costUsd: cost.unrecorded }, context }];
   }
 
   async observe(...seen: Observation[]): Promise<void> {

@@ -88,7 +88,12 @@ export class Translation {
       const inputTokens = usage.input_tokens + usage.cache_read_tokens + usage.cache_creation_tokens;
       this.observations.push({
         type: "usage",
-        usage: { inputTokens, outputTokens: usage.output_tokens, costUsd: cost ?? null },
+        usage: {
+          inputTokens,
+          cachedTokens: usage.cache_read_tokens,
+          outputTokens: usage.output_tokens,
+          costUsd: cost ?? null,
+        },
         context: { used: inputTokens + usage.output_tokens, size: null },
       });
     }

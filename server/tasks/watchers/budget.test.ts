@@ -14,6 +14,7 @@ async function watch(tokens: number, top = root.state, task: TaskState = child):
     ancestors: [top],
     now: root.now,
     usageBelow,
+    spentToday: async () => null,
     eventsFrom: async () => [],
   });
   return interventions.map((each) => `${"command" in each ? each.command.type : "remind"} ${each.taskId}`);

@@ -4,6 +4,7 @@ import {
   budgetGauges,
   describeGauge,
   hasBudget,
+  isReached,
   stepGauge,
   WARNING_SHARE,
   type Gauge,
@@ -17,12 +18,12 @@ import type { Intervention, Watcher } from "./watcher";
 export const budgetMessageId = (kind: "warning" | "correction", limited: TaskState, name: LimitName): string =>
   derivedId(kind, limited.id, name, limited.limits[name] ?? 0);
 
+/** A person's wrap-up is their consent to one more step, and Tiller cannot hold an agent that it does not run. */
+export const isExemptFromLimits = (task: TaskState): boolean => task.wrapUp?.by.kind === "person" || isAdopted(task);
+
 /** Warns of the limits, the task's own or an ancestor's, that are nearly spent, and stops it at the first that is. */
 export const watchBudget: Watcher = async ({ task, ancestors, now, usageBelow }) => {
-  // A person's wrap-up is their consent to one more step.
-  if (task.wrapUp?.by.kind === "person") return [];
-  // Tiller neither pays for such an agent nor can hold it.
-  if (isAdopted(task)) return [];
+  if (isExemptFromLimits(task)) return [];
 
   const warnings: Intervention[] = [];
   for (const limited of [...ancestors, task]) {
@@ -32,7 +33,7 @@ export const watchBudget: Watcher = async ({ task, ancestors, now, usageBelow })
 
     const gauges = budgeted ? budgetGauges(limited, await usageBelow(limited), now) : [];
     const steps = limited === task ? [stepGauge(task)] : [];
-    const reached = [...gauges, ...steps].find(({ spent, value }) => spent >= value);
+    const reached = [...gauges, ...steps].find(isReached);
     if (reached) return [...warnings, ...stop(task, limited, reached)];
 
     const nearlySpent = gauges.filter(({ spent, value }) => spent >= value * WARNING_SHARE);

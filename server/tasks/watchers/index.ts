@@ -1,16 +1,18 @@
 import type { TaskEvent } from "@/server/core/events";
 import { canOpenStep } from "@/server/core/readiness";
 import type { TaskState } from "@/server/core/state";
+import { spentToday } from "@/server/tasks/daily-limit";
 import type { Transaction } from "@/server/tasks/transaction";
 import { watchBudget } from "./budget";
+import { watchDailyLimit } from "./daily-limit";
 import { watchRepetition } from "./repetition";
 import type { Facts, Intervention, Reminder, Watcher } from "./watcher";
 
 /** They look in this order, until one of them holds the task. */
-const WATCHERS: Watcher[] = [watchBudget, watchRepetition];
+const WATCHERS: Watcher[] = [watchBudget, watchRepetition, watchDailyLimit];
 
 /** Lets each watcher look at a task that is due a new step, and does what it says. */
-export async function runWatchers(tx: Transaction, before: TaskState): Promise<void> {
+export async function runWatchers(tx: Transaction, before: TaskState, dailyLimitUsd: number | null): Promise<void> {
   for (const watcher of WATCHERS) {
     const task = tx.current(before);
     // Another attempt at a request is no new step.
@@ -21,6 +23,7 @@ export async function runWatchers(tx: Transaction, before: TaskState): Promise<v
       ancestors,
       now: tx.now,
       usageBelow: (top) => tx.store.usageBelow(top),
+      spentToday: () => spentToday(tx, dailyLimitUsd),
       eventsFrom: (step) => eventsFrom(tx, task, step),
     };
     for (const intervention of await watcher(facts)) await intervene(tx, intervention);

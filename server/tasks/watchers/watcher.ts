@@ -1,3 +1,4 @@
+import type { Gauge } from "@/server/core/budget";
 import type { CommandOf } from "@/server/core/commands";
 import type { TaskEvent } from "@/server/core/events";
 import type { TaskState } from "@/server/core/state";
@@ -11,6 +12,8 @@ export type Facts = {
   ancestors: TaskState[];
   now: Instant;
   usageBelow: (task: TaskState) => Promise<{ tokens: number; costUsd: number }>;
+  /** What all runs have spent today, against the daily limit. Null if there is no such limit. */
+  spentToday: () => Promise<Gauge | null>;
   /** The task's events from the start of one of its steps on. */
   eventsFrom: (step: number) => Promise<TaskEvent[]>;
 };

@@ -71,6 +71,7 @@ def after_reply(response: m.ModelResponse, context_window: int | None) -> Iterat
         "type": "usage",
         "usage": {
             "inputTokens": usage.input_tokens,
+            "cachedTokens": usage.cache_read_tokens,
             "outputTokens": usage.output_tokens,
             "costUsd": float(usage.cost) if usage.cost is not None and math.isfinite(usage.cost) else None,
         },

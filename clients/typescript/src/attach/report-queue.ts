@@ -116,6 +116,7 @@ export class ReportQueue {
     const more = report.usage;
     this.dropped.usage = {
       inputTokens: sum.inputTokens + more.inputTokens,
+      cachedTokens: (sum.cachedTokens ?? 0) + (more.cachedTokens ?? 0),
       outputTokens: sum.outputTokens + more.outputTokens,
       costUsd: sum.costUsd === null || more.costUsd === null ? null : sum.costUsd + more.costUsd,
     };

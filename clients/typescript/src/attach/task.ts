@@ -124,8 +124,8 @@ export class AttachedTask {
     this.#awaitingReply = [];
     this.#send({ type: "reply", text, reasoning }, deliversMessages);
     if (usage) {
-      const { inputTokens = 0, outputTokens = 0, costUsd = null } = usage;
-      this.#send({ type: "usage", usage: { inputTokens, outputTokens, costUsd } });
+      const { inputTokens = 0, cachedTokens, outputTokens = 0, costUsd = null } = usage;
+      this.#send({ type: "usage", usage: { inputTokens, cachedTokens, outputTokens, costUsd } });
     }
     for (const call of calls) this.#openCall(call);
   }

@@ -19,5 +19,5 @@ export type Reply = {
   text: string;
   reasoning?: string;
   calls?: Call[];
-  usage?: { inputTokens?: number; outputTokens?: number; costUsd?: number };
+  usage?: { inputTokens?: number; cachedTokens?: number; outputTokens?: number; costUsd?: number };
 };

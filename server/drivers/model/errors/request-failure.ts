@@ -140,9 +140,14 @@ function upstreamReason(details: string): string | undefined {
   return raw && (stringAt("message", raw) ?? raw);
 }
 
+/** Whether the provider had the request, and then sent nothing for too long. */
+export function wentSilent(error: unknown): boolean {
+  const { code, cause } = (error ?? {}) as ErrorFields;
+  return code === "UND_ERR_BODY_TIMEOUT" || code === "UND_ERR_HEADERS_TIMEOUT" || (cause ? wentSilent(cause) : false);
+}
+
 function connectionErrorText(thrown: ErrorFields): string {
-  if (thrown.code === "UND_ERR_BODY_TIMEOUT" || thrown.code === "UND_ERR_HEADERS_TIMEOUT")
-    return "The provider went silent";
+  if (wentSilent(thrown)) return "The provider went silent";
   if (thrown.name === "AI_TypeValidationError") return "What it sent is not in this provider type's format";
   if (thrown.code === "UND_ERR_SOCKET") return "The connection dropped";
   return (

@@ -69,6 +69,8 @@ export class History extends Conversation {
    * were kept.
    */
   tokensAfterSummary = 0;
+  /** How much of the latest reply's input was cached, from 0 to 1. */
+  cachedShare = 0;
   private awaitsTokenCount = false;
 
   constructor(log: TaskEvent[]) {
@@ -316,6 +318,7 @@ export class History extends Conversation {
       this.tokensAfterSummary = usage.inputTokens - kept / CHARACTERS_A_TOKEN;
     }
     this.awaitsTokenCount = false;
+    this.cachedShare = usage.cachedTokens ? Math.min(1, usage.cachedTokens / usage.inputTokens) : 0;
     if (this.hasAttachments) this.room.noteReply(this.turns);
     this.addReply(parts);
   }

@@ -1,13 +1,11 @@
 import type { LanguageModelV4Prompt } from "@ai-sdk/provider";
 import { CHARACTERS_A_TOKEN } from "@/server/core/context-window";
 import { answerOf } from "@/server/core/reply";
-import { addUsage, NO_USAGE } from "@/server/core/state";
 import { cutMiddle } from "@/server/core/text";
-import type { Usage } from "@/server/core/vocabulary";
 import { tillerLine } from "@/server/core/wording";
 import { classifyFailure } from "@/server/drivers/model/errors/request-failure";
 import { asText, sizeOf } from "@/server/drivers/model/history/turns";
-import { usageOf, type Model } from "@/server/drivers/model/providers/model";
+import type { Model } from "@/server/drivers/model/providers/model";
 import { readReply, type StreamedReply } from "@/server/drivers/model/providers/read-reply";
 import type { LoopContext } from "./context";
 
@@ -45,8 +43,6 @@ export async function compact(
     ? `, in at most ${Math.min(Math.round(contextWindow / 20), MAX_SUMMARY_WORDS)} words`
     : "";
 
-  const usage: Usage = { ...NO_USAGE };
-
   // Each further attempt sends half as much of the history.
   for (let tries = 1; ; tries += 1, length /= 2) {
     const record = asText(summarisable, Math.floor(length));
@@ -60,14 +56,17 @@ export async function compact(
       if (tries < MAX_ATTEMPTS && classifyFailure(reply.error).tooLong) continue;
       return { ...reply, parts: [] };
     }
-    addUsage(usage, usageOf(model, reply.usage));
+    const { usage } = reply;
     // A summary that is cut off has lost its end: what the agent was about to do.
-    if (reply.reason === "length" && tries < MAX_ATTEMPTS) continue;
+    if (reply.reason === "length" && tries < MAX_ATTEMPTS) {
+      await task.record({ type: "chargeRequest", usage, model: history.model });
+      continue;
+    }
     const summary = reply.reason === "length" || reply.reason === "content-filter" ? "" : answerOf(reply.parts).trim();
     if (!summary)
-      return { complete: false, parts: [], error: new Error("Its summary of the context was empty or cut off") };
+      return { complete: false, parts: [], usage, error: new Error("Its summary of the context was empty or cut off") };
     const keepsUnread = history.unreadResults.length > 0;
-    await task.record({ type: "compact", summary, usage, keepsUnread });
+    await task.record({ type: "compact", summary, usage, model: history.model, keepsUnread });
     history.add(task.takeEvents());
     return null;
   }

@@ -4,7 +4,8 @@ import { errorText } from "@/server/core/refusal";
 import { answerOf, callsOf, textOf } from "@/server/core/reply";
 import { imageRefusalIn } from "@/server/drivers/model/errors/image-refusals";
 import { classifyFailure } from "@/server/drivers/model/errors/request-failure";
-import { usageOf, type Model } from "@/server/drivers/model/providers/model";
+import { estimateUsage } from "@/server/drivers/model/providers/estimate";
+import { usageOf, type Model, type ModelRequest } from "@/server/drivers/model/providers/model";
 import { readReply, type StreamedReply } from "@/server/drivers/model/providers/read-reply";
 import { warnOfTruncation } from "@/server/drivers/model/providers/truncation";
 import { checkResult } from "@/server/tools/output-schema";
@@ -14,39 +15,54 @@ import { tellFolderInstructions } from "./folder-instructions";
 import { retryOrFail, waitIfBusy } from "./retries";
 import { isFullAfterSummary, isNearlyFull, contextFullError, shortenedResultBytes } from "./window";
 
+export type OpenModel = (name: string) => Promise<Model>;
+
 /**
- * Makes the open step's request, and returns the command that records its outcome. Undefined means that the server is
- * stopping, and the request is made again when the task is next claimed.
+ * Makes the open step's request, and returns the commands that record its cost and its outcome. If the server is
+ * stopping there is no outcome, and the request is made again when the task is next claimed.
  */
-export function request(
-  loop: LoopContext,
-  openModel: (name: string) => Promise<Model>,
-): Promise<DriverCommand | undefined> {
+export async function request(loop: LoopContext, openModel: OpenModel): Promise<DriverCommand[]> {
   const { task, history, mask } = loop;
-  return task.guard(undefined, async (signal) => {
+  const commands = await task.guard(undefined, async (signal): Promise<DriverCommand[]> => {
     const name = history.add(task.takeEvents()).model;
     const model = await openModel(name).catch(errorText);
-    if (typeof model === "string") return { type: "fail", error: mask(model) };
-    if (isNearlyFull(loop) && isFullAfterSummary(loop)) return { type: "fail", error: contextFullError(loop) };
+    if (typeof model === "string") return [{ type: "fail", error: mask(model) }];
+    if (isNearlyFull(loop) && isFullAfterSummary(loop)) return [{ type: "fail", error: contextFullError(loop) }];
     const wait = waitIfBusy(loop, model);
-    if (wait) return wait;
+    if (wait) return [wait];
     const reply = await sendWithinWindow(loop, model, signal);
 
     if (reply.complete && reply.truncation) await warnOfTruncation(task, reply.truncation);
     for (const shortfall of reply.complete ? history.shortfalls : [])
       await task.record({ type: "reportWarning", ...shortfall });
-    if (reply.complete) return recordReplyCommand(loop, model, reply);
-    if (task.stopping) return undefined;
+    if (reply.complete) return [recordReplyCommand(loop, reply)];
+    const charges: DriverCommand[] = reply.usage ? [{ type: "chargeRequest", usage: reply.usage, model: name }] : [];
+    if (task.stopping) return charges;
     // Half-streamed calls and unsigned reasoning are dropped: no provider would take them back.
-    if (signal.aborted) return { type: "interruptReply", text: textOf(reply.parts) };
-    const failure = classifyFailure(reply.error);
-    const error = mask(`${name} gave no reply: ${failure.message}.`);
-    // A person has changed the model meanwhile, and the new one has not been tried.
-    if (name !== task.state.model) return { type: "retryRequest", error, delaySeconds: 0 };
-    return failure.tooLong
-      ? { type: "fail", error: `${error} ${contextFullError(loop)}` }
-      : retryOrFail(loop, model, reply.error);
+    if (signal.aborted) return [...charges, { type: "interruptReply", text: textOf(reply.parts) }];
+    return [...charges, afterFailure(loop, model, reply.error)];
   });
+  return commands ?? [];
+}
+
+/** Counts the request that a crash cut off. Nothing is known of its reply, so only its input is estimated. */
+export async function chargeLostRequest(loop: LoopContext, openModel: OpenModel): Promise<void> {
+  const name = loop.history.model;
+  const model = await openModel(name).catch(() => null);
+  if (!model) return;
+  const usage = usageOf(model, estimateUsage(await requestOf(loop), []), { estimated: true });
+  await loop.task.record({ type: "chargeRequest", usage, model: name });
+}
+
+function afterFailure(loop: LoopContext, model: Model, thrown: unknown): DriverCommand {
+  const { task, history, mask } = loop;
+  const failure = classifyFailure(thrown);
+  const error = mask(`${history.model} gave no reply: ${failure.message}.`);
+  // A person has changed the model meanwhile, and the new one has not been tried.
+  if (history.model !== task.state.model) return { type: "retryRequest", error, delaySeconds: 0 };
+  return failure.tooLong
+    ? { type: "fail", error: `${error} ${contextFullError(loop)}` }
+    : retryOrFail(loop, model, thrown);
 }
 
 /** Makes room when the window is nearly full, and again whenever the provider refuses the request for its length or its images. */
@@ -85,20 +101,19 @@ async function shortenResults(loop: LoopContext, cause: { refused: boolean }): P
   return bytes !== null;
 }
 
-async function sendRequest(
-  { task, history, tools: toolbox }: LoopContext,
-  model: Model,
-  abortSignal: AbortSignal,
-): Promise<StreamedReply> {
+async function requestOf({ task, history, tools: toolbox }: LoopContext): Promise<ModelRequest> {
   const prompt = await history.add(task.takeEvents()).prompt(toolbox.services.attachments);
   const tools = history.briefing?.tools.map((tool) => ({ type: "function" as const, ...tool }));
   const toolChoice = task.state.wrapUp?.told ? ({ type: "none" } as const) : undefined;
-  return readReply(model, { prompt, tools, toolChoice, abortSignal }, (kind, delta) => task.draft(kind, delta));
+  return { prompt, tools, toolChoice, cachedShare: history.cachedShare };
+}
+
+async function sendRequest(loop: LoopContext, model: Model, abortSignal: AbortSignal): Promise<StreamedReply> {
+  return readReply(model, { ...(await requestOf(loop)), abortSignal }, (kind, delta) => loop.task.draft(kind, delta));
 }
 
 function recordReplyCommand(
   { task, tools, history }: LoopContext,
-  model: Model,
   { parts, usage, reason }: StreamedReply & { complete: true },
 ): DriverCommand {
   const calls = callsOf(parts);
@@ -114,7 +129,8 @@ function recordReplyCommand(
   return {
     type: "recordReply",
     parts,
-    usage: usageOf(model, usage),
+    usage,
+    model: history.model,
     ordered: tools.orderedCalls(calls.map(({ tool }) => tool)),
     checked: outputSchema && answer ? checkResult(outputSchema, answer) : undefined,
     fault: errorByReason[reason],

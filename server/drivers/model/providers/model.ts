@@ -3,7 +3,10 @@ import type { Usage } from "@/server/core/vocabulary";
 import type { Congestion } from "@/server/drivers/model/errors/congestion";
 import type { RequestFailure } from "@/server/drivers/model/errors/request-failure";
 
-export type ModelRequest = Pick<LanguageModelV4CallOptions, "prompt" | "tools" | "toolChoice" | "abortSignal">;
+export type ModelRequest = Pick<LanguageModelV4CallOptions, "prompt" | "tools" | "toolChoice" | "abortSignal"> & {
+  /** How much of the input an estimate takes to be cached, from 0 to 1. */
+  cachedShare?: number;
+};
 
 /** A model that a task can use. */
 export type Model = {
@@ -17,8 +20,10 @@ export type Model = {
   mayTruncate?: boolean;
 };
 
-export const usageOf = (model: Model, usage: LanguageModelV4Usage): Usage => ({
+export const usageOf = (model: Model, usage: LanguageModelV4Usage, { estimated = false } = {}): Usage => ({
   inputTokens: usage.inputTokens.total ?? 0,
   outputTokens: usage.outputTokens.total ?? 0,
   costUsd: model.costOf(usage),
+  ...(usage.inputTokens.cacheRead ? { cachedTokens: usage.inputTokens.cacheRead } : {}),
+  ...(estimated && { estimated }),
 });

@@ -47,7 +47,7 @@ export function providerModel(config: Config, provider: Provider, id: string, ba
   }
 
   return {
-    stream(request) {
+    stream({ cachedShare: _, ...request }) {
       if (request.abortSignal) batchIntervals.set(request.abortSignal, batchInterval);
       return known.congestion.observe(() => send(request));
     },

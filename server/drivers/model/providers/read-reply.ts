@@ -1,23 +1,24 @@
 import type { LanguageModelV4StreamPart, LanguageModelV4Usage } from "@ai-sdk/provider";
-import { CHARACTERS_A_TOKEN, TOKENS_AN_IMAGE } from "@/server/core/context-window";
 import type { DraftKind } from "@/server/core/live";
-import type { JsonObject, ReplyPart } from "@/server/core/vocabulary";
+import type { JsonObject, ReplyPart, Usage } from "@/server/core/vocabulary";
 import { finishReasonOf, type FinishReason } from "@/server/drivers/model/errors/finish-reasons";
-import type { Model, ModelRequest } from "./model";
+import { wentSilent } from "@/server/drivers/model/errors/request-failure";
+import { estimateUsage } from "./estimate";
+import { usageOf, type Model, type ModelRequest } from "./model";
 import { keepReasoningDetails } from "./reasoning-details";
 import { truncationWarning } from "./truncation";
 
 type ReplyEnd = {
-  usage: LanguageModelV4Usage;
+  usage: Usage;
   reason: FinishReason;
   /** For people, if the server seems to have read only part of the prompt. */
   truncation?: string;
 };
 
-/** As much of a reply as arrived. If it is not complete, `error` says why. */
+/** As much of a reply as arrived. If it is not complete, `error` says why, and it has `usage` unless it cost nothing. */
 export type StreamedReply = { parts: ReplyPart[] } & (
   | ({ complete: true } & ReplyEnd)
-  | { complete: false; error: unknown }
+  | { complete: false; error: unknown; usage?: Usage }
 );
 
 /** Makes one request and reads its stream. It never throws. */
@@ -51,17 +52,40 @@ export async function readReply(
     if (part.type.endsWith("-end")) blocks.delete(key);
   }
 
+  /** The input of the calls that are still streaming. */
+  const unfinishedInputs = new Map<string, string>();
+  let reported: LanguageModelV4Usage | undefined;
+  let isAccepted = false;
+  const hasOutput = () => parts.length + unfinishedInputs.size > 0;
+
+  /** With no count from the provider, it is estimated. A budget would otherwise never be reached. */
+  function usageSoFar(): Usage {
+    if (reported?.inputTokens.total) return usageOf(model, reported);
+    const estimate = estimateUsage(request, [...parts, ...unfinishedInputs.values()]);
+    return usageOf(model, { ...estimate, raw: reported?.raw }, { estimated: true });
+  }
+
+  const { abortSignal } = request;
+  if (abortSignal?.aborted) return { parts, complete: false, error: abortSignal.reason };
   try {
-    let end: ReplyEnd | undefined;
-    for await (const part of (await model.stream(request)).stream) {
+    let reason: FinishReason | undefined;
+    const { stream } = await model.stream(request);
+    isAccepted = true;
+    for await (const part of stream) {
       if (part.type === "text-delta" || part.type === "text-start" || part.type === "text-end")
         appendToBlock("text", part);
       else if (part.type === "reasoning-delta" || part.type === "reasoning-start" || part.type === "reasoning-end")
         appendToBlock("reasoning", part);
-      // A long call is not shown as it streams, but an empty delta tells viewers that the model is still writing.
-      else if (part.type === "tool-input-delta") onDelta("text", "");
-      else if (part.type === "error") throw part.error;
-      else if (part.type === "tool-call") {
+      else if (part.type === "tool-input-delta") {
+        unfinishedInputs.set(part.id, (unfinishedInputs.get(part.id) ?? "") + part.delta);
+        // A long call is not shown as it streams, but an empty delta tells viewers that the model is still writing.
+        onDelta("text", "");
+      } else if (part.type === "error") {
+        // Some providers answer 200, and then refuse in the stream.
+        isAccepted = hasOutput();
+        throw part.error;
+      } else if (part.type === "tool-call") {
+        unfinishedInputs.delete(part.toolCallId);
         const taken = parts.some((earlier) => earlier.type === "call" && earlier.id === part.toolCallId);
         const id = taken ? `${part.toolCallId}_${parts.length}` : part.toolCallId;
         // Providers refuse a history that has an invalid tool name, so one such call would break every later request.
@@ -74,29 +98,18 @@ export async function readReply(
           providerData: part.providerMetadata as Record<string, JsonObject> | undefined,
         });
       } else if (part.type === "finish") {
-        end = { usage: part.usage, reason: finishReasonOf(part) };
+        reported = part.usage;
+        reason = finishReasonOf(part);
         keepReasoningDetails(parts, part.providerMetadata);
       }
     }
-    if (!end) throw new Error("The stream ended before the reply did");
-    const { usage, reason } = end;
-    const read = usage.inputTokens.total;
-    if (!read) return { parts, complete: true, reason, usage: { ...estimateUsage(request, parts), raw: usage.raw } };
-    const truncation = model.mayTruncate ? truncationWarning(request, read) : undefined;
-    return { parts, complete: true, reason, usage, truncation };
+    if (!reason) throw new Error("The stream ended before the reply did");
+    const read = reported?.inputTokens.total;
+    const truncation = read && model.mayTruncate ? truncationWarning(request, read) : undefined;
+    return { parts, complete: true, reason, usage: usageSoFar(), truncation };
   } catch (error) {
-    return { parts, complete: false, error };
+    // A provider may send nothing at all while it reads the prompt and thinks, and it bills that too.
+    const isBilled = isAccepted || abortSignal?.aborted || wentSilent(error);
+    return { parts, complete: false, error, usage: isBilled ? usageSoFar() : undefined };
   }
-}
-
-/** Estimates the usage for a server that reports none. With no count, a budget would never be reached. */
-function estimateUsage({ prompt, tools }: ModelRequest, parts: ReplyPart[]): LanguageModelV4Usage {
-  // An image's base64 says nothing of its tokens.
-  const withoutImages = (_: string, value: { type?: unknown } | null) =>
-    value?.type === "file" ? " ".repeat(TOKENS_AN_IMAGE * CHARACTERS_A_TOKEN) : value;
-  const tokensIn = (value: unknown) => Math.ceil(JSON.stringify(value, withoutImages).length / CHARACTERS_A_TOKEN);
-  return {
-    inputTokens: { total: tokensIn([prompt, tools]), noCache: undefined, cacheRead: undefined, cacheWrite: undefined },
-    outputTokens: { total: tokensIn(parts), text: undefined, reasoning: undefined },
-  };
 }
