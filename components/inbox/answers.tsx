@@ -30,8 +30,7 @@ export function Choices({ choices, onAnswer }: AnswerProps & { choices: string[]
   ));
 }
 
-export function LimitAnswers({ taskId, limit, onAnswer }: AnswerProps & { taskId: string; limit: Gauge }) {
-  const control = useControl([taskId]);
+export function RaiseForm({ limit, onAnswer }: AnswerProps & { limit: Gauge }) {
   // Sums are made in whole cents, steps, tokens or seconds. In binary, 1.10 times 100 is a little over 110.
   const scale = limit.name === "maxCostUsd" ? 100 : 1;
   const wholeUnits = (value: number) => Math.ceil(Number((value * scale).toFixed(6)));
@@ -39,21 +38,28 @@ export function LimitAnswers({ taskId, limit, onAnswer }: AnswerProps & { taskId
   const extra = wholeUnits(Number(more));
   const raised = (wholeUnits(Math.max(limit.value, limit.spent)) + extra) / scale;
   return (
+    <Form className="flex gap-1.5" onValues={() => onAnswer({ limits: { [limit.name]: raised } })}>
+      <input
+        aria-label="How much to add"
+        type="number"
+        min={0}
+        step="any"
+        value={more}
+        onChange={(event) => setMore(event.target.value)}
+        className="field min-h-control bg-card py-0 md:text-meta"
+      />
+      <Button type="submit" look="tinted" disabled={!(extra > 0)}>
+        Add {extra > 0 && amount(limit.name, extra / scale)}
+      </Button>
+    </Form>
+  );
+}
+
+export function LimitAnswers({ taskId, limit, onAnswer }: AnswerProps & { taskId: string; limit: Gauge }) {
+  const control = useControl([taskId]);
+  return (
     <>
-      <Form className="flex gap-1.5" onValues={() => onAnswer({ limits: { [limit.name]: raised } })}>
-        <input
-          aria-label="How much to add"
-          type="number"
-          min={0}
-          step="any"
-          value={more}
-          onChange={(event) => setMore(event.target.value)}
-          className="field min-h-control bg-card py-0 md:text-meta"
-        />
-        <Button type="submit" look="tinted" disabled={!(extra > 0)}>
-          Add {extra > 0 && amount(limit.name, extra / scale)}
-        </Button>
-      </Form>
+      <RaiseForm limit={limit} onAnswer={onAnswer} />
       <div className="grid grid-cols-2 gap-1.5">
         <Button busy={control.isPending} onClick={() => control.mutate({ verb: "wrap-up" })}>
           Wrap up

@@ -24,6 +24,7 @@ import { Choices, LimitAnswers } from "./answers";
 import { Approval } from "./approval";
 import { HowItClosed } from "./closed";
 import { OPEN_TASK, PICK_CHOICE } from "./commands";
+import { DailyLimitAnswers } from "./daily-limit";
 import { RepeatedCalls, StuckAnswers } from "./stuck";
 import type { Item } from "./use-items";
 import { useSteady } from "./use-steady";
@@ -34,6 +35,7 @@ const KINDS = {
   host: { title: "Network", Icon: Globe },
   stuck: { title: "Stuck", Icon: Repeat },
   limit: { title: "Limit reached", Icon: Gauge },
+  daily: { title: "Daily limit reached", Icon: Gauge },
 };
 
 const cameLate = (error: Error | null): boolean => error instanceof ApiError && error.code === "question_closed";
@@ -64,7 +66,7 @@ export function Card({ item, cards, typed, onType, onTyping, onKeep }: Props) {
   const me = useMe();
   const { card, height, dropStrayClick } = useSteady(open);
   const [focused, setFocused] = useState(false);
-  const { title, Icon } = KINDS[hostOf(question) ? "host" : question.kind];
+  const { title, Icon } = KINDS[hostOf(question) ? "host" : question.daily ? "daily" : question.kind];
   const operates = useCan("operator");
   const forPeople = open && question.to === "people";
   const ownAnswer = closed?.answeredBy && isBy(closed.answeredBy, me.id) ? closed.answer : null;
@@ -145,7 +147,7 @@ export function Card({ item, cards, typed, onType, onTyping, onKeep }: Props) {
   const busy = answering.isPending || message.isPending;
   const denies = box.button === "Deny";
   // What a stuck task is told goes as a message, which some agents do not take.
-  const takesText = !question.limit && (!repetition || Boolean(task?.can.steer));
+  const takesText = question.kind !== "limit" && (!repetition || Boolean(task?.can.steer));
 
   return (
     <article
@@ -179,7 +181,9 @@ export function Card({ item, cards, typed, onType, onTyping, onKeep }: Props) {
           {lostRace ? "This closed before your answer arrived" : "This closed, and what you typed was not sent"}
         </h3>
       )}
-      {showsInFull && <Crumbs tasks={lineage} className="text-meta *:last:font-medium *:last:text-secondary" />}
+      {showsInFull && !question.daily && (
+        <Crumbs tasks={lineage} className="text-meta *:last:font-medium *:last:text-secondary" />
+      )}
       {showsInFull && question.kind !== "approval" && (
         <section tabIndex={0} className="max-h-60 overflow-y-auto *:text-ui">
           <Markdown text={question.text} />
@@ -206,7 +210,10 @@ export function Card({ item, cards, typed, onType, onTyping, onKeep }: Props) {
       {forPeople && operates && question.limit && (
         <LimitAnswers taskId={taskId} limit={question.limit} onAnswer={answer} />
       )}
-      {forPeople && !operates && <p className="text-meta text-muted">An operator or an owner can answer this.</p>}
+      {forPeople && question.daily && <DailyLimitAnswers questionId={question.id} onAnswer={answer} />}
+      {forPeople && !operates && !question.daily && (
+        <p className="text-meta text-muted">An operator or an owner can answer this.</p>
+      )}
       {((forPeople && takesText) || hasUnsentAnswer) && operates && (
         <div className={clsx("mt-auto flex items-end gap-1.5", hasUnsentAnswer && "flex-wrap *:grow")}>
           <textarea

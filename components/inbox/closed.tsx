@@ -13,6 +13,7 @@ function describeAnswer(question: Question): string {
   // The text of a rule's denial is for the model.
   const words = answeredBy?.kind !== "rule" && answer?.text && plain(headline(answer.text, 500));
   if (kind === "stuck") return words ? `told it what to try: ${words}` : "let it carry on";
+  if (question.daily) return "raised the daily limit for today";
   const raised = limit && answer?.limits?.[limit.name];
   if (raised) return `raised the limit to ${amount(limit.name, raised)}`;
   if (!answer?.decision) return `answered: ${words}`;
