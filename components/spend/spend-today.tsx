@@ -1,0 +1,22 @@
+import { clsx } from "clsx";
+import Link from "next/link";
+import { useSpend } from "@/components/data/spend";
+import { totalsByDay } from "@/server/core/spend";
+import { dollars } from "@/server/core/text";
+
+export function SpendToday({ className }: { className?: string }) {
+  const { data: spend } = useSpend();
+  const today = spend && totalsByDay(spend).at(-1);
+  if (!today) return null;
+  return (
+    <Link
+      href="/spend"
+      className={clsx(
+        "flex h-control items-center gap-1 rounded-md px-2 whitespace-nowrap text-secondary hover:bg-chip",
+        className,
+      )}
+    >
+      <span className="font-semibold text-primary tabular-nums">{dollars(today.costUsd)}</span> today
+    </Link>
+  );
+}
