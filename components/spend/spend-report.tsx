@@ -4,7 +4,7 @@ import { useSpend, USUAL_DAYS } from "@/components/data/spend";
 import { ErrorNote, Notice, Skeleton } from "@/components/ui/notice";
 import { Section } from "@/components/ui/section";
 import { Select } from "@/components/ui/select";
-import { cachedShareOf, totalOf, totalsByDay, totalsByKey, type Spend, type SpendGroup } from "@/server/core/spend";
+import { cachedShareOf, Grouping, totalOf, totalsByDay, totalsByKey, type Spend } from "@/server/core/spend";
 import { dollars } from "@/server/core/text";
 import { SpendChart } from "./spend-chart";
 import { SpendTable } from "./spend-table";
@@ -13,8 +13,6 @@ import { dayName, todayAgainst } from "./words";
 const PERIODS = [7, USUAL_DAYS, 30, 90];
 
 const HEADINGS = { model: "Model", agent: "Agent", workspace: "Workspace", account: "Person", day: "Day" };
-
-type Grouping = SpendGroup | "day";
 
 export function SpendReport() {
   const [period, setPeriod] = useState(USUAL_DAYS);
@@ -52,7 +50,7 @@ export function SpendReport() {
           <Select
             aria-label="Group by"
             value={grouping}
-            onChange={(event) => setGrouping(event.target.value as Grouping)}
+            onChange={(event) => setGrouping(Grouping.parse(event.target.value))}
           >
             {Object.entries(HEADINGS).map(([value, heading]) => (
               <option key={value} value={value}>

@@ -9,6 +9,10 @@ export type Day = z.infer<typeof Day>;
 export const SpendGroup = z.enum(["model", "agent", "account", "workspace"]);
 export type SpendGroup = z.infer<typeof SpendGroup>;
 
+/** What each row of a table of spend is. The totals of the days follow from any group's items. */
+export const Grouping = z.enum([...SpendGroup.options, "day"]);
+export type Grouping = z.infer<typeof Grouping>;
+
 export const SpendQuery = z.object({
   days: z.coerce.number<number | string>().int().min(1).max(366).default(14).describe("How many, ending with today"),
   by: SpendGroup.default("model").describe("What each item's key is"),

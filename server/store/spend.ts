@@ -1,6 +1,7 @@
 import { hash } from "node:crypto";
 import { crc32 } from "node:zlib";
 import { chargesIn, type Charge } from "@/server/core/charges";
+import { DAILY_LIMIT, isHeldForToday } from "@/server/core/daily-limit";
 import { FIGURE_NAMES, roundedUsd, totalOf, type Day, type SpendGroup, type SpendItem } from "@/server/core/spend";
 import { rootOf, type TaskState } from "@/server/core/state";
 import { BUILT_IN_OWNER, privateTo, type Reader } from "@/server/core/team";
@@ -61,6 +62,16 @@ export class SpendTable {
       day,
     );
     return { costUsd: row?.cost ?? 0, raisedToUsd: row?.raised ?? null };
+  }
+
+  /** The live tasks that the daily limit holds, in the order made. It loads no other task. */
+  async heldTasks(): Promise<TaskState[]> {
+    const rows = await this.database.db.task.findMany({
+      where: { live: true, state: { contains: `"heldBy":"${DAILY_LIMIT}"` } },
+      select: { state: true, version: true },
+      orderBy: { position: "asc" },
+    });
+    return rows.map(toState).filter(isHeldForToday);
   }
 
   /** It leaves out the private runs that the reader may not see. */

@@ -1,4 +1,3 @@
-import { DAILY_LIMIT, isHeldForToday } from "@/server/core/daily-limit";
 import type { EventOf, TaskEvent } from "@/server/core/events";
 import type { QuestionQuery, TaskQuery } from "@/server/core/inputs";
 import type { Message, Page, Question, SavedRule, Task } from "@/server/core/shapes";
@@ -146,12 +145,6 @@ export class Store {
       live: true,
       questions: { some: { status: "open", asked: { contains: '"kind":"approval"' } } },
     });
-  }
-
-  tasksHeldForToday(): Promise<TaskState[]> {
-    return this.states({ live: true, state: { contains: `"heldBy":"${DAILY_LIMIT}"` } }).then((tasks) =>
-      tasks.filter(isHeldForToday),
-    );
   }
 
   liveTasksIn(rootId: string): Promise<TaskState[]> {

@@ -113,7 +113,7 @@ export class DailyLimit {
 
   private async askOrRelease(): Promise<void> {
     const { ledger } = this.deps;
-    const held = await ledger.store.tasksHeldForToday();
+    const held = await ledger.store.spend.heldTasks();
     if (held.length === 0) return;
     if (await this.isAtLimit()) {
       this.poll();
@@ -134,7 +134,7 @@ export class DailyLimit {
   private ask(): Promise<void> {
     const { ledger } = this.deps;
     return ledger.onRun(DAILY_LIMIT, async () => {
-      const held = await ledger.store.tasksHeldForToday();
+      const held = await ledger.store.spend.heldTasks();
       if (held.some(dailyQuestionOf)) return;
       // A shared run is preferred, since its question is seen and announced more widely.
       const able = held.filter((task) => !isOver(task) && !task.rewinding);

@@ -4,7 +4,7 @@ import { command, positive } from "@/server/cli/input";
 import { show, table, type Format } from "@/server/cli/output";
 import {
   cachedShareOf,
-  SpendGroup,
+  Grouping,
   totalOf,
   totalsByDay,
   totalsByKey,
@@ -13,7 +13,7 @@ import {
 } from "@/server/core/spend";
 import { count, dollars, headline } from "@/server/core/text";
 
-type Flags = Format & { days: number; by: SpendGroup | "day" };
+type Flags = Format & { days: number; by: Grouping };
 
 export const spend = command(
   "spend",
@@ -27,13 +27,13 @@ Examples:
   tiller spend --days 30 --by account --json`,
 )
   .option("--days <number>", "how many", positive, 14)
-  .addOption(new Option("--by <what>", "what each row is").choices([...SpendGroup.options, "day"]).default("model"))
+  .addOption(new Option("--by <what>", "what each row is").choices(Grouping.options).default("model"))
   .action(async ({ days, by, ...format }: Flags) => {
     const spent = await connect().call("getSpend", { query: { days, by: by === "day" ? undefined : by } });
     show(format, spent, describeSpend(spent, by));
   });
 
-function describeSpend(spent: Spend, by: Flags["by"]): string {
+function describeSpend(spent: Spend, by: Grouping): string {
   const days = totalsByDay(spent);
   const total = totalOf(days);
   const rows = [

@@ -1,7 +1,8 @@
 import type { OptionChoice } from "@/server/core/agent-options";
 import type { EventOf } from "@/server/core/events";
 import { answerOf, textOf } from "@/server/core/reply";
-import { addUsage, awaitsSubagents, type TaskState } from "@/server/core/state";
+import { awaitsSubagents, type TaskState } from "@/server/core/state";
+import { addUsage } from "@/server/core/usage";
 import { enter } from "./phases";
 
 type ExternalEvent = EventOf<

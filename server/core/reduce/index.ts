@@ -1,7 +1,8 @@
 import { current, Immer } from "immer";
 import type { TaskEvent } from "@/server/core/events";
 import { contentBytes, editedContent } from "@/server/core/message-content";
-import { addUsage, addUsageKeepingCost, type TaskState } from "@/server/core/state";
+import type { TaskState } from "@/server/core/state";
+import { addUsage, addUsageKeepingCost } from "@/server/core/usage";
 import { applyApprovals } from "./approvals";
 import { applyExternal } from "./external";
 import { applyFiles } from "./files";

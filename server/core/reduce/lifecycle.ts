@@ -1,6 +1,7 @@
 import type { EventOf } from "@/server/core/events";
-import { hasSpentNothing, isAwaited, type TaskState } from "@/server/core/state";
+import { isAwaited, type TaskState } from "@/server/core/state";
 import { secondsBetween, type Instant } from "@/server/core/time";
+import { hasSpentNothing } from "@/server/core/usage";
 import type { Outcome } from "@/server/core/vocabulary";
 import { enter } from "./phases";
 

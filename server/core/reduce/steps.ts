@@ -1,6 +1,7 @@
 import type { EventOf } from "@/server/core/events";
 import { answerOf, callsOf, textOf } from "@/server/core/reply";
-import { addUsage, awaitsSubagents, type OpenCall, type TaskState } from "@/server/core/state";
+import { awaitsSubagents, type OpenCall, type TaskState } from "@/server/core/state";
+import { addUsage } from "@/server/core/usage";
 import { enter } from "./phases";
 
 export function openStep(task: TaskState, event: EventOf<"step.opened">): void {

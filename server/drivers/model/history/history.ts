@@ -261,6 +261,7 @@ export class History extends Conversation {
   private applyModelChange(): UserText[] {
     if (this.nextModel.model === this.model) return [];
     this.model = this.nextModel.model;
+    this.cachedShare = 0;
     this.resetSizeEstimates();
     this.turns = this.turns.map((turn) => this.portableAndShortened(turn));
     return this.latestReplyIndex < 0 ? [] : [{ text: NOTES.otherModel }];
@@ -310,6 +311,7 @@ export class History extends Conversation {
     ];
     if (this.hasAttachments) this.room.fitAfterSummary(this.turns, this.turns.length - fresh);
     this.awaitsTokenCount = true;
+    this.cachedShare = 0;
   }
 
   private addWholeReply({ parts, usage }: EventOf<"reply.recorded">): void {
