@@ -97,3 +97,34 @@ test("a run is exported as Markdown and as JSON", async ({ page, app, rig }) => 
     expect(readFileSync(await download.path(), "utf8")).toContain(content);
   }
 });
+
+test("a filter finds runs that are older than the latest 30, and says where it has not looked", async ({
+  page,
+  app,
+  rig,
+}) => {
+  const failed = await rig.start([{ refuse: { status: 400 } }]);
+  const archived = await rig.start();
+  await Promise.all([failed.reach("failed"), archived.reach("completed")]);
+  await archived.control("archive");
+  const later = await Promise.all(Array.from({ length: 31 }, () => rig.start()));
+  await Promise.all(later.map((task) => task.reach("completed")));
+  const filter = page.getByLabel("Filter", { exact: true });
+  const older = app.button("Show older runs");
+  await app.open();
+  await expect(older).toBeVisible();
+
+  await filter.selectOption("Failed");
+  await expect(app.row(failed)).toContainText("just now");
+  await expect(older).toBeHidden();
+  await filter.selectOption("Archived");
+  await expect(app.row(archived)).toBeVisible();
+  for (const name of ["Paused", "Unmerged"]) {
+    await filter.selectOption(name);
+    await expect(app.runs).toContainText(`No run outside the archive is under “${name}”`);
+    await expect(older).toBeHidden();
+  }
+  await filter.selectOption("Finished");
+  await older.click();
+  await expect(app.runs.getByRole("link")).toHaveCount(32);
+});

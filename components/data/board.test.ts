@@ -69,6 +69,18 @@ test("an old run stays while any of its tasks is live or on screen", () => {
   ]);
 });
 
+test("an old run stays while the list asks for what one of its tasks has", () => {
+  const board = boardOf(
+    ended("new", 9),
+    ended("plain", 5),
+    ended("old", 2),
+    summary("kid", 1, { ...under("old"), status: "failed" }),
+  );
+  const failed = pruned(board, wanting({ having: "failed" }));
+  expect([idsOn(failed), failed.more]).toEqual([["new", "old", "kid"], false]);
+  expect(idsOn(pruned(board, wanting({ having: "unmerged" })))).toEqual(["new"]);
+});
+
 test("a run on the other side of the archive is dropped, and the board says that there is one", () => {
   const board = boardOf(ended("current", 1), ended("archived", 2, { archived: true }));
   expect(idsOn(pruned(board, wanting({})))).toEqual(["current"]);

@@ -1,3 +1,4 @@
+import type { RunMark } from "@/server/core/inputs";
 import type { TaskSummary } from "@/server/core/shapes";
 import { hasUnmergedWork } from "@/server/core/state";
 
@@ -25,13 +26,24 @@ export function withNews(tasks: Map<string, TaskSummary>, news: Iterable<TaskSum
 }
 
 /** Which finished runs the page has asked for. */
-export type Wanted = { runs: number; archived: boolean; shown: Set<string> };
+export type Wanted = RunList & { runs: number; shown: Set<string> };
+
+/** Which finished runs the list shows. */
+export type RunList = { archived: boolean; having?: RunMark };
+
+export const HAS_MARK: Record<RunMark, (task: TaskSummary) => boolean> = {
+  failed: (task) => task.status === "failed",
+  unmerged: (task) => hasUnmergedWork(task.mergeState),
+};
 
 /** Drops the finished runs that a fresh load would leave out. */
-export function pruned(board: Board, { runs, archived, shown }: Wanted): Board {
+export function pruned(board: Board, { runs, archived, having, shown }: Wanted): Board {
   const all = [...board.tasks.values()];
   const finished = all.filter((task) => !task.parentId && !isLive(task) && task.archived === archived);
-  const latest = finished.toSorted((a, b) => (a.updatedAt + a.id < b.updatedAt + b.id ? 1 : -1)).slice(0, runs);
+  finished.sort((a, b) => (a.updatedAt + a.id < b.updatedAt + b.id ? 1 : -1));
+  const marked = having && new Set(all.filter(HAS_MARK[having]).map((task) => task.rootId));
+  const listed = finished.filter((root) => marked?.has(root.id) ?? true);
+  const latest = [...finished.slice(0, runs), ...listed.slice(0, runs)];
   const kept = new Set(
     [...latest, ...all.filter((task) => isLive(task) || shown.has(task.id))].map((task) => task.rootId),
   );
@@ -39,7 +51,7 @@ export function pruned(board: Board, { runs, archived, shown }: Wanted): Board {
   return {
     ...board,
     tasks,
-    more: board.more || finished.length > runs,
+    more: board.more || listed.length > runs,
     others: board.others || tasks.size < all.length,
   };
 }

@@ -7,7 +7,7 @@ import { applyPatch, type Draft } from "@/server/core/live";
 import type { TaskSummary } from "@/server/core/shapes";
 import type { Viewer, Me } from "@/server/core/team";
 import type { Instant } from "@/server/core/time";
-import { isLive, pruned, withNews, type Board, type Wanted } from "./board";
+import { isLive, pruned, withNews, type Board, type RunList, type Wanted } from "./board";
 import { Cell } from "./cell";
 import { ApiError, request } from "./http";
 import { extended, logOf, trimmed, withLatest } from "./log";
@@ -61,9 +61,9 @@ export class Live {
     queryKey: ["board"],
     queryFn: async ({ signal }): Promise<Board> => {
       const connection = this.socket?.connected ? this.connections : null;
-      const { runs, archived, shown } = this.wanted;
+      const { runs, archived, having, shown } = this.wanted;
       const asked = [...shown];
-      const query = { runs, archived: String(archived), tasks: asked.join() };
+      const query = { runs, archived: String(archived), having, tasks: asked.join() };
       const [{ tasks, ...rest }, received] = await this.withFramesDuring(request("GET /overview", { query, signal }));
       if (connection === this.connections && this.socket?.connected) this.becomeLive();
       const known = withNews(received.tasks, tasks);
@@ -157,9 +157,9 @@ export class Live {
     void this.reloadBoard();
   }
 
-  showArchived(archived: boolean): void {
-    if (archived === this.wanted.archived) return;
-    this.wanted.archived = archived;
+  listRuns({ archived, having }: RunList): void {
+    if (archived === this.wanted.archived && having === this.wanted.having) return;
+    Object.assign(this.wanted, { archived, having, runs: RUNS_A_PAGE });
     void this.reloadBoard();
   }
 

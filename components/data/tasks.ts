@@ -1,8 +1,8 @@
-import { skipToken, useQuery } from "@tanstack/react-query";
+import { skipToken, useIsFetching, useQuery } from "@tanstack/react-query";
 import { useEffect } from "react";
 import type { TaskSummary } from "@/server/core/shapes";
 import { nameOf } from "@/server/core/views";
-import { flatten, forestOf, isLive, lineageOf, type Board, type Forest } from "./board";
+import { flatten, forestOf, isLive, lineageOf, type Board, type Forest, type RunList } from "./board";
 import { useCell } from "./cell";
 import { request } from "./http";
 import type { Connection } from "./live";
@@ -63,9 +63,14 @@ export const useConnection = (): Connection => useCell(useData().live.connection
 
 export const useLiveSince = (): number => useCell(useData().live.liveSince, (since) => since);
 
-export function useRunList(): { showOlder: () => void; showArchived: (archived: boolean) => void } {
+/** Keeps the finished runs of a list on the board, while the component is mounted. */
+export function useRunList({ archived, having }: RunList): { showOlder: () => void; isLoading: boolean } {
   const { live } = useData();
-  return { showOlder: () => live.showOlderRuns(), showArchived: (archived) => live.showArchived(archived) };
+  useEffect(() => {
+    live.listRuns({ archived, having });
+    return () => live.listRuns({ archived: false });
+  }, [live, archived, having]);
+  return { showOlder: () => live.showOlderRuns(), isLoading: useIsFetching(live.board) > 0 };
 }
 
 /** When a task began its current action, or last streamed anything. */

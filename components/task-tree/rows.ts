@@ -1,4 +1,4 @@
-import { flatten, isLive, type Node } from "@/components/data/board";
+import { flatten, HAS_MARK, isLive, type Node, type RunList } from "@/components/data/board";
 import type { TaskSummary } from "@/server/core/shapes";
 import { hasUnmergedWork } from "@/server/core/state";
 
@@ -6,19 +6,30 @@ export type Row =
   | { kind: "task"; node: Node; depth: number; open: boolean }
   | { kind: "finished"; key: string; nodes: Node[]; depth: number; open: boolean };
 
+type FilterRule = {
+  /** A run shows if one of its tasks matches. Without this, every run does. */
+  matches?: (task: TaskSummary) => boolean;
+  /** The finished runs that it needs from the server. Null if only a live task can match, since all those are loaded. */
+  list: RunList | null;
+};
+
+const CURRENT = { archived: false };
+
 export const FILTERS = {
-  "All states": null,
-  "Needs you": (task) => task.activity.kind === "needs_you",
-  Live: isLive,
-  Working: (task) => task.activity.kind === "working",
-  Paused: (task) => task.paused,
-  Failed: (task) => task.status === "failed",
-  Unmerged: (task) => hasUnmergedWork(task.mergeState),
-  Finished: (task) => !isLive(task),
-  Archived: null,
-} satisfies Record<string, ((task: TaskSummary) => boolean) | null>;
+  "All states": { list: CURRENT },
+  "Needs you": { matches: (task) => task.activity.kind === "needs_you", list: null },
+  Live: { matches: isLive, list: null },
+  Working: { matches: (task) => task.activity.kind === "working", list: null },
+  Paused: { matches: (task) => task.paused, list: null },
+  Failed: { matches: HAS_MARK.failed, list: { ...CURRENT, having: "failed" } },
+  Unmerged: { matches: HAS_MARK.unmerged, list: { ...CURRENT, having: "unmerged" } },
+  Finished: { matches: (task) => !isLive(task), list: CURRENT },
+  Archived: { list: { archived: true } },
+} satisfies Record<string, FilterRule>;
 
 export type Filter = keyof typeof FILTERS;
+
+export const ruleOf = (filter: Filter): FilterRule => FILTERS[filter];
 
 export const isFilter = (name: string): name is Filter => name in FILTERS;
 
@@ -40,11 +51,11 @@ const needsNothing = ({ task, live, unmergedBelow }: Node): boolean =>
 /** The visible rows of a subtree. By default a row is open if live work or the task on screen is under it. */
 export function rowsOf(node: Node, view: TreeView, depth = 0): Row[] {
   const { toggled, collapsed, onScreen } = view;
-  const matches = FILTERS[view.filter];
+  const { matches } = ruleOf(view.filter);
   if (matches && !flatten(node).some(({ task }) => matches(task))) return [];
 
   const { id } = node.task;
-  const open = toggled.get(id) ?? (!collapsed && (node.live > 0 || onScreen.has(id) || matches !== null));
+  const open = toggled.get(id) ?? (!collapsed && (node.live > 0 || onScreen.has(id) || matches !== undefined));
   const row: Row = { kind: "task", node, depth, open };
   if (!open) return [row];
 

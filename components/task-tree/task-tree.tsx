@@ -10,7 +10,7 @@ import { useSelection } from "@/components/data/selection";
 import { useForest, useLineage, useRunList } from "@/components/data/tasks";
 import { Button, buttonClass } from "@/components/ui/button";
 import { Notice, Skeleton } from "@/components/ui/notice";
-import { FILTERS, isFilter, rowsOf, type Filter } from "./rows";
+import { FILTERS, isFilter, rowsOf, ruleOf, type Filter } from "./rows";
 import { SelectionBar } from "./selection-bar";
 import { FinishedRow, TaskRow } from "./task-row";
 import { useRowCommands } from "./use-row-commands";
@@ -31,9 +31,18 @@ function overlapLabels(overlaps: SharedFiles[]): Map<string, string> {
   return labels;
 }
 
+function NoRuns({ filter }: { filter: Filter }) {
+  if (filter === "All states")
+    return <Notice title="No runs">Each task that you start appears here, with its subagents.</Notice>;
+  return (
+    <Notice title="Nothing matches">
+      {filter === "Archived" ? "No run is archived." : `No run outside the archive is under “${filter}”.`}
+    </Notice>
+  );
+}
+
 export const TaskTree = memo(function TaskTree({ currentId }: { currentId: string | null }) {
   const forest = useForest();
-  const { showOlder, showArchived } = useRunList();
   const selection = useSelection();
   const { pins } = usePins();
   const overlaps = useOverlaps();
@@ -41,6 +50,8 @@ export const TaskTree = memo(function TaskTree({ currentId }: { currentId: strin
   const onScreen = new Set(useLineage(currentId ?? "").map(({ id }) => id));
   const [most, setMost] = useState(RUNS_A_PAGE);
   const [filter, setFilter] = useState<Filter>("All states");
+  const { matches = isLive, list } = ruleOf(filter);
+  const { showOlder, isLoading } = useRunList(list ?? { archived: false });
   const [folds, setFolds] = useState({ collapsed: false, toggled: new Map<string, boolean>() });
   const toggle = useCallback(
     (key: string, open: boolean) =>
@@ -53,7 +64,8 @@ export const TaskTree = memo(function TaskTree({ currentId }: { currentId: strin
   const runs = roots
     .map((root) => ({ id: root.task.id, rows: rowsOf(root, { ...folds, filter, onScreen }) }))
     .filter(({ rows }) => rows.length > 0);
-  const matches = FILTERS[filter] ?? isLive;
+  const hasOlder = list !== null && (forest?.more ?? false);
+  const isSearching = !forest || (isLoading && filter !== "All states" && runs.length === 0);
   const shownRuns = runs.filter(({ id }, index) => index < most || onScreen.has(id));
   const shownRows = shownRuns.flatMap(({ rows }) => rows);
   const links = useRowCommands(shownRows, currentId, toggle);
@@ -68,7 +80,7 @@ export const TaskTree = memo(function TaskTree({ currentId }: { currentId: strin
     <>
       <div className="flex h-11 shrink-0 items-center border-b pr-2 pl-4">
         <h2 className="font-semibold">Runs</h2>
-        <span className="mr-auto ml-2 text-muted">{forest && `${runs.length}${forest.more ? "+" : ""}`}</span>
+        <span className="mr-auto ml-2 text-muted">{forest && `${runs.length}${hasOlder ? "+" : ""}`}</span>
         {pins.length > 0 && (
           <Link
             href="/pinned"
@@ -85,10 +97,7 @@ export const TaskTree = memo(function TaskTree({ currentId }: { currentId: strin
             aria-label="Filter"
             ref={filterBox}
             value={filter}
-            onChange={({ target }) => {
-              if (isFilter(target.value)) setFilter(target.value);
-              showArchived(target.value === "Archived");
-            }}
+            onChange={({ target }) => isFilter(target.value) && setFilter(target.value)}
             className="field-sizing-content h-control cursor-pointer appearance-none rounded-md bg-side pr-2 pl-7 text-meta font-medium hover:bg-chip max-md:h-10"
           >
             {Object.keys(FILTERS).map((name) => (
@@ -106,14 +115,8 @@ export const TaskTree = memo(function TaskTree({ currentId }: { currentId: strin
         </Button>
       </div>
       <div className="relative grow overflow-y-auto">
-        {!forest && <Skeleton label="Loading runs" />}
-        {forest && runs.length === 0 && (
-          <Notice title={filter === "All states" ? "No runs" : "Nothing matches"}>
-            {filter === "All states"
-              ? "Each task that you start appears here, with its subagents."
-              : `No task here is under “${filter}”.`}
-          </Notice>
-        )}
+        {isSearching && <Skeleton label="Loading runs" />}
+        {!isSearching && runs.length === 0 && <NoRuns filter={filter} />}
         {shownRuns.map(({ id, rows }) => (
           <ul key={id} className="border-b py-1 last:border-0">
             {rows.map((row) =>
@@ -141,7 +144,7 @@ export const TaskTree = memo(function TaskTree({ currentId }: { currentId: strin
             )}
           </ul>
         ))}
-        {(forest?.more || runs.length > most) && (
+        {(hasOlder || runs.length > most) && (
           <Button
             look="quiet"
             className="m-2"

@@ -169,6 +169,11 @@ export const StretchQuery = z.object({
 });
 export type StretchQuery = z.infer<typeof StretchQuery>;
 
+/** What a finished run can be looked up by: that one of its tasks has failed, or has unmerged work. */
+const RunMark = z.enum(["failed", "unmerged"]);
+export type RunMark = z.infer<typeof RunMark>;
+
+/** With `having`, the latest runs that have such a task are loaded too, and `more` in the reply is about those. */
 export const OverviewQuery = z.object({
   runs: position.max(10_000).default(30),
   tasks: z
@@ -176,6 +181,7 @@ export const OverviewQuery = z.object({
     .default("")
     .transform((ids) => ids.split(",").filter(Boolean).slice(0, 20)),
   archived: z.stringbool().default(false),
+  having: RunMark.optional(),
 });
 export type OverviewQuery = z.infer<typeof OverviewQuery>;
 

@@ -17,18 +17,20 @@ const STRETCH_EVENTS = 150;
 export async function readOverview(
   store: Store,
   reader: Reader,
-  { runs, tasks, archived }: OverviewQuery,
+  { runs, tasks, archived, having }: OverviewQuery,
 ): Promise<Overview> {
   // In this order, a run that finishes between the two queries is still in one of them.
   const live = await store.liveRunIds(reader);
   const finished = await store.finishedRunIds(reader, runs + 1, archived);
+  const marked = having && (await store.finishedRunIdsHaving(reader, runs + 1, having));
   const shown = (await Promise.all(tasks.map((id) => store.state(id)))).flatMap((task) =>
     task && sees(reader, privateTo(task)) ? rootOf(task) : [],
   );
   const rootIds = new Set([...live, ...finished.slice(0, runs), ...shown]);
+  for (const id of marked?.slice(0, runs) ?? []) rootIds.add(id);
   return {
     tasks: (await store.tasksOfRuns([...rootIds])).map(summaryOf),
-    more: finished.length > runs,
+    more: (marked ?? finished).length > runs,
     others: (await store.finishedRunIds(reader, 1, !archived)).length > 0,
   };
 }

@@ -1,8 +1,8 @@
 import type { EventOf, TaskEvent } from "@/server/core/events";
-import type { QuestionQuery, TaskQuery } from "@/server/core/inputs";
+import type { QuestionQuery, RunMark, TaskQuery } from "@/server/core/inputs";
 import type { Message, Page, Question, SavedRule, Task } from "@/server/core/shapes";
 import { rootOf, type TaskState } from "@/server/core/state";
-import type { Reader } from "@/server/core/team";
+import { restrictedAccountOf, type Reader } from "@/server/core/team";
 import type { Instant } from "@/server/core/time";
 import { taskView } from "@/server/core/views";
 import { AttachmentTable, deleteAttachmentsOf } from "./attachments";
@@ -223,6 +223,18 @@ export class Store {
       orderBy: [...orderBy],
       take,
     });
+    return roots.map((root) => root.id);
+  }
+
+  /** As `finishedRunIds`, for the runs outside the archive that have such a task. */
+  async finishedRunIdsHaving(reader: Reader, take: number, mark: RunMark): Promise<string[]> {
+    const account = restrictedAccountOf(reader);
+    const sql = `
+      SELECT id FROM "Task"
+      WHERE id IN (SELECT "rootId" FROM "Task" WHERE ${mark === "failed" ? "status = 'failed'" : "unmerged = TRUE"})
+        AND NOT live AND NOT archived ${account === null ? "" : 'AND ("privateTo" IS NULL OR "privateTo" = ?)'}
+      ORDER BY "updatedAt" DESC, id DESC LIMIT ?`;
+    const roots = await this.database.rows<{ id: string }>(sql, ...(account === null ? [] : [account]), take);
     return roots.map((root) => root.id);
   }
 

@@ -112,6 +112,17 @@ test("an export holds the whole run, and an agent's text stays text in it", asyn
   expect(markdown).toContain("**Found** \\<img src=x> \\[image: chart] [run]()\n\n```\nunclosed\n```\n\n*Finished*");
 });
 
+test("the overview finds an old run by its failed subagent", async () => {
+  const child = rig.plan([{ refuse: { status: 400 } }]);
+  const root = await rig.start([{ calls: [child.spawn("sync")] }]);
+  await root.reach("completed");
+  await (await rig.start()).reach("completed");
+  const listed = async (query: string) =>
+    (await rig.ok<Overview>("GET", `/overview?runs=1&${query}`)).tasks.map(({ id }) => id);
+  expect(await listed("having=failed")).toContain(await child.id());
+  expect(await listed("having=unmerged")).not.toContain(await child.id());
+});
+
 test("only a whole run that has ended is archived or deleted, and deleting leaves nothing of it", async () => {
   const child = rig.plan([{ calls: [ask("About the narwhal?")] }]);
   const root = await rig.start([{ calls: [child.spawn("sync")] }]);
