@@ -1,8 +1,9 @@
 import { z } from "zod";
 import { coerce } from "@/server/core/coerce";
-import { describeIssue, Name } from "@/server/core/inputs";
+import { Name } from "@/server/core/inputs";
 import { LIMITS } from "@/server/core/limits";
 import type { BuiltInTool } from "@/server/core/permissions";
+import { describeIssue, validate } from "@/server/core/validation";
 import type { AgentSpec } from "./agent-spec";
 import { ConfigError } from "./files";
 import { canonical, parseFrontMatter } from "./front-matter";
@@ -68,7 +69,7 @@ export function parseClaudeAgent(
 
   const { fields, body } = file;
   const frontMatter = Object.fromEntries(fields.map(([key, value]) => [canonical(key), value ?? undefined]));
-  const parsed = FrontMatter.safeParse(coerce(FrontMatter, frontMatter));
+  const parsed = validate(FrontMatter, coerce(FrontMatter, frontMatter));
   if (!parsed.success) throw new ConfigError(parsed.error.issues.map(describeIssue).join("; "));
   const { name, description, tools, disallowedtools, model, maxturns, background, isolation } = parsed.data;
 

@@ -2,8 +2,8 @@ import { readFileSync } from "node:fs";
 import { isPair, isSeq, LineCounter, parseDocument, visit } from "yaml";
 import type { z } from "zod";
 import { coerce } from "@/server/core/coerce";
-import { describeIssue } from "@/server/core/inputs";
 import { errorText } from "@/server/core/refusal";
+import { describeIssue, validate } from "@/server/core/validation";
 
 /** A mistake in what the operator wrote. Its message is complete without a stack. */
 export class ConfigError extends Error {}
@@ -45,7 +45,7 @@ export function parseYaml<T>(file: string, text: string, schema: z.ZodType<T>): 
   // A key with nothing after it counts as left out.
   const written: unknown = document.toJS({ reviver: (_, value) => value ?? undefined }) ?? {};
   // A bare list is a subagents-pydantic-ai spec file.
-  const parsed = schema.safeParse(coerce(schema, Array.isArray(written) ? { subagents: written } : written));
+  const parsed = validate(schema, coerce(schema, Array.isArray(written) ? { subagents: written } : written));
   if (parsed.success) return parsed.data;
 
   const lineOf = (path: PropertyKey[]): number => {

@@ -52,8 +52,8 @@ test("a vendor's key is not sent to another address unless the file names it", (
 });
 
 test.each([
-  ["\nmax_concurrent_tasks: many", /tiller\.yaml, line 2: max_concurrent_tasks: .*expected number/],
-  ["workspace: .\nDefault_Model: a:b", /line 2: Unrecognized key: "Default_Model"/],
+  ["\nmax_concurrent_tasks: many", /tiller\.yaml, line 2: max_concurrent_tasks: must be a number/],
+  ["workspace: .\nDefault_Model: a:b", /line 2: "Default_Model" is not a known field/],
   ["subagents:\n  - name: a\n  - name: a", /line 3: subagents\[1\]\.name: "a" is defined twice/],
   ["providers:\n  local: { type: openai-compatible }", /line 2: providers\.local\.base_url: is required/],
   ["providers:\n  a: { type: openai, api_key_env: sk-proj-123 }", /not the key itself/],

@@ -50,7 +50,7 @@ test("a mistake in a SubAgentCapability is named with its line", () => {
 
 test("a stray capabilities key does not make Tiller ignore the rest of its configuration", () => {
   const files = { "tiller.yaml": "permissions: { deny: [shell] }\ncapabilities: []" };
-  expect(() => rosterOf(files)).toThrow(/line 2: Unrecognized key: "capabilities"/);
+  expect(() => rosterOf(files)).toThrow(/line 2: "capabilities" is not a known field/);
 });
 
 test("numbers, booleans and lists written as strings are read, in every kind of file", () => {
@@ -77,9 +77,9 @@ test("a no-break space that breaks the YAML is named", () => {
 });
 
 test.each([
-  ['max_concurrent_tasks: "1,000"', /line 1: max_concurrent_tasks: .*expected number/],
-  ['prices: { "a:b": { input: "", output: 1 } }', /input: .*expected number/],
-  ["mcp_servers: { a: { command: x, args: -y server } }", /args: .*expected array/],
+  ['max_concurrent_tasks: "1,000"', /line 1: max_concurrent_tasks: must be a number/],
+  ['prices: { "a:b": { input: "", output: 1 } }', /input: must be a number/],
+  ["mcp_servers: { a: { command: x, args: -y server } }", /args: must be a list/],
 ])("a string with no one reading is refused: %s", (text, error) => {
   expect(() => rosterOf({ "tiller.yaml": text })).toThrow(error);
 });

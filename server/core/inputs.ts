@@ -6,6 +6,7 @@ import { internal } from "./published";
 import { Answer } from "./questions";
 import { accept, refuse, type Result } from "./refusal";
 import { byteLength } from "./text";
+import { describeIssue, pathOf, validate } from "./validation";
 import { Approvals, type JsonObject, Limits, QuestionStatus, TaskStatus, Timing } from "./vocabulary";
 
 export const Id = z.string().regex(/^[\w-]{1,128}$/, "must be 1 to 128 letters, digits, _ or -");
@@ -199,16 +200,17 @@ export type PushSubscription = z.infer<typeof PushSubscription>;
 
 export const WaitQuery = z.object({ wait: z.coerce.number<number | string>().min(0).max(3600).default(0) });
 
-export const describeIssue = (issue: z.core.$ZodIssue): string =>
-  issue.path.length > 0 ? `${z.core.toDotPath(issue.path)}: ${issue.message}` : issue.message;
-
 export function parse<T>(schema: z.ZodType<T>, input: unknown): Result<T> {
-  const parsed = schema.safeParse(input);
+  const parsed = validate(schema, input);
   if (parsed.success) return accept(parsed.data);
   const { issues } = parsed.error;
   const tooLarge = issues.some((issue) => issue.code === "custom" && issue.params?.tooLarge);
-  return refuse(
+  const shown = issues.slice(0, 5);
+  const { error } = refuse(
     tooLarge ? "too_large" : "invalid_input",
-    issues.slice(0, 5).map(describeIssue).join("; ").slice(0, 1000),
+    shown.map(describeIssue).join("; ").slice(0, 1000),
   );
+  if (shown.some(({ path }) => path.length === 0)) return { error };
+  const fields = shown.map((issue) => ({ path: pathOf(issue).slice(0, 200), message: issue.message.slice(0, 1000) }));
+  return { error: { ...error, fields } };
 }

@@ -172,6 +172,10 @@ const RefusalReason = z.object({
   message: z.string(),
   status: v.TaskStatus.optional(),
   paths: z.array(z.string()).optional().describe("The files that are in conflict, or in the way"),
+  fields: z
+    .array(z.object({ path: z.string(), message: z.string() }))
+    .optional()
+    .describe("What is wrong with each field of the input"),
 });
 
 export const Refusal = z.object({ error: RefusalReason });

@@ -20,7 +20,7 @@ test("numbers and booleans sent as strings are understood, and text stays text",
     "3\tthree",
     "a.txt:3:three",
     expect.stringContaining("occurs 2 times"),
-    expect.stringMatching(/^Invalid arguments. offset: .*expected number/),
+    expect.stringMatching(/^Invalid arguments. offset: must be a number/),
   ]);
 });
 
