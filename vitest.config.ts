@@ -13,7 +13,8 @@ const named = (folder: string, names: string): string[] =>
 /** CI has no time for these files. */
 const onlyWithAll = (files: string[]) => ({ exclude: process.env.TESTS === "all" ? [] : files });
 
-const ALWAYS_ON_POSTGRES = "properties messages line-comments control subagents reports stream unusual-text upgrade";
+const ALWAYS_ON_POSTGRES =
+  "properties messages line-comments control subagents reports stream unusual-text upgrade audit";
 
 const ALSO_ON_POSTGRES = "delegation limits mcp-server accounts privacy oidc attachments";
 

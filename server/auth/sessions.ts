@@ -9,7 +9,7 @@ import { nameFrom, PASSWORD_LENGTH, personOf } from "@/server/core/team";
 import type { Audit } from "@/server/store/audit";
 import type { AuthTables } from "@/server/store/auth-tables";
 import type { People } from "@/server/store/people";
-import { fingerprint } from "./secrets";
+import { linkDigest } from "./secrets";
 
 const SESSION_SECONDS = 90 * 24 * 3600;
 
@@ -18,7 +18,7 @@ export const TOKEN_PREFIX = "tiller_";
 /** better-auth's names for the ways to sign in. */
 export const METHODS = { password: "credential", oidc: "oidc" };
 
-export type AuthStores = { tables: AuthTables; secret: string; people: People; audit: Audit };
+export type AuthStores = { tables: AuthTables; secret: string; people: People; audit: Pick<Audit, "add"> };
 
 /** Starts a session for an account. The caller has checked the right to it. */
 const signInAs = {
@@ -65,13 +65,14 @@ export function sharedOptions({ tables, secret, people, audit }: AuthStores) {
           async before(user, request) {
             const token = (Invited.safeParse(request?.body).data ?? Invited.safeParse(await getOAuthState()).data)
               ?.invitation;
-            const link = token ? await people.link({ digest: fingerprint(token) }) : null;
+            const link = token ? await people.link({ digest: linkDigest(token) }) : null;
             if (!link?.role || !(await people.takeLink(link.id)))
               throw new APIError("UNAUTHORIZED", { code: "not_invited", message: "Not invited" });
             const name = nameFrom(user.name, user.email.split("@")[0] ?? "");
             return { data: { ...user, name, image: null, role: link.role } };
           },
-          after: (user) => audit.add(personOf(user), "person.joined", `${user.email}, as ${String(user.role)}`),
+          after: (user) =>
+            audit.add(personOf(user), "person.joined", `${user.email}, as ${String(user.role)}`, user.email),
         },
       },
       account: {

@@ -14,13 +14,13 @@ import {
   type SignInWays,
 } from "@/server/core/team";
 import type { Access, Caller } from "./access";
-import { fingerprint, isSameToken, newToken } from "./secrets";
+import { isSameToken, linkDigest, newToken } from "./secrets";
 import { METHODS, type AuthStores, type BetterAuth } from "./sessions";
 import { refuseIfTaken } from "./team";
 
 const LINK_MS = 24 * 3600 * 1000;
 
-const linkId = (token: string): string => `sign-in-link:${fingerprint(token)}`;
+const linkId = (token: string): string => `sign-in-link:${linkDigest(token)}`;
 
 const invalidLink = refuse("unauthenticated", "That link is wrong, used or expired. Ask an owner for a new one.");
 
@@ -69,7 +69,7 @@ export class SignIn {
   describe(token: string, address: string): Promise<Result<LinkPurpose>> {
     const { people } = this.parts;
     return this.rateLimited(address, async () => {
-      const link = await people.link({ digest: fingerprint(token) });
+      const link = await people.link({ digest: linkDigest(token) });
       const member = link?.account ? await people.get(link.account) : null;
       return link ? accept({ role: link.role, email: member?.email ?? null }) : invalidLink;
     });
@@ -78,7 +78,7 @@ export class SignIn {
   join({ token, ...account }: Joining, address: string): SignedIn {
     const { people, sessions } = this.parts;
     return this.rateLimited(address, async () => {
-      if (!(await people.link({ digest: fingerprint(token) }))?.role) return invalidLink;
+      if (!(await people.link({ digest: linkDigest(token) }))?.role) return invalidLink;
       const body = { ...account, invitation: token };
       return (
         (await refuseIfTaken(people, account.email)) ??
@@ -90,7 +90,7 @@ export class SignIn {
   reset({ token, password }: Reset, address: string): SignedIn {
     const { people, sessions, audit, access } = this.parts;
     return this.rateLimited(address, async () => {
-      const link = await people.link({ digest: fingerprint(token) });
+      const link = await people.link({ digest: linkDigest(token) });
       const member = link?.account ? await people.get(link.account) : null;
       if (!link || !member || !(await people.takeLink(link.id))) return invalidLink;
       const context = await sessions.$context;

@@ -8,14 +8,16 @@ import {
   type Me,
   type Member,
   type NewInvitation,
+  type NewToken,
   type Profile,
   type Role,
 } from "@/server/core/team";
 import { secondsAfter } from "@/server/core/time";
 import type { People } from "@/server/store/people";
 import type { Access, Caller } from "./access";
-import { fingerprint, newToken } from "./secrets";
+import { linkDigest, newToken } from "./secrets";
 import { METHODS, type AuthStores } from "./sessions";
+import type { Tokens } from "./tokens";
 
 const RESET_HOURS = 24;
 
@@ -28,9 +30,9 @@ export async function refuseIfTaken(people: People, email: string, self?: string
     : undefined;
 }
 
-/** Changes to people. The route table has checked the caller's right to each. */
+/** Changes to people, their links and their tokens. The route table has checked the caller's right to each. */
 export class Team {
-  constructor(private readonly parts: AuthStores & { access: Access; config: () => Config }) {}
+  constructor(private readonly parts: AuthStores & { access: Access; tokens: Tokens; config: () => Config }) {}
 
   async describe(member: Member): Promise<Me> {
     const { people, config } = this.parts;
@@ -51,7 +53,7 @@ export class Team {
     if (taken) return taken;
     await people.storeBuiltInOwner();
     await people.setProfile(member.id, profile);
-    await audit.add(person, "person.changed", label(profile));
+    await audit.add(person, "person.changed", label(profile), member.email);
     await access.changed();
     return accept(await this.describe({ ...member, ...profile }));
   }
@@ -88,13 +90,30 @@ export class Team {
     return accept({ ...found.value, role });
   }
 
-  async remove({ person }: Caller, id: string): Promise<Result<Nothing>> {
+  async remove({ member, person }: Caller, id: string): Promise<Result<Nothing>> {
     const { people, audit, access } = this.parts;
     const found = await this.findChangeable(id);
     if (found.error) return found;
     await people.remove(id);
     await access.changed();
-    await audit.add(person, "person.removed", label(found.value));
+    await audit.add(person, "person.removed", label(found.value), member.email);
+    return accept({});
+  }
+
+  async makeToken({ member, person }: Caller, token: NewToken): Promise<{ id: string; token: string }> {
+    const made = await this.parts.tokens.create(token, member.id);
+    await this.parts.audit.add(person, "token.made", `${token.name} (${token.scope})`);
+    return made;
+  }
+
+  async revokeToken({ member, person }: Caller, id: string): Promise<Result<Nothing>> {
+    const { tokens, people, audit, access } = this.parts;
+    const revoked = await tokens.revoke(member, id);
+    if (revoked.error) return revoked;
+    await access.changed();
+    const { name, account } = revoked.value;
+    const maker = account === member.id ? null : await people.get(account);
+    await audit.add(person, "token.revoked", maker ? `${name}, of ${label(maker)}` : name);
     return accept({});
   }
 
@@ -123,7 +142,7 @@ export class Team {
     const expiresAt = secondsAfter(new Date().toISOString(), hours * 3600);
     // The built-in owner is stored before anyone joins, so that no new account can take its email address.
     await this.parts.people.storeBuiltInOwner();
-    await this.parts.people.addLink({ id, digest: fingerprint(token), maker: member.id, expiresAt, ...purpose });
+    await this.parts.people.addLink({ id, digest: linkDigest(token), maker: member.id, expiresAt, ...purpose });
     const origin = this.parts.config().publicUrl?.origin ?? `http://${headers.get("host")}`;
     // After the #, the token reaches no proxy's log.
     return { id, expiresAt, url: `${origin}/join#${token}` };

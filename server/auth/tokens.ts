@@ -1,7 +1,7 @@
 import { defaultKeyHasher } from "@better-auth/api-key";
 import { accept, refuse, type Result } from "@/server/core/refusal";
 import type { ApiToken } from "@/server/core/setup";
-import { TokenScope } from "@/server/core/team";
+import { restrictedAccountOf, TokenScope, type NewToken, type Reader } from "@/server/core/team";
 import type { People } from "@/server/store/people";
 import { TOKEN_PREFIX, type BetterAuth } from "./sessions";
 
@@ -25,6 +25,12 @@ export type Bearer = { credential: string; label: string; scope: TokenScope; acc
 const prefixOf = (scope: TokenScope): string => (scope === "api" ? TOKEN_PREFIX : `${TOKEN_PREFIX}${scope}_`);
 const scopeOf = (prefix: string | null): TokenScope =>
   TokenScope.options.find((scope) => prefixOf(scope) === prefix) ?? "api";
+
+/** The conditions for the tokens that someone may list and revoke: their own, or for an owner, everyone's. */
+function managedBy(reader: Reader): { field: string; value: string }[] {
+  const account = restrictedAccountOf(reader);
+  return account === null ? [] : [{ field: "referenceId", value: account }];
+}
 
 /** API tokens that can be revoked. Only their hashes are stored. */
 export class Tokens {
@@ -53,11 +59,13 @@ export class Tokens {
     };
   }
 
-  async list(): Promise<ApiToken[]> {
+  async list(reader: Reader): Promise<ApiToken[]> {
     const { adapter } = await this.sessions.$context;
+    const query = { model: "apikey", where: managedBy(reader) };
     const rows = await adapter.findMany<Row>({
-      model: "apikey",
-      limit: 1000,
+      ...query,
+      // A token that was left off the list could not be revoked.
+      limit: await adapter.count(query),
       sortBy: { field: "createdAt", direction: "asc" },
     });
     const makers = new Map((await this.people.all()).map(({ id, name }) => [id, name]));
@@ -72,22 +80,19 @@ export class Tokens {
     }));
   }
 
-  async create(
-    { name, scope }: { name: string; scope: TokenScope },
-    userId: string,
-  ): Promise<{ id: string; token: string }> {
+  async create({ name, scope }: NewToken, userId: string): Promise<{ id: string; token: string }> {
     await this.people.storeBuiltInOwner();
     const { id, key } = await this.sessions.api.createApiKey({ body: { name, userId, prefix: prefixOf(scope) } });
     return { id, token: key };
   }
 
-  /** Revokes a token, and returns its name. */
-  async revoke(id: string): Promise<Result<string>> {
+  /** Revokes a token, and returns its name and its maker. One that is not the reader's to revoke counts as missing. */
+  async revoke(reader: Reader, id: string): Promise<Result<{ name: string; account: string }>> {
     const { adapter } = await this.sessions.$context;
-    const query = { model: "apikey", where: [{ field: "id", value: id }] };
+    const query = { model: "apikey", where: [{ field: "id", value: id }, ...managedBy(reader)] };
     const row = await adapter.findOne<Row>(query);
     return row && (await adapter.deleteMany(query)) > 0
-      ? accept(row.name)
+      ? accept({ name: row.name, account: row.referenceId })
       : refuse("not_found", `There is no token ${id}.`);
   }
 }

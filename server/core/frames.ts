@@ -51,6 +51,8 @@ export const SERVER_FRAMES = {
   }),
   /** Everyone who has that task on their screen. */
   viewers: z.object({ taskId: z.string(), people: z.array(Viewer) }),
+  /** The people, the invitations or the tokens have changed. A page loads again those that it may see. */
+  team: z.object({}),
 };
 
 type Frame<Name extends keyof typeof SERVER_FRAMES> = z.infer<(typeof SERVER_FRAMES)[Name]>;

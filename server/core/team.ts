@@ -114,6 +114,7 @@ export const TokenScope = z.enum(["api", "attach", "mcp"]);
 export type TokenScope = z.infer<typeof TokenScope>;
 
 export const NewToken = z.strictObject({ name: z.string().trim().min(1).max(32), scope: TokenScope.default("api") });
+export type NewToken = z.infer<typeof NewToken>;
 
 export const Me = Member.extend({
   alone: z.boolean().describe("Nobody else has an account"),

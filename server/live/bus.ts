@@ -12,6 +12,8 @@ export type Announcements = {
   deleted: { ids: string[]; privateTo: string | null };
   /** A credential has ended, or an account has changed. */
   access: null;
+  /** The people, the invitations or the tokens have changed. */
+  team: null;
   /** All who have a task on their screen through one server. */
   looking: { server: string; looks: [taskId: string, viewer: Viewer][] };
 };

@@ -7,11 +7,14 @@ import { lockFolder } from "./folder";
 import { Prisma } from "./generated/sqlite/client";
 import { withMigratedDatabase } from "./postgres";
 import { DATABASE_FILE, openSqlite } from "./sqlite";
+import { tableOf } from "./statements";
 
 const BATCH_CHARACTERS = 4_000_000;
 
 /** In the schema's order, which has each table after those that it refers to. The search index is built afresh. */
-const TABLES = Object.values(Prisma.ModelName).filter((name) => name !== "Passage");
+const TABLES = Object.values(Prisma.ModelName)
+  .filter((name) => name !== "Passage")
+  .map(tableOf);
 
 /** Copies a data folder's SQLite database into an empty PostgreSQL one, all or nothing. It gives the rows of each table. */
 export async function moveToPostgres(folder: string, url: string, migrations: string): Promise<Record<string, number>> {

@@ -11,12 +11,15 @@ export type Statement = { sql: string; values: Value[]; guards?: boolean };
 type Models = Prisma.TypeMap["model"];
 type Row<Table extends keyof Models> = Exclude<Models[Table]["operations"]["createMany"]["args"]["data"], unknown[]>;
 
+/** A model's table has the model's name, unless the schema maps it to another. */
+export const tableOf = (model: keyof Models): string => (model === "AuditEntry" ? "Deed" : model);
+
 const given = (row: object) => Object.entries(row).filter(([, value]) => value !== undefined) as [string, Value][];
 
 export function insert<Table extends keyof Models>(table: Table, row: Row<Table>): Statement {
   const columns = given(row);
   return {
-    sql: `INSERT INTO "${table}" ("${columns.map(([name]) => name).join('", "')}") VALUES (${"?, ".repeat(columns.length - 1)}?)`,
+    sql: `INSERT INTO "${tableOf(table)}" ("${columns.map(([name]) => name).join('", "')}") VALUES (${"?, ".repeat(columns.length - 1)}?)`,
     values: columns.map(([, value]) => value),
   };
 }
@@ -30,7 +33,7 @@ export function update<Table extends keyof Models>(
   const conditions = given(where);
   const equal = (columns: [string, Value][]) => columns.map(([name]) => `"${name}" = ?`);
   return {
-    sql: `UPDATE "${table}" SET ${equal(changes).join(", ")} WHERE ${equal(conditions).join(" AND ")}`,
+    sql: `UPDATE "${tableOf(table)}" SET ${equal(changes).join(", ")} WHERE ${equal(conditions).join(" AND ")}`,
     values: [...changes, ...conditions].map(([, value]) => value),
   };
 }

@@ -134,6 +134,7 @@ export function attachSocket(http: HttpServer, { access, bus, drafts, store }: S
       audiences.send(audience, { tasks: [], outage: bus.outage });
     }
   });
+  bus.on("team", () => io.emit("team", {}));
   io.sockets.adapter
     .on("create-room", (room: string) => {
       const [, id] = /^task:(.*)/.exec(room) ?? [];

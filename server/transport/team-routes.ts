@@ -5,14 +5,13 @@ import { Nothing, PageQuery } from "@/server/core/inputs";
 import { accept } from "@/server/core/refusal";
 import { ApiToken } from "@/server/core/setup";
 import { pageOf } from "@/server/core/shapes";
-import { NewToken } from "@/server/core/team";
 import * as t from "@/server/core/team";
 import { route, withCookies } from "./route";
 import { toIdentityProvider } from "./sign-in-routes";
 
 const asOnePage = async <T>(items: Promise<T[]>) => accept({ items: await items, next: null });
 
-export function teamRoutes({ access, tokens, signIn, team, oidc, people, audit }: Auth) {
+export function teamRoutes({ tokens, signIn, team, oidc, people, audit }: Auth) {
   return [
     route(
       "GET /me",
@@ -82,35 +81,28 @@ export function teamRoutes({ access, tokens, signIn, team, oidc, people, audit }
       (call) => team.revokeInvitation(call, call.param("id")),
     ),
 
-    route("GET /tokens", ["owner", "server"], { doc: ["listTokens", "List API tokens"], reply: pageOf(ApiToken) }, () =>
-      asOnePage(tokens.list()),
+    route(
+      "GET /tokens",
+      ["viewer", "server"],
+      { doc: ["listTokens", "List your API tokens, or as an owner, everyone's"], reply: pageOf(ApiToken) },
+      ({ member }) => asOnePage(tokens.list(member)),
     ),
     route(
       "POST /tokens",
-      ["owner", "keys"],
+      ["operator", "keys"],
       {
-        doc: ["createToken", "Make an API token"],
+        doc: ["createToken", "Make an API token that acts as you"],
         reply: z.object({ id: z.string(), token: z.string() }),
         created: 201,
-        body: NewToken,
+        body: t.NewToken,
       },
-      async ({ body, member, person }) => {
-        const made = await tokens.create(body, member.id);
-        await audit.add(person, "token.made", `${body.name} (${body.scope})`);
-        return { value: made, status: 201 };
-      },
+      async (call) => ({ value: await team.makeToken(call, call.body), status: 201 }),
     ),
     route(
       "DELETE /tokens/:id",
-      ["owner", "server"],
-      { doc: ["revokeToken", "Revoke an API token"], reply: Nothing },
-      async ({ param, person }) => {
-        const revoked = await tokens.revoke(param("id"));
-        if (revoked.error) return revoked;
-        await access.changed();
-        await audit.add(person, "token.revoked", revoked.value);
-        return accept({});
-      },
+      ["viewer", "server"],
+      { doc: ["revokeToken", "Revoke an API token of yours, or as an owner, anyone's"], reply: Nothing },
+      (call) => team.revokeToken(call, call.param("id")),
     ),
 
     route(

@@ -37,6 +37,17 @@ test("a revoked token, a demotion and a removal reach another server's sockets a
   expect(await rig.list("/tokens")).toEqual([]);
 });
 
+test("an invitation, a newcomer and a token are announced to another server's pages", async () => {
+  const { socket } = await builtInOwner(cluster.use(2)).connect();
+  let announced = 0;
+  socket.on("team", () => (announced += 1));
+  const member = await join(cluster.use(0), "Newcomer", "operator");
+  await until("the invitation and the newcomer", () => announced >= 2);
+  await member.withNewToken("attach");
+  await until("the token", () => announced >= 3);
+  expect(await cluster.use(2).list("/tokens")).toMatchObject([{ by: "Newcomer", scope: "attach" }]);
+});
+
 test("a demotion that no server was told of still closes the socket", async () => {
   const member = await join(cluster.use(1), "Unannounced", "owner");
   const { socket } = await member.connect();

@@ -53,6 +53,47 @@ test("an invitation works once, for its role, until it expires or is revoked", a
   expect([(await own.list("/people")).length, await own.list("/invitations")]).toEqual([2, []]);
 });
 
+test("a link works with the spaces, line breaks and punctuation that pasting adds", async () => {
+  const own = await ownRig();
+  const mangled = (token: string) => ` ${token.slice(0, 9)}\n  ${token.slice(9, 20)}%20${token.slice(20)}\u200b>. `;
+  const person = new Person(own);
+  await person.ok("POST", "/login", { token: mangled(tokenIn({ url: own.server.link })) });
+  const token = mangled(await invite(own, "viewer"));
+  expect(await person.ok("POST", "/login/link", { token })).toEqual({ role: "viewer", email: null });
+  await person.ok("POST", "/login/join", joining(token, "pasted"));
+  const { id } = await person.ok<Me>("GET", "/me");
+  const { url } = await own.ok<MadeLink>("POST", `/people/${id}/reset-link`);
+  expect(await person.status("POST", "/login/reset", { token: url.slice(0, -1), password: PASSWORD })).toBe(401);
+  await person.ok("POST", "/login/reset", { token: `Here: ${url} (works once)`, password: PASSWORD });
+});
+
+test("an operator makes, lists and revokes only their own tokens, which follow their role", async () => {
+  const operator = await join(rig, "Attacher", "operator");
+  const owners = await owner.withNewToken();
+  const attaching = await operator.withNewToken("attach");
+  const script = await operator.withNewToken();
+  const idsFor = async (person: Person) => (await person.items("/tokens")).map(({ id }) => id);
+  const register = (id: string) =>
+    attaching.status("POST", "/attach/tasks", { id, stream: "1", agent: "mine", prompt: "Work." });
+  expect(await idsFor(operator)).toEqual([attaching.id, script.id]);
+  expect(await idsFor(owner)).toEqual(expect.arrayContaining([owners.id, attaching.id, script.id]));
+  expect(await operator.status("DELETE", `/tokens/${owners.id}`)).toBe(404);
+  expect([await script.status("GET", "/people"), await script.status("POST", "/tokens", { name: "More" })]).toEqual([
+    403, 403,
+  ]);
+  expect(await register("theirs")).toBeLessThan(300);
+  expect(await owner.ok("GET", "/tasks/theirs")).toMatchObject({ account: operator.id });
+
+  await owner.ok("PATCH", `/people/${operator.id}`, { role: "viewer" });
+  expect([await register("refused"), await operator.status("POST", "/tokens", { name: "More" })]).toEqual([403, 403]);
+  await operator.ok("DELETE", `/tokens/${attaching.id}`);
+  expect([await register("revoked"), await idsFor(operator)]).toEqual([401, [script.id]]);
+
+  await owner.ok("DELETE", `/people/${operator.id}`);
+  expect([await script.status("GET", "/me"), await owners.status("GET", "/me")]).toEqual([401, 200]);
+  expect(await idsFor(owner)).not.toContain(script.id);
+});
+
 test("a mistake in joining says what is wrong, and leaves the invitation unused", async () => {
   const token = await invite(rig, "viewer");
   const person = new Person(rig);

@@ -926,20 +926,20 @@ export interface Operations {
     reply: TakeOverQuestionBody;
   };
   /**
-   * List API tokens
+   * List your API tokens, or as an owner, everyone's
    */
   listTokens: {
     reply: ListTokensReply;
   };
   /**
-   * Make an API token
+   * Make an API token that acts as you
    */
   createToken: {
     body: CreateTokenBody;
     reply: CreateTokenReply;
   };
   /**
-   * Revoke an API token
+   * Revoke an API token of yours, or as an owner, anyone's
    */
   revokeToken: {
     path: {
@@ -1470,6 +1470,13 @@ export interface BroadcastReply {
        * The files that are in conflict, or in the way
        */
       paths?: string[];
+      /**
+       * What is wrong with each field of the input
+       */
+      fields?: {
+        path: string;
+        message: string;
+      }[];
     };
   }[];
 }
@@ -1776,6 +1783,13 @@ export interface ControlResult {
      * The files that are in conflict, or in the way
      */
     paths?: string[];
+    /**
+     * What is wrong with each field of the input
+     */
+    fields?: {
+      path: string;
+      message: string;
+    }[];
   };
 }
 export interface ContinueTaskBody {
@@ -2734,14 +2748,26 @@ export interface ListAuditReply {
       | "mcp.signed_out";
     by: Author;
     /**
-     * Of the account behind it, unless that has been removed
+     * The address that the account behind it had at the time
      */
     email: string | null;
+    /**
+     * The id of the run's root task
+     */
+    runId: string | null;
+    /**
+     * The run's present name, unless it has been deleted
+     */
+    run: string | null;
     taskId: string | null;
     /**
      * The task's name, unless its run has been deleted
      */
     task: string | null;
+    /**
+     * The start of the call, the question or the message that was acted on
+     */
+    about: string | null;
     /**
      * The start of what was said, or what was changed
      */
@@ -2847,6 +2873,13 @@ export interface Failure {
      * The files that are in conflict, or in the way
      */
     paths?: string[];
+    /**
+     * What is wrong with each field of the input
+     */
+    fields?: {
+      path: string;
+      message: string;
+    }[];
   };
 }
 /**
