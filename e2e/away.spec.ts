@@ -133,5 +133,6 @@ test("Settings tests an MCP server, and makes and revokes an API token", async (
   const status = async () => (await fetch(`${rig.server.url}/api/tasks`, { headers })).status;
   expect(await status()).toBe(200);
   await app.button("Revoke Nightly").click();
+  await app.button("Revoke it").click();
   await expect.poll(status).toBe(401);
 });

@@ -201,6 +201,18 @@ test("a broadcast that fails after the selection is cleared, and a draft to a de
   await expect(page.getByLabel("What you wrote to it")).toHaveValue("A long draft.");
 });
 
+test("“Tiller is stopping” goes when the page is live again", async ({ page, app, rig }) => {
+  await app.open(await rig.start([{ calls: [ask("Which?", ["This"])] }]));
+  // A real server says this only for a moment, on a connection that was busy when its stop began.
+  const json = { error: { code: "unavailable", message: "Tiller is stopping." } };
+  await page.route("**/answer", (route) => route.fulfill({ status: 503, json }));
+  await app.inbox.getByRole("button", { name: "This" }).click();
+  await expect(page.getByText("Tiller is stopping.")).toBeVisible();
+  await rig.server.stop();
+  await rig.server.start();
+  await expect(page.getByText("Tiller is stopping.")).toBeHidden();
+});
+
 test("“cannot be reached” goes when the page is live again", async ({ page, app, rig }) => {
   await app.open(await rig.start([{ calls: [ask("Which?", ["This"])] }]));
   const choice = app.inbox.getByRole("button", { name: "This" });

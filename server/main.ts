@@ -106,9 +106,12 @@ export async function serve(settings: Settings, { root, data, host, port, dev }:
   return { url, signInLink, localToken: access.localToken, stop };
 }
 
-/** `Retry-After` tells a client that the request was not begun, so that even one with no id is safe to repeat. */
+/**
+ * `Retry-After` tells a client that the request was not begun, so that even one with no id is safe to repeat.
+ * `Refresh` has a browser try again, which would otherwise show the refusal in place of the page for good.
+ */
 function turnAway(response: ServerResponse, message: string): void {
-  sendRefusal(response.setHeader("retry-after", "1"), refuse("unavailable", message));
+  sendRefusal(response.setHeader("retry-after", "1").setHeader("refresh", "2"), refuse("unavailable", message));
 }
 
 async function openDatabase(url: string | null, dataFolder: string, migrations: string): Promise<Database> {

@@ -1,25 +1,16 @@
 import { useMutation } from "@tanstack/react-query";
 import { Copy, Download, Undo2 } from "lucide-react";
-import { useEffect, useState } from "react";
+import { useState } from "react";
 import { CommandMenuItem } from "@/components/commands/command-button";
 import { isAllSteps } from "@/components/data/changes";
 import { fetchPatch } from "@/components/data/merging";
+import { useCopying } from "@/components/ui/copy";
 import { Menu } from "@/components/ui/menu";
 import { ErrorNote } from "@/components/ui/notice";
 import type { Changes, StepRange } from "@/server/core/changes";
 import type { TaskSummary } from "@/server/core/shapes";
 import { COPY_BRANCH, COPY_PATCH, DOWNLOAD_PATCH, REVERT_ALL } from "./commands";
 import { RevertDialog, useCanRevert } from "./revert-dialog";
-
-const COPIED_MS = 2500;
-
-/** It takes a promise, since Safari lets a page copy only during the click. */
-async function copy(getText: () => Promise<string>): Promise<void> {
-  if (!isSecureContext) throw new Error("A browser lets a page copy only over HTTPS, or on localhost.");
-  const blob = getText().then((text) => new Blob([text], { type: "text/plain" }));
-  // The blob is awaited too, so that a failure to get the text is told in its own words.
-  await Promise.all([blob, navigator.clipboard.write([new ClipboardItem({ "text/plain": blob })])]);
-}
 
 function download(name: string, text: string): void {
   const href = URL.createObjectURL(new Blob([text], { type: "text/x-patch" }));
@@ -32,15 +23,11 @@ export function BranchMenu({ task, range, changes }: { task: TaskSummary; range:
   const canRevert = useCanRevert(task);
   const [reverting, setReverting] = useState(false);
   const patch = () => fetchPatch(id, { ...range, version: changes.version });
-  const copying = useMutation({ mutationFn: copy });
+  const copying = useCopying();
   const saving = useMutation({
     mutationFn: async () => download(`${branch?.replaceAll("/", "-") ?? id}.patch`, await patch()),
   });
   const { isSuccess: hasCopied, reset } = copying;
-  useEffect(() => {
-    const timer = hasCopied ? setTimeout(reset, COPIED_MS) : undefined;
-    return () => clearTimeout(timer);
-  }, [hasCopied, reset]);
   const hasFiles = changes.files.length > 0;
   const ofSteps = isAllSteps(range) ? "" : " of these steps";
   return (

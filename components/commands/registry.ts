@@ -16,6 +16,8 @@ export type Command = {
   localKeys?: string;
   /** It is left out of the palette. */
   keyOnly?: boolean;
+  /** It changes something, so a viewer is neither offered it nor told of its keys. */
+  forOperators?: boolean;
 };
 
 /** A mounted component's offer to carry out a command. */
@@ -29,6 +31,15 @@ export type Offer = {
 
 const offers = new Map<Command, Set<Offer>>();
 
+let isOperator = true;
+
+/** Says whether the person at this browser may use the commands that are for operators. */
+export function allowOperatorCommands(allowed: boolean): void {
+  isOperator = allowed;
+}
+
+const isAllowed = (command: Command): boolean => isOperator || !command.forOperators;
+
 export function defineCommand(command: Command): Command {
   // In development a module runs again when it is edited, and its new commands replace its old ones.
   for (const known of offers.keys())
@@ -38,15 +49,19 @@ export function defineCommand(command: Command): Command {
 }
 
 /** Lists keys on the key sheet that a component handles itself, such as Enter in a text box. */
-export function describeKeys(group: Command["group"], labelsAndKeys: Record<string, string>): void {
-  for (const [label, localKeys] of Object.entries(labelsAndKeys)) defineCommand({ group, label, localKeys });
+export function describeKeys(
+  group: Command["group"],
+  labelsAndKeys: Record<string, string>,
+  more?: Pick<Command, "forOperators">,
+): void {
+  for (const [label, localKeys] of Object.entries(labelsAndKeys)) defineCommand({ group, label, localKeys, ...more });
 }
 
-/** Every command, by group. In a group, those that the keyboard runs come first. */
+/** Every command that the person's role allows, by group. In a group, those that the keyboard runs come first. */
 export const allCommands = (): Command[] =>
-  [...offers.keys()].toSorted(
-    (a, b) => GROUPS.indexOf(a.group) - GROUPS.indexOf(b.group) || Number(!a.keys) - Number(!b.keys),
-  );
+  [...offers.keys()]
+    .filter(isAllowed)
+    .toSorted((a, b) => GROUPS.indexOf(a.group) - GROUPS.indexOf(b.group) || Number(!a.keys) - Number(!b.keys));
 
 /** Returns the way to withdraw the offer. */
 export function addOffer(command: Command, offer: Offer): () => void {
@@ -66,6 +81,7 @@ function activeScope(): HTMLElement | undefined {
 }
 
 function offerFor(command: Command): Offer | undefined {
+  if (!isAllowed(command)) return undefined;
   const active = activeScope();
   return [...(offers.get(command) ?? [])].find(
     ({ scope, isAvailable }) => (!scope || scope.current === active) && isAvailable(),

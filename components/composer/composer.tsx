@@ -33,8 +33,8 @@ const ENDINGS: Partial<Record<TaskSummary["status"], string>> = {
   cancelled: "It was cancelled",
 };
 
-const WRITE_STANDING = defineCommand({ group: "This task", label: "Write a standing message" });
-describeKeys("In the composer", { "Edit the last queued message": "↑" });
+const WRITE_STANDING = defineCommand({ group: "This task", label: "Write a standing message", forOperators: true });
+describeKeys("In the composer", { "Edit the last queued message": "↑" }, { forOperators: true });
 
 export function Composer({ task }: { task: TaskSummary }) {
   const pending = usePendingMessages(task.id);

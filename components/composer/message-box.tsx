@@ -15,15 +15,24 @@ import type { Timing } from "@/server/core/vocabulary";
 import { TIMINGS } from "./timings";
 import { Tray } from "./tray";
 
-export const WRITE_MESSAGE = defineCommand({ group: "This task", label: "Write a message", keys: ["m"] });
-describeKeys("In the composer", {
-  "Send for the next step": "↵",
-  "Send after this turn": "Mod↵",
-  "Send now": "Mod⇧↵",
-  "Send as a standing message": "Alt ↵",
-  "New line": "⇧↵",
-  "Name a file": "@",
+export const WRITE_MESSAGE = defineCommand({
+  group: "This task",
+  label: "Write a message",
+  keys: ["m"],
+  forOperators: true,
 });
+describeKeys(
+  "In the composer",
+  {
+    "Send for the next step": "↵",
+    "Send after this turn": "Mod↵",
+    "Send now": "Mod⇧↵",
+    "Send as a standing message": "Alt ↵",
+    "New line": "⇧↵",
+    "Name a file": "@",
+  },
+  { forOperators: true },
+);
 
 export const CHIP = "rounded-sm bg-chip px-1.5 py-0.5 font-medium text-primary";
 

@@ -1,5 +1,6 @@
 import { CircleAlert, SendHorizontal } from "lucide-react";
 import type { ReactNode } from "react";
+import { UnreachableError } from "@/components/data/http";
 import type { Outbox, Outgoing } from "@/components/data/outbox";
 import { TrayRow, type Choice } from "./tray";
 
@@ -14,7 +15,7 @@ type Props<Options extends object> = {
 };
 
 /** Whether the server refused the text. If the server could not be reached, the text may still have arrived. */
-const isRefusal = (error: Error | null): boolean => error !== null && !("unreachableAt" in error);
+const isRefusal = (error: Error | null): boolean => error !== null && !(error instanceof UnreachableError);
 
 /** The texts that have left the box and are not stored yet: on their way, or stopped by an error. */
 export function OutgoingList<Options extends object>({

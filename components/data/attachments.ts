@@ -1,7 +1,7 @@
 import { skipToken, useQuery } from "@tanstack/react-query";
 import { attachmentUrl, type Attachment } from "@/server/core/attachments";
 import { Refusal } from "@/server/core/shapes";
-import { ApiError, request, unreachable } from "./http";
+import { ApiError, request, UnreachableError } from "./http";
 
 const PREVIEW_LENGTH = 100_000;
 
@@ -10,7 +10,7 @@ async function startOf(attachment: Attachment, signal: AbortSignal): Promise<{ t
   const response = await fetch(attachmentUrl(attachment), { signal }).catch(() => null);
   if (!response?.ok || !response.body) {
     const refusal = Refusal.safeParse(await response?.json().catch(() => null)).data;
-    throw refusal ? new ApiError(refusal.error) : unreachable();
+    throw refusal ? new ApiError(refusal.error) : new UnreachableError();
   }
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
   let text = "";

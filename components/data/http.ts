@@ -1,4 +1,5 @@
 import type { Refusal, Result } from "@/server/core/refusal";
+import { describeRefusal } from "./field-names";
 import { prepare, resultOf, type Inputs, type ReplyOf, type RequestLine } from "./requests";
 
 /** A refusal by the server, or the failure to reach it. Its message is fit to show. */
@@ -6,18 +7,22 @@ export class ApiError extends Error {
   readonly code: Refusal["error"]["code"];
   /** The files that are in conflict, or in the way. */
   readonly paths: string[];
+  /** When the server was unavailable, by `performance.now()`. The page hides such an error once it has reconnected. */
+  readonly unavailableAt: number | undefined;
 
-  constructor({ code, message, paths = [] }: Refusal["error"]) {
-    super(message);
-    this.code = code;
-    this.paths = paths;
+  constructor(reason: Refusal["error"]) {
+    super(describeRefusal(reason));
+    this.code = reason.code;
+    this.paths = reason.paths ?? [];
+    this.unavailableAt = reason.code === "unavailable" ? performance.now() : undefined;
   }
 }
 
-/** The error for a server that did not answer. It carries its time, so that the page can hide it after a reconnect. */
-export function unreachable(): ApiError & { unreachableAt: number } {
-  const error = new ApiError({ code: "unavailable", message: "Tiller cannot be reached. Try again once it is back." });
-  return Object.assign(error, { unreachableAt: performance.now() });
+/** The server did not answer, so the request may or may not have arrived. */
+export class UnreachableError extends ApiError {
+  constructor() {
+    super({ code: "unavailable", message: "Tiller cannot be reached. Try again once it is back." });
+  }
 }
 
 /** Calls the API. A refusal is thrown as an `ApiError`, and a session that has ended leads to the sign-in page. */
@@ -31,7 +36,7 @@ export async function request<Line extends RequestLine>(line: Line, ...inputs: I
 
 /** A reply's value. Null stands for no reply. */
 export function valueOf<Value>(reply: Result<Value> | null, url: string): Value {
-  if (!reply) throw unreachable();
+  if (!reply) throw new UnreachableError();
   if (!reply.error) return reply.value;
   if (reply.error.code === "unauthenticated" && !url.startsWith("/api/login"))
     location.assign(`/login?next=${encodeURIComponent(location.pathname)}`);

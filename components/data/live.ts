@@ -1,4 +1,4 @@
-import { QueryClient, queryOptions } from "@tanstack/react-query";
+import { QueryClient, queryOptions, type QueryKey } from "@tanstack/react-query";
 import { io, type Socket } from "socket.io-client";
 import type { Log } from "@/server/core/entries";
 import type { TaskEvent } from "@/server/core/events";
@@ -11,6 +11,7 @@ import { isLive, pruned, withNews, type Board, type RunList, type Wanted } from 
 import { Cell } from "./cell";
 import { ApiError, request } from "./http";
 import { extended, logOf, trimmed, withLatest } from "./log";
+import { forgetHiddenTasks, isChecked, markUnchecked } from "./stored-privacy";
 
 const RUNS_A_PAGE = 30;
 
@@ -44,6 +45,8 @@ export class Live {
   /** Who has each watched task on their screen. */
   readonly viewers = new Cell(new Map<string, Viewer[]>());
   readonly me: Cell<Me>;
+  /** While this is true the browser's storage may have something that the person may no longer see. */
+  readonly isCheckingStorage = new Cell(false);
 
   private socket: Socket<ServerFrames, ClientFrames> | undefined;
   private connections = 0;
@@ -75,11 +78,28 @@ export class Live {
     this.me = new Cell(me);
   }
 
-  /** If the session has ended, this leads to the sign-in page. If another account has signed in, the page starts again. */
+  /**
+   * If the session has ended, this leads to the sign-in page. If another account has signed in, or this one is no longer
+   * an owner, the page starts again, which drops all that it had loaded.
+   */
   async reloadMe(): Promise<void> {
     const me = await request("GET /me").catch(() => null);
-    if (me && me.id !== this.me.value.id) location.reload();
-    else if (me && JSON.stringify(me) !== JSON.stringify(this.me.value)) this.me.set(me);
+    if (!me) return;
+    const before = this.me.value;
+    if (me.role !== before.role) markUnchecked(before.id);
+    if (me.id !== before.id || (before.role === "owner" && me.role !== "owner")) location.reload();
+    else if (JSON.stringify(me) !== JSON.stringify(before)) this.me.set(me);
+  }
+
+  /** For the start of a page. The query's retries carry the check over an outage. */
+  checkStorage(): void {
+    const { id, role } = this.me.value;
+    if (role === "owner") return markUnchecked(id);
+    if (isChecked(id)) return;
+    this.isCheckingStorage.set(true);
+    void this.queries
+      .prefetchQuery({ queryKey: ["storage check"], queryFn: () => forgetHiddenTasks(id).then(() => null) })
+      .then(() => this.isCheckingStorage.set(false));
   }
 
   log(taskId: string) {
@@ -110,7 +130,7 @@ export class Live {
       this.lastFrame = null;
       for (const taskId of this.watchCounts.keys()) socket.emit("watch", taskId);
       void this.reloadBoard();
-      void this.reloadMe();
+      this.reloadTeam();
       void this.queries.invalidateQueries({ queryKey: ["setup"] });
     });
     const lost = () => {
@@ -120,6 +140,7 @@ export class Live {
       void this.reloadMe();
     };
     socket.on("disconnect", lost).on("connect_error", lost);
+    socket.on("team", () => this.reloadTeam());
     socket.on("tasks", (frame) => this.onTasks(frame));
     socket.on("transcript", (frame) => this.onTranscript(frame));
     socket.on("viewers", ({ taskId, people }) => this.viewers.set(new Map(this.viewers.value).set(taskId, people)));
@@ -163,16 +184,25 @@ export class Live {
     void this.reloadBoard();
   }
 
+  private reloadTeam(): void {
+    void this.reloadMe();
+    for (const name of ["people", "invitations", "tokens"]) void this.reload({ queryKey: [name] });
+  }
+
   private becomeLive(): void {
     if (this.connection.value === "live") return;
     this.liveSince.set(performance.now());
     this.connection.set("live");
   }
 
-  private async reloadBoard(): Promise<void> {
+  private reloadBoard(): Promise<void> {
+    return this.reload(this.board);
+  }
+
+  private async reload({ queryKey }: { queryKey: QueryKey }): Promise<void> {
     // A fetch that is under way may have been answered before the reason to reload arose.
-    await this.queries.cancelQueries(this.board, { revert: false, silent: true });
-    await this.queries.invalidateQueries(this.board);
+    await this.queries.cancelQueries({ queryKey }, { revert: false, silent: true });
+    await this.queries.invalidateQueries({ queryKey });
   }
 
   private async withFramesDuring<T>(fetching: Promise<T>) {

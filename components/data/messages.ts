@@ -9,7 +9,7 @@ import { saysTheSame, type MessageContent } from "@/server/core/message-content"
 import type { Message } from "@/server/core/shapes";
 import { byteLength } from "@/server/core/text";
 import { Timing } from "@/server/core/vocabulary";
-import { ApiError, newRequestId, request, unreachable } from "./http";
+import { ApiError, newRequestId, request, UnreachableError } from "./http";
 import { outboxStorage, useOutbox, useOutgoing, type Outgoing } from "./outbox";
 import { useData } from "./provider";
 import { DraftFile, whenUploaded } from "./uploads";
@@ -51,7 +51,7 @@ function useDeliver(taskId: string) {
     const body = { id, text, comments, standing, attachments: item.attachments?.map((each) => each.id) };
     const sending = continues ? actions.continueTask(taskId, body) : actions.sendMessage(taskId, { ...body, when });
     const sent = await sending.catch(() => null);
-    if (!sent) throw unreachable();
+    if (!sent) throw new UnreachableError();
     // An earlier try arrived, with another timing. If it is still queued, it takes this one.
     if (sent.error?.code === "id_conflict") await editMessage(taskId, id, { when }).catch(() => {});
     else if (sent.error) throw new ApiError(sent.error);

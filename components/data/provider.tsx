@@ -1,9 +1,10 @@
 "use client";
 
 import { QueryClientProvider } from "@tanstack/react-query";
-import { createContext, use, useEffect, useState, type ReactNode } from "react";
+import { createContext, use, useEffect, useLayoutEffect, useState, type ReactNode } from "react";
 import type { Result } from "@/server/core/refusal";
 import type { Me } from "@/server/core/team";
+import { useCell } from "./cell";
 import { Live } from "./live";
 import type { BodyOf, ReplyOf, RequestLine } from "./requests";
 
@@ -17,9 +18,11 @@ const DataContext = createContext<{ live: Live; actions: Actions } | null>(null)
 export function DataProvider({ me, actions, children }: { me: Me; actions: Actions; children: ReactNode }) {
   const [data] = useState(() => ({ live: new Live(me), actions }));
   useEffect(() => data.live.connect(), [data]);
+  useLayoutEffect(() => data.live.checkStorage(), [data]);
+  const isCheckingStorage = useCell(data.live.isCheckingStorage, (checking) => checking);
   return (
     <DataContext value={data}>
-      <QueryClientProvider client={data.live.queries}>{children}</QueryClientProvider>
+      <QueryClientProvider client={data.live.queries}>{!isCheckingStorage && children}</QueryClientProvider>
     </DataContext>
   );
 }

@@ -2,7 +2,6 @@ import { queryOptions, skipToken, useMutation, useQueries, useQuery, useQueryCli
 import type { DriverInfo, Setup } from "@/server/core/setup";
 import { request } from "./http";
 import { useCan } from "./me";
-import type { BodyOf } from "./requests";
 
 export const useSetup = () =>
   useQuery({ queryKey: ["setup"], queryFn: ({ signal }) => request("GET /setup", { signal }), staleTime: 0 });
@@ -48,16 +47,20 @@ export function useModels({ providers, defaultModel }: Setup): string[] {
   return [...new Set([...(defaultModel ? [defaultModel] : []), ...models])];
 }
 
-/** A list that owners alone have, whose items can be revoked. */
+/** Another server's news of a change can be lost, and an invitation expires with none, so open lists also reload this often. */
+const RELOAD_MS = 30_000;
+
+/** A list whose items can be revoked. Anyone has their own tokens, and owners alone have the other lists. */
 export function useRevocable<Item>(
   name: "rules" | "tokens" | "people" | "invitations",
   load: (signal: AbortSignal) => Promise<{ items: Item[] }>,
 ) {
   const list = useQuery({
-    enabled: useCan("owner"),
+    enabled: useCan(name === "tokens" ? "viewer" : "owner"),
     queryKey: [name],
     queryFn: async ({ signal }) => (await load(signal)).items,
     staleTime: 0,
+    refetchInterval: RELOAD_MS,
   });
   const revoke = useMutation({
     mutationFn: (id: string) => request(`DELETE /${name}/:id`, { params: { id } }),
@@ -67,15 +70,6 @@ export function useRevocable<Item>(
 }
 
 export const useRules = () => useRevocable("rules", (signal) => request("GET /rules", { signal }));
-
-export function useTokens() {
-  const tokens = useRevocable("tokens", (signal) => request("GET /tokens", { signal }));
-  const create = useMutation({
-    mutationFn: (body: BodyOf<"POST /tokens">) => request("POST /tokens", { body }),
-    onSuccess: () => tokens.list.refetch(),
-  });
-  return { ...tokens, create };
-}
 
 export const useSandbox = () =>
   useQuery({

@@ -1,8 +1,8 @@
 import { useReducer } from "react";
 import type { z } from "zod";
-import { BUILT_IN_OWNER } from "@/server/core/team";
 import { Cell, useCell } from "./cell";
 import { useMe } from "./me";
+import { storagePrefixOf } from "./stored-privacy";
 
 /** A kind of value that is kept in `localStorage`. Make each kind once, at the top of a module. */
 export class StoredValue<T> {
@@ -49,11 +49,10 @@ export class StoredValue<T> {
 /**
  * State that outlasts a reload. A change is stored even after the component has gone, as when a send is
  * acknowledged after a switch of task. The setter returns the new value. The component must render only in the browser.
+ * Say which task a value is about as `stored-privacy.ts` describes, so that it goes when its task may no longer be seen.
  */
 export function useStored<T>(name: string, kind: StoredValue<T>): [T, (update: (value: T) => T) => T] {
-  // People who share a browser do not get each other's unsent words.
-  const { id } = useMe();
-  const key = id === BUILT_IN_OWNER.id ? `tiller:${name}` : `tiller:${id}:${name}`;
+  const key = storagePrefixOf(useMe().id) + name;
   const cell = kind.cellOf(key);
   // The cell's subscription starts some time after mounting, and a key typed before then must still show.
   const [, render] = useReducer((count: number) => count + 1, 0);

@@ -1,6 +1,6 @@
 import { useInfiniteQuery, useMutation } from "@tanstack/react-query";
 import { useEffect } from "react";
-import type { Member, NewInvitation, PasswordChange, Profile, Viewer } from "@/server/core/team";
+import type { Member, NewInvitation, NewToken, PasswordChange, Profile, Viewer } from "@/server/core/team";
 import { useCell } from "./cell";
 import { request } from "./http";
 import { useMe } from "./me";
@@ -39,6 +39,15 @@ export function useInvitations() {
     onSuccess: () => invitations.list.refetch(),
   });
   return { ...invitations, create };
+}
+
+export function useTokens() {
+  const tokens = useRevocable("tokens", (signal) => request("GET /tokens", { signal }));
+  const create = useMutation({
+    mutationFn: (body: NewToken) => request("POST /tokens", { body }),
+    onSuccess: () => tokens.list.refetch(),
+  });
+  return { ...tokens, create };
 }
 
 export const useAudit = () =>

@@ -7,5 +7,6 @@ export const PICK_CHOICE = defineCommand({
   label: "Pick a question’s choice",
   keys: "123456789".split(""),
   keyOnly: true,
+  forOperators: true,
 });
-describeKeys("Needs you", { "Reach its buttons. No key approves by itself": "Tab" });
+describeKeys("Needs you", { "Reach its buttons. No key approves by itself": "Tab" }, { forOperators: true });

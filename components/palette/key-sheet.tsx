@@ -9,7 +9,7 @@ export function KeySheet({ onClose }: { onClose: () => void }) {
   return (
     <Dialog wide title="Keys" onClose={onClose}>
       <div className="gap-8 md:columns-2">
-        {GROUPS.map((group) => (
+        {GROUPS.filter((group) => commands.some((command) => command.group === group)).map((group) => (
           <div key={group} className="break-inside-avoid pb-3">
             <h3 className="mb-1 text-meta font-medium text-muted">{group}</h3>
             {commands.map((command) => {

@@ -6,10 +6,10 @@ import type { TaskSummary } from "@/server/core/shapes";
 
 const group = "This task";
 
-const REWIND = defineCommand({ group, label: "Rewind to a step…", keys: ["B"] });
-const FORK = defineCommand({ group, label: "Fork from a step…", keys: ["Y"] });
-const UNDO = defineCommand({ group, label: "Undo or redo the rewind…" });
-const WHY_NOT = defineCommand({ group, label: "Why no rewind or fork?" });
+const REWIND = defineCommand({ group, label: "Rewind to a step…", keys: ["B"], forOperators: true });
+const FORK = defineCommand({ group, label: "Fork from a step…", keys: ["Y"], forOperators: true });
+const UNDO = defineCommand({ group, label: "Undo or redo the rewind…", forOperators: true });
+const WHY_NOT = defineCommand({ group, label: "Why no rewind or fork?", forOperators: true });
 
 /** The items of a task's menu that take it back. They are in the palette too. */
 export function RewindMenuItems({ task: { id, external, step, lastRewind } }: { task: TaskSummary }) {

@@ -72,7 +72,7 @@ function Panes({ children: page }: { children: ReactNode }) {
 
   return (
     <div className="flex h-dvh flex-col">
-      {taskId && (
+      {taskId && operates && (
         <nav aria-label="Skip">
           <button
             type="button"

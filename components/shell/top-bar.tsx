@@ -14,8 +14,8 @@ import { StatusIcon } from "@/components/ui/status-icon";
 import { count, dollars } from "@/server/core/text";
 import { tallyOf } from "./tally";
 
-const PAUSE_ALL = defineCommand({ group: "Anywhere", label: "Pause everything" });
-const RESUME_ALL = defineCommand({ group: "Anywhere", label: "Resume everything" });
+const PAUSE_ALL = defineCommand({ group: "Anywhere", label: "Pause everything", forOperators: true });
+const RESUME_ALL = defineCommand({ group: "Anywhere", label: "Resume everything", forOperators: true });
 
 function Figure({ kind, number, words }: { kind: "working" | "paused"; number: number; words: string }) {
   if (number === 0) return null;

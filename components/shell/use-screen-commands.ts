@@ -1,9 +1,11 @@
 import { useRouter } from "next/navigation";
-import { defineCommand } from "@/components/commands/registry";
+import { useLayoutEffect } from "react";
+import { allowOperatorCommands, defineCommand } from "@/components/commands/registry";
 import { useCommand } from "@/components/commands/use-command";
+import { useCan } from "@/components/data/me";
 import { usePins } from "@/components/data/pins";
 
-const NEW_TASK = defineCommand({ group: "Anywhere", label: "New task", keys: ["c"] });
+const NEW_TASK = defineCommand({ group: "Anywhere", label: "New task", keys: ["c"], forOperators: true });
 const SETTINGS = defineCommand({ group: "Anywhere", label: "Settings", keys: [","] });
 const ACCOUNT = defineCommand({ group: "Anywhere", label: "Account" });
 const SPEND = defineCommand({ group: "Anywhere", label: "Spend" });
@@ -13,6 +15,8 @@ const PINNED = defineCommand({ group: "Anywhere", label: "Show the pinned tasks"
 export function useScreenCommands(): void {
   const router = useRouter();
   const { pins } = usePins();
+  const operates = useCan("operator");
+  useLayoutEffect(() => allowOperatorCommands(operates), [operates]);
   useCommand(NEW_TASK, () => router.push("/new"));
   useCommand(SETTINGS, () => router.push("/settings"));
   useCommand(ACCOUNT, () => router.push("/account"));

@@ -16,6 +16,13 @@ function nextPage(): URL {
 
 const enter = (login: Login): Promise<void> => signIn(login).then(() => location.replace(nextPage()));
 
+/** Takes a token, or a whole link with whatever was copied around it. The server mends a token that was wrapped. */
+async function enterPasted(text: string): Promise<void> {
+  const [, address = "", token = text] = /(https?:\/\/[^#]*)#(.*)/s.exec(text) ?? [];
+  if (address.replaceAll(/\s/g, "").endsWith("/join")) location.assign(`/join#${token}`);
+  else await enter({ token });
+}
+
 export function SignIn({ ways }: { ways: SignInWays }) {
   const [error, setError] = useState<Error>();
 
@@ -37,7 +44,7 @@ export function SignIn({ ways }: { ways: SignInWays }) {
 
   const hasAccounts = ways.password || ways.oidc !== null;
   const byToken = (
-    <Form onValues={(value) => void enter({ token: value("token").replace(/^https?:\S*#/, "") }).catch(setError)}>
+    <Form onValues={(value) => void enterPasted(value("token")).catch(setError)}>
       <p className="text-secondary">
         Open the link that Tiller printed when it started, or paste it here. The value of{" "}
         <code className="text-code">TILLER_TOKEN</code> works too.

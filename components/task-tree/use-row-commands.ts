@@ -10,7 +10,7 @@ import type { Row } from "./rows";
 const NEXT_TASK = defineCommand({ group: "Runs", label: "Next task", keys: ["j"] });
 const PREVIOUS_TASK = defineCommand({ group: "Runs", label: "Previous task", keys: ["k"] });
 const FOLD = defineCommand({ group: "Runs", label: "Fold or unfold its subagents", keys: ["z"] });
-const SELECT = defineCommand({ group: "Runs", label: "Select it, for a broadcast", keys: ["x"] });
+const SELECT = defineCommand({ group: "Runs", label: "Select it, for a broadcast", keys: ["x"], forOperators: true });
 
 /** The commands that move among the rows, or act on the open task's row. The rows put their links in the result. */
 export function useRowCommands(

@@ -1,7 +1,7 @@
 import { useAudit } from "@/components/data/team";
 import { TaskLink } from "@/components/navigation/task-link";
 import { Button } from "@/components/ui/button";
-import { dateAndTime, plain } from "@/components/ui/format";
+import { dateAndTime, plain, withInvisiblesShown } from "@/components/ui/format";
 import { ErrorNote, Skeleton } from "@/components/ui/notice";
 import { Section } from "@/components/ui/section";
 import type { AuditEntry } from "@/server/core/audit";
@@ -23,7 +23,7 @@ const WORDS: Record<AuditEntry["action"], string> = {
   "worktree.merged": "merged the work of",
   "worktree.discarded": "discarded the checkout of",
   "files.reverted": "reverted changes of",
-  "run.deleted": "deleted a run",
+  "run.deleted": "deleted the run",
   "message.sent": "sent a message to",
   "message.edited": "changed a message to",
   "message.withdrawn": "withdrew a message to",
@@ -48,28 +48,49 @@ const WORDS: Record<AuditEntry["action"], string> = {
   "mcp.signed_out": "signed out of an MCP server",
 };
 
-function Row({ entry: { at, action, by, email, taskId, task, detail } }: { entry: AuditEntry }) {
+const Link = ({ taskId, name }: { taskId: string; name: string }) => (
+  <TaskLink taskId={taskId} className="text-accent underline">
+    {plain(name)}
+  </TaskLink>
+);
+
+/** The task that an entry is about, and its run. A deleted run has only its id left, which ties its entries together. */
+function Place({ entry: { runId, run, taskId, task } }: { entry: AuditEntry }) {
+  if (!runId) return null;
+  const id = <code className="text-code">{runId}</code>;
+  if (!taskId) return id;
+  if (task === null) return <>a task of the deleted run {id}</>;
+  return (
+    <>
+      <Link taskId={taskId} name={task} />
+      {run && runId !== taskId && (
+        <>
+          {" in "}
+          <Link taskId={runId} name={run} />
+        </>
+      )}
+    </>
+  );
+}
+
+function Row({ entry }: { entry: AuditEntry }) {
+  const { at, action, by, email, runId, task, about, detail } = entry;
   return (
     <li className="grid grid-cols-[minmax(0,1fr)_auto] gap-x-4 px-3 py-2 @max-md:grid-cols-1">
-      <div className="min-w-0">
-        <p className="truncate text-secondary @max-md:line-clamp-2 @max-md:whitespace-normal">
-          <span className="font-medium text-primary">{plain(by.name)}</span> {WORDS[action]}{" "}
-          {taskId &&
-            (task === null ? (
-              "a task that has been deleted"
-            ) : (
-              <TaskLink taskId={taskId} className="text-accent underline">
-                {plain(task)}
-              </TaskLink>
-            ))}
+      <div className="min-w-0 wrap-anywhere text-secondary">
+        <p>
+          <span className="font-medium text-primary">{plain(by.name)}</span> {WORDS[action]} <Place entry={entry} />
         </p>
-        {detail !== task && <p className="line-clamp-2 text-meta wrap-anywhere text-secondary">{plain(detail)}</p>}
+        {about && <p className="my-0.5 border-l-2 border-edge pl-2 text-meta">{withInvisiblesShown(about)}</p>}
+        {detail !== task && detail !== runId && <p className="text-meta">{plain(detail)}</p>}
       </div>
       <p className="flex gap-x-2 text-meta text-muted @md:flex-col @md:items-end">
         <time dateTime={at} className="shrink-0 tabular-nums">
           {dateAndTime(at)}
         </time>
-        <span className="max-w-56 truncate">{email}</span>
+        <span title={email ?? undefined} className="max-w-56 truncate">
+          {email}
+        </span>
       </p>
     </li>
   );

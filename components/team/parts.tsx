@@ -1,4 +1,5 @@
 import type { ComponentProps } from "react";
+import { Copyable } from "@/components/ui/copy";
 import { dateAndTime } from "@/components/ui/format";
 import { ROLES } from "@/components/ui/roles";
 import { Select } from "@/components/ui/select";
@@ -20,9 +21,9 @@ export function RoleSelect({ onRole, ...props }: ComponentProps<"select"> & { on
 
 export function NewLink({ link: { url, expiresAt } }: { link: MadeLink }) {
   return (
-    <output className="block w-full rounded-md bg-accent-tint px-3 py-2 text-meta text-secondary">
-      Copy this link now, and send it yourself. It works once, until {dateAndTime(expiresAt)}.
-      <code className="mt-1 block text-code wrap-anywhere text-primary select-all">{url}</code>
-    </output>
+    <div className="flex w-full flex-col gap-1.5 rounded-md bg-accent-tint p-3 text-meta text-secondary">
+      <output>Copy this link now, and send it yourself. It works once, until {dateAndTime(expiresAt)}.</output>
+      <Copyable name="the link" text={url} />
+    </div>
   );
 }

@@ -18,15 +18,15 @@ export function Notice({ title, action, children }: { title: string; action?: Re
 export const LiveSince = createContext(0);
 
 type ErrorProps = {
-  error: (Error & { unreachableAt?: number }) | null | undefined;
+  error: (Error & { unavailableAt?: number }) | null | undefined;
   className?: string;
   onDismiss?: () => void;
 };
 
-/** Shows an error. If the error is that the server cannot be reached, it disappears once the server is back. */
+/** Shows an error. One that says the server is unavailable, as when it is stopping, disappears once it is back. */
 export function ErrorNote({ error, className, onDismiss }: ErrorProps) {
   const liveSince = use(LiveSince);
-  if (!error || (error.unreachableAt ?? Infinity) < liveSince) return null;
+  if (!error || (error.unavailableAt ?? Infinity) < liveSince) return null;
   return (
     <p role="alert" className={clsx("flex gap-1.5 text-meta wrap-anywhere whitespace-pre-line text-red", className)}>
       <CircleX className="mt-px" />

@@ -75,7 +75,9 @@ test.concurrent("a server that is stopping finishes each step, and another takes
     );
   await until("it to begin to stop", async () => !(await isListening()));
   busy.write(`Host: ${host}\r\n\r\n`);
-  expect(await readAll(busy)).toMatch(/^HTTP\/1.1 503 .*connection: close.*retry-after: 1.*Tiller is stopping/s);
+  expect(await readAll(busy)).toMatch(
+    /^HTTP\/1.1 503 .*connection: close.*retry-after: 1.*refresh: 2.*Tiller is stopping/s,
+  );
   call.open();
   expect([await stopped, (await task.last()).results, task.requests.length]).toEqual([0, ["Finished whole."], 2]);
   expect((await typesOf(task)).filter((type) => /claimed|recovered/.test(type))).toEqual([

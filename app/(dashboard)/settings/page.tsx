@@ -33,7 +33,7 @@ function Settings({ setup }: { setup: Setup }) {
         <Found setup={setup} />
         {owns && <Rules permissions={setup.permissions} />}
         <Notifications webhooks={setup.webhooks} />
-        {owns && <Tokens />}
+        <Tokens />
         {owns && <DiskUse />}
         {alone && <TeamLinks />}
         {setup.workspaces.map(({ path, agents }) => (

@@ -10,7 +10,7 @@ export default function TeamPage() {
     <OwnersOnly>
       <Page
         title="Team"
-        lead="A viewer watches. An operator starts, steers, answers and cancels. An owner also manages people, tokens and rules."
+        lead="A viewer watches. An operator starts, steers, answers and cancels. An owner also sees every private run, and manages people, rules and everyone’s tokens."
       >
         <div className="flex flex-col gap-8">
           <People />
