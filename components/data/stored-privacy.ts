@@ -40,7 +40,7 @@ function storedValuesOf(account: string) {
   return Object.keys(localStorage)
     .filter((key) => key.startsWith(prefix))
     .map((key) => {
-      const suffix = /:([^:]+)$/.exec(key.slice(prefix.length))?.[1];
+      const suffix = /:([\w-]+)$/.exec(key.slice(prefix.length))?.[1];
       return { key, taskId: suffix && !OTHER_BOXES.has(suffix) ? suffix : null, collection: collectionAt(key) };
     });
 }
