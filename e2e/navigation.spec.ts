@@ -3,7 +3,7 @@ import { Gate } from "@/test/support/gate";
 import { ask, noopCall } from "@/test/support/rig";
 import { expect, test } from "./fixtures";
 
-const SCREENS = ["/", "/new", "/inbox", "/runs", "/pinned", "/settings", "/account", "/team", "/audit"];
+const SCREENS = ["/", "/new", "/inbox", "/runs", "/pinned", "/settings", "/account", "/spend", "/team", "/audit"];
 
 const heading = (page: Page, name: string) => page.getByRole("heading", { level: 1, name });
 

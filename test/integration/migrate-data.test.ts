@@ -38,7 +38,9 @@ test("migrate-data moves an installation whole, and its live tasks, sessions, to
   const login = await fetch(`${rig.server.url}/api/login`, { method: "POST", body: JSON.stringify({ token: TOKEN }) });
   const everything = async () => [
     await rig.ok("GET", await parent.path("/export")),
-    ...(await Promise.all(["/rules", "/tokens", "/push", "/search?q=wombat"].map((path) => rig.ok("GET", path)))),
+    ...(await Promise.all(
+      ["/rules", "/tokens", "/push", "/spend", "/search?q=wombat"].map((path) => rig.ok("GET", path)),
+    )),
   ];
   const before = await everything();
 

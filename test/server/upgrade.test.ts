@@ -2,6 +2,10 @@ import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import type { Changes } from "@/server/core/changes";
+import type { TaskEvent } from "@/server/core/events";
+import type { Task } from "@/server/core/shapes";
+import { totalOf } from "@/server/core/spend";
+import { addUsageKeepingCost } from "@/server/core/usage";
 import { NOTES } from "@/server/core/wording";
 import { openPostgres } from "@/server/store/postgres";
 import { openSqlite } from "@/server/store/sqlite";
@@ -12,6 +16,7 @@ import { ROOT } from "@/test/support/process";
 import { CASES } from "@/test/support/releases/cases";
 import * as fixtures from "@/test/support/releases/fixture";
 import { Rig, ScriptedTask } from "@/test/support/rig";
+import { spendOf, totalSpend } from "@/test/support/spend";
 import { Person } from "@/test/support/team";
 import type { Item } from "@/test/support/wire/format";
 
@@ -130,6 +135,22 @@ describe.each(readdirSync(fixtures.FIXTURES))("an installation that release %s w
       for (const [path, reply] of Object.entries(replies)) expect(await rig.ok("GET", path), path).toMatchObject(reply);
     });
 
+    test("shows what the release had spent, once", async () => {
+      const stored = Object.values(fixture.beforeKill.tasks).map(({ task }) => task.usage.inputTokens);
+      expect((await totalSpend(rig)).inputTokens).toBeGreaterThanOrEqual(stored.reduce((sum, each) => sum + each));
+      // Tasks are still at work, so the two totals are read until no commit falls between them.
+      const isInStep = async () => {
+        const tasks = await rig.list<Task>("/tasks");
+        const { items } = await spendOf(rig, "by=agent");
+        return [...Map.groupBy(tasks, ({ agent }) => agent)].every(
+          ([agent, own]) =>
+            own.reduce((sum, { usage }) => sum + usage.inputTokens, 0) ===
+            totalOf(items.filter(({ key }) => key === agent)).inputTokens,
+        );
+      };
+      await expect.poll(isInStep, { timeout: 20_000 }).toBe(true);
+    });
+
     test("lets people in with their passwords, sessions, tokens and invitations", async () => {
       const { password, emails, cookie, token, invitation } = fixture.credentials;
       for (const [role, email] of Object.entries(emails)) {
@@ -156,6 +177,11 @@ describe.each(readdirSync(fixtures.FIXTURES))("an installation that release %s w
       const actual = await fixtures.carryOn(rig, fixture);
       expect(historiesIn(actual)).toEqual(historiesIn(expected));
       for (const [id, record] of Object.entries(expected.tasks)) {
+        // Release 0.1.0 did not count a request that a kill had cut off.
+        const { usage } = record.task;
+        for (const event of await rig.list<TaskEvent>(`/tasks/${id}/events`))
+          if (event.type === "request.charged") addUsageKeepingCost(usage, event.usage);
+        if (usage.costUsd) usage.costUsd = expect.closeTo(usage.costUsd, 9);
         expect(actual.tasks[id], id).toMatchObject(stablePartOf(record));
         if (record.task.parentId === null) await checkInvariants(rig, id);
       }
