@@ -42,11 +42,12 @@ const GRANTS: Record<string, string[]> = {
     "tools/workspace/disk",
     "tools/workspace/file-access",
   ),
+  "server/setup": server("config", "demo/agents", "tools/workspace/disk", "tools/workspace/file-access"),
   "server/drivers": DRIVER_GRANTS,
   "server/demo": server("config", "drivers"),
   "server/transport": [
     ...server("auth", "tasks", "live", "reports", "rewinds", "notify", "demo", "installation", "store/store"),
-    ...server("drivers", "tools/output-schema"),
+    ...server("drivers", "setup", "tools/output-schema"),
     "package.json",
   ],
   "server/cli": [

@@ -43,12 +43,12 @@ test.describe("with no configuration", () => {
     );
     await page.getByLabel("Prompt").fill("Look around.");
     await page.getByRole("button", { name: "Start task" }).click();
-    await expect(page.getByRole("main").getByRole("alert")).toContainText("Put a provider's key in .env");
+    await expect(page.getByRole("main").getByRole("alert")).toContainText("An owner can add one in Settings");
     await expect(page.getByLabel("Prompt")).toHaveValue("Look around.");
 
     rig.write(".env", "ANTHROPIC_API_KEY=dummy-key-0123456789");
-    await app.button("Check again").click();
-    await expect(page.getByText("ANTHROPIC_API_KEY is set")).toBeVisible();
+    await page.reload();
+    await expect(page.getByText("api.anthropic.com · key saved")).toBeVisible();
     await expect(page.getByLabel("Model", { exact: true })).toContainText("anthropic:");
   });
 });

@@ -13,6 +13,7 @@ import { Adoption } from "@/server/runner/adoption";
 import { Deadlines } from "@/server/runner/deadlines";
 import { LocalDispatcher } from "@/server/runner/dispatcher";
 import { Scheduler } from "@/server/runner/scheduler";
+import { ConfigEditor } from "@/server/setup/editor";
 import type { Database } from "@/server/store/database";
 import { hostNameIn } from "@/server/store/folder";
 import { PresenceTable } from "@/server/store/presence";
@@ -121,6 +122,7 @@ export async function buildEngine(settings: Settings, database: Database, dataFo
       store,
       ledger,
       installation,
+      configEditor: new ConfigEditor(settings, (file) => shell.isCovering(file)),
       drivers: drivers.byKey,
       tasks,
       dailyLimit,

@@ -1,11 +1,12 @@
+import { createHmac, randomBytes } from "node:crypto";
 import { describePresets } from "@/server/config/acp";
-import type { Config } from "@/server/config/load";
+import { ignoredSettings } from "@/server/config/ignored";
 import { maskSecrets } from "@/server/config/mask";
-import { isReady, locateModel } from "@/server/config/providers";
+import { isReady, locateModel, shownAddress, vendorsWithoutKey, type Provider } from "@/server/config/providers";
 import { STILL_IN_FORCE, type Settings } from "@/server/config/settings";
 import type { Catalog } from "@/server/core/assign";
 import { accept, errorText, refuse, type Result } from "@/server/core/refusal";
-import type { Problem, Setup } from "@/server/core/setup";
+import type { Setup } from "@/server/core/setup";
 import type { Agent } from "@/server/core/vocabulary";
 import { DEMO_AGENTS, DEMO_MODEL } from "@/server/demo/agents";
 import { demoModel } from "@/server/demo/model";
@@ -18,6 +19,9 @@ import { driverOf } from "@/server/drivers/registry";
 
 /** The agents, models and folders of this server: the operator's, and the demo's. */
 export class Installation implements Catalog {
+  /** Keeps a provider's revision from revealing anything of its key. */
+  private readonly revisionSecret = randomBytes(32);
+
   constructor(
     private readonly settings: Settings,
     readonly demoFolder: string,
@@ -76,17 +80,17 @@ export class Installation implements Catalog {
     const rosters = workspaces.map((path) => ({ path, ...this.settings.roster(path) }));
     const problems = [
       this.settings.problem ?? [],
-      hiddenVariables(this.settings.config),
+      ignoredSettings(this.settings.config),
       ...rosters.map((roster) => roster.problems),
     ].flat();
     return {
       configFile: file,
+      configFileExists: this.settings.config.fileExists,
       envFile,
       defaultModel,
-      providers: providers.map((provider) => {
-        const { name, source, keyVariable, models } = provider;
-        return { name, ready: isReady(provider), source, keyVariable, models };
-      }),
+      defaultWorkspace: this.settings.config.defaultWorkspace,
+      providers: providers.map((provider) => this.describeProvider(provider)),
+      otherProviders: vendorsWithoutKey(providers).map((provider) => this.describeProvider(provider)),
       mcpServers: Object.entries(mcpServers).map(([name, { url, command }]) => ({
         name,
         source: command ?? URL.parse(url ?? "")?.host ?? "",
@@ -135,9 +139,28 @@ export class Installation implements Catalog {
     if (!provider) return refuse("not_found", `There is no provider "${name}".`);
     if (!isReady(provider)) return refuse("invalid_input", `${provider.source}.`);
     return listModels(config, provider).then(
-      (models) => accept({ models }),
+      (models) => accept({ models: models.map((model) => this.mask(model)) }),
       (error: unknown) => refuse("unavailable", this.mask(errorText(error))),
     );
+  }
+
+  private describeProvider(provider: Provider): Setup["providers"][number] {
+    const { name, source, keyVariable, key, models, baseUrl, contextWindow, isDeclared, spec } = provider;
+    const isSaved = this.settings.config.savedVariables.get(keyVariable ?? "") === "in force";
+    const tested = JSON.stringify([spec.type, baseUrl, key, this.settings.problem?.text]);
+    return {
+      name,
+      ready: isReady(provider),
+      source,
+      keyVariable,
+      keyFrom: key === null ? null : isSaved ? "file" : "environment",
+      models,
+      address: shownAddress(provider),
+      contextWindow,
+      isServer: spec.type === "openai-compatible",
+      isDeclared,
+      revision: createHmac("sha256", this.revisionSecret).update(tested).digest("base64url").slice(0, 12),
+    };
   }
 
   /**
@@ -155,19 +178,7 @@ export class Installation implements Catalog {
     if (typeof located === "string") return this.withProblem(located);
     if (isReady(located.provider)) return located;
     return this.withProblem(
-      `${model} needs a key. Set ${located.provider.keyVariable} in the environment or in ${envFile}.`,
+      `${model} needs a key. Paste one in Settings, or set ${located.provider.keyVariable} in the environment or in ${envFile}.`,
     );
   }
-}
-
-/** The providers' keys and addresses in `.env` that have no effect. */
-function hiddenVariables({ providers, savedVariables, envFile }: Config): Problem[] {
-  return providers
-    .flatMap(({ keyVariable, urlVariable }) => [keyVariable, urlVariable])
-    .filter((name) => name !== null && savedVariables.get(name) === "hidden")
-    .map((name) => ({
-      file: envFile,
-      text: `${name} is ignored, because the server's environment has another value for it.`,
-      broken: false,
-    }));
 }

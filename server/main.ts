@@ -81,7 +81,7 @@ export async function serve(settings: Settings, { root, data, host, port, dev }:
     ? { token: metricsToken, registry: (await import("@/server/reports/metrics")).createMetrics(store, bus, log) }
     : null;
   const trustedProxies = () => settings.config.trustedProxies;
-  const parts = { ...engine.parts, ...auth, search, push, notifier, trustedProxies };
+  const parts = { ...engine.parts, ...auth, search, push, notifier, trustedProxies, dataFolder };
   const web = role === "worker" ? null : serveWeb(parts, { root, dev, server }, log);
   const signInLink = web && `${settings.config.publicUrl?.origin ?? url}/login#${await auth.signIn.newLinkToken()}`;
 

@@ -1,7 +1,8 @@
-import { queryOptions, skipToken, useMutation, useQueries, useQuery, useQueryClient } from "@tanstack/react-query";
+import { useMutation, useQuery, useQueryClient } from "@tanstack/react-query";
 import type { DriverInfo, Setup } from "@/server/core/setup";
 import { request } from "./http";
 import { useCan } from "./me";
+import { useProviderTests } from "./provider-tests";
 
 export const useSetup = () =>
   useQuery({ queryKey: ["setup"], queryFn: ({ signal }) => request("GET /setup", { signal }), staleTime: 0 });
@@ -24,25 +25,12 @@ export function useReloadSetup() {
   });
 }
 
-/** The models that a check of this provider has found. Nothing fetches them unasked. */
-const checkedModels = (name: string) => queryOptions<string[]>({ queryKey: ["models", name], queryFn: skipToken });
-
-/** Asks a provider for its models, which `useModels` then suggests. */
-export function useProviderCheck(name: string) {
-  const queries = useQueryClient();
-  return useMutation({
-    mutationFn: async () => (await request("POST /providers/:name/check", { params: { name } })).models,
-    onSuccess: (models) => void queries.setQueryData(checkedModels(name).queryKey, models),
-  });
-}
-
+/** The models that the providers suggest, and those that their tests have found. */
 export function useModels({ providers, defaultModel }: Setup): string[] {
   const ready = providers.filter((provider) => provider.ready);
-  const checked = useQueries({
-    queries: ready.map(({ name }) => checkedModels(name)),
-  });
+  const tests = useProviderTests(ready);
   const models = ready.flatMap(({ name, models: usual }, index) =>
-    [...usual, ...(checked[index]?.data ?? [])].map((id) => `${name}:${id}`),
+    [...usual, ...(tests[index]?.data?.models ?? [])].map((id) => `${name}:${id}`),
   );
   return [...new Set([...(defaultModel ? [defaultModel] : []), ...models])];
 }

@@ -33,7 +33,7 @@ export function McpServers({ servers }: { servers: Server[] }) {
       ))}
       {servers.length === 0 && (
         <p className="border-b px-3 py-2.5 text-meta text-muted">
-          None. Add them, or a local model server, in <code>tiller.yaml</code>.
+          None. Add them in <code>tiller.yaml</code>.
         </p>
       )}
       {(returned.isPending || justSignedIn) && (

@@ -1,6 +1,6 @@
 import { useCan } from "@/components/data/me";
-import { Found } from "@/components/settings/found";
 import { WithSetup } from "@/components/settings/with-setup";
+import { FirstSteps } from "@/components/setup/first-steps";
 import { Demo } from "@/components/start/demo";
 import { ScriptExample } from "@/components/start/script-example";
 import { StartForm } from "@/components/start/start-form";
@@ -35,7 +35,7 @@ function WaysToStart({ setup, focusPrompt }: { setup: Setup; focusPrompt: boolea
         <Section title="Start a task">
           <StartForm setup={setup} focusPrompt={focusPrompt} />
         </Section>
-        <Found setup={setup} />
+        <FirstSteps setup={setup} />
         <Demo />
         <ScriptExample />
       </div>

@@ -2,7 +2,7 @@ import { DEFAULT_AGENT } from "@/server/core/inputs";
 import type { Setup } from "@/server/core/setup";
 import type { FormValues } from "./form-values";
 
-export type Offer = Pick<Setup, "defaultModel" | "providers" | "workspaces">;
+export type Offer = Pick<Setup, "defaultModel" | "workspaces"> & { providers: { name: string; ready: boolean }[] };
 
 /** Whether a model, written as `provider:model`, has a provider that is ready for requests. */
 export const hasProvider = ({ providers }: Offer, model: string): boolean =>

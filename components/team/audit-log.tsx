@@ -46,6 +46,15 @@ const WORDS: Record<AuditEntry["action"], string> = {
   "oidc.linked": "linked single sign-on",
   "mcp.signed_in": "signed in to an MCP server",
   "mcp.signed_out": "signed out of an MCP server",
+  "key.saved": "saved a provider’s key",
+  "key.removed": "removed a provider’s key",
+  "provider.added": "added a model server",
+  "provider.changed": "changed a model server",
+  "provider.removed": "removed a provider",
+  "default_model.changed": "chose the default model",
+  "workspace.added": "added a workspace",
+  "workspace.changed": "changed a workspace",
+  "workspace.removed": "removed a workspace",
 };
 
 const Link = ({ taskId, name }: { taskId: string; name: string }) => (

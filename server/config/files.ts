@@ -8,9 +8,12 @@ import { describeIssue, validate } from "@/server/core/validation";
 /** A mistake in what the operator wrote. Its message is complete without a stack. */
 export class ConfigError extends Error {}
 
-export function readText(file: string): string {
+export const readText = (file: string): string => decodeText(file, () => readFileSync(file));
+
+/** The text of a file's bytes, without a byte order mark. */
+export function decodeText(file: string, readBytes: () => Buffer): string {
   try {
-    return new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(file));
+    return new TextDecoder("utf-8", { fatal: true }).decode(readBytes());
   } catch (cause) {
     const why =
       cause instanceof TypeError ? "is not UTF-8 text. Save it as UTF-8." : `cannot be read: ${errorText(cause)}`;
@@ -18,10 +21,17 @@ export function readText(file: string): string {
   }
 }
 
+/** The line ending that a text has first. */
+export const lineEndingOf = (text: string): string => /\r\n|\r|\n/.exec(text)?.[0] ?? "\n";
+
+/** The positions in the document are those of the text. */
+export const yamlDocument = (text: string, lineCounter?: LineCounter) =>
+  parseDocument(text.replaceAll(/\r(?!\n)/g, "\n"), { lineCounter, merge: true });
+
 /** Parses and validates YAML, or JSON. Each mistake is named with its line and key. */
 export function parseYaml<T>(file: string, text: string, schema: z.ZodType<T>): T {
   const lineCounter = new LineCounter();
-  const document = parseDocument(text.replaceAll(/\r(?!\n)/g, "\n"), { lineCounter, merge: true });
+  const document = yamlDocument(text, lineCounter);
   const [syntax] = document.errors;
   if (syntax) throw new ConfigError(`${file}: ${syntax.message}${aboutNoBreakSpace(text)}`);
 

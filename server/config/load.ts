@@ -4,6 +4,7 @@ import { dirname, join, resolve } from "node:path";
 import { parse as parseDotenv } from "dotenv";
 import type { z } from "zod";
 import type { BuiltInTool } from "@/server/core/permissions";
+import type { DefaultWorkspace } from "@/server/core/setup";
 import { agentHomes } from "./acp";
 import { isPydanticAgent } from "./agent-files";
 import type { AgentSpec } from "./agent-spec";
@@ -11,7 +12,7 @@ import { readCertificates } from "./certificates";
 import type { Environment } from "./environment";
 import { ConfigError, parseYaml, readText } from "./files";
 import { isLongEnoughToMask } from "./mask";
-import { programFiles, trustedPath } from "./programs";
+import { PACKAGE_FOLDER, programFiles, trustedPath } from "./programs";
 import { findProviders, isReady, locateModel, type Provider } from "./providers";
 import { readProxySettings, type ProxySettings } from "./proxy";
 import { configFileSchema, type McpServerSpec, type Price, type Webhook, type WorktreeSpec } from "./schema";
@@ -27,9 +28,13 @@ export type Sources = {
   builtInTools: BuiltInTool[];
 };
 
+/** The texts of tiller.yaml and `.env`. */
+export type ConfigTexts = { yaml: string; env: string };
+
 export type Config = ServerSettings & {
   /** The configuration file, whether or not it exists. */
   file: string;
+  fileExists: boolean;
   envFile: string;
   /** The variables that `envFile` has, each with whether its value is in force or the environment has another. */
   savedVariables: Map<string, "in force" | "hidden">;
@@ -40,6 +45,7 @@ export type Config = ServerSettings & {
   prices: Record<string, Price>;
   /** Real paths. The first is the default. */
   workspaces: string[];
+  defaultWorkspace: DefaultWorkspace;
   /** How the checkouts of each workspace are set up. */
   worktrees: Map<string, WorktreeSpec>;
   maxConcurrentTasks: number;
@@ -74,7 +80,8 @@ export type Config = ServerSettings & {
 
 const CHILD_VARIABLES = /^(PATH|HOME|USER|LOGNAME|SHELL|LANG|LC_\w+|TZ)$/;
 
-export function loadConfig(sources: Sources): Config {
+/** With `texts`, it gives the configuration that those would make, in place of the files' own. */
+export function loadConfig(sources: Sources, texts?: ConfigTexts): Config {
   const { cwd, configFile, builtInTools } = sources;
   const file = resolve(cwd, configFile ?? "tiller.yaml");
   const folder = dirname(file);
@@ -84,14 +91,15 @@ export function loadConfig(sources: Sources): Config {
     ? undefined
     : readdirSync(cwd).find((name) => name !== "tiller.yaml" && /^tiller\.ya?ml(\.txt)?$/i.test(name));
   if (misnamed) throw new ConfigError(`Rename ${misnamed} to tiller.yaml, or pass it with --config.`);
-  const text = exists ? readText(file) : "";
+  const text = texts?.yaml ?? (exists ? readText(file) : "");
   const schema = configFileSchema(builtInTools);
   const spec = isPydanticAgent(file, text) ? schema.parse({ agent_files: [file] }) : parseYaml(file, text, schema);
 
   const envFile = join(folder, ".env");
   const set = Object.entries(sources.env).filter(([, value]) => value);
   // A Python virtual environment is often a folder of this name.
-  const saved = statSync(envFile, { throwIfNoEntry: false })?.isFile() ? parseDotenv(readText(envFile)) : {};
+  const hasEnvFile = statSync(envFile, { throwIfNoEntry: false })?.isFile();
+  const saved = parseDotenv(texts?.env ?? (hasEnvFile ? readText(envFile) : ""));
   const env: Environment = { ...saved, ...Object.fromEntries(set) };
 
   const own = readServerSettings(env);
@@ -168,6 +176,7 @@ export function loadConfig(sources: Sources): Config {
   return {
     ...own,
     file,
+    fileExists: exists,
     envFile,
     savedVariables: new Map(
       Object.entries(saved)
@@ -180,6 +189,7 @@ export function loadConfig(sources: Sources): Config {
     defaultModel: spec.default_model ?? suggested ?? null,
     prices: spec.prices,
     workspaces,
+    defaultWorkspace: describeDefaultWorkspace(sources, spec.workspace, main.path),
     worktrees: new Map(workspaces.map((path) => [path, worktreeOf(path)])),
     maxConcurrentTasks: spec.max_concurrent_tasks,
     mcpServers,
@@ -232,9 +242,28 @@ export function describeVariable({ savedVariables, envFile }: Config, name: stri
     : `${name}. Its value comes from the server's environment, which hides the one in ${envFile}: unset it there, and restart Tiller`;
 }
 
+function describeDefaultWorkspace(
+  sources: Sources,
+  written: { path: string; worktree?: WorktreeSpec },
+  folder: string,
+): DefaultWorkspace {
+  if (sources.workspace) {
+    const whyFixed = "The folder given with --workspace stays the default until Tiller is started without that flag.";
+    return { source: "flag", isTillersOwn: false, whyFixed };
+  }
+  const isChosen = written.path !== ".";
+  return {
+    source: isChosen ? "file" : "none",
+    isTillersOwn: !isChosen && folder === PACKAGE_FOLDER,
+    whyFixed: written.worktree
+      ? "The default workspace has a worktree of its own in tiller.yaml, so choose another there."
+      : null,
+  };
+}
+
 const isPath = (command: string): boolean => /[\\/]/.test(command);
 
-const fullPath = (base: string, path: string): string => resolve(base, path.replace(/^~(?=$|[\\/])/, homedir()));
+export const fullPath = (base: string, path: string): string => resolve(base, path.replace(/^~(?=$|[\\/])/, homedir()));
 
 function realFolder(key: string, base: string, path: string): string {
   const full = fullPath(base, path);

@@ -4,6 +4,9 @@ import { fileURLToPath } from "node:url";
 
 // What Tiller runs outside the sandbox must not be something that an agent can write.
 
+/** Tiller's own package, in which the bundle that runs is one folder down. */
+export const PACKAGE_FOLDER = dirname(import.meta.dirname);
+
 const SYSTEM_PATH = ["/usr/bin", "/bin"];
 
 /**
@@ -45,7 +48,7 @@ export const notFound = (command: string): string =>
 export function programFiles(trusted: string, others: string[]): string[] {
   const node = trusted.split(delimiter).includes(NODE_FOLDER) ? NODE_FOLDER : process.execPath;
   const bundle = import.meta.dirname;
-  const beside = ["bin", ".next", "node_modules"].map((name) => join(dirname(bundle), name));
+  const beside = ["bin", ".next", "node_modules"].map((name) => join(PACKAGE_FOLDER, name));
   // As a project's dependency, Tiller shares that project's node_modules.
   const ripgrep = fileURLToPath(import.meta.resolve("@vscode/ripgrep"));
   const packages = ripgrep.replace(/(?<=[\\/]node_modules)[\\/].*/, "");

@@ -1,9 +1,13 @@
 import which from "which";
 import type { Environment } from "./environment";
+import { isForAnotherAddress } from "./key-variables";
 import type { ProviderSpec } from "./schema";
 
 export type Provider = {
   name: string;
+  /** Its entry in tiller.yaml if it `isDeclared`, and otherwise the one that Tiller assumes. */
+  spec: ProviderSpec;
+  isDeclared: boolean;
   /** The type that its requests are made for. A compatible server at a vendor's address has that vendor's type. */
   type: ProviderSpec["type"];
   baseUrl: string;
@@ -59,18 +63,28 @@ const VENDORS: Record<Exclude<Provider["type"], "openai-compatible">, Vendor> = 
   mistral: { keyVariables: ["MISTRAL_API_KEY"], url: "https://api.mistral.ai/v1" },
 };
 
+const implied = (spec: Omit<ProviderSpec, "silence_timeout_seconds">): ProviderSpec => ({
+  ...spec,
+  silence_timeout_seconds: 300,
+});
+
+/** These become providers only once they have a key. */
+const OPTIONAL_VENDORS = ["openrouter", "groq", "mistral"] as const;
+
+/** The providers that a key would add to these. */
+export const vendorsWithoutKey = (providers: Provider[]): Provider[] =>
+  OPTIONAL_VENDORS.filter((type) => !providers.some(({ name }) => name === type)).map((type) =>
+    resolve(type, implied({ type }), {}, false),
+  );
+
 /** The configured providers, then those that the environment and the PATH show. It connects to none of them. */
 export function findProviders(configured: Record<string, ProviderSpec>, env: Environment): Provider[] {
-  const implied = (spec: Omit<ProviderSpec, "silence_timeout_seconds">): ProviderSpec => ({
-    ...spec,
-    silence_timeout_seconds: 300,
-  });
   const found: Record<string, ProviderSpec> = {
     anthropic: implied({ type: "anthropic" }),
     openai: implied({ type: "openai" }),
     google: implied({ type: "google" }),
   };
-  for (const type of ["openrouter", "groq", "mistral"] as const) {
+  for (const type of OPTIONAL_VENDORS) {
     if (VENDORS[type].keyVariables.some((variable) => env[variable])) found[type] = implied({ type });
   }
   if (env.PATH && which.sync("ollama", { path: env.PATH, nothrow: true })) {
@@ -82,7 +96,9 @@ export function findProviders(configured: Record<string, ProviderSpec>, env: Env
     });
   }
   const others = Object.entries(found).filter(([name]) => !Object.hasOwn(configured, name));
-  return [...Object.entries(configured), ...others].map(([name, spec]) => resolve(name, spec, env));
+  return [...Object.entries(configured), ...others].map(([name, spec]) =>
+    resolve(name, spec, env, Object.hasOwn(configured, name)),
+  );
 }
 
 /** Gateways in front of OpenRouter have its name in their address, or are given it as their own. */
@@ -93,26 +109,36 @@ function compatibleTypeOf(name: string, baseUrl: string): Provider["type"] {
   return hostname.endsWith(".mistral.ai") ? "mistral" : "openai-compatible";
 }
 
-function resolve(name: string, spec: ProviderSpec, env: Environment): Provider {
+/**
+ * The variables that a provider looks in for its key. With a `base_url`, the vendor's usual key is used only if
+ * `api_key_env` names it, so that it is never sent elsewhere by accident.
+ */
+export function keyVariablesOf({ type, base_url, api_key_env }: ProviderSpec): string[] {
+  if (api_key_env) return [api_key_env];
+  return type === "openai-compatible" || base_url ? [] : VENDORS[type].keyVariables;
+}
+
+function resolve(name: string, spec: ProviderSpec, env: Environment, isDeclared: boolean): Provider {
   const vendor = spec.type === "openai-compatible" ? null : VENDORS[spec.type];
-  // With a `base_url`, the vendor's usual key is used only if `api_key_env` names it, so that it is never sent
-  // elsewhere by accident.
-  const usual =
-    vendor && !spec.base_url ? (vendor.keyVariables.find((variable) => env[variable]) ?? vendor.keyVariables[0]) : null;
-  const keyVariable = spec.api_key_env ?? usual ?? null;
-  const key = (keyVariable && env[keyVariable]?.trim()) || null;
+  const variables = keyVariablesOf(spec);
+  const keyVariable = variables.find((variable) => env[variable]) ?? variables[0] ?? null;
   const urlVariable = !spec.base_url && vendor?.urlVariable && env[vendor.urlVariable] ? vendor.urlVariable : null;
   const address = ((urlVariable && env[urlVariable]) ?? spec.base_url ?? vendor?.url ?? "").replace(/\/+$/, "");
   // Anthropic's own tools take the address without its version.
   const baseUrl = spec.type === "anthropic" && !address.endsWith("/v1") ? `${address}/v1` : address;
+  const hasMoved = keyVariable !== null && isForAnotherAddress(keyVariable, baseUrl);
+  const key = (keyVariable && !hasMoved && env[keyVariable]?.trim()) || null;
+  const keyState = hasMoved ? "for another address" : key ? "set" : "not set";
   return {
     name,
+    spec,
+    isDeclared,
     type: vendor ? spec.type : compatibleTypeOf(name, baseUrl),
     baseUrl,
     urlVariable,
     keyVariable,
     key,
-    source: keyVariable ? `${keyVariable} is ${key ? "set" : "not set"}` : (URL.parse(baseUrl)?.host ?? ""),
+    source: keyVariable ? `${keyVariable} is ${keyState}` : (URL.parse(baseUrl)?.host ?? ""),
     models: spec.models ?? vendor?.models ?? [],
     reasoning: spec.reasoning ?? vendor?.reasoning ?? "provider-default",
     contextWindow: spec.context_window ?? null,
@@ -120,6 +146,12 @@ function resolve(name: string, spec: ProviderSpec, env: Environment): Provider {
     maxImages: spec.max_images ?? null,
     silenceSeconds: spec.silence_timeout_seconds,
   };
+}
+
+/** A provider's address without a password or a query, either of which may be a secret. */
+export function shownAddress({ baseUrl }: Pick<Provider, "baseUrl">): string {
+  const url = URL.parse(baseUrl);
+  return url ? url.origin + url.pathname.replace(/\/$/, "") : "";
 }
 
 export const isReady = (provider: Provider): boolean => provider.keyVariable === null || provider.key !== null;

@@ -1,7 +1,7 @@
 import { statSync } from "node:fs";
 import { errorText } from "@/server/core/refusal";
 import type { Problem } from "@/server/core/setup";
-import { loadConfig, type Config, type Sources } from "./load";
+import { loadConfig, type Config, type ConfigTexts, type Sources } from "./load";
 import { IssuedSecrets } from "./mask";
 import { claudeFilesIn, readRoster, type Roster } from "./roster";
 
@@ -54,6 +54,11 @@ export class Settings {
   current(): Config {
     this.refresh();
     return this.config;
+  }
+
+  /** The configuration that these texts would give. It throws if they do not load. */
+  preview(texts: ConfigTexts): Config {
+    return loadConfig(this.sources, texts);
   }
 
   roster(workspace: string): Roster {

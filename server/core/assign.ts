@@ -53,7 +53,7 @@ function chooseModel(catalog: Catalog, agent: Agent, order: Order, parent?: Task
   if (!model)
     return refuse(
       "invalid_input",
-      "No model is set up. Put a provider's key in .env, or set default_model in tiller.yaml.",
+      "No model is set up. An owner can add one in Settings, or put a provider's key in .env.",
     );
   const known = catalog.model(model);
   if (known.error) return known;

@@ -50,6 +50,15 @@ const Action = z.enum([
   "oidc.linked",
   "mcp.signed_in",
   "mcp.signed_out",
+  "key.saved",
+  "key.removed",
+  "provider.added",
+  "provider.changed",
+  "provider.removed",
+  "default_model.changed",
+  "workspace.added",
+  "workspace.changed",
+  "workspace.removed",
 ]);
 
 export const AuditEntry = z.object({

@@ -13,8 +13,22 @@ const Provider = z.object({
   name: z.string(),
   ready: z.boolean(),
   models: names,
-  ...internal({ source: z.string(), keyVariable: z.string().nullable() }),
+  ...internal({
+    source: z.string(),
+    keyVariable: z.string().nullable(),
+    /** Where its key comes from. */
+    keyFrom: z.enum(["file", "environment"]).nullable(),
+    address: z.string(),
+    contextWindow: z.number().nullable(),
+    /** Whether it is an OpenAI-compatible server, whose address the dashboard can change. */
+    isServer: z.boolean(),
+    /** Whether it has an entry in tiller.yaml. */
+    isDeclared: z.boolean(),
+    /** Changes when its address or its key does, which outdates a test of it. */
+    revision: z.string(),
+  }),
 });
+export type Provider = z.infer<typeof Provider>;
 
 const OfferedAgent = z.object({
   name: z.string(),
@@ -28,6 +42,17 @@ const OfferedAgent = z.object({
   }),
 });
 
+/** About the first of the workspaces. */
+const DefaultWorkspace = z.object({
+  /** Where it was chosen. With "none", it is the configuration's folder. */
+  source: z.enum(["flag", "file", "none"]),
+  /** Whether nobody chose it, and it is the folder of Tiller's own code, as in a fresh clone. */
+  isTillersOwn: z.boolean(),
+  /** Why the dashboard cannot choose another, if it cannot. */
+  whyFixed: z.string().nullable(),
+});
+export type DefaultWorkspace = z.infer<typeof DefaultWorkspace>;
+
 /** What the server has to offer, for the first screen and for Settings. It contains no key. */
 export const Setup = z.object({
   defaultModel: z.string().nullable(),
@@ -37,7 +62,11 @@ export const Setup = z.object({
   workspaces: z.array(z.object({ path: z.string(), agents: z.array(OfferedAgent) })),
   ...internal({
     configFile: z.string(),
+    configFileExists: z.boolean(),
     envFile: z.string(),
+    /** The providers that a key would add. */
+    otherProviders: z.array(Provider),
+    defaultWorkspace: DefaultWorkspace,
     permissions: z.object({ allow: names, deny: names }),
     /** Only the hostname and port of each, since the rest of its address may be a secret. */
     webhooks: names,

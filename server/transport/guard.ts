@@ -10,9 +10,10 @@ import type { Store } from "@/server/store/store";
  * - `attached`: the tasks that the caller's own credential has registered.
  * - `keys`: it grants lasting access. An API token may not, since that access would outlast the token's revocation.
  * - `password`: how the caller signs in, which only a browser may change.
+ * - `configuration`: it writes `tiller.yaml` or `.env`, which only a browser may do.
  * - `server`: the server itself, and no run.
  */
-export type Subject = "task" | "question" | "runs" | "attached" | "keys" | "password" | "server";
+export type Subject = "task" | "question" | "runs" | "attached" | "keys" | "password" | "configuration" | "server";
 
 /** A route's access requirement: the lowest role that may call it, and what it concerns. */
 export type RouteAccess<S extends Subject = Subject> = [least: Role, subject: S];
@@ -31,7 +32,8 @@ export async function refuseCaller(
   if (refusal) return refusal;
   if (subject === "keys" && through === "api token")
     return refuse("forbidden", "An API token cannot do this. Use the dashboard or TILLER_TOKEN.");
-  if (subject === "password" && through !== "browser") return refuse("forbidden", "Do this in the dashboard.");
+  if ((subject === "password" || subject === "configuration") && through !== "browser")
+    return refuse("forbidden", "Do this in the dashboard.");
   if ((subject !== "task" && subject !== "question") || restrictedAccountOf(member) === null) return undefined;
 
   const taskId = subject === "task" ? id : (await store.question(id))?.taskId;

@@ -4,6 +4,7 @@ import type { RunningDrivers } from "@/server/drivers/registry";
 import { attachRoutes } from "./attach-routes";
 import { attachmentRoutes } from "./attachment-routes";
 import { changeRoutes, type ChangeDeps } from "./change-routes";
+import { configurationRoutes, type ConfigurationDeps } from "./configuration-routes";
 import { fileNameRoutes, type FileNameDeps } from "./file-name-routes";
 import { processRoutes, type ProcessDeps } from "./process-routes";
 import { reportRoutes, type ReportDeps } from "./report-routes";
@@ -17,6 +18,7 @@ import { taskRoutes, type TaskDeps } from "./task-routes";
 import { teamRoutes } from "./team-routes";
 
 export type RouteDeps = SetupDeps &
+  ConfigurationDeps &
   ReportDeps &
   ChangeDeps &
   ProcessDeps &
@@ -39,6 +41,7 @@ export const guardedRoutes = (deps: RouteDeps) => [
   ...reportRoutes(deps),
   ...spendRoutes(deps),
   ...setupRoutes(deps),
+  ...configurationRoutes(deps),
   ...teamRoutes(deps),
   ...attachRoutes(deps.drivers.attached),
 ];

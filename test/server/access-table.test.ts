@@ -15,6 +15,13 @@ import { sharedRig } from "@/test/support/use-rig";
 const each = (method: string, paths: string) => paths.split(/\s+/).map((path) => `${method} ${path}`);
 const ofTask = (method: string, paths: string) => paths.split(" ").map((path) => `${method} /tasks/:id/${path}`);
 
+/** These write tiller.yaml or .env. */
+const CONFIGURING = [
+  ...each("POST", "/providers /providers/:name/key /default-model /workspaces /default-workspace"),
+  ...each("PATCH", "/providers/:name /workspaces"),
+  ...each("DELETE", "/providers/:name /providers/:name/key /workspaces"),
+];
+
 /** Who may make each request. Something that is not listed here fails the first test. */
 const ROUTES = {
   anyone: [
@@ -60,6 +67,7 @@ const ROUTES = {
     "PATCH /people/:id",
     ...each("POST", "/mcp-servers/:name/sign-in /mcp-sign-ins"),
     "DELETE /mcp-servers/:name/sign-in",
+    ...CONFIGURING,
   ],
 };
 const GUARDED = [...ROUTES.viewer, ...ROUTES.operator, ...ROUTES.owner, ...ROUTES.attach, ...ROUTES.mcp];
@@ -73,6 +81,7 @@ const NOT_BY_TOKEN = [
   ...each("POST", "/push /me/password /me/oidc /tokens /invitations /people/:id/reset-link"),
   ...each("PATCH", "/me /people/:id"),
   ...each("POST", "/mcp-servers/:name/sign-in /mcp-sign-ins"),
+  ...CONFIGURING,
 ];
 const ACTIONS = { operator: ["continueTask", "sendMessage"] };
 /** A new socket event fails the type check until it is here. */

@@ -11,6 +11,8 @@ import { Rules } from "@/components/settings/rules";
 import { TeamLinks } from "@/components/settings/team-links";
 import { Tokens } from "@/components/settings/tokens";
 import { WithSetup } from "@/components/settings/with-setup";
+import { Models } from "@/components/setup/models";
+import { Workspaces } from "@/components/setup/workspaces";
 import { Button } from "@/components/ui/button";
 import { ErrorNote } from "@/components/ui/notice";
 import { Page } from "@/components/ui/page";
@@ -26,10 +28,19 @@ function Settings({ setup }: { setup: Setup }) {
   const owns = useCan("owner");
   const { alone } = useMe();
   return (
-    <Page title="Settings" lead={`The configuration is ${setup.configFile}.`}>
+    <Page
+      title="Settings"
+      lead={
+        setup.configFileExists
+          ? `The configuration is ${setup.configFile}.`
+          : "There is no configuration file yet, so the defaults apply."
+      }
+    >
       <div className="flex flex-col gap-8">
         <Problems problems={setup.problems} />
         {!alone && <TeamLinks />}
+        <Models setup={setup} />
+        <Workspaces setup={setup} />
         <Found setup={setup} />
         {owns && <Rules permissions={setup.permissions} />}
         <Notifications webhooks={setup.webhooks} />
@@ -38,7 +49,7 @@ function Settings({ setup }: { setup: Setup }) {
         {alone && <TeamLinks />}
         {setup.workspaces.map(({ path, agents }) => (
           <Section key={path} title={`Agents in ${path}`} className="divide-y">
-            {agents.map(({ name, description, model, tools, source }) => (
+            {agents.map(({ name, description, model, tools, source, external }) => (
               <div key={name} className="px-3 py-2 wrap-anywhere">
                 <p className="flex items-baseline justify-between gap-3">
                   <span className="font-medium">{name}</span>
@@ -46,7 +57,9 @@ function Settings({ setup }: { setup: Setup }) {
                 </p>
                 <p className="line-clamp-2 text-secondary">{description}</p>
                 <p className="text-meta text-muted">
-                  {[model ?? "The run’s model", tools.join(", ") || "no workspace tools"].join(" · ")}
+                  {external
+                    ? "Brings its own model and tools"
+                    : [model ?? "The run’s model", tools.join(", ") || "no workspace tools"].join(" · ")}
                 </p>
               </div>
             ))}

@@ -61,12 +61,14 @@ async function runServer({ port, host, config, workspace, dev, json, ...flags }:
 
   const { workspaces, defaultModel } = settings.config;
   if (json) return console.log(jsonLine({ url, signInLink, workspace: workspaces[0], model: defaultModel }));
+  const { unreadConfigFile } = await import("@/server/config/ignored");
+  const notes = unreadConfigFile(settings.config).map(({ file, text }) => `\n${file}: ${text}\n`);
   console.log(`
 Tiller ${manifest.version} is running at ${url}
 
   Sign in    ${signInLink ? styleText("bold", signInLink) : "on a server that serves the web"}
   Workspace  ${workspaces[0]}
-  Model      ${defaultModel ?? "none yet: the demo needs no key"}
-
+  Model      ${defaultModel ?? "none yet: set one up in the dashboard, or run the demo"}
+${notes.join("")}
 The link works once. Ctrl-C stops the server, and tasks carry on at the next start.`);
 }

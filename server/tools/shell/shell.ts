@@ -9,12 +9,12 @@ import type { HostsPort } from "@/server/core/ports";
 import { errorText } from "@/server/core/refusal";
 import type { TaskState } from "@/server/core/state";
 import { headline } from "@/server/core/text";
-import type { FileAccess } from "@/server/tools/workspace/file-access";
+import { isInside, type FileAccess } from "@/server/tools/workspace/file-access";
 import { commandEnv, NO_HOOK_INSTALLS } from "./command-env";
 import { Connections, type Connector } from "./connections";
 import type { CoveredFiles } from "./covered-files";
 import { removeLeftPlaceholders } from "./placeholders";
-import type { CommandEnd, CommandSpec, FromCommandRunner, ToCommandRunner } from "./protocol";
+import type { CommandEnd, CommandSpec, FromCommandRunner, SandboxPaths, ToCommandRunner } from "./protocol";
 import { unmetRequirement } from "./requirements";
 import { sandboxPathsFor, type MayWrite, type SandboxAdditions } from "./sandbox-paths";
 
@@ -43,6 +43,7 @@ export class Shell {
   private quickProbe: Promise<string | null> | undefined;
   private probe: Promise<string | null> | undefined;
   private readonly listeners = new Map<number, (message: FromCommandRunner) => void>();
+  private readonly sandboxes = new Map<number, SandboxPaths>();
   private lastId = 0;
 
   constructor(
@@ -62,6 +63,14 @@ export class Shell {
   seemsUnavailableBecause(): Promise<string | null> {
     this.quickProbe ??= unmetRequirement(this.settings.config.childEnv.PATH);
     return this.probe ?? this.quickProbe;
+  }
+
+  /** Whether a running command is kept from a file only by its sandbox's cover, which a new file of that name would lack. */
+  isCovering(file: string): boolean {
+    return [...this.sandboxes.values()].some(
+      ({ read, hide, protect }) =>
+        protect.includes(file) || (hide.includes(file) && read.some((folder) => isInside(folder, file))),
+    );
   }
 
   /** Removes what the commands of a killed process left in workspaces. Call it before any command runs. */
@@ -105,9 +114,11 @@ export class Shell {
     const stop = () => this.send({ type: "stop", id });
     signal.addEventListener("abort", stop);
     this.commandRunner ??= this.startCommandRunner();
+    if (spec.sandbox) this.sandboxes.set(id, spec.sandbox.paths);
     this.send({ type: "run", id, spec });
     const result = await ended.promise.finally(() => {
       this.listeners.delete(id);
+      this.sandboxes.delete(id);
       connections.close();
       signal.removeEventListener("abort", stop);
     });

@@ -84,12 +84,13 @@ export async function whileLocked<T>(real: string, signal: AbortSignal, work: ()
 /**
  * Replaces a file atomically, keeping its mode and owner. A dangling link is replaced, not followed. It returns false
  * and changes nothing if the file no longer matches `before`, as can happen since people and commands take no lock.
- * Call it inside `whileLocked`.
+ * Call it inside `whileLocked`. `newMode` is for a file that did not exist.
  */
 export async function replaceFile(
   real: string,
   before: { bytes: Buffer; stats: Stats } | null,
   bytes: Buffer,
+  newMode?: number,
 ): Promise<boolean> {
   const folder = beside(real, "tmp");
   const temporary = join(folder, `${randomUUID()}.tmp`);
@@ -98,7 +99,7 @@ export async function replaceFile(
   try {
     // So a `git add --all` takes in nothing of it: neither during the write, nor while a killed server is down.
     writeFileSync(join(folder, ".gitignore"), "*\n", { flag: "wx" });
-    await writeNew(temporary, bytes, before?.stats);
+    await writeNew(temporary, bytes, before?.stats, newMode);
     FAULT_POINT.publish(real);
     // The comparison comes after the slow part, and nothing is awaited between it and the rename.
     if (realpathSync.native(folder) !== folder) return false;
@@ -117,8 +118,8 @@ export async function replaceFile(
   return true;
 }
 
-async function writeNew(path: string, bytes: Buffer, like: Stats | undefined): Promise<void> {
-  const file = await open(path, "wx", like?.mode);
+async function writeNew(path: string, bytes: Buffer, like: Stats | undefined, newMode?: number): Promise<void> {
+  const file = await open(path, "wx", like?.mode ?? newMode);
   try {
     await file.writeFile(bytes);
     if (like) {

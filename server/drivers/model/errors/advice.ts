@@ -17,7 +17,7 @@ export function adviceFor(config: Config, provider: Provider, failure: RequestFa
   if (status === 401 || status === 403 || WRONG_KEY.test(failure.message)) {
     return provider.keyVariable
       ? `Check the key in ${describeVariable(config, provider.keyVariable)}.`
-      : `Give ${provider.name} a key with api_key_env in tiller.yaml.`;
+      : `Give ${provider.name} a key in Settings, or with api_key_env in tiller.yaml.`;
   }
   if (failure.busy)
     return "The provider is overloaded, or the account is at a rate limit. Retry later, or on another model.";

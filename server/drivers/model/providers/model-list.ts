@@ -27,7 +27,8 @@ export async function listModels(config: Config, provider: Provider): Promise<st
   const get = (path: string) =>
     fetchThrough(config.proxy)(provider.baseUrl + path, {
       headers: keyHeaders(provider),
-      redirect: "error",
+      // A redirect is not followed, since it could lead the key to another address.
+      redirect: "manual",
       signal: AbortSignal.timeout(10_000),
     }).catch((cause: unknown) => {
       throw new Error(`${provider.name} did not answer. ${advice(cause)}`, { cause });
@@ -39,6 +40,10 @@ export async function listModels(config: Config, provider: Provider): Promise<st
 
   const response = await get("/models");
   const body: unknown = await response.json().catch(() => null);
+  if (response.status >= 300 && response.status < 400)
+    throw new Error(
+      `${provider.name} redirects to another address, which Tiller does not follow. Give the final one in place of ${provider.baseUrl}.`,
+    );
   const listed = ModelList.safeParse(body);
   if (listed.success) return listed.data;
   // A page that is no list shows a wrong address, as a 404 does.
