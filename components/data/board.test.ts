@@ -1,11 +1,16 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
+import { BACKLOG_PAGE } from "@/server/core/attention";
 import type { TaskSummary } from "@/server/core/shapes";
 import { second, summary, USAGE } from "@/test/support/logs";
+import { withMarks } from "./backlogs";
 import { flatten, forestOf, lineageOf, pruned, withNews, type Board, type Wanted } from "./board";
 
 const boardOf = (...tasks: TaskSummary[]): Board => ({
   tasks: withNews(new Map(), tasks),
+  reader: "owner",
+  read: new Map(),
+  overflows: [],
   missing: [],
   more: false,
   others: false,
@@ -113,4 +118,27 @@ test("a task's totals cover its subtree, and one unknown price makes the cost un
   expect(forestOf(boardOf(...priced)).roots).toMatchObject([{ costUsd: 7, tokens: 36, live: 2, needYouBelow: 1 }]);
   const { nodes } = forestOf(boardOf(...priced, summary("unpriced", 1, { ...under("root"), ...costing(null) })));
   expect([nodes.get("root")?.costUsd, nodes.get("child")?.costUsd]).toEqual([null, 6]);
+});
+
+test("an old run stays while it is unread, unmerged or failed, and only a page of each is kept", () => {
+  const ending = (at: number, knownTo: string | null = null) => ({ endingToRead: { at: second(at), knownTo } });
+  const mergeState = { status: "unmerged", into: "main", skipped: 0, onDisk: true };
+  const board = boardOf(
+    ended("unread", 1, ending(1)),
+    ended("read", 1, ending(1)),
+    ended("ended again", 1, ending(2)),
+    ended("own cancel", 1, ending(1, "owner")),
+    ended("failed", 1, { openFailure: "No credit" }),
+    ended("parent", 1),
+    ended("unmerged", 1, { ...under("parent"), mergeState }),
+  );
+  board.read = withMarks(
+    board.read,
+    ["read", "ended again"].map((taskId) => ({ taskId, step: 0, endedAt: second(1) })),
+  );
+  expect(idsOn(pruned(board, wanting({ runs: 0 })))).toEqual(["unread", "ended again", "failed", "parent", "unmerged"]);
+
+  const many = Array.from({ length: BACKLOG_PAGE + 1 }, (_, index) => ended(`run ${index}`, 1, ending(1)));
+  const { tasks, overflows } = pruned(boardOf(...many), wanting({ runs: 0 }));
+  expect([tasks.size, overflows]).toEqual([BACKLOG_PAGE, ["unread"]]);
 });

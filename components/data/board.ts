@@ -1,10 +1,10 @@
 import type { RunMark } from "@/server/core/inputs";
 import type { TaskSummary } from "@/server/core/shapes";
 import { hasUnmergedWork } from "@/server/core/state";
+import { firstPages, type Backlogs } from "./backlogs";
 
-/** The tasks that the page knows: every live run, and the latest finished ones. */
-export type Board = {
-  tasks: Map<string, TaskSummary>;
+/** The tasks that the page knows: every live run, the latest finished ones, and those that wait for this person. */
+export type Board = Backlogs & {
   /** Tasks that were asked for by id, and do not exist. */
   missing: string[];
   more: boolean;
@@ -44,14 +44,16 @@ export function pruned(board: Board, { runs, archived, having, shown }: Wanted):
   const marked = having && new Set(all.filter(HAS_MARK[having]).map((task) => task.rootId));
   const listed = finished.filter((root) => marked?.has(root.id) ?? true);
   const latest = [...finished.slice(0, runs), ...listed.slice(0, runs)];
+  const { tasks: waiting, overflows } = firstPages(board);
   const kept = new Set(
-    [...latest, ...all.filter((task) => isLive(task) || shown.has(task.id))].map((task) => task.rootId),
+    [...latest, ...waiting, ...all.filter((task) => isLive(task) || shown.has(task.id))].map((task) => task.rootId),
   );
   const tasks = new Map(all.filter((task) => kept.has(task.rootId)).map((task) => [task.id, task]));
   return {
     ...board,
     tasks,
-    more: board.more || listed.length > runs,
+    overflows,
+    more: board.more || listed.some(({ id }) => !kept.has(id)),
     others: board.others || tasks.size < all.length,
   };
 }

@@ -2,6 +2,7 @@ import { keepPreviousData, useMutation, useQuery } from "@tanstack/react-query";
 import type { TaskSummary } from "@/server/core/shapes";
 import { request } from "./http";
 import { turnPushOff } from "./notifications";
+import { endingSeen, useMarkRead } from "./read-marks";
 import type { BodyOf } from "./requests";
 
 export const useStartTask = () =>
@@ -23,9 +24,6 @@ export const useOptionValues = ({ id, agentOptions }: TaskSummary) =>
     staleTime: 0,
   });
 
-export const useRetry = (id: string) =>
-  useMutation({ mutationFn: () => request("POST /tasks/:id/retry", { params: { id } }) });
-
 export const useArchive = (rootId: string) =>
   useMutation({
     mutationFn: (verb: "archive" | "unarchive") => request(`POST /tasks/:id/${verb}`, { params: { id: rootId } }),
@@ -39,3 +37,16 @@ export const useSignOut = () =>
     mutationFn: () => turnPushOff().then(() => request("POST /logout")),
     onSuccess: () => location.assign("/login"),
   });
+
+/** Retries or dismisses failed tasks, all at once. If some are refused, the others still go ahead. */
+export function useSettleFailures() {
+  const markRead = useMarkRead();
+  return useMutation({
+    async mutationFn({ verb, tasks }: { verb: "retry" | "dismiss"; tasks: TaskSummary[] }) {
+      if (verb === "dismiss") markRead({ marks: tasks.map(endingSeen) });
+      const requests = tasks.map(({ id }) => request(`POST /tasks/:id/${verb}`, { params: { id } }));
+      await Promise.allSettled(requests);
+      await Promise.all(requests);
+    },
+  });
+}

@@ -60,7 +60,7 @@ function openPage() {
     hearDraft: (patch: DraftPatch) =>
       incoming.emit("transcript", { taskId: "t", events: [], draft: patch, output: null }),
     answerBoard: (...tasks: TaskSummary[]) =>
-      answer(live.board.queryKey, "/overview", { tasks, more: false, others: false }),
+      answer(live.board.queryKey, "/overview", { tasks, more: false, others: false, overflows: [], read: [] }),
     answerLog: (from: number, to: number) => answer(live.log("t").queryKey, "/transcript", stretchOf(EVENTS, from, to)),
     fetchLog: () => void live.queries.fetchQuery({ ...live.log("t"), staleTime: 0 }),
     async reloadsBoard() {

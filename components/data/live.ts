@@ -1,12 +1,14 @@
 import { QueryClient, queryOptions, type QueryKey } from "@tanstack/react-query";
 import { io, type Socket } from "socket.io-client";
+import type { ReadMark } from "@/server/core/attention";
 import type { Log } from "@/server/core/entries";
 import type { TaskEvent } from "@/server/core/events";
-import type { ClientFrames, LiveOutput, ServerFrames, TasksFrame, TranscriptFrame } from "@/server/core/frames";
+import type { ClientFrames, Glance, LiveOutput, ServerFrames, TasksFrame, TranscriptFrame } from "@/server/core/frames";
 import { applyPatch, type Draft } from "@/server/core/live";
 import type { TaskSummary } from "@/server/core/shapes";
 import type { Viewer, Me } from "@/server/core/team";
 import type { Instant } from "@/server/core/time";
+import { needsTopUp, withMarks } from "./backlogs";
 import { isLive, pruned, withNews, type Board, type RunList, type Wanted } from "./board";
 import { Cell } from "./cell";
 import { ApiError, request } from "./http";
@@ -44,6 +46,8 @@ export class Live {
 
   /** Who has each watched task on their screen. */
   readonly viewers = new Cell(new Map<string, Viewer[]>());
+  /** What the cards on screen show besides their tasks' summaries, by task id. */
+  readonly glances = new Cell(new Map<string, Glance>());
   readonly me: Cell<Me>;
   /** While this is true the browser's storage may have something that the person may no longer see. */
   readonly isCheckingStorage = new Cell(false);
@@ -54,6 +58,7 @@ export class Live {
   private readonly wanted: Wanted = { runs: RUNS_A_PAGE, archived: false, shown: new Set() };
   /** How many components follow each task. */
   private readonly watchCounts = new Map<string, number>();
+  private cardsOnScreen: string[] = [];
   /** For each fetch in flight, what the socket has brought since it began. The fetch's reply may be older than that. */
   private readonly framesDuringFetches = new Set<{
     tasks: Map<string, TaskSummary>;
@@ -62,15 +67,20 @@ export class Live {
 
   readonly board = queryOptions({
     queryKey: ["board"],
-    queryFn: async ({ signal }): Promise<Board> => {
+    queryFn: async ({ signal, queryKey }): Promise<Board> => {
       const connection = this.socket?.connected ? this.connections : null;
       const { runs, archived, having, shown } = this.wanted;
       const asked = [...shown];
       const query = { runs, archived: String(archived), having, tasks: asked.join() };
-      const [{ tasks, ...rest }, received] = await this.withFramesDuring(request("GET /overview", { query, signal }));
+      const fetching = request("GET /overview", { query, signal });
+      const [{ tasks, read, ...rest }, received] = await this.withFramesDuring(fetching);
       if (connection === this.connections && this.socket?.connected) this.becomeLive();
       const known = withNews(received.tasks, tasks);
-      return { tasks: known, missing: asked.filter((id) => !known.has(id)), ...rest };
+      // The reply may be older than what this person has just read.
+      const earlier = this.queries.getQueryData<Board>(queryKey)?.read.values() ?? [];
+      const marks = withMarks(new Map(), [...read, ...[...earlier].filter(({ taskId }) => known.has(taskId))]);
+      const missing = asked.filter((id) => !known.has(id));
+      return { tasks: known, reader: this.me.value.id, read: marks, missing, ...rest };
     },
   });
 
@@ -129,6 +139,7 @@ export class Live {
       this.connections += 1;
       this.lastFrame = null;
       for (const taskId of this.watchCounts.keys()) socket.emit("watch", taskId);
+      if (this.cardsOnScreen.length > 0) socket.emit("glance", this.cardsOnScreen);
       void this.reloadBoard();
       this.reloadTeam();
       void this.queries.invalidateQueries({ queryKey: ["setup"] });
@@ -143,6 +154,13 @@ export class Live {
     socket.on("team", () => this.reloadTeam());
     socket.on("tasks", (frame) => this.onTasks(frame));
     socket.on("transcript", (frame) => this.onTranscript(frame));
+    socket.on("glances", ({ glances }) =>
+      this.glances.set(new Map([...this.glances.value, ...Object.entries(glances)])),
+    );
+    socket.on("read", ({ marks }) => {
+      const board = this.noteRead(marks);
+      if (board && needsTopUp(board)) void this.reloadBoard();
+    });
     socket.on("viewers", ({ taskId, people }) => this.viewers.set(new Map(this.viewers.value).set(taskId, people)));
     return () => void socket.off().disconnect();
   }
@@ -162,6 +180,22 @@ export class Live {
     };
   }
 
+  /** Asks for the glances of these tasks, and of no others. Those of tasks that have left the board are dropped. */
+  followCards(taskIds: string[]): void {
+    this.cardsOnScreen = taskIds;
+    const tasks = this.queries.getQueryData(this.board.queryKey)?.tasks;
+    for (const id of this.glances.value.keys()) if (!tasks?.has(id)) this.glances.value.delete(id);
+    if (this.socket?.connected) this.socket.emit("glance", taskIds);
+  }
+
+  /** Puts what this person has read on the board. */
+  noteRead(marks: ReadMark[]): Board | undefined {
+    return this.queries.setQueryData(
+      this.board.queryKey,
+      (board) => board && { ...board, read: withMarks(board.read, marks) },
+    );
+  }
+
   /** Keeps a task's run on the board, however old it is, until it is hidden again. */
   show(taskId: string): void {
     this.wanted.shown.add(taskId);
@@ -174,7 +208,10 @@ export class Live {
   }
 
   showOlderRuns(): void {
-    this.wanted.runs += RUNS_A_PAGE;
+    // The backlogs may have brought the next runs already.
+    const tasks = this.queries.getQueryData(this.board.queryKey)?.tasks.values() ?? [];
+    const listed = [...tasks].filter((task) => !task.parentId && !isLive(task)).length;
+    this.wanted.runs = Math.max(this.wanted.runs, listed) + RUNS_A_PAGE;
     void this.reloadBoard();
   }
 
@@ -227,11 +264,15 @@ export class Live {
     const listChanged = news.some((task) =>
       board?.tasks.has(task.id) ? board.tasks.get(task.id)?.archived !== task.archived : task.revived,
     );
+    let hasShrunk = false;
     if (board && news.length > 0) {
-      const next = { ...board, tasks: withNews(board.tasks, news) };
+      // An old task that has ended waits for the reload, which says whether it has been read.
+      const usable = news.filter((task) => isLive(task) || !task.revived || board.tasks.has(task.id));
+      const next = { ...board, tasks: withNews(board.tasks, usable) };
       this.queries.setQueryData(this.board.queryKey, news.every(isLive) ? next : pruned(next, this.wanted));
+      hasShrunk = needsTopUp(next) && !needsTopUp(board);
     }
-    if (missed || listChanged) void this.reloadBoard();
+    if (missed || listChanged || hasShrunk) void this.reloadBoard();
   }
 
   private onTranscript({ taskId, events, draft, output }: TranscriptFrame): void {

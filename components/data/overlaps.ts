@@ -58,3 +58,15 @@ export function allSharedBy(all: SharedFiles[], taskId: string): SharedFiles | n
 }
 
 export const sameFilesAs = ({ paths }: SharedFiles): string => (paths.length > 1 ? "Same files as" : "Same file as");
+
+/** The line “Same file as X” for each task that overlaps, by its id. */
+export function overlapLabels(overlaps: SharedFiles[]): Map<string, string> {
+  const labels = new Map<string, string>();
+  for (const { id } of new Set(overlaps.flatMap(({ tasks }) => tasks))) {
+    const shared = allSharedBy(overlaps, id);
+    if (!shared) continue;
+    const { tasks } = shared;
+    labels.set(id, `${sameFilesAs(shared)} ${tasks.length > 1 ? `${tasks.length} other tasks` : tasks[0]?.name}`);
+  }
+  return labels;
+}

@@ -1,5 +1,6 @@
 import { skipToken, useIsFetching, useQuery } from "@tanstack/react-query";
 import { useEffect } from "react";
+import type { Glance } from "@/server/core/frames";
 import type { TaskSummary } from "@/server/core/shapes";
 import { nameOf } from "@/server/core/views";
 import { flatten, forestOf, isLive, lineageOf, type Board, type Forest, type RunList } from "./board";
@@ -78,3 +79,6 @@ export const useLastHeard = ({ id, activity: { since } }: TaskSummary): string =
   useCell(useData().live.lastStreamed, (times) => [since, times[id] ?? ""].toSorted()[1] ?? since);
 
 export const useOutage = (): string | null => useCell(useData().live.outage, (outage) => outage);
+
+/** What a task's card shows besides its summary. It is kept up to date only while the card is on screen. */
+export const useGlance = (id: string): Glance | undefined => useCell(useData().live.glances, (all) => all.get(id));

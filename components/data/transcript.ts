@@ -31,6 +31,12 @@ export function useLog(taskId: string) {
   return { log, error: error ?? failureReason };
 }
 
+/** Whether the cache has a task's log up to the latest event that the board knows of. */
+export function useLogIsCurrent(taskId: string): boolean {
+  const known = useBoard((board) => board.tasks.get(taskId)?.seq) ?? Infinity;
+  return (useQuery({ ...useData().live.log(taskId), select: lastSeq }).data ?? 0) >= known;
+}
+
 /** Whether any of these steps is among a task's latest, which are the ones that the cache keeps. */
 export const useHasLatelyTaken = (taskId: string, steps: StepSpan[]): boolean =>
   useQuery({

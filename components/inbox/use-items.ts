@@ -8,14 +8,28 @@ import { OpenQuestion } from "@/server/core/questions";
 const Item = z.object({ question: OpenQuestion, taskId: z.string(), open: z.boolean() });
 export type Item = z.infer<typeof Item>;
 
+/** A failed task. If it is retried and fails again, that is the same card, so that it keeps its place. */
+export type FailureItem = { id: string; at: string; taskId: string; open: boolean };
+
+export const idOf = (item: Item | FailureItem): string => ("question" in item ? item.question.id : item.id);
+
+export const isForParent = (item: Item | FailureItem): boolean => "question" in item && item.question.to === "parent";
+
 /** What is typed in each card, by its question's id. */
 const storedAnswers = new StoredValue(z.record(z.string(), z.object({ text: z.string(), item: Item })), {});
 
-/** Questions for people come before those for parent agents, and each kind oldest first. */
-const rank = ({ question: { to, at, id } }: Item): string => `${to === "people" ? 0 : 1} ${at} ${id}`;
+/**
+ * Questions for people come first, since live work waits for them. Failures follow, and then questions for parent agents.
+ * Each kind is oldest first.
+ */
+const rank = (item: Item | FailureItem): string =>
+  "question" in item ? `${isForParent(item) ? 2 : 0} ${item.question.at} ${idOf(item)}` : `1 ${item.at} ${item.id}`;
 
-const openItems = ({ tasks }: Board): Item[] =>
-  [...tasks.values()].flatMap((task) => task.questions.map((question) => ({ question, taskId: task.id, open: true })));
+const openItems = ({ tasks }: Board): (Item | FailureItem)[] =>
+  [...tasks.values()].flatMap(({ id: taskId, questions, openFailure, activity }) => [
+    ...questions.map((question) => ({ question, taskId, open: true })),
+    ...(openFailure === null ? [] : [{ id: `failure of ${taskId}`, at: activity.since, taskId, open: true }]),
+  ]);
 
 /**
  * The inbox's cards, and what is typed in each. While the list is `frozen`, no card moves or disappears, and
@@ -25,7 +39,7 @@ const openItems = ({ tasks }: Board): Item[] =>
 export function useItems(frozen: boolean) {
   const open = useBoard(openItems);
   const [typed, setTyped] = useStored("answers", storedAnswers);
-  const [shown, setShown] = useState<Item[]>([]);
+  const [shown, setShown] = useState<(Item | FailureItem)[]>([]);
   const [lingering, setLingering] = useState<Item[]>([]);
 
   const kept = [...(frozen ? shown : []), ...lingering, ...Object.values(typed).map(({ item }) => item)].map(
@@ -35,7 +49,7 @@ export function useItems(frozen: boolean) {
     }),
   );
   // A map keeps the place of a key's first entry, and the value of its last.
-  const all = [...new Map([...kept, ...(open ?? [])].map((item) => [item.question.id, item])).values()];
+  const all = [...new Map([...kept, ...(open ?? [])].map((item) => [idOf(item), item])).values()];
   const items = frozen && shown.length > 0 ? all : all.toSorted((a, b) => (rank(a) < rank(b) ? -1 : 1));
   if (open && items.map(rank).join() !== shown.map(rank).join()) setShown(items);
 

@@ -1,8 +1,6 @@
 "use client";
 
 import { clsx } from "clsx";
-import { Inbox as InboxIcon, ListTree, Plus } from "lucide-react";
-import Link from "next/link";
 import { usePathname } from "next/navigation";
 import { useSyncExternalStore, type ReactNode } from "react";
 import { runCommand } from "@/components/commands/registry";
@@ -11,6 +9,7 @@ import { WRITE_MESSAGE } from "@/components/composer/message-box";
 import { useCan } from "@/components/data/me";
 import { useSelecting } from "@/components/data/selection";
 import { useLiveSince } from "@/components/data/tasks";
+import { useReviewCommand } from "@/components/home/use-review-command";
 import { Inbox } from "@/components/inbox/inbox";
 import { useOpenTaskAddress } from "@/components/navigation/task-address";
 import { usePrefetch } from "@/components/navigation/use-prefetch";
@@ -18,6 +17,7 @@ import { useTaskHistory } from "@/components/navigation/use-task-history";
 import { RewindDialogs } from "@/components/rewinds/dialogs";
 import { TaskTree } from "@/components/task-tree/task-tree";
 import { LiveSince, Skeleton } from "@/components/ui/notice";
+import { PhoneTabs } from "./phone-tabs";
 import { RecentTasks } from "./recent-tasks";
 import { SideBySide } from "./side-by-side";
 import { TroubleBanner, TopBar } from "./top-bar";
@@ -25,12 +25,6 @@ import { UnaffectedBanner } from "./unaffected";
 import { useFirstRun } from "./use-first-run";
 import { useFocusRescue } from "./use-focus-rescue";
 import { useScreenCommands } from "./use-screen-commands";
-
-const PHONE_TABS = [
-  { href: "/inbox", label: "Needs you", Icon: InboxIcon },
-  { href: "/runs", label: "Runs", Icon: ListTree },
-  { href: "/new", label: "New task", Icon: Plus },
-];
 
 const never = () => () => {};
 
@@ -56,7 +50,7 @@ export function Shell({ screens, children }: { screens: string[]; children: Reac
 }
 
 /** The one pane that a phone shows at each address. At any other address it shows the centre. */
-const PHONE_PANES: Record<string, "inbox" | "runs"> = { "/": "inbox", "/inbox": "inbox", "/runs": "runs" };
+const PHONE_PANES: Record<string, "inbox" | "runs"> = { "/inbox": "inbox", "/runs": "runs" };
 
 /** Three panes: the runs, the page or the open task in the centre, and the inbox. */
 function Panes({ children: page }: { children: ReactNode }) {
@@ -65,6 +59,7 @@ function Panes({ children: page }: { children: ReactNode }) {
   const operates = useCan("operator");
   useFocusRescue();
   useScreenCommands();
+  useReviewCommand();
   const address = useOpenTaskAddress();
   const taskId = address?.taskId ?? null;
   const centreOnly = useFirstRun() && !taskId;
@@ -132,33 +127,7 @@ function Panes({ children: page }: { children: ReactNode }) {
           </section>
         )}
       </main>
-      {!centreOnly && (
-        <nav
-          aria-label="Sections"
-          className={clsx(
-            "grid shrink-0 auto-cols-fr grid-flow-col border-t bg-side md:hidden",
-            taskId && "peer-has-data-pane:hidden",
-          )}
-        >
-          {PHONE_TABS.filter(({ href }) => operates || href !== "/new").map(({ href, label, Icon }) => {
-            const current = href === (path === "/" ? "/inbox" : path);
-            return (
-              <Link
-                key={href}
-                href={href}
-                aria-current={current}
-                className={clsx(
-                  "flex h-14 flex-col items-center justify-center gap-0.5 text-badge font-medium",
-                  current ? "text-accent" : "text-muted",
-                )}
-              >
-                <Icon className="size-5!" />
-                {label}
-              </Link>
-            );
-          })}
-        </nav>
-      )}
+      {!centreOnly && <PhoneTabs className={clsx(taskId && "peer-has-data-pane:hidden")} />}
     </div>
   );
 }

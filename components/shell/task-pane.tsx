@@ -24,6 +24,7 @@ import type { TaskSummary } from "@/server/core/shapes";
 import { nameOf } from "@/server/core/views";
 import { tabNamed, TaskTabs } from "./task-tabs";
 import { NeedYou } from "./top-bar";
+import { useReadOnOpen } from "./use-read-on-open";
 
 type Props = {
   id: string;
@@ -51,6 +52,7 @@ export const TaskPane = memo(function TaskPane({ id, tab, step }: Props) {
 function LoadedTask({ task, tab, step }: Omit<Props, "id"> & { task: TaskSummary }) {
   const { id } = task;
   const broadcasting = useSelecting();
+  useReadOnOpen(task);
   const pane = useRef<HTMLDivElement>(null);
   useLayoutEffect(() => {
     if (!takeFocusRequest(id)) return;

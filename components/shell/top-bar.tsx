@@ -7,11 +7,12 @@ import { useControlAll } from "@/components/data/controls";
 import { useCan, useMe } from "@/components/data/me";
 import { useBoard, useConnection, useOutage } from "@/components/data/tasks";
 import { Keyboard } from "@/components/palette/keyboard";
+import { SpendToday } from "@/components/spend/spend-today";
 import { buttonClass } from "@/components/ui/button";
 import { Logo } from "@/components/ui/logo";
 import { ErrorNote } from "@/components/ui/notice";
 import { StatusIcon } from "@/components/ui/status-icon";
-import { count, dollars } from "@/server/core/text";
+import { count } from "@/server/core/text";
 import { tallyOf } from "./tally";
 
 const PAUSE_ALL = defineCommand({ group: "Anywhere", label: "Pause everything", forOperators: true });
@@ -30,7 +31,7 @@ function Figure({ kind, number, words }: { kind: "working" | "paused"; number: n
 }
 
 export function NeedYou() {
-  const needYou = useBoard(tallyOf)?.needYou ?? 0;
+  const { needYou = 0, moreNeedYou } = useBoard(tallyOf) ?? {};
   if (needYou === 0) return null;
   return (
     <Link
@@ -38,7 +39,7 @@ export function NeedYou() {
       className="flex h-7 items-center gap-1.5 rounded-md bg-amber-tint px-2.5 font-semibold whitespace-nowrap text-amber max-md:text-meta"
     >
       <StatusIcon kind="needs_you" />
-      {count(needYou, "needs", "need")} you
+      {moreNeedYou ? `${needYou}+ need` : count(needYou, "needs", "need")} you
     </Link>
   );
 }
@@ -49,7 +50,7 @@ export function TopBar({ className }: { className?: string }) {
   const all = useControlAll();
   const me = useMe();
   const operates = useCan("operator");
-  const { needYou = 0, working = 0, paused = 0, pausable = 0, tasks = 0, costUsd = 0 } = tally ?? {};
+  const { needYou = 0, working = 0, paused = 0, pausable = 0, tasks = 0, toReview = 0, moreToReview } = tally ?? {};
   return (
     <header
       className={clsx("flex h-12 shrink-0 items-center gap-4 border-b bg-side pr-3 pl-4 max-md:gap-2", className)}
@@ -66,11 +67,22 @@ export function TopBar({ className }: { className?: string }) {
       </span>
       <Figure kind="working" number={working} words="working" />
       <Figure kind="paused" number={paused} words="paused" />
-      {costUsd > 0 && (
-        <span className="border-l pl-4 whitespace-nowrap text-secondary max-wide:hidden">
-          <span className="font-semibold text-primary tabular-nums">{dollars(costUsd)}</span> in live runs
-        </span>
+      {toReview > 0 && (
+        <Link
+          href="/"
+          className="flex items-center gap-2 whitespace-nowrap text-secondary hover:underline max-lg:hidden"
+        >
+          <span className="size-1.5 rounded-full bg-accent-solid" />
+          <span>
+            <span className="font-semibold text-primary tabular-nums">
+              {toReview}
+              {moreToReview && "+"}
+            </span>{" "}
+            to review
+          </span>
+        </Link>
       )}
+      {tasks > 0 && <SpendToday className="-ml-1 max-wide:hidden" />}
       <ErrorNote error={all.error} />
       <div className="ml-auto flex items-center gap-1">
         <output

@@ -6,6 +6,7 @@ import { useCan } from "@/components/data/me";
 import { usePins } from "@/components/data/pins";
 
 const NEW_TASK = defineCommand({ group: "Anywhere", label: "New task", keys: ["c"], forOperators: true });
+const HOME = defineCommand({ group: "Anywhere", label: "Home", keys: ["h"] });
 const SETTINGS = defineCommand({ group: "Anywhere", label: "Settings", keys: [","] });
 const ACCOUNT = defineCommand({ group: "Anywhere", label: "Account" });
 const SPEND = defineCommand({ group: "Anywhere", label: "Spend" });
@@ -17,6 +18,7 @@ export function useScreenCommands(): void {
   const { pins } = usePins();
   const operates = useCan("operator");
   useLayoutEffect(() => allowOperatorCommands(operates), [operates]);
+  useCommand(HOME, () => router.push("/"));
   useCommand(NEW_TASK, () => router.push("/new"));
   useCommand(SETTINGS, () => router.push("/settings"));
   useCommand(ACCOUNT, () => router.push("/account"));

@@ -1,7 +1,7 @@
 import { Cpu, RotateCw } from "lucide-react";
 import { useState } from "react";
 import { CommandButton } from "@/components/commands/command-button";
-import { useRetry } from "@/components/data/commands";
+import { useSettleFailures } from "@/components/data/commands";
 import { useCan } from "@/components/data/me";
 import { useTask } from "@/components/data/tasks";
 import { ErrorNote } from "@/components/ui/notice";
@@ -17,17 +17,12 @@ export function FailureActions({ taskId }: { taskId: string }) {
 }
 
 function RetryButtons({ task }: { task: TaskSummary }) {
-  const retry = useRetry(task.id);
+  const settle = useSettleFailures();
+  const retry = () => settle.mutate({ verb: "retry", tasks: [task] });
   const [choosing, setChoosing] = useState(false);
   return (
     <div className="flex flex-wrap items-center gap-1.5">
-      <CommandButton
-        look="tinted"
-        command={RETRY}
-        busy={retry.isPending}
-        className="@max-xl:grow"
-        onRun={() => retry.mutate()}
-      >
+      <CommandButton look="tinted" command={RETRY} busy={settle.isPending} className="@max-xl:grow" onRun={retry}>
         <RotateCw /> Retry
       </CommandButton>
       {!task.external && (
@@ -36,8 +31,8 @@ function RetryButtons({ task }: { task: TaskSummary }) {
         </CommandButton>
       )}
       <p className="px-1.5 text-meta text-muted">It carries on from where it failed.</p>
-      <ErrorNote error={retry.error} className="w-full" />
-      {choosing && <ModelDialog task={task} onRetry={() => retry.mutate()} onClose={() => setChoosing(false)} />}
+      <ErrorNote error={settle.error} className="w-full" />
+      {choosing && <ModelDialog task={task} onRetry={retry} onClose={() => setChoosing(false)} />}
     </div>
   );
 }

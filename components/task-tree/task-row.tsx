@@ -14,6 +14,7 @@ import {
 import { memo, useRef, type ReactNode } from "react";
 import { isLive, type Node } from "@/components/data/board";
 import { useCan } from "@/components/data/me";
+import { useIsUnread } from "@/components/data/read-marks";
 import { select } from "@/components/data/selection";
 import { useLastHeard } from "@/components/data/tasks";
 import { TaskLink } from "@/components/navigation/task-link";
@@ -21,6 +22,7 @@ import { Age, Ago, Countdown, useElapsed } from "@/components/ui/age";
 import { duration, plain, spend, withInvisiblesShown } from "@/components/ui/format";
 import { MergeLabel } from "@/components/ui/merge-label";
 import { statusColour, StatusIcon } from "@/components/ui/status-icon";
+import { UnreadDot } from "@/components/ui/unread-dot";
 import { useListedElement, type Elements } from "@/components/ui/use-elements";
 import { mergeLabelOf } from "@/server/core/merge-label";
 import type { TaskSummary } from "@/server/core/shapes";
@@ -75,6 +77,7 @@ export const TaskRow = memo(function TaskRow({
   const mergeLabel = mergeLabelOf(task);
   // Once an undone subagent has stopped, how it ended no longer matters.
   const isDimmed = task.undone && !isLive(task);
+  const isUnread = useIsUnread(task);
   const link = useRef<HTMLAnchorElement>(null);
   useListedElement(links, task.id, link);
   const selectable = useCan("operator") && isLive(task);
@@ -131,14 +134,11 @@ export const TaskRow = memo(function TaskRow({
         className="flex min-w-0 grow flex-col justify-center pr-3 outline-none"
       >
         <span className="flex items-center gap-2">
-          <span
-            className={clsx(
-              "mr-auto truncate",
-              isDimmed ? "text-muted" : depth === 0 ? "font-semibold" : "font-medium",
-            )}
-          >
+          <span className={clsx("truncate", isDimmed ? "text-muted" : depth === 0 ? "font-semibold" : "font-medium")}>
             {name}
           </span>
+          {isUnread && <UnreadDot />}
+          <span className="-mr-2 grow" />
           {task.forkedFrom && (
             <span title={`A fork, from step ${task.forkedFrom.step} of another task`} className="text-secondary">
               <GitFork className="size-3!" />
@@ -195,7 +195,7 @@ export const TaskRow = memo(function TaskRow({
             <span className="truncate">
               {task.undone && "Undone · "}
               {quiet && <span className="font-medium text-secondary">Quiet for {quiet} · </span>}
-              {plain(activity.text)}
+              {plain(task.resultStart || activity.text)}
             </span>
           )}
           {activity.until ? (

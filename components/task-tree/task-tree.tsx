@@ -4,7 +4,7 @@ import { memo, useCallback, useMemo, useRef, useState } from "react";
 import { defineCommand } from "@/components/commands/registry";
 import { useCommand } from "@/components/commands/use-command";
 import { isLive } from "@/components/data/board";
-import { allSharedBy, sameFilesAs, useOverlaps, type SharedFiles } from "@/components/data/overlaps";
+import { overlapLabels, useOverlaps } from "@/components/data/overlaps";
 import { usePins } from "@/components/data/pins";
 import { useSelection } from "@/components/data/selection";
 import { useForest, useLineage, useRunList } from "@/components/data/tasks";
@@ -18,18 +18,6 @@ import { useRowCommands } from "./use-row-commands";
 const FILTER_RUNS = defineCommand({ group: "Runs", label: "Filter the runs", keys: ["f"] });
 
 const RUNS_A_PAGE = 250;
-
-/** The line “Same file as X” for each task that overlaps, by its id. */
-function overlapLabels(overlaps: SharedFiles[]): Map<string, string> {
-  const labels = new Map<string, string>();
-  for (const { id } of new Set(overlaps.flatMap(({ tasks }) => tasks))) {
-    const shared = allSharedBy(overlaps, id);
-    if (!shared) continue;
-    const { tasks } = shared;
-    labels.set(id, `${sameFilesAs(shared)} ${tasks.length > 1 ? `${tasks.length} other tasks` : tasks[0]?.name}`);
-  }
-  return labels;
-}
 
 function NoRuns({ filter }: { filter: Filter }) {
   if (filter === "All states")

@@ -10,6 +10,7 @@ const WORDS: Record<AuditEntry["action"], string> = {
   "task.started": "started",
   "task.continued": "continued",
   "task.retried": "retried",
+  "failure.dismissed": "dismissed the failure of",
   "task.rewound": "rewound",
   "task.forked": "made the fork",
   "task.renamed": "renamed",

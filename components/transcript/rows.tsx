@@ -14,13 +14,15 @@ import { EntryView } from "./entry";
 type Props = {
   log: Log;
   undone: StepSpan[];
+  /** The step that the reader had got to before this visit, if they have missed any. */
+  leftOff: number | null;
   /** A fold is open if it has one of these steps. */
   opened: number[];
   onOpened: (steps: number[]) => void;
 };
 
 /** A log's entries, with those of undone steps folded away. */
-export function Rows({ log, undone, opened, onOpened }: Props) {
+export function Rows({ log, undone, leftOff, opened, onOpened }: Props) {
   const { taskId } = log;
   const who = useWho();
   const rows = useMemo(() => withFolds(entriesOf(log, who), undone), [log, who, undone]);
@@ -34,6 +36,13 @@ export function Rows({ log, undone, opened, onOpened }: Props) {
     if (entry.kind === "rewind") return <RewindNote key={entry.key} log={log} entry={entry} />;
     return (
       <Fragment key={entry.key}>
+        {entry.kind === "step" && entry.step === leftOff && (
+          <p className="mt-2 flex items-center gap-2 text-meta font-medium text-accent">
+            <span className="grow border-t border-accent" />
+            You left off here
+            <span className="grow border-t border-accent" />
+          </p>
+        )}
         <EntryView taskId={taskId} entry={entry} canGoBack={canGoBack} />
         {entry.kind === "step" && forksIn({ from: entry.step, to: entry.step })}
       </Fragment>

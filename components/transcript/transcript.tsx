@@ -18,8 +18,12 @@ import { EarlierResults } from "./earlier-results";
 import { Rows } from "./rows";
 import { useSelectionIn } from "./selection";
 import { useFollow } from "./use-follow";
+import { useLeftOff } from "./use-left-off";
 
 const SCROLL_TRANSCRIPT = defineCommand({ group: "This task", label: "Scroll the transcript", keys: ["r"] });
+
+/** Room above the step that a reader returns to, for the line that says so. */
+const LEFT_OFF_MARGIN_PX = 56;
 
 const NO_STEPS: StepSpan[] = [];
 
@@ -35,7 +39,7 @@ export const Transcript = memo(function Transcript({
   /** Shown after the latest entry. */
   ending: ReactNode;
 }) {
-  const { scroller, content, following, follow, keepingPlace } = useFollow();
+  const { scroller, content, following, isFollowing, follow, followIfAtEnd, keepingPlace } = useFollow();
   const selected = useSelectionIn(content);
   const undone = useBoard(({ tasks }) => tasks.get(taskId)?.undoneSteps) ?? NO_STEPS;
   // With some of them folded, the latest steps may not fill the pane. Earlier ones then load unasked, and are kept.
@@ -50,7 +54,7 @@ export const Transcript = memo(function Transcript({
     setOpened(steps);
   }
 
-  function go(direction: Direction): void {
+  function go(direction: Direction, afterJump?: () => void): void {
     if (direction !== "later" && !(direction === "earlier" && endsInFolds)) follow(false);
     const around = (change: () => void) => {
       if (typeof direction === "string") return keepingPlace(change);
@@ -58,6 +62,7 @@ export const Transcript = memo(function Transcript({
       change();
       if (isInSpans(undone, direction.step)) flushSync(() => setOpened((steps) => [...steps, direction.step]));
       content.current?.querySelector(`[data-step="${direction.step}"]`)?.scrollIntoView();
+      afterJump?.();
     };
     load.mutate({ direction, around });
   }
@@ -78,6 +83,21 @@ export const Transcript = memo(function Transcript({
     lastVisit.current = visit;
     goToStep(step);
   }, [step, loaded, visit]);
+
+  const leftOff = useLeftOff(taskId, {
+    scroller,
+    isFollowing,
+    undone,
+    goTo(target, onArrival) {
+      // A link to a step comes first, and so does a place that the reader has scrolled to.
+      if (step || !isFollowing()) return onArrival();
+      go({ step: target }, () => {
+        followIfAtEnd();
+        if (!isFollowing()) scroller.current?.scrollBy({ top: -LEFT_OFF_MARGIN_PX });
+        onArrival();
+      });
+    },
+  });
 
   // After a rewind, the person wants to see what the task does next, and its undone steps folded.
   useOnRewindHere(taskId, () => {
@@ -108,7 +128,7 @@ export const Transcript = memo(function Transcript({
           {log && firstSeq(log) > 1 && (
             <More key={`before ${firstSeq(log)}`} label="Show earlier steps" onLoad={() => go("earlier")} {...more} />
           )}
-          {log && <Rows log={log} undone={undone} opened={opened} onOpened={openFolds} />}
+          {log && <Rows log={log} undone={undone} leftOff={leftOff} opened={opened} onOpened={openFolds} />}
           {log && !detached && (
             <>
               {ending}

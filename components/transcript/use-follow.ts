@@ -2,6 +2,10 @@ import { useLayoutEffect, useRef, useState } from "react";
 
 const NEAR_BOTTOM_PX = 32;
 
+/** If later steps are not loaded, the bottom of the content is not the end of the transcript. */
+const isAtEnd = (outer: HTMLElement, inner: HTMLElement): boolean =>
+  outer.scrollHeight - outer.scrollTop - outer.clientHeight < NEAR_BOTTOM_PX && !inner.dataset.detached;
+
 /** Keeps a scroller at its end as its content grows, for as long as the reader leaves it there. */
 export function useFollow() {
   const scroller = useRef<HTMLElement>(null);
@@ -18,9 +22,7 @@ export function useFollow() {
     if (!at.follows) outer.scrollTop = at.top;
     const onScroll = () => {
       if (outer.clientHeight === 0) return;
-      // If later steps are not loaded, the bottom of the content is not the end of the transcript.
-      const atEnd =
-        outer.scrollHeight - outer.scrollTop - outer.clientHeight < NEAR_BOTTOM_PX && !inner.dataset.detached;
+      const atEnd = isAtEnd(outer, inner);
       // Only the reader's own scroll stops the following. New content can move the end away before this event
       // arrives, and dropping old steps shortens the content, which also scrolls it up.
       const readerWentUp = outer.scrollTop < at.top && outer.scrollHeight >= at.height;
@@ -48,6 +50,11 @@ export function useFollow() {
     if (follows) scroller.current?.scrollTo({ top: scroller.current.scrollHeight });
   }
 
+  /** For after a jump. One that had no need to scroll causes no event. */
+  function followIfAtEnd(): void {
+    if (scroller.current && content.current && isAtEnd(scroller.current, content.current)) follow(true);
+  }
+
   /** Makes a change to the content above, and leaves what is on screen where it is. */
   function keepingPlace(change: () => void): void {
     const anchor = content.current?.querySelector("[data-step]");
@@ -56,5 +63,8 @@ export function useFollow() {
     scroller.current?.scrollBy({ top: (anchor?.getBoundingClientRect().top ?? 0) - before });
   }
 
-  return { scroller, content, following, follow, keepingPlace };
+  /** Unlike `following`, it does not wait for a render. */
+  const isFollowing = () => place.current.follows;
+
+  return { scroller, content, following, isFollowing, follow, followIfAtEnd, keepingPlace };
 }

@@ -2,7 +2,9 @@ import { clsx } from "clsx";
 import { Check, CheckCheck, CircleQuestionMark, CircleX, Clock, Reply, Undo2 } from "lucide-react";
 import type { Message } from "@/server/core/shapes";
 
-export function Receipt({ message: { status, step, answerTo } }: { message: Message }) {
+type Props = { message: Pick<Message, "status" | "step" | "answerTo"> };
+
+export function Receipt({ message: { status, step, answerTo } }: Props) {
   const { Icon, words } = {
     queued: { Icon: Clock, words: "Queued" },
     sent: { Icon: Check, words: step ? `Sent in step ${step}, no reply yet` : "Handed over, not read yet" },

@@ -32,7 +32,7 @@ export const BACKLOG_PAGE = 100;
 
 /** How far one person has read one task. Neither field ever goes back. */
 export const ReadMark = z.strictObject({
-  taskId: z.string().regex(/^[\w-]{1,200}$/, "is not a task's id"),
+  taskId: z.string().regex(/^[\w-]{1,128}$/, "is not a task's id"),
   /** The first step that they have not seen to its end. 0 if they have never opened the transcript. */
   step: z.int32().min(0),
   /** The time of the latest ending that they have seen. */
@@ -42,7 +42,7 @@ export type ReadMark = z.infer<typeof ReadMark>;
 
 export const NewReadMarks = z.strictObject({
   marks: z.array(ReadMark).max(1000),
-  /** Also marks as read all that ended before this, which a long backlog has not loaded. */
+  /** Also marks as read all that had ended by this time, which a long backlog has not loaded. */
   allBefore: Timestamp.optional(),
 });
 export type NewReadMarks = z.infer<typeof NewReadMarks>;

@@ -14,6 +14,7 @@ const Action = z.enum([
   "task.started",
   "task.continued",
   "task.retried",
+  "failure.dismissed",
   "task.rewound",
   "task.forked",
   "task.renamed",
@@ -173,6 +174,7 @@ function auditEntryOf(event: TaskEvent, before: TaskState | null): NewAuditEntry
     case "worktree.merged":
       return did(event.type, `Into ${event.into}`);
     case "worktree.discarded":
+    case "failure.dismissed":
       return did(event.type);
     case "files.reverted":
       return did(event.type, event.paths.join(", "));

@@ -71,6 +71,7 @@ type Requested =
   | { type: "answerQuestion"; id: string; answer: Answer; by: Author }
   | { type: "escalateQuestion"; id: string }
   | { type: "archive"; archived: boolean }
+  | { type: "dismissFailure"; by: Author }
   | ({ type: "continue"; id: string; author: Author; limits?: Limits; standing?: boolean } & MessageContent)
   | RewindCommand
   | { type: "retry"; by: Author; copies: MessageCopy[]; limits?: Limits }

@@ -113,6 +113,7 @@ const GROUP_OF = {
   "task.claimed": "bookkeeping",
   "task.unheld": "bookkeeping",
   "run.archived": "bookkeeping",
+  "failure.dismissed": "bookkeeping",
   "worktree.preparing": "bookkeeping",
   "worktree.assessed": "bookkeeping",
   "files.changed": "bookkeeping",

@@ -111,6 +111,7 @@ export const NewEvent = z.discriminatedUnion("type", [
   event("run.archived", "The run was archived, or restored from the archive", { archived: z.boolean() }),
   event("task.completed", "The task ended with a result", {}),
   event("task.failed", "The task ended with an error", { error: z.string() }),
+  event("failure.dismissed", "A person took the task's failure out of the inbox", { by: v.Author }),
   event("task.cancelled", "The task ended because it was cancelled", {}),
   event("cancel.requested", "The task was told to stop, and ends once its work in flight has", {
     by,

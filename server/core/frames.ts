@@ -1,5 +1,7 @@
 import { z } from "zod";
+import { ReadMark } from "./attention";
 import { TaskEvent } from "./events";
+import { Highlights } from "./highlights";
 import { TaskSummary } from "./shapes";
 import { Viewer } from "./team";
 import { Timestamp } from "./vocabulary";
@@ -31,6 +33,19 @@ export type DraftPatch = z.infer<typeof DraftPatch>;
 const LiveOutput = z.object({ step: z.int(), call: z.int(), tail: z.string() });
 export type LiveOutput = z.infer<typeof LiveOutput>;
 
+/** What a task's card shows besides its summary. */
+const Glance = Highlights.omit({ subjects: true }).extend({
+  /** The end of the reply that is streaming, or else of its latest reply. */
+  words: z.string(),
+  streaming: z.boolean(),
+  /** What the one call that is running is about. */
+  subject: z.string().nullable(),
+});
+export type Glance = z.infer<typeof Glance>;
+
+/** A page follows the cards of at most this many tasks. */
+export const MOST_GLANCES = 48;
+
 /** The socket's frames from the server, by their names. */
 export const SERVER_FRAMES = {
   /** Every task that changed in the last tick. Frames are numbered, and a page that misses one loads afresh. */
@@ -49,6 +64,10 @@ export const SERVER_FRAMES = {
     draft: DraftPatch.nullable(),
     output: LiveOutput.nullable(),
   }),
+  /** The cards that have changed, by task id, among those that the page has asked for. */
+  glances: z.object({ glances: z.record(z.string(), Glance) }),
+  /** This person has read more, in this page or another. */
+  read: z.object({ marks: z.array(ReadMark) }),
   /** Everyone who has that task on their screen. */
   viewers: z.object({ taskId: z.string(), people: z.array(Viewer) }),
   /** The people, the invitations or the tokens have changed. A page loads again those that it may see. */
@@ -62,5 +81,7 @@ export type TranscriptFrame = Frame<"transcript">;
 
 export type ServerFrames = { [Name in keyof typeof SERVER_FRAMES]: (frame: Frame<Name>) => void };
 
-/** A page starts and stops following a task. */
-export type ClientFrames = Record<"watch" | "unwatch", (taskId: string) => void>;
+/** A page starts and stops following a task's transcript, and names all the cards that it has on screen. */
+export type ClientFrames = Record<"watch" | "unwatch", (taskId: string) => void> & {
+  glance: (taskIds: string[]) => void;
+};

@@ -120,3 +120,7 @@ export function addressQuestion(
     expiresAt: timeout === null ? undefined : secondsAfter(now, timeout),
   };
 }
+
+/** The calls that are at work, or about to be. The others wait for an answer or for other tasks. */
+export const runningCalls = (task: TaskState): OpenCall[] =>
+  task.calls.filter(({ stage }) => stage === "ready" || stage === "started");

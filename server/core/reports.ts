@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { Attachment } from "./attachments";
+import { Backlog, ReadMark } from "./attention";
 import { TaskEvent } from "./events";
 import { publishedAs } from "./published";
 import { Message, Question, Task, TaskSummary } from "./shapes";
@@ -7,13 +8,17 @@ import { Timestamp } from "./vocabulary";
 
 // The shapes of what `server/reports` reads.
 
-/** Every task of the live runs, and of the latest finished ones. */
+/** Every task of the live runs, of the latest finished ones, and of those that wait for the caller. */
 export const Overview = z.object({
   tasks: z.array(TaskSummary),
   /** Older finished runs were left out. */
   more: z.boolean(),
   /** There are archived runs, or, if the archive was asked for, runs outside it. */
   others: z.boolean(),
+  /** The kinds of backlog that have older tasks than these. */
+  overflows: z.array(Backlog),
+  /** How far the caller has read these tasks. A task with no mark has not been opened. */
+  read: z.array(ReadMark),
 });
 export type Overview = z.infer<typeof Overview>;
 

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { OptionSummary, OptionView } from "./agent-options";
 import { Attachment } from "./attachments";
+import { EndingToRead } from "./attention";
 import { LineComment } from "./line-comments";
 import { ForkedFrom, StepSpan } from "./moments";
 import { RunningProcess } from "./processes";
@@ -84,6 +85,11 @@ export const TaskSummary = z.object({
     lastRewind: z.object({ by: v.Author, step: z.int().nullable(), at: v.Timestamp }).nullable(),
     /** A rewind of a task above has undone its start. */
     undone: z.boolean(),
+    /** The start of its result. Empty unless it is completed. */
+    resultStart: z.string(),
+    endingToRead: EndingToRead.nullable(),
+    /** The start of its error, while it waits in the inbox for having failed. */
+    openFailure: z.string().nullable(),
   }),
 });
 export type TaskSummary = z.infer<typeof TaskSummary>;

@@ -1,4 +1,5 @@
 import type { EventOf } from "./events";
+import { noHighlights, type Highlights } from "./highlights";
 import type { StepSpan } from "./moments";
 import type { RunningProcess } from "./processes";
 import type { OpenQuestion } from "./questions";
@@ -106,6 +107,7 @@ export type TaskState = Omit<Assignment, "prompt" | "attachments" | "agent" | "b
   /** How many replies have been sent back for not fitting the output schema. */
   rejections: number;
   progress: string | null;
+  highlights: Highlights;
   /**
    * Its checkout. While that is `open`, the task cannot end, since its work has yet to be saved. `kept` says that its
    * branch exists, and `note` what has become of its work, in words. `merge` is null until that is known.
@@ -231,6 +233,7 @@ export function initialState(id: string, created: EventOf<"task.created">): Task
     schemaError: null,
     rejections: 0,
     progress: null,
+    highlights: noHighlights(),
     worktree: null,
     changes: null,
     unsentNotes: [],

@@ -1,7 +1,9 @@
 import { optionSummaries, optionViews } from "./agent-options";
 import { hostOf } from "./approvals";
+import { endingToRead, hasOpenFailure } from "./attention";
 import { isHeldForToday } from "./daily-limit";
-import { canOpenStep, mustCloseWorktree, readyCalls } from "./readiness";
+import { firstWordsOf } from "./highlights";
+import { canOpenStep, mustCloseWorktree, readyCalls, runningCalls } from "./readiness";
 import type { Activity, Task, TaskSummary } from "./shapes";
 import { abilitiesOf, approvalsOf, errorOf, parentOf, processesOf, rootOf, statusOf, type TaskState } from "./state";
 import { BUILT_IN_OWNER } from "./team";
@@ -63,6 +65,9 @@ export function summaryOf(task: TaskState): TaskSummary {
     forkedFrom: task.fork ? { taskId: task.fork.taskId, step: task.fork.step } : null,
     rewinding: task.rewinding !== null,
     undone: task.undoneBy !== null,
+    resultStart: task.outcome === "completed" ? firstWordsOf(task.lastText) : "",
+    endingToRead: endingToRead(task),
+    openFailure: hasOpenFailure(task) ? headline(errorOf(task) ?? "", 400) : null,
     agentOptions: optionSummaries(task.external),
     driver: task.driver.name,
     can: abilitiesOf(task),
@@ -110,7 +115,7 @@ export function activityOf(task: TaskState): Activity {
       question.at,
     );
 
-  const running = task.calls.filter((call) => call.stage === "ready" || call.stage === "started");
+  const running = runningCalls(task);
   if (task.pausedBy) {
     const busy = task.phase === "request" || running.length > 0;
     const waits = task.wrapUp ? ", and wraps up once it is resumed" : "";

@@ -1,5 +1,6 @@
 import { EventEmitter } from "node:events";
 import { LRUCache } from "lru-cache";
+import type { ReadMark } from "@/server/core/attention";
 import type { TaskEvent } from "@/server/core/events";
 import type { TaskState } from "@/server/core/state";
 import type { Viewer } from "@/server/core/team";
@@ -14,6 +15,8 @@ export type Announcements = {
   access: null;
   /** The people, the invitations or the tokens have changed. */
   team: null;
+  /** A person has read more. */
+  read: { account: string; marks: ReadMark[] };
   /** All who have a task on their screen through one server. */
   looking: { server: string; looks: [taskId: string, viewer: Viewer][] };
 };

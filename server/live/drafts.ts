@@ -6,8 +6,11 @@ import type { Instant } from "@/server/core/time";
 
 const TICK_MS = { shortest: 25, longest: 100, unfollowed: 2000 };
 
-/** On this server, or on another. */
-type FollowerLocation = "here" | "elsewhere";
+/** A card shows only a reply's last words, and is calmer for changing less often. */
+export const CARD_TICK_MS = 500;
+
+/** A transcript on this server, a card on this server, or either on another. */
+type FollowerLocation = "here" | "card" | "elsewhere";
 
 /** The replies that are streaming now, and the output of running commands. They live in memory only. */
 export class Drafts {
@@ -30,7 +33,7 @@ export class Drafts {
     const listeners = this.followers.get(taskId) ?? new Map<() => void, FollowerLocation>();
     listeners.set(listener, place);
     this.followers.set(taskId, listeners);
-    if (place === "here") this.onFollowed(taskId);
+    if (place !== "elsewhere") this.onFollowed(taskId);
     return () => {
       if (listeners.delete(listener) && listeners.size === 0) this.followers.delete(taskId);
     };
@@ -38,7 +41,9 @@ export class Drafts {
 
   /** The tasks that are followed on this server. */
   get followed(): string[] {
-    return [...this.followers].flatMap(([id, listeners]) => ([...listeners.values()].includes("here") ? id : []));
+    return [...this.followers].flatMap(([id, listeners]) =>
+      [...listeners.values()].some((place) => place !== "elsewhere") ? id : [],
+    );
   }
 
   has(taskId: string): boolean {
@@ -50,7 +55,9 @@ export class Drafts {
    * number.
    */
   tickMsOf(taskId: string): number {
-    if (!this.followers.has(taskId)) return TICK_MS.unfollowed;
+    const listeners = this.followers.get(taskId);
+    if (!listeners) return TICK_MS.unfollowed;
+    if ([...listeners.values()].every((place) => place === "card")) return CARD_TICK_MS;
     return Math.min(TICK_MS.longest, Math.max(TICK_MS.shortest, this.browsers, this.followers.size));
   }
 
@@ -70,6 +77,12 @@ export class Drafts {
     this.drafts.set(taskId, draft);
     this.notifyFollowers(taskId);
     return patch.text.offset <= draft.text.length && patch.reasoning.offset <= draft.reasoning.length;
+  }
+
+  /** What has streamed so far of the reply to a task's present request. */
+  textOf({ id, step, attempt }: Pick<TaskState, "id" | "step" | "attempt">): string {
+    const draft = this.drafts.get(id);
+    return draft?.step === step && draft.attempt === attempt ? draft.text : "";
   }
 
   showOutput(taskId: string, output: LiveOutput): void {

@@ -9,6 +9,7 @@ import { rootOf, type TaskState } from "@/server/core/state";
 import { privateTo, sees, type Reader } from "@/server/core/team";
 import { summaryOf } from "@/server/core/views";
 import type { Store } from "@/server/store/store";
+import { readBacklogs, readMarksOf } from "./backlogs";
 
 // What the dashboard loads. Neither read grows with the number of finished tasks or the length of a log.
 
@@ -21,16 +22,22 @@ export async function readOverview(
 ): Promise<Overview> {
   // In this order, a run that finishes between the two queries is still in one of them.
   const live = await store.liveRunIds(reader);
-  const finished = await store.finishedRunIds(reader, runs + 1, archived);
-  const marked = having && (await store.finishedRunIdsHaving(reader, runs + 1, having));
+  const backlogs = await readBacklogs(store, reader);
+  // Enough to find a run beyond all that are loaded, if there is one.
+  const take = runs + backlogs.rootIds.length + 1;
+  const finished = await store.finishedRunIds(reader, take, archived);
+  const marked = having && (await store.finishedRunIdsHaving(reader, take, having));
   const shown = (await Promise.all(tasks.map((id) => store.state(id)))).flatMap((task) =>
     task && sees(reader, privateTo(task)) ? rootOf(task) : [],
   );
-  const rootIds = new Set([...live, ...finished.slice(0, runs), ...shown]);
+  const rootIds = new Set([...live, ...finished.slice(0, runs), ...backlogs.rootIds, ...shown]);
   for (const id of marked?.slice(0, runs) ?? []) rootIds.add(id);
+  const states = await store.tasksOfRuns([...rootIds]);
   return {
-    tasks: (await store.tasksOfRuns([...rootIds])).map(summaryOf),
-    more: (marked ?? finished).length > runs,
+    tasks: states.map(summaryOf),
+    more: (marked ?? finished).some((id) => !rootIds.has(id)),
+    overflows: backlogs.overflows,
+    read: await readMarksOf(store, reader, states),
     others: (await store.finishedRunIds(reader, 1, !archived)).length > 0,
   };
 }

@@ -8,6 +8,7 @@ import { rootOf, type TaskState } from "@/server/core/state";
 import { attachmentUses } from "./attachments";
 import { auditOf } from "./audit";
 import { FORMAT } from "./formats";
+import { unreadRows } from "./read-marks";
 import { contentColumns, encode, pathOf, plain, sized, taskColumns } from "./rows";
 import { raiseRow, spendRows } from "./spend";
 import { guarding, insert, update, type Statement } from "./statements";
@@ -33,6 +34,7 @@ export function statementsOf(changes: Change[]): Statement[] {
       ...questionRows(task, event),
       ...attachmentUses(task.id, event),
     ]),
+    ...unreadRows(before, task),
     ...[...outputs].map(([seq, text]) => insert("Output", { taskId: task.id, seq, text: encode(text) })),
   ]);
   const raises = changes.flatMap(({ raise }) => (raise ? raiseRow(raise) : []));

@@ -54,6 +54,7 @@ export class People {
       await tx.user.deleteMany({ where: { id } });
       await tx.apikey.deleteMany({ where: { referenceId: id } });
       await tx.pushSubscription.deleteMany({ where: { account: id } });
+      await tx.readMark.deleteMany({ where: { account: id } });
       await tx.link.deleteMany({ where: { OR: [{ maker: id }, { account: id }] } });
     });
   }

@@ -14,6 +14,7 @@ import { toEvent, toState } from "./formats";
 import type { Message as MessageRow, Prisma } from "./generated/sqlite/client";
 import { outageIn } from "./outage";
 import { pageOf } from "./paging";
+import { ReadMarkTable } from "./read-marks";
 import { encode, periodOf, toMessage, toQuestion } from "./rows";
 import { SpendTable } from "./spend";
 
@@ -38,12 +39,14 @@ export class Store {
   readonly isShared: boolean;
   readonly attachments: AttachmentTable;
   readonly spend: SpendTable;
+  readonly readMarks: ReadMarkTable;
 
   constructor(private readonly database: Database) {
     this.db = database.db;
     this.isShared = database.provider === "postgresql";
     this.attachments = new AttachmentTable(database);
     this.spend = new SpendTable(database);
+    this.readMarks = new ReadMarkTable(database);
   }
 
   /** Decides on changes to the tasks of one run, and stores all or none. Null means that another writer came first. */

@@ -121,6 +121,11 @@ export class TaskService {
     return applied.error ? applied : this.task(id);
   }
 
+  async dismissFailure(by: Author, id: string): Promise<Result<Task>> {
+    const applied = await this.ledger.onTask(id, (tx) => tx.apply(id, { type: "dismissFailure", by }));
+    return applied.error ? applied : this.task(id);
+  }
+
   async archive(id: string, archived: boolean): Promise<Result<Task>> {
     const applied = await this.onEndedRun(id, (tx) => tx.apply(id, { type: "archive", archived }));
     return applied.error ? applied : this.task(id);

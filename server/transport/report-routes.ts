@@ -1,6 +1,7 @@
+import { NewReadMarks } from "@/server/core/attention";
 import type { ChangesPort } from "@/server/core/changes";
 import { StreamFrame } from "@/server/core/frames";
-import { ExportQuery, OverviewQuery, SearchQuery, StreamQuery, StretchQuery } from "@/server/core/inputs";
+import { ExportQuery, Nothing, OverviewQuery, SearchQuery, StreamQuery, StretchQuery } from "@/server/core/inputs";
 import { InstructionFile } from "@/server/core/instructions";
 import { accept, noSuchTask } from "@/server/core/refusal";
 import { Export, Overview, SearchHit, SentRequest, Stretch, Timeline } from "@/server/core/reports";
@@ -55,6 +56,11 @@ export function reportRoutes(deps: ReportDeps) {
     route("GET /overview", ["viewer", "runs"], { query: OverviewQuery, reply: Overview }, async ({ member, query }) =>
       accept(await readOverview(store, member, query)),
     ),
+    route("POST /read", ["viewer", "runs"], { body: NewReadMarks, reply: Nothing }, async ({ member, body }) => {
+      await store.readMarks.save(member, body);
+      deps.bus.announce("read", { account: member.id, marks: body.marks });
+      return accept({});
+    }),
     route(
       "GET /search",
       ["viewer", "runs"],

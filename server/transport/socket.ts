@@ -4,7 +4,7 @@ import { LRUCache } from "lru-cache";
 import { Server, type Socket } from "socket.io";
 import type { Access, Caller, OpenConnection } from "@/server/auth/access";
 import type { TaskEvent } from "@/server/core/events";
-import type { ClientFrames, ServerFrames, TasksFrame } from "@/server/core/frames";
+import { MOST_GLANCES, type ClientFrames, type ServerFrames, type TasksFrame } from "@/server/core/frames";
 import { Id } from "@/server/core/inputs";
 import type { TaskState } from "@/server/core/state";
 import { restrictedAccountOf, privateTo, sees } from "@/server/core/team";
@@ -14,6 +14,7 @@ import type { Drafts } from "@/server/live/drafts";
 import { Viewers, type TaskViews } from "@/server/live/viewers";
 import type { Store } from "@/server/store/store";
 import { Audiences, type Audience } from "./audiences";
+import { Glances } from "./glances";
 import { Transcripts } from "./transcripts";
 
 /** The time between two `tasks` frames. It grows with the number of browsers, since a frame costs a write for each. */
@@ -22,6 +23,9 @@ const PULSE_MS = 3000;
 const MOST_WATCHED = 16;
 
 const taskRoom = (id: string): string => `task:${id}`;
+const readerRoom = (account: string): string => `reader:${account}`;
+
+const CardIds = Id.array().max(MOST_GLANCES);
 
 type SocketDeps = { access: Access; bus: Bus; drafts: Drafts; store: Store };
 type LastStreamed = NonNullable<TasksFrame["lastStreamed"]>;
@@ -33,7 +37,7 @@ export function attachSocket(http: HttpServer, { access, bus, drafts, store }: S
     transports: ["websocket"],
     serveClient: false,
     destroyUpgrade: false,
-    maxHttpBufferSize: 4096,
+    maxHttpBufferSize: 8192,
     // A page learns within this time that a silent connection is dead.
     pingInterval: 5000,
     pingTimeout: 10_000,
@@ -135,6 +139,7 @@ export function attachSocket(http: HttpServer, { access, bus, drafts, store }: S
     }
   });
   bus.on("team", () => io.emit("team", {}));
+  bus.on("read", ({ account, marks }) => io.to(readerRoom(account)).emit("read", { marks }));
   io.sockets.adapter
     .on("create-room", (room: string) => {
       const [, id] = /^task:(.*)/.exec(room) ?? [];
@@ -164,7 +169,7 @@ export function attachSocket(http: HttpServer, { access, bus, drafts, store }: S
     const unsubscribe = bus.subscribeToAll(onCommit);
     drafts.browsers += 1;
     socket.on("disconnect", () => (drafts.browsers -= 1) === 0 && unsubscribe());
-    void socket.join(audiences.roomsOf(member));
+    void socket.join([...audiences.roomsOf(member), readerRoom(member.id)]);
     const audience = audiences.of(member);
     const lastStreamed = visibleTo(audience, drafts.lastStreamed());
     socket.emit("tasks", { number: audience.number, tasks: [], lastStreamed, outage: bus.outage });
@@ -187,6 +192,10 @@ export function attachSocket(http: HttpServer, { access, bus, drafts, store }: S
     socket.on("unwatch", (taskId) => {
       if (wanted.delete(taskId)) void socket.leave(taskRoom(taskId));
     });
+
+    const cards = new Glances({ bus, drafts, loadTask }, member, (glances) => socket.emit("glances", { glances }));
+    socket.on("glance", (taskIds) => cards.follow(CardIds.safeParse(taskIds).data ?? []));
+    socket.on("disconnect", () => cards.close());
   });
 
   return {

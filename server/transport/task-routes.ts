@@ -290,6 +290,12 @@ export function taskRoutes({ tasks, dailyLimit, audit, changes, installation, re
       ({ person, param }) => tasks.retry(person, param("id")),
     ),
     route(
+      "POST /tasks/:id/dismiss",
+      ["operator", "task"],
+      { doc: ["dismissFailure", "Take a failed task out of everyone's inbox"], body: input.Nothing, reply: Task },
+      ({ person, param }) => tasks.dismissFailure(person, param("id")),
+    ),
+    route(
       "POST /tasks/:id/archive",
       ["operator", "task"],
       { doc: ["archiveRun", "Archive a run that has ended"], body: input.Nothing, reply: Task },

@@ -51,7 +51,9 @@ test("to others, every request about a private task or its child is answered as 
   ];
   const requests = [
     ...reads.map((path) => `GET /tasks/ID${path}`),
-    ...["cancel", "pause", "resume", "wrap-up", "archive", "unarchive"].map((verb) => `POST /tasks/ID/${verb}`),
+    ...["cancel", "pause", "resume", "wrap-up", "dismiss", "archive", "unarchive"].map(
+      (verb) => `POST /tasks/ID/${verb}`,
+    ),
     ...["revert", "merge", "resolve", "discard"].map((verb) => `POST /tasks/ID/${verb}`),
     ...["messages", "continue"].map(
       (verb) => `POST /tasks/ID/${verb} {"comments":[{"path":"secret.txt","line":1,"text":"Hush."}]}`,

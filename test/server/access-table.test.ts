@@ -42,7 +42,7 @@ const ROUTES = {
     ),
     ...ofTask("GET", "changes patch file standing processes processes/:processId/output"),
     ...each("GET", "/attachments/:id /model-abilities"),
-    ...each("POST", "/push /me/password /me/oidc /logout"),
+    ...each("POST", "/push /me/password /me/oidc /logout /read"),
     "PATCH /me",
     "DELETE /push",
     "GET /tokens",
@@ -51,7 +51,7 @@ const ROUTES = {
   operator: [
     ...each("POST", "/tasks /broadcasts /demo /pause /resume /setup/reload /providers/:name/check"),
     ...each("POST", "/questions/:id/answer /questions/:id/take-over"),
-    ...ofTask("POST", "messages cancel pause resume wrap-up continue retry archive unarchive"),
+    ...ofTask("POST", "messages cancel pause resume wrap-up continue retry dismiss archive unarchive"),
     ...ofTask("POST", "revert merge resolve discard processes/:processId/stop rewind fork revoke-rule"),
     ...ofTask("GET", "rewind fork file-names"),
     ...each("GET", "/branches /file-names"),
@@ -85,7 +85,10 @@ const NOT_BY_TOKEN = [
 ];
 const ACTIONS = { operator: ["continueTask", "sendMessage"] };
 /** A new socket event fails the type check until it is here. */
-const SOCKET_EVENTS = { watch: "viewer", unwatch: "viewer" } satisfies Record<keyof ClientFrames, Role>;
+const SOCKET_EVENTS = { watch: "viewer", unwatch: "viewer", glance: "viewer" } satisfies Record<
+  keyof ClientFrames,
+  Role
+>;
 
 const rig = sharedRig();
 

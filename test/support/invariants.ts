@@ -151,7 +151,10 @@ export function checkStateReplays(id: string, events: TaskEvent[], stored: TaskS
     events.map((_, index) => index + 1),
     "the log has no gaps",
   );
-  assert.deepEqual(asStored(stored), asStored(rest.reduce(reduce, initialState(id, created))));
+  const replayed = rest.reduce(reduce, initialState(id, created));
+  // Format 1 stored no highlights, so those of its tasks start empty at the upgrade.
+  const highlights = stored?.beforeCheckpoints ? stored.highlights : replayed.highlights;
+  assert.deepEqual(asStored(stored), asStored({ ...replayed, highlights }));
 }
 
 function checkProjections(id: string, events: TaskEvent[], messages: Message[], questions: Question[]): void {

@@ -153,6 +153,7 @@ export type KnownEvent =
   | RunArchivedEvent
   | TaskCompletedEvent
   | TaskFailedEvent
+  | FailureDismissedEvent
   | TaskCancelledEvent
   | CancelRequestedEvent
   | FailureDetectedEvent
@@ -499,6 +500,16 @@ export interface Operations {
    * Have a failed task take its next step, with no new message
    */
   retryTask: {
+    path: {
+      id: string;
+    };
+    body?: TakeOverQuestionBody;
+    reply: Task;
+  };
+  /**
+   * Take a failed task out of everyone's inbox
+   */
+  dismissFailure: {
     path: {
       id: string;
     };
@@ -2710,6 +2721,7 @@ export interface ListAuditReply {
       | "task.started"
       | "task.continued"
       | "task.retried"
+      | "failure.dismissed"
       | "task.rewound"
       | "task.forked"
       | "task.renamed"
@@ -3244,6 +3256,19 @@ export interface TaskFailedEvent {
   at: string;
   type: "task.failed";
   error: string;
+  [k: string]: unknown;
+}
+/**
+ * A person took the task's failure out of the inbox
+ */
+export interface FailureDismissedEvent {
+  /**
+   * From 1, without gaps
+   */
+  seq: number;
+  at: string;
+  type: "failure.dismissed";
+  by: Author;
   [k: string]: unknown;
 }
 /**
@@ -4410,6 +4435,7 @@ export const ROUTES = {
   wrapUpTask: ["POST","/api/tasks/{id}/wrap-up"],
   continueTask: ["POST","/api/tasks/{id}/continue"],
   retryTask: ["POST","/api/tasks/{id}/retry"],
+  dismissFailure: ["POST","/api/tasks/{id}/dismiss"],
   archiveRun: ["POST","/api/tasks/{id}/archive"],
   unarchiveRun: ["POST","/api/tasks/{id}/unarchive"],
   pauseAll: ["POST","/api/pause"],
@@ -4486,6 +4512,7 @@ export const EVENT_TYPES: ReadonlySet<string> = new Set([
   "run.archived",
   "task.completed",
   "task.failed",
+  "failure.dismissed",
   "task.cancelled",
   "cancel.requested",
   "failure.detected",

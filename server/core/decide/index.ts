@@ -13,6 +13,7 @@ import {
   changeModel,
   claim,
   continueTask,
+  dismissFailure,
   fail,
   finishIfDone,
   pause,
@@ -84,6 +85,8 @@ function dispatch(decision: Decision, command: Command): Verdict {
       return over ?? wrapUp(decision, command);
     case "archive":
       return task.archived === command.archived ? undefined : decision.emit({ ...command, type: "run.archived" });
+    case "dismissFailure":
+      return dismissFailure(decision, command);
     case "continue":
       return continueTask(decision, command);
     case "retry":

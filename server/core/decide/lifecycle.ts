@@ -189,3 +189,9 @@ function closeDown(decision: Decision, ending: string): void {
   }
   closeMailbox(decision, `The task ${ending} before the model replied to this message.`);
 }
+
+export function dismissFailure(decision: Decision, { by }: CommandOf<"dismissFailure">): Verdict {
+  const { task } = decision;
+  if (task.outcome !== "failed") return refuse("conflict", "The task is not failed, so there is nothing to dismiss.");
+  return task.failureDismissed ? undefined : decision.emit({ type: "failure.dismissed", by });
+}

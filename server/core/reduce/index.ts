@@ -6,6 +6,7 @@ import { addUsage, addUsageKeepingCost } from "@/server/core/usage";
 import { applyApprovals } from "./approvals";
 import { applyExternal } from "./external";
 import { applyFiles } from "./files";
+import { trackHighlights } from "./highlights";
 import { changeModel, end, keepClock, startAgain } from "./lifecycle";
 import { endBackoff, enter } from "./phases";
 import { applyProcess } from "./processes";
@@ -19,6 +20,7 @@ const { produce } = new Immer({ autoFreeze: false });
 export function reduce(state: TaskState, event: TaskEvent): TaskState {
   return produce(state, (task) => {
     trackRepetition(task, event);
+    trackHighlights(task, event);
     apply(task, event);
     task.seq = event.seq;
     task.updatedAt = event.at;
@@ -89,6 +91,10 @@ function apply(task: TaskState, event: TaskEvent): void {
       break;
     case "run.archived":
       task.archived = event.archived;
+      task.revived = true;
+      break;
+    case "failure.dismissed":
+      task.failureDismissed = true;
       task.revived = true;
       break;
     case "task.completed":

@@ -23,6 +23,7 @@ export function startAgain(
   task.retry = null;
   task.revived = true;
   task.archived = false;
+  task.failureDismissed = false;
   task.crashes = 0;
   task.unsentNotes = [];
   task.rejections = 0;

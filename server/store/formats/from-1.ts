@@ -90,6 +90,7 @@ export const fromFormat1: Upgrade = {
     private: false,
     hostGone: false,
     failureDismissed: false,
+    highlights: { plan: null, message: null, subjects: [] },
     lastReply: lastReplyOf(state, misfit),
     emptyReplies: 0,
     earlierResults: [],

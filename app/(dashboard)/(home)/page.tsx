@@ -1,0 +1,4 @@
+/** The layout draws the home screen. */
+export default function HomePage() {
+  return null;
+}

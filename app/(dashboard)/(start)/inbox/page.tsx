@@ -1,4 +1,0 @@
-/** The inbox is a pane of the dashboard. Where not all panes fit, it takes the start screen's place at this address. */
-export default function InboxPage() {
-  return null;
-}

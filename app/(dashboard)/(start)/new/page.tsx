@@ -1,4 +1,0 @@
-/** The layout draws the start screen, and at this address puts the focus in its prompt. */
-export default function NewTaskPage() {
-  return null;
-}

@@ -1,4 +1,0 @@
-/** The runs are a pane of the dashboard. On a phone, they take the start screen's place at this address. */
-export default function RunsPage() {
-  return null;
-}

@@ -1,0 +1,16 @@
+import { type ReactNode } from "react";
+import { usePointedAt } from "@/components/ui/use-pointed-at";
+import { ToReview } from "./to-review";
+import { Working } from "./working";
+
+/** What to review and what is working. They hold still while the pointer is over them, or over the `children` below. */
+export function TaskLists({ children }: { children: ReactNode }) {
+  const { isPointedAt, handlers } = usePointedAt();
+  return (
+    <div className="flex flex-col gap-4" {...handlers}>
+      <ToReview isFrozen={isPointedAt} />
+      <Working isFrozen={isPointedAt} />
+      {children}
+    </div>
+  );
+}

@@ -1,0 +1,71 @@
+import { useMemo, useState } from "react";
+import { flatten, isLive } from "@/components/data/board";
+import { overlapLabels, useOverlaps } from "@/components/data/overlaps";
+import { useForest } from "@/components/data/tasks";
+import type { TaskSummary } from "@/server/core/shapes";
+import { nameOf } from "@/server/core/views";
+import { EmptyList, HomeSection, ShowAll } from "./home-section";
+import { useCardsOnScreen } from "./use-cards-on-screen";
+import { useStillList } from "./use-still-list";
+import { WorkingCard } from "./working-card";
+
+const FIRST_CARDS = 8;
+
+/** How many are at work, as the top bar counts them, and how many of the others there are. */
+function figureOf(live: TaskSummary[]): string {
+  const working = live.filter(({ activity }) => activity.kind === "working").length;
+  const paused = live.filter(({ activity }) => activity.kind === "paused").length;
+  const waiting = live.length - working - paused;
+  return [String(working), waiting > 0 && `${waiting} waiting`, paused > 0 && `${paused} paused`]
+    .filter(Boolean)
+    .join(" · ");
+}
+
+/** A card for each live task, in the order of the list of runs. */
+export function Working({ isFrozen }: { isFrozen: boolean }) {
+  const forest = useForest();
+  const [steeredId, setSteeredId] = useState<string | null>(null);
+  const [showsAll, setShowsAll] = useState(false);
+  const all = forest?.roots.flatMap(flatten).map(({ task }) => task) ?? [];
+  // A card that is being written in keeps its place, and stays when its task ends.
+  const wanted = all.filter((task) => isLive(task) || task.id === steeredId);
+  const { tasks, arrivals, show } = useStillList(wanted, isFrozen || wanted.some(({ id }) => id === steeredId));
+  const overlaps = useOverlaps();
+  const overlapOf = useMemo(() => overlapLabels(overlaps), [overlaps]);
+  const watchCard = useCardsOnScreen();
+
+  function runNameOf({ parentId, rootId }: TaskSummary): string | undefined {
+    const root = parentId && forest?.nodes.get(rootId)?.task;
+    return root ? nameOf(root) : undefined;
+  }
+
+  return (
+    <HomeSection
+      title="Working"
+      figure={figureOf(wanted.filter(isLive))}
+      arrivals={arrivals}
+      onShowArrivals={() => show(wanted)}
+    >
+      {tasks.length === 0 ? (
+        <EmptyList>Nothing is running.</EmptyList>
+      ) : (
+        <ul className="grid grid-cols-1 gap-2 @2xl:grid-cols-2">
+          {tasks
+            .filter(({ id }, index) => showsAll || index < FIRST_CARDS || id === steeredId)
+            .map((task) => (
+              <WorkingCard
+                key={task.id}
+                task={task}
+                runName={runNameOf(task)}
+                overlap={overlapOf.get(task.id)}
+                isSteered={task.id === steeredId}
+                onSteer={setSteeredId}
+                watchCard={watchCard}
+              />
+            ))}
+        </ul>
+      )}
+      <ShowAll hidden={tasks.length - FIRST_CARDS} isOpen={showsAll} onToggle={() => setShowsAll(!showsAll)} />
+    </HomeSection>
+  );
+}

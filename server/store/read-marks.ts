@@ -1,0 +1,73 @@
+import { endingToRead, type Backlog, type NewReadMarks } from "@/server/core/attention";
+import type { TaskState } from "@/server/core/state";
+import { BUILT_IN_OWNER, restrictedAccountOf, type Reader } from "@/server/core/team";
+import type { Database } from "./database";
+import { visibleTo } from "./filters";
+import type { ReadMark as ReadMarkRow } from "./generated/sqlite/client";
+import type { Statement } from "./statements";
+
+/**
+ * What a commit changes of who has yet to read a task. An ending becomes unread for each account that there is then, so
+ * a list of unread tasks costs nothing for those that have been read, and a newcomer starts with none.
+ */
+export function unreadRows(before: TaskState | null, task: TaskState): Statement[] {
+  if (task.archived && !before?.archived) {
+    const sql =
+      'UPDATE "ReadMark" SET "unreadSince" = NULL WHERE "taskId" IN (SELECT id FROM "Task" WHERE "rootId" = ?)';
+    return [{ sql, values: [task.id] }];
+  }
+  const ending = endingToRead(task);
+  if (!ending || (before?.outcome && before.phaseSince === task.phaseSince)) return [];
+  // Without a WHERE, SQLite would take ON CONFLICT for the condition of a join.
+  const sql = `INSERT INTO "ReadMark" (account, "taskId", "unreadSince")
+    SELECT id, ?, CASE WHEN id = ? THEN NULL ELSE ? END
+    FROM (SELECT id FROM "User" UNION SELECT '${BUILT_IN_OWNER.id}') AS accounts WHERE true
+    ON CONFLICT ("taskId", account) DO UPDATE SET "unreadSince" = excluded."unreadSince"`;
+  return [{ sql, values: [task.id, ending.knownTo ?? "", ending.at] }];
+}
+
+const MARK_READ = `INSERT INTO "ReadMark" (account, "taskId", step)
+  SELECT ?, id, CAST(? AS INTEGER) FROM "Task" WHERE id = ? AND ("privateTo" IS NULL OR "privateTo" = COALESCE(?, "privateTo"))
+  ON CONFLICT ("taskId", account) DO UPDATE SET
+    step = CASE WHEN excluded.step > "ReadMark".step THEN excluded.step ELSE "ReadMark".step END,
+    "unreadSince" = CASE WHEN "ReadMark"."unreadSince" <= ? THEN NULL ELSE "ReadMark"."unreadSince" END`;
+
+/** How far each person has read each task, and what is left for them. */
+export class ReadMarkTable {
+  constructor(private readonly database: Database) {}
+
+  /** The run of each of the latest tasks in one of a person's backlogs. An open failure is in its own backlog alone. */
+  async backlogRunIds(reader: Reader, backlog: Backlog, take: number): Promise<string[]> {
+    const { db } = this.database;
+    const ended = { ...visibleTo(reader), live: false, archived: false, openFailure: backlog === "failed" };
+    const select = { rootId: true };
+    if (backlog === "unread") {
+      const where = { account: reader.id, unreadSince: { not: null }, task: ended };
+      const orderBy = { unreadSince: "desc" } as const;
+      const marks = await db.readMark.findMany({ where, select: { task: { select } }, orderBy, take });
+      return marks.map(({ task }) => task.rootId);
+    }
+    const where = { ...ended, unmerged: backlog === "unmerged" || undefined };
+    const tasks = await db.task.findMany({ where, select, orderBy: { updatedAt: "desc" }, take });
+    return tasks.map(({ rootId }) => rootId);
+  }
+
+  inRuns(account: string, rootIds: string[]): Promise<ReadMarkRow[]> {
+    return this.database.db.readMark.findMany({ where: { account, task: { rootId: { in: rootIds } } } });
+  }
+
+  /** A mark for a task that does not exist, or that is hidden from the reader, is left out. */
+  async save(reader: Reader, { marks, allBefore }: NewReadMarks): Promise<void> {
+    // In one order, so that two requests at once cannot each wait for a row that the other has locked.
+    const statements = marks
+      .toSorted((a, b) => a.taskId.localeCompare(b.taskId))
+      .map(({ taskId, step, endedAt }) => ({
+        sql: MARK_READ,
+        values: [reader.id, step, taskId, restrictedAccountOf(reader), endedAt ?? ""],
+      }));
+    await this.database.write(statements);
+    if (!allBefore) return;
+    const where = { account: reader.id, unreadSince: { lte: allBefore } };
+    await this.database.db.readMark.updateMany({ where, data: { unreadSince: null } });
+  }
+}
