@@ -19,7 +19,7 @@ import { driverOf } from "@/server/drivers/registry";
 
 /** The agents, models and folders of this server: the operator's, and the demo's. */
 export class Installation implements Catalog {
-  /** Keeps a provider's revision from revealing anything of its key. */
+  /** Keeps a revision from revealing anything of a key. */
   private readonly revisionSecret = randomBytes(32);
 
   constructor(
@@ -94,6 +94,7 @@ export class Installation implements Catalog {
       mcpServers: Object.entries(mcpServers).map(([name, { url, command }]) => ({
         name,
         source: command ?? URL.parse(url ?? "")?.host ?? "",
+        revision: this.revisionOf(mcpServers[name]),
       })),
       otherAgents: [
         ...describePresets(childEnv.PATH),
@@ -147,7 +148,6 @@ export class Installation implements Catalog {
   private describeProvider(provider: Provider): Setup["providers"][number] {
     const { name, source, keyVariable, key, models, baseUrl, contextWindow, isDeclared, spec } = provider;
     const isSaved = this.settings.config.savedVariables.get(keyVariable ?? "") === "in force";
-    const tested = JSON.stringify([spec.type, baseUrl, key, this.settings.problem?.text]);
     return {
       name,
       ready: isReady(provider),
@@ -159,8 +159,14 @@ export class Installation implements Catalog {
       contextWindow,
       isServer: spec.type === "openai-compatible",
       isDeclared,
-      revision: createHmac("sha256", this.revisionSecret).update(tested).digest("base64url").slice(0, 12),
+      revision: this.revisionOf([spec.type, baseUrl, key]),
     };
+  }
+
+  /** A string that changes with the settings that a test used, and when the files stop loading. */
+  private revisionOf(tested: unknown): string {
+    const text = JSON.stringify([tested, this.settings.problem?.text]);
+    return createHmac("sha256", this.revisionSecret).update(text).digest("base64url").slice(0, 12);
   }
 
   /**

@@ -14,7 +14,7 @@ export const setupChanges = {
   changeServer: (name: string, body: BodyOf<"PATCH /providers/:name">) =>
     request("PATCH /providers/:name", { params: { name }, body }),
   removeProvider: (name: string) => request("DELETE /providers/:name", { params: { name } }),
-  chooseDefaultModel: (model: string | null) => request("POST /default-model", { body: { model } }),
+  chooseDefaultModel: (model: string) => request("POST /default-model", { body: { model } }),
   addWorkspace: (body: BodyOf<"POST /workspaces">) => request("POST /workspaces", { body }),
   moveWorkspace: (path: string, newPath: string) => request("PATCH /workspaces", { body: { path, newPath } }),
   removeWorkspace: (path: string) => request("DELETE /workspaces", { body: { path } }),

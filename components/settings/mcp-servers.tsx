@@ -29,7 +29,12 @@ export function McpServers({ servers }: { servers: Server[] }) {
   return (
     <>
       {servers.map((server) => (
-        <McpRow key={server.name} {...server} signIn={signIns.data?.find((each) => each.server === server.name)} />
+        // A test is forgotten once the server's settings change.
+        <McpRow
+          key={`${server.name} ${server.revision}`}
+          {...server}
+          signIn={signIns.data?.find((each) => each.server === server.name)}
+        />
       ))}
       {servers.length === 0 && (
         <p className="border-b px-3 py-2.5 text-meta text-muted">

@@ -27,9 +27,7 @@ export function FirstSteps({ setup }: { setup: Setup }) {
   const [defaultTest] = useProviderTests(provider ? [provider] : []);
   const folder = workspaces[0]?.path;
   const broken = problems.filter((problem) => problem.broken).length;
-  const unread = problems.find(
-    (problem) => !problem.broken && problem.file !== setup.configFile && problem.file === `${folder}/tiller.yaml`,
-  );
+  const unread = problems.find(({ file }) => file !== setup.configFile && file === `${folder}/tiller.yaml`);
   return (
     <Section title="First steps" className="divide-y">
       {broken > 0 && (

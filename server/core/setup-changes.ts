@@ -7,8 +7,8 @@ import { Setup } from "./setup";
 export const SingleLine = z
   .string()
   .trim()
-  .min(1, "must not be blank")
-  .max(4096, "is too long")
+  .min(1)
+  .max(4096)
   .refine((text) => !/[\p{Cc}\p{Cs}\u2028\u2029\uFEFF]/u.test(text), "must be one line, with no control characters")
   .refine((text) => !text.includes("${"), "must not contain ${");
 
@@ -38,7 +38,7 @@ const ShownAddress = z.string().max(4096);
 export const NewKey = z.strictObject({ key: Key, shownAddress: ShownAddress });
 export type NewKey = z.output<typeof NewKey>;
 
-const contextWindow = z.int("must be a whole number").min(1000, "must be at least 1000").nullable().default(null);
+const contextWindow = z.int().min(1000).nullable().default(null);
 
 export const NewServer = z.strictObject({
   name: z
@@ -61,10 +61,7 @@ export const ChangedServer = z.strictObject({
 });
 export type ChangedServer = z.output<typeof ChangedServer>;
 
-export const DefaultModel = z.strictObject({
-  /** Null leaves the choice to Tiller. */
-  model: SingleLine.max(200, "is too long").nullable(),
-});
+export const DefaultModel = z.strictObject({ model: SingleLine.max(200) });
 
 /** One of the workspaces, as `Setup` names it. */
 export const KnownWorkspace = z.strictObject({ path: z.string().max(4096) });

@@ -57,7 +57,7 @@ export type DefaultWorkspace = z.infer<typeof DefaultWorkspace>;
 export const Setup = z.object({
   defaultModel: z.string().nullable(),
   providers: z.array(Provider),
-  mcpServers: z.array(z.object({ name: z.string(), ...internal({ source: z.string() }) })),
+  mcpServers: z.array(z.object({ name: z.string(), ...internal({ source: z.string(), revision: z.string() }) })),
   problems: z.array(Problem),
   workspaces: z.array(z.object({ path: z.string(), agents: z.array(OfferedAgent) })),
   ...internal({

@@ -242,3 +242,11 @@ test("a folder that would give agents too much is refused, also through a link",
   for (const [path, why] of Object.entries(refusals))
     expect(await addFolder(path), path).toMatch(new RegExp(`^Refused.*${why}`));
 });
+
+test("a workspace is not removed while that would put a folder of its on Tiller's own PATH", async () => {
+  const env = { PATH: "" };
+  const { apply, at } = install({ "tiller.yaml": "workspaces: [../shop]\n" }, { env });
+  env.PATH = `${at("../shop/bin")}:/usr/bin`;
+  writeFileSync(at(".env"), "");
+  expect(await apply((present) => removeWorkspace(present, at("../shop")))).toContain("is on the server’s PATH");
+});

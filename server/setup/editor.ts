@@ -9,6 +9,7 @@ import type { Settings } from "@/server/config/settings";
 import { accept, refuse, type Result } from "@/server/core/refusal";
 import { ConfigFile } from "./config-file";
 import type { EnteredKey, FileName, Plan, Step } from "./plan";
+import { checkKeysStay, checkPathStays } from "./safeguards";
 
 const OWNER_ONLY = 0o600;
 
@@ -114,19 +115,11 @@ export class ConfigEditor {
     file.checkWritable();
   }
 
-  /** Throws unless these texts load, and send each known key only where it was meant to go. */
+  /** Throws unless these texts load, and are safe to put in force. */
   private checkTexts(texts: ConfigTexts, { entered }: Plan, before: Config): void {
-    const known = [
-      ...before.providers.map(({ key, baseUrl }) => ({ key, address: baseUrl })),
-      ...(entered ? [entered] : []),
-    ];
-    for (const { name, key, keyVariable, baseUrl } of this.settings.preview(texts).providers) {
-      const addresses = known.filter((each) => key !== null && each.key === key).map(({ address }) => address);
-      if (addresses.length > 0 && !addresses.includes(baseUrl))
-        throw new ConfigError(
-          `The provider ${name} would send the key in ${keyVariable} to an address that it was not entered for. Remove that key first.`,
-        );
-    }
+    const after = this.settings.preview(texts);
+    checkKeysStay(before, after, entered);
+    checkPathStays(before, after);
   }
 }
 

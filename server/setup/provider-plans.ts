@@ -91,7 +91,10 @@ export function removeKey(present: Present, name: string): Result<Plan> {
   if (!provider) return noSuchProvider(name);
   const { keyVariable: variable, isDeclared } = provider;
   if (!variable || !savedVariables.has(variable))
-    return refuse("conflict", `${envFile} has no key for ${name}. Unset one in the server’s environment there.`);
+    return refuse(
+      "conflict",
+      `${envFile} has no key for ${name}. A key in the server’s environment cannot be removed here.`,
+    );
   if (sharesVariable(present, provider))
     return refuse("conflict", `Something else in the configuration reads ${variable} too. Edit ${envFile} by hand.`);
   const isHidden = savedVariables.get(variable) === "hidden";
@@ -175,13 +178,13 @@ export function removeProvider(present: Present, name: string): Result<Plan> {
   });
 }
 
-export function chooseDefaultModel({ config }: Present, model: string | null): Result<Plan> {
-  const located = model === null ? null : locateModel(config.providers, model);
+export function chooseDefaultModel({ config }: Present, model: string): Result<Plan> {
+  const located = locateModel(config.providers, model);
   if (typeof located === "string") return refuse("invalid_input", located);
-  if (located && !isReady(located.provider)) return refuse("invalid_input", `${located.provider.name} has no key yet.`);
+  if (!isReady(located.provider)) return refuse("invalid_input", `${located.provider.name} has no key yet.`);
   return accept({
-    steps: [yamlStep([["default_model"], model ?? undefined])],
-    audit: { action: "default_model.changed", detail: model ?? "None" },
-    test: located ? { provider: located.provider.name, model: located.id } : undefined,
+    steps: [yamlStep([["default_model"], model])],
+    audit: { action: "default_model.changed", detail: model },
+    test: { provider: located.provider.name, model: located.id },
   });
 }
