@@ -14,9 +14,10 @@ export function buildAuth(
 ) {
   const { people, audit } = records;
   // Every change to people, links and tokens ends with an audit entry, so that is when open pages are told of it.
-  const addAndAnnounce: Audit["add"] = async (...entry) => {
-    await audit.add(...entry);
-    server.bus.announce("team", null);
+  const addAndAnnounce: Audit["add"] = async (by, action, ...rest) => {
+    await audit.add(by, action, ...rest);
+    // A page that loaded anything between the change of a password and its new cookie would be signed out.
+    if (action !== "password.changed") server.bus.announce("team", null);
   };
   const stores = { ...records, audit: { add: addAndAnnounce } };
   const sessions = createBetterAuth(stores);
