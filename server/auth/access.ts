@@ -10,7 +10,7 @@ import type { Bus } from "@/server/live/bus";
 import type { People } from "@/server/store/people";
 import { bearerIn, isSameToken, newToken } from "./secrets";
 import type { BetterAuth } from "./sessions";
-import type { Bearer, Tokens } from "./tokens";
+import { isOwnerToken, type Bearer, type Tokens } from "./tokens";
 
 /**
  * Who a credential belongs to. `through` is "server" for the operator's own tokens: `TILLER_TOKEN`, and the command
@@ -162,7 +162,7 @@ export class Access {
 
   private async identifyByToken(token: string): Promise<Identity | null> {
     const { config, tokens, people } = this.parts;
-    if (isSameToken(token, config().ownerToken)) return this.asBuiltInOwner("token", "TILLER_TOKEN");
+    if (isOwnerToken(token, config().ownerToken)) return this.asBuiltInOwner("token", "TILLER_TOKEN");
     if (isSameToken(token, this.localToken)) return this.asBuiltInOwner("local", "The command line");
     const bearer = await tokens.bearerOf(token);
     // Read each time, so that a token has its maker's present role on every server.

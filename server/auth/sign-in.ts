@@ -14,9 +14,10 @@ import {
   type SignInWays,
 } from "@/server/core/team";
 import type { Access, Caller } from "./access";
-import { isSameToken, linkDigest, newToken } from "./secrets";
+import { linkDigest, newToken } from "./secrets";
 import { METHODS, type AuthStores, type BetterAuth } from "./sessions";
 import { refuseIfTaken } from "./team";
+import { isOwnerToken } from "./tokens";
 
 const LINK_MS = 24 * 3600 * 1000;
 
@@ -134,7 +135,7 @@ export class SignIn {
       "unauthenticated",
       "That link or token is wrong, used or expired. Tiller prints a new link each time it starts.",
     );
-    if (!isSameToken(token, config().ownerToken)) {
+    if (!isOwnerToken(token, config().ownerToken)) {
       const { internalAdapter } = await sessions.$context;
       const link = await internalAdapter.consumeVerificationValue(linkId(token));
       if (!link || link.expiresAt <= new Date()) return wrong;

@@ -3,6 +3,7 @@ import { accept, refuse, type Result } from "@/server/core/refusal";
 import type { ApiToken } from "@/server/core/setup";
 import { restrictedAccountOf, TokenScope, type NewToken, type Reader } from "@/server/core/team";
 import type { People } from "@/server/store/people";
+import { isSameToken } from "./secrets";
 import { TOKEN_PREFIX, type BetterAuth } from "./sessions";
 
 type Row = {
@@ -25,6 +26,14 @@ export type Bearer = { credential: string; label: string; scope: TokenScope; acc
 const prefixOf = (scope: TokenScope): string => (scope === "api" ? TOKEN_PREFIX : `${TOKEN_PREFIX}${scope}_`);
 const scopeOf = (prefix: string | null): TokenScope =>
   TokenScope.options.find((scope) => prefixOf(scope) === prefix) ?? "api";
+
+/**
+ * Whether a token is the server's `TILLER_TOKEN`. Agents read their own token from a variable of that name too, so a
+ * server can be started from a shell that has one. A token for attaching or for MCP must not become the owner's by that.
+ */
+export const isOwnerToken = (given: string, ownerToken: string | null): boolean =>
+  isSameToken(given, ownerToken) &&
+  !TokenScope.options.some((scope) => scope !== "api" && given.startsWith(prefixOf(scope)));
 
 /** The conditions for the tokens that someone may list and revoke: their own, or for an owner, everyone's. */
 function managedBy(reader: Reader): { field: string; value: string }[] {
