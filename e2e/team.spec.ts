@@ -68,11 +68,11 @@ test("a page offers what its role may do, and follows a change of role", async (
   await expect(secondApp.button(/^(Allow|Always|Deny|Pause|Cancel|Wrap up|Withdraw|Edit)/)).toHaveCount(0);
 
   await secondApp.page.keyboard.press("/");
-  const commands = secondApp.page.getByRole("dialog");
+  const commands = secondApp.page.locator("dialog");
   await expect(commands).toContainText("Export the run as JSON");
   await expect(commands).not.toContainText(/New task|Pause|Cancel|Wrap up|Write a|Rename|Rewind|Change the/);
   await secondApp.page.keyboard.press("Escape");
-  await expect(commands).toBeHidden();
+  await expect(commands).toHaveCount(0);
   await secondApp.page.keyboard.press("?");
   await expect(commands).toContainText("Next task");
   await expect(commands).not.toContainText(/New task|Pause|Cancel|Merge|composer/);

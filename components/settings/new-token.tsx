@@ -3,14 +3,16 @@ import type { TokenScope } from "@/server/core/team";
 
 const exportsFor = (url: string, token: string): string => `export TILLER_URL='${url}'\nexport TILLER_TOKEN=${token}`;
 
-const curl = (path: string): string => `curl -sSg "$TILLER_URL/api${path}" -H "Authorization: Bearer $TILLER_TOKEN"`;
+const curl = (path: string): string =>
+  `curl -sSg "$TILLER_URL/api${path}" \\\n  -H "Authorization: Bearer $TILLER_TOKEN"`;
 
 /** The least that an agent can do over the attach protocol: register a task, and report its result. */
 const TRIAL_AGENT = `id=hello-$(date +%s)-$$
 ${curl("/attach/tasks")} \\
   -d '{"id": "'$id'", "stream": "1", "agent": "shell", "prompt": "Say hello"}'
 ${curl("/attach/tasks/$id/reports")} \\
-  -d '{"stream": "1", "number": 1, "reports": [{"type": "done", "result": "Hello"}]}'`;
+  -d '{"stream": "1", "number": 1,
+       "reports": [{"type": "done", "result": "Hello"}]}'`;
 
 type Snippet = { name: string; lead: string; text: string };
 

@@ -44,8 +44,8 @@ export function Copyable({ name, text }: { name: string; text: string }) {
   const copying = useCopying();
   return (
     <div className="flex flex-col gap-1">
-      <div className="flex items-start gap-2 rounded-md border bg-card py-1.5 pr-1.5 pl-2.5">
-        <code className="min-w-0 flex-1 self-center text-code wrap-anywhere whitespace-pre-wrap text-primary select-all">
+      <div className="relative flex items-start gap-2 rounded-md border bg-card py-1.5 pr-1.5 pl-2.5">
+        <code className="min-w-0 flex-1 self-center text-code break-all whitespace-pre-wrap text-primary select-all">
           {text}
         </code>
         <Button
