@@ -45,7 +45,11 @@ const latestFirst = (a: TaskSummary, b: TaskSummary): number =>
 export const tasksIn = (board: Backlogs, ...backlogs: Backlog[]): TaskSummary[] =>
   [...board.tasks.values()].filter((task) => backlogs.some((each) => isIn(each, board, task))).toSorted(latestFirst);
 
-export const toReview = (board: Backlogs): TaskSummary[] => tasksIn(board, "unread", "unmerged");
+/** Unread tasks come first, and of those, the ones with work to merge. */
+export function toReview(board: Backlogs): TaskSummary[] {
+  const rank = (task: TaskSummary) => (isUnread(board, task) ? Number(!hasUnmergedWork(task.mergeState)) : 2);
+  return tasksIn(board, "unread", "unmerged").toSorted((a, b) => rank(a) - rank(b));
+}
 
 export const hasMoreToReview = ({ overflows }: Backlogs): boolean => overflows.some((each) => each !== "failed");
 

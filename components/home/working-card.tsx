@@ -8,7 +8,7 @@ import { TaskLink } from "@/components/navigation/task-link";
 import { Age, Ago, Countdown } from "@/components/ui/age";
 import { Button } from "@/components/ui/button";
 import { Chip } from "@/components/ui/chip";
-import { plain, spend } from "@/components/ui/format";
+import { plain } from "@/components/ui/format";
 import { LineCounts } from "@/components/ui/line-counts";
 import { Receipt } from "@/components/ui/receipt";
 import { statusColour, StatusIcon } from "@/components/ui/status-icon";
@@ -24,6 +24,8 @@ type Props = {
   task: TaskSummary;
   /** The name of its run, if it is a subagent. */
   runName: string | undefined;
+  /** What it and all under it have spent. */
+  spent: string;
   /** Says which other live tasks have changed the same files. */
   overlap: string | undefined;
   isSteered: boolean;
@@ -32,7 +34,7 @@ type Props = {
 };
 
 /** Its height never changes. Its composer opens over the cards below it. */
-export const WorkingCard = memo(function WorkingCard({ task, runName, overlap, isSteered, onSteer, watchCard }: Props) {
+export const WorkingCard = memo(function WorkingCard({ task, runName, spent, overlap, isSteered, onSteer, watchCard }: Props) {
   const { id, activity } = task;
   const name = plain(nameOf(task));
   const glance = useGlance(id);
@@ -62,7 +64,7 @@ export const WorkingCard = memo(function WorkingCard({ task, runName, overlap, i
         </h3>
         <span className="min-w-0 flex-1 truncate text-meta text-muted">{plain(runName ?? "")}</span>
         <span className="shrink-0 text-meta text-muted tabular-nums">
-          {spend(task.usage.costUsd, task.usage.inputTokens + task.usage.outputTokens)}
+          {spent}
         </span>
         <Button
           ref={toggle}
@@ -100,7 +102,7 @@ function Words({ task, glance }: PartProps) {
     <div className="flex h-[2lh] flex-col justify-end overflow-hidden">
       <p className="min-h-full shrink-0 wrap-anywhere text-secondary">
         {plain(words)}
-        {glance?.streaming && <span className="ml-1 inline-block h-3.5 w-1.5 translate-y-0.5 bg-accent" />}
+        {glance?.streaming && <span className="-mr-2.5 ml-1 inline-block h-3.5 w-1.5 translate-y-0.5 bg-accent" />}
       </p>
     </div>
   );

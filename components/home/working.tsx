@@ -2,6 +2,7 @@ import { useMemo, useState } from "react";
 import { flatten, isLive } from "@/components/data/board";
 import { overlapLabels, useOverlaps } from "@/components/data/overlaps";
 import { useForest } from "@/components/data/tasks";
+import { spend } from "@/components/ui/format";
 import type { TaskSummary } from "@/server/core/shapes";
 import { nameOf } from "@/server/core/views";
 import { EmptyList, HomeSection, ShowAll } from "./home-section";
@@ -16,9 +17,8 @@ function figureOf(live: TaskSummary[]): string {
   const working = live.filter(({ activity }) => activity.kind === "working").length;
   const paused = live.filter(({ activity }) => activity.kind === "paused").length;
   const waiting = live.length - working - paused;
-  return [String(working), waiting > 0 && `${waiting} waiting`, paused > 0 && `${paused} paused`]
-    .filter(Boolean)
-    .join(" · ");
+  const others = [waiting > 0 && `${waiting} waiting`, paused > 0 && `${paused} paused`].filter(Boolean);
+  return others.length > 0 ? `${working}, with ${others.join(" and ")}` : String(working);
 }
 
 /** A card for each live task, in the order of the list of runs. */
@@ -33,6 +33,11 @@ export function Working({ isFrozen }: { isFrozen: boolean }) {
   const overlaps = useOverlaps();
   const overlapOf = useMemo(() => overlapLabels(overlaps), [overlaps]);
   const watchCard = useCardsOnScreen();
+
+  function spentUnder({ id }: TaskSummary): string {
+    const node = forest?.nodes.get(id);
+    return node ? spend(node.costUsd, node.tokens) : "";
+  }
 
   function runNameOf({ parentId, rootId }: TaskSummary): string | undefined {
     const root = parentId && forest?.nodes.get(rootId)?.task;
@@ -57,6 +62,7 @@ export function Working({ isFrozen }: { isFrozen: boolean }) {
                 key={task.id}
                 task={task}
                 runName={runNameOf(task)}
+                spent={spentUnder(task)}
                 overlap={overlapOf.get(task.id)}
                 isSteered={task.id === steeredId}
                 onSteer={setSteeredId}

@@ -22,7 +22,9 @@ export const Inbox = memo(function Inbox() {
 
   const { items, typedIn, type, keep } = useItems(isPointedAt || typing);
   const cards = useNextCard(items?.map(idOf) ?? []);
-  const waiting = items?.filter((item) => item.open && !isForParent(item)).length ?? 0;
+  const forPeople = items?.filter((item) => item.open && !isForParent(item)) ?? [];
+  const waiting = forPeople.length;
+  const isMixed = new Set(forPeople.map((item) => "question" in item)).size > 1;
   const apart = items?.filter(isForParent) ?? [];
 
   return (
@@ -35,7 +37,7 @@ export const Inbox = memo(function Inbox() {
             {hasMore && "+"}
           </span>
         )}
-        {waiting > 1 && <span className="ml-auto text-meta text-muted">Oldest first</span>}
+        {waiting > 1 && <span className="ml-auto text-meta text-muted">{isMixed ? "Failures last" : "Oldest first"}</span>}
       </div>
       {/* The list takes the focus when a card disappears. On the next card, a double key press would answer that too. */}
       <div tabIndex={-1} className="relative flex grow flex-col gap-2 overflow-y-auto p-3 outline-none" {...handlers}>
