@@ -2,9 +2,9 @@ import { join } from "node:path";
 import Database from "better-sqlite3";
 import type { Rig } from "@/test/support/rig";
 
-const TABLES = { Task: "id", Event: "taskId", Message: "taskId", Question: "taskId" };
+const TABLES = { Task: "id", Event: "taskId", Message: "taskId", Question: "taskId", ReadMark: "taskId" };
 
-/** Adds copies of a root task to a stopped server's database, each with an id of its own. The server indexes them itself. */
+/** Adds copies of a root task to a stopped server's database, each with an id of its own. They are as unread as it is, and the server indexes them itself. */
 export function cloneTask(rig: Rig, id: string, copies: number, prefix: string): void {
   const db = new Database(join(rig.folder, ".tiller/tiller.db"));
   db.exec("PRAGMA synchronous = OFF; PRAGMA cache_size = -500000");

@@ -24,8 +24,8 @@ async function timeToOpen(page: Page, url: string, id: string): Promise<number> 
 }
 
 /** The 95th percentile, in milliseconds, from a key going down to the end of the frame that shows it. */
-async function typingLatency(page: Page): Promise<number> {
-  const box = page.getByRole("textbox", { name: /^Message/ });
+export async function typingLatency(page: Page, name = /^Message/): Promise<number> {
+  const box = page.getByRole("textbox", { name });
   await box.fill("");
   const latencies = await box.evaluateHandle((element) => {
     const list: number[] = [];

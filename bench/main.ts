@@ -6,6 +6,7 @@ import { benchAttachments } from "./attachments";
 import { BenchServer } from "./bench-server";
 import { benchChanges } from "./changes";
 import { benchDashboard } from "./dashboard";
+import { benchHome } from "./home";
 import { benchInterfaces } from "./interfaces";
 import { benchLoad } from "./load";
 import { benchMoves } from "./moves";
@@ -35,6 +36,7 @@ const PARTS: Record<string, () => Promise<void>> = {
   waiting: benchWaiting,
   history: benchHistory,
   dashboard: () => onSqlite(benchMoves)().then(onSqlite(withTranscripts(benchDashboard))),
+  home: onSqlite(benchHome),
   interfaces: onSqlite(withTranscripts(benchApi, benchInterfaces)),
   attach: onSqlite((bench) => benchAttach(bench).then(() => benchAttachPython(bench))),
   tools: benchTools,

@@ -66,6 +66,7 @@ export async function benchWaiting(): Promise<void> {
 
 const READS = {
   "The dashboard's data": "/overview",
+  "Spend by model": "/spend?days=14&by=model",
   "A task's transcript": "/tasks/copy000050/transcript",
   "The open questions": "/questions?status=open",
   "A page of tasks": "/tasks?status=completed",

@@ -34,7 +34,15 @@ type Props = {
 };
 
 /** Its height never changes. Its composer opens over the cards below it. */
-export const WorkingCard = memo(function WorkingCard({ task, runName, spent, overlap, isSteered, onSteer, watchCard }: Props) {
+export const WorkingCard = memo(function WorkingCard({
+  task,
+  runName,
+  spent,
+  overlap,
+  isSteered,
+  onSteer,
+  watchCard,
+}: Props) {
   const { id, activity } = task;
   const name = plain(nameOf(task));
   const glance = useGlance(id);
@@ -63,9 +71,7 @@ export const WorkingCard = memo(function WorkingCard({ task, runName, spent, ove
           </TaskLink>
         </h3>
         <span className="min-w-0 flex-1 truncate text-meta text-muted">{plain(runName ?? "")}</span>
-        <span className="shrink-0 text-meta text-muted tabular-nums">
-          {spent}
-        </span>
+        <span className="shrink-0 text-meta text-muted tabular-nums">{spent}</span>
         <Button
           ref={toggle}
           look="quiet"

@@ -37,7 +37,9 @@ export const Inbox = memo(function Inbox() {
             {hasMore && "+"}
           </span>
         )}
-        {waiting > 1 && <span className="ml-auto text-meta text-muted">{isMixed ? "Failures last" : "Oldest first"}</span>}
+        {waiting > 1 && (
+          <span className="ml-auto text-meta text-muted">{isMixed ? "Failures last" : "Oldest first"}</span>
+        )}
       </div>
       {/* The list takes the focus when a card disappears. On the next card, a double key press would answer that too. */}
       <div tabIndex={-1} className="relative flex grow flex-col gap-2 overflow-y-auto p-3 outline-none" {...handlers}>

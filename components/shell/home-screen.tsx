@@ -26,7 +26,7 @@ function Home({ setup, focusPrompt }: Props) {
   if (firstRun && !operates)
     return <Page title="No tasks yet" lead="You are a viewer, so you can watch the team’s runs as they happen." />;
   return (
-    <div className="grow md:[scrollbar-gutter:stable] overflow-y-auto">
+    <div className="grow overflow-y-auto md:[scrollbar-gutter:stable]">
       <div className="@container mx-auto flex max-w-240 flex-col gap-4 px-5 pt-4 pb-8 max-md:px-3">
         {firstRun ? (
           <header className="md:pt-6">
@@ -42,7 +42,7 @@ function Home({ setup, focusPrompt }: Props) {
         {operates && (firstRun || needsFirstSteps(setup)) && <FirstSteps setup={setup} />}
         {firstRun ? (
           <>
-            <Demo />
+            <Demo title="Or look around first" />
             <ScriptExample />
           </>
         ) : (

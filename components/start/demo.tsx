@@ -14,10 +14,10 @@ const PREVIEW = [
   ["dep-scan", "needs_you", "Needs approval"],
 ] as const;
 
-export function Demo() {
+export function Demo({ title }: { title: string }) {
   const demo = useStartDemo();
   return (
-    <Section title="Or look around first" className="grid @md:grid-cols-[4fr_3fr]">
+    <Section title={title} className="grid @md:grid-cols-[4fr_3fr]">
       <div className="flex flex-col items-start gap-2 p-5">
         <h3 className="font-semibold">Scripted model, no key needed</h3>
         <p className="text-secondary">

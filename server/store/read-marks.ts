@@ -39,16 +39,18 @@ export class ReadMarkTable {
   /** The run of each of the latest tasks in one of a person's backlogs. An open failure is in its own backlog alone. */
   async backlogRunIds(reader: Reader, backlog: Backlog, take: number): Promise<string[]> {
     const { db } = this.database;
-    const ended = { ...visibleTo(reader), live: false, archived: false, openFailure: backlog === "failed" };
+    // Given `false` in place of this, SQLite may choose that column's index, and so read nearly every task.
+    const no = { not: true };
+    const listed = { ...visibleTo(reader), live: no, archived: no, openFailure: backlog === "failed" || no };
     const select = { rootId: true };
     if (backlog === "unread") {
-      const where = { account: reader.id, unreadSince: { not: null }, task: ended };
+      const where = { account: reader.id, unreadSince: { not: null }, task: listed };
       const orderBy = { unreadSince: "desc" } as const;
       const marks = await db.readMark.findMany({ where, select: { task: { select } }, orderBy, take });
       return marks.map(({ task }) => task.rootId);
     }
-    const where = { ...ended, unmerged: backlog === "unmerged" || undefined };
-    const tasks = await db.task.findMany({ where, select, orderBy: { updatedAt: "desc" }, take });
+    const where = { ...listed, unmerged: backlog === "unmerged" || undefined };
+    const tasks = await db.task.findMany({ where, select, orderBy: { position: "desc" }, take });
     return tasks.map(({ rootId }) => rootId);
   }
 

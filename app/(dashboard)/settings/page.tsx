@@ -13,6 +13,7 @@ import { Tokens } from "@/components/settings/tokens";
 import { WithSetup } from "@/components/settings/with-setup";
 import { Models } from "@/components/setup/models";
 import { Workspaces } from "@/components/setup/workspaces";
+import { Demo } from "@/components/start/demo";
 import { Button } from "@/components/ui/button";
 import { ErrorNote } from "@/components/ui/notice";
 import { Page } from "@/components/ui/page";
@@ -26,6 +27,7 @@ export default function SettingsPage() {
 function Settings({ setup }: { setup: Setup }) {
   const signOut = useSignOut();
   const owns = useCan("owner");
+  const operates = useCan("operator");
   const { alone } = useMe();
   return (
     <Page
@@ -65,6 +67,7 @@ function Settings({ setup }: { setup: Setup }) {
             ))}
           </Section>
         ))}
+        {operates && <Demo title="The demo" />}
         <div>
           <Button size="form" onClick={() => signOut.mutate()}>
             <LogOut /> Sign out

@@ -152,6 +152,11 @@ export class Tiller {
     return this.call("retryTask", { path: { id } });
   }
 
+  /** Takes a failed task out of everyone's inbox. It can still be retried. */
+  dismiss(id: string): Promise<api.Task> {
+    return this.call("dismissFailure", { path: { id } });
+  }
+
   /** Changes a task's name, or the model of its next request. */
   edit(id: string, edit: api.EditTaskBody): Promise<api.Task> {
     return this.call("editTask", { path: { id }, body: edit });
