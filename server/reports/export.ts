@@ -1,6 +1,8 @@
 import { setImmediate as letOthersRun } from "node:timers/promises";
 import type { Nodes, PhrasingContent, RootContent } from "mdast";
+import { gfmFromMarkdown, gfmToMarkdown } from "mdast-util-gfm";
 import { toMarkdown } from "mdast-util-to-markdown";
+import { gfm } from "micromark-extension-gfm";
 import { isImage, type Attachment } from "@/server/core/attachments";
 import { entriesOf, type Entry, type Log, type RewindEntry } from "@/server/core/entries";
 import { isInSpans } from "@/server/core/lineage";
@@ -19,6 +21,10 @@ import type { Store } from "@/server/store/store";
 
 /** A longer note is exported as a block, since escaping takes quadratic time. */
 const LONGEST_NOTE = 2000;
+
+// GitHub's Markdown, as on the page. Tables are not padded, since one wide cell would lengthen every row.
+const READING = { extensions: [gfm()], mdastExtensions: [gfmFromMarkdown()] };
+const WRITING = { bullet: "-" as const, extensions: [gfmToMarkdown({ tablePipeAlign: false })] };
 
 /** Reads one task at a time, so that a large run is never in memory at once. A result that was cut is loaded whole. */
 async function* logsUnder(store: Store, top: TaskState): AsyncGenerator<{ task: TaskState; log: Log }> {
@@ -91,7 +97,7 @@ export async function* exportMarkdown(store: Store, top: TaskState): AsyncGenera
 
 /** Control characters are removed again from the output, since parsing turns an entity such as `&#x202E;` into one. */
 const markdownOf = (children: RootContent[]): string =>
-  `${plainText(toMarkdown({ type: "root", children }, { bullet: "-" }))}\n`;
+  `${plainText(toMarkdown({ type: "root", children }, WRITING))}\n`;
 
 const words = (value: string): PhrasingContent[] => [{ type: "text", value: plainText(value) }];
 const caption = (text: string): RootContent => ({
@@ -181,15 +187,23 @@ function messageCaption({ author, status, step, hurriedBy, withdrawnBy, answerTo
 
 /** An agent's Markdown, with the same care as on the page: HTML stays text, no image loads, and only web addresses are links. */
 function prose(text: string): RootContent[] {
-  const tree = parseIfSafe(plainText(text));
+  const tree = parseIfSafe(plainText(text), READING);
   if (!tree) return [block(text)];
   const disarm = (node: Nodes, inline: boolean): Nodes => {
     if (node.type === "html") return inline ? { type: "text", value: node.value } : block(node.value);
     if (node.type === "image" || node.type === "imageReference")
       return { type: "text", value: `[image: ${node.alt ?? ""}]` };
+    // The parser makes a link of a bare email address.
+    if (
+      node.type === "link" &&
+      node.url.startsWith("mailto:") &&
+      node.children[0]?.type === "text" &&
+      node.url === `mailto:${node.children[0].value}`
+    )
+      return node.children[0];
     if ("url" in node && !/^https?:\/\//i.test(node.url)) node.url = "";
     if (!("children" in node)) return node;
-    const within = inline || node.type === "paragraph" || node.type === "heading";
+    const within = inline || ["paragraph", "heading", "tableCell"].includes(node.type);
     return { ...node, children: node.children.map((child) => disarm(child, within)) } as Nodes;
   };
   return tree.children.map((node) => disarm(node, false) as RootContent);
