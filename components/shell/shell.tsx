@@ -7,6 +7,7 @@ import { runCommand } from "@/components/commands/registry";
 import { Broadcasts } from "@/components/composer/broadcast";
 import { WRITE_MESSAGE } from "@/components/composer/message-box";
 import { useCan } from "@/components/data/me";
+import { useUnpinDeleted } from "@/components/data/pins";
 import { useSelecting } from "@/components/data/selection";
 import { useLiveSince } from "@/components/data/tasks";
 import { useReviewCommand } from "@/components/home/use-review-command";
@@ -60,6 +61,7 @@ function Panes({ children: page }: { children: ReactNode }) {
   useFocusRescue();
   useScreenCommands();
   useReviewCommand();
+  useUnpinDeleted();
   const address = useOpenTaskAddress();
   const taskId = address?.taskId ?? null;
   const centreOnly = useFirstRun() && !taskId;

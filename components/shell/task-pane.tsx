@@ -1,17 +1,17 @@
 import { clsx } from "clsx";
-import { Activity, memo, useEffect, useEffectEvent, useLayoutEffect, useMemo, useRef, useState } from "react";
+import { Activity, memo, useLayoutEffect, useMemo, useRef, useState } from "react";
 import { LateChangesTab } from "@/components/changes/late-changes-tab";
 import { runCommand } from "@/components/commands/registry";
 import { CommandScope } from "@/components/commands/use-command";
 import { Composer } from "@/components/composer/composer";
 import { WRITE_MESSAGE } from "@/components/composer/message-box";
 import { Unsent } from "@/components/composer/unsent";
-import { usePins } from "@/components/data/pins";
 import { useSelecting } from "@/components/data/selection";
 import { useMissing, useTask } from "@/components/data/tasks";
 import { takeFocusRequest } from "@/components/navigation/open-task";
 import { ProcessList } from "@/components/processes/process-list";
 import { ForkSource } from "@/components/rewinds/fork-links";
+import { ArchivedNote } from "@/components/task-header/archived-note";
 import { ChangesSummary } from "@/components/task-header/changes-summary";
 import { Details } from "@/components/task-header/details";
 import { FailureActions } from "@/components/task-header/failure-actions";
@@ -36,9 +36,6 @@ type Props = {
 export const TaskPane = memo(function TaskPane({ id, tab, step }: Props) {
   const task = useTask(id);
   const missing = useMissing(id);
-  const { pins, togglePin } = usePins();
-  const unpin = useEffectEvent(() => pins.includes(id) && togglePin(id));
-  useEffect(() => void (missing && unpin()), [missing]);
   if (task) return <LoadedTask task={task} tab={tab} step={step} />;
   if (!missing) return <Skeleton label="Loading the task" />;
   return (
@@ -88,6 +85,7 @@ function LoadedTask({ task, tab, step }: Omit<Props, "id"> & { task: TaskSummary
           <NeedYou />
         </TaskHeader>
         {task.forkedFrom && tab !== null && <ForkSource forkId={id} from={task.forkedFrom} />}
+        <ArchivedNote rootId={task.rootId} />
         {task.wrappingUp && <WrapUpWait taskId={id} />}
         <ProcessList key={id} taskId={id} processes={task.processes} />
         {tab !== null && <TaskTabs task={task} current={shown} />}
