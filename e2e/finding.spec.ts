@@ -128,3 +128,55 @@ test("a filter finds runs that are older than the latest 30, and says where it h
   await older.click();
   await expect(app.runs.getByRole("link")).toHaveCount(32);
 });
+
+test("Enter opens a hit of the words that are in the box, and older hits can be had", async ({ page, app, rig }) => {
+  const walrus = await rig.start(({ number }) => ({
+    text: `A walrus, ${number}.`,
+    calls: number < 35 ? [noopCall] : [],
+  }));
+  const heron = await rig.start([{ text: "A heron." }]);
+  await Promise.all([walrus.reach("completed"), heron.reach("completed")]);
+  const box = page.getByRole("dialog").getByRole("combobox");
+  const hits = page.getByRole("option", { name: /walrus/ });
+  await app.open();
+  await page.keyboard.press("ControlOrMeta+k");
+  await box.fill("walrus");
+  await expect(hits).toHaveCount(30);
+  await page.getByRole("option", { name: "Show older results" }).click();
+  await expect(hits).toHaveCount(35);
+  await expect(page.getByRole("dialog").getByRole("option", { selected: true })).toContainText("A walrus, 5.");
+
+  await box.fill("walrus 3");
+  await expect(page.getByRole("dialog").getByRole("option", { selected: true, disabled: false })).toContainText(
+    "A walrus, 35.",
+  );
+
+  const search = new Gate();
+  await page.route("**/api/search*", (route) => search.pass().then(() => route.continue()));
+  await box.fill("heron");
+  await box.press("Enter");
+  search.open();
+  await expect(page).toHaveURL(new RegExp(await heron.path()));
+});
+
+test("archiving shows on the task, and a run that is deleted loses its pin", async ({ page, app, rig }) => {
+  const pinned = await rig.start();
+  const other = await rig.start();
+  await Promise.all([pinned.reach("completed"), other.reach("completed")]);
+  const note = page.getByText("This run is archived");
+  await app.open(pinned);
+  for (const action of ["Pin side by side", "Archive the run"]) {
+    await app.button("More actions").click();
+    await page.getByRole("button", { name: action }).click();
+  }
+  await expect(note).toBeVisible();
+  await app.button("Restore").click();
+  await expect(note).toBeHidden();
+
+  await app.switchTo(other);
+  await page.reload();
+  const pins = page.getByRole("link", { name: "1 pinned" });
+  await expect(pins).toBeVisible();
+  await rig.ok("DELETE", await pinned.path());
+  await expect(pins).toBeHidden();
+});

@@ -1,4 +1,4 @@
-import { keepPreviousData, useQuery } from "@tanstack/react-query";
+import { keepPreviousData, useInfiniteQuery, useQuery } from "@tanstack/react-query";
 import { request } from "./http";
 import { useBoard } from "./tasks";
 
@@ -19,10 +19,15 @@ export function useTimeline(rootId: string) {
   });
 }
 
-export const useSearch = (query: string) =>
-  useQuery({
-    queryKey: ["search", query],
-    queryFn: async ({ signal }) => (query ? (await request("GET /search", { query: { q: query }, signal })).items : []),
+/** While new words are searched for, the hits of the last ones stay, as placeholder data. */
+export const useSearch = (words: string) =>
+  useInfiniteQuery({
+    queryKey: ["search", words],
+    queryFn: async ({ signal, pageParam: cursor }) =>
+      words ? request("GET /search", { query: { q: words, cursor }, signal }) : { items: [], next: null },
+    initialPageParam: "0",
+    getNextPageParam: ({ next }) => next,
+    select: ({ pages }) => pages.flatMap(({ items }) => items),
     placeholderData: keepPreviousData,
     gcTime: 0,
   });

@@ -1,39 +1,22 @@
 import { Command as List } from "cmdk";
 import { Search } from "lucide-react";
-import { useEffect, useState } from "react";
+import { useState, type KeyboardEvent } from "react";
 import { allCommands, canRun, runCommand, type Command } from "@/components/commands/registry";
 import { lineageOf } from "@/components/data/board";
-import { useSearch } from "@/components/data/reports";
 import { useBoard } from "@/components/data/tasks";
 import { openTask } from "@/components/navigation/open-task";
 import { Dialog } from "@/components/ui/dialog";
 import { plain } from "@/components/ui/format";
-import { Key } from "@/components/ui/keys";
+import { isEnter, Key } from "@/components/ui/keys";
 import { ErrorNote } from "@/components/ui/notice";
 import { StatusIcon } from "@/components/ui/status-icon";
-import { isInSpans } from "@/server/core/lineage";
 import { nameOf } from "@/server/core/views";
 import { keysOf } from "./keys-of";
+import { GROUP, ITEM, TaskPath } from "./parts";
+import { TranscriptHits } from "./transcript-hits";
+import { useTranscriptSearch } from "./use-transcript-search";
 
-const SEARCH_DELAY_MS = 120;
 const MOST_TASKS = 8;
-
-const ITEM =
-  "flex min-h-field cursor-pointer items-center gap-2 rounded-md px-2 py-1 data-[selected=true]:bg-accent-tint";
-const GROUP =
-  "[&_[cmdk-group-heading]]:px-2 [&_[cmdk-group-heading]]:py-1.5 [&_[cmdk-group-heading]]:text-meta [&_[cmdk-group-heading]]:text-muted";
-
-/** A task's name after those of its ancestors. Where there is too little room, theirs are cut short first. */
-function TaskPath({ path, after }: { path: string[]; after?: string }) {
-  const ancestors = path.slice(0, -1).map((name) => `${plain(name)} › `);
-  return (
-    <span className="flex min-w-0 flex-1 *:overflow-hidden *:text-ellipsis *:whitespace-pre">
-      <span>{ancestors.join("")}</span>
-      <span className={ancestors.length > 0 ? "max-w-3/4 shrink-0" : undefined}>{plain(path.at(-1) ?? "")}</span>
-      <span className="shrink-0">{after}</span>
-    </span>
-  );
-}
 
 function CommandKeys({ command }: { command: Command }) {
   const keys = keysOf(command);
@@ -43,12 +26,8 @@ function CommandKeys({ command }: { command: Command }) {
 /** `onPick` closes the palette, and then does what was picked. */
 export function Palette({ onPick }: { onPick: (action?: () => void) => void }) {
   const [typed, setTyped] = useState("");
-  const [settled, setSettled] = useState("");
   const query = typed.trim();
-  useEffect(() => {
-    const timer = setTimeout(() => setSettled(query.length > 1 ? query : ""), SEARCH_DELAY_MS);
-    return () => clearTimeout(timer);
-  }, [query]);
+  const search = useTranscriptSearch(query, ({ taskId, step }) => onPick(() => openTask({ taskId, step })));
 
   const words = query.toLowerCase().split(/\s+/);
   const fits = (text: string) => words.every((word) => text.toLowerCase().includes(word));
@@ -62,19 +41,17 @@ export function Palette({ onPick }: { onPick: (action?: () => void) => void }) {
     [...board.tasks.values()]
       .filter((task) => query && fits(nameOf(task)))
       .toSorted((a, b) => (a.createdAt < b.createdAt ? 1 : -1))
-      .slice(0, MOST_TASKS)
+      .slice(0, MOST_TASKS + 1)
       .map((task) => ({
         id: task.id,
         activity: task.activity,
         path: lineageOf(board, task.id).map(nameOf),
       })),
   );
-  const search = useSearch(settled);
-  const undone = useBoard((board) =>
-    search.data
-      ?.filter(({ taskId, step }) => isInSpans(board.tasks.get(taskId)?.undoneSteps ?? [], step))
-      .map(({ taskId, seq }) => `${taskId} ${seq}`),
-  );
+
+  function takeEarlyEnter(event: KeyboardEvent): void {
+    if (isEnter(event) && search.isSearching && !tasks?.length && commands.length === 0) search.openFirstWhenFound();
+  }
 
   return (
     <Dialog bare wide title="Search, or run a command" onClose={() => onPick()}>
@@ -84,19 +61,23 @@ export function Palette({ onPick }: { onPick: (action?: () => void) => void }) {
           <List.Input
             value={typed}
             onValueChange={setTyped}
+            onKeyDown={takeEarlyEnter}
             maxLength={200}
             placeholder="Search tasks and transcripts, or run a command"
             className="h-11 w-full text-body outline-none"
           />
         </div>
-        <ErrorNote error={search.error ?? search.failureReason} className="p-3" />
+        <ErrorNote error={search.error} className="p-3" />
         <List.List className="max-h-[60vh] overflow-y-auto p-1">
           <List.Empty className="p-4 text-center text-muted">
-            {search.isFetching || (query.length > 1 && query !== settled) ? "Searching…" : "Nothing found"}
+            {search.isSearching ? "Searching…" : "Nothing found"}
           </List.Empty>
           {tasks && tasks.length > 0 && (
-            <List.Group heading="Tasks" className={GROUP}>
-              {tasks.map(({ id, activity, path }) => (
+            <List.Group
+              heading={tasks.length > MOST_TASKS ? `Tasks: the latest ${MOST_TASKS} that match` : "Tasks"}
+              className={GROUP}
+            >
+              {tasks.slice(0, MOST_TASKS).map(({ id, activity, path }) => (
                 <List.Item key={id} value={id} onSelect={() => onPick(() => openTask({ taskId: id }))} className={ITEM}>
                   <StatusIcon kind={activity.kind} />
                   <TaskPath path={path} />
@@ -120,32 +101,7 @@ export function Palette({ onPick }: { onPick: (action?: () => void) => void }) {
               ))}
             </List.Group>
           )}
-          {query && search.data && search.data.length > 0 && (
-            <List.Group heading="In transcripts" className={GROUP}>
-              {search.data.map(({ taskId, seq, step, path, excerpt: [before, match, after] }) => (
-                <List.Item
-                  key={`${taskId} ${seq}`}
-                  value={`${taskId} ${seq}`}
-                  onSelect={() => onPick(() => openTask({ taskId, step }))}
-                  className={ITEM}
-                >
-                  <span className="min-w-0 grow">
-                    <span className="block truncate">
-                      {plain(before)}
-                      <mark className="bg-transparent font-semibold text-accent">{plain(match)}</mark>
-                      {plain(after)}
-                    </span>
-                    <span className="flex text-meta text-secondary">
-                      <TaskPath
-                        path={path}
-                        after={` · step ${step}${undone?.includes(`${taskId} ${seq}`) ? ", undone" : ""}`}
-                      />
-                    </span>
-                  </span>
-                </List.Item>
-              ))}
-            </List.Group>
-          )}
+          <TranscriptHits search={search} />
         </List.List>
       </List>
     </Dialog>

@@ -186,7 +186,8 @@ export const OverviewQuery = z.object({
 });
 export type OverviewQuery = z.infer<typeof OverviewQuery>;
 
-export const SearchQuery = z.object({ q: z.string().trim().min(1).max(200) });
+export const SearchQuery = PageQuery.extend({ q: z.string().trim().min(1).max(200) });
+export type SearchQuery = z.infer<typeof SearchQuery>;
 
 export const ExportQuery = z.object({ format: z.enum(["markdown", "json"]).default("json") });
 

@@ -3,9 +3,11 @@ import PQueue from "p-queue";
 import type { Logger } from "pino";
 import { inGroups } from "@/server/core/event-groups";
 import type { TaskEvent } from "@/server/core/events";
+import type { SearchQuery } from "@/server/core/inputs";
 import { fullText } from "@/server/core/message-content";
 import { callsOf, parseInput, textOf } from "@/server/core/reply";
 import type { SearchHit } from "@/server/core/reports";
+import type { Page } from "@/server/core/shapes";
 import { rootOf } from "@/server/core/state";
 import type { Reader } from "@/server/core/team";
 import { nameOf, summaryOf } from "@/server/core/views";
@@ -14,6 +16,7 @@ import type { SearchIndex } from "@/server/store/search-index";
 import type { Store } from "@/server/store/store";
 
 const HITS = 30;
+const LAST_PASSAGE = 2 ** 31 - 1;
 const BATCH_EVENTS = 200;
 const TASKS_AT_ONCE = 8;
 const INDEX_DELAY_MS = 15_000;
@@ -114,12 +117,13 @@ export class Search {
     later();
   }
 
-  async find(reader: Reader, query: string): Promise<SearchHit[]> {
+  async find(reader: Reader, { q, cursor }: SearchQuery): Promise<Page<SearchHit>> {
     await this.catchUp();
-    const terms = query.split(/\s+/).filter((term) => /[\p{L}\p{N}]/u.test(term));
-    const found = terms.length > 0 ? await this.words.find(reader, terms, HITS) : [];
-    const hits = await Promise.all(found.map(({ taskId, seq }) => this.describe(taskId, seq, terms)));
-    return hits.filter((hit) => hit !== null);
+    const terms = q.split(/\s+/).filter((term) => /[\p{L}\p{N}]/u.test(term));
+    const found = terms.length > 0 ? await this.words.find(reader, terms, HITS + 1, cursor || LAST_PASSAGE) : [];
+    const page = found.slice(0, HITS);
+    const hits = await Promise.all(page.map(({ taskId, seq }) => this.describe(taskId, seq, terms)));
+    return { items: hits.filter((hit) => hit !== null), next: found.length > HITS ? String(page.at(-1)?.id) : null };
   }
 
   close(): Promise<void> {
@@ -131,11 +135,12 @@ export class Search {
   private async describe(taskId: string, seq: number, terms: string[]): Promise<SearchHit | null> {
     const [task, [event]] = await Promise.all([this.store.state(taskId), this.store.events(taskId, seq - 1, 1)]);
     if (!task || !event) return null;
-    let step = ("step" in event ? event.step : null) ?? (seq === 1 ? 1 : task.step);
+    let step = ("step" in event ? event.step : null) ?? (await this.store.stepAt(taskId, seq));
     if (event.type === "message.queued" || event.type === "message.edited") {
       const message = (await this.store.message(taskId, event.id))?.message;
       if (!message || message.text !== event.text) return null;
-      step = message.step ?? step;
+      // A message that still waits is shown after the latest step.
+      step = message.step ?? (message.status === "queued" ? Math.max(1, task.step) : step);
     }
     const root = task.ancestors.length > 0 ? await this.store.state(rootOf(task)) : null;
     const path = [...(root ? [root] : []), task].map((each) => nameOf(summaryOf(each)));

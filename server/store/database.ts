@@ -12,8 +12,11 @@ export type Writer = Prisma.TransactionClient;
 export interface TextIndex {
   add(taskId: string, passages: { seq: number; text: string }[]): Statement[];
   forget(tx: Writer, rootId: string): Promise<unknown>;
-  /** The ids of the latest passages that have words starting with each term. With an account, other accounts' private ones are left out. */
-  find(terms: string[], take: number, account: string | null): Promise<number[]>;
+  /**
+   * The highest ids below `before` of passages that have words starting with each term. With an account, other
+   * accounts' private ones are left out.
+   */
+  find(terms: string[], take: number, before: number, account: string | null): Promise<number[]>;
 }
 
 /** All that differs between SQLite and PostgreSQL. */

@@ -165,14 +165,14 @@ function textIndex(db: Db): TextIndex {
       ];
     },
     forget: async () => {}, // Its rows go with their passages.
-    async find(terms, take, account) {
+    async find(terms, take, before, account) {
       const query = terms
         .map((term) => wordsIn(term).join(" <-> "))
         .filter(Boolean)
         .map((phrase) => `(${phrase}:*)`)
         .join(" & ");
       const rows = await db.$queryRaw<{ id: number }[]>`
-        SELECT id FROM "Words" WHERE words @@ ${query}::tsquery AND (${account}::text IS NULL OR NOT EXISTS (
+        SELECT id FROM "Words" WHERE words @@ ${query}::tsquery AND id < ${before} AND (${account}::text IS NULL OR NOT EXISTS (
           SELECT FROM "Passage" JOIN "Task" ON "Task".id = "taskId" WHERE "Passage".id = "Words".id AND "privateTo" <> ${account}
         )) ORDER BY id DESC LIMIT ${take}`;
       return rows.map(({ id }) => id);

@@ -31,10 +31,17 @@ export class SearchIndex {
     ]);
   }
 
-  /** The latest events that have words starting with each of the terms. */
-  async find(reader: Reader, terms: string[], take: number): Promise<{ taskId: string; seq: number }[]> {
+  /** The latest events that have words starting with each of the terms, among the passages with an id below `before`. */
+  async find(
+    reader: Reader,
+    terms: string[],
+    take: number,
+    before: number,
+  ): Promise<{ id: number; taskId: string; seq: number }[]> {
     return this.db.passage.findMany({
-      where: { id: { in: await this.database.text.find(terms.map(spaced), take, restrictedAccountOf(reader)) } },
+      where: {
+        id: { in: await this.database.text.find(terms.map(spaced), take, before, restrictedAccountOf(reader)) },
+      },
       orderBy: { id: "desc" },
     });
   }

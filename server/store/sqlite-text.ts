@@ -36,13 +36,13 @@ export function textIndex(rawSql: SqliteStatements): TextIndex {
       ]),
     forget: (tx, rootId) =>
       tx.$executeRaw`DELETE FROM Words WHERE rowid IN (SELECT Passage.id FROM Passage JOIN Task ON Task.id = taskId WHERE rootId = ${rootId})`,
-    async find(terms, take, account) {
+    async find(terms, take, before, account) {
       const sql = `
-        SELECT rowid AS id FROM Words WHERE Words MATCH ? AND (? IS NULL OR NOT EXISTS (
+        SELECT rowid AS id FROM Words WHERE Words MATCH ? AND rowid < CAST(? AS INTEGER) AND (? IS NULL OR NOT EXISTS (
           SELECT 1 FROM Passage JOIN Task ON Task.id = taskId WHERE Passage.id = Words.rowid AND privateTo <> ?
         )) ORDER BY rowid DESC LIMIT ?`;
       return rawSql
-        .rows<{ id: number }>(sql, [terms.map(startingWith).join(" AND "), account, account, take])
+        .rows<{ id: number }>(sql, [terms.map(startingWith).join(" AND "), before, account, account, take])
         .map(({ id }) => id);
     },
   };

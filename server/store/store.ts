@@ -183,6 +183,14 @@ export class Store {
     );
   }
 
+  /** The step that was the latest when an event was recorded. What comes before the first step counts as part of it. */
+  async stepAt(taskId: string, seq: number): Promise<number> {
+    const sql =
+      'SELECT step FROM "Event" WHERE "taskId" = ? AND seq <= ? AND step IS NOT NULL ORDER BY seq DESC LIMIT 1';
+    const [opening] = await this.database.rows<{ step: number }>(sql, taskId, seq);
+    return opening?.step ?? 1;
+  }
+
   /** Those that were started with this name, and those that a person has given it since. It reads the whole subtree. */
   async everNamedBelow(task: TaskState, name: string): Promise<TaskState[]> {
     const rows = await this.db.task.findMany({ where: below(task), select: { ...stateOnly, name: true } });

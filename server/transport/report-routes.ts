@@ -65,7 +65,7 @@ export function reportRoutes(deps: ReportDeps) {
       "GET /search",
       ["viewer", "runs"],
       { doc: ["search", "Search all transcripts"], query: SearchQuery, reply: pageOf(SearchHit) },
-      async ({ member, query }) => accept({ items: await search.find(member, query.q), next: null }),
+      async ({ member, query }) => accept(await search.find(member, query)),
     ),
     route(
       "GET /stream",

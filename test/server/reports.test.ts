@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import type { Lane, Overview, SearchHit, SentRequest, Stretch } from "@/server/core/reports";
-import type { Task } from "@/server/core/shapes";
+import type { Page, Task } from "@/server/core/shapes";
 import { TOKEN } from "@/test/support/process";
 import { ask, noopCall } from "@/test/support/rig";
 import { sharedRig } from "@/test/support/use-rig";
@@ -34,6 +34,31 @@ test("search finds replies, results and messages in any task, at their step, and
   expect(await search("quokka")).toContainEqual(expect.objectContaining({ taskId: await child.id(), step: 2 }));
   for (const query of ["okapi", '" OR aardvark', "aardvark NOT x", "*", "(", "text:aardvark"])
     expect(await search(query)).toEqual([]);
+});
+
+test("a search has pages, which together have every hit once, the latest first", async () => {
+  const task = await rig.start(({ number }) => ({ text: "A pangolin.", calls: number < 35 ? [noopCall] : [] }));
+  await task.reach("completed");
+  const first = await rig.ok<Page<SearchHit>>("GET", "/search?q=pangolin");
+  expect([first.items.length, first.next]).toEqual([30, expect.any(String)]);
+  const steps = (await search("pangolin")).map(({ step }) => step);
+  expect(steps).toEqual(Array.from({ length: 35 }, (_, index) => 35 - index));
+});
+
+test("a hit keeps its step when the task goes on", async () => {
+  const task = await rig.start([
+    { calls: [noopCall] },
+    { refuse: { status: 400 } },
+    { calls: [noopCall] },
+    { calls: [noopCall] },
+  ]);
+  await task.reach("failed");
+  const failure = (await task.events()).find(({ type }) => type === "task.failed");
+  await task.control("continue", { text: "Mind the ibex." });
+  await task.reach("completed");
+  const taskId = await task.id();
+  expect(await search("400")).toContainEqual(expect.objectContaining({ taskId, seq: failure?.seq, step: 2 }));
+  expect(await search("ibex")).toMatchObject([{ step: 3 }]);
 });
 
 test("a step's request is shown as the model received it", async () => {
@@ -110,6 +135,13 @@ test("an export holds the whole run, and an agent's text stays text in it", asyn
   const markdown = await download(await child.path("/export?format=markdown"));
   expect(markdown).toContain("```\n# Not a heading\n````\n");
   expect(markdown).toContain("**Found** \\<img src=x> \\[image: chart] [run]()\n\n```\nunclosed\n```\n\n*Finished*");
+});
+
+test("the Markdown export keeps task lists, tables and struck words, and disarms what is in them", async () => {
+  const kept = "- [x] done\n- [ ] ~~dropped~~\n\n| a | b |\n| - | -: |\n| 1 | ";
+  const task = await rig.start([{ text: `${kept}<b> ![x](http://127.0.0.1/x) |` }]);
+  await task.reach("completed");
+  expect(await download(await task.path("/export?format=markdown"))).toContain(`${kept}\\<b> \\[image: x] |\n`);
 });
 
 test("the overview finds an old run by its failed subagent", async () => {

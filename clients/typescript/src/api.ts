@@ -756,6 +756,10 @@ export interface Operations {
    */
   search: {
     query: {
+      /**
+       * @default 0
+       */
+      cursor?: number;
       q: string;
     };
     reply: SearchReply;
