@@ -21,12 +21,12 @@ export async function readOverview(
   { runs, tasks, archived, having }: OverviewQuery,
 ): Promise<Overview> {
   // In this order, a run that finishes between the two queries is still in one of them.
-  const live = await store.liveRunIds(reader);
+  const live = await store.runIds.live(reader);
   const backlogs = await readBacklogs(store, reader);
   // Enough to find a run beyond all that are loaded, if there is one.
   const take = runs + backlogs.rootIds.length + 1;
-  const finished = await store.finishedRunIds(reader, take, archived);
-  const marked = having && (await store.finishedRunIdsHaving(reader, take, having));
+  const finished = await store.runIds.finished(reader, take, archived);
+  const marked = having && (await store.runIds.finishedHaving(reader, take, having));
   const shown = (await Promise.all(tasks.map((id) => store.state(id)))).flatMap((task) =>
     task && sees(reader, privateTo(task)) ? rootOf(task) : [],
   );
@@ -38,7 +38,7 @@ export async function readOverview(
     more: (marked ?? finished).some((id) => !rootIds.has(id)),
     overflows: backlogs.overflows,
     read: await readMarksOf(store, reader, states),
-    others: (await store.finishedRunIds(reader, 1, !archived)).length > 0,
+    others: (await store.runIds.finished(reader, 1, !archived)).length > 0,
   };
 }
 

@@ -1,8 +1,8 @@
 import type { EventOf, TaskEvent } from "@/server/core/events";
-import type { QuestionQuery, RunMark, TaskQuery } from "@/server/core/inputs";
+import type { QuestionQuery, TaskQuery } from "@/server/core/inputs";
 import type { Message, Page, Question, SavedRule, Task } from "@/server/core/shapes";
 import { rootOf, type TaskState } from "@/server/core/state";
-import { restrictedAccountOf, type Reader } from "@/server/core/team";
+import type { Reader } from "@/server/core/team";
 import type { Instant } from "@/server/core/time";
 import { taskView } from "@/server/core/views";
 import { AttachmentTable, deleteAttachmentsOf } from "./attachments";
@@ -15,7 +15,8 @@ import type { Message as MessageRow, Prisma } from "./generated/sqlite/client";
 import { outageIn } from "./outage";
 import { pageOf } from "./paging";
 import { ReadMarkTable } from "./read-marks";
-import { encode, periodOf, toMessage, toQuestion } from "./rows";
+import { encode, toMessage, toQuestion } from "./rows";
+import { RunIds } from "./run-ids";
 import { SpendTable } from "./spend";
 
 const PAGE = 100;
@@ -37,6 +38,7 @@ export class Store {
   private readonly db: Db;
   /** Other servers write it too. */
   readonly isShared: boolean;
+  readonly runIds: RunIds;
   readonly attachments: AttachmentTable;
   readonly spend: SpendTable;
   readonly readMarks: ReadMarkTable;
@@ -44,6 +46,7 @@ export class Store {
   constructor(private readonly database: Database) {
     this.db = database.db;
     this.isShared = database.provider === "postgresql";
+    this.runIds = new RunIds(database);
     this.attachments = new AttachmentTable(database);
     this.spend = new SpendTable(database);
     this.readMarks = new ReadMarkTable(database);
@@ -218,44 +221,6 @@ export class Store {
   async liveCounts(): Promise<Map<string, number>> {
     const groups = await this.db.task.groupBy({ by: ["status"], where: { live: true }, _count: true });
     return new Map(groups.map(({ status, _count }) => [status, _count]));
-  }
-
-  async liveRunIds(reader: Reader): Promise<string[]> {
-    const runs = await this.db.task.groupBy({ by: ["rootId"], where: { ...visibleTo(reader), live: true } });
-    return runs.map((run) => run.rootId);
-  }
-
-  /** The runs whose roots finished last, newest first. */
-  async finishedRunIds(reader: Reader, take: number, archived: boolean): Promise<string[]> {
-    const orderBy = [{ period: "desc" }, { updatedAt: "desc" }, { id: "desc" }] as const;
-    const roots = await this.db.task.findMany({
-      where: { ...visibleTo(reader), path: "", live: false, archived },
-      select: { id: true },
-      orderBy: [...orderBy],
-      take,
-    });
-    return roots.map((root) => root.id);
-  }
-
-  /** As `finishedRunIds`, for the runs outside the archive that have such a task. */
-  async finishedRunIdsHaving(reader: Reader, take: number, mark: RunMark): Promise<string[]> {
-    const account = restrictedAccountOf(reader);
-    const sql = `
-      SELECT id FROM "Task"
-      WHERE id IN (SELECT "rootId" FROM "Task" WHERE ${mark === "failed" ? "status = 'failed'" : "unmerged = TRUE"})
-        AND NOT live AND NOT archived ${account === null ? "" : 'AND ("privateTo" IS NULL OR "privateTo" = ?)'}
-      ORDER BY "updatedAt" DESC, id DESC LIMIT ?`;
-    const roots = await this.database.rows<{ id: string }>(sql, ...(account === null ? [] : [account]), take);
-    return roots.map((root) => root.id);
-  }
-
-  /** The roots that had ended by a time, and are not archived. */
-  async rootsEndedBy(time: Instant): Promise<string[]> {
-    const roots = await this.db.task.findMany({
-      where: { path: "", live: false, archived: false, period: { lte: periodOf(time) }, updatedAt: { lt: time } },
-      select: { id: true },
-    });
-    return roots.map((root) => root.id);
   }
 
   tasksOfRuns(rootIds: string[]): Promise<TaskState[]> {

@@ -24,7 +24,7 @@ export function startRetention(
     const kept = days();
     if (kept === null) return;
     const cutoff = secondsAfter(new Date().toISOString(), -kept * 24 * 3600);
-    for (const rootId of await ledger.store.rootsEndedBy(cutoff)) {
+    for (const rootId of await ledger.store.runIds.endedBy(cutoff)) {
       if (stopped) return;
       await ledger.onRun(rootId, async () => {
         // Any task of the run may have been continued since its root ended.

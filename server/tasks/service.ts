@@ -147,7 +147,7 @@ export class TaskService {
   /** Pauses or resumes every live task that the reader sees. */
   async controlAll(reader: Reader, command: Extract<Command, { type: "pause" | "resume" }>): Promise<ControlledAll> {
     const all: ControlledAll = { tasks: 0, refusals: [] };
-    for (const rootId of await this.store.liveRunIds(reader)) {
+    for (const rootId of await this.store.runIds.live(reader)) {
       const { results, changed } = await this.ledger.onRun(rootId, async (tx) => ({
         results: withoutEndingErrors(await tx.control(rootId, command)),
         changed: tx.changes.length,
