@@ -18,7 +18,7 @@ function Raise({ questionId, onAnswer }: Props) {
       {limit && (
         <>
           <p className="text-meta text-muted">
-            Spent {dollars(limit.spent)} of {dollars(limit.value)}. What you add is for today only.
+            Spent {dollars(limit.spent)} of {dollars(limit.value)}. Add for today:
           </p>
           <RaiseForm limit={limit} onAnswer={onAnswer} />
         </>

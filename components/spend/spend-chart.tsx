@@ -8,8 +8,11 @@ const STRIPES = "bg-[repeating-linear-gradient(135deg,var(--color-card)_0_2px,tr
 const describeDay = ({ key, costUsd, estimatedCostUsd }: SpendRow): string =>
   `${dayName(key)}: ${dollars(costUsd)}${estimatedCostUsd > 0 ? `, of which ${dollars(estimatedCostUsd)} is estimated` : ""}`;
 
+/** `hasScale` adds a line at the height of the highest bar, with its amount. */
+type Props = { days: SpendRow[]; hasScale?: boolean; className?: string };
+
 /** A bar for each day, of which the last is today. The estimated part of a bar is striped. */
-export function SpendChart({ days, className }: { days: SpendRow[]; className?: string }) {
+export function SpendChart({ days, hasScale, className }: Props) {
   const [highest] = days.toSorted((a, b) => b.costUsd - a.costUsd);
   const most = highest?.costUsd ?? 0;
   return (
@@ -19,6 +22,7 @@ export function SpendChart({ days, className }: { days: SpendRow[]; className?: 
       aria-label={`Spend by day. ${highest && most > 0 ? `The most was on ${describeDay(highest)}` : "There is none"}.`}
       className={clsx("flex min-w-0 flex-col gap-1", className)}
     >
+      {hasScale && <div className="-mb-1 border-b border-dashed text-meta text-muted">{dollars(most)}</div>}
       <div className={clsx("flex min-h-0 grow", days.length > 31 ? "gap-px" : "gap-0.5 @lg:gap-1.5")}>
         {days.map((day, index) => (
           <div key={day.key} title={describeDay(day)} className="group relative min-w-0 flex-1">

@@ -42,7 +42,7 @@ export function SpendReport() {
         }
       >
         <Totals spend={spend} />
-        <SpendChart days={days} className="h-44" />
+        <SpendChart days={days} hasScale className="h-48" />
       </Section>
       <Section
         title="Breakdown"

@@ -2,7 +2,7 @@ import { compact, plain } from "@/components/ui/format";
 import { cachedShareOf, totalOf, type SpendFigures, type SpendRow } from "@/server/core/spend";
 import { dollars } from "@/server/core/text";
 
-const CELL = "px-3 py-2 text-right whitespace-nowrap tabular-nums @max-xl:px-2";
+const CELL = "px-3 py-2 text-right whitespace-nowrap tabular-nums @max-xl:px-2 last:pr-3";
 
 /** A narrow table has no room for these columns. */
 const WIDE_CELL = `${CELL} @max-xl:hidden`;

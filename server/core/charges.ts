@@ -20,8 +20,9 @@ export function chargesIn(task: TaskState, events: TaskEvent[], modelBefore = ta
     if (tokens === 0 && !costUsd) return [];
     // An external agent may report its tokens and their cost apart.
     const isPriced = costUsd !== null || (event.type === "usage.reported" && task.usage.costUsd !== null);
+    const spentAt = ("spentAt" in event && event.spentAt) || event.at;
     return {
-      day: dayOf(event.at),
+      day: dayOf(Math.min(Date.parse(spentAt), Date.parse(event.at))),
       model: ("model" in event && event.model) || current,
       costUsd: costUsd ?? 0,
       estimatedCostUsd: estimated ? (costUsd ?? 0) : 0,

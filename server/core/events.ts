@@ -170,6 +170,7 @@ export const NewEvent = z.discriminatedUnion("type", [
   event("usage.reported", "An external agent said what it has spent since its last report", {
     usage: v.Usage,
     context: v.ContextSize.optional(),
+    spentAt: v.Timestamp.optional().describe("When it was spent, if that may be long before this event"),
   }),
   event("plan.reported", "The agent gave its whole plan", { entries: v.Plan }),
   event("turn.ended", "An external agent ended its turn", {

@@ -31,7 +31,7 @@ export const Observation = z.discriminatedUnion("type", [
   /** The question of that call was answered outside Tiller, by the agent that is named. */
   observation("answered", { ref, text: z.string(), by: z.string().min(1).max(200) }),
   /** Spent since the last report. */
-  observation("usage", { usage: v.Usage, context: v.ContextSize.optional() }),
+  observation("usage", { usage: v.Usage, context: v.ContextSize.optional(), spentAt: v.Timestamp.optional() }),
   observation("plan", { entries: v.Plan }),
   observation("progress", { text: z.string().max(4000) }),
   /** The agent was told something that did not come through Tiller. */

@@ -27,8 +27,11 @@ export async function spentToday(
   settingUsd: number | null,
 ): Promise<Gauge | null> {
   if (settingUsd === null) return null;
-  const stored = await store.spend.on(dayOf(now));
-  const staged = totalOf(changes.flatMap(({ task, events }) => chargesIn(task, events)));
+  const today = dayOf(now);
+  const stored = await store.spend.on(today);
+  const staged = totalOf(
+    changes.flatMap(({ task, events }) => chargesIn(task, events)).filter(({ day }) => day === today),
+  );
   return dailyGauge(settingUsd, { ...stored, costUsd: stored.costUsd + staged.costUsd });
 }
 

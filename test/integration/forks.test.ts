@@ -5,6 +5,7 @@ import { changedFiles, checkoutOf, editedLines, Folder, patchOf } from "@/test/s
 import { addedTo, goingBack, MODELS, providersAt, shell } from "@/test/support/going-back";
 import type { ScriptedCall } from "@/test/support/model";
 import { ask, noopCall, type ScriptedTask } from "@/test/support/rig";
+import { totalSpend } from "@/test/support/spend";
 import { join } from "@/test/support/team";
 import { sharedRig } from "@/test/support/use-rig";
 
@@ -32,6 +33,13 @@ async function ended(calls: ScriptedCall[], fields = {}): Promise<ScriptedTask> 
 const linesOf = async (task: ScriptedTask) => editedLines(await patchOf(task));
 
 beforeEach(() => void repo.reset().commit({ "a.txt": LINES }));
+
+test("a fork adds only its own requests to the record of spend", async () => {
+  const source = await ended([noopCall, noopCall]);
+  const before = await totalSpend(rig);
+  await fork(source, { step: 3 }, [{ tokens: 102 }]);
+  expect((await totalSpend(rig)).inputTokens - before.inputTokens).toBe(100);
+});
 
 test.each(MODELS)(
   "a fork on %s begins with the step's own request, and leaves its live source alone",

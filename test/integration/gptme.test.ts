@@ -1,14 +1,28 @@
 import { mkdirSync, renameSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { dayOf } from "@/server/core/spend";
 import { until } from "@/test/support/gate";
 import { block, Folder, line, promptsIn, WATCHING } from "@/test/support/gptme-folder";
 import { TOKEN } from "@/test/support/process";
+import { spendOf } from "@/test/support/spend";
 import { sharedRig } from "@/test/support/use-rig";
 
 const rig = sharedRig(WATCHING);
 
 describe("the log", () => {
+  test("an old reply's cost counts on the day that it was written", async () => {
+    const day = dayOf(Date.now(), 3);
+    const metadata = { cost: 7, usage: { input_tokens: 10, cache_read_tokens: 5, output_tokens: 2 } };
+    const folder = new Folder(rig);
+    folder.append(line("assistant", block("shell", "ls"), { metadata, timestamp: `${day}T12:00:00.000001` }));
+    folder.complete("42");
+    await folder.scripted.reach("completed");
+    expect((await spendOf(rig)).items).toContainEqual(
+      expect.objectContaining({ day, key: "local/qwen", costUsd: 7, cachedTokens: 5 }),
+    );
+  });
+
   test("reasoning, both kinds of call, results, progress and usage show, and its answer is the result", async () => {
     const folder = new Folder(rig);
     const metadata = { cost: 0.25, usage: { input_tokens: 10, cache_read_tokens: 5, output_tokens: 2 } };

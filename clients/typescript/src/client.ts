@@ -122,6 +122,11 @@ export class Tiller {
     return this.list("listOverlaps");
   }
 
+  /** What was spent on each of the last days, by default 14 and by model. */
+  spend(query: Input<"getSpend">["query"] = {}): Promise<api.GetSpendReply> {
+    return this.call("getSpend", { query });
+  }
+
   /** Text answers a question, or a task that is stuck. An approval takes `{ decision }`, and a limit takes `{ limits }`. */
   answer(id: string, answer: string | api.AnswerQuestionBody): Promise<api.Question> {
     return this.call("answerQuestion", { path: { id }, body: typeof answer === "string" ? { text: answer } : answer });

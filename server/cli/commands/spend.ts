@@ -29,7 +29,7 @@ Examples:
   .option("--days <number>", "how many", positive, 14)
   .addOption(new Option("--by <what>", "what each row is").choices(Grouping.options).default("model"))
   .action(async ({ days, by, ...format }: Flags) => {
-    const spent = await connect().call("getSpend", { query: { days, by: by === "day" ? undefined : by } });
+    const spent = await connect().spend({ days, by: by === "day" ? undefined : by });
     show(format, spent, describeSpend(spent, by));
   });
 

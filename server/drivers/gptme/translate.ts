@@ -95,6 +95,8 @@ export class Translation {
           costUsd: cost ?? null,
         },
         context: { used: inputTokens + usage.output_tokens, size: null },
+        // A conversation that is resumed is read from its start, which may be days old.
+        spentAt: Date.parse(timestamp) > 0 ? new Date(timestamp).toISOString() : undefined,
       });
     }
     for (const [index, call] of calls.filter(({ tool }) => tool !== "complete").entries()) {
