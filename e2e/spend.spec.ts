@@ -57,7 +57,8 @@ test("the daily limit's card lets an owner raise it, and gives a member no figur
   await (await rig.start([DOLLAR], { private: true })).reach("completed");
   const [first, second] = [await rig.start(), await rig.start()];
   await Promise.all([untilHeld(first, second), untilAsked(rig)]);
-  await Promise.all([app.open(second), secondApp.openAs(await join(rig, "Member", "operator"), second)]);
+  await app.open(second);
+  await secondApp.openAs(await join(rig, "Member", "operator"), second);
 
   const name = "Daily limit reached";
   const membersCard = secondApp.inbox.getByRole("article", { name });

@@ -86,6 +86,7 @@ export type Report =
         used: number;
         size: number | null;
       };
+      spentAt?: string;
     }
   | {
       type: "plan";
@@ -3647,6 +3648,10 @@ export interface UsageReportedEvent {
     used: number;
     size: number | null;
   };
+  /**
+   * When it was spent, if that may be long before this event
+   */
+  spentAt?: string;
   [k: string]: unknown;
 }
 /**
