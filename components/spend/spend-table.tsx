@@ -2,10 +2,26 @@ import { compact, plain } from "@/components/ui/format";
 import { cachedShareOf, totalOf, type SpendFigures, type SpendRow } from "@/server/core/spend";
 import { dollars } from "@/server/core/text";
 
-const CELL = "px-3 py-2 text-right whitespace-nowrap tabular-nums @max-xl:px-2 last:pr-3";
+const CELL = "px-3 py-2 text-right whitespace-nowrap tabular-nums @max-xl:px-2";
 
 /** A narrow table has no room for these columns. */
 const WIDE_CELL = `${CELL} @max-xl:hidden`;
+
+const COLUMNS: { title: string; className: string; show: (figures: SpendFigures) => string }[] = [
+  {
+    title: "Cost",
+    className: CELL,
+    show: ({ costUsd, unpricedTokens }) => (costUsd === 0 && unpricedTokens > 0 ? "–" : dollars(costUsd)),
+  },
+  {
+    title: "Estimated",
+    className: CELL,
+    show: ({ estimatedCostUsd }) => (estimatedCostUsd > 0 ? dollars(estimatedCostUsd) : "–"),
+  },
+  { title: "Input tokens", className: WIDE_CELL, show: ({ inputTokens }) => compact(inputTokens) },
+  { title: "Cached", className: CELL, show: (figures) => cachedShareOf(figures) ?? "–" },
+  { title: "Output tokens", className: WIDE_CELL, show: ({ outputTokens }) => compact(outputTokens) },
+];
 
 export function SpendTable({ heading, rows }: { heading: string; rows: SpendRow[] }) {
   return (
@@ -15,21 +31,11 @@ export function SpendTable({ heading, rows }: { heading: string; rows: SpendRow[
           <th scope="col" className="w-full px-3 py-2 text-left">
             {heading}
           </th>
-          <th scope="col" className={CELL}>
-            Cost
-          </th>
-          <th scope="col" className={CELL}>
-            Estimated
-          </th>
-          <th scope="col" className={WIDE_CELL}>
-            Input tokens
-          </th>
-          <th scope="col" className={CELL}>
-            Cached
-          </th>
-          <th scope="col" className={WIDE_CELL}>
-            Output tokens
-          </th>
+          {COLUMNS.map(({ title, className }) => (
+            <th key={title} scope="col" className={className}>
+              {title}
+            </th>
+          ))}
         </tr>
       </thead>
       <tbody className="[&_th]:font-normal">
@@ -45,8 +51,7 @@ export function SpendTable({ heading, rows }: { heading: string; rows: SpendRow[
 }
 
 function Row({ label, figures }: { label: string; figures: SpendFigures }) {
-  const { costUsd, estimatedCostUsd, inputTokens, outputTokens, unpricedTokens } = figures;
-  const hasNoPrice = unpricedTokens > 0 && costUsd === 0;
+  const { unpricedTokens } = figures;
   return (
     <tr className="border-t align-baseline">
       <th scope="row" className="px-3 py-2 text-left wrap-anywhere">
@@ -55,11 +60,11 @@ function Row({ label, figures }: { label: string; figures: SpendFigures }) {
           <span className="block text-meta font-normal text-muted">{compact(unpricedTokens)} tokens have no price</span>
         )}
       </th>
-      <td className={CELL}>{hasNoPrice ? "–" : dollars(costUsd)}</td>
-      <td className={CELL}>{estimatedCostUsd > 0 ? dollars(estimatedCostUsd) : "–"}</td>
-      <td className={WIDE_CELL}>{compact(inputTokens)}</td>
-      <td className={CELL}>{cachedShareOf(figures) ?? "–"}</td>
-      <td className={WIDE_CELL}>{compact(outputTokens)}</td>
+      {COLUMNS.map(({ title, className, show }) => (
+        <td key={title} className={className}>
+          {show(figures)}
+        </td>
+      ))}
     </tr>
   );
 }

@@ -1,4 +1,5 @@
 import { hasOpenFailure } from "@/server/core/attention";
+import { isHeldForToday } from "@/server/core/daily-limit";
 import type { MessageContent } from "@/server/core/message-content";
 import type { OpenQuestion } from "@/server/core/questions";
 import { deadlineOf, hasWork } from "@/server/core/readiness";
@@ -37,6 +38,7 @@ export const taskColumns = (task: TaskState) => ({
   privateTo: privateTo(task),
   host: (!task.outcome && task.host) || null,
   hostGone: task.hostGone,
+  heldForToday: (!task.outcome && isHeldForToday(task)) || null,
   deadline: deadlineOf(task),
   updatedAt: task.updatedAt,
   period: periodOf(task.updatedAt),

@@ -1,7 +1,6 @@
 import { hash } from "node:crypto";
 import { crc32 } from "node:zlib";
 import { chargesIn, type Charge } from "@/server/core/charges";
-import { DAILY_LIMIT, isHeldForToday } from "@/server/core/daily-limit";
 import { FIGURE_NAMES, roundedUsd, totalOf, type Day, type SpendGroup, type SpendItem } from "@/server/core/spend";
 import { rootOf, type TaskState } from "@/server/core/state";
 import { BUILT_IN_OWNER, privateTo, type Reader } from "@/server/core/team";
@@ -64,14 +63,14 @@ export class SpendTable {
     return { costUsd: row?.cost ?? 0, raisedToUsd: row?.raised ?? null };
   }
 
-  /** The live tasks that the daily limit holds, in the order made. It loads no other task. */
+  /** The live tasks that the daily limit holds, in the order made. */
   async heldTasks(): Promise<TaskState[]> {
     const rows = await this.database.db.task.findMany({
-      where: { live: true, state: { contains: `"heldBy":"${DAILY_LIMIT}"` } },
+      where: { heldForToday: true },
       select: { state: true, version: true },
       orderBy: { position: "asc" },
     });
-    return rows.map(toState).filter(isHeldForToday);
+    return rows.map(toState);
   }
 
   /** It leaves out the private runs that the reader may not see. */
@@ -100,8 +99,9 @@ export class SpendTable {
   /** Adds the usage that was stored before there was a record. Each task is counted once, whichever server does it. */
   async countBacklog(): Promise<void> {
     while (true) {
+      // CROSS JOIN has SQLite start from the backlog, which is empty at every start but one.
       const tasks = await this.database.rows<{ id: string; upTo: number; state: string; version: number }>(
-        `SELECT id, "upTo", state, version FROM "SpendBacklog" JOIN "Task" ON id = "taskId" ORDER BY id LIMIT ${BACKLOG_BATCH}`,
+        `SELECT id, "upTo", state, version FROM "SpendBacklog" CROSS JOIN "Task" WHERE id = "taskId" ORDER BY "taskId" LIMIT ${BACKLOG_BATCH}`,
       );
       if (tasks.length === 0) return;
       const charged = [];

@@ -149,6 +149,7 @@ test("real requests and replies fit it, for every operation", async () => {
   await call("rewindTask", [cleanId], { step: 2, text: "Again." });
   await clean.reach("completed");
   await call("listOverlaps");
+  await call("getSpend");
   await call("revertChanges", [cleanId], { paths: ["reverted.txt"] });
   await call("mergeTask", [cleanId], { message: "Keep it", squash: true });
   rig.write("repo/clash.txt", "The person's.\n");
