@@ -224,7 +224,7 @@ export function loadConfig(sources: Sources, texts?: ConfigTexts): Config {
       oidc?.clientSecret ?? null,
       ...Object.values(mcpServers).map(({ oauth }) => oauth?.client_secret ?? null),
       // A saved key is a secret also while it is not in use.
-      ...providers.flatMap(({ key, keyVariable }) => [key, saved[keyVariable ?? ""] ?? null]),
+      ...new Set(providers.flatMap(({ key, keyVariable }) => [key, saved[keyVariable ?? ""] ?? null])),
       ...[proxy.httpProxy, proxy.httpsProxy].map((address) => URL.parse(address)?.password ?? null),
       ...passedSecrets,
       ...webhooks.flatMap(({ url, secret }) => [url, secret]),

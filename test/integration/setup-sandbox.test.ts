@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { inTurn } from "@/test/support/files";
 import { until } from "@/test/support/gate";
-import { background } from "@/test/support/processes";
+import { background, sleepers } from "@/test/support/processes";
 import { ask } from "@/test/support/rig";
 import { join } from "@/test/support/team";
 import { ownRig } from "@/test/support/use-rig";
@@ -11,7 +11,7 @@ test("the configuration is not replaced under a command whose sandbox covers it"
   const owner = await join(rig, "Second owner", "owner");
   const choose = () => owner.api("POST", "/default-model", { model: "test:listed" });
   const task = await rig.start(inTurn([background("sleep 7301"), ask("Go on?")]), { approvals: "auto" });
-  await task.question();
+  await until("the command", () => sleepers(7301) === 1);
   expect((await choose()).body.error?.message).toMatch(/^Nothing was saved. An agent’s command is running/);
 
   await task.control("cancel");
