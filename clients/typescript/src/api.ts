@@ -2762,7 +2762,16 @@ export interface ListAuditReply {
       | "reset_link.made"
       | "oidc.linked"
       | "mcp.signed_in"
-      | "mcp.signed_out";
+      | "mcp.signed_out"
+      | "key.saved"
+      | "key.removed"
+      | "provider.added"
+      | "provider.changed"
+      | "provider.removed"
+      | "default_model.changed"
+      | "workspace.added"
+      | "workspace.changed"
+      | "workspace.removed";
     by: Author;
     /**
      * The address that the account behind it had at the time
