@@ -10,9 +10,12 @@ test("the configuration is not replaced under a command whose sandbox covers it"
   const rig = await ownRig();
   const owner = await join(rig, "Second owner", "owner");
   const choose = () => owner.api("POST", "/default-model", { model: "test:listed" });
-  const task = await rig.start(inTurn([background("sleep 7301"), ask("Go on?")]), { approvals: "auto" });
+  const task = await rig.start(inTurn([background("touch started; sleep 7301"), ask("Go on?")]));
+  await task.answer({ decision: "allow" });
   await until("the command", () => sleepers(7301) === 1);
   expect((await choose()).body.error?.message).toMatch(/^Nothing was saved. An agent’s command is running/);
+  const withKey = { name: "keyed", address: (await rig.model.server).url, key: "dummy-key-0123456789" };
+  expect((await owner.api("POST", "/providers", withKey)).body.error?.message).toMatch(/is running .*\/\.env\./);
 
   await task.control("cancel");
   await until("the change to be saved", async () => (await choose()).status === 200);
