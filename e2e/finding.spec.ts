@@ -107,12 +107,20 @@ test("a filter finds runs that are older than the latest 30, and says where it h
   const archived = await rig.start();
   await Promise.all([failed.reach("failed"), archived.reach("completed")]);
   await archived.control("archive");
-  const later = await Promise.all(Array.from({ length: 31 }, () => rig.start()));
-  await Promise.all(later.map((task) => task.reach("completed")));
   const filter = page.getByLabel("Filter", { exact: true });
   const older = app.button("Show older runs");
   await app.open();
+  await filter.selectOption("Needs you");
+  await expect(app.row(failed)).toBeVisible();
+  await failed.control("dismiss");
+  await expect(app.row(failed)).toBeHidden();
+
+  const later = await Promise.all(Array.from({ length: 31 }, () => rig.start()));
+  await Promise.all(later.map((task) => task.reach("completed")));
+  await rig.ok("POST", "/read", { marks: [], allBefore: new Date().toISOString() });
+  await page.reload();
   await expect(older).toBeVisible();
+  await expect(app.row(failed)).toBeHidden();
 
   await filter.selectOption("Failed");
   await expect(app.row(failed)).toContainText("just now");

@@ -9,7 +9,7 @@ export type Row =
 type FilterRule = {
   /** A run shows if one of its tasks matches. Without this, every run does. */
   matches?: (task: TaskSummary) => boolean;
-  /** The finished runs that it needs from the server. Null if only a live task can match, since all those are loaded. */
+  /** The finished runs that it needs from the server. Null if it matches only what is loaded anyway, such as live tasks. */
   list: RunList | null;
 };
 
@@ -17,7 +17,7 @@ const CURRENT = { archived: false };
 
 export const FILTERS = {
   "All states": { list: CURRENT },
-  "Needs you": { matches: (task) => task.activity.kind === "needs_you", list: null },
+  "Needs you": { matches: (task) => task.activity.kind === "needs_you" || task.openFailure !== null, list: null },
   Live: { matches: isLive, list: null },
   Working: { matches: (task) => task.activity.kind === "working", list: null },
   Paused: { matches: (task) => task.paused, list: null },

@@ -112,8 +112,11 @@ test("lists and counts leave out private runs, and pausing everything leaves the
   }
   expect(await seenBy(theirs)).toEqual([0, 0, 0, false, false]);
   for (const person of [mine, builtInOwner(own)]) expect(await seenBy(person)).toEqual([3, 1, 1, true, true]);
-  await (await mine.start([{ refuse: { status: 400 } }], PRIVATE)).reach("failed");
-  const hasFailed = async (person: Person) => (await person.ok<Overview>("GET", "/overview?runs=0&having=failed")).more;
+  const failed = await mine.start([{ refuse: { status: 400 } }], PRIVATE);
+  await failed.reach("failed");
+  const failedId = await failed.id();
+  const hasFailed = async (person: Person) =>
+    (await person.ok<Overview>("GET", "/overview?having=failed")).tasks.some(({ id }) => id === failedId);
   expect([await hasFailed(theirs), await hasFailed(mine)]).toEqual([false, true]);
   const changed = [
     await theirs.ok("POST", "/pause"),

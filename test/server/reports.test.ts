@@ -149,6 +149,8 @@ test("the overview finds an old run by its failed subagent", async () => {
   const root = await rig.start([{ calls: [child.spawn("sync")] }]);
   await root.reach("completed");
   await (await rig.start()).reach("completed");
+  // Unread runs are loaded whatever their age.
+  await rig.ok("POST", "/read", { marks: [], allBefore: new Date().toISOString() });
   const listed = async (query: string) =>
     (await rig.ok<Overview>("GET", `/overview?runs=1&${query}`)).tasks.map(({ id }) => id);
   expect(await listed("having=failed")).toContain(await child.id());
