@@ -73,7 +73,7 @@ export function PromptBox({
       />
       {/* The width alone decides between one row and two, so that no choice changes the box's height. */}
       <div className="flex gap-x-1 pt-1 pr-2 pb-2 pl-1.5 @max-xl:flex-col @max-xl:pt-0">
-        <div className="flex min-w-0 gap-1">{choices}</div>
+        <div className="grid min-w-0 auto-cols-[minmax(0,max-content)] grid-flow-col gap-1">{choices}</div>
         <div className="flex shrink-0 grow @xl:gap-1">
           {safeguards}
           <AttachButton onFiles={attach} />
