@@ -111,7 +111,12 @@ test("lists and counts leave out private runs, and pausing everything leaves the
     ];
   }
   expect(await seenBy(theirs)).toEqual([0, 0, 0, false, false]);
-  for (const person of [mine, builtInOwner(own)]) expect(await seenBy(person)).toEqual([3, 1, 1, true, true]);
+  for (const person of [mine, builtInOwner(own)]) {
+    expect(await seenBy(person)).toEqual([3, 1, 2, false, true]);
+    // Once it is read, the run that has ended is only counted.
+    await person.ok("POST", "/read", { marks: [], allBefore: new Date().toISOString() });
+    expect(await seenBy(person)).toEqual([3, 1, 1, true, true]);
+  }
   const failed = await mine.start([{ refuse: { status: 400 } }], PRIVATE);
   await failed.reach("failed");
   const failedId = await failed.id();
