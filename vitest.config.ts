@@ -14,7 +14,7 @@ const named = (folder: string, names: string): string[] =>
 const onlyWithAll = (files: string[]) => ({ exclude: process.env.TESTS === "all" ? [] : files });
 
 const ALWAYS_ON_POSTGRES =
-  "properties messages line-comments control subagents reports spend stream unusual-text upgrade audit";
+  "properties messages line-comments control subagents reports spend stream unusual-text upgrade audit unread";
 
 const ALSO_ON_POSTGRES = "delegation limits mcp-server accounts privacy oidc attachments";
 

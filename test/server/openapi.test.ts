@@ -134,6 +134,7 @@ test("real requests and replies fit it, for every operation", async () => {
 
   const failed = await rig.start([{ refuse: { status: 400 } }]);
   await failed.reach("failed");
+  await call("dismissFailure", [await failed.id()]);
   await call("editTask", [await failed.id()], { name: "Second try", model: "test:other" });
   await call("retryTask", [await failed.id()]);
 
