@@ -1,3 +1,4 @@
+import { Gate } from "@/test/support/gate";
 import { ProtectedMcp } from "@/test/support/protected-mcp";
 import { join } from "@/test/support/team";
 import { expect, test, violationsOn } from "./fixtures";
@@ -15,7 +16,13 @@ test("an owner signs in to an MCP server at another site, and out again", async 
   await expect(found).toContainText("Needs a sign-in");
 
   await app.button("Sign in to docs").click();
+  // The refusal can come before the page is live, and must outlast that.
+  const overview = new Gate();
+  await page.route("**/api/overview*", (route) => overview.pass().then(() => route.continue()));
   await app.button("Deny").click();
+  await expect(found.getByRole("alert")).toContainText("access was denied there");
+  overview.open();
+  await expect(app.connection).toHaveText("Live");
   await expect(found.getByRole("alert")).toContainText("access was denied there");
   await app.button("Sign in to docs").press("Enter");
   await app.button("Allow").click();

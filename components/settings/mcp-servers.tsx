@@ -50,7 +50,12 @@ export function McpServers({ servers }: { servers: Server[] }) {
       )}
       {returned.error && (
         <div ref={reveal}>
-          <ErrorNote error={returned.error} className="border-b px-3 py-2" onDismiss={returned.reset} />
+          {/* As a plain error it stays when the page becomes live, which does not mend a sign-in that failed. */}
+          <ErrorNote
+            error={new Error(returned.error.message)}
+            className="border-b px-3 py-2"
+            onDismiss={returned.reset}
+          />
         </div>
       )}
       <ErrorNote error={signIns.error} className="border-b px-3 py-2" />
