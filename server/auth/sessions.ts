@@ -15,6 +15,9 @@ const SESSION_SECONDS = 90 * 24 * 3600;
 
 export const TOKEN_PREFIX = "tiller_";
 
+/** How many random letters follow a token's prefix. */
+export const TOKEN_LETTERS = 64;
+
 /** better-auth's names for the ways to sign in. */
 export const METHODS = { password: "credential", oidc: "oidc" };
 
@@ -93,6 +96,7 @@ export function createBetterAuth(stores: AuthStores) {
       signInAs,
       apiKey({
         defaultPrefix: TOKEN_PREFIX,
+        defaultKeyLength: TOKEN_LETTERS,
         rateLimit: { enabled: false },
         startingCharactersConfig: { charactersLength: 17 },
       }),

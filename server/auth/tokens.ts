@@ -4,7 +4,7 @@ import type { ApiToken } from "@/server/core/setup";
 import { restrictedAccountOf, TokenScope, type NewToken, type Reader } from "@/server/core/team";
 import type { People } from "@/server/store/people";
 import { isSameToken } from "./secrets";
-import { TOKEN_PREFIX, type BetterAuth } from "./sessions";
+import { TOKEN_LETTERS, TOKEN_PREFIX, type BetterAuth } from "./sessions";
 
 type Row = {
   id: string;
@@ -27,13 +27,14 @@ const prefixOf = (scope: TokenScope): string => (scope === "api" ? TOKEN_PREFIX 
 const scopeOf = (prefix: string | null): TokenScope =>
   TokenScope.options.find((scope) => prefixOf(scope) === prefix) ?? "api";
 
+const MADE_TOKEN = new RegExp(`^(${TokenScope.options.map(prefixOf).join("|")})[A-Za-z]{${TOKEN_LETTERS}}$`);
+
 /**
- * Whether a token is the server's `TILLER_TOKEN`. Agents read their own token from a variable of that name too, so a
- * server can be started from a shell that has one. A token for attaching or for MCP must not become the owner's by that.
+ * Whether a token is the server's `TILLER_TOKEN`. Clients read their own token from a variable of that name too, so a
+ * server can be started from a shell that has one. A token that a person made must not become the owner's by that.
  */
 export const isOwnerToken = (given: string, ownerToken: string | null): boolean =>
-  isSameToken(given, ownerToken) &&
-  !TokenScope.options.some((scope) => scope !== "api" && given.startsWith(prefixOf(scope)));
+  isSameToken(given, ownerToken) && !MADE_TOKEN.test(given);
 
 /** The conditions for the tokens that someone may list and revoke: their own, or for an owner, everyone's. */
 function managedBy(reader: Reader): { field: string; value: string }[] {

@@ -94,15 +94,19 @@ test("an operator makes, lists and revokes only their own tokens, which follow t
   expect(await idsFor(owner)).not.toContain(script.id);
 });
 
-test("a server started from a shell with an attach token does not make that the owner's", async () => {
-  const own = await ownRig();
-  const { token } = await own.ok<{ token: string }>("POST", "/tokens", { name: "Agent", scope: "attach" });
-  await own.server.stop();
-  own.server.env.TILLER_TOKEN = token;
-  await own.server.start();
-  expect(await new Person(own, "", token).status("GET", "/people")).toBe(403);
-  expect(await new Person(own).status("POST", "/login", { token })).toBe(401);
-});
+test.each(["api", "attach"])(
+  "a server started from a shell with an %s token does not make that the owner's",
+  async (scope) => {
+    const own = await ownRig();
+    const operator = await join(own, "Scripter", "operator");
+    const { token } = await operator.ok<{ token: string }>("POST", "/tokens", { name: "Agent", scope });
+    await own.server.stop();
+    own.server.env.TILLER_TOKEN = token;
+    await own.server.start();
+    expect(await new Person(own, "", token).status("GET", "/people")).toBe(403);
+    expect(await new Person(own).status("POST", "/login", { token })).toBe(401);
+  },
+);
 
 test("a mistake in joining says what is wrong, and leaves the invitation unused", async () => {
   const token = await invite(rig, "viewer");
