@@ -30,6 +30,7 @@ const run = async (script: string) =>
 test("an operator makes tokens whose snippets work, and revokes one after a confirmation", async ({
   page,
   app,
+  secondApp,
   rig,
 }) => {
   const operator = await join(rig, "Attacher", "operator");
@@ -46,6 +47,9 @@ test("an operator makes tokens whose snippets work, and revokes one after a conf
   await expect(app.runs).toContainText("Say hello");
   const done = { status: "completed", result: "Hello", account: operator.id };
   await expect.poll(() => rig.list("/tasks")).toMatchObject([done]);
+
+  await secondApp.open("/audit");
+  await expect(secondApp.page.getByRole("main")).toContainText(/The agent shell started Say hello.*attacher@example/);
 
   await makeToken(app, "Script", "api");
   expect(JSON.parse(await run(await copied(page, "the example")))).toMatchObject({ items: [done] });

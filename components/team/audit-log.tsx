@@ -89,6 +89,8 @@ function Row({ entry }: { entry: AuditEntry }) {
     <li className="grid grid-cols-[minmax(0,1fr)_auto] gap-x-4 px-3 py-2 @max-md:grid-cols-1">
       <div className="min-w-0 wrap-anywhere text-secondary">
         <p>
+          {/* An agent chooses its own name, which may be a person's. */}
+          {by.kind !== "person" && "The agent "}
           <span className="font-medium text-primary">{plain(by.name)}</span> {WORDS[action]} <Place entry={entry} />
         </p>
         {about && <p className="my-0.5 border-l-2 border-edge pl-2 text-meta">{withInvisiblesShown(about)}</p>}

@@ -49,6 +49,7 @@ export class Team {
 
   async setProfile({ member, person }: Caller, profile: Profile): Promise<Result<Me>> {
     const { people, audit, access } = this.parts;
+    if (profile.name === member.name && profile.email === member.email) return accept(await this.describe(member));
     const taken = await refuseIfTaken(people, profile.email, member.id);
     if (taken) return taken;
     await people.storeBuiltInOwner();

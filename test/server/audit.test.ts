@@ -89,6 +89,8 @@ test("a change to a standing message is one entry, whatever its copies", async (
 test("an entry keeps the email address of its time, also after its account is removed", async () => {
   const member = await join(rig, "Mover", "owner");
   await member.start();
+  // The second save changes nothing, and so gets no entry.
+  await member.ok("PATCH", "/me", { name: "Mover", email: "moved@example.com" });
   await member.ok("PATCH", "/me", { name: "Mover", email: "moved@example.com" });
   await member.start();
   await member.withNewToken();
