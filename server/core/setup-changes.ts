@@ -20,9 +20,16 @@ const Key = SingleLine.transform((text) => unquoted(text.replace(/^(export +)?[A
   "has a space, a quote or another character that keys do not have. Copy it again, by itself",
 );
 
+/** A domain name with no port is most likely on the internet, where a key must not travel in the clear. */
+function withScheme(address: string): string {
+  if (address.includes("://")) return address;
+  const url = URL.parse(`https://${address}`);
+  return url?.port === "" && /\.[a-z]/.test(url.hostname) ? url.href : `http://${address}`;
+}
+
 /** A model server's address, completed to the base of its API. */
 const Address = SingleLine.transform((text, context) => {
-  const url = URL.parse(text.includes("://") ? text : `http://${text}`);
+  const url = URL.parse(withScheme(text));
   const refuse = (message: string) => (context.addIssue(message), z.NEVER);
   if (!url || !/^https?:$/.test(url.protocol))
     return refuse("must be an http or https address, such as http://127.0.0.1:8080/v1");
