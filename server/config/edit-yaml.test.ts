@@ -18,6 +18,8 @@ test.each<Case>([
   ["a:\n    b: 1 # Why\n\n# Next\nc: 2\n", ["a", "d"], 3, "a:\n    b: 1 # Why\n    d: 3\n\n# Next\nc: 2\n"],
   ["a:\n- x\nc: 2\n", ["a", 1], "y", "a:\n- x\n- y\nc: 2\n"],
   ["a: [x] # Why\n", ["a", 1], "y, z", 'a: [x, "y, z"] # Why\n'],
+  ["a: [\n  x # Why\n]\n", ["a", 1], "y", "a: [\n  x, # Why\n  y\n]\n"],
+  ["a: [\r\n  x, # Why\r\n]\r\n", ["a", 1], "y", "a: [\r\n  x, # Why\r\n  y,\r\n]\r\n"],
   ["a: {}\n", ["a", "b"], { c: 1 }, "a: {b: { c: 1 }}\n"],
   ['{\n  "a": 1\n}\n', ["b"], { c: "x" }, '{\n  "a": 1,\n  "b": {"c":"x"}\n}\n'],
   ["a:\n  1: x\n", ["a", "1"], "y", "a:\n  1: y\n"],

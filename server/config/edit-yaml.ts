@@ -91,7 +91,11 @@ class YamlText {
     const item = isMap(parent) ? `${this.inline(key)}: ${this.inline(value)}` : this.inline(value);
     if (!last) return this.splice(this.startOf(parent) + 1, this.startOf(parent) + 1, item);
     const lead = this.text.slice(this.lineStart(last.start), last.start);
-    return this.splice(last.end, last.end, lead.trim() ? `, ${item}` : `,${this.ending}${lead}${item}`);
+    if (lead.trim()) return this.splice(last.end, last.end, `, ${item}`);
+    // A comment after the last item stays on that one's line.
+    const [comment = "", comma] = /^[ \t]*(,)?[ \t]*#.*/.exec(this.text.slice(last.end)) ?? [];
+    const line = this.ending + lead + item;
+    return this.splice(last.end, last.end + comment.length, comma ? `${comment}${line},` : `,${comment}${line}`);
   }
 
   private withReplaced(parent: Collection, entry: Entry, value: unknown): string {
