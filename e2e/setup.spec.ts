@@ -81,6 +81,12 @@ test("in Settings a key is pasted and removed, and a test does not outlive the a
   rig.write(".env", envText().replace(url, `${url}/moved`));
   await app.button("Check again").click();
   await expect(models).not.toContainText("Connected");
+  await expect(page.getByText("was entered for another address, so it is not sent")).toBeVisible();
+  await app.button("Add a key for Anthropic").click();
+  await expect(page.getByRole("dialog")).toContainText(`It is sent only to ${url}/moved/v1.`);
+  await page.getByLabel("API key").fill(KEY);
+  await page.keyboard.press("Enter");
+  await app.button("Done").click();
 
   await app.button("More for Anthropic").click();
   await app.button("Remove the key…").click();

@@ -2,7 +2,14 @@ import { createHmac, randomBytes } from "node:crypto";
 import { describePresets } from "@/server/config/acp";
 import { ignoredSettings } from "@/server/config/ignored";
 import { maskSecrets } from "@/server/config/mask";
-import { isReady, locateModel, shownAddress, vendorsWithoutKey, type Provider } from "@/server/config/providers";
+import {
+  isReady,
+  locateModel,
+  shownAddress,
+  vendorsWithoutKey,
+  whyKeyIsWithheld,
+  type Provider,
+} from "@/server/config/providers";
 import { STILL_IN_FORCE, type Settings } from "@/server/config/settings";
 import type { Catalog } from "@/server/core/assign";
 import { accept, errorText, refuse, type Result } from "@/server/core/refusal";
@@ -183,6 +190,7 @@ export class Installation implements Catalog {
     const located = locateModel(providers, model);
     if (typeof located === "string") return this.withProblem(located);
     if (isReady(located.provider)) return located;
+    if (located.provider.hasMoved) return this.withProblem(whyKeyIsWithheld(located.provider));
     return this.withProblem(
       `${model} needs a key. Paste one in Settings, or set ${located.provider.keyVariable} in the environment or in ${envFile}.`,
     );

@@ -2,9 +2,19 @@ import { existsSync, realpathSync, statSync } from "node:fs";
 import { join } from "node:path";
 import type { Problem } from "@/server/core/setup";
 import type { Config } from "./load";
+import { whyKeyIsWithheld } from "./providers";
 
 /** What someone has written that has no effect. */
-export const ignoredSettings = (config: Config): Problem[] => [...hiddenVariables(config), ...unreadConfigFile(config)];
+export const ignoredSettings = (config: Config): Problem[] => [
+  ...hiddenVariables(config),
+  ...withheldKeys(config),
+  ...unreadConfigFile(config),
+];
+
+const withheldKeys = ({ providers, envFile }: Config): Problem[] =>
+  providers
+    .filter(({ hasMoved }) => hasMoved)
+    .map((provider) => ({ file: envFile, text: whyKeyIsWithheld(provider), broken: false }));
 
 /** The providers' keys and addresses in `.env` that have no effect. */
 function hiddenVariables({ providers, savedVariables, envFile }: Config): Problem[] {

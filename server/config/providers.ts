@@ -16,6 +16,8 @@ export type Provider = {
   /** The environment variable for its key, or null if it needs none. */
   keyVariable: string | null;
   key: string | null;
+  /** Its variable has a key that was entered for another address, so `key` is null. */
+  hasMoved: boolean;
   /** How it was found, for the first screen. */
   source: string;
   /** Suggestions. Any model that the provider serves can be named. */
@@ -126,7 +128,7 @@ function resolve(name: string, spec: ProviderSpec, env: Environment, isDeclared:
   const address = ((urlVariable && env[urlVariable]) ?? spec.base_url ?? vendor?.url ?? "").replace(/\/+$/, "");
   // Anthropic's own tools take the address without its version.
   const baseUrl = spec.type === "anthropic" && !address.endsWith("/v1") ? `${address}/v1` : address;
-  const hasMoved = keyVariable !== null && isForAnotherAddress(keyVariable, baseUrl);
+  const hasMoved = keyVariable !== null && isForAnotherAddress(env, keyVariable, baseUrl, shownAddress({ baseUrl }));
   const key = (keyVariable && !hasMoved && env[keyVariable]?.trim()) || null;
   const keyState = hasMoved ? "for another address" : key ? "set" : "not set";
   return {
@@ -138,6 +140,7 @@ function resolve(name: string, spec: ProviderSpec, env: Environment, isDeclared:
     urlVariable,
     keyVariable,
     key,
+    hasMoved,
     source: keyVariable ? `${keyVariable} is ${keyState}` : (URL.parse(baseUrl)?.host ?? ""),
     models: spec.models ?? vendor?.models ?? [],
     reasoning: spec.reasoning ?? vendor?.reasoning ?? "provider-default",
@@ -153,6 +156,10 @@ export function shownAddress({ baseUrl }: Pick<Provider, "baseUrl">): string {
   const url = URL.parse(baseUrl);
   return url ? url.origin + url.pathname.replace(/\/$/, "") : "";
 }
+
+/** For a provider that `hasMoved`. */
+export const whyKeyIsWithheld = (provider: Provider): string =>
+  `${provider.name} is now at ${shownAddress(provider)}, and the key in ${provider.keyVariable} was entered for another address, so it is not sent. Change the address back, or paste a key for this one in Settings.`;
 
 export const isReady = (provider: Provider): boolean => provider.keyVariable === null || provider.key !== null;
 

@@ -1,4 +1,13 @@
-import { accessSync, constants, lstatSync, readFileSync, readlinkSync, realpathSync, statSync } from "node:fs";
+import {
+  accessSync,
+  constants,
+  existsSync,
+  lstatSync,
+  readFileSync,
+  readlinkSync,
+  realpathSync,
+  statSync,
+} from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { ConfigError, decodeText } from "@/server/config/files";
 import { errorText } from "@/server/core/refusal";
@@ -78,10 +87,12 @@ export class ConfigFile {
   }
 }
 
+export const realIfAny = (path: string): string => (existsSync(path) ? realpathSync.native(path) : path);
+
 /** The real path of a file, or of the file that a link names, even if that does not exist yet. */
 export function targetOf(path: string): string {
   if (statSync(path, { throwIfNoEntry: false })) return realpathSync.native(path);
-  const folder = realpathSync.native(dirname(path));
+  const folder = realIfAny(dirname(path));
   const isLink = lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink();
   return isLink ? targetOf(resolve(folder, readlinkSync(path))) : join(folder, basename(path));
 }

@@ -16,6 +16,7 @@ import {
 import { homedir, tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
+import { ignoredSettings } from "@/server/config/ignored";
 import type { Sources } from "@/server/config/load";
 import { Settings } from "@/server/config/settings";
 import { BUILT_IN_TOOLS } from "@/server/tools/built-in";
@@ -67,7 +68,8 @@ const server = (fields = "") => `providers:\n  local: { type: openai-compatible,
 test("a first key makes a .env that only its owner can read, and nothing else", async () => {
   const { paste, read, at, settings } = install();
   expect(await paste("groq", "https://api.groq.com/openai/v1")).toBe("");
-  expect([read(".env"), statSync(at(".env")).mode & 0o777]).toEqual([`GROQ_API_KEY=${KEY}\n`, 0o600]);
+  expect(read(".env")).toMatch(new RegExp(`^GROQ_API_KEY=${KEY}\nTILLER_ADDRESS_OF_GROQ_API_KEY=.*\n$`));
+  expect(statSync(at(".env")).mode & 0o777).toBe(0o600);
   expect([readdirSync(at(".")), settings.config.secrets]).toEqual([[".env"], [KEY]]);
 });
 
@@ -145,10 +147,10 @@ test("a server's key does not follow it to another address, by the page or by ha
   const yaml = read("tiller.yaml");
   writeFileSync(at("tiller.yaml"), yaml.replace(ADDRESS, `${OTHER_ADDRESS}/`));
   expect(provider("local")).toMatchObject({ key: null, source: expect.stringContaining("for another address") });
-  writeFileSync(at("tiller.yaml"), yaml);
 
-  const change = (address?: string) =>
-    apply((present) => changeServer(present, "local", { shownAddress: ADDRESS, address, contextWindow: 8000 }));
+  const change = (address?: string, shownAddress = ADDRESS) =>
+    apply((present) => changeServer(present, "local", { shownAddress, address, contextWindow: 8000 }));
+  await change(ADDRESS, OTHER_ADDRESS);
   await change();
   expect(provider("local")).toMatchObject({ key: KEY, contextWindow: 8000 });
   expect(await change(OTHER_ADDRESS)).toContain("it now has none");
@@ -160,6 +162,38 @@ test("a server's key does not follow it to another address, by the page or by ha
   await add("second", OTHER_ADDRESS);
   expect([provider("second")?.key, read(".env")]).toEqual([null, ""]);
   expect(read("tiller.yaml")).not.toContain("default_model");
+});
+
+test("a vendor's key does not follow its address either, until it is pasted again or changed by hand", async () => {
+  const env: Sources["env"] = { OPENAI_BASE_URL: ADDRESS };
+  const { paste, apply, provider, settings, read, at } = install({}, { env });
+  await paste("openai");
+  delete env.OPENAI_BASE_URL;
+  settings.refresh({ force: true });
+  expect(provider("openai")?.key).toBeNull();
+  expect(ignoredSettings(settings.config)).toMatchObject([{ text: expect.stringContaining("for another address") }]);
+  await paste("openai");
+  expect(provider("openai")?.key).toBe(KEY);
+
+  const moved = `${read(".env")}OPENAI_BASE_URL=${OTHER_ADDRESS}\n`;
+  writeFileSync(at(".env"), moved);
+  expect(provider("openai")?.key).toBeNull();
+  writeFileSync(at(".env"), moved.replace(KEY, OLD_KEY));
+  expect(provider("openai")?.key).toBe(OLD_KEY);
+  await apply((present) => removeKey(present, "openai"));
+  expect(read(".env")).toBe(`OPENAI_BASE_URL=${OTHER_ADDRESS}\n`);
+});
+
+test("the owner is told of a key that outlasts its removal or its replacement", async () => {
+  const saved = ["OPENAI_API_KEY", "GOOGLE_GENERATIVE_AI_API_KEY", "GEMINI_API_KEY", "MINE"];
+  const { apply, at } = install(
+    { "tiller.yaml": server(", api_key_env: MINE"), ".env": saved.map((name) => `${name}=${OLD_KEY}\n`).join("") },
+    { env: { OPENAI_API_KEY: OLD_KEY } },
+  );
+  expect(await apply((present) => removeKey(present, "openai"))).toContain("environment sets OPENAI_API_KEY");
+  expect(await apply((present) => removeKey(present, "google"))).toContain(`${at(".env")} sets GEMINI_API_KEY`);
+  const fields = { shownAddress: ADDRESS, key: KEY, contextWindow: null };
+  expect(await apply((present) => changeServer(present, "local", fields))).toContain("MINE is still in");
 });
 
 test("a variable of the environment does not follow a server either, and a server cannot take a vendor's name", async () => {
@@ -200,6 +234,18 @@ test("a new default workspace keeps the one that was in use, and each can be mov
   await apply((present) => removeWorkspace(present, own));
   expect(settings.config.workspaces).toEqual([blog]);
   expect(await apply((present) => removeWorkspace(present, blog))).toContain("needs one workspace");
+});
+
+test("a workspace that becomes the default keeps its comment", async () => {
+  const { apply, read, at } = install({ "tiller.yaml": "workspaces:\n  - ../blog # Ask before publishing\n" });
+  await apply((present) => chooseDefaultWorkspace(present, at("../blog")));
+  expect(read("tiller.yaml")).toContain("- ../blog # Ask before publishing\n");
+});
+
+test("a .env that links into a missing folder takes no key, and does not stop other changes", async () => {
+  const { addFolder, paste, at } = install();
+  symlinkSync("../unmounted/keys", at(".env"));
+  expect([await paste("openai"), await addFolder(at("../shop"))]).toEqual([expect.stringMatching(/^Refused/), ""]);
 });
 
 test("the folder of --workspace stays the default", async () => {

@@ -1,4 +1,4 @@
-import { accessSync, constants, existsSync, realpathSync, statSync } from "node:fs";
+import { accessSync, constants, realpathSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, dirname, isAbsolute, join, sep } from "node:path";
 import { fullPath, type Config } from "@/server/config/load";
@@ -7,7 +7,7 @@ import { parse } from "@/server/core/inputs";
 import { accept, refuse, type Result } from "@/server/core/refusal";
 import { SingleLine } from "@/server/core/setup-changes";
 import { isInside } from "@/server/tools/workspace/file-access";
-import { targetOf } from "./config-file";
+import { realIfAny, targetOf } from "./config-file";
 
 /** Nothing in these is a project, except under `src`. */
 const SYSTEM =
@@ -15,8 +15,6 @@ const SYSTEM =
 
 /** These hold the folders of many programs or people. */
 const SHARED = /^(\/private)?\/(media|mnt|opt|root|srv|tmp|var|var\/tmp|Applications|Volumes|(home|Users)(\/[^/]+)?)$/;
-
-export const realIfAny = (path: string): string => (existsSync(path) ? realpathSync.native(path) : path);
 
 /** Why agents should not be given a folder, or null. */
 function dangerOf(folder: string, config: Config, dataFolder: string): string | null {

@@ -1,6 +1,6 @@
 import { removeVariable, setVariable } from "@/server/config/edit-env";
 import { valueAt, yamlData, type YamlPath } from "@/server/config/edit-yaml";
-import { boundVariable, isBoundVariable } from "@/server/config/key-variables";
+import { addressRecord, addressVariable, boundVariable, isBoundVariable } from "@/server/config/key-variables";
 import type { Config } from "@/server/config/load";
 import {
   isReady,
@@ -14,7 +14,7 @@ import { accept, refuse, type Result } from "@/server/core/refusal";
 import type { NewKey, NewServer, ChangedServer } from "@/server/core/setup-changes";
 import { DEMO_MODEL } from "@/server/demo/agents";
 import type { Present } from "./editor";
-import { yamlStep, type Plan, type Step } from "./plan";
+import { yamlStep, type EnteredKey, type Plan, type Step } from "./plan";
 
 // The changes to providers and to the default model. Each writes fixed keys, so none can name a command.
 
@@ -30,12 +30,35 @@ const offered = ({ providers }: Config): Provider[] => [...providers, ...vendors
 
 const fieldOf = (provider: string, key: string): YamlPath => ["providers", provider, key];
 
-const settingKey = (variable: string, key: string): Step => ({
+/** The step that saves a key, tied to its address. */
+const settingKey = ({ key, variable, address }: EnteredKey): Step => ({
   file: "env",
-  edit: (text) => setVariable(text, variable, key),
+  edit(text) {
+    const withKey = setVariable(text, variable, key);
+    if (isBoundVariable(variable)) return withKey;
+    return setVariable(withKey, addressVariable(variable), addressRecord(key, shownAddress({ baseUrl: address })));
+  },
 });
 
-const removingKey = (variable: string): Step => ({ file: "env", edit: (text) => removeVariable(text, variable) });
+const removingKey = (variable: string): Step => ({
+  file: "env",
+  edit: (text) => [variable, addressVariable(variable)].reduce(removeVariable, text),
+});
+
+/** Says that a key which a provider has stopped using is still saved. */
+function notesOnOldKey({ name, keyVariable }: Provider, { providers, savedVariables, envFile }: Config): string[] {
+  const isInUse = providers.some((now) => now.name === name && now.keyVariable === keyVariable);
+  return keyVariable && !isInUse && savedVariables.has(keyVariable) ? [`${keyVariable} is still in ${envFile}.`] : [];
+}
+
+/** Says that a provider whose key was removed has found another. */
+function notesOnOtherKey(name: string, { providers, savedVariables, envFile }: Config): string[] {
+  const variable = providers.find((now) => now.name === name && now.key !== null)?.keyVariable;
+  if (!variable) return [];
+  return [
+    `${name} still has a key, since ${savedVariables.has(variable) ? envFile : "the server’s environment"} sets ${variable}.`,
+  ];
+}
 
 /** The step that gives a provider an entry in tiller.yaml, if Tiller has found it by itself so far. */
 function declaring({ name, spec, isDeclared }: Provider): Step[] {
@@ -72,16 +95,18 @@ export function saveKey(present: Present, name: string, { key, shownAddress: add
   // A variable that is not plainly a key's may be one of Tiller's own settings.
   const keepsVariable = usual?.endsWith("_KEY") && !sharesVariable(present, provider);
   const variable = usual && keepsVariable ? usual : boundVariable(name, baseUrl);
+  const entered = { key, variable, address: baseUrl };
   const renaming = [
     ...declaring(provider),
     yamlStep([fieldOf(name, "api_key_env"), variable]),
     ...discardingKey(present, provider),
   ];
   return accept({
-    steps: [settingKey(variable, key), ...(variable === usual ? [] : renaming)],
+    steps: [settingKey(entered), ...(variable === usual ? [] : renaming)],
     audit: { action: "key.saved", detail: `${name}, for ${address}` },
-    entered: { key, variable, address: baseUrl },
+    entered,
     test: { provider: name },
+    notes: (saved) => notesOnOldKey(provider, saved),
   });
 }
 
@@ -108,7 +133,7 @@ export function removeKey(present: Present, name: string): Result<Plan> {
       removingKey(variable),
     ],
     audit: { action: "key.removed", detail: name },
-    notes: () => (isHidden ? [`${name} still has a key, since the server’s environment sets ${variable}.`] : []),
+    notes: (saved) => notesOnOtherKey(name, saved),
   });
 }
 
@@ -118,6 +143,7 @@ export function addServer({ config }: Present, { name, address, key, contextWind
   // Names that differ only in case, or in _ and -, would share a key's variable.
   if (taken.some((other) => boundVariable(other, address) === variable))
     return refuse("conflict", `There is a provider named "${name}" already. Choose another name.`);
+  const entered = key ? { key, variable, address } : undefined;
   const entry = {
     type: "openai-compatible",
     base_url: address,
@@ -125,9 +151,9 @@ export function addServer({ config }: Present, { name, address, key, contextWind
     ...(contextWindow && { context_window: contextWindow }),
   };
   return accept({
-    steps: [...(key ? [settingKey(variable, key)] : []), yamlStep([["providers", name], entry])],
+    steps: [...(entered ? [settingKey(entered)] : []), yamlStep([["providers", name], entry])],
     audit: { action: "provider.added", detail: `${name}, at ${address}${key ? ", with a key" : ""}` },
-    entered: key ? { key, variable, address } : undefined,
+    entered,
     test: { provider: name },
   });
 }
@@ -140,12 +166,15 @@ export function changeServer(present: Present, name: string, fields: ChangedServ
   if (shownAddress(provider) !== fields.shownAddress) return addressChanged(provider);
   const { address = provider.baseUrl, key, contextWindow } = fields;
   const moves = address !== provider.baseUrl;
-  const variable = key ? boundVariable(name, address) : moves ? null : provider.keyVariable;
+  const entered = key ? { key, variable: boundVariable(name, address), address } : undefined;
+  // A server whose address was edited by hand may be going back to the one that its key is for.
+  const keepsKey = !moves || provider.keyVariable === boundVariable(name, address);
+  const variable = entered?.variable ?? (keepsKey ? provider.keyVariable : null);
   const shown = shownAddress({ baseUrl: address });
   const losesKey = !variable && provider.key !== null;
   return accept({
     steps: [
-      ...(key && variable ? [settingKey(variable, key)] : []),
+      ...(entered ? [settingKey(entered)] : []),
       ...declaring(provider),
       yamlStep(
         [fieldOf(name, "base_url"), moves ? address : provider.spec.base_url],
@@ -155,9 +184,12 @@ export function changeServer(present: Present, name: string, fields: ChangedServ
       ...(variable === provider.keyVariable ? [] : discardingKey(present, provider)),
     ],
     audit: { action: "provider.changed", detail: `${name}, at ${shown}${key ? ", with a new key" : ""}` },
-    entered: key && variable ? { key, variable, address } : undefined,
+    entered,
     test: { provider: name },
-    notes: () => (losesKey ? ["Its key was for the old address, so it now has none."] : []),
+    notes: (saved) => [
+      ...(losesKey ? ["Its key was for the old address, so it now has none."] : []),
+      ...notesOnOldKey(provider, saved),
+    ],
   });
 }
 
@@ -165,7 +197,6 @@ export function removeProvider(present: Present, name: string): Result<Plan> {
   const provider = present.config.providers.find((known) => known.name === name);
   if (!provider) return noSuchProvider(name);
   if (!provider.isDeclared) return refuse("conflict", `${name} is not in tiller.yaml: Tiller has found it by itself.`);
-  const { keyVariable } = provider;
   return accept({
     steps: [
       ...forgettingDefault(present, name),
@@ -173,8 +204,7 @@ export function removeProvider(present: Present, name: string): Result<Plan> {
       ...discardingKey(present, provider),
     ],
     audit: { action: "provider.removed", detail: name },
-    notes: ({ savedVariables, envFile }) =>
-      keyVariable && savedVariables.has(keyVariable) ? [`${keyVariable} is still in ${envFile}.`] : [],
+    notes: (saved) => notesOnOldKey(provider, saved),
   });
 }
 

@@ -2,7 +2,7 @@ import { delimiter } from "node:path";
 import { ConfigError } from "@/server/config/files";
 import type { Config } from "@/server/config/load";
 import { isInside } from "@/server/tools/workspace/file-access";
-import { realIfAny } from "./folder-rules";
+import { realIfAny } from "./config-file";
 import type { EnteredKey } from "./plan";
 
 // These compare the configuration that a change would give with the present one, so they hold for every kind of change.

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { editYaml, valueAt, yamlData, type YamlPath } from "@/server/config/edit-yaml";
 import { fullPath } from "@/server/config/load";
 import { coerce } from "@/server/core/coerce";
-import { realIfAny } from "./folder-rules";
+import { realIfAny } from "./config-file";
 
 const DEFAULT: YamlPath = ["workspace"];
 
@@ -23,30 +23,27 @@ export class WorkspaceList {
     if (this.listedAt(folder).length === 0) this.set(["workspaces", this.others.length], written);
   }
 
-  /** The folder that was the default stays a workspace. */
+  /**
+   * The folder that was the default stays a workspace. The new one keeps any entry that it has in the list, and with
+   * that its settings and its comments.
+   */
   makeDefault(folder: string): void {
     const previous = this.writtenAt(DEFAULT);
     if (this.folderAt(DEFAULT) === folder) return;
     this.add(this.folderAt(DEFAULT), previous);
-    this.promote(folder);
+    this.setPath(DEFAULT, folder);
   }
 
   /** `next` becomes the default, if the folder was that. */
   remove(folder: string, next: string): void {
     for (const place of this.listedAt(folder).toReversed()) this.set(place, undefined);
-    if (this.folderAt(DEFAULT) === folder) this.promote(next);
+    if (this.folderAt(DEFAULT) === folder) this.setPath(DEFAULT, next);
   }
 
   /** The workspace's other settings stay with it. */
   move(folder: string, to: string): void {
     const places = [...(this.folderAt(DEFAULT) === folder ? [DEFAULT] : []), ...this.listedAt(folder)];
     for (const place of places) this.setPath(place, to);
-  }
-
-  /** An entry with settings of its own stays in the list too, where they go on applying. */
-  private promote(folder: string): void {
-    for (const place of this.listedAt(folder).toReversed()) if (!this.isObjectAt(place)) this.set(place, undefined);
-    this.setPath(DEFAULT, folder);
   }
 
   private get others(): unknown[] {
@@ -61,10 +58,6 @@ export class WorkspaceList {
     return valueAt(place === DEFAULT ? yamlData(this.text) : { workspaces: this.others }, place);
   }
 
-  private isObjectAt(place: YamlPath): boolean {
-    return typeof this.entryAt(place) === "object";
-  }
-
   private writtenAt(place: YamlPath): string {
     const entry = this.entryAt(place);
     return z.string().safeParse(valueAt(entry, ["path"]) ?? entry).data ?? ".";
@@ -75,7 +68,7 @@ export class WorkspaceList {
   }
 
   private setPath(place: YamlPath, folder: string): void {
-    this.set(this.isObjectAt(place) ? [...place, "path"] : place, folder);
+    this.set(typeof this.entryAt(place) === "object" ? [...place, "path"] : place, folder);
   }
 
   private set(path: YamlPath, value: unknown): void {
