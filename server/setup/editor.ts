@@ -19,8 +19,14 @@ const SEVERAL_SERVERS =
 /** What a plan is made from. `yaml` is the file's text. */
 export type Present = { config: Config; yaml: string };
 
-/** `isKeyHidden` says that the environment has another value for the key that was saved. */
-type Applied = { plan: Plan; notes: string[]; isKeyHidden: boolean };
+type Applied = {
+  plan: Plan;
+  notes: string[];
+  /** False if the files had all of it already. */
+  hasChanged: boolean;
+  /** The environment has another value for the key that was saved. */
+  isKeyHidden: boolean;
+};
 
 /** Writes changes to `tiller.yaml` and `.env`, one at a time, and puts them in force. */
 export class ConfigEditor {
@@ -41,7 +47,7 @@ export class ConfigEditor {
     return this.mutex.runExclusive(async () => {
       const config = this.settings.current();
       let plan: Plan | undefined;
-      let written = "Nothing was saved.";
+      let lastWritten: string | undefined;
       try {
         const texts = this.texts();
         const planned = makePlan({ config, yaml: texts.yaml });
@@ -49,13 +55,14 @@ export class ConfigEditor {
         plan = planned.value;
         for (const step of this.rehearse(plan, texts, config)) {
           await this.write(step, plan, config);
-          written = `Only part of the change was saved, in ${this.files[step.file].path}.`;
+          lastWritten = this.files[step.file].path;
         }
       } catch (error) {
         if (!(error instanceof ConfigError)) throw error;
         // Later lines of a syntax error quote the file.
         const [first = ""] = maskSecrets(config, error.message).split("\n");
         const why = plan?.entered ? first.replaceAll(plan.entered.key, MASK) : first;
+        const written = lastWritten ? `Only part of the change was saved, in ${lastWritten}.` : "Nothing was saved.";
         return refuse("conflict", `${written} ${why.replace(/[.:]?$/, ".")}`);
       } finally {
         this.settings.refresh({ force: true });
@@ -68,7 +75,7 @@ export class ConfigEditor {
         ...(plan.notes?.(saved) ?? []),
         ...(saved.databaseUrl ? [SEVERAL_SERVERS] : []),
       ];
-      return accept({ plan, notes, isKeyHidden });
+      return accept({ plan, notes, hasChanged: lastWritten !== undefined, isKeyHidden });
     });
   }
 

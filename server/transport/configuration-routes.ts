@@ -34,12 +34,12 @@ export function configurationRoutes({ installation, configEditor, dataFolder, au
   async function save({ person }: Caller, makePlan: (present: Present) => Result<Plan>): Promise<Result<SavedChange>> {
     const applied = await configEditor.apply(makePlan);
     if (applied.error) return applied;
-    const { plan, notes, isKeyHidden } = applied.value;
-    await audit.add(person, plan.audit.action, plan.audit.detail);
-    // With the new key hidden, a test would be of another key.
-    if (!plan.test || isKeyHidden) return accept({ setup: installation.describe(), notes, test: null });
-    const { provider, model } = plan.test;
+    const { plan, notes, hasChanged, isKeyHidden } = applied.value;
+    if (hasChanged) await audit.add(person, plan.audit.action, plan.audit.detail);
     const setup = installation.describe();
+    // With the new key hidden, a test would be of another key.
+    if (!plan.test || isKeyHidden) return accept({ setup, notes, test: null });
+    const { provider, model } = plan.test;
     const listed = await installation.modelsOf(provider);
     const models = listed.error ? [] : listed.value.models;
     if (model && !listed.error && !models.includes(model))

@@ -3,6 +3,7 @@ import { Nothing, PushAddress, PushSubscription } from "@/server/core/inputs";
 import { accept, refuse, type Result } from "@/server/core/refusal";
 import { Delivery, DriverInfo, Setup } from "@/server/core/setup";
 import { Task } from "@/server/core/shapes";
+import type { Reader } from "@/server/core/team";
 import { demoTask } from "@/server/demo/agents";
 import { resetSample, type CommitFolder } from "@/server/demo/sample";
 import { DRIVER_INFO } from "@/server/drivers/registry";
@@ -28,6 +29,16 @@ export type SetupDeps = McpSignInDeps & {
   sandboxProblem: () => Promise<string | null>;
 };
 
+/** The lines of a file that a YAML syntax error quotes, down to the mark under the mistake. */
+const QUOTED_LINES = /:\n\n[^]*\^\n/;
+
+/** Only an owner is shown lines of the configuration, since a key may be written there. */
+function setupFor({ role }: Reader, setup: Setup): Setup {
+  if (role === "owner") return setup;
+  const problems = setup.problems.map((problem) => ({ ...problem, text: problem.text.replace(QUOTED_LINES, ".") }));
+  return { ...setup, problems };
+}
+
 export function setupRoutes({
   installation,
   host,
@@ -45,13 +56,13 @@ export function setupRoutes({
       "GET /setup",
       ["viewer", "server"],
       { doc: ["getSetup", "Get the providers, agents and folders, and the problems in their files"], reply: Setup },
-      () => accept(installation.describe()),
+      ({ member }) => accept(setupFor(member, installation.describe())),
     ),
     route(
       "POST /setup/reload",
       ["operator", "server"],
       { doc: ["reloadSetup", "Read the configuration again"], body: Nothing, reply: Setup },
-      () => accept(installation.reload()),
+      ({ member }) => accept(setupFor(member, installation.reload())),
     ),
     route("GET /drivers", ["viewer", "server"], { reply: z.array(DriverInfo) }, () => accept(DRIVER_INFO)),
     route(

@@ -70,6 +70,8 @@ test("an address is completed, and a change of it outdates the provider's test",
   });
   expect([added.test?.error, revisionIn(same)]).toEqual([null, revisionIn(added)]);
   expect(revisionIn(moved)).not.toBe(revisionIn(added));
+  const changes = (await owner.items<AuditEntry>("/audit")).filter(({ action }) => action === "provider.changed");
+  expect(changes.map(({ detail }) => detail)).toEqual([`local, at ${address}/other`]);
 });
 
 test("no value adds a line, a reference or a setting, and no refusal repeats it", async () => {
@@ -100,6 +102,20 @@ test("TILLER_TOKEN cannot change the configuration, and an owner's API token can
   expect(await builtInOwner(rig).status("POST", "/default-model", { model: "test:listed" })).toBe(403);
   const { token } = await owner.ok<{ token: string }>("POST", "/tokens", { name: "Script" });
   expect(await rig.refusal("POST", "/login", { token })).toBe("401 unauthenticated");
+});
+
+test("only an owner is shown the lines that a syntax error quotes, which may hold a key", async () => {
+  const operator = await join(rig, "Member", "operator");
+  onTestFinished(() => rig.configure());
+  rig.write("tiller.yaml", `mcp_servers:\n  docs:\n    headers: { Authorization: ${KEY}\n    url: ${address}\n`);
+  for (const [method, path] of [
+    ["GET", "/setup"],
+    ["POST", "/setup/reload"],
+  ] as const) {
+    const [problem] = (await operator.ok<Setup>(method, path)).problems;
+    expect([problem?.text.includes("line 4"), problem?.text.includes(KEY)]).toEqual([true, false]);
+  }
+  expect((await owner.ok<Setup>("GET", "/setup")).problems[0]?.text).toContain("headers: {");
 });
 
 test("a tiller.yaml in the folder of --workspace is said to be unread, at the start and in Settings", async () => {
