@@ -6,9 +6,12 @@ import { Author, MessageStatus } from "./vocabulary";
 
 // What a task's card on the home page shows. No decision rests on any of it.
 
+/** How far a plan has got. `current` is the entry that is under way. */
+export const PlanProgress = z.object({ done: z.int(), total: z.int(), current: z.string().nullable() }).nullable();
+export type PlanProgress = z.infer<typeof PlanProgress>;
+
 export const Highlights = z.object({
-  /** Its latest plan. `current` is the entry that is under way. */
-  plan: z.object({ done: z.int(), total: z.int(), current: z.string().nullable() }).nullable(),
+  plan: PlanProgress,
   /** The receipt of the latest message from a person. */
   message: z
     .object({

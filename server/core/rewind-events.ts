@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { Attachment } from "./attachments";
 import { FileView } from "./file-view";
+import { PlanProgress } from "./highlights";
 import { Moment } from "./moments";
 import * as v from "./vocabulary";
 
@@ -49,6 +50,7 @@ export type Retold = z.infer<typeof Retold>;
 export const RewoundState = z.object({
   lastText: z.string(),
   contextTokens: z.number(),
+  plan: PlanProgress,
   agents: z.array(z.object({ name: z.string(), seq: z.int() })),
   notices: z.array(z.object({ seq: z.int(), childId: z.string(), questionId: z.string().nullable() })),
 });

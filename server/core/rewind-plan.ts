@@ -13,6 +13,7 @@ import {
 import { fullText, wasSentAgain } from "./message-content";
 import type { Moment, StepSpan } from "./moments";
 import { project } from "./projections";
+import { planAfter } from "./reduce/highlights";
 import { accept, refuse, type Result } from "./refusal";
 import { answerOf, textOf } from "./reply";
 import type { RewoundState } from "./rewind-events";
@@ -215,8 +216,9 @@ export class RewindPlan {
   }
 
   get state(): RewoundState {
-    const state: RewoundState = { lastText: "", contextTokens: 0, agents: [], notices: this.notices };
+    const state: RewoundState = { lastText: "", contextTokens: 0, plan: null, agents: [], notices: this.notices };
     for (const event of this.kept) {
+      state.plan = planAfter(state.plan, event);
       if (event.type === "agent.created") state.agents.push({ name: event.agent.name, seq: event.seq });
       if (event.type === "history.compacted") state.contextTokens = 0;
       if (event.type === "history.inherited") state.contextTokens = event.contextTokens;

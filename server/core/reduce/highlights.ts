@@ -1,5 +1,5 @@
 import type { TaskEvent } from "@/server/core/events";
-import { subjectOf } from "@/server/core/highlights";
+import { subjectOf, type PlanProgress } from "@/server/core/highlights";
 import { messageChange } from "@/server/core/projections";
 import { callsOf } from "@/server/core/reply";
 import type { TaskState } from "@/server/core/state";
@@ -8,7 +8,7 @@ import type { Plan } from "@/server/core/vocabulary";
 
 const MOST_SUBJECTS = 8;
 
-function progressOf(plan: Plan) {
+function progressOf(plan: Plan): PlanProgress {
   if (plan.length === 0) return null;
   const current = plan.find(({ status }) => status === "in_progress");
   return {
@@ -18,9 +18,19 @@ function progressOf(plan: Plan) {
   };
 }
 
+export function planAfter(plan: PlanProgress, event: TaskEvent): PlanProgress {
+  if (event.type === "plan.reported") return progressOf(event.entries);
+  if (event.type === "history.inherited") return progressOf(event.history.lasting?.plan ?? []);
+  if (event.type === "task.rewound") return event.state.plan;
+  // To continue a task gives it a new job, of which a finished plan says nothing.
+  if (event.type === "task.continued" && !event.retry && plan?.done === plan?.total) return null;
+  return plan;
+}
+
 export function trackHighlights(task: TaskState, event: TaskEvent): void {
-  if (event.type === "plan.reported") task.highlights.plan = progressOf(event.entries);
-  else if (event.type === "task.rewound") task.highlights.plan = null;
+  task.highlights.plan = planAfter(task.highlights.plan, event);
+  if (event.type === "task.rewound" && event.forgotten.includes(task.highlights.message?.id ?? ""))
+    task.highlights.message = null;
   else if (event.type === "reply.recorded")
     task.highlights.subjects = callsOf(event.parts)
       .slice(0, MOST_SUBJECTS)

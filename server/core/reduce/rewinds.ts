@@ -27,7 +27,8 @@ export function applyRewind(task: TaskState, event: RewindEvent): void {
 }
 
 function goBack(task: TaskState, event: EventOf<"task.rewound">): void {
-  const { by, step, at, undoneSteps, forgotten, state, returnsTo } = event;
+  const { by, step, at, undoneSteps, forgotten, returnsTo } = event;
+  const { plan: _forHighlights, ...state } = event.state;
   // The rewind has lifted any earlier pause, wrap-up or cancel. These have come while it was under way.
   const { ending, pausedBy, wrapUp, revived } = task;
   if (task.rewinding?.host) delete task.host;
