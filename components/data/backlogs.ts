@@ -1,4 +1,4 @@
-import { Backlog, BACKLOG_PAGE, type ReadMark } from "@/server/core/attention";
+import { Backlog, BACKLOG_PAGE, type NewReadMarks, type ReadMark } from "@/server/core/attention";
 import type { TaskSummary } from "@/server/core/shapes";
 import { hasUnmergedWork } from "@/server/core/state";
 import { Outcome } from "@/server/core/vocabulary";
@@ -27,15 +27,22 @@ export function withMarks(known: Map<string, ReadMark>, marks: Iterable<ReadMark
   return merged;
 }
 
+/** The mark that says that a task's present ending has been seen. */
+export const endingSeen = ({ id, endingToRead }: TaskSummary): ReadMark => ({
+  taskId: id,
+  step: 0,
+  endedAt: endingToRead?.at ?? null,
+});
+
 export const isUnread = ({ reader, read }: Backlogs, { id, endingToRead: ending }: TaskSummary): boolean =>
   ending !== null && ending.knownTo !== reader && ending.at > (read.get(id)?.endedAt ?? "");
 
 /** Whether a task is in a backlog. An open failure is in its own alone, and an archived run is in none. */
-export function isIn(backlog: Backlog, board: Backlogs, task: TaskSummary): boolean {
+function isIn(backlog: Backlog, board: Backlogs, task: TaskSummary): boolean {
+  if (board.tasks.get(task.rootId)?.archived) return false;
   if (task.openFailure !== null) return backlog === "failed";
   if (backlog === "unread") return isUnread(board, task);
-  if (backlog === "failed" || !hasUnmergedWork(task.mergeState)) return false;
-  return Outcome.safeParse(task.status).success && !board.tasks.get(task.rootId)?.archived;
+  return backlog === "unmerged" && hasUnmergedWork(task.mergeState) && Outcome.safeParse(task.status).success;
 }
 
 const latestFirst = (a: TaskSummary, b: TaskSummary): number =>
@@ -51,6 +58,18 @@ export function toReview(board: Backlogs): TaskSummary[] {
   return tasksIn(board, "unread", "unmerged").toSorted((a, b) => rank(a) - rank(b));
 }
 
+/** The marks that make the `listed` tasks read, and with them all that are too old to have been loaded. */
+export function marksForAll(board: Backlogs, listed: TaskSummary[]): NewReadMarks {
+  const ids = new Set(listed.map(({ id }) => id));
+  const unread = tasksIn(board, "unread");
+  // The board can also have tasks from far beyond its page, such as unmerged ones.
+  const lastOfPage = unread.slice(0, BACKLOG_PAGE).findLast(({ id }) => ids.has(id));
+  return {
+    marks: unread.filter(({ id }) => ids.has(id)).map(endingSeen),
+    allBefore: board.overflows.includes("unread") ? lastOfPage?.endingToRead?.at : undefined,
+  };
+}
+
 export const hasMoreToReview = ({ overflows }: Backlogs): boolean => overflows.some((each) => each !== "failed");
 
 /** The tasks that a fresh load would bring for the backlogs, and the backlogs that it would cut short. */
@@ -64,6 +83,6 @@ export function firstPages(board: Backlogs): { tasks: TaskSummary[]; overflows: 
   };
 }
 
-/** Whether a backlog has shrunk while the server has more of it. */
-export const needsTopUp = (board: Backlogs): boolean =>
-  board.overflows.some((backlog) => tasksIn(board, backlog).length < BACKLOG_PAGE);
+/** How many tasks the board lacks of the first pages of those backlogs of which the server has more. */
+export const shortfallOf = (board: Backlogs): number =>
+  board.overflows.reduce((sum, backlog) => sum + Math.max(0, BACKLOG_PAGE - tasksIn(board, backlog).length), 0);

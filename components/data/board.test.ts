@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { BACKLOG_PAGE } from "@/server/core/attention";
 import type { TaskSummary } from "@/server/core/shapes";
 import { second, summary, USAGE } from "@/test/support/logs";
-import { withMarks } from "./backlogs";
+import { marksForAll, tasksIn, withMarks } from "./backlogs";
 import { flatten, forestOf, lineageOf, pruned, withNews, type Board, type Wanted } from "./board";
 
 const boardOf = (...tasks: TaskSummary[]): Board => ({
@@ -141,4 +141,16 @@ test("an old run stays while it is unread, unmerged or failed, and only a page o
   const many = Array.from({ length: BACKLOG_PAGE + 1 }, (_, index) => ended(`run ${index}`, 1, ending(1)));
   const { tasks, overflows } = pruned(boardOf(...many), wanting({ runs: 0 }));
   expect([tasks.size, overflows]).toEqual([BACKLOG_PAGE, ["unread"]]);
+});
+
+test("to mark all read reaches back from the end of the page, though the board has an older task too", () => {
+  const endedAt = (seq: number) => ended(`run ${seq}`, seq, { endingToRead: { at: second(seq), knownTo: null } });
+  const listed = [endedAt(1), ...Array.from({ length: BACKLOG_PAGE }, (_, index) => endedAt(50 + index))];
+  const { marks, allBefore } = marksForAll({ ...boardOf(...listed), overflows: ["unread"] }, listed);
+  expect([marks.length, allBefore]).toEqual([BACKLOG_PAGE + 1, second(50)]);
+});
+
+test("a subagent's failure waits for nobody while its run is archived", () => {
+  const board = boardOf(ended("root", 1, { archived: true }), ended("kid", 1, { ...under("root"), openFailure: "No" }));
+  expect(tasksIn(board, "failed")).toEqual([]);
 });

@@ -1,8 +1,9 @@
 import { keepPreviousData, useMutation, useQuery } from "@tanstack/react-query";
 import type { TaskSummary } from "@/server/core/shapes";
+import { endingSeen } from "./backlogs";
 import { request } from "./http";
 import { turnPushOff } from "./notifications";
-import { endingSeen, useMarkRead } from "./read-marks";
+import { useMarkRead } from "./read-marks";
 import type { BodyOf } from "./requests";
 
 export const useStartTask = () =>

@@ -2,8 +2,10 @@
 import { EventEmitter } from "node:events";
 import { QueryObserver } from "@tanstack/react-query";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { BACKLOG_PAGE } from "@/server/core/attention";
 import type { DraftPatch } from "@/server/core/frames";
 import { patchFrom } from "@/server/core/live";
+import type { Overview } from "@/server/core/reports";
 import type { TaskSummary } from "@/server/core/shapes";
 import { BUILT_IN_OWNER, type Me } from "@/server/core/team";
 import { until } from "@/test/support/gate";
@@ -45,6 +47,8 @@ function openPage() {
     fetches.splice(index, 1)[0]?.answer(body);
     await until("the answer", () => !live.queries.isFetching({ queryKey }));
   }
+  const answerOverview = (overview: Partial<Overview>) =>
+    answer(live.board.queryKey, "/overview", { more: false, others: false, overflows: [], read: [], ...overview });
   /** A reload begins after a chain of promises, with no timer, so it has begun by the next turn of the event loop. */
   const nextTurn = () => new Promise(setImmediate);
 
@@ -59,8 +63,8 @@ function openPage() {
       incoming.emit("transcript", { taskId: "t", events: EVENTS.slice(from - 1, to), draft: null, output: null }),
     hearDraft: (patch: DraftPatch) =>
       incoming.emit("transcript", { taskId: "t", events: [], draft: patch, output: null }),
-    answerBoard: (...tasks: TaskSummary[]) =>
-      answer(live.board.queryKey, "/overview", { tasks, more: false, others: false, overflows: [], read: [] }),
+    answerBoard: (...tasks: TaskSummary[]) => answerOverview({ tasks }),
+    answerOverview,
     answerLog: (from: number, to: number) => answer(live.log("t").queryKey, "/transcript", stretchOf(EVENTS, from, to)),
     fetchLog: () => void live.queries.fetchQuery({ ...live.log("t"), staleTime: 0 }),
     async reloadsBoard() {
@@ -109,6 +113,22 @@ test.each([
   await page.answerBoard(summary("a", 1, { status: "completed" }));
   page.hearTasks(1, news);
   expect(await page.reloadsBoard()).toBe(true);
+});
+
+test("a long backlog is loaded again each time that it shrinks, also while it is being loaded", async () => {
+  const page = openPage();
+  const failedFrom = (first: number) =>
+    Array.from({ length: BACKLOG_PAGE }, (_, index) =>
+      summary(`run ${first + index}`, 1, { status: "failed", openFailure: "No credit" }),
+    );
+  const dismissed = (index: number) => summary(`run ${index}`, 2, { status: "failed" });
+  await page.answerOverview({ tasks: failedFrom(0), overflows: ["failed"] });
+  page.hearTasks(1, dismissed(0));
+  await page.nextTurn();
+  const inFlight = page.fetches.at(-1);
+  page.hearTasks(2, dismissed(1));
+  await page.nextTurn();
+  expect([inFlight?.signal?.aborted, await page.reloadsBoard()]).toEqual([true, true]);
 });
 
 test("after a reconnect the page watches its tasks again, and is live only once it has loaded afresh", async () => {

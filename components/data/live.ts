@@ -8,7 +8,7 @@ import { applyPatch, type Draft } from "@/server/core/live";
 import type { TaskSummary } from "@/server/core/shapes";
 import type { Viewer, Me } from "@/server/core/team";
 import type { Instant } from "@/server/core/time";
-import { needsTopUp, withMarks } from "./backlogs";
+import { shortfallOf, withMarks } from "./backlogs";
 import { isLive, pruned, withNews, type Board, type RunList, type Wanted } from "./board";
 import { Cell } from "./cell";
 import { ApiError, request } from "./http";
@@ -159,7 +159,7 @@ export class Live {
     );
     socket.on("read", ({ marks }) => {
       const board = this.noteRead(marks);
-      if (board && needsTopUp(board)) void this.reloadBoard();
+      if (board && shortfallOf(board) > 0) void this.reloadBoard();
     });
     socket.on("viewers", ({ taskId, people }) => this.viewers.set(new Map(this.viewers.value).set(taskId, people)));
     return () => void socket.off().disconnect();
@@ -270,7 +270,7 @@ export class Live {
       const usable = news.filter((task) => isLive(task) || !task.revived || board.tasks.has(task.id));
       const next = { ...board, tasks: withNews(board.tasks, usable) };
       this.queries.setQueryData(this.board.queryKey, news.every(isLive) ? next : pruned(next, this.wanted));
-      hasShrunk = needsTopUp(next) && !needsTopUp(board);
+      hasShrunk = shortfallOf(next) > shortfallOf(board);
     }
     if (missed || listChanged || hasShrunk) void this.reloadBoard();
   }

@@ -1,5 +1,5 @@
 import { useMutation } from "@tanstack/react-query";
-import type { NewReadMarks, ReadMark } from "@/server/core/attention";
+import type { NewReadMarks } from "@/server/core/attention";
 import type { TaskSummary } from "@/server/core/shapes";
 import { isUnread } from "./backlogs";
 import { ApiError, request } from "./http";
@@ -7,13 +7,6 @@ import { useData } from "./provider";
 import { useBoard } from "./tasks";
 
 export const useIsUnread = (task: TaskSummary): boolean => useBoard((board) => isUnread(board, task)) ?? false;
-
-/** The mark that says that a task's present ending has been seen. */
-export const endingSeen = ({ id, endingToRead }: TaskSummary): ReadMark => ({
-  taskId: id,
-  step: 0,
-  endedAt: endingToRead?.at ?? null,
-});
 
 /** Gives the way to record what this person has read. The page shows it at once, and tells the server when it can. */
 export function useMarkRead(): (read: NewReadMarks) => void {

@@ -1,7 +1,6 @@
 import { useState } from "react";
-import { hasMoreToReview, tasksIn, toReview } from "@/components/data/backlogs";
-import type { Board } from "@/components/data/board";
-import { endingSeen, useMarkRead } from "@/components/data/read-marks";
+import { hasMoreToReview, marksForAll, toReview } from "@/components/data/backlogs";
+import { useMarkRead } from "@/components/data/read-marks";
 import { useBoard } from "@/components/data/tasks";
 import { Button } from "@/components/ui/button";
 import { hasUnmergedWork } from "@/server/core/state";
@@ -11,25 +10,18 @@ import { useStillList } from "./use-still-list";
 
 const FIRST_ROWS = 5;
 
-const reviewOf = (board: Board) => ({
-  wanted: toReview(board),
-  unread: tasksIn(board, "unread"),
-  hasMore: hasMoreToReview(board),
-  hasOlderUnread: board.overflows.includes("unread"),
-});
-
 /** The tasks that have ended unread, or with unmerged work. */
 export function ToReview({ isFrozen }: { isFrozen: boolean }) {
-  const { wanted = [], unread = [], hasMore, hasOlderUnread } = useBoard(reviewOf) ?? {};
+  const wanted = useBoard(toReview) ?? [];
+  const hasMore = useBoard(hasMoreToReview);
   const { tasks, arrivals, show } = useStillList(wanted, isFrozen);
   const [showsAll, setShowsAll] = useState(false);
   const markRead = useMarkRead();
   // Those that wait to join the list have not been on screen.
-  const listedUnread = unread.filter(({ id }) => tasks.some((task) => task.id === id));
+  const all = useBoard((board) => marksForAll(board, tasks));
 
   function markAllRead(): void {
-    const allBefore = hasOlderUnread ? listedUnread.at(-1)?.endingToRead?.at : undefined;
-    markRead({ marks: listedUnread.map(endingSeen), allBefore });
+    if (all) markRead(all);
     show(tasks.filter((task) => hasUnmergedWork(task.mergeState)));
   }
 
@@ -40,7 +32,7 @@ export function ToReview({ isFrozen }: { isFrozen: boolean }) {
       arrivals={arrivals}
       onShowArrivals={() => show(wanted)}
       action={
-        listedUnread.length > 0 && (
+        Boolean(all?.marks.length) && (
           <Button look="link" onClick={markAllRead}>
             Mark all read
           </Button>

@@ -1,5 +1,6 @@
 import { useState } from "react";
 import { z } from "zod";
+import { tasksIn } from "@/components/data/backlogs";
 import type { Board } from "@/components/data/board";
 import { StoredValue, useStored } from "@/components/data/stored";
 import { useBoard } from "@/components/data/tasks";
@@ -25,11 +26,17 @@ const storedAnswers = new StoredValue(z.record(z.string(), z.object({ text: z.st
 const rank = (item: Item | FailureItem): string =>
   "question" in item ? `${isForParent(item) ? 2 : 0} ${item.question.at} ${idOf(item)}` : `1 ${item.at} ${item.id}`;
 
-const openItems = ({ tasks }: Board): (Item | FailureItem)[] =>
-  [...tasks.values()].flatMap(({ id: taskId, questions, openFailure, activity }) => [
-    ...questions.map((question) => ({ question, taskId, open: true })),
-    ...(openFailure === null ? [] : [{ id: `failure of ${taskId}`, at: activity.since, taskId, open: true }]),
-  ]);
+const openItems = (board: Board): (Item | FailureItem)[] => [
+  ...[...board.tasks.values()].flatMap(({ id: taskId, questions }) =>
+    questions.map((question) => ({ question, taskId, open: true })),
+  ),
+  ...tasksIn(board, "failed").map(({ id, activity }) => ({
+    id: `failure of ${id}`,
+    at: activity.since,
+    taskId: id,
+    open: true,
+  })),
+];
 
 /**
  * The inbox's cards, and what is typed in each. While the list is `frozen`, no card moves or disappears, and

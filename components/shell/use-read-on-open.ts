@@ -1,5 +1,6 @@
 import { useEffect, useEffectEvent } from "react";
-import { endingSeen, useIsUnread, useMarkRead } from "@/components/data/read-marks";
+import { endingSeen } from "@/components/data/backlogs";
+import { useIsUnread, useMarkRead } from "@/components/data/read-marks";
 import { usePageIsVisible } from "@/components/data/visibility";
 import type { TaskSummary } from "@/server/core/shapes";
 

@@ -3,7 +3,7 @@ import type { TaskCommand } from "./commands";
 import { inGroups } from "./event-groups";
 import type { EventOf, TaskEvent } from "./events";
 import { canAnswer } from "./readiness";
-import { parentOf, type TaskState } from "./state";
+import { parentOf, rootOf, type TaskState } from "./state";
 import { questionNotice } from "./wording";
 
 /** What an event causes in other tasks of the run. It commits together with that event, and a refusal is ignored. */
@@ -34,6 +34,10 @@ function announceEnd(task: TaskState): Consequence[] {
   return [{ type: "tellParentOutcome", parentId }, ...further];
 }
 
+/** Nothing in the archive reaches a person, so a run leaves it when a subagent starts again, as it does for its root. */
+const restoreRun = (task: TaskState): Consequence[] =>
+  parentOf(task) ? [{ type: "command", taskId: rootOf(task), command: { type: "archive", archived: false } }] : [];
+
 const concernsOtherTasks = inGroups("start", "ending", "question");
 
 function ofEvent(task: TaskState, event: TaskEvent): Consequence[] {
@@ -46,7 +50,7 @@ function ofEvent(task: TaskState, event: TaskEvent): Consequence[] {
   if (!concernsOtherTasks(event)) return [];
   switch (event.type) {
     case "task.continued":
-      return [{ type: "rejoinParent", inherits: event.by.kind !== "person" }];
+      return [{ type: "rejoinParent", inherits: event.by.kind !== "person" }, ...restoreRun(task)];
     case "task.completed":
       // A descendant that a person has continued can outlive the task whose limit held it.
       return [...(hasBudget(task.limits) ? below({ type: "unhold" }) : []), ...announceEnd(task)];

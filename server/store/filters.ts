@@ -21,3 +21,10 @@ export function visibleTo(reader: Reader): { OR: { privateTo: string | null }[] 
   const account = restrictedAccountOf(reader);
   return account === null ? undefined : { OR: [{ privateTo: null }, { privateTo: account }] };
 }
+
+/** As `visibleTo`, for a query that is written in SQL. */
+export function visibleToInSql(reader: Reader): { condition: string; values: string[] } {
+  const account = restrictedAccountOf(reader);
+  if (account === null) return { condition: "TRUE", values: [] };
+  return { condition: '("privateTo" IS NULL OR "privateTo" = ?)', values: [account] };
+}

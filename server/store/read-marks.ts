@@ -2,7 +2,7 @@ import { endingToRead, type Backlog, type NewReadMarks } from "@/server/core/att
 import type { TaskState } from "@/server/core/state";
 import { BUILT_IN_OWNER, restrictedAccountOf, type Reader } from "@/server/core/team";
 import type { Database } from "./database";
-import { visibleTo } from "./filters";
+import { visibleToInSql } from "./filters";
 import type { ReadMark as ReadMarkRow } from "./generated/sqlite/client";
 import type { Statement } from "./statements";
 
@@ -32,26 +32,34 @@ const MARK_READ = `INSERT INTO "ReadMark" (account, "taskId", step)
     step = CASE WHEN excluded.step > "ReadMark".step THEN excluded.step ELSE "ReadMark".step END,
     "unreadSince" = CASE WHEN "ReadMark"."unreadSince" <= ? THEN NULL ELSE "ReadMark"."unreadSince" END`;
 
+/** Each backlog's tasks, and the column that orders them. Only the column that is compared with `=` has its index used. */
+const BACKLOGS: Record<Backlog, { tasks: string; endedAt: string }> = {
+  unread: {
+    tasks: `"ReadMark" JOIN "Task" AS task ON task.id = "taskId"
+      WHERE "ReadMark".account = ? AND "unreadSince" IS NOT NULL AND NOT task."openFailure"`,
+    endedAt: '"unreadSince"',
+  },
+  unmerged: { tasks: '"Task" AS task WHERE unmerged = TRUE AND NOT "openFailure"', endedAt: '"updatedAt"' },
+  failed: { tasks: '"Task" AS task WHERE "openFailure" = TRUE', endedAt: '"updatedAt"' },
+};
+
 /** How far each person has read each task, and what is left for them. */
 export class ReadMarkTable {
   constructor(private readonly database: Database) {}
 
-  /** The run of each of the latest tasks in one of a person's backlogs. An open failure is in its own backlog alone. */
+  /**
+   * The run of each of the latest tasks in one of a person's backlogs. An open failure is in its own backlog alone, and a
+   * task of an archived run is in none.
+   */
   async backlogRunIds(reader: Reader, backlog: Backlog, take: number): Promise<string[]> {
-    const { db } = this.database;
-    // Given `false` in place of this, SQLite may choose that column's index, and so read nearly every task.
-    const no = { not: true };
-    const listed = { ...visibleTo(reader), live: no, archived: no, openFailure: backlog === "failed" || no };
-    const select = { rootId: true };
-    if (backlog === "unread") {
-      const where = { account: reader.id, unreadSince: { not: null }, task: listed };
-      const orderBy = { unreadSince: "desc" } as const;
-      const marks = await db.readMark.findMany({ where, select: { task: { select } }, orderBy, take });
-      return marks.map(({ task }) => task.rootId);
-    }
-    const where = { ...listed, unmerged: backlog === "unmerged" || undefined };
-    const tasks = await db.task.findMany({ where, select, orderBy: { position: "desc" }, take });
-    return tasks.map(({ rootId }) => rootId);
+    const visible = visibleToInSql(reader);
+    const { tasks, endedAt } = BACKLOGS[backlog];
+    const sql = `SELECT task."rootId" FROM ${tasks} AND NOT task.live AND ${visible.condition}
+      AND NOT EXISTS (SELECT 1 FROM "Task" AS root WHERE root.id = task."rootId" AND root.archived)
+      ORDER BY ${endedAt} DESC LIMIT ?`;
+    const account = backlog === "unread" ? [reader.id] : [];
+    const rows = await this.database.rows<{ rootId: string }>(sql, ...account, ...visible.values, take);
+    return rows.map(({ rootId }) => rootId);
   }
 
   inRuns(account: string, rootIds: string[]): Promise<ReadMarkRow[]> {

@@ -1,8 +1,8 @@
 import type { RunMark } from "@/server/core/inputs";
-import { restrictedAccountOf, type Reader } from "@/server/core/team";
+import type { Reader } from "@/server/core/team";
 import type { Instant } from "@/server/core/time";
 import type { Database, Db } from "./database";
-import { visibleTo } from "./filters";
+import { visibleTo, visibleToInSql } from "./filters";
 import { periodOf } from "./rows";
 
 /** The queries that list runs. A run's id is that of its root. */
@@ -32,13 +32,13 @@ export class RunIds {
 
   /** As `finished`, for the runs outside the archive that have such a task. */
   async finishedHaving(reader: Reader, take: number, mark: RunMark): Promise<string[]> {
-    const account = restrictedAccountOf(reader);
+    const visible = visibleToInSql(reader);
     const sql = `
       SELECT id FROM "Task"
       WHERE id IN (SELECT "rootId" FROM "Task" WHERE ${mark === "failed" ? "status = 'failed'" : "unmerged = TRUE"})
-        AND NOT live AND NOT archived ${account === null ? "" : 'AND ("privateTo" IS NULL OR "privateTo" = ?)'}
+        AND NOT live AND NOT archived AND ${visible.condition}
       ORDER BY "updatedAt" DESC, id DESC LIMIT ?`;
-    const roots = await this.database.rows<{ id: string }>(sql, ...(account === null ? [] : [account]), take);
+    const roots = await this.database.rows<{ id: string }>(sql, ...visible.values, take);
     return roots.map((root) => root.id);
   }
 

@@ -4,6 +4,7 @@ import type { Glance } from "@/server/core/frames";
 import type { Overview } from "@/server/core/reports";
 import type { Task } from "@/server/core/shapes";
 import { Gate, until } from "@/test/support/gate";
+import type { ScriptedCall } from "@/test/support/model";
 import { ask, noopCall, type ScriptedTask } from "@/test/support/rig";
 import { builtInOwner, join, type Person } from "@/test/support/team";
 import { sharedRig } from "@/test/support/use-rig";
@@ -111,6 +112,48 @@ test("a failed run waits for everyone until it is dismissed, and again if it fai
   await task.control("retry");
   await task.reach("completed");
   expect([await failure(), (await task.refused("dismiss"))?.code]).toEqual([null, "conflict"]);
+});
+
+test("a subagent's failure goes into the archive with its run, and to retry it restores the run", async () => {
+  const child = rig.plan([{ text: "Done." }, NO_CREDIT, NO_CREDIT]);
+  const root = await rig.start([{ calls: [child.spawn("sync")] }]);
+  await root.reach("completed");
+  await child.control("continue", { text: "More." });
+  const { id } = await child.reach("failed");
+  const waits = async () => (await waitingFor(viewer)).tasks.some((task) => task.id === id);
+  expect(await waits()).toBe(true);
+  await root.control("archive");
+  expect(await waits()).toBe(false);
+
+  await child.control("retry");
+  await child.request(3);
+  await child.reach("failed");
+  expect([await waits(), (await root.task()).archived]).toEqual([true, false]);
+  await child.control("dismiss");
+});
+
+test("a card's plan and receipt go back with a rewind, and a finished plan goes when the task is continued", async () => {
+  const planTo = (status: string): ScriptedCall => ["update_plan", { entries: [{ text: "Mend", status }] }];
+  const task = await rig.start([
+    { calls: [planTo("in_progress")] },
+    { calls: [planTo("completed")] },
+    { text: "Done." },
+    { calls: [ask("Well?")] },
+    { text: ["Again ", "then."], gate: new Gate() },
+  ]);
+  const { id } = await task.reach("completed");
+  let card: Glance | undefined;
+  const { socket } = await viewer.connect();
+  socket.on("glances", (frame) => (card = frame.glances[id])).emit("glance", [id]);
+  await task.control("continue", { text: "More." });
+  const message = await until("the receipt", () => card?.message?.status === "delivered" && card.message);
+  expect(card?.plan).toBeNull();
+
+  await task.control("rewind", { step: 2, forget: [message.id] });
+  await until("the new words", () => card?.words === "Again");
+  expect(card).toMatchObject({ plan: { done: 0, total: 1, current: "Mend" }, message: null });
+  await task.control("cancel");
+  await task.reach("cancelled");
 });
 
 test("a card has the plan, the running call, the streaming words and the receipt, and none of a private run", async () => {
