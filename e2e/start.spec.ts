@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import type { Page } from "@playwright/test";
 import { Gate } from "@/test/support/gate";
 import { Folder } from "@/test/support/git";
 import { expect, test, violationsOn } from "./fixtures";
@@ -9,6 +10,17 @@ test.use({
     files: { "shop/a.txt": "a\n", "plain/b.txt": "b\n" },
   },
 });
+
+/** The server starts the task at once, and the page hears of it when the gate opens. */
+async function holdStartReplies(page: Page): Promise<Gate> {
+  const gate = new Gate();
+  await page.route("**/api/tasks", async (route) => {
+    const response = await route.fetch();
+    await gate.pass();
+    await route.fulfill({ response });
+  });
+  return gate;
+}
 
 test("a limit that cannot be used is named, also when the options are folded", async ({ page, app, rig }) => {
   const task = rig.plan();
@@ -77,4 +89,49 @@ test("the box keeps its height while it loads, and fits a phone", async ({ page,
   expect((await box.boundingBox())?.height).toBe(loaded?.height);
   branches.open();
   expect(await box.evaluate((form) => form.scrollWidth - form.clientWidth)).toBe(0);
+});
+
+test("what is typed while a task starts stays in the box", async ({ page, app, rig }) => {
+  const task = rig.plan();
+  const prompt = page.getByLabel("Prompt");
+  const reply = await holdStartReplies(page);
+  await app.open("/new");
+  await prompt.fill(task.prompt);
+  await prompt.press("Enter");
+  await reply.reached;
+  await page.keyboard.type(" And the next");
+  reply.open();
+  await expect(prompt).toHaveValue("And the next");
+  await expect(prompt).toBeFocused();
+});
+
+test("a task starts once, if the page is left or reloaded before the reply", async ({ page, app, rig }) => {
+  const [left, reloaded] = [rig.plan(), rig.plan()];
+  const prompt = page.getByLabel("Prompt");
+  const reply = await holdStartReplies(page);
+  await app.open("/new");
+  await prompt.fill(left.prompt);
+  await prompt.press("Enter");
+  await app.switchTo(left);
+  reply.open();
+  await page.getByRole("link", { name: "New task" }).click();
+  await expect(prompt).toHaveValue("");
+
+  await page.route("**/api/tasks", (route) => route.fetch().then(() => route.abort()), { times: 1 });
+  await prompt.fill(reloaded.prompt);
+  await prompt.press("Enter");
+  await expect(page.getByRole("main").getByRole("alert")).toBeVisible();
+  await page.reload();
+  await prompt.press("Enter");
+  await expect(app.transcript).toBeVisible();
+  expect(await rig.list("/tasks")).toHaveLength(2);
+});
+
+test("on a phone, a long model's name is shown whole", async ({ page, app, rig }) => {
+  await rig.reconfigure({ default_model: "test:anthropic/claude-sonnet-4-5-20250929" });
+  await page.setViewportSize({ width: 390, height: 800 });
+  await app.open("/new");
+  const labels = page.getByRole("form", { name: "Start a task" }).locator(".truncate");
+  await expect(labels).toContainText(["general", /^claude-sonnet-4-5-20250929$/, "shop"]);
+  expect(await labels.evaluateAll((all) => all.filter((each) => each.scrollWidth > each.clientWidth).length)).toBe(0);
 });

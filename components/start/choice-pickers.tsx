@@ -8,6 +8,12 @@ import { Picker } from "./picker";
 /** No model has this name, since it has no provider. */
 const TYPE_A_MODEL = "other";
 
+const LONGEST_WHOLE_NAME = 18;
+
+/** A long name loses its provider, since the models of one provider differ only at the end of their names. */
+const shortNameOf = (model: string): string =>
+  model.length > LONGEST_WHOLE_NAME ? model.replace(/^[^:]*:(.*\/)?/, "") : model;
+
 type Props = Choices & { setup: Setup; listedModels: string[]; onChange: ChangeForm; onTypeModel: () => void };
 
 /** The pickers for the agent, the model and the workspace. */
@@ -54,8 +60,8 @@ function ModelPicker({ agent, model, usualModel, listedModels, onChange, onTypeM
     <Picker
       label="Model"
       Icon={Cpu}
-      shown={model ?? (isExternal ? "Its own model" : "No model")}
-      help={isExternal ? "This agent picks its model in its own settings." : ""}
+      shown={model ? shortNameOf(model) : isExternal ? "Its own model" : "No model"}
+      help={isExternal ? "This agent picks its model in its own settings." : model ? `It runs on ${model}.` : ""}
       value={model ?? ""}
       // The usual model is not remembered by name, so that the form follows a change of the default.
       onChange={(name) =>

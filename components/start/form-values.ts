@@ -26,8 +26,10 @@ export type ChangeForm = (fields: Partial<FormValues>) => void;
 
 export const EMPTY_FORM = FormValues.parse({});
 
-/** What stays filled in for the next task. */
-export function keptAfterStart(form: FormValues): FormValues {
+/** What stays filled in for the next task. If more has been typed since `prompt` was sent, that stays with every option. */
+export function keptAfterStart(form: FormValues, prompt: string): FormValues {
+  const typedSince = form.prompt.startsWith(prompt) ? form.prompt.slice(prompt.length).trimStart() : form.prompt;
+  if (typedSince) return { ...form, prompt: typedSince };
   const { agent, workspace, model, maxCostUsd, isolation, approvals } = form;
   return { ...EMPTY_FORM, agent, workspace, model, maxCostUsd, isolation, approvals };
 }

@@ -71,9 +71,11 @@ export function PromptBox({
         className="px-3 py-1"
         onFocusLost={() => box.current?.focus()}
       />
-      {/* The width alone decides between one row and two, so that no choice changes the box's height. */}
+      {/* The width alone decides between one row and two. Only on a phone do long names take another. */}
       <div className="flex gap-x-1 pt-1 pr-2 pb-2 pl-1.5 @max-xl:flex-col @max-xl:pt-0">
-        <div className="grid min-w-0 auto-cols-[minmax(0,max-content)] grid-flow-col gap-1">{choices}</div>
+        <div className="grid min-w-0 auto-cols-[minmax(0,max-content)] grid-flow-col gap-x-1 @max-md:flex @max-md:flex-wrap">
+          {choices}
+        </div>
         <div className="flex shrink-0 grow @xl:gap-1">
           {safeguards}
           <AttachButton onFiles={attach} />

@@ -1,8 +1,8 @@
-import { useState } from "react";
+import { useRef, useState } from "react";
 import { useDraftFiles } from "@/components/attachments/use-draft-files";
 import { useTakesImages } from "@/components/data/attachments";
 import { useStartTask } from "@/components/data/commands";
-import { useRequestId } from "@/components/data/request-id";
+import { useStoredRequestId } from "@/components/data/request-id";
 import { useModels } from "@/components/data/setup";
 import { openAndFocusTask } from "@/components/navigation/open-task";
 import { cautionAbout } from "@/components/ui/approval-words";
@@ -32,7 +32,8 @@ export function StartForm({ setup, focusPrompt }: { setup: Setup; focusPrompt: b
   const [showsOptions, setShowsOptions] = useState(false);
   const [typesModel, setTypesModel] = useState(false);
   const [optionError, setOptionError] = useState<OptionError | null>(null);
-  const idFor = useRequestId();
+  const requestId = useStoredRequestId("new-task-request");
+  const element = useRef<HTMLFormElement>(null);
 
   const choices = choicesOf(setup, listedModels, form);
   const { workspace, agent, model, usualModel } = choices;
@@ -73,23 +74,25 @@ export function StartForm({ setup, focusPrompt }: { setup: Setup; focusPrompt: b
       approvals: safeguards.approvals,
       ...options,
     };
-    start.mutate(
-      { id: idFor(order), ...order },
-      {
-        onSuccess(task) {
-          forgetGone();
-          setForm(keptAfterStart);
-          draft.remove(draft.files);
-          openAndFocusTask(task.id);
-        },
-      },
-    );
+    // The form's error note shows a failure.
+    start.mutateAsync({ id: requestId.idFor(order), ...order }).then(onStarted, () => {});
+  }
+
+  /** It is called also if the person has left the page meanwhile. Its `form` and `draft` are those that were sent. */
+  function onStarted({ id }: { id: string }): void {
+    requestId.forget(id);
+    forgetGone();
+    draft.remove(draft.files);
+    const kept = setForm((now) => keptAfterStart(now, form.prompt));
+    // The rest of what is being typed would otherwise go into the new task's composer.
+    if (element.current && kept.prompt === "") openAndFocusTask(id);
   }
 
   const error = optionError ?? start.error;
   return (
     <>
       <form
+        ref={element}
         aria-label="Start a task"
         className="@container"
         onSubmit={(event) => {
