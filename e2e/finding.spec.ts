@@ -1,5 +1,9 @@
 import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import type { Overview } from "@/server/core/reports";
+import { write } from "@/test/support/files";
 import { Gate } from "@/test/support/gate";
+import { Folder } from "@/test/support/git";
 import { ask, noopCall } from "@/test/support/rig";
 import { expect, test } from "./fixtures";
 
@@ -187,4 +191,40 @@ test("archiving shows on the task, and a run that is deleted loses its pin", asy
   await expect(pins).toBeVisible();
   await rig.ok("DELETE", await pinned.path());
   await expect(pins).toBeHidden();
+});
+
+test.describe("in a repository", () => {
+  test.use({
+    setup: { config: () => ({ workspace: "repo" }), files: { "repo/a.txt": "a\n" } },
+    needsNewServer: true,
+  });
+
+  test("a subagent's unmerged work is found however old its run is, until that is archived", async ({
+    page,
+    app,
+    rig,
+  }) => {
+    new Folder(join(rig.folder, "repo")).commit();
+    const child = rig.plan([{ calls: [write("b.txt", "b\n")] }]);
+    const root = await rig.start([{ calls: [child.spawn("sync", { isolation: "worktree" })] }], { approvals: "auto" });
+    await root.reach("completed");
+    await root.control("archive");
+    await app.open();
+    await expect(app.runs).toContainText("Every run is archived");
+    await expect(page.getByRole("link", { name: "New task" })).toBeVisible();
+    expect((await rig.ok<Overview>("GET", "/overview")).tasks).toEqual([]);
+
+    await root.control("unarchive");
+    const later = await Promise.all(Array.from({ length: 31 }, () => rig.start()));
+    await Promise.all(later.map((task) => task.reach("completed")));
+    await rig.ok("POST", "/read", { marks: [], allBefore: new Date().toISOString() });
+    await page.reload();
+    await expect(app.button("Show older runs")).toBeVisible();
+    await page.getByLabel("Filter", { exact: true }).selectOption("Unmerged");
+    await expect(app.runs.getByRole("link")).toHaveText([new RegExp(root.key), /Ready to merge/]);
+    await expect(app.button("Show older runs")).toBeHidden();
+    await page.getByRole("heading", { name: "To review" }).click();
+    await page.keyboard.press("u");
+    await expect(page).toHaveURL(new RegExp(`${await child.path()}\\?tab=changes`));
+  });
 });

@@ -2,7 +2,6 @@ import { hasMoreToReview, tasksIn, toReview } from "@/components/data/backlogs";
 import { isEnding, isLive, type Board } from "@/components/data/board";
 
 export type Tally = {
-  tasks: number;
   pausable: number;
   working: number;
   paused: number;
@@ -18,7 +17,6 @@ export function tallyOf(board: Board): Tally {
   const controllable = live.filter((task) => !isEnding(task));
   const questions = live.flatMap((task) => task.questions).filter((question) => question.to === "people");
   return {
-    tasks: board.tasks.size,
     pausable: controllable.filter((task) => task.can.pause && !task.paused).length,
     working: live.filter((task) => task.activity.kind === "working").length,
     paused: controllable.filter((task) => task.paused).length,

@@ -14,6 +14,7 @@ import { ErrorNote } from "@/components/ui/notice";
 import { StatusIcon } from "@/components/ui/status-icon";
 import { count } from "@/server/core/text";
 import { tallyOf } from "./tally";
+import { useFirstRun } from "./use-first-run";
 
 const PAUSE_ALL = defineCommand({ group: "Anywhere", label: "Pause everything", forOperators: true });
 const RESUME_ALL = defineCommand({ group: "Anywhere", label: "Resume everything", forOperators: true });
@@ -50,7 +51,8 @@ export function TopBar({ className }: { className?: string }) {
   const all = useControlAll();
   const me = useMe();
   const operates = useCan("operator");
-  const { needYou = 0, working = 0, paused = 0, pausable = 0, tasks = 0, toReview = 0, moreToReview } = tally ?? {};
+  const hasRuns = useFirstRun() === false;
+  const { needYou = 0, working = 0, paused = 0, pausable = 0, toReview = 0, moreToReview } = tally ?? {};
   return (
     <header
       className={clsx("flex h-12 shrink-0 items-center gap-4 border-b bg-side pr-3 pl-4 max-md:gap-2", className)}
@@ -82,7 +84,7 @@ export function TopBar({ className }: { className?: string }) {
           </span>
         </Link>
       )}
-      {tasks > 0 && <SpendToday className="-ml-1 max-wide:hidden" />}
+      {hasRuns && <SpendToday className="-ml-1 max-wide:hidden" />}
       <ErrorNote error={all.error} />
       <div className="ml-auto flex items-center gap-1">
         <output
@@ -133,7 +135,7 @@ export function TopBar({ className }: { className?: string }) {
             <Pause /> <span className="max-lg:sr-only">Pause all</span>
           </CommandButton>
         )}
-        {operates && tasks > 0 && (
+        {operates && hasRuns && (
           <Link href="/new" className={buttonClass({ look: "primary", className: "ml-1 max-md:hidden" })}>
             <Plus /> New task
           </Link>

@@ -7,7 +7,7 @@ import { isLive } from "@/components/data/board";
 import { overlapLabels, useOverlaps } from "@/components/data/overlaps";
 import { usePins } from "@/components/data/pins";
 import { useSelection } from "@/components/data/selection";
-import { useForest, useLineage, useRunList } from "@/components/data/tasks";
+import { useBoard, useForest, useLineage, useRunList } from "@/components/data/tasks";
 import { Button, buttonClass } from "@/components/ui/button";
 import { Notice, Skeleton } from "@/components/ui/notice";
 import { FILTERS, isFilter, rowsOf, ruleOf, type Filter } from "./rows";
@@ -20,6 +20,9 @@ const FILTER_RUNS = defineCommand({ group: "Runs", label: "Filter the runs", key
 const RUNS_A_PAGE = 250;
 
 function NoRuns({ filter }: { filter: Filter }) {
+  const hasArchived = useBoard(({ tasks, others }) => others || tasks.size > 0);
+  if (filter === "All states" && hasArchived)
+    return <Notice title="Every run is archived">The filter “Archived” lists them.</Notice>;
   if (filter === "All states")
     return <Notice title="No runs">Each task that you start appears here, with its subagents.</Notice>;
   return (
