@@ -1,5 +1,5 @@
 import { useQueries, useQuery } from "@tanstack/react-query";
-import { useEffect } from "react";
+import { useEffect, useEffectEvent } from "react";
 import type { Log } from "@/server/core/entries";
 import { isInSpans } from "@/server/core/lineage";
 import { beginsStep, type Draft } from "@/server/core/live";
@@ -31,10 +31,20 @@ export function useLog(taskId: string) {
   return { log, error: error ?? failureReason };
 }
 
-/** Whether the cache has a task's log up to the latest event that the board knows of. */
-export function useLogIsCurrent(taskId: string): boolean {
-  const known = useBoard((board) => board.tasks.get(taskId)?.seq) ?? Infinity;
-  return (useQuery({ ...useData().live.log(taskId), select: lastSeq }).data ?? 0) >= known;
+/**
+ * Calls `onCurrent` whenever the component shows a task and its log up to the latest event that the page knows of.
+ * It does not while `isEnabled` is false.
+ */
+export function useWhenLogIsCurrent(taskId: string, isEnabled: boolean, onCurrent: () => void): void {
+  const { live } = useData();
+  const known = useBoard((board) => board.tasks.get(taskId)?.seq);
+  const loaded = useQuery({ ...live.log(taskId), select: lastSeq }).data ?? 0;
+  const tell = useEffectEvent(onCurrent);
+  useEffect(() => {
+    // A pane that was hidden runs its effects again before it has rendered what happened meanwhile.
+    const latest = live.queries.getQueryData(live.board.queryKey)?.tasks.get(taskId)?.seq;
+    if (isEnabled && known !== undefined && known === latest && loaded >= known) tell();
+  }, [live, taskId, isEnabled, known, loaded]);
 }
 
 /** Whether any of these steps is among a task's latest, which are the ones that the cache keeps. */

@@ -2,7 +2,7 @@ import { useEffect, useEffectEvent, useRef, useState, type RefObject } from "rea
 import { isLive } from "@/components/data/board";
 import { useMarkRead, useStepRead } from "@/components/data/read-marks";
 import { useBoard, useConnection } from "@/components/data/tasks";
-import { useLogIsCurrent } from "@/components/data/transcript";
+import { useWhenLogIsCurrent } from "@/components/data/transcript";
 import { usePageIsVisible } from "@/components/data/visibility";
 import type { StepSpan } from "@/server/core/moments";
 
@@ -40,14 +40,14 @@ export function useLeftOff(taskId: string, { scroller, isFollowing, undone, goTo
     }) ?? 0;
   const isConnected = useConnection() === "live";
   const isOnScreen = usePageIsVisible() && isConnected;
-  const isCurrent = useLogIsCurrent(taskId);
   const stepRead = useStepRead(taskId);
   const markRead = useMarkRead();
   const [leftOff, setLeftOff] = useState<number | null>(null);
   /** `reached` is the furthest step so far. It is null until the reader is in their place, since the end shows first. */
   const visit = useRef<{ reached: number | null }>(null);
 
-  const begin = useEffectEvent(() => {
+  useWhenLogIsCurrent(taskId, isOnScreen, () => {
+    if (visit.current) return;
     const read = stepRead();
     const step = undone.reduce((next, { from, to }) => (from <= next && next <= to ? to + 1 : next), read);
     const hasMissed = read > 0 && step < firstOpenStep;
@@ -65,10 +65,6 @@ export function useLeftOff(taskId: string, { scroller, isFollowing, undone, goTo
     const step = visit.current?.reached ?? 0;
     if (step > stepRead()) markRead({ marks: [{ taskId, step, endedAt: null }] });
   });
-
-  useEffect(() => {
-    if (isOnScreen && isCurrent && !visit.current) begin();
-  }, [isOnScreen, isCurrent]);
 
   useEffect(() => {
     if (!isOnScreen) return undefined;
