@@ -6,6 +6,8 @@ import { expect, test, violationsOn } from "./fixtures";
 
 const NO_CREDIT = { refuse: { status: 402, message: "The account is out of credit." } };
 
+const longStep = (step: number) => ({ text: `Step ${step} says\n\n${"more\n\n".repeat(30)}`, calls: [noopCall] });
+
 const reviewRows = (page: Page) => page.getByRole("region", { name: "To review" }).getByRole("listitem");
 const cards = (page: Page) => page.getByRole("region", { name: "Working" }).locator("[data-task]");
 
@@ -112,8 +114,13 @@ test("a task opens where its reader left off, and one that ends in a hidden tab 
   page,
   rig,
 }) => {
-  const long = (step: number) => ({ text: `Step ${step} says\n\n${"more\n\n".repeat(30)}`, calls: [noopCall] });
-  const task = await rig.start([long(1), { calls: [ask("Go on?")] }, long(3), long(4), { text: "The result." }]);
+  const task = await rig.start([
+    longStep(1),
+    { calls: [ask("Go on?")] },
+    longStep(3),
+    longStep(4),
+    { text: "The result." },
+  ]);
   await task.question();
   await app.open(task);
   await expect(app.transcript).toContainText("Go on?");
@@ -139,6 +146,20 @@ test("a task opens where its reader left off, and one that ends in a hidden tab 
   await secondApp.open(task);
   await expect(secondApp.transcript.getByText("The result.")).toBeInViewport();
   await expect(secondApp.transcript.getByText("You left off here")).toHaveCount(0);
+});
+
+test("a task that was open earlier in this page also opens where its reader left off", async ({ app, page, rig }) => {
+  const task = await rig.start([{ text: "At first." }, longStep(2), longStep(3), { text: "The result." }]);
+  await task.reach("completed");
+  await app.open(task);
+  await expect(app.transcript).toContainText("At first.");
+  await page.keyboard.press("h");
+  await expect(app.transcript).toBeHidden();
+  await task.control("continue", { text: "More." });
+  await expect(reviewRows(page)).toContainText("The result.");
+  await page.keyboard.press("u");
+  await expect(app.transcript.getByText("You left off here")).toBeInViewport();
+  await expect(app.transcript).toContainText(/At first.*You left off hereStep 2/s);
 });
 
 test("a failed run needs you, and is retried, moved to another model or dismissed", async ({ app, page, rig }) => {
@@ -168,4 +189,62 @@ test("a failed run needs you, and is retried, moved to another model or dismisse
   await app.connection.hover();
   await expect(app.inbox).toContainText("Nothing needs you");
   await expect(reviewRows(page)).toHaveCount(2);
+});
+
+test("Dismiss all leaves a failure that came after its dialog opened", async ({ app, page, rig }) => {
+  const again = await rig.start([NO_CREDIT, { refuse: { status: 400, message: "A new fault." } }]);
+  await rig.start([NO_CREDIT]);
+  await app.open();
+  await app.button("Dismiss all…").click();
+  await again.control("retry");
+  await expect(page.locator("article")).toContainText(["A new fault."]);
+  await page.getByRole("dialog").getByRole("button", { name: "Dismiss" }).click();
+  await expect(page.getByRole("dialog")).toBeHidden();
+  await app.connection.hover();
+  await expect(app.inbox.getByRole("article")).toHaveText([/A new fault/]);
+});
+
+test("a card's composer takes the keys while other tasks are selected, and keeps its place", async ({
+  app,
+  page,
+  rig,
+}) => {
+  const selected = await rig.start([{ gate: new Gate() }]);
+  const steered = await rig.start([{ gate: new Gate() }]);
+  await (await rig.start()).reach("completed");
+  await app.open();
+  await app.runs.getByRole("checkbox", { name: selected.key }).check();
+  const card = cards(page).filter({ hasText: steered.key });
+  await card.getByRole("button", { name: /^Steer/ }).click();
+  await page.keyboard.type("Only you.");
+  await expect(card.getByRole("textbox")).toHaveValue("Only you.");
+
+  await app.connection.hover();
+  const place = await card.boundingBox();
+  await rig.start();
+  await expect(page.getByRole("banner")).toContainText("2 to review");
+  expect(await card.boundingBox()).toEqual(place);
+});
+
+test("a card says that a message to its task was not sent, after its composer has closed", async ({
+  app,
+  page,
+  rig,
+}) => {
+  await rig.start([{ gate: new Gate() }]);
+  await app.open();
+  const send = new Gate();
+  await page.route(
+    (url) => url.pathname === "/",
+    (route) => (route.request().method() === "POST" ? send.pass().then(() => route.abort()) : route.fallback()),
+  );
+  await app.button(/^Steer/).click();
+  await app.say("Mind the tests.");
+  await app.composer.press("Escape");
+  send.open();
+  await expect(cards(page)).toContainText("Not sent");
+  await page.reload();
+  await expect(cards(page)).toContainText("Draft");
+  await app.button(/^Steer/).click();
+  await expect(app.composer).toHaveValue("Mind the tests.");
 });

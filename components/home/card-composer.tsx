@@ -1,7 +1,5 @@
 import { useEffect, useRef } from "react";
-import { runCommand } from "@/components/commands/registry";
 import { Composer } from "@/components/composer/composer";
-import { WRITE_MESSAGE } from "@/components/composer/message-box";
 import { useMissing } from "@/components/data/tasks";
 import { useLog } from "@/components/data/transcript";
 import type { TaskSummary } from "@/server/core/shapes";
@@ -13,7 +11,7 @@ export function CardComposer({ task, onClose }: { task: TaskSummary; onClose: ()
   useLog(task.id);
   const panel = useRef<HTMLDivElement>(null);
   useEffect(() => {
-    runCommand(WRITE_MESSAGE);
+    panel.current?.querySelector("textarea")?.focus();
     panel.current?.scrollIntoView({ block: "nearest" });
   }, []);
   return (

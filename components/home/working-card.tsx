@@ -3,6 +3,7 @@ import { Files, MessageSquare, X } from "lucide-react";
 import { memo, useRef, type RefCallback } from "react";
 import { isLive } from "@/components/data/board";
 import { midSentence, useCan, useWho } from "@/components/data/me";
+import { useTaskOutbox } from "@/components/data/messages";
 import { useGlance } from "@/components/data/tasks";
 import { TaskLink } from "@/components/navigation/task-link";
 import { Age, Ago, Countdown } from "@/components/ui/age";
@@ -71,6 +72,7 @@ export const WorkingCard = memo(function WorkingCard({
           </TaskLink>
         </h3>
         <span className="min-w-0 flex-1 truncate text-meta text-muted">{plain(runName ?? "")}</span>
+        {!isSteered && <UnsentMark taskId={id} />}
         <span className="shrink-0 text-meta text-muted tabular-nums">{spent}</span>
         <Button
           ref={toggle}
@@ -93,6 +95,15 @@ export const WorkingCard = memo(function WorkingCard({
     </li>
   );
 });
+
+/** Says that the closed composer has words that the task has not got. */
+function UnsentMark({ taskId }: { taskId: string }) {
+  const { text, error, items } = useTaskOutbox(taskId);
+  if (error || items.some((item) => item.error))
+    return <output className="shrink-0 text-meta font-medium text-red">Not sent</output>;
+  const hasDraft = text !== "" || items.some(({ sending }) => !sending);
+  return hasDraft && <span className="shrink-0 text-meta font-medium text-secondary">Draft</span>;
+}
 
 type PartProps = { task: TaskSummary; glance: Glance | undefined };
 

@@ -21,15 +21,21 @@ function figureOf(live: TaskSummary[]): string {
   return others.length > 0 ? `${working}, with ${others.join(" and ")}` : String(working);
 }
 
+type Props = {
+  isFrozen: boolean;
+  /** The task whose card has its composer open. */
+  steeredId: string | null;
+  onSteer: (taskId: string | null) => void;
+};
+
 /** A card for each live task, in the order of the list of runs. */
-export function Working({ isFrozen }: { isFrozen: boolean }) {
+export function Working({ isFrozen, steeredId, onSteer }: Props) {
   const forest = useForest();
-  const [steeredId, setSteeredId] = useState<string | null>(null);
   const [showsAll, setShowsAll] = useState(false);
   const all = forest?.roots.flatMap(flatten).map(({ task }) => task) ?? [];
-  // A card that is being written in keeps its place, and stays when its task ends.
+  // A card that is being written in stays when its task ends.
   const wanted = all.filter((task) => isLive(task) || task.id === steeredId);
-  const { tasks, arrivals, show } = useStillList(wanted, isFrozen || wanted.some(({ id }) => id === steeredId));
+  const { tasks, arrivals, show } = useStillList(wanted, isFrozen);
   const overlaps = useOverlaps();
   const overlapOf = useMemo(() => overlapLabels(overlaps), [overlaps]);
   const watchCard = useCardsOnScreen();
@@ -65,7 +71,7 @@ export function Working({ isFrozen }: { isFrozen: boolean }) {
                 spent={spentUnder(task)}
                 overlap={overlapOf.get(task.id)}
                 isSteered={task.id === steeredId}
-                onSteer={setSteeredId}
+                onSteer={onSteer}
                 watchCard={watchCard}
               />
             ))}

@@ -14,6 +14,9 @@ const WORDS = {
   dismiss: { verb: "Dismiss", effect: "They leave everyone’s inbox, and stay in the list of runs." },
 };
 
+const isSameEnding = (a: TaskSummary, b: TaskSummary): boolean =>
+  a.id === b.id && a.endingToRead?.at === b.endingToRead?.at;
+
 /** One outage fails many runs. These act on all that are in the inbox. */
 export function AllFailures() {
   const failed = useBoard((board) => tasksIn(board, "failed")) ?? [];
@@ -25,8 +28,8 @@ export function AllFailures() {
     settle.reset();
     setChoice(null);
   }
-  // Someone may have dealt with some of them while the dialog was open.
-  const stillFailed = choice?.tasks.filter(({ id }) => failed.some((task) => task.id === id)) ?? [];
+  // While the dialog was open, someone may have dealt with some of them, and one may have failed anew.
+  const stillFailed = choice?.tasks.filter((seen) => failed.some((task) => isSameEnding(task, seen))) ?? [];
 
   return (
     <>
