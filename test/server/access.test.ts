@@ -106,7 +106,7 @@ test("bad input is refused with its cause", async () => {
     (await rig.api("POST", "/tasks", { agent: "worker", prompt: "x", ...body })).body.error?.message;
   expect(await messageOf({ prompt: " \n" })).toBe("prompt: must not be blank");
   expect(await messageOf({ limits: { maxStep: 3 } })).toContain('"maxStep"');
-  expect(await messageOf({ model: "anthropic:claude" })).toContain("Set ANTHROPIC_API_KEY");
+  expect(await messageOf({ model: "anthropic:claude" })).toContain("set ANTHROPIC_API_KEY");
   expect(await messageOf({ model: "gpt" })).toContain("provider:model");
   expect(await messageOf({ workspace: "/" })).toContain("configured folders");
   expect(await rig.refusal("POST", "/tasks", { agent: "worker", prompt: "é".repeat(2 ** 19 + 1) })).toBe(
