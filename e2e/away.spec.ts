@@ -10,7 +10,7 @@ test.describe("on a phone", () => {
     const first = rig.lab.deploy();
     const second = rig.lab.deploy();
     for (const { call } of [first, second]) await (await rig.start([{ calls: [call] }])).question();
-    await app.open();
+    await app.open("/inbox");
     const { x = 0, y = 0 } = (await app.button("Allow once").first().boundingBox()) ?? {};
     await page.clock.install();
     await page.clock.pauseAt(Date.now() + 1000);
@@ -25,23 +25,23 @@ test.describe("on a phone", () => {
     expect([(await rig.list("/questions?status=open")).length, second.arrivals]).toEqual([1, 0]);
   });
 
-  test("it opens on the inbox, and a task can be answered, steered and paused, with nothing wider than the screen", async ({
-    page,
-    app,
-    rig,
-  }) => {
+  test("a task can be answered, steered and paused, with nothing wider than the screen", async ({ page, app, rig }) => {
     const overflow = () => page.evaluate(() => document.documentElement.scrollWidth - 390);
     const task = await rig.start([
       { calls: [ask(`Use ${"a_very_long_name".repeat(8)}?`, ["Yes"])] },
       { text: `\`\`\`\n${"wide ".repeat(60)}\n\`\`\``, gate: new Gate() },
       { gate: new Gate() },
     ]);
+    const sections = page.getByRole("navigation", { name: "Sections" });
     await app.open();
+    await expect(page.getByRole("region", { name: "Working" })).toContainText("a_very_long_name");
+    expect(await overflow()).toBe(0);
+    await sections.getByRole("link", { name: /Needs you/ }).tap();
     await expect(app.inbox).toContainText("a_very_long_name");
     expect(await overflow()).toBe(0);
     await app.inbox.getByRole("button", { name: "Yes" }).tap();
 
-    await page.getByRole("navigation", { name: "Sections" }).getByRole("link", { name: "Runs" }).tap();
+    await sections.getByRole("link", { name: "Runs" }).tap();
     await app.row(task).tap();
     await expect(app.transcript).toContainText("wide wide");
     await app.composer.fill("From the train.");

@@ -25,7 +25,7 @@ test("a refused message keeps its text, through a reload too", async ({ page, ap
   await app.open(await rig.start(() => ({ gate: new Gate() })));
   await rig.server.stop();
   await app.say("Keep these words.");
-  await expect(page.getByText("Tiller cannot be reached")).toBeVisible();
+  await expect(page.getByRole("alert").getByText("Tiller cannot be reached")).toBeVisible();
   await rig.server.start();
   await page.reload();
   await expect(app.composer).toHaveValue("Keep these words.");

@@ -23,7 +23,7 @@ test("a failed task is retried, renamed and moved to another model, but not by a
   await secondApp.button("More actions").click();
   await expect(secondApp.button(/^(Retry|Rename|Change the model)/)).toHaveCount(0);
 
-  await app.button("Retry").click();
+  await app.transcript.getByRole("button", { name: "Retry", exact: true }).click();
   await expect(app.transcript.getByText("No such model")).toHaveCount(2);
   await app.button("Retry on another model…").click();
   await page.keyboard.type("nowhere:model\n");

@@ -58,7 +58,7 @@ test("a person starts a job, steers one subagent, answers another and cancels a 
   await expect(app.transcript).toContainText("Rewriting everything");
   await expect.poll(() => rambler.requests[0]?.aborted).toBe(true);
 
-  await expect(app.row(lead)).toContainText("Finished");
+  await expect(app.row(lead)).toContainText("Report.");
   const report = await lead.last();
   for (const heard of ["The API retries three times.", "only look in packages/api", "Planned.", "Out of scope."])
     expect(report.count(heard)).toBe(1);

@@ -68,6 +68,8 @@ test("older runs load on request, and one of them opens by its link", async ({ a
   const oldest = await rig.start([{ text: "From long ago." }]);
   await oldest.reach("completed");
   for (const task of await Promise.all(Array.from({ length: 31 }, () => rig.start()))) await task.reach("completed");
+  // An unread run is listed however old it is.
+  await rig.ok("POST", "/read", { marks: [], allBefore: new Date().toISOString() });
   await app.open();
   await expect(app.runs.getByRole("link")).toHaveCount(30);
   await app.open(oldest);

@@ -4,10 +4,10 @@ import { Gate } from "@/test/support/gate";
 import { ask, noopCall } from "@/test/support/rig";
 import { expect, test, type Dashboard } from "./fixtures";
 
-/** What the three panes say, without the ages that tick. */
+/** What the three panes say, without the ages that tick, or the line that depends on when the task was opened. */
 async function screenOf({ runs, transcript, inbox }: Dashboard): Promise<string> {
   const texts = await Promise.all([runs, transcript, inbox].map((pane) => pane.innerText()));
-  return texts.join("\n").replaceAll(/\b\d+[sm]\b/g, "");
+  return texts.join("\n").replaceAll(/\b\d+[sm]\b|You left off here\n+/g, "");
 }
 
 async function expectSame(open: Dashboard, fresh: Dashboard): Promise<void> {
@@ -139,7 +139,7 @@ test("when the very last frames are lost, the page finds out by itself", async (
   await app.open(task);
   await expect(app.transcript).toContainText("Working.");
   gate.open();
-  await expect(app.row(task)).toContainText("Finished");
+  await expect(app.row(task)).toContainText("just now");
   await expect(app.transcript).toContainText("Finished");
 });
 
