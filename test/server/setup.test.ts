@@ -6,7 +6,7 @@ import type { Setup } from "@/server/core/setup";
 import type { SavedChange } from "@/server/core/setup-changes";
 import { listen } from "@/test/support/http";
 import { builtInOwner, join, type Person } from "@/test/support/team";
-import { sharedRig } from "@/test/support/use-rig";
+import { ownRig, sharedRig } from "@/test/support/use-rig";
 
 const KEY = "dummy-pasted-key-0123456789";
 
@@ -55,6 +55,24 @@ test("neither a test nor a task follows a redirect with a key", async () => {
   expect(saved.test?.error).toContain("redirects to another address");
   await (await rig.start([], { model: "moved:model" })).reach("failed");
   expect(arrivals).toBe(0);
+});
+
+test("no error repeats a password that is written into an address", async () => {
+  const gone = await listen(async (_, response) => response.end());
+  gone.close();
+  const base_url = gone.url.replace("//", "//me:hunter2@");
+  const guarded = await ownRig({
+    config: () => ({ providers: { test: { type: "openai-compatible", base_url } } }),
+    worker: { max_retries: 0 },
+  });
+  const task = await guarded.start();
+  expect((await task.reach("failed")).error).toContain(gone.url);
+  const replies = [
+    await task.events(),
+    await guarded.api("POST", "/providers/test/check"),
+    await guarded.ok("GET", "/setup"),
+  ];
+  expect(JSON.stringify(replies)).not.toContain("hunter2");
 });
 
 test("an address is completed, and a change of it outdates the provider's test", async () => {

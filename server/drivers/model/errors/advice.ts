@@ -1,5 +1,5 @@
 import { describeVariable, type Config } from "@/server/config/load";
-import type { Provider } from "@/server/config/providers";
+import { shownAddress, type Provider } from "@/server/config/providers";
 import { proxyNote } from "@/server/config/proxy";
 import type { RequestFailure } from "./request-failure";
 
@@ -26,7 +26,7 @@ export function adviceFor(config: Config, provider: Provider, failure: RequestFa
     return `Set max_output_tokens for ${provider.name} in tiller.yaml to what the model allows.`;
   if (failure.unfinished) return "Retry, or change the task's model.";
   if (status === undefined || status === 407) {
-    const check = `Check that ${provider.baseUrl} is up and can be reached from here.`;
+    const check = `Check that ${shownAddress(provider)} is up and can be reached from here.`;
     return withAddressSource(config, provider, `${check} ${proxyNote(config.proxy, provider.baseUrl)}`.trimEnd());
   }
   return status >= 500 ? "The fault is the provider's. Try again later." : "";

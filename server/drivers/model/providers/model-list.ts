@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { Config } from "@/server/config/load";
-import type { Provider } from "@/server/config/providers";
+import { shownAddress, type Provider } from "@/server/config/providers";
 import { fetchThrough } from "@/server/config/proxy";
 import { adviceFor } from "@/server/drivers/model/errors/advice";
 import { classifyFailure } from "@/server/drivers/model/errors/request-failure";
@@ -23,7 +23,7 @@ function keyHeaders({ type, key }: Provider): Record<string, string> {
 /** Asks a provider which models it serves, by the route that a task's requests take. The error says what to do. */
 export async function listModels(config: Config, provider: Provider): Promise<string[]> {
   const advice = (error: unknown) =>
-    adviceFor(config, provider, classifyFailure(error), `Check its base_url, ${provider.baseUrl}.`);
+    adviceFor(config, provider, classifyFailure(error), `Check its base_url, ${shownAddress(provider)}.`);
   const get = (path: string) =>
     fetchThrough(config.proxy)(provider.baseUrl + path, {
       headers: keyHeaders(provider),
@@ -42,7 +42,7 @@ export async function listModels(config: Config, provider: Provider): Promise<st
   const body: unknown = await response.json().catch(() => null);
   if (response.status >= 300 && response.status < 400)
     throw new Error(
-      `${provider.name} redirects to another address, which Tiller does not follow. Give the final one in place of ${provider.baseUrl}.`,
+      `${provider.name} redirects to another address, which Tiller does not follow. Give the final one in place of ${shownAddress(provider)}.`,
     );
   const listed = ModelList.safeParse(body);
   if (listed.success) return listed.data;

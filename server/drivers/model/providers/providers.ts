@@ -1,7 +1,7 @@
 import type { LanguageModelV4StreamResult } from "@ai-sdk/provider";
 import { LRUCache } from "lru-cache";
 import type { Config } from "@/server/config/load";
-import type { Provider } from "@/server/config/providers";
+import { shownAddress, type Provider } from "@/server/config/providers";
 import { dispatcherFor } from "@/server/config/proxy";
 import { adviceFor } from "@/server/drivers/model/errors/advice";
 import { Congestion } from "@/server/drivers/model/errors/congestion";
@@ -53,7 +53,7 @@ export function providerModel(config: Config, provider: Provider, id: string, ba
     },
     costOf: (usage) => costOf(config, provider, id, usage),
     advice: (failure) =>
-      adviceFor(config, provider, failure, `Check that ${provider.baseUrl} serves a model named "${id}".`),
+      adviceFor(config, provider, failure, `Check that ${shownAddress(provider)} serves a model named "${id}".`),
     congestion: known.congestion,
     mayTruncate: provider.type === "openai-compatible",
   };
