@@ -102,11 +102,12 @@ test("a failure shows its reason, and an unknown task says so", async ({ page, a
 });
 
 test("a page that goes offline mid-sentence catches up, draft and all", async ({ page, app, secondApp, rig }) => {
-  let online = true;
-  let cut = async () => {};
-  await page.routeWebSocket(/socket\.io/, (socket) => {
+  const network = new Gate();
+  let cut: (() => Promise<void>) | undefined;
+  await page.routeWebSocket(/socket\.io/, async (socket) => {
+    if (cut) await network.pass();
     cut = () => socket.close();
-    return online ? void socket.connectToServer() : socket.close();
+    socket.connectToServer();
   });
   const first = new Gate();
   const second = new Gate();
@@ -116,13 +117,12 @@ test("a page that goes offline mid-sentence catches up, draft and all", async ({
   ]);
   await app.open(task);
   await expect(app.transcript).toContainText("Before the gap,");
-  online = false;
-  await cut();
+  await cut?.();
   await expect(app.connection).toHaveText("Offline");
   first.open();
   await second.reached;
   await rig.start([{ calls: [ask("Did you miss me?")] }]);
-  online = true;
+  network.open();
   await expect(app.transcript).toContainText(/Before the gap, during it\..*Still writing/);
   await secondApp.open(task);
   await expectSame(app, secondApp);

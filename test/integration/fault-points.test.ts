@@ -23,7 +23,7 @@ const rig = sharedRig({
  * request is repeated. The kill before `message.queued` stands for all of them.
  */
 const ONLY_A_REQUEST =
-  /^before (message\.(edited|withdrawn)|task\.(paused|resumed|renamed|archived)|model\.changed|option\.chosen|standing\.ended|question\.answered|(cancel|wrap_up)\.requested)$/;
+  /^before (message\.(edited|withdrawn)|task\.(paused|resumed|renamed|archived)|model\.changed|option\.chosen|standing\.ended|question\.answered|failure\.dismissed|(cancel|wrap_up)\.requested)$/;
 
 /** A kill just before one of these loses work that has been done. Of the other kills before a commit, CI makes none. */
 const ALWAYS_BEFORE = ["message.queued", "reply.recorded", "call.finished", "task.rewound"];

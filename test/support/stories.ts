@@ -169,6 +169,7 @@ export const STORIES: Record<string, (rig: Rig) => Promise<ScriptedTask>> = {
       return request.results.length > 0 ? { text: "The report." } : { calls: [ask("Go?")] };
     });
     await task.reach("failed");
+    await task.control("dismiss");
     await rig.ok("PATCH", await task.path(), { name: "Renamed" });
     await rig.ok("PATCH", await task.path(), { model: "test:other" });
     await rig.okOrConflict("POST", await task.path("/retry"));
