@@ -64,6 +64,7 @@ export const hasWork = (task: TaskState): boolean =>
   !isAdopted(task) &&
   ((!task.ending && readyCalls(task).length > 0) ||
     canOpenStep(task) ||
+    task.lostRequest === true ||
     mustCloseWorktree(task) ||
     mustStopProcesses(task) ||
     mustFinishRewind(task));

@@ -190,6 +190,8 @@ export type TaskState = Omit<Assignment, "prompt" | "attachments" | "agent" | "b
   contextTokens: number;
   /** The provider has said that the present model takes no images. */
   refusesImages?: boolean;
+  /** A crash has cut off its latest request, whose cost a worker has yet to count. */
+  lostRequest?: true;
   /** The limits that it has been warned of. */
   warned: LimitName[];
   /** The ancestor whose limit keeps this task from its next step, or `DAILY_LIMIT`. */
@@ -293,8 +295,9 @@ export const approvalsOf = (task: Pick<TaskState, "approvals">): Approvals => ta
 
 export const processesOf = (task: TaskState): RunningProcess[] => task.processes ?? [];
 
-/** Whether a worker has to save the task's checkout, or stop its background processes, before the task can end. */
-export const needsCleanUp = (task: TaskState): boolean => task.worktree?.open === true || processesOf(task).length > 0;
+/** Whether a worker has to save a checkout, stop background processes or count a lost request before the task can end. */
+export const needsCleanUp = (task: TaskState): boolean =>
+  task.worktree?.open === true || processesOf(task).length > 0 || task.lostRequest === true;
 
 export const parentOf = (task: TaskState): string | null => task.ancestors.at(-1) ?? null;
 

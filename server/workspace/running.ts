@@ -24,6 +24,8 @@ export function inItsFolder(parts: Parts, background: BackgroundProcesses, run: 
         await task.record({ type: "fail", error: `Its folder, ${folder}, no longer exists.` });
       if (mayRun()) await run(task);
     }
+    // A request that a crash cut off is counted even if the task cannot go on. Its driver then does nothing else.
+    if (task.state.lostRequest) await run(task);
     if (!task.stopping && mustFinishRewind(task.state)) {
       await background.stopAll(task.state, { cause: "rewind" });
       await finishRewind(task, parts);

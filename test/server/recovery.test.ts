@@ -50,6 +50,7 @@ test("a task fails after five crashes in a row with no step completed", async ()
     await rig.restart();
   }
   expect((await task.reach("failed")).error).toContain("crashed 5 times in a row");
+  expect((await task.events()).filter(({ type }) => type === "request.charged")).toHaveLength(5);
 });
 
 test("a deadline outlasts a restart", async () => {

@@ -109,7 +109,22 @@ test.each<[string, (task: ScriptedTask) => Promise<unknown>]>([
   expect((charge?.inputTokens ?? 0) / (sent / 3)).toBeCloseTo(1, 0);
   expect(spent.estimatedCostUsd).toBeCloseTo(charge?.costUsd ?? NaN);
   expect(spent.costUsd - spent.estimatedCostUsd).toBeCloseTo(cause === "a cancel" ? 0 : 1);
-  expect((await task.task()).usage.costUsd).toBeCloseTo(spent.costUsd);
+  expect((await task.task()).usage).toMatchObject({ costUsd: expect.closeTo(spent.costUsd), estimated: true });
+});
+
+test.each([
+  ["cancel", {}, "cancelled"],
+  ["rewind", { step: 1 }, "completed"],
+] as const)("a request that a crash cut off is counted in full before a %s", async (verb, body, status) => {
+  const gate = new Gate();
+  const task = await rig.start([{ text: "Long. ".repeat(9000), calls: [noopCall] }, { gate }]);
+  await gate.reached;
+  await task.control("pause");
+  await rig.restart("SIGKILL");
+  await task.control(verb, body);
+  await task.reach(status);
+  const sent = JSON.stringify((await task.request(2)).body).length;
+  expect((await chargesOf(task)).map(({ inputTokens }) => inputTokens / (sent / 3))).toEqual([expect.closeTo(1, 0)]);
 });
 
 test("a broken or silent stream is counted by estimate, and a refused request costs nothing", async () => {

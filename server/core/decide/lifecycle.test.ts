@@ -69,6 +69,7 @@ describe("a task that fails with an open checkout", () => {
     const task = inWorktree();
     task.do({ type: "fail", error: "No model." }, CRASH);
     expect([task.state.outcome, hasWork(task.state), canOpenStep(task.state)]).toEqual([null, true, false]);
+    expect(task.state.lostRequest).toBeUndefined();
   });
 });
 
@@ -77,6 +78,14 @@ describe("a crash", () => {
     const task = PureTask.inRequest();
     task.do(CRASH, CLAIM, { type: "openStep" });
     expect(task.last("step.opened")).toMatchObject({ step: 1, attempt: 2 });
+  });
+
+  test("keeps a cancelled task live until its request is counted, or the counting crashes too", () => {
+    const task = PureTask.inRequest();
+    task.do(CANCEL, CRASH);
+    expect([task.state.outcome, hasWork(task.state)]).toEqual([null, true]);
+    task.do(CLAIM, CRASH);
+    expect(task.state.outcome).toBe("cancelled");
   });
 
   test("never repeats a call that had started, and runs one that had not", () => {

@@ -7,7 +7,7 @@ import { applyApprovals } from "./approvals";
 import { applyExternal } from "./external";
 import { applyFiles } from "./files";
 import { trackHighlights } from "./highlights";
-import { changeModel, end, keepClock, startAgain } from "./lifecycle";
+import { changeModel, end, keepClock, loseWorker, startAgain } from "./lifecycle";
 import { endBackoff, enter } from "./phases";
 import { applyProcess } from "./processes";
 import { trackRepetition } from "./repetition";
@@ -54,10 +54,7 @@ function apply(task: TaskState, event: TaskEvent): void {
       break;
     case "task.recovered":
     case "task.released":
-      if (event.type === "task.recovered") task.crashes += 1;
-      task.claimed = false;
-      if (task.phase === "request") enter(task, "repeat", event.at);
-      else if (task.phase === "calls" && task.calls.length === 0) enter(task, "boundary", event.at);
+      loseWorker(task, event);
       break;
     case "task.paused":
       task.pausedBy = event.by;
@@ -180,6 +177,7 @@ function apply(task: TaskState, event: TaskEvent): void {
     case "request.charged":
       // A gateway reports the cost of whole replies only. One interruption must not fail a task that has a cost limit.
       addUsageKeepingCost(task.usage, event.usage);
+      delete task.lostRequest;
       break;
     case "request.due":
       endBackoff(task, event.at);

@@ -12,6 +12,19 @@ export function end(task: TaskState, outcome: Outcome, at: Instant): void {
   enter(task, "idle", at);
 }
 
+export function loseWorker(task: TaskState, { type, at }: EventOf<"task.recovered" | "task.released">): void {
+  const hasCrashed = type === "task.recovered";
+  // A request that has failed its task is over, though the phase stays while the checkout is saved.
+  const cutsOffRequest = hasCrashed && task.phase === "request" && !task.external && task.ending?.outcome !== "failed";
+  if (hasCrashed) task.crashes += 1;
+  task.claimed = false;
+  if (task.phase === "request") enter(task, "repeat", at);
+  else if (task.phase === "calls" && task.calls.length === 0) enter(task, "boundary", at);
+  if (cutsOffRequest) task.lostRequest = true;
+  // The counting may be what crashes, so a task that is ending gets one try at it.
+  else if (!hasCrashed || task.ending) delete task.lostRequest;
+}
+
 export function startAgain(
   task: TaskState,
   { by, limits, retry, at }: Omit<EventOf<"task.continued">, "type" | "seq">,

@@ -6,6 +6,7 @@ export function enter(task: TaskState, phase: Phase, at: Instant): void {
   task.phaseSince = at;
   task.interrupted = false;
   task.compacting = false;
+  delete task.lostRequest;
 }
 
 /** Ends a back-off, and counts the time that it took. */

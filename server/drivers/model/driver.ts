@@ -7,8 +7,7 @@ import { runCalls } from "./calls";
 import { History } from "./history/history";
 import { brief } from "./loop/briefing";
 import type { LoopContext } from "./loop/context";
-import { hasLostRequest } from "./loop/lost-request";
-import { chargeLostRequest, request, type OpenModel } from "./loop/request";
+import { chargeLostRequest, request } from "./loop/request";
 
 /** The built-in loop: a model, called one step at a time, and its tools. */
 export const modelDriver = defineDriver({
@@ -23,7 +22,9 @@ export const modelDriver = defineDriver({
 
 async function runLoop(task: WorkerTask, deps: DriverDeps): Promise<void> {
   const openModel = (name: string) => deps.openModel(name, () => task.tickMs);
-  const loop = await resume(task, deps, openModel);
+  const { tools, rules, mask, watchFiles } = deps;
+  const loop = { task, history: new History(task.takeEvents()), tools, rules, mask, watchFiles };
+  if (task.state.lostRequest) await chargeLostRequest(loop, openModel);
   if (!loop.history.briefing && !(await recordBriefing(loop, deps))) return;
   while (true) {
     // Most steps open here, in the same commit as the last result of the step before.
@@ -37,15 +38,6 @@ async function runLoop(task: WorkerTask, deps: DriverDeps): Promise<void> {
     if (outcome.length === 0) return;
     await task.record(...outcome); // A final reply completes the task too, unless mail is unread or children are live.
   }
-}
-
-/** Builds the history from the task's log, and counts a request that the last worker has left open. */
-async function resume(task: WorkerTask, deps: DriverDeps, openModel: OpenModel): Promise<LoopContext> {
-  const { tools, rules, mask, watchFiles } = deps;
-  const log = task.takeEvents();
-  const loop = { task, history: new History(log), tools, rules, mask, watchFiles };
-  if (hasLostRequest(log)) await chargeLostRequest(loop, openModel);
-  return loop;
 }
 
 /** False if the briefing failed the task, or the task was stopped first. */

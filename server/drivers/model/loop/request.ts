@@ -15,7 +15,7 @@ import { tellFolderInstructions } from "./folder-instructions";
 import { retryOrFail, waitIfBusy } from "./retries";
 import { isFullAfterSummary, isNearlyFull, contextFullError, shortenedResultBytes } from "./window";
 
-export type OpenModel = (name: string) => Promise<Model>;
+type OpenModel = (name: string) => Promise<Model>;
 
 /**
  * Makes the open step's request, and returns the commands that record its cost and its outcome. If the server is
@@ -37,7 +37,8 @@ export async function request(loop: LoopContext, openModel: OpenModel): Promise<
       await task.record({ type: "reportWarning", ...shortfall });
     if (reply.complete) return [recordReplyCommand(loop, reply)];
     const charges: DriverCommand[] = reply.usage ? [{ type: "chargeRequest", usage: reply.usage, model: name }] : [];
-    if (task.stopping) return charges;
+    // The release closes the request in the same commit, so that a crash just afterwards does not count it again.
+    if (task.stopping) return [...charges, { type: "release" }];
     // Half-streamed calls and unsigned reasoning are dropped: no provider would take them back.
     if (signal.aborted) return [...charges, { type: "interruptReply", text: textOf(reply.parts) }];
     return [...charges, afterFailure(loop, model, reply.error)];
@@ -48,8 +49,8 @@ export async function request(loop: LoopContext, openModel: OpenModel): Promise<
 /** Counts the request that a crash cut off. Nothing is known of its reply, so only its input is estimated. */
 export async function chargeLostRequest(loop: LoopContext, openModel: OpenModel): Promise<void> {
   const name = loop.history.model;
-  const model = await openModel(name).catch(() => null);
-  if (!model) return;
+  // A model that is no longer configured has no price.
+  const model = await openModel(name).catch(() => ({ costOf: () => null }));
   const usage = usageOf(model, estimateUsage(await requestOf(loop), []), { estimated: true });
   await loop.task.record({ type: "chargeRequest", usage, model: name });
 }
