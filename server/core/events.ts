@@ -5,6 +5,7 @@ import { FolderInstructions, InstructionFile } from "./instructions";
 import { LineComment } from "./line-comments";
 import { ForkedFrom, StepSpan } from "./moments";
 import { ProcessEnding, RunningProcess } from "./processes";
+import { repeatableUsage } from "./observations";
 import { internal } from "./published";
 import { Answer, Asked } from "./questions";
 import { Inheritance, Retold, RewindOrder, RewoundState, Standpoint } from "./rewind-events";
@@ -171,6 +172,7 @@ export const NewEvent = z.discriminatedUnion("type", [
     usage: v.Usage,
     context: v.ContextSize.optional(),
     spentAt: v.Timestamp.optional().describe("When it was spent, if that may be long before this event"),
+    ...internal(repeatableUsage),
   }),
   event("plan.reported", "The agent gave its whole plan", { entries: v.Plan }),
   event("turn.ended", "An external agent ended its turn", {

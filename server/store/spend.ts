@@ -19,10 +19,25 @@ const ADD_TO_ROW = `ON CONFLICT (day, id) DO UPDATE SET ${FIGURE_NAMES.map(
   (name) => `"${name}" = "Spend"."${name}" + excluded."${name}"`,
 ).join(", ")}`;
 
+type Charged = { task: TaskState; charges: Charge[] };
+
+/** One driver's ids say nothing of another's. */
+const countedId = ({ driver }: TaskState, usageId: string): string => plain(`${driver.name} ${usageId}`);
+
 /** The statements that add charges to the record of spend. */
-export function spendRows(charged: { task: TaskState; charges: Charge[] }[]): Statement[] {
+export const spendRows = (charged: Charged[]): Statement[] => [...charged.flatMap(countedRows), ...totalRows(charged)];
+
+function countedRows({ task, charges }: Charged): Statement[] {
+  return charges.flatMap(({ usageId }) => {
+    if (usageId === undefined) return [];
+    const { sql, values } = insert("CountedUsage", { id: countedId(task, usageId) });
+    return { sql: `${sql} ON CONFLICT DO NOTHING`, values };
+  });
+}
+
+function totalRows(charged: Charged[]): Statement[] {
   const rows = charged.flatMap(({ task, charges }) =>
-    charges.map(({ day, model, ...figures }) => {
+    charges.map(({ day, model, usageId: _usageId, ...figures }) => {
       const keys = {
         model: plain(model),
         agent: plain(task.agent),
@@ -61,6 +76,11 @@ export class SpendTable {
       day,
     );
     return { costUsd: row?.cost ?? 0, raisedToUsd: row?.raised ?? null };
+  }
+
+  /** Whether any task of this one's driver has reported the usage, a deleted task included. */
+  async hasCounted(task: TaskState, usageId: string): Promise<boolean> {
+    return (await this.database.db.countedUsage.count({ where: { id: countedId(task, usageId) } })) > 0;
   }
 
   /** The live tasks that the daily limit holds, in the order made. */

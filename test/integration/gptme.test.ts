@@ -5,7 +5,7 @@ import { dayOf } from "@/server/core/spend";
 import { until } from "@/test/support/gate";
 import { block, Folder, line, promptsIn, WATCHING } from "@/test/support/gptme-folder";
 import { TOKEN } from "@/test/support/process";
-import { spendOf } from "@/test/support/spend";
+import { spendOf, totalSpend } from "@/test/support/spend";
 import { sharedRig } from "@/test/support/use-rig";
 
 const rig = sharedRig(WATCHING);
@@ -21,6 +21,26 @@ describe("the log", () => {
     expect((await spendOf(rig)).items).toContainEqual(
       expect.objectContaining({ day, key: "local/qwen", costUsd: 7, cachedTokens: 5 }),
     );
+  });
+
+  test("a reply counts once, though its run is deleted and then resumed, or its conversation is copied", async () => {
+    const priced = (cost: number) => line("assistant", "Done.", { metadata: { cost, usage: { input_tokens: 10 } } });
+    const before = await totalSpend(rig);
+    const first = priced(2);
+    const folder = new Folder(rig);
+    folder.append(first);
+    folder.complete();
+    await folder.scripted.reach("completed");
+    await rig.ok("DELETE", await folder.scripted.path());
+
+    folder.open();
+    folder.scripted.knownId = undefined;
+    for (const [index, resumed] of [folder, new Folder(rig)].entries()) {
+      resumed.append(index > 0 ? first : "", line("user", "More."), priced(1));
+      resumed.complete();
+      expect((await resumed.scripted.reach("completed")).usage.costUsd).toBe(3);
+    }
+    expect((await totalSpend(rig)).costUsd - before.costUsd).toBe(4);
   });
 
   test("reasoning, both kinds of call, results, progress and usage show, and its answer is the result", async () => {

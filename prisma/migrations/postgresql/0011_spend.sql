@@ -26,6 +26,13 @@ CREATE TABLE "SpendBacklog" (
 );
 
 -- CreateTable
+CREATE TABLE "CountedUsage" (
+    "id" TEXT COLLATE "C" NOT NULL,
+
+    CONSTRAINT "CountedUsage_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
 CREATE TABLE "RaisedLimit" (
     "day" TEXT COLLATE "C" NOT NULL,
     "limitUsd" DOUBLE PRECISION NOT NULL,

@@ -24,6 +24,11 @@ CREATE TABLE "SpendBacklog" (
 );
 
 -- CreateTable
+CREATE TABLE "CountedUsage" (
+    "id" TEXT NOT NULL PRIMARY KEY
+);
+
+-- CreateTable
 CREATE TABLE "RaisedLimit" (
     "day" TEXT NOT NULL PRIMARY KEY,
     "limitUsd" REAL NOT NULL

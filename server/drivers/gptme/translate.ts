@@ -97,6 +97,8 @@ export class Translation {
         context: { used: inputTokens + usage.output_tokens, size: null },
         // A conversation that is resumed is read from its start, which may be days old.
         spentAt: Date.parse(timestamp) > 0 ? new Date(timestamp).toISOString() : undefined,
+        // It may also be a copy of another, or have had a run that is deleted. With no time, equal replies look alike.
+        usageId: timestamp ? digest : undefined,
       });
     }
     for (const [index, call] of calls.filter(({ tool }) => tool !== "complete").entries()) {
