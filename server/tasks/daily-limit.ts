@@ -68,6 +68,11 @@ export class DailyLimit {
     }));
   }
 
+  /** Resolves once the commits so far have been followed. A list of questions waits for it, to show no gap. */
+  caughtUp(): Promise<void> {
+    return this.checking;
+  }
+
   async stop(): Promise<void> {
     this.stopped = true;
     await this.checking;

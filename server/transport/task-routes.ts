@@ -180,6 +180,7 @@ export function taskRoutes({ tasks, dailyLimit, audit, changes, installation, re
       ["viewer", "runs"],
       { doc: ["listQuestions", "List questions, oldest first"], query: input.QuestionQuery, reply: pageOf(Question) },
       async ({ member, query }) => {
+        await dailyLimit.caughtUp();
         const { items, next } = await store.questionPage(member, query);
         return accept({ items: await Promise.all(items.map((item) => dailyLimit.withGauge(member, item))), next });
       },

@@ -154,6 +154,32 @@ test("an external agent is held, and goes on once the limit is raised", async ()
   expect(await totalSpend(rig)).toMatchObject({ inputTokens: 1008, outputTokens: 4 });
 });
 
+test("an external agent gets one step for a wrap-up, and is held again if it ignores that", async () => {
+  const rig = await atLimit({ moreAgents: acpAgents({ coder: [] }) });
+  const [quick, slow] = [rig.lab.gate(), rig.lab.gate()];
+  quick.open();
+  const task = await rig.start([{ calls: [quick.call] }, { calls: [slow.call] }], { agent: "coder" });
+  const first = await theQuestion(rig);
+  await task.control("wrap-up");
+  await until("another question", async () => (await openQuestions(rig)).some(({ id }) => id !== first.id));
+  expect([quick.arrivals, await task.receipts()]).toEqual([1, ["delivered in 1"]]);
+  slow.open();
+  await task.answer(raise(5));
+  await task.reach("completed");
+});
+
+test("the list of questions has the limit's as soon as the task that carried it is cancelled", async () => {
+  const rig = await atLimit();
+  await startHeld(rig, 8);
+  let question = await theQuestion(rig);
+  for (let left = 7; left > 0; left -= 1) {
+    await rig.ok("POST", `/tasks/${question.taskId}/cancel`, {});
+    const open = await openQuestions(rig);
+    expect(open).toHaveLength(1);
+    question = open[0] ?? question;
+  }
+});
+
 test("--no-input wraps up a task that has begun, and cancels one that has not, whichever has the question", async () => {
   const rig = await ownRig(LIMITED);
   const tiller = commandLineOf(rig);

@@ -18,12 +18,10 @@ import type { Intervention, Watcher } from "./watcher";
 export const budgetMessageId = (kind: "warning" | "correction", limited: TaskState, name: LimitName): string =>
   derivedId(kind, limited.id, name, limited.limits[name] ?? 0);
 
-/** A person's wrap-up is their consent to one more step, and Tiller cannot hold an agent that it does not run. */
-export const isExemptFromLimits = (task: TaskState): boolean => task.wrapUp?.by.kind === "person" || isAdopted(task);
-
 /** Warns of the limits, the task's own or an ancestor's, that are nearly spent, and stops it at the first that is. */
 export const watchBudget: Watcher = async ({ task, ancestors, now, usageBelow }) => {
-  if (isExemptFromLimits(task)) return [];
+  // A person's wrap-up is their consent to one more step, and Tiller cannot hold an agent that it does not run.
+  if (task.wrapUp?.by.kind === "person" || isAdopted(task)) return [];
 
   const warnings: Intervention[] = [];
   for (const limited of [...ancestors, task]) {

@@ -1,10 +1,17 @@
 import { isReached } from "@/server/core/budget";
 import { DAILY_LIMIT } from "@/server/core/daily-limit";
-import { isExemptFromLimits } from "./budget";
+import { isAdopted, type TaskState } from "@/server/core/state";
 import type { Watcher } from "./watcher";
+
+/**
+ * A person's wrap-up gets one last step. An external agent keeps its tools and may ignore it, so its exemption ends
+ * once it has read its messages. Anyone who can steer it could otherwise spend past an owner's limit without end.
+ */
+const isOwedLastStep = ({ wrapUp, external, mail }: TaskState): boolean =>
+  wrapUp?.by.kind === "person" && (!external || mail.length > 0);
 
 /** Holds a task once all runs together have spent the day's limit. `DailyLimit` asks about that, and releases it. */
 export const watchDailyLimit: Watcher = async ({ task, spentToday }) => {
-  const gauge = isExemptFromLimits(task) ? null : await spentToday();
+  const gauge = isAdopted(task) || isOwedLastStep(task) ? null : await spentToday();
   return gauge && isReached(gauge) ? [{ taskId: task.id, command: { type: "hold", holderId: DAILY_LIMIT } }] : [];
 };
