@@ -23,7 +23,7 @@ test("the spend page follows spend, groups it, and says what is estimated and wh
   const cells = (name: string) => page.getByRole("row", { name }).getByRole("cell");
   await expect(cells("test:scripted")).toHaveText(["$1.00", "–", "998", "50%", "2"]);
   await expect(page.getByRole("rowheader", { name: "test:unpriced" })).toContainText("1k tokens have no price");
-  await rig.start([{ drop: "socket" }]);
+  const broken = await rig.start([{ drop: "socket" }]);
   await expect(cells("test:scripted").nth(1)).toHaveText(/^\$/);
   await expect(page.getByRole("img", { name: /^Spend by day.*is estimated/ })).toBeVisible();
 
@@ -38,6 +38,11 @@ test("the spend page follows spend, groups it, and says what is estimated and wh
   await expect(page.locator("tbody tr")).toHaveCount(7);
   await expect(page.getByRole("columnheader", { name: "Cached" })).toBeInViewport({ ratio: 1 });
   expect(await violationsOn(page)).toEqual([]);
+
+  await page.setViewportSize({ width: 1440, height: 900 });
+  await app.open(broken);
+  await expect(page.getByRole("link", { name: /^~\$[\d.]+ today/ })).toBeVisible();
+  await expect(page.getByText(/^Spent ~\$/)).toBeVisible();
 });
 
 test("a burst of steps makes few requests for spend", async ({ page, app, rig }) => {

@@ -1,6 +1,7 @@
 import type { RunMark } from "@/server/core/inputs";
 import type { TaskSummary } from "@/server/core/shapes";
 import { hasUnmergedWork } from "@/server/core/state";
+import { addSpent, spentIn, type Spent } from "@/server/core/usage";
 import { firstPages, type Backlogs } from "./backlogs";
 
 /** The tasks that the page knows: every live run, the latest finished ones, and those that wait for this person. */
@@ -59,12 +60,9 @@ export function pruned(board: Board, { runs, archived, having, shown }: Wanted):
 }
 
 /** A task with its children, and the totals of its subtree. */
-export type Node = {
+export type Node = Spent & {
   task: TaskSummary;
   children: Node[];
-  /** Null if any price in the subtree is unknown. */
-  costUsd: number | null;
-  tokens: number;
   /** Live tasks, this one included. */
   live: number;
   needYouBelow: number;
@@ -84,19 +82,15 @@ export function forestOf(board: Board): Forest {
 
   function grow(task: TaskSummary): Node {
     const children = (byParent.get(task.id) ?? []).toSorted((a, b) => a.ordinal - b.ordinal).map(grow);
-    const { costUsd, inputTokens, outputTokens } = task.usage;
     const node = {
       task,
       children,
-      costUsd,
-      tokens: inputTokens + outputTokens,
+      ...children.reduce(addSpent, spentIn(task.usage)),
       live: Number(isLive(task)),
       needYouBelow: 0,
       unmergedBelow: 0,
     };
     for (const child of children) {
-      node.costUsd = node.costUsd === null || child.costUsd === null ? null : node.costUsd + child.costUsd;
-      node.tokens += child.tokens;
       node.live += child.live;
       node.needYouBelow += child.needYouBelow + Number(child.task.activity.kind === "needs_you");
       node.unmergedBelow += child.unmergedBelow + Number(hasUnmergedWork(child.task.mergeState));

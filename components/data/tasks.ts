@@ -41,7 +41,7 @@ export const useLineage = (id: string): Crumb[] =>
 export const useSubtree = (id: string) =>
   useBoard((board) => {
     const node = forestOf(board).nodes.get(id);
-    return node && { costUsd: node.costUsd, tokens: node.tokens, live: node.live };
+    return node && { costUsd: node.costUsd, tokens: node.tokens, estimated: node.estimated, live: node.live };
   });
 
 /** The live ones among a task and all under it, which is what a control on that task reaches. */

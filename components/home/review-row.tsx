@@ -61,7 +61,7 @@ export const ReviewRow = memo(function ReviewRow({ task }: { task: TaskSummary }
                 {withInvisiblesShown(mergeLabel)}
               </Chip>
             )}
-            {totals && <span className="tabular-nums">{spend(totals.costUsd, totals.tokens)}</span>}
+            {totals && <span className="tabular-nums">{spend(totals)}</span>}
             {!isLive(task) && <Ago at={activity.since} />}
           </p>
         </div>

@@ -42,7 +42,7 @@ export function Working({ isFrozen, steeredId, onSteer }: Props) {
 
   function spentUnder({ id }: TaskSummary): string {
     const node = forest?.nodes.get(id);
-    return node ? spend(node.costUsd, node.tokens) : "";
+    return node ? spend(node) : "";
   }
 
   function runNameOf({ parentId, rootId }: TaskSummary): string | undefined {

@@ -1,7 +1,7 @@
 import { useCan } from "@/components/data/me";
 import { useDailyGauge } from "@/components/data/spend";
 import { ErrorNote } from "@/components/ui/notice";
-import { dollars } from "@/server/core/text";
+import { dollars, marked } from "@/server/core/text";
 import { RaiseForm, type AnswerProps } from "./answers";
 
 type Props = AnswerProps & { questionId: string };
@@ -18,7 +18,7 @@ function Raise({ questionId, onAnswer }: Props) {
       {limit && (
         <>
           <p className="text-meta text-muted">
-            Spent {dollars(limit.spent)} of {dollars(limit.value)}. Add for today:
+            Spent {marked(dollars(limit.spent), limit.estimated)} of {dollars(limit.value)}. Add for today:
           </p>
           <RaiseForm limit={limit} onAnswer={onAnswer} />
         </>

@@ -4,7 +4,16 @@ import { useSpend, USUAL_DAYS } from "@/components/data/spend";
 import { ErrorNote, Notice, Skeleton } from "@/components/ui/notice";
 import { Section } from "@/components/ui/section";
 import { Select } from "@/components/ui/select";
-import { cachedShareOf, Grouping, totalOf, totalsByDay, totalsByKey, type Spend } from "@/server/core/spend";
+import {
+  cachedShareOf,
+  Grouping,
+  markedCost,
+  totalOf,
+  totalsByDay,
+  totalsByKey,
+  totalToday,
+  type Spend,
+} from "@/server/core/spend";
 import { dollars } from "@/server/core/text";
 import { SpendChart } from "./spend-chart";
 import { SpendTable } from "./spend-table";
@@ -74,8 +83,8 @@ export function SpendReport() {
 function Totals({ spend }: { spend: Spend }) {
   const total = totalOf(spend.items);
   const figures = [
-    [todayAgainst(spend), dollars(totalsByDay(spend).at(-1)?.costUsd ?? 0)],
-    [`in ${spend.days.length} days`, dollars(total.costUsd)],
+    [todayAgainst(spend), markedCost(totalToday(spend))],
+    [`in ${spend.days.length} days`, markedCost(total)],
     ["of that is estimated", dollars(total.estimatedCostUsd)],
     ["of input was cached", cachedShareOf(total) ?? "–"],
   ];
@@ -100,8 +109,8 @@ function Notes({ hasLimit }: { hasLimit: boolean }) {
         <code>prices</code> in tiller.yaml.
       </li>
       <li>
-        A provider bills an interrupted request without reporting its usage, so that is estimated. The estimated part of
-        a bar is striped.
+        A provider bills an interrupted request without reporting its usage, so that is estimated. A figure that
+        includes an estimate has a ~, and that part of a bar is striped.
       </li>
       {!isOwner && <li>Other people’s private runs are left out.</li>}
       {isOwner && !hasLimit && (

@@ -1,7 +1,6 @@
 import Link from "next/link";
 import { useSpend, USUAL_DAYS } from "@/components/data/spend";
-import { cachedShareOf, totalsByDay } from "@/server/core/spend";
-import { dollars } from "@/server/core/text";
+import { cachedShareOf, markedCost, totalsByDay } from "@/server/core/spend";
 import { SpendChart } from "./spend-chart";
 import { todayAgainst } from "./words";
 
@@ -25,9 +24,7 @@ export function SpendSummary() {
         {spend && days && today ? (
           <>
             <div className="flex w-40 shrink-0 flex-col justify-end gap-0.5 text-meta text-muted *:truncate">
-              <p className="text-title font-semibold tracking-tight text-primary tabular-nums">
-                {dollars(today.costUsd)}
-              </p>
+              <p className="text-title font-semibold tracking-tight text-primary tabular-nums">{markedCost(today)}</p>
               <p>{todayAgainst(spend)}</p>
               {today.unpricedTokens > 0 ? (
                 <p title="A model with no price is not counted">Some use has no price</p>

@@ -1,12 +1,11 @@
 import { clsx } from "clsx";
 import Link from "next/link";
 import { useSpend } from "@/components/data/spend";
-import { totalsByDay } from "@/server/core/spend";
-import { dollars } from "@/server/core/text";
+import { markedCost, totalToday } from "@/server/core/spend";
 
 export function SpendToday({ className }: { className?: string }) {
   const { data: spend } = useSpend();
-  const today = spend && totalsByDay(spend).at(-1);
+  const today = spend && totalToday(spend);
   if (!today) return null;
   return (
     <Link
@@ -16,7 +15,7 @@ export function SpendToday({ className }: { className?: string }) {
         className,
       )}
     >
-      <span className="font-semibold text-primary tabular-nums">{dollars(today.costUsd)}</span> today
+      <span className="font-semibold text-primary tabular-nums">{markedCost(today)}</span> today
     </Link>
   );
 }

@@ -4,14 +4,14 @@ import { plain } from "@/components/ui/format";
 import { amount } from "@/server/core/budget";
 import { stepsInWords } from "@/server/core/moments";
 import type { TaskSummary } from "@/server/core/shapes";
-import { count, dollars } from "@/server/core/text";
+import { count, dollars, marked } from "@/server/core/text";
 import { LimitName } from "@/server/core/vocabulary";
 import { InstructionFiles } from "./instruction-files";
 import { RunRules } from "./run-rules";
 
 export function Details({ task }: { task: TaskSummary }) {
   const driver = useDriver(task.driver);
-  const { inputTokens, outputTokens, costUsd } = task.usage;
+  const { inputTokens, outputTokens, costUsd, estimated } = task.usage;
   const limits = Object.entries(task.limits).map(([name, value]) => amount(LimitName.parse(name), value));
   const facts = {
     Id: task.id,
@@ -33,10 +33,11 @@ export function Details({ task }: { task: TaskSummary }) {
     "Its own tokens": `${count(inputTokens, "in", "in")}, ${count(outputTokens, "out", "out")}`,
     "Its own cost":
       costUsd !== null
-        ? dollars(costUsd)
+        ? marked(dollars(costUsd), estimated)
         : !task.external
           ? "Unknown. Give the model a price under “prices” in tiller.yaml."
           : "The agent has not reported it.",
+    Estimates: estimated ? "Its tokens and cost include requests whose usage no provider reported." : null,
     Limits: limits.join(", "),
   };
   return (

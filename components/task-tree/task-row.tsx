@@ -27,6 +27,7 @@ import { useListedElement, type Elements } from "@/components/ui/use-elements";
 import { mergeLabelOf } from "@/server/core/merge-label";
 import type { TaskSummary } from "@/server/core/shapes";
 import { count } from "@/server/core/text";
+import { addSpent } from "@/server/core/usage";
 import { nameOf } from "@/server/core/views";
 
 type Toggle = (key: string, open: boolean) => void;
@@ -177,7 +178,7 @@ export const TaskRow = memo(function TaskRow({
               <span className="sr-only">queued</span>
             </span>
           )}
-          <span className="shrink-0 text-meta text-secondary tabular-nums">{spend(node.costUsd, node.tokens)}</span>
+          <span className="shrink-0 text-meta text-secondary tabular-nums">{spend(node)}</span>
         </span>
         <span
           className={clsx(
@@ -244,8 +245,7 @@ export function FinishedRow({
   open: boolean;
   onClick: () => void;
 }) {
-  const priced = nodes.every(({ costUsd }) => costUsd !== null);
-  const total = (part: (node: Node) => number | null) => nodes.reduce((sum, node) => sum + (part(node) ?? 0), 0);
+  const total = nodes.reduce(addSpent, { costUsd: 0, tokens: 0, estimated: false });
   return (
     <li>
       <button
@@ -261,12 +261,7 @@ export function FinishedRow({
         </Indent>
         <Check className="mr-1.5 ml-0.5" />
         <span className="mr-auto">{nodes.length} finished</span>
-        <span className="tabular-nums">
-          {spend(
-            priced ? total((node) => node.costUsd) : null,
-            total((node) => node.tokens),
-          )}
-        </span>
+        <span className="tabular-nums">{spend(total)}</span>
       </button>
     </li>
   );

@@ -1,7 +1,7 @@
 import type { Node } from "@/components/data/board";
 import { compact } from "@/components/ui/format";
 import type { Lane } from "@/server/core/reports";
-import { dollars } from "@/server/core/text";
+import { dollars, marked } from "@/server/core/text";
 import type { Scale } from "./scale";
 
 /** The run's spend over time, against its budget. It is in tokens if the cost is unknown or only tokens are limited. */
@@ -24,7 +24,7 @@ export function Spend({ run, lanes, scale }: { run: Node; lanes: Lane[]; scale: 
     <section aria-label="Spend" className="grid h-36 shrink-0 grid-cols-(--columns) border-t px-5 py-5 @max-xl:px-3">
       <div className="tabular-nums">
         <h2 className="text-meta font-medium text-secondary">{inDollars ? "Total spend" : "Total tokens"}</h2>
-        <p className="text-[20px]/7 font-semibold">{format(total)}</p>
+        <p className="text-[20px]/7 font-semibold">{marked(format(total), run.estimated)}</p>
         <p className="text-meta text-muted">
           {budget === undefined ? "No budget" : `${format(Math.max(0, budget - total))} left`}
         </p>
@@ -68,7 +68,7 @@ export function Spend({ run, lanes, scale }: { run: Node; lanes: Lane[]; scale: 
           style={{ top: `${y(sum)}%` }}
           className="absolute right-1.5 -translate-y-full text-badge font-medium text-accent tabular-nums"
         >
-          {format(sum)}
+          {marked(format(sum), run.estimated)}
         </span>
         <span
           style={{ top: `${y(sum)}%` }}

@@ -148,9 +148,7 @@ export function ChildRow({ id }: { id: string }) {
       <span className={clsx("max-w-2/5 truncate text-meta", statusColour(task.activity.kind))}>
         {plain(task.activity.text)}
       </span>
-      <span className="shrink-0 text-meta text-muted tabular-nums max-md:hidden">
-        {spend(subtree.costUsd, subtree.tokens)}
-      </span>
+      <span className="shrink-0 text-meta text-muted tabular-nums max-md:hidden">{spend(subtree)}</span>
       <ArrowRight className="text-muted" />
     </TaskLink>
   );

@@ -3,6 +3,7 @@ import { StepActions } from "@/components/rewinds/step-actions";
 import { Age } from "@/components/ui/age";
 import { clockTime, spend } from "@/components/ui/format";
 import type { StepEntry } from "@/server/core/entries";
+import { spentIn } from "@/server/core/usage";
 
 type Props = { taskId: string; entry: StepEntry; canGoBack: boolean };
 
@@ -22,7 +23,7 @@ export function StepHeading({ taskId, entry: { step, at, usage, writing }, canGo
       ) : (
         <span className="tabular-nums">
           {clockTime(at)}
-          {usage && usage.inputTokens > 0 && ` · ${spend(usage.costUsd, usage.inputTokens + usage.outputTokens)}`}
+          {usage && usage.inputTokens > 0 && ` · ${spend(spentIn(usage))}`}
         </span>
       )}
       {canGoBack && <StepActions taskId={taskId} step={step} />}

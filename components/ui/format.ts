@@ -1,5 +1,6 @@
 import stripAnsi from "strip-ansi";
-import { dollars } from "@/server/core/text";
+import { dollars, marked } from "@/server/core/text";
+import type { Spent } from "@/server/core/usage";
 
 export function duration(seconds: number): string {
   if (seconds < 60) return `${Math.max(0, Math.floor(seconds))}s`;
@@ -36,8 +37,10 @@ export const byteSize = (bytes: number): string =>
   `${bytesFormat.format(bytes).replace(/[A-Z]?$/, (unit) => ` ${unit.replace("K", "k").replace("B", "G")}`)}B`;
 
 /** The cost in dollars, or the number of tokens if the model's price is unknown. */
-export const spend = (costUsd: number | null, tokens: number): string =>
-  costUsd !== null ? dollars(costUsd) : tokens > 0 ? `${compact(tokens)} tok` : "–";
+export function spend({ costUsd, tokens, estimated }: Spent): string {
+  if (costUsd === null && tokens === 0) return "–";
+  return marked(costUsd === null ? `${compact(tokens)} tok` : dollars(costUsd), estimated);
+}
 
 /** Text from an agent or a tool, without terminal escapes. */
 export const plain = (text: string): string => stripAnsi(text);

@@ -2,7 +2,7 @@ import { LIMITS } from "./limits";
 import type { Asked } from "./questions";
 import { roundedUsd } from "./spend";
 import type { TaskState } from "./state";
-import { count, dollars } from "./text";
+import { count, dollars, marked } from "./text";
 import { secondsBetween, type Instant } from "./time";
 import { automation, type LimitName, type Limits } from "./vocabulary";
 
@@ -43,5 +43,5 @@ export function amount(name: LimitName, value: number): string {
   return count(Math.round(value * 10) / 10, unit);
 }
 
-export const describeGauge = ({ name, value, spent }: Gauge): string =>
-  `${amount(name, spent)} of a limit of ${amount(name, value)}`;
+export const describeGauge = ({ name, value, spent, estimated }: Gauge): string =>
+  `${marked(amount(name, spent), estimated)} of a limit of ${amount(name, value)}`;

@@ -50,7 +50,17 @@ export const Asked = z.object({
   choices: z.array(z.string()).optional(),
   proposal: Proposal.optional(),
   again: z.string().optional().describe("Why a call that was already allowed is asked about again"),
-  limit: z.object({ name: LimitName, value: z.number(), spent: z.number() }).optional(),
+  limit: z
+    .object({
+      name: LimitName,
+      value: z.number(),
+      spent: z.number(),
+      estimated: z
+        .boolean()
+        .optional()
+        .describe("Part of the day's spend is an estimate. Only the daily limit says so"),
+    })
+    .optional(),
   daily: z
     .boolean()
     .optional()

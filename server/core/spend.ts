@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { dollars, marked } from "./text";
 
 // What all runs have spent, day by day, as the API gives it.
 
@@ -64,6 +65,13 @@ export function totalsByDay({ items, days }: Spend): SpendRow[] {
   const byDay = Map.groupBy(items, ({ day }) => day);
   return days.map((day) => ({ key: day, label: day, ...totalOf(byDay.get(day) ?? []) }));
 }
+
+export const totalToday = ({ items, days }: Spend): SpendFigures =>
+  totalOf(items.filter(({ day }) => day === days.at(-1)));
+
+/** A cost that is shown without its estimated part beside it. */
+export const markedCost = ({ costUsd, estimatedCostUsd }: SpendFigures): string =>
+  marked(dollars(costUsd), estimatedCostUsd > 0);
 
 /** As a percentage. Null if there was no input. */
 export const cachedShareOf = ({ inputTokens, cachedTokens }: SpendFigures): string | null =>

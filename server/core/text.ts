@@ -58,6 +58,9 @@ export const count = (number: number, one: string, many = `${one}s`): string =>
 
 export const dollars = (amount: number): string => `$${amount.toFixed(amount > 0 && amount < 0.01 ? 4 : 2)}`;
 
+/** A figure, marked if all or part of it is an estimate. */
+export const marked = (figure: string, isEstimated?: boolean): string => (isEstimated ? `~${figure}` : figure);
+
 /** The start and the end of a text that is over `length`, with the cut between them marked. */
 export function cutMiddle(text: string, length: number): string {
   if (text.length <= length) return text;

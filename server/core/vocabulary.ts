@@ -60,7 +60,7 @@ export const Usage = z.object({
   outputTokens: spent,
   costUsd: spent.nullable(),
   cachedTokens: spent.optional().describe("The part of the input that was read from a cache. A task's total has none"),
-  estimated: z.boolean().optional().describe("No provider reported these figures. A task's total does not say"),
+  estimated: z.boolean().optional().describe("No provider reported these figures or, in a task's total, part of them"),
 });
 export type Usage = z.infer<typeof Usage>;
 

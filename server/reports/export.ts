@@ -68,7 +68,7 @@ export async function* exportJson(store: Store, top: TaskState): AsyncGenerator<
 export async function* exportMarkdown(store: Store, top: TaskState): AsyncGenerator<string> {
   for await (const { task, log } of logsUnder(store, top)) {
     const summary = summaryOf(task);
-    const { inputTokens, outputTokens, costUsd } = task.usage;
+    const { inputTokens, outputTokens, costUsd, estimated } = task.usage;
     const facts = [
       task.id,
       summary.parentId && `under ${summary.parentId}`,
@@ -78,6 +78,7 @@ export async function* exportMarkdown(store: Store, top: TaskState): AsyncGenera
       summary.status,
       count(inputTokens + outputTokens, "token"),
       costUsd !== null && dollars(costUsd),
+      estimated && "partly estimated",
     ];
     yield markdownOf([
       { type: "heading", depth: 1, children: words(nameOf(summary)) },

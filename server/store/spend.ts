@@ -69,13 +69,13 @@ export class SpendTable {
   constructor(private readonly database: Database) {}
 
   /** What all runs together have cost on a day, and what an owner has raised that day's limit to. */
-  async on(day: Day): Promise<{ costUsd: number; raisedToUsd: number | null }> {
-    const [row] = await this.database.rows<{ cost: number | null; raised: number | null }>(
-      'SELECT (SELECT sum("costUsd") FROM "Spend" WHERE day = ?) AS cost, (SELECT "limitUsd" FROM "RaisedLimit" WHERE day = ?) AS raised',
+  async on(day: Day): Promise<{ costUsd: number; estimatedCostUsd: number; raisedToUsd: number | null }> {
+    const [row] = await this.database.rows<Record<"cost" | "estimated" | "raised", number | null>>(
+      'SELECT sum("costUsd") AS cost, sum("estimatedCostUsd") AS estimated, (SELECT "limitUsd" FROM "RaisedLimit" WHERE day = ?) AS raised FROM "Spend" WHERE day = ?',
       day,
       day,
     );
-    return { costUsd: row?.cost ?? 0, raisedToUsd: row?.raised ?? null };
+    return { costUsd: row?.cost ?? 0, estimatedCostUsd: row?.estimated ?? 0, raisedToUsd: row?.raised ?? null };
   }
 
   /** Whether any task of this one's driver has reported the usage, a deleted task included. */

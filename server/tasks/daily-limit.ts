@@ -1,12 +1,12 @@
 import type { Logger } from "pino";
 import { isReached, type Gauge } from "@/server/core/budget";
 import { chargesIn } from "@/server/core/charges";
-import { DAILY_LIMIT, dailyGauge, dailyQuestionOf, isHeldForToday } from "@/server/core/daily-limit";
+import { DAILY_LIMIT, dailyQuestionOf, isHeldForToday } from "@/server/core/daily-limit";
 import type { TaskEvent } from "@/server/core/events";
 import type { NewAnswer } from "@/server/core/inputs";
 import { refuse, type Result } from "@/server/core/refusal";
 import type { Question } from "@/server/core/shapes";
-import { dayOf, totalOf } from "@/server/core/spend";
+import { dayOf, roundedUsd, totalOf } from "@/server/core/spend";
 import { isOver, rootOf } from "@/server/core/state";
 import type { Reader } from "@/server/core/team";
 import { dollars } from "@/server/core/text";
@@ -21,7 +21,7 @@ const POLL_MS = 1000;
 /** `settingUsd` gives `daily_cost_limit_usd` as it is now. */
 type Deps = { ledger: Ledger; bus: Bus; settingUsd: () => number | null; log: Logger };
 
-/** Today's spend against the limit, with what a transaction has yet to commit. Null if there is no limit. */
+/** Today's spend, with what a transaction has yet to commit, against the setting or today's raise. Null with no setting. */
 export async function spentToday(
   { store, now, changes }: Pick<Transaction, "store" | "now" | "changes">,
   settingUsd: number | null,
@@ -32,7 +32,12 @@ export async function spentToday(
   const staged = totalOf(
     changes.flatMap(({ task, events }) => chargesIn(task, events)).filter(({ day }) => day === today),
   );
-  return dailyGauge(settingUsd, { ...stored, costUsd: stored.costUsd + staged.costUsd });
+  return {
+    name: "maxCostUsd",
+    value: Math.max(settingUsd, stored.raisedToUsd ?? 0),
+    spent: roundedUsd(stored.costUsd + staged.costUsd),
+    ...(stored.estimatedCostUsd + staged.estimatedCostUsd > 0 && { estimated: true }),
+  };
 }
 
 /**

@@ -1,5 +1,7 @@
 import { expect, test } from "vitest";
 import { FIGURE_NAMES, type SpendFigures } from "@/server/core/spend";
+import { BareAgent } from "@/test/support/attached";
+import { commandLineOf } from "@/test/support/cli";
 import { Gate } from "@/test/support/gate";
 import type { Reply } from "@/test/support/model";
 import { noopCall, type ScriptedTask } from "@/test/support/rig";
@@ -151,6 +153,18 @@ test("an estimate takes as much of the input to be cached as the request before 
   await task.reach("completed");
   const [charge] = await chargesOf(task);
   expect((charge?.cachedTokens ?? 0) / (charge?.inputTokens ?? 0)).toBeCloseTo(0.9);
+});
+
+test("the command line marks an estimate, and shows a name whole and as text", async () => {
+  const model = `other:${"long/".repeat(14)}end`;
+  await complete([{ drop: "socket" }], { model });
+  await new BareAgent(rig)
+    .register({ model: "red\u001B[31m\nToday: $0.00" })
+    .then((agent) => agent.report([{ type: "usage", usage: { inputTokens: 1, outputTokens: 1, costUsd: 1 } }]));
+  const { stdout } = await commandLineOf(rig)(["spend"]);
+  expect(stdout).toContain(model);
+  expect(stdout).not.toContain("\u001B");
+  expect(stdout.match(/^Today: ./gm)).toEqual(["Today: ~"]);
 });
 
 test("a private run's spend shows only to its account and the owners, also by token and once deleted", async () => {

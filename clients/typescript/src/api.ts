@@ -87,6 +87,7 @@ export type Report =
         size: number | null;
       };
       spentAt?: string;
+      [k: string]: unknown;
     }
   | {
       type: "plan";
@@ -1245,7 +1246,7 @@ export interface Usage {
    */
   cachedTokens?: number;
   /**
-   * No provider reported these figures. A task's total does not say
+   * No provider reported these figures or, in a task's total, part of them
    */
   estimated?: boolean;
 }
@@ -1542,6 +1543,10 @@ export interface Question {
     name: "maxSteps" | "maxTokens" | "maxCostUsd" | "maxSeconds";
     value: number;
     spent: number;
+    /**
+     * Part of the day's spend is an estimate. Only the daily limit says so
+     */
+    estimated?: boolean;
   };
   /**
    * It is about the daily limit of all runs. Only an owner who gets or lists it is given its limit
@@ -4258,6 +4263,10 @@ export interface QuestionOpenedEvent {
       name: "maxSteps" | "maxTokens" | "maxCostUsd" | "maxSeconds";
       value: number;
       spent: number;
+      /**
+       * Part of the day's spend is an estimate. Only the daily limit says so
+       */
+      estimated?: boolean;
     };
     /**
      * It is about the daily limit of all runs. Only an owner who gets or lists it is given its limit

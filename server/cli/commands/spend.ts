@@ -2,16 +2,19 @@ import { Option } from "commander";
 import { connect } from "@/server/cli/connect";
 import { command, positive } from "@/server/cli/input";
 import { show, table, type Format } from "@/server/cli/output";
+import { shownPath } from "@/server/core/plain-text";
 import {
   cachedShareOf,
   Grouping,
+  markedCost,
   totalOf,
+  totalToday,
   totalsByDay,
   totalsByKey,
   type Spend,
   type SpendFigures,
 } from "@/server/core/spend";
-import { count, dollars, headline } from "@/server/core/text";
+import { count, dollars } from "@/server/core/text";
 
 type Flags = Format & { days: number; by: Grouping };
 
@@ -38,13 +41,13 @@ function describeSpend(spent: Spend, by: Grouping): string {
   const total = totalOf(days);
   const rows = [
     [by.toUpperCase(), "COST", "ESTIMATED", "INPUT", "CACHED", "OUTPUT"],
-    ...(by === "day" ? days : totalsByKey(spent.items)).map((row) => [headline(row.label, 60), ...cellsOf(row)]),
+    ...(by === "day" ? days : totalsByKey(spent.items)).map((row) => [shownPath(row.label), ...cellsOf(row)]),
     [`In ${count(days.length, "day")}`, ...cellsOf(total)],
   ];
   const limit = spent.dailyLimitUsd === null ? "" : `, of a limit of ${dollars(spent.dailyLimitUsd)}`;
   return [
     table(rows),
-    `\nToday: ${dollars(days.at(-1)?.costUsd ?? 0)}${limit}.`,
+    `\nToday: ${markedCost(totalToday(spent))}${limit}.`,
     total.unpricedTokens > 0 && `Not counted: ${count(total.unpricedTokens, "token")} of models that have no price.`,
   ]
     .filter(Boolean)

@@ -49,7 +49,7 @@ export const listActiveTasks = defineRunTool({
 
 function spend({ step, usage }: TaskState): string {
   const cost = usage.costUsd === null ? "cost unknown" : dollars(usage.costUsd);
-  return `Spent: ${count(step, "step")}, ${count(usage.inputTokens + usage.outputTokens, "token")}, ${cost}.`;
+  return `Spent: ${count(step, "step")}, ${count(usage.inputTokens + usage.outputTokens, "token")}, ${cost}${usage.estimated ? ", partly estimated" : ""}.`;
 }
 
 const section = (title: string, lines: string[]): string =>

@@ -20,7 +20,11 @@ export type Model = {
   mayTruncate?: boolean;
 };
 
-export const usageOf = (model: Pick<Model, "costOf">, usage: LanguageModelV4Usage, { estimated = false } = {}): Usage => ({
+export const usageOf = (
+  model: Pick<Model, "costOf">,
+  usage: LanguageModelV4Usage,
+  { estimated = false } = {},
+): Usage => ({
   inputTokens: usage.inputTokens.total ?? 0,
   outputTokens: usage.outputTokens.total ?? 0,
   costUsd: model.costOf(usage),
