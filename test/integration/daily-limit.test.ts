@@ -145,6 +145,16 @@ test("a subagent is held too, and its parent cannot answer for it", async () => 
   await parent.reach("completed");
 });
 
+test("the time that a subagent is held does not count against its parent's limit", async () => {
+  const rig = await ownRig({ ...LIMITED, fakeClock: true });
+  const child = rig.plan();
+  const parent = await rig.start([{ ...DOLLAR, calls: [child.spawn("sync")] }], { limits: { maxSeconds: 600 } });
+  await untilHeld(child);
+  await theQuestion(rig);
+  await rig.server.skipTime(24 * 3600);
+  await parent.reach("completed");
+});
+
 test("an external agent is held, and goes on once the limit is raised", async () => {
   const rig = await atLimit({ moreAgents: acpAgents({ coder: [] }) });
   const task = await rig.start([], { agent: "coder" });

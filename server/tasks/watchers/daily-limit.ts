@@ -1,6 +1,6 @@
 import { isReached } from "@/server/core/budget";
 import { DAILY_LIMIT } from "@/server/core/daily-limit";
-import { isAdopted, type TaskState } from "@/server/core/state";
+import { isAdopted, isOver, type TaskState } from "@/server/core/state";
 import type { Watcher } from "./watcher";
 
 /**
@@ -10,8 +10,15 @@ import type { Watcher } from "./watcher";
 const isOwedLastStep = ({ wrapUp, external, mail }: TaskState): boolean =>
   wrapUp?.by.kind === "person" && (!external || mail.length > 0);
 
+/** A task that waits for a held subagent would use up its time limit meanwhile. A hold of its own stops its clock. */
+const needsClockStopped = (ancestor: TaskState): boolean =>
+  ancestor.limits.maxSeconds !== undefined &&
+  !(isOver(ancestor) || ancestor.heldBy || ancestor.external || isOwedLastStep(ancestor));
+
 /** Holds a task once all runs together have spent the day's limit. `DailyLimit` asks about that, and releases it. */
-export const watchDailyLimit: Watcher = async ({ task, spentToday }) => {
+export const watchDailyLimit: Watcher = async ({ task, ancestors, spentToday }) => {
   const gauge = isAdopted(task) || isOwedLastStep(task) ? null : await spentToday();
-  return gauge && isReached(gauge) ? [{ taskId: task.id, command: { type: "hold", holderId: DAILY_LIMIT } }] : [];
+  if (!gauge || !isReached(gauge)) return [];
+  const held = [...ancestors.filter(needsClockStopped), task];
+  return held.map(({ id }) => ({ taskId: id, command: { type: "hold", holderId: DAILY_LIMIT } }));
 };
