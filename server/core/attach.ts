@@ -21,7 +21,7 @@ export const Registration = z.strictObject({
 export type Registration = z.infer<typeof Registration>;
 
 /** The observations that only Tiller's own drivers may record. An attached agent may report all the others. */
-const FOR_DRIVERS = ["end", "link", "rest"] as const;
+const FOR_DRIVERS = ["end", "link", "loggedUsage", "rest"] as const;
 type Reportable = Exclude<
   (typeof Observation.options)[number],
   { shape: { type: { value: (typeof FOR_DRIVERS)[number] } } }

@@ -4,7 +4,6 @@ import { FileView } from "./file-view";
 import { FolderInstructions, InstructionFile } from "./instructions";
 import { LineComment } from "./line-comments";
 import { ForkedFrom, StepSpan } from "./moments";
-import { repeatableUsage } from "./observations";
 import { ProcessEnding, RunningProcess } from "./processes";
 import { internal } from "./published";
 import { Answer, Asked } from "./questions";
@@ -172,7 +171,8 @@ export const NewEvent = z.discriminatedUnion("type", [
     usage: v.Usage,
     context: v.ContextSize.optional(),
     spentAt: v.Timestamp.optional().describe("When it was spent, if that may be long before this event"),
-    ...internal(repeatableUsage),
+    /** `isCounted` says that the record of spend already has the usage with this id. */
+    ...internal({ usageId: z.string().optional(), isCounted: z.boolean().optional() }),
   }),
   event("plan.reported", "The agent gave its whole plan", { entries: v.Plan }),
   event("turn.ended", "An external agent ended its turn", {

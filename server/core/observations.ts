@@ -1,5 +1,4 @@
 import { z } from "zod";
-import { internal } from "./published";
 import * as v from "./vocabulary";
 
 const observation = <T extends string, S extends z.ZodRawShape>(type: T, shape: S) =>
@@ -10,13 +9,7 @@ const ref = z.string().min(1).max(500);
 const ids = z.array(z.string().max(128)).max(1000);
 
 /** What an agent with a loop of its own is seen to do. A step begins by itself wherever one is needed. */
-/** For usage that more than one task may report, since it is read from an agent's own log. */
-export const repeatableUsage = {
-  /** It is the same in every report of this usage. */
-  usageId: z.string().max(100).optional(),
-  /** The record of spend has it already. */
-  isCounted: z.boolean().optional(),
-};
+const spent = { usage: v.Usage, context: v.ContextSize.optional(), spentAt: v.Timestamp.optional() };
 
 export const Observation = z.discriminatedUnion("type", [
   /** A model request begins. `read` names the messages that are known to be in it for the first time. */
@@ -40,12 +33,9 @@ export const Observation = z.discriminatedUnion("type", [
   /** The question of that call was answered outside Tiller, by the agent that is named. */
   observation("answered", { ref, text: z.string(), by: z.string().min(1).max(200) }),
   /** Spent since the last report. */
-  observation("usage", {
-    usage: v.Usage,
-    context: v.ContextSize.optional(),
-    spentAt: v.Timestamp.optional(),
-    ...internal(repeatableUsage),
-  }),
+  observation("usage", spent),
+  /** Usage that is read from the agent's own log, where another task may have read it under the same `usageId`. */
+  observation("loggedUsage", { ...spent, usageId: z.string().optional(), isCounted: z.boolean().optional() }),
   observation("plan", { entries: v.Plan }),
   observation("progress", { text: z.string().max(4000) }),
   /** The agent was told something that did not come through Tiller. */

@@ -74,14 +74,14 @@ export class ClaimedTask implements TaskPort {
 
   /** An external agent takes its next step without asking, so the watchers look whenever one of its calls ends. */
   private async apply(tx: Transaction, id: string, command: TaskCommand): Promise<Result<TaskState>> {
-    const applied = await tx.apply(id, await this.markIfCounted(tx, command));
+    const applied = await tx.apply(id, await markIfCounted(tx, command));
     const endsCall = command.type === "observe" && command.seen.type === "result";
     if (endsCall && !applied.error) await runWatchers(tx, applied.value, this.deps.dailyLimitUsd());
     return applied;
   }
+}
 
-  private async markIfCounted({ store }: Transaction, command: TaskCommand): Promise<TaskCommand> {
-    if (command.type !== "observe" || command.seen.type !== "usage" || !command.seen.usageId) return command;
-    return observed({ ...command.seen, isCounted: await store.spend.hasCounted(this.state, command.seen.usageId) });
-  }
+async function markIfCounted({ store }: Transaction, command: TaskCommand): Promise<TaskCommand> {
+  if (command.type !== "observe" || command.seen.type !== "loggedUsage" || !command.seen.usageId) return command;
+  return observed({ ...command.seen, isCounted: await store.spend.hasCounted(command.seen.usageId) });
 }

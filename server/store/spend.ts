@@ -21,16 +21,13 @@ const ADD_TO_ROW = `ON CONFLICT (day, id) DO UPDATE SET ${FIGURE_NAMES.map(
 
 type Charged = { task: TaskState; charges: Charge[] };
 
-/** One driver's ids say nothing of another's. */
-const countedId = ({ driver }: TaskState, usageId: string): string => plain(`${driver.name} ${usageId}`);
-
 /** The statements that add charges to the record of spend. */
 export const spendRows = (charged: Charged[]): Statement[] => [...charged.flatMap(countedRows), ...totalRows(charged)];
 
-function countedRows({ task, charges }: Charged): Statement[] {
+function countedRows({ charges }: Charged): Statement[] {
   return charges.flatMap(({ usageId }) => {
     if (usageId === undefined) return [];
-    const { sql, values } = insert("CountedUsage", { id: countedId(task, usageId) });
+    const { sql, values } = insert("CountedUsage", { id: usageId });
     return { sql: `${sql} ON CONFLICT DO NOTHING`, values };
   });
 }
@@ -78,9 +75,9 @@ export class SpendTable {
     return { costUsd: row?.cost ?? 0, estimatedCostUsd: row?.estimated ?? 0, raisedToUsd: row?.raised ?? null };
   }
 
-  /** Whether any task of this one's driver has reported the usage, a deleted task included. */
-  async hasCounted(task: TaskState, usageId: string): Promise<boolean> {
-    return (await this.database.db.countedUsage.count({ where: { id: countedId(task, usageId) } })) > 0;
+  /** Whether any task has reported the usage, a deleted task included. */
+  async hasCounted(usageId: string): Promise<boolean> {
+    return (await this.database.db.countedUsage.count({ where: { id: usageId } })) > 0;
   }
 
   /** The live tasks that the daily limit holds, in the order made. */

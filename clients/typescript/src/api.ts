@@ -87,7 +87,6 @@ export type Report =
         size: number | null;
       };
       spentAt?: string;
-      [k: string]: unknown;
     }
   | {
       type: "plan";

@@ -36,6 +36,7 @@ export function observe(decision: Decision, seen: Observation): Verdict {
     case "answered":
       return noteAnswer(decision, seen);
     case "usage":
+    case "loggedUsage":
       return decision.emit({ ...seen, type: "usage.reported" });
     case "plan":
       return decision.emit({ ...seen, type: "plan.reported" });

@@ -87,7 +87,7 @@ export class Translation {
     if (usage) {
       const inputTokens = usage.input_tokens + usage.cache_read_tokens + usage.cache_creation_tokens;
       this.observations.push({
-        type: "usage",
+        type: "loggedUsage",
         usage: {
           inputTokens,
           cachedTokens: usage.cache_read_tokens,
