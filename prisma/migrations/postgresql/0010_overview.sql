@@ -29,3 +29,8 @@ UPDATE "Task" SET "openFailure" = true
 WHERE status = 'failed' AND NOT archived AND (path = '' OR state LIKE '%"continuedByPersonAt":"%');
 UPDATE "Task" SET unmerged = true
 WHERE NOT live AND (state LIKE '%"status":"unmerged"%' OR state LIKE '%"status":"conflicts"%');
+
+-- A state in format 1 gets these fields as it is read.
+UPDATE "Task"
+SET state = '{"failureDismissed":false,"highlights":{"plan":null,"message":null,"subjects":[]},' || substr(state, 2)
+WHERE version = 2;
