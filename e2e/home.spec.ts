@@ -248,3 +248,17 @@ test("a card says that a message to its task was not sent, after its composer ha
   await app.button(/^Steer/).click();
   await expect(app.composer).toHaveValue("Mind the tests.");
 });
+
+test.describe("with one place to work in", () => {
+  test.use({ setup: { config: () => ({ max_concurrent_tasks: 1 }) } });
+
+  test("a queue of newer tasks does not hide the one at work", async ({ app, page, rig }) => {
+    const gate = new Gate();
+    await rig.start([{ text: ["At ", "work."], gate }]);
+    await gate.reached;
+    for (let count = 0; count < 8; count += 1) await rig.start();
+    await app.open();
+    await expect(cards(page)).toHaveCount(8);
+    await expect(cards(page).first()).toContainText("Writing step 1");
+  });
+});

@@ -21,6 +21,12 @@ function figureOf(live: TaskSummary[]): string {
   return others.length > 0 ? `${working}, with ${others.join(" and ")}` : String(working);
 }
 
+const hasNotStarted = ({ status }: TaskSummary): boolean => status === "pending";
+
+/** When not all cards fit, a queue of tasks that have yet to start must not hide those at work. */
+const startedFirst = (tasks: TaskSummary[]): TaskSummary[] =>
+  tasks.length > FIRST_CARDS ? tasks.toSorted((a, b) => Number(hasNotStarted(a)) - Number(hasNotStarted(b))) : tasks;
+
 type Props = {
   isFrozen: boolean;
   /** The task whose card has its composer open. */
@@ -34,7 +40,7 @@ export function Working({ isFrozen, steeredId, onSteer }: Props) {
   const [showsAll, setShowsAll] = useState(false);
   const all = forest?.roots.flatMap(flatten).map(({ task }) => task) ?? [];
   // A card that is being written in stays when its task ends.
-  const wanted = all.filter((task) => isLive(task) || task.id === steeredId);
+  const wanted = startedFirst(all.filter((task) => isLive(task) || task.id === steeredId));
   const { tasks, arrivals, show } = useStillList(wanted, isFrozen);
   const overlaps = useOverlaps();
   const overlapOf = useMemo(() => overlapLabels(overlaps), [overlaps]);
