@@ -8,6 +8,9 @@ import { STREAM } from "./model";
 
 const WATCH_MS = 10_000;
 
+/** A page that has just loaded goes on to fetch the other screens, which costs the server more than cards do. */
+const SETTLE_MS = 8000;
+
 /** How many tasks stream. As many again have finished, and are unread. */
 const SIZES = [3, 200];
 
@@ -23,7 +26,7 @@ async function timeToLoad(page: Page, url: string): Promise<number> {
 
 async function measure(bench: BenchServer, page: Page): Promise<void> {
   const { url, child } = bench.rig.server;
-  const serverCpu = () => cpuOf(child?.pid, () => sleep(WATCH_MS));
+  const serverCpu = () => sleep(SETTLE_MS).then(() => cpuOf(child?.pid, () => sleep(WATCH_MS)));
   const columns: number[][] = [];
   let started = 0;
   for (const size of SIZES) {

@@ -1,5 +1,5 @@
 import { Backlog, BACKLOG_PAGE, endingToRead, type ReadMark } from "@/server/core/attention";
-import { rootOf, type TaskState } from "@/server/core/state";
+import type { TaskState } from "@/server/core/state";
 import type { Reader } from "@/server/core/team";
 import type { Store } from "@/server/store/store";
 
@@ -17,7 +17,10 @@ export async function readBacklogs(store: Store, reader: Reader) {
 
 /** Call it after reading the tasks. An ending commits with its unread mark, so it then cannot pass for read. */
 export async function readMarksOf(store: Store, { id: account }: Reader, tasks: TaskState[]): Promise<ReadMark[]> {
-  const rows = await store.readMarks.inRuns(account, [...new Set(tasks.map(rootOf))]);
+  const rows = await store.readMarks.ofTasks(
+    account,
+    tasks.map(({ id }) => id),
+  );
   const byTask = new Map(rows.map((row) => [row.taskId, row]));
   return tasks.flatMap((task) => {
     const row = byTask.get(task.id);

@@ -62,8 +62,9 @@ export class ReadMarkTable {
     return rows.map(({ rootId }) => rootId);
   }
 
-  inRuns(account: string, rootIds: string[]): Promise<ReadMarkRow[]> {
-    return this.database.db.readMark.findMany({ where: { account, task: { rootId: { in: rootIds } } } });
+  /** By the primary key. With a join to the runs, SQLite would go through every mark of the account. */
+  ofTasks(account: string, taskIds: string[]): Promise<ReadMarkRow[]> {
+    return this.database.db.readMark.findMany({ where: { account, taskId: { in: taskIds } } });
   }
 
   /** A mark for a task that does not exist, or that is hidden from the reader, is left out. */
