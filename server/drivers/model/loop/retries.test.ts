@@ -1,6 +1,7 @@
 import { expect, onTestFinished, test, vi } from "vitest";
 import { defineAgent } from "@/server/config/agent-spec";
 import type { NewEvent } from "@/server/core/events";
+import { noHighlights } from "@/server/core/highlights";
 import { reduce } from "@/server/core/reduce";
 import type { TaskState } from "@/server/core/state";
 import { secondsAfter } from "@/server/core/time";
@@ -12,7 +13,9 @@ import { retryOrFail } from "./retries";
 test("an overload that never ends is waited out for a quarter of an hour, not counting a pause, and then fails the task", () => {
   vi.useFakeTimers();
   onTestFinished(() => void vi.useRealTimers());
-  const task = { state: { model: "a:b", retry: null, questions: [], clock: {} } as unknown as TaskState };
+  const task = {
+    state: { model: "a:b", retry: null, questions: [], clock: {}, highlights: noHighlights() } as unknown as TaskState,
+  };
   const agent = defineAgent({ name: "a", retry_jitter: false });
   const loop = { task, history: { assignment: { agent } }, mask: String } as unknown as LoopContext;
   const model = { congestion: new Congestion(), advice: () => "" } as unknown as Model;
