@@ -2,7 +2,7 @@ import { defineConfig } from "@playwright/test";
 
 /** The slowest files, which `npm run test:integration` runs so that `npm test` stays short. */
 const SLOW =
-  /\/(accessibility|away|first-run|merging|other-agents|rewind|sending|setup|spend|team|tokens|watchers)\.spec\.ts$/;
+  /\/(accessibility|away|finding|first-run|home|merging|other-agents|rewind|sending|setup|spend|start|team|tokens|watchers)\.spec\.ts$/;
 
 export default defineConfig({
   testDir: "e2e",

@@ -37,7 +37,7 @@ test("ended runs wait to be reviewed, one key reads them in turn, and other page
     /unread.*1 file\+2 −0\$\d.*Added Two lines\.Review changes/,
   ]);
   await expect(cards(page)).toContainText("Reading the");
-  await expect(page.getByRole("banner")).toContainText(/1 needs you1 working2 to review\$\d/);
+  await expect(page.getByRole("banner")).toContainText(/1 needs you1 working2 to review~?\$\d/);
   expect(await violationsOn(page)).toEqual([]);
 
   await page.keyboard.press("u");

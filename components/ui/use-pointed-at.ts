@@ -1,4 +1,4 @@
-import { useRef, useState, type DOMAttributes, type PointerEvent } from "react";
+import { useEffect, useRef, useState, type DOMAttributes, type PointerEvent } from "react";
 
 /** A finger does not hover, so a touch counts for this long. */
 const TOUCH_MS = 1500;
@@ -10,8 +10,20 @@ const TOUCH_MS = 1500;
 export function usePointedAt(parkedMs?: number): { isPointedAt: boolean; handlers: DOMAttributes<HTMLElement> } {
   const [isPointedAt, setIsPointedAt] = useState(false);
   const timer = useRef<ReturnType<typeof setTimeout>>(undefined);
+  const element = useRef<Element>(null);
 
-  function onPointer({ pointerType }: PointerEvent): void {
+  // If what is under the mouse is removed, as a pressed button may be, nothing tells the element that the mouse has left.
+  useEffect(() => {
+    const onOver = ({ pointerType, target }: globalThis.PointerEvent) => {
+      if (pointerType === "mouse" && target instanceof Node && !element.current?.contains(target))
+        setIsPointedAt(false);
+    };
+    document.addEventListener("pointerover", onOver);
+    return () => document.removeEventListener("pointerover", onOver);
+  }, []);
+
+  function onPointer({ pointerType, currentTarget }: PointerEvent): void {
+    element.current = currentTarget;
     clearTimeout(timer.current);
     const lastsMs = pointerType === "mouse" ? parkedMs : TOUCH_MS;
     if (lastsMs) timer.current = setTimeout(() => setIsPointedAt(false), lastsMs);
