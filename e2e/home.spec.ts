@@ -183,6 +183,7 @@ test("a failed run needs you, and is retried, moved to another model or dismisse
   await app.button("Change and retry").click();
   expect((await moved?.request(2))?.body.model).toBe("other");
   await press(dismissed?.key, "Dismiss");
+  await expect(failures).toHaveCount(2);
   await app.button("Dismiss all…").click();
   await expect(page.getByRole("dialog")).toContainText("Dismiss 2 failed runs?");
   await page.getByRole("dialog").getByRole("button", { name: "Dismiss" }).click();
