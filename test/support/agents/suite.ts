@@ -77,7 +77,8 @@ export function realAgentTests(agent: RealAgent): void {
       const task = await subject.start([{ tokens: 1002 }, { tokens: 1002 }]);
       const first = (await task.reach("completed")).usage.costUsd ?? 0;
       await task.control("continue", { text: "Again." });
-      expect(((await task.reach("completed")).usage.costUsd ?? 0) / first).toBeCloseTo(2);
+      // A side request adds 2% to a turn, and one that is still open at the turn's end is reported with the next.
+      expect(((await task.reach("completed")).usage.costUsd ?? 0) / first).toBeCloseTo(2, 1);
     });
 
   if (!agent.hidesCalls)
