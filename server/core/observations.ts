@@ -8,9 +8,9 @@ const observation = <T extends string, S extends z.ZodRawShape>(type: T, shape: 
 const ref = z.string().min(1).max(500);
 const ids = z.array(z.string().max(128)).max(1000);
 
-/** What an agent with a loop of its own is seen to do. A step begins by itself wherever one is needed. */
 const spent = { usage: v.Usage, context: v.ContextSize.optional(), spentAt: v.Timestamp.optional() };
 
+/** What an agent with a loop of its own is seen to do. A step begins by itself wherever one is needed. */
 export const Observation = z.discriminatedUnion("type", [
   /** A model request begins. `read` names the messages that are known to be in it for the first time. */
   observation("step", { read: ids.optional() }),
